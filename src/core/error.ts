@@ -1,0 +1,38 @@
+export type ErrorCode =
+  | 'bad_config'
+  | 'bad_request'
+  | 'bad_usage'
+  | 'body_too_deep'
+  | 'body_too_large'
+  | 'cassette_damaged'
+  | 'cassette_miss'
+  | 'command_failed'
+  | 'dummy_key'
+  | 'forbidden'
+  | 'internal'
+  | 'listen_failed'
+  | 'max_live'
+  | 'not_found'
+  | 'save_failed'
+  | 'unknown_route'
+  | 'upstream_failed';
+
+/** A fault that a user can act on. The message says what happened, where, and what to do next. */
+export class RepriseError extends Error {
+  override name = 'RepriseError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message || String(systemCode(error) ?? error.name) : String(error);
+
+export const systemCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+export const asRepriseError = (error: unknown): RepriseError =>
+  error instanceof RepriseError ? error : new RepriseError('internal', messageOf(error));

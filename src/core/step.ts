@@ -1,0 +1,43 @@
+/** One thing said or done in a conversation, in the same form for every dialect. */
+export interface Step {
+  kind: 'system' | 'user' | 'assistant' | 'reasoning' | 'call' | 'result';
+  /** For a call, its arguments as JSON. */
+  text: string;
+  /** The tool's name. */
+  name?: string;
+  /** The id that ties a result to its call. */
+  id?: string;
+}
+
+export interface Usage {
+  input: number;
+  output: number;
+}
+
+/** A model's reply, put together from its frames. */
+export class Answer {
+  readonly usage: Usage = { input: 0, output: 0 };
+  finish?: string;
+  readonly #blocks = new Map<string, Step>();
+
+  get steps(): Step[] {
+    return [...this.#blocks.values()].filter((step) => step.text || step.kind === 'call');
+  }
+
+  /** Adds to the block named `key`, or starts one. Without a key the step stands alone. */
+  add(step: Step, key = `#${this.#blocks.size}`): void {
+    const block = this.#blocks.get(key);
+    if (!block) {
+      this.#blocks.set(key, { ...step });
+      return;
+    }
+    block.text += step.text;
+    block.name ||= step.name;
+    block.id ||= step.id;
+  }
+
+  count(input: number | undefined, output: number | undefined): void {
+    if (input) this.usage.input = input;
+    if (output) this.usage.output = output;
+  }
+}

@@ -1,0 +1,34 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would act on
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Makes recorded text safe to print: control characters are shown, not obeyed. */
+export const printable = (text: string): string =>
+  text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+export const clip = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
+export const oneLine = (text: string): string => text.replaceAll('\n', '\\n').replaceAll('\r', '\\r');
+
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+
+export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+/** Lower-case words joined by dashes, in any script. */
+export const slug = (text: string): string =>
+  text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, '-')
+    .replace(/^-|-$/g, '');
+
+/** Bytes as people's editors save them: a byte order mark is dropped, and UTF-16 is recognised by its own. */
+export const decodeFile = (bytes: Uint8Array, fatal = true): string =>
+  new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', { fatal }).decode(bytes);
+
+/** True for a long run of base64, such as an inline image. */
+export const isEncoded = (text: string): boolean =>
+  text.length > 2048 && /^(?:data:[^,]{0,100},)?[\w+/-]{256}/.test(text) && !text.includes(' ');

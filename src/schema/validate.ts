@@ -1,0 +1,24 @@
+import type { ErrorObject } from 'ajv';
+import * as validators from './validators.js';
+
+function explain({ keyword, params, message, parentSchema }: ErrorObject): string {
+  if (keyword === 'enum') return `must be one of ${params.allowedValues.join(', ')}`;
+  if (keyword === 'additionalProperties') {
+    const allowed = Object.keys(parentSchema?.properties ?? {}).filter((key) => key !== '$schema');
+    return `has the unknown key "${params.additionalProperty}" (allowed: ${allowed.join(', ')})`;
+  }
+  if (keyword === 'pattern' && parentSchema?.title) return `must be ${parentSchema.title}`;
+  return message ?? 'is not valid';
+}
+
+/** The first way in which `value` breaks a schema, with its place, or undefined if it is valid. */
+export function schemaFault(schema: keyof typeof validators, value: unknown): string | undefined {
+  const validate = { ...validators }[schema];
+  const error = validate(value) ? undefined : validate.errors?.[0];
+  if (!error) return undefined;
+  const place = error.instancePath
+    .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
+    .replaceAll('/', '.')
+    .replace(/^\./, '');
+  return `${place || 'the top level'} ${error.propertyName ? `key "${error.propertyName}" ` : ''}${explain(error)}`;
+}

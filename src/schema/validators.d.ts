@@ -1,0 +1,6 @@
+// validators.js is compiled by Ajv from schemas/ at build time, so that no start pays for compiling.
+import type { ValidateFunction } from 'ajv';
+
+export const cassette: ValidateFunction;
+export const config: ValidateFunction;
+export const take: ValidateFunction;
