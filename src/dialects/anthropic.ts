@@ -1,0 +1,62 @@
+import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
+import { type Dialect, idsAt } from './dialect.js';
+
+function blockStep(block: Json | undefined, speaker: Step['kind']): Step {
+  const type = textAt(block, 'type') ?? '';
+  if (type.endsWith('tool_use')) {
+    return {
+      kind: 'call',
+      id: textAt(block, 'id'),
+      name: textAt(block, 'name'),
+      text: argumentsOf(at(block, 'input')),
+    };
+  }
+  if (type.endsWith('tool_result')) {
+    return { kind: 'result', id: textAt(block, 'tool_use_id'), text: textOf(at(block, 'content')) };
+  }
+  if (type.endsWith('thinking')) return { kind: 'reasoning', text: textAt(block, 'thinking') ?? '' };
+  return { kind: speaker, text: textOf(block) };
+}
+
+function steps(message: Json): Step[] {
+  const content = at(message, 'content') ?? [];
+  return (Array.isArray(content) ? content : [content]).map((block) => blockStep(block, speakerOf(message)));
+}
+
+const INPUT_COUNTS = ['input_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens'];
+
+export const anthropic: Dialect = {
+  name: 'anthropic',
+  fields: { system: ['system'], tools: ['tools'], messages: ['messages'] },
+  bookkeeping: ['metadata', 'cache_control'],
+  defaults: { tool_choice: { type: 'auto' }, stream: false },
+  plain: plainMessage,
+  idRole: idsAt({ 'content.id': 'call', 'content.tool_use_id': 'result' }),
+  steps,
+
+  progress({ data }) {
+    const type = textAt(data, 'type') ?? '';
+    if (type === 'message_stop') return 'complete';
+    return /^(?:message_|content_block_|ping$)/.test(type) ? 'more' : undefined;
+  },
+
+  read(data, answer) {
+    const key = String(at(data, 'index'));
+    const delta = at(data, 'delta');
+    if (at(data, 'type') === 'content_block_start') {
+      const step = blockStep(at(data, 'content_block'), 'assistant');
+      answer.add(step.kind === 'call' && step.text === '{}' ? { ...step, text: '' } : step, key);
+    } else if (at(data, 'type') === 'content_block_delta') {
+      const text = textAt(delta, 'text') ?? textAt(delta, 'partial_json') ?? textAt(delta, 'thinking') ?? '';
+      answer.add({ kind: 'assistant', text }, key);
+    } else if (listAt(data, 'content').length) for (const step of steps(data)) answer.add(step);
+    answer.finish = textAt(delta ?? data, 'stop_reason') ?? answer.finish;
+    const usage = at(data, 'usage') ?? at(data, 'message', 'usage');
+    const input = INPUT_COUNTS.reduce((sum, name) => sum + (numberAt(usage, name) ?? 0), 0);
+    answer.count(input, numberAt(usage, 'output_tokens'));
+  },
+
+  error: (_, __, message) => ({ body: { type: 'error', error: { type: 'invalid_request_error', message } } }),
+};

@@ -1,0 +1,40 @@
+import type { Request } from '../core/exchange.js';
+import { anthropic } from './anthropic.js';
+import { bedrock } from './bedrock.js';
+import { cohere } from './cohere.js';
+import type { Dialect } from './dialect.js';
+import { gemini } from './gemini.js';
+import { generic } from './generic.js';
+import { ollama } from './ollama.js';
+import { openaiChat } from './openai-chat.js';
+import { openaiResponses } from './openai-responses.js';
+
+const BY_PATH: [RegExp, Dialect][] = [
+  [/\/completions$/, openaiChat],
+  [/\/responses(?:\/compact|\/input_tokens)?$/, openaiResponses],
+  [/(?<!\/(?:threads|conversations)\/[^/]+)\/messages(?:\/count_tokens)?$/, anthropic],
+  [/\/publishers\/anthropic\/.*:(?:streamR|r)awPredict$/, anthropic],
+  [/:(?:generateContent|streamGenerateContent|countTokens)$/, gemini],
+  [/\/model\/.*anthropic\..*\/invoke(?:-with-response-stream)?$/, { ...anthropic, error: bedrock.error }],
+  [/\/model\/.+\/(?:converse(?:-stream)?|invoke(?:-with-response-stream)?)$/, bedrock],
+  [/\/api\/(?:chat|generate)$/, ollama],
+  [/\/v[12]\/(?:chat|generate)$/, cohere],
+];
+
+/** Outside a conversation the path says nothing about the shape of errors, so the route does. */
+const BY_ROUTE = new Map(
+  Object.entries({ anthropic, gemini, vertex: gemini, bedrock, ollama, cohere }).map(([route, { error }]) => [
+    route,
+    { ...generic, error },
+  ]),
+);
+
+export function dialectOf({ method, route, path }: Pick<Request, 'method' | 'route' | 'path'>): Dialect {
+  const known = method === 'POST' && path.length < 2048 ? BY_PATH.find(([pattern]) => pattern.test(path)) : undefined;
+  return known?.[1] ?? BY_ROUTE.get(route) ?? generic;
+}
+
+export const isGeneration = (dialect: Dialect): boolean => dialect.fields.messages.length > 0;
+
+/** Claude Code answers a 400 by changing the request and trying again a dozen times; it stops at a 424. */
+export const refusalStatus = (dialect: Dialect): number => (dialect === anthropic ? 424 : 400);

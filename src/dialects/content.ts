@@ -1,0 +1,45 @@
+import { at, isObject, type Json, type JsonObject, mapChildren, textAt, without } from '../core/json.js';
+import type { Step } from '../core/step.js';
+
+const TEXT_TYPES = new Set<Json | undefined>(['text', 'input_text', 'output_text']);
+
+/** A list of content blocks without cache marks; a single text block becomes its text. */
+export function plainContent(content: Json): Json {
+  if (!Array.isArray(content)) return content;
+  const blocks = content.some(isCachePoint) ? content.filter((block) => !isCachePoint(block)) : content;
+  const plain = mapChildren(blocks, (block) => {
+    if (!isObject(block)) return block;
+    return block.type === 'tool_result' ? plainMessage(block) : without(block, 'cache_control');
+  }) as Json[];
+  const [only] = plain;
+  const isText = plain.length === 1 && isObject(only) && TEXT_TYPES.has(only.type) && Object.keys(only).length === 2;
+  return (isText ? textAt(only, 'text') : undefined) ?? plain;
+}
+
+const isCachePoint = (block: Json): boolean => at(block, 'cachePoint') !== undefined;
+
+export const plainMessage = (message: JsonObject): JsonObject =>
+  mapChildren(without(message, 'cache_control'), (value, key) =>
+    key === 'content' ? plainContent(value) : value,
+  ) as JsonObject;
+
+/** Content as words. A block that is not text is named in brackets. */
+export function textOf(content: Json | undefined): string {
+  if (content === undefined || content === null) return '';
+  if (Array.isArray(content)) return content.map(textOf).filter(Boolean).join('\n');
+  if (!isObject(content)) return String(content);
+  if (content.json !== undefined) return JSON.stringify(content.json);
+  if (content.parts) return textOf(content.parts);
+  return textAt(content, 'text') ?? textAt(content, 'refusal') ?? `[${content.type ?? Object.keys(content)[0]}]`;
+}
+
+export const argumentsOf = (value: Json | undefined): string =>
+  typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+
+export function speakerOf(message: Json): Step['kind'] {
+  const role = textAt(message, 'role')?.toLowerCase();
+  if (role === 'system' || role === 'developer') return 'system';
+  return role === 'assistant' || role === 'model' || role === 'chatbot' ? 'assistant' : 'user';
+}
+
+export const said = (kind: Step['kind'], text: string | undefined): Step[] => (text ? [{ kind, text }] : []);

@@ -1,0 +1,58 @@
+import type { Recording, Reply, Request } from '../core/exchange.js';
+import { at, type Json, listAt, textAt } from '../core/json.js';
+import { Answer, type Step } from '../core/step.js';
+import { eventsOf } from '../wire/event.js';
+import { dialectOf } from './choose.js';
+import { said, textOf } from './content.js';
+
+const itemsOf = (request: Request, fields: string[]): Json[] =>
+  fields.flatMap((field) => at(request.body, field) ?? []);
+
+/** What a request tells the model, in order. Each result carries the name of the tool that it answers. */
+export function stepsOf(request: Request): Step[] {
+  const dialect = dialectOf(request);
+  const system = said('system', textOf(itemsOf(request, dialect.fields.system)));
+  const steps = itemsOf(request, dialect.fields.messages).flatMap((message) => dialect.steps(message));
+  const names = new Map<string | undefined, string | undefined>();
+  for (const step of steps) {
+    if (step.kind === 'call') names.set(step.id, step.name);
+    if (step.kind === 'result') step.name ??= names.get(step.id);
+  }
+  return [...system, ...steps];
+}
+
+export const toolName = (tool: Json | undefined): string | undefined =>
+  textAt(tool, 'name') ?? textAt(tool, 'function', 'name') ?? textAt(tool, 'toolSpec', 'name');
+
+/** The tools that a request offers, taken out of their groups. */
+export function toolsOf(request: Request): Json[] {
+  const open = (tool: Json): Json[] => {
+    const members = ['tools', 'functionDeclarations', 'function_declarations'].flatMap((key) => listAt(tool, key));
+    return members.length ? members.flatMap(open) : [tool];
+  };
+  return itemsOf(request, dialectOf(request).fields.tools).flatMap(open);
+}
+
+export const modelOf = ({ body, path }: Request): string | undefined =>
+  textAt(body, 'model') ?? /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/.exec(path)?.slice(1).find(Boolean);
+
+const answers = new WeakMap<Reply, Answer>();
+
+export function answerOf({ request, reply }: { request: Request; reply: Reply }): Answer {
+  let answer = answers.get(reply);
+  if (!answer) {
+    answer = new Answer();
+    const dialect = dialectOf(request);
+    const events = reply.status < 300 ? eventsOf(reply) : [];
+    for (const { data, name } of events) if (data) dialect.read(data, answer, name);
+    answers.set(reply, answer);
+  }
+  return answer;
+}
+
+/** An answer in a few lines, for whoever reads the cassette file. */
+export function viewOf(exchange: { request: Request; reply: Reply }): Pick<Recording, 'view' | 'tokens'> {
+  const { steps, usage } = answerOf(exchange);
+  const lines = steps.map(({ kind, name, text }) => (kind === 'call' ? `call: ${name} ${text}` : `${kind}: ${text}`));
+  return { view: lines.length ? lines : undefined, tokens: usage.input || usage.output ? usage : undefined };
+}

@@ -1,0 +1,49 @@
+import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { argumentsOf, speakerOf, textOf } from './content.js';
+import { type Dialect, idsAt } from './dialect.js';
+
+function partStep(part: Json, speaker: Step['kind']): Step {
+  const call = at(part, 'functionCall') ?? at(part, 'function_call');
+  const tool = call ?? at(part, 'functionResponse') ?? at(part, 'function_response');
+  if (!tool) return { kind: at(part, 'thought') ? 'reasoning' : speaker, text: textOf(part) };
+  const text = argumentsOf(at(tool, call ? 'args' : 'response'));
+  return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text };
+}
+
+export const gemini: Dialect = {
+  name: 'gemini',
+  fields: { system: ['systemInstruction', 'system_instruction'], tools: ['tools'], messages: ['contents'] },
+  bookkeeping: ['labels'],
+  defaults: { toolConfig: { functionCallingConfig: { mode: 'AUTO' } }, generationConfig: {} },
+  plain: (message) => message,
+  idRole: idsAt({
+    'parts.functionCall.id': 'call',
+    'parts.function_call.id': 'call',
+    'parts.functionResponse.id': 'result',
+    'parts.function_response.id': 'result',
+  }),
+  steps: (message) => listAt(message, 'parts').map((part) => partStep(part, speakerOf(message))),
+
+  progress({ data }, request, finished) {
+    if (at(data, 'promptFeedback', 'blockReason')) return 'complete';
+    if (!at(data, 'candidates') && !at(data, 'usageMetadata')) return undefined;
+    for (const candidate of listAt(data, 'candidates')) {
+      if (at(candidate, 'finishReason')) finished.add(at(candidate, 'index') ?? 0);
+    }
+    return finished.size >= (numberAt(request, 'generationConfig', 'candidateCount') ?? 1) ? 'complete' : 'more';
+  },
+
+  read(data, answer) {
+    const candidate = listAt(data, 'candidates').find((each) => !at(each, 'index'));
+    for (const part of listAt(candidate, 'content', 'parts')) {
+      const step = partStep(part, 'assistant');
+      answer.add(step, step.kind === 'call' ? undefined : step.kind);
+    }
+    answer.finish = textAt(candidate, 'finishReason') ?? answer.finish;
+    const count = (name: string): number => numberAt(data, 'usageMetadata', name) ?? 0;
+    answer.count(count('promptTokenCount'), count('candidatesTokenCount') + count('thoughtsTokenCount'));
+  },
+
+  error: (status, _, message) => ({ body: { error: { code: status, message, status: 'FAILED_PRECONDITION' } } }),
+};

@@ -1,0 +1,74 @@
+import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import type { Answer, Step } from '../core/step.js';
+import { argumentsOf, plainMessage, said, speakerOf, textOf } from './content.js';
+import { type Dialect, idsAt } from './dialect.js';
+
+export const callOf = (call: Json | undefined): Step => ({
+  kind: 'call',
+  id: textAt(call, 'id'),
+  name: textAt(call, 'function', 'name') ?? textAt(call, 'custom', 'name'),
+  text: argumentsOf(at(call, 'function', 'arguments') ?? at(call, 'custom', 'input')),
+});
+
+const reasoningOf = (message: Json | undefined): string =>
+  textAt(message, 'reasoning_content') ?? textAt(message, 'reasoning') ?? textAt(message, 'thinking') ?? '';
+
+/** Adds a whole assistant message, or one delta of it. */
+export function readChatMessage(message: Json | undefined, answer: Answer): void {
+  answer.add({ kind: 'reasoning', text: reasoningOf(message) }, 'reasoning');
+  answer.add({ kind: 'assistant', text: textOf(at(message, 'content')) + (textAt(message, 'refusal') ?? '') }, 'text');
+  for (const call of listAt(message, 'tool_calls')) {
+    const index = numberAt(call, 'index');
+    answer.add(callOf(call), index === undefined ? undefined : `call ${index}`);
+  }
+}
+
+/** Chat completions and the older text completions, as OpenAI and the vendors that follow it speak them. */
+export const openaiChat: Dialect = {
+  name: 'openai-chat',
+  fields: { system: [], tools: ['tools', 'functions'], messages: ['messages', 'prompt'] },
+  bookkeeping: [
+    'user',
+    'metadata',
+    'safety_identifier',
+    'prompt_cache_key',
+    'prompt_cache_retention',
+    'client_metadata',
+    'cache_control',
+  ],
+  defaults: { tool_choice: 'auto', stream: false, n: 1 },
+  plain: plainMessage,
+  idRole: idsAt({ 'tool_calls.id': 'call', tool_call_id: 'result' }),
+
+  steps(message) {
+    if (typeof message === 'string') return said('user', message);
+    const text = textOf(at(message, 'content'));
+    if (at(message, 'role') === 'tool' || at(message, 'role') === 'function') {
+      const name = textAt(message, 'name') ?? textAt(message, 'tool_name');
+      return [{ kind: 'result', text, id: textAt(message, 'tool_call_id'), name }];
+    }
+    const calls = listAt(message, 'tool_calls').map(callOf);
+    return [...said('reasoning', reasoningOf(message)), ...said(speakerOf(message), text), ...calls];
+  },
+
+  progress({ data, payload }, request, finished) {
+    if (payload.trim() === '[DONE]') return 'complete';
+    if (!Array.isArray(at(data, 'choices'))) return undefined;
+    for (const choice of listAt(data, 'choices')) {
+      const reason = textAt(choice, 'finish_reason');
+      if (reason === 'error') return 'error';
+      if (reason) finished.add(at(choice, 'index') ?? 0);
+    }
+    return finished.size >= (numberAt(request, 'n') ?? 1) ? 'complete' : 'more';
+  },
+
+  read(data, answer) {
+    const choice = listAt(data, 'choices').find((each) => !at(each, 'index'));
+    readChatMessage(at(choice, 'delta') ?? at(choice, 'message') ?? { content: at(choice, 'text') ?? null }, answer);
+    answer.finish = textAt(choice, 'finish_reason') || answer.finish;
+    const usage = at(data, 'usage') ?? at(data, 'x_groq', 'usage');
+    answer.count(numberAt(usage, 'prompt_tokens'), numberAt(usage, 'completion_tokens'));
+  },
+
+  error: (_, code, message) => ({ body: { error: { message, type: 'invalid_request_error', param: null, code } } }),
+};

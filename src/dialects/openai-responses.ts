@@ -1,0 +1,66 @@
+import type { JsonObject } from '../core/json.js';
+import { at, type Json, listAt, mapChildren, numberAt, textAt, without } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf } from './content.js';
+import type { Dialect } from './dialect.js';
+import { openaiChat } from './openai-chat.js';
+
+function steps(item: Json): Step[] {
+  if (typeof item === 'string') return said('user', item);
+  const type = textAt(item, 'type') ?? 'message';
+  const id = textAt(item, 'call_id') ?? textAt(item, 'id');
+  if (type === 'message') return said(speakerOf(item), textOf(at(item, 'content')));
+  if (type === 'reasoning') return said('reasoning', textOf(at(item, 'summary')) || textOf(at(item, 'content')));
+  if (type.endsWith('_output')) return [{ kind: 'result', id, text: textOf(at(item, 'output')) }];
+  if (!type.endsWith('_call')) return [];
+  const text = argumentsOf(at(item, 'arguments') ?? at(item, 'input') ?? at(item, 'action'));
+  return [{ kind: 'call', id, name: textAt(item, 'name') ?? type.slice(0, -5), text }];
+}
+
+/** The server looks these items up by their id, so the id is content. */
+const LOOKED_UP = new Set<Json | undefined>(['item_reference', 'reasoning', 'compaction']);
+
+export const openaiResponses: Dialect = {
+  name: 'openai-responses',
+  fields: { system: ['instructions'], tools: ['tools'], messages: ['input'] },
+  bookkeeping: openaiChat.bookkeeping,
+  defaults: { tool_choice: 'auto', stream: false },
+
+  plain(item) {
+    const bare = without(item, 'internal_chat_message_metadata_passthrough', item.type === 'message' ? 'type' : '');
+    return mapChildren(plainMessage(bare), (value, key) =>
+      key === 'output' ? plainContent(value) : value,
+    ) as JsonObject;
+  },
+
+  idRole(path, item) {
+    if (path === 'call_id') return textAt(item, 'type')?.endsWith('_output') ? 'result' : 'call';
+    if (path !== 'id' || LOOKED_UP.has(at(item, 'type'))) return undefined;
+    const carriesItself = ['content', 'arguments', 'input', 'output', 'tools'].some(
+      (key) => at(item, key) !== undefined,
+    );
+    return carriesItself ? 'call' : undefined;
+  },
+
+  steps,
+
+  progress({ data }) {
+    const type = textAt(data, 'type');
+    if (type === 'response.failed') return 'error';
+    if (type === 'response.completed' || type === 'response.incomplete' || type === 'response.done') return 'complete';
+    return type?.startsWith('response.') ? 'more' : undefined;
+  },
+
+  read(data, answer) {
+    const response = at(data, 'response') ?? data;
+    // Some servers leave the items out of the last event, and others send them only there.
+    const isItem = at(data, 'type') === 'response.output_item.done';
+    const isLast = at(response, 'status') !== 'in_progress' && !answer.steps.length;
+    const items = isItem ? [at(data, 'item') ?? null] : isLast ? listAt(response, 'output') : [];
+    for (const step of items.flatMap(steps)) answer.add(step);
+    if (at(response, 'output')) answer.finish = textAt(response, 'status');
+    answer.count(numberAt(response, 'usage', 'input_tokens'), numberAt(response, 'usage', 'output_tokens'));
+  },
+
+  error: openaiChat.error,
+};

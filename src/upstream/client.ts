@@ -1,0 +1,94 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+import type { Dispatcher } from 'undici';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Environment } from '../core/exchange.js';
+import { lazy } from '../core/lazy.js';
+import { decompress } from '../wire/compression.js';
+import { type Addresses, isLoopback } from './addresses.js';
+
+const undici = lazy<typeof import('undici')>('undici');
+
+const HOP_BY_HOP =
+  /^(?:connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;
+/** A model may think for many minutes. When to give up is the client's decision. */
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+
+const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+
+export interface Call {
+  method: string;
+  route: string;
+  /** The client's path and query after `/ROUTE`. */
+  rest: string;
+  headers: IncomingHttpHeaders;
+  /** As the client sent them, compressed or not. */
+  bytes: Buffer;
+}
+
+export interface LiveReply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Decompressed, unless `headers` still has a `content-encoding`. */
+  body: Readable;
+}
+
+/** All outbound traffic. */
+export class UpstreamClient {
+  #direct?: Dispatcher;
+  #proxied?: Dispatcher;
+
+  constructor(
+    private readonly addresses: Addresses,
+    private readonly env: Environment,
+  ) {}
+
+  async call({ method, route, rest, headers, bytes }: Call, signal: AbortSignal): Promise<LiveReply> {
+    const url = this.addresses.url(route);
+    if (!url) {
+      const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
+      throw new RepriseError('unknown_route', `The route "${route}" has no upstream to go live with. ${advice}`);
+    }
+    const sent = endToEnd(headers);
+    if (url.username) {
+      sent.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
+    }
+    try {
+      const path = this.addresses.path(route, rest);
+      const options = { origin: url.origin, path, method, headers: sent, body: bytes.length ? bytes : null, signal };
+      const reply = await this.#dispatcher(url).request({ ...options, ...PATIENT });
+      const received = endToEnd(reply.headers);
+      const isEmpty =
+        method === 'HEAD' || [204, 304].includes(reply.statusCode) || reply.headers['content-length'] === '0';
+      const body = isEmpty ? reply.body : decompress(reply.body, String(received['content-encoding'] ?? ''));
+      if (body) delete received['content-encoding'];
+      return { status: reply.statusCode, headers: received, body: body ?? reply.body };
+    } catch (error) {
+      const advice = `Check the network and the URL (--upstream ${route}=URL).`;
+      throw new RepriseError(
+        'upstream_failed',
+        `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#direct?.destroy(), this.#proxied?.destroy()]);
+  }
+
+  #dispatcher(url: URL): Dispatcher {
+    const variable = (name: string): string => this.env[name.toLowerCase()] ?? this.env[name] ?? '';
+    const [httpProxy, httpsProxy] = ['HTTP_PROXY', 'HTTPS_PROXY'].map((name) =>
+      variable(name).replace(/^(?=.)(?!\w+:\/\/)/, 'http://'),
+    );
+    const proxy = url.protocol === 'https:' ? httpsProxy || httpProxy : httpProxy;
+    // A proxy on another machine cannot reach this one's loopback.
+    if (!proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname))) {
+      this.#direct ??= new (undici().Agent)();
+      return this.#direct;
+    }
+    this.#proxied ??= new (undici().EnvHttpProxyAgent)({ httpProxy, httpsProxy, noProxy: variable('NO_PROXY') });
+    return this.#proxied;
+  }
+}

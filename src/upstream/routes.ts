@@ -1,0 +1,80 @@
+import type { Environment } from '../core/exchange.js';
+
+export interface Route {
+  /** Where calls go unless the user says otherwise. */
+  url?: string | ((env: Environment) => string);
+  /** The variable from which the provider's SDKs take their base URL. */
+  variable?: string;
+  /** What those SDKs expect the base URL to end in. */
+  suffix?: string;
+  /** Variables that can hold the key. The first gets a dummy if none is set. */
+  keys?: string[];
+  /** Other spellings of a path, and the one that is matched and forwarded. */
+  alias?: [RegExp, string];
+}
+
+function vertexUrl({ GOOGLE_CLOUD_LOCATION: location }: Environment): string {
+  return `https://${!location || location === 'global' ? '' : `${location}-`}aiplatform.googleapis.com`;
+}
+
+const bedrockUrl = (env: Environment): string =>
+  `https://bedrock-runtime.${env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1'}.amazonaws.com`;
+
+export const ROUTES: ReadonlyMap<string, Route> = new Map(
+  Object.entries<Route>({
+    openai: { url: 'https://api.openai.com', variable: 'OPENAI_BASE_URL', suffix: '/v1', keys: ['OPENAI_API_KEY'] },
+    anthropic: {
+      url: 'https://api.anthropic.com',
+      variable: 'ANTHROPIC_BASE_URL',
+      keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+      // Anthropic's SDKs append /v1/messages to the variable; the AI SDK appends /messages.
+      alias: [/^\/(?=(?:messages|models|files|skills)(?:[/?]|$))/, '/v1/'],
+    },
+    gemini: {
+      url: 'https://generativelanguage.googleapis.com',
+      variable: 'GOOGLE_GEMINI_BASE_URL',
+      keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+    },
+    vertex: { url: vertexUrl, variable: 'GOOGLE_VERTEX_BASE_URL' },
+    azure: { variable: 'AZURE_OPENAI_ENDPOINT', keys: ['AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_AD_TOKEN'] },
+    bedrock: { url: bedrockUrl },
+    ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST' },
+    openrouter: {
+      url: 'https://openrouter.ai',
+      variable: 'OPENROUTER_BASE_URL',
+      suffix: '/api/v1',
+      keys: ['OPENROUTER_API_KEY'],
+      alias: [/^\/v1\//, '/api/v1/'],
+    },
+    groq: { url: 'https://api.groq.com', variable: 'GROQ_BASE_URL', keys: ['GROQ_API_KEY'] },
+    mistral: { url: 'https://api.mistral.ai', keys: ['MISTRAL_API_KEY'] },
+    cohere: { url: 'https://api.cohere.com', variable: 'CO_API_URL', keys: ['CO_API_KEY', 'COHERE_API_KEY'] },
+    xai: { url: 'https://api.x.ai', suffix: '/v1', keys: ['XAI_API_KEY'] },
+    deepseek: { url: 'https://api.deepseek.com', keys: ['DEEPSEEK_API_KEY'] },
+  }),
+);
+
+/** Long enough to be treated as a secret, so that it matches the placeholder of a real key. */
+export const DUMMY_KEY = 'reprise-dummy-key';
+
+export function canonicalPath(route: string, path: string): string {
+  const alias = ROUTES.get(route)?.alias;
+  return alias ? path.replace(...alias) : path;
+}
+
+const INFERRED: [RegExp, string][] = [
+  [/^\/v1[^/]*\/(?:projects|publishers)\//, 'vertex'],
+  [
+    /^\/(?:upload\/|download\/)?v1(?:beta|alpha)|^\/v1\/models\/[^/]+:\w+(?:\?|$)(?<=(?:Content|Contents|Tokens)\??)/,
+    'gemini',
+  ],
+  [/^\/v1\/(?:messages|complete)(?:[/?]|$)/, 'anthropic'],
+];
+
+/** The route of a URL that names none. `/v1/models` and `/v1/files` exist at several, so headers decide. */
+export function inferRoute(path: string, hasHeader: (name: string) => boolean): string {
+  const byPath = INFERRED.find(([pattern]) => pattern.test(path))?.[1];
+  if (byPath) return byPath;
+  if (hasHeader('anthropic-version')) return 'anthropic';
+  return hasHeader('x-goog-api-key') ? 'gemini' : 'openai';
+}

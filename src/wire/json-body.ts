@@ -1,0 +1,155 @@
+import { isUtf8 } from 'node:buffer';
+import { LRUCache } from 'lru-cache';
+import { RepriseError } from '../core/error.js';
+import type { Json, JsonObject } from '../core/json.js';
+import { parseExactly } from './json-number.js';
+
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
+const SHORTEST_KEPT = 32;
+
+interface Part {
+  bytes: Buffer;
+  value: Json;
+  /** The part that came after this one last time. Weak, so that the cache alone decides what stays in memory. */
+  next?: WeakRef<Part>;
+}
+
+/**
+ * Parses request bodies. An agent sends its whole history again on every turn, so each top-level value and each
+ * item of a top-level list is parsed once and afterwards recognised by its bytes. Such parts keep their identity
+ * from request to request, which lets later stages remember their own results. They must never be changed.
+ */
+export class JsonBodyParser {
+  readonly #parts = new LRUCache<string, Part>({ maxSize: 32 << 20, sizeCalculation: (_, key) => key.length + 200 });
+  readonly #first: Pick<Part, 'next'> = {};
+  #previous = this.#first;
+  #bytes: Buffer = Buffer.alloc(0);
+  #at = 0;
+  #hasLongNumber = false;
+
+  constructor(private readonly maxDepth: number) {}
+
+  /** Undefined if the bytes are not JSON. */
+  parse(bytes: Buffer): Json | undefined {
+    this.#bytes = bytes;
+    this.#at = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
+    this.#previous = this.#first;
+    try {
+      const value = this.#peek() === OPEN ? this.#object() : this.#part(0);
+      return this.#peek() === undefined ? value : undefined;
+    } catch (error) {
+      if (error instanceof SyntaxError) return undefined;
+      throw error;
+    }
+  }
+
+  #peek(): number | undefined {
+    let byte = this.#bytes[this.#at];
+    while (byte === 32 || byte === 10 || byte === 13 || byte === 9) byte = this.#bytes[++this.#at];
+    return byte;
+  }
+
+  #eat(byte: number | undefined): boolean {
+    if (this.#peek() !== byte) return false;
+    this.#at++;
+    return true;
+  }
+
+  #expect(byte: number | undefined): void {
+    if (!this.#eat(byte)) throw new SyntaxError();
+  }
+
+  #object(): JsonObject {
+    const entries: [string, Json][] = [];
+    this.#expect(OPEN);
+    if (this.#eat(CLOSE)) return {};
+    do {
+      const key = this.#part(1);
+      if (typeof key !== 'string') throw new SyntaxError();
+      this.#expect(COLON);
+      entries.push([key, this.#itemList() ?? this.#part(1)]);
+    } while (this.#eat(COMMA));
+    this.#expect(CLOSE);
+    return Object.fromEntries(entries);
+  }
+
+  #itemList(): Json[] | undefined {
+    const start = this.#at;
+    if (!this.#eat(OPEN_LIST) || (this.#peek() !== OPEN && this.#peek() !== QUOTE)) {
+      this.#at = start;
+      return undefined;
+    }
+    const items: Json[] = [];
+    do items.push(this.#part(2));
+    while (this.#eat(COMMA));
+    this.#expect(CLOSE_LIST);
+    return items;
+  }
+
+  #part(depth: number): Json {
+    const first = this.#peek();
+    const bytes = this.#bytes;
+    const start = this.#at;
+    let part = this.#previous.next?.deref();
+    // A string, list or object ends by itself, so equal leading bytes mean an equal value.
+    const end = start + (part?.bytes.length ?? 0);
+    if (part && end <= bytes.length && bytes[end - 1] === part.bytes.at(-1) && !part.bytes.compare(bytes, start, end)) {
+      this.#at = end;
+    } else {
+      this.#skip(depth);
+      const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
+      const source = bytes.subarray(start, this.#at);
+      if (!isKept) return this.#decode(source);
+      const key = source.toString('latin1');
+      part = this.#parts.get(key);
+      if (!part) {
+        part = { value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
+        source.copy(part.bytes);
+        this.#parts.set(key, part);
+      }
+      this.#previous.next = new WeakRef(part);
+    }
+    this.#previous = part;
+    return part.value;
+  }
+
+  #decode(source: Buffer): Json {
+    const text = source.toString();
+    if (text.includes('\ufffd') && !isUtf8(source)) throw new SyntaxError();
+    return this.#hasLongNumber ? parseExactly(text) : JSON.parse(text);
+  }
+
+  /** Moves past one value, without checking its syntax. */
+  #skip(outer: number): void {
+    const bytes = this.#bytes;
+    let at = this.#at;
+    let depth = 0;
+    let digits = 0;
+    this.#hasLongNumber = false;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] as number;
+      if (byte === QUOTE) {
+        for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+      } else if (byte === OPEN || byte === OPEN_LIST) {
+        if (outer + ++depth > this.maxDepth) {
+          const advice = 'Flatten it, or raise --max-depth.';
+          throw new RepriseError('body_too_deep', `The JSON body is nested more than ${this.maxDepth} deep. ${advice}`);
+        }
+      } else if (byte === CLOSE || byte === CLOSE_LIST) {
+        if (depth-- === 0) break;
+      } else if (depth === 0 && (byte === COMMA || byte === COLON)) {
+        break;
+      } else {
+        if (digits && (byte | 32) === 101) this.#hasLongNumber = true;
+        digits = byte >= 46 && byte <= 57 ? digits + 1 : 0;
+        if (digits > 15) this.#hasLongNumber = true;
+        continue;
+      }
+      if (depth === 0) {
+        at++;
+        break;
+      }
+    }
+    this.#at = Math.min(at, bytes.length);
+  }
+}

@@ -1,0 +1,39 @@
+import { isUtf8 } from 'node:buffer';
+import type { Json, JsonObject } from '../core/json.js';
+
+function readPart(bytes: Buffer): [string, Json] | undefined {
+  const headEnd = bytes.indexOf('\r\n\r\n');
+  if (headEnd < 0) return undefined;
+  const head = bytes.toString('utf8', 0, headEnd);
+  const content = bytes.subarray(headEnd + 4);
+  const parameter = (name: string): string | undefined => {
+    const match = new RegExp(`;\\s*${name}\\*?=(?:"((?:[^"\\\\]|\\\\.)*)"|([^;\\r]*))`, 'i').exec(head);
+    return match?.[1] ?? match?.[2];
+  };
+  const name = parameter('name') ?? 'parts';
+  const filename = parameter('filename');
+  const type = /^content-type:\s*(.*)$/im.exec(head)?.[1];
+  if (filename === undefined && isUtf8(content) && (!type || /^text\/plain/i.test(type))) {
+    return [name, content.toString()];
+  }
+  const data: JsonObject = isUtf8(content) ? { fileText: content.toString() } : { base64: content.toString('base64') };
+  return [name, { ...(filename !== undefined && { filename }), ...(type && { type }), ...data }];
+}
+
+/** A multipart body as its parts by name, or undefined if it is malformed. The boundary is not kept. */
+export function parseMultipart(bytes: Buffer, contentType: string): JsonObject | undefined {
+  const match = /boundary=(?:"([^"]+)"|([^;\s]+))/i.exec(contentType);
+  if (!match) return undefined;
+  const delimiter = `\r\n--${match[1] ?? match[2]}`;
+  const fields = new Map<string, Json[]>();
+  const first = bytes.indexOf(delimiter.slice(2));
+  if (first < 0) return undefined;
+  for (let start = first + delimiter.length - 2; bytes.toString('latin1', start, start + 2) !== '--'; ) {
+    const end = bytes.indexOf(delimiter, start);
+    const part = end < 0 ? undefined : readPart(bytes.subarray(start, end));
+    if (!part) return undefined;
+    if (!fields.get(part[0])?.push(part[1])) fields.set(part[0], [part[1]]);
+    start = end + delimiter.length;
+  }
+  return Object.fromEntries([...fields].map(([name, parts]) => [name, parts.length > 1 ? parts : (parts[0] as Json)]));
+}

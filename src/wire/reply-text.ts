@@ -1,0 +1,168 @@
+import { applyEdits, type Edit, type Span } from '../core/edit.js';
+import { isOpaqueKey, isSignedKey, type Reply } from '../core/exchange.js';
+import { at, type Json, tryParse } from '../core/json.js';
+import { type Event, eventsOf } from './event.js';
+import { editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
+
+export type TextKind = 'plain' | 'signed' | 'opaque';
+export type Finder = (text: string, kind: TextKind) => Edit[];
+
+interface Piece extends Span {
+  frame: number;
+  length: number;
+  isLiteral: boolean;
+}
+
+/** One text of a reply: a single string, or the deltas of one content block or tool call, joined. */
+interface Lane {
+  kind: TextKind;
+  text: string;
+  pieces: Piece[];
+  /** The strings inside, if the text is itself JSON, as tool arguments are. */
+  inner?: Literal[] | null;
+}
+
+/** Keys under which providers stream a text piece by piece. */
+const DELTA_KEY =
+  /^(?:delta|text|content|value|arguments|partial_json|input|response|completion|generation|outputText|thinking|reasoning|reasoning_content|summary|refusal|transcript|tool_plan|stringValue)$/;
+/** Fields of an event that say which block it continues. */
+const BLOCK_FIELDS = [
+  'type',
+  'event_type',
+  'index',
+  'output_index',
+  'content_index',
+  'summary_index',
+  'contentBlockIndex',
+];
+
+/** Names the text that the string at `path` continues; undefined if it is not a delta. */
+export function laneName(event: Event, path: Path): string | undefined {
+  if (!DELTA_KEY.test(String(path.at(-1) ?? 'delta'))) return undefined;
+  let name = `${event.name} ${BLOCK_FIELDS.map((field) => at(event.data, field))}`;
+  let here: Json | undefined = event.data;
+  for (const [depth, key] of path.entries()) {
+    here = at(here, key);
+    // Choices and parallel tool calls carry their own index. Gemini's parts have none, and go on from frame to frame.
+    const label = path[depth - 1] === 'parts' ? at(here, 'thought') : (at(here, 'index') ?? key);
+    name += `/${typeof key === 'number' ? label : key}`;
+  }
+  return name;
+}
+
+function kindAt(path: Path): TextKind {
+  if (isOpaqueKey(String(path.at(-1)))) return 'opaque';
+  return path.some((key) => isSignedKey(String(key))) ? 'signed' : 'plain';
+}
+
+/** The edit's text goes to the piece where it starts; later pieces lose what it covers. */
+function spread(edits: Edit[], pieces: Piece[], give: (piece: Piece, edits: Edit[]) => void): void {
+  let offset = 0;
+  let first = 0;
+  for (const piece of pieces) {
+    const end = offset + piece.length;
+    const own: Edit[] = [];
+    while (first < edits.length && (edits[first] as Edit).end <= offset) first++;
+    for (let index = first; piece.length && index < edits.length && (edits[index] as Edit).start < end; index++) {
+      const edit = edits[index] as Edit;
+      const text = edit.start >= offset ? edit.text : '';
+      own.push({ start: Math.max(0, edit.start - offset), end: Math.min(edit.end, end) - offset, text });
+    }
+    if (own.length) give(piece, own);
+    offset = end;
+  }
+}
+
+/** The texts of a reply as a client would read them, and the way to change them without touching any other byte. */
+export class ReplyText {
+  readonly #lanes: Lane[] = [];
+  /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
+  readonly #twins = new Map<Lane, Piece[]>();
+
+  static #last?: WeakRef<ReplyText>;
+
+  /** `joinsLines` is false for a file of JSON lines, whose lines are not deltas of each other. */
+  static of(reply: Pick<Reply, 'framing' | 'frames'>, joinsLines: boolean): ReplyText {
+    // Saving a reply reads it twice in a row: for its paths, and for its secrets.
+    const last = ReplyText.#last?.deref();
+    const text = last?.reply.frames === reply.frames ? last : new ReplyText(reply, joinsLines);
+    ReplyText.#last = new WeakRef(text);
+    return text;
+  }
+
+  private constructor(
+    private readonly reply: Pick<Reply, 'framing' | 'frames'>,
+    joinsLines: boolean,
+  ) {
+    const joins = reply.framing !== 'whole' && (reply.framing !== 'lines' || joinsLines);
+    const named = new Map<string, Lane>();
+    const alone = { plain: new Map<string, Lane>(), signed: new Map<string, Lane>(), opaque: new Map<string, Lane>() };
+    const add = (text: string, kind: TextKind, piece: Piece, name?: string): void => {
+      const [lanes, key] = name === undefined ? [alone[kind], text] : [named, name];
+      const lane = lanes.get(key);
+      if (!lane) {
+        const created = { kind, text, pieces: [piece] };
+        lanes.set(key, created);
+        this.#lanes.push(created);
+      } else if (name !== undefined) {
+        lane.text += text;
+        lane.pieces.push(piece);
+      } else if (!this.#twins.get(lane)?.push(piece)) this.#twins.set(lane, [piece]);
+    };
+    for (const [frame, event] of (reply.framing === 'base64' ? [] : eventsOf(reply)).entries()) {
+      const text = reply.frames[frame] as string;
+      const addRaw = (start: number, end: number, name?: string): void => {
+        if (end > start)
+          add(text.slice(start, end), 'plain', { frame, start, end, length: end - start, isLiteral: false }, name);
+      };
+      addRaw(0, event.start);
+      addRaw(event.end, text.length);
+      if (event.data === undefined) addRaw(event.start, event.end, joins ? `raw ${event.name}` : undefined);
+      for (const { start, end, path, isKey, value } of event.data === undefined ? [] : literalsOf(text, event)) {
+        const piece = { frame, start, end, length: value.length, isLiteral: true };
+        add(value, isKey ? 'plain' : kindAt(path), piece, joins && !isKey ? laneName(event, path) : undefined);
+      }
+    }
+  }
+
+  /** Every text, for a quick look at whether something occurs at all. */
+  all(): string {
+    return this.#lanes.flatMap((lane) => innerOf(lane)?.map((literal) => literal.value) ?? lane.text).join('\n');
+  }
+
+  /** The frames after the edits that `find` asks for; the same list if there are none. */
+  edit(find: Finder): string[] {
+    const { frames } = this.reply;
+    const byFrame = new Map<number, Edit[]>();
+    const give = (piece: Piece, edits: Edit[]): void => {
+      const placed = piece.isLiteral
+        ? editsInText(frames[piece.frame] as string, piece, edits)
+        : edits.map((edit) => ({ ...edit, start: piece.start + edit.start, end: piece.start + edit.end }));
+      byFrame.set(piece.frame, (byFrame.get(piece.frame) ?? []).concat(placed));
+    };
+    for (const lane of this.#lanes) {
+      const edits = findIn(lane, find);
+      if (!edits.length) continue;
+      spread(edits, lane.pieces, give);
+      for (const twin of this.#twins.get(lane) ?? []) give(twin, edits);
+    }
+    if (!byFrame.size) return frames;
+    return frames.map((frame, index) => applyEdits(frame, byFrame.get(index)?.sort((a, b) => a.start - b.start) ?? []));
+  }
+}
+
+function innerOf(lane: Pick<Lane, 'text' | 'inner'>): Literal[] | null {
+  if (lane.inner === undefined) {
+    lane.inner = /^\s*[{[]/.test(lane.text) && tryParse(lane.text) !== undefined ? literalsOf(lane.text) : null;
+  }
+  return lane.inner;
+}
+
+/** In JSON text, looks into each string and escapes the replacement for it, to any depth. */
+function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner'>, find: Finder): Edit[] {
+  const inner = innerOf(lane);
+  if (!inner) return find(lane.text, lane.kind);
+  return inner.flatMap((literal) =>
+    editsInText(lane.text, literal, findIn({ text: literal.value, kind: lane.kind }, find)),
+  );
+}
