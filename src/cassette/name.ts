@@ -1,0 +1,26 @@
+import { shortHash } from '../core/digest.js';
+import { RepriseError } from '../core/error.js';
+
+const WINDOWS_RESERVED = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/;
+const LONGEST_SEGMENT = 80;
+const MOST_SEGMENTS = 16;
+
+function safeSegment(segment: string): string {
+  const plain = segment.normalize('NFC').toLowerCase().replace(/\s+/g, '-');
+  const safe = plain.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^\.+|\.+$/g, '');
+  const fits = Buffer.byteLength(safe) <= LONGEST_SEGMENT * 2 && safe.length <= LONGEST_SEGMENT;
+  if (safe === plain && fits && !WINDOWS_RESERVED.test(safe)) return safe;
+  // What was lost goes into a hash, so that two names do not end up in one folder.
+  const stem = [...safe.replace(/[.-]+/g, '-')].slice(0, 36).join('').replace(/^-|-$/g, '');
+  return `${stem || 'x'}-${shortHash(plain, 6)}`;
+}
+
+/** The folder of a cassette, relative to `--dir`. It is the same on Linux, macOS and Windows, and cannot lead out. */
+export function cassetteFolder(name: string): string {
+  const segments = name.split('/').map((segment) => segment.trim());
+  if (segments.length > MOST_SEGMENTS || segments.some((segment) => /^\.{0,2}$/.test(segment))) {
+    const rule = `Use up to ${MOST_SEGMENTS} words separated by "/", none of them empty, "." or "..".`;
+    throw new RepriseError('bad_request', `${JSON.stringify(name)} cannot name a cassette. ${rule}`);
+  }
+  return segments.map(safeSegment).join('/');
+}

@@ -1,0 +1,220 @@
+import { randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { applyEdits, disjoint, type Edit, eachMatch, groupSpans, occurrences, type Span } from '../core/edit.js';
+import {
+  type Headers,
+  isOpaqueKey,
+  PLACEHOLDER,
+  type Recording,
+  type Redacted,
+  type Reply,
+  type Request,
+} from '../core/exchange.js';
+import { isItemList, isObject, type Json, mapChildren, mapStrings, textAt, updateAt } from '../core/json.js';
+import { Memo } from '../core/memo.js';
+import { isEncoded } from '../core/text.js';
+import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { viewOf } from '../dialects/conversation.js';
+import { eventsOf } from '../wire/event.js';
+import { ReplyText, type TextKind } from '../wire/reply-text.js';
+import { redactLogprobs } from './logprobs.js';
+import { type Found, findShapes } from './shapes.js';
+import { CREDENTIAL_FIELDS, credentialPlaces, SHORTEST_SECRET } from './sources.js';
+
+/** Reply headers that clients act on. No other is stored. */
+const KEPT_HEADERS =
+  /^(?:content-(?:type|disposition|range|encoding|language)|(?:operation-)?location|retry-after(?:-ms)?|x-should-retry|(?:x-|x-amzn-)?request-?id|openai-(?:model|poll-after-ms)|x-goog-upload-.*|x-amzn-(?:errortype|bedrock-.*))$/;
+const MOST_CREDENTIALS = 64;
+
+/** Gives each secret its placeholder. The suffix is random, because a digest of a weak secret could be cracked. */
+class Placeholders {
+  readonly #bySecret = new LRUCache<string, string>({
+    maxSize: 8 << 20,
+    sizeCalculation: (_, secret) => secret.length + 100,
+  });
+  readonly #secrets = new LRUCache<string, string>({
+    maxSize: 8 << 20,
+    sizeCalculation: (secret) => secret.length + 100,
+  });
+
+  of(secret: string, kind: string, variable?: string): string {
+    let placeholder = this.#bySecret.get(secret);
+    if (!placeholder) {
+      const named = variable && `REDACTED__${variable.match(/[A-Za-z0-9]+/g)?.join('_')}__`;
+      placeholder =
+        named && !this.#secrets.has(named) ? named : `REDACTED__${kind}_${randomBytes(4).toString('hex')}__`;
+      this.#bySecret.set(secret, placeholder);
+      this.#secrets.set(placeholder, secret);
+    }
+    return placeholder;
+  }
+
+  reveal(placeholder: string): string | undefined {
+    return this.#secrets.get(placeholder);
+  }
+}
+
+interface Known {
+  /** The secret as it may be spelled in text: plain, escaped for JSON, or encoded for a URL. */
+  spellings: string[];
+  variable?: string;
+}
+
+const known = (secret: string, variable?: string): Known => ({
+  spellings: [
+    ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())]),
+  ],
+  variable,
+});
+
+/** Replaces secrets with placeholders. It never changes: learning a credential gives another redactor. */
+export class Redactor {
+  readonly #parts = new Memo<{ value: Json }>();
+  #learned?: LRUCache<string, Redactor>;
+
+  private constructor(
+    private readonly fixed: Known[],
+    private readonly credentials: Known[],
+    private readonly patterns: RegExp[],
+    private readonly placeholders: Placeholders,
+  ) {}
+
+  /** `variables` are [name, secret]; `patterns` have the flags `dg`. */
+  static create(variables: [string, string][], patterns: RegExp[]): Redactor {
+    return new Redactor(
+      variables.map(([name, secret]) => known(secret, name)),
+      [],
+      patterns,
+      new Placeholders(),
+    );
+  }
+
+  knowing(secret: string): Redactor {
+    if (secret.length < SHORTEST_SECRET || secret.includes('REDACTED__')) return this;
+    const isIt = ({ spellings }: Known): boolean => spellings[0] === secret;
+    if (this.credentials.some(isIt) || this.fixed.some(isIt)) return this;
+    this.#learned ??= new LRUCache({ maxSize: 32, sizeCalculation: () => 1 });
+    let next = this.#learned.get(secret);
+    if (!next) {
+      const credentials = [...this.credentials.slice(1 - MOST_CREDENTIALS), known(secret)];
+      next = new Redactor(this.fixed, credentials, this.patterns, this.placeholders);
+      // Keys that rotate would otherwise make an endless chain.
+      if (credentials.length < 4) this.#learned.set(secret, next);
+    }
+    return next;
+  }
+
+  /** Learns the credentials that a request body carries in its own fields. */
+  knowingFieldsOf(body: Json): Redactor {
+    return credentialPlaces(body).reduce<Redactor>((redactor, place) => {
+      const isHeader = place.at(-2) === 'headers' && !/auth|key|token|secret|cookie/i.test(String(place.at(-1)));
+      return isHeader ? redactor : redactor.knowing(textAt(body, ...place)?.replace(/^Bearer +/i, '') ?? '');
+    }, this);
+  }
+
+  reveal(placeholder: string): string | undefined {
+    return this.placeholders.reveal(placeholder);
+  }
+
+  text(text: string, kind: TextKind = 'plain'): string {
+    return applyEdits(text, this.#find(text, kind));
+  }
+
+  request(request: Request): Redacted<Request> {
+    let body = request.body;
+    for (const place of credentialPlaces(body)) {
+      const [, scheme = '', secret = ''] = /^(Bearer +)?(.*)$/is.exec(textAt(body, ...place) ?? '') ?? [];
+      if (secret && !secret.includes('REDACTED__'))
+        body = updateAt(body, place, () => scheme + this.placeholders.of(secret, 'credential'));
+    }
+    if (request.form === 'base64') body = this.#binary(body as string);
+    else if (!isObject(body)) body = this.#part(body, '');
+    else {
+      body = mapChildren(body, (value, key) =>
+        isItemList(value) ? mapChildren(value, (item) => this.#part(item, key)) : this.#part(value, key),
+      );
+      if (Object.keys(body as object).some((key) => this.text(key) !== key)) body = this.#part(body, '');
+    }
+    const { method, route, form } = request;
+    const [path, query] = [this.text(request.path), this.text(request.query)];
+    return { method, route, path, query, headers: this.#headers(request.headers), form, body } as Redacted<Request>;
+  }
+
+  reply(reply: Reply, request: Request): Redacted<Reply> {
+    const headers = this.#headers(
+      Object.fromEntries(Object.entries(reply.headers).filter(([name]) => KEPT_HEADERS.test(name))),
+    );
+    if (reply.framing === 'base64')
+      return { ...reply, headers, frames: reply.frames.map((frame) => this.#binary(frame)) } as Redacted<Reply>;
+    const issued =
+      reply.framing === 'whole' ? CREDENTIAL_FIELDS.map((field) => textAt(eventsOf(reply)[0]?.data, field) ?? '') : [];
+    const redactor = issued.reduce<Redactor>((each, secret) => each.knowing(secret), this);
+    let frames = ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind) => redactor.#find(text, kind));
+    if (frames !== reply.frames) frames = redactLogprobs(reply, frames, (text) => redactor.#find(text, 'plain'));
+    return { ...reply, headers, frames } as Redacted<Reply>;
+  }
+
+  recording(recording: Recording): Redacted<Recording> {
+    const request = this.request(recording.request);
+    const reply = this.reply(recording.reply, request);
+    const clean: Recording = { ...recording, request, reply, ...viewOf({ request, reply }) };
+    return clean as Redacted<Recording>;
+  }
+
+  #part(value: Json, field: string): Json {
+    const change = (text: string, key: string): string =>
+      key === 'base64' ? this.#binary(text) : this.text(text, isOpaqueKey(key) ? 'opaque' : 'plain');
+    return this.#parts.get(value, () => ({ value: mapStrings(value, change, field) })).value;
+  }
+
+  #headers(headers: Headers): Headers {
+    return mapChildren(headers, (value) => this.text(value as string)) as Headers;
+  }
+
+  #binary(base64: string): string {
+    const bytes = Buffer.from(base64, 'base64').toString('latin1');
+    const clean = this.text(bytes);
+    // Matching does not look inside base64, so here every secret gets the same placeholder.
+    return clean === bytes
+      ? base64
+      : Buffer.from(clean.replace(PLACEHOLDER, 'REDACTED__binary__'), 'latin1').toString('base64');
+  }
+
+  #find(text: string, kind: TextKind): Edit[] {
+    if (text.length < SHORTEST_SECRET && !this.patterns.length) return [];
+    const found: (Found & { variable?: string })[] = [];
+    for (const list of [this.fixed, this.credentials]) {
+      for (const { spellings, variable } of list) {
+        for (const spelling of spellings) {
+          for (const span of occurrences(text, spelling)) found.push({ ...span, kind: 'credential', variable });
+        }
+      }
+    }
+    if (kind !== 'opaque') {
+      for (const shape of findShapes(text)) found.push(shape);
+      for (const pattern of isEncoded(text) ? [] : this.patterns) {
+        eachMatch(pattern, text, (match) =>
+          found.push(...groupSpans(match).map((span) => ({ ...span, kind: 'secret' }))),
+        );
+      }
+    }
+    if (!found.length) return [];
+    const done: Span[] = [];
+    eachMatch(PLACEHOLDER, text, ({ 0: match, index }) => done.push({ start: index, end: index + match.length }));
+    const fresh = found.filter(
+      ({ start, end }) => end > start && !done.some((span) => span.start < end && start < span.end),
+    );
+    // Secrets that overlap become one, so that no end of either is left.
+    fresh.sort((a, b) => a.start - b.start || b.end - a.end);
+    let open: Span | undefined;
+    for (const span of fresh) {
+      if (open && span.start < open.end) open.end = Math.max(open.end, span.end);
+      else open = span;
+    }
+    return disjoint(fresh).map(({ start, end, kind: what, variable }) => ({
+      start,
+      end,
+      text: this.placeholders.of(text.slice(start, end), what, variable),
+    }));
+  }
+}

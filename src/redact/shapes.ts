@@ -1,0 +1,89 @@
+import { eachMatch, groupSpans, type Span, startsWord } from '../core/edit.js';
+
+export interface Found extends Span {
+  kind: string;
+}
+
+/** Each begins with a literal, which keeps the one combined pattern quick. */
+const KEY_SHAPES = [
+  /sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}/, // Anthropic, OpenAI, OpenRouter
+  /sk-[A-Za-z0-9]{20,}/, // older OpenAI keys, DeepSeek, LiteLLM
+  /[sr]k_(?:live|test)_[A-Za-z0-9]{20,}/, // Stripe
+  /ek_[a-z0-9]{24,}/, // OpenAI's short-lived client secrets
+  /AIza[\w-]{35}/,
+  /ya29\.[\w.-]{30,}[\w-]/,
+  /GOCSPX-[\w-]{24,}/,
+  /gsk_[A-Za-z0-9]{40,}/,
+  /xai-[A-Za-z0-9]{40,}/,
+  /pplx-[A-Za-z0-9]{40,}/,
+  /tvly-[\w-]{28,}/,
+  /nvapi-[\w-]{40,}/,
+  /lsv2_(?:pt|sk)_\w{32,}/,
+  /hf_[A-Za-z0-9]{30,}/,
+  /npm_[A-Za-z0-9]{36}/,
+  /pypi-AgE[\w-]{50,}/,
+  /gh[pousr]_[A-Za-z0-9]{36,}/,
+  /github_pat_\w{40,}/,
+  /glpat-[\w-]{20,}/,
+  /xox[abeprs]-[\w-]{20,}/,
+  /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])/,
+  /ABSK[A-Za-z0-9+/]{60,}=*/,
+  /bedrock-api-key-[A-Za-z0-9+/]{40,}=*/,
+  /eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}/, // a JSON Web Token
+];
+const KEY = new RegExp(KEY_SHAPES.map((shape) => shape.source).join('|'), 'g');
+
+/** Query parameters that carry a credential, or sign a URL. */
+const PARAMETERS =
+  'key|api[-_]?key|subscription-key|(?:access_|refresh_|id_|auth_)?token|client_secret|password|sig|signature|' +
+  'x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|googleaccessid';
+const CREDENTIAL_PARAMETER = new RegExp(`^(?:${PARAMETERS})$`, 'i');
+
+/** Secrets known by what stands before them. The group is the secret. */
+const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
+  {
+    kind: 'signature',
+    needs: '=',
+    pattern: new RegExp(`(?:[?&]|&amp;|\\\\u0026)(?:${PARAMETERS})=((?:[\\w%+/=.~-]|\\\\/){11,}[\\w%+/=~-])`, 'dgi'),
+  },
+  { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
+  { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,}[\w~+/-]=*)/dg },
+  {
+    kind: 'private_key',
+    needs: 'PRIVATE KEY',
+    pattern: /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[nr])*([\w+/=](?:[\w+/=\s\\:,]|-(?!-)){38,8000}[\w+/=])/dg,
+  },
+];
+
+/** Made-up keys in prose, such as `sk-xxxxxxxx` or `YOUR_API_KEY`, are not secrets. */
+const looksRandom = (text: string): boolean => /\d/.test(text) || (/[a-z][A-Z]/.test(text) && /[A-Z][a-z]/.test(text));
+
+/** In megabytes of base64, any short prefix turns up by chance. */
+function isInsideBase64(text: string, index: number): boolean {
+  const before = text.slice(Math.max(0, index - 48), index);
+  return /^[\w+/-]{48}$/.test(before) && (before.match(/[A-Z]/g)?.length ?? 0) > 8 && /[a-z]/.test(before);
+}
+
+export function findShapes(text: string): Found[] {
+  const found: Found[] = [];
+  eachMatch(KEY, text, ({ 0: key, index }) => {
+    const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
+    if (isAlone && !isInsideBase64(text, index) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
+      found.push({ kind: 'key', start: index, end: index + key.length });
+    }
+  });
+  for (const { kind, needs, pattern } of IN_CONTEXT) {
+    if (!text.includes(needs)) continue;
+    eachMatch(pattern, text, (match) => {
+      if (looksRandom(match[1] as string)) found.push(...groupSpans(match).map((span) => ({ ...span, kind })));
+    });
+  }
+  return found;
+}
+
+/** At a provider, `key` is the API key. In another API it may name a thing, as in `?key=colour`, and is then content. */
+export function isCredentialParameter(name: string, value: string, isProvider: boolean): boolean {
+  if (!CREDENTIAL_PARAMETER.test(name)) return false;
+  const isAmbiguous = /^(?:key|token|sig|signature)$/i.test(name) && !(isProvider && name === 'key');
+  return !isAmbiguous || (value.length >= 20 && looksRandom(value) && !/[/:]\w+[/:.]/.test(value));
+}

@@ -1,0 +1,105 @@
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { fromStored, type StoredExchange, toStored } from '../cassette/format.js';
+import { cassetteFolder } from '../cassette/name.js';
+import { BodyReader, BodyWriter } from '../cassette/sharing.js';
+import { shortHash } from '../core/digest.js';
+import { systemCode } from '../core/error.js';
+import { tryParse } from '../core/json.js';
+import type { Change } from './change.js';
+
+/** A later line with the same key takes the place of an earlier one; a line with nothing else withdraws it. */
+interface Line {
+  key: string;
+  cassette?: string;
+  file?: string;
+  put?: StoredExchange;
+  drop?: string[];
+}
+
+const HOST = shortHash(hostname(), 8);
+/** A living process folds its journal well within this time. */
+const ABANDONED_AFTER_MS = 10 * 60_000;
+
+/** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
+export class Journal {
+  readonly file: string;
+  readonly #descriptor: number;
+  #bodies = new BodyWriter();
+
+  constructor(folder: string) {
+    this.file = path.join(folder, `${Date.now()}-${HOST}-${process.pid}-${randomBytes(4).toString('hex')}.jsonl`);
+    this.#descriptor = openSync(this.file, 'ax');
+  }
+
+  write(key: string, change?: Change): void {
+    const line: Line = { key, ...change, put: change?.put && toStored(change.put, this.#bodies) };
+    try {
+      // The leading line break ends whatever a failed write left behind.
+      appendFileSync(this.#descriptor, `\n${JSON.stringify(line)}`);
+    } catch (error) {
+      this.#bodies = new BodyWriter();
+      throw error;
+    }
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) === 'EPERM';
+  }
+}
+
+export interface Leftover {
+  file: string;
+  changes: Change[];
+  /** False if its process may still be writing it. */
+  isAbandoned: boolean;
+}
+
+function readJournal(file: string): Leftover {
+  const bodies = new BodyReader();
+  const changes = new Map<string, Change>();
+  for (const text of readFileSync(file, 'utf8').split('\n')) {
+    // A line that was cut short belongs to a reply that no client got in full.
+    const { key, cassette, file: name, put, drop } = (tryParse(text) ?? {}) as Partial<Line>;
+    if (!key) continue;
+    if (!cassette || !name) changes.delete(key);
+    else {
+      const place = { cassette: cassetteFolder(cassette), file: path.basename(name) };
+      changes.set(key, { ...place, put: put && fromStored(put, bodies), drop });
+    }
+  }
+  const [, host, pid] = path.basename(file).split('-');
+  const hasDied = host === HOST && !isRunning(Number(pid));
+  return {
+    file,
+    changes: [...changes.values()],
+    isAbandoned: hasDied || statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS,
+  };
+}
+
+/** The result of `read`, or `otherwise` if what it reads is not there. */
+export function ifPresent<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return otherwise;
+    throw error;
+  }
+}
+
+/** The journals of other processes, oldest first. */
+export const readLeftovers = (folder: string): Leftover[] =>
+  ifPresent(() => readdirSync(folder), [])
+    .filter((name) => name.endsWith('.jsonl'))
+    .sort()
+    .flatMap((name) => ifPresent(() => [readJournal(path.join(folder, name))], []));

@@ -1,0 +1,77 @@
+import { readFileSync, type Stats, statSync } from 'node:fs';
+import { mkdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { parseTrajectory, printTrajectory } from '../cassette/format.js';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Recording, Redacted } from '../core/exchange.js';
+import { applyChange, type Change } from './change.js';
+import { ifPresent } from './journal.js';
+
+export const stampOf = (stats: Stats | undefined): string =>
+  stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
+
+/** A path as short as it can be written from the working folder. */
+export function shown(file: string): string {
+  const relative = path.relative(process.cwd(), file);
+  return relative.startsWith('..') ? file : relative || '.';
+}
+
+/** One trajectory: what its file holds, with the changes that are still in a journal on top. */
+export class TrajectoryFile {
+  /** A new list whenever anything changes. */
+  recordings: readonly Redacted<Recording>[] = [];
+  damage?: RepriseError;
+  /** Ours to write. */
+  pending: Change[] = [];
+  /** Read from a journal that is not ours to fold. */
+  borrowed: Change[] = [];
+  #stamp?: string;
+
+  constructor(readonly location: string) {}
+
+  /** Reads the file if it is not as it was. */
+  refresh(): this {
+    const stamp = stampOf(ifPresent(() => statSync(this.location, { throwIfNoEntry: false }), undefined));
+    if (stamp === this.#stamp) return this;
+    // A file that has been written since holds the other process's changes, or later ones.
+    if (this.#stamp !== undefined) this.borrowed = [];
+    this.#stamp = stamp;
+    this.damage = undefined;
+    let stored: Redacted<Recording>[] = [];
+    try {
+      if (stamp) stored = parseTrajectory(readFileSync(this.location));
+    } catch (error) {
+      const advice = 'It was left as it is. Mend it or restore it from git, or delete it and record again.';
+      this.damage = new RepriseError(
+        'cassette_damaged',
+        `${shown(this.location)} cannot be read: ${messageOf(error)}. ${advice}`,
+      );
+    }
+    this.recordings = [...this.borrowed, ...this.pending].reduce(applyChange, stored);
+    return this;
+  }
+
+  change(change: Change): void {
+    this.pending.push(change);
+    this.recordings = applyChange(this.recordings, change);
+  }
+
+  /** Replaces the file in one step. The caller holds the lock, and has refreshed it since taking that. */
+  async write(scratch: string): Promise<void> {
+    const written = this.pending.length;
+    if (this.recordings.length) {
+      const text = printTrajectory(this.recordings);
+      await mkdir(path.dirname(this.location), { recursive: true });
+      await writeFile(scratch, text, { flush: true });
+      const stamp = stampOf(await stat(scratch));
+      await rename(scratch, this.location);
+      this.#stamp = stamp;
+    } else {
+      await rm(this.location, { force: true });
+      // This removes the cassette's folder only if it is empty.
+      await rmdir(path.dirname(this.location)).catch(() => {});
+      this.#stamp = '';
+    }
+    this.pending = this.pending.slice(written);
+  }
+}
