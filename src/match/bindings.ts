@@ -1,0 +1,43 @@
+import { LRUCache } from 'lru-cache';
+
+/** Enough for any test; it keeps the memory of a long-lived proxy level. */
+const REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
+
+/** What a take has learned about which present value stands for which recorded one. */
+export class Bindings {
+  #present?: LRUCache<string, string>;
+  #recorded?: LRUCache<string, string>;
+  #folders?: LRUCache<string, string>;
+  /** False as long as every binding is of a value to itself. */
+  hasChanges = false;
+
+  presentOf(recorded: string): string | undefined {
+    return this.#present?.get(recorded);
+  }
+
+  recordedOf(present: string): string | undefined {
+    return this.#recorded?.get(present);
+  }
+
+  folderOf(recorded: string): string | undefined {
+    return this.#folders?.get(recorded);
+  }
+
+  bind(recorded: string, present: string): void {
+    this.#present ??= new LRUCache(REMEMBERED);
+    this.#recorded ??= new LRUCache(REMEMBERED);
+    if (this.#present.get(recorded) === present) return;
+    this.#present.set(detached(recorded), detached(present));
+    this.#recorded.set(detached(present), detached(recorded));
+    this.hasChanges ||= recorded !== present;
+  }
+
+  bindFolder(recorded: string, present: string): void {
+    this.#folders ??= new LRUCache(REMEMBERED);
+    if (this.#folders.get(recorded) !== present) this.#folders.set(detached(recorded), detached(present));
+    this.hasChanges ||= recorded !== present;
+  }
+}
+
+/** A slice of a string keeps the whole string alive; a copy does not. */
+const detached = (text: string): string => ` ${text}`.slice(1);

@@ -1,0 +1,126 @@
+import { eachMatch, type Span } from '../core/edit.js';
+import type { World } from '../core/exchange.js';
+
+const MINUTE = 60_000;
+const DAY = 86_400_000;
+const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
+const MONTH =
+  '(?<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec)\\.?';
+const WEEKDAY = '(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)';
+const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
+const CLOCK = '(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)(?:[.,]\\d+)?)?(?:[ \\u202f]?(?<half>[AP]M))?';
+const ZONE =
+  '(?: ?(?<utc>Z|UTC|GMT))?(?: ?(?<offset>[+-]\\d\\d:?\\d\\d))?(?: \\([A-Z][A-Za-z ]+ Time\\)| [A-Z]{1,3}T\\b)?';
+
+/** Spellings in which the year comes last, each up to that year. */
+const BEFORE_YEAR = [
+  `${MONTH} +${ORDINAL},? `,
+  `${ORDINAL}[ -](?:of )?${MONTH},?[ -]`,
+  '(?<m>\\d\\d?)[/.-](?<d>\\d\\d?)[/.-]',
+  `${MONTH} +${ORDINAL} ${CLOCK}${ZONE} `,
+].map((source) => new RegExp(`(?:${WEEKDAY},? +)?(?<![\\d.])${source}$`));
+const AFTER_YEAR = [
+  /([-/.])(?<m>\d\d?)\1(?<d>\d\d?)(?!\d)/y,
+  /年(?<m>\d\d?)月(?<d>\d\d?)日/y,
+  /(?<m>[01]\d)(?<d>[0-3]\d)(?![\da-f])/y,
+];
+const WEEKDAY_BEFORE = new RegExp(`${WEEKDAY},? $`);
+const WEEKDAY_AFTER = new RegExp(` \\(${WEEKDAY}\\)|,? ${WEEKDAY}\\b`, 'y');
+const TIME_AFTER = new RegExp(`(?:T|_|,? (?:at )?)${CLOCK}${ZONE}`, 'y');
+const EPOCH = /\d{10}(?:\d{3})?(?:\.\d+)?(?![\dA-Za-z])/y;
+/** Every date has a year in it, and every epoch time of our age begins alike. Both are quick to find. */
+const ANCHOR = /20\d\d|1[6-9]\d{8}/g;
+
+interface Time extends Span {
+  style: string;
+  fields: Partial<Record<string, string>>;
+}
+
+function stick(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+function dateAt(text: string, index: number): Time | undefined {
+  const y = text.slice(index, index + 4);
+  const before = text.slice(Math.max(0, index - 64), index);
+  for (const [style, pattern] of AFTER_YEAR.entries()) {
+    const match = stick(pattern, text, index + 4);
+    if (!match) continue;
+    const start = index - (WEEKDAY_BEFORE.exec(before)?.[0].length ?? 0);
+    return { start, end: index + 4 + match[0].length, style: `after ${style}`, fields: { y, ...match.groups } };
+  }
+  if (/\d/.test(text[index + 4] ?? '')) return undefined;
+  for (const [style, pattern] of BEFORE_YEAR.entries()) {
+    const match = pattern.exec(before);
+    if (match)
+      return {
+        start: index - match[0].length,
+        end: index + 4,
+        style: `before ${style}`,
+        fields: { y, ...match.groups },
+      };
+  }
+  return undefined;
+}
+
+function timeAt(text: string, index: number): Time | undefined {
+  if (/\d/.test(text[index - 1] ?? '')) return undefined;
+  const epoch = text[index - 1] === '.' ? undefined : stick(EPOCH, text, index)?.[0];
+  if (epoch) return { start: index, end: index + epoch.length, style: 'epoch', fields: { epoch } };
+  const date = text[index] === '2' ? dateAt(text, index) : undefined;
+  if (!date) return undefined;
+  date.end += stick(WEEKDAY_AFTER, text, date.end)?.[0].length ?? 0;
+  const clock = stick(TIME_AFTER, text, date.end);
+  return clock ? { ...date, end: date.end + clock[0].length, fields: { ...date.fields, ...clock.groups } } : date;
+}
+
+/** Every date and timestamp in a text. Whether one is "now" is decided only when two of them differ. */
+export function findTimes(text: string): Time[] {
+  const times: Time[] = [];
+  eachMatch(ANCHOR, text, ({ index }) => {
+    const time = timeAt(text, index);
+    if (time && time.start >= (times.at(-1)?.end ?? 0)) times.push(time);
+  });
+  return times;
+}
+
+interface Reading {
+  isLocal: boolean;
+  isDayFirst: boolean;
+}
+const READINGS: Reading[] = [true, false].flatMap((isLocal) =>
+  [false, true].map((isDayFirst) => ({ isLocal, isDayFirst })),
+);
+
+function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }: Reading): boolean {
+  const isRecent = (time: number, precision: number): boolean =>
+    time + precision >= world.takeStart - 10 * MINUTE && time <= world.now + 2000;
+  if (fields.epoch) return isRecent(Number(fields.epoch) * (/^\d{13}/.test(fields.epoch) ? 1 : 1000), 1000);
+  const month = fields.name ? MONTHS.indexOf(fields.name.slice(0, 3).toLowerCase()) / 3 + 1 : Number(fields.m);
+  const [m, d] = isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
+  const midnight = Date.UTC(Number(fields.y), m - 1, d);
+  if (m > 12 || new Date(midnight).getUTCDate() !== d) return false;
+  const [, sign, hours, minutes] = /([+-])(\d\d):?(\d\d)/.exec(fields.offset ?? '') ?? [];
+  const stated = sign ? (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) : fields.utc ? 0 : undefined;
+  const start = midnight - (stated ?? (isLocal ? world.utcOffset : 0)) * MINUTE;
+  // A run that crosses midnight may still say the day on which it began.
+  if (!fields.h) return start <= world.now && start + DAY > Math.max(world.takeStart, world.now - 60 * MINUTE);
+  const hour = fields.half ? (Number(fields.h) % 12) + (fields.half === 'PM' ? 12 : 0) : Number(fields.h);
+  return isRecent(
+    start + (hour * 60 + Number(fields.min)) * MINUTE + Number(fields.s ?? 0) * 1000,
+    fields.s ? 1000 : MINUTE,
+  );
+}
+
+export function isNow(text: string, world: World): boolean {
+  const [time] = findTimes(text);
+  return !!time && READINGS.some((reading) => isNowAs(time, world, reading));
+}
+
+/** Whether each text, read the same way, names the present moment of its own world. */
+export function areBothNow(recorded: string, then: World, present: string, now: World): boolean {
+  const [[a], [b]] = [findTimes(recorded), findTimes(present)];
+  if (!a || !b || a.style !== b.style || !a.fields.h !== !b.fields.h) return false;
+  return READINGS.some((reading) => isNowAs(a, then, reading) && isNowAs(b, now, reading));
+}

@@ -1,0 +1,200 @@
+import type { Folders, World } from '../core/exchange.js';
+import type { Bindings } from './bindings.js';
+import { areBothNow } from './clock.js';
+import type { Fingerprint } from './fingerprint.js';
+import { areFreshTwins } from './folders.js';
+import { isUnder, normalPath } from './paths.js';
+import { findSlotsInPath, type Slot, shapeOf } from './slots.js';
+
+/** A request with the circumstances in which it was sent. */
+export interface Side {
+  print: Fingerprint;
+  world: World;
+  aliases?: Record<string, string>;
+}
+
+type FolderKind = Exclude<keyof Folders, 'fresh'>;
+const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
+
+interface FolderPair {
+  kind: FolderKind;
+  recorded: string;
+  present: string;
+}
+
+function folderPairs(recorded: Side, present: Side): FolderPair[] {
+  const isInProject = ({ print, world }: Side, kind: FolderKind): boolean =>
+    !!print.learned[kind]?.every((folder) => world.folders.root?.some((root) => isUnder(folder, root)));
+  const pairs = KINDS.flatMap((kind) => {
+    // Two folders of a project that we know on both sides are told apart by their place in it.
+    const useLearned =
+      !(isInProject(recorded, kind) && isInProject(present, kind)) || kind === 'home' || kind === 'temp';
+    const sources = [
+      [recorded.world.folders, present.world.folders],
+      ...(useLearned ? [[recorded.print.learned, present.print.learned]] : []),
+    ];
+    return sources.flatMap(([then, now]) =>
+      (then?.[kind] ?? []).flatMap((a) => (now?.[kind] ?? []).map((b) => ({ kind, recorded: a, present: b }))),
+    );
+  });
+  return pairs.sort((a, b) => b.recorded.length - a.recorded.length);
+}
+
+/** The longest project folder that holds the path, as a length. */
+function projectDepth(path: string, { print, world }: Side): number {
+  const folders = [world.folders, print.learned].flatMap(({ cwd = [], root = [] }) => [...cwd, ...root]);
+  return Math.max(0, ...folders.filter((folder) => isUnder(path, folder)).map((folder) => folder.length));
+}
+
+const segmentEnd = (path: string, from: number): number => (path.indexOf('/', from) + 1 || path.length + 1) - 1;
+
+/** Decides whether each difference between a recorded and a present request is within its limit. */
+export class Comparison {
+  /** Recorded to present: ids, bound values and ports. */
+  readonly values = new Map<string, string>();
+  /** Recorded to present leading path segments. */
+  readonly folders = new Map<string, string>();
+  /** Paths that are the same on both sides, and so did not move with any folder. */
+  readonly pinned = new Set<string>();
+  /** Recorded to present placeholders. */
+  readonly secrets = new Map<string, string>();
+  /** Recorded ids that this take has bound to other values. Only a conversation that starts again may do that. */
+  rebinds = 0;
+  /** Values of any kind that the take already knows as something else. */
+  conflicts = 0;
+  readonly #recorded = new Map<string, string>();
+  readonly #bound = new Set<string>();
+  #pairs?: FolderPair[];
+
+  constructor(
+    readonly recorded: Side,
+    readonly present: Side,
+    private readonly bindings: Bindings,
+  ) {}
+
+  /** The two requests must have the same shape. */
+  all(): boolean {
+    const others = this.present.print.pieces;
+    return this.recorded.print.pieces.every(({ slots }, index) => this.slots(slots, others[index]?.slots ?? []));
+  }
+
+  slots(recorded: readonly Slot[], present: readonly Slot[]): boolean {
+    return (
+      recorded.length === present.length && recorded.every((slot, index) => this.slot(slot, present[index] as Slot))
+    );
+  }
+
+  slot({ kind, value: a }: Slot, { kind: presentKind, value: b }: Slot): boolean {
+    if (kind !== presentKind) return false;
+    switch (kind) {
+      case 'path':
+        return this.#path(a, b);
+      case 'time':
+        return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
+      case 'secret':
+        if (!this.secrets.has(a)) this.secrets.set(a, b);
+        return true;
+      case 'id':
+        return this.#fresh(a, b, true);
+      case 'bound':
+        this.#bound.add(a);
+        return this.#fresh(a, b, true);
+      case 'named':
+      case 'result':
+        return this.#isKnown(a, b) && this.#fresh(a, b, false);
+      case 'ignored':
+        return true;
+      default:
+        // Ports and call ids are used again for other things, so they hold within one request only.
+        return this.#fresh(a, b, false);
+    }
+  }
+
+  /** Whether a rule says that this recorded value is an id. */
+  isBound(recorded: string): boolean {
+    return this.#bound.has(recorded);
+  }
+
+  /** What a recorded id is called in the take's bindings. */
+  canonical(recorded: string): string {
+    const { aliases } = this.recorded;
+    return aliases && Object.hasOwn(aliases, recorded) ? (aliases[recorded] as string) : recorded;
+  }
+
+  /** Makes this comparison's findings hold for the rest of the take. */
+  commit(): void {
+    for (const [recorded, present] of this.values) {
+      const id = this.canonical(recorded);
+      if (recorded !== present || this.bindings.presentOf(id) === undefined) this.bindings.bind(id, present);
+    }
+    for (const [recorded, present] of this.folders) this.bindings.bindFolder(recorded, present);
+  }
+
+  #isKnown(a: string, b: string): boolean {
+    return a === b || this.values.get(a) === b || this.bindings.recordedOf(b) === this.canonical(a);
+  }
+
+  #fresh(a: string, b: string, holdsForTake: boolean): boolean {
+    if (this.values.has(a) || this.#recorded.has(b)) return this.values.get(a) === b;
+    const id = this.canonical(a);
+    const owner = this.bindings.recordedOf(b);
+    if (a !== b && owner !== id) {
+      if (owner !== undefined && holdsForTake) return false;
+      const isTaken = this.bindings.presentOf(id) !== undefined;
+      if (isTaken && holdsForTake) this.rebinds++;
+      if (isTaken || owner !== undefined) this.conflicts++;
+    }
+    this.values.set(a, b);
+    this.#recorded.set(b, a);
+    return true;
+  }
+
+  #path(recorded: string, present: string): boolean {
+    if (recorded === present) {
+      this.pinned.add(recorded);
+      return true;
+    }
+    const [a, b] = [normalPath(recorded), normalPath(present)];
+    this.#pairs ??= folderPairs(this.recorded, this.present);
+    for (const pair of this.#pairs) {
+      if (!isUnder(a, pair.recorded) || !isUnder(b, pair.present)) continue;
+      const isOuter = pair.kind === 'home' || pair.kind === 'temp';
+      if (
+        isOuter &&
+        (projectDepth(a, this.recorded) > pair.recorded.length || projectDepth(b, this.present) > pair.present.length)
+      )
+        continue;
+      if (!this.#tails(a, pair.recorded.length, b, pair.present.length, pair.kind === 'temp')) continue;
+      if (!this.folders.has(pair.recorded)) this.folders.set(pair.recorded, pair.present);
+      return true;
+    }
+    return this.#tails(a, 0, b, 0, false);
+  }
+
+  /** Compares `a` from `i` on with `b` from `j` on. */
+  #tails(a: string, i: number, b: string, j: number, isTemp: boolean): boolean {
+    const [x, y] = [a.slice(i), b.slice(j)];
+    if (x === y) return true;
+    const [xs, ys] = [findSlotsInPath(x), findSlotsInPath(y)];
+    if (shapeOf(x, xs) === shapeOf(y, ys)) {
+      return xs.every((slot, index) => {
+        const other = ys[index] as Slot;
+        if (slot.kind !== 'made-up') return this.slot(slot, other);
+        return this.#twins(a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end)));
+      });
+    }
+    if (!isTemp || !x || !y) return false;
+    const [m, n] = [segmentEnd(a, i + 1), segmentEnd(b, j + 1)];
+    const [first, second] = [a.slice(0, m), b.slice(0, n)];
+    const isSame = a.slice(i, m) === b.slice(j, n);
+    if (!isSame && !(areFreshTwins(first, second, this.recorded.world.folders.fresh) && this.#twins(first, second)))
+      return false;
+    return this.#tails(a, m, b, n, true);
+  }
+
+  #twins(recorded: string, present: string): boolean {
+    if (!this.#fresh(recorded, present, false)) return false;
+    this.folders.set(recorded, present);
+    return true;
+  }
+}

@@ -1,0 +1,196 @@
+import { digest } from '../core/digest.js';
+import type { Folders, Request } from '../core/exchange.js';
+import { isItemList, isObject, type Json, type JsonObject } from '../core/json.js';
+import { Memo } from '../core/memo.js';
+import { dialectOf } from '../dialects/choose.js';
+import type { Dialect } from '../dialects/dialect.js';
+import { oddFolders } from './paths.js';
+import { PlainForm } from './plain-form.js';
+import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
+import type { Rules } from './rules.js';
+import { findSlots, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
+
+/** A message, a tool or another top-level value, with its slots taken out. */
+export interface Piece {
+  value: Json;
+  shape: string;
+  /** Covers the slots' values; empty if there are none. */
+  filling: string;
+  slots: Slot[];
+  learned?: Folders;
+  bound?: string[];
+}
+
+export interface Fingerprint {
+  request: Request;
+  dialect: Dialect;
+  /** The body as it is compared. */
+  body: Json;
+  /** Equal for requests that can match. */
+  shape: string;
+  /** Equal for requests that match without any explaining. */
+  exact: string;
+  /** The first is the method, URL and headers. */
+  pieces: Piece[];
+  /** Folders that the client's own blocks name. */
+  learned: Folders;
+  odd: readonly string[];
+}
+
+const compact = (text: string): string => (text.length > 40 ? digest(text) : text);
+const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
+const NO_FOLDERS: Folders = {};
+
+/** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
+class Speller {
+  readonly slots: Slot[] = [];
+
+  constructor(
+    private readonly rules: Rules,
+    private readonly scope: Scope,
+    private readonly dialect: Dialect,
+    private readonly root: Json,
+  ) {}
+
+  value(value: Json, place: Place): string {
+    if (typeof value === 'string') return this.text(value, place.reading);
+    if (typeof value === 'number' && place.isPayload && isEpoch(value)) return `#${this.text(String(value), 'data')}`;
+    if (typeof value !== 'object' || value === null) return `${value},`;
+    if (!Array.isArray(value)) return this.#object(value, place);
+    let text = '[';
+    for (const item of value) text += this.value(item, place);
+    return `${text}]`;
+  }
+
+  text(text: string, reading: Reading): string {
+    const slots = findSlots(text, reading, this.rules, this.scope);
+    for (const slot of slots) if (slot.kind !== 'ignored') this.slots.push(slot);
+    const shape = shapeOf(text, slots);
+    return `"${shape.length}:${shape}`;
+  }
+
+  #object(object: JsonObject, place: Place): string {
+    const keys = Object.keys(object);
+    const isPlain = keys.every((key) => key.length < 32 && /^[\w$]*$/.test(key) && !key.startsWith('REDACTED__'));
+    let text = '{';
+    for (const key of isPlain ? keys.sort() : this.#sortKeys(keys, place)) {
+      text += isPlain ? `${key}=` : this.text(key, place.reading);
+      text += this.value(object[key] as Json, placeOfChild(place, key, this.dialect, this.root));
+    }
+    return `${text}}`;
+  }
+
+  /** Keys may be paths or ids. Fresh ids sort differently on each run, so those keep the order they came in. */
+  #sortKeys(keys: string[], { reading }: Place): string[] {
+    const ranked = keys.map((key) => {
+      const slots = findSlots(key, reading, this.rules, this.scope).filter(
+        ({ kind }) => kind !== 'path' && kind !== 'time',
+      );
+      return { key, rank: shapeOf(key, slots) };
+    });
+    return ranked.sort((a, b) => (a.rank < b.rank ? -1 : a.rank > b.rank ? 1 : 0)).map(({ key }) => key);
+  }
+}
+
+interface Workshop {
+  plain: PlainForm;
+  pieces: Map<Place, Memo<Map<string, Piece>>>;
+}
+
+export class Fingerprinter {
+  readonly #workshops = new Map<Dialect, Workshop>();
+
+  constructor(readonly rules: Rules) {}
+
+  /** The body in plain form, with nothing ignored. */
+  plain(request: Request): Json {
+    return request.form === 'json' ? this.#workshop(dialectOf(request)).plain.of(request.body) : request.body;
+  }
+
+  /** `odd` are the known folders that a path finder would otherwise cut short. */
+  of(request: Request, odd: readonly string[]): Fingerprint {
+    const dialect = dialectOf(request);
+    const body = this.plain({ ...request, body: this.rules.strip(request.body) });
+    const scope: Scope = { odd, bound: [], learned: NO_FOLDERS };
+    const pieces = [this.#target(request, dialect, scope)];
+    let context = odd.join('\0');
+    let learned = NO_FOLDERS;
+    let shapes = pieces[0]?.shape as string;
+    let fillings = pieces[0]?.filling as string;
+    const add = (value: Json, place: Place): void => {
+      const piece = this.#piece(value, place, dialect, scope, context);
+      pieces.push(piece);
+      shapes += piece.shape;
+      fillings += piece.filling;
+      if (piece.learned) learned = { ...piece.learned, ...learned };
+      if (!piece.bound) return;
+      scope.bound.push(...piece.bound);
+      context = digest(context + piece.bound.join('\0'));
+    };
+    if (!isObject(body)) add(body, request.form === 'json' ? DATA : LITERAL);
+    for (const field of isObject(body) ? fieldsInOrder(body, dialect) : []) {
+      const value = (body as JsonObject)[field] as Json;
+      const place = placeOfField(field, dialect, request);
+      shapes += `\0${field}${isItemList(value) ? '[' : '='}`;
+      if (isItemList(value)) for (const item of value) add(item, place);
+      else add(value, place);
+    }
+    const more = learned === NO_FOLDERS ? [] : oddFolders(learned).filter((folder) => !odd.includes(folder));
+    if (more.length) return this.of(request, oddFolders({ odd: [...odd, ...more] }));
+    const shape = digest(shapes);
+    return { request, dialect, body, shape, exact: fillings ? digest(shape + fillings) : shape, pieces, learned, odd };
+  }
+
+  #workshop(dialect: Dialect): Workshop {
+    let workshop = this.#workshops.get(dialect);
+    if (!workshop) {
+      workshop = { plain: new PlainForm(dialect), pieces: new Map() };
+      this.#workshops.set(dialect, workshop);
+    }
+    return workshop;
+  }
+
+  #target({ method, route, path, query, headers, form }: Request, dialect: Dialect, scope: Scope): Piece {
+    const speller = new Speller(this.rules, scope, dialect, null);
+    const url = query ? `${path}?${query}` : path;
+    const text = `${method} ${route} ${form} ${speller.text(url, 'url')}${JSON.stringify(Object.entries(headers).sort())}`;
+    return pieceOf(url, text, speller.slots);
+  }
+
+  #piece(value: Json, place: Place, dialect: Dialect, { odd, bound }: Scope, context: string): Piece {
+    const memos = this.#workshop(dialect).pieces;
+    if (!memos.has(place)) memos.set(place, new Memo());
+    const variants = (memos.get(place) as Memo<Map<string, Piece>>).get(value, newVariants);
+    let piece = variants.get(context);
+    if (!piece) {
+      const scope: Scope = { odd, bound: [...bound], learned: {} };
+      const speller = new Speller(this.rules, scope, dialect, value);
+      piece = pieceOf(value, speller.value(value, place), speller.slots);
+      if (Object.keys(scope.learned).length) piece.learned = scope.learned;
+      if (scope.bound.length > bound.length) piece.bound = scope.bound.slice(bound.length);
+      if (variants.size > 4) variants.clear();
+      variants.set(context, piece);
+    }
+    return piece;
+  }
+}
+
+const newVariants = (): Map<string, Piece> => new Map();
+
+const pieceOf = (value: Json, spelling: string, slots: Slot[]): Piece => ({
+  value,
+  shape: `${compact(spelling)};`,
+  filling: slots.length ? `${compact(slots.map((slot) => slot.value).join('\0'))};` : '',
+  slots,
+});
+
+/** The messages come last, so that all before them is the same on every turn. */
+export function fieldsInOrder(body: JsonObject, { fields }: Dialect): string[] {
+  const all = Object.keys(body).sort();
+  return [
+    ...all.filter((field) => !fields.messages.includes(field)),
+    ...all.filter((field) => fields.messages.includes(field)),
+  ];
+}
+
+export const slotsOf = ({ pieces }: Fingerprint): Slot[] => pieces.flatMap((piece) => piece.slots);

@@ -1,0 +1,73 @@
+import { shortHash } from '../core/digest.js';
+import { applyEdits } from '../core/edit.js';
+import type { World } from '../core/exchange.js';
+import { at, type Json, textAt } from '../core/json.js';
+import { slug } from '../core/text.js';
+import { isNow } from './clock.js';
+import type { Fingerprint, Piece } from './fingerprint.js';
+import { isUnder, normalPath } from './paths.js';
+import type { Rules } from './rules.js';
+import { findSlots, findSlotsInPath, type Slot, shapeOf } from './slots.js';
+
+const SLUG_WORDS = 6;
+const SLUG_LENGTH = 40;
+
+const itemsOf = ({ body }: Fingerprint, fields: string[]): Json[] => fields.flatMap((field) => at(body, field) ?? []);
+
+/** The messages before the model first speaks, and what the user says in them. */
+function openingOf(print: Fingerprint): { messages: Json[]; said: string[]; isWhole: boolean } {
+  const messages: Json[] = [];
+  const said: string[] = [];
+  for (const message of itemsOf(print, print.dialect.fields.messages)) {
+    const steps = print.dialect.steps(message);
+    if (steps.some(({ kind }) => kind !== 'user' && kind !== 'system')) return { messages, said, isWhole: false };
+    messages.push(message);
+    for (const { kind, text } of steps) if (kind === 'user') said.push(text);
+  }
+  return { messages, said, isWhole: true };
+}
+
+export const isOpening = (print: Fingerprint): boolean => openingOf(print).isWhole;
+
+/** What is left of a slot once the machine and the day are taken away. */
+function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): string {
+  if (kind === 'time') return isNow(value, world) ? '' : value;
+  if (kind !== 'path') return kind === 'named' ? value : '';
+  const path = normalPath(value);
+  let tail = path;
+  for (const [folderKind, folders] of [...Object.entries(learned), ...Object.entries(world.folders)]) {
+    for (const folder of folderKind === 'fresh' ? [] : folders) {
+      if (!isUnder(path, folder) || path.length - folder.length >= tail.length) continue;
+      tail = path.slice(folder.length);
+      if (folderKind === 'temp') tail = tail.replace(/^\/[^/]*/, '');
+    }
+  }
+  return shapeOf(tail, findSlotsInPath(tail));
+}
+
+function words(text: string, print: Fingerprint, rules: Rules): string {
+  const start = text.slice(0, 400);
+  const slots = findSlots(start, 'said', rules, { odd: print.odd, bound: [], learned: {} });
+  const plain = slug(
+    applyEdits(
+      start,
+      slots.map((slot) => ({ ...slot, text: ' ' })),
+    ),
+  );
+  return [...plain.split('-').slice(0, SLUG_WORDS).join('-')].slice(0, SLUG_LENGTH).join('').replace(/-$/, '');
+}
+
+/** The name of the file for a request's conversation: `SLUG-HASH.json`. It is an index, and nothing depends on it. */
+export function fileNameOf(print: Fingerprint, world: World, rules: Rules): string {
+  const { request, dialect, body, pieces } = print;
+  const { messages, said } = openingOf(print);
+  const values = new Set([at(body, 'model'), ...itemsOf(print, dialect.fields.system), ...messages]);
+  const spell = ({ shape, slots }: Piece): string => shape + slots.map((slot) => label(slot, print, world)).join();
+  const opening = said.length
+    ? `${request.route} ${request.path.replace(/:(?:streamG|g)enerateContent$|-stream$/, '')} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`
+    : pieces.map(spell).join();
+  // Coding agents put blocks such as <environment_context> around what the user typed.
+  const topic = said.findLast((text) => !text.startsWith('<')) ?? said[0];
+  const fallback = `${request.method === 'POST' ? '' : request.method} ${request.path.replace(/^.*?\/v\d\w*\/|^\//, '').replaceAll('/', ' ')} ${textAt(body, 'input') ?? ''}`;
+  return `${words(topic ?? fallback, print, rules) || 'request'}-${shortHash(opening, 12)}.json`;
+}

@@ -1,0 +1,119 @@
+import { isDeepStrictEqual } from 'node:util';
+import { at, isObject, type Json, type JsonObject, mapChildren } from '../core/json.js';
+import { plainContent } from '../dialects/content.js';
+import type { Dialect } from '../dialects/dialect.js';
+
+interface Message {
+  plain: Json;
+  calls: string[];
+  /** For each content block, the id of the call that it answers. */
+  results: (string | undefined)[];
+  /** The field that holds those blocks; undefined if the whole message is one result. */
+  blocks?: string;
+  sorted?: { order: string; plain: Json };
+}
+
+/** Puts results into the order of their calls. Results that cannot be told apart by id stay as they are. */
+function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]): T[] {
+  const places = ids.flatMap((id, index) => (id ? [index] : []));
+  if (new Set(places.map((place) => ids[place])).size < places.length) return items;
+  const sorted = places.toSorted((a, b) => {
+    const [x, y] = [ids[a] as string, ids[b] as string];
+    return calls.indexOf(x) - calls.indexOf(y) || (x < y ? -1 : 1);
+  });
+  if (sorted.every((place, index) => place === places[index])) return items;
+  return items.map((item, index) => (ids[index] ? (items[sorted[places.indexOf(index)] as number] as T) : item));
+}
+
+/** Gives a request body the one form that stands for all its equivalent forms. Unchanged parts keep their identity. */
+export class PlainForm {
+  readonly #messages = new WeakMap<object, Message>();
+  readonly #blocks = new WeakMap<object, Json>();
+
+  constructor(private readonly dialect: Dialect) {}
+
+  of(body: Json): Json {
+    if (!isObject(body)) return body;
+    const { fields, bookkeeping, defaults } = this.dialect;
+    const entries: [string, Json][] = [];
+    for (const [field, value] of Object.entries(body)) {
+      if (bookkeeping.includes(field) || (field === 'id' && body.jsonrpc === '2.0')) continue;
+      if (
+        Object.hasOwn(defaults, field) &&
+        (value === defaults[field] || (isObject(value) && isDeepStrictEqual(value, defaults[field])))
+      )
+        continue;
+      if (fields.messages.includes(field)) entries.push([field, this.#conversation(field, value)]);
+      else if (fields.system.includes(field) || fields.tools.includes(field)) entries.push([field, this.#setup(value)]);
+      else entries.push([field, value]);
+    }
+    return Object.fromEntries(entries);
+  }
+
+  #setup(value: Json): Json {
+    if (isObject(value)) return mapChildren(value, (child, key) => (key === 'tools' ? plainContent(child) : child));
+    if (!Array.isArray(value)) return value;
+    const blocks = mapChildren(value, (block) => {
+      if (!isObject(block) || block.cache_control === undefined) return block;
+      if (!this.#blocks.has(block)) this.#blocks.set(block, this.dialect.plain(block));
+      return this.#blocks.get(block) as Json;
+    });
+    return plainContent(blocks);
+  }
+
+  #conversation(field: string, value: Json): Json {
+    if (field === 'input' && typeof value === 'string') return [{ role: 'user', content: value }];
+    if (!Array.isArray(value) || !isObject(value[0])) return value;
+    const list: Json[] = [];
+    let calls: string[] = [];
+    let run: (string | undefined)[] = [];
+    const endRun = (): void => {
+      if (run.length > 1) list.push(...inCallOrder(list.splice(-run.length), run, calls));
+      run = [];
+      calls = [];
+    };
+    for (const item of value) {
+      const message = this.#message(item);
+      const isResult = !message.blocks && message.results[0];
+      if (run.length && !isResult) endRun();
+      if (isResult) run.push(isResult);
+      for (const call of message.calls) calls.push(call);
+      list.push(message.blocks && message.results.length > 1 ? this.#sorted(message, calls) : message.plain);
+      if (message.blocks) calls = [];
+    }
+    endRun();
+    return list;
+  }
+
+  #message(item: Json): Message {
+    if (!isObject(item)) return { plain: item, calls: [], results: [] };
+    let message = this.#messages.get(item);
+    if (!message) {
+      const plain = this.dialect.plain(item);
+      const steps = this.dialect.steps(plain);
+      const calls = steps.flatMap(({ kind, id }) => (kind === 'call' && id ? [id] : []));
+      // Results among a model's own blocks come from server-side tools, and their place is content.
+      const hasResults = steps.some(({ kind }) => kind === 'result') && plain.role !== 'assistant';
+      const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
+      const blocks =
+        hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
+      message = { plain, calls, results, blocks };
+      this.#messages.set(item, message);
+    }
+    return message;
+  }
+
+  #sorted(message: Message, calls: string[]): Json {
+    const order = calls.join();
+    if (message.sorted?.order !== order) {
+      const key = message.blocks as string;
+      const blocks = at(message.plain, key) as Json[];
+      const sorted = inCallOrder(blocks, message.results, calls);
+      message.sorted = {
+        order,
+        plain: sorted === blocks ? message.plain : { ...(message.plain as JsonObject), [key]: sorted },
+      };
+    }
+    return message.sorted.plain;
+  }
+}

@@ -1,0 +1,127 @@
+/** What a client adds to its requests about the machine that it runs on. In each pattern, the groups are what counts. */
+export interface Profile {
+  client: string;
+  /** Text without which the block cannot be there. It is looked for first, because that is quick. */
+  marker: string;
+  /** The client's own block. The other patterns apply only inside it. */
+  block: RegExp;
+  ignore?: RegExp;
+  /** An id that the client made up and that the model may quote. */
+  bind?: RegExp;
+  /** Folders that the block names, for a proxy that runs somewhere else than the client. */
+  cwd?: RegExp;
+  root?: RegExp;
+  home?: RegExp;
+  temp?: RegExp;
+}
+
+export const PROFILES: Profile[] = [
+  {
+    client: 'claude-code',
+    marker: 'This is the git status at the start of the conversation',
+    block:
+      /(?:# gitStatus\n|gitStatus: )This is the git status at the start.*\n+Current branch: [\s\S]{0,20000}?\nRecent commits:\n?(?:\n?[0-9a-f]{7,40} .*)*/g,
+    ignore: /\n(Current branch: [\s\S]*)/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: 'You have been invoked in the following environment',
+    block: /You have been invoked in the following environment: *(?:\n {1,3}- .*)+/g,
+    ignore: /^ - (?:Platform|Shell|OS Version): (.*)/dgm,
+    cwd: /^ - Primary working directory: (.*)/m,
+  },
+  {
+    client: 'claude-code',
+    marker: 'You have been invoked in the following environment',
+    block: /^Today's date is \d{4}-\d\d-\d\d\.$/gm,
+    ignore: /([\d-]{10})/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: 'CWD: ',
+    block: /^CWD: .*\nDate: [\d-]{10}$/g,
+    ignore: /Date: (.*)$/dg,
+    cwd: /CWD: (.*)/,
+  },
+  {
+    client: 'claude-code',
+    marker: 'x-anthropic-billing-header',
+    block: /^x-anthropic-billing-header: .*/g,
+    ignore: /: (.*)/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: 'file-based memory',
+    block: /You have a persistent,? file-based memory.{0,20} at `.*?`/g,
+    home: /`(.*)[\\/]\.claude[\\/]/,
+  },
+  {
+    client: 'codex',
+    marker: '<environment_context>',
+    block: /^<environment_context>\n[\s\S]*<\/environment_context>/g,
+    ignore: /<(?:shell|timezone|current_date)>([^<]*)</dg,
+    cwd: /<cwd>([^<]*)</,
+  },
+  {
+    client: 'codex',
+    marker: '### Skill roots',
+    block: /### Skill roots(?:\n- .*)+/g,
+    home: /`([^`]*)[\\/]\.codex[\\/]/,
+  },
+  {
+    client: 'codex',
+    marker: 'Wall time',
+    block:
+      /^(?:Script \w+.*|Chunk ID: \w+|Exit code: -?\d+)\nWall time:? [\d.]+ seconds\n(?:(?:Process|Original token count:|Total output lines:) .*\n)*Output:(?:\nWarning: truncated output .*)?/g,
+    ignore: /(?:Chunk ID:|Wall time:?|riginal token count:) ([\w.]+)/dg,
+    bind: /Process running with session ID (\d+)/dg,
+  },
+  {
+    client: 'codex',
+    marker: '"chunk_id":"',
+    block:
+      /\{"chunk_id":"\w+","wall_time_seconds":[\d.e-]+(?:,"(?:exit_code|session_id|original_token_count)":-?\d+)*/g,
+    ignore: /"(?:chunk_id|wall_time_seconds|original_token_count)":([^,]+)/dg,
+    bind: /"session_id":(\d+)/dg,
+  },
+  {
+    client: 'gemini-cli',
+    marker: 'This is the Gemini CLI. We are setting up the context',
+    block:
+      /^(?:<session_context>\n)?This is the Gemini CLI\. We are setting up[\s\S]*?Showing up to \d+ items.*\n\n.*(?:\n[│├└ ].*)*/g,
+    ignore: /^Today's date is (.*)|^My operating system is: (.*)|^(Showing up to \d+ items[\s\S]*)/dgm,
+    cwd: /\*\*Workspace Directories:\*\*\n +- (.*)/,
+    home: /temporary directory is: (.*)[\\/]\.gemini[\\/]/,
+  },
+  {
+    client: 'gemini-cli',
+    marker: 'Process Group PGID: ',
+    block: /(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+(?:\n<\/untrusted_context>)?$/g,
+    ignore: /\nBackground PIDs: (.*)|(\nProcess Group PGID: \d+)/dg,
+  },
+  {
+    client: 'opencode',
+    marker: '<env>\n',
+    block: /information about the environment you are running in:\n<env>\n[^<]*<\/env>/g,
+    ignore: /^ *(?:Platform|OS Version|Shell|Today's date): (.*)/dgm,
+    cwd: /Working directory: (.*)/,
+    root: /Workspace root folder: (.*)/,
+  },
+  {
+    client: 'opencode',
+    marker: 'Be aware: OS: ',
+    block: /^Executes a given .*\n\nBe aware: OS: .*(?:[\s\S]{0,1000}?\nUse `.*?` for temporary work)?/g,
+    ignore: /Be aware: (OS: .*)/dg,
+    temp: /Use `(.*)[\\/]opencode`/,
+  },
+];
+
+/** Names inside a path that a tool derives from the machine or makes up. The path has forward slashes here. */
+export const MADE_UP_NAMES = [
+  /\/\.claude\/projects\/([^/]+)/dg,
+  /(?<=\/\.claude\/projects\/.*)\/tool-results\/([\w-]+)/dg,
+  /\/\.gemini\/tmp\/([^/]+)/dg,
+  /(?<=\/\.gemini\/tmp\/.*)\/tool-outputs\/[^/]+\/\w+?_(\d{13}_\w+)/dg,
+  /\/opencode\/tool-output\/tool_(\w+)/dg,
+  /\/pytest-of-([^/]+\/pytest-\d+(?:\/popen-gw\d+)?)/dg,
+];

@@ -1,0 +1,62 @@
+import { isOpaqueKey, isSignedKey, type Request } from '../core/exchange.js';
+import type { Json } from '../core/json.js';
+import type { Dialect } from '../dialects/dialect.js';
+import type { Reading } from './slots.js';
+
+/** Keys under which a message names something for the provider to fetch. */
+const FETCHED =
+  /^(?:url|uri|image_url|server_url|file_?(?:id|ids|uri|url)|container(?:_id)?|vector_store_ids|signature|cachedContent)$/i;
+/** Keys under which a tool's own data begins: no key inside it means anything to the provider. */
+const PAYLOAD = new Set([
+  'input',
+  'args',
+  'arguments',
+  'response',
+  'json',
+  'parameters',
+  'input_schema',
+  'inputSchema',
+]);
+const DEEPEST_ID = 3;
+
+/** Where in a request a value stands, as far as that decides how its text is read. */
+export interface Place {
+  reading: Reading;
+  /** The dotted path inside a message, while it may still lead to a call id. */
+  path?: string;
+  depth: number;
+  isPayload?: boolean;
+}
+
+export const DATA: Place = { reading: 'data', depth: 0 };
+export const LITERAL: Place = { reading: 'literal', depth: 0 };
+const SETUP: Place = { reading: 'said', depth: 0 };
+const MESSAGE: Place = { reading: 'said', depth: 0, path: '' };
+
+export function placeOfField(field: string, dialect: Dialect, { form }: Pick<Request, 'form'>): Place {
+  const { system, tools, messages } = dialect.fields;
+  if (form !== 'json') return DATA;
+  if (messages.includes(field)) return MESSAGE;
+  return system.includes(field) || tools.includes(field) ? SETUP : DATA;
+}
+
+/** The place of what stands under `key`. `message` is the list item that it all belongs to. */
+export function placeOfChild(place: Place, key: string, dialect: Dialect, message: Json): Place {
+  if (place.reading === 'literal' || place.isPayload) return place;
+  if (isOpaqueKey(key) || isSignedKey(key) || key === 'fileText') return LITERAL;
+  // An A2A client makes up an id for each message that it sends.
+  if (place.reading === 'data')
+    return key === 'messageId' && place.path === undefined && isA2a(message) ? { reading: 'call', depth: 0 } : place;
+  if (FETCHED.test(key)) return DATA;
+  if (PAYLOAD.has(key)) return { reading: 'said', depth: 0, isPayload: true };
+  if (place.path === undefined || place.depth >= DEEPEST_ID) return SETUP;
+  const path = place.path ? `${place.path}.${key}` : key;
+  // An item id without a role is one that the server looks up.
+  const reading = dialect.idRole(path, message) ?? (path === 'id' ? 'data' : 'said');
+  return { reading, path, depth: place.depth + 1 };
+}
+
+function isA2a(part: Json): boolean {
+  const message = Object(Object(part).message ?? part);
+  return Array.isArray(message.parts ?? message.content) && typeof message.role === 'string';
+}

@@ -1,0 +1,166 @@
+import { applyEdits, eachMatch, groupSpans, type Span, wordOccurrences } from '../core/edit.js';
+import { type Folders, PLACEHOLDER } from '../core/exchange.js';
+import { isEncoded } from '../core/text.js';
+import { findTimes } from './clock.js';
+import { findPaths, normalPath } from './paths.js';
+import { MADE_UP_NAMES, PROFILES } from './profiles.js';
+import type { Rules } from './rules.js';
+
+/**
+ * `id`: a UUID that the model only reads. `named`: an id that the provider looks up. `bound`: what a rule binds.
+ * `call` and `result`: the two ends of a tool call. `made-up`: a name inside a path.
+ */
+export type SlotKind =
+  'path' | 'time' | 'port' | 'secret' | 'id' | 'named' | 'bound' | 'call' | 'result' | 'made-up' | 'ignored';
+
+/** A span whose text may differ between a recording and its replay. */
+export interface Slot extends Span {
+  kind: SlotKind;
+  value: string;
+}
+
+/** `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone. */
+export type Reading = 'said' | 'data' | 'url' | 'literal' | 'call' | 'result';
+
+/** What a scan needs to know, and what it finds out. */
+export interface Scope {
+  odd: readonly string[];
+  /** Values that a `bind` rule has caught so far. They are slots wherever they come again. */
+  bound: string[];
+  learned: Folders;
+}
+
+const UUID_TAIL = /-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?![0-9a-f])/gi;
+const PORT = /:([3-6]\d{4})(?!\d)/g;
+const FIRST_EPHEMERAL_PORT = 32768;
+const SHORTEST_SLOT = 4;
+const SHORTEST_QUOTED = 3;
+
+export function findUuids(text: string): Span[] {
+  const spans: Span[] = [];
+  eachMatch(UUID_TAIL, text, ({ index }) => {
+    const head = text.slice(Math.max(0, index - 8), index);
+    // The nil and the max UUID mean something.
+    const isConstant = /^(?:[0-]+|[f-]+)$/i.test(text.slice(index - 8, index + 28));
+    if (/^[0-9a-f]{8}$/i.test(head) && !isConstant) spans.push({ start: index - 8, end: index + 28 });
+  });
+  return spans;
+}
+
+export function findPorts(text: string): Span[] {
+  const spans: Span[] = [];
+  eachMatch(PORT, text, ({ 1: port, index }) => {
+    const isLoopback = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/.test(
+      text.slice(Math.max(0, index - 9), index),
+    );
+    if (isLoopback && Number(port) >= FIRST_EPHEMERAL_PORT) spans.push({ start: index + 1, end: index + 6 });
+  });
+  return spans;
+}
+
+function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
+  const spans: Span[] = [];
+  if (!pattern) return spans;
+  eachMatch(pattern, text, (match) => {
+    for (const { start, end } of groupSpans(match))
+      if (end > start) spans.push({ start: start + offset, end: end + offset });
+  });
+  return spans;
+}
+
+/** Collects slots, earlier finders first. What one has claimed is blanked out for the next. */
+class Claims {
+  readonly slots: Slot[] = [];
+  rest: string;
+
+  constructor(private readonly text: string) {
+    this.rest = text;
+  }
+
+  claim(kind: SlotKind, spans: readonly Span[]): void {
+    if (!spans.length) return;
+    const free = spans.filter(({ start, end }) => !this.slots.length || !this.rest.slice(start, end).includes('\0'));
+    for (const { start, end } of free) this.slots.push({ kind, start, end, value: this.text.slice(start, end) });
+    this.rest = applyEdits(
+      this.rest,
+      free.map(({ start, end }) => ({ start, end, text: '\0'.repeat(end - start) })),
+    );
+  }
+
+  inOrder(): Slot[] {
+    return this.slots.sort((a, b) => a.start - b.start);
+  }
+}
+
+function claimProfiles(text: string, claims: Claims, learned: Folders): void {
+  for (const profile of PROFILES) {
+    if (!text.includes(profile.marker)) continue;
+    eachMatch(profile.block, text, ({ 0: block, index }) => {
+      claims.claim('ignored', patternSpans(profile.ignore, block, index));
+      claims.claim('bound', patternSpans(profile.bind, block, index));
+      for (const kind of ['cwd', 'root', 'home', 'temp'] as const) {
+        const folder = normalPath(profile[kind]?.exec(block)?.[1] ?? '').replace(/\/$/, '');
+        if (/^(?:[A-Z]:)?\/./.test(folder) && folder.length < 1024) learned[kind] ??= [folder];
+      }
+    });
+  }
+}
+
+function claimSecrets(claims: Claims): void {
+  const spans: Span[] = [];
+  if (claims.rest.includes('REDACTED__')) {
+    eachMatch(PLACEHOLDER, claims.rest, ({ 0: found, index }) =>
+      spans.push({ start: index, end: index + found.length }),
+    );
+  }
+  claims.claim('secret', spans);
+}
+
+/** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
+export function findSlots(text: string, reading: Reading, rules: Rules, scope: Scope): Slot[] {
+  if (reading === 'call' || reading === 'result') return [{ kind: reading, start: 0, end: text.length, value: text }];
+  if (
+    text.length < SHORTEST_SLOT &&
+    !rules.ignore.length &&
+    !rules.bind.length &&
+    !scope.bound.length &&
+    text[0] !== '/'
+  )
+    return [];
+  const claims = new Claims(text);
+  if (reading === 'literal' || isEncoded(text)) {
+    claimSecrets(claims);
+    return claims.slots;
+  }
+  if (reading === 'said' && text.length > 20) claimProfiles(text, claims, scope.learned);
+  for (const pattern of rules.ignore) claims.claim('ignored', patternSpans(pattern, text));
+  for (const pattern of rules.bind) claims.claim('bound', patternSpans(pattern, text));
+  claimSecrets(claims);
+  for (const { kind, value } of claims.slots) {
+    if (kind === 'bound' && value.length >= SHORTEST_QUOTED && !scope.bound.includes(value)) scope.bound.push(value);
+  }
+  for (const value of scope.bound) claims.claim('bound', wordOccurrences(claims.rest, value));
+  if (reading !== 'url') claims.claim('path', findPaths(claims.rest, scope.odd));
+  claims.claim(reading === 'said' ? 'id' : 'named', findUuids(claims.rest));
+  claims.claim('port', findPorts(claims.rest));
+  claims.claim('time', findTimes(claims.rest));
+  return claims.inOrder();
+}
+
+/** The slots in what is left of a path after its folder. */
+export function findSlotsInPath(tail: string): Slot[] {
+  const claims = new Claims(tail);
+  for (const pattern of MADE_UP_NAMES) claims.claim('made-up', patternSpans(pattern, tail));
+  claims.claim('id', findUuids(claims.rest));
+  claims.claim('time', findTimes(claims.rest));
+  return claims.inOrder();
+}
+
+/** A text with a mark for each slot. An ignored span leaves none, so it may be there or not. */
+export const shapeOf = (text: string, slots: readonly Slot[]): string =>
+  slots.length
+    ? applyEdits(
+        text,
+        slots.map(({ start, end, kind }) => ({ start, end, text: kind === 'ignored' ? '' : `\x01${kind}\x02` })),
+      )
+    : text;

@@ -1,0 +1,166 @@
+import { applyEdits, disjoint, type Edit, occurrences, type Span, wordOccurrences } from '../core/edit.js';
+import type { Folders, Recording, Reply } from '../core/exchange.js';
+import { at, type Json } from '../core/json.js';
+import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { eventsOf } from '../wire/event.js';
+import { replaceScalar } from '../wire/json-literals.js';
+import { stringifyExactly } from '../wire/json-number.js';
+import { ReplyText, type TextKind } from '../wire/reply-text.js';
+import type { Bindings } from './bindings.js';
+import type { Comparison } from './comparison.js';
+import { findPaths, isUnder, isWindowsPath, normalPath, oddFolders, spellLike } from './paths.js';
+import { findPorts, findUuids } from './slots.js';
+
+const textsAt = (text: string, spans: Span[]): string[] => [
+  ...new Set(spans.map(({ start, end }) => text.slice(start, end))),
+];
+const isPort = (value: string): boolean => /^\d{5}$/.test(value);
+
+/** Recorded values and what takes their place. */
+interface Plan {
+  /** From a path as it is spelled in the reply, to a normal path. */
+  paths: Map<string, string>;
+  words: Map<string, string>;
+  ports: Map<string, string>;
+  secrets: Map<string, string>;
+}
+
+/**
+ * Project and home folders follow the machine even if only the reply names them, unless they are as short as
+ * `/app` or `/root`, which a reply may well mean literally.
+ */
+export function movedFolders(recorded: Folders, present: Folders): Map<string, string> {
+  const moved = new Map<string, string>();
+  for (const kind of ['home', 'root', 'cwd'] as const) {
+    for (const folder of recorded[kind] ?? []) {
+      const now = present[kind]?.includes(folder) ? folder : present[kind]?.[0];
+      if (now && folder.lastIndexOf('/') > 0) moved.set(folder, now);
+    }
+  }
+  return moved;
+}
+
+/** Puts the present machine's values into one recorded reply. It reads the reply once, and keeps the last result. */
+export class WriteBack {
+  readonly paths: string[];
+  readonly #reply: Reply;
+  readonly #text: ReplyText;
+  readonly #all: string;
+  readonly #ids: string[];
+  readonly #ports: string[];
+  readonly #odd: string[];
+  #last?: { key: string; reply: Reply };
+
+  constructor({ request, reply, world }: Pick<Recording, 'request' | 'reply' | 'world'>, learned: Folders) {
+    this.#reply = reply;
+    this.#text = ReplyText.of(reply, isGeneration(dialectOf(request)));
+    this.#all = `${this.#text.all()}\n${reply.headers.location ?? ''}`;
+    this.#odd = [...oddFolders(world.folders), ...oddFolders(learned)];
+    this.paths = textsAt(this.#all, findPaths(this.#all, this.#odd));
+    this.#ids = textsAt(this.#all, findUuids(this.#all));
+    this.#ports = textsAt(this.#all, findPorts(this.#all));
+  }
+
+  /** The same reply object as long as the same values are to be replaced. */
+  apply(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Reply {
+    const plan = this.#plan(comparison, bindings, reveal);
+    if (!plan.paths.size && !plan.words.size && !plan.ports.size && !plan.secrets.size) return this.#reply;
+    const key = JSON.stringify(Object.values(plan).map((map) => [...map]));
+    if (this.#last?.key !== key) {
+      const { headers } = this.#reply;
+      const location = headers.location && applyEdits(headers.location, this.#edits(headers.location, 'plain', plan));
+      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan));
+      this.#last = { key, reply: { ...this.#reply, frames, headers: location ? { ...headers, location } : headers } };
+    }
+    return this.#last.reply;
+  }
+
+  #plan(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Plan {
+    const plan: Plan = { paths: new Map(), words: new Map(), ports: new Map(), secrets: new Map() };
+    const want = (map: Map<string, string>, recorded: string, present: string | undefined): void => {
+      if (present !== undefined && present !== recorded) map.set(recorded, present);
+    };
+    const present = (value: string): string | undefined =>
+      comparison.values.get(value) ?? bindings.presentOf(comparison.canonical(value));
+    for (const id of this.#ids) want(plan.words, id, present(id));
+    for (const port of this.#ports) want(plan.ports, port, present(port));
+    for (const [recorded, now] of comparison.values) {
+      if (recorded === now || !this.#all.includes(recorded) || comparison.folders.has(recorded)) continue;
+      // A short call id such as `call_1` in a reply is a new call's, not a quote.
+      const isQuotable = comparison.isBound(recorded) || (recorded.length >= 12 && !isPort(recorded));
+      if (isQuotable) plan.words.set(recorded, now);
+    }
+    for (const [recorded, now] of comparison.secrets) {
+      if (this.#all.includes(recorded)) want(plan.secrets, recorded, reveal(now));
+    }
+    if (this.paths.length) {
+      const moved = movedFolders(comparison.recorded.world.folders, comparison.present.world.folders);
+      const pinned = [...comparison.pinned].map(normalPath);
+      const folderOf = (folder: string): string | undefined =>
+        comparison.folders.get(folder) ??
+        (pinned.includes(folder) ? folder : undefined) ??
+        (moved.has(folder) && pinned.some((path) => isUnder(path, folder)) ? folder : undefined) ??
+        (this.#isOwn(folder, comparison) ? bindings.folderOf(folder) : undefined) ??
+        moved.get(folder);
+      for (const spelled of this.paths) {
+        const path = normalPath(spelled);
+        for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
+          const folder = folderOf(path.slice(0, end));
+          if (folder === undefined) continue;
+          if (folder !== path.slice(0, end)) plan.paths.set(spelled, folder + path.slice(end));
+          break;
+        }
+      }
+    }
+    return plan;
+  }
+
+  /** The temp folder that an earlier request bound says nothing about a `/tmp/x` that the model thought of itself. */
+  #isOwn(folder: string, { recorded }: Comparison): boolean {
+    return !recorded.world.folders.temp?.includes(folder);
+  }
+
+  #edits(text: string, kind: TextKind, plan: Plan): Edit[] {
+    const edits: Edit[] = [];
+    const replace = (spans: Span[], value: string): void => {
+      for (const span of spans) edits.push({ ...span, text: value });
+    };
+    // A signed block was signed with the secret in it, so that alone goes back in.
+    for (const [placeholder, secret] of plan.secrets) replace(occurrences(text, placeholder), secret);
+    if (kind !== 'plain') return disjoint(edits);
+    for (const [recorded, present] of plan.words) replace(wordOccurrences(text, recorded), present);
+    for (const span of plan.ports.size ? findPorts(text) : []) {
+      const port = plan.ports.get(text.slice(span.start, span.end));
+      if (port) replace([span], port);
+    }
+    for (const { start, end } of plan.paths.size ? findPaths(text, this.#odd) : []) {
+      const spelled = text.slice(start, end);
+      const moved = plan.paths.get(spelled);
+      if (!moved) continue;
+      const renamed = applyEdits(moved, this.#edits(moved, kind, { ...plan, paths: new Map() }));
+      const path = spellLike(renamed, spelled, text.startsWith('file://', start - 7));
+      const kept = isWindowsPath(renamed) ? 0 : sharedEnding(spelled, path);
+      edits.push({ start, end: end - kept, text: path.slice(0, path.length - kept) });
+    }
+    return disjoint(edits);
+  }
+}
+
+/** The length of the trailing segments that two paths share, short of the whole of either. */
+function sharedEnding(a: string, b: string): number {
+  let kept = 0;
+  for (let at = a.lastIndexOf('/'); at > 0 && b.endsWith(a.slice(at)); at = a.lastIndexOf('/', at - 1))
+    kept = a.length - at;
+  return kept;
+}
+
+/** A JSON-RPC reply with the present request's id in place of the recorded one. */
+export function withRpcId(reply: Reply, recorded: Json, present: Json): Reply {
+  const [then, now] = [at(recorded, 'id'), at(present, 'id')];
+  if (then === now || now === undefined || at(present, 'jsonrpc') !== '2.0') return reply;
+  const frames = eventsOf(reply).map((event, index) => {
+    const frame = reply.frames[index] as string;
+    return at(event.data, 'id') === then ? replaceScalar(frame, ['id'], stringifyExactly(now), event) : frame;
+  });
+  return { ...reply, frames };
+}

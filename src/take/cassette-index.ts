@@ -1,0 +1,141 @@
+import type { RepriseError } from '../core/error.js';
+import type { Recording, Redacted } from '../core/exchange.js';
+import type { Side } from '../match/comparison.js';
+import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
+import { oddFolders } from '../match/paths.js';
+import type { WriteBack } from '../match/write-back.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { FileStore } from '../store/file-store.js';
+import type { TrajectoryFile } from '../store/trajectory-file.js';
+
+/** A recording, ready to be matched. */
+export interface Entry extends Side {
+  /** Stays the same when the file is read again. */
+  key: string;
+  cassette: string;
+  file: string;
+  recording: Redacted<Recording>;
+  writeBack?: WriteBack;
+}
+
+interface Loaded {
+  source: TrajectoryFile;
+  recordings: readonly Redacted<Recording>[];
+  entries: Entry[];
+  checkedAt: number;
+}
+
+/** How long a file that has been read is trusted not to have changed on disk. */
+const TRUST_MS = 200;
+const NONE: readonly Entry[] = [];
+
+function addTo(map: Map<string, Entry[]>, key: string, entry: Entry): void {
+  if (!map.get(key)?.push(entry)) map.set(key, [entry]);
+}
+
+/** The recordings of one cassette by fingerprint. Files are read when first needed, and again when they change. */
+export class CassetteIndex {
+  readonly #files = new Map<string, Loaded>();
+  readonly #byShape = new Map<string, Entry[]>();
+  readonly #byExact = new Map<string, Entry[]>();
+  #listedUntil = 0;
+  #distrustedAt = 0;
+  /** How many takes have it open. */
+  users = 0;
+
+  constructor(
+    readonly cassette: string,
+    private readonly store: FileStore,
+    private readonly fingerprinter: Fingerprinter,
+    private readonly redactor: Redactor,
+  ) {}
+
+  exact({ exact }: Fingerprint): readonly Entry[] {
+    return this.#byExact.get(exact) ?? NONE;
+  }
+
+  alike({ shape }: Fingerprint): readonly Entry[] {
+    return this.#byShape.get(shape) ?? NONE;
+  }
+
+  entries(): Entry[] {
+    return [...this.#files.values()].flatMap((file) => file.entries);
+  }
+
+  /** The entries of one file, in its order, as it is now. */
+  entriesOf(file: string): readonly Entry[] {
+    this.load(file);
+    return this.#files.get(file)?.entries ?? NONE;
+  }
+
+  damage(file: string): RepriseError | undefined {
+    return this.#files.get(file)?.source.damage;
+  }
+
+  allDamage(): RepriseError[] {
+    return [...this.#files.values()].flatMap(({ source }) => source.damage ?? []);
+  }
+
+  /** Makes the next use of each file look at the disk. */
+  distrust(): void {
+    this.#distrustedAt = performance.now();
+    this.#listedUntil = 0;
+  }
+
+  /** False if the entry's file has changed, in which case it has been read again. */
+  isCurrent({ file }: Entry): boolean {
+    const checkedAt = this.#files.get(file)?.checkedAt ?? 0;
+    return (checkedAt > this.#distrustedAt && performance.now() - checkedAt < TRUST_MS) || !this.load(file);
+  }
+
+  /** Brings one file up to date. Returns whether anything changed. */
+  load(file: string): boolean {
+    const source = this.store.read(this.cassette, file);
+    const loaded = this.#files.get(file) ?? { source, recordings: [], entries: [], checkedAt: 0 };
+    const [before, after] = [loaded.recordings, source.recordings];
+    Object.assign(loaded, { source, recordings: after, checkedAt: performance.now() });
+    this.#files.set(file, loaded);
+    if (before === after || (!before.length && !after.length)) return false;
+    const isAppended = before.every((recording, index) => recording === after[index]);
+    const known = new Map<Recording, Entry>();
+    for (const entry of isAppended ? [] : loaded.entries.splice(0)) known.set(entry.recording, entry);
+    for (const [map, key] of known.size
+      ? ([
+          [this.#byShape, 'shape'],
+          [this.#byExact, 'exact'],
+        ] as const)
+      : []) {
+      for (const hash of new Set([...known.values()].map(({ print }) => print[key]))) {
+        map.set(
+          hash,
+          (map.get(hash) ?? []).filter((entry) => entry.file !== file),
+        );
+      }
+    }
+    for (const recording of after.slice(loaded.entries.length)) {
+      const entry = known.get(recording) ?? this.#entry(file, recording);
+      loaded.entries.push(entry);
+      addTo(this.#byShape, entry.print.shape, entry);
+      addTo(this.#byExact, entry.print.exact, entry);
+    }
+    return true;
+  }
+
+  /** Brings every file up to date, but spends no more than a small share of the time on looking. */
+  loadAll(): boolean {
+    if (performance.now() < this.#listedUntil) return false;
+    let hasChanged = false;
+    const names = new Set(this.store.files(this.cassette));
+    for (const [name, { entries, source }] of this.#files) if (entries.length || source.damage) names.add(name);
+    for (const name of names) hasChanged = this.load(name) || hasChanged;
+    this.#listedUntil = performance.now() + names.size / 2;
+    return hasChanged;
+  }
+
+  #entry(file: string, recording: Redacted<Recording>): Entry {
+    const { world, aliases, request, id } = recording;
+    // What is a secret here may not have been known as one where this was recorded.
+    const print = this.fingerprinter.of(this.redactor.request(request), oddFolders(world.folders));
+    return { key: `${this.cassette}/${file}#${id}`, cassette: this.cassette, file, recording, print, world, aliases };
+  }
+}

@@ -1,0 +1,93 @@
+import type { Bindings } from '../match/bindings.js';
+import { Comparison, type Side } from '../match/comparison.js';
+import { fileNameOf, isOpening } from '../match/opening.js';
+import type { Rules } from '../match/rules.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
+
+export interface Match {
+  entry: Entry;
+  /** Undefined if the requests are equal and have no slots. */
+  comparison?: Comparison;
+}
+
+/** Which recordings a take has used, and so which one answers a request next. */
+export class Cursors {
+  /** How often each recording has been used. */
+  readonly uses = new Map<string, number>();
+
+  constructor(
+    private readonly index: CassetteIndex,
+    private readonly bindings: Bindings,
+    private readonly rules: Rules,
+    /** A bare `serve` cannot see where one test ends and the next begins. */
+    private readonly isEndless: boolean,
+  ) {}
+
+  /** The next recording for a request. With `startsOver`, the first comes again after the last. Uses nothing up. */
+  find(asked: Side, startsOver: boolean): Match | undefined {
+    let match = this.#pick(asked, startsOver);
+    if (match) return match;
+    const file = fileNameOf(asked.print, asked.world, this.rules);
+    match = this.index.load(file) ? this.#pick(asked, startsOver) : undefined;
+    if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver);
+    const damage = match ? undefined : this.index.damage(file);
+    if (damage) throw damage;
+    return match;
+  }
+
+  use({ entry, comparison }: Match): void {
+    this.uses.set(entry.key, this.usesOf(entry) + 1);
+    comparison?.commit();
+  }
+
+  giveBack(entry: Entry): void {
+    if (this.usesOf(entry) > 1) this.uses.set(entry.key, this.usesOf(entry) - 1);
+    else this.uses.delete(entry.key);
+  }
+
+  usesOf({ key }: Entry): number {
+    return this.uses.get(key) ?? 0;
+  }
+
+  /** Every recording that could answer the request, used or not. */
+  all(asked: Side): Match[] {
+    return this.index.alike(asked.print).flatMap((entry) => this.#compare(entry, asked) ?? []);
+  }
+
+  #pick(asked: Side, startsOver: boolean): Match | undefined {
+    for (;;) {
+      const match = this.#equal(asked, startsOver) ?? this.#explained(asked, startsOver);
+      if (!match || this.index.isCurrent(match.entry)) return match;
+    }
+  }
+
+  /** Repeats go round in order: the next is the first of those used least. */
+  #equal(asked: Side, startsOver: boolean): Match | undefined {
+    let entry: Entry | undefined;
+    for (const each of this.index.exact(asked.print))
+      if (!entry || this.usesOf(each) < this.usesOf(entry)) entry = each;
+    if (!entry || (!startsOver && this.usesOf(entry))) return undefined;
+    return asked.print.exact === asked.print.shape ? { entry } : this.#compare(entry, asked);
+  }
+
+  /** Of the recordings that the bindings allow, the first of those used least. */
+  #explained(asked: Side, startsOver: boolean): Match | undefined {
+    let best: { match: Match; rank: number } | undefined;
+    for (const entry of this.index.alike(asked.print)) {
+      const uses = this.usesOf(entry);
+      const match = uses && !startsOver ? undefined : this.#compare(entry, asked);
+      if (!match) continue;
+      const rank = uses + (match.comparison.conflicts ? 0.5 : 0);
+      if (!best || rank < best.rank) best = { match, rank };
+      if (!rank) break;
+    }
+    return best?.match;
+  }
+
+  #compare(entry: Entry, asked: Side): Required<Match> | undefined {
+    const comparison = new Comparison(entry, asked, this.bindings);
+    if (!comparison.all()) return undefined;
+    const mayRebind = (): boolean => this.isEndless && (this.uses.has(entry.key) || isOpening(asked.print));
+    return comparison.rebinds && !mayRebind() ? undefined : { entry, comparison };
+  }
+}

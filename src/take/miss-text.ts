@@ -1,0 +1,78 @@
+import { clip, oneLine, plural, printable } from '../core/text.js';
+import type { Change, Miss } from './diagnosis.js';
+import type { Cause } from './tally.js';
+
+type Described = Omit<Miss, 'signature' | 'repair'>;
+
+function situation({ reason, folder, nearest }: Described): string | undefined {
+  if (reason === 'no-cassette') return `nothing is recorded in ${folder}`;
+  if (reason === 'unknown') return `no recording in ${folder} is for this endpoint`;
+  if (reason === 'further') return `the conversation goes on past its last recorded turn (${nearest?.turn})`;
+  if (reason === 'used-up')
+    return `this request was recorded ${plural(nearest?.repeats ?? 1, 'time')}, and is now sent more often`;
+  return undefined;
+}
+
+function inOneLine({ place, recorded, present }: Change): string {
+  if (recorded === undefined && present === undefined) return place;
+  return `${place}: recorded ${clip(recorded ?? 'nothing', 120)}, now ${clip(present ?? 'nothing', 120)}`;
+}
+
+/** The message that the client gets. */
+export function missLine(miss: Described): string {
+  const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as Change)}`;
+  const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
+  return printable(
+    oneLine(
+      `Reprise: cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. Record it with --mode auto.${damage}`,
+    ),
+  );
+}
+
+function remedies(cause: Cause, recordAgain: string): [string, string][] {
+  const them = cause.count > 1 ? 'them' : 'it';
+  const list: [string, string][] = [];
+  if (cause.rules)
+    list.push(['If this is noise, add to reprise.config.json:', `"rules": ${JSON.stringify(cause.rules)}`]);
+  list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, recordAgain]);
+  if (cause.repairs.length)
+    list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.number}`]);
+  return list;
+}
+
+export function changeLines({ changes, changeCount }: Pick<Miss, 'changes' | 'changeCount'>): string[] {
+  const lines = changes.flatMap(({ place, recorded, present }) => [
+    place,
+    ...(recorded === undefined ? [] : [`  - ${recorded}`]),
+    ...(present === undefined ? [] : [`  + ${present}`]),
+  ]);
+  return changeCount > changes.length
+    ? [...lines, `and ${plural(changeCount - changes.length, 'more difference')}`]
+    : lines;
+}
+
+/** A cause in full, for the terminal. `recordAgain` is the command that would record. */
+export function causeText(cause: Cause, recordAgain: string): string {
+  const { nearest, changes, count, reason } = cause;
+  const lines = nearest ? [`nearest: ${nearest.file}, turn ${nearest.turn}`] : [];
+  const why = situation(cause);
+  if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
+  lines.push(...changeLines(cause), ...cause.damage);
+  const tool = changes.find(({ topic }) => topic === 'result');
+  if (tool && reason === 'changed' && !cause.rules) {
+    lines.push(
+      `${tool.tool ? `The tool ${tool.tool}` : 'A tool'} gave another result. If that is not intended, the fault is in the tool or its data.`,
+    );
+  }
+  if (changes.some(({ recorded }) => recorded?.includes('REDACTED__'))) {
+    lines.push('REDACTED__NAME__ stands for a secret. Give the variable NAME any value of 12 characters or more.');
+  }
+  if (count > 1)
+    lines.push(
+      `The same ${reason === 'changed' ? 'change' : 'cause'} explains ${plural(count - 1, 'other miss', 'other misses')}.`,
+    );
+  const advice = remedies(cause, recordAgain);
+  const width = Math.max(...advice.map(([label]) => (label.length < 30 ? label.length : 0)));
+  lines.push(...advice.map(([label, action]) => `${label.padEnd(width)} ${action}`));
+  return printable([`✗ miss  cassette "${cause.cassette}", ${cause.target}`, ...lines].map(oneLine).join('\n  '));
+}

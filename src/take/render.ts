@@ -1,0 +1,28 @@
+import type { Folders, Reply } from '../core/exchange.js';
+import type { Bindings } from '../match/bindings.js';
+import { Comparison, type Side } from '../match/comparison.js';
+import { movedFolders, WriteBack, withRpcId } from '../match/write-back.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { Match } from './cursors.js';
+
+const hasMoved = (recorded: Folders, present: Folders): boolean =>
+  !!(recorded.root ?? recorded.cwd ?? recorded.home) && [...movedFolders(recorded, present)].some(([a, b]) => a !== b);
+
+const hasDifferences = ({ values, folders, secrets }: Comparison): boolean =>
+  secrets.size > 0 || [...values, ...folders].some(([recorded, present]) => recorded !== present);
+
+/** The recorded reply as the present run would have got it. It is the stored object if nothing has to change. */
+export function renderReply({ entry, comparison }: Match, asked: Side, bindings: Bindings, redactor: Redactor): Reply {
+  const { recording, print, world } = entry;
+  let reply: Reply = recording.reply;
+  if (
+    bindings.hasChanges ||
+    (comparison && hasDifferences(comparison)) ||
+    hasMoved(world.folders, asked.world.folders)
+  ) {
+    entry.writeBack ??= new WriteBack(recording, print.learned);
+    const found = comparison ?? new Comparison(entry, asked, bindings);
+    reply = entry.writeBack.apply(found, bindings, (placeholder) => redactor.reveal(placeholder));
+  }
+  return withRpcId(reply, recording.request.body, asked.print.request.body);
+}

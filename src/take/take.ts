@@ -1,0 +1,84 @@
+import type { Mode, Reply, World } from '../core/exchange.js';
+import { Bindings } from '../match/bindings.js';
+import type { Side } from '../match/comparison.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { CassetteIndex } from './cassette-index.js';
+import { Cursors, type Match } from './cursors.js';
+import { diagnose, type Miss } from './diagnosis.js';
+import { Recorder } from './recorder.js';
+import { renderReply } from './render.js';
+import type { Studio } from './studio.js';
+import { type Cause, Tally } from './tally.js';
+
+export interface TakeOptions {
+  cassette: string;
+  mode: Mode;
+  /** Routes that have a mode of their own. */
+  routeMode?: Record<string, Mode>;
+  /** True under a bare `serve`, where nothing says when a test ends. */
+  isEndless?: boolean;
+  /** When it began, if that was before its first request. */
+  start?: number;
+}
+
+/** One pass over a cassette. */
+export class Take {
+  readonly cassette: string;
+  readonly isEndless: boolean;
+  readonly start: number;
+  readonly tally = new Tally();
+  readonly bindings = new Bindings();
+  readonly cursors: Cursors;
+  readonly recorder = new Recorder(this);
+  /** Live calls that are not over yet. */
+  readonly inFlight = new Set<Promise<void>>();
+  /** Knows the credentials that this take has seen. */
+  redactor: Redactor;
+  #utcOffset = { minutes: 0, until: 0 };
+
+  constructor(
+    readonly id: string,
+    readonly options: TakeOptions,
+    readonly studio: Studio,
+    readonly index: CassetteIndex,
+  ) {
+    this.cassette = options.cassette;
+    this.start = options.start ?? Date.now();
+    this.isEndless = options.isEndless ?? false;
+    this.redactor = studio.redactor;
+    this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless);
+  }
+
+  modeOf(route: string): Mode {
+    const { routeMode, mode } = this.options;
+    return routeMode && Object.hasOwn(routeMode, route) ? (routeMode[route] as Mode) : mode;
+  }
+
+  world(): World {
+    const now = Date.now();
+    if (now > this.#utcOffset.until)
+      this.#utcOffset = { minutes: -new Date(now).getTimezoneOffset(), until: now + 1000 };
+    return { now, takeStart: this.start, utcOffset: this.#utcOffset.minutes, folders: this.studio.folders };
+  }
+
+  render(match: Match, asked: Side): Reply {
+    return renderReply(match, asked, this.bindings, this.redactor);
+  }
+
+  /** Uses up the recording, and gives its reply. */
+  replay(match: Match, asked: Side): Reply {
+    const { tokens, reply } = match.entry.recording;
+    const rendered = this.render(match, asked);
+    this.cursors.use(match);
+    this.tally.saved.tokens += tokens ? tokens.input + tokens.output : 0;
+    this.tally.saved.ms += reply.times.at(-1) ?? 0;
+    return rendered;
+  }
+
+  /** Diagnoses a request that has no recording, and notes it here and in the run. */
+  miss(asked: Side, miss: Miss = diagnose(this, asked)): { miss: Miss; cause: Cause } {
+    const cause = this.studio.noteMiss(miss);
+    this.tally.miss(miss, cause.number);
+    return { miss, cause };
+  }
+}

@@ -1,0 +1,94 @@
+import type { Outcome } from '../core/exchange.js';
+import type { Miss, Repair } from './diagnosis.js';
+
+/** The misses that one change explains. */
+export interface Cause extends Omit<Miss, 'repair' | 'signature'> {
+  /** What to give to `reprise accept`. */
+  number: number;
+  count: number;
+  repairs: Repair[];
+}
+
+/** What happened in a take, or in all takes of a run. */
+export interface Report {
+  /** False if anything missed, was refused, or could not be saved. */
+  ok: boolean;
+  counts: Record<Outcome, number>;
+  /** How many recorded replies were the same as before, so that their files were left alone. */
+  unchanged: number;
+  /** What the replayed calls cost when they were recorded. */
+  saved: { tokens: number; ms: number };
+  liveTokens: number;
+  causes: Cause[];
+  /** Requests that went live and have no recording: replay will miss them. */
+  unrecorded: string[];
+  errors: string[];
+}
+
+/** Past this, a long-lived proxy only counts. */
+const MOST_KEPT = 1000;
+
+export class Tally {
+  readonly counts: Report['counts'] = {
+    replayed: 0,
+    recorded: 0,
+    forwarded: 0,
+    faked: 0,
+    faulted: 0,
+    missed: 0,
+    failed: 0,
+  };
+  readonly saved = { tokens: 0, ms: 0 };
+  unchanged = 0;
+  liveTokens = 0;
+  readonly unrecorded = new Map<string, string>();
+  readonly errors = new Set<string>();
+  readonly #causes = new Map<string, Cause>();
+
+  /** Counts a miss under its cause. A take's causes get the numbers that they have in the run. */
+  miss({ signature, repair, ...miss }: Miss, number = this.#causes.size + 1): Cause {
+    const cause = this.#causes.get(signature) ?? { ...miss, number, count: 0, repairs: [] };
+    if (this.#causes.size < MOST_KEPT) this.#causes.set(signature, cause);
+    cause.count++;
+    if (repair && !cause.repairs.some(({ id, file }) => id === repair.id && file === repair.file))
+      cause.repairs.push(repair);
+    return cause;
+  }
+
+  error(message: string): void {
+    if (this.errors.size < MOST_KEPT) this.errors.add(message);
+  }
+
+  leftOut(key: string, why: string): void {
+    if (this.unrecorded.size < MOST_KEPT) this.unrecorded.set(key, why);
+  }
+
+  /** Adds all but the causes, which the run's tally learns as they happen. */
+  add(other: Tally): this {
+    for (const outcome of Object.keys(this.counts) as Outcome[]) this.counts[outcome] += other.counts[outcome];
+    this.saved.tokens += other.saved.tokens;
+    this.saved.ms += other.saved.ms;
+    this.unchanged += other.unchanged;
+    this.liveTokens += other.liveTokens;
+    for (const [key, why] of other.unrecorded) this.leftOut(key, why);
+    for (const message of other.errors) this.error(message);
+    return this;
+  }
+
+  get causes(): Cause[] {
+    return [...this.#causes.values()];
+  }
+
+  report(): Report {
+    return {
+      ok: !this.counts.missed && !this.errors.size,
+      counts: { ...this.counts },
+      unchanged: this.unchanged,
+      saved: { ...this.saved },
+      liveTokens: this.liveTokens,
+      causes: this.causes,
+      unrecorded: [...this.unrecorded.values()],
+      errors: [...this.errors],
+    };
+  }
+}
