@@ -1,0 +1,20 @@
+import type { Config } from '../config/resolve.js';
+import { lazy } from '../core/lazy.js';
+import type { Log } from '../core/log.js';
+import { printable } from '../core/text.js';
+
+const pino = lazy<typeof import('pino')>('pino');
+
+/** Logs to stderr, so that stdout stays the command's. Undefined when silent, so that no line is even put together. */
+export function createLog({ logLevel, logFormat }: Pick<Config, 'logLevel' | 'logFormat'>): Log | undefined {
+  if (logLevel === 'silent') return undefined;
+  const write = (line: string): void => {
+    process.stderr.write(logFormat === 'json' ? line : `reprise  ${printable(JSON.parse(line).msg)}\n`);
+  };
+  let logger: Log | undefined;
+  const method = (level: keyof Log) => (fields: object, message: string) => {
+    logger ??= pino()({ level: logLevel, base: undefined }, { write });
+    logger[level](fields, message);
+  };
+  return { info: method('info'), warn: method('warn'), error: method('error') };
+}

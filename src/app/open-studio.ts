@@ -1,0 +1,18 @@
+import type { Config } from '../config/resolve.js';
+import type { Environment } from '../core/exchange.js';
+import type { Log } from '../core/log.js';
+import { localFolders } from '../match/folders.js';
+import { compilePattern } from '../match/rules.js';
+import { Redactor } from '../redact/redactor.js';
+import { secretsInVariables } from '../redact/sources.js';
+import { FileStore } from '../store/file-store.js';
+import { Studio } from '../take/studio.js';
+import { DUMMY_KEY } from '../upstream/routes.js';
+
+/** The store, secrets and rules that a config describes. `dotenvs` are the project's `.env` files. */
+export function openStudio(config: Config, dotenvs: Environment[], mayWrite: boolean, log?: Log): Studio {
+  const secrets = [config.env, ...dotenvs, config.upstream, { DUMMY_KEY }].flatMap(secretsInVariables);
+  const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}] in the config`));
+  const store = new FileStore(config.dir, mayWrite, log);
+  return new Studio(store, Redactor.create(secrets, patterns), config.rules, localFolders(config.cwd, config.root));
+}

@@ -1,0 +1,33 @@
+import { duration, oneLine, plural, printable } from '../core/text.js';
+import { causeText } from '../take/miss-text.js';
+import type { Report } from '../take/tally.js';
+
+const MOST_LISTED = 10;
+
+function listed(items: string[]): string[] {
+  const more = items.length - MOST_LISTED;
+  return more > 0 ? [...items.slice(0, MOST_LISTED), `… and ${more} more`] : items;
+}
+
+/** A report in words. `recordAgain` is the command to advise for recording. */
+export function summaryText(report: Report, recordAgain = 'run again with REPRISE_MODE=auto'): string {
+  const { counts, saved, unchanged, liveTokens, unrecorded } = report;
+  const lines = listed(report.causes.map((cause) => `${causeText(cause, recordAgain)}\n`));
+  lines.push(...listed(report.errors.map((message) => `✗ ${oneLine(message)}`)));
+  if (unrecorded.length) {
+    lines.push(`! ${plural(unrecorded.length, 'request')} went live and got no recording, so replay will miss:`);
+    lines.push(...listed(unrecorded).map((line) => `  ${oneLine(line)}`));
+  }
+  const tally = Object.entries(counts)
+    .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
+    .map(
+      ([outcome, count]) =>
+        `${count} ${outcome}${outcome === 'recorded' && unchanged ? ` (${unchanged} unchanged)` : ''}`,
+    );
+  const costs = [
+    counts.replayed ? ` Saved ${plural(saved.tokens, 'token')} and ${duration(saved.ms)}.` : '',
+    liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
+  ];
+  lines.push(`${report.ok ? '✓' : '✗'} reprise: ${tally.join(', ')}.${costs.join('')}`);
+  return printable(lines.join('\n'));
+}

@@ -1,0 +1,78 @@
+import { readLastMisses, writeLastMisses } from '../app/last-misses.js';
+import { openStudio } from '../app/open-studio.js';
+import { readDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { oneLine, plural } from '../core/text.js';
+import { accept as plan } from '../take/accept.js';
+import { changeLines } from '../take/miss-text.js';
+import type { Cause } from '../take/tally.js';
+import { print, printJson } from './output.js';
+
+function listing(cause: Cause): string {
+  const scope = !cause.repairs.length
+    ? 'can only be recorded'
+    : cause.isSetupOnly
+      ? 'covered by --all'
+      : 'accept it by its number';
+  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')}, first in cassette "${cause.cassette}", ${cause.target} (${scope})`;
+  return [head, ...changeLines(cause)].map(oneLine).join('\n   ');
+}
+
+function byNumber(causes: Cause[], number: string): Cause {
+  const cause = causes.find((each) => String(each.number) === number);
+  if (!cause)
+    throw new RepriseError('bad_usage', `The last run has no cause ${number}. List the causes with: reprise accept`);
+  if (cause.repairs.length) return cause;
+  throw new RepriseError('bad_usage', `Cause ${number} has no recorded answer to keep. Record it with --mode auto.`);
+}
+
+export async function accept(
+  config: Config,
+  numbers: string[],
+  { all, json }: { all?: boolean; json?: boolean },
+): Promise<number> {
+  const last = readLastMisses(config.cwd);
+  const causes = last?.causes ?? [];
+  const chosen = new Set([
+    ...numbers.map((number) => byNumber(causes, number)),
+    ...causes.filter((cause) => all && cause.isSetupOnly && cause.repairs.length),
+  ]);
+  if (!last || !chosen.size) {
+    if (json) printJson(causes.map(({ repairs, ...cause }) => ({ ...cause, isAcceptable: repairs.length > 0 })));
+    else if (!causes.length) print('Nothing to accept: the last run in this folder missed nothing.');
+    else {
+      const advice = all
+        ? 'None of these changes only a system prompt or a tool, so --all accepted nothing.'
+        : 'Nothing has been changed yet.';
+      print(
+        `${causes.map(listing).join('\n\n')}\n\n${advice}\nTo keep the recorded answers for a change: reprise accept N`,
+      );
+    }
+    return 0;
+  }
+
+  const studio = openStudio({ ...config, dir: last.dir }, readDotenvs(config.cwd), true);
+  const { changes, outdated } = plan(
+    studio,
+    [...chosen].flatMap((cause) => cause.repairs),
+    new Set(last.replayed),
+  );
+  for (const change of changes) studio.store.commit(change);
+  await studio.store.flush();
+  const left = causes.filter((cause) => !chosen.has(cause));
+  writeLastMisses(config.cwd, { ...last, causes: left });
+  const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
+  if (json) printJson({ requests: changes.length, files, outdated, causesLeft: left.map((cause) => cause.number) });
+  else {
+    print(
+      `Accepted: ${plural(changes.length, 'stored request')} in ${plural(files.length, 'file')} changed, and the answers kept.`,
+    );
+    if (changes.length)
+      print('They are marked as accepted until they are recorded again (--mode auto --refresh-accepted).');
+    if (outdated)
+      print(`${plural(outdated, 'recording')} had changed since that run. Replay again to see what is left.`);
+    if (left.length) print(`${plural(left.length, 'cause')} left. List with: reprise accept`);
+  }
+  return 0;
+}

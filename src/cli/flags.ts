@@ -1,0 +1,44 @@
+import { type Command, Option } from 'commander';
+import { flagOf, OPTIONS, type Options } from '../config/options.js';
+import { type Config, resolveConfig } from '../config/resolve.js';
+import { isObject } from '../core/json.js';
+
+type Key = keyof Options;
+export const ALL_OPTIONS = Object.keys(OPTIONS) as Key[];
+const COMMON: Key[] = [
+  'mode',
+  'dir',
+  'cassette',
+  'upstream',
+  'routes',
+  'port',
+  'host',
+  'config',
+  'logLevel',
+  'maxLive',
+];
+
+export function withOptions(command: Command, keys: Key[]): Command {
+  const ordered = [...keys.filter((key) => COMMON.includes(key)), ...keys.filter((key) => !COMMON.includes(key))];
+  for (const key of ordered) {
+    const { value, help, read } = OPTIONS[key];
+    const option = new Option(`${flagOf(key)}${value ? ` <${value}>` : ''}`, help);
+    const gather = (text: string, earlier: unknown): unknown => {
+      const next = read ? read(text) : text;
+      if (Array.isArray(next) && Array.isArray(earlier)) return [...earlier, ...next];
+      // A malformed value stays, for the check to find.
+      if (read && typeof earlier === 'string') return earlier;
+      return isObject(next) && isObject(earlier) ? { ...earlier, ...next } : next;
+    };
+    if (value) option.argParser(gather);
+    command.addOption(
+      keys.length > COMMON.length && !COMMON.includes(key) ? option.helpGroup('More options:') : option,
+    );
+  }
+  return command;
+}
+
+export function configOf(command: Command): Config {
+  const flags = Object.entries(command.opts()).filter(([key]) => key in OPTIONS);
+  return resolveConfig(Object.fromEntries(flags), process.env, process.cwd());
+}

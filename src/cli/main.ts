@@ -1,0 +1,102 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { asRepriseError, systemCode } from '../core/error.js';
+import { ALL_OPTIONS, configOf, withOptions } from './flags.js';
+import { tell } from './output.js';
+
+const exitWith = async (code: number | Promise<number>): Promise<void> => {
+  process.exitCode = await code;
+};
+
+const program = new Command('reprise')
+  .description("Record your agent's LLM traffic once, and replay it in CI with no key.")
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride()
+  .showHelpAfterError('Add --help to see what it takes.')
+  .addHelpText(
+    'after',
+    `
+Start with:
+  reprise run -- npm test                 record what is new, replay the rest
+  reprise run --mode replay -- npm test   no key, no network (the default in CI)
+  reprise show                            read what was recorded
+
+Each option is also a REPRISE_* variable and a key in reprise.config.json.`,
+  );
+
+const MODES_HELP = `
+Modes:
+  replay       answer from the cassettes; anything else is a miss and fails the run
+  auto         answer from the cassettes; anything else goes live and is recorded
+  record       everything goes live and replaces its recording
+  passthrough  everything goes live and nothing is saved`;
+
+withOptions(program.command('run'), ALL_OPTIONS)
+  .summary('run a command with its SDKs pointed at a proxy')
+  .description(
+    "Start a proxy, run the command with each SDK's base URL set to it, and sum up. Exits with the command's code, or 1 if that was 0 and anything missed.",
+  )
+  .usage('[options] -- COMMAND [ARGUMENT...]')
+  .argument('<COMMAND...>')
+  .passThroughOptions()
+  .addHelpText('after', MODES_HELP)
+  .action(async (words: string[], _, command) => exitWith((await import('./run.js')).run(configOf(command), words)));
+
+withOptions(
+  program.command('serve'),
+  ALL_OPTIONS.filter((key) => key !== 'routes'),
+)
+  .summary('start a long-lived proxy on 127.0.0.1:4747')
+  .description(
+    'Start a long-lived proxy. Clients use http://127.0.0.1:4747/ROUTE, or /c/CASSETTE/ROUTE for a named cassette. Exits 1 when stopped if anything missed.',
+  )
+  .addHelpText('after', MODES_HELP)
+  .action(async (_, command) => exitWith((await import('./serve.js')).serve(configOf(command))));
+
+withOptions(program.command('ls'), ['dir', 'config'])
+  .description('list the cassettes, or the trajectories of one')
+  .argument('[CASSETTE]')
+  .option('--json', 'print JSON')
+  .action(async (name, { json }, command) => exitWith((await import('./ls.js')).ls(configOf(command), name, !!json)));
+
+withOptions(program.command('show'), ['dir', 'cassette', 'config'])
+  .description('print a cassette as a conversation')
+  .argument('[CASSETTE]', 'a cassette, or the path of one file')
+  .option('--full', 'do not shorten long texts')
+  .option('--json', 'print JSON')
+  .action(async (name, options, command) =>
+    exitWith((await import('./show.js')).show(configOf(command), name, options)),
+  );
+
+withOptions(program.command('accept'), ['dir', 'config', 'rules'])
+  .summary('keep the recorded answers after a change to the requests')
+  .description(
+    'List why the last run missed. With the number of a cause, make that change in the stored requests and keep their answers. Nothing goes live.',
+  )
+  .argument('[N...]', 'the causes to accept')
+  .option('--all', 'accept every cause that changes only system prompts and tool definitions')
+  .option('--json', 'print JSON')
+  .action(async (numbers, options, command) =>
+    exitWith((await import('./accept.js')).accept(configOf(command), numbers, options)),
+  );
+
+// A reader such as `head` may leave early.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (systemCode(error) !== 'EPIPE') throw error;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
+  else {
+    const { code, message } = asRepriseError(error);
+    const isOurs = code === 'internal' && !systemCode(error);
+    tell(`reprise: ${isOurs ? (error as Error).stack : message} [${code}]`);
+    process.exitCode = code.startsWith('bad_') || code === 'not_found' ? 2 : 1;
+  }
+}

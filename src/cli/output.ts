@@ -1,0 +1,23 @@
+import { printable } from '../core/text.js';
+
+export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
+export const tell = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
+export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+
+export function table(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+/** Words as they would have to be typed in a shell. */
+export const shellWords = (words: string[]): string =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');

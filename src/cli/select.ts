@@ -1,0 +1,17 @@
+import { cassetteFolder } from '../cassette/name.js';
+import { RepriseError } from '../core/error.js';
+import type { FileStore } from '../store/file-store.js';
+import { shown } from '../store/trajectory-file.js';
+
+/** The cassette of that name and those below it; without a name, all. */
+export function cassettesUnder(store: FileStore, name: string | undefined): string[] {
+  const all = store.cassettes();
+  if (name === undefined) return all;
+  const folder = cassetteFolder(name.replace(/\/$/, ''));
+  const found = all.filter((cassette) => cassette === folder || cassette.startsWith(`${folder}/`));
+  if (found.length) return found;
+  const others = all.length
+    ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, 8).join(', ')}${all.length > 8 ? ', …' : ''}`
+    : 'Record one with: reprise run -- COMMAND';
+  throw new RepriseError('not_found', `There is no cassette "${name}" in ${shown(store.dir)}. ${others}`);
+}

@@ -1,0 +1,32 @@
+import { readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Environment } from '../core/exchange.js';
+import { lazy } from '../core/lazy.js';
+import { decodeFile } from '../core/text.js';
+import { gitRoot } from '../match/folders.js';
+
+const dotenv = lazy<typeof import('dotenv')>('dotenv');
+
+/** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
+export function readDotenvs(cwd: string): Environment[] {
+  const folders = new Set([cwd, gitRoot(cwd) ?? cwd]);
+  const files = [...folders].flatMap((folder) => ['.env.local', '.env'].map((name) => path.join(folder, name)));
+  // In Python projects, `.env` is often a virtual environment.
+  return files
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .map((file) => {
+      try {
+        return dotenv().parse(decodeFile(readFileSync(file), false));
+      } catch (error) {
+        throw new RepriseError(
+          'bad_config',
+          `Cannot read ${file}, whose secrets must be known to be kept out of cassettes: ${messageOf(error)}.`,
+        );
+      }
+    });
+}
+
+/** The variables as a program sees them once it has loaded its `.env`. */
+export const withDotenvs = (env: Environment, files: Environment[]): Environment =>
+  Object.assign({}, ...files.toReversed(), env);

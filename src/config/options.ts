@@ -1,0 +1,97 @@
+import type { Mode } from '../core/exchange.js';
+import type { Rule } from '../match/rules.js';
+
+export type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
+
+/** Each is a flag, a `REPRISE_*` variable and a key in `reprise.config.json`. See docs/configuration.md. */
+export interface Options {
+  mode?: Mode;
+  routeMode?: Record<string, Mode>;
+  dir?: string;
+  cassette?: string;
+  upstream?: Record<string, string>;
+  routes?: string[];
+  port?: number;
+  host?: string;
+  token?: string;
+  config?: string;
+  root?: string;
+  logLevel?: LogLevel;
+  logFormat?: 'text' | 'json';
+  maxLive?: number;
+  maxAge?: string;
+  refreshAccepted?: boolean;
+  pace?: number;
+  saveStatus?: number[];
+  matchHeaders?: string[];
+  redact?: string[];
+  rules?: Rule[];
+  maxBodyMb?: number;
+  maxDepth?: number;
+}
+
+export interface OptionSpec {
+  /** The value's name in `--help`. A switch has none. */
+  value?: string;
+  help: string;
+  /** Reads one occurrence of the flag, or the variable. The schema checks the result. */
+  read?(text: string): unknown;
+}
+
+const number = (text: string): unknown => (text.trim() && !Number.isNaN(Number(text)) ? Number(text) : text);
+const list = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+const flag = (text: string): unknown =>
+  ({ true: true, '1': true, false: false, '0': false })[text.toLowerCase()] ?? text;
+
+function pairs(text: string): unknown {
+  const entries = text
+    .trim()
+    .split(/[\s,]+(?=[\w-]+=)/)
+    .map((pair) => /^([\w-]+)=(.*)$/s.exec(pair)?.slice(1));
+  return entries.every((entry) => entry) ? Object.fromEntries(entries as string[][]) : text;
+}
+
+function json(text: string): unknown {
+  try {
+    return [JSON.parse(text)].flat();
+  } catch {
+    return text;
+  }
+}
+
+export const OPTIONS: Record<keyof Options, OptionSpec> = {
+  mode: { value: 'MODE', help: 'replay, auto, record or passthrough (default: replay if CI is set, else auto)' },
+  routeMode: { value: 'ROUTE=MODE', help: 'a mode for one route, as in anthropic=record; repeatable', read: pairs },
+  dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },
+  cassette: { value: 'NAME', help: 'the cassette to use unless the URL names one (default: default)' },
+  upstream: {
+    value: 'ROUTE=URL',
+    help: "a route's real address; a new name makes a new route; repeatable",
+    read: pairs,
+  },
+  routes: { value: 'LIST', help: 'set variables only for these routes, as in openai,anthropic', read: list },
+  port: { value: 'N', help: 'the port to listen on (default: 4747 for serve, a free one for run)', read: number },
+  host: { value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
+  token: { value: 'TOKEN', help: 'what the control API asks for beyond loopback' },
+  config: { value: 'FILE', help: 'the config file (default: reprise.config.json)' },
+  root: { value: 'FOLDER', help: "the project's folder (default: the git root and the working folder)" },
+  logLevel: { value: 'LEVEL', help: 'silent, error, warn, info or debug (default: info)' },
+  logFormat: { value: 'FORMAT', help: 'text or json (default: text)' },
+  maxLive: { value: 'N', help: 'how many calls may go live', read: number },
+  maxAge: { value: 'AGE', help: 'in auto, record again what is older, as in 30d or 12h' },
+  refreshAccepted: { help: 'in auto, record again what was only accepted', read: flag },
+  pace: { value: 'X', help: 'replay at X times the recorded timing (default: 0, at once)', read: number },
+  saveStatus: {
+    value: 'LIST',
+    help: 'save replies with these error statuses too, as in 401,429',
+    read: (text) => list(text).map(number),
+  },
+  matchHeaders: { value: 'LIST', help: 'further request headers that must match', read: list },
+  redact: { value: 'REGEX', help: 'a further pattern for secrets; repeatable', read: (text) => [text] },
+  rules: { value: 'JSON', help: 'a matching rule, as in {"ignorePath":"trace_id"}; repeatable', read: json },
+  maxBodyMb: { value: 'N', help: 'the largest body, after decompression (default: 128)', read: number },
+  maxDepth: { value: 'N', help: 'the deepest JSON nesting (default: 512)', read: number },
+};
+
+export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+export const variableOf = (key: string): string => `REPRISE_${flagOf(key).slice(2).replaceAll('-', '_').toUpperCase()}`;

@@ -1,0 +1,133 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { cassetteFolder } from '../cassette/name.js';
+import { messageOf, RepriseError, systemCode } from '../core/error.js';
+import type { Environment, Mode } from '../core/exchange.js';
+import { isObject } from '../core/json.js';
+import { decodeFile } from '../core/text.js';
+import { schemaFault } from '../schema/validate.js';
+import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
+
+const DEFAULTS = {
+  dir: 'cassettes',
+  cassette: 'default',
+  host: '127.0.0.1',
+  logLevel: 'info',
+  logFormat: 'text',
+  refreshAccepted: false,
+  pace: 0,
+  maxBodyMb: 128,
+  maxDepth: 512,
+} satisfies Options;
+
+type Always =
+  keyof typeof DEFAULTS | 'mode' | 'routeMode' | 'upstream' | 'saveStatus' | 'matchHeaders' | 'redact' | 'rules';
+
+export interface Config extends Omit<Options, Always>, Required<Pick<Options, Always>> {
+  cwd: string;
+  env: Environment;
+  maxAgeMs?: number;
+  /** Things that the user should hear about. */
+  notices: string[];
+}
+
+const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+export const ageInMs = (age: string): number => Number.parseFloat(age) * (UNITS[age.slice(-1)] as number);
+
+export const isCi = ({ CI }: Environment): boolean => !!CI && !/^(?:false|0)$/i.test(CI);
+
+/** Checks each option by itself, so that the error can name it the way the user wrote it. */
+function checked(options: Record<string, unknown>, nameOf: (key: string) => string): Options {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  for (const [key, value] of given) {
+    const fault = schemaFault('config', { [key]: value });
+    if (!fault) continue;
+    const { value: form } = OPTIONS[key as keyof Options] ?? {};
+    const detail =
+      typeof value === 'string' && form?.includes('=')
+        ? ` must be ${form}`
+        : fault.startsWith(key)
+          ? fault.slice(key.length)
+          : `: ${fault}`;
+    throw new RepriseError('bad_config', `${nameOf(key)}${detail}.`);
+  }
+  return Object.fromEntries(given);
+}
+
+function fromVariables(env: Environment): Options {
+  const entries = Object.entries(OPTIONS).map(([key, { read }]) => {
+    const text = env[variableOf(key)];
+    return [key, text ? (read?.(text) ?? text) : undefined];
+  });
+  return checked(Object.fromEntries(entries), variableOf);
+}
+
+function fromFile(file: string, isRequired: boolean): Options {
+  if (!isRequired && !existsSync(file)) return {};
+  let document: unknown;
+  try {
+    document = JSON.parse(decodeFile(readFileSync(file)));
+  } catch (error) {
+    const why = systemCode(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw new RepriseError('bad_config', `Cannot read the config file ${file}: ${why}.`);
+  }
+  const fault = schemaFault('config', document);
+  if (fault) throw new RepriseError('bad_config', `In ${file}, ${fault}.`);
+  const options = { ...(document as Options) };
+  for (const key of ['dir', 'root'] as const)
+    if (options[key]) options[key] = path.resolve(path.dirname(file), options[key]);
+  return options;
+}
+
+/** A file is committed, so under CI it cannot be what makes a job go live. */
+function withoutLiveModes({ mode, routeMode = {}, ...rest }: Options, notices: string[]): Options {
+  if ([mode, ...Object.values(routeMode)].some((each) => each && each !== 'replay')) {
+    notices.push(
+      'CI is set, so the live mode in the config file does not apply. To go live in CI, use --mode or REPRISE_MODE.',
+    );
+  }
+  return { ...rest, routeMode: Object.fromEntries(Object.entries(routeMode).filter(([, each]) => each === 'replay')) };
+}
+
+/** Flag, then variable, then file, then default. Maps are merged by key, and rules and secret patterns add up. */
+export function resolveConfig(flags: Options, env: Environment, cwd: string): Config {
+  const given = checked({ ...flags }, flagOf);
+  const variables = fromVariables(env);
+  const named = given.config ?? variables.config;
+  const notices: string[] = [];
+  let file = fromFile(path.resolve(cwd, named ?? 'reprise.config.json'), named !== undefined);
+  const chosen = given.mode ?? variables.mode;
+  if (isCi(env)) file = withoutLiveModes(file, chosen ? [] : notices);
+  // Asking for replay outright means that nothing goes live, whatever the file says about single routes.
+  else if (chosen === 'replay') file = withoutLiveModes(file, []);
+
+  const mode: Mode = isCi(env) ? 'replay' : 'auto';
+  const merged: Record<string, unknown> = {
+    ...DEFAULTS,
+    mode,
+    routeMode: {},
+    upstream: {},
+    saveStatus: [],
+    matchHeaders: [],
+    redact: [],
+    rules: [],
+  };
+  for (const [key, value] of [file, variables, given].flatMap(Object.entries)) {
+    const old = merged[key];
+    if (key === 'rules' || key === 'redact') merged[key] = [...(old as unknown[]), ...value];
+    else merged[key] = isObject(old) ? { ...old, ...value } : value;
+  }
+  const config = { ...merged, cwd, env, notices } as unknown as Config;
+  for (const [route, url] of Object.entries(config.upstream)) {
+    if (!URL.canParse(url)) throw new RepriseError('bad_config', `The upstream of "${route}" is not a valid URL.`);
+  }
+  cassetteFolder(config.cassette);
+  return {
+    ...config,
+    dir: path.resolve(cwd, config.dir),
+    maxAgeMs: config.maxAge ? ageInMs(config.maxAge) : undefined,
+  };
+}
+
+export const mayGoLive = ({ mode, routeMode }: Pick<Config, 'mode' | 'routeMode'>): boolean =>
+  [mode, ...Object.values(routeMode)].some((each) => each !== 'replay');

@@ -1,0 +1,67 @@
+import { get } from 'node:http';
+import type { Environment } from '../core/exchange.js';
+import { isLoopback, type Upstream } from '../upstream/addresses.js';
+import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import type { Config } from './resolve.js';
+
+export const DEFAULT_PORT = 4747;
+
+/** True unless something that is not Reprise answers there. */
+function isRepriseAt(url: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const request = get(new URL('/livez', url), { timeout: 1000, agent: false }, (reply) => {
+      resolve(reply.headers['x-reprise'] !== undefined);
+      reply.destroy();
+    });
+    request.on('error', () => resolve(true)).on('timeout', () => resolve(false) ?? request.destroy());
+  });
+}
+
+async function isRepriseUrl(url: URL, route: string, env: Environment): Promise<boolean> {
+  if (Number(url.port) === DEFAULT_PORT || (env.REPRISE_URL && url.href.startsWith(`${env.REPRISE_URL}/`))) return true;
+  // A local gateway can have such paths too, so it is asked.
+  const isAlike = new RegExp(`^(?:/[ct]/[^/]+(?:/|$)|/${route}(?:/|$))`).test(url.pathname);
+  return isAlike && url.protocol === 'http:' && isLoopback(url.hostname) && isRepriseAt(url);
+}
+
+/** The upstreams: the user's own, then base URLs that were already set for an SDK, as for a gateway. */
+export async function upstreamsOf(
+  { upstream }: Config,
+  env: Environment,
+  adopts: boolean,
+): Promise<Record<string, Upstream>> {
+  const found: Record<string, Upstream> = {};
+  for (const [route, { variable }] of adopts ? ROUTES : []) {
+    let text = (variable && !upstream[route] && env[variable]?.trim()) || '';
+    // Ollama takes a bare host, with or without a port.
+    if (route === 'ollama' && text && !text.includes('://'))
+      text = `http://${text.replace(/^[^:/]+(?=\/|$)/, '$&:11434').replace(/^(?:0\.0\.0\.0)?:/, '127.0.0.1:')}`;
+    if (!/^https?:\/\//.test(text) || !URL.canParse(text) || (await isRepriseUrl(new URL(text), route, env))) continue;
+    found[route] = { url: text, isSdkBase: true };
+  }
+  for (const [route, url] of Object.entries(upstream)) found[route] = { url };
+  return found;
+}
+
+export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
+
+/** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
+export function sdkVariables(
+  base: string,
+  { routes, mode, routeMode }: Pick<Config, 'routes' | 'mode' | 'routeMode'>,
+  env: Environment,
+): Record<string, string> {
+  const variables: Record<string, string> = {};
+  for (const [route, { variable, keys = [] }] of ROUTES) {
+    if (routes && !routes.includes(route)) continue;
+    if (variable) variables[variable] = baseUrlOf(base, route);
+    const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
+    if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
+  }
+  // A client that honours a company's proxy must not send its calls to us through it.
+  if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
+    const exempt = [env.no_proxy ?? env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');
+    if (!exempt.startsWith('*,')) Object.assign(variables, { NO_PROXY: exempt, no_proxy: exempt });
+  }
+  return variables;
+}

@@ -1,0 +1,127 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { LRUCache } from 'lru-cache';
+import type { Headers, Redacted, Request } from '../core/exchange.js';
+import type { Fingerprint } from '../match/fingerprint.js';
+import type { Redactor } from '../redact/redactor.js';
+import { isCredentialParameter } from '../redact/shapes.js';
+import { isCredentialHeader, secretsInHeader } from '../redact/sources.js';
+import type { Take } from '../take/take.js';
+import type { Call } from '../upstream/client.js';
+import { canonicalPath, ROUTES } from '../upstream/routes.js';
+import { JsonBodyParser } from '../wire/json-body.js';
+import { readBody } from '../wire/request-body.js';
+
+/** A request as it came in. */
+export interface Incoming extends Call {
+  /** The body after decompression. */
+  content: Buffer;
+  /** The path of the client's URL up to and with `/ROUTE`. */
+  prefix: string;
+}
+
+/** Request headers that change the answer. */
+const MATCHED_HEADERS =
+  /^(?:anthropic-(?:version|beta)|openai-beta|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|mcp-protocol-version|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
+/** Up to this size, looking a request up by its bytes costs less than reading it. */
+const LONGEST_REMEMBERED = 2048;
+
+type HeaderRole = 'matched' | 'credential' | 'other';
+
+function splitUrl(route: string, rest: string): { path: string; query: string; credentials: string[] } {
+  const [path = '', search] = canonicalPath(route, rest).split(/\?(.*)/s);
+  if (!search) return { path, query: '', credentials: [] };
+  const parameters = new URLSearchParams(search);
+  const credentials: string[] = [];
+  for (const [name, value] of [...parameters]) {
+    if (!isCredentialParameter(name, value, ROUTES.has(route) || /:\w+$/.test(path))) continue;
+    credentials.push(value);
+    parameters.delete(name);
+  }
+  parameters.sort();
+  // Only what would be ambiguous stays escaped, so that paths, dates and secrets in the values can be found.
+  const spell = (text: string): string => text.replace(/[%&=#]/g, encodeURIComponent);
+  return {
+    path,
+    query: [...parameters].map(([name, value]) => `${spell(name)}=${spell(value)}`).join('&'),
+    credentials,
+  };
+}
+
+/** Turns what came in into a redacted request with its fingerprint. */
+export class RequestReader {
+  readonly #json: JsonBodyParser;
+  readonly #roles = new LRUCache<string, HeaderRole>({ max: 500 });
+  readonly #small = new LRUCache<string, { before: Redactor; after: Redactor; print: Fingerprint }>({ max: 20_000 });
+  readonly #extraHeaders: string[];
+
+  constructor(maxDepth: number, extraHeaders: readonly string[]) {
+    this.#json = new JsonBodyParser(maxDepth);
+    this.#extraHeaders = extraHeaders.map((name) => name.toLowerCase());
+  }
+
+  /** The take learns the request's credentials on the way. */
+  read(take: Take, incoming: Incoming): Fingerprint {
+    const { method, route, rest, headers, content } = incoming;
+    if (content.length > LONGEST_REMEMBERED) return this.#read(take, incoming);
+    let key = `${method} ${route} ${rest} ${headers['content-type']}`;
+    for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
+    key += `\n\n${content.toString('latin1')}`;
+    const known = this.#small.get(key);
+    if (known && (take.redactor === known.after || take.redactor === known.before)) {
+      take.redactor = known.after;
+      return known.print;
+    }
+    const before = take.redactor;
+    const print = this.#read(take, incoming);
+    this.#small.set(key, { before, after: take.redactor, print });
+    return print;
+  }
+
+  /** Teaches the take the credentials in a request's or a reply's headers. */
+  learn(take: Take, headers: IncomingHttpHeaders): void {
+    for (const name in headers) {
+      if (this.#role(name) !== 'credential') continue;
+      for (const value of [headers[name] ?? []].flat()) {
+        for (const secret of secretsInHeader(name, value)) take.redactor = take.redactor.knowing(secret);
+      }
+    }
+  }
+
+  #read(take: Take, { method, route, rest, headers, content }: Incoming): Fingerprint {
+    const { path, query, credentials } = splitUrl(route, rest);
+    this.learn(take, headers);
+    for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
+    const { form, body } = readBody(content, headers['content-type'] ?? '', this.#json);
+    take.redactor = take.redactor.knowingFieldsOf(body);
+    const request: Redacted<Request> = take.redactor.request({
+      method,
+      route,
+      path,
+      query,
+      headers: this.#matched(headers),
+      form,
+      body,
+    });
+    return take.studio.fingerprinter.of(request, take.studio.odd);
+  }
+
+  #matched(headers: IncomingHttpHeaders): Headers {
+    const matched: Headers = {};
+    for (const name in headers) {
+      if (this.#role(name) !== 'matched') continue;
+      const value = String(headers[name]);
+      matched[name] = name.endsWith('-beta') ? [...new Set(value.split(/\s*,\s*/))].sort().join(',') : value;
+    }
+    return matched;
+  }
+
+  #role(name: string): HeaderRole {
+    let role = this.#roles.peek(name);
+    if (!role) {
+      const isMatched = MATCHED_HEADERS.test(name) || this.#extraHeaders.includes(name);
+      role = isCredentialHeader(name) ? 'credential' : isMatched ? 'matched' : 'other';
+      this.#roles.set(name, role);
+    }
+    return role;
+  }
+}

@@ -1,0 +1,204 @@
+import { once } from 'node:events';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { asRepriseError, RepriseError } from '../core/error.js';
+import { type Outcome, type Reply, targetOf } from '../core/exchange.js';
+import type { Usage } from '../core/step.js';
+import { clip, oneLine } from '../core/text.js';
+import { isGeneration } from '../dialects/choose.js';
+import { answerOf } from '../dialects/conversation.js';
+import { StreamWatch } from '../dialects/stream-watch.js';
+import type { Side } from '../match/comparison.js';
+import type { Attempt } from '../take/recorder.js';
+import type { Take } from '../take/take.js';
+import type { LiveReply, UpstreamClient } from '../upstream/client.js';
+import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import { Framer } from '../wire/framer.js';
+import type { Incoming } from './incoming.js';
+import { hasLinksInBody, type Links } from './links.js';
+import { bodyFault, statusFault } from './save-policy.js';
+
+export interface LiveSettings {
+  upstream: UpstreamClient;
+  saveStatus: readonly number[];
+  maxBodyBytes: number;
+  /** Told of the reply's headers, which may hold credentials. */
+  learn(headers: IncomingHttpHeaders): void;
+  links?: Links;
+}
+
+export interface LiveResult {
+  outcome: Outcome;
+  status: number;
+  note?: string;
+  reply?: Reply;
+}
+
+/** How long a stream may stay open after its last event once nobody is listening. */
+const LINGER_MS = 1000;
+
+/** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
+export class LiveCall {
+  readonly #abort = new AbortController();
+  readonly #start = performance.now();
+  readonly #watch: StreamWatch;
+  readonly #hasDummyKey: boolean;
+  #framer?: Framer;
+  /** Why it will not be saved. */
+  #fault?: string;
+  #isAlone = false;
+  #linger?: NodeJS.Timeout;
+
+  constructor(
+    private readonly take: Take,
+    private readonly asked: Side,
+    private readonly incoming: Incoming,
+    private readonly response: ServerResponse,
+    private readonly settings: LiveSettings,
+    /** Undefined in `passthrough`. */
+    private readonly attempt?: Attempt,
+  ) {
+    this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
+    this.#hasDummyKey = [incoming.rest, ...Object.values(incoming.headers)].some((value) => value?.includes(DUMMY_KEY));
+    response.on('close', () => this.windDown());
+  }
+
+  /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */
+  windDown(): void {
+    this.#isAlone = true;
+    const isEndless = this.#framer?.isStream && !isGeneration(this.asked.print.dialect);
+    if (isEndless || ((!this.attempt || this.#fault) && this.response.destroyed)) this.abort();
+    else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
+  }
+
+  abort(): void {
+    this.#abort.abort();
+  }
+
+  async run(): Promise<LiveResult> {
+    try {
+      const live = await this.settings.upstream.call(this.incoming, this.#abort.signal);
+      return await this.#relay(live);
+    } catch (error) {
+      this.#giveUp(asRepriseError(error).message);
+      throw error;
+    } finally {
+      clearTimeout(this.#linger);
+    }
+  }
+
+  async #relay(live: LiveReply): Promise<LiveResult> {
+    const { take, attempt, response, settings } = this;
+    const { status, headers } = live;
+    const { path } = this.asked.print.request;
+    settings.learn(headers);
+    this.#fault = attempt && statusFault(status, take, attempt, this.#hasDummyKey, settings.saveStatus);
+    const body = await this.#explainDummyKey(live);
+    const framer = new Framer(String(headers['content-type'] ?? ''), path);
+    this.#framer = framer;
+    if (this.#isAlone) this.windDown();
+    // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
+    response.writeHead(status, {
+      ...(settings.links?.headers(headers) ?? headers),
+      'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
+    });
+    if (framer.isStream) response.flushHeaders();
+
+    const stored = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
+    const reply = (): Reply => ({ status, headers: stored, ...framer.body() });
+    const holdsBack = !!settings.links && hasLinksInBody(path);
+    let endedCleanly = true;
+    try {
+      for await (const chunk of body) {
+        if (framer.size > settings.maxBodyBytes) this.#fault ??= 'the reply is larger than --max-body-mb';
+        else this.#see(framer.push(chunk, this.#elapsed()), reply);
+        if (holdsBack || response.destroyed || response.write(chunk)) continue;
+        // What is being saved is in memory anyway; anything else waits for a slow reader.
+        if (!attempt || this.#fault) await once(response, 'drain', { signal: this.#abort.signal });
+      }
+      this.#watch.see(framer.framing ?? 'whole', framer.end(this.#elapsed()));
+    } catch {
+      endedCleanly = false;
+    }
+
+    const whole = reply();
+    const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
+    const fault = status < 300 || !endedCleanly ? this.#watch.fault(endedCleanly, framer.isStream) : undefined;
+    const result = this.#settle(whole, this.#fault ?? fault ?? bodyFault(whole));
+    if (endedCleanly) response.end(rest);
+    // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
+    else response.socket?.destroySoon();
+    return endedCleanly || result.outcome === 'recorded' ? result : { ...result, outcome: 'failed' };
+  }
+
+  #see(frames: string[], reply: () => Reply): void {
+    this.#watch.see(this.#framer?.framing ?? 'whole', frames);
+    if (!frames.length || !this.#watch.isComplete) return;
+    if (this.#isAlone) this.windDown();
+    const { attempt } = this;
+    if (attempt && !this.#fault && !this.#watch.hasError)
+      this.#guard(() => this.take.recorder.draft(attempt, reply(), this.#origin()));
+  }
+
+  #settle(reply: Reply, fault: string | undefined): LiveResult {
+    const { take, attempt, asked } = this;
+    const { status } = reply;
+    const { input, output }: Usage = answerOf({ request: asked.print.request, reply }).usage;
+    take.tally.liveTokens += input + output;
+    if (!attempt) return { outcome: 'forwarded', status, reply };
+    if (fault) {
+      this.#giveUp(fault);
+      return { outcome: 'forwarded', status, reply, note: `not saved: ${fault}` };
+    }
+    const isWritten = this.#guard(() => take.recorder.save(attempt, reply, this.#origin()));
+    if (isWritten === undefined) return { outcome: 'failed', status, reply, note: this.#fault };
+    take.tally.unrecorded.delete(this.#key());
+    if (!isWritten) take.tally.unchanged++;
+    return { outcome: 'recorded', status, reply, note: isWritten ? undefined : 'same as before' };
+  }
+
+  /** The client still gets a reply that cannot be saved, as it has been paid for; but the run fails. */
+  #guard<T>(save: () => T): T | undefined {
+    try {
+      return save();
+    } catch (error) {
+      this.#fault = asRepriseError(error).message;
+      this.take.tally.error(this.#fault);
+      return undefined;
+    }
+  }
+
+  #giveUp(why: string): void {
+    const { take, attempt } = this;
+    if (!attempt) return;
+    this.#guard(() => take.recorder.abandon(attempt));
+    const line = `cassette "${take.cassette}", ${targetOf(this.asked.print.request)}: ${why}`;
+    if (!attempt.old) take.tally.leftOut(this.#key(), take.redactor.text(line));
+  }
+
+  /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */
+  async #explainDummyKey({ status, body }: LiveReply): Promise<AsyncIterable<Buffer> | Buffer[]> {
+    if (!this.#hasDummyKey || ![400, 401, 403].includes(status)) return body;
+    const text = await readText(body);
+    if (status === 400 && !/key|auth|credential/i.test(text)) return [Buffer.from(text)];
+    const { route } = this.incoming;
+    const variable = ROUTES.get(route)?.keys?.[0] ?? 'the key';
+    throw new RepriseError(
+      'dummy_key',
+      `This request is not in cassette "${this.take.cassette}", so it went live, but there is no real key for ${route}: only Reprise's dummy. ` +
+        `Set ${variable} in the environment or in .env to record it. The upstream said ${status}: ${clip(oneLine(text.trim()), 200)}`,
+    );
+  }
+
+  #key(): string {
+    return `${this.take.index.cassette} ${this.asked.print.exact}`;
+  }
+
+  #origin(): string | undefined {
+    return this.settings.links?.isUsed ? this.settings.links.upstream : undefined;
+  }
+
+  #elapsed(): number {
+    return Math.round(performance.now() - this.#start);
+  }
+}

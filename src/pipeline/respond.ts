@@ -1,0 +1,79 @@
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ErrorCode } from '../core/error.js';
+import type { Outcome, Reply } from '../core/exchange.js';
+import { refusalStatus } from '../dialects/choose.js';
+import type { Dialect } from '../dialects/dialect.js';
+import { bodyBytes, frameBytes } from '../wire/framer.js';
+
+interface Ready {
+  outcome: Outcome;
+  headers: string[];
+  body: Buffer | string;
+}
+
+/** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
+const LONGEST_INLINED = 4096;
+const ready = new WeakMap<Reply, Ready>();
+
+function prepare(reply: Reply, outcome: Outcome): Ready {
+  const bytes = bodyBytes(reply);
+  const length = reply.status === 204 || reply.status === 304 ? [] : ['content-length', String(bytes.length)];
+  const headers = [...Object.entries(reply.headers).flat(), ...length, 'x-reprise', outcome];
+  return { outcome, headers, body: bytes.length > LONGEST_INLINED ? bytes : bytes.toString('latin1') };
+}
+
+/** Sends a reply at once. Its bytes are worked out the first time only. */
+export function sendReply(response: ServerResponse, reply: Reply, outcome: Outcome): void {
+  let prepared = ready.get(reply);
+  if (prepared?.outcome !== outcome) {
+    prepared = prepare(reply, outcome);
+    ready.set(reply, prepared);
+  }
+  response.writeHead(reply.status, prepared.headers).end(prepared.body, 'latin1');
+}
+
+/** Sends each frame at its recorded time, multiplied by `pace`. */
+export async function sendPaced(response: ServerResponse, reply: Reply, outcome: Outcome, pace: number): Promise<void> {
+  const start = performance.now();
+  for (const [index, frame] of reply.frames.entries()) {
+    const wait = (reply.times[index] ?? 0) * pace - (performance.now() - start);
+    if (wait >= 1) await sleep(wait, undefined, { ref: false });
+    if (response.destroyed) return;
+    if (!index) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': outcome });
+    response.write(frameBytes(reply.framing, frame));
+  }
+  response.end();
+}
+
+const STATUS: Partial<Record<ErrorCode, number>> = {
+  body_too_large: 413,
+  forbidden: 403,
+  not_found: 404,
+  internal: 500,
+  upstream_failed: 502,
+};
+
+/** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */
+export function sendError(
+  response: ServerResponse,
+  dialect: Dialect,
+  outcome: Outcome,
+  code: ErrorCode,
+  message: string,
+): number {
+  const status = STATUS[code] ?? refusalStatus(dialect);
+  const { body, headers } = dialect.error(status, code, message);
+  const text = JSON.stringify(body);
+  response
+    .writeHead(status, {
+      ...headers,
+      ...(code !== 'upstream_failed' && { 'x-should-retry': 'false', 'retry-after-ms': '1' }),
+      'content-type': 'application/json',
+      'content-length': Buffer.byteLength(text),
+      'x-reprise': outcome,
+      'x-reprise-error': code,
+    })
+    .end(text);
+  return status;
+}

@@ -1,0 +1,48 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { RepriseError } from '../core/error.js';
+import { inferRoute } from '../upstream/routes.js';
+
+/** What a proxied URL says. */
+export interface Address {
+  cassette?: string;
+  take?: string;
+  route: string;
+  /** The path and query after the route. */
+  rest: string;
+  /** The path up to `rest`, with the route even if it was inferred. */
+  prefix: string;
+  /** False if the headers had a say. */
+  isFixed: boolean;
+}
+
+const PROXIED = /^(?:\/([ct])\/([^/?]+))?(\/([A-Za-z0-9][\w-]*)([/?].*)?)$/s;
+
+function decoded(name: string): string {
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    throw new RepriseError(
+      'bad_request',
+      'The cassette name in the URL has a broken % escape. Write it with encodeURIComponent.',
+    );
+  }
+}
+
+export function parseAddress(url: string, headers: IncomingHttpHeaders): Address {
+  const [, scope, name, whole = '', first = '', tail = ''] = PROXIED.exec(url) ?? [];
+  if (!first || ((first === 'c' || first === 't') && !scope)) {
+    const forms = '/ROUTE/…, /c/CASSETTE/ROUTE/… or /t/TAKE/ROUTE/…, as in /openai/v1/chat/completions';
+    throw new RepriseError('not_found', `Nothing is served at this URL. Proxied URLs are ${forms}.`);
+  }
+  const isInferred =
+    /^v1(?:alpha|beta)?\d*$/.test(first) || (/^(?:up|down)load$/.test(first) && tail.startsWith('/v1'));
+  const route = isInferred ? inferRoute(whole, (header) => header in headers) : first;
+  return {
+    cassette: scope === 'c' ? decoded(name as string) : undefined,
+    take: scope === 't' ? name : undefined,
+    route,
+    rest: isInferred ? whole : tail,
+    prefix: `${scope ? `/${scope}/${name}` : ''}/${route}`,
+    isFixed: !isInferred,
+  };
+}

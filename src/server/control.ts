@@ -1,0 +1,58 @@
+import type { RequestListener } from 'node:http';
+import Fastify from 'fastify';
+import { RepriseError } from '../core/error.js';
+import type { Mode } from '../core/exchange.js';
+import { schemaFault } from '../schema/validate.js';
+import type { Take } from '../take/take.js';
+import type { Report } from '../take/tally.js';
+
+/** The body of `POST /_reprise/takes`. */
+export interface TakeRequest {
+  cassette: string;
+  mode?: Mode;
+}
+
+export interface Controls {
+  open(request: TakeRequest): Take;
+  find(id: string): Take;
+  close(take: Take): Promise<Report>;
+  variables(base: string, take: Take): Record<string, string>;
+  report(): Report;
+}
+
+const STATUS: Record<string, number> = { not_found: 404, forbidden: 403 };
+const unused = (): never => {
+  throw new Error('schemas are compiled at build time');
+};
+
+/** The control API. It is loaded on first use, and shares the proxy's socket. */
+export async function controlApi(controls: Controls): Promise<RequestListener> {
+  const app = Fastify({
+    schemaController: { compilersFactory: { buildValidator: () => unused, buildSerializer: () => unused } },
+  });
+  app.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
+    const code = error instanceof RepriseError ? error.code : error.statusCode ? 'bad_request' : 'internal';
+    reply.status(STATUS[code] ?? (code === 'internal' ? 500 : 400)).send({ error: { code, message: error.message } });
+  });
+  app.setNotFoundHandler(({ method }) => {
+    throw new RepriseError('not_found', `The control API has no such ${method} endpoint. See docs/control-api.md.`);
+  });
+
+  app.post('/_reprise/takes', ({ body, headers }, reply) => {
+    const fault = schemaFault('take', body);
+    if (fault) throw new RepriseError('bad_request', `In the request to open a take, ${fault}.`);
+    const take = controls.open(body as TakeRequest);
+    const url = `http://${headers.host}/t/${take.id}`;
+    reply.status(201).send({ id: take.id, url, mode: take.options.mode, env: controls.variables(url, take) });
+  });
+  app.get<{ Params: { id: string } }>('/_reprise/takes/:id', async ({ params }) =>
+    controls.find(params.id).tally.report(),
+  );
+  app.delete<{ Params: { id: string } }>('/_reprise/takes/:id', ({ params }) =>
+    controls.close(controls.find(params.id)),
+  );
+  app.get('/_reprise/report', async () => controls.report());
+
+  await app.ready();
+  return app.routing;
+}

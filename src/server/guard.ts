@@ -1,0 +1,60 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { RepriseError } from '../core/error.js';
+import { isLoopback } from '../upstream/addresses.js';
+
+/** Keeps web pages away from the proxy, and strangers away from the control API. */
+export class Guard {
+  readonly #isLocal: boolean;
+  #knownHost?: string;
+
+  constructor(
+    host: string,
+    private readonly token?: string,
+  ) {
+    this.#isLocal = isLoopback(host);
+  }
+
+  /** For every request. */
+  admit(headers: IncomingHttpHeaders): void {
+    const { host = '', origin } = headers;
+    // A page can point a name of its own at 127.0.0.1, but it cannot choose the Host header.
+    if (this.#isLocal && host !== this.#knownHost) {
+      const name = host.replace(/:\d+$/, '');
+      if (!isLoopback(name) && name !== 'host.docker.internal') {
+        throw new RepriseError(
+          'forbidden',
+          'The Host header does not name this machine. Use 127.0.0.1 or localhost, or listen with --host 0.0.0.0.',
+        );
+      }
+      this.#knownHost = host;
+    }
+    const site = headers['sec-fetch-site'];
+    if (
+      (origin !== undefined && origin !== `http://${host}`) ||
+      (site !== undefined && site !== 'same-origin' && site !== 'none')
+    ) {
+      throw new RepriseError(
+        'forbidden',
+        'The request comes from a web page of another origin, and those may not use the proxy.',
+      );
+    }
+  }
+
+  /** For the control API, and for anything that spends the proxy's own credentials. */
+  authorise(headers: IncomingHttpHeaders): void {
+    if (this.#isLocal) return;
+    if (!this.token)
+      throw new RepriseError(
+        'forbidden',
+        'Beyond loopback this needs a token. Start the proxy with REPRISE_TOKEN set.',
+      );
+    const given = String(headers['x-reprise-token'] ?? headers.authorization?.replace(/^Bearer +/i, ''));
+    if (!timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', this.token, 'buffer'))) {
+      throw new RepriseError(
+        'forbidden',
+        "The token is missing or wrong. Send the proxy's REPRISE_TOKEN in the x-reprise-token header.",
+      );
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { LRUCache } from 'lru-cache';
+import { asRepriseError, messageOf, RepriseError, systemCode } from '../core/error.js';
+import type { Log } from '../core/log.js';
+import { generic } from '../dialects/generic.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { sendError } from '../pipeline/respond.js';
+import type { Take } from '../take/take.js';
+import { type Address, parseAddress } from './address.js';
+import { receive } from './body.js';
+import type { Guard } from './guard.js';
+
+export interface ServerSettings {
+  pipeline: Pipeline;
+  guard: Guard;
+  takeAt(address: Address): Take;
+  /** Loads what answers under /_reprise/. */
+  control(): Promise<RequestListener>;
+  /** True for a route whose upstream URL holds a credential of ours. */
+  hasOwnCredentials(route: string): boolean;
+  maxBodyBytes: number;
+  log?: Log;
+}
+
+/** Listens, and hands each request to the pipeline or the control API. */
+export class HttpServer {
+  readonly #server: Server;
+  readonly #addresses = new LRUCache<string, Address>({ max: 2000 });
+  #control?: Promise<RequestListener>;
+
+  constructor(private readonly settings: ServerSettings) {
+    // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
+    const options = { requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 };
+    this.#server = createServer(options, (request, response) => {
+      try {
+        this.#handle(request, response);
+      } catch (error) {
+        this.#refuse(response, error);
+      }
+    });
+  }
+
+  /** Returns the URL at which this machine reaches it. */
+  async listen(host: string, port: number): Promise<string> {
+    try {
+      await once(this.#server.listen({ host, port, backlog: 4096 }), 'listening');
+    } catch (error) {
+      const why =
+        systemCode(error) === 'EADDRINUSE'
+          ? 'the port is in use. Stop what uses it, or choose another with --port'
+          : `${messageOf(error)}. Check --host and --port`;
+      throw new RepriseError('listen_failed', `Cannot listen on ${host}:${port}: ${why}.`);
+    }
+    const { address, port: actual } = this.#server.address() as AddressInfo;
+    const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
+    return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${actual}`;
+  }
+
+  stopListening(): void {
+    this.#server.close();
+  }
+
+  closeConnections(): void {
+    this.#server.closeAllConnections();
+  }
+
+  #handle(request: IncomingMessage, response: ServerResponse): void {
+    const { pipeline, guard, maxBodyBytes } = this.settings;
+    const { headers, url = '', method = 'GET' } = request;
+    let address = this.#addresses.get(url);
+    // Probes come from kubelets and load balancers under any name, and tell nothing.
+    if (!address && /^\/(?:livez|readyz)(?:\?|$)/.test(url)) {
+      response.writeHead(200, { 'content-type': 'text/plain', 'x-reprise': 'ok' }).end('ok\n');
+      return;
+    }
+    guard.admit(headers);
+    if (headers.upgrade && /websocket/i.test(headers.upgrade)) {
+      // On 426, Codex falls back to HTTP at once.
+      response.writeHead(426, { 'content-length': 0, connection: 'close' }).end();
+      return;
+    }
+    if (!address && /^\/(?:_reprise|metrics)(?:[/?]|$)/.test(url)) {
+      guard.authorise(headers);
+      this.#control ??= this.settings.control();
+      this.#control.then((control) => control(request, response)).catch((error) => this.#refuse(response, error));
+      return;
+    }
+    if (!address) {
+      address = parseAddress(url, headers);
+      if (address.isFixed) this.#addresses.set(url, address);
+    }
+    const { route, rest, prefix } = address;
+    if (this.settings.hasOwnCredentials(route)) guard.authorise(headers);
+    const take = this.settings.takeAt(address);
+    receive(request, maxBodyBytes, (error, bytes, content) => {
+      if (error) pipeline.refuse(take, { method, route, rest }, response, error);
+      else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, response);
+    });
+  }
+
+  #refuse(response: ServerResponse, error: unknown): void {
+    const { code, message } = asRepriseError(error);
+    this.settings.log?.warn({ code }, `refused   ${message}`);
+    if (response.headersSent) response.destroy();
+    else sendError(response, generic, 'failed', code, `Reprise: ${message}`);
+  }
+}
