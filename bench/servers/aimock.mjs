@@ -1,0 +1,18 @@
+import { installPeer, peerFile } from '../setup.mjs';
+
+const PACKAGE = ['@copilotkit/aimock', '1.44.0'];
+
+const serve = (port, dir) => [
+  ...[process.execPath, peerFile(...PACKAGE, 'dist/cli.js'), '--host', '127.0.0.1', '--port', port],
+  ...['--fixtures', dir, '--replay-speed', 'Infinity', '--log-level', 'silent'],
+];
+
+export const aimock = {
+  name: 'aimock',
+  title: `aimock ${PACKAGE[1]}`,
+  path: '/v1/chat/completions',
+  isPeer: true,
+  prepare: () => installPeer(...PACKAGE),
+  record: (port, dir, upstream) => [...serve(port, dir), '--record', '--provider-openai', upstream],
+  replay: (port, dir) => [...serve(port, dir), '--strict'],
+};

@@ -1,0 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+/** The floor: it reads each request to its end, and gives the workload's first reply to all of them. */
+export const bare = {
+  name: 'bare',
+  title: 'bare `node:http`',
+  path: '/v1/chat/completions',
+  hasOneReply: true,
+  keep: (dir, [{ reply }]) => writeFileSync(path.join(dir, 'reply.json'), JSON.stringify(reply)),
+  replay: (port, dir) => [process.execPath, path.join(import.meta.dirname, 'bare-main.mjs'), port, dir],
+};

@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { BenchError } from '../setup.mjs';
+
+export const CLI = path.join(import.meta.dirname, '../../dist/cli.js');
+
+const serve = (port, dir) => [process.execPath, CLI, 'serve', '--port', port, '--dir', dir, '--log-level', 'silent'];
+
+export const reprise = {
+  name: 'reprise',
+  title: 'Reprise',
+  path: '/openai/v1/chat/completions',
+  followsFolder: true,
+  prepare() {
+    if (!existsSync(CLI)) throw new BenchError('dist/cli.js is missing. Run npm run build first.');
+  },
+  record: (port, dir, upstream) => [...serve(port, dir), '--mode', 'auto', '--upstream', `openai=${upstream}`],
+  replay: (port, dir) => [...serve(port, dir), '--mode', 'replay'],
+};
