@@ -2,22 +2,37 @@ import { LRUCache } from 'lru-cache';
 import type { Json } from './json.js';
 
 const SHORTEST_KEPT = 128;
+/** V8 hashes a longer string by its length alone, so a map would compare it with every other of that length. */
+const LONGEST_HASHED = 16_383;
+const MOST_OF_ONE_LENGTH = 16;
 
 /** Remembers a result for each message, tool or long text, so that a conversation's history is worked on once. */
 export class Memo<T extends NonNullable<unknown>> {
   readonly #objects = new WeakMap<object, T>();
-  #texts?: LRUCache<string, T>;
+  #texts?: LRUCache<string | number, { text: string; result: T }[]>;
 
   get(value: Json, compute: () => T): T {
-    const isText = typeof value === 'string' && value.length >= SHORTEST_KEPT;
-    if (!isText && (typeof value !== 'object' || value === null)) return compute();
-    let result = isText ? this.#texts?.get(value) : this.#objects.get(value as object);
-    if (result !== undefined) return result;
-    result = compute();
-    if (isText) {
-      this.#texts ??= new LRUCache({ maxSize: 8 << 20, sizeCalculation: (_, text) => text.length });
-      this.#texts.set(value, result);
-    } else this.#objects.set(value as object, result);
+    if (typeof value === 'string' && value.length >= SHORTEST_KEPT) return this.#ofText(value, compute);
+    if (typeof value !== 'object' || value === null) return compute();
+    let result = this.#objects.get(value);
+    if (result === undefined) {
+      result = compute();
+      this.#objects.set(value, result);
+    }
+    return result;
+  }
+
+  #ofText(text: string, compute: () => T): T {
+    const key = text.length > LONGEST_HASHED ? text.length : text;
+    const known = this.#texts?.get(key) ?? [];
+    for (const each of known) if (each.text === text) return each.result;
+    const result = compute();
+    this.#texts ??= new LRUCache({
+      maxSize: 8 << 20,
+      sizeCalculation: (all) => all.reduce((size, each) => size + each.text.length, 0),
+    });
+    const room = Math.min(MOST_OF_ONE_LENGTH, Math.floor(this.#texts.maxSize / text.length));
+    if (room) this.#texts.set(key, [{ text, result }, ...known].slice(0, room));
     return result;
   }
 }

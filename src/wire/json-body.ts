@@ -1,11 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
+import { digest } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { parseExactly } from './json-number.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
 const SHORTEST_KEPT = 32;
+/** Past this, SHA-256 is quicker than V8's hash of a string, which past 16 KB is of the length alone. */
+const LONGEST_OWN_KEY = 1024;
 
 interface Part {
   bytes: Buffer;
@@ -14,13 +17,31 @@ interface Part {
   next?: WeakRef<Part>;
 }
 
+/** Most strings are short keys and names. In a long one, the native search is far quicker than a loop. */
+function closingQuote(bytes: Buffer, from: number): number {
+  let at = from;
+  for (const near = Math.min(from + 32, bytes.length); at < near; at++) {
+    if (bytes[at] === QUOTE) return at;
+    if (bytes[at] === BACKSLASH) at++;
+  }
+  for (at = bytes.indexOf(QUOTE as number, at); at >= 0; at = bytes.indexOf(QUOTE as number, at + 1)) {
+    let slashes = 0;
+    while (bytes[at - slashes - 1] === BACKSLASH) slashes++;
+    if (slashes % 2 === 0) return at;
+  }
+  return bytes.length;
+}
+
 /**
  * Parses request bodies. An agent sends its whole history again on every turn, so each top-level value and each
  * item of a top-level list is parsed once and afterwards recognised by its bytes. Such parts keep their identity
  * from request to request, which lets later stages remember their own results. They must never be changed.
  */
 export class JsonBodyParser {
-  readonly #parts = new LRUCache<string, Part>({ maxSize: 32 << 20, sizeCalculation: (_, key) => key.length + 200 });
+  readonly #parts = new LRUCache<string, Part>({
+    maxSize: 32 << 20,
+    sizeCalculation: ({ bytes }) => bytes.length + 200,
+  });
   readonly #first: Pick<Part, 'next'> = {};
   #previous = this.#first;
   #bytes: Buffer = Buffer.alloc(0);
@@ -100,7 +121,7 @@ export class JsonBodyParser {
       const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
       const source = bytes.subarray(start, this.#at);
       if (!isKept) return this.#decode(source);
-      const key = source.toString('latin1');
+      const key = source.length > LONGEST_OWN_KEY ? digest(source) : source.toString('latin1');
       part = this.#parts.get(key);
       if (!part) {
         part = { value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
@@ -129,7 +150,7 @@ export class JsonBodyParser {
     for (; at < bytes.length; at++) {
       const byte = bytes[at] as number;
       if (byte === QUOTE) {
-        for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+        at = closingQuote(bytes, at + 1);
       } else if (byte === OPEN || byte === OPEN_LIST) {
         if (outer + ++depth > this.maxDepth) {
           const advice = 'Flatten it, or raise --max-depth.';
