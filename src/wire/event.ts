@@ -1,6 +1,6 @@
 import type { Span } from '../core/edit.js';
 import type { Framing, Reply } from '../core/exchange.js';
-import { type Json, tryParse } from '../core/json.js';
+import { type Json, textAt, tryParse } from '../core/json.js';
 
 /** What a frame says. The span is where its payload lies in the frame. */
 export interface Event extends Span {
@@ -13,7 +13,7 @@ export interface Event extends Span {
 
 function sseEvent(frame: string): Event {
   const event: Event = { start: 0, end: 0, payload: '' };
-  for (let start = 0; start < frame.length; ) {
+  for (let start = frame[0] === '\ufeff' ? 1 : 0; start < frame.length; ) {
     const next = frame.indexOf('\n', start) + 1 || frame.length + 1;
     const end = frame[next - 2] === '\r' ? next - 2 : next - 1;
     if (frame.startsWith('data:', start)) {
@@ -48,6 +48,9 @@ export function readEvent(framing: Framing, frame: string): Event {
   }
   return event;
 }
+
+export const isKeepAlive = ({ name, data }: Event): boolean =>
+  /^(?:ping|keep-?alive|heartbeat)$/.test(textAt(data, 'type') ?? name ?? '');
 
 const parsed = new WeakMap<string[], Event[]>();
 

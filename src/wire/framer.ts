@@ -49,7 +49,10 @@ function framingOf(contentType: string, path: string, head: string): Framing {
   if (/ndjson|jsonl|stream\+json|json-?lines/i.test(contentType)) return 'lines';
   if (path.includes(':streamGenerateContent') && head.trimStart().startsWith('[')) return 'array';
   // Some gateways stream with no content type, or a wrong one.
-  return /^(?:data|event):/.test(head) ? 'sse' : 'whole';
+  if (/^(?:data|event):/.test(head)) return 'sse';
+  return /\/api\/(?:chat|generate)$/.test(path) && head.startsWith('{"') && !/json/i.test(contentType)
+    ? 'lines'
+    : 'whole';
 }
 
 /** Cuts a reply's body into frames as it arrives, wherever the network cut it. */

@@ -24,7 +24,7 @@ interface Lane {
 
 /** Keys under which providers stream a text piece by piece. */
 const DELTA_KEY =
-  /^(?:delta|text|content|value|arguments|partial_json|input|response|completion|generation|outputText|thinking|reasoning|reasoning_content|summary|refusal|transcript|tool_plan|stringValue)$/;
+  /^(?:delta|text|content|value|arguments|partial_json|input|response|completion|generation|outputText|thinking|reasoning|reasoning_content|summary|refusal|transcript|tool_plan|stringValue|token|chunk|answer|output|\w+Delta|\w+_delta)$/;
 /** Fields of an event that say which block it continues. */
 const BLOCK_FIELDS = [
   'type',
@@ -36,9 +36,17 @@ const BLOCK_FIELDS = [
   'contentBlockIndex',
 ];
 
+/** Keys under which strings come whole, whatever they are called: parsed tool arguments, and tokens with odds. */
+const WHOLE_KEY = /^(?:args|arguments|logprobs\w*)$/;
+
 /** Names the text that the string at `path` continues; undefined if it is not a delta. */
 export function laneName(event: Event, path: Path): string | undefined {
   if (!DELTA_KEY.test(String(path.at(-1) ?? 'delta'))) return undefined;
+  return path.slice(0, -1).some((key) => WHOLE_KEY.test(String(key))) ? undefined : placeName(event, path);
+}
+
+/** Names a place in an answer, the same however the answer was cut into events. */
+export function placeName(event: Event, path: Path): string {
   let name = `${event.name} ${BLOCK_FIELDS.map((field) => at(event.data, field))}`;
   let here: Json | undefined = event.data;
   for (const [depth, key] of path.entries()) {
