@@ -8,6 +8,8 @@ import { gitRoot } from '../match/folders.js';
 
 const dotenv = lazy<typeof import('dotenv')>('dotenv');
 
+const REFERENCE = /\$\{(\w+)(?::?-([^}]*))?\}|\$([A-Z_][A-Z\d_]*)/g;
+
 /** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
 export function readDotenvs(cwd: string): Environment[] {
   const folders = new Set([cwd, gitRoot(cwd) ?? cwd]);
@@ -28,5 +30,15 @@ export function readDotenvs(cwd: string): Environment[] {
 }
 
 /** The variables as a program sees them once it has loaded its `.env`. */
-export const withDotenvs = (env: Environment, files: Environment[]): Environment =>
-  Object.assign({}, ...files.toReversed(), env);
+export function withDotenvs(env: Environment, files: Environment[]): Environment {
+  const all: Environment = Object.assign({}, ...files.toReversed(), env);
+  // Python's dotenv, dotenv-expand and Compose all fill in references to other variables.
+  for (const [name, value] of Object.entries(all)) {
+    if (name in env) continue;
+    all[name] = value?.replace(
+      REFERENCE,
+      (whole, braced, otherwise, bare) => all[braced ?? bare] || (otherwise ?? whole),
+    );
+  }
+  return all;
+}

@@ -6,27 +6,27 @@ import type { Config } from './resolve.js';
 
 export const DEFAULT_PORT = 4747;
 
-/** True unless something that is not Reprise answers there. */
 function isRepriseAt(url: URL): Promise<boolean> {
   return new Promise((resolve) => {
     const request = get(new URL('/livez', url), { timeout: 1000, agent: false }, (reply) => {
       resolve(reply.headers['x-reprise'] !== undefined);
       reply.destroy();
     });
-    request.on('error', () => resolve(true)).on('timeout', () => resolve(false) ?? request.destroy());
+    request.on('error', () => resolve(false)).on('timeout', () => resolve(false) ?? request.destroy());
   });
 }
 
-async function isRepriseUrl(url: URL, route: string, env: Environment): Promise<boolean> {
+async function isRepriseUrl(url: URL, route: string, env: Environment, port?: number): Promise<boolean> {
   if (Number(url.port) === DEFAULT_PORT || (env.REPRISE_URL && url.href.startsWith(`${env.REPRISE_URL}/`))) return true;
-  // A local gateway can have such paths too, so it is asked.
-  const isAlike = new RegExp(`^(?:/[ct]/[^/]+(?:/|$)|/${route}(?:/|$))`).test(url.pathname);
-  return isAlike && url.protocol === 'http:' && isLoopback(url.hostname) && isRepriseAt(url);
+  if (url.protocol !== 'http:' || !isLoopback(url.hostname)) return false;
+  if (Number(url.port) === port || new RegExp(`^/[ct]/[^/]+/(?:${route}|v1)(?:/|$)`).test(url.pathname)) return true;
+  // A local gateway can have such a path too, so it is asked. If it is down, its calls must not go to the provider.
+  return new RegExp(`^/(?:[ct]/[^/]+|${route})(?:/|$)`).test(url.pathname) && isRepriseAt(url);
 }
 
 /** The upstreams: the user's own, then base URLs that were already set for an SDK, as for a gateway. */
 export async function upstreamsOf(
-  { upstream }: Config,
+  { upstream, port, notices }: Config,
   env: Environment,
   adopts: boolean,
 ): Promise<Record<string, Upstream>> {
@@ -36,8 +36,10 @@ export async function upstreamsOf(
     // Ollama takes a bare host, with or without a port.
     if (route === 'ollama' && text && !text.includes('://'))
       text = `http://${text.replace(/^[^:/]+(?=\/|$)/, '$&:11434').replace(/^(?:0\.0\.0\.0)?:/, '127.0.0.1:')}`;
-    if (!/^https?:\/\//.test(text) || !URL.canParse(text) || (await isRepriseUrl(new URL(text), route, env))) continue;
-    found[route] = { url: text, isSdkBase: true };
+    if (!text) continue;
+    if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
+      notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
+    } else if (!(await isRepriseUrl(new URL(text), route, env, port))) found[route] = { url: text, isSdkBase: true };
   }
   for (const [route, url] of Object.entries(upstream)) found[route] = { url };
   return found;

@@ -2,13 +2,52 @@ import type { Edit } from '../core/edit.js';
 import type { Reply } from '../core/exchange.js';
 import { isObject, type Json, type JsonObject } from '../core/json.js';
 import { readEvent } from '../wire/event.js';
+import type { Path } from '../wire/json-literals.js';
+import { placeName } from '../wire/reply-text.js';
 
-function collect(value: Json | undefined, isInside: boolean, entries: JsonObject[]): void {
-  if (isInside && isObject(value) && typeof value.token === 'string') entries.push(value);
-  else if (typeof value === 'object' && value !== null) {
-    for (const [key, child] of Object.entries(value)) {
-      if (key === 'topCandidates' && Array.isArray(child)) child.length = 0;
-      collect(child, isInside || /^logprobs/.test(key), entries);
+interface Token {
+  text: string;
+  /** Changes the token, and drops whatever else would tell what it was. */
+  respell(text: string): void;
+}
+
+function entryToken(entry: JsonObject, logprobs: JsonObject): Token {
+  return {
+    text: entry.token as string,
+    respell(text) {
+      entry.token = text;
+      if (entry.bytes) entry.bytes = [...Buffer.from(text)];
+      if (entry.top_logprobs) entry.top_logprobs = [];
+      if (logprobs.topCandidates) logprobs.topCandidates = [];
+      delete entry.tokenId;
+      delete entry.id;
+    },
+  };
+}
+
+/** Text completions list the tokens as strings, and their rivals in a second list. */
+function listedToken(tokens: Json[], index: number, { top_logprobs: rivals }: JsonObject): Token {
+  return {
+    text: tokens[index] as string,
+    respell(text) {
+      tokens[index] = text;
+      if (Array.isArray(rivals)) rivals[index] = {};
+    },
+  };
+}
+
+/** Calls `found` for each chosen token, with the path of its list. */
+function eachToken(value: Json | undefined, path: Path, found: (token: Token, list: Path) => void): void {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const here = [...path, key];
+    if (key === 'topCandidates' || key === 'top_logprobs') continue;
+    if (!Array.isArray(child) || !here.some((each) => /^logprobs/.test(String(each)))) eachToken(child, here, found);
+    else {
+      for (const [index, item] of child.entries()) {
+        if (typeof item === 'string') found(listedToken(child, index, value as JsonObject), here);
+        else if (isObject(item) && typeof item.token === 'string') found(entryToken(item, value as JsonObject), here);
+      }
     }
   }
 }
@@ -18,29 +57,32 @@ function collect(value: Json | undefined, isInside: boolean, entries: JsonObject
  * are changed to spell its placeholder; frames without one keep their bytes.
  */
 export function redactLogprobs({ framing }: Reply, frames: string[], find: (text: string) => Edit[]): string[] {
-  const parsed = frames.map((frame) => {
-    const event = readEvent(framing, frame);
-    const entries: JsonObject[] = [];
-    if (frame.includes('logprobs')) collect(event.data, false, entries);
-    return { event, entries };
-  });
-  const edits = find(parsed.flatMap(({ entries }) => entries.map((entry) => entry.token)).join(''));
-  let offset = 0;
-  return parsed.map(({ event, entries }, index) => {
-    let isChanged = false;
-    for (const entry of entries) {
-      const [start, token] = [offset, entry.token as string];
-      offset += token.length;
-      const edit = edits.find((each) => each.start < offset && each.end > start);
+  const events = frames.map((frame) => (frame.includes('logprobs') ? readEvent(framing, frame) : undefined));
+  const lanes = new Map<string, (Token & { frame: number })[]>();
+  for (const [frame, event] of events.entries()) {
+    if (!event) continue;
+    eachToken(event.data, [], (token, list) => {
+      const name = placeName(event, list);
+      if (!lanes.get(name)?.push({ ...token, frame })) lanes.set(name, [{ ...token, frame }]);
+    });
+  }
+  const changed = new Set<number>();
+  for (const tokens of lanes.values()) {
+    const edits = find(tokens.map(({ text }) => text).join(''));
+    let end = 0;
+    for (const { text, respell, frame } of tokens) {
+      const start = end;
+      end += text.length;
+      const edit = edits.find((each) => each.start < end && each.end > start);
       if (!edit) continue;
-      const middle = edit.start >= start ? token.slice(0, edit.start - start) + edit.text : '';
-      entry.token = middle + token.slice(edit.end - start);
-      if (entry.bytes) entry.bytes = [...Buffer.from(entry.token)];
-      if (entry.top_logprobs) entry.top_logprobs = [];
-      delete entry.tokenId;
-      isChanged = true;
+      respell(
+        (edit.start >= start ? text.slice(0, edit.start - start) + edit.text : '') + text.slice(edit.end - start),
+      );
+      changed.add(frame);
     }
-    const frame = frames[index] as string;
-    return isChanged ? frame.slice(0, event.start) + JSON.stringify(event.data) + frame.slice(event.end) : frame;
+  }
+  return frames.map((frame, index) => {
+    const event = changed.has(index) && events[index];
+    return event ? frame.slice(0, event.start) + JSON.stringify(event.data) + frame.slice(event.end) : frame;
   });
 }

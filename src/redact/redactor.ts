@@ -18,8 +18,8 @@ import { viewOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { redactLogprobs } from './logprobs.js';
-import { type Found, findShapes } from './shapes.js';
-import { CREDENTIAL_FIELDS, credentialPlaces, SHORTEST_SECRET } from './sources.js';
+import { type Found, findShapes, isBase64, looksRandom, SHORTEST_SECRET } from './shapes.js';
+import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
 
 /** Reply headers that clients act on. No other is stored. */
 const KEPT_HEADERS =
@@ -107,8 +107,11 @@ export class Redactor {
   /** Learns the credentials that a request body carries in its own fields. */
   knowingFieldsOf(body: Json): Redactor {
     return credentialPlaces(body).reduce<Redactor>((redactor, place) => {
-      const isHeader = place.at(-2) === 'headers' && !/auth|key|token|secret|cookie/i.test(String(place.at(-1)));
-      return isHeader ? redactor : redactor.knowing(textAt(body, ...place)?.replace(/^Bearer +/i, '') ?? '');
+      const value = textAt(body, ...place)?.replace(/^Bearer +/i, '') ?? '';
+      // A header such as `accept: application/json` must not make its words a secret everywhere.
+      const isWords = !looksRandom(value) || /[ /]/.test(value);
+      const isPlain = place.at(-2) === 'headers' && !isCredentialHeader(String(place.at(-1))) && isWords;
+      return isPlain ? redactor : redactor.knowing(value);
     }, this);
   }
 
@@ -157,7 +160,8 @@ export class Redactor {
   recording(recording: Recording): Redacted<Recording> {
     const request = this.request(recording.request);
     const reply = this.reply(recording.reply, request);
-    const clean: Recording = { ...recording, request, reply, ...viewOf({ request, reply }) };
+    const origin = recording.origin && this.text(recording.origin);
+    const clean: Recording = { ...recording, request, reply, origin, ...viewOf({ request, reply }) };
     return clean as Redacted<Recording>;
   }
 
@@ -192,7 +196,7 @@ export class Redactor {
     }
     if (kind !== 'opaque') {
       for (const shape of findShapes(text)) found.push(shape);
-      for (const pattern of isEncoded(text) ? [] : this.patterns) {
+      for (const pattern of !this.patterns.length || isEncoded(text) || isBase64(text) ? [] : this.patterns) {
         eachMatch(pattern, text, (match) =>
           found.push(...groupSpans(match).map((span) => ({ ...span, kind: 'secret' }))),
         );

@@ -1,5 +1,8 @@
 import { eachMatch, groupSpans, type Span, startsWord } from '../core/edit.js';
 
+/** Shorter values could be ordinary words. */
+export const SHORTEST_SECRET = 12;
+
 export interface Found extends Span {
   kind: string;
 }
@@ -39,13 +42,14 @@ const PARAMETERS =
   'x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|googleaccessid';
 const CREDENTIAL_PARAMETER = new RegExp(`^(?:${PARAMETERS})$`, 'i');
 
+/** In a URL, however it was escaped, or in a form. */
+const PARAMETER = new RegExp(
+  `(?:^|[?&]|&amp;|\\\\u0026)(${PARAMETERS})=((?:[\\w%+/=.~-]|\\\\/){11,}[\\w%+/=~-])`,
+  'gi',
+);
+
 /** Secrets known by what stands before them. The group is the secret. */
 const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
-  {
-    kind: 'signature',
-    needs: '=',
-    pattern: new RegExp(`(?:[?&]|&amp;|\\\\u0026)(?:${PARAMETERS})=((?:[\\w%+/=.~-]|\\\\/){11,}[\\w%+/=~-])`, 'dgi'),
-  },
   { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
   { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,}[\w~+/-]=*)/dg },
   {
@@ -56,10 +60,15 @@ const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
 ];
 
 /** Made-up keys in prose, such as `sk-xxxxxxxx` or `YOUR_API_KEY`, are not secrets. */
-const looksRandom = (text: string): boolean => /\d/.test(text) || (/[a-z][A-Z]/.test(text) && /[A-Z][a-z]/.test(text));
+export const looksRandom = (text: string): boolean =>
+  /\d/.test(text) || (/[a-z][A-Z]/.test(text) && /[A-Z][a-z]/.test(text));
+
+export const isBase64 = (text: string): boolean =>
+  text.length >= 128 && /^(?:data:[^,]{0,100},)?[A-Za-z0-9+/]+={0,2}$/.test(text);
 
 /** In megabytes of base64, any short prefix turns up by chance. */
-function isInsideBase64(text: string, index: number): boolean {
+function isInsideBase64(text: string, index: number, length: number): boolean {
+  if (text.length > length * 2 && isBase64(text)) return true;
   const before = text.slice(Math.max(0, index - 48), index);
   return /^[\w+/-]{48}$/.test(before) && (before.match(/[A-Z]/g)?.length ?? 0) > 8 && /[a-z]/.test(before);
 }
@@ -68,10 +77,17 @@ export function findShapes(text: string): Found[] {
   const found: Found[] = [];
   eachMatch(KEY, text, ({ 0: key, index }) => {
     const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
-    if (isAlone && !isInsideBase64(text, index) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
+    if (isAlone && !isInsideBase64(text, index, key.length) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
       found.push({ kind: 'key', start: index, end: index + key.length });
     }
   });
+  if (text.includes('=')) {
+    eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
+      const end = index + whole.length;
+      const isSecret = looksRandom(value) && isCredentialParameter(name, value.replace(/%2f|\\\//gi, '/'), false);
+      if (isSecret) found.push({ kind: 'signature', start: end - value.length, end });
+    });
+  }
   for (const { kind, needs, pattern } of IN_CONTEXT) {
     if (!text.includes(needs)) continue;
     eachMatch(pattern, text, (match) => {
@@ -84,6 +100,8 @@ export function findShapes(text: string): Found[] {
 /** At a provider, `key` is the API key. In another API it may name a thing, as in `?key=colour`, and is then content. */
 export function isCredentialParameter(name: string, value: string, isProvider: boolean): boolean {
   if (!CREDENTIAL_PARAMETER.test(name)) return false;
-  const isAmbiguous = /^(?:key|token|sig|signature)$/i.test(name) && !(isProvider && name === 'key');
+  if (value.startsWith('REDACTED__')) return true;
+  if (/^sig(?:nature)?$/i.test(name)) return value.length >= SHORTEST_SECRET && looksRandom(value);
+  const isAmbiguous = /^(?:key|token)$/i.test(name) && !(isProvider && name === 'key');
   return !isAmbiguous || (value.length >= 20 && looksRandom(value) && !/[/:]\w+[/:.]/.test(value));
 }

@@ -1,31 +1,38 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { unescape as decodePercents } from 'node:querystring';
 import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
-
-/** Shorter values could be ordinary words. */
-export const SHORTEST_SECRET = 12;
+import { isCredentialParameter, SHORTEST_SECRET } from './shapes.js';
 
 const SECRET_NAME =
-  /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)(?:S|_|$)|(?:^|_)(?:PAT|PASS|AUTH|COOKIE)(?:_|$)|_PWD$/i;
+  /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|CONNECTION_STRING)(?:S|_|$)|(?:^|_)(?:PAT|PASS|AUTH|COOKIE)(?:_|$)|_PWD$/i;
 const NAMES_SOMETHING_ELSE =
   /_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|TYPE|METHOD|MODE|PROVIDER|HEADER|PREFIX)$|PUBLIC_KEY/i;
+
+/** The password and the keys in a URL, as written and as a server gets them. */
+function secretsInUrl(url: string): string[] {
+  const [, password = '', query = ''] = /^[\w+]+:\/\/(?:[^/:@]*:([^/]+)@)?[^?]*\??([^#]*)/.exec(url) ?? [];
+  const keys = [...new URLSearchParams(query)].filter(([name, value]) => isCredentialParameter(name, value, false));
+  return [...new Set([password, decodePercents(password), ...keys.map(([, value]) => value)])].filter(Boolean);
+}
 
 /** The secrets among variables, as [name, value]. */
 export function secretsInVariables(variables: Environment): [string, string][] {
   return Object.entries(variables).flatMap(([name, raw = '']): [string, string][] => {
     const value = raw.trim();
-    const inUrl = /^[\w+]+:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1];
+    const secrets = secretsInUrl(value);
     const isNamed = SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name);
-    const secret = inUrl ?? (isNamed && !(path.isAbsolute(value) && existsSync(value)) ? value : '');
-    return secret.length >= SHORTEST_SECRET ? [[name, secret]] : [];
+    if (!secrets.length && isNamed && !(path.isAbsolute(value) && existsSync(value))) secrets.push(value);
+    return secrets.filter((secret) => secret.length >= SHORTEST_SECRET).map((secret) => [name, secret]);
   });
 }
 
+const CREDENTIAL_HEADER = /(?:^|[-_])(?:auth|authorization|cookie|token|secret|password|credentials?)(?:[-_]|$)|key$/i;
+const KEY_OF_SOMETHING_ELSE = /(?:idempoten\w+|websocket|cache|routing|partition|affinity|session|public)[-_]key$/i;
+
 export const isCredentialHeader = (name: string): boolean =>
-  /(?:^|-)(?:auth|authorization|cookie|token|secret|password)(?:-|$)|(?:api-?|subscription-|access-|functions-)key$/.test(
-    name,
-  );
+  CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name);
 
 /** The secrets in the value of a credential header. */
 export function secretsInHeader(name: string, value: string): string[] {
