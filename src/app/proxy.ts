@@ -82,7 +82,7 @@ export class RepriseProxy {
     this.#studio.onMiss = () => {
       this.#missTimer ??= setTimeout(() => this.#keepMisses(), 200).unref();
     };
-    const live = addresses && { addresses, upstream: new UpstreamClient(addresses, config.env) };
+    const live = addresses && { addresses, upstream: new UpstreamClient(addresses, this.#variables) };
     this.#upstream = live?.upstream;
     this.#pipeline = new Pipeline({
       ...config,

@@ -1,6 +1,6 @@
 import type { Framing, Request } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
-import { readEvent } from '../wire/event.js';
+import { isKeepAlive, readEvent } from '../wire/event.js';
 import { isGeneration } from './choose.js';
 import type { Dialect } from './dialect.js';
 
@@ -9,7 +9,8 @@ export class StreamWatch {
   isComplete = false;
   hasError = false;
   #isRecognised = false;
-  #events = 0;
+  #hasContent = false;
+  #hasLastEvent = false;
   readonly #finished = new Set<Json>();
 
   constructor(
@@ -17,27 +18,34 @@ export class StreamWatch {
     private readonly request: Request,
   ) {}
 
-  see(framing: Framing, frames: string[]): void {
+  /** Returns whether the frames held more than keep-alives. */
+  see(framing: Framing, frames: string[]): boolean {
     // A file of JSON lines, such as batch results, may list errors without being one.
-    if (framing === 'whole' || (framing === 'lines' && !isGeneration(this.dialect))) return;
+    if (framing === 'whole' || (framing === 'lines' && !isGeneration(this.dialect))) return false;
+    let hasNews = false;
     for (const frame of frames) {
       const event = readEvent(framing, frame);
       const { data, name } = event;
       const progress = this.dialect.progress(event, this.request.body, this.#finished);
       const isError = name === 'error' || at(data, 'type') === 'error' || (at(data, 'error') && !at(data, 'jsonrpc'));
       if (isError || progress === 'error' || at(data, 'type') === 'response.failed') this.hasError = true;
-      if (progress === 'complete') this.isComplete = true;
+      if (progress === 'complete') this.#hasLastEvent = true;
+      // Without its closing bracket, an array is not JSON that a client could read.
+      this.isComplete ||= this.#hasLastEvent && (framing !== 'array' || frame.trim() === ']');
       if (progress) this.#isRecognised = true;
-      if (event.payload) this.#events++;
+      hasNews ||= !isKeepAlive(event) && /^[^:\s]/m.test(frame);
     }
+    this.#hasContent ||= hasNews;
+    return hasNews;
   }
 
   /** Why the stream, now over, is not worth saving; undefined if it is. */
-  fault(endedCleanly: boolean, isStream: boolean): string | undefined {
+  fault(endedCleanly: boolean, framing: Framing): string | undefined {
     if (this.hasError) return 'the stream carried an error';
     if (this.isComplete) return undefined;
     if (!endedCleanly) return 'the reply broke off';
-    const isEmpty = isStream && isGeneration(this.dialect) && !this.#events;
+    const isStream = framing !== 'whole' && framing !== 'base64';
+    const isEmpty = isStream && isGeneration(this.dialect) && !this.#hasContent;
     return this.#isRecognised || isEmpty ? 'the stream ended before its last event' : undefined;
   }
 }

@@ -1,60 +1,93 @@
 import { isDeepStrictEqual } from 'node:util';
 import { PLACEHOLDER, type Reply } from '../core/exchange.js';
-import type { Json } from '../core/json.js';
-import { eventsOf } from '../wire/event.js';
+import { at, type Json } from '../core/json.js';
+import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
-import { laneName } from '../wire/reply-text.js';
+import { laneName, placeName } from '../wire/reply-text.js';
 
 /** Values that a provider makes up anew for each reply, and that a client may quote. */
-const ID_KEY = /^(?:id|\w+_id|[a-z]+(?:Use)?Id|signature|thought_?[sS]ignature|encrypted_content)$/;
-/** Clocks, counters and padding. */
+const ID_KEY = /^(?:id|\w+_id|[a-z]+(?:Use)?Id|signature|thought_?[sS]ignature|encrypted_(?:content|index))$/;
+/** When a thing was made, and how long that took. */
+const STAMP_KEY =
+  /^(?:created|(?:created|updated|modified|completed|expires)(?:_at|At)|(?:create|update|expiration)Time|(?:total|load)_duration)$/;
+/** A generation's clocks, counters and padding. In another API, a key such as `departure_time` is the answer. */
 const NOISE_KEY =
-  /^(?:created|\w+_at|createTime|updateTime|\w+_duration|\w+_time|latencyMs|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
+  /^(?:\w+_(?:at|duration|time)|\w+Latency|latencyMs|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
 /** Below these keys is the model's own data, where an `id` is content. */
 const CONTENT_KEY = /^(?:input|args|arguments|data|results?|structuredContent)$/;
+/** Headers that say what a reply is or where to go next. */
+const TELLING_HEADER = /^content-|location$|^x-goog-upload-/;
 
-interface Essence {
-  facts: Set<string>;
+const withoutSecrets = (text: string): string => text.replace(PLACEHOLDER, 'REDACTED');
+
+/** What a reply says, apart from its ids, its timestamps and where it was cut. */
+class Essence {
+  /** The envelope around the deltas, which repeats with the chunking. */
+  readonly facts = new Set<string>();
   /** Joined deltas, and counts of which only the last is final. */
-  totals: Map<string, string>;
-  ids: Set<string>;
-}
+  readonly totals = new Map<string, string>();
+  readonly ids = new Set<string>();
+  readonly #isDeltas: boolean;
 
-function essenceOf(reply: Reply, isGeneration: boolean): Essence {
-  const essence: Essence = { facts: new Set([`${reply.status} ${reply.framing}`]), totals: new Map(), ids: new Set() };
-  const isDeltas = reply.framing !== 'whole' && (isGeneration || reply.framing === 'sse');
-  const append = (name: string, text: string): void => {
-    if (text) essence.totals.set(name, (essence.totals.get(name) ?? '') + text);
-  };
-  for (const [frame, event] of eventsOf(reply).entries()) {
-    const walk = (value: Json, path: Path, isContent: boolean): void => {
-      const key = String(path.at(-1));
-      if (!isContent && NOISE_KEY.test(key)) return;
-      if (typeof value === 'object' && value !== null) {
-        const entries = Array.isArray(value) ? value.entries() : Object.entries(value);
-        for (const [child, item] of entries)
-          walk(item, [...path, child], isContent || (CONTENT_KEY.test(key) && !!path.length));
-        return;
-      }
-      const lane = isDeltas && !isContent && typeof value === 'string' ? laneName(event, path) : undefined;
-      if (lane) append(lane, value as string);
-      else if (!isContent && ID_KEY.test(key) && typeof value === 'string' && (isGeneration || path.length === 1))
-        essence.ids.add(value);
-      else if (isDeltas && /usage/i.test(path.join())) essence.totals.set(path.join(), String(value));
-      // Tool arguments may repeat, so they are counted; the envelope around a delta repeats with the chunking.
-      else if (isContent || !isDeltas) append('content', `${isDeltas ? '' : frame} ${path} ${JSON.stringify(value)}\n`);
-      else if (value !== null) essence.facts.add(`${path} ${JSON.stringify(value)}`);
-    };
-    if (event.data === undefined) append('raw', event.payload);
-    else walk(event.data, [], false);
+  constructor(
+    reply: Reply,
+    private readonly isGeneration: boolean,
+  ) {
+    this.#isDeltas = reply.framing !== 'whole' && (isGeneration || reply.framing === 'sse');
+    this.facts.add(`${reply.status} ${reply.framing}`);
+    for (const [name, value] of Object.entries(reply.headers)) {
+      if (TELLING_HEADER.test(name)) this.totals.set(name, value);
+    }
+    for (const event of eventsOf(reply)) {
+      if (this.#isDeltas && isKeepAlive(event)) continue;
+      if (event.data === undefined) this.#append('raw', event.payload);
+      else this.#walk(event, event.data, [], false);
+    }
+    for (const [name, text] of this.totals) this.totals.set(name, withoutSecrets(text));
   }
-  for (const [name, text] of essence.totals) essence.totals.set(name, text.replace(PLACEHOLDER, 'REDACTED'));
-  return essence;
+
+  #append(name: string, text: string): void {
+    if (text) this.totals.set(name, (this.totals.get(name) ?? '') + text);
+  }
+
+  #walk(event: Event, value: Json, path: Path, isContent: boolean): void {
+    const key = String(path.at(-1));
+    if (!isContent && (STAMP_KEY.test(key) || (this.isGeneration && NOISE_KEY.test(key)))) return;
+    if (typeof value !== 'object' || value === null) {
+      this.#leaf(event, value, path, isContent);
+      return;
+    }
+    const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value).sort();
+    if (!keys.length && (isContent || !this.#isDeltas)) this.#leaf(event, value, path, true);
+    for (const child of keys) {
+      this.#walk(event, at(value, child) as Json, [...path, child], isContent || CONTENT_KEY.test(key));
+    }
+  }
+
+  #leaf(event: Event, value: Json, path: Path, isContent: boolean): void {
+    if (!isContent && typeof value === 'string') {
+      const lane = this.#isDeltas ? laneName(event, path) : undefined;
+      if (lane) this.#append(lane, value);
+      else if (this.#isId(event, path)) this.ids.add(value);
+      if (lane || this.#isId(event, path)) return;
+    }
+    const fact = `${this.#isDeltas ? placeName(event, path) : path} ${JSON.stringify(value)}\n`;
+    // Gemini's calls have no index, so only their order and number tell them apart.
+    if (isContent || !this.#isDeltas || path.includes('functionCall')) this.#append('content', fact);
+    else if (/usage/i.test(path.join())) this.totals.set(path.join(), String(value));
+    else if (value !== null) this.facts.add(withoutSecrets(fact));
+  }
+
+  #isId({ data }: Event, path: Path): boolean {
+    const key = String(path.at(-1));
+    if (key === 'data') return at(data, ...path.slice(0, -1), 'type') === 'redacted_thinking';
+    return ID_KEY.test(key) && (this.isGeneration || path.length === 1);
+  }
 }
 
 /** If two replies differ only in ids, timestamps and chunking: each new id, with the old one. Otherwise undefined. */
 export function renamedIds(old: Reply, fresh: Reply, isGeneration: boolean): Map<string, string> | undefined {
-  const [a, b] = [essenceOf(old, isGeneration), essenceOf(fresh, isGeneration)];
+  const [a, b] = [new Essence(old, isGeneration), new Essence(fresh, isGeneration)];
   if (a.ids.size !== b.ids.size || !isDeepStrictEqual([a.facts, a.totals], [b.facts, b.totals])) return undefined;
   const oldIds = [...a.ids];
   return new Map(

@@ -34,8 +34,10 @@ export interface LiveResult {
   reply?: Reply;
 }
 
-/** How long a stream may stay open after its last event once nobody is listening. */
+/** How long a stream may stay silent after its last event once nobody is listening. */
 const LINGER_MS = 1000;
+/** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
+const UNKNOWN_LINGER_MS = 3000;
 
 /** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
 export class LiveCall {
@@ -47,6 +49,7 @@ export class LiveCall {
   /** Why it will not be saved. */
   #fault?: string;
   #isAlone = false;
+  #isOver = false;
   #linger?: NodeJS.Timeout;
 
   constructor(
@@ -66,8 +69,12 @@ export class LiveCall {
   /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */
   windDown(): void {
     this.#isAlone = true;
-    const isEndless = this.#framer?.isStream && !isGeneration(this.asked.print.dialect);
-    if (isEndless || ((!this.attempt || this.#fault) && this.response.destroyed)) this.abort();
+    if (this.#isOver) return;
+    const { dialect, request } = this.asked.print;
+    const isUnknown = this.#framer?.isStream && !isGeneration(dialect);
+    const isUseless = !this.attempt || this.#fault || this.#watch.hasError;
+    if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
+    else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
     else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
   }
 
@@ -83,6 +90,7 @@ export class LiveCall {
       this.#giveUp(asRepriseError(error).message);
       throw error;
     } finally {
+      this.#isOver = true;
       clearTimeout(this.#linger);
     }
   }
@@ -110,8 +118,10 @@ export class LiveCall {
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
-        if (framer.size > settings.maxBodyBytes) this.#fault ??= 'the reply is larger than --max-body-mb';
+        if (framer.size + chunk.length > settings.maxBodyBytes)
+          this.#fault ??= 'the reply is larger than --max-body-mb';
         else this.#see(framer.push(chunk, this.#elapsed()), reply);
+        if (this.#isAlone) this.windDown();
         if (holdsBack || response.destroyed || response.write(chunk)) continue;
         // What is being saved is in memory anyway; anything else waits for a slow reader.
         if (!attempt || this.#fault) await once(response, 'drain', { signal: this.#abort.signal });
@@ -119,11 +129,13 @@ export class LiveCall {
       this.#watch.see(framer.framing ?? 'whole', framer.end(this.#elapsed()));
     } catch {
       endedCleanly = false;
+      // The upstream held the stream open after its last line, and the client has that line.
+      if (this.#abort.signal.aborted && this.#watch.isComplete) framer.end(this.#elapsed());
     }
 
     const whole = reply();
     const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
-    const fault = status < 300 || !endedCleanly ? this.#watch.fault(endedCleanly, framer.isStream) : undefined;
+    const fault = status < 300 || !endedCleanly ? this.#watch.fault(endedCleanly, whole.framing) : undefined;
     const result = this.#settle(whole, this.#fault ?? fault ?? bodyFault(whole));
     if (endedCleanly) response.end(rest);
     // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
@@ -132,9 +144,10 @@ export class LiveCall {
   }
 
   #see(frames: string[], reply: () => Reply): void {
-    this.#watch.see(this.#framer?.framing ?? 'whole', frames);
-    if (!frames.length || !this.#watch.isComplete) return;
-    if (this.#isAlone) this.windDown();
+    const hasNews = this.#watch.see(this.#framer?.framing ?? 'whole', frames);
+    if (!hasNews || !this.#watch.isComplete) return;
+    // Some models mark every chunk as the last, and go on.
+    this.#linger?.refresh();
     const { attempt } = this;
     if (attempt && !this.#fault && !this.#watch.hasError)
       this.#guard(() => this.take.recorder.draft(attempt, reply(), this.#origin()));

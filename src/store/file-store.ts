@@ -40,7 +40,8 @@ export class FileStore {
   ) {
     this.dir = path.resolve(dir);
     this.#work = path.join(this.dir, WORK_FOLDER);
-    for (const { file, changes, isAbandoned } of readLeftovers(this.#work)) {
+    for (const { file, changes, isAbandoned, isDamaged } of readLeftovers(this.#work)) {
+      if (isDamaged) log?.warn({}, `${shown(file)} is damaged. What it lost has to be recorded again.`);
       if (isAbandoned && mayWrite) {
         this.#spent.push(file);
         for (const change of changes) this.#apply(change);

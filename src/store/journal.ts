@@ -21,7 +21,7 @@ interface Line {
 
 const HOST = shortHash(hostname(), 8);
 /** A living process folds its journal well within this time. */
-const ABANDONED_AFTER_MS = 10 * 60_000;
+const ABANDONED_AFTER_MS = 60_000;
 
 /** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
 export class Journal {
@@ -63,25 +63,35 @@ export interface Leftover {
   changes: Change[];
   /** False if its process may still be writing it. */
   isAbandoned: boolean;
+  /** True if a whole line of it makes no sense. */
+  isDamaged: boolean;
 }
 
 function readJournal(file: string): Leftover {
   const bodies = new BodyReader();
   const changes = new Map<string, Change>();
+  let isDamaged = false;
   for (const text of readFileSync(file, 'utf8').split('\n')) {
     // A line that was cut short belongs to a reply that no client got in full.
     const { key, cassette, file: name, put, drop } = (tryParse(text) ?? {}) as Partial<Line>;
     if (!key) continue;
-    if (!cassette || !name) changes.delete(key);
-    else {
-      const place = { cassette: cassetteFolder(cassette), file: path.basename(name) };
-      changes.set(key, { ...place, put: put && fromStored(put, bodies), drop });
+    try {
+      if (!cassette || !name) changes.delete(key);
+      else {
+        const place = { cassette: cassetteFolder(cassette), file: path.basename(name) };
+        changes.set(key, { ...place, put: put && fromStored(put, bodies), drop });
+      }
+    } catch {
+      isDamaged = true;
     }
   }
-  const [, host, pid] = path.basename(file).split('-');
-  const hasDied = host === HOST && !isRunning(Number(pid));
+  const [opened, host, pid] = path.basename(file).split('-');
+  // A container that is started again gives us the process id of the one that died.
+  const isOurForerunner = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
+  const hasDied = host === HOST && (isOurForerunner || !isRunning(Number(pid)));
   return {
     file,
+    isDamaged,
     changes: [...changes.values()],
     isAbandoned: hasDied || statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS,
   };

@@ -1,7 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { applyEdits, wordOccurrences } from '../core/edit.js';
-import type { Recording, Redacted, Reply, Request } from '../core/exchange.js';
-import { mapStrings } from '../core/json.js';
+import type { Recording, Redacted, Reply } from '../core/exchange.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import { slotsOf } from '../match/fingerprint.js';
@@ -12,6 +10,7 @@ import { renamedIds } from '../match/same-reply.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
 import type { Match } from './cursors.js';
+import { Hold, SHORTEST_ID } from './held-replies.js';
 import type { Take } from './take.js';
 
 /** A live call that is to be saved. */
@@ -23,30 +22,22 @@ export interface Attempt {
   old?: Match;
   /** True if the old one goes even if the reply is the same. */
   isForced: boolean;
-  /** Files whose new ids this request quotes. */
-  quotes: Set<string>;
+  /** The trajectories whose new ids this request quotes. */
+  quotes: Iterable<Hold>;
   drafted?: { change: Change; frames: number };
 }
 
-const SHORTEST_ID = 6;
-
-/**
- * Saves a take's live replies. A reply that is the same as the one it would replace is held back, so that its file
- * stays untouched; it is written after all as soon as its trajectory changes or another trajectory quotes its ids.
- */
+/** Saves a take's live replies. One that is the same as before is held back until its trajectory changes. */
 export class Recorder {
-  readonly #held = new Map<string, Change[]>();
-  readonly #written = new Set<string>();
-  /** The ids of replies that were the same, with what they were before. */
-  readonly #renamed = new Map<string, { was: string; file: string }>();
+  readonly #holds = new Map<string, Hold>();
 
   constructor(private readonly take: Take) {}
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match): Attempt {
     const { cursors, studio } = this.take;
-    const quotes = new Set<string>();
-    const asBefore = this.#withOldIds(asked, quotes);
+    const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
+    const asBefore = request && { ...asked, print: studio.fingerprinter.of(request, asked.print.odd) };
     const old =
       outdated ?? (replaces ? (cursors.find(asked, false) ?? (asBefore && cursors.find(asBefore, false))) : undefined);
     if (old) cursors.use(old);
@@ -77,23 +68,24 @@ export class Recorder {
       const isId = kind === 'id' || kind === 'bound' || kind === 'named';
       if (isId && this.take.bindings.recordedOf(value) === undefined) this.take.bindings.bind(value, value);
     }
-    const mayHold =
-      old && !attempt.isForced && !this.#written.has(file) && [...quotes].every((quoted) => quoted === file);
-    const before = mayHold && this.take.redactor.reply(this.take.render(old, asked), asked.print.request);
-    const renamed = before && renamedIds(before, change.put?.reply as Reply, isGeneration(asked.print.dialect));
-    if (renamed) {
-      for (const [id, was] of renamed) if (id.length >= SHORTEST_ID) this.#renamed.set(id, { was, file });
-      if (!this.#held.get(file)?.push(change)) this.#held.set(file, [change]);
-      this.take.studio.store.withdraw(attempt.id);
-      return false;
-    }
-    for (const touched of new Set([...quotes, file])) {
-      this.#written.add(touched);
-      for (const held of this.#held.get(touched) ?? []) this.#commit(held);
-      this.#held.delete(touched);
-    }
-    this.#commit(change);
-    return true;
+    const hold = this.#holds.get(file) ?? new Hold();
+    this.#holds.set(file, hold);
+    const renamed = old && this.#renamedIds(old, asked, change);
+    if (renamed) this.take.studio.renamedIds.note(renamed, hold);
+    for (const quoted of quotes) hold.tie(quoted);
+    if (!renamed || attempt.isForced) hold.release();
+    hold.add(() => this.#commit(change));
+    this.take.studio.store.withdraw(attempt.id);
+    return hold.isReleased;
+  }
+
+  #renamedIds(old: Match, asked: Side, { put }: Change): Map<string, string> | undefined {
+    const { request, dialect } = asked.print;
+    const before = this.take.redactor.reply(this.take.render(old, asked), request);
+    const renamed = renamedIds(before, put?.reply as Reply, isGeneration(dialect));
+    // A call id matches whatever it is, but an id that names a thing has to be followed into later requests.
+    const isLost = !isGeneration(dialect) && [...(renamed?.keys() ?? [])].some((id) => id.length < SHORTEST_ID);
+    return isLost ? undefined : renamed;
   }
 
   #commit(change: Change): void {
@@ -125,32 +117,5 @@ export class Recorder {
       origin,
     });
     return { cassette: this.take.index.cassette, file, put, drop: old && [old.entry.recording.id] };
-  }
-
-  /** The request as the earlier run sent it, if it quotes ids that are new in this one. */
-  #withOldIds(asked: Side, quotes: Set<string>): Side | undefined {
-    if (!this.#renamed.size) return undefined;
-    const was = (id: string): string => {
-      const renamed = this.#renamed.get(id);
-      if (renamed) quotes.add(renamed.file);
-      return renamed?.was ?? id;
-    };
-    const inUrl = (url: string): string =>
-      [...this.#renamed.keys()].reduce(
-        (text, id) =>
-          applyEdits(
-            text,
-            wordOccurrences(text, id).map((span) => ({ ...span, text: was(id) })),
-          ),
-        url,
-      );
-    const { request, odd } = asked.print;
-    const before: Request = {
-      ...request,
-      path: inUrl(request.path),
-      query: inUrl(request.query),
-      body: mapStrings(request.body, was),
-    };
-    return quotes.size ? { ...asked, print: this.take.studio.fingerprinter.of(before, odd) } : undefined;
   }
 }

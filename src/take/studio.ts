@@ -8,6 +8,7 @@ import type { Redactor } from '../redact/redactor.js';
 import type { FileStore } from '../store/file-store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Miss } from './diagnosis.js';
+import { RenamedIds } from './held-replies.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
 
@@ -16,6 +17,7 @@ export class Studio {
   readonly fingerprinter: Fingerprinter;
   readonly odd: string[];
   readonly takes = new Map<string, Take>();
+  readonly renamedIds = new RenamedIds();
   /** Recordings that takes which missed did replay. `reprise accept` leaves those alone. */
   readonly #replayed = new Set<string>();
   readonly #indexes = new Map<string, CassetteIndex>();

@@ -65,6 +65,9 @@ export class UpstreamClient {
       if (body) delete received['content-encoding'];
       return { status: reply.statusCode, headers: received, body: body ?? reply.body };
     } catch (error) {
+      if (signal.aborted) {
+        throw new RepriseError('upstream_failed', `The call to ${url.origin} was given up before it had an answer.`);
+      }
       const advice = `Check the network and the URL (--upstream ${route}=URL).`;
       throw new RepriseError(
         'upstream_failed',
@@ -78,7 +81,7 @@ export class UpstreamClient {
   }
 
   #dispatcher(url: URL): Dispatcher {
-    const variable = (name: string): string => this.env[name.toLowerCase()] ?? this.env[name] ?? '';
+    const variable = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || '';
     const [httpProxy, httpsProxy] = ['HTTP_PROXY', 'HTTPS_PROXY'].map((name) =>
       variable(name).replace(/^(?=.)(?!\w+:\/\/)/, 'http://'),
     );

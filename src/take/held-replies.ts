@@ -1,0 +1,73 @@
+import { applyEdits, wordOccurrences } from '../core/edit.js';
+import type { Request } from '../core/exchange.js';
+import { mapStrings } from '../core/json.js';
+
+/** A shorter id cannot be told from a word. */
+export const SHORTEST_ID = 6;
+const WORD = new RegExp(`[\\w-]{${SHORTEST_ID},}`, 'g');
+
+/**
+ * The replies of one trajectory that came out as before, and are held back so that its file stays untouched.
+ * Trajectories that quote each other's ids are tied: either all keep their old ids, or all get the new ones.
+ */
+export class Hold {
+  isReleased = false;
+  readonly #commits: (() => void)[] = [];
+  readonly #tied = new Set<Hold>();
+
+  add(commit: () => void): void {
+    if (this.isReleased) commit();
+    else this.#commits.push(commit);
+  }
+
+  tie(other: Hold): void {
+    this.#tied.add(other);
+    other.#tied.add(this);
+    if (this.isReleased) other.release();
+    if (other.isReleased) this.release();
+  }
+
+  release(): void {
+    const reached = new Set<Hold>([this]);
+    for (const hold of reached) {
+      if (hold.isReleased) continue;
+      hold.isReleased = true;
+      for (const commit of hold.#commits.splice(0)) commit();
+      for (const other of hold.#tied) reached.add(other);
+    }
+  }
+}
+
+/** The ids of a run's replies that came out as before, each with what it was. One cassette may quote another's. */
+export class RenamedIds {
+  readonly #ids = new Map<string, { was: string; hold: Hold }>();
+
+  note(renamed: Map<string, string>, hold: Hold): void {
+    for (const [id, was] of renamed) {
+      if (id.length >= SHORTEST_ID && !this.#ids.has(id)) this.#ids.set(id, { was, hold });
+    }
+  }
+
+  /** The request as the earlier run sent it, and whose ids it quotes; undefined if it quotes none. */
+  undo(request: Request): { request: Request; quotes: Set<Hold> } | undefined {
+    if (!this.#ids.size) return undefined;
+    const quotes = new Set<Hold>();
+    const was = (id: string): string => {
+      const renamed = this.#ids.get(id);
+      if (renamed) quotes.add(renamed.hold);
+      return renamed?.was ?? id;
+    };
+    const inUrl = (url: string): string =>
+      [...this.#ids.keys()].reduce(
+        (text, id) =>
+          applyEdits(
+            text,
+            wordOccurrences(text, id).map((span) => ({ ...span, text: was(id) })),
+          ),
+        url,
+      );
+    const body = mapStrings(request.body, (text) => (this.#ids.has(text) ? was(text) : text.replace(WORD, was)));
+    const before = { ...request, path: inUrl(request.path), query: inUrl(request.query), body };
+    return quotes.size ? { request: before, quotes } : undefined;
+  }
+}
