@@ -2,12 +2,14 @@ import { LRUCache } from 'lru-cache';
 
 /** Enough for any test; it keeps the memory of a long-lived proxy level. */
 const REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
+const MOST_QUOTABLE = 500;
 
 /** What a take has learned about which present value stands for which recorded one. */
 export class Bindings {
   #present?: LRUCache<string, string>;
   #recorded?: LRUCache<string, string>;
   #folders?: LRUCache<string, string>;
+  #quotable?: LRUCache<string, true>;
   /** False as long as every binding is of a value to itself. */
   hasChanges = false;
 
@@ -30,6 +32,17 @@ export class Bindings {
     this.#present.set(detached(recorded), detached(present));
     this.#recorded.set(detached(present), detached(recorded));
     this.hasChanges ||= recorded !== present;
+  }
+
+  /** Recorded values that a rule has bound to others. Unlike UUIDs, they can be found in a reply only by knowing them. */
+  quotable(): Iterable<string> {
+    return this.#quotable?.keys() ?? [];
+  }
+
+  markQuotable(recorded: string): void {
+    if (this.presentOf(recorded) === recorded) return;
+    this.#quotable ??= new LRUCache({ max: MOST_QUOTABLE });
+    this.#quotable.set(detached(recorded), true);
   }
 
   bindFolder(recorded: string, present: string): void {

@@ -8,25 +8,27 @@ const MONTH =
   '(?<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec)\\.?';
 const WEEKDAY = '(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)';
 const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
-const CLOCK = '(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)(?:[.,]\\d+)?)?(?:[ \\u202f]?(?<half>[AP]M))?';
+const CLOCK =
+  '(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)(?:[.,]\\d+)?)?(?:[ \\u202f]?(?<half>[AP]M|[ap]m\\b))?';
 const ZONE =
   '(?: ?(?<utc>Z|UTC|GMT))?(?: ?(?<offset>[+-]\\d\\d:?\\d\\d))?(?: \\([A-Z][A-Za-z ]+ Time\\)| [A-Z]{1,3}T\\b)?';
 
 /** Spellings in which the year comes last, each up to that year. */
 const BEFORE_YEAR = [
   `${MONTH} +${ORDINAL},? `,
-  `${ORDINAL}[ -](?:of )?${MONTH},?[ -]`,
+  `${ORDINAL}[ /-](?:of )?${MONTH},?[ /-]`,
   '(?<m>\\d\\d?)[/.-](?<d>\\d\\d?)[/.-]',
   `${MONTH} +${ORDINAL} ${CLOCK}${ZONE} `,
 ].map((source) => new RegExp(`(?:${WEEKDAY},? +)?(?<![\\d.])${source}$`));
 const AFTER_YEAR = [
   /([-/.])(?<m>\d\d?)\1(?<d>\d\d?)(?!\d)/y,
   /年(?<m>\d\d?)月(?<d>\d\d?)日/y,
-  /(?<m>[01]\d)(?<d>[0-3]\d)(?![\da-f])/y,
+  /(?<m>[01]\d)(?<d>[0-3]\d)(?=(?:[0-2]\d[0-5]\d[0-5]\d)?(?![\da-f]))/y,
 ];
 const WEEKDAY_BEFORE = new RegExp(`${WEEKDAY},? $`);
 const WEEKDAY_AFTER = new RegExp(` \\(${WEEKDAY}\\)|,? ${WEEKDAY}\\b`, 'y');
-const TIME_AFTER = new RegExp(`(?:T|_|,? (?:at )?)${CLOCK}${ZONE}`, 'y');
+const TIME_AFTER = new RegExp(`(?:[T_:-]|,? (?:at |- )?)${CLOCK}${ZONE}`, 'y');
+const COMPACT_TIME_AFTER = new RegExp(`[T_-]?(?<h>[0-2]\\d)(?<min>[0-5]\\d)(?<s>[0-5]\\d)(?![\\da-f])${ZONE}`, 'y');
 const EPOCH = /\d{10}(?:\d{3})?(?:\.\d+)?(?![\dA-Za-z])/y;
 /** Every date has a year in it, and every epoch time of our age begins alike. Both are quick to find. */
 const ANCHOR = /20\d\d|1[6-9]\d{8}/g;
@@ -71,7 +73,7 @@ function timeAt(text: string, index: number): Time | undefined {
   const date = text[index] === '2' ? dateAt(text, index) : undefined;
   if (!date) return undefined;
   date.end += stick(WEEKDAY_AFTER, text, date.end)?.[0].length ?? 0;
-  const clock = stick(TIME_AFTER, text, date.end);
+  const clock = stick(TIME_AFTER, text, date.end) ?? stick(COMPACT_TIME_AFTER, text, date.end);
   return clock ? { ...date, end: date.end + clock[0].length, fields: { ...date.fields, ...clock.groups } } : date;
 }
 
@@ -106,7 +108,7 @@ function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }:
   const start = midnight - (stated ?? (isLocal ? world.utcOffset : 0)) * MINUTE;
   // A run that crosses midnight may still say the day on which it began.
   if (!fields.h) return start <= world.now && start + DAY > Math.max(world.takeStart, world.now - 60 * MINUTE);
-  const hour = fields.half ? (Number(fields.h) % 12) + (fields.half === 'PM' ? 12 : 0) : Number(fields.h);
+  const hour = fields.half ? (Number(fields.h) % 12) + (/p/i.test(fields.half) ? 12 : 0) : Number(fields.h);
   return isRecent(
     start + (hour * 60 + Number(fields.min)) * MINUTE + Number(fields.s ?? 0) * 1000,
     fields.s ? 1000 : MINUTE,

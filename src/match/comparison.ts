@@ -16,6 +16,9 @@ export interface Side {
 type FolderKind = Exclude<keyof Folders, 'fresh'>;
 const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
 
+/** How freely the end of a path may differ: in ids that are bound, in any id, or in `mkdtemp` names too. */
+type PathPlace = 'named' | 'id' | 'temp';
+
 interface FolderPair {
   kind: FolderKind;
   recorded: string;
@@ -62,6 +65,8 @@ export class Comparison {
   rebinds = 0;
   /** Values of any kind that the take already knows as something else. */
   conflicts = 0;
+  /** Present values that are neither equal to the recorded ones nor bound to them yet. */
+  readonly guesses: string[] = [];
   readonly #recorded = new Map<string, string>();
   readonly #bound = new Set<string>();
   #pairs?: FolderPair[];
@@ -84,11 +89,11 @@ export class Comparison {
     );
   }
 
-  slot({ kind, value: a }: Slot, { kind: presentKind, value: b }: Slot): boolean {
+  slot({ kind, value: a, isNamed }: Slot, { kind: presentKind, value: b }: Slot): boolean {
     if (kind !== presentKind) return false;
     switch (kind) {
       case 'path':
-        return this.#path(a, b);
+        return this.#path(a, b, isNamed ? 'named' : 'id');
       case 'time':
         return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
       case 'secret':
@@ -127,6 +132,7 @@ export class Comparison {
       const id = this.canonical(recorded);
       if (recorded !== present || this.bindings.presentOf(id) === undefined) this.bindings.bind(id, present);
     }
+    for (const recorded of this.#bound) this.bindings.markQuotable(this.canonical(recorded));
     for (const [recorded, present] of this.folders) this.bindings.bindFolder(recorded, present);
   }
 
@@ -143,13 +149,14 @@ export class Comparison {
       const isTaken = this.bindings.presentOf(id) !== undefined;
       if (isTaken && holdsForTake) this.rebinds++;
       if (isTaken || owner !== undefined) this.conflicts++;
+      this.guesses.push(b);
     }
     this.values.set(a, b);
     this.#recorded.set(b, a);
     return true;
   }
 
-  #path(recorded: string, present: string): boolean {
+  #path(recorded: string, present: string, ids: PathPlace): boolean {
     if (recorded === present) {
       this.pinned.add(recorded);
       return true;
@@ -164,32 +171,34 @@ export class Comparison {
         (projectDepth(a, this.recorded) > pair.recorded.length || projectDepth(b, this.present) > pair.present.length)
       )
         continue;
-      if (!this.#tails(a, pair.recorded.length, b, pair.present.length, pair.kind === 'temp')) continue;
+      if (!this.#tails(a, pair.recorded.length, b, pair.present.length, pair.kind === 'temp' ? 'temp' : ids)) continue;
       if (!this.folders.has(pair.recorded)) this.folders.set(pair.recorded, pair.present);
       return true;
     }
-    return this.#tails(a, 0, b, 0, false);
+    return this.#tails(a, 0, b, 0, ids);
   }
 
   /** Compares `a` from `i` on with `b` from `j` on. */
-  #tails(a: string, i: number, b: string, j: number, isTemp: boolean): boolean {
+  #tails(a: string, i: number, b: string, j: number, place: PathPlace): boolean {
     const [x, y] = [a.slice(i), b.slice(j)];
     if (x === y) return true;
     const [xs, ys] = [findSlotsInPath(x), findSlotsInPath(y)];
     if (shapeOf(x, xs) === shapeOf(y, ys)) {
       return xs.every((slot, index) => {
         const other = ys[index] as Slot;
+        if (slot.kind === 'id' && place === 'named')
+          return this.slot({ ...slot, kind: place }, { ...other, kind: place });
         if (slot.kind !== 'made-up') return this.slot(slot, other);
         return this.#twins(a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end)));
       });
     }
-    if (!isTemp || !x || !y) return false;
+    if (place !== 'temp' || !x || !y) return false;
     const [m, n] = [segmentEnd(a, i + 1), segmentEnd(b, j + 1)];
     const [first, second] = [a.slice(0, m), b.slice(0, n)];
     const isSame = a.slice(i, m) === b.slice(j, n);
     if (!isSame && !(areFreshTwins(first, second, this.recorded.world.folders.fresh) && this.#twins(first, second)))
       return false;
-    return this.#tails(a, m, b, n, true);
+    return this.#tails(a, m, b, n, place);
   }
 
   #twins(recorded: string, present: string): boolean {

@@ -8,7 +8,7 @@ import { oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
-import { findSlots, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
+import { findSlots, findUuids, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
 
 /** A message, a tool or another top-level value, with its slots taken out. */
 export interface Piece {
@@ -54,7 +54,8 @@ class Speller {
 
   value(value: Json, place: Place): string {
     if (typeof value === 'string') return this.text(value, place.reading);
-    if (typeof value === 'number' && place.isPayload && isEpoch(value)) return `#${this.text(String(value), 'data')}`;
+    if (typeof value === 'number' && place.isPayload && (isEpoch(value) || this.scope.bound.has(String(value))))
+      return `#${this.text(String(value), 'data')}`;
     if (typeof value !== 'object' || value === null) return `${value},`;
     if (!Array.isArray(value)) return this.#object(value, place);
     let text = '[';
@@ -111,7 +112,7 @@ export class Fingerprinter {
   of(request: Request, odd: readonly string[]): Fingerprint {
     const dialect = dialectOf(request);
     const body = this.plain({ ...request, body: this.rules.strip(request.body) });
-    const scope: Scope = { odd, bound: [], learned: NO_FOLDERS };
+    const scope: Scope = { odd, bound: new Set(), learned: NO_FOLDERS };
     const pieces = [this.#target(request, dialect, scope)];
     let context = odd.join('\0');
     let learned = NO_FOLDERS;
@@ -124,7 +125,7 @@ export class Fingerprinter {
       fillings += piece.filling;
       if (piece.learned) learned = { ...piece.learned, ...learned };
       if (!piece.bound) return;
-      scope.bound.push(...piece.bound);
+      for (const value of piece.bound) scope.bound.add(value);
       context = digest(context + piece.bound.join('\0'));
     };
     if (!isObject(body)) add(body, request.form === 'json' ? DATA : LITERAL);
@@ -163,11 +164,11 @@ export class Fingerprinter {
     const variants = (memos.get(place) as Memo<Map<string, Piece>>).get(value, newVariants);
     let piece = variants.get(context);
     if (!piece) {
-      const scope: Scope = { odd, bound: [...bound], learned: {} };
+      const scope: Scope = { odd, bound: new Set(bound), learned: {} };
       const speller = new Speller(this.rules, scope, dialect, value);
       piece = pieceOf(value, speller.value(value, place), speller.slots);
       if (Object.keys(scope.learned).length) piece.learned = scope.learned;
-      if (scope.bound.length > bound.length) piece.bound = scope.bound.slice(bound.length);
+      if (scope.bound.size > bound.size) piece.bound = [...scope.bound].slice(bound.size);
       if (variants.size > 4) variants.clear();
       variants.set(context, piece);
     }
@@ -194,3 +195,13 @@ export function fieldsInOrder(body: JsonObject, { fields }: Dialect): string[] {
 }
 
 export const slotsOf = ({ pieces }: Fingerprint): Slot[] => pieces.flatMap((piece) => piece.slots);
+
+export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): boolean =>
+  pieces.some(({ slots }) => slots.some((slot) => values.some((value) => slot.value.includes(value))));
+
+/** The ids whose bindings hold for a whole take, those inside paths too. */
+export const idsOf = (print: Fingerprint): string[] =>
+  slotsOf(print).flatMap(({ kind, value }) => {
+    if (kind === 'path') return findUuids(value).map(({ start, end }) => value.slice(start, end));
+    return kind === 'id' || kind === 'bound' || kind === 'named' ? [value] : [];
+  });

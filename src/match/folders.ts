@@ -48,6 +48,12 @@ const looksRandom = (name: string, length: number): boolean =>
   /\d{9}$/.test(name) ||
   !WORD_LIKE.test(name.slice(-length).replace(/^[a-z]*_(?=[a-z])/, ''));
 
+/** Two draws hardly ever agree as much as `invoiceA1` and `invoiceB1`, or `userData` and `userInfo`, do. */
+const areRelated = (a: string, b: string): boolean =>
+  /^[a-z]{2}/.test(a) && b.startsWith(a.slice(0, 2))
+    ? a.length === 6 || a[2] === b[2]
+    : [...a].filter((character, index) => character === b[index]).length * 3 >= a.length * 2;
+
 /** A folder that `mkdtemp` made is open to its owner alone. */
 function isPrivateFolder(folder: string): boolean {
   return existsSync(folder) && (statSync(folder).mode & 0o40777) === 0o40700;
@@ -56,14 +62,13 @@ function isPrivateFolder(folder: string): boolean {
 /** Whether two folders under the temp folder are one `mkdtemp` call's results on two runs. */
 export function areFreshTwins(recorded: string, present: string, recordedFresh: readonly string[] = []): boolean {
   const [a, b] = [path.posix.basename(recorded), path.posix.basename(present)];
-  return randomLengths(a).some((m) =>
-    randomLengths(b).some(
-      (n) =>
-        a.slice(0, -m) === b.slice(0, -n) &&
-        (looksRandom(a, m) || recordedFresh.includes(recorded)) &&
-        (looksRandom(b, n) || isPrivateFolder(present)),
-    ),
-  );
+  const areTwins = (m: number, n: number): boolean => {
+    if (a.slice(0, -m) !== b.slice(0, -n)) return false;
+    const [wasMade, isMade] = [recordedFresh.includes(recorded), isPrivateFolder(present)];
+    if (wasMade && isMade) return true;
+    return (wasMade || looksRandom(a, m)) && (isMade || looksRandom(b, n)) && !areRelated(a.slice(-m), b.slice(-n));
+  };
+  return randomLengths(a).some((m) => randomLengths(b).some((n) => areTwins(m, n)));
 }
 
 /** Of this machine's folders, those that these paths lie in. No other is worth storing, or anyone's business. */

@@ -47,7 +47,7 @@ function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): s
 
 function words(text: string, print: Fingerprint, rules: Rules): string {
   const start = text.slice(0, 400);
-  const slots = findSlots(start, 'said', rules, { odd: print.odd, bound: [], learned: {} });
+  const slots = findSlots(start, 'said', rules, { odd: print.odd, bound: new Set(), learned: {} });
   const plain = slug(
     applyEdits(
       start,

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { disjoint, eachMatch, escapePattern, type Span, startsWord } from '../core/edit.js';
 
 /** A character of a file name. Spaces and punctuation end a path, unless they are part of a known folder. */
@@ -32,6 +33,8 @@ export const oddFolders = (folders: Partial<Record<string, string[]>>): string[]
     .filter((folder): folder is string => !!folder && !PLAIN_FOLDER.test(folder))
     .sort((a, b) => b.length - a.length);
 
+const oddPatterns = new LRUCache<string, RegExp>({ max: 100, memoMethod: (folder) => oddPattern(folder) });
+
 function oddPattern(folder: string): RegExp {
   const spelled = (name: string): string =>
     name.replace(/[^\w:]/g, (character) => {
@@ -49,9 +52,15 @@ function oddPattern(folder: string): RegExp {
   );
 }
 
-/** Not the middle of `src/app`, a URL, `~/x`, `</tag>`, `${dir}/x` or `a//b`. */
-const startsPath = (text: string, index: number): boolean =>
-  text.startsWith('file://', index - 7) || (startsWord(text, index) && !/[_.~/\\<)\]}*%-]/.test(text[index - 1] ?? ''));
+/** Not the middle of `src/app`, a web address, a glob, `~/x`, `</tag>`, `${dir}/x` or `a//b`. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  const before = text[start - 1] ?? '';
+  // A URL without a host, such as `file:///x` or `sqlite:////x`.
+  if (before === '/') return /\w:\/\/\/?$/.test(text.slice(Math.max(0, start - 5), start));
+  // Bold type in Markdown.
+  if (before === '*') return text[start - 2] === '*' && text.startsWith('**', end);
+  return startsWord(text, start) && !/[_.~\\<)\]}%-]/.test(before);
+}
 
 /** The absolute paths in a text. */
 export function findPaths(text: string, odd: readonly string[]): Span[] {
@@ -61,10 +70,10 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
     const from = hasSlashBefore ? start - 1 : start;
     let to = end;
     while (text[to - 1] === '.') to--;
-    if (to - from > 1 && startsPath(text, from)) spans.push({ start: from, end: to });
+    if (to - from > 1 && standsAlone(text, from, to)) spans.push({ start: from, end: to });
   };
   for (const folder of odd)
-    eachMatch(oddPattern(folder), text, ({ 0: path, index }) => add(index, index + path.length));
+    eachMatch(oddPatterns.memo(folder), text, ({ 0: path, index }) => add(index, index + path.length));
   eachMatch(WINDOWS, text, ({ 0: path, index }) => {
     if (/[A-Za-z]/.test(text[index - 1] ?? '')) add(index - 1, index + path.length);
   });

@@ -20,7 +20,7 @@ export const PROFILES: Profile[] = [
     client: 'claude-code',
     marker: 'This is the git status at the start of the conversation',
     block:
-      /(?:# gitStatus\n|gitStatus: )This is the git status at the start.*\n+Current branch: [\s\S]{0,20000}?\nRecent commits:\n?(?:\n?[0-9a-f]{7,40} .*)*/g,
+      /(?:# gitStatus\n|gitStatus: )This is the git status at the start.{0,400}\n{1,4}Current branch: [\s\S]{0,20000}?\nRecent commits:\n?(?:\n?[0-9a-f]{7,40} .*)*/g,
     ignore: /\n(Current branch: [\s\S]*)/dg,
   },
   {
@@ -52,7 +52,7 @@ export const PROFILES: Profile[] = [
   {
     client: 'claude-code',
     marker: 'file-based memory',
-    block: /You have a persistent,? file-based memory.{0,20} at `.*?`/g,
+    block: /You have a persistent,? file-based memory.{0,20} at `.{0,1024}?`/g,
     home: /`(.*)[\\/]\.claude[\\/]/,
   },
   {
@@ -119,9 +119,9 @@ export const PROFILES: Profile[] = [
 /** Names inside a path that a tool derives from the machine or makes up. The path has forward slashes here. */
 export const MADE_UP_NAMES = [
   /\/\.claude\/projects\/([^/]+)/dg,
-  /(?<=\/\.claude\/projects\/.*)\/tool-results\/([\w-]+)/dg,
+  /\/\.claude\/projects\/.*\/tool-results\/([\w-]+)/dg,
   /\/\.gemini\/tmp\/([^/]+)/dg,
-  /(?<=\/\.gemini\/tmp\/.*)\/tool-outputs\/[^/]+\/\w+?_(\d{13}_\w+)/dg,
+  /\/\.gemini\/tmp\/.*\/tool-outputs\/[^/]+\/\w+?_(\d{13}_\w+)/dg,
   /\/opencode\/tool-output\/tool_(\w+)/dg,
   /\/pytest-of-([^/]+\/pytest-\d+(?:\/popen-gw\d+)?)/dg,
 ];

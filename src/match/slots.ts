@@ -1,4 +1,4 @@
-import { applyEdits, eachMatch, groupSpans, type Span, wordOccurrences } from '../core/edit.js';
+import { applyEdits, disjoint, eachMatch, groupSpans, type Span, wordOccurrences } from '../core/edit.js';
 import { type Folders, PLACEHOLDER } from '../core/exchange.js';
 import { isEncoded } from '../core/text.js';
 import { findTimes } from './clock.js';
@@ -17,6 +17,8 @@ export type SlotKind =
 export interface Slot extends Span {
   kind: SlotKind;
   value: string;
+  /** For a path outside a conversation: the ids in it name things. */
+  isNamed?: boolean;
 }
 
 /** `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone. */
@@ -26,7 +28,7 @@ export type Reading = 'said' | 'data' | 'url' | 'literal' | 'call' | 'result';
 export interface Scope {
   odd: readonly string[];
   /** Values that a `bind` rule has caught so far. They are slots wherever they come again. */
-  bound: string[];
+  bound: Set<string>;
   learned: Folders;
 }
 
@@ -57,6 +59,10 @@ export function findPorts(text: string): Span[] {
   });
   return spans;
 }
+
+/** Where any of the values stands as a word of its own. */
+export const findQuotes = (text: string, values: Iterable<string>): Span[] =>
+  disjoint([...values].flatMap((value) => wordOccurrences(text, value)));
 
 function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
   const spans: Span[] = [];
@@ -95,14 +101,15 @@ class Claims {
 function claimProfiles(text: string, claims: Claims, learned: Folders): void {
   for (const profile of PROFILES) {
     if (!text.includes(profile.marker)) continue;
-    eachMatch(profile.block, text, ({ 0: block, index }) => {
-      claims.claim('ignored', patternSpans(profile.ignore, block, index));
-      claims.claim('bound', patternSpans(profile.bind, block, index));
-      for (const kind of ['cwd', 'root', 'home', 'temp'] as const) {
-        const folder = normalPath(profile[kind]?.exec(block)?.[1] ?? '').replace(/\/$/, '');
-        if (/^(?:[A-Z]:)?\/./.test(folder) && folder.length < 1024) learned[kind] ??= [folder];
-      }
-    });
+    const blocks: RegExpExecArray[] = [];
+    eachMatch(profile.block, text, (block) => blocks.push(block));
+    const spans = (pattern?: RegExp): Span[] => blocks.flatMap((block) => patternSpans(pattern, block[0], block.index));
+    claims.claim('ignored', spans(profile.ignore));
+    claims.claim('bound', spans(profile.bind));
+    for (const kind of ['cwd', 'root', 'home', 'temp'] as const) {
+      const folder = normalPath(profile[kind]?.exec(blocks[0]?.[0] ?? '')?.[1] ?? '').replace(/\/$/, '');
+      if (/^(?:[A-Z]:)?\/./.test(folder) && folder.length < 1024) learned[kind] ??= [folder];
+    }
   }
 }
 
@@ -119,13 +126,7 @@ function claimSecrets(claims: Claims): void {
 /** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
 export function findSlots(text: string, reading: Reading, rules: Rules, scope: Scope): Slot[] {
   if (reading === 'call' || reading === 'result') return [{ kind: reading, start: 0, end: text.length, value: text }];
-  if (
-    text.length < SHORTEST_SLOT &&
-    !rules.ignore.length &&
-    !rules.bind.length &&
-    !scope.bound.length &&
-    text[0] !== '/'
-  )
+  if (text.length < SHORTEST_SLOT && !rules.ignore.length && !rules.bind.length && !scope.bound.size && text[0] !== '/')
     return [];
   const claims = new Claims(text);
   if (reading === 'literal' || isEncoded(text)) {
@@ -137,10 +138,11 @@ export function findSlots(text: string, reading: Reading, rules: Rules, scope: S
   for (const pattern of rules.bind) claims.claim('bound', patternSpans(pattern, text));
   claimSecrets(claims);
   for (const { kind, value } of claims.slots) {
-    if (kind === 'bound' && value.length >= SHORTEST_QUOTED && !scope.bound.includes(value)) scope.bound.push(value);
+    if (kind === 'bound' && value.length >= SHORTEST_QUOTED) scope.bound.add(value);
   }
-  for (const value of scope.bound) claims.claim('bound', wordOccurrences(claims.rest, value));
+  if (scope.bound.size) claims.claim('bound', findQuotes(claims.rest, scope.bound));
   if (reading !== 'url') claims.claim('path', findPaths(claims.rest, scope.odd));
+  if (reading === 'data') for (const slot of claims.slots) if (slot.kind === 'path') slot.isNamed = true;
   claims.claim(reading === 'said' ? 'id' : 'named', findUuids(claims.rest));
   claims.claim('port', findPorts(claims.rest));
   claims.claim('time', findTimes(claims.rest));

@@ -14,6 +14,7 @@ import { findPorts, findUuids } from './slots.js';
 const textsAt = (text: string, spans: Span[]): string[] => [
   ...new Set(spans.map(({ start, end }) => text.slice(start, end))),
 ];
+const isInteger = (value = ''): boolean => /^[1-9]\d{2,}$/.test(value);
 const isPort = (value: string): boolean => /^\d{5}$/.test(value);
 
 /** Recorded values and what takes their place. */
@@ -21,6 +22,8 @@ interface Plan {
   /** From a path as it is spelled in the reply, to a normal path. */
   paths: Map<string, string>;
   words: Map<string, string>;
+  /** Bound values that a tool call may give as a JSON number. */
+  numbers: Map<string, string>;
   ports: Map<string, string>;
   secrets: Map<string, string>;
 }
@@ -64,19 +67,19 @@ export class WriteBack {
   /** The same reply object as long as the same values are to be replaced. */
   apply(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Reply {
     const plan = this.#plan(comparison, bindings, reveal);
-    if (!plan.paths.size && !plan.words.size && !plan.ports.size && !plan.secrets.size) return this.#reply;
+    if (!Object.values(plan).some((map) => map.size)) return this.#reply;
     const key = JSON.stringify(Object.values(plan).map((map) => [...map]));
     if (this.#last?.key !== key) {
       const { headers } = this.#reply;
       const location = headers.location && applyEdits(headers.location, this.#edits(headers.location, 'plain', plan));
-      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan));
+      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan), plan.numbers);
       this.#last = { key, reply: { ...this.#reply, frames, headers: location ? { ...headers, location } : headers } };
     }
     return this.#last.reply;
   }
 
   #plan(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Plan {
-    const plan: Plan = { paths: new Map(), words: new Map(), ports: new Map(), secrets: new Map() };
+    const plan: Plan = { paths: new Map(), words: new Map(), numbers: new Map(), ports: new Map(), secrets: new Map() };
     const want = (map: Map<string, string>, recorded: string, present: string | undefined): void => {
       if (present !== undefined && present !== recorded) map.set(recorded, present);
     };
@@ -89,6 +92,14 @@ export class WriteBack {
       // A short call id such as `call_1` in a reply is a new call's, not a quote.
       const isQuotable = comparison.isBound(recorded) || (recorded.length >= 12 && !isPort(recorded));
       if (isQuotable) plan.words.set(recorded, now);
+    }
+    for (const recorded of bindings.quotable()) {
+      if (this.#all.includes(recorded)) want(plan.words, recorded, present(recorded));
+    }
+    for (const recorded of [...bindings.quotable(), ...comparison.values.keys()]) {
+      const isRuled = !comparison.values.has(recorded) || comparison.isBound(recorded);
+      if (isRuled && isInteger(recorded) && isInteger(present(recorded)))
+        want(plan.numbers, recorded, present(recorded));
     }
     for (const [recorded, now] of comparison.secrets) {
       if (this.#all.includes(recorded)) want(plan.secrets, recorded, reveal(now));

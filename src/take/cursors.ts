@@ -1,5 +1,6 @@
 import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
+import { holdsAny } from '../match/fingerprint.js';
 import { fileNameOf, isOpening } from '../match/opening.js';
 import type { Rules } from '../match/rules.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
@@ -70,16 +71,19 @@ export class Cursors {
     return asked.print.exact === asked.print.shape ? { entry } : this.#compare(entry, asked);
   }
 
-  /** Of the recordings that the bindings allow, the first of those used least. */
+  /** Of the recordings that the bindings allow: those with the most ids equal, and of them the first used least. */
   #explained(asked: Side, startsOver: boolean): Match | undefined {
-    let best: { match: Match; rank: number } | undefined;
+    let best: { match: Match; guesses: string[]; wear: number } | undefined;
     for (const entry of this.index.alike(asked.print)) {
+      // Only a recording that has one of the guessed values itself can beat one that is unused.
+      if (best && !best.wear && !holdsAny(entry.print, best.guesses)) continue;
       const uses = this.usesOf(entry);
       const match = uses && !startsOver ? undefined : this.#compare(entry, asked);
       if (!match) continue;
-      const rank = uses + (match.comparison.conflicts ? 0.5 : 0);
-      if (!best || rank < best.rank) best = { match, rank };
-      if (!rank) break;
+      const { guesses, conflicts } = match.comparison;
+      const wear = uses + (conflicts ? 0.5 : 0);
+      if (!best || (guesses.length - best.guesses.length || wear - best.wear) < 0) best = { match, guesses, wear };
+      if (!best.wear && !best.guesses.length) break;
     }
     return best?.match;
   }
