@@ -40,7 +40,7 @@ export function tokenise(text: string, reading: Reading, print: Fingerprint, rul
 
 function slotsIn(text: string, reading: Reading, print: Fingerprint, rules: Rules): Slot[] {
   const bound = print.pieces.flatMap((piece) => piece.bound ?? []);
-  return findSlots(text, reading, rules, { odd: print.odd, bound, learned: {} });
+  return findSlots(text, reading, rules, { odd: print.odd, bound: new Set(bound), learned: {} });
 }
 
 /** Finds what, beyond all that is forgiven, sets a present request apart from a recorded one. */

@@ -7,6 +7,7 @@ import { replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import type { Bindings } from './bindings.js';
+import { withNumbers } from './bound-numbers.js';
 import type { Comparison } from './comparison.js';
 import { findPaths, isUnder, isWindowsPath, normalPath, oddFolders, spellLike } from './paths.js';
 import { findPorts, findUuids } from './slots.js';
@@ -72,8 +73,9 @@ export class WriteBack {
     if (this.#last?.key !== key) {
       const { headers } = this.#reply;
       const location = headers.location && applyEdits(headers.location, this.#edits(headers.location, 'plain', plan));
-      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan), plan.numbers);
-      this.#last = { key, reply: { ...this.#reply, frames, headers: location ? { ...headers, location } : headers } };
+      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan));
+      const reply = { ...this.#reply, frames, headers: location ? { ...headers, location } : headers };
+      this.#last = { key, reply: plan.numbers.size ? withNumbers(reply, plan.numbers) : reply };
     }
     return this.#last.reply;
   }
