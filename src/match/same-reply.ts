@@ -72,8 +72,9 @@ class Essence {
       if (lane || this.#isId(event, path)) return;
     }
     const fact = `${this.#isDeltas ? placeName(event, path) : path} ${JSON.stringify(value)}\n`;
-    // Gemini's calls have no index, so only their order and number tell them apart.
-    if (isContent || !this.#isDeltas || path.includes('functionCall')) this.#append('content', fact);
+    // Gemini's and Ollama's calls have no index, so only their order and number tell them apart.
+    const isCall = path.includes('functionCall') || (path.includes('tool_calls') && path.at(-1) === 'name' && !!value);
+    if (isContent || !this.#isDeltas || isCall) this.#append('content', fact);
     else if (/usage/i.test(path.join())) this.totals.set(path.join(), String(value));
     else if (value !== null) this.facts.add(withoutSecrets(fact));
   }

@@ -59,9 +59,7 @@ export class UpstreamClient {
       const options = { origin: url.origin, path, method, headers: sent, body: bytes.length ? bytes : null, signal };
       const reply = await this.#dispatcher(url).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
-      const isEmpty =
-        method === 'HEAD' || [204, 304].includes(reply.statusCode) || reply.headers['content-length'] === '0';
-      const body = isEmpty ? reply.body : decompress(reply.body, String(received['content-encoding'] ?? ''));
+      const body = decompress(reply.body, String(received['content-encoding'] ?? ''));
       if (body) delete received['content-encoding'];
       return { status: reply.statusCode, headers: received, body: body ?? reply.body };
     } catch (error) {

@@ -1,4 +1,4 @@
-import { pipeline, type Readable, Transform } from 'node:stream';
+import { pipeline, Readable, Transform } from 'node:stream';
 import { lazy } from '../core/lazy.js';
 
 const zlib = lazy<typeof import('node:zlib')>('node:zlib');
@@ -29,19 +29,32 @@ function unzstd(): Transform {
   return stream;
 }
 
-const DECODERS = new Map<string, () => Transform>([
+type Decoder = (head: Buffer) => Transform;
+
+const DECODERS = new Map<string, Decoder>([
   ['gzip', () => zlib().createGunzip()],
   ['x-gzip', () => zlib().createGunzip()],
-  ['deflate', () => zlib().createInflate()],
+  // Some senders leave out the zlib wrapper, whose first byte names method 8.
+  ['deflate', (head) => ((head.readUInt8() & 0x0f) === 8 ? zlib().createInflate() : zlib().createInflateRaw())],
   ['br', () => zlib().createBrotliDecompress()],
   ['zstd', unzstd],
 ]);
+
+/** Waits for the first bytes, because a body that is empty may still name an encoding. */
+async function* decode(source: Readable, decoder: Decoder): AsyncGenerator<Buffer> {
+  const chunks: AsyncIterableIterator<Buffer> = source[Symbol.asyncIterator]();
+  const { value: head } = await chunks.next();
+  if (!head) return;
+  const stream = decoder(head);
+  stream.write(head);
+  // A fault in the source reaches the reader of the decoder.
+  yield* pipeline(Readable.from(chunks), stream, () => {});
+}
 
 /** The body with its `content-encoding` undone, or undefined if that is one we do not know. */
 export function decompress(body: Readable, contentEncoding = ''): Readable | undefined {
   const names = contentEncoding.toLowerCase().split(/\s*,\s*/);
   const decoders = names.filter((name) => name && name !== 'identity').map((name) => DECODERS.get(name));
   if (!decoders.every((decoder) => decoder !== undefined)) return undefined;
-  // A fault in any stage reaches the reader of the last one.
-  return decoders.reduceRight<Readable>((source, decoder) => pipeline(source, decoder(), () => {}), body);
+  return decoders.reduceRight<Readable>((source, decoder) => Readable.from(decode(source, decoder)), body);
 }

@@ -9,7 +9,7 @@ export interface Literal extends Span {
   value: string;
 }
 
-function closingQuote(text: string, from: number): number {
+export function closingQuote(text: string, from: number): number {
   for (let at = text.indexOf('"', from); at >= 0; at = text.indexOf('"', at + 1)) {
     let slashes = 0;
     while (text[at - slashes - 1] === '\\') slashes++;

@@ -1,4 +1,6 @@
+import { applyEdits, type Edit } from '../core/edit.js';
 import type { Json } from '../core/json.js';
+import { closingQuote } from './json-literals.js';
 
 /** A number that a double cannot hold is kept as a string with this prefix, which no formatter will round. */
 export const EXACT_NUMBER = '\0number:';
@@ -17,18 +19,29 @@ function normal(literal: string): string {
   return `${sign}${digits.slice(0, length)}e${power}`;
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.]*(?:[eE][+-]?\d+)?/g;
+function fitsDouble(literal: string): boolean {
+  const number = Number(literal);
+  return String(number) === literal || (Number.isFinite(number) && normal(literal) === normal(String(number)));
+}
 
 /** `JSON.parse` with no loss of number precision. */
 export function parseExactly(text: string): Json {
   const value = JSON.parse(text);
-  const marked = text.replace(STRING_OR_NUMBER, (token) => {
-    if (token[0] === '"' || String(Number(token)) === token) return token;
-    const exact = normal(token);
-    const survives = Number.isFinite(Number(token)) && exact === normal(String(Number(token)));
-    return survives ? token : JSON.stringify(EXACT_NUMBER + exact);
-  });
-  return marked === text ? value : JSON.parse(marked);
+  const edits: Edit[] = [];
+  // Strings are skipped by hand: a pattern for a whole one overflows the stack on megabytes of escapes.
+  const quoteOrNumber = /"|-?\d[\d.]*(?:[eE][+-]?\d+)?/g;
+  for (let match = quoteOrNumber.exec(text); match; match = quoteOrNumber.exec(text)) {
+    const [token] = match;
+    if (token === '"') quoteOrNumber.lastIndex = closingQuote(text, match.index + 1) + 1;
+    else if (!fitsDouble(token)) {
+      edits.push({
+        start: match.index,
+        end: quoteOrNumber.lastIndex,
+        text: JSON.stringify(EXACT_NUMBER + normal(token)),
+      });
+    }
+  }
+  return edits.length ? JSON.parse(applyEdits(text, edits)) : value;
 }
 
 /** The inverse of `parseExactly`. */
