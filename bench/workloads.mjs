@@ -37,7 +37,7 @@ const TOOLS = Array.from({ length: 20 }, (_, index) => {
 });
 
 /** Each question has a tag, and its answer begins with the same one. */
-const tagOf = (number) => `@${String(number).padStart(5, '0')}@`;
+const tagOf = (number) => `@${String(number).padStart(6, '0')}@`;
 const question = (number) => ({ role: 'user', content: `${tagOf(number)} ${prose(number, 130)}` });
 
 /** A question, a tool call that reads a file, its result, and the answer. */
@@ -103,10 +103,10 @@ const agents = (count, turns, options) => (folder) =>
 export const WORKLOADS = {
   small: { exchanges: chats(200) },
   stream: { exchanges: chats(200, { stream: true }) },
-  agent: { exchanges: agents(20, 10, { fileLength: 4700 }) },
-  huge: { exchanges: agents(5, 100, { fileLength: 8100 }) },
+  agent: { exchanges: agents(200, 10, { fileLength: 4700 }) },
+  huge: { exchanges: agents(20, 100, { fileLength: 8100 }) },
   many: { exchanges: chats(10_000) },
-  moved: { exchanges: agents(20, 10, { fileLength: 4700, session: `Session: ${FRESH_ID}\n` }), isMoved: true },
+  moved: { exchanges: agents(200, 10, { fileLength: 4700, session: `Session: ${FRESH_ID}\n` }), isMoved: true },
   conversation: {
     exchanges: (folder) => times(100, (number) => agentExchange({ first: 0, number, folder, fileLength: 1050 })),
   },

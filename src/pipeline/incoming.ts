@@ -22,10 +22,29 @@ export interface Incoming extends Call {
 /** Request headers that change the answer. */
 const MATCHED_HEADERS =
   /^(?:anthropic-(?:version|beta)|openai-beta|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|mcp-protocol-version|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
-/** Up to this size, looking a request up by its bytes costs less than reading it. */
-const LONGEST_REMEMBERED = 2048;
+/** A longer body is looked up by a sample of its bytes, and then compared in full. */
+const LONGEST_IN_KEY = 2048;
+const SAMPLES = 96;
+/** About what a fingerprint takes in memory, beyond the request's own text. */
+const PRINT_BYTES = 2000;
 
 type HeaderRole = 'matched' | 'credential' | 'other';
+
+/** A request that has been read. It reads the same again as long as the take knows the same credentials. */
+interface Remembered {
+  before: Redactor;
+  after: Redactor;
+  print: Fingerprint;
+  /** The body, unless all of it is in the key. */
+  content?: Buffer;
+}
+
+function sampleOf(content: Buffer): string {
+  const sample = Buffer.allocUnsafe(SAMPLES);
+  const step = Math.floor(content.length / SAMPLES);
+  for (let index = 0; index < SAMPLES; index++) sample[index] = content[index * step] as number;
+  return sample.toString('latin1');
+}
 
 function splitUrl(route: string, rest: string): { path: string; query: string; credentials: string[] } {
   const [path = '', search] = canonicalPath(route, rest).split(/\?(.*)/s);
@@ -51,7 +70,11 @@ function splitUrl(route: string, rest: string): { path: string; query: string; c
 export class RequestReader {
   readonly #json: JsonBodyParser;
   readonly #roles = new LRUCache<string, HeaderRole>({ max: 500 });
-  readonly #small = new LRUCache<string, { before: Redactor; after: Redactor; print: Fingerprint }>({ max: 20_000 });
+  readonly #remembered = new LRUCache<string, Remembered>({
+    maxSize: 32 << 20,
+    sizeCalculation: ({ content }, key) => key.length + (content?.length ?? 0) + PRINT_BYTES,
+  });
+  readonly #seen = new LRUCache<string, true>({ maxSize: 1 << 20, sizeCalculation: (_, key) => key.length });
   readonly #extraHeaders: string[];
 
   constructor(maxDepth: number, extraHeaders: readonly string[]) {
@@ -62,18 +85,22 @@ export class RequestReader {
   /** The take learns the request's credentials on the way. */
   read(take: Take, incoming: Incoming): Fingerprint {
     const { method, route, rest, headers, content } = incoming;
-    if (content.length > LONGEST_REMEMBERED) return this.#read(take, incoming);
-    let key = `${method} ${route} ${rest} ${headers['content-type']}`;
+    const isLong = content.length > LONGEST_IN_KEY;
+    let key = `${method} ${route} ${rest} ${content.length} ${headers['content-type']}`;
     for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
-    key += `\n\n${content.toString('latin1')}`;
-    const known = this.#small.get(key);
+    key += `\n\n${isLong ? sampleOf(content) : content.toString('latin1')}`;
+    const known = this.#remembered.get(key);
+    // Bodies that differ between the samples, say by a fresh id, would push each other out and never be found.
+    if (known?.content && !known.content.equals(content)) return this.#read(take, incoming);
     if (known && (take.redactor === known.after || take.redactor === known.before)) {
       take.redactor = known.after;
       return known.print;
     }
     const before = take.redactor;
     const print = this.#read(take, incoming);
-    this.#small.set(key, { before, after: take.redactor, print });
+    // Most long requests come only once, and keeping them costs more than reading them.
+    if (isLong && !this.#seen.has(key)) this.#seen.set(key, true);
+    else this.#remembered.set(key, { before, after: take.redactor, print, content: isLong ? content : undefined });
     return print;
   }
 
