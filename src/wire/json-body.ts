@@ -11,6 +11,7 @@ const SHORTEST_KEPT = 32;
 const LONGEST_OWN_KEY = 1024;
 
 interface Part {
+  key: string;
   bytes: Buffer;
   value: Json;
   /** The part that came after this one last time. Weak, so that the cache alone decides what stays in memory. */
@@ -116,6 +117,8 @@ export class JsonBodyParser {
     const end = start + (part?.bytes.length ?? 0);
     if (part && end <= bytes.length && bytes[end - 1] === part.bytes.at(-1) && !part.bytes.compare(bytes, start, end)) {
       this.#at = end;
+      // Or else the parts that are used most would be the first to leave the cache.
+      this.#parts.get(part.key);
     } else {
       this.#skip(depth);
       const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
@@ -124,7 +127,7 @@ export class JsonBodyParser {
       const key = source.length > LONGEST_OWN_KEY ? digest(source) : source.toString('latin1');
       part = this.#parts.get(key);
       if (!part) {
-        part = { value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
+        part = { key, value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
         source.copy(part.bytes);
         this.#parts.set(key, part);
       }
