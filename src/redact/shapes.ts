@@ -35,6 +35,9 @@ const KEY_SHAPES = [
   /eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}/, // a JSON Web Token
 ];
 const KEY = new RegExp(KEY_SHAPES.map((shape) => shape.source).join('|'), 'g');
+/** Every key is a run of at least this many of these characters. */
+const SHORTEST_KEY = 20;
+const IS_IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/=:~-]/.test(String.fromCharCode(code))));
 
 /** Query parameters that carry a credential, or sign a URL. */
 const PARAMETERS =
@@ -73,15 +76,33 @@ function isInsideBase64(text: string, index: number, length: number): boolean {
   return /^[\w+/-]{48}$/.test(before) && (before.match(/[A-Z]/g)?.length ?? 0) > 8 && /[a-z]/.test(before);
 }
 
+/** The runs that could hold a key. It looks at a few characters in every twenty, so it is far quicker than `KEY`. */
+function longRuns(text: string): Span[] {
+  const isInKey = (at: number): boolean => text.charCodeAt(at) < 128 && IS_IN_KEY[text.charCodeAt(at)] === 1;
+  const runs: Span[] = [];
+  for (let start = 0; start + SHORTEST_KEY <= text.length; ) {
+    let at = start + SHORTEST_KEY - 1;
+    while (at >= start && isInKey(at)) at--;
+    if (at < start) {
+      for (at = start + SHORTEST_KEY; at < text.length && isInKey(at); ) at++;
+      runs.push({ start, end: at });
+    }
+    start = at + 1;
+  }
+  return runs;
+}
+
 export function findShapes(text: string): Found[] {
   const found: Found[] = [];
-  eachMatch(KEY, text, ({ 0: key, index }) => {
-    const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
-    if (isAlone && !isInsideBase64(text, index, key.length) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
-      found.push({ kind: 'key', start: index, end: index + key.length });
-    }
-  });
-  if (text.includes('=')) {
+  for (const run of longRuns(text))
+    eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
+      const index = run.start + offset;
+      const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
+      if (isAlone && !isInsideBase64(text, index, key.length) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
+        found.push({ kind: 'key', start: index, end: index + key.length });
+      }
+    });
+  if (text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
       const end = index + whole.length;
       const isSecret = looksRandom(value) && isCredentialParameter(name, value.replace(/%2f|\\\//gi, '/'), false);
