@@ -48,7 +48,9 @@ export function movedFolders(recorded: Folders, present: Folders): Map<string, s
 export class WriteBack {
   readonly paths: string[];
   readonly #reply: Reply;
-  readonly #text: ReplyText;
+  readonly #joinsLines: boolean;
+  /** Many times the size of the reply, so it is kept only until the first edit, and from a second one on. */
+  #text?: ReplyText;
   readonly #all: string;
   readonly #ids: string[];
   readonly #ports: string[];
@@ -57,8 +59,8 @@ export class WriteBack {
 
   constructor({ request, reply, world }: Pick<Recording, 'request' | 'reply' | 'world'>, learned: Folders) {
     this.#reply = reply;
-    this.#text = ReplyText.of(reply, isGeneration(dialectOf(request)));
-    this.#all = `${this.#text.all()}\n${reply.headers.location ?? ''}`;
+    this.#joinsLines = isGeneration(dialectOf(request));
+    this.#all = `${this.#read().all()}\n${reply.headers.location ?? ''}`;
     this.#odd = [...oddFolders(world.folders), ...oddFolders(learned)];
     this.paths = textsAt(this.#all, findPaths(this.#all, this.#odd));
     this.#ids = textsAt(this.#all, findUuids(this.#all));
@@ -68,16 +70,26 @@ export class WriteBack {
   /** The same reply object as long as the same values are to be replaced. */
   apply(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Reply {
     const plan = this.#plan(comparison, bindings, reveal);
-    if (!Object.values(plan).some((map) => map.size)) return this.#reply;
+    if (!Object.values(plan).some((map) => map.size)) {
+      if (!this.#last) this.#text = undefined;
+      return this.#reply;
+    }
     const key = JSON.stringify(Object.values(plan).map((map) => [...map]));
     if (this.#last?.key !== key) {
       const { headers } = this.#reply;
       const location = headers.location && applyEdits(headers.location, this.#edits(headers.location, 'plain', plan));
-      const frames = this.#text.edit((text, kind) => this.#edits(text, kind, plan));
+      const frames = this.#read().edit((text, kind) => this.#edits(text, kind, plan));
+      if (!this.#last) this.#text = undefined;
       const reply = { ...this.#reply, frames, headers: location ? { ...headers, location } : headers };
       this.#last = { key, reply: plan.numbers.size ? withNumbers(reply, plan.numbers) : reply };
     }
     return this.#last.reply;
+  }
+
+  #read(): ReplyText {
+    // Parsed events live as long as their list of frames, so they get a list of their own.
+    this.#text ??= ReplyText.of({ ...this.#reply, frames: [...this.#reply.frames] }, this.#joinsLines);
+    return this.#text;
   }
 
   #plan(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Plan {
