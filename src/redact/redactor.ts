@@ -123,7 +123,9 @@ export class Redactor {
     return applyEdits(text, this.#find(text, kind));
   }
 
-  request(request: Request): Redacted<Request> {
+  /** `clean` are parts of the body that have been redacted already. */
+  request(request: Request, clean?: ReadonlySet<Json>): Redacted<Request> {
+    const part = (value: Json, field: string): Json => (clean?.has(value) ? value : this.#part(value, field));
     let body = request.body;
     for (const place of credentialPlaces(body)) {
       const [, scheme = '', secret = ''] = /^(Bearer +)?(.*)$/is.exec(textAt(body, ...place) ?? '') ?? [];
@@ -134,7 +136,7 @@ export class Redactor {
     else if (!isObject(body)) body = this.#part(body, '');
     else {
       body = mapChildren(body, (value, key) =>
-        isItemList(value) ? mapChildren(value, (item) => this.#part(item, key)) : this.#part(value, key),
+        isItemList(value) ? mapChildren(value, (item) => part(item, key)) : part(value, key),
       );
       if (Object.keys(body as object).some((key) => this.text(key) !== key)) body = this.#part(body, '');
     }

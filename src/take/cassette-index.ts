@@ -7,6 +7,7 @@ import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { FileStore } from '../store/file-store.js';
 import type { TrajectoryFile } from '../store/trajectory-file.js';
+import { sharingParts } from './shared-parts.js';
 
 /** A recording, ready to be matched. */
 export interface Entry extends Side {
@@ -88,8 +89,8 @@ export class CassetteIndex {
     return (checkedAt > this.#distrustedAt && performance.now() - checkedAt < TRUST_MS) || !this.load(file);
   }
 
-  /** Brings one file up to date. Returns whether anything changed. */
-  load(file: string): boolean {
+  /** Brings one file up to date. Returns whether anything changed. `asked` is the request that it is read for. */
+  load(file: string, asked?: Fingerprint): boolean {
     const source = this.store.read(this.cassette, file);
     const loaded = this.#files.get(file) ?? { source, recordings: [], entries: [], checkedAt: 0 };
     const [before, after] = [loaded.recordings, source.recordings];
@@ -113,7 +114,7 @@ export class CassetteIndex {
       }
     }
     for (const recording of after.slice(loaded.entries.length)) {
-      const entry = known.get(recording) ?? this.#entry(file, recording);
+      const entry = known.get(recording) ?? this.#entry(file, recording, asked);
       loaded.entries.push(entry);
       addTo(this.#byShape, entry.print.shape, entry);
       addTo(this.#byExact, entry.print.exact, entry);
@@ -132,10 +133,12 @@ export class CassetteIndex {
     return hasChanged;
   }
 
-  #entry(file: string, recording: Redacted<Recording>): Entry {
+  #entry(file: string, recording: Redacted<Recording>, asked?: Fingerprint): Entry {
     const { world, aliases, request, id } = recording;
+    const { body, shared } = sharingParts(request.body, asked?.request.body ?? null);
+    request.body = body;
     // What is a secret here may not have been known as one where this was recorded.
-    const print = this.fingerprinter.of(this.redactor.request(request), oddFolders(world.folders));
+    const print = this.fingerprinter.of(this.redactor.request(request, shared), oddFolders(world.folders));
     return { key: `${this.cassette}/${file}#${id}`, cassette: this.cassette, file, recording, print, world, aliases };
   }
 }

@@ -29,7 +29,7 @@ export class Cursors {
     let match = this.#pick(asked, startsOver);
     if (match) return match;
     const file = fileNameOf(asked.print, asked.world, this.rules);
-    match = this.index.load(file) ? this.#pick(asked, startsOver) : undefined;
+    match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver) : undefined;
     if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver);
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
