@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would act on
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -26,8 +28,13 @@ export const slug = (text: string): string =>
     .replace(/^-|-$/g, '');
 
 /** Bytes as people's editors save them: a byte order mark is dropped, and UTF-16 is recognised by its own. */
-export const decodeFile = (bytes: Uint8Array, fatal = true): string =>
-  new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', { fatal }).decode(bytes);
+export function decodeFile(bytes: Uint8Array, fatal = true): string {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  // A `TextDecoder` that checks its input is several times slower.
+  if (isUtf8(buffer))
+    return buffer.toString('utf8', bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', { fatal }).decode(bytes);
+}
 
 /** True for a long run of base64, such as an inline image. */
 export const isEncoded = (text: string): boolean =>
