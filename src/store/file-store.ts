@@ -79,10 +79,13 @@ export class FileStore {
     return this.#open(cassette, file).refresh();
   }
 
-  /** Frees the memory of a cassette that no take uses any more. */
-  release(cassette: string): void {
+  /** Frees the memory of a cassette that no take uses any more, or of `only` one of its files. */
+  release(cassette: string, only?: string): void {
     const files = this.#cassettes.get(cassette);
-    for (const [name, file] of files ?? []) if (!file.pending.length && !file.borrowed.length) files?.delete(name);
+    for (const name of only ? [only] : (files?.keys() ?? [])) {
+      const file = files?.get(name);
+      if (!file?.pending.length && !file?.borrowed.length) files?.delete(name);
+    }
     if (!files?.size) this.#cassettes.delete(cassette);
   }
 

@@ -127,10 +127,19 @@ export class CassetteIndex {
     if (performance.now() < this.#listedUntil) return false;
     let hasChanged = false;
     const names = new Set(this.store.files(this.cassette));
-    for (const [name, { entries, source }] of this.#files) if (entries.length || source.damage) names.add(name);
+    for (const [name, { entries, source }] of this.#files) {
+      if (entries.length || source.damage) names.add(name);
+      else if (!names.has(name)) this.#forget(name);
+    }
     for (const name of names) hasChanged = this.load(name) || hasChanged;
     this.#listedUntil = performance.now() + names.size / 2;
     return hasChanged;
+  }
+
+  /** Each new miss looks for a file of another name, and a long-lived proxy must not keep them all. */
+  #forget(file: string): void {
+    this.#files.delete(file);
+    this.store.release(this.cassette, file);
   }
 
   #entry(file: string, recording: Redacted<Recording>, asked?: Fingerprint): Entry {
