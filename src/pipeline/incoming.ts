@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
+import { sampleOf } from '../core/digest.js';
 import type { Headers, Redacted, Request } from '../core/exchange.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -24,7 +25,6 @@ const MATCHED_HEADERS =
   /^(?:anthropic-(?:version|beta)|openai-beta|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|mcp-protocol-version|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
 const LONGEST_IN_KEY = 2048;
-const SAMPLES = 96;
 /** About what a fingerprint takes in memory, beyond the request's own text. */
 const PRINT_BYTES = 2000;
 
@@ -37,13 +37,6 @@ interface Remembered {
   print: Fingerprint;
   /** The body, unless all of it is in the key. */
   content?: Buffer;
-}
-
-function sampleOf(content: Buffer): string {
-  const sample = Buffer.allocUnsafe(SAMPLES);
-  const step = Math.floor(content.length / SAMPLES);
-  for (let index = 0; index < SAMPLES; index++) sample[index] = content[index * step] as number;
-  return sample.toString('latin1');
 }
 
 function splitUrl(route: string, rest: string): { path: string; query: string; credentials: string[] } {
@@ -86,9 +79,9 @@ export class RequestReader {
   read(take: Take, incoming: Incoming): Fingerprint {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
-    let key = `${method} ${route} ${rest} ${content.length} ${headers['content-type']}`;
+    let key = `${method} ${route} ${rest} ${headers['content-type']}`;
     for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
-    key += `\n\n${isLong ? sampleOf(content) : content.toString('latin1')}`;
+    key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.toString('latin1')}`;
     const known = this.#remembered.get(key);
     // Bodies that differ between the samples, say by a fresh id, would push each other out and never be found.
     if (known?.content && !known.content.equals(content)) return this.#read(take, incoming);

@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
-import { digest } from '../core/digest.js';
+import { sampleOf } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { parseExactly } from './json-number.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
 const SHORTEST_KEPT = 32;
-/** Past this, SHA-256 is quicker than V8's hash of a string, which past 16 KB is of the length alone. */
+/** A longer part is looked up by a sample of its bytes. Of two with one sample, the cache keeps the later. */
 const LONGEST_OWN_KEY = 1024;
 
 interface Part {
@@ -124,9 +124,9 @@ export class JsonBodyParser {
       const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
       const source = bytes.subarray(start, this.#at);
       if (!isKept) return this.#decode(source);
-      const key = source.length > LONGEST_OWN_KEY ? digest(source) : source.toString('latin1');
+      const key = source.length > LONGEST_OWN_KEY ? sampleOf(source) : source.toString('latin1');
       part = this.#parts.get(key);
-      if (!part) {
+      if (!part?.bytes.equals(source)) {
         part = { key, value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
         source.copy(part.bytes);
         this.#parts.set(key, part);

@@ -68,3 +68,16 @@ test('__proto__ is a key like any other, and bytes that are not UTF-8 are not JS
   expect(Object.keys(parse('\ufeff{"__proto__":{"a":1}}'))).toEqual(['__proto__']);
   expect(parse(Buffer.from('{"a":"\xff"}', 'latin1'))).toBeUndefined();
 });
+
+test('long parts of one length that differ in one byte are told apart, in any order', () => {
+  const parser = new JsonBodyParser(512);
+  const text = (at) => `${'a'.repeat(at)}b${'a'.repeat(5000 - at)}`;
+  for (const places of [
+    [1, 2, 3],
+    [3, 2, 1],
+    [2, 2, 4999],
+  ]) {
+    const body = { messages: places.map((at) => ({ content: text(at) })) };
+    expect(parser.parse(Buffer.from(JSON.stringify(body)))).toEqual(body);
+  }
+});
