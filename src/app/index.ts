@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Options } from '../config/options.js';
 import { resolveConfig } from '../config/resolve.js';
 import type { Environment } from '../core/exchange.js';
@@ -33,5 +34,6 @@ export async function startProxy({
   env = process.env,
   ...options
 }: StartOptions = {}): Promise<RepriseProxy> {
-  return RepriseProxy.start(resolveConfig(options, { ...env }, cwd), { isEndless: false, defaultPort: 0 });
+  const config = resolveConfig(options, { ...env }, path.resolve(cwd), (key) => key);
+  return RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../config/resolve.js';
 import { lazy } from '../core/lazy.js';
 import type { Log } from '../core/log.js';
-import { printable } from '../core/text.js';
+import { oneLine, printable } from '../core/text.js';
 
 const pino = lazy<typeof import('pino')>('pino');
 
@@ -9,7 +9,10 @@ const pino = lazy<typeof import('pino')>('pino');
 export function createLog({ logLevel, logFormat }: Pick<Config, 'logLevel' | 'logFormat'>): Log | undefined {
   if (logLevel === 'silent') return undefined;
   const write = (line: string): void => {
-    process.stderr.write(logFormat === 'json' ? line : `reprise  ${printable(JSON.parse(line).msg)}\n`);
+    const { msg, outcome, code } = JSON.parse(line);
+    // An exchange is one line, whatever its URL or its cassette's name holds.
+    const text = logFormat === 'json' ? line : `reprise  ${outcome || code ? oneLine(msg) : msg}\n`;
+    process.stderr.write(printable(text));
   };
   let logger: Log | undefined;
   const method = (level: keyof Log) => (fields: object, message: string) => {

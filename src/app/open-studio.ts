@@ -1,3 +1,4 @@
+import { withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
@@ -11,8 +12,11 @@ import { DUMMY_KEY } from '../upstream/routes.js';
 
 /** The store, secrets and rules that a config describes. `dotenvs` are the project's `.env` files. */
 export function openStudio(config: Config, dotenvs: Environment[], mayWrite: boolean, log?: Log): Studio {
-  const secrets = [config.env, ...dotenvs, config.upstream, { DUMMY_KEY }].flatMap(secretsInVariables);
-  const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}] in the config`));
+  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token };
+  const all = [withDotenvs(config.env, dotenvs), ...dotenvs, config.upstream, own].flatMap(secretsInVariables);
+  // Of several names for one secret, the first counts.
+  const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
+  const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
   const store = new FileStore(config.dir, mayWrite, log);
   return new Studio(store, Redactor.create(secrets, patterns), config.rules, localFolders(config.cwd, config.root));
 }

@@ -1,7 +1,7 @@
 import { cassetteFolder } from '../cassette/name.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
-import { baseUrlOf, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
+import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
@@ -100,6 +100,7 @@ export class RepriseProxy {
       takeAt: (address) => this.#takeAt(address),
       control: async () => (await import('../server/control.js')).controlApi(this.#controls()),
       hasOwnCredentials: (route) => credentialed.has(route),
+      onBadRequest: (message) => this.#studio.noteError(message),
       maxBodyBytes,
       log,
     });
@@ -112,7 +113,14 @@ export class RepriseProxy {
 
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */
   get env(): Record<string, string> {
-    return { REPRISE_URL: this.url, ...sdkVariables(this.url, this.config, this.#variables) };
+    const variables = sdkVariables(this.url, this.config, this.#variables);
+    return { REPRISE_URL: this.url, ...variables, ...replacedBaseUrls(variables, this.#variables) };
+  }
+
+  /** The text with each secret that this proxy knows replaced, for showing it. */
+  redact(text: string): string {
+    const redactors = [this.#studio.redactor, ...[...this.#implicit.values()].map((take) => take.redactor)];
+    return redactors.reduce((rest, redactor) => redactor.text(rest), text);
   }
 
   /** What has happened so far. */
@@ -136,7 +144,9 @@ export class RepriseProxy {
     this.#server.stopListening();
     this.#pipeline.windDown(false);
     const timer = setTimeout(() => this.hurry(), graceMs);
+    const notice = setTimeout(() => this.log?.info({}, 'waiting for live calls to end; Ctrl-C gives them up'), 2000);
     await Promise.all([...studio.takes.values()].flatMap((take) => [...take.inFlight]));
+    clearTimeout(notice);
     // Requests that came in on open connections since then.
     this.hurry();
     await Promise.all([...studio.takes.values()].map((take) => studio.close(take)));

@@ -4,7 +4,7 @@ import { modelOf } from '../dialects/conversation.js';
 import { FileStore } from '../store/file-store.js';
 import { shown } from '../store/trajectory-file.js';
 import { print, printJson, table, tell } from './output.js';
-import { cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder } from './select.js';
 
 interface Row {
   name: string;
@@ -34,7 +34,8 @@ function rowOf(store: FileStore, name: string, cassette: string, files: string[]
 }
 
 /** Lists cassettes; given the name of one, its trajectories. */
-export function ls(config: Config, name: string | undefined, json: boolean): number {
+export function ls(config: Config, given: string | undefined, json: boolean): number {
+  const name = cassetteName(config.dir, given);
   const store = new FileStore(config.dir, false);
   const cassettes = cassettesUnder(store, name);
   const only = name && cassettes.length === 1 && cassettes[0] === cassetteFolder(name) ? cassettes[0] : undefined;

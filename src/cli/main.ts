@@ -14,6 +14,7 @@ const program = new Command('reprise')
   .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride()
+  .configureOutput({ outputError: (text) => tell(`${text.trim().replace(/^error/, 'reprise')} [bad_usage]`) })
   .showHelpAfterError('Add --help to see what it takes.')
   .addHelpText(
     'after',
@@ -42,7 +43,10 @@ withOptions(program.command('run'), ALL_OPTIONS)
   .argument('<COMMAND...>')
   .passThroughOptions()
   .addHelpText('after', MODES_HELP)
-  .action(async (words: string[], _, command) => exitWith((await import('./run.js')).run(configOf(command), words)));
+  .action(async (words: string[], _, command) => {
+    const flags = process.argv.slice(3, -words.length);
+    await exitWith((await import('./run.js')).run(configOf(command), flags, words));
+  });
 
 withOptions(
   program.command('serve'),

@@ -1,13 +1,23 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import type { FileStore } from '../store/file-store.js';
 import { shown } from '../store/trajectory-file.js';
 
+/** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
+export function cassetteName(dir: string, given: string | undefined): string | undefined {
+  if (given === undefined) return undefined;
+  const inside = path.relative(dir, path.resolve(given));
+  const isPath = existsSync(given) && !existsSync(path.join(dir, given)) && !inside.startsWith('..');
+  return isPath ? inside.replaceAll(path.sep, '/') || undefined : given.replace(/\/$/, '');
+}
+
 /** The cassette of that name and those below it; without a name, all. */
 export function cassettesUnder(store: FileStore, name: string | undefined): string[] {
   const all = store.cassettes();
   if (name === undefined) return all;
-  const folder = cassetteFolder(name.replace(/\/$/, ''));
+  const folder = cassetteFolder(name);
   const found = all.filter((cassette) => cassette === folder || cassette.startsWith(`${folder}/`));
   if (found.length) return found;
   const others = all.length

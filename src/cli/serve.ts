@@ -1,10 +1,9 @@
 import { RepriseProxy } from '../app/proxy.js';
-import { summaryText } from '../app/summary.js';
 import type { Config } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../store/trajectory-file.js';
 import { causeText } from '../take/miss-text.js';
-import { tell } from './output.js';
+import { tellSummary } from './result.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 
@@ -25,15 +24,14 @@ export async function serve(config: Config): Promise<number> {
     }
   });
   const { url } = proxy;
+  const reach = ['0.0.0.0', '::'].includes(config.host) ? ' and every other address of this machine,' : '';
   proxy.log?.info(
     { url, mode: config.mode },
-    `listening on ${url} in ${config.mode} mode, cassettes in ${shown(config.dir)}`,
+    `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(config.dir)}`,
   );
   proxy.log?.info({}, `point a client at it, as in OPENAI_BASE_URL=${proxy.baseUrl('openai')}`);
   await stopped;
   const report = await proxy.stop();
-  if (config.logFormat === 'json')
-    proxy.log?.[report.ok ? 'info' : 'error']({ counts: report.counts }, summaryText(report, RECORD_AGAIN));
-  else if (proxy.log || !report.ok) tell(summaryText(report, RECORD_AGAIN));
+  tellSummary(config, report, RECORD_AGAIN);
   return report.ok ? 0 : 1;
 }

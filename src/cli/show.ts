@@ -3,13 +3,13 @@ import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { type Recording, targetOf } from '../core/exchange.js';
 import type { Step } from '../core/step.js';
-import { clip, duration, plural } from '../core/text.js';
+import { clip, duration, oneLine, plural } from '../core/text.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf } from '../dialects/conversation.js';
 import { FileStore } from '../store/file-store.js';
 import { shown, TrajectoryFile } from '../store/trajectory-file.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { print, printJson, tell } from './output.js';
-import { cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder } from './select.js';
 
 interface Turn {
   file: string;
@@ -98,20 +98,21 @@ function turnText(turn: Turn, number: number, isFull: boolean): string {
     `  ${number}. ${facts.filter(Boolean).join('  ')}`,
     ...(tools?.length ? [`    tools     ${tools.join(', ')}`] : []),
   ];
-  return [...lines, ...[...turn.sent, ...turn.answer].map((step) => stepText(step, isFull))].join('\n');
+  return [...lines.map(oneLine), ...[...turn.sent, ...turn.answer].map((step) => stepText(step, isFull))].join('\n');
 }
 
-/** `name` is a cassette, or the path of a cassette or of one file. */
-function filesOf(config: Config, name: string): TrajectoryFile[] {
+/** `given` is a cassette, or the path of a cassette or of one file. With none, and no default cassette, all are shown. */
+function filesOf(config: Config, given: string | undefined): TrajectoryFile[] {
+  const name = given ?? config.cassette;
   const file = [path.resolve(name), path.resolve(config.dir, name)].find(
     (each) => each.endsWith('.json') && existsSync(each),
   );
   if (file) return [new TrajectoryFile(file).refresh()];
   const store = new FileStore(config.dir, false);
-  const inside = path.relative(config.dir, path.resolve(name));
+  const isAll = given === undefined && name === 'default' && !existsSync(path.join(config.dir, name));
   const cassettes = cassettesUnder(
     store,
-    inside && !inside.startsWith('..') && existsSync(name) ? inside.replaceAll(path.sep, '/') : name,
+    isAll && store.cassettes().length ? undefined : cassetteName(config.dir, name),
   );
   const files = cassettes.flatMap((cassette) => store.files(cassette).map((each) => store.read(cassette, each)));
   return files.sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0));
@@ -122,7 +123,7 @@ export function show(
   name: string | undefined,
   { json, full }: { json?: boolean; full?: boolean },
 ): number {
-  const files = filesOf(config, name ?? config.cassette);
+  const files = filesOf(config, name);
   const turns = files.flatMap(turnsOf);
   if (json) printJson(turns);
   else {

@@ -10,23 +10,34 @@ const dotenv = lazy<typeof import('dotenv')>('dotenv');
 
 const REFERENCE = /\$\{(\w+)(?::?-([^}]*))?\}|\$([A-Z_][A-Z\d_]*)/g;
 
+/** The working folder and those above it, up to the git root. */
+function projectFolders(cwd: string): string[] {
+  const folders = [cwd];
+  const root = gitRoot(cwd) ?? cwd;
+  for (let folder = cwd; folder.length > root.length; folders.push(folder)) folder = path.dirname(folder);
+  return folders;
+}
+
+/** Node's dotenv ends a bare value at any `#`, and Python's only after a space. Both readings are given. */
+function readings(text: string): Environment[] {
+  const whole = text.replace(/^([^=#\r\n]+=[ \t]*)([^\s'"`#]+#[^\s']*)/gm, "$1'$2'");
+  return [...new Set([text, whole])].map((each) => dotenv().parse(each));
+}
+
 /** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
 export function readDotenvs(cwd: string): Environment[] {
-  const folders = new Set([cwd, gitRoot(cwd) ?? cwd]);
-  const files = [...folders].flatMap((folder) => ['.env.local', '.env'].map((name) => path.join(folder, name)));
-  // In Python projects, `.env` is often a virtual environment.
-  return files
-    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
-    .map((file) => {
-      try {
-        return dotenv().parse(decodeFile(readFileSync(file), false));
-      } catch (error) {
-        throw new RepriseError(
-          'bad_config',
-          `Cannot read ${file}, whose secrets must be known to be kept out of cassettes: ${messageOf(error)}.`,
-        );
-      }
-    });
+  const files = projectFolders(cwd).flatMap((folder) => ['.env.local', '.env'].map((name) => path.join(folder, name)));
+  return files.flatMap((file) => {
+    try {
+      // In Python projects, `.env` is often a virtual environment.
+      return statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
+    } catch (error) {
+      throw new RepriseError(
+        'bad_config',
+        `Cannot read ${file}, whose secrets must be known to be kept out of cassettes: ${messageOf(error)}.`,
+      );
+    }
+  });
 }
 
 /** The variables as a program sees them once it has loaded its `.env`. */

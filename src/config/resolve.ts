@@ -1,11 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { isObject } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
+import { isCredentialHeader } from '../redact/sources.js';
 import { schemaFault } from '../schema/validate.js';
+import { ROUTES } from '../upstream/routes.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
 
 const DEFAULTS = {
@@ -42,13 +44,15 @@ function checked(options: Record<string, unknown>, nameOf: (key: string) => stri
   for (const [key, value] of given) {
     const fault = schemaFault('config', { [key]: value });
     if (!fault) continue;
-    const { value: form } = OPTIONS[key as keyof Options] ?? {};
-    const detail =
-      typeof value === 'string' && form?.includes('=')
-        ? ` must be ${form}`
-        : fault.startsWith(key)
-          ? fault.slice(key.length)
-          : `: ${fault}`;
+    if (!Object.hasOwn(OPTIONS, key)) {
+      throw new RepriseError(
+        'bad_config',
+        `There is no option "${key}". There are: ${Object.keys(OPTIONS).join(', ')}.`,
+      );
+    }
+    const { value: form } = OPTIONS[key as keyof Options];
+    const isUnread = typeof value === 'string' && nameOf(key) !== key && /=|JSON/.test(form ?? '');
+    const detail = isUnread ? ` must be ${form}` : fault.slice(key.length).replace(/^\.([\w-]+)/, ' for "$1"');
     throw new RepriseError('bad_config', `${nameOf(key)}${detail}.`);
   }
   return Object.fromEntries(given);
@@ -56,19 +60,41 @@ function checked(options: Record<string, unknown>, nameOf: (key: string) => stri
 
 function fromVariables(env: Environment): Options {
   const entries = Object.entries(OPTIONS).map(([key, { read }]) => {
-    const text = env[variableOf(key)];
+    const raw = env[variableOf(key)];
+    // Kubernetes sets REPRISE_PORT=tcp://… in every pod once a service is named "reprise".
+    if (key === 'port' && raw?.startsWith('tcp://')) return [key, undefined];
+    const text = key === 'redact' ? raw : raw?.trim();
     return [key, text ? (read?.(text) ?? text) : undefined];
   });
   return checked(Object.fromEntries(entries), variableOf);
 }
 
+const READ_FAULTS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8',
+};
+
+/** V8's message may quote the file, and so a token in it. */
+function syntaxFault(text: string, message: string): string {
+  const position = /at position (\d+)/.exec(message)?.[1];
+  const line = position ? ` at line ${text.slice(0, Number(position)).split(/\r\n?|\n/).length}` : '';
+  const what = message.replace(/, (?:\.\.\.)?".*| (?:in JSON )?at position.*/s, '');
+  return `it is not valid JSON${line} (${what}). JSON has double quotes, no comments and no comma after the last item`;
+}
+
 function fromFile(file: string, isRequired: boolean): Options {
   if (!isRequired && !existsSync(file)) return {};
+  let text = '';
   let document: unknown;
   try {
-    document = JSON.parse(decodeFile(readFileSync(file)));
+    text = decodeFile(readFileSync(file));
+    document = JSON.parse(text.trim() ? text : '{}');
   } catch (error) {
-    const why = systemCode(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    const why =
+      error instanceof SyntaxError
+        ? syntaxFault(text, error.message)
+        : (READ_FAULTS[systemCode(error) ?? ''] ?? messageOf(error));
     throw new RepriseError('bad_config', `Cannot read the config file ${file}: ${why}.`);
   }
   const fault = schemaFault('config', document);
@@ -89,9 +115,31 @@ function withoutLiveModes({ mode, routeMode = {}, ...rest }: Options, notices: s
   return { ...rest, routeMode: Object.fromEntries(Object.entries(routeMode).filter(([, each]) => each === 'replay')) };
 }
 
+/** What the schema cannot see. */
+function checkTogether({ upstream, routes, matchHeaders, cassette, cwd, dir }: Config): void {
+  const refuse = (message: string): never => {
+    throw new RepriseError('bad_config', message);
+  };
+  for (const [route, url] of Object.entries(upstream)) {
+    if (!URL.canParse(url)) refuse(`The upstream of "${route}" is not a valid URL.`);
+  }
+  for (const route of routes ?? []) {
+    if (!ROUTES.has(route) && !Object.hasOwn(upstream, route))
+      refuse(`--routes names "${route}", which is none of ${[...ROUTES.keys()].join(', ')}.`);
+  }
+  for (const name of matchHeaders) {
+    if (isCredentialHeader(name))
+      refuse(`--match-headers names "${name}", a credential, which is never stored. Use a cassette for each account.`);
+  }
+  const folder = path.resolve(cwd, dir);
+  if (existsSync(folder) && !statSync(folder).isDirectory())
+    refuse(`--dir names ${folder}, which is a file. Give the folder that holds the cassettes.`);
+  cassetteFolder(cassette);
+}
+
 /** Flag, then variable, then file, then default. Maps are merged by key, and rules and secret patterns add up. */
-export function resolveConfig(flags: Options, env: Environment, cwd: string): Config {
-  const given = checked({ ...flags }, flagOf);
+export function resolveConfig(flags: Options, env: Environment, cwd: string, nameOf = flagOf): Config {
+  const given = checked({ ...flags }, nameOf);
   const variables = fromVariables(env);
   const named = given.config ?? variables.config;
   const notices: string[] = [];
@@ -118,10 +166,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string): Co
     else merged[key] = isObject(old) ? { ...old, ...value } : value;
   }
   const config = { ...merged, cwd, env, notices } as unknown as Config;
-  for (const [route, url] of Object.entries(config.upstream)) {
-    if (!URL.canParse(url)) throw new RepriseError('bad_config', `The upstream of "${route}" is not a valid URL.`);
-  }
-  cassetteFolder(config.cassette);
+  checkTogether(config);
   return {
     ...config,
     dir: path.resolve(cwd, config.dir),

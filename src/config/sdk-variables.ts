@@ -16,9 +16,24 @@ function isRepriseAt(url: URL): Promise<boolean> {
   });
 }
 
-async function isRepriseUrl(url: URL, route: string, env: Environment, port?: number): Promise<boolean> {
-  if (Number(url.port) === DEFAULT_PORT || (env.REPRISE_URL && url.href.startsWith(`${env.REPRISE_URL}/`))) return true;
-  if (url.protocol !== 'http:' || !isLoopback(url.hostname)) return false;
+/** Keeps a base URL that we replace, so that a proxy started inside the command still finds the user's gateway. */
+const originalOf = (variable: string): string => `REPRISE_ORIGINAL_${variable}`;
+
+function usersBaseUrl(variable: string, env: Environment): string {
+  const isOurs = env.REPRISE_URL && env[variable]?.startsWith(`${env.REPRISE_URL}/`);
+  return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
+}
+
+/** The base URLs that `variables` replace. */
+export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
+  const names = [...ROUTES.values()].flatMap(({ variable }) => (variable && variable in variables ? [variable] : []));
+  return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
+}
+
+async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boolean> {
+  if (url.protocol !== 'http:') return false;
+  if (Number(url.port) === DEFAULT_PORT) return true;
+  if (!isLoopback(url.hostname)) return false;
   if (Number(url.port) === port || new RegExp(`^/[ct]/[^/]+/(?:${route}|v1)(?:/|$)`).test(url.pathname)) return true;
   // A local gateway can have such a path too, so it is asked. If it is down, its calls must not go to the provider.
   return new RegExp(`^/(?:[ct]/[^/]+|${route})(?:/|$)`).test(url.pathname) && isRepriseAt(url);
@@ -32,14 +47,14 @@ export async function upstreamsOf(
 ): Promise<Record<string, Upstream>> {
   const found: Record<string, Upstream> = {};
   for (const [route, { variable }] of adopts ? ROUTES : []) {
-    let text = (variable && !upstream[route] && env[variable]?.trim()) || '';
+    let text = (variable && !upstream[route] && usersBaseUrl(variable, env)) || '';
     // Ollama takes a bare host, with or without a port.
     if (route === 'ollama' && text && !text.includes('://'))
       text = `http://${text.replace(/^[^:/]+(?=\/|$)/, '$&:11434').replace(/^(?:0\.0\.0\.0)?:/, '127.0.0.1:')}`;
     if (!text) continue;
     if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
       notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
-    } else if (!(await isRepriseUrl(new URL(text), route, env, port))) found[route] = { url: text, isSdkBase: true };
+    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, isSdkBase: true };
   }
   for (const [route, url] of Object.entries(upstream)) found[route] = { url };
   return found;
@@ -62,7 +77,7 @@ export function sdkVariables(
   }
   // A client that honours a company's proxy must not send its calls to us through it.
   if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
-    const exempt = [env.no_proxy ?? env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');
+    const exempt = [env.no_proxy || env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');
     if (!exempt.startsWith('*,')) Object.assign(variables, { NO_PROXY: exempt, no_proxy: exempt });
   }
   return variables;

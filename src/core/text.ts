@@ -8,7 +8,7 @@ export const printable = (text: string): string =>
   text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 export const clip = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 
 export const oneLine = (text: string): string => text.replaceAll('\n', '\\n').replaceAll('\r', '\\r');
 
@@ -27,13 +27,15 @@ export const slug = (text: string): string =>
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, '-')
     .replace(/^-|-$/g, '');
 
+const BY_MARK: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
+
 /** Bytes as people's editors save them: a byte order mark is dropped, and UTF-16 is recognised by its own. */
 export function decodeFile(bytes: Uint8Array, fatal = true): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   // A `TextDecoder` that checks its input is several times slower.
   if (isUtf8(buffer))
     return buffer.toString('utf8', bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', { fatal }).decode(bytes);
+  return new TextDecoder(BY_MARK[`${bytes[0]},${bytes[1]}`] ?? 'utf-8', { fatal }).decode(bytes);
 }
 
 /** True for a long run of base64, such as an inline image. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { applyEdits, disjoint, type Edit, eachMatch, groupSpans, occurrences, type Span } from '../core/edit.js';
+import { applyEdits, disjoint, type Edit, eachMatch, type Span } from '../core/edit.js';
 import {
   type Headers,
   isOpaqueKey,
@@ -14,17 +14,23 @@ import { isItemList, isObject, type Json, mapChildren, mapStrings, textAt, updat
 import { Memo } from '../core/memo.js';
 import { isEncoded } from '../core/text.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
-import { viewOf } from '../dialects/conversation.js';
+import { answerOf, viewOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
+import { findKnown, type Known, known, unescaped } from './known.js';
 import { redactLogprobs } from './logprobs.js';
 import { type Found, findShapes, isBase64, looksRandom, SHORTEST_SECRET } from './shapes.js';
 import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
+import { namedValues, patternSpans } from './user-patterns.js';
 
 /** Reply headers that clients act on. No other is stored. */
 const KEPT_HEADERS =
   /^(?:content-(?:type|disposition|range|encoding|language)|(?:operation-)?location|retry-after(?:-ms)?|x-should-retry|(?:x-|x-amzn-)?request-?id|openai-(?:model|poll-after-ms)|x-goog-upload-.*|x-amzn-(?:errortype|bedrock-.*))$/;
-const MOST_CREDENTIALS = 64;
+const MOST_CREDENTIALS = 256;
+
+/** Makes room in the middle, so that cookies or tokens that rotate cannot push out the keys that came first. */
+const withRoom = (list: Known[]): Known[] =>
+  list.length < MOST_CREDENTIALS ? list : list.toSpliced(MOST_CREDENTIALS / 2, 1);
 
 /** Gives each secret its placeholder. The suffix is random, because a digest of a weak secret could be cracked. */
 class Placeholders {
@@ -54,20 +60,7 @@ class Placeholders {
   }
 }
 
-interface Known {
-  /** The secret as it may be spelled in text: plain, escaped for JSON, or encoded for a URL. */
-  spellings: string[];
-  variable?: string;
-}
-
-const known = (secret: string, variable?: string): Known => ({
-  spellings: [
-    ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())]),
-  ],
-  variable,
-});
-
-/** Replaces secrets with placeholders. It never changes: learning a credential gives another redactor. */
+/** Replaces secrets with placeholders. Learning a request's credential gives another redactor. */
 export class Redactor {
   readonly #parts = new Memo<{ value: Json }>();
   #learned?: LRUCache<string, Redactor>;
@@ -75,6 +68,8 @@ export class Redactor {
   private constructor(
     private readonly fixed: Known[],
     private readonly credentials: Known[],
+    /** What replies have handed out. All redactors share the list: no earlier request can have held these. */
+    private readonly issued: Known[],
     private readonly patterns: RegExp[],
     private readonly placeholders: Placeholders,
   ) {}
@@ -84,20 +79,19 @@ export class Redactor {
     return new Redactor(
       variables.map(([name, secret]) => known(secret, name)),
       [],
+      [],
       patterns,
       new Placeholders(),
     );
   }
 
   knowing(secret: string): Redactor {
-    if (secret.length < SHORTEST_SECRET || secret.includes('REDACTED__')) return this;
-    const isIt = ({ spellings }: Known): boolean => spellings[0] === secret;
-    if (this.credentials.some(isIt) || this.fixed.some(isIt)) return this;
+    if (!this.#isNew(secret)) return this;
     this.#learned ??= new LRUCache({ maxSize: 32, sizeCalculation: () => 1 });
     let next = this.#learned.get(secret);
     if (!next) {
-      const credentials = [...this.credentials.slice(1 - MOST_CREDENTIALS), known(secret)];
-      next = new Redactor(this.fixed, credentials, this.patterns, this.placeholders);
+      const credentials = [...withRoom(this.credentials), known(secret)];
+      next = new Redactor(this.fixed, credentials, this.issued, this.patterns, this.placeholders);
       // Keys that rotate would otherwise make an endless chain.
       if (credentials.length < 4) this.#learned.set(secret, next);
     }
@@ -153,9 +147,17 @@ export class Redactor {
       return { ...reply, headers, frames: reply.frames.map((frame) => this.#binary(frame)) } as Redacted<Reply>;
     const issued =
       reply.framing === 'whole' ? CREDENTIAL_FIELDS.map((field) => textAt(eventsOf(reply)[0]?.data, field) ?? '') : [];
-    const redactor = issued.reduce<Redactor>((each, secret) => each.knowing(secret), this);
-    let frames = ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind) => redactor.#find(text, kind));
-    if (frames !== reply.frames) frames = redactLogprobs(reply, frames, (text) => redactor.#find(text, 'plain'));
+    for (const secret of issued) {
+      if (this.#isNew(secret)) this.issued.splice(0, this.issued.length, ...withRoom(this.issued), known(secret));
+    }
+    const named = namedValues(this.patterns, () => [
+      ...answerOf({ request, reply }).steps.map(({ text }) => text),
+      ...eventsOf(reply).map(({ data }) => JSON.stringify(data ?? null)),
+    ]);
+    let frames = ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind) =>
+      this.#find(text, kind, named),
+    );
+    if (frames !== reply.frames) frames = redactLogprobs(reply, frames, (text) => this.#find(text, 'plain'));
     return { ...reply, headers, frames } as Redacted<Reply>;
   }
 
@@ -167,10 +169,22 @@ export class Redactor {
     return clean as Redacted<Recording>;
   }
 
+  #isNew(secret: string): boolean {
+    if (secret.length < SHORTEST_SECRET || secret.includes('REDACTED__')) return false;
+    const isIt = (each: Known): boolean => each.secret === secret;
+    return !this.credentials.some(isIt) && !this.fixed.some(isIt) && !this.issued.some(isIt);
+  }
+
   #part(value: Json, field: string): Json {
-    const change = (text: string, key: string): string =>
-      key === 'base64' ? this.#binary(text) : this.text(text, isOpaqueKey(key) ? 'opaque' : 'plain');
-    return this.#parts.get(value, () => ({ value: mapStrings(value, change, field) })).value;
+    const clean = (): { value: Json } => {
+      const named = namedValues(this.patterns, () => [JSON.stringify({ [field]: value })]);
+      const change = (text: string, key: string): string =>
+        key === 'base64'
+          ? this.#binary(text)
+          : applyEdits(text, this.#find(text, isOpaqueKey(key) ? 'opaque' : 'plain', named));
+      return { value: mapStrings(value, change, field) };
+    };
+    return this.#parts.get(value, clean).value;
   }
 
   #headers(headers: Headers): Headers {
@@ -186,23 +200,18 @@ export class Redactor {
       : Buffer.from(clean.replace(PLACEHOLDER, 'REDACTED__binary__'), 'latin1').toString('base64');
   }
 
-  #find(text: string, kind: TextKind): Edit[] {
+  #find(text: string, kind: TextKind, named?: Set<unknown>): Edit[] {
     if (text.length < SHORTEST_SECRET && !this.patterns.length) return [];
-    const found: (Found & { variable?: string })[] = [];
-    for (const list of [this.fixed, this.credentials]) {
-      for (const { spellings, variable } of list) {
-        for (const spelling of spellings) {
-          for (const span of occurrences(text, spelling)) found.push({ ...span, kind: 'credential', variable });
-        }
-      }
+    const found: Found[] = [];
+    for (const list of [this.fixed, this.credentials, this.issued]) {
+      for (const each of list) findKnown(text, each, found);
     }
     if (kind !== 'opaque') {
       for (const shape of findShapes(text)) found.push(shape);
-      for (const pattern of !this.patterns.length || isEncoded(text) || isBase64(text) ? [] : this.patterns) {
-        eachMatch(pattern, text, (match) =>
-          found.push(...groupSpans(match).map((span) => ({ ...span, kind: 'secret' }))),
-        );
+      if (this.patterns.length && !isEncoded(text) && !isBase64(text)) {
+        for (const span of patternSpans(this.patterns, text)) found.push({ ...span, kind: 'secret' });
       }
+      if (named?.has(text)) found.push({ start: 0, end: text.length, kind: 'secret' });
     }
     if (!found.length) return [];
     const done: Span[] = [];
@@ -217,10 +226,10 @@ export class Redactor {
       if (open && span.start < open.end) open.end = Math.max(open.end, span.end);
       else open = span;
     }
-    return disjoint(fresh).map(({ start, end, kind: what, variable }) => ({
+    return disjoint(fresh).map(({ start, end, kind: what, variable, secret }) => ({
       start,
       end,
-      text: this.placeholders.of(text.slice(start, end), what, variable),
+      text: this.placeholders.of(unescaped(text.slice(start, end), secret), what, variable),
     }));
   }
 }

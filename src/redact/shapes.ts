@@ -5,6 +5,9 @@ export const SHORTEST_SECRET = 12;
 
 export interface Found extends Span {
   kind: string;
+  /** For a known secret: its variable, and its plain spelling. */
+  variable?: string;
+  secret?: string;
 }
 
 /** Each begins with a literal, which keeps the one combined pattern quick. */
@@ -45,15 +48,19 @@ const PARAMETERS =
   'x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|googleaccessid';
 const CREDENTIAL_PARAMETER = new RegExp(`^(?:${PARAMETERS})$`, 'i');
 
+/** `/`, `+` and `=` as JSON encoders write them. */
+const ESCAPED = /\\{1,3}(?:\/|u00(?:2b|2f|3d))/.source;
+
 /** In a URL, however it was escaped, or in a form. */
 const PARAMETER = new RegExp(
-  `(?:^|[?&]|&amp;|\\\\u0026)(${PARAMETERS})=((?:[\\w%+/=.~-]|\\\\/){11,}[\\w%+/=~-])`,
+  `(?:^|[?&]|&amp;|\\\\u0026)(${PARAMETERS})(?:=|\\\\+u003d)((?:[\\w%+/=.~-]|${ESCAPED}){11,}(?:[\\w%+/=~-]|${ESCAPED}))`,
   'gi',
 );
 
 /** Secrets known by what stands before them. The group is the secret. */
 const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
   { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
+  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,})/dg },
   { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,}[\w~+/-]=*)/dg },
   {
     kind: 'private_key',
@@ -102,7 +109,7 @@ export function findShapes(text: string): Found[] {
         found.push({ kind: 'key', start: index, end: index + key.length });
       }
     });
-  if (text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) {
+  if ((text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) || text.includes('\\u003')) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
       const end = index + whole.length;
       const isSecret = looksRandom(value) && isCredentialParameter(name, value.replace(/%2f|\\\//gi, '/'), false);

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { unescape as decodePercents } from 'node:querystring';
 import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
-import { isCredentialParameter, SHORTEST_SECRET } from './shapes.js';
+import { isCredentialParameter, looksRandom, SHORTEST_SECRET } from './shapes.js';
 
 const SECRET_NAME =
   /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|CONNECTION_STRING)(?:S|_|$)|(?:^|_)(?:PAT|PASS|AUTH|COOKIE)(?:_|$)|_PWD$/i;
@@ -12,9 +12,12 @@ const NAMES_SOMETHING_ELSE =
 
 /** The password and the keys in a URL, as written and as a server gets them. */
 function secretsInUrl(url: string): string[] {
-  const [, password = '', query = ''] = /^[\w+]+:\/\/(?:[^/:@]*:([^/]+)@)?[^?]*\??([^#]*)/.exec(url) ?? [];
+  const [, user = '', password = '', query = ''] =
+    /^[\w+]+:\/\/(?:([^/:@]*)(?::([^/]*))?@)?[^?]*\??([^#]*)/.exec(url) ?? [];
   const keys = [...new URLSearchParams(query)].filter(([name, value]) => isCredentialParameter(name, value, false));
-  return [...new Set([password, decodePercents(password), ...keys.map(([, value]) => value)])].filter(Boolean);
+  // With no password, as in a git remote or a Sentry DSN, a user name that is no word is the token.
+  const login = password || (user.length >= 20 && looksRandom(user) ? user : '');
+  return [...new Set([login, decodePercents(login), ...keys.map(([, value]) => value)])].filter(Boolean);
 }
 
 /** The secrets among variables, as [name, value]. */
@@ -23,7 +26,11 @@ export function secretsInVariables(variables: Environment): [string, string][] {
     const value = raw.trim();
     const secrets = secretsInUrl(value);
     const isNamed = SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name);
-    if (!secrets.length && isNamed && !(path.isAbsolute(value) && existsSync(value))) secrets.push(value);
+    if (!secrets.length && isNamed && !(path.isAbsolute(value) && existsSync(value))) {
+      secrets.push(value);
+      // A list of keys, or a key behind its scheme.
+      if (/^[^\n{]+[,; ]/.test(value)) secrets.push(...value.split(/[,; ]+/).filter(looksRandom));
+    }
     return secrets.filter((secret) => secret.length >= SHORTEST_SECRET).map((secret) => [name, secret]);
   });
 }
@@ -34,11 +41,14 @@ const KEY_OF_SOMETHING_ELSE = /(?:idempoten\w+|websocket|cache|routing|partition
 export const isCredentialHeader = (name: string): boolean =>
   CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name);
 
+/** Cloudflare sets these anew on each reply. They open no account, and no body quotes them. */
+const EDGE_COOKIE = /^\s*(?:__cf_bm|_cfuvid)=/;
+
 /** The secrets in the value of a credential header. */
 export function secretsInHeader(name: string, value: string): string[] {
   if (name.endsWith('cookie')) {
     const pairs = value.split(';').slice(0, name === 'cookie' ? undefined : 1);
-    return pairs.map((pair) => pair.slice(pair.indexOf('=') + 1).trim());
+    return pairs.filter((pair) => !EDGE_COOKIE.test(pair)).map((pair) => pair.slice(pair.indexOf('=') + 1).trim());
   }
   // A SigV4 signature is new in every request and good for that one alone.
   if (value.startsWith('AWS4-')) return /Credential=(\w+)/.exec(value)?.slice(1) ?? [];
@@ -61,6 +71,11 @@ export function credentialPlaces(body: Json): (string | number)[][] {
   const places: (string | number)[][] = [];
   if (!isObject(body)) return places;
   for (const field of CREDENTIAL_FIELDS) if (typeof body[field] === 'string') places.push([field]);
+  // An Anthropic batch holds whole requests.
+  for (const [index, item] of listAt(body, 'requests').entries()) {
+    for (const place of credentialPlaces(at(item, 'params') ?? null))
+      places.push(['requests', index, 'params', ...place]);
+  }
   for (const field of ['tools', 'mcp_servers', 'data_sources']) {
     for (const [index, item] of listAt(body, field).entries()) {
       if (!isObject(item)) continue;

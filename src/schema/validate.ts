@@ -1,6 +1,15 @@
 import type { ErrorObject } from 'ajv';
 import * as validators from './validators.js';
 
+const TYPES: Record<string, string> = {
+  string: 'a string',
+  integer: 'a whole number',
+  number: 'a number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'an object',
+};
+
 function explain({ keyword, params, message, parentSchema }: ErrorObject): string {
   if (keyword === 'enum') return `must be one of ${params.allowedValues.join(', ')}`;
   if (keyword === 'additionalProperties') {
@@ -8,6 +17,7 @@ function explain({ keyword, params, message, parentSchema }: ErrorObject): strin
     return `has the unknown key "${params.additionalProperty}" (allowed: ${allowed.join(', ')})`;
   }
   if (keyword === 'pattern' && parentSchema?.title) return `must be ${parentSchema.title}`;
+  if (keyword === 'type') return `must be ${TYPES[params.type] ?? params.type}`;
   return message ?? 'is not valid';
 }
 

@@ -2,6 +2,7 @@ import type { RequestListener } from 'node:http';
 import Fastify from 'fastify';
 import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
+import { tryParse } from '../core/json.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
@@ -30,16 +31,22 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   const app = Fastify({
     schemaController: { compilersFactory: { buildValidator: () => unused, buildSerializer: () => unused } },
   });
+  // Fastify's own parser refuses `curl -d`, and a DELETE whose client always says that it sends JSON.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'string' }, (_, text, done) => done(null, tryParse(text as string)));
   app.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
     const code = error instanceof RepriseError ? error.code : error.statusCode ? 'bad_request' : 'internal';
     reply.status(STATUS[code] ?? (code === 'internal' ? 500 : 400)).send({ error: { code, message: error.message } });
   });
   app.setNotFoundHandler(({ method }) => {
-    throw new RepriseError('not_found', `The control API has no such ${method} endpoint. See docs/control-api.md.`);
+    throw new RepriseError(
+      'not_found',
+      `The control API has no such ${method} endpoint. Open a take with POST /_reprise/takes.`,
+    );
   });
 
   app.post('/_reprise/takes', ({ body, headers }, reply) => {
-    const fault = schemaFault('take', body);
+    const fault = body === undefined ? 'the body is not JSON' : schemaFault('take', body);
     if (fault) throw new RepriseError('bad_request', `In the request to open a take, ${fault}.`);
     const take = controls.open(body as TakeRequest);
     const url = `http://${headers.host}/t/${take.id}`;

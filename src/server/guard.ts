@@ -3,6 +3,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { isLoopback } from '../upstream/addresses.js';
 
+const namesThisMachine = (host: string): boolean =>
+  isLoopback(host.replace(/:\d+$/, '')) || /^host\.docker\.internal(?::\d+)?$/.test(host);
+
 /** Keeps web pages away from the proxy, and strangers away from the control API. */
 export class Guard {
   readonly #isLocal: boolean;
@@ -20,8 +23,7 @@ export class Guard {
     const { host = '', origin } = headers;
     // A page can point a name of its own at 127.0.0.1, but it cannot choose the Host header.
     if (this.#isLocal && host !== this.#knownHost) {
-      const name = host.replace(/:\d+$/, '');
-      if (!isLoopback(name) && name !== 'host.docker.internal') {
+      if (!namesThisMachine(host)) {
         throw new RepriseError(
           'forbidden',
           'The Host header does not name this machine. Use 127.0.0.1 or localhost, or listen with --host 0.0.0.0.',
@@ -39,6 +41,8 @@ export class Guard {
         'The request comes from a web page of another origin, and those may not use the proxy.',
       );
     }
+    // Beyond loopback any Host is normal, so a page whose name was pointed here looks like one of our own.
+    if ((origin ?? site) !== undefined && !namesThisMachine(host)) this.authorise({ ...headers });
   }
 
   /** For the control API, and for anything that spends the proxy's own credentials. */
@@ -49,12 +53,14 @@ export class Guard {
         'forbidden',
         'Beyond loopback this needs a token. Start the proxy with REPRISE_TOKEN set.',
       );
-    const given = String(headers['x-reprise-token'] ?? headers.authorization?.replace(/^Bearer +/i, ''));
+    const given = String(headers['x-reprise-token'] ?? headers.authorization?.replace(/^Bearer +/i, '') ?? '');
     if (!timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', this.token, 'buffer'))) {
       throw new RepriseError(
         'forbidden',
         "The token is missing or wrong. Send the proxy's REPRISE_TOKEN in the x-reprise-token header.",
       );
     }
+    // The token is for us alone, and must not go on to the upstream.
+    if (!headers['x-reprise-token']) delete headers.authorization;
   }
 }

@@ -20,6 +20,8 @@ export interface ServerSettings {
   control(): Promise<RequestListener>;
   /** True for a route whose upstream URL holds a credential of ours. */
   hasOwnCredentials(route: string): boolean;
+  /** Told of a request that is too wrong to reach a take. It must fail the run, as a miss does. */
+  onBadRequest(message: string): void;
   maxBodyBytes: number;
   log?: Log;
 }
@@ -77,6 +79,7 @@ export class HttpServer {
     }
     guard.admit(headers);
     if (headers.upgrade && /websocket/i.test(headers.upgrade)) {
+      this.settings.log?.warn({}, 'refused   a WebSocket: only HTTP is recorded');
       // On 426, Codex falls back to HTTP at once.
       response.writeHead(426, { 'content-length': 0, connection: 'close' }).end();
       return;
@@ -102,6 +105,7 @@ export class HttpServer {
 
   #refuse(response: ServerResponse, error: unknown): void {
     const { code, message } = asRepriseError(error);
+    if (code === 'bad_request') this.settings.onBadRequest(message);
     this.settings.log?.warn({ code }, `refused   ${message}`);
     if (response.headersSent) response.destroy();
     else sendError(response, generic, 'failed', code, `Reprise: ${message}`);

@@ -1,0 +1,18 @@
+import { createLog } from '../app/log.js';
+import { summaryText } from '../app/summary.js';
+import type { Config } from '../config/resolve.js';
+import type { Log } from '../core/log.js';
+import type { Report } from '../take/tally.js';
+import { tell } from './output.js';
+
+/** The last words of `run` and `serve`, in the log's format but whatever its level. */
+export function tellResult({ logFormat }: Config, level: keyof Log, { ok, counts }: Report, text: string): void {
+  if (logFormat === 'json') createLog({ logFormat, logLevel: 'info' })?.[level]({ ok, counts }, text.trim());
+  else tell(text);
+}
+
+/** Silence keeps back only good news. */
+export function tellSummary(config: Config, report: Report, recordAgain: string): void {
+  if (config.logLevel === 'silent' && report.ok && !report.unrecorded.length) return;
+  tellResult(config, report.ok ? 'info' : 'error', report, `\n${summaryText(report, recordAgain)}`);
+}

@@ -1,0 +1,83 @@
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { readDotenvs } from '../../src/config/dotenv.ts';
+import { upstreamsOf } from '../../src/config/sdk-variables.ts';
+import { ask, chat, echo, sendJson } from '../support/chat.mjs';
+import { sandbox, startUpstream } from '../support/sandbox.mjs';
+
+const DUMMY = 'reprise-dummy-key';
+/** The sandbox's upstreams, but for `openai`, which the test gives in another way. */
+const others = (box) => ({ REPRISE_UPSTREAM: box.env.REPRISE_UPSTREAM.replace(/^openai=[^,]*,/, '') });
+
+test('each SDK gets its base URL, and --routes limits them', async () => {
+  const box = await sandbox(echo);
+  const { env, url } = await box.open('replay');
+  expect(env).toMatchObject({
+    REPRISE_URL: url,
+    OPENAI_BASE_URL: `${url}/openai/v1`,
+    ANTHROPIC_BASE_URL: `${url}/anthropic`,
+    GOOGLE_GEMINI_BASE_URL: `${url}/gemini`,
+    AZURE_OPENAI_ENDPOINT: `${url}/azure`,
+  });
+  expect(Object.keys(env).join()).not.toMatch(/BEDROCK/);
+  const limited = await box.open('replay', { routes: ['azure'] });
+  expect(Object.keys(limited.env)).toEqual(['REPRISE_URL', 'AZURE_OPENAI_ENDPOINT', 'AZURE_OPENAI_API_KEY']);
+});
+
+test.each([
+  ['replay', {}, '', DUMMY],
+  ['auto', { GEMINI_API_KEY: '' }, 'GEMINI_API_KEY=', DUMMY],
+  ['auto', { GOOGLE_API_KEY: 'real' }, '', undefined],
+  ['auto', {}, 'GEMINI_API_KEY=real', undefined],
+  ['auto', {}, Buffer.from('\ufeffGEMINI_API_KEY=real\r\n', 'utf16le'), undefined],
+  ['record', {}, '', undefined],
+  ['passthrough', {}, '', undefined],
+])('a dummy key never hides a real one (%#: %s)', async (mode, env, dotenv, key) => {
+  const box = await sandbox(echo);
+  box.write('.env', dotenv);
+  expect((await box.open(mode, { env })).env.GEMINI_API_KEY).toBe(key);
+});
+
+test('.env files are read from the working folder up to the git root, and a folder of that name is not', async () => {
+  const box = await sandbox(echo);
+  for (const name of ['.env', 'repo/.env', 'repo/a/.env', 'repo/a/b/.env.local']) box.write(name, `FROM=${name}`);
+  for (const name of ['repo/.git/HEAD', 'repo/a/b/.env/pyvenv.cfg']) box.write(name, '');
+  const files = readDotenvs(path.join(box.cwd, 'repo/a/b'));
+  expect(files.map(({ FROM }) => FROM)).toEqual(['repo/a/b/.env.local', 'repo/a/.env', 'repo/.env']);
+});
+
+test.each(['the environment', '.env', 'an outer proxy'])('a gateway set in %s becomes the upstream', async (where) => {
+  const box = await sandbox(echo);
+  const gateway = await startUpstream(echo);
+  // Should the gateway be overlooked, the call ends at the sandbox's server.
+  let env = { ...others(box), HTTPS_PROXY: box.upstream.url, NO_PROXY: '127.0.0.1' };
+  if (where === '.env') box.write('.env', `GATEWAY=${gateway.url}\nOPENAI_BASE_URL=\${GATEWAY}/team/compat/`);
+  else env.OPENAI_BASE_URL = `${gateway.url}/team/compat`;
+  if (where === 'an outer proxy') env = { ...env, ...(await box.open('replay', { env })).env };
+  expect((await ask(await box.open('auto', { env }), chat('Hi'))).outcome).toBe('recorded');
+  expect(gateway.seen.map(({ url }) => url)).toEqual(['/team/compat/chat/completions']);
+});
+
+test("Reprise's own URLs are never upstreams", async () => {
+  const running = await (await sandbox(echo)).open('replay');
+  const adopted = async (url) =>
+    (await upstreamsOf({ upstream: {}, notices: [] }, { OPENAI_BASE_URL: url }, true)).openai?.url;
+  for (const url of ['http://reprise:4747/v1', running.baseUrl('openai'), running.baseUrl('openai', 'a')])
+    expect(await adopted(url)).toBeUndefined();
+  const gateway = await startUpstream((_, response) => response.end());
+  for (const url of [`${gateway.url}/openai/v1`, 'https://gateway.example:4747/v1'])
+    expect(await adopted(url)).toBe(url);
+});
+
+test('a live call with only the dummy key says which variable to set', async () => {
+  const box = await sandbox((_, response) => sendJson(response, { error: 'Incorrect API key' }, 401));
+  const proxy = await box.open('auto');
+  const reply = await ask(proxy, chat('Hi'), { headers: { authorization: `Bearer ${proxy.env.OPENAI_API_KEY}` } });
+  expect(reply.json.error.message).toContain('Set OPENAI_API_KEY');
+});
+
+test("the command's calls to us bypass a company's proxy", async () => {
+  const box = await sandbox(echo);
+  const { env } = await box.open('replay', { env: { HTTP_PROXY: box.upstream.url, no_proxy: '', NO_PROXY: 'corp' } });
+  expect(env).toMatchObject({ NO_PROXY: 'corp,127.0.0.1', no_proxy: 'corp,127.0.0.1' });
+});
