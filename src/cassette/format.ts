@@ -1,6 +1,6 @@
 import type { Folders, Framing, Headers, Recording, Redacted, Request } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
-import { decodeFile } from '../core/text.js';
+import { decodeFile, oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
 import { BodyReader, BodyWriter } from './sharing.js';
 
@@ -101,7 +101,7 @@ function parseDocument(text: string): Json {
       throw new Error(`it has git merge-conflict markers at line ${text.slice(0, marker.index).split('\n').length}`);
     if (text.startsWith('version https://git-lfs'))
       throw new Error('it is a Git LFS pointer whose content was not fetched');
-    throw new Error(text.trim() ? `it is not valid JSON (${(error as Error).message})` : 'it is empty');
+    throw new Error(text.trim() ? `it is not valid JSON (${oneLine((error as Error).message)})` : 'it is empty');
   }
 }
 
@@ -112,6 +112,7 @@ export function parseTrajectory(bytes: Uint8Array): Redacted<Recording>[] {
   if (typeof format === 'number' && format > FORMAT) {
     throw new Error(`it has format ${format} and this Reprise reads up to ${FORMAT}, so it needs a newer Reprise`);
   }
+  if (format !== FORMAT) throw new Error(`it does not have "format": ${FORMAT}, as a trajectory must`);
   const fault = schemaFault('cassette', document);
   if (fault) throw new Error(fault);
   const { exchanges } = document as unknown as { exchanges: StoredExchange[] };

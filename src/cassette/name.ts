@@ -6,7 +6,7 @@ const LONGEST_SEGMENT = 80;
 const MOST_SEGMENTS = 16;
 
 function safeSegment(segment: string): string {
-  const plain = segment.normalize('NFC').toLowerCase().replace(/\s+/g, '-');
+  const plain = segment.toLowerCase().normalize('NFC').replace(/\s+/g, '-');
   const safe = plain.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^\.+|\.+$/g, '');
   const fits = Buffer.byteLength(safe) <= LONGEST_SEGMENT * 2 && safe.length <= LONGEST_SEGMENT;
   if (safe === plain && fits && !WINDOWS_RESERVED.test(safe)) return safe;

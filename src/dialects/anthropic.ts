@@ -51,6 +51,10 @@ export const anthropic: Dialect = {
     } else if (at(data, 'type') === 'content_block_delta') {
       const text = textAt(delta, 'text') ?? textAt(delta, 'partial_json') ?? textAt(delta, 'thinking') ?? '';
       answer.add({ kind: 'assistant', text }, key);
+    } else if (at(data, 'type') === 'content_block_stop') {
+      // A call with no arguments has no deltas.
+      const last = answer.steps.at(-1);
+      if (last?.kind === 'call') last.text ||= '{}';
     } else if (listAt(data, 'content').length) for (const step of steps(data)) answer.add(step);
     answer.finish = textAt(delta ?? data, 'stop_reason') ?? answer.finish;
     const usage = at(data, 'usage') ?? at(data, 'message', 'usage');

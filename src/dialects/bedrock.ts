@@ -1,7 +1,8 @@
-import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
-import type { Step } from '../core/step.js';
+import { at, type Json, numberAt, textAt } from '../core/json.js';
+import type { Answer, Step } from '../core/step.js';
 import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
+import { openaiChat } from './openai-chat.js';
 
 /** Reads a whole block, the start of one, or a delta. */
 function blockStep(block: Json, speaker: Step['kind']): Step {
@@ -13,10 +14,34 @@ function blockStep(block: Json, speaker: Step['kind']): Step {
   return { kind: 'reasoning', text: textAt(at(reasoningContent, 'reasoningText') ?? reasoningContent, 'text') ?? '' };
 }
 
-const steps = (message: Json): Step[] =>
-  listAt(message, 'content').map((block) => blockStep(block, speakerOf(message)));
+function steps(message: Json): Step[] {
+  const content = at(message, 'content');
+  if (!Array.isArray(content)) return openaiChat.steps(message);
+  return content.map((block) => blockStep(block, speakerOf(message)));
+}
 
-/** Bedrock's Converse API. */
+/** Where InvokeModel's replies have their text: Titan streamed and whole, Llama, Mistral, Cohere, AI21. */
+const INVOKED_TEXT = [
+  ['outputText'],
+  ['results', 0, 'outputText'],
+  ['generation'],
+  ['outputs', 0, 'text'],
+  ['generations', 0, 'text'],
+  ['completions', 0, 'data', 'text'],
+];
+const INPUT_COUNTS = ['inputTokens', 'cacheReadInputTokens', 'cacheWriteInputTokens'];
+
+function readInvoked(data: Json, answer: Answer): void {
+  if (at(data, 'choices')) openaiChat.read(data, answer);
+  const text = INVOKED_TEXT.map((path) => textAt(data, ...path)).find(Boolean);
+  if (text) answer.add({ kind: 'assistant', text }, 'text');
+  answer.count(numberAt(data, 'inputTextTokenCount'), numberAt(data, 'results', 0, 'tokenCount'));
+  answer.count(numberAt(data, 'prompt_token_count'), numberAt(data, 'generation_token_count'));
+  const metrics = at(data, 'amazon-bedrock-invocationMetrics');
+  answer.count(numberAt(metrics, 'inputTokenCount'), numberAt(metrics, 'outputTokenCount'));
+}
+
+/** Bedrock's Converse API, and InvokeModel for models other than Anthropic's. */
 export const bedrock: Dialect = {
   name: 'bedrock',
   fields: { system: ['system'], tools: ['toolConfig'], messages: ['messages', 'prompt', 'inputText'] },
@@ -31,12 +56,16 @@ export const bedrock: Dialect = {
     return /^(?:messageStart|contentBlock)/.test(name) ? 'more' : undefined;
   },
 
-  read(data, answer) {
+  read(event, answer) {
+    readInvoked(event, answer);
+    // Through InvokeModel, Nova sends Converse's events, each under its name.
+    const data = at(event, 'contentBlockDelta') ?? at(event, 'contentBlockStart') ?? at(event, 'messageStop') ?? event;
     const block = at(data, 'start') ?? at(data, 'delta');
     if (block) answer.add(blockStep(block, 'assistant'), String(at(data, 'contentBlockIndex')));
     for (const step of steps(at(data, 'output', 'message') ?? null)) answer.add(step);
     answer.finish = textAt(data, 'stopReason') ?? answer.finish;
-    answer.count(numberAt(data, 'usage', 'inputTokens'), numberAt(data, 'usage', 'outputTokens'));
+    const input = INPUT_COUNTS.reduce((sum, name) => sum + (numberAt(data, 'usage', name) ?? 0), 0);
+    answer.count(input, numberAt(data, 'usage', 'outputTokens'));
   },
 
   error: (_, __, message) => ({ body: { message }, headers: { 'x-amzn-errortype': 'ValidationException' } }),

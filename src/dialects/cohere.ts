@@ -4,7 +4,7 @@ import { callOf, openaiChat } from './openai-chat.js';
 
 const EVENT = /^(?:(?:message|content|tool-plan|tool-call|citation)-(?:start|delta|end)|stream-start|text-generation)$/;
 
-/** Cohere's chat, versions 1 and 2. */
+/** Cohere's chat, versions 1 and 2. Other vendors answer at the same path in OpenAI's shape. */
 export const cohere: Dialect = {
   ...openaiChat,
   name: 'cohere',
@@ -12,13 +12,16 @@ export const cohere: Dialect = {
   bookkeeping: [],
   defaults: { stream: false },
 
-  progress({ data }) {
+  progress(event, request, finished) {
+    const { data } = event;
+    if (!data || at(data, 'choices')) return openaiChat.progress(event, request, finished);
     const type = textAt(data, 'type') ?? textAt(data, 'event_type') ?? '';
     if (type !== 'message-end' && type !== 'stream-end') return EVENT.test(type) ? 'more' : undefined;
     return textAt(at(data, 'delta') ?? data, 'finish_reason') === 'ERROR' ? 'error' : 'complete';
   },
 
   read(data, answer) {
+    if (at(data, 'choices')) return openaiChat.read(data, answer);
     const body = at(data, 'delta') ?? data;
     const message = at(body, 'message');
     const each = (key: string) => [at(message, key) ?? []].flat();

@@ -1,12 +1,22 @@
-import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import { at, type Json, type JsonObject, listAt, numberAt, textAt } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { argumentsOf, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
 
+/** Tools that Gemini runs itself. */
+function serverStep(part: Json): Step | undefined {
+  const { executableCode, codeExecutionResult, toolCall, toolResponse } = Object(part) as JsonObject;
+  const tool = toolCall ?? toolResponse ?? executableCode ?? codeExecutionResult;
+  if (!tool) return undefined;
+  const name = textAt(tool, 'toolType') ?? 'code_execution';
+  const text = argumentsOf(executableCode ?? at(tool, 'args') ?? at(tool, 'response') ?? at(tool, 'output'));
+  return { kind: toolCall || executableCode ? 'call' : 'result', id: textAt(tool, 'id'), name, text };
+}
+
 function partStep(part: Json, speaker: Step['kind']): Step {
   const call = at(part, 'functionCall') ?? at(part, 'function_call');
   const tool = call ?? at(part, 'functionResponse') ?? at(part, 'function_response');
-  if (!tool) return { kind: at(part, 'thought') ? 'reasoning' : speaker, text: textOf(part) };
+  if (!tool) return serverStep(part) ?? { kind: at(part, 'thought') ? 'reasoning' : speaker, text: textOf(part) };
   const text = argumentsOf(at(tool, call ? 'args' : 'response'));
   return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text };
 }
@@ -38,11 +48,14 @@ export const gemini: Dialect = {
     const candidate = listAt(data, 'candidates').find((each) => !at(each, 'index'));
     for (const part of listAt(candidate, 'content', 'parts')) {
       const step = partStep(part, 'assistant');
-      answer.add(step, step.kind === 'call' ? undefined : step.kind);
+      answer.add(step, step.name ? undefined : step.kind);
     }
     answer.finish = textAt(candidate, 'finishReason') ?? answer.finish;
     const count = (name: string): number => numberAt(data, 'usageMetadata', name) ?? 0;
-    answer.count(count('promptTokenCount'), count('candidatesTokenCount') + count('thoughtsTokenCount'));
+    answer.count(
+      count('promptTokenCount') + count('toolUsePromptTokenCount'),
+      count('candidatesTokenCount') + count('thoughtsTokenCount'),
+    );
   },
 
   error: (status, _, message) => ({ body: { error: { code: status, message, status: 'FAILED_PRECONDITION' } } }),

@@ -1,4 +1,4 @@
-import { numberAt } from '../core/json.js';
+import { at, numberAt } from '../core/json.js';
 import type { Dialect } from './dialect.js';
 import { openaiChat } from './openai-chat.js';
 
@@ -13,8 +13,12 @@ export const generic: Dialect = {
   steps: () => [],
   progress: () => undefined,
   read(data, answer) {
-    const input = numberAt(data, 'usage', 'prompt_tokens') ?? numberAt(data, 'usage', 'input_tokens');
-    answer.count(input, numberAt(data, 'usage', 'completion_tokens') ?? numberAt(data, 'usage', 'output_tokens'));
+    const usage = at(data, 'usage') ?? at(data, 'usageMetadata') ?? at(data, 'meta', 'billed_units');
+    const count = (...names: string[]): number | undefined => names.map((name) => numberAt(usage, name)).find(Boolean);
+    answer.count(
+      count('prompt_tokens', 'input_tokens', 'promptTokenCount'),
+      count('completion_tokens', 'output_tokens'),
+    );
   },
   error: openaiChat.error,
 };

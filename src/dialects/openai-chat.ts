@@ -1,4 +1,4 @@
-import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import { at, type Json, listAt, numberAt, textAt, tryParse } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { argumentsOf, plainMessage, said, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
@@ -10,16 +10,29 @@ export const callOf = (call: Json | undefined): Step => ({
   text: argumentsOf(at(call, 'function', 'arguments') ?? at(call, 'custom', 'input')),
 });
 
-const reasoningOf = (message: Json | undefined): string =>
-  textAt(message, 'reasoning_content') ?? textAt(message, 'reasoning') ?? textAt(message, 'thinking') ?? '';
+/** Mistral and Cohere put reasoning among the content blocks. */
+const isThinking = (block: Json): boolean => at(block, 'type') === 'thinking';
+
+function reasoningOf(message: Json | undefined): string {
+  const field = textAt(message, 'reasoning_content') ?? textAt(message, 'reasoning') ?? textAt(message, 'thinking');
+  return field ?? textOf(listAt(message, 'content').flatMap((block) => at(block, 'thinking') ?? []));
+}
+
+function contentOf(message: Json | undefined): string {
+  const content = at(message, 'content');
+  return textOf(Array.isArray(content) ? content.filter((block) => !isThinking(block)) : content);
+}
 
 /** Adds a whole assistant message, or one delta of it. */
 export function readChatMessage(message: Json | undefined, answer: Answer): void {
   answer.add({ kind: 'reasoning', text: reasoningOf(message) }, 'reasoning');
-  answer.add({ kind: 'assistant', text: textOf(at(message, 'content')) + (textAt(message, 'refusal') ?? '') }, 'text');
+  answer.add({ kind: 'assistant', text: contentOf(message) + (textAt(message, 'refusal') ?? '') }, 'text');
   for (const call of listAt(message, 'tool_calls')) {
     const index = numberAt(call, 'index');
-    answer.add(callOf(call), index === undefined ? undefined : `call ${index}`);
+    const step = callOf(call);
+    // Some servers send each call whole, and give them all index 0.
+    const isWhole = step.name && step.text.length > 2 && tryParse(step.text) !== undefined;
+    answer.add(step, index === undefined || isWhole ? undefined : `call ${index}`);
   }
 }
 
@@ -42,7 +55,7 @@ export const openaiChat: Dialect = {
 
   steps(message) {
     if (typeof message === 'string') return said('user', message);
-    const text = textOf(at(message, 'content'));
+    const text = contentOf(message);
     if (at(message, 'role') === 'tool' || at(message, 'role') === 'function') {
       const name = textAt(message, 'name') ?? textAt(message, 'tool_name');
       return [{ kind: 'result', text, id: textAt(message, 'tool_call_id'), name }];
@@ -67,7 +80,9 @@ export const openaiChat: Dialect = {
     readChatMessage(at(choice, 'delta') ?? at(choice, 'message') ?? { content: at(choice, 'text') ?? null }, answer);
     answer.finish = textAt(choice, 'finish_reason') || answer.finish;
     const usage = at(data, 'usage') ?? at(data, 'x_groq', 'usage');
-    answer.count(numberAt(usage, 'prompt_tokens'), numberAt(usage, 'completion_tokens'));
+    const [input, output, total] = ['prompt', 'completion', 'total'].map((name) => numberAt(usage, `${name}_tokens`));
+    // Gemini and xAI count reasoning in the total alone.
+    answer.count(input, Math.max(output ?? 0, input && total ? total - input : 0));
   },
 
   error: (_, code, message) => ({ body: { error: { message, type: 'invalid_request_error', param: null, code } } }),

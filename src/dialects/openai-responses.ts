@@ -13,7 +13,13 @@ function steps(item: Json): Step[] {
   if (type === 'reasoning') return said('reasoning', textOf(at(item, 'summary')) || textOf(at(item, 'content')));
   if (type.endsWith('_output')) return [{ kind: 'result', id, text: textOf(at(item, 'output')) }];
   if (!type.endsWith('_call')) return [];
-  const text = argumentsOf(at(item, 'arguments') ?? at(item, 'input') ?? at(item, 'action'));
+  const [code, queries] = [at(item, 'code'), at(item, 'queries')];
+  const text = argumentsOf(
+    at(item, 'arguments') ??
+      at(item, 'input') ??
+      at(item, 'action') ??
+      (code || queries ? ({ code, queries } as Json) : null),
+  );
   return [{ kind: 'call', id, name: textAt(item, 'name') ?? type.slice(0, -5), text }];
 }
 

@@ -35,8 +35,9 @@ export class Links {
     const { origin } = new URL(this.upstream);
     const url = /^\/(?!\/)/.test(link) ? origin + link : link;
     const root = this.upstream.replace(/\/v\d\w*$/, '');
-    if (!url.startsWith(`${root}/`)) return link;
-    this.isUsed = true;
-    return this.base + url.slice(root.length);
+    // The proxy reaches only what lies below the route's URL. A relative link to the rest has to name the upstream.
+    const led = url.startsWith(`${this.upstream}/`) ? this.base + url.slice(root.length) : url;
+    this.isUsed ||= led !== link;
+    return led;
   }
 }

@@ -39,6 +39,10 @@ const LINGER_MS = 1000;
 /** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
 const UNKNOWN_LINGER_MS = 3000;
 
+/** How the OpenAI, Anthropic, Groq and AWS SDKs mark a retry. A request that was cancelled and sent anew is a repeat. */
+const isRetry = (headers: IncomingHttpHeaders): boolean =>
+  Number(headers['x-stainless-retry-count']) > 0 || /\battempt=(?!1\b)\d/.test(String(headers['amz-sdk-request']));
+
 /** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
 export class LiveCall {
   readonly #abort = new AbortController();
@@ -63,7 +67,11 @@ export class LiveCall {
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
     this.#hasDummyKey = [incoming.rest, ...Object.values(incoming.headers)].some((value) => value?.includes(DUMMY_KEY));
-    response.on('close', () => this.windDown());
+    if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
+    response.on('close', () => {
+      if (attempt && !this.#isOver && !this.#framer?.size) take.recorder.desert(attempt);
+      this.windDown();
+    });
   }
 
   /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */
@@ -114,7 +122,7 @@ export class LiveCall {
 
     const stored = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
     const reply = (): Reply => ({ status, headers: stored, ...framer.body() });
-    const holdsBack = !!settings.links && hasLinksInBody(path);
+    const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
@@ -149,7 +157,7 @@ export class LiveCall {
     // Some models mark every chunk as the last, and go on.
     this.#linger?.refresh();
     const { attempt } = this;
-    if (attempt && !this.#fault && !this.#watch.hasError)
+    if (attempt && !attempt.isSuperseded && !this.#fault && !this.#watch.hasError)
       this.#guard(() => this.take.recorder.draft(attempt, reply(), this.#origin()));
   }
 
@@ -186,7 +194,7 @@ export class LiveCall {
     if (!attempt) return;
     this.#guard(() => take.recorder.abandon(attempt));
     const line = `cassette "${take.cassette}", ${targetOf(this.asked.print.request)}: ${why}`;
-    if (!attempt.old) take.tally.leftOut(this.#key(), take.redactor.text(line));
+    if (!attempt.old && !attempt.isSuperseded) take.tally.leftOut(this.#key(), take.redactor.text(line));
   }
 
   /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
@@ -7,7 +7,7 @@ import { lazy } from '../core/lazy.js';
 import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
-import { ifPresent, Journal, readLeftovers } from './journal.js';
+import { ifPresent, isAbandoned, Journal, journalsIn, readJournal } from './journal.js';
 import { shown, TrajectoryFile } from './trajectory-file.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');
@@ -35,20 +35,16 @@ export class FileStore {
   /** With `mayWrite`, journals that a dead process left are folded in; without, they are only read. */
   constructor(
     dir: string,
-    mayWrite: boolean,
+    private readonly mayWrite: boolean,
     private readonly log?: Log,
   ) {
     this.dir = path.resolve(dir);
     this.#work = path.join(this.dir, WORK_FOLDER);
-    for (const { file, changes, isAbandoned, isDamaged } of readLeftovers(this.#work)) {
-      if (isDamaged) log?.warn({}, `${shown(file)} is damaged. What it lost has to be recorded again.`);
-      if (isAbandoned && mayWrite) {
-        this.#spent.push(file);
-        for (const change of changes) this.#apply(change);
-        continue;
-      }
+    this.#adopt();
+    for (const file of this.#othersJournals()) {
+      const changes = this.#changesIn(file);
       for (const change of changes) this.#open(change.cassette, change.file).borrowed.push(change);
-      if (!isAbandoned || !changes.length) continue;
+      if (!changes.length || !isAbandoned(file)) continue;
       const advice =
         'They replay here, but git ignores them. Start once with --mode auto to write them to the cassettes.';
       log?.warn({}, `${shown(file)} holds ${plural(changes.length, 'recording')} from an interrupted run. ${advice}`);
@@ -118,6 +114,31 @@ export class FileStore {
     return this.#folding;
   }
 
+  #othersJournals(): string[] {
+    return journalsIn(this.#work).filter((file) => file !== this.#journal?.file && !this.#spent.includes(file));
+  }
+
+  #changesIn(journal: string): Change[] {
+    const { changes, isDamaged } = readJournal(journal);
+    if (isDamaged) this.log?.warn({}, `${shown(journal)} is damaged. What it lost has to be recorded again.`);
+    return changes;
+  }
+
+  /** Takes over the journals of processes that have died, before this one started or since. */
+  #adopt(): void {
+    for (const file of this.mayWrite ? this.#othersJournals().filter(isAbandoned) : []) {
+      for (const change of this.#changesIn(file)) this.#apply(change);
+      this.#spent.push(file);
+    }
+  }
+
+  #makeWorkFolder(): void {
+    mkdirSync(this.#work, { recursive: true });
+    // Another user's process may have made it, and writing it again would let git see the folder for a moment.
+    const ignore = path.join(this.#work, '.gitignore');
+    if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+  }
+
   #open(cassette: string, name: string): TrajectoryFile {
     const files = this.#cassettes.get(cassette) ?? new Map<string, TrajectoryFile>();
     const file = files.get(name) ?? new TrajectoryFile(path.join(this.dir, cassette, name));
@@ -134,8 +155,7 @@ export class FileStore {
   #note(key: string, change?: Change): void {
     try {
       if (!this.#journal) {
-        mkdirSync(this.#work, { recursive: true });
-        writeFileSync(path.join(this.#work, '.gitignore'), '*\n');
+        this.#makeWorkFolder();
         this.#journal = new Journal(this.#work);
       }
       this.#journal.write(key, change);
@@ -163,8 +183,10 @@ export class FileStore {
       this.#journal = undefined;
       for (const [key, change] of this.#drafts) this.#note(key, change);
     }
+    this.#adopt();
     const spent = [...this.#spent];
     if (this.#dirty.size) {
+      this.#makeWorkFolder();
       const onCompromised = (error: Error): void =>
         this.log?.warn({}, `Lost the lock on the cassettes: ${error.message}`);
       const unlock = await lockfile().lock(this.#work, {
@@ -173,12 +195,15 @@ export class FileStore {
         onCompromised,
       });
       const queue = [...this.#dirty].values();
+      // A file that cannot be written does not keep the others from it.
+      const faults: unknown[] = [];
       const writers = Array.from({ length: WRITES_AT_ONCE }, async (_, writer) => {
-        for (const file of queue) await this.#write(file, path.join(this.#work, `${process.pid}-${writer}.tmp`));
+        const scratch = path.join(this.#work, `${process.pid}-${writer}.tmp`);
+        for (const file of queue) await this.#write(file, scratch).catch((error) => faults.push(error));
       });
-      const failed = (await Promise.allSettled(writers)).find((result) => result.status === 'rejected');
+      await Promise.all(writers);
       await unlock();
-      if (failed) throw failed.reason;
+      if (faults.length) throw faults[0];
     }
     await Promise.all(spent.map((file) => rm(file, { force: true })));
     this.#spent = this.#spent.filter((file) => !spent.includes(file));

@@ -59,19 +59,16 @@ function isRunning(pid: number): boolean {
 }
 
 export interface Leftover {
-  file: string;
   changes: Change[];
-  /** False if its process may still be writing it. */
-  isAbandoned: boolean;
   /** True if a whole line of it makes no sense. */
   isDamaged: boolean;
 }
 
-function readJournal(file: string): Leftover {
+export function readJournal(file: string): Leftover {
   const bodies = new BodyReader();
   const changes = new Map<string, Change>();
   let isDamaged = false;
-  for (const text of readFileSync(file, 'utf8').split('\n')) {
+  for (const text of ifPresent(() => readFileSync(file, 'utf8'), '').split('\n')) {
     // A line that was cut short belongs to a reply that no client got in full.
     const { key, cassette, file: name, put, drop } = (tryParse(text) ?? {}) as Partial<Line>;
     if (!key) continue;
@@ -85,16 +82,16 @@ function readJournal(file: string): Leftover {
       isDamaged = true;
     }
   }
+  return { isDamaged, changes: [...changes.values()] };
+}
+
+/** False if the journal's process may still be writing it. */
+export function isAbandoned(file: string): boolean {
   const [opened, host, pid] = path.basename(file).split('-');
   // A container that is started again gives us the process id of the one that died.
   const isOurForerunner = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
-  const hasDied = host === HOST && (isOurForerunner || !isRunning(Number(pid)));
-  return {
-    file,
-    isDamaged,
-    changes: [...changes.values()],
-    isAbandoned: hasDied || statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS,
-  };
+  if (host === HOST && (isOurForerunner || !isRunning(Number(pid)))) return true;
+  return ifPresent(() => statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS, false);
 }
 
 /** The result of `read`, or `otherwise` if what it reads is not there. */
@@ -107,9 +104,9 @@ export function ifPresent<T>(read: () => T, otherwise: T): T {
   }
 }
 
-/** The journals of other processes, oldest first. */
-export const readLeftovers = (folder: string): Leftover[] =>
+/** Oldest first. */
+export const journalsIn = (folder: string): string[] =>
   ifPresent(() => readdirSync(folder), [])
     .filter((name) => name.endsWith('.jsonl'))
     .sort()
-    .flatMap((name) => ifPresent(() => [readJournal(path.join(folder, name))], []));
+    .map((name) => path.join(folder, name));

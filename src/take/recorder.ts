@@ -24,12 +24,19 @@ export interface Attempt {
   isForced: boolean;
   /** The trajectories whose new ids this request quotes. */
   quotes: Iterable<Hold>;
+  /** The same request, whose client gave up before it had any of the reply. */
+  retryOf?: Attempt;
+  /** True once a retry has been saved in its place. */
+  isSuperseded?: boolean;
   drafted?: { change: Change; frames: number };
 }
+
+const earlierTries = ({ retryOf }: Attempt): Attempt[] => (retryOf ? [retryOf, ...earlierTries(retryOf)] : []);
 
 /** Saves a take's live replies. One that is the same as before is held back until its trajectory changes. */
 export class Recorder {
   readonly #holds = new Map<string, Hold>();
+  readonly #unseen = new Map<string, Attempt>();
 
   constructor(private readonly take: Take) {}
 
@@ -49,6 +56,25 @@ export class Recorder {
     return { id: randomBytes(4).toString('hex'), asked, file, old, isForced, quotes };
   }
 
+  /** Notes that the client left before it had any of the reply. */
+  desert(attempt: Attempt): void {
+    this.#unseen.set(attempt.asked.print.exact, attempt);
+  }
+
+  /**
+   * After a timeout, the conversation goes on from the retry's reply, so that takes the place of the first.
+   * Replay does not time out, and would otherwise serve the reply that nobody saw.
+   */
+  follow(attempt: Attempt, isRetry: boolean): void {
+    const { exact } = attempt.asked.print;
+    const retryOf = this.#unseen.get(exact);
+    this.#unseen.delete(exact);
+    if (!retryOf || !isRetry) return;
+    if (attempt.old) this.take.cursors.giveBack(attempt.old.entry);
+    if (retryOf.old) this.take.cursors.use(retryOf.old);
+    Object.assign(attempt, { retryOf, file: retryOf.file, old: retryOf.old, isForced: true });
+  }
+
   /** Makes a reply that is complete, but whose stream is still open, safe from a crash. */
   draft(attempt: Attempt, reply: Reply, origin?: string): void {
     attempt.drafted = { change: this.#change(attempt, reply, origin), frames: reply.frames.length };
@@ -56,6 +82,9 @@ export class Recorder {
   }
 
   abandon(attempt: Attempt): void {
+    const { exact } = attempt.asked.print;
+    if (this.#unseen.get(exact) === attempt) this.#unseen.delete(exact);
+    if (attempt.retryOf && !attempt.isSuperseded) this.desert(attempt.retryOf);
     if (attempt.old) this.take.cursors.giveBack(attempt.old.entry);
     this.take.studio.store.withdraw(attempt.id);
   }
@@ -63,6 +92,11 @@ export class Recorder {
   /** Returns false if the old recording was as good. */
   save(attempt: Attempt, reply: Reply, origin?: string): boolean {
     const { asked, file, old, quotes, drafted } = attempt;
+    if (attempt.isSuperseded) {
+      this.take.studio.store.withdraw(attempt.id);
+      return true;
+    }
+    for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
     const change = drafted?.frames === reply.frames.length ? drafted.change : this.#change(attempt, reply, origin);
     for (const { kind, value } of slotsOf(asked.print)) {
       const isId = kind === 'id' || kind === 'bound' || kind === 'named';
@@ -95,7 +129,8 @@ export class Recorder {
     if (entry) this.take.cursors.use({ entry });
   }
 
-  #change({ id, asked, file, old }: Attempt, reply: Reply, origin?: string): Change {
+  #change(attempt: Attempt, reply: Reply, origin?: string): Change {
+    const { id, asked, file, old } = attempt;
     const { print, world } = asked;
     const slots = slotsOf(print);
     const aliases = slots.flatMap(({ kind, value }): [string, string][] => {
@@ -116,6 +151,7 @@ export class Recorder {
       aliases: Object.fromEntries(aliases),
       origin,
     });
-    return { cassette: this.take.index.cassette, file, put, drop: old && [old.entry.recording.id] };
+    const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
+    return { cassette: this.take.index.cassette, file, put, drop };
   }
 }

@@ -36,8 +36,8 @@ export interface LiveReply {
 
 /** All outbound traffic. */
 export class UpstreamClient {
-  #direct?: Dispatcher;
-  #proxied?: Dispatcher;
+  /** By the URL of their proxy. */
+  readonly #dispatchers = new Map<string, Dispatcher>();
 
   constructor(
     private readonly addresses: Addresses,
@@ -66,7 +66,8 @@ export class UpstreamClient {
       if (signal.aborted) {
         throw new RepriseError('upstream_failed', `The call to ${url.origin} was given up before it had an answer.`);
       }
-      const advice = `Check the network and the URL (--upstream ${route}=URL).`;
+      const proxy = this.#proxyVariable(url);
+      const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
       throw new RepriseError(
         'upstream_failed',
         `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,
@@ -75,21 +76,30 @@ export class UpstreamClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#direct?.destroy(), this.#proxied?.destroy()]);
+    await Promise.all([...this.#dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+  }
+
+  #variable(name: string): string {
+    return this.env[name.toLowerCase()] || this.env[name] || '';
+  }
+
+  /** The variable that names a proxy for this URL. NO_PROXY may still exempt it. */
+  #proxyVariable({ protocol }: URL): string | undefined {
+    return (protocol === 'https:' ? ['HTTPS_PROXY', 'HTTP_PROXY'] : ['HTTP_PROXY']).find((name) =>
+      this.#variable(name),
+    );
   }
 
   #dispatcher(url: URL): Dispatcher {
-    const variable = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || '';
-    const [httpProxy, httpsProxy] = ['HTTP_PROXY', 'HTTPS_PROXY'].map((name) =>
-      variable(name).replace(/^(?=.)(?!\w+:\/\/)/, 'http://'),
-    );
-    const proxy = url.protocol === 'https:' ? httpsProxy || httpProxy : httpProxy;
+    const name = this.#proxyVariable(url);
+    const proxy = name && this.#variable(name).replace(/^(?!\w+:\/\/)/, 'http://');
     // A proxy on another machine cannot reach this one's loopback.
-    if (!proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname))) {
-      this.#direct ??= new (undici().Agent)();
-      return this.#direct;
-    }
-    this.#proxied ??= new (undici().EnvHttpProxyAgent)({ httpProxy, httpsProxy, noProxy: variable('NO_PROXY') });
-    return this.#proxied;
+    const isDirect = !proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname));
+    const key = isDirect ? '' : proxy;
+    // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
+    const options = { httpProxy: key, httpsProxy: key, noProxy: this.#variable('NO_PROXY'), proxyTunnel: false };
+    const dispatcher = this.#dispatchers.get(key) ?? new (undici().EnvHttpProxyAgent)(options);
+    this.#dispatchers.set(key, dispatcher);
+    return dispatcher;
   }
 }

@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { describe, expect, test, vi } from 'vitest';
+import { ask, CHAT, chat, completion, sendJson } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+
+const saying = (text, status) => (_, response) => sendJson(response, completion(text), status);
+
+/** Asks and hangs up before any reply. Gives the upstream's side, still to be answered. */
+async function timeOut(box, proxy) {
+  const arrived = new Promise((resolve) => {
+    box.upstream.answer = (_, response) => resolve(response);
+  });
+  const sent = request(proxy.url + CHAT, { method: 'POST', agent: false }).end(JSON.stringify(chat('Hi')));
+  const response = await arrived;
+  await once(sent.destroy(), 'error');
+  await fetch(`${proxy.url}/livez`);
+  return response;
+}
+
+describe.each(['auto', 'record'])('in %s, a client that times out', (mode) => {
+  async function begin() {
+    const box = await sandbox(saying('Old'));
+    if (mode === 'record') await ask(await box.open('auto'), chat('Hi'));
+    const proxy = await box.open(mode);
+    const slow = await timeOut(box, proxy);
+    async function finish() {
+      const before = proxy.report().counts.recorded;
+      saying('Unseen')(undefined, slow);
+      await vi.waitFor(() => expect(proxy.report().counts.recorded).toBe(before + 1), { interval: 5, timeout: 5000 });
+    }
+    function retry(text, status, count = 1) {
+      box.upstream.answer = saying(text, status);
+      return ask(proxy, chat('Hi'), { headers: { 'x-stainless-retry-count': count } });
+    }
+    async function replayed() {
+      const replay = await box.open('replay');
+      const replies = [await ask(replay, chat('Hi')), await ask(replay, chat('Hi'))];
+      return replies.filter(({ outcome }) => outcome === 'replayed').map(({ said }) => said);
+    }
+    return { finish, retry, replayed };
+  }
+
+  test('has its reply saved', async () => {
+    const { finish, replayed } = await begin();
+    await finish();
+    expect(await replayed()).toEqual(['Unseen']);
+  });
+
+  test.each(['before', 'after'])('and retries gets the reply it saw, if the first came %s it', async (when) => {
+    const { finish, retry, replayed } = await begin();
+    if (when === 'before') await finish();
+    await retry('Busy', 429);
+    await retry('Seen');
+    if (when === 'after') await finish();
+    expect(await replayed()).toEqual(['Seen']);
+  });
+
+  test('and sends the request anew has made a repeat', async () => {
+    const { finish, retry, replayed } = await begin();
+    await finish();
+    await retry('Again', 200, 0);
+    expect(await replayed()).toEqual(['Unseen', 'Again']);
+  });
+});
