@@ -5,7 +5,8 @@ import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
 import { accept as plan } from '../take/accept.js';
-import { changeLines } from '../take/miss-text.js';
+import type { Repair } from '../take/diagnosis.js';
+import { changeLines, situation } from '../take/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { print, printJson } from './output.js';
 
@@ -15,8 +16,9 @@ function listing(cause: Cause): string {
     : cause.isSetupOnly
       ? 'covered by --all'
       : 'accept it by its number';
-  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')}, first in cassette "${cause.cassette}", ${cause.target} (${scope})`;
-  return [head, ...changeLines(cause)].map(oneLine).join('\n   ');
+  const others = cause.cassettes > 1 ? ` and ${plural(cause.cassettes - 1, 'other')}` : '';
+  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')} in cassette "${cause.cassette}"${others}, ${cause.target} (${scope})`;
+  return [head, situation(cause) ?? [], changeLines(cause)].flat().map(oneLine).join('\n   ');
 }
 
 function byNumber(causes: Cause[], number: string): Cause {
@@ -43,36 +45,35 @@ export async function accept(
     else if (!causes.length) print('Nothing to accept: the last run in this folder missed nothing.');
     else {
       const advice = all
-        ? 'None of these changes only a system prompt or a tool, so --all accepted nothing.'
+        ? 'No cause can be accepted as a change to only system prompts and tools, so --all accepted nothing.'
         : 'Nothing has been changed yet.';
-      print(
-        `${causes.map(listing).join('\n\n')}\n\n${advice}\nTo keep the recorded answers for a change: reprise accept N`,
-      );
+      const next = causes.some(({ repairs }) => repairs.length)
+        ? 'To keep the recorded answers for a change: reprise accept N'
+        : 'Record these with --mode auto.';
+      print(`${causes.map(listing).join('\n\n')}\n\n${advice}\n${next}`);
     }
     return 0;
   }
 
   const studio = openStudio({ ...config, dir: last.dir }, readDotenvs(config.cwd), true);
-  const { changes, outdated } = plan(
-    studio,
-    [...chosen].flatMap((cause) => cause.repairs),
-    new Set(last.replayed),
-  );
+  const left = causes.filter((cause) => !chosen.has(cause));
+  const repairsOf = (some: Cause[]): Repair[] => some.flatMap((cause) => cause.repairs);
+  const { changes, outdated } = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
   for (const change of changes) studio.store.commit(change);
   await studio.store.flush();
-  const left = causes.filter((cause) => !chosen.has(cause));
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
   if (json) printJson({ requests: changes.length, files, outdated, causesLeft: left.map((cause) => cause.number) });
   else {
-    print(
-      `Accepted: ${plural(changes.length, 'stored request')} in ${plural(files.length, 'file')} changed, and the answers kept.`,
-    );
-    if (changes.length)
+    if (changes.length) {
+      print(
+        `Accepted: ${plural(changes.length, 'stored request')} in ${plural(files.length, 'file')} changed, and the answers kept.`,
+      );
       print('They are marked as accepted until they are recorded again (--mode auto --refresh-accepted).');
+    }
     if (outdated)
       print(`${plural(outdated, 'recording')} had changed since that run. Replay again to see what is left.`);
     if (left.length) print(`${plural(left.length, 'cause')} left. List with: reprise accept`);
   }
-  return 0;
+  return changes.length ? 0 : 1;
 }

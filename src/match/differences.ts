@@ -1,51 +1,74 @@
 import { digest } from '../core/digest.js';
 import { applyEdits, type Edit, wordOccurrences } from '../core/edit.js';
 import { at, isItemList, isObject, type Json, type JsonObject, mapStrings, textAt } from '../core/json.js';
-import { clip } from '../core/text.js';
+import { isEncoded } from '../core/text.js';
 import { toolName } from '../dialects/conversation.js';
 import type { Path } from '../wire/json-literals.js';
-import { stringifyExactly } from '../wire/json-number.js';
+import { EXACT_NUMBER } from '../wire/json-number.js';
 import { isNow } from './clock.js';
 import type { Comparison, Side } from './comparison.js';
-import { type Fingerprint, fieldsInOrder } from './fingerprint.js';
+import { brief, type Excerpt, excerptsOf } from './excerpts.js';
+import { type Fingerprint, fieldsInOrder, type Piece } from './fingerprint.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
 import { findSlots, type Reading, type Slot, shapeOf } from './slots.js';
-import { excerpt, hunksOf, spanOf, type Token, tokensOf } from './text-diff.js';
+import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
 
-/** What turns a recorded value into the present one. `path` starts at the request, and a body is in plain form. */
+/**
+ * What turns a recorded value into the present one. `path` starts at the request, a body is in plain form, and `edits`
+ * are at shape offsets.
+ */
 export type Patch =
   | { op: 'set' | 'insert'; path: Path; value: Json }
   | { op: 'remove'; path: Path }
-  | { op: 'reword'; path: Path; reading: Reading; hunks: { at: number; count: number; text: string }[] };
+  | { op: 'reword'; path: Path; reading: Reading; edits: Edit[] };
+
+/** A stretch of text that differs, with what stands around it in the recording. */
+export interface WordSwap {
+  before: string;
+  recorded: string;
+  present: string;
+  after: string;
+}
 
 export interface Difference {
   patch: Patch;
-  /** Short excerpts; undefined where a side has nothing. */
-  recorded?: string;
-  present?: string;
+  excerpts: Excerpt[];
   /** The same for the same change, whatever stands around it. */
   change: string;
-  /** For texts: each stretch that differs, with what comes before it. */
-  swaps?: { before: string; recorded: string; present: string }[];
+  swaps?: WordSwap[];
+  /** Text stands where the recording has a secret, so it may be one that this machine does not know as such. */
+  mayBeSecret?: boolean;
 }
 
-const MOST_DIFFERENCES = 200;
-const brief = (value: Json | undefined): string | undefined =>
-  value === undefined ? undefined : clip(stringifyExactly(value), 160);
+/** Past this many differences, each further text is diffed roughly. */
+const CAREFUL_DIFFERENCES = 30;
+const HIDDEN = '(not shown: it stands where a secret stood)';
 
-export function tokenise(text: string, reading: Reading, print: Fingerprint, rules: Rules): Token[] {
-  return tokensOf(text, slotsIn(text, reading, print, rules));
+const boundValues = new WeakMap<Fingerprint, string[]>();
+export function slotsIn(text: string, reading: Reading, print: Fingerprint, rules: Rules): Slot[] {
+  if (!boundValues.has(print))
+    boundValues.set(
+      print,
+      print.pieces.flatMap((piece) => piece.bound ?? []),
+    );
+  return findSlots(text, reading, rules, { odd: print.odd, bound: new Set(boundValues.get(print)), learned: {} });
 }
 
-function slotsIn(text: string, reading: Reading, print: Fingerprint, rules: Rules): Slot[] {
-  const bound = print.pieces.flatMap((piece) => piece.bound ?? []);
-  return findSlots(text, reading, rules, { odd: print.odd, bound: new Set(bound), learned: {} });
-}
+const isWords = (value: Json | undefined): value is string =>
+  typeof value === 'string' && !value.startsWith(EXACT_NUMBER) && !isEncoded(value);
+
+const secretsIn = (text: string): number => text.split('REDACTED__').length - 1;
+const hidesSecret = (recorded: string, present: string): boolean =>
+  !!present && secretsIn(recorded) > secretsIn(present);
+
+const areAlike = (a: Json | undefined, b: Json | undefined): boolean =>
+  toolName(a) === toolName(b) && textAt(a, 'role') === textAt(b, 'role');
 
 /** Finds what, beyond all that is forgiven, sets a present request apart from a recorded one. */
 export class Differ {
   readonly #found: Difference[] = [];
+  readonly #pieces = new Map<Fingerprint, Map<Json, Piece>>();
   readonly #recorded: Side;
   readonly #present: Side;
 
@@ -82,14 +105,14 @@ export class Differ {
   }
 
   #note(patch: Patch, recorded: Json | undefined, present: Json | undefined): void {
-    const change = digest(JSON.stringify([recorded ?? null, present ?? null]));
-    this.#found.push({ patch, recorded: brief(recorded), present: brief(present), change });
+    const [a, b] = [JSON.stringify(recorded) ?? '', JSON.stringify(present) ?? ''];
+    const mayBeSecret = hidesSecret(a, b);
+    const excerpts = [{ recorded: brief(recorded), present: mayBeSecret ? HIDDEN : brief(present) }];
+    this.#found.push({ patch, excerpts, change: digest(`${a} ${b}`), mayBeSecret });
   }
 
   #value(a: Json | undefined, b: Json | undefined, path: Path, place: Place, message: Json): void {
-    if (this.#found.length >= MOST_DIFFERENCES) return;
-    if (typeof a === 'string' && typeof b === 'string' && !(a + b).includes('\0number:'))
-      this.#text(a, b, path, place.reading);
+    if (isWords(a) && isWords(b)) this.#text(a, b, path, place.reading);
     else if (Array.isArray(a) && Array.isArray(b)) this.#list(a, b, path, place, message);
     else if (isObject(a) && isObject(b)) this.#object(a, b, path, place, message);
     else if (a === b || (place.isPayload && this.#areTimes(a, b))) return;
@@ -105,7 +128,9 @@ export class Differ {
     const spare = Object.keys(b).filter((key) => !Object.hasOwn(a, key));
     for (const key of Object.keys(a).sort()) {
       // A key may itself be a path or an id.
-      const twin = Object.hasOwn(b, key) ? -1 : spare.findIndex((other) => this.#isForgiven(key, other, place.reading));
+      const twin = Object.hasOwn(b, key)
+        ? -1
+        : spare.findIndex((other) => this.#isForgiven(key, other, this.#slots(key, other, place.reading)));
       const other = twin < 0 ? key : (spare.splice(twin, 1)[0] as string);
       this.#value(
         a[key],
@@ -120,80 +145,82 @@ export class Differ {
 
   /** `message` is undefined for a top-level list, whose items are the messages. */
   #list(a: Json[], b: Json[], path: Path, place: Place, message: Json | undefined): void {
-    const pair = (i: number, j: number): void =>
+    const isPlain = (item: Json | undefined, print: Fingerprint): boolean =>
+      message === undefined && this.#pieceOf(item, print)?.filling === '';
+    const [then, now] = [this.#recorded.print, this.#present.print];
+    const pair = (i: number, j: number): void => {
+      if (isPlain(a[i], then) && this.#pieceOf(a[i], then)?.shape === this.#pieceOf(b[j], now)?.shape) return;
       this.#value(a[i], b[j], [...path, i], place, message ?? (b[j] as Json));
-    const [aKeys, bKeys] = [this.#keys(a, this.#recorded.print), this.#keys(b, this.#present.print)];
-    const hunks = a.length === b.length && !toolName(a[0]) ? [] : hunksOf(aKeys, bKeys, (x, y) => x === y);
+    };
+    const isAligned = a.length === b.length && a.every((item, index) => areAlike(item, b[index]));
+    const hunks = isAligned ? [] : hunksOf(this.#keys(a, then), this.#keys(b, now), (x, y) => x === y);
     let [i, j] = [0, 0];
     for (const { at: start, count, to } of [...hunks, { at: a.length, count: 0, to: b.length }]) {
       for (; i < start; i++, j++) pair(i, j);
-      const isAlike = (): boolean => toolName(a[i]) === toolName(b[j]) && textAt(a[i], 'role') === textAt(b[j], 'role');
-      for (; i < start + count && j < to && isAlike(); i++, j++) pair(i, j);
+      for (; i < start + count && j < to && areAlike(a[i], b[j]); i++, j++) pair(i, j);
       for (; i < start + count; i++) this.#note({ op: 'remove', path: [...path, i] }, a[i], undefined);
       for (; j < to; j++)
         this.#note({ op: 'insert', path: [...path, i], value: this.#asRecorded(b[j] as Json) }, undefined, b[j]);
     }
   }
 
+  #pieceOf(value: Json | undefined, print: Fingerprint): Piece | undefined {
+    if (!this.#pieces.has(print)) this.#pieces.set(print, new Map(print.pieces.map((piece) => [piece.value, piece])));
+    return isObject(value) ? this.#pieces.get(print)?.get(value) : undefined;
+  }
+
   /** What lines up the items of two lists: a tool's name, or else the item without its slots. */
   #keys(items: Json[], print: Fingerprint): string[] {
-    const shapes = items.length > 8 ? new Map(print.pieces.map(({ value, shape }) => [value, shape])) : undefined;
     const loose = (text: string): string => shapeOf(text, slotsIn(text, 'said', print, this.rules));
-    const shapeFor = (item: Json): string | undefined =>
-      shapes?.get(item) ?? print.pieces.find(({ value }) => value === item)?.shape;
     return items.map(
       (item) =>
         (at(item, 'role') ? undefined : toolName(item)) ??
-        (isObject(item) ? shapeFor(item) : undefined) ??
+        this.#pieceOf(item, print)?.shape ??
         JSON.stringify(mapStrings(item, loose)),
     );
   }
 
-  #isForgiven(a: string, b: string, reading: Reading): boolean {
-    const [xs, ys] = [
+  #slots(a: string, b: string, reading: Reading): [Slot[], Slot[]] {
+    return [
       slotsIn(a, reading, this.#recorded.print, this.rules),
       slotsIn(b, reading, this.#present.print, this.rules),
     ];
+  }
+
+  #isForgiven(a: string, b: string, [xs, ys]: [Slot[], Slot[]]): boolean {
     const counted = (slots: Slot[]): Slot[] => slots.filter(({ kind }) => kind !== 'ignored');
     return shapeOf(a, xs) === shapeOf(b, ys) && this.comparison.slots(counted(xs), counted(ys));
   }
 
   #text(a: string, b: string, path: Path, reading: Reading): void {
-    if (this.#isForgiven(a, b, reading)) return;
-    const [xs, ys] = [
-      tokenise(a, reading, this.#recorded.print, this.rules),
-      tokenise(b, reading, this.#present.print, this.rules),
-    ];
-    const hunks = hunksOf(xs, ys, (x, y) =>
-      x.slot && y.slot ? this.comparison.slot(x.slot, y.slot) : x.text === y.text,
+    const [xs, ys] = this.#slots(a, b, reading);
+    if (this.#isForgiven(a, b, [xs, ys])) return;
+    const spans = swapsOf(
+      { text: a, slots: xs },
+      { text: b, slots: ys },
+      (x, y) => this.comparison.slot(x, y),
+      this.#found.length < CAREFUL_DIFFERENCES ? undefined : 20,
     );
-    const [first] = hunks;
-    if (!first) return;
-    const spans = hunks.map(
-      (hunk) => [spanOf(xs, hunk.at, hunk.at + hunk.count), spanOf(ys, hunk.from, hunk.to)] as const,
-    );
+    if (!spans.length) return;
     const swaps = spans.map(([x, y]) => ({
       before: a.slice(Math.max(0, x.start - 40), x.start),
       recorded: a.slice(x.start, x.end),
       present: b.slice(y.start, y.end),
+      after: a.slice(x.end, x.end + 20),
     }));
-    // Changes that lie close together read best as one.
-    const near = spans.findLast(([x]) => x.start - (spans[0]?.[0].start ?? 0) < 80) as (typeof spans)[number];
+    const edits = spans.map(([{ start, end }], index) => ({
+      start: toShapeOffset(xs, start),
+      end: toShapeOffset(xs, end),
+      text: this.#asRecorded(swaps[index]?.present ?? '') as string,
+    }));
+    const mayBeSecret = swaps.some(({ recorded, present }) => hidesSecret(recorded, present));
+    const excerpts = excerptsOf(a, b, spans);
     this.#found.push({
-      patch: {
-        op: 'reword',
-        path,
-        reading,
-        hunks: hunks.map(({ at: start, count }, index) => ({
-          at: start,
-          count,
-          text: this.#asRecorded(swaps[index]?.present ?? '') as string,
-        })),
-      },
-      recorded: excerpt(a, { start: spanOf(xs, first.at, first.at).start, end: near[0].end }),
-      present: excerpt(b, { start: spanOf(ys, first.from, first.from).start, end: near[1].end }),
+      patch: { op: 'reword', path, reading, edits },
+      excerpts: mayBeSecret ? excerpts.map(({ recorded }) => ({ recorded, present: HIDDEN })) : excerpts,
       change: digest(JSON.stringify(swaps.map(({ recorded, present }) => [recorded, present]))),
       swaps,
+      mayBeSecret,
     });
   }
 
@@ -207,7 +234,9 @@ export class Differ {
       );
       for (const [recorded, present] of this.comparison.values) {
         const edits: Edit[] =
-          recorded === present ? [] : wordOccurrences(result, present).map((span) => ({ ...span, text: recorded }));
+          recorded === present || !result.includes(present)
+            ? []
+            : wordOccurrences(result, present).map((span) => ({ ...span, text: recorded }));
         result = applyEdits(result, edits);
       }
       return result;

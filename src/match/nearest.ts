@@ -1,81 +1,134 @@
+import { at, isItemList, type Json } from '../core/json.js';
+import { isGeneration } from '../dialects/choose.js';
+import { speakerOf } from '../dialects/content.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
 
-/** How many of the closest candidates have their wording compared as well. */
-const MOST_TIES = 20_000;
+/** A request's pieces in two parts: what was said, and all that frames it. */
+interface Outline {
+  talk: Piece[];
+  frame: Piece[];
+}
 
-const texts = new WeakMap<Piece, string>();
-function textOf(piece: Piece): string {
-  if (!texts.has(piece)) {
-    const text = JSON.stringify(piece.value);
-    texts.set(piece, text.length > 2000 ? text.slice(0, 1000) + text.slice(-1000) : text);
+const outlines = new WeakMap<Fingerprint, Outline>();
+function outlineOf(print: Fingerprint): Outline {
+  let outline = outlines.get(print);
+  if (!outline) {
+    const { body, dialect, pieces } = print;
+    const sizeOf = (value?: Json): number => (isItemList(value) ? value.length : value === undefined ? 0 : 1);
+    const first = pieces.length - dialect.fields.messages.reduce((sum, field) => sum + sizeOf(at(body, field)), 0);
+    const isTalk = ({ value }: Piece, index: number): boolean => index >= first && speakerOf(value) !== 'system';
+    outline = { talk: pieces.filter(isTalk), frame: pieces.filter((piece, index) => !isTalk(piece, index)) };
+    outlines.set(print, outline);
   }
-  return texts.get(piece) as string;
+  return outline;
 }
 
-/** From 0 to 1: how much of their beginning and their end two texts share. */
-function likeness(a: string, b: string): number {
-  const shortest = Math.min(a.length, b.length);
-  let head = 0;
-  let tail = 0;
-  while (head < shortest && a[head] === b[head]) head++;
-  while (head + tail < shortest && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
-  return (head + tail) / Math.max(a.length, b.length, 1);
+/** How many messages a request has, apart from system prompts. */
+export const talkLength = (print: Fingerprint): number => outlineOf(print).talk.length;
+
+/** Equal for requests with the same system prompts, tools and settings. */
+export const frameOf = (print: Fingerprint): string =>
+  outlineOf(print)
+    .frame.map(({ shape, filling }) => shape + filling)
+    .join();
+
+/** How much of each end of a long piece stands for it. */
+const SAMPLE = 1000;
+
+const vocabularies = new WeakMap<Piece, Int32Array>();
+/** The distinct words of a piece, as sorted hashes. */
+function wordsOf(piece: Piece): Int32Array {
+  let words = vocabularies.get(piece);
+  if (!words) {
+    const all = JSON.stringify(piece.value);
+    const text = all.length > 2 * SAMPLE ? all.slice(0, SAMPLE) + all.slice(-SAMPLE) : all;
+    const hashes = new Set<number>();
+    // Chinese and Japanese have no spaces, so there each character counts.
+    for (const word of text.toLowerCase().match(/[\w\u00c0-\u1fff]+|[\u2e80-\uffff]/g) ?? []) {
+      let hash = 0;
+      for (let index = 0; index < word.length; index++) hash = (Math.imul(hash, 131) + word.charCodeAt(index)) | 0;
+      hashes.add(hash);
+    }
+    words = Int32Array.from(hashes).sort();
+    vocabularies.set(piece, words);
+  }
+  return words;
 }
 
-/** The candidate that needs the fewest of its messages, tools and settings changed to become `wanted`. */
+const isEqual = (a: Piece, b: Piece): boolean => a === b || (a.shape === b.shape && a.filling === b.filling);
+
+/** From 0 to 1: the share of their words that two pieces have in common. */
+function likeness(a: Piece, b: Piece): number {
+  if (isEqual(a, b)) return 1;
+  const [xs, ys] = [wordsOf(a), wordsOf(b)];
+  let shared = 0;
+  for (let i = 0, j = 0; i < xs.length && j < ys.length; ) {
+    const gap = (xs[i] as number) - (ys[j] as number);
+    if (!gap) shared++;
+    if (gap <= 0) i++;
+    if (gap >= 0) j++;
+  }
+  return (2 * shared) / (xs.length + ys.length + 1);
+}
+
+/** How many pieces have to change for a list to become `wanted`. */
+function changesTo(wanted: Piece[]): (own: Piece[]) => number {
+  const shapes = new Set(wanted.map(({ shape }) => shape));
+  return (own) => {
+    let shared = 0;
+    for (const { shape } of own) if (shapes.has(shape)) shared++;
+    return Math.max(own.length, wanted.length) - Math.min(shared, wanted.length);
+  };
+}
+
+/** A path without the segments that name a thing. */
+const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|file-[^/]+)/g, '/*');
+
+function isComparable({ request, dialect }: Fingerprint, wanted: Fingerprint): boolean {
+  if (request.method !== wanted.request.method || dialect !== wanted.dialect) return false;
+  if (isGeneration(dialect)) return true;
+  const { route, path } = wanted.request;
+  return request.route === route && (request.path === path || endpointOf(request.path) === endpointOf(path));
+}
+
+/**
+ * The recording that `wanted` most likely was before a change: the one whose conversation runs the same for longest,
+ * then the one with the fewest other messages, tools and settings, then the one closest in wording.
+ */
 export function nearest<T extends { print: Fingerprint }>(
   wanted: Fingerprint,
   candidates: Iterable<T>,
   isSpent: (candidate: T) => boolean,
 ): T | undefined {
-  const shapes = new Map<string, number>();
-  for (const { shape } of wanted.pieces) shapes.set(shape, (shapes.get(shape) ?? 0) + 1);
-  const isComparable = ({ request, dialect }: Fingerprint): boolean =>
-    request.method === wanted.request.method &&
-    dialect.name === wanted.dialect.name &&
-    (dialect.fields.messages.length > 0 ||
-      (request.route === wanted.request.route &&
-        request.path.split('/').length === wanted.request.path.split('/').length));
-  const fixed = (print: Fingerprint): number => print.pieces.length - messageCount(print);
-
+  const goal = outlineOf(wanted);
+  const [talkChanges, frameChanges] = [changesTo(goal.talk), changesTo(goal.frame)];
   let ties: T[] = [];
+  let longest = 0;
   let least = Number.POSITIVE_INFINITY;
   for (const candidate of candidates) {
-    const { print } = candidate;
-    if (!isComparable(print)) continue;
-    let shared = 0;
-    for (const { shape } of print.pieces) if (shapes.has(shape)) shared++;
-    const changed =
-      Math.max(print.pieces.length, wanted.pieces.length) - Math.min(shared, wanted.pieces.length, print.pieces.length);
-    // Another turn of the same conversation is further away than the same turn with other settings.
-    const distance =
-      changed + Math.abs(messageCount(print) - messageCount(wanted)) / 2 - Math.abs(fixed(print) - fixed(wanted)) / 4;
-    if (distance < least) [least, ties] = [distance, []];
-    if (distance === least && ties.length < MOST_TIES) ties.push(candidate);
+    if (!isComparable(candidate.print, wanted)) continue;
+    const { talk, frame } = outlineOf(candidate.print);
+    let same = 0;
+    while (same < talk.length && (talk[same] as Piece).shape === goal.talk[same]?.shape) same++;
+    if (same < longest) continue;
+    const ofTalk = talkChanges(talk) + Math.abs(talk.length - goal.talk.length) / 2;
+    if (same === longest && ofTalk > least) continue;
+    const distance = ofTalk + frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1);
+    if (same > longest || distance < least) [longest, least, ties] = [same, distance, []];
+    if (distance === least) ties.push(candidate);
   }
+  if (ties.length < 2) return ties[0];
 
-  const score = (candidate: T): number => {
-    let sum = isSpent(candidate) ? 0 : 0.01;
-    const { pieces } = candidate.print;
-    for (let back = 1; back <= Math.min(pieces.length, wanted.pieces.length); back++) {
-      const [a, b] = [pieces.at(-back) as Piece, wanted.pieces.at(-back) as Piece];
-      sum += a.shape === b.shape && a.filling === b.filling ? 1 : likeness(textOf(a), textOf(b));
-    }
-    return sum;
-  };
-  let best: { candidate: T; score: number } | undefined;
+  let best: T | undefined;
+  let most = -1;
   for (const candidate of ties) {
-    const own = ties.length > 1 ? score(candidate) : 0;
-    if (!best || own > best.score) best = { candidate, score: own };
+    const { pieces } = candidate.print;
+    let score = 0;
+    for (let back = 1; back <= Math.min(pieces.length, wanted.pieces.length); back++)
+      score += likeness(pieces[pieces.length - back] as Piece, wanted.pieces[wanted.pieces.length - back] as Piece);
+    if (score + 0.01 <= most) continue;
+    if (!isSpent(candidate)) score += 0.01;
+    if (score > most) [best, most] = [candidate, score];
   }
-  return best?.candidate;
-}
-
-export function messageCount({ body, dialect }: Fingerprint): number {
-  let count = 0;
-  for (const field of dialect.fields.messages) {
-    const value = Object(body)[field];
-    count += Array.isArray(value) ? value.length : value === undefined ? 0 : 1;
-  }
-  return count;
+  return best;
 }

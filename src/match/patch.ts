@@ -1,44 +1,58 @@
 import { applyEdits } from '../core/edit.js';
-import type { Request } from '../core/exchange.js';
+import type { Folders, Request, World } from '../core/exchange.js';
 import { at, isItemList, isObject, type Json, type JsonObject, updateAt, without } from '../core/json.js';
-import { type Patch, tokenise } from './differences.js';
-import type { Fingerprint, Fingerprinter } from './fingerprint.js';
-import { spanOf } from './text-diff.js';
+import { Bindings } from './bindings.js';
+import { Comparison, type Side } from './comparison.js';
+import { type Patch, slotsIn } from './differences.js';
+import { type Fingerprint, type Fingerprinter, fieldsInOrder, type Piece } from './fingerprint.js';
+import { fromShapeOffset } from './text-diff.js';
 
-/** The shapes of a field's pieces: one, or one for each item. */
-function shapesOf(print: Fingerprint, field: string): (string | undefined)[] {
-  const value = at(print.body, field);
-  const shapes = new Map<Json | undefined, string>(print.pieces.map((piece) => [piece.value, piece.shape]));
-  return (isItemList(value) ? value : [value]).map((item) => shapes.get(item));
+/** A field's pieces: none if it is absent, one for each item of a list, or else one. */
+function piecesOf({ body, dialect, pieces }: Fingerprint, field: string): Piece[] {
+  let start = 1;
+  for (const each of isObject(body) ? fieldsInOrder(body, dialect) : []) {
+    const value = at(body, each);
+    const end = start + (isItemList(value) ? value.length : 1);
+    if (each === field) return pieces.slice(start, end);
+    start = end;
+  }
+  return [];
 }
 
-/** Whether `print` has, where the patch applies, what `model` has there. A message counts with all that led up to it. */
-export function fits(patch: Patch, print: Fingerprint, model: Fingerprint): boolean {
-  const [part, field, index] = patch.path;
-  if (print.dialect !== model.dialect || print.request.route !== model.request.route) return false;
-  if (part !== 'body') return print.pieces[0]?.shape === model.pieces[0]?.shape;
-  if (typeof field !== 'string') return print.shape === model.shape;
-  let [own, wanted] = [shapesOf(print, field), shapesOf(model, field)];
-  if (typeof index === 'number' && isItemList(at(model.body, field))) {
-    const isHistory = model.dialect.fields.messages.includes(field);
-    const isInside = patch.path.length > 3 || patch.op === 'reword' || patch.op === 'set';
-    if (isHistory || isInside)
-      [own, wanted] = [own, wanted].map((list) =>
-        list.slice(isHistory ? 0 : index, index + (patch.op === 'insert' && !isInside && index ? 0 : 1)),
-      ) as [typeof own, typeof own];
-  }
-  return own.join() === wanted.join();
+/** The pieces on which a patch depends. A message counts with all that led up to it. */
+function groundOf({ op, path }: Patch, print: Fingerprint, model: Fingerprint): Piece[] {
+  const [part, field, index] = path;
+  if (part !== 'body') return print.pieces.slice(0, 1);
+  if (typeof field !== 'string') return print.pieces;
+  const pieces = piecesOf(print, field);
+  if (typeof index !== 'number' || !isItemList(at(model.body, field))) return pieces;
+  const isInside = path.length > 3 || op === 'reword' || op === 'set';
+  if (!model.dialect.fields.messages.includes(field)) return isInside ? pieces.slice(index, index + 1) : pieces;
+  return pieces.slice(0, op === 'insert' && !isInside && index ? index : index + 1);
+}
+
+/** Whether `side` has, where the patch applies, what `model` has there. `isKin` says that they share a trajectory. */
+export function fits(patch: Patch, side: Side, model: Side, isKin: boolean): boolean {
+  const { print } = side;
+  if (print.dialect !== model.print.dialect || print.request.route !== model.print.request.route) return false;
+  const [own, wanted] = [groundOf(patch, print, model.print), groundOf(patch, model.print, model.print)];
+  // That two conversations both lack a system prompt or tools does not make them one agent's.
+  if (own.length !== wanted.length || (!own.length && !isKin)) return false;
+  if (own.some(({ shape }, index) => shape !== wanted[index]?.shape)) return false;
+  const comparison = new Comparison(side, model, new Bindings());
+  return own.every(({ slots }, index) => comparison.slots(slots, wanted[index]?.slots ?? []));
 }
 
 function applyPatch(document: Json, patch: Patch, print: Fingerprint, fingerprinter: Fingerprinter): Json {
   if (patch.op === 'set') return updateAt(document, patch.path, () => patch.value);
   if (patch.op === 'reword') {
     return updateAt(document, patch.path, (text) => {
-      const tokens = tokenise(text as string, patch.reading, print, fingerprinter.rules);
-      return applyEdits(
-        text as string,
-        patch.hunks.map((hunk) => ({ ...spanOf(tokens, hunk.at, hunk.at + hunk.count), text: hunk.text })),
-      );
+      const slots = slotsIn(text as string, patch.reading, print, fingerprinter.rules);
+      const edits = patch.edits.map((edit) => {
+        const start = fromShapeOffset(slots, edit.start, 'start');
+        return { start, end: Math.max(start, fromShapeOffset(slots, edit.end, 'end')), text: edit.text };
+      });
+      return applyEdits(text as string, edits);
     });
   }
   const key = patch.path.at(-1);
@@ -48,8 +62,19 @@ function applyPatch(document: Json, patch: Patch, print: Fingerprint, fingerprin
   });
 }
 
-/** The request after the patches. Fields that they do not touch stay as they were sent. */
-export function patched(print: Fingerprint, patches: readonly Patch[], fingerprinter: Fingerprinter): Request {
+/** New text may name this machine's folders, so they become further spellings of the recording's own. */
+function withSpellings(own: Folders, more: Folders): Folders {
+  const kinds = Object.keys({ ...own, ...more }) as (keyof Folders)[];
+  return Object.fromEntries(kinds.map((kind) => [kind, [...new Set([...(own[kind] ?? []), ...(more[kind] ?? [])])]]));
+}
+
+/** The request after the patches, whose text may name `folders`. Fields that they do not touch stay as they were sent. */
+export function patched(
+  { print, world }: Side,
+  patches: readonly Patch[],
+  folders: readonly Folders[],
+  fingerprinter: Fingerprinter,
+): { request: Request; world: World } {
   const { request } = print;
   const plain = fingerprinter.plain(request);
   let body = request.body;
@@ -62,5 +87,9 @@ export function patched(print: Fingerprint, patches: readonly Patch[], fingerpri
     ...request,
     body,
   } as Json);
-  return document as unknown as Request;
+  const addsPath = folders.some((each) => Object.keys(each).length) && /[\\/]/.test(JSON.stringify(patches));
+  return {
+    request: document as unknown as Request,
+    world: addsPath ? { ...world, folders: folders.reduce(withSpellings, world.folders) } : world,
+  };
 }

@@ -1,6 +1,7 @@
 import { at, type Json, listAt } from '../core/json.js';
 import type { Step } from '../core/step.js';
-import { stepsOf, toolName } from '../dialects/conversation.js';
+import { speakerOf } from '../dialects/content.js';
+import { toolName } from '../dialects/conversation.js';
 import type { Path } from '../wire/json-literals.js';
 import type { Patch } from './differences.js';
 import type { Fingerprint } from './fingerprint.js';
@@ -17,17 +18,31 @@ export interface PlaceWords {
 
 const FROM_MODEL = new Set<Step['kind']>(['assistant', 'reasoning', 'call']);
 
-/** Which call to the model first sent message `index`; by default, which call the request is. */
-export function turnOf({ body, dialect }: Fingerprint, index?: number): number {
-  const messages = dialect.fields.messages.flatMap((field) => listAt(body, field));
+const histories = new WeakMap<Fingerprint, { turns: number[]; tools: Map<string | undefined, string | undefined> }>();
+
+/** The turn that first sent each message, and the tool behind each call id. */
+function historyOf(print: Fingerprint): NonNullable<ReturnType<typeof histories.get>> {
+  let history = histories.get(print);
+  if (history) return history;
+  history = { turns: [], tools: new Map() };
   let turn = 1;
   let wasModel = false;
-  for (const message of messages.slice(0, index === undefined ? undefined : index + 1)) {
-    const isModel = dialect.steps(message).some(({ kind }) => FROM_MODEL.has(kind));
+  for (const message of print.dialect.fields.messages.flatMap((field) => listAt(print.body, field))) {
+    const steps = print.dialect.steps(message);
+    const isModel: boolean = steps.length ? steps.some(({ kind }) => FROM_MODEL.has(kind)) : wasModel;
     if (isModel && !wasModel) turn++;
     wasModel = isModel;
+    history.turns.push(turn);
+    for (const { kind, id, name } of steps) if (kind === 'call') history.tools.set(id, name);
   }
-  return turn;
+  histories.set(print, history);
+  return history;
+}
+
+/** Which call to the model first sent message `index`; by default, which call the request is. */
+export function turnOf(print: Fingerprint, index = Number.POSITIVE_INFINITY): number {
+  const { turns } = historyOf(print);
+  return turns[Math.min(index, turns.length - 1)] ?? 1;
 }
 
 /** A path with names for tools, and without the wrappers that every tool has. */
@@ -40,47 +55,64 @@ function dotted(root: Json | undefined, path: Path, isTools: boolean): string {
     if (typeof key === 'number') text += `[${(isTools && toolName(here)) || key}]`;
     else if (!isWrapper) text += `${text && '.'}${key}`;
   }
-  return text;
+  return isTools ? text.replace(/^tools\[\d+\]\.function_?declarations|^toolConfig\.tools/i, 'tools') : text;
+}
+
+/** Keys that only lead to what a message says. */
+const WRAPPERS =
+  /^(?:content|parts|text|output|tool_calls|function|arguments|input|args|function_?(?:call|response)|response|tool(?:Use|Result)|json)$/i;
+
+/** The part of a path inside a message that the user's own code chose, such as a key of a tool's result. */
+function detailOf(path: Path): string {
+  const own = path.findIndex((key) => typeof key === 'string' && !WRAPPERS.test(key));
+  return own < 0 ? '' : `, at ${dotted(undefined, path.slice(own), false)}`;
 }
 
 function messageWords(print: Fingerprint, patch: Patch, message: Json): PlaceWords {
-  const [, , index, , block] = patch.path;
-  const steps = print.dialect.steps(message);
-  const call = patch.path[3] === 'tool_calls' ? steps.filter(({ kind }) => kind === 'call')[Number(block)] : undefined;
-  const said = call ?? (typeof block === 'number' ? steps[block] : undefined) ?? steps[0];
+  const [, , index, key, block] = patch.path;
+  const isNewBlock = patch.op === 'insert' && patch.path.length === 5;
+  const steps = print.dialect.steps(isNewBlock ? { ...Object(message), [key as string]: [patch.value] } : message);
+  const position = isNewBlock ? 0 : block;
+  const call = key === 'tool_calls' ? steps.filter(({ kind }) => kind === 'call')[Number(position)] : undefined;
+  const text = key === 'content' ? steps.find(({ kind }) => kind !== 'reasoning') : undefined;
+  const said = call ?? (typeof position === 'number' ? steps[position] : undefined) ?? text ?? steps[0];
   const turn = turnOf(print, typeof index === 'number' ? index : 0);
-  const change =
-    patch.path.length > 3 ? '' : patch.op === 'insert' ? ' (added)' : patch.op === 'remove' ? ' (removed)' : '';
+  const detail = detailOf(patch.path.slice(3));
   if (!said && at(message, 'tools')) return { place: dotted(message, patch.path.slice(3), true), topic: 'setup' };
-  if (said?.kind === 'system') return { place: `system prompt${change}`, topic: 'setup' };
+  if ((said?.kind ?? speakerOf(message)) === 'system') return { place: `system prompt${detail}`, topic: 'setup' };
   if (said?.kind === 'result') {
-    const tool = said.name ?? stepsOf(print.request).find(({ kind, id }) => kind === 'call' && id === said.id)?.name;
-    return { place: `result of ${tool ?? 'a tool'}, turn ${turn}${change}`, topic: 'result', tool };
+    const tool = said.name ?? (said.id && historyOf(print).tools.get(said.id));
+    return { place: `result of ${tool ?? 'a tool'}, turn ${turn}${detail}`, topic: 'result', tool };
   }
-  if (said?.kind === 'call') return { place: `call to ${said.name}, turn ${turn - 1}${change}`, topic: 'message' };
   const isModel = said && FROM_MODEL.has(said.kind);
-  return {
-    place: `${isModel ? 'assistant' : 'user'} message, turn ${isModel ? turn - 1 : turn}${change}`,
-    topic: 'message',
-  };
+  const what = said?.kind === 'call' ? `call to ${said.name}` : `${isModel ? 'assistant' : 'user'} message`;
+  return { place: `${what}, turn ${isModel ? Math.max(1, turn - 1) : turn}${detail}`, topic: 'message' };
 }
 
-/** Where a difference is, in words that a user knows. */
-export function placeWords(patch: Patch, recorded: Fingerprint): PlaceWords {
+function wordsFor(patch: Patch, recorded: Fingerprint): PlaceWords {
   const [part, field, index] = patch.path;
   if (part === 'headers') return { place: `header ${field}`, topic: 'setting' };
-  if (part !== 'body') return { place: part === 'form' ? 'kind of body' : `URL ${part}`, topic: 'setting' };
+  if (part !== 'body')
+    return { place: part === 'form' ? 'kind of body' : part === 'route' ? part : `URL ${part}`, topic: 'setting' };
   const { fields } = recorded.dialect;
   const inBody = patch.path.slice(1);
   if (fields.system.includes(field as string)) return { place: 'system prompt', topic: 'setup' };
-  if (fields.tools.includes(field as string)) {
-    if (patch.op !== 'insert' || !toolName(patch.value))
-      return { place: dotted(recorded.body, inBody, true), topic: 'setup' };
-    return { place: `${dotted(recorded.body, inBody.slice(0, -1), true)}[${toolName(patch.value)}]`, topic: 'setup' };
+  // Bedrock keeps the choice of tool beside the definitions.
+  if (fields.tools.includes(field as string) && index !== 'toolChoice') {
+    if (patch.op !== 'insert') return { place: dotted(recorded.body, inBody, true), topic: 'setup' };
+    const name = toolName(patch.value) ?? inBody.at(-1);
+    return { place: `${dotted(recorded.body, inBody.slice(0, -1), true)}[${name}]`, topic: 'setup' };
   }
   if (!fields.messages.includes(field as string))
     return { place: dotted(recorded.body, inBody, false) || 'body', topic: 'setting' };
   const isNew = patch.op === 'insert' && patch.path.length === 3;
   const message = isNew ? patch.value : at(recorded.body, ...inBody.slice(0, typeof index === 'number' ? 2 : 1));
   return messageWords(recorded, patch, message ?? null);
+}
+
+/** Where a difference is, in words that a user knows. */
+export function placeWords(patch: Patch, recorded: Fingerprint): PlaceWords {
+  const words = wordsFor(patch, recorded);
+  const note = patch.op === 'insert' ? ' (added)' : patch.op === 'remove' ? ' (removed)' : '';
+  return { ...words, place: words.place + note };
 }

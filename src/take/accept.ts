@@ -1,9 +1,10 @@
-import type { Folders } from '../core/exchange.js';
+import { randomBytes } from 'node:crypto';
 import type { Patch } from '../match/differences.js';
+import { frameOf } from '../match/nearest.js';
 import { fits, patched } from '../match/patch.js';
 import { placeWords } from '../match/place-words.js';
 import type { Change } from '../store/change.js';
-import type { Entry } from './cassette-index.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
 import type { Repair } from './diagnosis.js';
 import type { Studio } from './studio.js';
 
@@ -13,42 +14,96 @@ export interface Accepted {
   outdated: number;
 }
 
-/** New text may name this machine's folders, so they become further spellings of the recording's own. */
-function withSpellings(own: Folders, more: Folders): Folders {
-  const kinds = Object.keys({ ...own, ...more }) as (keyof Folders)[];
-  return Object.fromEntries(kinds.map((kind) => [kind, [...new Set([...(own[kind] ?? []), ...(more[kind] ?? [])])]]));
+/** A repair with the recording that it was worked out for. */
+interface Source {
+  repair: Repair;
+  model: Entry;
+  /** Its patches, by the top-level field that they change. */
+  fields: Map<string, { patch: Patch; isSetup: boolean }[]>;
+}
+
+function sourceOf(repair: Repair, model: Entry): Source {
+  const fields: Source['fields'] = new Map();
+  for (const patch of repair.patches) {
+    const field = patch.path.slice(0, 2).join('.');
+    const item = { patch, isSetup: placeWords(patch, model.print).topic === 'setup' };
+    if (!fields.get(field)?.push(item)) fields.set(field, [item]);
+  }
+  return { repair, model, fields };
+}
+
+/** What a recording that did not miss itself takes over: for each field, the most patches that one source has for it. */
+function inherited(entry: Entry, sources: readonly Source[]): { patches: Patch[]; from: Repair[] } {
+  const best = new Map<string, { patches: Patch[]; repair: Repair }>();
+  for (const { repair, model, fields } of sources) {
+    const isKin = entry.file === model.file;
+    for (const [field, own] of fields) {
+      const patches = own.flatMap(({ patch, isSetup }) =>
+        (isSetup || isKin) && fits(patch, entry, model, isKin) ? [patch] : [],
+      );
+      if (patches.length > (best.get(field)?.patches.length ?? 0)) best.set(field, { patches, repair });
+    }
+  }
+  const chosen = [...best.values()];
+  return { patches: chosen.flatMap(({ patches }) => patches), from: chosen.map(({ repair }) => repair) };
+}
+
+/** Of sources that make the same change to the same setup, one is enough for the other files. */
+function distinct(sources: readonly Source[]): Source[] {
+  const keyOf = ({ fields, model }: Source): string => {
+    const patches = [...fields.values()].flat().flatMap(({ patch, isSetup }) => (isSetup ? [patch] : []));
+    return patches.length ? JSON.stringify([patches, frameOf(model.print)]) : '';
+  };
+  const byKey = new Map(sources.map((source) => [keyOf(source), source]));
+  byKey.delete('');
+  return [...byKey.values()];
+}
+
+function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<string>, studio: Studio): Change[] {
+  const acceptedAt = new Date().toISOString();
+  const change = (entry: Entry, patches: Patch[], from: Repair[], isCopy: boolean): Change => {
+    const { cassette, file, recording } = entry;
+    const id = isCopy ? randomBytes(4).toString('hex') : recording.id;
+    const folders = from.map((repair) => repair.folders);
+    const edited = patched(entry, patches, folders, studio.fingerprinter);
+    return { cassette, file, put: studio.redactor.recording({ ...recording, ...edited, id, acceptedAt }) };
+  };
+  const byFile = new Map<string, Source[]>();
+  for (const source of sources)
+    if (!byFile.get(source.model.file)?.push(source)) byFile.set(source.model.file, [source]);
+  const general = distinct(sources);
+  return index.entries().flatMap((entry) => {
+    const kin = byFile.get(entry.file) ?? [];
+    const own = kin.filter(({ model }) => model === entry);
+    const isKept = kept.has(entry.key);
+    // A recording that some request still matches, or that two changed requests lay claim to, is copied.
+    if (own.length) return own.map(({ repair }, at) => change(entry, repair.patches, [repair], isKept || at > 0));
+    if (isKept && !kin.some(({ repair }) => repair.wasReplayed)) return [];
+    const { patches, from } = inherited(entry, isKept ? kin : [...kin, ...general]);
+    return patches.length ? [change(entry, patches, from, isKept)] : [];
+  });
 }
 
 /**
  * Works out the changes to stored requests that make them match what was sent. A changed message is carried into the
  * later turns of its trajectory; a changed system prompt or tool into every recording of the cassette that has it.
- * Recordings in `replayed` still match as they are, and stay.
+ * Recordings in `replayed` still match as they are, and those of `pending` repairs await their own turn: both stay.
  */
-export function accept(studio: Studio, repairs: readonly Repair[], replayed: ReadonlySet<string>): Accepted {
-  const plans = new Map<Entry, { patches: Patch[]; folders: Folders; isOwn: boolean }>();
+export function accept(studio: Studio, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
+  const kept = new Set([...replayed, ...pending.map(({ key }) => key)]);
+  const byCassette = new Map<string, { index: CassetteIndex; sources: Source[] }>();
   let outdated = 0;
-  for (const { cassette, file, id, exact, patches, folders } of repairs) {
-    const index = studio.index(cassette);
-    index.loadAll();
-    const model = index.entriesOf(file).find(({ recording, print }) => recording.id === id && print.exact === exact);
-    if (!model) outdated++;
-    if (!model) continue;
-    const isSetup = patches.map((patch) => placeWords(patch, model.print).topic === 'setup');
-    for (const entry of index.entries()) {
-      const isOwn = entry === model;
-      if (!isOwn && (replayed.has(entry.key) || plans.has(entry))) continue;
-      const fitting = patches.filter(
-        (patch, at) => (isSetup[at] || entry.file === file) && fits(patch, entry.print, model.print),
-      );
-      if (fitting.length && !plans.get(entry)?.isOwn) plans.set(entry, { patches: fitting, folders, isOwn });
-    }
+  for (const repair of repairs) {
+    const { cassette, file, key, exact } = repair;
+    const group = byCassette.get(cassette) ?? { index: studio.index(cassette), sources: [] };
+    byCassette.set(cassette, group);
+    const model = group.index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
+    if (model) group.sources.push(sourceOf(repair, model));
+    else outdated++;
   }
-  const acceptedAt = new Date().toISOString();
-  const changes = [...plans].map(([{ cassette, file, recording, print, world }, { patches, folders }]) => {
-    const request = patched(print, patches, studio.fingerprinter);
-    const addsPath = /[\\/]/.test(JSON.stringify(patches));
-    const moved = { ...world, folders: addsPath ? withSpellings(world.folders, folders) : world.folders };
-    return { cassette, file, put: studio.redactor.recording({ ...recording, request, world: moved, acceptedAt }) };
+  const changes = [...byCassette.values()].flatMap(({ index, sources }) => {
+    index.loadAll();
+    return acceptIn(index, sources, kept, studio);
   });
   return { changes, outdated };
 }

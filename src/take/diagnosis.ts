@@ -1,12 +1,16 @@
 import path from 'node:path';
 import { digest } from '../core/digest.js';
 import { type Folders, targetOf } from '../core/exchange.js';
+import { at, listAt } from '../core/json.js';
+import { isGeneration } from '../dialects/choose.js';
 import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { Differ, type Difference, type Patch } from '../match/differences.js';
-import { Fingerprinter, slotsOf } from '../match/fingerprint.js';
+import { type Fingerprint, Fingerprinter, slotsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
-import { messageCount, nearest } from '../match/nearest.js';
+import { nearest, talkLength } from '../match/nearest.js';
+import { patched } from '../match/patch.js';
+import { oddFolders } from '../match/paths.js';
 import { placeWords, type Topic, turnOf } from '../match/place-words.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import { suggestRules } from '../match/suggest.js';
@@ -26,11 +30,13 @@ export interface Change {
 export interface Repair {
   cassette: string;
   file: string;
-  id: string;
+  key: string;
   /** The recording's fingerprint, to notice that it has changed since. */
   exact: string;
   patches: Patch[];
   folders: Folders;
+  /** True if a bare `serve` had replayed the recording, perhaps in a test run before the change. */
+  wasReplayed: boolean;
 }
 
 export interface Miss {
@@ -51,9 +57,17 @@ export interface Miss {
   rules?: Rule[];
   damage: string[];
   repair?: Repair;
+  /** True once the recording has answered another request: then it was not this one's. */
+  isRefuted?(): boolean;
 }
 
-const SHOWN_CHANGES = 3;
+const KEPT_CHANGES = 50;
+
+/** Bound to its arguments, so that a cause does not keep the take's requests alive. */
+const isIn = (uses: Map<string, number>, key: string): boolean => uses.has(key);
+
+const matches = (a: Side, b: Side): boolean =>
+  a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all();
 
 /** The suggested rules, if they do make the two requests match. */
 function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
@@ -64,7 +78,48 @@ function provenRules(differences: Difference[], entry: Entry, asked: Side, take:
     world,
     print: fingerprinter.of(print.request, print.odd),
   })) as [Side, Side];
-  return a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all() ? rules : undefined;
+  return matches(a, b) ? rules : undefined;
+}
+
+/** What decides the form of a reply. A recorded answer in another form is of no use to the client. */
+function replyForm({ request, body, dialect }: Fingerprint): string {
+  const url = isGeneration(dialect) ? /stream/i.test(request.path) : request.path;
+  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), at(body, 'stream')]);
+}
+
+/** How to make the recording match, if its answer can stand for this request and the edit does make it match. */
+function provenRepair(differences: Difference[], entry: Entry, asked: Side, take: Take): Repair | undefined {
+  const { cassette, file, key, print } = entry;
+  const wasReplayed = take.cursors.usesOf(entry) > 0;
+  // An answer that this take has given to another request, or one from another turn, is not this one's.
+  if ((wasReplayed && !take.isEndless) || talkLength(print) !== talkLength(asked.print)) return undefined;
+  if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
+  if (replyForm(print) !== replyForm(asked.print)) return undefined;
+  const patches = differences.map(({ patch }) => patch);
+  const paths = slotsOf(asked.print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
+  const folders = foldersInUse(asked.world.folders, paths);
+  const { fingerprinter } = take.studio;
+  const { request, world } = patched(entry, patches, [folders], fingerprinter);
+  const edited = { world, print: fingerprinter.of(request, oddFolders(world.folders)) };
+  return matches(edited, asked)
+    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed }
+    : undefined;
+}
+
+/** An item that was taken out in one place and put in at another has only moved. */
+function withMoves(changes: Change[]): Change[] {
+  const stem = ({ place }: Change): string => place.replace(/ \((?:added|removed)\)$/, '');
+  const twinOf = (change: Change): Change | undefined =>
+    stem(change) === change.place
+      ? undefined
+      : changes.find(
+          (other) =>
+            stem(other) === stem(change) && other.recorded === change.present && other.present === change.recorded,
+        );
+  return changes.flatMap((change) => {
+    if (!twinOf(change)) return [change];
+    return change.recorded ? [{ place: `${stem(change)} (moved)`, topic: change.topic }] : [];
+  });
 }
 
 /** Says why a request has no recording. It changes nothing in the take. */
@@ -88,49 +143,35 @@ export function diagnose(take: Take, asked: Side): Miss {
     return { ...base, reason, signature: reason === 'unknown' ? `unknown ${target}` : reason };
   }
 
-  const differ = (bindings: Bindings): Difference[] =>
-    new Differ(new Comparison(entry, asked, bindings), studio.fingerprinter.rules).differences();
-  const differences = differ(take.bindings);
-  const changes: Change[] = differences.map(({ patch, recorded, present }) => ({
-    ...placeWords(patch, entry.print),
-    recorded,
-    present,
-  }));
-  if (!changes.length)
-    changes.push({ place: 'an id that an earlier request of this take had another value for', topic: 'message' });
-  const isSetupOnly = changes.every(({ topic }) => topic === 'setup');
-  const isAdded = ({ patch }: Difference, at: number): boolean =>
-    patch.op === 'insert' && patch.path.length === 3 && changes[at]?.topic !== 'setup';
-  const isFurther = differences.length > 0 && differences.every(isAdded) && cursors.usesOf(entry) > 0;
-  // An answer that this take has already given to another request, or one from another turn, is not this one's.
-  const isAcceptable =
-    differences.length > 0 &&
-    !cursors.usesOf(entry) &&
-    (isSetupOnly || messageCount(entry.print) === messageCount(asked.print));
-  const paths = slotsOf(asked.print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
-  const { cassette, file, recording, print } = entry;
+  const differences = new Differ(new Comparison(entry, asked, take.bindings), studio.fingerprinter.rules).differences();
+  const places = differences.map(({ patch }) => placeWords(patch, entry.print));
+  const all = places.flatMap((place, each): Change[] =>
+    (differences[each] as Difference).excerpts.map((excerpt) => ({ ...place, ...excerpt })),
+  );
+  if (!all.length) all.push({ place: 'an id that had another value earlier in this take', topic: 'message' });
+  const changes = withMoves(all.slice(0, KEPT_CHANGES));
+  const last = entry.print.dialect.fields.messages.map((field) => listAt(entry.print.body, field).length);
+  const isAppended = ({ patch: { op, path } }: Difference, each: number): boolean =>
+    op === 'insert' && path.length === 3 && places[each]?.topic !== 'setting' && last.includes(path[2] as number);
+  if (talkLength(asked.print) > talkLength(entry.print) && differences.every(isAppended))
+    return { ...base, reason: 'further', signature: 'further', nearest: located(entry) };
+
+  const rules = provenRules(differences, entry, asked, take);
+  const repair = provenRepair(differences, entry, asked, take);
+  // Noise has other values in each request, and is still one cause.
+  const marks = places.map(({ place }, each) => {
+    return `${place.replace(/, turn \d+/, '')} ${rules ? JSON.stringify(rules) : differences[each]?.change}`;
+  });
   return {
     ...base,
-    reason: isFurther ? 'further' : 'changed',
-    signature: digest(
-      [
-        ...new Set(differences.map(({ change }, at) => `${changes[at]?.place.replace(/, turn \d+/, '')} ${change}`)),
-      ].join(),
-    ),
+    reason: 'changed',
+    signature: digest([...new Set(marks)].join()),
     nearest: located(entry),
-    changes: changes.slice(0, SHOWN_CHANGES),
-    changeCount: changes.length,
-    isSetupOnly,
-    rules: provenRules(differences, entry, asked, take),
-    repair: isAcceptable
-      ? {
-          cassette,
-          file,
-          id: recording.id,
-          exact: print.exact,
-          patches: differences.map(({ patch }) => patch),
-          folders: foldersInUse(asked.world.folders, paths),
-        }
-      : undefined,
+    changes,
+    changeCount: changes.length + Math.max(0, all.length - KEPT_CHANGES),
+    isSetupOnly: all.every(({ topic }) => topic === 'setup'),
+    rules,
+    repair,
+    isRefuted: take.isEndless ? undefined : isIn.bind(undefined, cursors.uses, entry.key),
   };
 }

@@ -1,10 +1,12 @@
-import { clip, oneLine, plural, printable } from '../core/text.js';
+import { oneLine, plural, printable } from '../core/text.js';
 import type { Change, Miss } from './diagnosis.js';
 import type { Cause } from './tally.js';
 
 type Described = Omit<Miss, 'signature' | 'repair'>;
 
-function situation({ reason, folder, nearest }: Described): string | undefined {
+const SHOWN_CHANGES = 3;
+
+export function situation({ reason, folder, nearest }: Described): string | undefined {
   if (reason === 'no-cassette') return `nothing is recorded in ${folder}`;
   if (reason === 'unknown') return `no recording in ${folder} is for this endpoint`;
   if (reason === 'further') return `the conversation goes on past its last recorded turn (${nearest?.turn})`;
@@ -15,7 +17,7 @@ function situation({ reason, folder, nearest }: Described): string | undefined {
 
 function inOneLine({ place, recorded, present }: Change): string {
   if (recorded === undefined && present === undefined) return place;
-  return `${place}: recorded ${clip(recorded ?? 'nothing', 120)}, now ${clip(present ?? 'nothing', 120)}`;
+  return `${place}: recorded ${recorded ?? 'nothing'}, now ${present ?? 'nothing'}`;
 }
 
 /** The message that the client gets. */
@@ -40,15 +42,17 @@ function remedies(cause: Cause, recordAgain: string): [string, string][] {
   return list;
 }
 
-export function changeLines({ changes, changeCount }: Pick<Miss, 'changes' | 'changeCount'>): string[] {
-  const lines = changes.flatMap(({ place, recorded, present }) => [
-    place,
+/** The first `most` differences, each under its place. */
+export function changeLines({ changes, changeCount }: Described, most = changes.length): string[] {
+  const shown = changes.slice(0, most);
+  const lines = shown.flatMap(({ place, recorded, present }, index) => [
+    ...(place === shown[index - 1]?.place ? [] : [place]),
     ...(recorded === undefined ? [] : [`  - ${recorded}`]),
     ...(present === undefined ? [] : [`  + ${present}`]),
   ]);
-  return changeCount > changes.length
-    ? [...lines, `and ${plural(changeCount - changes.length, 'more difference')}`]
-    : lines;
+  const hint = shown.length < changes.length ? ' (to list them: reprise accept)' : '';
+  if (changeCount > shown.length) lines.push(`and ${plural(changeCount - shown.length, 'more difference')}${hint}`);
+  return lines;
 }
 
 /** A cause in full, for the terminal. `recordAgain` is the command that would record. */
@@ -57,19 +61,20 @@ export function causeText(cause: Cause, recordAgain: string): string {
   const lines = nearest ? [`nearest: ${nearest.file}, turn ${nearest.turn}`] : [];
   const why = situation(cause);
   if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
-  lines.push(...changeLines(cause), ...cause.damage);
+  lines.push(...changeLines(cause, SHOWN_CHANGES), ...cause.damage);
+  if (reason === 'used-up') lines.push('If that is not intended, look for a new retry or loop.');
   const tool = changes.find(({ topic }) => topic === 'result');
   if (tool && reason === 'changed' && !cause.rules) {
     lines.push(
       `${tool.tool ? `The tool ${tool.tool}` : 'A tool'} gave another result. If that is not intended, the fault is in the tool or its data.`,
     );
   }
-  if (changes.some(({ recorded }) => recorded?.includes('REDACTED__'))) {
+  if (changes.some(({ recorded, present }) => recorded?.includes('REDACTED__') && !present?.includes('REDACTED__'))) {
     lines.push('REDACTED__NAME__ stands for a secret. Give the variable NAME any value of 12 characters or more.');
   }
   if (count > 1)
     lines.push(
-      `The same ${reason === 'changed' ? 'change' : 'cause'} explains ${plural(count - 1, 'other miss', 'other misses')}.`,
+      `The same ${reason === 'changed' ? 'change' : 'cause'} explains ${plural(count - 1, 'other miss', 'other misses')}.${cause.cassettes > 1 ? ` It affects ${plural(cause.cassettes, 'cassette')}.` : ''}`,
     );
   const advice = remedies(cause, recordAgain);
   const width = Math.max(...advice.map(([label]) => (label.length < 30 ? label.length : 0)));

@@ -2,10 +2,12 @@ import type { Outcome } from '../core/exchange.js';
 import type { Miss, Repair } from './diagnosis.js';
 
 /** The misses that one change explains. */
-export interface Cause extends Omit<Miss, 'repair' | 'signature'> {
+export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {
   /** What to give to `reprise accept`. */
   number: number;
   count: number;
+  /** How many cassettes it was met in. */
+  cassettes: number;
   repairs: Repair[];
 }
 
@@ -28,6 +30,13 @@ export interface Report {
 /** Past this, a long-lived proxy only counts. */
 const MOST_KEPT = 1000;
 
+interface Counted {
+  cause: Cause;
+  cassettes: Set<string>;
+  /** By the key of the recording. */
+  offers: Map<string, Pick<Miss, 'isRefuted'> & { repair: Repair }>;
+}
+
 export class Tally {
   readonly counts: Report['counts'] = {
     replayed: 0,
@@ -43,15 +52,24 @@ export class Tally {
   liveTokens = 0;
   readonly unrecorded = new Map<string, string>();
   readonly errors = new Set<string>();
-  readonly #causes = new Map<string, Cause>();
+  readonly #causes = new Map<string, Counted>();
 
   /** Counts a miss under its cause. A take's causes get the numbers that they have in the run. */
-  miss({ signature, repair, ...miss }: Miss, number = this.#causes.size + 1): Cause {
-    const cause = this.#causes.get(signature) ?? { ...miss, number, count: 0, repairs: [] };
-    if (this.#causes.size < MOST_KEPT) this.#causes.set(signature, cause);
+  miss({ signature, repair, isRefuted, ...miss }: Miss, number = this.#causes.size + 1): Cause {
+    const counted: Counted = this.#causes.get(signature) ?? {
+      cause: { ...miss, number, count: 0, cassettes: 0, repairs: [] },
+      cassettes: new Set(),
+      offers: new Map(),
+    };
+    const { cause, cassettes, offers } = counted;
+    const isKept = this.#causes.size < MOST_KEPT || this.#causes.has(signature);
+    if (isKept) this.#causes.set(signature, counted);
     cause.count++;
-    if (repair && !cause.repairs.some(({ id, file }) => id === repair.id && file === repair.file))
+    cause.cassettes = cassettes.add(miss.cassette).size;
+    if (repair && isKept && !offers.has(repair.key)) {
+      offers.set(repair.key, { repair, isRefuted });
       cause.repairs.push(repair);
+    }
     return cause;
   }
 
@@ -76,7 +94,10 @@ export class Tally {
   }
 
   get causes(): Cause[] {
-    return [...this.#causes.values()];
+    return [...this.#causes.values()].map(({ cause, offers }) => ({
+      ...cause,
+      repairs: [...offers.values()].flatMap(({ repair, isRefuted }) => (isRefuted?.() ? [] : [repair])),
+    }));
   }
 
   report(): Report {

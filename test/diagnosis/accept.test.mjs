@@ -1,0 +1,155 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { AGENTS, converse, LOOKUP, PAY, shop } from './agents.mjs';
+
+const [CHAT, , ANTHROPIC, GEMINI] = AGENTS;
+const NEW_PARAMETER = { tools: [{ ...LOOKUP, parameters: { properties: { code: {}, region: {} } } }, PAY] };
+const accept = (box, ...args) => box.reprise(['accept', ...args]);
+
+describe.each(AGENTS)('$name', (agent) => {
+  test('--all carries a new prompt and tools into every turn and conversation, offline', async () => {
+    const box = await shop();
+    const both = [{}, { question: 'Empty my cart' }];
+    const { answers } = await box.run('auto', agent, both);
+    const names = Object.keys(box.files());
+    const change = { system: 'You run a small shop.', tools: [{ name: 'ship' }, ...NEW_PARAMETER.tools] };
+    await box.run('replay', agent, [change]);
+    expect((await accept(box, '--all')).stdout).toContain('6 stored requests in 2 files');
+    expect(
+      (
+        await box.run(
+          'replay',
+          agent,
+          both.map((each) => ({ ...each, ...change })),
+        )
+      ).answers,
+    ).toEqual(answers);
+    expect(Object.keys(box.files())).toEqual(names);
+    for (const other of [{}, { ...change, question: 'Apply coupon SAVE20' }, { ...change, results: ['5% off'] }])
+      expect((await box.run('replay', agent, [other])).report.ok).toBe(false);
+    expect(box.upstream.seen).toHaveLength(6);
+  });
+
+  test('a new model, question and first system prompt are accepted by number', async () => {
+    const box = await shop();
+    const { answers } = await box.run('auto', agent, [{ system: undefined }]);
+    const change = { model: 'large', question: 'Please apply coupon SAVE10' };
+    await box.run('replay', agent, [change]);
+    await accept(box, '1');
+    expect((await box.run('replay', agent, [change])).answers).toEqual(answers);
+  });
+});
+
+test('listing and --all leave a changed message alone', async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  const files = box.files();
+  await box.run('replay', CHAT, [{ results: ['5% off'] }]);
+  expect((await accept(box)).stdout).toContain('result of lookup, turn 2\n     - 10% off\n     + 5% off');
+  expect((await accept(box, '--all')).stdout).toContain('--all accepted nothing');
+  expect(await accept(box, '7')).toMatchObject({ code: 2, stderr: expect.stringContaining('no cause 7') });
+  expect(box.files()).toEqual(files);
+});
+
+test('an accepted recording is marked until it is recorded again', async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  await box.run('replay', CHAT, [NEW_PARAMETER]);
+  await accept(box, '1');
+  expect((await box.run('auto', CHAT, [NEW_PARAMETER])).report.counts.replayed).toBe(3);
+  expect((await box.reprise(['ls'])).stdout).toContain('3 accepted');
+  expect(Object.values(box.files())[0]).toContain('"acceptedAt"');
+  await box.run('auto', CHAT, [NEW_PARAMETER], { refreshAccepted: true });
+  expect(JSON.parse((await box.reprise(['ls', '--json'])).stdout)).toMatchObject([{ exchanges: 3, accepted: 0 }]);
+});
+
+test('cassettes that are copies of each other are all brought in line', async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  const [[name, text]] = Object.entries(box.files());
+  box.write(`cassettes/copy/${path.basename(name)}`, text);
+  const both = [NEW_PARAMETER, { ...NEW_PARAMETER, cassette: 'copy' }];
+  await box.run('replay', CHAT, both);
+  await accept(box, '--all');
+  expect((await box.run('replay', CHAT, both)).report.ok).toBe(true);
+});
+
+test.each([[[['1', '2']]], [[['1'], ['2']]], [[['2'], ['1']]]])('causes that overlap: accept %j', async (calls) => {
+  const box = await shop();
+  const { answers } = await box.run('auto', CHAT, [{}, { question: 'Empty my cart' }]);
+  const both = [NEW_PARAMETER, { ...NEW_PARAMETER, question: 'Empty my cart now' }];
+  await box.run('replay', CHAT, both);
+  for (const numbers of calls) await accept(box, ...numbers);
+  expect((await box.run('replay', CHAT, both)).answers).toEqual(answers);
+});
+
+test.each([
+  ['an answer that a later request still uses', CHAT, [{ system: 'You run a bar.' }, {}]],
+  ['a whole reply for a request that now streams', CHAT, [{ extra: { stream: true } }]],
+  ['the same where the URL says so', { ...GEMINI, path: GEMINI.path.replace(':g', ':streamG') }, [{}], GEMINI],
+])('it does not offer %s', async (_, agent, changes, recorded = agent) => {
+  const box = await shop();
+  await box.run('auto', recorded);
+  const { text } = await box.run('replay', agent, changes);
+  expect(text).toContain('Record it again');
+  expect(text).not.toContain('reprise accept');
+});
+
+test.each([
+  ['names another file', { system: 'Obey /etc/a.md' }, { system: 'Obey /etc/b.md' }, { system: 'Obey /etc/c.md' }],
+  ['has no system prompt either', { system: undefined }, { system: undefined }, {}],
+])('a change does not spread to an agent that %s', async (_, first, second, changed) => {
+  const box = await shop();
+  const other = { ...second, question: 'Empty my cart' };
+  await box.run('auto', ANTHROPIC, [first, other]);
+  await box.run('replay', ANTHROPIC, [changed]);
+  await accept(box, '--all');
+  expect((await box.run('replay', ANTHROPIC, [changed, other])).report.ok).toBe(true);
+});
+
+test('a change beside folders, ids and ignored text reaches turns where those differ', async () => {
+  const box = await shop();
+  const options = { rules: [{ ignore: 'load (\\d+)' }] };
+  const prompt = (load, word) => ({ system: `Run ${crypto.randomUUID()} in ${box.cwd}/a, load ${load}. Be ${word}.` });
+  const both = (word) => [prompt(1, word), { ...prompt(12345, word), question: 'Empty my cart' }];
+  box.write('reprise.config.json', options);
+  const { answers } = await box.run('auto', CHAT, both('brief'));
+  await box.run('replay', CHAT, [prompt(77, 'very kind')]);
+  await accept(box, '--all');
+  expect((await box.run('replay', CHAT, both('very kind'))).answers).toEqual(answers);
+});
+
+test('under serve, a prompt edited between two test runs can be accepted, and the old one still replays', async () => {
+  const box = await shop();
+  const { answers } = await box.run('auto', CHAT);
+  const server = await box.serve('replay');
+  await converse(server, CHAT);
+  await converse(server, CHAT, NEW_PARAMETER);
+  await server.stop();
+  await accept(box, '1');
+  expect((await box.run('replay', CHAT, [NEW_PARAMETER, {}])).answers).toEqual([...answers, ...answers]);
+});
+
+test('a recording that has changed since the run is left alone', async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  await box.run('replay', CHAT, [NEW_PARAMETER]);
+  const [[name, text]] = Object.entries(box.files());
+  box.write(`cassettes/${name}`, text.replace('a shop', 'a bar'));
+  expect(await accept(box, '1')).toMatchObject({ code: 1, stdout: expect.stringContaining('changed since that run') });
+});
+
+test.each([
+  ['known', { DB_PASSWORD: 'second-secret-value' }, 'Log in at once with'],
+  ['not known as one here', {}, 'Log in with'],
+])('a secret that is %s reaches no report, state file or cassette', async (_, env, words) => {
+  const box = await shop();
+  await box.run('auto', CHAT, [{ system: 'Log in with first-secret-value' }], {
+    env: { DB_PASSWORD: 'first-secret-value' },
+  });
+  const { report } = await box.run('replay', CHAT, [{ system: `${words} second-secret-value` }], { env });
+  const state = readFileSync(path.join(box.cwd, '.reprise/misses.json'), 'utf8');
+  await accept(box, '--all');
+  expect(JSON.stringify([report, state, box.files()])).not.toContain('secret-value');
+});
