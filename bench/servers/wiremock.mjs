@@ -25,7 +25,8 @@ export const wiremock = {
   path: '/v1/chat/completions',
   isPeer: true,
   warmUpSeconds: 8,
-  cannot: { moved: 'cannot match' },
+  // It takes minutes to record `many`, and tries its recordings one by one.
+  cannot: { moved: 'cannot match', many: 'left out' },
   prepare() {
     requireProgram('java');
     installPeer(...PACKAGE);

@@ -12,12 +12,18 @@ import { canonicalPath, ROUTES } from '../upstream/routes.js';
 import { JsonBodyParser } from '../wire/json-body.js';
 import { readBody } from '../wire/request-body.js';
 
-/** A request as it came in. */
+/** A request as it came in. Its buffers are used again for the next one, unless it is `kept`. */
 export interface Incoming extends Call {
   /** The body after decompression. */
   content: Buffer;
   /** The path of the client's URL up to and with `/ROUTE`. */
   prefix: string;
+}
+
+/** A copy that may outlive the call that brought the request. */
+export function kept(incoming: Incoming): Incoming {
+  const bytes = Buffer.from(incoming.bytes);
+  return { ...incoming, bytes, content: incoming.content === incoming.bytes ? bytes : Buffer.from(incoming.content) };
 }
 
 /** Request headers that change the answer. */
@@ -93,7 +99,13 @@ export class RequestReader {
     const print = this.#read(take, incoming);
     // Most long requests come only once, and keeping them costs more than reading them.
     if (isLong && !this.#seen.has(key)) this.#seen.set(key, true);
-    else this.#remembered.set(key, { before, after: take.redactor, print, content: isLong ? content : undefined });
+    else
+      this.#remembered.set(key, {
+        before,
+        after: take.redactor,
+        print,
+        content: isLong ? Buffer.from(content) : undefined,
+      });
     return print;
   }
 

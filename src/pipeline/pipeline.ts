@@ -11,7 +11,7 @@ import type { Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Addresses } from '../upstream/addresses.js';
 import type { UpstreamClient } from '../upstream/client.js';
-import { type Incoming, RequestReader } from './incoming.js';
+import { type Incoming, kept, RequestReader } from './incoming.js';
 import { Links } from './links.js';
 import { LiveCall } from './live-call.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
@@ -61,7 +61,7 @@ export class Pipeline {
       const match = mode.replays ? take.cursors.find(asked, startsOver) : undefined;
       if (match && !(mode.goesLive && this.#isOutdated(match, take)))
         this.#replay(take, asked, match, incoming, response);
-      else if (mode.goesLive) this.#goLive(take, asked, incoming, response, match);
+      else if (mode.goesLive) this.#goLive(take, asked, kept(incoming), response, match);
       else this.#miss(take, asked, response);
     } catch (error) {
       this.refuse(take, incoming, response, error);

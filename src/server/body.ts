@@ -2,9 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import { decompress } from '../wire/compression.js';
+import { BufferPool } from './buffer-pool.js';
 
 type Done = (error: RepriseError | undefined, bytes: Buffer) => void;
 const EMPTY = Buffer.alloc(0);
+const pool = new BufferPool();
 
 const tooLarge = (limit: number): RepriseError =>
   new RepriseError(
@@ -30,7 +32,10 @@ function collect(stream: Readable, limit: number, done: Done): void {
   );
 }
 
-/** Gives a request's bytes as sent, and after decompression. If the client leaves first, `done` is never called. */
+/**
+ * Gives a request's bytes as sent, and after decompression. They are only lent: what needs them after `done` has
+ * returned must copy them. If the client leaves first, `done` is never called.
+ */
 export function receive(
   request: IncomingMessage,
   limit: number,
@@ -39,6 +44,19 @@ export function receive(
   const { 'content-encoding': encoding, 'content-length': length } = request.headers;
   if (Number(length) > limit) {
     done(tooLarge(limit), EMPTY, EMPTY);
+    return;
+  }
+  const lent = encoding ? undefined : pool.take(Number(length));
+  if (lent) {
+    let size = 0;
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.copy(lent, size);
+    });
+    request.on('end', () => {
+      const bytes = lent.subarray(0, size);
+      done(undefined, bytes, bytes);
+      pool.give(lent);
+    });
     return;
   }
   collect(request, limit, (error, bytes) => {

@@ -31,3 +31,18 @@ test('a remembered request misses once a byte or a header that matters has chang
   expect((await ask(proxy, long(PROMPT), { headers: { 'openai-beta': 'next' } })).outcome).toBe('missed');
   expect((await ask(proxy, long(PROMPT))).said).toBe('re: Hi');
 });
+
+test('long requests at the same time reach the upstream with their own bytes, and replay', async () => {
+  const box = await sandbox(echo);
+  const bodies = Array.from({ length: 24 }, (_, index) =>
+    JSON.stringify(long(`${index} `.repeat(40_000 - index), `Question ${index}`)),
+  );
+  for (const mode of ['auto', 'replay']) {
+    const proxy = await box.open(mode);
+    const replies = await Promise.all(bodies.map((body) => ask(proxy, body)));
+    expect(replies.map(({ said }) => said)).toEqual(bodies.map((_, index) => `re: Question ${index}`));
+  }
+  expect(box.upstream.seen.map(({ body }) => bodies.indexOf(String(body))).sort((a, b) => a - b)).toEqual([
+    ...bodies.keys(),
+  ]);
+});

@@ -1,0 +1,24 @@
+const SMALLEST = 16 << 10;
+const LARGEST = 8 << 20;
+const MOST_KEPT = 32 << 20;
+
+/** Buffers for request bodies. A new one for each long request would make V8 collect the whole heap again and again. */
+export class BufferPool {
+  readonly #free = new Map<number, Buffer[]>();
+  #kept = 0;
+
+  /** A buffer of at least this length, with anything in it. Undefined if pooling does not pay at that length. */
+  take(length: number): Buffer | undefined {
+    if (!(length >= SMALLEST && length <= LARGEST)) return undefined;
+    const size = 2 ** Math.ceil(Math.log2(length));
+    const buffer = this.#free.get(size)?.pop();
+    if (buffer) this.#kept -= size;
+    return buffer ?? Buffer.allocUnsafeSlow(size);
+  }
+
+  give(buffer: Buffer): void {
+    if (this.#kept + buffer.length > MOST_KEPT) return;
+    this.#kept += buffer.length;
+    if (!this.#free.get(buffer.length)?.push(buffer)) this.#free.set(buffer.length, [buffer]);
+  }
+}
