@@ -109,5 +109,6 @@ export const WORKLOADS = {
   moved: { exchanges: agents(200, 10, { fileLength: 4700, session: `Session: ${FRESH_ID}\n` }), isMoved: true },
   conversation: {
     exchanges: (folder) => times(100, (number) => agentExchange({ first: 0, number, folder, fileLength: 1050 })),
+    isMoved: true,
   },
 };

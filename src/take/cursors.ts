@@ -15,6 +15,8 @@ export interface Match {
 export class Cursors {
   /** How often each recording has been used. */
   readonly uses = new Map<string, number>();
+  /** Equal slots compare the same whatever the time and the bindings, so a request that comes again needs no new look. */
+  readonly #repeats = new WeakMap<Entry, Required<Match>>();
 
   constructor(
     private readonly index: CassetteIndex,
@@ -68,7 +70,12 @@ export class Cursors {
     for (const each of this.index.exact(asked.print))
       if (!entry || this.usesOf(each) < this.usesOf(entry)) entry = each;
     if (!entry || (!startsOver && this.usesOf(entry))) return undefined;
-    return asked.print.exact === asked.print.shape ? { entry } : this.#compare(entry, asked);
+    if (asked.print.exact === asked.print.shape) return { entry };
+    const known = this.#repeats.get(entry);
+    if (known?.comparison.present.print === asked.print) return known;
+    const match = this.#compare(entry, asked);
+    if (match && this.usesOf(entry)) this.#repeats.set(entry, match);
+    return match;
   }
 
   /** Of the recordings that the bindings allow: those with the most ids equal, and of them the first used least. */
