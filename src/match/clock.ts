@@ -8,10 +8,12 @@ const MONTH =
   '(?<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec)\\.?';
 const WEEKDAY = '(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)';
 const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
-const CLOCK =
-  '(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)(?:[.,]\\d+)?)?(?:[ \\u202f]?(?<half>[AP]M|[ap]m\\b))?';
-const ZONE =
-  '(?: ?(?<utc>Z|UTC|GMT))?(?: ?(?<offset>[+-]\\d\\d:?\\d\\d))?(?: \\([A-Z][A-Za-z ]+ Time\\)| [A-Z]{1,3}T\\b)?';
+/** After a comma, only as Python's logs and `date -Ins` write it: in CSV that is the next column. */
+const FRACTION = '(?:\\.\\d+|,\\d{3}(?=[ \\]])|,\\d{9}(?=[+-]))';
+const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)${FRACTION}?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b))?`;
+/** A list, because `GET`, `POST` and `NOT` look just like them. */
+const ZONE_NAME = '(?:(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJK]ST|MSK|SGT|HKT|BRT|SAST)';
+const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?(?<offset>[+-]\\d\\d:?\\d\\d))?(?:(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| ${ZONE_NAME}\\b)?`;
 
 /** Spellings in which the year comes last, each up to that year. */
 const BEFORE_YEAR = [
@@ -29,7 +31,7 @@ const WEEKDAY_BEFORE = new RegExp(`${WEEKDAY},? $`);
 const WEEKDAY_AFTER = new RegExp(` \\(${WEEKDAY}\\)|,? ${WEEKDAY}\\b`, 'y');
 const TIME_AFTER = new RegExp(`(?:[T_:-]|,? (?:at |- )?)${CLOCK}${ZONE}`, 'y');
 const COMPACT_TIME_AFTER = new RegExp(`[T_-]?(?<h>[0-2]\\d)(?<min>[0-5]\\d)(?<s>[0-5]\\d)(?![\\da-f])${ZONE}`, 'y');
-const EPOCH = /\d{10}(?:\d{3})?(?:\.\d+)?(?![\dA-Za-z])/y;
+const EPOCH = /\d{10}(?:\d{3}){0,3}(?:\.\d+)?(?![\dA-Za-z])/y;
 /** Every date has a year in it, and every epoch time of our age begins alike. Both are quick to find. */
 const ANCHOR = /20\d\d|1[6-9]\d{8}/g;
 
@@ -69,7 +71,8 @@ function dateAt(text: string, index: number): Time | undefined {
 function timeAt(text: string, index: number): Time | undefined {
   if (/\d/.test(text[index - 1] ?? '')) return undefined;
   const epoch = text[index - 1] === '.' ? undefined : stick(EPOCH, text, index)?.[0];
-  if (epoch) return { start: index, end: index + epoch.length, style: 'epoch', fields: { epoch } };
+  if (epoch)
+    return { start: index, end: index + epoch.length, style: `epoch ${epoch.search(/\.|$/)}`, fields: { epoch } };
   const date = text[index] === '2' ? dateAt(text, index) : undefined;
   if (!date) return undefined;
   date.end += stick(WEEKDAY_AFTER, text, date.end)?.[0].length ?? 0;
@@ -98,7 +101,7 @@ const READINGS: Reading[] = [true, false].flatMap((isLocal) =>
 function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }: Reading): boolean {
   const isRecent = (time: number, precision: number): boolean =>
     time + precision >= world.takeStart - 10 * MINUTE && time <= world.now + 2000;
-  if (fields.epoch) return isRecent(Number(fields.epoch) * (/^\d{13}/.test(fields.epoch) ? 1 : 1000), 1000);
+  if (fields.epoch) return isRecent(Number(fields.epoch.slice(0, 10)) * 1000, 1000);
   const month = fields.name ? MONTHS.indexOf(fields.name.slice(0, 3).toLowerCase()) / 3 + 1 : Number(fields.m);
   const [m, d] = isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
   const midnight = Date.UTC(Number(fields.y), m - 1, d);

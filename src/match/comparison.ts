@@ -4,7 +4,7 @@ import { areBothNow } from './clock.js';
 import type { Fingerprint } from './fingerprint.js';
 import { areFreshTwins } from './folders.js';
 import { isUnder, normalPath } from './paths.js';
-import { findSlotsInPath, type Slot, shapeOf } from './slots.js';
+import { findSlotsInPath, findUuids, type Slot, shapeOf } from './slots.js';
 
 /** A request with the circumstances in which it was sent. */
 export interface Side {
@@ -15,6 +15,7 @@ export interface Side {
 
 type FolderKind = Exclude<keyof Folders, 'fresh'>;
 const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
+const UUID_LENGTH = 36;
 
 /** How freely the end of a path may differ: in ids that are bound, in any id, or in `mkdtemp` names too. */
 type PathPlace = 'named' | 'id' | 'temp';
@@ -159,7 +160,7 @@ export class Comparison {
   #path(recorded: string, present: string, ids: PathPlace): boolean {
     if (recorded === present) {
       this.pinned.add(recorded);
-      return true;
+      return this.#keepsIds(recorded);
     }
     const [a, b] = [normalPath(recorded), normalPath(present)];
     this.#pairs ??= folderPairs(this.recorded, this.present);
@@ -175,13 +176,22 @@ export class Comparison {
       if (!this.folders.has(pair.recorded)) this.folders.set(pair.recorded, pair.present);
       return true;
     }
-    return this.#tails(a, 0, b, 0, ids);
+    // Outside any folder it may be a route or a pattern, whose spelling is content.
+    return a !== b && this.#tails(a, 0, b, 0, ids);
+  }
+
+  /** An id that is unchanged inside a path cannot be another one elsewhere. */
+  #keepsIds(path: string): boolean {
+    return (
+      path.length < UUID_LENGTH ||
+      findUuids(path).every(({ start, end }) => this.#fresh(path.slice(start, end), path.slice(start, end), true))
+    );
   }
 
   /** Compares `a` from `i` on with `b` from `j` on. */
   #tails(a: string, i: number, b: string, j: number, place: PathPlace): boolean {
     const [x, y] = [a.slice(i), b.slice(j)];
-    if (x === y) return true;
+    if (x === y) return this.#keepsIds(x);
     const [xs, ys] = [findSlotsInPath(x), findSlotsInPath(y)];
     if (shapeOf(x, xs) === shapeOf(y, ys)) {
       return xs.every((slot, index) => {

@@ -35,6 +35,7 @@ export interface Fingerprint {
   /** Folders that the client's own blocks name. */
   learned: Folders;
   odd: readonly string[];
+  rules: Rules;
 }
 
 const compact = (text: string): string => (text.length > 40 ? digest(text) : text);
@@ -139,7 +140,17 @@ export class Fingerprinter {
     const more = learned === NO_FOLDERS ? [] : oddFolders(learned).filter((folder) => !odd.includes(folder));
     if (more.length) return this.of(request, oddFolders({ odd: [...odd, ...more] }));
     const shape = digest(shapes);
-    return { request, dialect, body, shape, exact: fillings ? digest(shape + fillings) : shape, pieces, learned, odd };
+    return {
+      request,
+      dialect,
+      body,
+      shape,
+      exact: fillings ? digest(shape + fillings) : shape,
+      pieces,
+      learned,
+      odd,
+      rules: this.rules,
+    };
   }
 
   #workshop(dialect: Dialect): Workshop {

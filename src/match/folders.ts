@@ -34,6 +34,7 @@ export function localFolders(cwd: string, root?: string): Folders {
   };
 }
 
+const CAMEL_CASE = /^[a-z]{2,}[A-Z][a-z]{2,}$/;
 const WORD_LIKE = /^(?:[A-Z]?[a-z]*|[A-Z]+)_?\d*$/;
 
 /** How many characters at the end of a name `mkdtemp` could have made up, in Node, Python, Go or a shell. */
@@ -66,6 +67,7 @@ export function areFreshTwins(recorded: string, present: string, recordedFresh: 
     if (a.slice(0, -m) !== b.slice(0, -n)) return false;
     const [wasMade, isMade] = [recordedFresh.includes(recorded), isPrivateFolder(present)];
     if (wasMade && isMade) return true;
+    if (CAMEL_CASE.test(a.slice(-m)) && CAMEL_CASE.test(b.slice(-n))) return false;
     return (wasMade || looksRandom(a, m)) && (isMade || looksRandom(b, n)) && !areRelated(a.slice(-m), b.slice(-n));
   };
   return randomLengths(a).some((m) => randomLengths(b).some((n) => areTwins(m, n)));

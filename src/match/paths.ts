@@ -1,13 +1,25 @@
+import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
-import { disjoint, eachMatch, escapePattern, type Span, startsWord } from '../core/edit.js';
+import { disjoint, type Edit, eachMatch, escapePattern, type Span, startsWord } from '../core/edit.js';
 
 /** A character of a file name. Spaces and punctuation end a path, unless they are part of a known folder. */
 const NAME = String.raw`(?:[\w.@+~%\u00c0-\u1fff\u3040-\ufe0f-]|\\u[0-9a-f]{4})`;
-const POSIX_TAIL = String.raw`(?:\\?/${NAME}{1,255}){0,64}`;
-const POSIX = new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g');
+/** Web frameworks name folders `[id]` and `(shop)`. */
+const SEGMENT = String.raw`(?:${NAME}{1,255}|\[{1,2}[\w.-]{1,64}\]{1,2}${NAME}{0,64}|\([\w-]{1,64}\))`;
+/** A closing separator is part of the path, since it too differs between systems. */
+const tailOf = (separator: string): string => `(?:${separator}${SEGMENT}){0,64}${separator}?`;
+const POSIX_TAIL = tailOf(String.raw`(?:\\?/)`);
 // One kind of backslash throughout, so that the `\n` after `C:\\a\\b` in JSON text is not taken for a folder.
-const WINDOWS = new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}(?:(?:\1|/)${NAME}{1,255}){0,64}`, 'g');
+const WINDOWS_SEPARATOR = String.raw`(?:\1|/)`;
+const POSIX = new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g');
+const WINDOWS = new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}${tailOf(WINDOWS_SEPARATOR)}`, 'g');
 const PLAIN_FOLDER = new RegExp(`^(?:[A-Z]:)?(?:/${NAME}+)+$`);
+
+/** An escaped separator stays as it is: Jenkins names a folder `feature%2Fcart`. */
+function decoded(codes: string): string {
+  const bytes = Buffer.from(codes.replaceAll('%', ''), 'hex');
+  return isUtf8(bytes) && !/%(?:2F|5C|25)/.test(codes) ? bytes.toString() : codes;
+}
 
 /** One spelling for each path: forward slashes, no escapes, a capital drive letter. */
 export function normalPath(path: string): string {
@@ -17,7 +29,7 @@ export function normalPath(path: string): string {
     ? path
     : path.replace(/(?<!\\)\\u([0-9a-f]{4})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
   return unescaped
-    .replace(/(?:%[0-9A-F]{2})+/g, (codes) => Buffer.from(codes.replaceAll('%', ''), 'hex').toString())
+    .replace(/(?:%[0-9A-F]{2})+/g, decoded)
     .replace(/[\\/]+/g, '/')
     .replace(/^\/?([a-z]):/i, (_, drive) => `${drive.toUpperCase()}:`);
 }
@@ -44,10 +56,9 @@ function oddPattern(folder: string): RegExp {
     });
   const [first = '', ...names] = folder.split('/').map(spelled);
   if (!first) return new RegExp(`/${names.join(String.raw`\\?/`)}(?![\\w-])${POSIX_TAIL}`, 'g');
-  const separator = String.raw`(?:\1|/)`;
   const drive = `[${first[0]}${first[0]?.toLowerCase()}]:`;
   return new RegExp(
-    String.raw`${drive}(\\{1,4}|/)${names.join(separator)}(?![\w-])(?:${separator}${NAME}{1,255}){0,64}`,
+    String.raw`${drive}(\\{1,4}|/)${names.join(WINDOWS_SEPARATOR)}(?![\w-])${tailOf(WINDOWS_SEPARATOR)}`,
     'g',
   );
 }
@@ -81,9 +92,18 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
   return disjoint(spans);
 }
 
-/** Spells the normal path `path` the way `model` is spelled: as part of a URL, or with its backslashes. */
-export function spellLike(path: string, model: string, isInUrl: boolean): string {
-  if (isInUrl) return (isWindowsPath(path) ? '/' : '') + encodeURI(path);
-  if (!isWindowsPath(path)) return path;
-  return path.replaceAll('/', /^[A-Za-z]:(\\+|\/)/.exec(model)?.[1] ?? '\\');
+/**
+ * The edits that put `folder` in the place of all but the last `kept` segments of a path. Those keep their spelling,
+ * apart from the separators of another system.
+ */
+export function moveEdits(spelled: string, folder: string, kept: number, isInUrl: boolean): Edit[] {
+  const own = /^\/?[A-Za-z]:(\\+|\/)/.exec(spelled)?.[1];
+  const separator = isInUrl || !isWindowsPath(folder) ? '/' : (own ?? '\\');
+  const all: Edit[] = [];
+  eachMatch(new RegExp(own ? `${escapePattern(own)}|/` : String.raw`\\?/`, 'g'), spelled, ({ 0: found, index }) =>
+    all.push({ start: index, end: index + found.length, text: separator }),
+  );
+  const tail = kept ? all.slice(-kept) : [];
+  const text = isInUrl ? (isWindowsPath(folder) ? '/' : '') + encodeURI(folder) : folder.replaceAll('/', separator);
+  return [{ start: 0, end: tail[0]?.start ?? spelled.length, text }, ...(own || separator !== '/' ? tail : [])];
 }

@@ -17,6 +17,8 @@ interface Message {
 function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]): T[] {
   const places = ids.flatMap((id, index) => (id ? [index] : []));
   if (new Set(places.map((place) => ids[place])).size < places.length) return items;
+  // What stands between two results, such as an image, may belong to the one before it.
+  if ((places.at(-1) ?? 0) - (places[0] ?? 0) >= places.length) return items;
   const sorted = places.toSorted((a, b) => {
     const [x, y] = [ids[a] as string, ids[b] as string];
     return calls.indexOf(x) - calls.indexOf(y) || (x < y ? -1 : 1);

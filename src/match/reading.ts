@@ -44,9 +44,11 @@ export function placeOfField(field: string, dialect: Dialect, { form }: Pick<Req
 export function placeOfChild(place: Place, key: string, dialect: Dialect, message: Json): Place {
   if (place.reading === 'literal' || place.isPayload) return place;
   if (isOpaqueKey(key) || isSignedKey(key) || key === 'fileText') return LITERAL;
-  // An A2A client makes up an id for each message that it sends.
-  if (place.reading === 'data')
-    return key === 'messageId' && place.path === undefined && isA2a(message) ? { reading: 'call', depth: 0 } : place;
+  // An A2A client makes up an id for each message that it sends, and the text is said to a model.
+  if (place.reading === 'data') {
+    if ((key !== 'messageId' && key !== 'text') || place.path !== undefined || !isA2a(message)) return place;
+    return key === 'text' ? SETUP : { reading: 'call', depth: 0 };
+  }
   if (FETCHED.test(key)) return DATA;
   if (PAYLOAD.has(key)) return { reading: 'said', depth: 0, isPayload: true };
   if (place.path === undefined || place.depth >= DEEPEST_ID) return SETUP;

@@ -36,7 +36,7 @@ const UUID_TAIL = /-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?![0-9a-f])
 const PORT = /:([3-6]\d{4})(?!\d)/g;
 const FIRST_EPHEMERAL_PORT = 32768;
 const SHORTEST_SLOT = 4;
-const SHORTEST_QUOTED = 3;
+export const SHORTEST_QUOTED = 3;
 
 export function findUuids(text: string): Span[] {
   const spans: Span[] = [];
@@ -64,7 +64,7 @@ export function findPorts(text: string): Span[] {
 export const findQuotes = (text: string, values: Iterable<string>): Span[] =>
   disjoint([...values].flatMap((value) => wordOccurrences(text, value)));
 
-function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
+export function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
   const spans: Span[] = [];
   if (!pattern) return spans;
   eachMatch(pattern, text, (match) => {

@@ -9,8 +9,9 @@ import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import type { Bindings } from './bindings.js';
 import { withNumbers } from './bound-numbers.js';
 import type { Comparison } from './comparison.js';
-import { findPaths, isUnder, isWindowsPath, normalPath, oddFolders, spellLike } from './paths.js';
-import { findPorts, findUuids } from './slots.js';
+import type { Fingerprint } from './fingerprint.js';
+import { findPaths, isUnder, moveEdits, normalPath, oddFolders } from './paths.js';
+import { findPorts, findUuids, patternSpans, SHORTEST_QUOTED } from './slots.js';
 
 const textsAt = (text: string, spans: Span[]): string[] => [
   ...new Set(spans.map(({ start, end }) => text.slice(start, end))),
@@ -20,8 +21,9 @@ const isPort = (value: string): boolean => /^\d{5}$/.test(value);
 
 /** Recorded values and what takes their place. */
 interface Plan {
-  /** From a path as it is spelled in the reply, to a normal path. */
-  paths: Map<string, string>;
+  /** From a path as it is spelled in the reply, to its present folder and the number of segments under that. */
+  paths: Map<string, [folder: string, kept: number]>;
+  uuids: Map<string, string>;
   words: Map<string, string>;
   /** Bound values that a tool call may give as a JSON number. */
   numbers: Map<string, string>;
@@ -55,9 +57,14 @@ export class WriteBack {
   readonly #ids: string[];
   readonly #ports: string[];
   readonly #odd: string[];
+  readonly #bindRules: RegExp[];
   #last?: { key: string; reply: Reply };
 
-  constructor({ request, reply, world }: Pick<Recording, 'request' | 'reply' | 'world'>, learned: Folders) {
+  constructor(
+    { request, reply, world }: Pick<Recording, 'request' | 'reply' | 'world'>,
+    { learned, rules }: Fingerprint,
+  ) {
+    this.#bindRules = rules.bind;
     this.#reply = reply;
     this.#joinsLines = isGeneration(dialectOf(request));
     this.#all = `${this.#read().all()}\n${reply.headers.location ?? ''}`;
@@ -93,13 +100,20 @@ export class WriteBack {
   }
 
   #plan(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Plan {
-    const plan: Plan = { paths: new Map(), words: new Map(), numbers: new Map(), ports: new Map(), secrets: new Map() };
+    const plan: Plan = {
+      paths: new Map(),
+      uuids: new Map(),
+      words: new Map(),
+      numbers: new Map(),
+      ports: new Map(),
+      secrets: new Map(),
+    };
     const want = (map: Map<string, string>, recorded: string, present: string | undefined): void => {
       if (present !== undefined && present !== recorded) map.set(recorded, present);
     };
     const present = (value: string): string | undefined =>
       comparison.values.get(value) ?? bindings.presentOf(comparison.canonical(value));
-    for (const id of this.#ids) want(plan.words, id, present(id));
+    for (const id of this.#ids) want(plan.uuids, id, present(id));
     for (const port of this.#ports) want(plan.ports, port, present(port));
     for (const [recorded, now] of comparison.values) {
       if (recorded === now || !this.#all.includes(recorded) || comparison.folders.has(recorded)) continue;
@@ -132,7 +146,7 @@ export class WriteBack {
         for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
           const folder = folderOf(path.slice(0, end));
           if (folder === undefined) continue;
-          if (folder !== path.slice(0, end)) plan.paths.set(spelled, folder + path.slice(end));
+          if (folder !== path.slice(0, end)) plan.paths.set(spelled, [folder, path.slice(end).split('/').length - 1]);
           break;
         }
       }
@@ -153,7 +167,8 @@ export class WriteBack {
     // A signed block was signed with the secret in it, so that alone goes back in.
     for (const [placeholder, secret] of plan.secrets) replace(occurrences(text, placeholder), secret);
     if (kind !== 'plain') return disjoint(edits);
-    for (const [recorded, present] of plan.words) replace(wordOccurrences(text, recorded), present);
+    for (const [recorded, present] of plan.uuids) replace(occurrences(text, recorded), present);
+    for (const [recorded, present] of plan.words) replace(this.#quotes(text, recorded), present);
     for (const span of plan.ports.size ? findPorts(text) : []) {
       const port = plan.ports.get(text.slice(span.start, span.end));
       if (port) replace([span], port);
@@ -162,21 +177,18 @@ export class WriteBack {
       const spelled = text.slice(start, end);
       const moved = plan.paths.get(spelled);
       if (!moved) continue;
-      const renamed = applyEdits(moved, this.#edits(moved, kind, { ...plan, paths: new Map() }));
-      const path = spellLike(renamed, spelled, text.startsWith('file://', start - 7));
-      const kept = isWindowsPath(renamed) ? 0 : sharedEnding(spelled, path);
-      edits.push({ start, end: end - kept, text: path.slice(0, path.length - kept) });
+      for (const edit of moveEdits(spelled, ...moved, text.endsWith('file://', start)))
+        edits.push({ ...edit, start: start + edit.start, end: start + edit.end });
     }
     return disjoint(edits);
   }
-}
 
-/** The length of the trailing segments that two paths share, short of the whole of either. */
-function sharedEnding(a: string, b: string): number {
-  let kept = 0;
-  for (let at = a.lastIndexOf('/'); at > 0 && b.endsWith(a.slice(at)); at = a.lastIndexOf('/', at - 1))
-    kept = a.length - at;
-  return kept;
+  /** An id as short as `7` is also a count and a word, so it is a quote only where its rule finds it. */
+  #quotes(text: string, value: string): Span[] {
+    if (value.length >= SHORTEST_QUOTED) return wordOccurrences(text, value);
+    const spans = this.#bindRules.flatMap((pattern) => patternSpans(pattern, text));
+    return spans.filter(({ start, end }) => text.slice(start, end) === value);
+  }
 }
 
 /** A JSON-RPC reply with the present request's id in place of the recorded one. */

@@ -47,7 +47,7 @@ export class CassetteIndex {
   constructor(
     readonly cassette: string,
     private readonly store: FileStore,
-    private readonly fingerprinter: Fingerprinter,
+    readonly fingerprinter: Fingerprinter,
     private readonly redactor: Redactor,
   ) {}
 

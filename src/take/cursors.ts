@@ -2,6 +2,7 @@ import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { holdsAny } from '../match/fingerprint.js';
 import { fileNameOf, isOpening } from '../match/opening.js';
+import { withRecordedQuotes } from '../match/quotes.js';
 import type { Rules } from '../match/rules.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 
@@ -33,6 +34,7 @@ export class Cursors {
     const file = fileNameOf(asked.print, asked.world, this.rules);
     match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver) : undefined;
     if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver);
+    match ??= this.#quoting(asked, startsOver);
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
     return match;
@@ -55,6 +57,14 @@ export class Cursors {
   /** Every recording that could answer the request, used or not. */
   all(asked: Side): Match[] {
     return this.index.alike(asked.print).flatMap((entry) => this.#compare(entry, asked) ?? []);
+  }
+
+  /** A later request may quote a bound value without the words by which its rule finds it. */
+  #quoting(asked: Side, startsOver: boolean): Match | undefined {
+    const request = withRecordedQuotes(asked.print, this.bindings);
+    return (
+      request && this.#pick({ ...asked, print: this.index.fingerprinter.of(request, asked.print.odd) }, startsOver)
+    );
   }
 
   #pick(asked: Side, startsOver: boolean): Match | undefined {

@@ -20,7 +20,7 @@ export function renderReply({ entry, comparison }: Match, asked: Side, bindings:
     (comparison && hasDifferences(comparison)) ||
     hasMoved(world.folders, asked.world.folders)
   ) {
-    entry.writeBack ??= new WriteBack(recording, print.learned);
+    entry.writeBack ??= new WriteBack(recording, print);
     const found = comparison ?? new Comparison(entry, asked, bindings);
     reply = entry.writeBack.apply(found, bindings, (placeholder) => redactor.reveal(placeholder));
   }

@@ -1,0 +1,91 @@
+import { test } from 'vitest';
+import { afterTool, CI, expectAll, LINUX, MAC, WINDOWS } from './machines.mjs';
+
+const DAY = 1440;
+const iso = (date) => date.toISOString();
+const day = (date) => iso(date).slice(0, 10);
+const plain = (date) => iso(date).slice(0, 19).replace('T', ' ');
+const spelled = (locale, options) => (m) => `It is ${m.now.toLocaleString(locale, options)}.`;
+
+const SPELLINGS = {
+  'ISO date': (m) => `Today is ${day(m.now)}.`,
+  'ISO time': (m) => ({ body: afterTool(JSON.stringify({ at: m.now })) }),
+  'Python isoformat': (m) => iso(m.now).replace('Z', '123+00:00'),
+  'Python log line': (m) => `${plain(m.now)},${m.either(456, 789)} INFO ready`,
+  'a log line with a method': (m) => `${iso(m.now)} GET /cart`,
+  toString: (m) => `${m.now}`,
+  toDateString: (m) => m.now.toDateString(),
+  toUTCString: (m) => m.now.toUTCString(),
+  'the date command': (m) =>
+    m.either(
+      `Wed Mar  4 ${m.now.toTimeString().slice(0, 8)} ${{ darwin: 'CET', win32: 'EST' }[m.os] ?? 'UTC'} 2026`,
+      'Mon Nov 23 09:41:07 UTC 2026',
+    ),
+  'American, short': spelled('en-US'),
+  'American, full': spelled('en-US', { dateStyle: 'full' }),
+  'American, with a time': spelled('en-US', { dateStyle: 'long', timeStyle: 'short' }),
+  'American, with a zone': spelled('en-US', { dateStyle: 'long', timeStyle: 'long' }),
+  'American, with a long zone': spelled('en-US', { dateStyle: 'full', timeStyle: 'full' }),
+  'British, short': spelled('en-GB'),
+  'British, full': spelled('en-GB', { dateStyle: 'full' }),
+  German: spelled('de-DE'),
+  Japanese: spelled('ja-JP', { dateStyle: 'long' }),
+  'an ordinal': (m) => `Today is ${m.either('March 4th', 'November 23rd')}, 2026`,
+  compact: (m) => `report_${day(m.now).replaceAll('-', '')}.csv`,
+  'in a file name': (m) => m.under(m.root, `logs/${iso(m.now).replaceAll(':', '-')}.log`),
+  'epoch seconds': (m) => `at ${Math.floor(m.now / 1000)}`,
+  'epoch with a fraction': (m) => `at ${m.now / 1000}321`,
+  'epoch milliseconds': (m) => `at ${+m.now}`,
+  'epoch nanoseconds': (m) => `at ${+m.now}123456`,
+  'a number in a tool result': (m) => ({
+    path: '/gemini/v1beta/models/m:generateContent',
+    body: `{"contents":[{"parts":[{"functionResponse":{"name":"f","response":{"ms":${+m.now},"s":${m.now / 1000}3217}}}]}]}`,
+  }),
+  'nine minutes before the take': (m) => iso(m.at(m.either(0, -9))),
+  'in a query': (m) => ({ method: 'GET', path: `/openai/v1/usage?date=${day(m.now)}` }),
+  'beside a fixed date': (m) => `Today is ${day(m.now)}. What happened on 2020-03-01?`,
+  'the day of recording, asked about again': () => 'What happened on 2026-03-04?',
+  'never rewritten in the reply': (m) => ({ text: `Today is ${day(m.now)}.`, says: 'It is 2026-03-04.' }),
+};
+
+test.for([LINUX, MAC, WINDOWS])('now, as recorded in $zone, matches now', (from) =>
+  expectAll('replayed', SPELLINGS, { from }),
+);
+
+test('any other time is content, and so is what stands beside a time', () =>
+  expectAll('missed', {
+    tomorrow: (m) => day(m.at(DAY)),
+    yesterday: (m) => day(m.at(-DAY)),
+    'today became tomorrow': (m) => day(m.at(m.either(0, DAY))),
+    'yesterday became today': (m) => day(m.at(m.either(-DAY, 0))),
+    'today in another year': (m) => m.either('2026-03-04', '2025-11-23'),
+    'another hour of today': (m) => iso(m.at(m.either(0, -60))),
+    'eleven minutes before the take': (m) => iso(m.at(m.either(0, -11))),
+    'in five minutes': (m) => iso(m.at(m.either(0, 5))),
+    'an appointment today': (m) => `${day(m.now)} at ${m.either('15:00', '16:00')}`,
+    'a date became a time': (m) => m.either(day, iso)(m.now),
+    'seconds became milliseconds': (m) => `at ${m.either(Math.floor(m.now / 1000), +m.now)}`,
+    'a number that is not now': (m) => `order ${m.either(1700000000, 1700000001)}`,
+    'the method in a log line': (m) => `${iso(m.now)} ${m.either('GET', 'POST')} /cart`,
+    'a word that looks like a zone': (m) => `${plain(m.now)} ${m.either('', 'NOT ')}FOUND`,
+    'a word that begins like PM': (m) => `${plain(m.now)} ${m.either('AM', '')}OUNT`,
+    'a word that begins like a zone': (m) => `${plain(m.now)} ${m.either('Z', ' ')}one`,
+    'a remark in brackets': (m) => `${plain(m.now)} (${m.either('Start', 'End')} Time)`,
+    'the next column of CSV': (m) => `${plain(m.now)},${m.either(42, 97)}\n`,
+    'a CSV column of three digits': (m) => `${plain(m.now)},${m.either(200, 500)},ok`,
+    'a seed made from the clock': (m) => ({ body: { ...afterTool('ok'), seed: +m.now } }),
+  }));
+
+test('a local date matches a local one, and a UTC date a UTC one, never crosswise', async () => {
+  const machines = {
+    from: { ...LINUX, zone: 'America/Los_Angeles', time: '2026-03-05T03:00:00Z' },
+    to: { ...CI, zone: 'Asia/Tokyo', time: '2026-11-23T20:00:00Z' },
+  };
+  const dates = (recorded, replayed) => (m) => m.either(recorded, replayed);
+  await expectAll(
+    'replayed',
+    { local: dates('2026-03-04', '2026-11-24'), utc: dates('2026-03-05', '2026-11-23') },
+    machines,
+  );
+  await expectAll('missed', { a: dates('2026-03-04', '2026-11-23'), b: dates('2026-03-05', '2026-11-24') }, machines);
+});
