@@ -12,8 +12,11 @@ const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
 const FRACTION = '(?:\\.\\d+|,\\d{3}(?=[ \\]])|,\\d{9}(?=[+-]))';
 const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)${FRACTION}?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b))?`;
 /** A list, because `GET`, `POST` and `NOT` look just like them. */
-const ZONE_NAME = '(?:(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJK]ST|MSK|SGT|HKT|BRT|SAST)';
-const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?(?<offset>[+-]\\d\\d:?\\d\\d))?(?:(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| ${ZONE_NAME}\\b)?`;
+const SHORT_ZONE = '(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJK]ST|MSK|SGT|HKT|BRT|SAST';
+const LONG_ZONE = '(?:[A-Z][a-z]+ ){1,3}(?:Standard|Daylight|Summer|Universal|Mean) Time';
+const OFFSET = '(?<offset>[+-]\\d\\d:?\\d\\d|(?<=GMT|UTC)[+-]\\d\\d?(?::\\d\\d)?)';
+const ZONE_NAME = `(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| (?:${SHORT_ZONE}|${LONG_ZONE})\\b`;
+const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?${OFFSET})?(?:${ZONE_NAME})?`;
 
 /** Spellings in which the year comes last, each up to that year. */
 const BEFORE_YEAR = [
@@ -106,7 +109,7 @@ function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }:
   const [m, d] = isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
   const midnight = Date.UTC(Number(fields.y), m - 1, d);
   if (m > 12 || new Date(midnight).getUTCDate() !== d) return false;
-  const [, sign, hours, minutes] = /([+-])(\d\d):?(\d\d)/.exec(fields.offset ?? '') ?? [];
+  const [, sign, hours, minutes = 0] = /([+-])(\d\d?):?(\d\d)?/.exec(fields.offset ?? '') ?? [];
   const stated = sign ? (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) : fields.utc ? 0 : undefined;
   const start = midnight - (stated ?? (isLocal ? world.utcOffset : 0)) * MINUTE;
   // A run that crosses midnight may still say the day on which it began.

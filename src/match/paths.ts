@@ -98,12 +98,13 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
  */
 export function moveEdits(spelled: string, folder: string, kept: number, isInUrl: boolean): Edit[] {
   const own = /^\/?[A-Za-z]:(\\+|\/)/.exec(spelled)?.[1];
-  const separator = isInUrl || !isWindowsPath(folder) ? '/' : (own ?? '\\');
+  const slash = spelled.startsWith('\\/') ? '\\/' : '/';
+  const separator = isInUrl || !isWindowsPath(folder) ? slash : (own ?? '\\');
   const all: Edit[] = [];
   eachMatch(new RegExp(own ? `${escapePattern(own)}|/` : String.raw`\\?/`, 'g'), spelled, ({ 0: found, index }) =>
     all.push({ start: index, end: index + found.length, text: separator }),
   );
   const tail = kept ? all.slice(-kept) : [];
   const text = isInUrl ? (isWindowsPath(folder) ? '/' : '') + encodeURI(folder) : folder.replaceAll('/', separator);
-  return [{ start: 0, end: tail[0]?.start ?? spelled.length, text }, ...(own || separator !== '/' ? tail : [])];
+  return [{ start: 0, end: tail[0]?.start ?? spelled.length, text }, ...(own || separator !== slash ? tail : [])];
 }

@@ -48,7 +48,7 @@ export function movedFolders(recorded: Folders, present: Folders): Map<string, s
 
 /** Puts the present machine's values into one recorded reply. It reads the reply once, and keeps the last result. */
 export class WriteBack {
-  readonly paths: string[];
+  readonly #paths: string[];
   readonly #reply: Reply;
   readonly #joinsLines: boolean;
   /** Many times the size of the reply, so it is kept only until the first edit, and from a second one on. */
@@ -67,9 +67,15 @@ export class WriteBack {
     this.#bindRules = rules.bind;
     this.#reply = reply;
     this.#joinsLines = isGeneration(dialectOf(request));
-    this.#all = `${this.#read().all()}\n${reply.headers.location ?? ''}`;
+    // The very texts that are edited later, so that a path in nested JSON has the same spelling both times.
+    const texts = [reply.headers.location ?? ''];
+    this.#read().edit((text) => {
+      texts.push(text);
+      return [];
+    });
+    this.#all = texts.join('\n');
     this.#odd = [...oddFolders(world.folders), ...oddFolders(learned)];
-    this.paths = textsAt(this.#all, findPaths(this.#all, this.#odd));
+    this.#paths = textsAt(this.#all, findPaths(this.#all, this.#odd));
     this.#ids = textsAt(this.#all, findUuids(this.#all));
     this.#ports = textsAt(this.#all, findPorts(this.#all));
   }
@@ -132,7 +138,7 @@ export class WriteBack {
     for (const [recorded, now] of comparison.secrets) {
       if (this.#all.includes(recorded)) want(plan.secrets, recorded, reveal(now));
     }
-    if (this.paths.length) {
+    if (this.#paths.length) {
       const moved = movedFolders(comparison.recorded.world.folders, comparison.present.world.folders);
       const pinned = [...comparison.pinned].map(normalPath);
       const folderOf = (folder: string): string | undefined =>
@@ -141,7 +147,7 @@ export class WriteBack {
         (moved.has(folder) && pinned.some((path) => isUnder(path, folder)) ? folder : undefined) ??
         (this.#isOwn(folder, comparison) ? bindings.folderOf(folder) : undefined) ??
         moved.get(folder);
-      for (const spelled of this.paths) {
+      for (const spelled of this.#paths) {
         const path = normalPath(spelled);
         for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
           const folder = folderOf(path.slice(0, end));

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { ask, chat, completion, sendJson, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -63,6 +64,34 @@ test('a binding holds for the take: in URLs, in later replies, and against a thi
     expect((await ask(proxy, chat(`Drop ${ids[either(0, 1)]}`))).outcome).toBe(either('recorded', 'missed'));
     expect((await ask(proxy, chat(`Copy ${ids[either(1, 0)]}`))).outcome).toBe(either('recorded', 'missed'));
   }
+});
+
+test('a recording with equal ids wins over one that comes first', async () => {
+  const box = await sandbox();
+  const ids = [randomUUID(), randomUUID()];
+  for (const [mode, machine, order] of [
+    ['record', LINUX, ids],
+    ['replay', CI, ids.toReversed()],
+  ]) {
+    const m = await visit(box, mode, machine);
+    for (const id of order) {
+      answering(box, `Number ${ids.indexOf(id)}`);
+      expect((await ask(m.proxy, chat(`${m.root} ${id}`))).said).toBe(`Number ${ids.indexOf(id)}`);
+    }
+  }
+});
+
+test('under a bare serve, a conversation that starts again binds its new id', async () => {
+  const box = await sandbox();
+  const converse = async (proxy) => {
+    const id = randomUUID();
+    answering(box, id);
+    for (const body of [turns(id), turns(id, id, 'And?')]) expect((await ask(proxy, body)).said).toBe(id);
+  };
+  await converse(await box.open('record'));
+  await box.open('replay');
+  const served = await box.serve('replay');
+  for (let run = 0; run < 3; run++) await converse(served);
 });
 
 const rules = [

@@ -96,6 +96,9 @@ test.for([LINUX, MAC, WINDOWS])('another place than on $os misses', (from) =>
   ),
 );
 
+test('escaped slashes stay escaped', () =>
+  expectAll('replayed', { sed: quoted((m) => `${m.root}/a.ts`.replaceAll('/', '\\/')) }));
+
 test('a root of /app is not found inside other paths', async () => {
   const from = { ...LINUX, root: '/app' };
   const says = (m) => `${m.root}/a.ts src/app/b.ts /apple https://a.example/app/c`;

@@ -39,7 +39,7 @@ const SPELLINGS = {
   'epoch nanoseconds': (m) => `at ${+m.now}123456`,
   'a number in a tool result': (m) => ({
     path: '/gemini/v1beta/models/m:generateContent',
-    body: `{"contents":[{"parts":[{"functionResponse":{"name":"f","response":{"ms":${+m.now},"s":${m.now / 1000}3217}}}]}]}`,
+    body: `{"contents":[{"parts":[{"functionResponse":{"name":"f","response":{"ms":${+m.now},"s":${m.now / 1000}32,"ns":${+m.now}123457}}}]}]}`,
   }),
   'nine minutes before the take': (m) => iso(m.at(m.either(0, -9))),
   'in a query': (m) => ({ method: 'GET', path: `/openai/v1/usage?date=${day(m.now)}` }),

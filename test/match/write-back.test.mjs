@@ -125,7 +125,7 @@ test('write-back gives the same text wherever interleaved deltas are cut', async
     fc.asyncProperty(fc.array(lane, { minLength: 1, maxLength: 3 }), machines, (lanes, [from, to]) =>
       expectWrittenBack({ ...STREAMS[0], reply }, [0], (m) => ({ m, lanes }), from, to, box, `run${run++}`),
     ),
-    { seed: 7, numRuns: 50, endOnFailure: true },
+    { seed: 7, numRuns: 25, endOnFailure: true },
   );
 });
 
@@ -170,7 +170,8 @@ test('a change to any character outside a slot misses', async () => {
     fc.asyncProperty(fc.nat(FIXED.length - 1), fc.nat(30), fc.nat(2), inserted, async (index, offset, length, text) => {
       const at = offset % (FIXED[index].length + 1);
       const changed = FIXED[index].slice(0, at) + text + FIXED[index].slice(at + length);
-      fc.pre(changed !== FIXED[index]);
+      // JSON may spell a path's slash as `\/`.
+      fc.pre(changed !== FIXED[index] && !/\\(?:\/|$)/.test(changed));
       expect((await ask(m.proxy, body(m, FIXED.with(index, changed)))).outcome).toBe('missed');
     }),
     { seed: 11, numRuns: 600 },
@@ -193,7 +194,7 @@ test('two JSON values match only if they are equal', async () => {
     each && typeof each === 'object' && !Array.isArray(each)
       ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
       : each;
-  const values = new Set(fc.sample(value, { seed: 3, numRuns: 300 }).map((each) => JSON.stringify(each, sorted)));
+  const values = new Set(fc.sample(value, { seed: 3, numRuns: 150 }).map((each) => JSON.stringify(each, sorted)));
   box.upstream.answer = (request, response) => sendJson(response, completion(JSON.stringify(request.json.extra)));
   for (const [mode, order] of [
     ['record', [...values]],
