@@ -77,6 +77,7 @@ const READ_FAULTS: Record<string, string> = {
 
 /** V8's message may quote the file, and so a token in it. */
 function syntaxFault(text: string, message: string): string {
+  if (!text.trim()) return 'it is empty. Write {} in it, or delete it';
   const position = /at position (\d+)/.exec(message)?.[1];
   const line = position ? ` at line ${text.slice(0, Number(position)).split(/\r\n?|\n/).length}` : '';
   const what = message.replace(/, (?:\.\.\.)?".*| (?:in JSON )?at position.*/s, '');
@@ -89,7 +90,7 @@ function fromFile(file: string, isRequired: boolean): Options {
   let document: unknown;
   try {
     text = decodeFile(readFileSync(file));
-    document = JSON.parse(text.trim() ? text : '{}');
+    document = JSON.parse(text);
   } catch (error) {
     const why =
       error instanceof SyntaxError

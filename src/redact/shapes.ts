@@ -10,6 +10,9 @@ export interface Found extends Span {
   secret?: string;
 }
 
+/** A count with no upper end overflows V8's stack on megabytes of base64, where any short prefix turns up. */
+const bounded = (source: string): string => source.replace(/\{(\d+),\}/g, '{$1,32768}');
+
 /** Each begins with a literal, which keeps the one combined pattern quick. */
 const KEY_SHAPES = [
   /sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}/, // Anthropic, OpenAI, OpenRouter
@@ -37,7 +40,7 @@ const KEY_SHAPES = [
   /bedrock-api-key-[A-Za-z0-9+/]{40,}=*/,
   /eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}/, // a JSON Web Token
 ];
-const KEY = new RegExp(KEY_SHAPES.map((shape) => shape.source).join('|'), 'g');
+const KEY = new RegExp(KEY_SHAPES.map((shape) => bounded(shape.source)).join('|'), 'g');
 /** Every key is a run of at least this many of these characters. */
 const SHORTEST_KEY = 20;
 const IS_IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/=:~-]/.test(String.fromCharCode(code))));
@@ -53,15 +56,15 @@ const ESCAPED = /\\{1,3}(?:\/|u00(?:2b|2f|3d))/.source;
 
 /** In a URL, however it was escaped, or in a form. */
 const PARAMETER = new RegExp(
-  `(?:^|[?&]|&amp;|\\\\u0026)(${PARAMETERS})(?:=|\\\\+u003d)((?:[\\w%+/=.~-]|${ESCAPED}){11,}(?:[\\w%+/=~-]|${ESCAPED}))`,
+  `(?:^|[?&]|&amp;|\\\\u0026)(${PARAMETERS})(?:=|\\\\+u003d)((?:[\\w%+/=.~-]|${ESCAPED}){11,32768}(?:[\\w%+/=~-]|${ESCAPED}))`,
   'gi',
 );
 
 /** Secrets known by what stands before them. The group is the secret. */
 const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
   { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
-  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,})/dg },
-  { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,}[\w~+/-]=*)/dg },
+  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
+  { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,32768}[\w~+/-]=*)/dg },
   {
     kind: 'private_key',
     needs: 'PRIVATE KEY',

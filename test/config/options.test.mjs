@@ -68,6 +68,7 @@ test.each([
   [{ env: { REPRISE_RULES: '{a}' } }, 'REPRISE_RULES must be JSON.'],
   [{ file: { upstreams: {} } }, /reprise.config.json, .*unknown key "upstreams" \(allowed: .*upstream,/],
   [{ file: { rules: [{ ignore: 1 }] } }, 'rules[0].ignore must be a string.'],
+  [{ file: '' }, 'it is empty'],
   [{ file: '{\n"pace": 1,\n}' }, 'not valid JSON at line 3'],
   [{ file: '{"token": hunter2hunter2}' }, /^(?!.*hunter).*not valid JSON/],
   [{ file: Buffer.from('{"dir":"café"}', 'latin1') }, 'Save it as UTF-8'],

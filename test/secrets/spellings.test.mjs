@@ -126,6 +126,13 @@ test('base64, signatures and logprobs that hold no secret replay byte for byte',
   expect((await ask(await box.open('replay', options), chat(lookalike))).text).toBe(JSON.stringify(body));
 });
 
+test('a large attachment that begins like a key by chance is recorded whole', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion('Seen')));
+  const data = `${'QUJD'.repeat(40)}ABSK${'a1B2'.repeat(2e6)}`;
+  const stored = await recorded(box, chat([user([{ type: 'input_audio', input_audio: { data } }])]));
+  expect(stored.includes(data)).toBe(true);
+});
+
 test('logprobs do not spell a secret a second time, and still spell the text', async () => {
   const secret = madeUp('secret');
   const chunk = (token) => {
@@ -148,12 +155,12 @@ test.each([
   ['anthropic', true],
   ['anthropic', false],
 ])("a user's pattern that names a field applies to tool arguments (%s, stream: %s)", async (dialect, stream) => {
-  const reply = REPLIES[dialect]({ calls: [['pay', { pin: 'k4711x', for: 'tea' }]], stream });
+  const reply = REPLIES[dialect]({ calls: [['pay', { pin: 'kwrtzq', for: 'tea' }]], stream });
   const box = await sandbox((_, response) => send(response, reply));
   const path = dialect === 'chat' ? undefined : '/anthropic/v1/messages';
   const options = { redact: ['"pin":\\s*"(\\w+)"'] };
   const request = (pin) => chat([user('Pay'), assistant([{ type: 'tool_use', id: 'a', input: { pin } }])], { stream });
-  expect(await recorded(box, request('k4711x'), options, { path })).not.toContain('4711');
+  expect(await recorded(box, request('kwrtzq'), options, { path })).not.toContain('wrt');
   expect((await box.reprise(['show'])).stdout).toMatch(/pay {"pin":"REDACTED__\w+","for":"tea"}\n\n/);
   const { text } = await ask(await box.open('replay', options), request('z9'), { path });
   expect(text).toContain('z9');
