@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
@@ -117,7 +117,7 @@ function withoutLiveModes({ mode, routeMode = {}, ...rest }: Options, notices: s
 }
 
 /** What the schema cannot see. */
-function checkTogether({ upstream, routes, matchHeaders, cassette, cwd, dir }: Config): void {
+function checkTogether({ upstream, routes, matchHeaders, cassette }: Config): void {
   const refuse = (message: string): never => {
     throw new RepriseError('bad_config', message);
   };
@@ -132,9 +132,6 @@ function checkTogether({ upstream, routes, matchHeaders, cassette, cwd, dir }: C
     if (isCredentialHeader(name))
       refuse(`--match-headers names "${name}", a credential, which is never stored. Use a cassette for each account.`);
   }
-  const folder = path.resolve(cwd, dir);
-  if (existsSync(folder) && !statSync(folder).isDirectory())
-    refuse(`--dir names ${folder}, which is a file. Give the folder that holds the cassettes.`);
   cassetteFolder(cassette);
 }
 

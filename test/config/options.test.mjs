@@ -61,7 +61,6 @@ test.each([
   [{ flags: { routes: ['opnai'] } }, '"opnai", which is none of openai'],
   [{ flags: { matchHeaders: ['X-Api-Key'] } }, 'a credential'],
   [{ flags: { config: 'none.json' } }, 'none.json: there is no such file.'],
-  [{ flags: { dir: 'reprise.config.json' }, file: {} }, 'which is a file'],
   [{ flags: { cassette: '../out' } }, 'cannot name a cassette'],
   [{ env: { REPRISE_PORT: 'http' } }, 'REPRISE_PORT must be a whole number.'],
   [{ env: { REPRISE_UPSTREAM: 'http://a' } }, 'REPRISE_UPSTREAM must be ROUTE=URL.'],
