@@ -7,7 +7,7 @@ import type { Path } from '../wire/json-literals.js';
 import { EXACT_NUMBER } from '../wire/json-number.js';
 import { isNow } from './clock.js';
 import type { Comparison, Side } from './comparison.js';
-import { brief, type Excerpt, excerptsOf } from './excerpts.js';
+import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
 import { type Fingerprint, fieldsInOrder, type Piece } from './fingerprint.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
@@ -107,7 +107,11 @@ export class Differ {
   #note(patch: Patch, recorded: Json | undefined, present: Json | undefined): void {
     const [a, b] = [JSON.stringify(recorded) ?? '', JSON.stringify(present) ?? ''];
     const mayBeSecret = hidesSecret(a, b);
-    const excerpts = [{ recorded: brief(recorded), present: mayBeSecret ? HIDDEN : brief(present) }];
+    const { dialect } = this.#present.print;
+    const isMessage = patch.path.length === 3 && dialect.fields.messages.includes(patch.path[1] as string);
+    const show = (value: Json | undefined): string | undefined =>
+      (isMessage && isObject(value) && gist(dialect.steps(value))) || brief(value);
+    const excerpts = [{ recorded: show(recorded), present: mayBeSecret ? HIDDEN : show(present) }];
     this.#found.push({ patch, excerpts, change: digest(`${a} ${b}`), mayBeSecret });
   }
 

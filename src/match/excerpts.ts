@@ -1,5 +1,6 @@
 import type { Span } from '../core/edit.js';
 import type { Json } from '../core/json.js';
+import type { Step } from '../core/step.js';
 import { isEncoded, oneLine, plural } from '../core/text.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import type { Swap } from './text-diff.js';
@@ -25,6 +26,10 @@ export function brief(value: Json | undefined): string | undefined {
   if (typeof value === 'string' && isEncoded(value)) return `(${plural(value.length, 'character')} of encoded data)`;
   return value === undefined ? undefined : shortened(stringifyExactly(value));
 }
+
+/** What a message says, without the JSON around it. */
+export const gist = (steps: readonly Step[]): string =>
+  oneLine(shortened(steps.map(({ kind, name, text }) => (kind === 'call' ? `${name} ${text}` : text)).join(' ')));
 
 /** A span with a few words around it. */
 function around(text: string, { start, end }: Span): string {

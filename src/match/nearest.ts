@@ -34,6 +34,8 @@ export const frameOf = (print: Fingerprint): string =>
 
 /** How much of each end of a long piece stands for it. */
 const SAMPLE = 1000;
+/** Breaks a tie in favour of a recording that the take has not used. */
+const UNUSED_BONUS = 0.01;
 
 const vocabularies = new WeakMap<Piece, Int32Array>();
 /** The distinct words of a piece, as sorted hashes. */
@@ -84,51 +86,83 @@ function changesTo(wanted: Piece[]): (own: Piece[]) => number {
 /** A path without the segments that name a thing. */
 const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|file-[^/]+)/g, '/*');
 
-function isComparable({ request, dialect }: Fingerprint, wanted: Fingerprint): boolean {
-  if (request.method !== wanted.request.method || dialect !== wanted.dialect) return false;
-  if (isGeneration(dialect)) return true;
-  const { route, path } = wanted.request;
-  return request.route === route && (request.path === path || endpointOf(request.path) === endpointOf(path));
+/** Only requests of one kind are compared: one dialect's generations, or the calls of one endpoint. */
+const kindOf = ({ request, dialect }: Fingerprint): string =>
+  `${request.method} ${isGeneration(dialect) ? dialect.name : request.route + endpointOf(request.path)}`;
+
+/** The likeness of two lists, piece by piece from their ends. */
+function likenessOf(a: Piece[], b: Piece[]): number {
+  let sum = 0;
+  for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; i--, j--)
+    sum += likeness(a[i] as Piece, b[j] as Piece);
+  return sum;
 }
 
-/**
- * The recording that `wanted` most likely was before a change: the one whose conversation runs the same for longest,
- * then the one with the fewest other messages, tools and settings, then the one closest in wording.
- */
-export function nearest<T extends { print: Fingerprint }>(
-  wanted: Fingerprint,
-  candidates: Iterable<T>,
-  isSpent: (candidate: T) => boolean,
-): T | undefined {
-  const goal = outlineOf(wanted);
-  const [talkChanges, frameChanges] = [changesTo(goal.talk), changesTo(goal.frame)];
-  let ties: T[] = [];
-  let longest = 0;
-  let least = Number.POSITIVE_INFINITY;
-  for (const candidate of candidates) {
-    if (!isComparable(candidate.print, wanted)) continue;
-    const { talk, frame } = outlineOf(candidate.print);
-    let same = 0;
-    while (same < talk.length && (talk[same] as Piece).shape === goal.talk[same]?.shape) same++;
-    if (same < longest) continue;
-    const ofTalk = talkChanges(talk) + Math.abs(talk.length - goal.talk.length) / 2;
-    if (same === longest && ofTalk > least) continue;
-    const distance = ofTalk + frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1);
-    if (same > longest || distance < least) [longest, least, ties] = [same, distance, []];
-    if (distance === least) ties.push(candidate);
-  }
-  if (ties.length < 2) return ties[0];
+/** Works out a number once for each frame: most recordings share theirs. */
+function perFrame(work: (frame: Piece[]) => number): (frame: Piece[]) => number {
+  const known = new Map<Piece[], number>();
+  return (frame) => known.get(frame) ?? (known.set(frame, work(frame)).get(frame) as number);
+}
 
-  let best: T | undefined;
-  let most = -1;
-  for (const candidate of ties) {
-    const { pieces } = candidate.print;
-    let score = 0;
-    for (let back = 1; back <= Math.min(pieces.length, wanted.pieces.length); back++)
-      score += likeness(pieces[pieces.length - back] as Piece, wanted.pieces[wanted.pieces.length - back] as Piece);
-    if (score + 0.01 <= most) continue;
-    if (!isSpent(candidate)) score += 0.01;
-    if (score > most) [best, most] = [candidate, score];
+type Row<T> = Outline & { candidate: T };
+
+/** Recordings, arranged so that many misses in a row each find their nearest quickly. */
+export class Neighbours<T extends { print: Fingerprint }> {
+  /** Each row is under its kind, and under its kind with its first message. */
+  readonly #rows = new Map<string, Row<T>[]>();
+
+  constructor(private readonly candidates: readonly T[]) {
+    const frames = new Map<string, Piece[]>();
+    for (const candidate of candidates) {
+      const { talk, frame } = outlineOf(candidate.print);
+      const [kind, frameKey] = [kindOf(candidate.print), frameOf(candidate.print)];
+      if (!frames.has(frameKey)) frames.set(frameKey, frame);
+      const row = { candidate, talk, frame: frames.get(frameKey) as Piece[] };
+      for (const key of [kind, `${kind}\0${talk[0]?.shape}`])
+        if (!this.#rows.get(key)?.push(row)) this.#rows.set(key, [row]);
+    }
   }
-  return best;
+
+  areOf(candidates: readonly T[]): boolean {
+    return candidates.length === this.candidates.length && candidates.every((each, at) => each === this.candidates[at]);
+  }
+
+  /**
+   * The recording that `wanted` most likely was before a change: the one whose conversation runs the same for longest,
+   * then the one with the fewest other messages, tools and settings, then the one closest in wording.
+   */
+  nearest(wanted: Fingerprint, isSpent: (candidate: T) => boolean): T | undefined {
+    const goal = outlineOf(wanted);
+    const ties = this.#closest(kindOf(wanted), goal);
+    if (ties.length < 2) return ties[0]?.candidate;
+    const frameLikeness = perFrame((frame) => likenessOf(frame, goal.frame));
+    let best: T | undefined;
+    let most = -1;
+    for (const { candidate, talk, frame } of ties) {
+      let score = likenessOf(talk, goal.talk) + frameLikeness(frame);
+      if (score + UNUSED_BONUS <= most) continue;
+      if (!isSpent(candidate)) score += UNUSED_BONUS;
+      if (score > most) [best, most] = [candidate, score];
+    }
+    return best;
+  }
+
+  #closest(kind: string, goal: Outline): Row<T>[] {
+    const [talkChanges, frameChanges] = [changesTo(goal.talk), changesTo(goal.frame)];
+    // Below a half, so that no change of tools or settings outweighs one of a message.
+    const ofFrame = perFrame((frame) => frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1));
+    let ties: Row<T>[] = [];
+    let longest = 0;
+    let least = Number.POSITIVE_INFINITY;
+    for (const row of this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? []) {
+      const { talk, frame } = row;
+      let same = 0;
+      while (same < talk.length && (talk[same] as Piece).shape === goal.talk[same]?.shape) same++;
+      if (same < longest) continue;
+      const distance = talkChanges(talk) + Math.abs(talk.length - goal.talk.length) / 2 + ofFrame(frame);
+      if (same > longest || distance < least) [longest, least, ties] = [same, distance, []];
+      if (distance === least) ties.push(row);
+    }
+    return ties;
+  }
 }

@@ -48,10 +48,11 @@ function applyPatch(document: Json, patch: Patch, print: Fingerprint, fingerprin
   if (patch.op === 'reword') {
     return updateAt(document, patch.path, (text) => {
       const slots = slotsIn(text as string, patch.reading, print, fingerprinter.rules);
-      const edits = patch.edits.map((edit) => {
-        const start = fromShapeOffset(slots, edit.start, 'start');
-        return { start, end: Math.max(start, fromShapeOffset(slots, edit.end, 'end')), text: edit.text };
-      });
+      const edits = patch.edits.map((edit) => ({
+        ...edit,
+        start: fromShapeOffset(slots, edit.start),
+        end: fromShapeOffset(slots, edit.end),
+      }));
       return applyEdits(text as string, edits);
     });
   }

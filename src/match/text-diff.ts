@@ -44,7 +44,7 @@ function tokensOf({ text, slots }: SlottedText, span: Span, unit: RegExp): Token
   for (const slot of slots) {
     if (slot.start < span.start || slot.end > span.end) continue;
     upTo(slot.start);
-    if (slot.kind !== 'ignored') tokens.push({ text: slot.value, start: slot.start, end: slot.end, slot });
+    tokens.push({ text: slot.value, start: slot.start, end: slot.end, slot });
     start = slot.end;
   }
   upTo(span.end);
@@ -116,10 +116,10 @@ export function swapsOf(
   const isSame = (x: Token, y: Token): boolean => (x.slot && y.slot ? isSameSlot(x.slot, y.slot) : x.text === y.text);
   const compare = ([x, y]: Swap, unit: RegExp): Swap[] => {
     const [xs, ys] = [tokensOf(a, x, unit), tokensOf(b, y, unit)];
-    return hunksOf(xs, ys, isSame, mostEdits).map(({ at, count, from, to }) => [
-      spanOf(xs, at, at + count, x),
-      spanOf(ys, from, to, y),
-    ]);
+    const isVoid = (tokens: Token[]): boolean => tokens.every(({ slot }) => slot?.kind === 'ignored');
+    return hunksOf(xs, ys, isSame, mostEdits)
+      .filter(({ at, count, from, to }) => !isVoid(xs.slice(at, at + count)) || !isVoid(ys.slice(from, to)))
+      .map(({ at, count, from, to }) => [spanOf(xs, at, at + count, x), spanOf(ys, from, to, y)]);
   };
   const isLong = (swap: Swap): boolean => swap.some(({ start, end }) => end - start > LONGEST_REFINED);
   const all: Swap = [
@@ -134,19 +134,20 @@ export function swapsOf(
 
 const widthOf = ({ kind }: Slot): number => (kind === 'ignored' ? 0 : 1);
 
-/** A position counted as if no slot had a length of its own, so that it holds for every text of the same shape. */
+/**
+ * A position counted as if no slot had a length of its own, so that it holds for every text of the same shape.
+ * An ignored span counts for nothing, so a further half marks the point just past one.
+ */
 export function toShapeOffset(slots: readonly Slot[], position: number): number {
   let offset = position;
   for (const slot of slots) if (slot.end <= position) offset -= slot.end - slot.start - widthOf(slot);
-  return offset;
+  return slots.some((slot) => slot.end === position && !widthOf(slot)) ? offset + 0.5 : offset;
 }
 
-/** The inverse. An ignored span at that very point stays outside: before a start, and after an end. */
-export function fromShapeOffset(slots: readonly Slot[], offset: number, side: keyof Span): number {
+export function fromShapeOffset(slots: readonly Slot[], offset: number): number {
   let position = offset;
   for (const slot of slots) {
-    if (slot.start < position || (slot.start === position && side === 'start' && !widthOf(slot)))
-      position += slot.end - slot.start - widthOf(slot);
+    if (slot.start + widthOf(slot) / 2 < position) position += slot.end - slot.start - widthOf(slot);
   }
-  return position;
+  return Math.floor(position);
 }

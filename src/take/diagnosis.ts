@@ -8,14 +8,14 @@ import { Comparison, type Side } from '../match/comparison.js';
 import { Differ, type Difference, type Patch } from '../match/differences.js';
 import { type Fingerprint, Fingerprinter, slotsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
-import { nearest, talkLength } from '../match/nearest.js';
+import { Neighbours, talkLength } from '../match/nearest.js';
 import { patched } from '../match/patch.js';
 import { oddFolders } from '../match/paths.js';
 import { placeWords, type Topic, turnOf } from '../match/place-words.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import { suggestRules } from '../match/suggest.js';
 import { shown } from '../store/trajectory-file.js';
-import type { Entry } from './cassette-index.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
 import type { Take } from './take.js';
 
 export interface Change {
@@ -122,6 +122,12 @@ function withMoves(changes: Change[]): Change[] {
   });
 }
 
+const arranged = new WeakMap<CassetteIndex, Neighbours<Entry>>();
+function neighboursIn(index: CassetteIndex, entries: Entry[]): Neighbours<Entry> {
+  if (!arranged.get(index)?.areOf(entries)) arranged.set(index, new Neighbours(entries));
+  return arranged.get(index) as Neighbours<Entry>;
+}
+
 /** Says why a request has no recording. It changes nothing in the take. */
 export function diagnose(take: Take, asked: Side): Miss {
   const { index, cursors, studio } = take;
@@ -137,7 +143,7 @@ export function diagnose(take: Take, asked: Side): Miss {
     return { ...base, reason: 'used-up', signature: `used-up ${repeats[0].entry.key}`, nearest: where };
   }
   const entries = index.entries();
-  const entry = nearest(asked.print, entries, (each) => cursors.usesOf(each) > 0);
+  const entry = neighboursIn(index, entries).nearest(asked.print, (each) => cursors.usesOf(each) > 0);
   if (!entry) {
     const reason = entries.length || damage.length ? 'unknown' : 'no-cassette';
     return { ...base, reason, signature: reason === 'unknown' ? `unknown ${target}` : reason };

@@ -153,3 +153,41 @@ test.each([
   await accept(box, '--all');
   expect(JSON.stringify([report, state, box.files()])).not.toContain('secret-value');
 });
+
+test('any edit of a text with slots in it can be accepted', async () => {
+  const box = await shop();
+  let seed = 7;
+  const below = (limit) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % limit;
+  };
+  const parts = [
+    'cart',
+    'pay,',
+    '\n',
+    '  ',
+    'é😀',
+    '1.25',
+    'load 5',
+    '/etc/a.md',
+    '/etc/b.md',
+    '2020-01-02',
+    'ID',
+    '"x"',
+  ];
+  const some = (count) => Array.from({ length: count }, () => parts[below(parts.length)]);
+  const say = (words) => `Go ${words.join(' ')}`.replaceAll('ID', () => crypto.randomUUID());
+  const cases = Array.from({ length: 100 }, (_, n) => {
+    const before = some(12);
+    const after = before.toSpliced(below(12), below(3), ...some(below(3))).toSpliced(below(12), below(2), 'new');
+    return [before, after].map((words) => ({ cassette: `t${n}`, question: say(words), results: [] }));
+  });
+  const side = (index) => cases.map((pair) => pair[index]);
+  box.write('reprise.config.json', { rules: [{ ignore: 'load (\\d+)' }] });
+  const { answers } = await box.run('auto', CHAT, side(0));
+  const { report } = await box.run('replay', CHAT, side(1));
+  expect(report.counts.missed).toBe(100);
+  expect(report.causes.filter(({ repairs }) => !repairs.length).map(({ changes }) => changes)).toEqual([]);
+  await accept(box, ...report.causes.map(({ number }) => String(number)));
+  expect((await box.run('replay', CHAT, side(1))).answers).toEqual(answers);
+});

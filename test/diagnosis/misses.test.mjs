@@ -104,6 +104,13 @@ test.each([
   expect(text.length).toBeLessThan(900);
 });
 
+test('a message that is gone is shown by what it said', async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  const { text } = await box.run('replay', CHAT, [{ system: undefined }]);
+  expect(text).toContain('system prompt (removed)\n    - You run a shop.\n');
+});
+
 test('each state has its own remedy', async () => {
   const box = await shop();
   const embed = (proxy, path) => ask(proxy, { input: 'a' }, { path: `/openai/v1/${path}` });
