@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
@@ -55,9 +55,12 @@ export class FileStore {
   cassettes(): string[] {
     const inside = (folder: string): string[] =>
       ifPresent(() => readdirSync(path.join(this.dir, folder), { withFileTypes: true }), [])
-        .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
-        .map((entry) => path.posix.join(folder, entry.name))
-        .flatMap((name) => [name, ...inside(name)]);
+        .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
+        .flatMap((entry) => {
+          const name = path.posix.join(folder, entry.name);
+          // A link may be a cassette, but is not searched for more: it could lead in a circle.
+          return entry.isDirectory() ? [name, ...inside(name)] : [name];
+        });
     return [...new Set([...inside(''), ...this.#cassettes.keys()])].filter((name) => this.files(name).length).sort();
   }
 
@@ -134,7 +137,7 @@ export class FileStore {
 
   #makeWorkFolder(): void {
     mkdirSync(this.#work, { recursive: true });
-    // Another user's process may have made it, and writing it again would let git see the folder for a moment.
+    // Another user's process may own it, as a container's does.
     const ignore = path.join(this.#work, '.gitignore');
     if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
   }
@@ -202,11 +205,18 @@ export class FileStore {
         for (const file of queue) await this.#write(file, scratch).catch((error) => faults.push(error));
       });
       await Promise.all(writers);
+      await this.#sweep().catch((error) => faults.push(error));
       await unlock();
       if (faults.length) throw faults[0];
     }
     await Promise.all(spent.map((file) => rm(file, { force: true })));
     this.#spent = this.#spent.filter((file) => !spent.includes(file));
+  }
+
+  /** Deletes the scratch files of a process that was killed while writing. The caller holds the lock. */
+  async #sweep(): Promise<void> {
+    const scraps = (await readdir(this.#work)).filter((name) => name.endsWith('.tmp'));
+    await Promise.all(scraps.map((name) => rm(path.join(this.#work, name), { force: true })));
   }
 
   async #write(file: TrajectoryFile, scratch: string): Promise<void> {

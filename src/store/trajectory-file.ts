@@ -2,7 +2,7 @@ import { readFileSync, type Stats, statSync } from 'node:fs';
 import { mkdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
-import { messageOf, RepriseError } from '../core/error.js';
+import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { applyChange, type Change } from './change.js';
 import { ifPresent } from './journal.js';
@@ -62,10 +62,11 @@ export class TrajectoryFile {
     if (this.recordings.length) {
       const text = printTrajectory(this.recordings);
       await mkdir(path.dirname(this.location), { recursive: true });
-      await writeFile(scratch, text, { flush: true });
-      const stamp = stampOf(await stat(scratch));
-      await rename(scratch, this.location);
-      this.#stamp = stamp;
+      await this.#replace(text, scratch).catch((error) => {
+        if (systemCode(error) !== 'EXDEV') throw error;
+        // The cassette is a mount or a link of its own, and a rename cannot cross file systems.
+        return this.#replace(text, path.join(path.dirname(this.location), `.${path.basename(scratch)}`));
+      });
     } else {
       await rm(this.location, { force: true });
       // This removes the cassette's folder only if it is empty.
@@ -73,5 +74,17 @@ export class TrajectoryFile {
       this.#stamp = '';
     }
     this.pending = this.pending.slice(written);
+  }
+
+  async #replace(text: string, scratch: string): Promise<void> {
+    try {
+      await writeFile(scratch, text, { flush: true });
+      const stamp = stampOf(await stat(scratch));
+      await rename(scratch, this.location);
+      this.#stamp = stamp;
+    } catch (error) {
+      await rm(scratch, { force: true });
+      throw error;
+    }
   }
 }

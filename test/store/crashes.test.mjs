@@ -29,9 +29,10 @@ test('after kill -9, replay reads the journal and warns, and the next start that
   expect((await ask(replay, chat('Hi'))).said).toBe('re: Hi');
   expect((await replay.stop()).stderr).toContain('holds 1 recording from an interrupted run');
   expect(box.files()).toEqual({});
+  box.write('cassettes/.journal/1-0.tmp', '{');
   await box.open('auto');
   expect(Object.values(box.files())).toEqual([expect.stringContaining('re: Hi')]);
-  expect(journals(box)).toEqual([]);
+  expect(readdirSync(path.join(box.dir, '.journal'))).toEqual(['.gitignore']);
   expect(readFileSync(path.join(box.dir, '.journal/.gitignore'), 'utf8')).toBe('*\n');
 });
 

@@ -1,4 +1,4 @@
-import { readdirSync, renameSync } from 'node:fs';
+import { readdirSync, renameSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { cassetteFolder } from '../../src/cassette/name.ts';
@@ -85,6 +85,13 @@ test('a renamed file replays, and keeps its name when recorded again', async () 
   expect((await ask(proxy, chat(SECOND))).said).toBe('New');
   expect((await ask(proxy, chat(FIRST))).outcome).toBe('replayed');
   expect(Object.keys(box.files())).toEqual(names);
+});
+
+test('a cassette that is a link to a folder is listed', async () => {
+  const { box } = await recorded();
+  renameSync(path.join(box.dir, 'default'), path.join(box.cwd, 'elsewhere'));
+  symlinkSync(path.join(box.cwd, 'elsewhere'), path.join(box.dir, 'linked'), 'junction');
+  expect((await box.reprise(['ls'])).stdout).toContain('linked');
 });
 
 const long = (word) => `${word} ${'lorem ipsum '.repeat(40)}`;
