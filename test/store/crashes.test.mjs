@@ -84,7 +84,7 @@ test('a recording is saved although the folder was deleted under it', async () =
 
 test('with a folder that cannot be written, the client gets its reply and the run says why it failed', async () => {
   const box = await sandbox(echo);
-  box.write('cassettes', 'a file');
+  box.write('cassettes/.journal', 'a file');
   const proxy = await box.open('auto');
   expect((await ask(proxy, chat('Hi'))).said).toBe('re: Hi');
   expect((await proxy.stop()).errors).toEqual([expect.stringMatching(/^Cannot save to .*--dir/)]);
