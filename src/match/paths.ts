@@ -4,8 +4,8 @@ import { disjoint, type Edit, eachMatch, escapePattern, type Span, startsWord } 
 
 /** A character of a file name. Spaces and punctuation end a path, unless they are part of a known folder. */
 const NAME = String.raw`(?:[\w.@+~%\u00c0-\u1fff\u3040-\ufe0f-]|\\u[0-9a-f]{4})`;
-/** Web frameworks name folders `[id]` and `(shop)`. */
-const SEGMENT = String.raw`(?:${NAME}{1,255}|\[{1,2}[\w.-]{1,64}\]{1,2}${NAME}{0,64}|\([\w-]{1,64}\))`;
+/** Web frameworks name folders `[id]` and `(shop)`, and a glob has `**`. */
+const SEGMENT = String.raw`(?:${NAME}{1,255}|\[{1,2}[\w.-]{1,64}\]{1,2}${NAME}{0,64}|\([\w-]{1,64}\)|\*\*(?=[\\/]))`;
 /** A closing separator is part of the path, since it too differs between systems. */
 const tailOf = (separator: string): string => `(?:${separator}${SEGMENT}){0,64}${separator}?`;
 const POSIX_TAIL = tailOf(String.raw`(?:\\?/)`);
@@ -13,6 +13,10 @@ const POSIX_TAIL = tailOf(String.raw`(?:\\?/)`);
 const WINDOWS_SEPARATOR = String.raw`(?:\1|/)`;
 const POSIX = new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g');
 const WINDOWS = new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}${tailOf(WINDOWS_SEPARATOR)}`, 'g');
+/** What may touch a path from the left: a diff's minus, a compiler's flag, an ellipsis. */
+const LEAD_IN = /(?:(?:^|\n|\\n)-|(?:^|\s)-[IL]|\w\.{3})$/;
+/** Chinese and Japanese put no space between a path and the rest of the sentence. */
+const RUN_ON = /(?<=[\w\u00c0-\u024f])[\u3040-\u9fff]+$/;
 const PLAIN_FOLDER = new RegExp(`^(?:[A-Z]:)?(?:/${NAME}+)+$`);
 
 /** An escaped separator stays as it is: Jenkins names a folder `feature%2Fcart`. */
@@ -70,7 +74,8 @@ function standsAlone(text: string, start: number, end: number): boolean {
   if (before === '/') return /\w:\/\/\/?$/.test(text.slice(Math.max(0, start - 5), start));
   // Bold type in Markdown.
   if (before === '*') return text[start - 2] === '*' && text.startsWith('**', end);
-  return startsWord(text, start) && !/[_.~\\<)\]}%-]/.test(before);
+  if (startsWord(text, start) && !/[_.~\\<)\]}%-]/.test(before)) return true;
+  return /[-.IL]/.test(before) && LEAD_IN.test(text.slice(Math.max(0, start - 4), start));
 }
 
 /** The absolute paths in a text. */
@@ -81,6 +86,7 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
     const from = hasSlashBefore ? start - 1 : start;
     let to = end;
     while (text[to - 1] === '.') to--;
+    if (text.charCodeAt(to - 1) >= 0x3040) to -= RUN_ON.exec(text.slice(from, to))?.[0].length ?? 0;
     if (to - from > 1 && standsAlone(text, from, to)) spans.push({ start: from, end: to });
   };
   for (const folder of odd)

@@ -2,7 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { ask, chat, completion, sendJson, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
-import { afterTool, CI, call, calling, expectAll, LINUX, result, turns, visit } from './machines.mjs';
+import {
+  afterTool,
+  CI,
+  call,
+  calling,
+  expectAll,
+  LINUX,
+  later,
+  MAC,
+  result,
+  turns,
+  visit,
+  WINDOWS,
+} from './machines.mjs';
 
 const answering = (box, text) => {
   box.upstream.answer = (_, response) => sendJson(response, completion(text));
@@ -92,6 +105,26 @@ test('under a bare serve, a conversation that starts again binds its new id', as
   await box.open('replay');
   const served = await box.serve('replay');
   for (let run = 0; run < 3; run++) await converse(served);
+});
+
+test('a conversation that was continued on a second machine replays on a third', async () => {
+  const box = await sandbox();
+  for (const [mode, machine, outcomes] of [
+    ['record', MAC, ['recorded']],
+    ['auto', later(WINDOWS), ['replayed', 'recorded']],
+    ['replay', CI, ['replayed', 'replayed']],
+  ]) {
+    const m = await visit(box, mode, machine);
+    const place = m.under(m.root, `runs/${m.ids[0]}/log`);
+    const texts = [];
+    for (const outcome of outcomes) {
+      texts.push(`Go on with ${m.ids[0]} in ${m.root}`);
+      answering(box, place);
+      const reply = await ask(m.proxy, turns(...texts));
+      expect([reply.outcome, reply.said]).toEqual([outcome, place]);
+      texts.push(reply.said);
+    }
+  }
 });
 
 const rules = [

@@ -1,4 +1,4 @@
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'vitest';
 import { chat } from '../support/chat.mjs';
@@ -24,6 +24,11 @@ const MOVED = {
     (m) => `"${m.root}" (${m.root}) \`${m.root}\` **${m.root}** <a>${m.root}</a>`,
   ),
   'a flag and a variable': quoted((m) => `--cwd=${m.root} A=${m.home}`),
+  'a glob': inRoot('src/**/*.ts'),
+  'a diff': quoted((m) => `\n-${m.root}\n+${m.home}\r\n`),
+  'compiler flags': quoted((m) => `cc -I${m.root} -L${m.home}`),
+  'after an ellipsis': quoted((m) => `Reading...${m.root}`),
+  'a Chinese sentence': quoted((m) => `项目在${m.root}目录下。`),
   'terminal colours': quoted((m) => `\x1b[31m${m.root}\x1b[0m`),
   'a file URL': quoted((m) => fileUrl(`${m.root}/a b.ts`)),
   'JSON text': (m) => {
@@ -75,6 +80,7 @@ test.for([LINUX, MAC, WINDOWS])('another place than on $os misses', (from) =>
       'another route folder': (m) => m.under(m.root, m.either('[id]/a', '[slug]/a')),
       'an escaped separator': (m) => m.under(m.root, m.either('a/b', 'a%2Fb')),
       'a sibling of the root': (m) => m.under(m.root + m.either('', '-old'), 'a.ts'),
+      'what a Chinese sentence goes on to say': (m) => `${m.root}${m.either('目录下', '目录外')}`,
       'the root became home': (m) => m.under(m.either(m.root, m.home), 'a.ts'),
       'home became temp': (m) => m.under(m.either(m.home, m.temp), 'a.ts'),
       'the root became a stranger': (m) => m.under(m.either(m.root, '/srv/other'), 'a.ts'),
@@ -96,12 +102,30 @@ test.for([LINUX, MAC, WINDOWS])('another place than on $os misses', (from) =>
   ),
 );
 
+test('other spellings of a Windows folder move too', () => {
+  const spelled = (recorded) => quoted((m) => m.either(recorded, `${m.root}/src/a.ts`));
+  const cases = {
+    'a small drive letter': spelled('d:\\code\\shop\\src\\a.ts'),
+    'forward slashes': spelled('D:/code/shop/src/a.ts'),
+    'mixed slashes': spelled('D:\\code\\shop/src/a.ts'),
+    'Git Bash': spelled('/d/code/shop/src/a.ts'),
+  };
+  return expectAll('replayed', cases, { from: WINDOWS });
+});
+
+test('a folder behind a symbolic link, like the temp folder of macOS, moves in both spellings', () => {
+  const [real, temp] = [tempFolder(), path.join(tempFolder(), 'link')];
+  symlinkSync(real, temp, 'junction');
+  const cases = [real, temp].map((folder) => quoted((m) => path.join(m.either(folder, m.temp), 'a.txt')));
+  return expectAll('replayed', cases, { from: { ...LINUX, temp } });
+});
+
 test('escaped slashes stay escaped', () =>
   expectAll('replayed', { sed: quoted((m) => `${m.root}/a.ts`.replaceAll('/', '\\/')) }));
 
 test('a root of /app is not found inside other paths', async () => {
   const from = { ...LINUX, root: '/app' };
-  const says = (m) => `${m.root}/a.ts src/app/b.ts /apple https://a.example/app/c`;
+  const says = (m) => `${m.root}/a.ts src/app/b.ts ../app/d API/app/e x-/app/f /apple https://a.example/app/c`;
   await expectAll(
     'replayed',
     {
