@@ -16,7 +16,8 @@ export function plainContent(content: Json): Json {
   return (isText ? textAt(only, 'text') : undefined) ?? plain;
 }
 
-const isCachePoint = (block: Json): boolean => at(block, 'cachePoint') !== undefined;
+const isCachePoint = (block: Json): boolean =>
+  isObject(block) && block.cachePoint !== undefined && Object.keys(block).length === 1;
 
 export const plainMessage = (message: JsonObject): JsonObject =>
   mapChildren(without(message, 'cache_control'), (value, key) =>

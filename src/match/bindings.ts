@@ -10,6 +10,7 @@ export class Bindings {
   #recorded?: LRUCache<string, string>;
   #folders?: LRUCache<string, string>;
   #quotable?: LRUCache<string, true>;
+  #secrets?: LRUCache<string, string>;
   /** False as long as every binding is of a value to itself. */
   hasChanges = false;
 
@@ -43,6 +44,17 @@ export class Bindings {
     if (this.presentOf(recorded) === recorded) return;
     this.#quotable ??= new LRUCache({ max: MOST_QUOTABLE });
     this.#quotable.set(detached(recorded), true);
+  }
+
+  /** Recorded to present placeholders. A reply may quote a secret that only an earlier request held. */
+  secrets(): Iterable<[string, string]> {
+    return this.#secrets?.entries() ?? [];
+  }
+
+  bindSecret(recorded: string, present: string): void {
+    this.#secrets ??= new LRUCache({ max: MOST_QUOTABLE });
+    if (this.#secrets.get(recorded) !== present) this.#secrets.set(detached(recorded), detached(present));
+    this.hasChanges = true;
   }
 
   bindFolder(recorded: string, present: string): void {

@@ -3,10 +3,9 @@ import type { Reply } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import { eventsOf } from '../wire/event.js';
 import { editsInText, type Literal, literalsOf } from '../wire/json-literals.js';
-import { laneName } from '../wire/reply-text.js';
+import { isInArguments, laneName, spread } from '../wire/reply-text.js';
 
 const NUMBER = /[\d.eE+-]+/g;
-const ARGUMENTS = new Set<string | number>(['args', 'arguments', 'input']);
 
 /** Edits for the numbers that follow the chosen strings of JSON text. */
 function numberEdits(
@@ -28,33 +27,23 @@ function numberEdits(
 
 /** Replaces bound values where a tool call gives them as JSON numbers. Counts and indexes of the provider's stay. */
 export function withNumbers(reply: Reply, numbers: Map<string, string>): Reply {
-  const lanes = new Map<string | Literal, { frame: number; literal: Literal }[]>();
+  const lanes = new Map<string | Literal, { frame: number; literal: Literal; length: number }[]>();
   const byFrame = eventsOf(reply).map((event, frame) => {
     const text = reply.frames[frame] as string;
     const literals = event.data === undefined ? [] : literalsOf(text, event);
     for (const literal of literals) {
       const name = (reply.framing !== 'whole' && !literal.isKey && laneName(event, literal.path)) || literal;
-      if (!lanes.get(name)?.push({ frame, literal })) lanes.set(name, [{ frame, literal }]);
+      const piece = { frame, literal, length: literal.value.length };
+      if (!lanes.get(name)?.push(piece)) lanes.set(name, [piece]);
     }
-    return numberEdits(text, literals, numbers, ({ path }) => path.slice(0, -1).some((key) => ARGUMENTS.has(key)));
+    return numberEdits(text, literals, numbers, ({ path }) => isInArguments(path));
   });
   for (const pieces of lanes.values()) {
     const text = pieces.map(({ literal }) => literal.value).join('');
     if (!/^\s*\{/.test(text) || tryParse(text) === undefined) continue;
-    const edits = numberEdits(text, literalsOf(text), numbers);
-    let offset = 0;
-    for (const { frame, literal } of pieces) {
-      const { length } = literal.value;
-      const own = edits
-        .map(({ start, end, text }) => ({
-          start: Math.max(0, start - offset),
-          end: Math.min(length, end - offset),
-          text: start >= offset ? text : '',
-        }))
-        .filter(({ start, end }) => start < end);
+    spread(numberEdits(text, literalsOf(text), numbers), pieces, ({ frame, literal }, own) => {
       byFrame[frame]?.push(...editsInText(reply.frames[frame] as string, literal, own));
-      offset += length;
-    }
+    });
   }
   const edit = (frame: string, index: number): string =>
     applyEdits(frame, byFrame[index]?.sort((a, b) => a.start - b.start) ?? []);

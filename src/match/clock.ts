@@ -23,7 +23,8 @@ const BEFORE_YEAR = [
   `${MONTH} +${ORDINAL},? `,
   `${ORDINAL}[ /-](?:of )?${MONTH},?[ /-]`,
   '(?<m>\\d\\d?)[/.-](?<d>\\d\\d?)[/.-]',
-  `${MONTH} +${ORDINAL} ${CLOCK}${ZONE} `,
+  // As `date` prints it. Between the time and the year, any short word or number is the machine's zone.
+  `${MONTH} +${ORDINAL} ${CLOCK}${ZONE}(?: [A-Z][A-Za-z]{1,3}T| [+-]\\d\\d| WI[BT]A?)? `,
 ].map((source) => new RegExp(`(?:${WEEKDAY},? +)?(?<![\\d.])${source}$`));
 const AFTER_YEAR = [
   /([-/.])(?<m>\d\d?)\1(?<d>\d\d?)(?!\d)/y,

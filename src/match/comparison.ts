@@ -134,6 +134,7 @@ export class Comparison {
       if (recorded !== present || this.bindings.presentOf(id) === undefined) this.bindings.bind(id, present);
     }
     for (const recorded of this.#bound) this.bindings.markQuotable(this.canonical(recorded));
+    for (const [recorded, present] of this.secrets) this.bindings.bindSecret(recorded, present);
     for (const [recorded, present] of this.folders) this.bindings.bindFolder(recorded, present);
   }
 

@@ -135,7 +135,7 @@ export class WriteBack {
       if (isRuled && isInteger(recorded) && isInteger(present(recorded)))
         want(plan.numbers, recorded, present(recorded));
     }
-    for (const [recorded, now] of comparison.secrets) {
+    for (const [recorded, now] of [...bindings.secrets(), ...comparison.secrets]) {
       if (this.#all.includes(recorded)) want(plan.secrets, recorded, reveal(now));
     }
     if (this.#paths.length) {

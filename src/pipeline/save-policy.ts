@@ -24,9 +24,7 @@ function serverIds(data: Json | undefined): Json[] {
 function quotesReplayedId(take: Take, { asked }: Attempt): boolean {
   const { path, query, body } = asked.print.request;
   const text = `${path}?${query} ${JSON.stringify(body)}`;
-  const replayed = take.index
-    .entries()
-    .filter((entry) => take.cursors.usesOf(entry) && entry.world.takeStart !== take.start);
+  const replayed = take.index.entries().filter((entry) => take.cursors.usesOf(entry) && entry.world.now < take.start);
   const ids = replayed.flatMap(({ recording }) => eventsOf(recording.reply).flatMap(({ data }) => serverIds(data)));
   return [...new Set(ids)].some((id) => typeof id === 'string' && id.length >= 6 && text.includes(id));
 }

@@ -18,7 +18,7 @@ export class Studio {
   readonly odd: string[];
   readonly takes = new Map<string, Take>();
   readonly renamedIds = new RenamedIds();
-  /** Recordings that takes which missed did replay. `reprise accept` leaves those alone. */
+  /** Recordings that closed takes used. `reprise accept` leaves those alone. */
   readonly #replayed = new Set<string>();
   readonly #indexes = new Map<string, CassetteIndex>();
   readonly #tally = new Tally();
@@ -61,7 +61,7 @@ export class Studio {
     await Promise.all(take.inFlight);
     if (this.takes.delete(take.id)) {
       this.#tally.add(take.tally);
-      if (take.tally.counts.missed) for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
+      for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
       this.release(take.index);
     }
     return take.tally.report();
@@ -77,8 +77,7 @@ export class Studio {
   }
 
   replayed(): string[] {
-    const open = [...this.takes.values()].filter(({ tally }) => tally.counts.missed);
-    return [...this.#replayed, ...open.flatMap(({ cursors }) => [...cursors.uses.keys()])];
+    return [...this.#replayed, ...[...this.takes.values()].flatMap(({ cursors }) => [...cursors.uses.keys()])];
   }
 
   /** All takes so far, open or closed. */

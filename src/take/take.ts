@@ -21,6 +21,9 @@ export interface TakeOptions {
   start?: number;
 }
 
+/** A bare `serve` may have been up for days, and not all of that time is "now". */
+const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
+
 /** One pass over a cassette. */
 export class Take {
   readonly cassette: string;
@@ -58,7 +61,8 @@ export class Take {
     const now = Date.now();
     if (now > this.#utcOffset.until)
       this.#utcOffset = { minutes: -new Date(now).getTimezoneOffset(), until: now + 1000 };
-    return { now, takeStart: this.start, utcOffset: this.#utcOffset.minutes, folders: this.studio.folders };
+    const takeStart = this.isEndless ? Math.max(this.start, now - LONGEST_ENDLESS_TEST_MS) : this.start;
+    return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.studio.folders };
   }
 
   render(match: Match, asked: Side): Reply {

@@ -58,13 +58,22 @@ export function placeName(event: Event, path: Path): string {
   return name;
 }
 
+/** True inside a tool call's parsed arguments, where no key means anything to the provider. */
+export const isInArguments = (path: Path): boolean =>
+  path.some((key, depth) => depth < path.length - 1 && (key === 'args' || key === 'arguments' || key === 'input'));
+
 function kindAt(path: Path): TextKind {
+  if (isInArguments(path)) return 'plain';
   if (isOpaqueKey(String(path.at(-1)))) return 'opaque';
   return path.some((key) => isSignedKey(String(key))) ? 'signed' : 'plain';
 }
 
 /** The edit's text goes to the piece where it starts; later pieces lose what it covers. */
-function spread(edits: Edit[], pieces: Piece[], give: (piece: Piece, edits: Edit[]) => void): void {
+export function spread<T extends { length: number }>(
+  edits: Edit[],
+  pieces: T[],
+  give: (piece: T, edits: Edit[]) => void,
+): void {
   let offset = 0;
   let first = 0;
   for (const piece of pieces) {

@@ -1,5 +1,9 @@
-import { test } from 'vitest';
-import { afterTool, CI, expectAll, LINUX, MAC, WINDOWS } from './machines.mjs';
+import { expect, test, vi } from 'vitest';
+import { RepriseProxy } from '../../src/app/proxy.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
+import { ask, chat, completion, sendJson } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+import { afterTool, CI, expectAll, LINUX, MAC, visit, WINDOWS } from './machines.mjs';
 
 const DAY = 1440;
 const iso = (date) => date.toISOString();
@@ -88,4 +92,23 @@ test('a local date matches a local one, and a UTC date a UTC one, never crosswis
     machines,
   );
   await expectAll('missed', { a: dates('2026-03-04', '2026-11-23'), b: dates('2026-03-05', '2026-11-24') }, machines);
+});
+
+test.for(['SST', '+14', '-03', 'WIB'])('the date command matches with the zone %s', (zone) => {
+  return expectAll('replayed', {
+    date: (m) => m.either(`Wed Mar  4 12:20:30 ${zone} 2026`, 'Mon Nov 23 09:41:07 UTC 2026'),
+  });
+});
+
+test('under a bare serve, an hour that has passed since its start is not now', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion('Done.')));
+  const { proxy, now } = await visit(box, 'record', LINUX);
+  await ask(proxy, chat(`It is ${iso(now)}`));
+  const start = (await visit(box, 'replay', CI)).now;
+  const config = resolveConfig({ mode: 'replay', logLevel: 'silent' }, box.env, box.cwd);
+  const serve = await RepriseProxy.start(config, { isEndless: true, defaultPort: 0 });
+  vi.setSystemTime(+start + 3 * 3_600_000);
+  const outcomes = [await ask(serve, chat(`It is ${iso(start)}`)), await ask(serve, chat(`It is ${iso(new Date())}`))];
+  await serve.stop();
+  expect(outcomes.map(({ outcome }) => outcome)).toEqual(['missed', 'replayed']);
 });

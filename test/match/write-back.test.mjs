@@ -14,7 +14,7 @@ const saying = (body, text) => JSON.stringify(body).replace('"Hi"', () => JSON.s
 const answerOn = (m) => ({
   text: `Read "${m.under(m.root, 'a.ts')}" 🛒 for ${m.ids[0]}\nat ${port(m)}, job ${job(m)}.`,
   calls: [
-    ['read', { file: m.under(m.root, 'new/b.ts'), job: job(m), lines: 48210 }],
+    ['read', { file: m.under(m.root, 'new/b.ts'), signature: m.root, job: job(m), lines: 48210 }],
     ['write', { to: [m.root], json: JSON.stringify({ id: m.ids[0], in: m.root }) }],
   ],
 });

@@ -180,3 +180,15 @@ test('an upload and a download are masked too', async () => {
   const decoded = stored.match(/[\w+/]{20,}/g).map((run) => Buffer.from(run, 'base64').toString('latin1'));
   expect(traces(stored + decoded, secret)).toEqual([]);
 });
+
+test('a secret that only an earlier request held is written back', async () => {
+  const [first, second] = [madeUp('first'), madeUp('second')];
+  const box = await sandbox((_, response) => sendJson(response, completion(`It is ${first}.`)));
+  const talk = async (mode, secret) => {
+    const proxy = await box.open(mode, { env: { SHOP_TOKEN: secret } });
+    await ask(proxy, chat(`Remember ${secret}`));
+    return (await ask(proxy, chat('What was it?'))).said;
+  };
+  await talk('record', first);
+  expect(await talk('replay', second)).toBe(`It is ${second}.`);
+});
