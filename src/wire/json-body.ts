@@ -7,11 +7,14 @@ import { parseExactly } from './json-number.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
 const SHORTEST_KEPT = 32;
+const CACHE_BYTES = 32 << 20;
 /** A longer part is looked up by a sample of its bytes. Of two with one sample, the cache keeps the later. */
 const LONGEST_OWN_KEY = 1024;
 
 interface Part {
   key: string;
+  /** How many bytes the cache had taken in when it was last told that this part is in use. */
+  touchedAt: number;
   bytes: Buffer;
   value: Json;
   /** The part that came after this one last time. Weak, so that the cache alone decides what stays in memory. */
@@ -40,13 +43,14 @@ function closingQuote(bytes: Buffer, from: number): number {
  */
 export class JsonBodyParser {
   readonly #parts = new LRUCache<string, Part>({
-    maxSize: 32 << 20,
+    maxSize: CACHE_BYTES,
     sizeCalculation: ({ bytes }) => bytes.length + 200,
   });
   readonly #first: Pick<Part, 'next'> = {};
   #previous = this.#first;
   #bytes: Buffer = Buffer.alloc(0);
   #at = 0;
+  #takenIn = 0;
   #hasLongNumber = false;
 
   constructor(private readonly maxDepth: number) {}
@@ -118,7 +122,10 @@ export class JsonBodyParser {
     if (part && end <= bytes.length && bytes[end - 1] === part.bytes.at(-1) && !part.bytes.compare(bytes, start, end)) {
       this.#at = end;
       // Or else the parts that are used most would be the first to leave the cache.
-      this.#parts.get(part.key);
+      if (this.#takenIn - part.touchedAt > CACHE_BYTES / 2) {
+        this.#parts.get(part.key);
+        part.touchedAt = this.#takenIn;
+      }
     } else {
       this.#skip(depth);
       const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
@@ -127,7 +134,13 @@ export class JsonBodyParser {
       const key = source.length > LONGEST_OWN_KEY ? sampleOf(source) : source.toString('latin1');
       part = this.#parts.get(key);
       if (!part?.bytes.equals(source)) {
-        part = { key, value: this.#decode(source), bytes: Buffer.allocUnsafeSlow(source.length) };
+        this.#takenIn += source.length + 200;
+        part = {
+          key,
+          touchedAt: this.#takenIn,
+          value: this.#decode(source),
+          bytes: Buffer.allocUnsafeSlow(source.length),
+        };
         source.copy(part.bytes);
         this.#parts.set(key, part);
       }
