@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import { decompress } from '../wire/compression.js';
-import { BufferPool } from './buffer-pool.js';
+import { BufferPool, discard } from './buffer-pool.js';
 
 type Done = (error: RepriseError | undefined, bytes: Buffer) => void;
 const EMPTY = Buffer.alloc(0);
@@ -51,6 +51,7 @@ export function receive(
     let size = 0;
     request.on('data', (chunk: Buffer) => {
       size += chunk.copy(lent, size);
+      discard(chunk);
     });
     request.on('end', () => {
       const bytes = lent.subarray(0, size);

@@ -1,6 +1,27 @@
+import type { MessagePort } from 'node:worker_threads';
+
 const SMALLEST = 16 << 10;
 const LARGEST = 8 << 20;
 const MOST_KEPT = 32 << 20;
+
+let drain: MessagePort | undefined;
+
+/**
+ * Frees a chunk that nothing else holds, so that the next one gets the same warm memory. What is transferred to a
+ * closed port is dropped at once, and Node 20 has no `ArrayBuffer.prototype.transfer`.
+ */
+export function discard({ buffer, length }: Buffer): void {
+  if (length < SMALLEST || length !== buffer.byteLength) return;
+  if (!drain) {
+    drain = new MessageChannel().port1;
+    drain.close();
+  }
+  try {
+    drain.postMessage(undefined, [buffer as ArrayBuffer]);
+  } catch {
+    // Node may mark a buffer as not to be transferred. The collector then frees it.
+  }
+}
 
 /** Buffers for request bodies. A new one for each long request would make V8 collect the whole heap again and again. */
 export class BufferPool {
