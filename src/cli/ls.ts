@@ -27,7 +27,7 @@ function rowOf(store: FileStore, name: string, cassette: string, files: string[]
     exchanges: recordings.length,
     accepted: recordings.filter(({ acceptedAt }) => acceptedAt).length,
     tokens: recordings.reduce((sum, { tokens }) => sum + (tokens ? tokens.input + tokens.output : 0), 0),
-    models: [...new Set(recordings.map(({ request }) => modelOf(request) ?? request.route))],
+    models: [...new Set(recordings.flatMap(({ request }) => modelOf(request) ?? []))],
     recordedAt: newest ? new Date(newest).toISOString() : undefined,
     damaged: read.flatMap(({ damage }) => damage?.message ?? []),
   };

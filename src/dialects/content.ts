@@ -1,4 +1,4 @@
-import { at, isObject, type Json, type JsonObject, mapChildren, textAt, without } from '../core/json.js';
+import { isObject, type Json, type JsonObject, mapChildren, textAt, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
 
 const TEXT_TYPES = new Set<Json | undefined>(['text', 'input_text', 'output_text']);

@@ -75,11 +75,17 @@ function likeness(a: Piece, b: Piece): number {
 
 /** How many pieces have to change for a list to become `wanted`. */
 function changesTo(wanted: Piece[]): (own: Piece[]) => number {
-  const shapes = new Set(wanted.map(({ shape }) => shape));
+  const shapes = new Map<string, { count: number; left: number; of?: Piece[] }>();
+  for (const { shape } of wanted) shapes.set(shape, { count: (shapes.get(shape)?.count ?? 0) + 1, left: 0 });
   return (own) => {
     let shared = 0;
-    for (const { shape } of own) if (shapes.has(shape)) shared++;
-    return Math.max(own.length, wanted.length) - Math.min(shared, wanted.length);
+    for (const { shape } of own) {
+      // Each wanted piece is met once: `logprobs: true` does not also stand for `stream: true`.
+      const tally = shapes.get(shape);
+      if (tally && tally.of !== own) Object.assign(tally, { left: tally.count, of: own });
+      if (tally && tally.left-- > 0) shared++;
+    }
+    return Math.max(own.length, wanted.length) - shared;
   };
 }
 

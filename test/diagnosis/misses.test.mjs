@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { summaryText } from '../../src/app/index.ts';
-import { ask, chat } from '../support/chat.mjs';
+import { ask, chat, echo } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
 import { AGENTS, LOOKUP, PAY, shop } from './agents.mjs';
 
 const [CHAT] = AGENTS;
@@ -132,4 +133,13 @@ test('the nearest recording is the same conversation, however many tools changed
   await box.run('auto', CHAT, [{}, { question: 'Empty my cart', tools }]);
   const [cause] = (await box.run('replay', CHAT, [{ tools }])).report.causes;
   expect(cause.changes.map(({ place }) => place)).toEqual(['tools[lookup].strict', 'tools[pay].strict']);
+});
+
+test('a setting does not stand in for another with the same value', async () => {
+  const box = await sandbox(echo);
+  const recording = await box.open('record');
+  for (const rest of [{ stream: true }, {}]) await ask(recording, chat('Name a fruit', { logprobs: true, ...rest }));
+  const proxy = await box.open('replay');
+  await ask(proxy, chat('Name a tree', { logprobs: true }));
+  expect(proxy.report().causes[0].changes.map(({ place }) => place)).toEqual(['user message, turn 1']);
 });
