@@ -100,8 +100,7 @@ export class WriteBack {
   }
 
   #read(): ReplyText {
-    // Parsed events live as long as their list of frames, so they get a list of their own.
-    this.#text ??= ReplyText.of({ ...this.#reply, frames: [...this.#reply.frames] }, this.#joinsLines);
+    this.#text ??= ReplyText.of(this.#reply, this.#joinsLines);
     return this.#text;
   }
 

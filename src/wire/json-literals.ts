@@ -18,6 +18,9 @@ export function closingQuote(text: string, from: number): number {
   return text.length;
 }
 
+/** The value of what stands between a string's quotes. */
+export const decoded = (spelling: string): string => (spelling.includes('\\') ? JSON.parse(`"${spelling}"`) : spelling);
+
 /** The strings of valid JSON text, each with its place. */
 export function literalsOf(text: string, span: Span = { start: 0, end: text.length }): Literal[] {
   const literals: Literal[] = [];
@@ -28,8 +31,7 @@ export function literalsOf(text: string, span: Span = { start: 0, end: text.leng
     const last = path.length - 1;
     if (character === '"') {
       const end = closingQuote(text, at + 1);
-      const raw = text.slice(at + 1, end);
-      const value: string = raw.includes('\\') ? JSON.parse(`"${raw}"`) : raw;
+      const value = decoded(text.slice(at + 1, end));
       if (isKey) path[last] = value;
       literals.push({ start: at + 1, end, path: [...path], isKey, value });
       isKey = false;
@@ -51,9 +53,9 @@ export function literalsOf(text: string, span: Span = { start: 0, end: text.leng
 /** Turns edits of a literal's value into edits of the text around it. Everything else keeps its spelling. */
 export function editsInText(text: string, literal: Span, edits: Edit[]): Edit[] {
   let raw = literal.start;
-  let decoded = 0;
+  let reached = 0;
   const reach = (offset: number): number => {
-    for (; decoded < offset; decoded++) raw += text[raw] !== '\\' ? 1 : text[raw + 1] === 'u' ? 6 : 2;
+    for (; reached < offset; reached++) raw += text[raw] !== '\\' ? 1 : text[raw + 1] === 'u' ? 6 : 2;
     return raw;
   };
   return edits.map((edit) => ({

@@ -1,8 +1,9 @@
 import { applyEdits, type Edit, type Span } from '../core/edit.js';
 import { isOpaqueKey, isSignedKey, type Reply } from '../core/exchange.js';
-import { at, type Json, tryParse } from '../core/json.js';
-import { type Event, eventsOf } from './event.js';
-import { editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
+import { at, isObject, type Json, tryParse } from '../core/json.js';
+import { type Event, readEvent } from './event.js';
+import { FrameLayout } from './frame-layout.js';
+import { decoded, editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
 
 export type TextKind = 'plain' | 'signed' | 'opaque';
 export type Finder = (text: string, kind: TextKind) => Edit[];
@@ -18,9 +19,24 @@ interface Lane {
   kind: TextKind;
   text: string;
   pieces: Piece[];
+  isAlone: boolean;
   /** The strings inside, if the text is itself JSON, as tool arguments are. */
   inner?: Literal[] | null;
 }
+
+/** A string of a frame, with the lane that it continues if it is a delta. */
+interface Placed {
+  literal: Literal;
+  kind: TextKind;
+  name?: string;
+}
+
+/** Reads the frame with this number, if it has the reader's layout. */
+type Reader = (frame: number) => boolean;
+
+const FEWEST_FOR_LAYOUTS = 16;
+const FREE_LAYOUTS = 8;
+const RECENT_LAYOUTS = 4;
 
 /** Keys under which providers stream a text piece by piece. */
 const DELTA_KEY =
@@ -58,6 +74,9 @@ export function placeName(event: Event, path: Path): string {
   return name;
 }
 
+/** True for any value that `placeName` may read. */
+const namesPlace = (path: Path): boolean => path.some((key) => key === 'thought' || BLOCK_FIELDS.includes(String(key)));
+
 /** True inside a tool call's parsed arguments, where no key means anything to the provider. */
 export const isInArguments = (path: Path): boolean =>
   path.some((key, depth) => depth < path.length - 1 && (key === 'args' || key === 'arguments' || key === 'input'));
@@ -93,6 +112,8 @@ export function spread<T extends { length: number }>(
 /** The texts of a reply as a client would read them, and the way to change them without touching any other byte. */
 export class ReplyText {
   readonly #lanes: Lane[] = [];
+  readonly #named = new Map<string, Lane>();
+  readonly #alone: Record<TextKind, Map<string, Lane>> = { plain: new Map(), signed: new Map(), opaque: new Map() };
   /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
   readonly #twins = new Map<Lane, Piece[]>();
 
@@ -102,44 +123,77 @@ export class ReplyText {
   static of(reply: Pick<Reply, 'framing' | 'frames'>, joinsLines: boolean): ReplyText {
     // Saving a reply reads it twice in a row: for its paths, and for its secrets.
     const last = ReplyText.#last?.deref();
-    const text = last?.reply.frames === reply.frames ? last : new ReplyText(reply, joinsLines);
+    const text =
+      last?.reply.frames === reply.frames
+        ? last
+        : new ReplyText(reply, joinsLines, reply.frames.length >= FEWEST_FOR_LAYOUTS);
     ReplyText.#last = new WeakRef(text);
     return text;
   }
 
+  /** With `isBrief`, a frame laid out like an earlier one gives only its deltas and the strings that are new. */
   private constructor(
     private readonly reply: Pick<Reply, 'framing' | 'frames'>,
-    joinsLines: boolean,
+    private readonly joinsLines: boolean,
+    private readonly isBrief: boolean,
   ) {
-    const joins = reply.framing !== 'whole' && (reply.framing !== 'lines' || joinsLines);
-    const named = new Map<string, Lane>();
-    const alone = { plain: new Map<string, Lane>(), signed: new Map<string, Lane>(), opaque: new Map<string, Lane>() };
-    const add = (text: string, kind: TextKind, piece: Piece, name?: string): void => {
-      const [lanes, key] = name === undefined ? [alone[kind], text] : [named, name];
-      const lane = lanes.get(key);
-      if (!lane) {
-        const created = { kind, text, pieces: [piece] };
-        lanes.set(key, created);
-        this.#lanes.push(created);
-      } else if (name !== undefined) {
-        lane.text += text;
-        lane.pieces.push(piece);
-      } else if (!this.#twins.get(lane)?.push(piece)) this.#twins.set(lane, [piece]);
-    };
-    for (const [frame, event] of (reply.framing === 'base64' ? [] : eventsOf(reply)).entries()) {
-      const text = reply.frames[frame] as string;
-      const addRaw = (start: number, end: number, name?: string): void => {
-        if (end > start)
-          add(text.slice(start, end), 'plain', { frame, start, end, length: end - start, isLiteral: false }, name);
-      };
-      addRaw(0, event.start);
-      addRaw(event.end, text.length);
-      if (event.data === undefined) addRaw(event.start, event.end, joins ? `raw ${event.name}` : undefined);
-      for (const { start, end, path, isKey, value } of event.data === undefined ? [] : literalsOf(text, event)) {
-        const piece = { frame, start, end, length: value.length, isLiteral: true };
-        add(value, isKey ? 'plain' : kindAt(path), piece, joins && !isKey ? laneName(event, path) : undefined);
-      }
+    const { framing, frames } = reply;
+    const joins = framing !== 'whole' && (framing !== 'lines' || joinsLines);
+    let recent: Reader[] = [];
+    let parsed = 0;
+    for (let frame = 0; framing !== 'base64' && frame < frames.length; frame++) {
+      if (recent.some((read) => read(frame))) continue;
+      const event = readEvent(framing, frames[frame] as string);
+      const literals = this.#read(frame, event, joins);
+      // A layout costs more than a parse, so a stream that keeps changing its own gets no more.
+      if (isBrief && isObject(event.data) && ++parsed < FREE_LAYOUTS + frame / 4)
+        recent = [this.#readerLike(frame, literals), ...recent.slice(0, RECENT_LAYOUTS - 1)];
     }
+  }
+
+  #read(frame: number, event: Event, joins: boolean): Placed[] {
+    const text = this.reply.frames[frame] as string;
+    const addRaw = (start: number, end: number, name?: string): void => {
+      if (end > start)
+        this.#add(text.slice(start, end), 'plain', { frame, start, end, length: end - start, isLiteral: false }, name);
+    };
+    addRaw(0, event.start);
+    addRaw(event.end, text.length);
+    if (event.data === undefined) addRaw(event.start, event.end, joins ? `raw ${event.name}` : undefined);
+    return (event.data === undefined ? [] : literalsOf(text, event)).map((literal) => {
+      const { start, end, path, isKey, value } = literal;
+      const kind = isKey ? 'plain' : kindAt(path);
+      const name = joins && !isKey ? laneName(event, path) : undefined;
+      this.#add(value, kind, { frame, start, end, length: value.length, isLiteral: true }, name);
+      return { literal, kind, name };
+    });
+  }
+
+  #readerLike(model: number, placed: Placed[]): Reader {
+    const { frames } = this.reply;
+    const literals = placed.map(({ literal }) => literal);
+    const layout = FrameLayout.of(frames[model] as string, literals, namesPlace);
+    return (frame) =>
+      !!layout?.read(frames[frame] as string, (index, start, spelling, isRepeat) => {
+        const { kind, name } = placed[index] as Placed;
+        if (isRepeat && name === undefined) return;
+        const value = decoded(spelling);
+        const piece = { frame, start, end: start + spelling.length, length: value.length, isLiteral: true };
+        this.#add(value, kind, piece, name);
+      });
+  }
+
+  #add(text: string, kind: TextKind, piece: Piece, name?: string): void {
+    const lanes = name === undefined ? this.#alone[kind] : this.#named;
+    const lane = lanes.get(name ?? text);
+    if (!lane) {
+      const created = { kind, text, pieces: [piece], isAlone: name === undefined };
+      lanes.set(name ?? text, created);
+      this.#lanes.push(created);
+    } else if (name !== undefined) {
+      lane.text += text;
+      lane.pieces.push(piece);
+    } else if (!this.#twins.get(lane)?.push(piece)) this.#twins.set(lane, [piece]);
   }
 
   /** Every text, for a quick look at whether something occurs at all. */
@@ -160,11 +214,21 @@ export class ReplyText {
     for (const lane of this.#lanes) {
       const edits = findIn(lane, find);
       if (!edits.length) continue;
+      // Its repeats were passed over, and they need the edit too.
+      if (lane.isAlone && this.isBrief) return new ReplyText(this.reply, this.joinsLines, false).edit(find);
       spread(edits, lane.pieces, give);
       for (const twin of this.#twins.get(lane) ?? []) give(twin, edits);
     }
     if (!byFrame.size) return frames;
-    return frames.map((frame, index) => applyEdits(frame, byFrame.get(index)?.sort((a, b) => a.start - b.start) ?? []));
+    return frames.map((frame, index) => {
+      const edits = byFrame.get(index);
+      return edits
+        ? applyEdits(
+            frame,
+            edits.sort((a, b) => a.start - b.start),
+          )
+        : frame;
+    });
   }
 }
 
