@@ -12,8 +12,10 @@ import { DUMMY_KEY } from '../upstream/routes.js';
 
 /** The store, secrets and rules that a config describes. `dotenvs` are the project's `.env` files. */
 export function openStudio(config: Config, dotenvs: Environment[], mayWrite: boolean, log?: Log): Studio {
-  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token };
-  const all = [withDotenvs(config.env, dotenvs), ...dotenvs, config.upstream, own].flatMap(secretsInVariables);
+  const variables = withDotenvs(config.env, dotenvs);
+  const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
+  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, ...Object.fromEntries(tokens) };
+  const all = [variables, ...dotenvs, config.upstream, own].flatMap(secretsInVariables);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));

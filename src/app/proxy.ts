@@ -2,9 +2,11 @@ import { cassetteFolder } from '../cassette/name.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
+import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
+import type { Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import type { Address } from '../server/address.js';
 import type { Controls, TakeRequest } from '../server/control.js';
@@ -22,12 +24,10 @@ import { openStudio } from './open-studio.js';
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
   isEndless: boolean;
-  defaultPort: number;
+  /** Without one, the proxy does not listen. */
+  defaultPort?: number;
   onCause?(cause: Cause, log?: Log): void;
 }
-
-/** How long stopping waits for generations that are still being recorded. */
-const GRACE_MS = 15_000;
 
 /** A running proxy. */
 export class RepriseProxy {
@@ -53,7 +53,8 @@ export class RepriseProxy {
       : undefined;
     const proxy = new RepriseProxy(config, behaviour, dotenvs, addresses);
     if (addresses) await proxy.#studio.store.flush();
-    proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
+    if (behaviour.defaultPort !== undefined)
+      proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
     const loop = addresses?.routes.find(
       (route) => addresses.url(route)?.origin.replace('//localhost', '//127.0.0.1') === proxy.url,
     );
@@ -99,7 +100,9 @@ export class RepriseProxy {
       guard: new Guard(config.host, config.token),
       takeAt: (address) => this.#takeAt(address),
       control: async () => (await import('../server/control.js')).controlApi(this.#controls()),
-      hasOwnCredentials: (route) => credentialed.has(route),
+      mcp: async () =>
+        new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
+      hasOwnCredentials: (route) => credentialed.has(route) || (!!live && Object.hasOwn(config.mcpToken, route)),
       onBadRequest: (message) => this.#studio.noteError(message),
       maxBodyBytes,
       log,
@@ -111,10 +114,21 @@ export class RepriseProxy {
     return baseUrlOf(cassette ? `${this.url}/c/${encodeURIComponent(cassette)}` : this.url, route);
   }
 
+  /** The URL for an MCP client of the HTTP server `name`. */
+  mcpUrl(name: string, cassette?: string): string {
+    return this.baseUrl(`mcp/${name}`, cassette);
+  }
+
+  /** @internal Joins a `reprise mcp` in this process to the default take. */
+  async standIn(name: string, own: Peer): Promise<Peer> {
+    const { openStandIn } = await import('../pipeline/mcp/stand-in.js');
+    return openStandIn(this.#pipeline, this.#takeAt({}), name, own.hear);
+  }
+
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */
   get env(): Record<string, string> {
     const variables = sdkVariables(this.url, this.config, this.#variables);
-    return { REPRISE_URL: this.url, ...variables, ...replacedBaseUrls(variables, this.#variables) };
+    return { ...takeMarker(this.url, this.config.env), ...variables, ...replacedBaseUrls(variables, this.#variables) };
   }
 
   /** The text with each secret that this proxy knows replaced, for showing it. */
@@ -129,28 +143,22 @@ export class RepriseProxy {
   }
 
   /** Finishes what is being recorded, writes the cassettes and closes the port. */
-  stop(graceMs = GRACE_MS): Promise<Report> {
+  stop(graceMs?: number): Promise<Report> {
     this.#stopped ??= this.#stop(graceMs);
     return this.#stopped;
   }
 
   /** Makes a `stop` that is under way give up on unfinished calls. */
   hurry(): void {
-    this.#pipeline.windDown(true);
+    for (const take of this.#studio.takes.values()) take.abort();
   }
 
-  async #stop(graceMs: number): Promise<Report> {
+  async #stop(graceMs?: number): Promise<Report> {
     const studio = this.#studio;
     this.#server.stopListening();
-    this.#pipeline.windDown(false);
-    const timer = setTimeout(() => this.hurry(), graceMs);
     const notice = setTimeout(() => this.log?.info({}, 'waiting for live calls to end; Ctrl-C gives them up'), 2000);
-    await Promise.all([...studio.takes.values()].flatMap((take) => [...take.inFlight]));
+    while (studio.takes.size) await Promise.all([...studio.takes.values()].map((take) => studio.close(take, graceMs)));
     clearTimeout(notice);
-    // Requests that came in on open connections since then.
-    this.hurry();
-    await Promise.all([...studio.takes.values()].map((take) => studio.close(take)));
-    clearTimeout(timer);
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
     this.#server.closeConnections();
     await this.#upstream?.close();
@@ -173,18 +181,35 @@ export class RepriseProxy {
     }
   }
 
-  #takeAt({ take: id, cassette = this.config.cassette }: Address): Take {
+  #takeAt({ take: id, cassette = this.config.cassette }: Pick<Address, 'take' | 'cassette'>): Take {
     if (id) return this.#find(id);
     let take = this.#implicit.get(cassette);
     if (!take) {
-      const { mode, routeMode } = this.config;
+      const { mode, routeMode, mcpMode } = this.config;
       const folder = cassetteFolder(cassette);
       take =
         this.#implicit.get(folder) ??
-        this.#studio.open({ cassette, mode, routeMode, isEndless: this.behaviour.isEndless, start: this.#start });
+        this.#studio.open({
+          cassette,
+          mode,
+          routeMode,
+          mcpMode,
+          isEndless: this.behaviour.isEndless,
+          start: this.#start,
+        });
       this.#implicit.set(cassette, take).set(folder, take);
     }
     return take;
+  }
+
+  #tokenOf(route: string): string | undefined {
+    const name = Object.hasOwn(this.config.mcpToken, route) ? this.config.mcpToken[route] : undefined;
+    const token = name && this.#variables[name]?.trim();
+    if (!name || token) return token;
+    throw new RepriseError(
+      'bad_config',
+      `The MCP server "${route}" cannot go live without its token. Set ${name} in the environment or in .env.`,
+    );
   }
 
   #find(id: string): Take {
@@ -204,6 +229,7 @@ export class RepriseProxy {
       cassette,
       mode: mode ?? this.config.mode,
       routeMode: mode ? {} : this.config.routeMode,
+      mcpMode: mode ? undefined : this.config.mcpMode,
     });
   }
 

@@ -18,6 +18,7 @@ export function summaryText(report: Report, recordAgain = 'run again with REPRIS
     lines.push(`! ${plural(unrecorded.length, 'request')} went live and got no recording, so replay will miss:`);
     lines.push(...listed(unrecorded).map((line) => `  ${oneLine(line)}`));
   }
+  lines.push(...listed(report.unused).map((line) => `! ${oneLine(line)}`));
   const tally = Object.entries(counts)
     .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
     .map(

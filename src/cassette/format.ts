@@ -15,6 +15,7 @@ export interface StoredExchange {
   folders?: Folders;
   aliases?: Record<string, string>;
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
+  channel?: Recording['channel'];
   view?: string[];
   tokens?: Recording['tokens'];
   reply: { status: number; headers: Headers; origin?: string; framing: Framing; ms: string; frames: string[] };
@@ -41,6 +42,7 @@ export function toStored({ id, world, request, reply, ...rest }: Recording, bodi
       ...{ method, route, path, query: query || undefined, headers: ifAny(headers) },
       ...(form !== 'none' && { form, body: bodies.write(id, body) }),
     },
+    channel: rest.channel,
     view: rest.view,
     tokens: rest.tokens,
     reply: {
@@ -74,6 +76,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader): Redacted
       body: bodies.read(id, request.body ?? null),
     },
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames: reply.frames, times },
+    channel: stored.channel,
     view: stored.view,
     tokens: stored.tokens,
     aliases: stored.aliases,

@@ -1,8 +1,12 @@
 import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
+import { MCP } from '../core/exchange.js';
+import { clip } from '../core/text.js';
 import { modelOf } from '../dialects/conversation.js';
+import { subjectOf } from '../dialects/mcp.js';
 import { FileStore } from '../store/file-store.js';
 import { shown } from '../store/trajectory-file.js';
+import { inOrder } from '../trajectory/timeline.js';
 import { print, printJson, table, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
@@ -13,6 +17,10 @@ interface Row {
   accepted: number;
   tokens: number;
   models: string[];
+  /** MCP servers. */
+  servers: string[];
+  /** Model turns and MCP tool calls, as they followed each other. */
+  flow: string[];
   recordedAt?: string;
   damaged: string[];
 }
@@ -28,6 +36,11 @@ function rowOf(store: FileStore, name: string, cassette: string, files: string[]
     accepted: recordings.filter(({ acceptedAt }) => acceptedAt).length,
     tokens: recordings.reduce((sum, { tokens }) => sum + (tokens ? tokens.input + tokens.output : 0), 0),
     models: [...new Set(recordings.flatMap(({ request }) => modelOf(request) ?? []))],
+    servers: [...new Set(recordings.flatMap(({ request }) => (request.method === MCP ? request.route : [])))],
+    flow: inOrder(read, (file) => [...file.recordings]).flatMap(({ request }) => {
+      if (request.method !== MCP) return modelOf(request) ? 'model' : [];
+      return request.path.startsWith('/tools/call/') ? `${request.route}.${subjectOf(request.body)}` : [];
+    }),
     recordedAt: newest ? new Date(newest).toISOString() : undefined,
     damaged: read.flatMap(({ damage }) => damage?.message ?? []),
   };
@@ -53,12 +66,14 @@ export function ls(config: Config, given: string | undefined, json: boolean): nu
       `${row.exchanges}`,
       `${row.tokens}`,
       row.recordedAt?.slice(0, 10) ?? '',
-      row.models.join(', '),
+      [...row.models, ...row.servers.map((server) => `mcp:${server}`)].join(', '),
       state(row),
     ]);
     print(
       table([[only ? 'TRAJECTORY' : 'CASSETTE', 'FILES', 'EXCHANGES', 'TOKENS', 'RECORDED', 'MODELS', ''], ...cells]),
     );
+    const whole = only ? rowOf(store, only, only, store.files(only)) : undefined;
+    if (whole?.servers.length) print(`\n${clip(whole.flow.join(' → '), 2000)}`);
   }
   const damage = rows.flatMap((row) => row.damaged);
   for (const message of damage) tell(`✗ ${message}`);

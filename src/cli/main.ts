@@ -10,7 +10,7 @@ const exitWith = async (code: number | Promise<number>): Promise<void> => {
 };
 
 const program = new Command('reprise')
-  .description("Record your agent's LLM traffic once, and replay it in CI with no key.")
+  .description("Record your agent's LLM and MCP traffic once, and replay it in CI with no key.")
   .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride()
@@ -58,6 +58,22 @@ withOptions(
   )
   .addHelpText('after', MODES_HELP)
   .action(async (_, command) => exitWith((await import('./serve.js')).serve(configOf(command))));
+
+withOptions(
+  program.command('mcp'),
+  ALL_OPTIONS.filter((key) => key !== 'routes'),
+)
+  .summary('stand in for a stdio MCP server')
+  .description(
+    "Use this in an MCP client's config in place of the server's command, which is started only to go live. Under reprise run or a test fixture it joins that take, and the options here do not apply.",
+  )
+  .usage('NAME [options] -- COMMAND [ARGUMENT...]')
+  .argument('<NAME>', 'what the server is called in the cassette')
+  .argument('<COMMAND...>')
+  .addHelpText('after', MODES_HELP)
+  .action(async (name: string, words: string[], _, command) =>
+    exitWith((await import('./mcp.js')).mcp(() => configOf(command), name, words)),
+  );
 
 withOptions(program.command('ls'), ['dir', 'config'])
   .description('list the cassettes, or the trajectories of one')

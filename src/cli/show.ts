@@ -1,12 +1,16 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
-import { type Recording, targetOf } from '../core/exchange.js';
+import type { Request } from '../core/exchange.js';
+import { MCP, type Recording, targetOf } from '../core/exchange.js';
+import { at } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf } from '../dialects/conversation.js';
+import { subjectOf } from '../dialects/mcp.js';
 import { FileStore } from '../store/file-store.js';
 import { shown, TrajectoryFile } from '../store/trajectory-file.js';
+import { inOrder } from '../trajectory/timeline.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { print, printJson, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
@@ -29,6 +33,18 @@ interface Turn {
 
 const SHOWN_LENGTH = 600;
 const squeezed = (text: string): string => text.replace(/\s+/g, '');
+
+function rawRequest({ method, form, body }: Request): Step[] {
+  const given =
+    method !== MCP
+      ? body
+      : subjectOf(body)
+        ? (at(body, 'params', 'arguments') ?? {})
+        : (at(body, 'params') ?? at(body, 'result'));
+  if (form === 'none' || given === undefined) return [];
+  const name = method === MCP ? subjectOf(body) : undefined;
+  return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
+}
 
 function turnsOf({ location, recordings }: TrajectoryFile): Turn[] {
   let history: Step[] = [];
@@ -55,8 +71,6 @@ function turnsOf({ location, recordings }: TrajectoryFile): Turn[] {
     );
     const hasNewTools = tools.join() !== knownTools;
     knownTools = tools.join();
-    const rawRequest: Step[] =
-      request.form === 'none' ? [] : [{ kind: 'user', name: request.form, text: stringifyExactly(request.body) }];
     const rawReply =
       reply.framing === 'base64' ? `[${reply.headers['content-type'] ?? 'binary'}]` : reply.frames.join('');
     return {
@@ -69,8 +83,8 @@ function turnsOf({ location, recordings }: TrajectoryFile): Turn[] {
       ms: reply.times.at(-1) ?? 0,
       tokens,
       tools: hasNewTools ? tools : undefined,
-      sent: steps.length ? steps.slice(known) : rawRequest,
-      answer: answer.length ? answer : [{ kind: 'assistant', name: 'body', text: rawReply }],
+      sent: steps.length ? steps.slice(known) : rawRequest(request),
+      answer: answer.length || request.method === MCP ? answer : [{ kind: 'assistant', name: 'body', text: rawReply }],
     };
   });
 }
@@ -80,7 +94,7 @@ function stepText({ kind, name, text }: Step, isFull: boolean): string {
   const label = isTool || !name ? kind : kind === 'user' ? 'request' : 'reply';
   const body =
     isFull || text.length <= SHOWN_LENGTH ? text : `${clip(text, SHOWN_LENGTH)} [${plural(text.length, 'character')}]`;
-  const said = isTool ? `${name ?? ''}${kind === 'call' ? ' ' : ' → '}${body}` : body;
+  const said = isTool && name ? `${name}${kind === 'call' ? ' ' : ' → '}${body}` : body;
   return `    ${label.padEnd(10)}${said.trimEnd().replace(/\r?\n/g, `\n${' '.repeat(14)}`)}`;
 }
 
@@ -89,7 +103,7 @@ function turnText(turn: Turn, number: number, isFull: boolean): string {
   const facts = [
     turn.target,
     turn.model,
-    turn.status,
+    !turn.target.startsWith(MCP) && turn.status,
     duration(turn.ms),
     tokens && `${tokens.input} in, ${tokens.output} out`,
     turn.acceptedAt && 'accepted, not recorded',
@@ -124,12 +138,16 @@ export function show(
   { json, full }: { json?: boolean; full?: boolean },
 ): number {
   const files = filesOf(config, name);
-  const turns = files.flatMap(turnsOf);
+  const turns = inOrder(files, turnsOf);
   if (json) printJson(turns);
   else {
+    const seen = new Set<string>();
+    let lastTalk = '';
     for (const [index, turn] of turns.entries()) {
-      if (turn.file !== turns[index - 1]?.file)
-        print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
+      const isNew = !seen.has(turn.file) || (turn.file !== lastTalk && !turn.target.startsWith(MCP));
+      seen.add(turn.file);
+      if (!turn.target.startsWith(MCP)) lastTalk = turn.file;
+      if (isNew) print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
       print(turnText(turn, index + 1, !!full));
     }
     const sum = (side: 'input' | 'output'): number =>

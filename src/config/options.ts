@@ -7,6 +7,8 @@ export type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
 export interface Options {
   mode?: Mode;
   routeMode?: Record<string, Mode>;
+  mcpMode?: Mode;
+  mcpToken?: Record<string, string>;
   dir?: string;
   cassette?: string;
   upstream?: Record<string, string>;
@@ -62,6 +64,12 @@ function json(text: string): unknown {
 export const OPTIONS: Record<keyof Options, OptionSpec> = {
   mode: { value: 'MODE', help: 'replay, auto, record or passthrough (default: replay if CI is set, else auto)' },
   routeMode: { value: 'ROUTE=MODE', help: 'a mode for one route, as in anthropic=record; repeatable', read: pairs },
+  mcpMode: { value: 'MODE', help: 'a mode for all MCP servers; passthrough runs the tools live (default: --mode)' },
+  mcpToken: {
+    value: 'NAME=VARIABLE',
+    help: "the variable that holds an HTTP MCP server's bearer token; repeatable",
+    read: pairs,
+  },
   dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },
   cassette: { value: 'NAME', help: 'the cassette to use unless the URL names one (default: default)' },
   upstream: {

@@ -23,7 +23,15 @@ const DEFAULTS = {
 } satisfies Options;
 
 type Always =
-  keyof typeof DEFAULTS | 'mode' | 'routeMode' | 'upstream' | 'saveStatus' | 'matchHeaders' | 'redact' | 'rules';
+  | keyof typeof DEFAULTS
+  | 'mode'
+  | 'routeMode'
+  | 'mcpToken'
+  | 'upstream'
+  | 'saveStatus'
+  | 'matchHeaders'
+  | 'redact'
+  | 'rules';
 
 export interface Config extends Omit<Options, Always>, Required<Pick<Options, Always>> {
   cwd: string;
@@ -107,13 +115,17 @@ function fromFile(file: string, isRequired: boolean): Options {
 }
 
 /** A file is committed, so under CI it cannot be what makes a job go live. */
-function withoutLiveModes({ mode, routeMode = {}, ...rest }: Options, notices: string[]): Options {
-  if ([mode, ...Object.values(routeMode)].some((each) => each && each !== 'replay')) {
+function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, notices: string[]): Options {
+  if (mayGoLive({ mode, mcpMode, routeMode })) {
     notices.push(
       'CI is set, so the live mode in the config file does not apply. To go live in CI, use --mode or REPRISE_MODE.',
     );
   }
-  return { ...rest, routeMode: Object.fromEntries(Object.entries(routeMode).filter(([, each]) => each === 'replay')) };
+  return {
+    ...rest,
+    ...(mcpMode === 'replay' && { mcpMode }),
+    routeMode: Object.fromEntries(Object.entries(routeMode).filter(([, each]) => each === 'replay')),
+  };
 }
 
 /** What the schema cannot see. */
@@ -152,6 +164,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
     ...DEFAULTS,
     mode,
     routeMode: {},
+    mcpToken: {},
     upstream: {},
     saveStatus: [],
     matchHeaders: [],
@@ -172,5 +185,5 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   };
 }
 
-export const mayGoLive = ({ mode, routeMode }: Pick<Config, 'mode' | 'routeMode'>): boolean =>
-  [mode, ...Object.values(routeMode)].some((each) => each !== 'replay');
+export const mayGoLive = ({ mode, mcpMode, routeMode = {} }: Options): boolean =>
+  [mode, mcpMode, ...Object.values(routeMode)].some((each) => each && each !== 'replay');

@@ -46,6 +46,27 @@ export interface World {
   folders: Folders;
 }
 
+/** The method of a request that is one message of an MCP client. Its reply is what the server sent after it. */
+export const MCP = 'MCP';
+
+/** Where a client's message stood in its channel. Ids are those of other recordings in the same file. */
+export interface Position {
+  /** The latest calls on this connection that may have changed the server, and had ended. Each names its own. */
+  after?: string[];
+  /** Such calls that were running at the same time. */
+  during?: string[];
+  /** The latest such call on any other connection, if this one had made none. */
+  since?: string;
+  /** For a client's answer: the recording that holds the server's request. */
+  answers?: string;
+  /** What the server's list of tools said about this one. */
+  readOnly?: boolean;
+  /** When the client cancelled it, in ms since it was sent. */
+  cancelledMs?: number;
+  /** The frames that did not belong to this call, and only came after it. */
+  apart?: number[];
+}
+
 /** A stored exchange. */
 export interface Recording {
   id: string;
@@ -61,6 +82,7 @@ export interface Recording {
   origin?: string;
   /** When `reprise accept` last changed the request. */
   acceptedAt?: string;
+  channel?: Position;
 }
 
 declare const redacted: unique symbol;
@@ -88,5 +110,10 @@ const OPAQUE_KEYS = new Set([
 export const isSignedKey = (key: string): boolean =>
   key === 'thinking' || key === 'reasoningContent' || key === 'reasoning_details';
 
-export const targetOf = ({ method, route, path, query }: Request): string =>
-  `${method} /${route}${path}${query && `?${query}`}`;
+/** What an MCP message asks for, as in `tools/call read_file`. */
+export const callNameOf = ({ path }: Request): string => path.slice(1).replace(/^(tools\/call|prompts\/get)\//, '$1 ');
+
+export function targetOf(request: Request): string {
+  const { method, route, path, query } = request;
+  return `${method} ${method === MCP ? `${route} ${callNameOf(request)}` : `/${route}${path}`}${query && `?${query}`}`;
+}

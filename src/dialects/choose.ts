@@ -1,10 +1,11 @@
-import type { Request } from '../core/exchange.js';
+import { MCP, type Request } from '../core/exchange.js';
 import { anthropic } from './anthropic.js';
 import { bedrock } from './bedrock.js';
 import { cohere } from './cohere.js';
 import type { Dialect } from './dialect.js';
 import { gemini } from './gemini.js';
 import { generic } from './generic.js';
+import { mcp } from './mcp.js';
 import { ollama } from './ollama.js';
 import { openaiChat } from './openai-chat.js';
 import { openaiResponses } from './openai-responses.js';
@@ -30,6 +31,7 @@ const BY_ROUTE = new Map(
 );
 
 export function dialectOf({ method, route, path }: Pick<Request, 'method' | 'route' | 'path'>): Dialect {
+  if (method === MCP) return mcp;
   const known = method === 'POST' && path.length < 2048 ? BY_PATH.find(([pattern]) => pattern.test(path)) : undefined;
   return known?.[1] ?? BY_ROUTE.get(route) ?? generic;
 }

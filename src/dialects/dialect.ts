@@ -23,6 +23,8 @@ export interface Dialect {
   bookkeeping: string[];
   /** Top-level values that mean the same as leaving the field out. */
   defaults: JsonObject;
+  /** The one form of a whole body, where that takes more than dropping top-level fields. */
+  plainBody?(body: JsonObject): JsonObject;
   /** The one form of a message that stands for all its equivalent forms. */
   plain(message: JsonObject): JsonObject;
   /** `path` is the dotted path inside a message, without list positions. */

@@ -1,3 +1,4 @@
+import { MCP } from '../core/exchange.js';
 import { at, isItemList, type Json } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
 import { speakerOf } from '../dialects/content.js';
@@ -94,7 +95,7 @@ const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|
 
 /** Only requests of one kind are compared: one dialect's generations, or the calls of one endpoint. */
 const kindOf = ({ request, dialect }: Fingerprint): string =>
-  `${request.method} ${isGeneration(dialect) ? dialect.name : request.route + endpointOf(request.path)}`;
+  `${request.method} ${isGeneration(dialect) ? dialect.name : request.route + (request.method === MCP ? request.path : endpointOf(request.path))}`;
 
 /** The likeness of two lists, piece by piece from their ends. */
 function likenessOf(a: Piece[], b: Piece[]): number {

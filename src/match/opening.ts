@@ -1,6 +1,6 @@
 import { shortHash } from '../core/digest.js';
 import { applyEdits } from '../core/edit.js';
-import type { World } from '../core/exchange.js';
+import { MCP, type World } from '../core/exchange.js';
 import { at, type Json, textAt } from '../core/json.js';
 import { slug } from '../core/text.js';
 import { isNow } from './clock.js';
@@ -57,9 +57,14 @@ function words(text: string, print: Fingerprint, rules: Rules): string {
   return [...plain.split('-').slice(0, SLUG_WORDS).join('-')].slice(0, SLUG_LENGTH).join('').replace(/-$/, '');
 }
 
+/** All that was said to one MCP server is one trajectory. */
+export const mcpFileOf = (route: string): string =>
+  `mcp-${slug(route).slice(0, SLUG_LENGTH)}-${shortHash(route, 12)}.json`;
+
 /** The name of the file for a request's conversation: `SLUG-HASH.json`. It is an index, and nothing depends on it. */
 export function fileNameOf(print: Fingerprint, world: World, rules: Rules): string {
   const { request, dialect, body, pieces } = print;
+  if (request.method === MCP) return mcpFileOf(request.route);
   const { messages, said } = openingOf(print);
   const values = new Set([at(body, 'model'), ...itemsOf(print, dialect.fields.system), ...messages]);
   const spell = ({ shape, slots }: Piece): string => shape + slots.map((slot) => label(slot, print, world)).join();

@@ -38,7 +38,7 @@ export class PlainForm {
     if (!isObject(body)) return body;
     const { fields, bookkeeping, defaults } = this.dialect;
     const entries: [string, Json][] = [];
-    for (const [field, value] of Object.entries(body)) {
+    for (const [field, value] of Object.entries(this.dialect.plainBody?.(body) ?? body)) {
       if (bookkeeping.includes(field) || (field === 'id' && body.jsonrpc === '2.0')) continue;
       if (
         Object.hasOwn(defaults, field) &&

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import { sampleOf } from '../core/digest.js';
 import type { Headers, Redacted, Request } from '../core/exchange.js';
+import type { Json } from '../core/json.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
@@ -28,7 +29,7 @@ export function kept(incoming: Incoming): Incoming {
 
 /** Request headers that change the answer. */
 const MATCHED_HEADERS =
-  /^(?:anthropic-(?:version|beta)|openai-beta|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|mcp-protocol-version|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
+  /^(?:anthropic-(?:version|beta)|openai-beta|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
 const LONGEST_IN_KEY = 2048;
 /** About what a fingerprint takes in memory, beyond the request's own text. */
@@ -119,11 +120,25 @@ export class RequestReader {
     }
   }
 
-  #read(take: Take, { method, route, rest, headers, content }: Incoming): Fingerprint {
+  /** Undefined if the bytes are not JSON. */
+  parse(bytes: Buffer): Json | undefined {
+    return this.#json.parse(bytes);
+  }
+
+  #read(take: Take, incoming: Incoming): Fingerprint {
+    const { headers, content } = incoming;
+    return this.fingerprint(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
+  }
+
+  /** For a body that has been parsed already. */
+  fingerprint(
+    take: Take,
+    { method, route, rest, headers }: Omit<Call, 'bytes'>,
+    { form, body }: Pick<Request, 'form' | 'body'>,
+  ): Fingerprint {
     const { path, query, credentials } = splitUrl(route, rest);
     this.learn(take, headers);
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
-    const { form, body } = readBody(content, headers['content-type'] ?? '', this.#json);
     take.redactor = take.redactor.knowingFieldsOf(body);
     const request: Redacted<Request> = take.redactor.request({
       method,

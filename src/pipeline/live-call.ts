@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { asRepriseError, RepriseError } from '../core/error.js';
-import { type Outcome, type Reply, targetOf } from '../core/exchange.js';
+import type { Outcome, Reply } from '../core/exchange.js';
 import type { Usage } from '../core/step.js';
 import { clip, oneLine } from '../core/text.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -173,7 +173,6 @@ export class LiveCall {
     }
     const isWritten = this.#guard(() => take.recorder.save(attempt, reply, this.#origin()));
     if (isWritten === undefined) return { outcome: 'failed', status, reply, note: this.#fault };
-    take.tally.unrecorded.delete(this.#key());
     if (!isWritten) take.tally.unchanged++;
     return { outcome: 'recorded', status, reply, note: isWritten ? undefined : 'same as before' };
   }
@@ -193,8 +192,7 @@ export class LiveCall {
     const { take, attempt } = this;
     if (!attempt) return;
     this.#guard(() => take.recorder.abandon(attempt));
-    const line = `cassette "${take.cassette}", ${targetOf(this.asked.print.request)}: ${why}`;
-    if (!attempt.old && !attempt.isSuperseded) take.tally.leftOut(this.#key(), take.redactor.text(line));
+    take.recorder.leaveOut(attempt, why);
   }
 
   /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */
@@ -209,10 +207,6 @@ export class LiveCall {
       `This request is not in cassette "${this.take.cassette}", so it went live, but there is no real key for ${route}: only Reprise's dummy. ` +
         `Set ${variable} in the environment or in .env to record it. The upstream said ${status}: ${clip(oneLine(text.trim()), 200)}`,
     );
-  }
-
-  #key(): string {
-    return `${this.take.index.cassette} ${this.asked.print.exact}`;
   }
 
   #origin(): string | undefined {

@@ -5,7 +5,8 @@ import type { Take } from '../take/take.js';
 import { eventsOf } from '../wire/event.js';
 
 /** Statuses that tell of the key, the account or the moment, and not of the request. */
-const isTransient = (status: number): boolean => status >= 500 || [401, 402, 403, 408, 409, 429].includes(status);
+export const isTransient = (status: number): boolean =>
+  status >= 500 || [401, 402, 403, 408, 409, 429].includes(status);
 
 /** Ids in a reply under which the provider keeps something for a while. */
 function serverIds(data: Json | undefined): Json[] {

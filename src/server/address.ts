@@ -7,6 +7,7 @@ export interface Address {
   cassette?: string;
   take?: string;
   route: string;
+  isMcp?: boolean;
   /** The path and query after the route. */
   rest: string;
   /** The path up to `rest`, with the route even if it was inferred. */
@@ -34,15 +35,16 @@ export function parseAddress(url: string, headers: IncomingHttpHeaders): Address
     const forms = '/ROUTE/…, /c/CASSETTE/ROUTE/… or /t/TAKE/ROUTE/…, as in /openai/v1/chat/completions';
     throw new RepriseError('not_found', `Nothing is served at this URL. Proxied URLs are ${forms}.`);
   }
+  const cassette = scope === 'c' ? decoded(name as string) : undefined;
+  const [take, base] = [scope === 't' ? name : undefined, scope ? `/${scope}/${name}` : ''];
+  if (first === 'mcp') {
+    const [, route, rest = ''] = /^\/([A-Za-z0-9][\w-]*)([/?].*)?$/s.exec(tail) ?? [];
+    if (!route)
+      throw new RepriseError('not_found', 'An MCP server is at /mcp/NAME, with a name of letters, digits, - and _.');
+    return { cassette, take, route, rest, prefix: `${base}/mcp/${route}`, isMcp: true, isFixed: !rest };
+  }
   const isInferred =
     /^v1(?:alpha|beta)?\d*$/.test(first) || (/^(?:up|down)load$/.test(first) && tail.startsWith('/v1'));
   const route = isInferred ? inferRoute(whole, (header) => header in headers) : first;
-  return {
-    cassette: scope === 'c' ? decoded(name as string) : undefined,
-    take: scope === 't' ? name : undefined,
-    route,
-    rest: isInferred ? whole : tail,
-    prefix: `${scope ? `/${scope}/${name}` : ''}/${route}`,
-    isFixed: !isInferred,
-  };
+  return { cassette, take, route, rest: isInferred ? whole : tail, prefix: `${base}/${route}`, isFixed: !isInferred };
 }

@@ -11,6 +11,7 @@ import type { Take } from '../take/take.js';
 import { type Address, parseAddress } from './address.js';
 import { receive } from './body.js';
 import type { Guard } from './guard.js';
+import type { McpGateway } from './mcp-gateway.js';
 
 export interface ServerSettings {
   pipeline: Pipeline;
@@ -18,7 +19,9 @@ export interface ServerSettings {
   takeAt(address: Address): Take;
   /** Loads what answers under /_reprise/. */
   control(): Promise<RequestListener>;
-  /** True for a route whose upstream URL holds a credential of ours. */
+  /** Loads what answers under /mcp/. */
+  mcp(): Promise<McpGateway>;
+  /** True for a route that we add a credential to. */
   hasOwnCredentials(route: string): boolean;
   /** Told of a request that is too wrong to reach a take. It must fail the run, as a miss does. */
   onBadRequest(message: string): void;
@@ -31,6 +34,7 @@ export class HttpServer {
   readonly #server: Server;
   readonly #addresses = new LRUCache<string, Address>({ max: 2000 });
   #control?: Promise<RequestListener>;
+  #mcp?: Promise<McpGateway>;
 
   constructor(private readonly settings: ServerSettings) {
     // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
@@ -61,7 +65,7 @@ export class HttpServer {
   }
 
   stopListening(): void {
-    this.#server.close();
+    if (this.#server.listening) this.#server.close();
   }
 
   closeConnections(): void {
@@ -97,6 +101,13 @@ export class HttpServer {
     const { route, rest, prefix } = address;
     if (this.settings.hasOwnCredentials(route)) guard.authorise(headers);
     const take = this.settings.takeAt(address);
+    if (address.isMcp) {
+      this.#mcp ??= this.settings.mcp();
+      this.#mcp
+        .then((mcp) => mcp.handle(take, address, request, response))
+        .catch((error) => this.#refuse(response, error));
+      return;
+    }
     receive(request, maxBodyBytes, (error, bytes, content) => {
       if (error) pipeline.refuse(take, { method, route, rest }, response, error);
       else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, response);

@@ -12,6 +12,9 @@ export interface Match {
   comparison?: Comparison;
 }
 
+/** Narrows the recordings that may answer, as the state of a channel does. */
+export type Allows = (entry: Entry) => boolean;
+
 /** Which recordings a take has used, and so which one answers a request next. */
 export class Cursors {
   /** How often each recording has been used. */
@@ -28,13 +31,13 @@ export class Cursors {
   ) {}
 
   /** The next recording for a request. With `startsOver`, the first comes again after the last. Uses nothing up. */
-  find(asked: Side, startsOver: boolean): Match | undefined {
-    let match = this.#pick(asked, startsOver);
+  find(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
+    let match = this.#pick(asked, startsOver, allows);
     if (match) return match;
     const file = fileNameOf(asked.print, asked.world, this.rules);
-    match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver) : undefined;
-    if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver);
-    match ??= this.#quoting(asked, startsOver);
+    match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
+    if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver, allows);
+    match ??= this.#quoting(asked, startsOver, allows);
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
     return match;
@@ -60,26 +63,33 @@ export class Cursors {
   }
 
   /** A later request may quote a bound value without the words by which its rule finds it. */
-  #quoting(asked: Side, startsOver: boolean): Match | undefined {
+  #quoting(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     const request = withRecordedQuotes(asked.print, this.bindings);
     return (
-      request && this.#pick({ ...asked, print: this.index.fingerprinter.of(request, asked.print.odd) }, startsOver)
+      request &&
+      this.#pick({ ...asked, print: this.index.fingerprinter.of(request, asked.print.odd) }, startsOver, allows)
     );
   }
 
-  #pick(asked: Side, startsOver: boolean): Match | undefined {
+  #pick(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     for (;;) {
-      const match = this.#equal(asked, startsOver) ?? this.#explained(asked, startsOver);
+      const match = this.#equal(asked, startsOver, allows) ?? this.#explained(asked, startsOver, allows);
       if (!match || this.index.isCurrent(match.entry)) return match;
     }
   }
 
   /** Repeats go round in order: the next is the first of those used least. */
-  #equal(asked: Side, startsOver: boolean): Match | undefined {
+  #equal(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     let entry: Entry | undefined;
-    for (const each of this.index.exact(asked.print))
-      if (!entry || this.usesOf(each) < this.usesOf(entry)) entry = each;
-    if (!entry || (!startsOver && this.usesOf(entry))) return undefined;
+    let least = startsOver ? Number.POSITIVE_INFINITY : 1;
+    for (const each of this.index.exact(asked.print)) {
+      const uses = this.usesOf(each);
+      if (uses >= least || allows?.(each) === false) continue;
+      entry = each;
+      least = uses;
+      if (!uses) break;
+    }
+    if (!entry) return undefined;
     if (asked.print.exact === asked.print.shape) return { entry };
     const known = this.#repeats.get(entry);
     if (known?.comparison.present.print === asked.print) return known;
@@ -89,14 +99,14 @@ export class Cursors {
   }
 
   /** Of the recordings that the bindings allow: those with the most ids equal, and of them the first used least. */
-  #explained(asked: Side, startsOver: boolean): Match | undefined {
+  #explained(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     let best: { match: Match; guesses: string[]; wear: number } | undefined;
     for (const entry of this.index.alike(asked.print)) {
       // Only a recording that has one of the guessed values itself can beat one that is unused.
       if (best && !best.wear && !holdsAny(entry.print, best.guesses)) continue;
       const uses = this.usesOf(entry);
       const match = uses && !startsOver ? undefined : this.#compare(entry, asked);
-      if (!match) continue;
+      if (!match || allows?.(entry) === false) continue;
       const { guesses, conflicts } = match.comparison;
       const wear = uses + (conflicts ? 0.5 : 0);
       if (!best || (guesses.length - best.guesses.length || wear - best.wear) < 0) best = { match, guesses, wear };

@@ -42,7 +42,11 @@ export interface Repair {
 export interface Miss {
   cassette: string;
   target: string;
-  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed';
+  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'state';
+  /** For `state`: why the recording is not for the server as it is now. */
+  detail?: string;
+  /** Why `auto` cannot record it, so that it takes `record`. */
+  obstacle?: string;
   /** Equal for misses that one change explains. */
   signature: string;
   /** Where the cassette is, or would be. */

@@ -1,3 +1,4 @@
+import { MCP } from '../core/exchange.js';
 import { oneLine, plural, printable } from '../core/text.js';
 import type { Change, Miss } from './diagnosis.js';
 import type { Cause } from './tally.js';
@@ -6,9 +7,11 @@ type Described = Omit<Miss, 'signature' | 'repair'>;
 
 const SHOWN_CHANGES = 3;
 
-export function situation({ reason, folder, nearest }: Described): string | undefined {
+export function situation({ reason, folder, nearest, detail, target }: Described): string | undefined {
+  if (reason === 'state') return detail;
   if (reason === 'no-cassette') return `nothing is recorded in ${folder}`;
-  if (reason === 'unknown') return `no recording in ${folder} is for this endpoint`;
+  if (reason === 'unknown')
+    return `no recording in ${folder} is for this ${target.startsWith(MCP) ? 'call' : 'endpoint'}`;
   if (reason === 'further') return `the conversation goes on past its last recorded turn (${nearest?.turn})`;
   if (reason === 'used-up')
     return `this request was recorded ${plural(nearest?.repeats ?? 1, 'time')}, and is now sent more often`;
@@ -23,20 +26,20 @@ function inOneLine({ place, recorded, present }: Change): string {
 /** The message that the client gets. */
 export function missLine(miss: Described): string {
   const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as Change)}`;
+  const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
   return printable(
-    oneLine(
-      `Reprise: cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. Record it with --mode auto.${damage}`,
-    ),
+    oneLine(`Reprise: cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. ${advice}${damage}`),
   );
 }
 
 function remedies(cause: Cause, recordAgain: string): [string, string][] {
   const them = cause.count > 1 ? 'them' : 'it';
+  const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];
   if (cause.rules)
     list.push(['If this is noise, add to reprise.config.json:', `"rules": ${JSON.stringify(cause.rules)}`]);
-  list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, recordAgain]);
+  list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
   if (cause.repairs.length)
     list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.number}`]);
   return list;
@@ -62,6 +65,7 @@ export function causeText(cause: Cause, recordAgain: string): string {
   const why = situation(cause);
   if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
   lines.push(...changeLines(cause, SHOWN_CHANGES), ...cause.damage);
+  if (cause.obstacle) lines.push(`It cannot be added in auto: ${cause.obstacle}.`);
   if (reason === 'used-up') lines.push('If that is not intended, look for a new retry or loop.');
   const tool = changes.find(({ topic }) => topic === 'result');
   if (tool && reason === 'changed' && !cause.rules) {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Recording, Redacted, Reply } from '../core/exchange.js';
+import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import { slotsOf } from '../match/fingerprint.js';
@@ -9,7 +9,7 @@ import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
-import type { Match } from './cursors.js';
+import type { Allows, Match } from './cursors.js';
 import { Hold, SHORTEST_ID } from './held-replies.js';
 import type { Take } from './take.js';
 
@@ -28,6 +28,7 @@ export interface Attempt {
   retryOf?: Attempt;
   /** True once a retry has been saved in its place. */
   isSuperseded?: boolean;
+  channel?: Position;
   drafted?: { change: Change; frames: number };
 }
 
@@ -41,19 +42,24 @@ export class Recorder {
   constructor(private readonly take: Take) {}
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
-  begin(asked: Side, replaces: boolean, outdated?: Match): Attempt {
+  begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
     const { cursors, studio } = this.take;
     const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
     const asBefore = request && { ...asked, print: studio.fingerprinter.of(request, asked.print.odd) };
     const old =
-      outdated ?? (replaces ? (cursors.find(asked, false) ?? (asBefore && cursors.find(asBefore, false))) : undefined);
+      outdated ??
+      (replaces
+        ? (cursors.find(asked, false, allows) ?? (asBefore && cursors.find(asBefore, false, allows)))
+        : undefined);
     if (old) cursors.use(old);
     const file =
       old?.entry.file ??
       cursors.all(asked)[0]?.entry.file ??
       fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
     const isForced = !!outdated || !!old?.entry.recording.acceptedAt;
-    return { id: randomBytes(4).toString('hex'), asked, file, old, isForced, quotes };
+    // The recordings of a channel name each other, so a new one keeps the id of the old.
+    const id = old?.entry.recording.channel ? old.entry.recording.id : randomBytes(4).toString('hex');
+    return { id, asked, file, old, isForced, quotes };
   }
 
   /** Notes that the client left before it had any of the reply. */
@@ -89,9 +95,21 @@ export class Recorder {
     this.take.studio.store.withdraw(attempt.id);
   }
 
+  /** Notes that a request is left without a recording. */
+  leaveOut({ asked, old, isSuperseded }: Attempt, why: string): void {
+    const { cassette, tally, redactor } = this.take;
+    const line = `cassette "${cassette}", ${targetOf(asked.print.request)}: ${why}`;
+    if (!old && !isSuperseded) tally.leftOut(this.#keyOf(asked), redactor.text(line));
+  }
+
+  #keyOf({ print }: Side): string {
+    return `${this.take.index.cassette} ${print.exact}`;
+  }
+
   /** Returns false if the old recording was as good. */
   save(attempt: Attempt, reply: Reply, origin?: string): boolean {
     const { asked, file, old, quotes, drafted } = attempt;
+    this.take.tally.unrecorded.delete(this.#keyOf(asked));
     if (attempt.isSuperseded) {
       this.take.studio.store.withdraw(attempt.id);
       return true;
@@ -115,6 +133,8 @@ export class Recorder {
 
   #renamedIds(old: Match, asked: Side, { put }: Change): Map<string, string> | undefined {
     const { request, dialect } = asked.print;
+    const placeOf = (channel?: Position): string => JSON.stringify({ ...channel, cancelledMs: !!channel?.cancelledMs });
+    if (placeOf(old.entry.recording.channel) !== placeOf(put?.channel)) return undefined;
     const before = this.take.redactor.reply(this.take.render(old, asked), request);
     const renamed = renamedIds(before, put?.reply as Reply, isGeneration(dialect));
     // A call id matches whatever it is, but an id that names a thing has to be followed into later requests.
@@ -130,7 +150,7 @@ export class Recorder {
   }
 
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
-    const { id, asked, file, old } = attempt;
+    const { id, asked, file, old, channel } = attempt;
     const { print, world } = asked;
     const slots = slotsOf(print);
     const aliases = slots.flatMap(({ kind, value }): [string, string][] => {
@@ -150,6 +170,7 @@ export class Recorder {
       reply,
       aliases: Object.fromEntries(aliases),
       origin,
+      channel,
     });
     const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
     return { cassette: this.take.index.cassette, file, put, drop };

@@ -24,5 +24,6 @@ export function renderReply({ entry, comparison }: Match, asked: Side, bindings:
     const found = comparison ?? new Comparison(entry, asked, bindings);
     reply = entry.writeBack.apply(found, bindings, (placeholder) => redactor.reveal(placeholder));
   }
-  return withRpcId(reply, recording.request.body, asked.print.request.body);
+  // A channel has several kinds of ids, and puts them in as it sends each frame.
+  return recording.channel ? reply : withRpcId(reply, recording.request.body, asked.print.request.body);
 }

@@ -12,6 +12,9 @@ import { RenamedIds } from './held-replies.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
 
+/** How long closing waits for generations that are still being recorded. */
+const GRACE_MS = 15_000;
+
 /** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
 export class Studio {
   readonly fingerprinter: Fingerprinter;
@@ -57,8 +60,8 @@ export class Studio {
   }
 
   /** Waits for the take's live calls, so that its report is whole. */
-  async close(take: Take): Promise<Report> {
-    await Promise.all(take.inFlight);
+  async close(take: Take, graceMs = GRACE_MS): Promise<Report> {
+    await take.settle(graceMs);
     if (this.takes.delete(take.id)) {
       this.#tally.add(take.tally);
       for (const key of take.cursors.uses.keys()) this.#replayed.add(key);

@@ -4,7 +4,8 @@ import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
-import { diagnose, type Miss } from './diagnosis.js';
+import type { Miss } from './diagnosis.js';
+import { McpServer } from './mcp-server.js';
 import { Recorder } from './recorder.js';
 import { renderReply } from './render.js';
 import type { Studio } from './studio.js';
@@ -15,10 +16,20 @@ export interface TakeOptions {
   mode: Mode;
   /** Routes that have a mode of their own. */
   routeMode?: Record<string, Mode>;
+  /** The mode of MCP servers that have none of their own. */
+  mcpMode?: Mode;
   /** True under a bare `serve`, where nothing says when a test ends. */
   isEndless?: boolean;
   /** When it began, if that was before its first request. */
   start?: number;
+}
+
+/** A live call or a connection that is not over yet. It leaves `ongoing` before `done` settles. */
+export interface Ongoing {
+  /** Goes on only if there is something to finish and save. */
+  windDown(): void;
+  abort(): void;
+  done: Promise<void>;
 }
 
 /** A bare `serve` may have been up for days, and not all of that time is "now". */
@@ -33,8 +44,8 @@ export class Take {
   readonly bindings = new Bindings();
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
-  /** Live calls that are not over yet. */
-  readonly inFlight = new Set<Promise<void>>();
+  readonly ongoing = new Set<Ongoing>();
+  readonly #servers = new Map<string, McpServer>();
   /** Knows the credentials that this take has seen. */
   redactor: Redactor;
   #utcOffset = { minutes: 0, until: 0 };
@@ -52,9 +63,34 @@ export class Take {
     this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless);
   }
 
-  modeOf(route: string): Mode {
-    const { routeMode, mode } = this.options;
-    return routeMode && Object.hasOwn(routeMode, route) ? (routeMode[route] as Mode) : mode;
+  modeOf(route: string, isMcp = false): Mode {
+    const { routeMode, mcpMode, mode } = this.options;
+    if (routeMode && Object.hasOwn(routeMode, route)) return routeMode[route] as Mode;
+    return (isMcp && mcpMode) || mode;
+  }
+
+  server(route: string): McpServer {
+    if (!this.#servers.has(route)) this.#servers.set(route, new McpServer(route, this));
+    return this.#servers.get(route) as McpServer;
+  }
+
+  /** Waits for what is still being recorded, for at most `graceMs`. */
+  async settle(graceMs: number): Promise<void> {
+    if (this.ongoing.size) {
+      const timer = setTimeout(() => this.abort(), graceMs);
+      for (const each of this.ongoing) each.windDown();
+      await Promise.all([...this.ongoing].map(({ done }) => done));
+      clearTimeout(timer);
+      // Requests that came in on open connections since then.
+      this.abort();
+      await Promise.all([...this.ongoing].map(({ done }) => done));
+    }
+    for (const server of this.#servers.values()) server.noteUnused();
+    this.#servers.clear();
+  }
+
+  abort(): void {
+    for (const each of this.ongoing) each.abort();
   }
 
   world(): World {
@@ -79,10 +115,10 @@ export class Take {
     return rendered;
   }
 
-  /** Diagnoses a request that has no recording, and notes it here and in the run. */
-  miss(asked: Side, miss: Miss = diagnose(this, asked)): { miss: Miss; cause: Cause } {
+  /** Notes a miss here and in the run. */
+  miss(miss: Miss): Cause {
     const cause = this.studio.noteMiss(miss);
     this.tally.miss(miss, cause.number);
-    return { miss, cause };
+    return cause;
   }
 }

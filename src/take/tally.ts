@@ -24,6 +24,8 @@ export interface Report {
   causes: Cause[];
   /** Requests that went live and have no recording: replay will miss them. */
   unrecorded: string[];
+  /** Recorded MCP calls that the client did not make this time. */
+  unused: string[];
   errors: string[];
 }
 
@@ -51,6 +53,7 @@ export class Tally {
   unchanged = 0;
   liveTokens = 0;
   readonly unrecorded = new Map<string, string>();
+  readonly unused = new Set<string>();
   readonly errors = new Set<string>();
   readonly #causes = new Map<string, Counted>();
 
@@ -89,6 +92,7 @@ export class Tally {
     this.unchanged += other.unchanged;
     this.liveTokens += other.liveTokens;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
+    for (const line of other.unused) if (this.unused.size < MOST_KEPT) this.unused.add(line);
     for (const message of other.errors) this.error(message);
     return this;
   }
@@ -109,6 +113,7 @@ export class Tally {
       liveTokens: this.liveTokens,
       causes: this.causes,
       unrecorded: [...this.unrecorded.values()],
+      unused: [...this.unused],
       errors: [...this.errors],
     };
   }

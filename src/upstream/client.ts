@@ -25,6 +25,8 @@ export interface Call {
   headers: IncomingHttpHeaders;
   /** As the client sent them, compressed or not. */
   bytes: Buffer;
+  /** The path and query at the route's origin, where that is not the route's own followed by `rest`. */
+  target?: string;
 }
 
 export interface LiveReply {
@@ -44,7 +46,7 @@ export class UpstreamClient {
     private readonly env: Environment,
   ) {}
 
-  async call({ method, route, rest, headers, bytes }: Call, signal: AbortSignal): Promise<LiveReply> {
+  async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
     const url = this.addresses.url(route);
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
@@ -55,7 +57,7 @@ export class UpstreamClient {
       sent.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
     }
     try {
-      const path = this.addresses.path(route, rest);
+      const path = target ?? this.addresses.path(route, rest);
       const options = { origin: url.origin, path, method, headers: sent, body: bytes.length ? bytes : null, signal };
       const reply = await this.#dispatcher(url).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);

@@ -21,7 +21,7 @@ test('each SDK gets its base URL, and --routes limits them', async () => {
   });
   expect(Object.keys(env).join()).not.toMatch(/BEDROCK/);
   const limited = await box.open('replay', { routes: ['azure'] });
-  expect(Object.keys(limited.env)).toEqual(['REPRISE_URL', 'AZURE_OPENAI_ENDPOINT', 'AZURE_OPENAI_API_KEY']);
+  expect(Object.keys(limited.env)).toEqual(['REPRISE_URL', 'PATH', 'AZURE_OPENAI_ENDPOINT', 'AZURE_OPENAI_API_KEY']);
 });
 
 test.each([

@@ -1,0 +1,59 @@
+import { RepriseError } from '../core/error.js';
+import type { Mode } from '../core/exchange.js';
+import type { Match } from '../take/cursors.js';
+import type { Take } from '../take/take.js';
+import type { Addresses } from '../upstream/addresses.js';
+import type { UpstreamClient } from '../upstream/client.js';
+
+export interface ModeRow {
+  replays: boolean;
+  goesLive: boolean;
+  saves: boolean;
+}
+
+export const MODE_TABLE: Record<Mode, ModeRow> = {
+  replay: { replays: true, goesLive: false, saves: false },
+  auto: { replays: true, goesLive: true, saves: true },
+  record: { replays: false, goesLive: true, saves: true },
+  passthrough: { replays: false, goesLive: true, saves: false },
+};
+
+export interface Live {
+  upstream: UpstreamClient;
+  addresses: Addresses;
+}
+
+export interface LiveLimits {
+  /** Absent when no mode can go live, so that replay cannot spend money. */
+  live?: Live;
+  maxLive?: number;
+  maxAgeMs?: number;
+  refreshAccepted: boolean;
+}
+
+/** What may go live, and what should although it has a recording. */
+export class LivePolicy {
+  #count = 0;
+
+  constructor(private readonly limits: LiveLimits) {}
+
+  /** Throws if nothing more may go live. A handshake costs 0. */
+  admit(cost = 1): Live {
+    const { live, maxLive = Number.POSITIVE_INFINITY } = this.limits;
+    if (!live) throw new RepriseError('forbidden', 'This proxy was started in replay mode, so nothing can go live.');
+    if (this.#count >= maxLive) {
+      throw new RepriseError(
+        'max_live',
+        `A request was not sent, because --max-live allows ${maxLive} live calls. Raise it to record more.`,
+      );
+    }
+    this.#count += cost;
+    return live;
+  }
+
+  isOutdated({ entry }: Match, take: Take): boolean {
+    const { maxAgeMs, refreshAccepted } = this.limits;
+    if (refreshAccepted && entry.recording.acceptedAt) return true;
+    return maxAgeMs !== undefined && entry.world.now < take.start - maxAgeMs;
+  }
+}

@@ -1,0 +1,222 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { MCP, type Position } from '../../core/exchange.js';
+import { at, type Json } from '../../core/json.js';
+import {
+  isRepeatable,
+  isRequest,
+  isResponse,
+  isStateless,
+  kindOfMessage,
+  methodOf,
+  pathOf,
+  RPC_ERRORS,
+} from '../../dialects/mcp.js';
+import { mayWrite } from '../../match/call-effects.js';
+import type { Side } from '../../match/comparison.js';
+import type { Allows } from '../../take/cursors.js';
+import type { McpServer } from '../../take/mcp-server.js';
+import type { Ongoing, Take } from '../../take/take.js';
+import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
+import { stringifyExactly } from '../../wire/json-number.js';
+import { type Live, MODE_TABLE, type ModeRow } from '../live-policy.js';
+import type { Pipeline } from '../pipeline.js';
+import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
+import { RecordedSide } from './recorded-side.js';
+import { type LiveAsk, Relay } from './relay.js';
+import { Part } from './transcript.js';
+
+/** What a transport gives a connection. */
+export interface Transport {
+  route: string;
+  /** The query of the client's URL, with its `?`. */
+  query: string;
+  /** True if all clients without a session use this one connection. */
+  isShared?: boolean;
+  /** Sends a message that belongs to no request. */
+  sendApart(line: string): void;
+  connect(events: LinkEvents, live: Live): Link;
+  onClose(): void;
+}
+
+const NO_HEADERS: IncomingHttpHeaders = {};
+
+/** One MCP client and one server. Each message of the client is replayed, sent on live, or missed. */
+export class Connection implements Ongoing {
+  readonly done: Promise<void>;
+  readonly #mode: ModeRow;
+  readonly #server: McpServer;
+  readonly #recorded: RecordedSide;
+  readonly #open = new Map<string | undefined, Call>();
+  #relay?: Relay;
+  #finish?: () => void;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly take: Take,
+    private readonly transport: Transport,
+  ) {
+    this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
+    this.#server = take.server(transport.route);
+    this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
+    this.done = new Promise((resolve) => {
+      this.#finish = resolve;
+    });
+    take.ongoing.add(this);
+  }
+
+  /** Takes one message or batch, as `message` and as the `line` that it was parsed from. Ids need only be
+   * unique within a `scope`. */
+  receive(message: Json | undefined, line: string, outlet: Outlet, headers = NO_HEADERS, scope = ''): void {
+    if (Array.isArray(message) && message.length && !message.some(Array.isArray)) {
+      const outlets = batchOutlets(outlet, message.length);
+      for (const [index, each] of message.entries())
+        this.receive(each, stringifyExactly(each), outlets[index] as Outlet, headers, scope);
+      return;
+    }
+    const id = keyOf(at(message, 'id')) ?? 'null';
+    const isTaken = isRequest(message) && this.#open.has(scope + id);
+    if (message === undefined || !(methodOf(message) || isResponse(message)) || isTaken) {
+      const why = isTaken
+        ? 'has the id of a request that is still open'
+        : `is not ${message === undefined ? 'JSON' : 'JSON-RPC'}`;
+      outlet.begin('failed', 400);
+      outlet.end(
+        rpcError(id, message === undefined ? RPC_ERRORS.parse : RPC_ERRORS.invalid, `Reprise: The message ${why}.`),
+      );
+      return;
+    }
+    const call = new Call(message, line, headers, outlet, scope, this.#forget);
+    if (call.isOpen) this.#open.set(call.key, call);
+    this.#recorded.player.catchUp();
+    try {
+      if (call.method) this.#message(call);
+      else this.#answer(call);
+    } catch (error) {
+      this.#fail(call, error);
+    }
+  }
+
+  /** For a message that cannot even be read. Its id is not known, so the connection ends, or the client would wait. */
+  refuse(outlet: Outlet, error: unknown): void {
+    const { route } = this.transport;
+    this.pipeline.outcomes.fail(this.take, route, `${MCP} ${route}`, error, (code, message) => {
+      outlet.end(rpcError('null', RPC_ERRORS.invalid, message, { code }));
+      return 400;
+    });
+    this.abort();
+  }
+
+  cancel(key: string): void {
+    const call = this.#open.get(key);
+    call?.onCancel?.();
+    call?.close();
+  }
+
+  /** The client has no more to say. What it has asked for is still sent. */
+  end(): void {
+    this.#recorded.player.catchUp(true);
+    if (this.#relay) this.#relay.end();
+    else this.abort();
+  }
+
+  windDown(): void {
+    this.abort();
+  }
+
+  abort(): void {
+    const finish = this.#finish;
+    if (!finish) return;
+    this.#finish = undefined;
+    this.#recorded.player.stop();
+    const closed = this.#relay?.close();
+    for (const call of this.#open.values()) {
+      if (call.isListen) call.close();
+      else call.fail('failed', 'upstream_failed', 'Reprise: The connection was closed before the call had a response.');
+    }
+    this.transport.onClose();
+    void Promise.resolve(closed).then(() => {
+      this.take.ongoing.delete(this);
+      finish();
+    });
+  }
+
+  readonly #forget = ({ key }: Call): void => void this.#open.delete(key);
+
+  #message(call: Call): void {
+    const { method, message } = call;
+    const isPing = method === 'ping' && !isStateless(message);
+    if (method === 'notifications/cancelled') this.cancel(call.scope + keyOf(at(message, 'params', 'requestId')));
+    // These come by the clock, so no recording could say when.
+    if (isPing || method === 'notifications/cancelled' || method === 'notifications/progress') {
+      if (this.#relay || (isPing && !this.#mode.replays)) this.#relayed(0).send(call);
+      else if (call.isOpen) {
+        call.outlet.begin('replayed', 200);
+        call.close(`{"jsonrpc":"2.0","id":${call.id},"result":{}}`);
+      } else call.acknowledge('replayed');
+      return;
+    }
+    const asked = this.#recorded.ask(call, pathOf(message));
+    const mayReplay = this.#mode.replays && !this.#relay;
+    const match = mayReplay ? this.#recorded.find(asked) : undefined;
+    const obstacle = mayReplay ? this.#recorded.obstacle() : undefined;
+    const mayGoLive = this.#mode.goesLive && !obstacle;
+    if (match && !(mayGoLive && this.pipeline.policy.isOutdated(match, this.take)))
+      this.#recorded.replay(call, asked, match, call);
+    else if (mayReplay && !match && this.#recorded.isDispensable(call)) return;
+    else if (mayGoLive) this.#goLive(call, asked);
+    else this.#recorded.miss(call, asked, obstacle);
+  }
+
+  /** The client answers a request of the server. */
+  #answer(call: Call): void {
+    if (this.#recorded.takeAnswer(call)) return;
+    const live = this.#relay?.asks.get(call.id);
+    this.#relay?.asks.delete(call.id);
+    if (live?.part) this.#goLive(call, this.#recorded.ask(call, `/${live.method} answer`), live);
+    else if (this.#relay) this.#relay.send(call);
+    else call.acknowledge('replayed');
+  }
+
+  #goLive(call: Call, asked: Side, ask?: LiveAsk): void {
+    const { take, pipeline } = this;
+    const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : undefined);
+    const answers = ask?.part?.attempt?.id;
+    const allows: Allows = ask ? ({ recording }) => recording.channel?.answers === answers : this.#recorded.allows;
+    const attempt = this.#mode.saves ? take.recorder.begin(asked, true, undefined, allows) : undefined;
+    const position: Position = {};
+    if (attempt) {
+      const readOnly = this.#server.isReadOnly(call.message);
+      attempt.channel = position;
+      attempt.isForced ||= !!attempt.old && pipeline.policy.isOutdated(attempt.old, take);
+      if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
+        this.#recorded.order.begin(position, mayWrite(call.message, readOnly) ? attempt.id : undefined);
+      Object.assign(position, readOnly !== undefined && { readOnly }, answers && { answers });
+    }
+    relay.send(call, new Part(asked, position, attempt), ask);
+  }
+
+  /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
+  #relayed(cost?: number): Relay {
+    if (this.#relay && !cost) return this.#relay;
+    const { take, pipeline, transport } = this;
+    const live = pipeline.policy.admit(cost ?? 0);
+    const { sendApart } = transport;
+    const context = {
+      take,
+      pipeline,
+      server: this.#server,
+      order: this.#recorded.order,
+      sendApart,
+      onClose: () => this.abort(),
+    };
+    this.#relay ??= new Relay(context, (events) => transport.connect(events, live), this.#recorded.setup);
+    return this.#relay;
+  }
+
+  #fail(call: Call, error: unknown): void {
+    const { route } = this.transport;
+    this.pipeline.outcomes.fail(this.take, route, `${MCP} ${route} ${call.method}`, error, (code, message) =>
+      call.fail('failed', code, message),
+    );
+  }
+}

@@ -1,0 +1,150 @@
+import type { Recording, Reply } from '../../core/exchange.js';
+import { at, tryParse } from '../../core/json.js';
+import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
+import { replaceScalar } from '../../wire/json-literals.js';
+import { parseExactly } from '../../wire/json-number.js';
+import { type Call, keyOf } from './call.js';
+
+/** A recorded message of the server, cut at the places where the client's own id or token goes. */
+interface Frame {
+  kind: 'response' | 'request' | 'progress' | 'notice';
+  pieces: string[];
+  /** The recorded id of a request, or token of a progress notice. */
+  key?: string;
+  /** The recorded id of the `subscriptions/listen` that it is for. */
+  subscription?: string;
+  method?: string;
+}
+
+/** A replayed request of the server that the client has yet to answer. */
+export interface Ask {
+  id: string;
+  method: string;
+  /** The recording that holds it. */
+  recording: string;
+  /** The client's request that waits for the answer. */
+  call?: Call;
+}
+
+interface Playing {
+  recording: Recording;
+  reply: Reply;
+  frames: Frame[];
+  next: number;
+  call?: Call;
+  timer?: NodeJS.Timeout;
+}
+
+/** JSON text cannot hold it. */
+const CUT = '\0';
+/**
+ * Clients drop progress that arrives in one piece with its response, and set up a handler only once their call has
+ * returned. So those two recorded pauses are kept, up to this long.
+ */
+const LONGEST_PAUSE_MS = 20;
+/** How much later than when recorded a client may cancel. */
+const CANCEL_SLACK_MS = 3000;
+
+function frameOf(text: string): Frame {
+  const line = text.trimEnd();
+  const data = tryParse(line) === undefined ? null : parseExactly(line);
+  const [method, part] = [methodOf(data), isResponse(data) ? 'result' : 'params'];
+  const subscription = keyOf(at(data, part, '_meta', SUBSCRIPTION_KEY));
+  const cut = subscription ? replaceScalar(line, [part, '_meta', SUBSCRIPTION_KEY], CUT) : line;
+  if (isResponse(data)) return { kind: 'response', subscription, pieces: replaceScalar(cut, ['id'], CUT).split(CUT) };
+  if (isRequest(data)) return { kind: 'request', key: keyOf(at(data, 'id')), method, pieces: [line] };
+  if (method !== 'notifications/progress') return { kind: 'notice', subscription, pieces: cut.split(CUT) };
+  const pieces = replaceScalar(line, ['params', 'progressToken'], CUT).split(CUT);
+  return { kind: 'progress', key: keyOf(at(data, 'params', 'progressToken')), pieces };
+}
+
+const prepared = new WeakMap<string[], Frame[]>();
+
+/** Sends the recorded side of one connection, with the client's own ids and tokens. */
+export class Player {
+  readonly asks: Ask[] = [];
+  /** Recorded to present progress tokens. A task reports under its token long after its call has returned. */
+  readonly #tokens = new Map<string | undefined, string | undefined>();
+  readonly #listens = new Map<string | undefined, Call>();
+  readonly #waiting = new Set<Playing>();
+
+  constructor(
+    private readonly sendApart: (line: string) => void,
+    private readonly pace: number,
+    /** The recording has no response, because the client cancelled; this time it has not. */
+    private readonly onOverdue: (call: Call, recording: Recording) => void,
+  ) {}
+
+  /** `call` is the request that the frames answer: for a client's answer, the one that was waiting for it. */
+  play(recording: Recording, reply: Reply, call?: Call): void {
+    const { body } = recording.request;
+    if (call && isRequest(body)) {
+      const token = keyOf(at(body, 'params', '_meta', 'progressToken'));
+      if (token) this.#tokens.set(token, call.token);
+      if (call.isListen) this.#listens.set(keyOf(at(body, 'id')), call);
+      call.outlet.begin('replayed', reply.status, /event-stream/.test(reply.headers['content-type'] ?? ''));
+    }
+    if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
+    this.#go({ recording, reply, call, frames: prepared.get(reply.frames) as Frame[], next: 0 }, false);
+  }
+
+  /** Sends at once what came after the client's last message, as it is about to say more. */
+  catchUp(isAll = false): void {
+    for (const playing of this.#waiting) if (isAll || !playing.call?.isOpen) this.#go(playing, true);
+  }
+
+  stop(): void {
+    for (const { timer } of this.#waiting) clearTimeout(timer);
+    this.#waiting.clear();
+  }
+
+  #go(playing: Playing, isHurried: boolean, hasWaited = false): void {
+    const { frames, call, recording } = playing;
+    clearTimeout(playing.timer);
+    this.#waiting.delete(playing);
+    for (let isDue = hasWaited; playing.next < frames.length; playing.next++, isDue = false) {
+      const pause = isHurried || isDue ? 0 : this.#pauseBefore(playing);
+      if (pause >= 1) {
+        this.#wait(playing, pause, () => this.#go(playing, false, true));
+        return;
+      }
+      this.#send(frames[playing.next] as Frame, playing);
+    }
+    if (!call?.isOpen || call.isListen || this.asks.some((ask) => ask.call === call)) return;
+    if (isHurried || recording.channel?.cancelledMs === undefined) this.onOverdue(call, recording);
+    else {
+      this.#wait(playing, recording.channel.cancelledMs + CANCEL_SLACK_MS, () => this.#go(playing, true));
+    }
+  }
+
+  #wait(playing: Playing, ms: number, then: () => void): void {
+    playing.timer = setTimeout(then, ms);
+    this.#waiting.add(playing);
+  }
+
+  #pauseBefore({ frames, next, reply: { times }, call }: Playing): number {
+    const gap = (times[next] ?? 0) - (times[next - 1] ?? 0);
+    if (this.pace) return gap * this.pace;
+    const [before, kind] = [frames[next - 1]?.kind, frames[next]?.kind];
+    const matters = before === 'response' || (before === 'progress' && kind === 'response') || (!call && !next);
+    return matters ? Math.min(gap, LONGEST_PAUSE_MS) : 0;
+  }
+
+  #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, next }: Playing): void {
+    if (subscription) {
+      // After `auto` has added to a cassette, the id may be that of another run's subscription.
+      const listen = this.#listens.get(subscription) ?? [...this.#listens.values()].findLast(({ isOpen }) => isOpen);
+      if (kind === 'response') listen?.close(pieces.join(listen.id));
+      else if (listen?.isOpen) listen.outlet.send(pieces.join(listen.id));
+      return;
+    }
+    const filling = kind === 'progress' ? this.#tokens.get(key) : kind === 'response' ? call?.id : '';
+    if (filling === undefined) return;
+    const line = pieces.join(filling);
+    const waiting = call?.isOpen ? call : undefined;
+    if (kind === 'request') this.asks.push({ id: key as string, method, recording: recording.id, call: waiting });
+    if (kind === 'response') waiting?.close(line);
+    else if (waiting && !recording.channel?.apart?.includes(next)) waiting.outlet.send(line);
+    else this.sendApart(line);
+  }
+}

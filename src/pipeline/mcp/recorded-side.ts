@@ -1,0 +1,156 @@
+import { callNameOf, MCP, type Recording } from '../../core/exchange.js';
+import { at } from '../../core/json.js';
+import { isRepeatable, kindOfMessage, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
+import { mayWrite } from '../../match/call-effects.js';
+import type { Side } from '../../match/comparison.js';
+import { CallOrder } from '../../take/call-order.js';
+import type { Allows, Match } from '../../take/cursors.js';
+import { diagnose, type Miss } from '../../take/diagnosis.js';
+import type { McpServer } from '../../take/mcp-server.js';
+import type { Take } from '../../take/take.js';
+import type { Pipeline } from '../pipeline.js';
+import { type Call, keyOf, rpcError } from './call.js';
+import type { Transport } from './connection.js';
+import { type Ask, Player } from './player.js';
+
+/** The side of a connection that answers from the cassette. */
+export class RecordedSide {
+  readonly player: Player;
+  /** What has been replayed that a server would have to hear before anything else. */
+  readonly setup: Call[] = [];
+  order: CallOrder;
+  #replayedWrite?: string;
+  /** How often the request that the recording begins with has come. */
+  #openings = 0;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly take: Take,
+    private readonly server: McpServer,
+    private readonly transport: Transport,
+  ) {
+    this.order = new CallOrder(take, server);
+    this.player = new Player(transport.sendApart, pipeline.settings.pace, (call, recording) =>
+      this.#overdue(call, recording),
+    );
+  }
+
+  ask({ message, headers }: Call, path: string): Side {
+    const { take, transport } = this;
+    const target = {
+      method: MCP,
+      route: transport.route,
+      rest: path.replaceAll('?', '%3F') + transport.query,
+      headers,
+    };
+    return {
+      print: this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message }),
+      world: take.world(),
+    };
+  }
+
+  readonly allows: Allows = (entry) => !this.order.objection(entry);
+
+  find(asked: Side): Match | undefined {
+    const { cursors, isEndless } = this.take;
+    if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
+    const match = cursors.find(asked, isEndless, this.allows);
+    if (match || !isRepeatable(asked.print.request.body)) return match;
+    return cursors.all(asked).findLast(({ entry }) => this.allows(entry));
+  }
+
+  /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
+  #noticeRestart(asked: Side): void {
+    const [first] = this.server.entries();
+    if (first?.print.shape !== asked.print.shape) return;
+    const equal = this.take.cursors.all(asked);
+    if (!equal.some(({ entry }) => entry === first) || ++this.#openings <= equal.length) return;
+    this.order = new CallOrder(this.take, this.server);
+    this.#replayedWrite = undefined;
+    this.#openings = 1;
+  }
+
+  /** Why a server cannot be started now. */
+  obstacle(): string | undefined {
+    const write = this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
+    return write && `${write} was replayed and is not marked read-only, so a live server would be in another state`;
+  }
+
+  /** Deals with an unrecorded message that the client can do without. */
+  isDispensable(call: Call): boolean {
+    if (call.method === 'notifications/initialized') {
+      this.setup.push(call);
+      call.acknowledge('replayed');
+      return true;
+    }
+    const isLegacy = (): boolean =>
+      this.server.entries().some(({ recording }) => recording.request.path === '/initialize');
+    if (call.method !== 'server/discover' || !isLegacy()) return false;
+    // On this error a client that speaks both eras falls back to `initialize`.
+    call.outlet.begin('replayed', 404);
+    call.close(rpcError(call.id as string, RPC_ERRORS.unknownMethod, 'Method not found'));
+    return true;
+  }
+
+  /** `waiting` is the request that the recording goes on to answer. */
+  replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
+    const { recording, print } = match.entry;
+    const server = this.server;
+    const reply = this.take.replay(match, asked);
+    server.hasReplayed = true;
+    if (kindOfMessage(call.message) === 'setup') this.setup.push(call);
+    if (call.method === 'tools/list') server.noteToolList(recording.reply);
+    if (mayWrite(call.message, recording.channel?.readOnly)) {
+      this.order.wrote(recording.id, print, recording.channel);
+      this.#replayedWrite ??= callNameOf(print.request);
+      server.replayedWrite ??= this.#replayedWrite;
+    }
+    call.acknowledge('replayed');
+    this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
+    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply.status);
+  }
+
+  /** Returns false if the client's answer is not to a replayed request. */
+  takeAnswer(call: Call): boolean {
+    const { asks } = this.player;
+    const place = asks.findIndex(({ id }) => id === call.id);
+    if (place < 0) return false;
+    const ask = asks.splice(place, 1)[0] as Ask;
+    const asked = this.ask(call, `/${ask.method} answer`);
+    const allows: Allows = ({ recording: { channel, request } }) =>
+      channel?.answers === ask.recording && keyOf(at(request.body, 'id')) === ask.id;
+    const match = this.take.cursors.find(asked, true, allows);
+    if (match) this.replay(call, asked, match, ask.call);
+    // The server did not wait for this answer, and had none when it was recorded.
+    else if (!ask.call?.isOpen && !this.server.entries().some(allows)) call.acknowledge('replayed');
+    else this.miss(call, asked, 'no live server has asked the question that this answers', ask.call);
+    return true;
+  }
+
+  miss(call: Call, asked: Side, obstacle?: string, waiting?: Call): void {
+    const { cursors } = this.take;
+    const equal = cursors.all(asked).map(({ entry }) => entry);
+    const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
+    const detail = call.method
+      ? held && this.order.objection(held)
+      : equal[0] && 'this answer was given to another question';
+    const miss: Miss = { ...diagnose(this.take, asked), obstacle };
+    if (detail) Object.assign(miss, { reason: 'state', detail, signature: `state ${miss.target} ${detail}` });
+    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
+      waiting?.fail('missed', 'cassette_miss', message);
+      return call.fail('missed', 'cassette_miss', message);
+    });
+  }
+
+  #overdue(call: Call, { channel }: Recording): void {
+    const asked = this.ask(call, pathOf(call.message));
+    const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
+    const miss: Miss = {
+      ...diagnose(this.take, asked),
+      reason: 'state',
+      detail,
+      obstacle: 'that recording would answer again',
+    };
+    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
+  }
+}

@@ -1,0 +1,285 @@
+import { RepriseError } from '../../core/error.js';
+import { targetOf } from '../../core/exchange.js';
+import { at, type Json, textAt, tryParse } from '../../core/json.js';
+import { clip, oneLine } from '../../core/text.js';
+import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
+import type { CallOrder } from '../../take/call-order.js';
+import type { McpServer } from '../../take/mcp-server.js';
+import type { Take } from '../../take/take.js';
+import type { Link, LinkEvents, Outgoing, Refusal } from '../../upstream/mcp-link.js';
+import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
+import type { Pipeline } from '../pipeline.js';
+import { isTransient } from '../save-policy.js';
+import { type Call, keyOf } from './call.js';
+import { type Part, Transcript } from './transcript.js';
+
+/** A request that the live server has yet to answer. */
+interface Pending {
+  call: Call;
+  /** The request's own, then one for each answer that the client gave on the way. None for a ping. */
+  parts: Part[];
+  abort?: AbortController;
+  isAnswered?: boolean;
+  /** For a request that is said again: the client has had its response already. */
+  onRepeated?(): void;
+}
+
+/** A request of the live server that the client has yet to answer. */
+export interface LiveAsk {
+  method: string;
+  part?: Part;
+  pending?: Pending;
+}
+
+export interface RelayContext {
+  take: Take;
+  pipeline: Pipeline;
+  server: McpServer;
+  order: CallOrder;
+  sendApart(line: string): void;
+  onClose(): void;
+}
+
+/** Passes messages between a client and a live server, and gives each of the server's to the part that it follows. */
+export class Relay {
+  readonly asks = new Map<string | undefined, LiveAsk>();
+  readonly #pending = new Map<string | undefined, Pending>();
+  readonly #transcript: Transcript;
+  readonly #link: Link;
+  #latest?: Part;
+  /** What waits while the handshake is said again. */
+  #queue?: (() => void)[];
+
+  /** `setup` is what was replayed so far and a server has to hear first. */
+  constructor(
+    private readonly context: RelayContext,
+    connect: (events: LinkEvents) => Link,
+    setup: readonly Call[],
+  ) {
+    this.#transcript = new Transcript(context.take, context.pipeline.outcomes);
+    this.#link = connect({
+      onMessage: (line, isApart) => this.#receive(line, undefined, isApart),
+      onClose: (why) => {
+        for (const pending of this.#pending.values()) this.#fail(pending, new RepriseError('upstream_failed', why));
+        context.onClose();
+      },
+    });
+    if (setup.length) void this.#repeat(setup);
+  }
+
+  /** Without a part, the message is passed on and not recorded. `ask` is what it answers. */
+  send(call: Call, part?: Part, ask?: LiveAsk): void {
+    const pending: Pending = { call, parts: part ? [part] : [] };
+    if (call.isOpen) {
+      this.#pending.set(call.key, pending);
+      call.onCancel = () => this.#cancel(pending);
+      call.outlet.begin(part?.attempt ? 'recorded' : 'forwarded', 200);
+    }
+    const go = (): void => {
+      if (part) {
+        this.#transcript.save();
+        this.#latest = part;
+        if (ask?.pending?.call.isOpen) ask.pending.parts.push(part);
+        else if (!isRequest(call.message)) this.#transcript.complete([part]);
+      }
+      this.#link.send(this.#outgoing(pending));
+    };
+    // The server may be waiting for an answer before it goes on with the handshake.
+    if (this.#queue && call.method) this.#queue.push(go);
+    else go();
+    call.acknowledge(part?.attempt ? 'recorded' : 'forwarded');
+  }
+
+  end(): void {
+    if (!this.#queue?.push(() => this.#link.end())) this.#link.end();
+  }
+
+  async close(): Promise<void> {
+    for (const pending of this.#pending.values()) {
+      pending.abort?.abort();
+      if (pending.parts[0]?.isWhole) continue;
+      this.#drop(pending, 'forwarded', 'the connection ended before the server answered');
+    }
+    this.#pending.clear();
+    this.#transcript.save();
+    this.#latest = undefined;
+    await this.#link.close();
+  }
+
+  async #repeat(setup: readonly Call[]): Promise<void> {
+    const queue: (() => void)[] = [];
+    this.#queue = queue;
+    for (const call of setup) {
+      if (call.isListen && !call.isOpen) continue;
+      const pending: Pending = { call, parts: [] };
+      const heard = new Promise<void>((resolve) => {
+        pending.onRepeated = resolve;
+      });
+      if (isRequest(call.message)) this.#pending.set(call.key, pending);
+      call.onCancel = () => this.#cancel(pending);
+      this.#link.send(this.#outgoing(pending));
+      if (isRequest(call.message)) await heard;
+    }
+    this.#queue = undefined;
+    for (const go of queue) go();
+  }
+
+  #outgoing(pending: Pending): Outgoing {
+    const { call, parts } = pending;
+    const { take, pipeline } = this.context;
+    return {
+      line: call.line,
+      message: call.message,
+      headers: call.headers,
+      signal: () => {
+        pending.abort ??= new AbortController();
+        return pending.abort.signal;
+      },
+      isAnswered: () => !!pending.isAnswered,
+      onOpen: (headers) => {
+        pipeline.reader.learn(take, headers);
+        const isStream = /event-stream/.test(String(headers['content-type']));
+        if (!call.isOpen || !isStream || pending.onRepeated) return;
+        if (parts[0]) parts[0].reply.headers['content-type'] = 'text/event-stream';
+        call.outlet.begin(parts[0]?.attempt ? 'recorded' : 'forwarded', 200, true);
+      },
+      onMessage: (line) => this.#receive(line, pending),
+      onRefusal: (refusal) => this.#refused(pending, refusal),
+      onFailure: (error) => this.#fail(pending, error),
+    };
+  }
+
+  /** `via` is the request on whose stream it came. */
+  #receive(line: string, via?: Pending, isApart?: boolean): void {
+    const message = tryParse(line) === undefined ? undefined : parseExactly(line);
+    if (Array.isArray(message)) for (const each of message) this.#receive(stringifyExactly(each), via, isApart);
+    else if (isResponse(message)) this.#response(line, message as Json, via);
+    else if (methodOf(message)) this.#other(line, message as Json, via, isApart);
+    else {
+      const what = clip(oneLine(this.context.take.redactor.text(line)), 200);
+      this.context.pipeline.settings.log?.warn(
+        {},
+        `the MCP server ${this.context.server.route} sent what is not JSON-RPC: ${what}`,
+      );
+    }
+  }
+
+  #named(id: Json | undefined, via?: Pending): Pending | undefined {
+    return id === undefined ? undefined : this.#pending.get((via?.call.scope ?? '') + keyOf(id));
+  }
+
+  #response(line: string, message: Json, via?: Pending): void {
+    const pending = this.#named(at(message, 'id'), via);
+    // It is late, or of an id that we do not know: the client may still want to hear of it.
+    if (!pending) {
+      if (via)
+        this.#fail(
+          via,
+          new RepriseError('upstream_failed', `The MCP server answered with another id: ${clip(line, 300)}`),
+        );
+      else this.context.sendApart(line);
+      return;
+    }
+    const { call, parts, onRepeated } = pending;
+    this.#pending.delete(call.key);
+    pending.isAnswered = true;
+    onRepeated?.();
+    if (call.method === 'tools/list') this.context.server.learnTools(message);
+    // A subscription ends long after it began, behind whatever the client said last.
+    const part = parts[0]?.isWhole ? this.#latest : parts.at(-1);
+    if (part) this.#transcript.add(part, line, false);
+    this.#complete(pending);
+    call.close(line);
+  }
+
+  #other(line: string, message: Json, via?: Pending, isApart?: boolean): void {
+    const method = methodOf(message) as string;
+    const listen = this.#named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
+    if (listen?.onRepeated && method.endsWith('/acknowledged')) listen.onRepeated();
+    // The client has heard from the recording what a server says while it shakes hands.
+    if ((listen?.onRepeated && method.endsWith('/acknowledged')) || (this.#queue && !isRequest(message))) return;
+    const owner = listen ?? (via?.call.isOpen ? via : this.#ownerOf(message));
+    const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
+    const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
+    const part = method === 'ping' ? undefined : (own ?? this.#latest);
+    if (part) this.#transcript.add(part, line, !isOwn || part !== own);
+    if (isRequest(message)) this.asks.set(keyOf(at(message, 'id')), { method, part, pending: own && owner });
+    if (listen && own) this.#complete(listen);
+    if (isOwn) owner.call.outlet.send(line);
+    else this.context.sendApart(line);
+  }
+
+  /** On a transport that does not say, the open request that a message most likely belongs to. */
+  #ownerOf(message: Json): Pending | undefined {
+    const open = [...this.#pending.values()].filter(({ call }) => call.isOpen && !call.isListen);
+    if (isRequest(message)) return open.at(-1);
+    const token = keyOf(at(message, 'params', 'progressToken'));
+    if (token) return open.find(({ call }) => call.token === token);
+    const isLog = methodOf(message) === 'notifications/message';
+    return isLog ? open.find(({ parts }) => parts.at(-1) === this.#latest) : undefined;
+  }
+
+  #complete({ parts }: Pending): void {
+    const [first] = parts;
+    if (!first || first.isWhole) return;
+    this.context.order.end(first.position, first.asked.print);
+    this.#transcript.complete(parts);
+  }
+
+  #cancel(pending: Pending): void {
+    const last = pending.parts.at(-1);
+    this.#pending.delete(pending.call.key);
+    pending.abort?.abort();
+    if (last && !last.isWhole) last.position.cancelledMs = last.elapsed || 1;
+    // A probe that was given up is refused at once in replay.
+    if (pending.call.method === 'server/discover') this.#drop(pending, 'forwarded');
+    else this.#complete(pending);
+    pending.onRepeated?.();
+  }
+
+  #refused(pending: Pending, refusal: Refusal): void {
+    const { call, parts } = pending;
+    const { status, text } = refusal;
+    const body = tryParse(text);
+    const isAnswer = isResponse(body) && keyOf(at(body, 'id')) === call.id && call.isOpen;
+    if (isAnswer && (!isTransient(status) || this.context.pipeline.settings.saveStatus.includes(status))) {
+      if (parts[0]) parts[0].reply.status = status;
+      call.outlet.begin(parts[0]?.attempt ? 'recorded' : 'forwarded', status);
+      this.#receive(text.replace(/[\r\n]+/g, ' ').trim(), pending);
+      return;
+    }
+    const advice = status === 401 ? `. Name its token with --mcp-token ${this.context.server.route}=VARIABLE` : '';
+    const said = textAt(body, 'error', 'message') ?? clip(oneLine(text.trim()), 200);
+    const why = `status ${status}${said && ` (${said})`}${advice}`;
+    if (!call.isOpen || !call.outlet.refuse) {
+      this.#fail(pending, new RepriseError('upstream_failed', `The MCP server answered with ${why}.`));
+      return;
+    }
+    this.#drop(pending, 'forwarded', why);
+    call.outlet.refuse(refusal);
+    call.close();
+  }
+
+  #fail(pending: Pending, error: unknown): void {
+    const { take, pipeline, server } = this.context;
+    const { call, parts, onRepeated } = pending;
+    if (onRepeated && this.#queue) {
+      // A server that did not hear the handshake is in no state for what waits behind it.
+      this.#queue.length = 0;
+      this.#pending.delete(call.key);
+      for (const other of this.#pending.values()) this.#fail({ ...other, onRepeated: undefined }, error);
+      this.context.onClose();
+      return;
+    }
+    if (isRequest(call.message) && !call.isOpen) return;
+    if (!parts[0]?.isWhole) this.#drop(pending, undefined, (error as Error).message);
+    const target = parts[0] ? targetOf(parts[0].asked.print.request) : `MCP ${server.route} ${call.method}`;
+    pipeline.outcomes.fail(take, server.route, target, error, (code, message) => call.fail('failed', code, message));
+  }
+
+  #drop({ call, parts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {
+    if (isRequest(call.message)) this.#pending.delete(call.key);
+    if (parts[0]) this.context.order.end(parts[0].position);
+    this.#transcript.drop(parts, outcome, call.method === 'server/discover' ? undefined : why);
+  }
+}

@@ -1,0 +1,23 @@
+/**
+ * What `reprise mcp` and its take say to each other: lines whose first character gives their kind. The stand-in
+ * owns the pipes and the server's process, so that a proxy never runs a command that a request has named.
+ */
+export const SAID = {
+  /** To the take: a JSON list of the secrets among the server's variables. */
+  secrets: 'K',
+  /** A message from or to the client. */
+  client: 'C',
+  /** A message from or to the server, which the first one starts. */
+  server: 'S',
+  /** The client's input has ended; and so should the server's. */
+  end: 'E',
+  /** To the take: the server is gone, and why. To the stand-in: all is over. */
+  gone: 'X',
+} as const;
+
+/** One end of that talk. */
+export interface Peer {
+  hear(line: string): void;
+  /** The other end is gone. */
+  close(): void;
+}

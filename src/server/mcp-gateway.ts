@@ -1,0 +1,208 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { LRUCache } from 'lru-cache';
+import { RepriseError } from '../core/error.js';
+import { MCP } from '../core/exchange.js';
+import { at, textAt } from '../core/json.js';
+import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../dialects/mcp.js';
+import type { Live } from '../pipeline/live-policy.js';
+import { keyOf, lineOutlet, rpcError } from '../pipeline/mcp/call.js';
+import { Connection } from '../pipeline/mcp/connection.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import type { Take } from '../take/take.js';
+import { HttpLink } from '../upstream/mcp-http.js';
+import type { Link, LinkEvents } from '../upstream/mcp-link.js';
+import type { Address } from './address.js';
+import { receive } from './body.js';
+import { EventStream, PostOutlet } from './mcp-streams.js';
+import { serveStandIn } from './stand-in.js';
+
+/** The token of a protected server. It throws if there should be one and is none. */
+export type TokenOf = (route: string) => string | undefined;
+
+interface Session {
+  id: string;
+  connection: Connection;
+  /** For what belongs to no request; under HTTP+SSE, for everything. */
+  apart: EventStream;
+  /** The latest streams, for resuming. A session has none if it is not of Streamable HTTP. */
+  streams?: LRUCache<string, EventStream>;
+  isPrimed: boolean;
+}
+
+interface Visit {
+  take: Take;
+  route: string;
+  query: string;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
+
+const SESSION_PARAMETER = 'reprise-session';
+/** The first revision whose clients take an event with no data. */
+const PRIMED_SINCE = '2025-11-25';
+const MOST_SESSIONS = 10_000;
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  const headers = {
+    'content-type': 'application/json',
+    'x-reprise': 'failed',
+    ...(status === 405 && { allow: 'POST' }),
+  };
+  response.writeHead(status, headers).end(rpcError('null', RPC_ERRORS.invalid, `Reprise: ${message}`));
+}
+
+/** Serves `/mcp/NAME`. Sessions and event ids are our own, so that a recording does not depend on its transport. */
+export class McpGateway {
+  readonly #sessions = new LRUCache<string, Session>({
+    max: MOST_SESSIONS,
+    disposeAfter: ({ connection }) => connection.abort(),
+  });
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly tokenOf: TokenOf,
+  ) {}
+
+  handle(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
+    const { route, rest, prefix } = address;
+    if (rest === '/stdio' && request.method === 'POST') serveStandIn(this.pipeline, take, route, request, response);
+    // Some clients choose their transport by how the URL ends.
+    else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#visit(take, address, request, response);
+    else refuse(response, 404, `The MCP endpoint is ${prefix}.`);
+  }
+
+  #visit(take: Take, { route, rest, prefix }: Address, request: IncomingMessage, response: ServerResponse): void {
+    const search = rest.split(/\?(.*)/s)[1];
+    const older = search?.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
+    const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response };
+    const id = older || request.headers['mcp-session-id'];
+    const session = id ? this.#sessions.get(`${take.id} ${route} ${id}`) : undefined;
+    if (id && !session) refuse(response, 404, 'This session has ended.');
+    else if (request.method === 'POST') this.#post(visit, session);
+    else if (request.method === 'GET' && session?.streams) this.#get(visit, session);
+    else if (request.method === 'GET' && !session && !request.headers['mcp-protocol-version'])
+      this.#openOlder(visit, prefix);
+    else if (request.method === 'DELETE' && session) {
+      session.connection.abort();
+      response.writeHead(200, { 'content-length': 0, 'x-reprise': 'ok' }).end();
+    } else refuse(response, 405, 'Without a session, this endpoint takes only POST.');
+  }
+
+  #post(visit: Visit, known?: Session): void {
+    const { take, route, request, response } = visit;
+    const { pipeline } = this;
+    receive(request, pipeline.settings.maxBodyBytes, (fault, _, content) => {
+      try {
+        if (fault) throw fault;
+        const message = pipeline.reader.parse(content);
+        const line = content
+          .toString()
+          .replace(/[\r\n]+/g, ' ')
+          .trim();
+        if (known && !known.streams) {
+          known.connection.receive(
+            message,
+            line,
+            lineOutlet((each) => known.apart.push(each)),
+            request.headers,
+          );
+          response.writeHead(202, { 'content-length': 0 }).end();
+          return;
+        }
+        const isOpening = methodOf(message) === 'initialize' && isRequest(message);
+        const version = textAt(message, 'params', 'protocolVersion') ?? '';
+        const session = isOpening
+          ? this.#open(visit, randomUUID(), true, version >= PRIMED_SINCE)
+          : (known ?? this.#shared(visit));
+        const { connection } = session;
+        const headers = session.streams ? { 'mcp-session-id': session.id } : {};
+        const outlet = new PostOutlet(
+          response,
+          () => newStream(session),
+          headers,
+          isOpening ? () => connection.abort() : undefined,
+        );
+        // Clients that share a connection may use the same ids at the same time.
+        const scope = session.streams ? '' : `${request.socket.remotePort} `;
+        connection.receive(message, line, outlet, request.headers, scope);
+        if (response.writableEnded || !message || !isStateless(message)) return;
+        response.on('close', () => response.writableEnded || connection.cancel(scope + keyOf(at(message, 'id'))));
+      } catch (error) {
+        pipeline.refuse(take, { method: MCP, route, rest: '' }, response, error);
+      }
+    });
+  }
+
+  #get({ request, response }: Visit, { id, apart, streams }: Session): void {
+    const [, name, after] = /^(\w+)-(\d+)$/.exec(String(request.headers['last-event-id'])) ?? [];
+    const stream = !name || name === 'apart' ? apart : streams?.get(name);
+    if (!name && apart.isAttached) refuse(response, 409, 'This session has a stream open already.');
+    // A 405 is the one refusal that SDKs take without a word.
+    else if (!stream?.goesOn(Number(after ?? 0))) refuse(response, 405, 'That stream has ended.');
+    else stream.attach(response, { 'mcp-session-id': id, 'x-reprise': 'ok' }, after ? Number(after) : undefined);
+  }
+
+  #openOlder(visit: Visit, prefix: string): void {
+    const { id, apart, connection } = this.#open(visit, randomUUID(), false, false);
+    apart.attach(
+      visit.response,
+      { 'x-reprise': 'ok' },
+      0,
+      `event: endpoint\ndata: ${prefix}?${SESSION_PARAMETER}=${id}\n\n`,
+    );
+    visit.response.on('close', () => connection.abort());
+  }
+
+  /** Requests without a session reach one and the same server, so they share one order of calls. */
+  #shared(visit: Visit): Session {
+    const id = `shared ${visit.query}`;
+    return this.#sessions.get(`${visit.take.id} ${visit.route} ${id}`) ?? this.#open(visit, id, false, false, true);
+  }
+
+  #open({ take, route, query }: Visit, id: string, isResumable: boolean, isPrimed: boolean, isShared = false): Session {
+    const key = `${take.id} ${route} ${id}`;
+    const apart = new EventStream(isResumable ? 'apart' : undefined);
+    const connection = new Connection(this.pipeline, take, {
+      route,
+      query,
+      isShared,
+      sendApart: (line) => isShared || apart.push(line),
+      connect: (events, live) => this.#connect(route, query, events, live),
+      onClose: () => {
+        apart.end();
+        this.#sessions.delete(key);
+      },
+    });
+    const session: Session = {
+      id,
+      connection,
+      apart,
+      isPrimed,
+      streams: isResumable ? new LRUCache({ max: 200 }) : undefined,
+    };
+    this.#sessions.set(key, session);
+    return session;
+  }
+
+  #connect(route: string, query: string, events: LinkEvents, { upstream, addresses }: Live): Link {
+    const given = addresses.url(route);
+    if (!given) {
+      throw new RepriseError(
+        'unknown_route',
+        `The MCP server "${route}" has no upstream to go live with. Give it one with --upstream ${route}=URL.`,
+      );
+    }
+    const url = new URL(given);
+    url.search = [given.search.slice(1), query.slice(1)].filter(Boolean).join('&');
+    const { maxBodyBytes } = this.pipeline.settings;
+    return new HttpLink({ upstream, route, url, token: this.tokenOf(route), maxBodyBytes }, events);
+  }
+}
+
+function newStream({ streams, isPrimed }: Session): EventStream {
+  const name = streams && randomUUID().slice(0, 8);
+  const stream = new EventStream(name, isPrimed);
+  if (name) streams.set(name, stream);
+  return stream;
+}

@@ -1,0 +1,151 @@
+import { callNameOf, type Position } from '../core/exchange.js';
+import { at } from '../core/json.js';
+import { isResponse, methodOf } from '../dialects/mcp.js';
+import { type Deed, dependsOn, isOrderless } from '../match/call-effects.js';
+import type { Fingerprint } from '../match/fingerprint.js';
+import { eventsOf } from '../wire/event.js';
+import type { Entry } from './cassette-index.js';
+import type { McpServer } from './mcp-server.js';
+import type { Take } from './take.js';
+
+/** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
+const MOST_DURING = 32;
+const NONE: string[] = [];
+
+const afterOf = ({ recording }: Entry): string[] => recording.channel?.after ?? NONE;
+const named = ({ request }: Fingerprint): string => callNameOf(request);
+
+const facts = new WeakMap<Entry, Deed & { result: string }>();
+function factsOf(entry: Entry): Deed & { result: string } {
+  let known = facts.get(entry);
+  if (!known) {
+    const { request, reply, channel } = entry.recording;
+    const sent = eventsOf(reply).map(({ data }) => data);
+    const response = sent.find(isResponse);
+    const result = JSON.stringify(at(response, 'result') ?? at(response, 'error') ?? null);
+    const changesLists = sent.some((message) => methodOf(message)?.endsWith('/list_changed'));
+    known = { message: request.body, channel, changesLists, result };
+    facts.set(entry, known);
+  }
+  return known;
+}
+
+/**
+ * The state of a server as one connection sees it: the calls so far that may have changed it. A recording may answer
+ * only if, of the calls that it depends on, the same have happened now as had when it was made.
+ */
+export class CallOrder {
+  /** By the id of their recording. */
+  readonly #writes = new Map<string, { print: Fingerprint; channel?: Position }>();
+  /** The writes that no later one came after. */
+  #latest: string[] = NONE;
+  /** True while `#latest` leads back to exactly the writes so far. */
+  #isAsRecorded = true;
+  readonly #running = new Map<Position, string | undefined>();
+
+  constructor(
+    private readonly take: Take,
+    private readonly server: McpServer,
+  ) {}
+
+  /** Notes that a live request has been sent. `write` is its recording's id, if it may change the server. */
+  begin(position: Position, write?: string): void {
+    if (this.#latest.length) position.after = this.#latest;
+    else if (this.server.lastWrite) position.since = this.server.lastWrite;
+    const overlap = (own: Position, other: string | undefined): void => {
+      if (other && (own.during?.length ?? 0) < MOST_DURING) own.during = [...(own.during ?? []), other];
+    };
+    for (const [other, id] of this.#running) {
+      overlap(position, id);
+      overlap(other, write);
+    }
+    this.#running.set(position, write);
+  }
+
+  /** Notes that a live request is over. Without `print` it leaves no recording. */
+  end(position: Position, print?: Fingerprint): void {
+    const write = this.#running.get(position);
+    this.#running.delete(position);
+    if (write && print) this.wrote(write, print, position);
+  }
+
+  wrote(id: string, print: Fingerprint, channel?: Position): void {
+    const after = channel?.after ?? NONE;
+    this.#isAsRecorded &&= !this.#writes.has(id) && after.every((each) => this.#writes.has(each));
+    this.#latest = [...this.#latest.filter((each) => each !== id && !after.includes(each)), id];
+    this.#writes.set(id, { print, channel });
+    this.server.lastWrite = id;
+  }
+
+  /** Why the recording cannot answer now; undefined if it can. */
+  objection(entry: Entry): string | undefined {
+    const after = afterOf(entry);
+    const isNext =
+      this.#isAsRecorded && after.length === this.#latest.length && after.every((id) => this.#latest.includes(id));
+    if ((isNext && after.length) || isOrderless({ message: entry.recording.request.body })) return undefined;
+    return (isNext ? undefined : this.#onThisConnection(entry)) ?? (after.length ? undefined : this.#onOthers(entry));
+  }
+
+  #onThisConnection(entry: Entry): string | undefined {
+    const byId = new Map(this.server.entries().map((each) => [each.recording.id, each]));
+    let varies: boolean | undefined;
+    const matters = (write: Deed): boolean =>
+      dependsOn(factsOf(entry), write, () => {
+        varies ??= this.#rivals(entry).length > 0;
+        return varies;
+      });
+    const before = new Set(afterOf(entry));
+    for (const id of before) for (const earlier of byId.get(id)?.recording.channel?.after ?? NONE) before.add(earlier);
+
+    // An equal call stands in for another: two tests that share a cassette may begin alike.
+    const extra = new Map<string, string[]>();
+    for (const [id, { print }] of this.#writes) {
+      const { exact } = byId.get(id)?.print ?? print;
+      if (!before.has(id) && !extra.get(exact)?.push(id)) extra.set(exact, [id]);
+    }
+    const lacks = (id: string): boolean => !extra.get(byId.get(id)?.print.exact ?? '')?.pop();
+    for (const id of before) {
+      const write = byId.get(id);
+      if (this.#writes.has(id) || !lacks(id) || (write && !matters(factsOf(write)))) continue;
+      return `it was recorded after ${write ? `${named(write.print)}, which has not been replayed` : 'a call that is no longer in the cassette'}`;
+    }
+    const during = entry.recording.channel?.during ?? NONE;
+    for (const id of during) lacks(id);
+    // Repeats of the request itself are counted by the cursors.
+    extra.delete(entry.print.exact);
+    for (const id of [...extra.values()].flat()) {
+      const [write, own] = [byId.get(id), this.#writes.get(id) as { print: Fingerprint; channel?: Position }];
+      if (during.length >= MOST_DURING && write && this.#overlaps(entry, write)) continue;
+      if (matters(write ? factsOf(write) : { message: own.print.request.body, channel: own.channel }))
+        return `it was not recorded after ${named(own.print)}, which may have changed its result`;
+    }
+    return undefined;
+  }
+
+  #overlaps(entry: Entry, write: Entry): boolean {
+    return write.world.now <= entry.world.now + (entry.recording.reply.times.at(-1) ?? 0) + 1;
+  }
+
+  /** Connections may each have a server of their own. They share one if a first request gave different results. */
+  #onOthers(entry: Entry): string | undefined {
+    const rivals = this.#rivals(entry).filter((rival) => !afterOf(rival).length);
+    if (!rivals.length) return undefined;
+    const entries = this.server.entries();
+    const causeOf = ({ recording }: Entry): number =>
+      entries.findIndex((each) => each.recording.id === recording.channel?.since);
+    const isDone = (place: number): boolean => this.take.cursors.usesOf(entries[place] as Entry) > 0;
+    const own = causeOf(entry);
+    if (own >= 0 && !isDone(own))
+      return `it was recorded after ${named((entries[own] as Entry).print)}, which has not been replayed`;
+    const later = this.take.isEndless ? undefined : rivals.map(causeOf).find((place) => place > own && isDone(place));
+    return later === undefined
+      ? undefined
+      : `it was not recorded after ${named((entries[later] as Entry).print)}, which changed its result`;
+  }
+
+  /** Recordings of the same request with another result. */
+  #rivals(entry: Entry): Entry[] {
+    const twins = this.take.index.exact(entry.print);
+    return twins.length < 2 ? [] : twins.filter((twin) => factsOf(twin).result !== factsOf(entry).result);
+  }
+}

@@ -1,0 +1,63 @@
+import { callNameOf, type Reply } from '../core/exchange.js';
+import { at, type Json, listAt, textAt } from '../core/json.js';
+import { clip, plural } from '../core/text.js';
+import { isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
+import { mcpFileOf } from '../match/opening.js';
+import { eventsOf } from '../wire/event.js';
+import type { Entry } from './cassette-index.js';
+import type { Take } from './take.js';
+
+/** What a take knows of one MCP server, across all its connections. */
+export class McpServer {
+  /** The recording of the latest call that may have changed it. */
+  lastWrite?: string;
+  /** A replayed call that a live server would not have had. */
+  replayedWrite?: string;
+  hasReplayed = false;
+  readonly #readOnly = new Map<string | undefined, boolean | undefined>();
+  /** Replayed lists of tools, read only if a call goes live after them. */
+  readonly #unread = new Set<Reply>();
+
+  constructor(
+    readonly route: string,
+    private readonly take: Take,
+  ) {}
+
+  /** Its recordings, in the order of their file. */
+  entries(): readonly Entry[] {
+    return this.take.index.entriesOf(mcpFileOf(this.route));
+  }
+
+  noteToolList(reply: Reply): void {
+    this.#unread.add(reply);
+  }
+
+  learnTools(response: Json | undefined): void {
+    for (const tool of listAt(response, 'result', 'tools')) {
+      const hints = at(tool, 'annotations');
+      const readOnly = at(hints, 'readOnlyHint') ?? (at(hints, 'destructiveHint') ? false : undefined);
+      this.#readOnly.set(textAt(tool, 'name'), typeof readOnly === 'boolean' ? readOnly : undefined);
+    }
+  }
+
+  /** Undefined if the message calls no tool, or the server has not said. */
+  isReadOnly(message: Json): boolean | undefined {
+    for (const reply of this.#unread) for (const { data } of eventsOf(reply)) this.learnTools(data);
+    this.#unread.clear();
+    return methodOf(message) === 'tools/call' ? this.#readOnly.get(subjectOf(message)) : undefined;
+  }
+
+  /** A client that stops halfway misses nothing, so the rest is named in the report. */
+  noteUnused(): void {
+    const { take, route } = this;
+    if (!this.hasReplayed || take.isEndless) return;
+    const left = this.entries().flatMap((entry) => {
+      const { request } = entry.recording;
+      const isCall = isRequest(request.body) && !isRepeatable(request.body);
+      return isCall && !take.cursors.usesOf(entry) ? [callNameOf(request)] : [];
+    });
+    if (!left.length) return;
+    const what = `${plural(left.length, 'recorded call')} to the MCP server ${route} went unused`;
+    take.tally.unused.add(`cassette "${take.cassette}": ${what}: ${clip([...new Set(left)].join(', '), 200)}`);
+  }
+}

@@ -1,0 +1,209 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { messageOf, RepriseError } from '../core/error.js';
+import { at, textAt } from '../core/json.js';
+import type { LiveReply, UpstreamClient } from './client.js';
+import type { Link, LinkEvents, Outgoing } from './mcp-link.js';
+
+export interface Endpoint {
+  upstream: UpstreamClient;
+  route: string;
+  url: URL;
+  token?: string;
+  maxBodyBytes: number;
+}
+
+/** Where a stream has got to, for resuming it. */
+interface Cursor {
+  lastId?: string;
+  retryMs: number;
+}
+
+/** These describe the way from the client to us, and not from us to the server. */
+const OURS = /^(?:mcp-session-id|last-event-id|origin|sec-fetch-.*|accept|content-(?:type|encoding))$/;
+/** What a server of the older HTTP+SSE transport says to a POST. */
+const NOT_STREAMABLE = [400, 404, 405];
+const MOST_FRUITLESS_TRIES = 3;
+const EMPTY = Buffer.alloc(0);
+
+const isStream = ({ headers }: LiveReply): boolean => /event-stream/.test(String(headers['content-type']));
+const asLine = (json: string): string => json.replace(/[\r\n]+/g, ' ').trim();
+const broken = (why: string): RepriseError => new RepriseError('upstream_failed', why);
+
+/** A client of an HTTP MCP server: Streamable HTTP in both eras, or HTTP+SSE if that is what the server speaks. */
+export class HttpLink implements Link {
+  readonly #closed = new AbortController();
+  #url: URL;
+  #session?: string;
+  #headers: IncomingHttpHeaders = {};
+  /** Where an HTTP+SSE server takes messages. */
+  #postUrl?: URL;
+  /** Messages that get no response are accepted one by one, so that nothing overtakes them. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly events: LinkEvents,
+  ) {
+    this.#url = endpoint.url;
+  }
+
+  send(outgoing: Outgoing): void {
+    const method = textAt(outgoing.message, 'method');
+    const isRequest = !!method && at(outgoing.message, 'id') !== undefined;
+    const accepted = this.#turn.then(() => this.#post(outgoing, method));
+    if (!isRequest || method === 'initialize') this.#turn = accepted.catch(() => {});
+    accepted.then((reply) => this.#read(outgoing, reply, isRequest)).catch(outgoing.onFailure);
+  }
+
+  end(): void {
+    this.events.onClose('The client has ended the session.');
+  }
+
+  async close(): Promise<void> {
+    await Promise.race([this.#turn, sleep(1000, undefined, { ref: false })]);
+    this.#closed.abort();
+    if (!this.#session) return;
+    const ended = this.#call('DELETE', this.#url, this.#headers, AbortSignal.timeout(1000));
+    await ended.then(({ body }) => readText(body)).catch(() => {});
+  }
+
+  async #post(outgoing: Outgoing, method?: string): Promise<LiveReply> {
+    const { line, headers } = outgoing;
+    const post = (): Promise<LiveReply> =>
+      this.#call('POST', this.#postUrl ?? this.#url, headers, this.#either(outgoing.signal()), line);
+    const reply = await post();
+    if (method === 'initialize' && !this.#postUrl) {
+      if (NOT_STREAMABLE.includes(reply.status) && (await this.#openOlder(headers))) {
+        reply.body.resume();
+        return post();
+      }
+      this.#session = reply.headers['mcp-session-id'] as string | undefined;
+    }
+    if (method === 'initialize' || method === 'notifications/initialized') this.#headers = headers;
+    if (method === 'notifications/initialized' && reply.status < 300 && !this.#postUrl) void this.#listen();
+    return reply;
+  }
+
+  async #read(outgoing: Outgoing, reply: LiveReply, isRequest: boolean): Promise<void> {
+    const { status, headers } = reply;
+    if (status >= 300) {
+      outgoing.onRefusal({ status, headers, text: await this.#text(reply) });
+      if (status === 404 && this.#session && !outgoing.isAnswered()) this.events.onClose('The session has expired.');
+      return;
+    }
+    if (!isRequest || this.#postUrl) return void reply.body.resume();
+    outgoing.onOpen(headers);
+    if (isStream(reply)) await this.#follow(reply, outgoing);
+    else outgoing.onMessage(asLine(await this.#text(reply)));
+    if (!outgoing.isAnswered()) throw broken('The MCP server ended its reply without a response.');
+  }
+
+  /** Reads a stream to its end. A server may drop one at any time, and then expects us back. */
+  async #follow(first: LiveReply, outgoing?: Outgoing): Promise<void> {
+    const signal = this.#either(outgoing?.signal());
+    const cursor: Cursor = { retryMs: 250 };
+    const pass = (line: string): void => (outgoing ? outgoing.onMessage(line) : this.events.onMessage(line, true));
+    let reply = first;
+    for (let tries = 0; tries < MOST_FRUITLESS_TRIES && reply.status === 200 && isStream(reply); tries++) {
+      await this.#events(reply, cursor, ({ event = 'message', data }) => {
+        tries = 0;
+        if (event === 'message' && data) pass(asLine(data));
+      });
+      if (signal.aborted || (outgoing && (outgoing.isAnswered() || !cursor.lastId))) return;
+      await sleep(cursor.retryMs, undefined, { signal });
+      reply = await this.#call('GET', this.#url, outgoing?.headers ?? this.#headers, signal, undefined, cursor.lastId);
+    }
+    reply.body.resume();
+  }
+
+  /** A server need not offer a stream for what belongs to no request. */
+  async #listen(): Promise<void> {
+    await this.#call('GET', this.#url, this.#headers, this.#closed.signal)
+      .then((reply) => this.#follow(reply))
+      .catch(() => {});
+  }
+
+  /** Returns false if the server does not speak HTTP+SSE either. */
+  async #openOlder(headers: IncomingHttpHeaders): Promise<boolean> {
+    const reply = await this.#call('GET', this.#url, headers, this.#closed.signal);
+    if (reply.status !== 200 || !isStream(reply)) return !reply.body.resume();
+    return new Promise((resolve, reject) => {
+      const read = this.#events(reply, { retryMs: 0 }, ({ event = 'message', data }) => {
+        if (event === 'message' && data) this.events.onMessage(asLine(data));
+        if (event !== 'endpoint') return;
+        const url = new URL(data, this.#url);
+        if (url.origin !== this.#url.origin)
+          return reject(broken('The MCP server named an endpoint on another origin.'));
+        this.#postUrl = url;
+        resolve(true);
+      });
+      void read.then(() => (this.#postUrl ? this.events.onClose('The MCP server closed its stream.') : resolve(false)));
+    });
+  }
+
+  /** Settles when the stream ends, cleanly or not. */
+  async #events({ body }: LiveReply, cursor: Cursor, onEvent: (event: EventSourceMessage) => void): Promise<void> {
+    const decoder = new TextDecoder();
+    let size = 0;
+    const parser = createParser({
+      onRetry: (ms) => Object.assign(cursor, { retryMs: ms }),
+      onEvent(event) {
+        size = 0;
+        cursor.lastId = event.id ?? cursor.lastId;
+        onEvent(event);
+      },
+    });
+    try {
+      for await (const chunk of body) {
+        size += chunk.length;
+        if (size > this.endpoint.maxBodyBytes) break;
+        parser.feed(decoder.decode(chunk, { stream: true }));
+      }
+    } catch {
+      // A broken stream is resumed just as one that was closed.
+    }
+  }
+
+  async #text({ body }: LiveReply): Promise<string> {
+    const text = await readText(body).catch((error) => {
+      throw broken(`The MCP server's reply broke off: ${messageOf(error)}.`);
+    });
+    if (text.length > this.endpoint.maxBodyBytes) throw broken("The MCP server's reply is larger than --max-body-mb.");
+    return text;
+  }
+
+  async #call(
+    method: string,
+    url: URL,
+    given: IncomingHttpHeaders,
+    signal: AbortSignal,
+    line?: string,
+    lastId?: string,
+    mayFollow = true,
+  ): Promise<LiveReply> {
+    const { upstream, route, token } = this.endpoint;
+    const headers: IncomingHttpHeaders = {
+      ...Object.fromEntries(Object.entries(given).filter(([name]) => !OURS.test(name))),
+      accept: method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream',
+      ...(line && { 'content-type': 'application/json' }),
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(this.#session && { 'mcp-session-id': this.#session }),
+      ...(lastId && { 'last-event-id': lastId }),
+    };
+    const [target, bytes] = [url.pathname + url.search, line ? Buffer.from(line) : EMPTY];
+    const reply = await upstream.call({ method, route, rest: '', target, headers, bytes }, signal);
+    // Python servers send /mcp on to /mcp/.
+    const moved = mayFollow && [307, 308].includes(reply.status) && new URL(String(reply.headers.location), url);
+    if (!moved || moved.origin !== url.origin) return reply;
+    reply.body.resume();
+    if (url === this.#url) this.#url = moved;
+    return this.#call(method, moved, given, signal, line, lastId, false);
+  }
+
+  #either(signal?: AbortSignal): AbortSignal {
+    return signal ? AbortSignal.any([signal, this.#closed.signal]) : this.#closed.signal;
+  }
+}

@@ -1,0 +1,172 @@
+import { expect, test } from 'vitest';
+import { summaryText } from '../../src/app/index.ts';
+import { everythingIn, madeUp } from '../support/secrets.mjs';
+import { httpClient, notesBox } from './raw-client.mjs';
+
+const post = (proxy, body) =>
+  fetch(proxy.mcpUrl('notes'), { method: 'POST', body: typeof body === 'string' ? body : JSON.stringify(body) });
+const called = (box) =>
+  box.upstream.seen.flatMap((seen) => (seen.method === 'POST' ? (seen.json.params?.name ?? seen.json.method) : []));
+
+test("ids and progress tokens become the client's own, and its name and traces do not count", async () => {
+  const box = await notesBox();
+  await (await box.http('record')).call('slow', {}, { progressToken: 7, 'acme/trace': 'a' });
+  const client = await box.http('replay', { hello: { name: 'other' }, client: { idOf: (number) => `id "${number}"` } });
+  expect(await client.call('slow', undefined, { progressToken: 'p', traceparent: 'b' })).toBe('slept 30');
+  expect(client.heard.slice(-2)).toMatchObject([{ params: { progressToken: 'p' } }, { id: 'id "2"' }]);
+  expect(client.last.headers.get('x-reprise')).toBe('replayed');
+});
+
+test('an unknown method, an error and a batch are recorded and replayed, and pings need no recording', async () => {
+  const box = await notesBox();
+  const batch = [
+    { jsonrpc: '2.0', id: 1, method: 'acme/odd', params: { n: 1 } },
+    { jsonrpc: '2.0', id: 2, method: 'acme/none' },
+  ];
+  const recorded = await (await post((await box.http('record')).proxy, batch)).json();
+  expect(recorded.toSorted((a, b) => a.id - b.id)).toMatchObject([
+    { result: { got: { n: 1 } } },
+    { error: { code: -32601 } },
+  ]);
+  const client = await box.http('replay');
+  expect(await (await post(client.proxy, batch)).json()).toEqual(expect.arrayContaining(recorded));
+  expect((await client.request('ping')).result).toEqual({});
+  expect((await client.proxy.stop()).ok).toBe(true);
+});
+
+test.for([
+  ['{ not json', -32700],
+  ['{"jsonrpc":"2.0"}', -32600],
+  ['[]', -32600],
+])('%s gets a JSON-RPC error', async ([body, code]) => {
+  const reply = await post(await (await notesBox()).open('replay'), body);
+  expect([reply.status, (await reply.json()).error.code]).toEqual([400, code]);
+});
+
+test("the response waits for the client's answer, and another answer is a miss", async () => {
+  const box = await notesBox();
+  const recording = await box.http('record');
+  expect(await recording.call('confirm', { what: 'pay' })).toBe('pay: accept');
+  recording.action = 'decline';
+  expect(await recording.call('confirm', { what: 'quit' })).toBe('quit: decline');
+  const client = await box.http('replay');
+  expect(await client.call('confirm', { what: 'pay' })).toBe('pay: accept');
+  expect(await client.call('confirm', { what: 'quit' })).toMatch(/^! .*elicitation\/create answer/);
+  expect((await client.proxy.stop()).ok).toBe(false);
+});
+
+test('a call that was cancelled has no response in replay either', async () => {
+  const box = await notesBox();
+  for (const mode of ['record', 'replay']) {
+    const client = await box.http(mode);
+    const { id } = client.request('tools/call', {
+      name: 'slow',
+      arguments: { ms: 60_000 },
+      _meta: { progressToken: 1 },
+    });
+    await expect.poll(() => client.heard.at(-1).method).toBe('notifications/progress');
+    await client.send({ method: 'notifications/cancelled', params: { requestId: id } });
+    expect(await client.call('echo', { text: 'on' })).toBe('on');
+    expect(client.heard.filter((message) => message.id === id)).toEqual([]);
+    expect(await client.proxy.stop()).toMatchObject({ ok: true, unrecorded: [] });
+  }
+});
+
+test('a changed argument is diagnosed, and a rule forgives it', async () => {
+  const box = await notesBox();
+  await (await box.http('record')).call('echo', { text: 'Dear Ana, hello', nonce: 'a' });
+  const client = await box.http('replay');
+  await client.call('echo', { text: 'Dear Bo, hello', nonce: 'a' });
+  const text = summaryText(await client.proxy.stop());
+  expect(text).toContain('MCP notes tools/call echo');
+  expect(text).toContain('params.arguments.text\n    - Dear Ana, hello\n    + Dear Bo, hello');
+  const ruled = await box.http('replay', { rules: [{ ignorePath: 'params.arguments.nonce' }] });
+  expect(await ruled.call('echo', { text: 'Dear Ana, hello', nonce: 'b' })).toBe('Dear Ana, hello');
+});
+
+test('folders are written back, and a UUID in an argument names a thing', async () => {
+  const box = await notesBox();
+  const recording = await box.http('record', { root: '/Users/ana/shop' });
+  await recording.call('echo', { text: '/Users/ana/shop/a.ts' });
+  await recording.call('peek', { key: crypto.randomUUID() });
+  const client = await box.http('replay', { root: '/builds/7/shop' });
+  expect(await client.call('echo', { text: '/builds/7/shop/a.ts' })).toBe('/builds/7/shop/a.ts');
+  expect(await client.call('peek', { key: crypto.randomUUID() })).toMatch(/^! /);
+});
+
+test('auto says the handshake again and goes on live, but not after a replayed write', async () => {
+  const box = await notesBox();
+  const calls = async (mode, ...names) => {
+    const client = await box.http(mode);
+    box.upstream.seen.length = 0;
+    const results = [];
+    for (const name of names) results.push(await client.call(name, { key: 'a', value: 'new', text: 'hi' }));
+    return results;
+  };
+  await calls('auto', 'echo');
+  expect(await calls('auto', 'echo', 'poke', 'peek')).toEqual(['hi', 'done', 'new']);
+  expect(called(box)).toEqual(['initialize', 'notifications/initialized', 'poke', 'peek']);
+  const [, , refused] = await calls('auto', 'echo', 'poke', 'total');
+  expect(refused).toContain('Record it with --mode record: tools/call poke was replayed and is not marked read-only');
+  expect(called(box)).toEqual([]);
+  expect(await calls('replay', 'echo', 'poke', 'peek')).toEqual(['hi', 'done', 'new']);
+});
+
+test('recording the same again leaves the file alone, and a changed result replaces the old', async () => {
+  const state = {};
+  const box = await notesBox(state);
+  const record = async () => {
+    const client = await box.http('record');
+    for (const name of ['poke', 'confirm', 'peek']) await client.call(name, { key: name, value: 'v', what: 'w' });
+    await client.proxy.stop();
+    return box.files();
+  };
+  const first = await record();
+  expect(await record()).toEqual(first);
+  state.peek = 'changed';
+  const [before, after] = [first, await record()].map((files) => JSON.parse(Object.values(files)[0]).exchanges);
+  expect(after.map(({ id, channel }) => [id, channel])).toEqual(before.map(({ id, channel }) => [id, channel]));
+  expect(after.at(-1).view).toEqual(['result: changed']);
+});
+
+test('a token is added while recording, is never stored, and is not needed in replay', async () => {
+  const box = await notesBox();
+  const [token, open] = [madeUp('notes'), box.upstream.answer];
+  box.upstream.answer = (request, response) =>
+    request.headers.authorization === `Bearer ${token}`
+      ? open(request, response)
+      : response.writeHead(401, { 'www-authenticate': 'Bearer' }).end('{}');
+  const bare = await box.open('record', { upstream: { notes: box.upstream.url } });
+  const client = httpClient(bare.mcpUrl('notes'));
+  await client.request('initialize', {});
+  expect([client.last.status, client.last.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
+  expect((await bare.stop()).unrecorded[0]).toContain('--mcp-token notes=VARIABLE');
+
+  const mcpToken = { notes: 'NOTES_ACCESS' };
+  expect(await (await box.http('record', { mcpToken })).call('echo')).toContain('Set NOTES_ACCESS');
+  const recording = await box.http('record', { mcpToken, env: { NOTES_ACCESS: token } });
+  await recording.call('echo', { text: `it is ${token}` });
+  await recording.call('echo', { text: 'plain' });
+  expect(await (await box.http('replay', { mcpToken })).call('echo', { text: 'plain' })).toBe('plain');
+  expect(everythingIn(box.cwd)).not.toContain(token);
+});
+
+test('a probe for the stateless era is refused at once if the server was recorded with a handshake', async () => {
+  const box = await notesBox();
+  await box.http('record');
+  const proxy = await box.open('replay');
+  expect((await httpClient(proxy.mcpUrl('notes')).request('server/discover')).error.code).toBe(-32601);
+  expect((await proxy.stop()).ok).toBe(true);
+});
+
+test('under CI, a config file cannot make tools go live; --max-live counts their calls', async () => {
+  const box = await notesBox();
+  box.write('reprise.config.json', { mcpMode: 'passthrough' });
+  expect(await (await box.http(undefined, { env: { CI: 'true' } })).call('echo')).toContain('has no recording');
+  expect(called(box)).toEqual([]);
+  const client = await box.http('record', { maxLive: 1 });
+  expect([await client.call('echo', { text: 'a' }), await client.call('echo')]).toEqual([
+    'a',
+    expect.stringContaining('--max-live'),
+  ]);
+});

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { summaryText } from '../../src/app/index.ts';
+import { dependsOn } from '../../src/match/call-effects.ts';
+import { httpClient, notesBox, notesOverHttp } from './raw-client.mjs';
+
+const PEEK = ['peek', { key: 'a' }];
+const POKE = ['poke', { key: 'a', value: 'new' }];
+/** The case needs the list of tools, which marks `peek` read-only. */
+const MARKED = true;
+const echo = (text) => ['echo', { text }];
+const sum = (a) => ['sum', { a, b: 1 }];
+
+async function make(client, calls) {
+  const results = [];
+  for (const call of calls) results.push((await client.call(...call)).replace(/^! .*/, 'miss'));
+  return results;
+}
+
+test.for(
+  [
+    ['read, write, read', [PEEK, POKE, PEEK], [PEEK, POKE, PEEK], ['nothing', 'done', 'new']],
+    ['the write is left out', [PEEK, POKE, PEEK], [PEEK, PEEK], ['nothing', 'miss']],
+    ['the first read is left out', [PEEK, POKE, PEEK], [POKE, PEEK], ['done', 'new'], MARKED],
+    ['only the read after the write', [POKE, PEEK], [PEEK, POKE, PEEK], ['miss', 'done', 'new']],
+    ['the read moves behind the write', [PEEK, POKE], [POKE, PEEK], ['done', 'miss'], MARKED],
+    ['a tool without arguments', [POKE, ['total']], [['total']], ['miss']],
+    ['reads in another order', [echo('x'), PEEK, echo('y')], [echo('y'), echo('x'), PEEK], ['y', 'x', 'nothing']],
+    ['unrelated tools in another order', [sum(1), sum(2), POKE], [POKE, sum(2), sum(1)], ['done', '3', '2']],
+    ['one call too many', [sum(1)], [sum(1), sum(1)], ['2', 'miss']],
+  ].flatMap((row) => (row[4] ? [row] : [true, false].map((lists) => [...row, lists]))),
+)('%s', async ([, recorded, replayed, expected, lists]) => {
+  const box = await notesBox();
+  await make(await box.http('record', { hello: { lists } }), recorded);
+  expect(await make(await box.http('replay', { hello: { lists } }), replayed)).toEqual(expected);
+});
+
+test.for([
+  ['get_balance', { account: 'A' }, 'deposit', { account: 'A', sum: 5 }, true],
+  ['get-sum', { a: 1, b: 2 }, 'echo', { message: 'x' }, false],
+  ['get_order', { id: 1 }, 'updateCustomer', { id: 2 }, true],
+  ['write_file', { path: '/a' }, 'write_file', { path: '/b' }, false],
+  ['write_file', { path: '/a/b' }, 'create_directory', { path: '/a' }, true],
+  ['add_item', { item: 'pear' }, 'add_item', { item: 'plum' }, true],
+  ['add', { a: 1 }, 'add', { a: 2 }, false],
+  ['query', { sql: 'select 1' }, 'query', { sql: 'insert' }, true],
+  ['summarise', { text: 'x' }, 'list_files', { folder: 'x' }, false],
+])('unmarked: whether %s %j depends on %s %j is %s', ([later, given, earlier, had, expected]) => {
+  const deed = (name, args) => ({ message: { id: 1, method: 'tools/call', params: { name, arguments: args } } });
+  expect(dependsOn(deed(later, given), deed(earlier, had), () => false)).toBe(expected);
+});
+
+test('calls that ran at the same time replay in any order', async () => {
+  const box = await notesBox();
+  const recording = await box.http('record');
+  const slow = recording.call('slow', { ms: 300 }, { progressToken: 1 });
+  await expect.poll(() => recording.heard.at(-1).method).toBe('notifications/progress');
+  await recording.call(...POKE);
+  await slow;
+  for (const calls of [
+    [POKE, ['slow', { ms: 300 }]],
+    [['slow', { ms: 300 }], POKE],
+  ])
+    expect(await make(await box.http('replay'), calls)).not.toContain('miss');
+});
+
+test('a miss names the write that is missing, and the rest is reported as unused', async () => {
+  const box = await notesBox();
+  await make(await box.http('record'), [POKE, PEEK]);
+  const client = await box.http('replay');
+  expect(await client.call(...PEEK)).toContain('it was recorded after tools/call poke, which has not been replayed');
+  const report = await client.proxy.stop();
+  expect(report.ok).toBe(false);
+  expect(summaryText(report)).toContain(
+    '2 recorded calls to the MCP server notes went unused: tools/call poke, tools/call peek',
+  );
+});
+
+test('tests that share a cassette and begin alike can each run alone', async () => {
+  const box = await notesBox();
+  const first = await box.http('record');
+  await make(first, [POKE, ['total']]);
+  await make(await httpClient(first.proxy.mcpUrl('notes')).hello(), [POKE, PEEK]);
+  expect(await make(await box.http('replay'), [POKE, PEEK])).toEqual(['done', 'new']);
+});
+
+test('state that outlives a connection is kept too', async () => {
+  const box = await notesBox({});
+  const apart = async (mode, calls) => {
+    const { proxy } = await box.http(mode);
+    const results = [];
+    for (const call of calls) results.push(...(await make(await httpClient(proxy.mcpUrl('notes')).hello(), [call])));
+    return results;
+  };
+  expect(await apart('record', [PEEK, POKE, PEEK])).toEqual(['nothing', 'done', 'new']);
+  expect(await apart('replay', [PEEK, POKE, PEEK])).toEqual(['nothing', 'done', 'new']);
+  expect(await apart('replay', [PEEK, PEEK])).toEqual(['nothing', 'miss']);
+  expect(await apart('replay', [POKE, PEEK])).toEqual(['done', 'new']);
+});
+
+test('under serve, a test runs again from the start, with a session or without', async () => {
+  const box = await notesBox({});
+  await make(await box.http('record', { hello: { lists: false } }), [PEEK, POKE, PEEK]);
+  const bare = await box.open('record', { cassette: 'bare', upstream: { notes: box.upstream.url } });
+  box.upstream.answer = notesOverHttp({});
+  await make(httpClient(bare.mcpUrl('notes')), [PEEK, POKE, PEEK]);
+  await bare.stop();
+  const { url } = await box.serve('replay');
+  for (let round = 0; round < 3; round++) {
+    for (const client of [
+      await httpClient(`${url}/mcp/notes`).hello({ lists: false }),
+      httpClient(`${url}/c/bare/mcp/notes`),
+    ])
+      expect(await make(client, [PEEK, POKE, PEEK])).toEqual(['nothing', 'done', 'new']);
+  }
+});
