@@ -1,16 +1,16 @@
 import { reprise } from './servers/reprise.mjs';
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const median = (values, by) => values.toSorted((a, b) => by(a) - by(b))[values.length >> 1];
 
 export const whole = (number) => Math.round(number).toLocaleString('en-US');
 
 /** Takes turns, so that a busy moment on the machine hits all alike. Maps each key of `probes` to its probe's median. */
-export async function interleave(rounds, probes) {
+export async function interleave(rounds, probes, by = Number) {
   const samples = new Map([...probes.keys()].map((key) => [key, []]));
   for (let round = 0; round < rounds; round++) {
     for (const [key, probe] of probes) samples.get(key).push(await probe());
   }
-  return new Map([...samples].map(([key, values]) => [key, median(values)]));
+  return new Map([...samples].map(([key, values]) => [key, median(values, by)]));
 }
 
 /** A row of costs by server, and how many times Reprise's goes into that of the better peer. */

@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { Lab } from './lab.mjs';
 import { firstPass } from './sections/first-pass.mjs';
+import { mcp } from './sections/mcp.mjs';
 import { memory } from './sections/memory.mjs';
 import { replay } from './sections/replay.mjs';
 import { start } from './sections/start.mjs';
@@ -15,7 +16,7 @@ import { BenchError, requireProgram } from './setup.mjs';
  * A section is a table: `{ name, title, rows, needs?, servers?, measure(lab, row, servers) }`. `needs` lists programs,
  * `servers` limits the servers that take part, and `measure` gives one row's cells by column name.
  */
-const SECTIONS = [replay, start, firstPass, memory];
+const SECTIONS = [replay, start, firstPass, memory, mcp];
 const SERVERS = [bare, aimock, wiremock, reprise];
 
 function select(names) {
