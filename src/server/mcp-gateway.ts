@@ -27,7 +27,6 @@ interface Session {
   apart: EventStream;
   /** The latest streams, for resuming. A session has none if it is not of Streamable HTTP. */
   streams?: LRUCache<string, EventStream>;
-  isPrimed: boolean;
 }
 
 interface Visit {
@@ -111,15 +110,14 @@ export class McpGateway {
           return;
         }
         const isOpening = methodOf(message) === 'initialize' && isRequest(message);
-        const version = textAt(message, 'params', 'protocolVersion') ?? '';
-        const session = isOpening
-          ? this.#open(visit, randomUUID(), true, version >= PRIMED_SINCE)
-          : (known ?? this.#shared(visit));
+        const version =
+          (isOpening ? textAt(message, 'params', 'protocolVersion') : request.headers['mcp-protocol-version']) ?? '';
+        const session = isOpening ? this.#open(visit, randomUUID(), true) : (known ?? this.#shared(visit));
         const { connection } = session;
         const headers = session.streams ? { 'mcp-session-id': session.id } : {};
         const outlet = new PostOutlet(
           response,
-          () => newStream(session),
+          () => newStream(session, version >= PRIMED_SINCE),
           headers,
           isOpening ? () => connection.abort() : undefined,
         );
@@ -144,7 +142,7 @@ export class McpGateway {
   }
 
   #openOlder(visit: Visit, prefix: string): void {
-    const { id, apart, connection } = this.#open(visit, randomUUID(), false, false);
+    const { id, apart, connection } = this.#open(visit, randomUUID(), false);
     apart.attach(
       visit.response,
       { 'x-reprise': 'ok' },
@@ -157,10 +155,10 @@ export class McpGateway {
   /** Requests without a session reach one and the same server, so they share one order of calls. */
   #shared(visit: Visit): Session {
     const id = `shared ${visit.query}`;
-    return this.#sessions.get(`${visit.take.id} ${visit.route} ${id}`) ?? this.#open(visit, id, false, false, true);
+    return this.#sessions.get(`${visit.take.id} ${visit.route} ${id}`) ?? this.#open(visit, id, false, true);
   }
 
-  #open({ take, route, query }: Visit, id: string, isResumable: boolean, isPrimed: boolean, isShared = false): Session {
+  #open({ take, route, query }: Visit, id: string, isResumable: boolean, isShared = false): Session {
     const key = `${take.id} ${route} ${id}`;
     const apart = new EventStream(isResumable ? 'apart' : undefined);
     const connection = new Connection(this.pipeline, take, {
@@ -178,7 +176,6 @@ export class McpGateway {
       id,
       connection,
       apart,
-      isPrimed,
       streams: isResumable ? new LRUCache({ max: 200 }) : undefined,
     };
     this.#sessions.set(key, session);
@@ -200,9 +197,9 @@ export class McpGateway {
   }
 }
 
-function newStream({ streams, isPrimed }: Session): EventStream {
+function newStream({ streams }: Session, mayPrime: boolean): EventStream {
   const name = streams && randomUUID().slice(0, 8);
-  const stream = new EventStream(name, isPrimed);
+  const stream = new EventStream(name, !!name && mayPrime);
   if (name) streams.set(name, stream);
   return stream;
 }

@@ -7,6 +7,8 @@ const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': '
 /** How many events a stream keeps for a client that is not there, or comes back. */
 const MOST_KEPT = 1000;
 const RETRY_MS = 100;
+/** Clients give up on a silent stream, and the comments by which a server prevents that do not reach them. */
+const KEEP_ALIVE_MS = 15_000;
 
 /** A stream of server-sent events that outlives the responses that carry it, so that a client can resume it. */
 export class EventStream {
@@ -40,6 +42,9 @@ export class EventStream {
     if (opening) response.write(opening);
     else response.flushHeaders();
     this.#flush();
+    if (!this.isAttached) return;
+    const timer = setInterval(() => response.writableEnded || response.write(':\n\n'), KEEP_ALIVE_MS).unref();
+    response.on('close', () => clearInterval(timer));
   }
 
   push(line: string): void {

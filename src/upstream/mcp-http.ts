@@ -25,12 +25,17 @@ interface Cursor {
 const OURS = /^(?:mcp-session-id|last-event-id|origin|sec-fetch-.*|accept|content-(?:type|encoding))$/;
 /** What a server of the older HTTP+SSE transport says to a POST. */
 const NOT_STREAMABLE = [400, 404, 405];
-const MOST_FRUITLESS_TRIES = 3;
+const MOST_FAILED_TRIES = 3;
+/** Some servers send a stream's headers only with its first event. */
+const LISTEN_WAIT_MS = 250;
 const EMPTY = Buffer.alloc(0);
 
 const isStream = ({ headers }: LiveReply): boolean => /event-stream/.test(String(headers['content-type']));
 const asLine = (json: string): string => json.replace(/[\r\n]+/g, ' ').trim();
+/** A body that breaks off with nobody listening would end the process. */
+const discard = ({ body }: LiveReply): void => void body.on('error', () => {}).resume();
 const broken = (why: string): RepriseError => new RepriseError('upstream_failed', why);
+const tooLarge = (): RepriseError => broken("The MCP server's reply is larger than --max-body-mb.");
 
 /** A client of an HTTP MCP server: Streamable HTTP in both eras, or HTTP+SSE if that is what the server speaks. */
 export class HttpLink implements Link {
@@ -77,24 +82,27 @@ export class HttpLink implements Link {
     const reply = await post();
     if (method === 'initialize' && !this.#postUrl) {
       if (NOT_STREAMABLE.includes(reply.status) && (await this.#openOlder(headers))) {
-        reply.body.resume();
+        discard(reply);
         return post();
       }
       this.#session = reply.headers['mcp-session-id'] as string | undefined;
     }
-    if (method === 'initialize' || method === 'notifications/initialized') this.#headers = headers;
-    if (method === 'notifications/initialized' && reply.status < 300 && !this.#postUrl) void this.#listen();
+    // The latest, as a client may renew its token.
+    this.#headers = headers;
+    if (method === 'notifications/initialized' && reply.status < 300 && !this.#postUrl) await this.#listen();
     return reply;
   }
 
   async #read(outgoing: Outgoing, reply: LiveReply, isRequest: boolean): Promise<void> {
     const { status, headers } = reply;
     if (status >= 300) {
-      outgoing.onRefusal({ status, headers, text: await this.#text(reply) });
+      // A client would take the server's session id for its own.
+      const { 'mcp-session-id': _, ...others } = headers;
+      outgoing.onRefusal({ status, headers: others, text: await this.#text(reply) });
       if (status === 404 && this.#session && !outgoing.isAnswered()) this.events.onClose('The session has expired.');
       return;
     }
-    if (!isRequest || this.#postUrl) return void reply.body.resume();
+    if (!isRequest || this.#postUrl) return discard(reply);
     outgoing.onOpen(headers);
     if (isStream(reply)) await this.#follow(reply, outgoing);
     else outgoing.onMessage(asLine(await this.#text(reply)));
@@ -106,30 +114,47 @@ export class HttpLink implements Link {
     const signal = this.#either(outgoing?.signal());
     const cursor: Cursor = { retryMs: 250 };
     const pass = (line: string): void => (outgoing ? outgoing.onMessage(line) : this.events.onMessage(line, true));
-    let reply = first;
-    for (let tries = 0; tries < MOST_FRUITLESS_TRIES && reply.status === 200 && isStream(reply); tries++) {
+    for (let reply = first; ; reply = await this.#resume(cursor, outgoing?.headers ?? this.#headers, signal)) {
       await this.#events(reply, cursor, ({ event = 'message', data }) => {
-        tries = 0;
         if (event === 'message' && data) pass(asLine(data));
       });
       if (signal.aborted || (outgoing && (outgoing.isAnswered() || !cursor.lastId))) return;
-      await sleep(cursor.retryMs, undefined, { signal });
-      reply = await this.#call('GET', this.#url, outgoing?.headers ?? this.#headers, signal, undefined, cursor.lastId);
     }
-    reply.body.resume();
   }
 
-  /** A server need not offer a stream for what belongs to no request. */
+  async #resume({ lastId, retryMs }: Cursor, headers: IncomingHttpHeaders, signal: AbortSignal): Promise<LiveReply> {
+    for (let tries = 1; ; tries++) {
+      await sleep(retryMs * tries, undefined, { signal });
+      const isLast = tries === MOST_FAILED_TRIES;
+      const reply = await this.#call('GET', this.#url, headers, signal, undefined, lastId).catch((error) => {
+        if (isLast) throw error;
+      });
+      if (!reply) continue;
+      if (reply.status === 200 && isStream(reply)) return reply;
+      discard(reply);
+      // A 409 comes from a server that has yet to notice that the last stream is gone.
+      if (isLast || (reply.status < 500 && reply.status !== 409))
+        throw broken(`The MCP server dropped its stream, and did not resume it: status ${reply.status}.`);
+    }
+  }
+
+  /** Opens the stream for what belongs to no request, if the server has one. Until then it would drop such messages. */
   async #listen(): Promise<void> {
-    await this.#call('GET', this.#url, this.#headers, this.#closed.signal)
-      .then((reply) => this.#follow(reply))
-      .catch(() => {});
+    const opened = this.#call('GET', this.#url, this.#headers, this.#closed.signal);
+    const followed = opened.then((reply) =>
+      reply.status === 200 && isStream(reply) ? this.#follow(reply) : discard(reply),
+    );
+    followed.catch(() => {});
+    await Promise.race([opened.catch(() => {}), sleep(LISTEN_WAIT_MS, undefined, { ref: false })]);
   }
 
   /** Returns false if the server does not speak HTTP+SSE either. */
   async #openOlder(headers: IncomingHttpHeaders): Promise<boolean> {
     const reply = await this.#call('GET', this.#url, headers, this.#closed.signal);
-    if (reply.status !== 200 || !isStream(reply)) return !reply.body.resume();
+    if (reply.status !== 200 || !isStream(reply)) {
+      discard(reply);
+      return false;
+    }
     return new Promise((resolve, reject) => {
       const read = this.#events(reply, { retryMs: 0 }, ({ event = 'message', data }) => {
         if (event === 'message' && data) this.events.onMessage(asLine(data));
@@ -140,7 +165,11 @@ export class HttpLink implements Link {
         this.#postUrl = url;
         resolve(true);
       });
-      void read.then(() => (this.#postUrl ? this.events.onClose('The MCP server closed its stream.') : resolve(false)));
+      const ended = (why: string): void => (this.#postUrl ? this.events.onClose(why) : resolve(false));
+      read.then(
+        () => ended('The MCP server closed its stream.'),
+        (error) => ended(messageOf(error)),
+      );
     });
   }
 
@@ -165,13 +194,20 @@ export class HttpLink implements Link {
     } catch {
       // A broken stream is resumed just as one that was closed.
     }
+    if (size > this.endpoint.maxBodyBytes) throw tooLarge();
   }
 
   async #text({ body }: LiveReply): Promise<string> {
-    const text = await readText(body).catch((error) => {
+    let text = '';
+    try {
+      for await (const piece of body.setEncoding('utf8')) {
+        text += piece;
+        if (text.length > this.endpoint.maxBodyBytes) break;
+      }
+    } catch (error) {
       throw broken(`The MCP server's reply broke off: ${messageOf(error)}.`);
-    });
-    if (text.length > this.endpoint.maxBodyBytes) throw broken("The MCP server's reply is larger than --max-body-mb.");
+    }
+    if (text.length > this.endpoint.maxBodyBytes) throw tooLarge();
     return text;
   }
 
@@ -198,7 +234,7 @@ export class HttpLink implements Link {
     // Python servers send /mcp on to /mcp/.
     const moved = mayFollow && [307, 308].includes(reply.status) && new URL(String(reply.headers.location), url);
     if (!moved || moved.origin !== url.origin) return reply;
-    reply.body.resume();
+    discard(reply);
     if (url === this.#url) this.#url = moved;
     return this.#call(method, moved, given, signal, line, lastId, false);
   }
