@@ -40,6 +40,31 @@ export function eachMatch(pattern: RegExp, text: string, found: (match: RegExpEx
   }
 }
 
+/** Past this many tries in 1,024 characters, the pattern's own search is the quicker. */
+const MOST_TRIES = 16;
+
+/**
+ * `eachMatch` for a global pattern whose every match begins with `lead`. Finding a character is many times quicker
+ * than a pattern's search, so where the lead is rare the pattern is tried only there.
+ */
+export function scanner(
+  lead: string,
+  pattern: RegExp,
+): (text: string, found: (match: RegExpExecArray) => void) => void {
+  const sticky = new RegExp(pattern, pattern.flags.replace('g', 'y'));
+  return (text, found) => {
+    for (let at = text.indexOf(lead), tries = 0; at >= 0; at = text.indexOf(lead, at)) {
+      const isDense = ++tries > MOST_TRIES * (1 + at / 1024);
+      const chosen = isDense ? pattern : sticky;
+      chosen.lastIndex = at;
+      const match = chosen.exec(text);
+      if (!match && isDense) return;
+      at = match ? chosen.lastIndex : at + 1;
+      if (match) found(match);
+    }
+  };
+}
+
 /** The spans of a match's groups, or of the whole match if it has none. The pattern needs the `d` flag. */
 export function groupSpans(match: RegExpExecArray): Span[] {
   const all = (match.indices ?? []) as ([number, number] | undefined)[];

@@ -64,5 +64,5 @@ export class Bindings {
   }
 }
 
-/** A slice of a string keeps the whole string alive; a copy does not. */
-const detached = (text: string): string => ` ${text}`.slice(1);
+/** A slice keeps its whole string alive, and is slow as a key. This copy is neither. */
+const detached = (text: string): string => JSON.parse(JSON.stringify(text));

@@ -145,7 +145,7 @@ export class Comparison {
   #fresh(a: string, b: string, holdsForTake: boolean): boolean {
     if (this.values.has(a) || this.#recorded.has(b)) return this.values.get(a) === b;
     const id = this.canonical(a);
-    const owner = this.bindings.recordedOf(b);
+    const owner = a !== b || holdsForTake ? this.bindings.recordedOf(b) : undefined;
     if (a !== b && owner !== id) {
       if (owner !== undefined && holdsForTake) return false;
       const isTaken = this.bindings.presentOf(id) !== undefined;

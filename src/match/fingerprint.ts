@@ -1,4 +1,4 @@
-import { digest } from '../core/digest.js';
+import { digest, recalledDigest } from '../core/digest.js';
 import type { Folders, Request } from '../core/exchange.js';
 import { isItemList, isObject, type Json, type JsonObject } from '../core/json.js';
 import { Memo } from '../core/memo.js';
@@ -38,7 +38,7 @@ export interface Fingerprint {
   rules: Rules;
 }
 
-const compact = (text: string): string => (text.length > 40 ? digest(text) : text);
+const compact = (text: string): string => (text.length > 40 ? recalledDigest(text) : text);
 const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
 const NO_FOLDERS: Folders = {};
 
@@ -94,9 +94,16 @@ class Speller {
   }
 }
 
+/** A piece depends on the odd folders and the bound values that were known when it was read. */
+interface Variant {
+  context: string;
+  piece: Piece;
+}
+const MOST_VARIANTS = 5;
+
 interface Workshop {
   plain: PlainForm;
-  pieces: Map<Place, Memo<Map<string, Piece>>>;
+  pieces: Map<Place, Memo<Variant[]>>;
 }
 
 export class Fingerprinter {
@@ -172,22 +179,19 @@ export class Fingerprinter {
   #piece(value: Json, place: Place, dialect: Dialect, { odd, bound }: Scope, context: string): Piece {
     const memos = this.#workshop(dialect).pieces;
     if (!memos.has(place)) memos.set(place, new Memo());
-    const variants = (memos.get(place) as Memo<Map<string, Piece>>).get(value, newVariants);
-    let piece = variants.get(context);
-    if (!piece) {
-      const scope: Scope = { odd, bound: new Set(bound), learned: {} };
-      const speller = new Speller(this.rules, scope, dialect, value);
-      piece = pieceOf(value, speller.value(value, place), speller.slots);
-      if (Object.keys(scope.learned).length) piece.learned = scope.learned;
-      if (scope.bound.size > bound.size) piece.bound = [...scope.bound].slice(bound.size);
-      if (variants.size > 4) variants.clear();
-      variants.set(context, piece);
-    }
+    const variants = (memos.get(place) as Memo<Variant[]>).get(value, newVariants);
+    for (const variant of variants) if (variant.context === context) return variant.piece;
+    const scope: Scope = { odd, bound: new Set(bound), learned: {} };
+    const speller = new Speller(this.rules, scope, dialect, value);
+    const piece = pieceOf(value, speller.value(value, place), speller.slots);
+    if (Object.keys(scope.learned).length) piece.learned = scope.learned;
+    if (scope.bound.size > bound.size) piece.bound = [...scope.bound].slice(bound.size);
+    if (variants.push({ context, piece }) > MOST_VARIANTS) variants.shift();
     return piece;
   }
 }
 
-const newVariants = (): Map<string, Piece> => new Map();
+const newVariants = (): Variant[] => [];
 
 const pieceOf = (value: Json, spelling: string, slots: Slot[]): Piece => ({
   value,

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
-import { disjoint, type Edit, eachMatch, escapePattern, type Span, startsWord } from '../core/edit.js';
+import { disjoint, type Edit, eachMatch, escapePattern, type Span, scanner, startsWord } from '../core/edit.js';
 
 /** A character of a file name. Spaces and punctuation end a path, unless they are part of a known folder. */
 const NAME = String.raw`(?:[\w.@+~%\u00c0-\u1fff\u3040-\ufe0f-]|\\u[0-9a-f]{4})`;
@@ -11,8 +11,8 @@ const tailOf = (separator: string): string => `(?:${separator}${SEGMENT}){0,64}$
 const POSIX_TAIL = tailOf(String.raw`(?:\\?/)`);
 // One kind of backslash throughout, so that the `\n` after `C:\\a\\b` in JSON text is not taken for a folder.
 const WINDOWS_SEPARATOR = String.raw`(?:\1|/)`;
-const POSIX = new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g');
-const WINDOWS = new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}${tailOf(WINDOWS_SEPARATOR)}`, 'g');
+const eachPosix = scanner('/', new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g'));
+const eachWindows = scanner(':', new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}${tailOf(WINDOWS_SEPARATOR)}`, 'g'));
 /** What may touch a path from the left: a diff's minus, a compiler's flag, an ellipsis. */
 const LEAD_IN = /(?:(?:^|\n|\\n)-|(?:^|\s)-[IL]|\w\.{3})$/;
 /** Chinese and Japanese put no space between a path and the rest of the sentence. */
@@ -91,10 +91,10 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
   };
   for (const folder of odd)
     eachMatch(oddPatterns.memo(folder), text, ({ 0: path, index }) => add(index, index + path.length));
-  eachMatch(WINDOWS, text, ({ 0: path, index }) => {
+  eachWindows(text, ({ 0: path, index }) => {
     if (/[A-Za-z]/.test(text[index - 1] ?? '')) add(index - 1, index + path.length);
   });
-  eachMatch(POSIX, text, ({ 0: path, index }) => add(index, index + path.length));
+  eachPosix(text, ({ 0: path, index }) => add(index, index + path.length));
   return disjoint(spans);
 }
 

@@ -1,4 +1,4 @@
-import { applyEdits, disjoint, eachMatch, groupSpans, type Span, wordOccurrences } from '../core/edit.js';
+import { applyEdits, disjoint, eachMatch, groupSpans, type Span, scanner, wordOccurrences } from '../core/edit.js';
 import { type Folders, PLACEHOLDER } from '../core/exchange.js';
 import { isEncoded } from '../core/text.js';
 import { findTimes } from './clock.js';
@@ -32,15 +32,17 @@ export interface Scope {
   learned: Folders;
 }
 
-const UUID_TAIL = /-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?![0-9a-f])/gi;
-const PORT = /:([3-6]\d{4})(?!\d)/g;
+const eachUuidTail = scanner('-', /-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?![0-9a-f])/gi);
+const eachPort = scanner(':', /:([3-6]\d{4})(?!\d)/g);
 const FIRST_EPHEMERAL_PORT = 32768;
-const SHORTEST_SLOT = 4;
+/** No client's block is this short, and a shorter slot of any built-in kind has one of these in it. */
+const SHORT_TEXT = 20;
+const SIGN_OF_SLOT = /[\d/:]|REDACTED__/;
 export const SHORTEST_QUOTED = 3;
 
 export function findUuids(text: string): Span[] {
   const spans: Span[] = [];
-  eachMatch(UUID_TAIL, text, ({ index }) => {
+  eachUuidTail(text, ({ index }) => {
     const head = text.slice(Math.max(0, index - 8), index);
     // The nil and the max UUID mean something.
     const isConstant = /^(?:[0-]+|[f-]+)$/i.test(text.slice(index - 8, index + 28));
@@ -51,7 +53,7 @@ export function findUuids(text: string): Span[] {
 
 export function findPorts(text: string): Span[] {
   const spans: Span[] = [];
-  eachMatch(PORT, text, ({ 1: port, index }) => {
+  eachPort(text, ({ 1: port, index }) => {
     const isLoopback = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/.test(
       text.slice(Math.max(0, index - 9), index),
     );
@@ -98,9 +100,16 @@ class Claims {
   }
 }
 
+/** A block that can only open a text is ruled out sooner than its marker is. */
+const MARKED = PROFILES.map((profile) => ({
+  profile,
+  opensText: profile.block.source[0] === '^' && !profile.block.multiline,
+}));
+
 function claimProfiles(text: string, claims: Claims, learned: Folders): void {
-  for (const profile of PROFILES) {
-    if (!text.includes(profile.marker)) continue;
+  for (const { profile, opensText } of MARKED) {
+    profile.block.lastIndex = 0;
+    if ((opensText && !profile.block.test(text)) || !text.includes(profile.marker)) continue;
     const blocks: RegExpExecArray[] = [];
     eachMatch(profile.block, text, (block) => blocks.push(block));
     const spans = (pattern?: RegExp): Span[] => blocks.flatMap((block) => patternSpans(pattern, block[0], block.index));
@@ -126,14 +135,14 @@ function claimSecrets(claims: Claims): void {
 /** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
 export function findSlots(text: string, reading: Reading, rules: Rules, scope: Scope): Slot[] {
   if (reading === 'call' || reading === 'result') return [{ kind: reading, start: 0, end: text.length, value: text }];
-  if (text.length < SHORTEST_SLOT && !rules.ignore.length && !rules.bind.length && !scope.bound.size && text[0] !== '/')
-    return [];
+  const hasRules = rules.ignore.length || rules.bind.length || scope.bound.size;
+  if (text.length <= SHORT_TEXT && !hasRules && !SIGN_OF_SLOT.test(text)) return [];
   const claims = new Claims(text);
   if (reading === 'literal' || isEncoded(text)) {
     claimSecrets(claims);
     return claims.slots;
   }
-  if (reading === 'said' && text.length > 20) claimProfiles(text, claims, scope.learned);
+  if (reading === 'said' && text.length > SHORT_TEXT) claimProfiles(text, claims, scope.learned);
   for (const pattern of rules.ignore) claims.claim('ignored', patternSpans(pattern, text));
   for (const pattern of rules.bind) claims.claim('bound', patternSpans(pattern, text));
   claimSecrets(claims);

@@ -1,6 +1,6 @@
 import { eachMatch, escapePattern, occurrences } from '../core/edit.js';
 import { tryParse } from '../core/json.js';
-import type { Found } from './shapes.js';
+import { type Found, fillsRun, type Runs } from './shapes.js';
 
 /** A secret that has been seen as one. */
 export interface Known {
@@ -8,6 +8,8 @@ export interface Known {
   variable?: string;
   /** Its spellings, if it has a character that some encoder would escape. */
   pattern?: RegExp;
+  /** It can stand only in a text's long runs. */
+  isRun?: boolean;
 }
 
 const SHORT_ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
@@ -38,12 +40,12 @@ function spellings(character: string): string {
 }
 
 export function known(secret: string, variable?: string): Known {
-  if (!/[^\w.-]/.test(secret) || secret.length > LONGEST_SPELLED) return { secret, variable };
+  if (!/[^\w.-]/.test(secret) || secret.length > LONGEST_SPELLED) return { secret, variable, isRun: fillsRun(secret) };
   return { secret, variable, pattern: new RegExp(secret.replace(/[^\w-]/gu, spellings), 'g') };
 }
 
-export function findKnown(text: string, { secret, variable, pattern }: Known, found: Found[]): void {
-  if (text.length < secret.length) return;
+export function findKnown(text: string, runs: Runs, { secret, variable, pattern, isRun }: Known, found: Found[]): void {
+  if (text.length < secret.length || (isRun && !runs.joined.includes(secret))) return;
   const add = (start: number, end: number): void =>
     void found.push({ start, end, kind: 'credential', variable, secret });
   if (pattern) eachMatch(pattern, text, ({ 0: match, index }) => add(index, index + match.length));

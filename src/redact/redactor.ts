@@ -19,7 +19,7 @@ import { eventsOf } from '../wire/event.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { findKnown, type Known, known, unescaped } from './known.js';
 import { redactLogprobs } from './logprobs.js';
-import { type Found, findShapes, isBase64, looksRandom, SHORTEST_SECRET } from './shapes.js';
+import { type Found, findShapes, isBase64, longRuns, looksRandom, SHORTEST_SECRET } from './shapes.js';
 import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
 import { namedValues, patternSpans } from './user-patterns.js';
 
@@ -203,11 +203,12 @@ export class Redactor {
   #find(text: string, kind: TextKind, named?: Set<unknown>): Edit[] {
     if (text.length < SHORTEST_SECRET && !this.patterns.length) return [];
     const found: Found[] = [];
+    const runs = longRuns(text);
     for (const list of [this.fixed, this.credentials, this.issued]) {
-      for (const each of list) findKnown(text, each, found);
+      for (const each of list) findKnown(text, runs, each, found);
     }
     if (kind !== 'opaque') {
-      for (const shape of findShapes(text)) found.push(shape);
+      for (const shape of findShapes(text, runs)) found.push(shape);
       if (this.patterns.length && !isEncoded(text) && !isBase64(text)) {
         for (const span of patternSpans(this.patterns, text)) found.push({ ...span, kind: 'secret' });
       }

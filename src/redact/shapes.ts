@@ -86,25 +86,38 @@ function isInsideBase64(text: string, index: number, length: number): boolean {
   return /^[\w+/-]{48}$/.test(before) && (before.match(/[A-Z]/g)?.length ?? 0) > 8 && /[a-z]/.test(before);
 }
 
-/** The runs that could hold a key. It looks at a few characters in every twenty, so it is far quicker than `KEY`. */
-function longRuns(text: string): Span[] {
-  const isInKey = (at: number): boolean => text.charCodeAt(at) < 128 && IS_IN_KEY[text.charCodeAt(at)] === 1;
-  const runs: Span[] = [];
+/** The stretches of a text that could hold a key. Most texts have few, so a search of `joined` rules out most keys. */
+export interface Runs {
+  spans: Span[];
+  joined: string;
+}
+
+const isInKey = (code: number): boolean => code < 128 && IS_IN_KEY[code] === 1;
+
+/** True if each occurrence of the secret lies inside a run. */
+export const fillsRun = (secret: string): boolean =>
+  secret.length >= SHORTEST_KEY && [...secret].every((character) => isInKey(character.charCodeAt(0)));
+
+/** It looks at a few characters in every twenty, so it is far quicker than any search for a key. */
+export function longRuns(text: string): Runs {
+  const spans: Span[] = [];
+  let joined = '';
   for (let start = 0; start + SHORTEST_KEY <= text.length; ) {
     let at = start + SHORTEST_KEY - 1;
-    while (at >= start && isInKey(at)) at--;
+    while (at >= start && isInKey(text.charCodeAt(at))) at--;
     if (at < start) {
-      for (at = start + SHORTEST_KEY; at < text.length && isInKey(at); ) at++;
-      runs.push({ start, end: at });
+      for (at = start + SHORTEST_KEY; at < text.length && isInKey(text.charCodeAt(at)); ) at++;
+      spans.push({ start, end: at });
+      joined += `${text.slice(start, at)} `;
     }
     start = at + 1;
   }
-  return runs;
+  return { spans, joined };
 }
 
-export function findShapes(text: string): Found[] {
+export function findShapes(text: string, runs: Runs): Found[] {
   const found: Found[] = [];
-  for (const run of longRuns(text))
+  for (const run of runs.joined.search(KEY) < 0 ? [] : runs.spans)
     eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
       const index = run.start + offset;
       const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);

@@ -15,10 +15,24 @@ interface Part {
   key: string;
   /** How many bytes the cache had taken in when it was last told that this part is in use. */
   touchedAt: number;
-  bytes: Buffer;
+  /** Zero once the part has left the cache. */
+  length: number;
+  /** Only for a part that is not its own key. */
+  bytes?: Buffer;
   value: Json;
-  /** The part that came after this one last time. Weak, so that the cache alone decides what stays in memory. */
-  next?: WeakRef<Part>;
+  /** The part that came after this one last time. */
+  next?: Part;
+}
+
+function isAt({ key, length, bytes: own }: Part, bytes: Buffer, start: number): boolean {
+  const end = start + length;
+  if (!length || end > bytes.length) return false;
+  return own ? !own.compare(bytes, start, end) : bytes.toString('latin1', start, end) === key;
+}
+
+/** Another part may still point to this one, and the cache alone decides what stays in memory. */
+function empty(part: Part): void {
+  Object.assign(part, { key: '', length: 0, bytes: undefined, value: null, next: undefined });
 }
 
 /** Most strings are short keys and names. In a long one, the native search is far quicker than a loop. */
@@ -44,7 +58,8 @@ function closingQuote(bytes: Buffer, from: number): number {
 export class JsonBodyParser {
   readonly #parts = new LRUCache<string, Part>({
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ bytes }) => bytes.length + 200,
+    sizeCalculation: ({ length }) => length + 200,
+    dispose: empty,
   });
   readonly #first: Pick<Part, 'next'> = {};
   #previous = this.#first;
@@ -116,11 +131,10 @@ export class JsonBodyParser {
     const first = this.#peek();
     const bytes = this.#bytes;
     const start = this.#at;
-    let part = this.#previous.next?.deref();
+    let part = this.#previous.next;
     // A string, list or object ends by itself, so equal leading bytes mean an equal value.
-    const end = start + (part?.bytes.length ?? 0);
-    if (part && end <= bytes.length && bytes[end - 1] === part.bytes.at(-1) && !part.bytes.compare(bytes, start, end)) {
-      this.#at = end;
+    if (part && isAt(part, bytes, start)) {
+      this.#at += part.length;
       // Or else the parts that are used most would be the first to leave the cache.
       if (this.#takenIn - part.touchedAt > CACHE_BYTES / 2) {
         this.#parts.get(part.key);
@@ -128,23 +142,25 @@ export class JsonBodyParser {
       }
     } else {
       this.#skip(depth);
-      const isKept = this.#at - start >= SHORTEST_KEPT && (first === OPEN || first === QUOTE || first === OPEN_LIST);
+      const length = this.#at - start;
+      const isKept =
+        length >= SHORTEST_KEPT &&
+        length <= CACHE_BYTES / 2 &&
+        (first === OPEN || first === QUOTE || first === OPEN_LIST);
       const source = bytes.subarray(start, this.#at);
       if (!isKept) return this.#decode(source);
-      const key = source.length > LONGEST_OWN_KEY ? sampleOf(source) : source.toString('latin1');
+      const isLong = length > LONGEST_OWN_KEY;
+      const key = isLong ? sampleOf(source) : source.toString('latin1');
       part = this.#parts.get(key);
-      if (!part?.bytes.equals(source)) {
-        this.#takenIn += source.length + 200;
-        part = {
-          key,
-          touchedAt: this.#takenIn,
-          value: this.#decode(source),
-          bytes: Buffer.allocUnsafeSlow(source.length),
-        };
-        source.copy(part.bytes);
+      if (!part || !isAt(part, bytes, start)) {
+        const value = this.#decode(source);
+        this.#takenIn += length + 200;
+        const copy = isLong ? Buffer.allocUnsafeSlow(length) : undefined;
+        copy?.set(source);
+        part = { key, touchedAt: this.#takenIn, length, bytes: copy, value, next: part?.next };
         this.#parts.set(key, part);
       }
-      this.#previous.next = new WeakRef(part);
+      this.#previous.next = part;
     }
     this.#previous = part;
     return part.value;
