@@ -163,7 +163,8 @@ export class Comparison {
       this.pinned.add(recorded);
       return this.#keepsIds(recorded);
     }
-    const [a, b] = [normalPath(recorded), normalPath(present)];
+    const a = normalPath(recorded);
+    const b = normalPath(present);
     this.#pairs ??= folderPairs(this.recorded, this.present);
     for (const pair of this.#pairs) {
       if (!isUnder(a, pair.recorded) || !isUnder(b, pair.present)) continue;
@@ -191,7 +192,8 @@ export class Comparison {
 
   /** Compares `a` from `i` on with `b` from `j` on. */
   #tails(a: string, i: number, b: string, j: number, place: PathPlace): boolean {
-    const [x, y] = [a.slice(i), b.slice(j)];
+    const x = a.slice(i);
+    const y = b.slice(j);
     if (x === y) return this.#keepsIds(x);
     const [xs, ys] = [findSlotsInPath(x), findSlotsInPath(y)];
     if (shapeOf(x, xs) === shapeOf(y, ys)) {

@@ -41,6 +41,7 @@ export interface Fingerprint {
 const compact = (text: string): string => (text.length > 40 ? recalledDigest(text) : text);
 const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
 const NO_FOLDERS: Folders = {};
+const NO_SLOTS: Slot[] = [];
 
 /** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
 class Speller {
@@ -197,7 +198,7 @@ const pieceOf = (value: Json, spelling: string, slots: Slot[]): Piece => ({
   value,
   shape: `${compact(spelling)};`,
   filling: slots.length ? `${compact(slots.map((slot) => slot.value).join('\0'))};` : '',
-  slots,
+  slots: slots.length ? slots : NO_SLOTS,
 });
 
 /** The messages come last, so that all before them is the same on every turn. */

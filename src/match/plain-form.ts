@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { at, isObject, type Json, type JsonObject, mapChildren } from '../core/json.js';
+import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
 
@@ -29,7 +30,7 @@ function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]
 
 /** Gives a request body the one form that stands for all its equivalent forms. Unchanged parts keep their identity. */
 export class PlainForm {
-  readonly #messages = new WeakMap<object, Message>();
+  readonly #messages = new Memo<Message>();
   readonly #blocks = new WeakMap<object, Json>();
 
   constructor(private readonly dialect: Dialect) {}
@@ -89,8 +90,7 @@ export class PlainForm {
 
   #message(item: Json): Message {
     if (!isObject(item)) return { plain: item, calls: [], results: [] };
-    let message = this.#messages.get(item);
-    if (!message) {
+    return this.#messages.get(item, () => {
       const plain = this.dialect.plain(item);
       const steps = this.dialect.steps(plain);
       const calls = steps.flatMap(({ kind, id }) => (kind === 'call' && id ? [id] : []));
@@ -99,10 +99,8 @@ export class PlainForm {
       const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
       const blocks =
         hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
-      message = { plain, calls, results, blocks };
-      this.#messages.set(item, message);
-    }
-    return message;
+      return { plain, calls, results, blocks };
+    });
   }
 
   #sorted(message: Message, calls: string[]): Json {

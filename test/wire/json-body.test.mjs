@@ -81,3 +81,13 @@ test('long parts of one length that differ in one byte are told apart, in any or
     expect(parser.parse(Buffer.from(JSON.stringify(body)))).toEqual(body);
   }
 });
+
+test('a history is read right after other requests have pushed it out of the cache', () => {
+  const parser = new JsonBodyParser(512);
+  const history = { messages: [40, 2000, 50].map((length) => ({ content: 'é'.repeat(length) })) };
+  for (const round of [0, 2, 7, 0]) {
+    expect(parse(JSON.stringify(history), parser)).toEqual(history);
+    const filler = Array.from({ length: round }, (_, index) => 'x'.repeat(5e6 + round * 10 + index));
+    expect(parse(JSON.stringify({ filler }), parser).filler).toHaveLength(round);
+  }
+});
