@@ -45,8 +45,17 @@ const LONGEST_PAUSE_MS = 20;
 /** How much later than when recorded a client may cancel. */
 const CANCEL_SLACK_MS = 3000;
 
+/** How the SDKs spell a result. It can be cut without being parsed. */
+const ID_FIRST = /^\{"jsonrpc":"2\.0","id":(\d+)(,)"result":/;
+const ID_LAST = /,"id":(\d+)(\})$/;
+
 function frameOf(text: string): Frame {
   const line = text.trimEnd();
+  const usual = line.startsWith('{"result":') ? ID_LAST.exec(line.slice(-40)) : ID_FIRST.exec(line);
+  if (usual && !line.includes('subscriptionId')) {
+    const start = usual[2] === '}' ? line.lastIndexOf(':') + 1 : line.indexOf('"id":') + 5;
+    return { kind: 'response', pieces: [line.slice(0, start), line.slice(start + (usual[1] as string).length)] };
+  }
   const data = tryParse(line) === undefined ? null : parseExactly(line);
   const [method, part] = [methodOf(data), isResponse(data) ? 'result' : 'params'];
   const subscription = keyOf(at(data, part, '_meta', SUBSCRIPTION_KEY));

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { callNameOf, MCP, type Recording } from '../../core/exchange.js';
-import { at } from '../../core/json.js';
+import { at, type Json } from '../../core/json.js';
 import { isRepeatable, kindOfMessage, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
+import type { Fingerprint } from '../../match/fingerprint.js';
 import { CallOrder } from '../../take/call-order.js';
+import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import { diagnose, type Miss } from '../../take/diagnosis.js';
 import type { McpServer } from '../../take/mcp-server.js';
@@ -20,6 +23,9 @@ export class RecordedSide {
   readonly setup: Call[] = [];
   order: CallOrder;
   #replayedWrite?: string;
+  #recordings?: readonly Entry[];
+  /** The place in `#recordings` after the one replayed last. */
+  #next = 0;
   /** How often the request that the recording begins with has come. */
   #openings = 0;
 
@@ -37,6 +43,8 @@ export class RecordedSide {
 
   ask({ message, headers }: Call, path: string): Side {
     const { take, transport } = this;
+    const expected = this.#recordings?.[this.#next]?.print;
+    if (expected && this.#isJust(expected, message, path, headers)) return { print: expected, world: take.world() };
     const target = {
       method: MCP,
       route: transport.route,
@@ -47,6 +55,13 @@ export class RecordedSide {
       print: this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message }),
       world: take.world(),
     };
+  }
+
+  /** Most often a client sends the very message that was recorded next, and that has been read already. */
+  #isJust({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
+    const isBare = !this.transport.query && !request.query && !Object.keys({ ...headers, ...request.headers }).length;
+    const isHere = odd.join() === this.take.studio.odd.join();
+    return isBare && isHere && request.path === path && isDeepStrictEqual(request.body, message);
   }
 
   readonly allows: Allows = (entry) => !this.order.objection(entry);
@@ -98,6 +113,8 @@ export class RecordedSide {
     const server = this.server;
     const reply = this.take.replay(match, asked);
     server.hasReplayed = true;
+    this.#recordings ??= server.entries();
+    this.#next = this.#recordings.indexOf(match.entry, this.#next) + 1 || this.#next;
     if (kindOfMessage(call.message) === 'setup') this.setup.push(call);
     if (call.method === 'tools/list') server.noteToolList(recording.reply);
     if (mayWrite(call.message, recording.channel?.readOnly)) {
