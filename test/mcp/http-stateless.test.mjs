@@ -24,28 +24,34 @@ test('clients that use the same ids at the same time each get their own progress
   const open = await start();
   for (const mode of ['record', 'replay']) {
     const url = await open(mode);
-    const clients = [await connect(url), await connect(url)];
+    const clients = [await connect(url), await connect(url), await connect(url)];
     const count = async (client) => {
       const seen = [];
       await client.callTool({ name: 'count', arguments: {} }, { onprogress: ({ progress }) => seen.push(progress) });
       return seen;
     };
-    expect(await Promise.all(clients.map(count)), mode).toEqual([[1, 2, 3], [1, 2, 3]]);
+    expect(await Promise.all(clients.map(count)), mode).toEqual(clients.map(() => [1, 2, 3]));
 
     const updates = clients.map(() => []);
     for (const [index, client] of clients.entries()) {
-      client.setNotificationHandler('notifications/resources/updated', ({ params }) => void updates[index].push(params.uri));
-      await client.listen({ resourceSubscriptions: [NOTE] });
+      client.setNotificationHandler(
+        'notifications/resources/updated',
+        ({ params }) => void updates[index].push(params.uri),
+      );
+      await client.listen({ resourceSubscriptions: [index === 1 ? 'notes://other' : NOTE] });
     }
     await clients[0].callTool({ name: 'write', arguments: { text: 'Buy milk.' } });
-    await expect.poll(() => updates, { message: mode, timeout: 5000 }).toEqual([[NOTE], [NOTE]]);
+    await expect.poll(() => updates, { message: mode, timeout: 5000 }).toEqual([[NOTE], [], [NOTE]]);
     await Promise.all(clients.map((client) => client.close()));
   }
 });
 
 test("the statuses of a server's errors are replayed", async () => {
   const open = await start();
-  const meta = (version) => ({ 'io.modelcontextprotocol/protocolVersion': version, 'io.modelcontextprotocol/clientCapabilities': {} });
+  const meta = (version) => ({
+    'io.modelcontextprotocol/protocolVersion': version,
+    'io.modelcontextprotocol/clientCapabilities': {},
+  });
   for (const mode of ['record', 'replay']) {
     const url = await open(mode);
     const post = async (method, { name, version = '2026-07-28', header = name } = {}) => {

@@ -4,6 +4,7 @@ import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialect
 import { replaceScalar } from '../../wire/json-literals.js';
 import { parseExactly } from '../../wire/json-number.js';
 import { type Call, keyOf } from './call.js';
+import { Listens } from './listens.js';
 
 /** A recorded message of the server, cut at the places where the client's own id or token goes. */
 interface Frame {
@@ -62,7 +63,7 @@ function frameOf(text: string): Frame {
   const cut = subscription ? replaceScalar(line, [part, '_meta', SUBSCRIPTION_KEY], CUT) : line;
   if (isResponse(data)) return { kind: 'response', subscription, pieces: replaceScalar(cut, ['id'], CUT).split(CUT) };
   if (isRequest(data)) return { kind: 'request', key: keyOf(at(data, 'id')), method, pieces: [line] };
-  if (method !== 'notifications/progress') return { kind: 'notice', subscription, pieces: cut.split(CUT) };
+  if (method !== 'notifications/progress') return { kind: 'notice', method, subscription, pieces: cut.split(CUT) };
   const pieces = replaceScalar(line, ['params', 'progressToken'], CUT).split(CUT);
   return { kind: 'progress', key: keyOf(at(data, 'params', 'progressToken')), pieces };
 }
@@ -74,7 +75,7 @@ export class Player {
   readonly asks: Ask[] = [];
   /** Recorded to present progress tokens. A task reports under its token long after its call has returned. */
   readonly #tokens = new Map<string | undefined, string | undefined>();
-  readonly #listens = new Map<string | undefined, Call>();
+  readonly #listens = new Listens();
   readonly #waiting = new Set<Playing>();
 
   constructor(
@@ -90,7 +91,7 @@ export class Player {
     if (call && isRequest(body)) {
       const token = keyOf(at(body, 'params', '_meta', 'progressToken'));
       if (token) this.#tokens.set(token, call.token);
-      if (call.isListen) this.#listens.set(keyOf(at(body, 'id')), call);
+      if (call.isListen) this.#listens.add(keyOf(at(body, 'id')), call);
       call.outlet.begin('replayed', reply.status, /event-stream/.test(reply.headers['content-type'] ?? ''));
     }
     if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
@@ -134,20 +135,27 @@ export class Player {
   #pauseBefore({ frames, next, reply: { times }, call }: Playing): number {
     const gap = (times[next] ?? 0) - (times[next - 1] ?? 0);
     if (this.pace) return gap * this.pace;
-    const [before, kind] = [frames[next - 1]?.kind, frames[next]?.kind];
-    const matters = before === 'response' || (before === 'progress' && kind === 'response') || (!call && !next);
+    // The last progress often comes with the response, so the pause is that since the first.
+    const first = frames[next]?.kind === 'response' ? frames.findIndex(({ kind }) => kind === 'progress') : -1;
+    if (first >= 0) return Math.min((times[next] ?? 0) - (times[first] ?? 0), LONGEST_PAUSE_MS);
+    const matters = frames[next - 1]?.kind === 'response' || (!call && !next);
     return matters ? Math.min(gap, LONGEST_PAUSE_MS) : 0;
   }
 
   #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, next }: Playing): void {
     if (subscription) {
-      // After `auto` has added to a cassette, the id may be that of another run's subscription.
-      const listen = this.#listens.get(subscription) ?? [...this.#listens.values()].findLast(({ isOpen }) => isOpen);
+      const listen =
+        call?.isListen && method.endsWith('/acknowledged') ? call : this.#listens.next(subscription, pieces.join('0'));
       if (kind === 'response') listen?.close(pieces.join(listen.id));
       else if (listen?.isOpen) listen.outlet.send(pieces.join(listen.id));
       return;
     }
-    const filling = kind === 'progress' ? this.#tokens.get(key) : kind === 'response' ? call?.id : '';
+    // Clients that share a connection may have been recorded with the same token.
+    const token = (): string | undefined =>
+      call && key === keyOf(at(recording.request.body, 'params', '_meta', 'progressToken'))
+        ? call.token
+        : this.#tokens.get(key);
+    const filling = kind === 'progress' ? token() : kind === 'response' ? call?.id : '';
     if (filling === undefined) return;
     const line = pieces.join(filling);
     const waiting = call?.isOpen ? call : undefined;
