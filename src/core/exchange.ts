@@ -65,6 +65,8 @@ export interface Position {
   cancelledMs?: number;
   /** The frames that did not belong to this call, and only came after it. */
   apart?: number[];
+  /** The temp folders that the reply names and the server was started with, by where they were given. */
+  folders?: Record<string, string>;
 }
 
 /** A stored exchange. */

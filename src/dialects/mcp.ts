@@ -51,6 +51,15 @@ export function kindOfMessage(message: Json): MethodKind {
 export const isRepeatable = (message: Json): boolean =>
   kindOfMessage(message) === 'setup' || /^(?:server\/discover|(?!tasks).*\/list)$/.test(methodOf(message) ?? '');
 
+export const isPoll = (message: Json): boolean => methodOf(message) === 'tasks/get';
+
+export const taskBegunBy = (response: Json | undefined): string | undefined =>
+  textAt(response, 'result', 'task', 'taskId') ?? textAt(response, 'result', 'taskId');
+
+/** True for a response which says that a task is over. It never changes again. */
+export const endsTask = (response: Json | undefined): boolean =>
+  /^(?:completed|failed|cancelled)$/.test(textAt(response, 'result', 'status') ?? '');
+
 const isEmpty = (value: Json | undefined): boolean => value === null || (isObject(value) && !Object.keys(value).length);
 const withoutEmpty = (object: JsonObject, ...keys: string[]): JsonObject =>
   without(object, ...keys.filter((key) => isEmpty(object[key])));

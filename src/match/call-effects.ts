@@ -87,3 +87,44 @@ export function dependsOn(call: Deed, write: Deed, varies: () => boolean): boole
   // A tool that is given nothing can only tell of the server's state.
   return !Object.keys(Object(argumentsOf(call))).length || sharesText(call, write) || varies();
 }
+
+const namingOf = (deed: Deed): string =>
+  `naming ${namesOf(deed)
+    .map(([key]) => key)
+    .sort()}`;
+
+const valueTags = (deed: Deed): string[] => [
+  ...textsIn(argumentsOf(deed)).map((text) => `text ${text}`),
+  ...namesOf(deed).map(([key, value]) => `value ${key} ${value}`),
+];
+
+/** Each thing that the call names under the tag `own`, and each that holds it under `outer`. */
+const thingTags = (deed: Deed, own: string, outer: string): string[] =>
+  namesOf(deed).flatMap(([key, value]) =>
+    `${value}`
+      .split('/')
+      .map((_, index, all) => `${outer} ${key} ${all.slice(0, index + 1).join('/')}`)
+      .concat(`${own} ${key} ${value}`),
+  );
+
+/** What a write is filed under. If `dependsOn(call, write)`, one of these is among the call's `tagsSought`. */
+export function tagsOf(write: Deed, namings: Set<string>): string[] {
+  const effect = effectOf(write);
+  const tags = ['any', effect, ...(write.changesLists ? ['lists'] : [])];
+  if (effect === 'unknown') return [...tags, ...valueTags(write)];
+  if (effect !== 'write') return tags;
+  namings.add(namingOf(write));
+  return [...tags, namingOf(write), ...thingTags(write, 'is', 'in')];
+}
+
+/** `namings` is what `tagsOf` has filled. */
+export function tagsSought(call: Deed, varies: boolean, namings: ReadonlySet<string>): string[] {
+  const effect = effectOf(call);
+  if (varies) return ['any'];
+  if (effect === 'list') return ['lists'];
+  if (effect === 'read' || effect === 'exec' || !Object.keys(Object(argumentsOf(call))).length)
+    return ['exec', 'write', 'unknown'];
+  if (effect !== 'write' || !namesOf(call).length) return ['exec', 'write', ...valueTags(call)];
+  const others = [...namings].filter((naming) => naming !== namingOf(call));
+  return ['exec', ...others, ...thingTags(call, 'in', 'is'), ...valueTags(call)];
+}

@@ -1,9 +1,9 @@
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';
 import { type Peer, SAID } from '../pipeline/mcp/said.js';
-import { secretsInVariables } from '../redact/sources.js';
 import { eachLine } from '../wire/lines.js';
 import type { ServerProcess } from './server-process.js';
+import { surroundingsOf } from './surroundings.js';
 
 export interface PipeSettings {
   command: string[];
@@ -43,7 +43,7 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
     },
     close: () => finish(1),
   });
-  take.hear(SAID.secrets + JSON.stringify(secretsInVariables(env).map(([, secret]) => secret)));
+  take.hear(SAID.surroundings + JSON.stringify(surroundingsOf(command, env)));
   const onEnd = (error?: Error): void => {
     if (error)
       process.stderr.write('reprise: A message from the client is larger than --max-body-mb. [body_too_large]\n');

@@ -1,9 +1,7 @@
 import { callNameOf, type Position } from '../core/exchange.js';
-import { at } from '../core/json.js';
-import { isResponse, methodOf } from '../dialects/mcp.js';
 import { type Deed, dependsOn, isOrderless } from '../match/call-effects.js';
 import type { Fingerprint } from '../match/fingerprint.js';
-import { eventsOf } from '../wire/event.js';
+import { factsOf } from './call-index.js';
 import type { Entry } from './cassette-index.js';
 import type { McpServer } from './mcp-server.js';
 import type { Take } from './take.js';
@@ -15,21 +13,6 @@ const NONE: string[] = [];
 const afterOf = ({ recording }: Entry): string[] => recording.channel?.after ?? NONE;
 const named = ({ request }: Fingerprint): string => callNameOf(request);
 
-const facts = new WeakMap<Entry, Deed & { result: string }>();
-function factsOf(entry: Entry): Deed & { result: string } {
-  let known = facts.get(entry);
-  if (!known) {
-    const { request, reply, channel } = entry.recording;
-    const sent = eventsOf(reply).map(({ data }) => data);
-    const response = sent.find(isResponse);
-    const result = JSON.stringify(at(response, 'result') ?? at(response, 'error') ?? null);
-    const changesLists = sent.some((message) => methodOf(message)?.endsWith('/list_changed'));
-    known = { message: request.body, channel, changesLists, result };
-    facts.set(entry, known);
-  }
-  return known;
-}
-
 /**
  * The state of a server as one connection sees it: the calls so far that may have changed it. A recording may answer
  * only if, of the calls that it depends on, the same have happened now as had when it was made.
@@ -38,7 +21,9 @@ export class CallOrder {
   /** By the id of their recording. */
   readonly #writes = new Map<string, { print: Fingerprint; channel?: Position }>();
   /** The writes that no later one came after. */
-  #latest: string[] = NONE;
+  readonly #latest = new Set<string>();
+  /** Those that were made live, and so may not be in the cassette yet. */
+  readonly #live = new Set<string>();
   /** True while `#latest` leads back to exactly the writes so far. */
   #isAsRecorded = true;
   readonly #running = new Map<Position, string | undefined>();
@@ -50,7 +35,7 @@ export class CallOrder {
 
   /** Notes that a live request has been sent. `write` is its recording's id, if it may change the server. */
   begin(position: Position, write?: string): void {
-    if (this.#latest.length) position.after = this.#latest;
+    if (this.#latest.size) position.after = [...this.#latest];
     else if (this.server.lastWrite) position.since = this.server.lastWrite;
     const overlap = (own: Position, other: string | undefined): void => {
       if (other && (own.during?.length ?? 0) < MOST_DURING) own.during = [...(own.during ?? []), other];
@@ -66,13 +51,17 @@ export class CallOrder {
   end(position: Position, print?: Fingerprint): void {
     const write = this.#running.get(position);
     this.#running.delete(position);
-    if (write && print) this.wrote(write, print, position);
+    if (!write || !print) return;
+    this.wrote(write, print, position);
+    this.#live.add(write);
+    if (!this.take.isEndless) this.server.liveWrites.push({ message: print.request.body, channel: position });
   }
 
   wrote(id: string, print: Fingerprint, channel?: Position): void {
     const after = channel?.after ?? NONE;
     this.#isAsRecorded &&= !this.#writes.has(id) && after.every((each) => this.#writes.has(each));
-    this.#latest = [...this.#latest.filter((each) => each !== id && !after.includes(each)), id];
+    for (const each of after) this.#latest.delete(each);
+    this.#latest.add(id);
     this.#writes.set(id, { print, channel });
     this.server.lastWrite = id;
   }
@@ -81,30 +70,36 @@ export class CallOrder {
   objection(entry: Entry): string | undefined {
     const after = afterOf(entry);
     const isNext =
-      this.#isAsRecorded && after.length === this.#latest.length && after.every((id) => this.#latest.includes(id));
+      this.#isAsRecorded && after.length === this.#latest.size && after.every((id) => this.#latest.has(id));
     if ((isNext && after.length) || isOrderless({ message: entry.recording.request.body })) return undefined;
     return (isNext ? undefined : this.#onThisConnection(entry)) ?? (after.length ? undefined : this.#onOthers(entry));
   }
 
+  /** True if a live call on another connection may have changed the result, as they may share a server. */
+  isOvertaken(entry: Entry): boolean {
+    return this.server.liveWrites.some((write) => dependsOn(factsOf(entry), write, () => false));
+  }
+
   #onThisConnection(entry: Entry): string | undefined {
-    const byId = new Map(this.server.entries().map((each) => [each.recording.id, each]));
-    let varies: boolean | undefined;
-    const matters = (write: Deed): boolean =>
-      dependsOn(factsOf(entry), write, () => {
-        varies ??= this.#rivals(entry).length > 0;
-        return varies;
-      });
+    const byId = this.server.calls();
+    const suspects = byId.suspects(entry);
+    for (const id of this.#live) if (!byId.get(id)) suspects.add(id);
+    if (!suspects.size) return undefined;
+    const matters = (write: Deed): boolean => dependsOn(factsOf(entry), write, () => byId.varies(entry));
     const before = new Set(afterOf(entry));
     for (const id of before) for (const earlier of byId.get(id)?.recording.channel?.after ?? NONE) before.add(earlier);
 
     // An equal call stands in for another: two tests that share a cassette may begin alike.
     const extra = new Map<string, string[]>();
-    for (const [id, { print }] of this.#writes) {
+    for (const id of [...suspects, entry.recording.id]) {
+      const print = this.#writes.get(id)?.print;
+      if (!print) continue;
       const { exact } = byId.get(id)?.print ?? print;
       if (!before.has(id) && !extra.get(exact)?.push(id)) extra.set(exact, [id]);
     }
     const lacks = (id: string): boolean => !extra.get(byId.get(id)?.print.exact ?? '')?.pop();
     for (const id of before) {
+      if (!suspects.has(id)) continue;
       const write = byId.get(id);
       if (this.#writes.has(id) || !lacks(id) || (write && !matters(factsOf(write)))) continue;
       return `it was recorded after ${write ? `${named(write.print)}, which has not been replayed` : 'a call that is no longer in the cassette'}`;
@@ -128,24 +123,19 @@ export class CallOrder {
 
   /** Connections may each have a server of their own. They share one if a first request gave different results. */
   #onOthers(entry: Entry): string | undefined {
-    const rivals = this.#rivals(entry).filter((rival) => !afterOf(rival).length);
-    if (!rivals.length) return undefined;
-    const entries = this.server.entries();
-    const causeOf = ({ recording }: Entry): number =>
-      entries.findIndex((each) => each.recording.id === recording.channel?.since);
+    if (this.take.index.exact(entry.print).length < 2) return undefined;
+    const calls = this.server.calls();
+    const { entries } = calls;
+    const own = calls.placeOf(entry.recording.channel?.since);
+    if (own < 0 && this.server.lastWrite === undefined) return undefined;
+    const causes = calls.rivalCauses(entry).map((id) => calls.placeOf(id));
+    if (!causes.length) return undefined;
     const isDone = (place: number): boolean => this.take.cursors.usesOf(entries[place] as Entry) > 0;
-    const own = causeOf(entry);
     if (own >= 0 && !isDone(own))
       return `it was recorded after ${named((entries[own] as Entry).print)}, which has not been replayed`;
-    const later = this.take.isEndless ? undefined : rivals.map(causeOf).find((place) => place > own && isDone(place));
+    const later = this.take.isEndless ? undefined : causes.find((place) => place > own && isDone(place));
     return later === undefined
       ? undefined
       : `it was not recorded after ${named((entries[later] as Entry).print)}, which changed its result`;
-  }
-
-  /** Recordings of the same request with another result. */
-  #rivals(entry: Entry): Entry[] {
-    const twins = this.take.index.exact(entry.print);
-    return twins.length < 2 ? [] : twins.filter((twin) => factsOf(twin).result !== factsOf(entry).result);
   }
 }

@@ -1,9 +1,11 @@
 import { callNameOf, type Reply } from '../core/exchange.js';
 import { at, type Json, listAt, textAt } from '../core/json.js';
 import { clip, plural } from '../core/text.js';
-import { isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
+import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
+import type { Deed } from '../match/call-effects.js';
 import { mcpFileOf } from '../match/opening.js';
 import { eventsOf } from '../wire/event.js';
+import { CallIndex } from './call-index.js';
 import type { Entry } from './cassette-index.js';
 import type { Take } from './take.js';
 
@@ -14,6 +16,8 @@ export class McpServer {
   /** A replayed call that a live server would not have had. */
   replayedWrite?: string;
   hasReplayed = false;
+  readonly liveWrites: Deed[] = [];
+  #calls = new CallIndex();
   readonly #readOnly = new Map<string | undefined, boolean | undefined>();
   /** Replayed lists of tools, read only if a call goes live after them. */
   readonly #unread = new Set<Reply>();
@@ -26,6 +30,11 @@ export class McpServer {
   /** Its recordings, in the order of their file. */
   entries(): readonly Entry[] {
     return this.take.index.entriesOf(mcpFileOf(this.route));
+  }
+
+  calls(): CallIndex {
+    while (!this.#calls.extend(this.entries())) this.#calls = new CallIndex();
+    return this.#calls;
   }
 
   noteToolList(reply: Reply): void {
@@ -53,7 +62,7 @@ export class McpServer {
     if (!this.hasReplayed || take.isEndless) return;
     const left = this.entries().flatMap((entry) => {
       const { request } = entry.recording;
-      const isCall = isRequest(request.body) && !isRepeatable(request.body);
+      const isCall = isRequest(request.body) && !isRepeatable(request.body) && !isPoll(request.body);
       return isCall && !take.cursors.usesOf(entry) ? [callNameOf(request)] : [];
     });
     if (!left.length) return;

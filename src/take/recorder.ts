@@ -133,7 +133,8 @@ export class Recorder {
 
   #renamedIds(old: Match, asked: Side, { put }: Change): Map<string, string> | undefined {
     const { request, dialect } = asked.print;
-    const placeOf = (channel?: Position): string => JSON.stringify({ ...channel, cancelledMs: !!channel?.cancelledMs });
+    const placeOf = (channel?: Position): string =>
+      JSON.stringify({ ...channel, cancelledMs: !!channel?.cancelledMs, folders: undefined });
     if (placeOf(old.entry.recording.channel) !== placeOf(put?.channel)) return undefined;
     const before = this.take.redactor.reply(this.take.render(old, asked), request);
     const renamed = renamedIds(before, put?.reply as Reply, isGeneration(dialect));

@@ -151,6 +151,35 @@ test('a token is added while recording, is never stored, and is not needed in re
   expect(everythingIn(box.cwd)).not.toContain(token);
 });
 
+test('a task that is over may be polled again, and auto never asks a live server about a replayed task', async () => {
+  const box = await notesBox();
+  const begin = async (mode) => {
+    const client = await box.http(mode);
+    const { taskId } = (await client.request('tools/call', { name: 'job', task: {} })).result.task;
+    const ask = (method = 'tasks/get') => client.request(method, { taskId });
+    return { client, ask, poll: async () => (await ask()).result.status };
+  };
+  const first = await begin('record');
+  expect([await first.poll(), await first.poll()]).toEqual(['working', 'completed']);
+  const { client, ask, poll } = await begin('auto');
+  expect(await client.call('echo', { text: 'live' })).toBe('live');
+  expect([await poll(), await poll(), await poll()]).toEqual(['working', 'completed', 'completed']);
+  expect((await ask('tasks/result')).error.message).toContain('--mode record: the call that began the task');
+});
+
+test('credentials in arguments and _meta are not stored, and others match in their place', async () => {
+  const box = await notesBox();
+  const secrets = ['a', 'b', 'c', 'd'].map((name) => madeUp(name));
+  for (const [mode, key, token] of [
+    ['record', ...secrets],
+    ['replay', ...secrets.slice(2)],
+  ])
+    expect(await (await box.http(mode)).call('echo', { text: 'hi', api_key: key }, { 'acme/authToken': token })).toBe(
+      'hi',
+    );
+  for (const secret of secrets) expect(everythingIn(box.cwd)).not.toContain(secret);
+});
+
 test('a probe for the stateless era is refused at once if the server was recorded with a handshake', async () => {
   const box = await notesBox();
   await box.http('record');

@@ -5,13 +5,17 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export const NOTES_SERVER = fileURLToPath(import.meta.url);
-const READ_ONLY = ['peek', 'echo', 'slow', 'whoami'];
+const READ_ONLY = ['peek', 'echo', 'slow', 'whoami', 'started', 'roots', 'job'];
 const UNMARKED = ['poke', 'sum', 'total', 'confirm', 'crash', 'hang'];
 
 /** Gives a function that handles one message. `send(message, request)` sends one, on behalf of that request. */
 export function notes(send, state = {}, env = {}) {
   const asked = new Map();
+  const polls = new Map();
+  let roots = 'unknown';
   const tools = {
+    started: () => [process.cwd(), ...process.argv.slice(3)].join(' '),
+    roots: () => roots,
     peek: ({ key }) => state[key] ?? 'nothing',
     poke: ({ key, value }) => Object.assign(state, { [key]: value }) && 'done',
     total: () => Object.keys(state).length,
@@ -38,6 +42,10 @@ export function notes(send, state = {}, env = {}) {
       serverInfo: { name: 'notes', version: '1' },
     }),
     ping: () => ({}),
+    'tasks/get': ({ params: { taskId } }) => {
+      if (!polls.has(taskId)) return { status: 'unknown' };
+      return { taskId, status: polls.get(taskId).shift() ?? 'completed' };
+    },
     'acme/odd': ({ params }) => ({ got: params }),
     'tools/list': () => ({
       tools: [...READ_ONLY, ...UNMARKED].map((name) => ({
@@ -54,7 +62,18 @@ export function notes(send, state = {}, env = {}) {
   };
   return async (message) => {
     const { id, method } = message;
-    if (!method) asked.get(id)?.(message.result);
+    if (method === 'notifications/initialized' && env.ASKS_ROOTS) {
+      asked.set('roots', ({ action }) => {
+        roots = action;
+      });
+      send({ id: 'roots', method: 'roots/list' });
+    }
+    if (method === 'initialize' && env.REFUSES) send({ id, error: { code: -32602, message: 'Too old' } });
+    else if (message.params?.name === 'job') {
+      const taskId = crypto.randomUUID();
+      polls.set(taskId, ['working']);
+      send({ id, result: { task: { taskId, status: 'working' } } }, message);
+    } else if (!method) asked.get(id)?.(message.result);
     else if (id === undefined) return;
     else if (methods[method]) send({ id, result: await methods[method](message) }, message);
     else send({ id, error: { code: -32601, message: 'Method not found' } }, message);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { summaryText } from '../../src/app/index.ts';
-import { dependsOn } from '../../src/match/call-effects.ts';
+import { dependsOn, tagsOf, tagsSought } from '../../src/match/call-effects.ts';
 import { httpClient, notesBox, notesOverHttp } from './raw-client.mjs';
 
 const PEEK = ['peek', { key: 'a' }];
@@ -47,6 +47,28 @@ test.for([
 ])('unmarked: whether %s %j depends on %s %j is %s', ([later, given, earlier, had, expected]) => {
   const deed = (name, args) => ({ message: { id: 1, method: 'tools/call', params: { name, arguments: args } } });
   expect(dependsOn(deed(later, given), deed(earlier, had), () => false)).toBe(expected);
+});
+
+test('the index of writes leaves out none that a call depends on, and leaves out unrelated ones', () => {
+  const given = [{}, { a: 1 }, { text: 'x' }, { id: 1 }, { id: 2 }, { id: 2, path: '/a' }, { key: 'x' }];
+  given.push({ path: '/a' }, { path: '/a/b' }, { path: '/b' }, { path: '' });
+  const deeds = ['get_it', 'set_it', 'run', 'other'].flatMap((name) =>
+    given.map((args) => ({ message: { id: 1, method: 'tools/call', params: { name, arguments: args } } })),
+  );
+  const namings = new Set();
+  const tags = new Map(deeds.map((write) => [write, tagsOf(write, namings)]));
+  const isFound = (call, write) => tagsSought(call, false, namings).some((tag) => tags.get(write).includes(tag));
+  for (const call of deeds)
+    expect(deeds.filter((write) => dependsOn(call, write, () => false) && !isFound(call, write))).toEqual([]);
+  expect([isFound(deeds[14], deeds[15]), isFound(deeds[34], deeds[35])]).toEqual([false, false]);
+});
+
+test('in auto, a live write on one connection makes a recorded read on the next go live', async () => {
+  const box = await notesBox({});
+  await (await box.http('record')).call(...PEEK);
+  const writer = await box.http('auto');
+  await writer.call(...POKE);
+  expect(await (await httpClient(writer.proxy.mcpUrl('notes')).hello()).call(...PEEK)).toBe('new');
 });
 
 test('calls that ran at the same time replay in any order', async () => {

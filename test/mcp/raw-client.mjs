@@ -101,8 +101,8 @@ export async function notesBox(state) {
     /** What the stdio server was asked, and the processes that it ran as. */
     asked: () => lines().filter((line) => !line.startsWith('pid ')),
     pids: () => lines().flatMap((line) => (line.startsWith('pid ') ? Number(line.slice(4)) : [])),
-    stdio: (flags, { quirks = [], env, idOf } = {}) =>
-      stdioClient(box.start(['mcp', 'notes', ...flags, '--', ...box.command, ...quirks], { env }), idOf),
+    stdio: (flags, { quirks = [], env, idOf, cwd = box.cwd } = {}) =>
+      stdioClient(box.start(['mcp', 'notes', ...flags, '--', ...box.command, ...quirks], { env, cwd }), idOf),
     /** Starts a take, and gives it with a client that has shaken hands. */
     async http(mode, { hello, client, ...options } = {}) {
       const proxy = await box.open(mode, { upstream: { notes: `${box.upstream.url}/mcp` }, ...options });

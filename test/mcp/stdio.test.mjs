@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { tempFolder } from '../support/sandbox.mjs';
 import { everythingIn, madeUp } from '../support/secrets.mjs';
 import { notesBox, stdioClient } from './raw-client.mjs';
 
@@ -49,6 +50,67 @@ test('a client that pipes its requests in and closes gets every response', async
     const results = [client.call('echo', { text }), client.call('slow', {}, { progressToken: 1 })];
     expect((await client.close()).code).toBe(0);
     expect(await Promise.all(results)).toEqual([text, 'slept 30']);
+  }
+});
+
+test('secrets among the options of the command are not stored', async () => {
+  const box = await notesBox();
+  const [a, b, c, d] = ['a', 'b', 'c', 'd'].map((name) => madeUp(name));
+  const quirks = ['--api-key', a, `--token=${b}`, '-e', `DB_PASSWORD=${c}`, '--header', `Authorization: Bearer ${d}`];
+  const client = await box.stdio([], { quirks: [...quirks, '--no-auth', 'an-ordinary-word'] }).hello();
+  expect(await client.call('started')).toContain(a);
+  await client.close();
+  for (const secret of [a, b, c, d]) expect(everythingIn(box.dir)).not.toContain(secret);
+  expect(everythingIn(box.dir)).toContain('an-ordinary-word');
+});
+
+test('results name the temp folders that the server would be started with now', async () => {
+  const box = await notesBox();
+  const files = [];
+  for (const mode of ['record', 'replay', 'record']) {
+    const proxy = await box.open(mode);
+    const [cwd, given] = [tempFolder(), tempFolder()];
+    const client = await box.stdio([], { cwd, quirks: [`--data=${given}`], env: { PATH: proxy.env.PATH } }).hello();
+    expect(await client.call('started')).toBe(`${cwd} --data=${given}`);
+    await proxy.stop();
+    await client.done;
+    files.push(box.files());
+  }
+  expect(files[2]).toEqual(files[0]);
+});
+
+test('a server that auto starts late has the roots before the call, and the client is asked once', async () => {
+  const box = await notesBox();
+  for (const [mode, tool, result] of [
+    ['record', 'echo', 'hi'],
+    ['auto', 'roots', 'accept'],
+  ]) {
+    const client = await box.stdio(['--mode', mode], { env: { ASKS_ROOTS: '1' } }).hello();
+    const asks = () => client.heard.filter(({ method }) => method === 'roots/list');
+    await expect.poll(asks).toHaveLength(1);
+    expect(await client.call(tool, { text: 'hi' })).toBe(result);
+    await client.close();
+    expect(asks()).toHaveLength(1);
+  }
+});
+
+test('a server that refuses the repeated handshake gets no call', async () => {
+  const box = await notesBox();
+  await (await box.stdio([]).hello()).close();
+  const client = await box.stdio([], { env: { REFUSES: '1' } }).hello();
+  expect(await client.call('echo')).toContain('refused the handshake: Too old');
+  await client.done;
+  expect(box.asked()).not.toContain('echo');
+});
+
+test('a long message arrives whole, even if the client has closed its end', async () => {
+  const box = await notesBox();
+  const text = 'é long '.repeat(100_000);
+  for (const mode of ['record', 'replay']) {
+    const client = box.stdio(['--mode', mode]);
+    const result = client.call('echo', { text });
+    await client.close();
+    expect((await result) === text).toBe(true);
   }
 });
 

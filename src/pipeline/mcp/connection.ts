@@ -13,7 +13,7 @@ import {
 } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
-import type { Allows } from '../../take/cursors.js';
+import type { Allows, Match } from '../../take/cursors.js';
 import type { McpServer } from '../../take/mcp-server.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
@@ -32,6 +32,8 @@ export interface Transport {
   query: string;
   /** True if all clients without a session use this one connection. */
   isShared?: boolean;
+  /** The temp folders that a stdio server is started with, by where they are given. */
+  folders?: ReadonlyMap<string, string>;
   /** Sends a message that belongs to no request. */
   sendApart(line: string): void;
   connect(events: LinkEvents, live: Live): Link;
@@ -156,12 +158,13 @@ export class Connection implements Ongoing {
       return;
     }
     const asked = this.#recorded.ask(call, pathOf(message));
-    const mayReplay = this.#mode.replays && !this.#relay;
+    const mayReplay = this.#mode.replays && (!this.#relay || this.#recorded.ownsTaskOf(message));
     const match = mayReplay ? this.#recorded.find(asked) : undefined;
-    const obstacle = mayReplay ? this.#recorded.obstacle() : undefined;
+    const obstacle = mayReplay ? this.#recorded.obstacle(message) : undefined;
     const mayGoLive = this.#mode.goesLive && !obstacle;
-    if (match && !(mayGoLive && this.pipeline.policy.isOutdated(match, this.take)))
-      this.#recorded.replay(call, asked, match, call);
+    const isStale = (found: Match): boolean =>
+      this.pipeline.policy.isOutdated(found, this.take) || this.#recorded.order.isOvertaken(found.entry);
+    if (match && !(mayGoLive && isStale(match))) this.#recorded.replay(call, asked, match, call);
     else if (mayReplay && !match && this.#recorded.isDispensable(call)) return;
     else if (mayGoLive) this.#goLive(call, asked);
     else this.#recorded.miss(call, asked, obstacle);
@@ -187,6 +190,7 @@ export class Connection implements Ongoing {
     if (attempt) {
       const readOnly = this.#server.isReadOnly(call.message);
       attempt.channel = position;
+      if (attempt.old) this.#recorded.bindFolders(attempt.old);
       attempt.isForced ||= !!attempt.old && pipeline.policy.isOutdated(attempt.old, take);
       if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
         this.#recorded.order.begin(position, mayWrite(call.message, readOnly) ? attempt.id : undefined);
@@ -207,6 +211,8 @@ export class Connection implements Ongoing {
       server: this.#server,
       order: this.#recorded.order,
       sendApart,
+      folders: transport.folders,
+      roots: this.#recorded.roots,
       onClose: () => this.abort(),
     };
     this.#relay ??= new Relay(context, (events) => transport.connect(events, live), this.#recorded.setup);

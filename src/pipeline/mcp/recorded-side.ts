@@ -1,31 +1,51 @@
 import { isDeepStrictEqual } from 'node:util';
 import { callNameOf, MCP, type Recording } from '../../core/exchange.js';
-import { at, type Json } from '../../core/json.js';
-import { isRepeatable, kindOfMessage, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
+import { at, isObject, type Json, textAt } from '../../core/json.js';
+import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
 import type { Fingerprint } from '../../match/fingerprint.js';
+import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
 import { CallOrder } from '../../take/call-order.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import { diagnose, type Miss } from '../../take/diagnosis.js';
 import type { McpServer } from '../../take/mcp-server.js';
 import type { Take } from '../../take/take.js';
+import { eventsOf } from '../../wire/event.js';
 import type { Pipeline } from '../pipeline.js';
 import { type Call, keyOf, rpcError } from './call.js';
 import type { Transport } from './connection.js';
 import { type Ask, Player } from './player.js';
+
+/** The credentials that a client hands to a server in a message. */
+function credentialsIn(message: Json): string[] {
+  const meta = at(message, 'params', '_meta');
+  const vendors = Object.entries(isObject(meta) ? meta : {}).flatMap(([key, value]) => {
+    const name = key
+      .replace(/^.*\//, '')
+      .replace(/(?<=[a-z])(?=[A-Z])/g, '-')
+      .toLowerCase();
+    return typeof value === 'string' && name !== 'progress-token' && isCredentialHeader(name)
+      ? secretsInHeader(name, value)
+      : [];
+  });
+  return [...vendors, ...CREDENTIAL_FIELDS.flatMap((field) => textAt(message, 'params', 'arguments', field) ?? [])];
+}
 
 /** The side of a connection that answers from the cassette. */
 export class RecordedSide {
   readonly player: Player;
   /** What has been replayed that a server would have to hear before anything else. */
   readonly setup: Call[] = [];
+  /** The client's latest answer to a replayed `roots/list`. */
+  roots?: Call;
   order: CallOrder;
   #replayedWrite?: string;
   #recordings?: readonly Entry[];
   /** The place in `#recordings` after the one replayed last. */
   #next = 0;
+  readonly #tasks = new Set<unknown>();
   /** How often the request that the recording begins with has come. */
   #openings = 0;
 
@@ -45,6 +65,7 @@ export class RecordedSide {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
     if (expected && this.#isJust(expected, message, path, headers)) return { print: expected, world: take.world() };
+    for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
     const target = {
       method: MCP,
       route: transport.route,
@@ -70,7 +91,13 @@ export class RecordedSide {
     const { cursors, isEndless } = this.take;
     if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
     const match = cursors.find(asked, isEndless, this.allows);
-    if (match || !isRepeatable(asked.print.request.body)) return match;
+    if (match) return match;
+    const { body } = asked.print.request;
+    if (isPoll(body))
+      return cursors
+        .all(asked)
+        .findLast(({ entry }) => eventsOf(entry.recording.reply).some(({ data }) => endsTask(data)));
+    if (!isRepeatable(body)) return undefined;
     return cursors.all(asked).findLast(({ entry }) => this.allows(entry));
   }
 
@@ -85,8 +112,15 @@ export class RecordedSide {
     this.#openings = 1;
   }
 
+  /** True if the message is about a task that a replayed call began. Only the recording knows that task. */
+  ownsTaskOf(message: Json): boolean {
+    return this.#tasks.has(textAt(message, 'params', 'taskId'));
+  }
+
   /** Why a server cannot be started now. */
-  obstacle(): string | undefined {
+  obstacle(message: Json): string | undefined {
+    if (this.ownsTaskOf(message))
+      return 'the call that began the task was replayed, so a live server would not know the task';
     const write = this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
     return write && `${write} was replayed and is not marked read-only, so a live server would be in another state`;
   }
@@ -107,11 +141,22 @@ export class RecordedSide {
     return true;
   }
 
+  /** No request names the folders that a server is started with, so matching cannot tell what they are now. */
+  bindFolders({ entry }: Match): void {
+    for (const [place, recorded] of Object.entries(entry.recording.channel?.folders ?? {})) {
+      const present = this.transport.folders?.get(place);
+      if (present) this.take.bindings.bindFolder(recorded, present);
+    }
+  }
+
   /** `waiting` is the request that the recording goes on to answer. */
   replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
     const { recording, print } = match.entry;
     const server = this.server;
+    this.bindFolders(match);
     const reply = this.take.replay(match, asked);
+    if (reply.frames.some((frame) => frame.includes('"taskId"')))
+      for (const { data } of eventsOf(reply)) this.#tasks.add(taskBegunBy(data) ?? null);
     server.hasReplayed = true;
     this.#recordings ??= server.entries();
     this.#next = this.#recordings.indexOf(match.entry, this.#next) + 1 || this.#next;
@@ -133,6 +178,7 @@ export class RecordedSide {
     const place = asks.findIndex(({ id }) => id === call.id);
     if (place < 0) return false;
     const ask = asks.splice(place, 1)[0] as Ask;
+    if (ask.method === 'roots/list') this.roots = call;
     const asked = this.ask(call, `/${ask.method} answer`);
     const allows: Allows = ({ recording: { channel, request } }) =>
       channel?.answers === ask.recording && keyOf(at(request.body, 'id')) === ask.id;

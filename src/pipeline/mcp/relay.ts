@@ -11,6 +11,7 @@ import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 import type { Pipeline } from '../pipeline.js';
 import { isTransient } from '../save-policy.js';
 import { type Call, keyOf } from './call.js';
+import { KnownRoots } from './known-roots.js';
 import { type Part, Transcript } from './transcript.js';
 
 /** A request that the live server has yet to answer. */
@@ -36,6 +37,9 @@ export interface RelayContext {
   pipeline: Pipeline;
   server: McpServer;
   order: CallOrder;
+  folders?: ReadonlyMap<string, string>;
+  /** The client's answer to a replayed `roots/list`. */
+  roots?: Call;
   sendApart(line: string): void;
   onClose(): void;
 }
@@ -46,6 +50,7 @@ export class Relay {
   readonly #pending = new Map<string | undefined, Pending>();
   readonly #transcript: Transcript;
   readonly #link: Link;
+  readonly #roots?: KnownRoots;
   #latest?: Part;
   /** What waits while the handshake is said again. */
   #queue?: (() => void)[];
@@ -56,7 +61,8 @@ export class Relay {
     connect: (events: LinkEvents) => Link,
     setup: readonly Call[],
   ) {
-    this.#transcript = new Transcript(context.take, context.pipeline.outcomes);
+    this.#transcript = new Transcript(context.take, context.pipeline.outcomes, context.folders);
+    this.#roots = context.roots && new KnownRoots(context.roots);
     this.#link = connect({
       onMessage: (line, isApart) => this.#receive(line, undefined, isApart),
       onClose: (why) => {
@@ -120,6 +126,7 @@ export class Relay {
       this.#link.send(this.#outgoing(pending));
       if (isRequest(call.message)) await heard;
     }
+    await this.#roots?.given();
     this.#queue = undefined;
     for (const go of queue) go();
   }
@@ -181,6 +188,11 @@ export class Relay {
       return;
     }
     const { call, parts, onRepeated } = pending;
+    const refusal = onRepeated && call.method === 'initialize' && textAt(message, 'error', 'message');
+    if (refusal) {
+      this.#fail(pending, new RepriseError('upstream_failed', `The MCP server refused the handshake: ${refusal}`));
+      return;
+    }
     this.#pending.delete(call.key);
     pending.isAnswered = true;
     onRepeated?.();
@@ -194,6 +206,11 @@ export class Relay {
 
   #other(line: string, message: Json, via?: Pending, isApart?: boolean): void {
     const method = methodOf(message) as string;
+    const roots = this.#queue && this.#roots?.answer(message);
+    if (roots) {
+      this.#link.send(this.#outgoing({ call: roots, parts: [] }));
+      return;
+    }
     const listen = this.#named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
     if (listen?.onRepeated && method.endsWith('/acknowledged')) listen.onRepeated();
     // The client has heard from the recording what a server says while it shakes hands.

@@ -3,8 +3,8 @@
  * owns the pipes and the server's process, so that a proxy never runs a command that a request has named.
  */
 export const SAID = {
-  /** To the take: a JSON list of the secrets among the server's variables. */
-  secrets: 'K',
+  /** To the take: the server's `Surroundings`, as JSON. */
+  surroundings: 'K',
   /** A message from or to the client. */
   client: 'C',
   /** A message from or to the server, which the first one starts. */
@@ -14,6 +14,13 @@ export const SAID = {
   /** To the take: the server is gone, and why. To the stand-in: all is over. */
   gone: 'X',
 } as const;
+
+/** What a stdio server is started with. */
+export interface Surroundings {
+  secrets: string[];
+  /** Paths, by where they are given: the working folder, an argument or a variable. */
+  folders: Record<string, string>;
+}
 
 /** One end of that talk. */
 export interface Peer {

@@ -1,5 +1,6 @@
 import { RepriseError } from '../../core/error.js';
-import { tryParse } from '../../core/json.js';
+import { at, listAt, tryParse } from '../../core/json.js';
+import { isUnder } from '../../match/paths.js';
 import type { Take } from '../../take/take.js';
 import type { LinkEvents } from '../../upstream/mcp-link.js';
 import type { Pipeline } from '../pipeline.js';
@@ -12,9 +13,11 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
   let server: LinkEvents | undefined;
   const toClient = (line: string): void => say(SAID.client + line);
   const outlet = lineOutlet(toClient);
+  const folders = new Map<string, string>();
   const connection = new Connection(pipeline, take, {
     route,
     query: '',
+    folders,
     sendApart: toClient,
     connect(events) {
       server = events;
@@ -30,6 +33,15 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
       connection.refuse(outlet, error);
     }
   };
+  const learn = (line: string): void => {
+    const given = tryParse(line);
+    for (const secret of listAt(given, 'secrets')) take.redactor = take.redactor.knowing(String(secret));
+    // Any other folder is the same on each run, or moves with the project.
+    const isTemporary = (path: string): boolean =>
+      !!take.studio.folders.temp?.some((temp) => path !== temp && isUnder(path, temp));
+    for (const [place, path] of Object.entries(at(given, 'folders') ?? {}))
+      if (isTemporary(String(path))) folders.set(place, String(path));
+  };
   return {
     hear(said) {
       const [kind, line] = [said[0], said.slice(1)];
@@ -37,7 +49,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
       else if (kind === SAID.server) server?.onMessage(line);
       else if (kind === SAID.end) connection.end();
       else if (kind === SAID.gone) server?.onClose(line);
-      else for (const secret of [tryParse(line)].flat()) take.redactor = take.redactor.knowing(String(secret));
+      else learn(line);
     },
     close: () => connection.abort(),
   };

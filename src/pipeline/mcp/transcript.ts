@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { asRepriseError } from '../../core/error.js';
 import type { Position, Reply } from '../../core/exchange.js';
 import type { Side } from '../../match/comparison.js';
@@ -42,12 +43,17 @@ export class Transcript {
   constructor(
     private readonly take: Take,
     private readonly outcomes: Outcomes,
+    private readonly folders?: ReadonlyMap<string, string>,
   ) {}
 
   add(part: Part, line: string, isApart: boolean): void {
     if (!part.attempt || part.isDropped) return;
     const { reply, position } = part;
     if (isApart && !part.isWhole) position.apart = [...(position.apart ?? []), reply.frames.length];
+    for (const [place, path] of this.folders ?? []) {
+      if (line.includes(posix.basename(path)))
+        position.folders = { ...position.folders, [place]: this.take.redactor.text(path) };
+    }
     reply.frames.push(`${line}\n`);
     reply.times.push(part.elapsed);
     if (part.isWhole) this.#later(part);
