@@ -41,6 +41,7 @@ export interface Fingerprint {
 const compact = (text: string): string => (text.length > 40 ? recalledDigest(text) : text);
 const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
 const NO_FOLDERS: Folders = {};
+const PLAIN_KEY = /^(?!REDACTED__)[\w$]{0,31}$/;
 const NO_SLOTS: Slot[] = [];
 
 /** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
@@ -74,7 +75,7 @@ class Speller {
 
   #object(object: JsonObject, place: Place): string {
     const keys = Object.keys(object);
-    const isPlain = keys.every((key) => key.length < 32 && /^[\w$]*$/.test(key) && !key.startsWith('REDACTED__'));
+    const isPlain = keys.every((key) => PLAIN_KEY.test(key));
     let text = '{';
     for (const key of isPlain ? keys.sort() : this.#sortKeys(keys, place)) {
       text += isPlain ? `${key}=` : this.text(key, place.reading);

@@ -14,6 +14,8 @@ interface Message {
   sorted?: { order: string; plain: Json };
 }
 
+const NONE: string[] = [];
+
 /** Puts results into the order of their calls. Results that cannot be told apart by id stay as they are. */
 function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]): T[] {
   const places = ids.flatMap((id, index) => (id ? [index] : []));
@@ -92,6 +94,9 @@ export class PlainForm {
     if (!isObject(item)) return { plain: item, calls: [], results: [] };
     return this.#messages.get(item, () => {
       const plain = this.dialect.plain(item);
+      // Most messages are a role and a text, with no room for an id.
+      if (typeof plain.content === 'string' && plain.role && Object.keys(plain).length === 2)
+        return { plain, calls: NONE, results: NONE };
       const steps = this.dialect.steps(plain);
       const calls = steps.flatMap(({ kind, id }) => (kind === 'call' && id ? [id] : []));
       // Results among a model's own blocks come from server-side tools, and their place is content.
