@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { sandbox } from '../support/sandbox.mjs';
+import { sandbox, startUpstream } from '../support/sandbox.mjs';
 
 const VERSION = '2025-11-25';
 const SESSION = 'the-servers-own-session';
@@ -32,10 +32,11 @@ async function connect(box, mode, { version = VERSION, ...options } = {}) {
     fetch(`${proxy.url}/mcp/tools`, { method, headers: { ...headers, ...more }, body: JSON.stringify(message) });
   const params = { protocolVersion: version, capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
   const opened = await send('POST', rpc({ id: 0, method: 'initialize', params }));
-  await opened.text();
+  const greeting = await opened.text();
   Object.assign(headers, { 'mcp-session-id': opened.headers.get('mcp-session-id'), 'mcp-protocol-version': version });
   await send('POST', rpc({ method: 'notifications/initialized' }));
   return {
+    greeting,
     post: (message) => send('POST', message),
     get: (lastId) => send('GET', undefined, lastId && { 'last-event-id': lastId }),
     end: () => send('DELETE'),
@@ -191,4 +192,37 @@ test('a batch of 2025-03-26 is answered as one, live and replayed', async () => 
     const responses = await (await client.post([CALL, rpc({ id: 2, method: 'tools/list' })])).json();
     expect(responses.sort((a, b) => a.id - b.id)).toEqual([1, 2].map((id) => rpc({ id, result: { id } })));
   }
+});
+
+test('a redirect on the same origin is followed', async () => {
+  const answer = scripted({ call: finish });
+  const box = await sandbox((request, response) =>
+    request.url === '/mcp' ? response.writeHead(307, { location: '/mcp/' }).end() : answer(request, response),
+  );
+  expect((await read(await (await connect(box, 'record')).post(CALL))).messages).toEqual([DONE]);
+});
+
+test('an HTTP+SSE endpoint on another origin is sent nothing', async () => {
+  const other = await startUpstream((_, response) => response.end());
+  const box = await sandbox(({ method }, response) =>
+    method === 'GET'
+      ? response.writeHead(200, STREAM_TYPE).write(`event: endpoint\ndata: ${other.url}\n\n`)
+      : response.writeHead(405).end(),
+  );
+  expect((await connect(box, 'record')).greeting).toContain('an endpoint on another origin');
+  expect(other.seen).toEqual([]);
+});
+
+test('in auto, the first miss repeats the handshake and goes on in the new session', async () => {
+  const box = await sandbox(scripted({ call: finish }));
+  await connect(box, 'record');
+  const client = await connect(box, 'auto');
+  box.upstream.seen.length = 0;
+  expect((await read(await client.post(CALL))).messages).toEqual([DONE]);
+  const posts = box.upstream.seen.filter(({ method }) => method === 'POST');
+  expect(posts.map(({ json, headers }) => [json.method, headers['mcp-session-id']])).toEqual([
+    ['initialize', undefined],
+    ['notifications/initialized', SESSION],
+    ['tools/call', SESSION],
+  ]);
 });
