@@ -226,3 +226,13 @@ test('in auto, the first miss repeats the handshake and goes on in the new sessi
     ['tools/call', SESSION],
   ]);
 });
+
+test('a notification that the server refuses leaves the session working', async () => {
+  const answer = scripted({ call: finish });
+  const box = await sandbox((request, response) =>
+    request.body.includes('list_changed') ? response.writeHead(500).end() : answer(request, response),
+  );
+  const client = await connect(box, 'record');
+  expect((await client.post(rpc({ method: 'notifications/roots/list_changed' }))).status).toBe(202);
+  expect((await read(await client.post(CALL))).messages).toEqual([DONE]);
+});

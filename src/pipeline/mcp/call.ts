@@ -41,6 +41,7 @@ export class Call {
   isOpen: boolean;
   /** Set by whichever side is answering it. */
   onCancel?: () => void;
+  #isAcknowledged = false;
 
   constructor(
     readonly message: Json,
@@ -71,7 +72,9 @@ export class Call {
 
   /** Takes in a message that gets no response. */
   acknowledge(outcome: Outcome): void {
-    if (isRequest(this.message)) return;
+    // It may yet fail on its way to the server, when the client has had its reply.
+    if (isRequest(this.message) || this.#isAcknowledged) return;
+    this.#isAcknowledged = true;
     this.outlet.begin(outcome, 202);
     this.outlet.end();
   }
