@@ -62,6 +62,11 @@ export class Cursors {
     return this.index.alike(asked.print).flatMap((entry) => this.#compare(entry, asked) ?? []);
   }
 
+  /** The first of `all`, without a look at the others. */
+  first(asked: Side): Entry | undefined {
+    return this.index.alike(asked.print).find((entry) => this.#compare(entry, asked));
+  }
+
   /** A later request may quote a bound value without the words by which its rule finds it. */
   #quoting(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     const request = withRecordedQuotes(asked.print, this.bindings);

@@ -61,7 +61,8 @@ export function changeLines({ changes, changeCount }: Described, most = changes.
 /** A cause in full, for the terminal. `recordAgain` is the command that would record. */
 export function causeText(cause: Cause, recordAgain: string): string {
   const { nearest, changes, count, reason } = cause;
-  const lines = nearest ? [`nearest: ${nearest.file}, turn ${nearest.turn}`] : [];
+  const turn = cause.target.startsWith(MCP) ? '' : `, turn ${nearest?.turn}`;
+  const lines = nearest ? [`nearest: ${nearest.file}${turn}`] : [];
   const why = situation(cause);
   if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
   lines.push(...changeLines(cause, SHOWN_CHANGES), ...cause.damage);

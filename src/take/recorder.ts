@@ -53,9 +53,7 @@ export class Recorder {
         : undefined);
     if (old) cursors.use(old);
     const file =
-      old?.entry.file ??
-      cursors.all(asked)[0]?.entry.file ??
-      fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
+      old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
     const isForced = !!outdated || !!old?.entry.recording.acceptedAt;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
     const id = old?.entry.recording.channel ? old.entry.recording.id : randomBytes(4).toString('hex');

@@ -78,7 +78,7 @@ test('a changed argument is diagnosed, and a rule forgives it', async () => {
   const client = await box.http('replay');
   await client.call('echo', { text: 'Dear Bo, hello', nonce: 'a' });
   const text = summaryText(await client.proxy.stop());
-  expect(text).toContain('MCP notes tools/call echo');
+  expect(text).toMatch(/MCP notes tools\/call echo\n {2}nearest: .*\.json\n/);
   expect(text).toContain('params.arguments.text\n    - Dear Ana, hello\n    + Dear Bo, hello');
   const ruled = await box.http('replay', { rules: [{ ignorePath: 'params.arguments.nonce' }] });
   expect(await ruled.call('echo', { text: 'Dear Ana, hello', nonce: 'b' })).toBe('Dear Ana, hello');
