@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { asRepriseError, systemCode } from '../core/error.js';
 import { ALL_OPTIONS, configOf, withOptions } from './flags.js';
@@ -74,6 +74,19 @@ withOptions(
   .action(async (name: string, words: string[], _, command) =>
     exitWith((await import('./mcp.js')).mcp(() => configOf(command), name, words)),
   );
+
+program
+  .command('attach')
+  .summary("print the URL of a test runner's shared proxy, for fixtures")
+  .description(
+    'Find or start the background proxy of a test runner, and print its URL. It stops when the runner has gone. Its options come from variables and the config file.',
+  )
+  .requiredOption('--runner <PID>', "the id of the runner's main process")
+  .addOption(new Option('--background').hideHelp())
+  .action(async ({ runner, background }, command) => {
+    const { attach, serveRunner } = await import('./attach.js');
+    await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner));
+  });
 
 withOptions(program.command('ls'), ['dir', 'config'])
   .description('list the cassettes, or the trajectories of one')

@@ -1,0 +1,55 @@
+import { lstatSync, mkdirSync, readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { hostname, tmpdir } from 'node:os';
+import path from 'node:path';
+import { enclosingTake } from '../config/take-marker.js';
+import { shortHash } from '../core/digest.js';
+import { RepriseError, systemCode } from '../core/error.js';
+import type { Environment } from '../core/exchange.js';
+
+/** What a test runner's background proxy leaves for the runner's workers. */
+export interface RunnerNote {
+  pid: number;
+  url: string;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) === 'EPERM';
+  }
+}
+
+/** The proxy of the `reprise run` that this process is under, if any. */
+export const enclosingProxy = (env: Environment): string | undefined =>
+  enclosingTake(env)?.replace(/\/[ct]\/[^/]+$/, '');
+
+/** It is outside the project, so that a read-only checkout replays. Keys go to the URL in it, so it must be private. */
+export function runnerNoteFile(cwd: string, runner: number): string {
+  const user = process.getuid?.();
+  const folder = path.join(tmpdir(), `reprise-runners-${user ?? 'own'}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { uid, mode } = lstatSync(folder);
+  if (user !== undefined && (uid !== user || mode & 0o022)) {
+    throw new RepriseError('forbidden', `Another user can write to ${folder}. Remove it, or set TMPDIR.`);
+  }
+  return path.join(folder, `${runner}-${shortHash(`${hostname()} ${cwd}`, 12)}.json`);
+}
+
+function isListening({ hostname, port }: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(Number(port), hostname.replace(/^\[|\]$/g, ''), () => resolve(!!socket.destroy()));
+    socket.on('error', () => resolve(false));
+  });
+}
+
+/** The URL in a note, unless its proxy has gone. */
+export async function runnerProxyAt(file: string): Promise<string | undefined> {
+  try {
+    const { pid, url } = JSON.parse(readFileSync(file, 'utf8')) as RunnerNote;
+    return isRunning(pid) && (await isListening(new URL(url))) ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}
