@@ -1,4 +1,3 @@
-import { cassetteFolder } from '../cassette/name.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
@@ -8,18 +7,16 @@ import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import type { Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
-import type { Address } from '../server/address.js';
-import type { Controls, TakeRequest } from '../server/control.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
 import type { Studio } from '../take/studio.js';
-import type { Take } from '../take/take.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { writeLastMisses } from './last-misses.js';
 import { createLog } from './log.js';
 import { openStudio } from './open-studio.js';
+import { Takes } from './takes.js';
 
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
@@ -38,10 +35,8 @@ export class RepriseProxy {
   readonly #pipeline: Pipeline;
   readonly #server: HttpServer;
   readonly #upstream?: UpstreamClient;
-  /** Takes that were opened by a URL and not through the control API, by cassette. */
-  readonly #implicit = new Map<string, Take>();
+  readonly #takes: Takes;
   readonly #variables: Environment;
-  readonly #start = Date.now();
   #stopped?: Promise<Report>;
   #missTimer?: NodeJS.Timeout;
 
@@ -71,7 +66,7 @@ export class RepriseProxy {
 
   private constructor(
     private readonly config: Config,
-    private readonly behaviour: Behaviour,
+    behaviour: Behaviour,
     dotenvs: Environment[],
     addresses?: Addresses,
   ) {
@@ -80,6 +75,7 @@ export class RepriseProxy {
     this.log = log;
     this.#variables = withDotenvs(config.env, dotenvs);
     this.#studio = openStudio(config, dotenvs, !!addresses, log);
+    this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
     this.#studio.onMiss = () => {
       this.#missTimer ??= setTimeout(() => this.#keepMisses(), 200).unref();
     };
@@ -98,8 +94,8 @@ export class RepriseProxy {
     this.#server = new HttpServer({
       pipeline: this.#pipeline,
       guard: new Guard(config.host, config.token),
-      takeAt: (address) => this.#takeAt(address),
-      control: async () => (await import('../server/control.js')).controlApi(this.#controls()),
+      takeAt: (address) => this.#takes.at(address),
+      control: async () => (await import('../server/control.js')).controlApi(this.#takes),
       mcp: async () =>
         new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
       hasOwnCredentials: (route) => credentialed.has(route) || (!!live && Object.hasOwn(config.mcpToken, route)),
@@ -107,6 +103,11 @@ export class RepriseProxy {
       maxBodyBytes,
       log,
     });
+  }
+
+  /** @internal */
+  get studio(): Studio {
+    return this.#studio;
   }
 
   /** The base URL for a route's SDK, as in `new OpenAI({ baseURL: proxy.baseUrl('openai') })`. */
@@ -122,7 +123,7 @@ export class RepriseProxy {
   /** @internal Joins a `reprise mcp` in this process to the default take. */
   async standIn(name: string, own: Peer): Promise<Peer> {
     const { openStandIn } = await import('../pipeline/mcp/stand-in.js');
-    return openStandIn(this.#pipeline, this.#takeAt({}), name, own.hear);
+    return openStandIn(this.#pipeline, this.#takes.at({}), name, own.hear);
   }
 
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */
@@ -133,7 +134,10 @@ export class RepriseProxy {
 
   /** The text with each secret that this proxy knows replaced, for showing it. */
   redact(text: string): string {
-    const redactors = [this.#studio.redactor, ...[...this.#implicit.values()].map((take) => take.redactor)];
+    const redactors = [
+      this.#studio.redactor,
+      ...[...this.#studio.takes.values(), ...this.#takes.implicit.values()].map((take) => take.redactor),
+    ];
     return redactors.reduce((rest, redactor) => redactor.text(rest), text);
   }
 
@@ -181,27 +185,6 @@ export class RepriseProxy {
     }
   }
 
-  #takeAt({ take: id, cassette = this.config.cassette }: Pick<Address, 'take' | 'cassette'>): Take {
-    if (id) return this.#find(id);
-    let take = this.#implicit.get(cassette);
-    if (!take) {
-      const { mode, routeMode, mcpMode } = this.config;
-      const folder = cassetteFolder(cassette);
-      take =
-        this.#implicit.get(folder) ??
-        this.#studio.open({
-          cassette,
-          mode,
-          routeMode,
-          mcpMode,
-          isEndless: this.behaviour.isEndless,
-          start: this.#start,
-        });
-      this.#implicit.set(cassette, take).set(folder, take);
-    }
-    return take;
-  }
-
   #tokenOf(route: string): string | undefined {
     const name = Object.hasOwn(this.config.mcpToken, route) ? this.config.mcpToken[route] : undefined;
     const token = name && this.#variables[name]?.trim();
@@ -210,37 +193,5 @@ export class RepriseProxy {
       'bad_config',
       `The MCP server "${route}" cannot go live without its token. Set ${name} in the environment or in .env.`,
     );
-  }
-
-  #find(id: string): Take {
-    const take = this.#studio.takes.get(id);
-    if (take) return take;
-    throw new RepriseError(
-      'not_found',
-      'This take is closed, or was never opened. A client that outlives its test must get the new base URL.',
-    );
-  }
-
-  #open({ cassette, mode }: TakeRequest): Take {
-    if (mode && mode !== 'replay' && !this.#upstream) {
-      throw new RepriseError('forbidden', `This proxy was started in replay mode, so a take cannot be in ${mode}.`);
-    }
-    return this.#studio.open({
-      cassette,
-      mode: mode ?? this.config.mode,
-      routeMode: mode ? {} : this.config.routeMode,
-      mcpMode: mode ? undefined : this.config.mcpMode,
-    });
-  }
-
-  #controls(): Controls {
-    return {
-      open: (request) => this.#open(request),
-      find: (id) => this.#find(id),
-      close: (take) => this.#studio.close(take),
-      variables: (base, { options }) =>
-        sdkVariables(base, { routeMode: {}, ...options, routes: this.config.routes }, this.#variables),
-      report: () => this.report(),
-    };
   }
 }

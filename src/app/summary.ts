@@ -27,6 +27,7 @@ export function summaryText(report: Report, recordAgain = 'run again with REPRIS
     );
   const costs = [
     counts.replayed ? ` Saved ${plural(saved.tokens, 'token')} and ${duration(saved.ms)}.` : '',
+    report.dropped ? ` Dropped ${plural(report.dropped, 'replaced recording')}.` : '',
     liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
   ];
   lines.push(`${report.ok ? '✓' : '✗'} reprise: ${tally.join(', ')}.${costs.join('')}`);

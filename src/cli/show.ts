@@ -1,93 +1,29 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
-import type { Request } from '../core/exchange.js';
-import { MCP, type Recording, targetOf } from '../core/exchange.js';
-import { at } from '../core/json.js';
+import { MCP, type Recording } from '../core/exchange.js';
 import type { Step } from '../core/step.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
-import { answerOf, modelOf, stepsOf, toolName, toolsOf } from '../dialects/conversation.js';
-import { subjectOf } from '../dialects/mcp.js';
 import { FileStore } from '../store/file-store.js';
 import { shown, TrajectoryFile } from '../store/trajectory-file.js';
 import { inOrder } from '../trajectory/timeline.js';
-import { stringifyExactly } from '../wire/json-number.js';
+import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
-interface Turn {
+interface StoredTurn extends Turn {
   file: string;
-  target: string;
-  model?: string;
   recordedAt: string;
   acceptedAt?: string;
-  status: number;
-  ms: number;
-  tokens?: Recording['tokens'];
-  /** Only if they are not those of the turn before. */
-  tools?: string[];
-  /** What the request adds to the turn before. */
-  sent: Step[];
-  answer: Step[];
 }
 
 const SHOWN_LENGTH = 600;
-const squeezed = (text: string): string => text.replace(/\s+/g, '');
 
-function rawRequest({ method, form, body }: Request): Step[] {
-  const given =
-    method !== MCP
-      ? body
-      : subjectOf(body)
-        ? (at(body, 'params', 'arguments') ?? {})
-        : (at(body, 'params') ?? at(body, 'result'));
-  if (form === 'none' || given === undefined) return [];
-  const name = method === MCP ? subjectOf(body) : undefined;
-  return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
-}
-
-function turnsOf({ location, recordings }: TrajectoryFile): Turn[] {
-  let history: Step[] = [];
-  let knownTools = '';
-  return recordings.map((recording) => {
-    const { request, reply, world, acceptedAt, tokens } = recording;
-    const steps = stepsOf(request);
-    const answer = answerOf(recording).steps;
-    // Clients drop reasoning and print arguments anew when they send a reply back.
-    let [known, next] = [0, 0];
-    for (; known < steps.length; known++, next++) {
-      const step = steps[known] as Step;
-      while (history[next]?.kind === 'reasoning' && step.kind !== 'reasoning') next++;
-      const old = history[next];
-      if (
-        old?.kind !== step.kind ||
-        (old.text !== step.text && squeezed(old.text || '{}') !== squeezed(step.text || '{}'))
-      )
-        break;
-    }
-    history = [...steps, ...answer];
-    const tools = toolsOf(request).map(
-      (tool) => toolName(tool) ?? String(Object(tool).type ?? Object.keys(Object(tool))),
-    );
-    const hasNewTools = tools.join() !== knownTools;
-    knownTools = tools.join();
-    const rawReply =
-      reply.framing === 'base64' ? `[${reply.headers['content-type'] ?? 'binary'}]` : reply.frames.join('');
-    return {
-      file: shown(location),
-      target: targetOf(request),
-      model: modelOf(request),
-      recordedAt: new Date(world.now).toISOString(),
-      acceptedAt,
-      status: reply.status,
-      ms: reply.times.at(-1) ?? 0,
-      tokens,
-      tools: hasNewTools ? tools : undefined,
-      sent: steps.length ? steps.slice(known) : rawRequest(request),
-      answer: answer.length || request.method === MCP ? answer : [{ kind: 'assistant', name: 'body', text: rawReply }],
-    };
+const storedTurns = ({ location, recordings }: TrajectoryFile): StoredTurn[] =>
+  turnsOf(recordings).map((turn, index) => {
+    const { world, acceptedAt } = recordings[index] as Recording;
+    return { file: shown(location), ...turn, recordedAt: new Date(world.now).toISOString(), acceptedAt };
   });
-}
 
 function stepText({ kind, name, text }: Step, isFull: boolean): string {
   const isTool = kind === 'call' || kind === 'result';
@@ -98,7 +34,7 @@ function stepText({ kind, name, text }: Step, isFull: boolean): string {
   return `    ${label.padEnd(10)}${said.trimEnd().replace(/\r?\n/g, `\n${' '.repeat(14)}`)}`;
 }
 
-function turnText(turn: Turn, number: number, isFull: boolean): string {
+function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
   const { tokens, tools } = turn;
   const facts = [
     turn.target,
@@ -138,7 +74,7 @@ export function show(
   { json, full }: { json?: boolean; full?: boolean },
 ): number {
   const files = filesOf(config, name);
-  const turns = inOrder(files, turnsOf);
+  const turns = inOrder(files, storedTurns);
   if (json) printJson(turns);
   else {
     const seen = new Set<string>();

@@ -28,6 +28,7 @@ export interface Options {
   matchHeaders?: string[];
   redact?: string[];
   rules?: Rule[];
+  shared?: string[];
   maxBodyMb?: number;
   maxDepth?: number;
 }
@@ -97,6 +98,11 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   matchHeaders: { value: 'LIST', help: 'further request headers that must match', read: list },
   redact: { value: 'REGEX', help: 'a further pattern for secrets; repeatable', read: (text) => [text] },
   rules: { value: 'JSON', help: 'a matching rule, as in {"ignorePath":"trace_id"}; repeatable', read: json },
+  shared: {
+    value: 'REGEX',
+    help: "a test's requests that go to the shared cassette (default: model lists); repeatable",
+    read: (text) => [text],
+  },
   maxBodyMb: { value: 'N', help: 'the largest body, after decompression (default: 128)', read: number },
   maxDepth: { value: 'N', help: 'the deepest JSON nesting (default: 512)', read: number },
 };

@@ -87,6 +87,18 @@ export interface Recording {
   channel?: Position;
 }
 
+/** One request of a take and what came of it. */
+export interface Exchange {
+  outcome: Outcome;
+  /** As it was sent in this take, whatever a recording that answered it says. */
+  request: Request;
+  /** As the client got it, so with any secret in it. Undefined if Reprise answered with an error. */
+  reply?: Reply;
+  status: number;
+  startedAt: number;
+  ms: number;
+}
+
 declare const redacted: unique symbol;
 /** Holds no secret. Made only by `redact`, or read back from a store. */
 export type Redacted<T> = T & { readonly [redacted]: true };

@@ -86,6 +86,11 @@ export class LiveCall {
     else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
   }
 
+  /** True once the client has had the end of a stream, which SDKs do not wait past. */
+  get isDelivered(): boolean {
+    return this.#watch.isComplete && this.#isAlone;
+  }
+
   abort(): void {
     this.#abort.abort();
   }

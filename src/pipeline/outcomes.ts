@@ -1,5 +1,5 @@
 import { asRepriseError, type ErrorCode } from '../core/error.js';
-import { MCP, type Outcome, targetOf } from '../core/exchange.js';
+import { MCP, type Outcome, type Reply, targetOf } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { duration } from '../core/text.js';
 import type { Side } from '../match/comparison.js';
@@ -19,11 +19,15 @@ export class Outcomes {
     private readonly onCause?: (cause: Cause) => void,
   ) {}
 
-  finish(take: Take, { print, world }: Side, outcome: Outcome, status: number, note?: string): void {
+  /** `end` is the reply, or the status of our own error. */
+  finish(take: Take, { print, world }: Side, outcome: Outcome, end: Reply | number, note?: string): void {
     take.tally.counts[outcome]++;
-    if (!this.log) return;
+    if (!this.log && !take.isWatched) return;
     const { method, route, path } = print.request;
+    const [reply, status] = typeof end === 'number' ? [undefined, end] : [end, end.status];
     const ms = Date.now() - world.now;
+    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms });
+    if (!this.log) return;
     const fields = { outcome, cassette: take.cassette, method, route, path, status, ms };
     const target = method === MCP ? targetOf(print.request) : `${targetOf(print.request)} ${status}`;
     const line = `${outcome.padEnd(9)} ${target}  ${duration(ms)}  [${take.cassette}]${note ? `  ${note}` : ''}`;

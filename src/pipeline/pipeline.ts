@@ -35,12 +35,13 @@ export class Pipeline {
     this.outcomes = new Outcomes(settings.log, settings.onCause);
   }
 
-  handle(take: Take, incoming: Incoming, response: ServerResponse): void {
+  handle(own: Take, incoming: Incoming, response: ServerResponse): void {
+    const take = own.takeFor(incoming);
     try {
       const asked: Side = { print: this.reader.read(take, incoming), world: take.world() };
       const mode = MODE_TABLE[take.modeOf(incoming.route)];
       // A GET that comes again may be a poll, whose answer is meant to change.
-      const startsOver = take.isEndless && !(mode.goesLive && incoming.method === 'GET');
+      const startsOver = take !== own || (take.isEndless && !(mode.goesLive && incoming.method === 'GET'));
       const match = mode.replays ? take.cursors.find(asked, startsOver) : undefined;
       if (match && !(mode.goesLive && this.policy.isOutdated(match, take)))
         this.#replay(take, asked, match, incoming, response);
@@ -78,7 +79,7 @@ export class Pipeline {
     if (this.settings.pace && reply.frames.length)
       sendPaced(response, reply, 'replayed', this.settings.pace).catch(() => response.destroy());
     else sendReply(response, reply, 'replayed');
-    this.outcomes.finish(take, asked, 'replayed', reply.status);
+    this.outcomes.finish(take, asked, 'replayed', reply);
   }
 
   #goLive(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, outdated?: Match): void {
@@ -100,11 +101,16 @@ export class Pipeline {
     const done = call
       .run()
       .then(
-        ({ outcome, status, note }) => this.outcomes.finish(take, asked, outcome, status, note),
+        ({ outcome, status, reply, note }) => this.outcomes.finish(take, asked, outcome, reply ?? status, note),
         (error) => this.refuse(take, incoming, response, error),
       )
       .finally(() => void take.ongoing.delete(ongoing));
-    const ongoing: Ongoing = { windDown: () => call.windDown(), abort: () => call.abort(), done };
+    const ongoing: Ongoing = {
+      windDown: () => call.windDown(),
+      abort: () => call.abort(),
+      catchUp: () => (call.isDelivered ? done : undefined),
+      done,
+    };
     take.ongoing.add(ongoing);
   }
 

@@ -1,17 +1,31 @@
 import type { RequestListener } from 'node:http';
 import Fastify from 'fastify';
+import { pathEntryOf } from '../config/take-marker.js';
 import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import { schemaFault } from '../schema/validate.js';
-import type { Take } from '../take/take.js';
+import type { Take, TestName, TestResult } from '../take/take.js';
 import type { Report } from '../take/tally.js';
+import { trajectoryOf } from '../trajectory/turns.js';
 
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
   cassette: string;
   mode?: Mode;
+  test?: TestName;
 }
+
+export interface OpenedTake {
+  id: string;
+  url: string;
+  mode: Mode;
+  env: Record<string, string>;
+  pathEntry: string;
+}
+
+/** `summary` is the report in words. */
+export type TakeReport = Report & { summary: string };
 
 export interface Controls {
   open(request: TakeRequest): Take;
@@ -19,8 +33,11 @@ export interface Controls {
   close(take: Take): Promise<Report>;
   variables(base: string, take: Take): Record<string, string>;
   report(): Report;
+  summary(report: Report): string;
 }
 
+type ById = { Params: { id: string }; Querystring: { result?: string } };
+const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
 const STATUS: Record<string, number> = { not_found: 404, forbidden: 403 };
 const unused = (): never => {
   throw new Error('schemas are compiled at build time');
@@ -50,15 +67,27 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
     if (fault) throw new RepriseError('bad_request', `In the request to open a take, ${fault}.`);
     const take = controls.open(body as TakeRequest);
     const url = `http://${headers.host}/t/${take.id}`;
-    reply.status(201).send({ id: take.id, url, mode: take.options.mode, env: controls.variables(url, take) });
+    const env = { REPRISE_URL: url, ...controls.variables(url, take) };
+    reply
+      .status(201)
+      .send({ id: take.id, url, mode: take.options.mode, env, pathEntry: pathEntryOf(url) } satisfies OpenedTake);
   });
-  app.get<{ Params: { id: string } }>('/_reprise/takes/:id', async ({ params }) =>
-    controls.find(params.id).tally.report(),
-  );
-  app.delete<{ Params: { id: string } }>('/_reprise/takes/:id', ({ params }) =>
-    controls.close(controls.find(params.id)),
-  );
-  app.get('/_reprise/report', async () => controls.report());
+  const inWords = (report: Report): TakeReport => ({ ...report, summary: controls.summary(report) });
+  app.get<ById>('/_reprise/takes/:id', async ({ params }) => inWords(controls.find(params.id).tally.report()));
+  app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => {
+    const take = controls.find(params.id);
+    await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
+    return trajectoryOf(take.journal, (reply, request) => take.redactor.reply(reply, request));
+  });
+  app.delete<ById>('/_reprise/takes/:id', async ({ params, query }) => {
+    const take = controls.find(params.id);
+    const result = RESULTS.find((each) => each === query.result);
+    if (query.result !== undefined && !result)
+      throw new RepriseError('bad_request', `A test's result is one of ${RESULTS.join(', ')}.`);
+    take.result ??= result;
+    return inWords(await controls.close(take));
+  });
+  app.get('/_reprise/report', async () => inWords(controls.report()));
 
   await app.ready();
   return app.routing;

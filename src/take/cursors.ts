@@ -17,8 +17,6 @@ export type Allows = (entry: Entry) => boolean;
 
 /** Which recordings a take has used, and so which one answers a request next. */
 export class Cursors {
-  /** How often each recording has been used. */
-  readonly uses = new Map<string, number>();
   /** Equal slots compare the same whatever the time and the bindings, so a request that comes again needs no new look. */
   readonly #repeats = new WeakMap<Entry, Required<Match>>();
 
@@ -28,6 +26,8 @@ export class Cursors {
     private readonly rules: Rules,
     /** A bare `serve` cannot see where one test ends and the next begins. */
     private readonly isEndless: boolean,
+    /** How often each recording has been used. */
+    readonly uses = new Map<string, number>(),
   ) {}
 
   /** The next recording for a request. With `startsOver`, the first comes again after the last. Uses nothing up. */

@@ -36,6 +36,8 @@ const earlierTries = ({ retryOf }: Attempt): Attempt[] => (retryOf ? [retryOf, .
 
 /** Saves a take's live replies. One that is the same as before is held back until its trajectory changes. */
 export class Recorder {
+  /** True once a new or changed recording has been saved. */
+  hasWritten = false;
   readonly #holds = new Map<string, Hold>();
   readonly #unseen = new Map<string, Attempt>();
 
@@ -144,6 +146,7 @@ export class Recorder {
   #commit(change: Change): void {
     const { id } = change.put as Recording;
     this.take.studio.store.commit(change, id);
+    this.hasWritten = true;
     const entry = this.take.index.entriesOf(change.file).findLast(({ recording }) => recording.id === id);
     if (entry) this.take.cursors.use({ entry });
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { cassetteFolder } from '../cassette/name.js';
-import type { Folders } from '../core/exchange.js';
+import { messageOf } from '../core/error.js';
+import type { Exchange, Folders } from '../core/exchange.js';
 import { Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
@@ -9,11 +10,19 @@ import type { FileStore } from '../store/file-store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Miss } from './diagnosis.js';
 import { RenamedIds } from './held-replies.js';
+import { droppingReplaced } from './replaced.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
 
 /** How long closing waits for generations that are still being recorded. */
 const GRACE_MS = 15_000;
+
+/** Told of what happens in a run. With no `exchanged`, exchanges cost nothing. */
+export interface Watcher {
+  opened?(take: Take): void;
+  exchanged?(take: Take, exchange: Exchange): void;
+  closed?(take: Take, report: Report): void;
+}
 
 /** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
 export class Studio {
@@ -25,6 +34,10 @@ export class Studio {
   readonly #replayed = new Set<string>();
   readonly #indexes = new Map<string, CassetteIndex>();
   readonly #tally = new Tally();
+  readonly #watchers = new Set<Watcher>();
+  /** For each cassette, the one test that has opened it; null if several have. */
+  readonly #owners = new Map<string, string | null>();
+  isWatched = false;
   onMiss?: () => void;
 
   constructor(
@@ -35,6 +48,16 @@ export class Studio {
   ) {
     this.fingerprinter = new Fingerprinter(compileRules(rules));
     this.odd = oddFolders(folders);
+  }
+
+  /** Returns the way to stop watching. */
+  watch(watcher: Watcher): () => void {
+    const update = (): void => {
+      this.isWatched = [...this.#watchers].some(({ exchanged }) => exchanged);
+    };
+    this.#watchers.add(watcher);
+    update();
+    return () => void (this.#watchers.delete(watcher) && update());
   }
 
   /** The caller gives it back with `release`. */
@@ -56,18 +79,43 @@ export class Studio {
   open(options: TakeOptions): Take {
     const take = new Take(randomBytes(12).toString('hex'), options, this, this.index(options.cassette));
     this.takes.set(take.id, take);
+    const [owner, before] = [
+      take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id,
+      this.#owners.get(take.index.cassette),
+    ];
+    this.#owners.set(take.index.cassette, before === undefined || before === owner ? owner : null);
+    for (const watcher of this.#watchers) watcher.opened?.(take);
     return take;
   }
 
   /** Waits for the take's live calls, so that its report is whole. */
   async close(take: Take, graceMs = GRACE_MS): Promise<Report> {
     await take.settle(graceMs);
-    if (this.takes.delete(take.id)) {
-      this.#tally.add(take.tally);
-      for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
-      this.release(take.index);
+    if (!this.takes.has(take.id)) return take.tally.report();
+    this.#dropReplaced(take);
+    this.takes.delete(take.id);
+    this.#tally.add(take.tally);
+    for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
+    const report = take.tally.report();
+    for (const watcher of this.#watchers) watcher.closed?.(take, report);
+    for (const index of take.indexes) this.release(index);
+    return report;
+  }
+
+  #dropReplaced(take: Take): void {
+    if (!this.#owners.get(take.index.cassette) || take.index.users > 1) return;
+    try {
+      for (const change of droppingReplaced(take)) {
+        this.store.commit(change);
+        take.tally.dropped += change.drop?.length ?? 0;
+      }
+    } catch (error) {
+      take.tally.error(messageOf(error));
     }
-    return take.tally.report();
+  }
+
+  noteExchange(take: Take, exchange: Exchange): void {
+    for (const watcher of this.#watchers) watcher.exchanged?.(take, exchange);
   }
 
   noteMiss(miss: Miss): Cause {

@@ -1,4 +1,4 @@
-import type { Mode, Reply, World } from '../core/exchange.js';
+import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
 import { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -22,13 +22,29 @@ export interface TakeOptions {
   isEndless?: boolean;
   /** When it began, if that was before its first request. */
   start?: number;
+  test?: TestName;
+  /** Keeps its exchanges, for assertions. */
+  hasJournal?: boolean;
+  /** Requests that go to the shared cassette. */
+  shared?: readonly RegExp[];
 }
+
+export interface TestName {
+  file: string;
+  title: string;
+}
+
+export type TestResult = 'passed' | 'failed' | 'skipped';
+
+export const SHARED_CASSETTE = 'shared';
 
 /** A live call or a connection that is not over yet. It leaves `ongoing` before `done` settles. */
 export interface Ongoing {
   /** Goes on only if there is something to finish and save. */
   windDown(): void;
   abort(): void;
+  /** Ends the exchanges that the client has in full, though more might have followed. */
+  catchUp?(): Promise<void> | undefined;
   done: Promise<void>;
 }
 
@@ -40,11 +56,17 @@ export class Take {
   readonly cassette: string;
   readonly isEndless: boolean;
   readonly start: number;
-  readonly tally = new Tally();
+  readonly test?: TestName;
+  /** How its test ended, if the client has said. */
+  result?: TestResult;
+  readonly tally: Tally;
+  /** In the order in which they ended. Empty unless it `hasJournal`. */
+  readonly journal: Exchange[] = [];
   readonly bindings = new Bindings();
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
-  readonly ongoing = new Set<Ongoing>();
+  readonly ongoing: Set<Ongoing>;
+  #shared?: Take;
   readonly #servers = new Map<string, McpServer>();
   /** Knows the credentials that this take has seen. */
   redactor: Redactor;
@@ -55,12 +77,41 @@ export class Take {
     readonly options: TakeOptions,
     readonly studio: Studio,
     readonly index: CassetteIndex,
+    /** For the part of a take that is in the shared cassette: the take in which all of it counts. */
+    private readonly whole?: Take,
   ) {
+    this.test = options.test;
+    this.tally = whole?.tally ?? new Tally();
+    this.ongoing = whole?.ongoing ?? new Set();
     this.cassette = options.cassette;
     this.start = options.start ?? Date.now();
     this.isEndless = options.isEndless ?? false;
     this.redactor = studio.redactor;
-    this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless);
+    this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless, whole?.cursors.uses);
+  }
+
+  /** The cassettes that it has open. */
+  get indexes(): CassetteIndex[] {
+    return this.#shared ? [this.index, this.#shared.index] : [this.index];
+  }
+
+  get isWatched(): boolean {
+    return !!this.options.hasJournal || this.studio.isWatched;
+  }
+
+  /** This take, or its part in the shared cassette. */
+  takeFor({ method, route, rest }: { method: string; route: string; rest: string }): Take {
+    const { shared } = this.options;
+    if (!shared?.some((pattern) => pattern.test(`${method} /${route}${rest.split('?')[0]}`))) return this;
+    const options = { ...this.options, cassette: SHARED_CASSETTE, isEndless: true };
+    this.#shared ??= new Take(this.id, options, this.studio, this.studio.index(SHARED_CASSETTE), this);
+    return this.#shared;
+  }
+
+  note(exchange: Exchange): void {
+    const whole = this.whole ?? this;
+    if (this.options.hasJournal) whole.journal.push(exchange);
+    this.studio.noteExchange(whole, exchange);
   }
 
   modeOf(route: string, isMcp = false): Mode {

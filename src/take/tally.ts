@@ -18,6 +18,8 @@ export interface Report {
   counts: Record<Outcome, number>;
   /** How many recorded replies were the same as before, so that their files were left alone. */
   unchanged: number;
+  /** How many old recordings were removed, because passed tests had replaced them. */
+  dropped: number;
   /** What the replayed calls cost when they were recorded. */
   saved: { tokens: number; ms: number };
   liveTokens: number;
@@ -51,6 +53,7 @@ export class Tally {
   };
   readonly saved = { tokens: 0, ms: 0 };
   unchanged = 0;
+  dropped = 0;
   liveTokens = 0;
   readonly unrecorded = new Map<string, string>();
   readonly unused = new Set<string>();
@@ -90,6 +93,7 @@ export class Tally {
     this.saved.tokens += other.saved.tokens;
     this.saved.ms += other.saved.ms;
     this.unchanged += other.unchanged;
+    this.dropped += other.dropped;
     this.liveTokens += other.liveTokens;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
     for (const line of other.unused) if (this.unused.size < MOST_KEPT) this.unused.add(line);
@@ -109,6 +113,7 @@ export class Tally {
       ok: !this.counts.missed && !this.errors.size,
       counts: { ...this.counts },
       unchanged: this.unchanged,
+      dropped: this.dropped,
       saved: { ...this.saved },
       liveTokens: this.liveTokens,
       causes: this.causes,

@@ -121,6 +121,10 @@ export class Connection implements Ongoing {
     else this.abort();
   }
 
+  catchUp(): undefined {
+    this.#relay?.save();
+  }
+
   windDown(): void {
     this.abort();
   }

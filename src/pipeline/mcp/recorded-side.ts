@@ -169,7 +169,7 @@ export class RecordedSide {
     }
     call.acknowledge('replayed');
     this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
-    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply.status);
+    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply);
   }
 
   /** Returns false if the client's answer is not to a replayed request. */

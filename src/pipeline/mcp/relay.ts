@@ -96,6 +96,10 @@ export class Relay {
     call.acknowledge(part?.attempt ? 'recorded' : 'forwarded');
   }
 
+  save(): void {
+    this.#transcript.save();
+  }
+
   end(): void {
     if (!this.#queue?.push(() => this.#link.end())) this.#link.end();
   }

@@ -47,7 +47,7 @@ export class Transcript {
   ) {}
 
   add(part: Part, line: string, isApart: boolean): void {
-    if (!part.attempt || part.isDropped) return;
+    if (part.isDropped || (!part.attempt && part.isWhole)) return;
     const { reply, position } = part;
     if (isApart && !part.isWhole) position.apart = [...(position.apart ?? []), reply.frames.length];
     for (const [place, path] of this.folders ?? []) {
@@ -102,7 +102,7 @@ export class Transcript {
   }
 
   #count(part: Part, outcome: 'recorded' | 'forwarded' | 'failed', note?: string): void {
-    if (!part.isCounted) this.outcomes.finish(this.take, part.asked, outcome, part.reply.status, note);
+    if (!part.isCounted) this.outcomes.finish(this.take, part.asked, outcome, part.copy(), note);
     part.isCounted = true;
   }
 

@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { Agent, type IncomingMessage, request } from 'node:http';
+import { baseUrlOf } from '../config/sdk-variables.js';
+import { takeMarker } from '../config/take-marker.js';
+import { type ErrorCode, messageOf, RepriseError } from '../core/error.js';
+import type { Environment, Mode } from '../core/exchange.js';
+import { textAt, tryParse } from '../core/json.js';
+import type { OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
+import type { TestResult } from '../take/take.js';
+import type { Trajectory } from '../trajectory/turns.js';
+import { DUMMY_KEY } from '../upstream/routes.js';
+
+export { RepriseError } from '../core/error.js';
+export type { TakeReport, TakeRequest, TestResult, Trajectory };
+
+type Send = <T>(method: string, path: string, body?: unknown) => Promise<T>;
+
+/** A take on a running proxy. */
+export class RemoteTake {
+  readonly id: string;
+  /** The base of its routes. */
+  readonly url: string;
+  readonly mode: Mode;
+  /** The variables that send a process and its children here. Add them to your own. */
+  readonly env: Record<string, string>;
+  readonly #send: Send;
+
+  /** @internal */
+  constructor({ id, url, mode, env }: OpenedTake, send: Send, own: Environment) {
+    [this.id, this.url, this.mode] = [id, url, mode];
+    // A key that this process has set since the proxy started is not to be hidden by a dummy.
+    const given = Object.entries(env).filter(([name, value]) => value !== DUMMY_KEY || !own[name]);
+    this.env = { ...Object.fromEntries(given), ...takeMarker(url, own) };
+    this.#send = send;
+  }
+
+  /** The base URL for a route's SDK, as in `new OpenAI({ baseURL: take.baseUrl('openai') })`. */
+  baseUrl(route: string): string {
+    return baseUrlOf(this.url, route);
+  }
+
+  /** The URL for a client of the HTTP MCP server `name`. */
+  mcpUrl(name: string): string {
+    return `${this.url}/mcp/${name}`;
+  }
+
+  report(): Promise<TakeReport> {
+    return this.#send('GET', `takes/${this.id}`);
+  }
+
+  /** What has been sent and answered so far. */
+  trajectory(): Promise<Trajectory> {
+    return this.#send('GET', `takes/${this.id}/trajectory`);
+  }
+
+  /** `result` is how the test itself ended. Check `ok` in the report: this does not throw on a miss. */
+  close(result?: TestResult): Promise<TakeReport> {
+    return this.#send('DELETE', `takes/${this.id}${result ? `?result=${result}` : ''}`);
+  }
+}
+
+/** The control API of the proxy at `url`. It does not use `fetch`, which tests often replace. */
+export class ControlClient {
+  readonly #origin: string;
+  readonly #agent = new Agent({ keepAlive: true });
+
+  constructor(
+    url: string,
+    private readonly token?: string,
+  ) {
+    this.#origin = new URL(url).origin;
+  }
+
+  async open(options: TakeRequest): Promise<RemoteTake> {
+    return new RemoteTake(await this.#send('POST', 'takes', options), this.#send, process.env);
+  }
+
+  /** The report of all takes so far. */
+  report(): Promise<TakeReport> {
+    return this.#send('GET', 'report');
+  }
+
+  readonly #send: Send = async <T>(method: string, path: string, body?: unknown): Promise<T> => {
+    const headers = this.token ? { 'x-reprise-token': this.token } : {};
+    const outgoing = request(`${this.#origin}/_reprise/${path}`, { method, headers, agent: this.#agent });
+    let [text, status] = ['', 0];
+    try {
+      const [reply] = (await once(outgoing.end(JSON.stringify(body)), 'response')) as [IncomingMessage];
+      status = reply.statusCode ?? 0;
+      reply.setEncoding('utf8').on('data', (chunk: string) => {
+        text += chunk;
+      });
+      await once(reply, 'end');
+    } catch (error) {
+      throw new RepriseError(
+        'upstream_failed',
+        `Cannot reach Reprise at ${this.#origin}: ${messageOf(error)}. Is it still running?`,
+      );
+    }
+    const data = tryParse(text);
+    if (status < 300 && data) return data as T;
+    const message =
+      textAt(data, 'error', 'message') ?? `${this.#origin} answered with status ${status}. Is it Reprise?`;
+    throw new RepriseError((textAt(data, 'error', 'code') ?? 'internal') as ErrorCode, message);
+  };
+}
