@@ -53,6 +53,7 @@ class Essence {
   #walk(event: Event, value: Json, path: Path, isContent: boolean): void {
     const key = String(path.at(-1));
     if (!isContent && (STAMP_KEY.test(key) || (this.isGeneration && NOISE_KEY.test(key)))) return;
+    if (key === 'id' && path.length === 1 && at(event.data, 'jsonrpc') && !at(event.data, 'method')) return;
     if (typeof value !== 'object' || value === null) {
       this.#leaf(event, value, path, isContent);
       return;

@@ -19,6 +19,8 @@ export type Allows = (entry: Entry) => boolean;
 export class Cursors {
   /** Equal slots compare the same whatever the time and the bindings, so a request that comes again needs no new look. */
   readonly #repeats = new WeakMap<Entry, Required<Match>>();
+  /** How many recordings at the start of a list of repeats are used up, so that a long poll does not go over them. */
+  #spent = new WeakMap<readonly Entry[], number>();
 
   constructor(
     private readonly index: CassetteIndex,
@@ -49,6 +51,7 @@ export class Cursors {
   }
 
   giveBack(entry: Entry): void {
+    this.#spent = new WeakMap();
     if (this.usesOf(entry) > 1) this.uses.set(entry.key, this.usesOf(entry) - 1);
     else this.uses.delete(entry.key);
   }
@@ -83,11 +86,21 @@ export class Cursors {
     }
   }
 
+  #firstUnused(entries: readonly Entry[]): number {
+    if (entries.length < 2) return 0;
+    let index = this.#spent.get(entries) ?? 0;
+    while (index < entries.length && this.usesOf(entries[index] as Entry)) index++;
+    this.#spent.set(entries, index);
+    return index;
+  }
+
   /** Repeats go round in order: the next is the first of those used least. */
   #equal(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     let entry: Entry | undefined;
     let least = startsOver ? Number.POSITIVE_INFINITY : 1;
-    for (const each of this.index.exact(asked.print)) {
+    const equal = this.index.exact(asked.print);
+    for (let index = startsOver ? 0 : this.#firstUnused(equal); index < equal.length; index++) {
+      const each = equal[index] as Entry;
       const uses = this.usesOf(each);
       if (uses >= least || allows?.(each) === false) continue;
       entry = each;

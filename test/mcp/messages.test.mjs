@@ -115,14 +115,14 @@ test('auto says the handshake again and goes on live, but not after a replayed w
 test('recording the same again leaves the file alone, and a changed result replaces the old', async () => {
   const state = {};
   const box = await notesBox(state);
-  const record = async () => {
-    const client = await box.http('record');
+  const record = async (idOf) => {
+    const client = await box.http('record', { client: { idOf } });
     for (const name of ['poke', 'confirm', 'peek']) await client.call(name, { key: name, value: 'v', what: 'w' });
     await client.proxy.stop();
     return box.files();
   };
   const first = await record();
-  expect(await record()).toEqual(first);
+  expect(await record((number) => number + 100)).toEqual(first);
   state.peek = 'changed';
   const [before, after] = [first, await record()].map((files) => JSON.parse(Object.values(files)[0]).exchanges);
   expect(after.map(({ id, channel }) => [id, channel])).toEqual(before.map(({ id, channel }) => [id, channel]));
