@@ -13,6 +13,7 @@ export type ErrorCode =
   | 'listen_failed'
   | 'max_live'
   | 'not_found'
+  | 'run_damaged'
   | 'save_failed'
   | 'unknown_route'
   | 'upstream_failed';

@@ -3,4 +3,5 @@ import type { ValidateFunction } from 'ajv';
 
 export const cassette: ValidateFunction;
 export const config: ValidateFunction;
+export const run: ValidateFunction;
 export const take: ValidateFunction;

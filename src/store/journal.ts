@@ -19,7 +19,7 @@ interface Line {
   drop?: string[];
 }
 
-const HOST = shortHash(hostname(), 8);
+export const HOST = shortHash(hostname(), 8);
 /** A living process folds its journal well within this time. */
 const ABANDONED_AFTER_MS = 60_000;
 
@@ -50,7 +50,7 @@ export class Journal {
   }
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,0 +1,110 @@
+import path from 'node:path';
+import { RepriseError } from '../core/error.js';
+import { duration, oneLine, plural, printable } from '../core/text.js';
+import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
+
+/** GitHub takes 1 MB for a job's summary, and less for a comment. */
+const MOST_ROWS = 200;
+
+export const outcomesText = ({ counts }: Totals): string =>
+  Object.entries(counts)
+    .flatMap(([outcome, count]) => (count ? `${count} ${outcome}` : []))
+    .join(', ') || 'no requests';
+
+/** Why a test failed, as far as Reprise knows. */
+function faultsOf(run: RunRecord, { last }: Tries): string[] {
+  const causes = run.causes.filter(({ number }) => last.causes.includes(number));
+  return [...causes.map(({ text }) => text), ...last.errors];
+}
+
+/** Why a run did not pass, where none of its tests says so. */
+function ownFaults(run: RunRecord, tests: Tries[]): string[] {
+  const errors = run.errors.filter((error) => !tests.some(({ last }) => last.errors.includes(error)));
+  if (run.status === 'aborted' || run.status === 'running') return ['The run did not finish.', ...errors];
+  if (run.status === 'passed' || tests.some(({ verdict }) => verdict === 'failed')) return errors;
+  const exit = run.exitCode ? [`The command exited with ${run.exitCode}.`] : [];
+  return [...exit, ...run.causes.map(({ text }) => text), ...errors];
+}
+
+const xml = (text: string): string =>
+  printable(text)
+    .replace(/[\ufffe\uffff\p{Surrogate}]/gu, '\ufffd')
+    .replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function tag(name: string, attributes: Record<string, string | number>, inner = ''): string {
+  const pairs = Object.entries(attributes).map(([key, value]) => ` ${key}="${xml(oneLine(`${value}`))}"`);
+  return `<${name}${pairs.join('')}${inner ? `>${inner}</${name}>` : '/>'}`;
+}
+
+function junit(run: RunRecord): string {
+  const tests = [...testsOf(run).values()];
+  const seconds = (ms: number): string => (ms / 1000).toFixed(3);
+  const problem = (name: string, faults: string[]): string =>
+    tag(name, { message: faults[0]?.split('\n')[0] ?? 'The test failed.' }, xml(faults.join('\n\n')));
+  const cases = tests.map((tries) => {
+    const { last, verdict } = tries;
+    const ending = {
+      passed: '',
+      skipped: '<skipped/>',
+      failed: problem('failure', faultsOf(run, tries)),
+      unfinished: problem('error', ['The test gave no result.']),
+    }[verdict];
+    const names = { classname: last.test?.file ?? 'cassettes', name: last.test?.title ?? last.cassette };
+    const output = tag('system-out', {}, `${outcomesText(last)}; ${plural(tokensOf(last), 'token')}`);
+    return tag('testcase', { ...names, time: seconds(last.ms) }, ending + output);
+  });
+  const own = ownFaults(run, tests);
+  if (own.length) cases.push(tag('testcase', { classname: 'reprise', name: 'run', time: 0 }, problem('error', own)));
+  const count = (verdict: string): number => tests.filter((each) => each.verdict === verdict).length;
+  const totals = {
+    name: 'reprise',
+    tests: cases.length,
+    failures: count('failed'),
+    errors: count('unfinished') + (own.length ? 1 : 0),
+    time: seconds(run.ms),
+  };
+  const attributes = { ...totals, skipped: count('skipped'), timestamp: run.startedAt.slice(0, 19) };
+  const suite = tag('testsuite', attributes, `\n${cases.map((line) => `${line}\n`).join('')}`);
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${tag('testsuites', totals, `\n${suite}\n`)}\n`;
+}
+
+const plain = (text: string): string => printable(oneLine(text)).replace(/[\\`*_[\]<>|&~$@#:]/g, '\\$&');
+
+function fenced(text: string): string {
+  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), 3));
+  return `${fence}text\n${printable(text)}\n${fence}`;
+}
+
+function markdown(run: RunRecord): string {
+  const tests = [...testsOf(run).values()];
+  const sorted = tests.sort((one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'));
+  const rows = sorted.slice(0, MOST_ROWS).map(({ name, verdict, last, takes }) => {
+    const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
+    return `| ${[plain(name), result, outcomesText(last), tokensOf(last), duration(last.ms)].join(' | ')} |`;
+  });
+  const where = [run.branch, run.commit?.slice(0, 7)].filter(Boolean).join(' at ');
+  const faults = new Set([...run.causes.map(({ text }) => text), ...run.errors, ...ownFaults(run, tests)]);
+  const parts = [
+    `## ${run.status === 'passed' ? '✓' : '✗'} Reprise: ${run.status}`,
+    `${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${where && ` on ${plain(where)}`}. ` +
+      `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
+    ...[...faults].slice(0, MOST_ROWS).map(fenced),
+    run.unrecorded.length && `These went live and got no recording:\n\n${fenced(run.unrecorded.join('\n'))}`,
+    rows.length && ['| Test | Result | Exchanges | Tokens | Time |', '|---|---|---|--:|--:|', ...rows].join('\n'),
+    tests.length > MOST_ROWS && `… and ${tests.length - MOST_ROWS} more.`,
+  ];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
+
+const WRITERS: Record<string, (run: RunRecord) => string> = {
+  '.json': (run) => `${JSON.stringify(run, null, 2)}\n`,
+  '.xml': junit,
+  '.md': markdown,
+};
+
+/** What turns a run into the text of `file`, by its extension. */
+export function reportWriter(file: string): (run: RunRecord) => string {
+  const writer = WRITERS[path.extname(file).toLowerCase()];
+  if (writer) return writer;
+  throw new RepriseError('bad_usage', `The report ${file} must end in .json, .xml (JUnit) or .md (Markdown).`);
+}

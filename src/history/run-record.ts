@@ -1,0 +1,95 @@
+import type { Mode, Outcome } from '../core/exchange.js';
+
+export const RUN_FORMAT = 1;
+
+export interface Totals {
+  counts: Record<Outcome, number>;
+  /** `live` were spent; `saved` are what the replayed calls cost when they were recorded. */
+  tokens: { live: number; saved: number };
+  /** How long the replayed calls took when they were recorded. */
+  savedMs: number;
+  startedAt: string;
+  ms: number;
+  /** Requests that went live and have no recording. */
+  unrecorded: string[];
+  errors: string[];
+}
+
+export interface TakeRecord extends Totals {
+  cassette: string;
+  /** The cassette's folder inside the run's `dir`. */
+  folder: string;
+  mode: Mode;
+  test?: { file: string; title: string };
+  /** How the test itself ended, if its runner said. */
+  result?: 'passed' | 'failed' | 'skipped';
+  /** False if anything missed, was refused, or could not be saved. */
+  ok: boolean;
+  /** The numbers of the run's causes that it met. */
+  causes: number[];
+  /** The recordings that it replayed or recorded, as `FILE#ID` inside `folder`. */
+  used: string[];
+}
+
+export interface CauseRecord {
+  number: number;
+  count: number;
+  cassette: string;
+  target: string;
+  reason: string;
+  changes: { place: string; recorded?: string; present?: string }[];
+  /** Rules that would forgive the changes. */
+  rules?: object[];
+  /** The diagnosis, as the summary prints it. */
+  text: string;
+}
+
+/** One run, as `schemas/run.schema.json` describes it. */
+export interface RunRecord extends Totals {
+  format: typeof RUN_FORMAT;
+  /** Sorts by the time of the start. */
+  id: string;
+  kind: 'run' | 'attach' | 'serve';
+  status: 'running' | 'passed' | 'failed' | 'aborted';
+  command: string[];
+  /** Known only to `reprise run`. */
+  exitCode?: number;
+  commit?: string;
+  branch?: string;
+  mode: Mode;
+  /** The cassettes' folder, relative to the working folder, with `/`. */
+  dir: string;
+  /** The proxy's process, a hash of its machine's name, and the test runner that it was attached to. */
+  process: { pid: number; host: string; runner?: number };
+  causes: CauseRecord[];
+  /** In the order in which they closed. */
+  takes: TakeRecord[];
+}
+
+export type Verdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
+
+export function verdictOf({ ok, result, test }: TakeRecord): Verdict {
+  return ok ? (result ?? (test ? 'unfinished' : 'passed')) : 'failed';
+}
+
+/** What stays the same from run to run: a take's test, or else its cassette. */
+export const nameOf = ({ test, cassette }: TakeRecord): string => (test ? `${test.file} > ${test.title}` : cassette);
+
+/** A test's takes in one run. There are several if it was retried, and then the last one counts. */
+export interface Tries {
+  name: string;
+  takes: TakeRecord[];
+  last: TakeRecord;
+  verdict: Verdict;
+}
+
+export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, Tries> {
+  const tests = new Map<string, Tries>();
+  for (const last of takes) {
+    const name = nameOf(last);
+    tests.set(name, { name, takes: [...(tests.get(name)?.takes ?? []), last], last, verdict: verdictOf(last) });
+  }
+  return tests;
+}
+
+export const tokensOf = ({ tokens }: Totals): number => tokens.live + tokens.saved;

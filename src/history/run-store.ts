@@ -1,0 +1,126 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LowSync } from 'lowdb';
+import { DataFileSync } from 'lowdb/node';
+import { messageOf, RepriseError } from '../core/error.js';
+import { at } from '../core/json.js';
+import { oneLine } from '../core/text.js';
+import { schemaFault } from '../schema/validate.js';
+import { HOST, ifPresent, isRunning } from '../store/journal.js';
+import { shown } from '../store/trajectory-file.js';
+import { RUN_FORMAT, type RunRecord } from './run-record.js';
+import { makeStateFolder, stateFolder } from './state-folder.js';
+
+const MOST_KEPT = 100;
+/** A living run writes its document well within this time. */
+const ABANDONED_AFTER_MS = 60_000;
+const LONGEST_CLOSING_MS = 20_000;
+const NAME = /^(\d{8}-\d{9}-[0-9a-f]{6})\.json$/;
+
+export const newRunId = (start: number): string =>
+  `${new Date(start)
+    .toISOString()
+    .replace(/[-:.Z]/g, '')
+    .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
+
+/** The end of an id, which is enough to name a run. */
+export const shortId = ({ id }: RunRecord): string => id.slice(-6);
+
+/** The runs of a project. lowdb has no lock, so only a run's own process ever writes its document. */
+export class RunStore {
+  readonly #folder: string;
+  /** What is wrong with each document that `list` had to leave out. */
+  readonly faults = new Set<string>();
+
+  constructor(private readonly cwd: string) {
+    this.#folder = path.join(stateFolder(cwd), 'runs');
+  }
+
+  write(run: RunRecord): void {
+    makeStateFolder(this.cwd, 'runs');
+    new LowSync(this.#document(run.id), run).write();
+  }
+
+  /** Newest first. */
+  list(most = Number.POSITIVE_INFINITY): RunRecord[] {
+    const runs: RunRecord[] = [];
+    for (const id of this.#ids()) {
+      if (runs.length >= most) break;
+      try {
+        const run = this.#read(id);
+        if (run) runs.push(run);
+      } catch (error) {
+        this.faults.add(messageOf(error));
+      }
+    }
+    return runs;
+  }
+
+  /** `name` is an id or its end, `latest`, or `latest~N` for the Nth run before that. */
+  find(name: string): RunRecord {
+    const back = /^latest(?:~(\d+))?$/.exec(name);
+    const place = Number(back?.[1] ?? 0);
+    const ids = back ? [] : this.#ids().filter((id) => name.length >= 4 && id.endsWith(name));
+    if (ids.length > 1) throw new RepriseError('bad_usage', `"${name}" could be any of ${ids.join(', ')}.`);
+    const run = back ? this.list(place + 1)[place] : ids[0] && this.#read(ids[0]);
+    if (run) return run;
+    throw new RepriseError('not_found', `There is no run "${name}" in this folder. List them with: reprise runs list`);
+  }
+
+  /** A proxy that was attached to a test runner closes its run just after the runner has ended. This waits for that. */
+  async settle(): Promise<void> {
+    const isClosing = ({ status, process: { host, runner } }: RunRecord): boolean =>
+      status === 'running' && host === HOST && !!runner && !isRunning(runner);
+    const deadline = Date.now() + LONGEST_CLOSING_MS;
+    while (this.list(8).some(isClosing) && Date.now() < deadline) await sleep(50);
+  }
+
+  /** Deletes the oldest runs. One that is still going writes its document again. */
+  trim(keep: string): void {
+    const others = this.#ids().filter((id) => id !== keep);
+    for (const id of others.slice(MOST_KEPT - 1))
+      for (const name of [`${id}.json`, `.${id}.json.tmp`]) rmSync(path.join(this.#folder, name), { force: true });
+  }
+
+  #ids(): string[] {
+    const names = ifPresent(() => readdirSync(this.#folder), []);
+    return names
+      .flatMap((name) => NAME.exec(name)?.[1] ?? [])
+      .sort()
+      .reverse();
+  }
+
+  #file(id: string): string {
+    return path.join(this.#folder, `${id}.json`);
+  }
+
+  /** Not lowdb's preset, which writes nothing under `NODE_ENV=test`. */
+  #document(id: string): DataFileSync<RunRecord> {
+    const parse = (text: string): RunRecord => {
+      const document = JSON.parse(text.replace(/^\ufeff/, ''));
+      if (at(document, 'format') !== RUN_FORMAT) throw new Error(`it does not have "format": ${RUN_FORMAT}`);
+      const fault = schemaFault('run', document);
+      if (fault) throw new Error(fault);
+      return document;
+    };
+    return new DataFileSync(this.#file(id), { parse, stringify: JSON.stringify });
+  }
+
+  #read(id: string, mayHaveClosed = true): RunRecord | undefined {
+    let run: RunRecord | null;
+    try {
+      run = this.#document(id).read();
+    } catch (error) {
+      const why = oneLine(messageOf(error));
+      throw new RepriseError('run_damaged', `${shown(this.#file(id))} cannot be read: ${why}. It is safe to delete.`);
+    }
+    if (run?.status !== 'running') return run ?? undefined;
+    const isGone = run.process.host === HOST && !isRunning(run.process.pid);
+    const isSilent = ifPresent(() => statSync(this.#file(id)).mtimeMs < Date.now() - ABANDONED_AFTER_MS, true);
+    if (!isGone && !isSilent) return run;
+    // Its process may have ended in good order since the document was read.
+    return mayHaveClosed ? this.#read(id, false) : { ...run, status: 'aborted' };
+  }
+}
