@@ -12,6 +12,7 @@ const ROWS = [
   ['pipeline', 'config'],
   ['server', 'stdio'],
   ['app'],
+  ['hygiene'],
   ['cli', 'testing'],
 ];
 const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));

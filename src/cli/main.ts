@@ -115,6 +115,25 @@ withOptions(program.command('accept'), ['dir', 'config', 'rules'])
     exitWith((await import('./accept.js')).accept(configOf(command), numbers, options)),
   );
 
+withOptions(program.command('check'), ['dir', 'cassette', 'upstream', 'routes', 'config', 'maxAge', 'redact', 'rules'])
+  .summary('find damage, secrets and stale answers in cassettes, or flaky tests')
+  .description(
+    'Check cassette files for damage, secrets, and answers that were accepted or are older than --max-age (default: 180d). With --repeat, replay a suite N times and say why its runs differ. Nothing goes live.',
+  )
+  .usage('[options] [FILE...]\n       reprise check --repeat N [options] -- COMMAND [ARGUMENT...]')
+  .argument('[FILE...]', 'files, folders or cassettes (default: all)')
+  .option('--repeat <N>', 'replay the command N times; 5 is enough for every kind of finding')
+  .option('--strict', 'fail on warnings too')
+  .option('--json', 'print JSON')
+  .action(async (words, options, command) =>
+    exitWith((await import('./check.js')).check(configOf(command), words, options)),
+  );
+
+withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
+  .description('check Node, the config, the port, folders, keys, locks and git')
+  .option('--json', 'print JSON')
+  .action(async ({ json }, command) => exitWith((await import('./doctor.js')).doctor(() => configOf(command), !!json)));
+
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {
