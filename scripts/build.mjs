@@ -14,7 +14,12 @@ for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
 await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/app/index.ts', client: 'src/testing/client.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    index: 'src/app/index.ts',
+    client: 'src/testing/client.ts',
+    assert: 'src/testing/assertions.ts',
+  },
   outdir: 'dist',
   chunkNames: 'chunk-[hash]',
   bundle: true,

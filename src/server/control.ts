@@ -7,7 +7,7 @@ import { tryParse } from '../core/json.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Take, TestName, TestResult } from '../take/take.js';
 import type { Report } from '../take/tally.js';
-import { trajectoryOf } from '../trajectory/turns.js';
+import { trajectoryOf } from '../trajectory/trajectory.js';
 
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
@@ -77,7 +77,8 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => {
     const take = controls.find(params.id);
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
-    return trajectoryOf(take.journal, (reply, request) => take.redactor.reply(reply, request));
+    const { folders, fingerprinter } = take.studio;
+    return trajectoryOf(take.journal, take.redactor, { folders, rules: fingerprinter.rules });
   });
   app.delete<ById>('/_reprise/takes/:id', async ({ params, query }) => {
     const take = controls.find(params.id);

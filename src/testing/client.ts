@@ -7,7 +7,7 @@ import type { Environment, Mode } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
 import type { OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
 import type { TestResult } from '../take/take.js';
-import type { Trajectory } from '../trajectory/turns.js';
+import type { Trajectory } from '../trajectory/trajectory.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
 export { RepriseError } from '../core/error.js';

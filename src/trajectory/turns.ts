@@ -1,33 +1,42 @@
-import {
-  type Exchange,
-  MCP,
-  type Outcome,
-  type Recording,
-  type Reply,
-  type Request,
-  targetOf,
-} from '../core/exchange.js';
-import { at } from '../core/json.js';
-import type { Step } from '../core/step.js';
+import { MCP, type Outcome, type Reply, type Request, targetOf } from '../core/exchange.js';
+import { at, textAt } from '../core/json.js';
+import type { Step, Usage } from '../core/step.js';
+import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
+import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
+import { Threads } from './threads.js';
 
 /** An exchange in the same form for every dialect. */
 export interface Turn {
+  /** `model`: a model was asked for its next message. `count`: only for the size of a request. */
+  kind: 'model' | 'count' | 'mcp' | 'other';
+  route: string;
   target: string;
   model?: string;
+  /** Only in a take. */
+  outcome?: Outcome;
   status: number;
+  /** False for a miss or an HTTP error. */
+  isAnswered: boolean;
   ms: number;
-  tokens?: Recording['tokens'];
-  /** Only if they are not those of the turn before. */
+  tokens?: Usage;
+  /** For a model's turn: the number of its conversation, and the index of the turn that it goes on from. */
+  conversation?: number;
+  follows?: number;
+  /** Only if they are not those of the turn that it follows. */
   tools?: string[];
-  /** What the request adds to the turn before. */
+  /** What the request adds to the turn that it follows. */
   sent: Step[];
   answer: Step[];
 }
 
-const squeezed = (text: string): string => text.replace(/\s+/g, '');
+export interface Said {
+  request: Request;
+  reply: Reply;
+  outcome?: Outcome;
+}
 
 function rawRequest({ method, form, body }: Request): Step[] {
   const given =
@@ -41,63 +50,55 @@ function rawRequest({ method, form, body }: Request): Step[] {
   return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
 }
 
-export function turnsOf(recordings: readonly Pick<Recording, 'request' | 'reply'>[]): Turn[] {
-  let history: Step[] = [];
-  let knownTools = '';
-  return recordings.map((recording) => {
-    const { request, reply } = recording;
-    const { tokens } = viewOf(recording);
-    const steps = stepsOf(request);
-    const answer = answerOf(recording).steps;
-    // Clients drop reasoning and print arguments anew when they send a reply back.
-    let [known, next] = [0, 0];
-    for (; known < steps.length; known++, next++) {
-      const step = steps[known] as Step;
-      while (history[next]?.kind === 'reasoning' && step.kind !== 'reasoning') next++;
-      const old = history[next];
-      if (
-        old?.kind !== step.kind ||
-        (old.text !== step.text && squeezed(old.text || '{}') !== squeezed(step.text || '{}'))
-      )
-        break;
-    }
-    history = [...steps, ...answer];
+function kindOf(request: Request): Turn['kind'] {
+  if (request.method === MCP) return 'mcp';
+  if (!isGeneration(dialectOf(request))) return 'other';
+  return /(?:count_tokens|input_tokens|countTokens|count-tokens:rawPredict)$/.test(request.path) ? 'count' : 'model';
+}
+
+/** The names under which OpenAI keeps a history: the one that a request asks for, and those that its reply adds. */
+function storedNames({ request, reply }: Said): { asked?: string; made: (string | undefined)[] } {
+  if (dialectOf(request).name !== 'openai-responses') return { made: [] };
+  const conversation = textAt(request.body, 'conversation') ?? textAt(request.body, 'conversation', 'id');
+  const first = reply.frames.length ? [...eventsOf(reply)].find(({ data }) => data)?.data : undefined;
+  const id = textAt(first, 'response', 'id') ?? textAt(first, 'id');
+  return { asked: textAt(request.body, 'previous_response_id') ?? conversation, made: [id, conversation] };
+}
+
+export function turnsOf(exchanges: readonly Said[]): Turn[] {
+  const threads = new Threads();
+  const stored = new Map<string | undefined, number>();
+  const offered: string[] = [];
+  return exchanges.map((exchange, index) => {
+    const { request, reply, outcome } = exchange;
+    const kind = kindOf(request);
+    const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
+    const [steps, answer] = [stepsOf(request), answerOf(exchange).steps];
+    const { asked, made } = storedNames(exchange);
+    const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
+    for (const name of made) if (name && isAnswered) stored.set(name, index);
     const tools = toolsOf(request).map(
       (tool) => toolName(tool) ?? String(Object(tool).type ?? Object.keys(Object(tool))),
     );
-    const hasNewTools = tools.join() !== knownTools;
-    knownTools = tools.join();
-    const rawReply =
+    offered[index] = tools.join();
+    const rawReply = (): string =>
       reply.framing === 'base64' ? `[${reply.headers['content-type'] ?? 'binary'}]` : reply.frames.join('');
     return {
+      kind,
+      route: request.route,
       target: targetOf(request),
       model: modelOf(request),
+      outcome,
       status: reply.status,
+      isAnswered,
       ms: reply.times.at(-1) ?? 0,
-      tokens,
-      tools: hasNewTools ? tools : undefined,
-      sent: steps.length ? steps.slice(known) : rawRequest(request),
-      answer: answer.length || request.method === MCP ? answer : [{ kind: 'assistant', name: 'body', text: rawReply }],
+      tokens: kind === 'count' ? undefined : viewOf(exchange).tokens,
+      conversation: place?.conversation,
+      follows: place?.follows,
+      tools: offered[index] === (offered[place?.follows ?? -1] ?? '') ? undefined : tools,
+      // A count repeats the whole history, which the next turn has anyway.
+      sent: steps.length ? (place?.sent ?? steps.slice(-1)) : rawRequest(request),
+      answer: answer.length || kind === 'mcp' ? answer : [{ kind: 'assistant', name: 'body', text: rawReply() }],
     };
   });
-}
-
-/** What was sent and answered in a take. */
-export interface Trajectory {
-  turns: (Turn & { outcome: Outcome })[];
-}
-
-/** `redact` makes a reply safe to show. */
-export function trajectoryOf(
-  journal: readonly Exchange[],
-  redact: (reply: Reply, request: Request) => Reply,
-): Trajectory {
-  const exchanges = journal.toSorted((a, b) => a.startedAt - b.startedAt);
-  const turns = turnsOf(
-    exchanges.map(({ request, reply, status }) => ({
-      request,
-      reply: reply ? redact(reply, request) : { status, headers: {}, framing: 'whole', frames: [], times: [] },
-    })),
-  );
-  return { turns: turns.map((turn, index) => ({ ...turn, outcome: (exchanges[index] as Exchange).outcome })) };
 }

@@ -1,0 +1,77 @@
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { diffLines } from 'diff';
+import { messageOf } from '../core/error.js';
+import { isObject, tryParse } from '../core/json.js';
+import type { Trajectory } from '../trajectory/trajectory.js';
+import { checkKeys, listed, misuse, show, type Verdict } from './expected.js';
+import { callList } from './tool-checks.js';
+
+export interface AnswerOptions {
+  /** For a framework that gets its answer as a call of this tool. */
+  tool?: string;
+}
+
+/** An unknown keyword stays an error: `requird` would check nothing. */
+const AJV: Options = { allErrors: true, strictTypes: false, strictTuples: false };
+
+function compile(schema: object): ValidateFunction {
+  if (!isObject(schema) || typeof schema.parse === 'function')
+    misuse('Expected a JSON Schema. For a Zod schema, pass z.toJSONSchema(schema).');
+  const ajv = String(schema.$schema).includes('draft-07') ? new Ajv(AJV) : new Ajv2020(AJV);
+  formats.default(ajv);
+  try {
+    return ajv.compile({ ...schema, $async: false });
+  } catch (error) {
+    return misuse(`The schema cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+function faultLine({ instancePath, message, params }: ErrorObject): string {
+  const detail = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
+  return `${instancePath || 'the answer'} ${message}${detail === undefined ? '' : `: ${show(detail)}`}`;
+}
+
+export function answerMatches(trajectory: Trajectory, schema: object, options: AnswerOptions = {}): Verdict {
+  checkKeys(options, ['tool']);
+  const validate = compile(schema);
+  const claim = 'the final answer {not}to match the schema';
+  const text = options.tool ? null : trajectory.answer;
+  const call = trajectory.calls.findLast(({ name }) => name === options.tool);
+  if (!call && text === null) {
+    const why = options.tool ? `${options.tool} was not called` : 'The last turn did not end in an answer';
+    return { pass: false, claim, found: `${why}. ${callList(trajectory)}` };
+  }
+  const parsed = call ? call.arguments : tryParse(text as string);
+  const answer = parsed === undefined ? text : parsed;
+  const pass = validate(answer);
+  const heading = `The answer${parsed === undefined ? ', which is not JSON' : ''}: ${show(answer)}`;
+  return { pass, claim, found: listed(heading, (validate.errors ?? []).map(faultLine)) };
+}
+
+/** As it reads in an indented template literal, or in a file with a BOM or CRLF. */
+function dedented(text: string): string {
+  const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
+  const indent = lines.find((line) => line.trim())?.search(/\S/) ?? 0;
+  const cut = new RegExp(`^\\s{0,${indent}}`);
+  return `${lines
+    .map((line) => line.replace(cut, '').trimEnd())
+    .join('\n')
+    .trim()}\n`;
+}
+
+export function snapshotMatches({ snapshot }: Trajectory, expected: string): Verdict {
+  if (typeof expected !== 'string') misuse(`Expected the text of a snapshot, but got ${show(expected)}.`);
+  const changes = diffLines(dedented(expected), dedented(snapshot));
+  const lines = changes.flatMap(({ added, removed, value }) => {
+    const own = value.slice(0, -1).split('\n');
+    const near = added || removed || own.length < 8 ? own : [...own.slice(0, 3), '…', ...own.slice(-3)];
+    return near.map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`);
+  });
+  return {
+    pass: !changes.some(({ added, removed }) => added || removed),
+    claim: 'the trajectory {not}to match the snapshot (- snapshot, + this run)',
+    found: lines.join('\n'),
+  };
+}

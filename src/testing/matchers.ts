@@ -1,0 +1,33 @@
+import type { Trajectory } from '../trajectory/trajectory.js';
+import { answerMatches, snapshotMatches } from './answer-checks.js';
+import { withinBudget } from './budget-check.js';
+import { asTrajectory, messageOf, type Verdict } from './expected.js';
+import { followsHierarchy, handedOff } from './handoff-checks.js';
+import { toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
+
+function matcher<A extends unknown[]>(check: (trajectory: Trajectory, ...rest: A) => Verdict) {
+  return (received: unknown, ...rest: A): { pass: boolean; message(): string } => {
+    const verdict = check(asTrajectory(received), ...rest);
+    // A runner asks for the message of a check that passed only under `.not`.
+    return { pass: verdict.pass, message: () => messageOf(verdict, verdict.pass) };
+  };
+}
+
+/** For `expect.extend` in Vitest and Jest. */
+export const matchers = {
+  toHaveCalledTool: matcher(toolCalled),
+  toHaveCalledToolsInOrder: matcher(toolOrder),
+  toHaveSentToolResult: matcher(toolResultSent),
+  toHaveAnswerMatching: matcher(answerMatches),
+  toBeWithinBudget: matcher(withinBudget),
+  toHaveHandedOff: matcher(handedOff),
+  toFollowHierarchy: matcher(followsHierarchy),
+  toMatchTrajectory: matcher(snapshotMatches),
+};
+
+/** The matchers as `expect(trajectory)` has them. A runner's own `Matchers` interface extends this. */
+export type RepriseMatchers<R = void> = {
+  [Name in keyof typeof matchers]: (typeof matchers)[Name] extends (received: unknown, ...rest: infer A) => unknown
+    ? (...rest: A) => R
+    : never;
+};

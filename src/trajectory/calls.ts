@@ -1,0 +1,112 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Json, mapStrings, tryParse } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import type { Turn } from './turns.js';
+
+export interface McpCall {
+  server: string;
+  name: string;
+  arguments: Json;
+  /** What the server answered. */
+  result?: string;
+}
+
+/** A call that a model asked for, one that reached an MCP server, or one that did both. */
+export interface ToolCall {
+  name: string;
+  /** Parsed, unless they are not JSON. */
+  arguments: Json;
+  /** The index of the turn in which it was made. */
+  turn: number;
+  /** What the model was told, if anything, and in which turn. */
+  result?: string;
+  resultTurn?: number;
+  mcp?: McpCall;
+}
+
+interface Open {
+  id?: string;
+  call: ToolCall;
+}
+
+export function parseArguments(text: string): Json {
+  const value = tryParse(text.trim() || '{}');
+  return value === undefined ? text : value;
+}
+
+/** The strings in a value, and in any JSON that they hold. */
+export function stringsIn(value: Json): string[] {
+  const found: string[] = [];
+  mapStrings(value, (text) => {
+    const inner = /^\s*["[{]/.test(text) ? tryParse(text) : undefined;
+    found.push(text);
+    if (inner !== undefined) for (const each of stringsIn(inner)) found.push(each);
+    return text;
+  });
+  return found;
+}
+
+/** Gemini and Ollama give calls no ids, so there a result answers the first open call of its name. */
+function answered(open: Open[], result: Step, parent: number | undefined): Open | undefined {
+  const own = open.filter(({ call }) => call.turn === parent);
+  const hasId = ({ id }: Open): boolean => !!id && id === result.id;
+  const fits = ({ id, call }: Open): boolean => !(id && result.id) && (!result.name || result.name === call.name);
+  return own.find(hasId) ?? own.find(fits) ?? open.findLast(hasId);
+}
+
+/** Clients put the server's name before a tool's, as in `mcp__notes__read`. */
+function askedFor(open: Open[], { name, arguments: given }: McpCall): ToolCall | undefined {
+  const plain = (text: string): string => `_${text.replace(/[^A-Za-z0-9]/g, '_')}`;
+  const calls = open.map(({ call }) => call).filter((call) => !call.mcp && plain(call.name).endsWith(plain(name)));
+  return calls.find((call) => isDeepStrictEqual(call.arguments, given)) ?? calls[0];
+}
+
+/** Every tool call once, in the order in which they were made. */
+export function callsOf(turns: readonly Turn[]): ToolCall[] {
+  const calls: ToolCall[] = [];
+  const open: Open[] = [];
+  /** The agent's code made these by itself, so only their text can show that a model heard of them. */
+  const direct = new Set<ToolCall>();
+
+  function settle(step: Step, turn: number, parent: number | undefined): void {
+    const found = answered(open, step, parent);
+    if (!found) return;
+    Object.assign(found.call, { result: step.text, resultTurn: turn });
+    open.splice(open.indexOf(found), 1);
+  }
+
+  function addMcp({ route, target, sent: [asked], answer, isAnswered }: Turn, turn: number): void {
+    if (!asked?.name || !target.includes(' tools/call ')) return;
+    const result = isAnswered ? answer.findLast(({ kind }) => kind === 'result')?.text : undefined;
+    const mcp = { server: route, name: asked.name, arguments: parseArguments(asked.text), result };
+    const known = askedFor(open, mcp);
+    if (known) known.mcp = mcp;
+    else {
+      const call = { name: mcp.name, arguments: mcp.arguments, turn, mcp };
+      calls.push(call);
+      if (result) direct.add(call);
+    }
+  }
+
+  for (const [index, turn] of turns.entries()) {
+    if (turn.kind === 'mcp') addMcp(turn, index);
+    // A model has heard nothing of a request that missed or was refused.
+    if (turn.kind !== 'model' || !turn.isAnswered) continue;
+    for (const step of turn.sent) if (step.kind === 'result') settle(step, index, turn.follows);
+    const told = direct.size ? stringsIn(turn.sent.map(({ text }) => text)) : [];
+    for (const call of direct) {
+      if (!told.some((text) => text.includes(call.mcp?.result as string))) continue;
+      Object.assign(call, { result: call.mcp?.result, resultTurn: index });
+      direct.delete(call);
+    }
+    for (const step of turn.answer) {
+      // A tool that the provider runs has its result in the same reply.
+      if (step.kind === 'result') settle(step, index, index);
+      if (step.kind !== 'call') continue;
+      const call = { name: step.name ?? '', arguments: parseArguments(step.text), turn: index };
+      calls.push(call);
+      open.push({ id: step.id, call });
+    }
+  }
+  return calls;
+}

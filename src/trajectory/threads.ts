@@ -1,0 +1,113 @@
+import { isObject, type Json, mapChildren } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { parseArguments } from './calls.js';
+
+/** Where a request stands among those before it. */
+export interface Place {
+  conversation: number;
+  /** The index of the turn whose reply it goes on from. */
+  follows?: number;
+  /** The steps that are not in that turn. */
+  sent: Step[];
+}
+
+interface Known {
+  index: number;
+  conversation: number;
+  history: number[];
+  callIds: Set<string | undefined>;
+  isLast: boolean;
+}
+
+/** How many of the turns that were already gone on from are tried as well, for a retry or a fork. */
+const FORKS = 8;
+
+export function sortedKeys(value: Json): Json {
+  const mapped = mapChildren(value, sortedKeys);
+  return isObject(mapped) ? Object.fromEntries(Object.entries(mapped).sort(([a], [b]) => (a < b ? -1 : 1))) : mapped;
+}
+
+const isModels = (step: Step | undefined): boolean => step?.kind === 'assistant' || step?.kind === 'call';
+
+/** For each key, whether it is in `history`, which has each only so many times. */
+function foundIn(history: readonly number[], keys: readonly number[]): boolean[] {
+  const left = new Map<number, number>();
+  for (const key of history) left.set(key, (left.get(key) ?? 0) + 1);
+  return keys.map((key) => {
+    const count = left.get(key) ?? 0;
+    left.set(key, count - 1);
+    return count > 0;
+  });
+}
+
+/** Sorts requests into conversations, though these interleave, change their system prompt or trim their history. */
+export class Threads {
+  readonly #keys = new Map<string, number>();
+  readonly #callKeys = new Map<string, string>();
+  readonly #turns = new Map<number, Known>();
+  /** Turns by each step of their reply, and by the last step of their request. */
+  readonly #byStep = new Map<number, Known[]>();
+  #conversations = 0;
+
+  /** `stored` is the turn that the request names, if the provider keeps the history. */
+  add(index: number, steps: Step[], answer: Step[], stored?: number): Place {
+    const keys = steps.map((step) => this.#key(step));
+    const named = this.#turns.get(stored ?? -1);
+    const [parent, end] = named ? [named, steps.findIndex(({ kind }) => kind !== 'system')] : this.#parent(steps, keys);
+    const isOld = foundIn(parent?.history ?? [], keys);
+    const conversation = parent?.conversation ?? this.#conversations++;
+    if (answer.length) {
+      const answerKeys = answer.map((step) => this.#key(step));
+      const callIds = new Set(answer.flatMap(({ id }) => id ?? []));
+      const known = { index, conversation, history: [...keys, ...answerKeys], callIds, isLast: true };
+      this.#turns.set(index, known);
+      for (const key of new Set([...keys.slice(-1), ...answerKeys]))
+        this.#byStep.set(key, [...this.#worthTrying(key), known]);
+      if (parent) parent.isLast = false;
+    }
+    return {
+      conversation,
+      follows: parent?.index,
+      sent: steps.filter((_, at) => !isOld[at] || (end >= 0 && at >= end)),
+    };
+  }
+
+  #worthTrying(key: number | undefined): Known[] {
+    return (this.#byStep.get(key ?? -1) ?? []).filter(({ isLast }, at, all) => isLast || at >= all.length - FORKS);
+  }
+
+  /** The turn whose reply is the latest that the request quotes, and where the quote ends. */
+  #parent(steps: Step[], keys: number[]): [Known | undefined, number] {
+    const start = steps.findIndex(({ kind }) => kind !== 'system');
+    for (let at = steps.length - 1; at >= 0; at--) {
+      if (!isModels(steps[at])) continue;
+      // A client may have edited the reply, and then the step before it still tells.
+      const candidates = [keys[at], isModels(steps[at - 1]) ? undefined : keys[at - 1]].flatMap((key) =>
+        this.#worthTrying(key),
+      );
+      let [best, most]: [Known | undefined, number] = [undefined, 0];
+      for (const known of candidates) {
+        const shared = foundIn(known.history, keys).filter((isIn, i) => isIn && steps[i]?.kind !== 'system').length;
+        const hasId = known.callIds.has(steps[at]?.id);
+        // One "Yes" among a prompt's examples is no quote.
+        if (shared < 2 && !hasId && at > start && !known.history.includes(keys[at - 1] as number)) continue;
+        const score = shared + (hasId ? 0.5 : 0) + (known.isLast ? 0.25 : 0) + 0.1 / known.history.length;
+        if (score > most) [best, most] = [known, score];
+      }
+      if (best) return [best, at + 1];
+    }
+    return [undefined, 0];
+  }
+
+  /** Clients print arguments anew, trim text and make up call ids when they send a reply back. */
+  #key({ kind, name, id, text }: Step): number {
+    let plain = kind === 'assistant' || kind === 'reasoning' ? text.replace(/\s+/g, '') : text;
+    if (kind === 'call') {
+      plain = this.#callKeys.get(text) ?? JSON.stringify(sortedKeys(parseArguments(text)));
+      this.#callKeys.set(text, plain);
+    }
+    const key = `${kind}\0${kind === 'call' ? name : kind === 'result' ? id : ''}\0${plain}`;
+    if (!this.#keys.has(key)) this.#keys.set(key, this.#keys.size);
+    return this.#keys.get(key) as number;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Exchange, Reply } from '../core/exchange.js';
+import type { Usage } from '../core/step.js';
+import type { Redactor } from '../redact/redactor.js';
+import { callsOf, type ToolCall } from './calls.js';
+import { type Handoff, handoffsOf } from './handoffs.js';
+import { type Surroundings, snapshotOf } from './snapshot.js';
+import { type Turn, turnsOf } from './turns.js';
+
+/** What was sent and answered in a take. It is plain JSON. */
+export interface Trajectory {
+  /** Every request, in the order in which they came. */
+  turns: Turn[];
+  calls: ToolCall[];
+  handoffs: Handoff[];
+  /** The text of the model's last reply, unless that was an error or a call still to be run. */
+  answer: string | null;
+  /** The sum of what the replies report. */
+  tokens: Usage;
+  /** A text that is the same on every machine and in every replay. */
+  snapshot: string;
+}
+
+function finalAnswer(turns: Turn[]): string | null {
+  const last = turns.findLast(({ kind }) => kind === 'model');
+  if (!last?.isAnswered) return null;
+  // Text before a call only announces it.
+  const closing = last.answer.slice(last.answer.findLastIndex(({ kind }) => kind === 'call') + 1);
+  const texts = closing.filter(({ kind, name }) => kind === 'assistant' && !name).map(({ text }) => text);
+  return texts.join('') || null;
+}
+
+export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, surroundings: Surroundings): Trajectory {
+  const exchanges = journal
+    .toSorted((a, b) => a.startedAt - b.startedAt)
+    .map(({ request, reply, status, outcome }) => {
+      const none: Reply = { status, headers: {}, framing: 'whole', frames: [], times: [] };
+      return { request, outcome, reply: reply ? redactor.reply(reply, request) : none };
+    });
+  const turns = turnsOf(exchanges);
+  const calls = callsOf(turns);
+  const sum = (side: keyof Usage): number => turns.reduce((total, { tokens }) => total + (tokens?.[side] ?? 0), 0);
+  // What a rule ignores may differ in the next run.
+  const stripped = exchanges.map((exchange) => {
+    const body = surroundings.rules.strip(exchange.request.body);
+    return body === exchange.request.body ? exchange : { ...exchange, request: { ...exchange.request, body } };
+  });
+  const steady = stripped.some((each, index) => each !== exchanges[index]) ? turnsOf(stripped) : turns;
+  return {
+    turns,
+    calls,
+    handoffs: handoffsOf({ turns, calls }),
+    answer: finalAnswer(turns),
+    tokens: { input: sum('input'), output: sum('output') },
+    snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), surroundings),
+  };
+}
