@@ -13,20 +13,29 @@ writeFileSync('src/schema/validators.js', standalone(ajv, exported));
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
+const common = { outdir: 'dist', bundle: true, packages: 'external', platform: 'node', target: 'node20' };
+const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));
 await build({
+  ...common,
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/app/index.ts',
-    client: 'src/testing/client.ts',
     assert: 'src/testing/assertions.ts',
+    ...testing('client', 'vitest', 'node-test'),
   },
-  outdir: 'dist',
   chunkNames: 'chunk-[hash]',
-  bundle: true,
   splitting: true,
-  packages: 'external',
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
 });
 chmodSync('dist/cli.js', 0o755);
+
+// Jest loads CommonJS in every kind of project.
+await build({
+  ...common,
+  entryPoints: testing('jest', 'jest-file'),
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  define: { 'import.meta.url': 'ownUrl' },
+  banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
+});
+writeFileSync('dist/jest.d.cts', "export * from './types/testing/jest.js';\n");

@@ -3,7 +3,7 @@ import { RepriseError } from '../core/error.js';
 
 const WINDOWS_RESERVED = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/;
 const LONGEST_SEGMENT = 80;
-const MOST_SEGMENTS = 16;
+export const MOST_SEGMENTS = 16;
 
 function safeSegment(segment: string): string {
   const plain = segment.toLowerCase().normalize('NFC').replace(/\s+/g, '-');

@@ -1,0 +1,31 @@
+// This file alone runs in Jest's sandbox. The rest is loaded outside it, where no module is mocked, no timer is fake,
+// and `process.env` is the one that subprocesses inherit.
+import { runInThisContext } from 'node:vm';
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import type { ClientOptions, Reprise, TestOptions } from './fixture.js';
+
+export type { Reprise, TestOptions };
+
+const outer: NodeJS.Process = runInThisContext('process');
+const load = outer.getBuiltinModule('node:module').createRequire(__filename);
+const { JestFile } = load('./jest-file.cjs') as typeof import('./jest-file.js');
+
+const file = new JestFile(globalThis, () => expect.getState());
+beforeAll(() => file.prepare());
+afterEach(file.afterEach, file.closingMs);
+afterAll(() => file.closeEnded(), file.closingMs);
+
+/**
+ * Gives the running test its take, which is closed when the test ends. Call it in the test or in `beforeEach`. A second
+ * call gives the same one.
+ *
+ * @example
+ * test('applies a coupon', async () => {
+ *   const reprise = await useReprise();
+ *   const openai = new OpenAI();
+ * });
+ */
+export const useReprise = (options?: TestOptions): Promise<Reprise> => file.use(options);
+
+/** Options for a client that is made once, outside any test. Each request goes to the take of the running test. */
+export const followTest = (route: string): ClientOptions => file.fixtures.followTest(route);

@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { cassetteFolder, MOST_SEGMENTS } from '../cassette/name.js';
+
+/** The folder that `npm test` would run in, so that starting the runner in a subfolder finds the same cassettes. */
+export function projectOf(cwd: string): string {
+  for (let folder = cwd; ; folder = path.dirname(folder)) {
+    if (['reprise.config.json', 'package.json'].some((name) => existsSync(path.join(folder, name)))) return folder;
+    if (folder === path.dirname(folder)) return cwd;
+  }
+}
+
+/** A title is one folder, whatever it holds. The stand-in for "/" is the division slash. */
+const segmentOf = (title: string): string =>
+  /^\.{0,2}$/.test(title.trim()) ? `"${title}"` : title.replaceAll('/', '∕');
+
+/** Gives the titles of one file's tests, in the order they are declared, and numbers those that would share a folder. */
+export function titleKeeper(): (titles: string[]) => string[] {
+  const taken = new Set<string>();
+  return (titles) => {
+    for (let number = 1; ; number++) {
+      const own = number > 1 ? titles.with(-1, `${titles.at(-1)} #${number}`) : titles;
+      const folder = own.map((title) => cassetteFolder(segmentOf(title))).join('/');
+      if (taken.has(folder)) continue;
+      taken.add(folder);
+      return own;
+    }
+  };
+}
+
+/** `titles` are those of the test's suites, then its own. */
+export function namesOf(project: string, file: string, titles: string[]) {
+  const parts = path.relative(project, file).split(path.sep);
+  const segments = [...parts.with(-1, path.parse(file).name), ...titles].map(segmentOf);
+  const last = segments.splice(MOST_SEGMENTS - 1).join(' > ');
+  return {
+    cassette: (last ? [...segments, last] : segments).join('/'),
+    test: { file: parts.join('/'), title: titles.join(' > ') },
+  };
+}
