@@ -1,0 +1,115 @@
+import { rmdir } from 'node:fs/promises';
+import path from 'node:path';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { plural } from '../core/text.js';
+import { checkoutOf } from '../history/checkout.js';
+import { Evidence, filtersOf, seemsComplete } from '../history/evidence.js';
+import type { RunRecord } from '../history/run-record.js';
+import { RunStore, shortId } from '../history/run-store.js';
+import { areAllShards, suiteOf } from '../history/suite.js';
+import { TestSources } from '../history/test-sources.js';
+import { type Findings, findUnused, type Lot } from '../history/unused.js';
+import { FileStore } from '../store/file-store.js';
+import { shown } from '../store/trajectory-file.js';
+import { print, printJson, table, tell } from './output.js';
+import { runLine } from './runs.js';
+
+export interface PruneOptions {
+  delete?: boolean;
+  complete?: string[];
+  json?: boolean;
+}
+
+const countOf = (lots: Lot[]): string =>
+  plural(
+    lots.reduce((sum, { ids }) => sum + ids.length, 0),
+    'recording',
+  );
+
+/** The runs that the user calls complete, unless their records say otherwise. */
+function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
+  return named.map(({ id }) => {
+    const run = runs.find((each) => each.id === id);
+    const refuse = (why: string): never => {
+      throw new RepriseError('bad_usage', `Run ${id.slice(-6)} cannot stand for all tests: ${why}.`);
+    };
+    if (!run) return refuse('it used another cassette folder');
+    if (run.status !== 'passed') refuse(`its status is ${run.status}`);
+    if (!run.takes.some(({ used }) => used.length)) refuse('it used no recording');
+    if (run.branch !== branch) refuse('it was made on another branch');
+    const siblings = named.filter(({ command }) => suiteOf(command).name === suiteOf(run.command).name);
+    if (filtersOf(run).length && !areAllShards(siblings.map(filtersOf)))
+      refuse(`it was run with ${filtersOf(run).join(' ')}. Name a run without filters, or one of each shard`);
+    return run;
+  });
+}
+
+/** The latest run of each command that passed with no filter. */
+function candidatesIn(runs: RunRecord[]): RunRecord[] {
+  const latest = new Map<string, RunRecord>();
+  for (const run of runs.filter((each) => seemsComplete(each) && each.takes.some(({ used }) => used.length))) {
+    const { name } = suiteOf(run.command);
+    if (!latest.has(name)) latest.set(name, run);
+  }
+  return [...latest.values()];
+}
+
+function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRecord[], options: PruneOptions): string {
+  const indented = (text: string): string => text.replace(/^/gm, '  ');
+  const rows = unused.map(({ cassette, file, ids, of, why }) => [
+    shown(path.join(dir, cassette, file)),
+    ids.length === of ? 'whole file' : `${ids.length} of ${of}`,
+    why,
+  ]);
+  const parts = [rows.length ? `${options.delete ? 'Deleted' : 'Unused'}:\n${indented(table(rows))}` : 'Nothing to prune.'];
+  const candidates = candidatesIn(runs);
+  const basis = judges.size ? runs.filter((run) => judges.has(run)) : candidates;
+  if (basis.length) parts.push(`Judging by:\n${indented(basis.slice(0, 8).map(runLine).join('\n'))}`);
+  else parts.push('No run without filters has passed here. Run all tests, then prune.');
+  for (const why of new Set(unsure.map((lot) => lot.why))) {
+    const lots = unsure.filter((lot) => lot.why === why);
+    const names = [...new Set(lots.map(({ cassette }) => cassette))];
+    const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
+    parts.push(`Kept ${countOf(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
+  }
+  if (unsure.length && candidates.length && !options.complete) {
+    const ids = candidates.slice(0, 8).map(shortId).join(' ');
+    parts.push(`Reprise cannot know that a run left no test out. If you do, say which: reprise prune --complete ${ids}`);
+  }
+  if (rows.length)
+    parts.push(options.delete ? `Deleted ${countOf(unused)}.` : `Nothing has been changed. To delete ${countOf(unused)}, add --delete.`);
+  return parts.join('\n\n');
+}
+
+async function remove(dir: string, lots: Lot[]): Promise<void> {
+  const store = new FileStore(dir, true);
+  for (const { cassette, file, ids } of lots) store.commit({ cassette, file, drop: ids });
+  await store.flush();
+  // This removes only folders that are empty.
+  for (const { cassette } of lots)
+    for (let folder = cassette; folder !== '.'; folder = path.posix.dirname(folder))
+      await rmdir(path.join(dir, folder)).catch(() => {});
+}
+
+export async function prune({ cwd, dir, env }: Config, options: PruneOptions): Promise<number> {
+  const history = new RunStore(cwd);
+  const [{ branch }] = await Promise.all([checkoutOf(cwd, env), history.settle()]);
+  const runs = history.list().filter((run) => path.resolve(cwd, run.dir) === dir);
+  // What a run has used is not known if it cannot be read, or is not over.
+  const [fault] = history.faults;
+  if (fault) throw new RepriseError('run_damaged', `${fault} Do that and run all tests, then prune.`);
+  const running = runs.find(({ status }) => status === 'running');
+  if (running && options.delete)
+    throw new RepriseError('bad_usage', `Run ${shortId(running)} is still using these cassettes. Prune when it has ended.`);
+  const named = (options.complete ?? []).map((name) => history.find(name));
+  const files = runs.flatMap(({ takes }) => takes.flatMap(({ test }) => test?.file ?? []));
+  const evidence = new Evidence(runs, vouchedFor(named, runs, branch), new TestSources(cwd, files), branch);
+  const findings = findUnused(new FileStore(dir, false), evidence);
+  const { unused, unsure, damaged, judges } = findings;
+  if (options.delete && unused.length) await remove(dir, unused);
+  if (options.json) printJson({ unused, unsure, damaged, judgedBy: [...judges].map(({ id }) => id), deleted: !!options.delete });
+  else print(listing(findings, dir, runs, options));
+  for (const message of damaged) tell(`✗ ${message}`);
+  return damaged.length ? 1 : 0;
+}

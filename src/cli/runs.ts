@@ -1,0 +1,153 @@
+import { RepriseError } from '../core/error.js';
+import { clip, duration, oneLine, plural } from '../core/text.js';
+import { changesBetween, flappingIn } from '../history/comparisons.js';
+import { outcomesText, writeReport } from '../history/reports.js';
+import { type RunRecord, testsOf, tokensOf } from '../history/run-record.js';
+import { RunStore, shortId } from '../history/run-store.js';
+import { print, printJson, shellWords, table, tell } from './output.js';
+
+export interface RunsOptions {
+  json?: boolean;
+  last?: string;
+  report?: string[];
+}
+
+/** The same facts for a program and for a reader. */
+interface View {
+  data: unknown;
+  text: string;
+}
+
+const NO_RUNS = 'No runs in this folder yet. Make one with: reprise run -- COMMAND';
+const MOST_TESTS = 40;
+const BARS = '▁▂▃▄▅▆▇█';
+
+function whenOf({ startedAt }: RunRecord): string {
+  const start = new Date(startedAt);
+  return new Date(+start - start.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+const checkoutText = ({ branch, commit }: RunRecord): string => [branch, commit?.slice(0, 7)].filter(Boolean).join('@');
+const commandText = ({ command, kind }: RunRecord): string => clip(oneLine(shellWords(command) || kind), 60);
+
+export function runLine(run: RunRecord): string {
+  const tests = plural(testsOf(run).size, run.takes.some(({ test }) => test) ? 'test' : 'cassette');
+  return [shortId(run), run.status, whenOf(run), checkoutText(run), commandText(run), `(${tests})`]
+    .filter(Boolean)
+    .join('  ');
+}
+
+function figuresOf(run: RunRecord) {
+  const tests = [...testsOf(run).values()];
+  return {
+    tests: tests.length,
+    failed: tests.filter(({ verdict }) => verdict === 'failed').length,
+    missed: run.counts.missed,
+    live: run.counts.recorded + run.counts.forwarded,
+    tokens: tokensOf(run),
+    spent: run.tokens.live,
+    ms: run.ms,
+  };
+}
+
+function show(run: RunRecord): View {
+  const tests = [...testsOf(run).values()].sort(
+    (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
+  );
+  const rows = tests.slice(0, MOST_TESTS).map(({ name, verdict, last, takes }) => {
+    const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
+    return [clip(name, 100), result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
+  });
+  const exit = run.exitCode ? `, exit code ${run.exitCode}` : '';
+  const parts = [
+    `${runLine(run)}\n${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${exit}. ` +
+      `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
+    rows.length && table([['TEST', 'RESULT', 'EXCHANGES', 'TOKENS', 'TIME'], ...rows]),
+    tests.length > MOST_TESTS && `… and ${tests.length - MOST_TESTS} more. For all of them, add --json.`,
+    ...run.causes.slice(0, 10).map(({ text }) => text),
+    ...run.errors.slice(0, 10).map((error) => `✗ ${oneLine(error)}`),
+    ...run.unrecorded.slice(0, 10).map((line) => `! not recorded: ${oneLine(line)}`),
+  ];
+  return { data: run, text: parts.filter(Boolean).join('\n\n') };
+}
+
+function list(runs: RunRecord[]): View {
+  const rows = runs.map((run) => [
+    ...[shortId(run), run.status, whenOf(run), checkoutText(run), run.mode, outcomesText(run)],
+    ...[duration(run.ms), commandText(run)],
+  ]);
+  return {
+    data: runs.map(({ takes, causes, ...run }) => run),
+    text: table([['RUN', 'STATUS', 'STARTED', 'COMMIT', 'MODE', 'EXCHANGES', 'TIME', 'COMMAND'], ...rows]),
+  };
+}
+
+function diff(before: RunRecord, after: RunRecord): View {
+  const tests = changesBetween(before, after);
+  const [from, to] = [figuresOf(before), figuresOf(after)];
+  const totals = `${plural(from.tokens, 'token')} → ${to.tokens.toLocaleString('en-US')}, ${duration(from.ms)} → ${duration(to.ms)}`;
+  const rows = table(tests.map(({ test, changes }) => [clip(test, 100), changes.join(', ')]));
+  return {
+    data: { before: { id: before.id, status: before.status, ...from }, after: { id: after.id, status: after.status, ...to }, tests },
+    text: `- ${runLine(before)}\n+ ${runLine(after)}\n${totals}\n\n${rows || 'Every test came out the same.'}`,
+  };
+}
+
+function trend(runs: RunRecord[]): View {
+  const ended = runs.filter(({ status }) => status === 'passed' || status === 'failed').reverse();
+  const points = ended.map((run) => ({ id: run.id, startedAt: run.startedAt, status: run.status, ...figuresOf(run) }));
+  const rows = (['tests', 'failed', 'missed', 'live', 'tokens', 'spent', 'ms'] as const).map((key) => {
+    const values = points.map((point) => point[key]);
+    const most = Math.max(...values);
+    const spell = (value = 0): string => (key === 'ms' ? duration(value) : `${value}`);
+    const bars = values.map((value) => BARS[most && Math.round((value / most) * (BARS.length - 1))]).join('');
+    return [key === 'ms' ? 'time' : key, bars, spell(values[0]), spell(values.at(-1)), spell(most)];
+  });
+  const marks = ended.map(({ status }) => (status === 'passed' ? '✓' : '✗')).join('');
+  const head = ['', 'OLDEST → LATEST', 'FIRST', 'LAST', 'MOST'];
+  return { data: points, text: ended.length ? table([head, ['status', marks], ...rows]) : 'No run has finished yet.' };
+}
+
+function flaky(runs: RunRecord[]): View {
+  const tests = flappingIn(runs);
+  const rows = tests.map(({ test, flips, results, passedOnRetry }) => [
+    clip(test, 100),
+    `${flips}`,
+    results
+      .slice(-30)
+      .map((result) => (result === 'passed' ? '✓' : '✗'))
+      .join(''),
+    passedOnRetry ? 'passed on a retry' : '',
+  ]);
+  const text = table([['TEST', 'FLIPS', 'OLDEST → LATEST', ''], ...rows]);
+  return { data: tests, text: rows.length ? text : `No test flaps in the last ${plural(runs.length, 'run')}.` };
+}
+
+function countOf(text: string | undefined, otherwise: number): number {
+  if (text === undefined) return otherwise;
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new RepriseError('bad_usage', `--last must be a whole number from 1 up, not ${JSON.stringify(text)}.`);
+}
+
+/** Undefined if there are no runs to look at. */
+function viewOf(store: RunStore, action: string, names: string[], { last, report = [] }: RunsOptions): View | undefined {
+  if (action === 'show') {
+    const run = names[0] || report.length ? store.find(names[0] ?? 'latest') : store.list(1)[0];
+    for (const file of report) writeReport(file, run as RunRecord);
+    return run && show(run);
+  }
+  if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));
+  const runs = store.list(countOf(last, { list: 10, trend: 30 }[action] ?? Number.POSITIVE_INFINITY));
+  if (action === 'export') return { data: runs, text: JSON.stringify(runs, null, 2) };
+  return runs.length ? { list, trend, flaky }[action]?.(runs) : undefined;
+}
+
+export async function runs(action: string, names: string[], options: RunsOptions): Promise<number> {
+  const store = new RunStore(process.cwd());
+  await store.settle();
+  const view = viewOf(store, action, names, options);
+  if (options.json) printJson(view?.data ?? (action === 'show' ? null : []));
+  else print(view?.text ?? NO_RUNS);
+  for (const fault of store.faults) tell(`! ${fault}`);
+  return 0;
+}

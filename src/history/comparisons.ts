@@ -1,0 +1,62 @@
+import { type RunRecord, type Tries, testsOf, tokensOf, type Verdict, verdictOf } from './run-record.js';
+
+export interface TestChange {
+  test: string;
+  /** Each as in `passed → failed`. */
+  changes: string[];
+}
+
+function factsOf({ verdict, last, takes }: Tries): Record<string, string | number> {
+  return { result: verdict, tries: takes.length, ...last.counts, tokens: tokensOf(last) };
+}
+
+/** The tests that came out differently. Times are left out, as they always differ. */
+export function changesBetween(before: RunRecord, after: RunRecord): TestChange[] {
+  const [old, present] = [testsOf(before), testsOf(after)];
+  return [...new Set([...old.keys(), ...present.keys()])].sort().flatMap((test) => {
+    const [was, is] = [old.get(test), present.get(test)];
+    if (!was || !is) return { test, changes: [is ? `new, ${is.verdict}` : 'did not run'] };
+    const [from, to] = [factsOf(was), factsOf(is)];
+    const changes = Object.keys(from).flatMap((key) =>
+      from[key] === to[key] ? [] : `${key === 'result' ? '' : `${key} `}${from[key]} → ${to[key]}`,
+    );
+    const used = new Set(was.last.used);
+    if (!changes.length && is.last.used.some((key) => !used.has(key))) changes.push('other recordings');
+    return changes.length ? { test, changes } : [];
+  });
+}
+
+export interface Flapping {
+  test: string;
+  /** Oldest first, with each retry. */
+  results: Verdict[];
+  flips: number;
+  /** True if it failed and passed within one run. */
+  passedOnRetry: boolean;
+}
+
+/** A test that broke and was then mended has flipped twice. */
+const FEWEST_FLIPS = 3;
+
+/** `runs` are newest first. */
+export function flappingIn(runs: RunRecord[]): Flapping[] {
+  const tests = new Map<string, Flapping>();
+  for (const run of runs.toReversed()) {
+    for (const { name, takes, last, verdict } of testsOf(run).values()) {
+      // Without a test of its own, a take is as good as its command.
+      const isByCommand = !last.test && !last.result && !!run.exitCode;
+      if (isByCommand && run.status === 'aborted') continue;
+      const results = takes.map((take) => (isByCommand ? 'failed' : verdictOf(take)));
+      const test = tests.get(name) ?? { test: name, results: [], flips: 0, passedOnRetry: false };
+      test.passedOnRetry ||= !!last.test && verdict === 'passed' && results.includes('failed');
+      for (const result of results.filter((each) => each === 'passed' || each === 'failed')) {
+        if (test.results.length && test.results.at(-1) !== result) test.flips++;
+        test.results.push(result);
+      }
+      tests.set(name, test);
+    }
+  }
+  return [...tests.values()]
+    .filter(({ flips, passedOnRetry }) => flips >= FEWEST_FLIPS || passedOnRetry)
+    .sort((one, other) => other.flips - one.flips);
+}

@@ -1,0 +1,85 @@
+import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { MCP, type Recording } from '../core/exchange.js';
+import { isPoll, isRepeatable, isRequest } from '../dialects/mcp.js';
+import type { FileStore } from '../store/file-store.js';
+import type { TrajectoryFile } from '../store/trajectory-file.js';
+import { type Evidence, endOf, type Ruling } from './evidence.js';
+import type { RunRecord } from './run-record.js';
+
+/** Some recordings of one file. */
+export interface Lot {
+  cassette: string;
+  file: string;
+  ids: string[];
+  /** How many recordings the file has. */
+  of: number;
+  why: string;
+}
+
+export interface Findings {
+  unused: Lot[];
+  /** What may be unused, and is kept. */
+  unsure: Lot[];
+  damaged: string[];
+  judges: Set<RunRecord>;
+}
+
+/** File times come from a coarser clock than a run's. */
+const SLACK_MS = 5;
+
+/** What stays because replaying `kept` may take it. */
+function supporting(recordings: readonly Recording[], kept: Set<Recording>): void {
+  const byId = new Map(recordings.map((recording) => [recording.id, recording]));
+  // Whether a client sends a notification, a ping or one more poll is a matter of timing.
+  for (const recording of kept.size ? recordings : []) {
+    const { request, channel } = recording;
+    const isAside = !isRequest(request.body) || isRepeatable(request.body) || isPoll(request.body);
+    if (request.method === MCP && !channel?.answers && isAside) kept.add(recording);
+  }
+  for (const { id, channel, request } of kept) {
+    const named = [channel?.after, channel?.during, channel?.since, channel?.answers].flat();
+    for (const other of named.flatMap((each) => byId.get(each ?? '') ?? [])) kept.add(other);
+    for (const other of recordings) {
+      if (kept.has(other)) continue;
+      if (other.channel?.answers === id || (request.method === 'GET' && isDeepStrictEqual(other.request, request)))
+        kept.add(other);
+    }
+  }
+}
+
+/** A run says nothing about what was recorded, accepted or checked out after it. */
+function isNewer(source: TrajectoryFile, runs: RunRecord[]): boolean {
+  const changedAt = source.borrowed.length ? undefined : statSync(source.location, { throwIfNoEntry: false })?.mtimeMs;
+  return !changedAt || changedAt > Math.max(...runs.map(endOf)) + SLACK_MS;
+}
+
+export function findUnused(store: FileStore, evidence: Evidence): Findings {
+  const findings: Findings = { unused: [], unsure: [], damaged: [], judges: new Set() };
+  for (const cassette of store.cassettes()) {
+    const judge = evidence.judge(cassette);
+    for (const file of store.files(cassette)) {
+      const source = store.read(cassette, file);
+      const { recordings, damage } = source;
+      if (damage) findings.damaged.push(damage.message);
+      const rulings = recordings.map((recording): [Recording, Ruling] => {
+        const ruling = judge(`${file}#${recording.id}`);
+        const isLate = ruling !== 'used' && 'runs' in ruling && isNewer(source, ruling.runs);
+        return [recording, isLate ? { doubt: 'its file has changed since the run' } : ruling];
+      });
+      const kept = new Set(rulings.flatMap(([each, ruling]) => (ruling === 'used' || 'doubt' in ruling ? each : [])));
+      supporting(recordings, kept);
+      const lots = new Map<string, Lot>();
+      for (const [recording, ruling] of rulings) {
+        if (ruling === 'used' || ('runs' in ruling && kept.has(recording))) continue;
+        const why = 'why' in ruling ? ruling.why : ruling.doubt;
+        const lot = lots.get(why) ?? { cassette, file, ids: [], of: recordings.length, why };
+        if (lot.ids.push(recording.id) === 1) findings['why' in ruling ? 'unused' : 'unsure'].push(lot);
+        lots.set(why, lot);
+        if ('runs' in ruling) for (const run of ruling.runs) findings.judges.add(run);
+      }
+    }
+    store.release(cassette);
+  }
+  return findings;
+}
