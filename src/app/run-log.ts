@@ -1,0 +1,69 @@
+import type { Config } from '../config/resolve.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { Take } from '../take/take.js';
+import type { Report } from '../take/tally.js';
+import type { RepriseProxy } from './proxy.js';
+import type { Ending, RunSource, RunWriter } from './run-writer.js';
+
+/** What is kept of a take, so that the take itself can be freed. */
+export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
+  folder: string;
+  end: number;
+  used: string[];
+  report: Report;
+  redactor: Redactor;
+}
+
+/** The first answers are out by then. */
+const FIRST_WRITE_MS = 300;
+const WRITE_EVERY_MS = 10_000;
+/** Past this, a long-lived proxy forgets its oldest takes. */
+const MOST_TAKES = 50_000;
+
+function noteOf(take: Take, report: Report): TakeNote {
+  const { cassette, test, result, start, options, redactor } = take;
+  const used = [...take.cursors.uses.keys()];
+  return { cassette, test, result, start, options, redactor, folder: take.index.cassette, end: Date.now(), used, report };
+}
+
+/** Follows a proxy's takes for the run history. All work on the document is left to a writer that loads later. */
+export class RunLog {
+  readonly #start = Date.now();
+  readonly #closed: TakeNote[] = [];
+  #writer?: Promise<RunWriter>;
+  #timer: NodeJS.Timeout;
+
+  constructor(
+    private readonly proxy: RepriseProxy,
+    private readonly config: Config,
+    private readonly source: RunSource,
+  ) {
+    proxy.studio.watch({
+      closed: (take, report) => {
+        if (this.#closed.push(noteOf(take, report)) > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
+      },
+    });
+    this.#timer = setTimeout(() => this.#checkpoint(), FIRST_WRITE_MS).unref();
+  }
+
+  /** Call it once the proxy has stopped. Gives what kept each report from being written. */
+  async close(ending: Ending = {}): Promise<string[]> {
+    clearTimeout(this.#timer);
+    return (await this.#load()).close(this.#closed, ending);
+  }
+
+  #load(): Promise<RunWriter> {
+    this.#writer ??= import('./run-writer.js').then(({ RunWriter }) =>
+      RunWriter.open(this.proxy, this.config, this.source, this.#start),
+    );
+    return this.#writer;
+  }
+
+  /** What a killed run leaves behind. */
+  async #checkpoint(): Promise<void> {
+    this.#timer = setTimeout(() => this.#checkpoint(), WRITE_EVERY_MS).unref();
+    const writer = await this.#load().catch(() => undefined);
+    const open = [...this.proxy.studio.takes.values()].map((take) => noteOf(take, take.tally.report()));
+    writer?.checkpoint([...this.#closed, ...open]);
+  }
+}

@@ -1,0 +1,169 @@
+import path from 'node:path';
+import type { Config } from '../config/resolve.js';
+import { shortHash } from '../core/digest.js';
+import { messageOf, systemCode } from '../core/error.js';
+import { type Checkout, checkoutOf } from '../history/checkout.js';
+import { writeReport } from '../history/reports.js';
+import { type CauseRecord, RUN_FORMAT, type RunRecord, type TakeRecord, type Totals, testsOf } from '../history/run-record.js';
+import { newRunId, RunStore } from '../history/run-store.js';
+import { filtersIn, selectorsIn } from '../history/suite.js';
+import { isCredentialHeader } from '../redact/sources.js';
+import { HOST } from '../store/journal.js';
+import { causeText } from '../take/miss-text.js';
+import type { Cause, Report } from '../take/tally.js';
+import type { RepriseProxy } from './proxy.js';
+import type { TakeNote } from './run-log.js';
+
+export interface RunSource {
+  kind: RunRecord['kind'];
+  command?: string[];
+  /** The test runner's process. */
+  runner?: number;
+}
+
+export interface Ending {
+  exitCode?: number;
+  isInterrupted?: boolean;
+}
+
+/** A read-only checkout replays, and keeps no history. */
+const READ_ONLY = ['EROFS', 'EACCES', 'EPERM'];
+
+function totalsOf({ counts, saved, liveTokens, unrecorded, errors }: Report, start: number, end: number, redact: (text: string) => string): Totals {
+  return {
+    counts,
+    tokens: { live: liveTokens, saved: saved.tokens },
+    savedMs: saved.ms,
+    startedAt: new Date(start).toISOString(),
+    ms: end - start,
+    unrecorded: unrecorded.map(redact),
+    errors: errors.map(redact),
+  };
+}
+
+function takeRecordOf({ cassette, folder, options, test, result, report, start, end, used, redactor }: TakeNote): TakeRecord {
+  const redact = (text: string): string => redactor.text(text);
+  return {
+    cassette: redact(cassette),
+    folder,
+    mode: options.mode,
+    test: test && { file: redact(test.file), title: redact(test.title) },
+    result,
+    ok: report.ok,
+    ...totalsOf(report, start, end, redact),
+    causes: report.causes.map(({ number }) => number),
+    used,
+  };
+}
+
+function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRecord {
+  const { number, count, reason, rules } = cause;
+  const changes = cause.changes.map(({ place, recorded, present }) => ({ place, recorded, present }));
+  const text = redact(causeText(cause, 'run again with REPRISE_MODE=auto'));
+  return { number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
+}
+
+/** A secret on a command line may have no shape, and never be sent to the proxy. Its flag's name gives it away. */
+function withoutCredentials(command: string[]): string[] {
+  const mask = (text: string): string =>
+    text.replace(/(?<![\w-])(?:(--?[a-z][\w-]*)([= ])|([A-Z]\w*)=)("[^"]*"|'[^']*'|[^\s-]\S*)/g, (all, flag, sign, variable) =>
+      isCredentialHeader(flag ?? variable) ? `${flag ?? variable}${sign ?? '='}…` : all,
+    );
+  return command.map((word, index) => {
+    const before = command[index - 1] ?? '';
+    return /^--?[\w-]+$/.test(before) && isCredentialHeader(before) && !word.startsWith('-') ? '…' : mask(word);
+  });
+}
+
+function statusOf({ kind, takes }: RunRecord, ok: boolean, { exitCode, isInterrupted }: Ending): RunRecord['status'] {
+  // An attached proxy does not learn the runner's exit code, so the tests' own results stand in for it.
+  const verdicts = kind === 'run' ? [] : [...testsOf({ takes }).values()].map(({ verdict }) => verdict);
+  if (isInterrupted || verdicts.includes('unfinished')) return 'aborted';
+  return ok && !exitCode && !verdicts.includes('failed') ? 'passed' : 'failed';
+}
+
+/** Makes a run's record, and writes it to the history and the reports. */
+export class RunWriter {
+  readonly #id: string;
+  readonly #store: RunStore;
+  readonly #records = new WeakMap<TakeNote, TakeRecord>();
+  #isClosed = false;
+  #hasWarned = false;
+
+  static async open(proxy: RepriseProxy, config: Config, source: RunSource, start: number): Promise<RunWriter> {
+    return new RunWriter(proxy, config, source, start, await checkoutOf(config.cwd, config.env));
+  }
+
+  private constructor(
+    private readonly proxy: RepriseProxy,
+    private readonly config: Config,
+    private readonly source: RunSource,
+    private readonly start: number,
+    private readonly checkout: Checkout,
+  ) {
+    this.#id = newRunId(start);
+    this.#store = new RunStore(config.cwd);
+  }
+
+  checkpoint(notes: TakeNote[]): void {
+    if (!this.#isClosed) this.#keep(this.#record(notes));
+  }
+
+  /** Gives what kept each report from being written. */
+  close(notes: TakeNote[], ending: Ending): string[] {
+    this.#isClosed = true;
+    const run = this.#record(notes);
+    Object.assign(run, { status: statusOf(run, this.proxy.report().ok, ending), exitCode: ending.exitCode });
+    const faults = (this.config.report ?? []).flatMap((file) => {
+      try {
+        writeReport(path.resolve(this.config.cwd, file), run);
+        return [];
+      } catch (error) {
+        return messageOf(error);
+      }
+    });
+    this.#keep(run);
+    return faults;
+  }
+
+  #keep(run: RunRecord): void {
+    // An idle server is no run.
+    if (run.kind === 'serve' && !run.takes.length) return;
+    try {
+      this.#store.write(run);
+      if (this.#isClosed) this.#store.trim(run.id);
+    } catch (error) {
+      if (this.#hasWarned || READ_ONLY.includes(systemCode(error) ?? '')) return;
+      this.#hasWarned = true;
+      this.proxy.log?.warn({}, `This run cannot be kept for reprise runs: ${messageOf(error)}`);
+    }
+  }
+
+  #record(notes: TakeNote[]): RunRecord {
+    const { proxy, config, source } = this;
+    // The tests of a suite share their few keys, so a sample of takes knows them.
+    const redactors = [...new Set(notes.map(({ redactor }) => redactor))].slice(-20);
+    const redact = (text: string): string => redactors.reduce((rest, each) => each.text(rest), proxy.redact(text));
+    const report = proxy.report();
+    const [filters, selectors] = [filtersIn(config.env).map(redact), selectorsIn(config.env).map(redact)];
+    return {
+      format: RUN_FORMAT,
+      id: this.#id,
+      kind: source.kind,
+      status: 'running',
+      command: withoutCredentials(source.command ?? []).map(redact),
+      filters: filters.length ? filters : undefined,
+      selection: selectors.length ? shortHash(selectors.join('\n'), 8) : undefined,
+      ...this.checkout,
+      mode: config.mode,
+      dir: path.relative(config.cwd, config.dir).replaceAll(path.sep, '/') || '.',
+      process: { pid: process.pid, host: HOST, runner: source.runner },
+      ...totalsOf(report, this.start, Date.now(), redact),
+      causes: report.causes.map((cause) => causeRecordOf(cause, redact)),
+      takes: notes.map((note) => {
+        if (!this.#records.has(note)) this.#records.set(note, takeRecordOf(note));
+        return this.#records.get(note) as TakeRecord;
+      }),
+    };
+  }
+}
