@@ -12,7 +12,7 @@ export type { Cause, Report } from '../take/tally.js';
 export type { RepriseProxy } from './proxy.js';
 export { summaryText } from './summary.js';
 
-export interface StartOptions extends Options {
+export interface StartOptions extends Omit<Options, 'report'> {
   /** Where the config file, `.env` and a relative `dir` are looked for. Default: the working folder. */
   cwd?: string;
   /** The variables to read. Default: `process.env`. */

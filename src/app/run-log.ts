@@ -23,7 +23,18 @@ const MOST_TAKES = 50_000;
 function noteOf(take: Take, report: Report): TakeNote {
   const { cassette, test, result, start, options, redactor } = take;
   const used = [...take.cursors.uses.keys()];
-  return { cassette, test, result, start, options, redactor, folder: take.index.cassette, end: Date.now(), used, report };
+  return {
+    cassette,
+    test,
+    result,
+    start,
+    options,
+    redactor,
+    folder: take.index.cassette,
+    end: Date.now(),
+    used,
+    report,
+  };
 }
 
 /** Follows a proxy's takes for the run history. All work on the document is left to a writer that loads later. */

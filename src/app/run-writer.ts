@@ -1,10 +1,18 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
 import { messageOf, systemCode } from '../core/error.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { writeReport } from '../history/reports.js';
-import { type CauseRecord, RUN_FORMAT, type RunRecord, type TakeRecord, type Totals, testsOf } from '../history/run-record.js';
+import {
+  type CauseRecord,
+  RUN_FORMAT,
+  type RunRecord,
+  type TakeRecord,
+  type Totals,
+  testsOf,
+} from '../history/run-record.js';
 import { newRunId, RunStore } from '../history/run-store.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
 import { isCredentialHeader } from '../redact/sources.js';
@@ -29,7 +37,12 @@ export interface Ending {
 /** A read-only checkout replays, and keeps no history. */
 const READ_ONLY = ['EROFS', 'EACCES', 'EPERM'];
 
-function totalsOf({ counts, saved, liveTokens, unrecorded, errors }: Report, start: number, end: number, redact: (text: string) => string): Totals {
+function totalsOf(
+  { counts, saved, liveTokens, unrecorded, errors }: Report,
+  start: number,
+  end: number,
+  redact: (text: string) => string,
+): Totals {
   return {
     counts,
     tokens: { live: liveTokens, saved: saved.tokens },
@@ -41,13 +54,15 @@ function totalsOf({ counts, saved, liveTokens, unrecorded, errors }: Report, sta
   };
 }
 
-function takeRecordOf({ cassette, folder, options, test, result, report, start, end, used, redactor }: TakeNote): TakeRecord {
+function takeRecordOf(note: TakeNote, cwd: string): TakeRecord {
+  const { cassette, folder, options, test, result, report, start, end, used, redactor } = note;
   const redact = (text: string): string => redactor.text(text);
   return {
     cassette: redact(cassette),
     folder,
     mode: options.mode,
     test: test && { file: redact(test.file), title: redact(test.title) },
+    hasFile: test && existsSync(path.resolve(cwd, test.file)),
     result,
     ok: report.ok,
     ...totalsOf(report, start, end, redact),
@@ -66,8 +81,10 @@ function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRec
 /** A secret on a command line may have no shape, and never be sent to the proxy. Its flag's name gives it away. */
 function withoutCredentials(command: string[]): string[] {
   const mask = (text: string): string =>
-    text.replace(/(?<![\w-])(?:(--?[a-z][\w-]*)([= ])|([A-Z]\w*)=)("[^"]*"|'[^']*'|[^\s-]\S*)/g, (all, flag, sign, variable) =>
-      isCredentialHeader(flag ?? variable) ? `${flag ?? variable}${sign ?? '='}…` : all,
+    text.replace(
+      /(?<![\w-])(?:(--?[a-z][\w-]*)([= ])|([A-Z]\w*)=)("[^"]*"|'[^']*'|[^\s-]\S*)/g,
+      (all, flag, sign, variable) =>
+        isCredentialHeader(flag ?? variable) ? `${flag ?? variable}${sign ?? '='}…` : all,
     );
   return command.map((word, index) => {
     const before = command[index - 1] ?? '';
@@ -161,7 +178,7 @@ export class RunWriter {
       ...totalsOf(report, this.start, Date.now(), redact),
       causes: report.causes.map((cause) => causeRecordOf(cause, redact)),
       takes: notes.map((note) => {
-        if (!this.#records.has(note)) this.#records.set(note, takeRecordOf(note));
+        if (!this.#records.has(note)) this.#records.set(note, takeRecordOf(note, config.cwd));
         return this.#records.get(note) as TakeRecord;
       }),
     };

@@ -1,9 +1,11 @@
 import { fork } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
+import { RunLog } from '../app/run-log.js';
 import { enclosingProxy, isRunning, type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
+import { commandLineOf } from '../history/command-line.js';
 import { print, tell } from './output.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');
@@ -77,7 +79,12 @@ export async function serveRunner(configOf: () => Config, runner: string): Promi
     const file = runnerNoteFile(config.cwd, pid);
     const { RepriseProxy } = await import('../app/proxy.js');
     const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
-    stop = () => proxy.stop().finally(() => rmSync(file, { force: true }));
+    const log = new RunLog(proxy, config, { kind: 'attach', command: commandLineOf(pid), runner: pid });
+    stop = () =>
+      proxy
+        .stop()
+        .then(() => log.close({ isInterrupted: isRunning(pid) }))
+        .finally(() => rmSync(file, { force: true }));
     writeFileSync(file, JSON.stringify({ pid: process.pid, url: proxy.url } satisfies RunnerNote));
     say({ url: proxy.url, notices: config.notices });
     await endOf(pid);

@@ -61,7 +61,7 @@ withOptions(
 
 withOptions(
   program.command('mcp'),
-  ALL_OPTIONS.filter((key) => key !== 'routes'),
+  ALL_OPTIONS.filter((key) => key !== 'routes' && key !== 'report'),
 )
   .summary('stand in for a stdio MCP server')
   .description(
@@ -133,6 +133,33 @@ withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config']
   .description('check Node, the config, the port, folders, keys, locks and git')
   .option('--json', 'print JSON')
   .action(async ({ json }, command) => exitWith((await import('./doctor.js')).doctor(() => configOf(command), !!json)));
+
+const runs = program.command('runs').description('show and compare the last 100 runs in this folder');
+const runsCommand = (usage: string, description: string): Command =>
+  runs
+    .command(usage, { isDefault: usage.startsWith('show') })
+    .description(description)
+    .option('--json', 'print JSON')
+    .allowExcessArguments(false)
+    .action(async function () {
+      await exitWith((await import('./runs.js')).runs(this.name(), this.args, this.opts()));
+    });
+withOptions(runsCommand('show [RUN]', 'show a run: an id, latest (the default) or latest~N'), ['report']);
+runsCommand('list', 'list the last runs').option('-n, --last <N>', 'how many (default: 10)');
+runsCommand('diff [BEFORE] [AFTER]', 'show what differs between two runs (default: the last two)');
+runsCommand('trend', 'chart failures, tokens and time').option('-n, --last <N>', 'over how many runs (default: 30)');
+runsCommand('flaky', 'list the tests that flap').option('-n, --last <N>', 'in how many runs (default: all)');
+runsCommand('export', 'print the runs in full, as JSON').option('-n, --last <N>', 'how many (default: all)');
+
+withOptions(program.command('prune'), ['dir', 'config'])
+  .summary('list the recordings that no test needs, or delete them')
+  .description(
+    'List the recordings that the runs in this folder show to be unused. One that a test left out of those runs may need is kept.',
+  )
+  .option('--delete', 'delete them')
+  .option('--complete <RUN...>', 'these runs together left no test out, so whatever they did not use is unused')
+  .option('--json', 'print JSON')
+  .action(async (options, command) => exitWith((await import('./prune.js')).prune(configOf(command), options)));
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) {

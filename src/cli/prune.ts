@@ -4,7 +4,7 @@ import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { plural } from '../core/text.js';
 import { checkoutOf } from '../history/checkout.js';
-import { Evidence, filtersOf, seemsComplete } from '../history/evidence.js';
+import { commandOf, Evidence, endOf, filtersOf, seemsComplete } from '../history/evidence.js';
 import type { RunRecord } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { areAllShards, suiteOf } from '../history/suite.js';
@@ -49,7 +49,7 @@ function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): Run
 function candidatesIn(runs: RunRecord[]): RunRecord[] {
   const latest = new Map<string, RunRecord>();
   for (const run of runs.filter((each) => seemsComplete(each) && each.takes.some(({ used }) => used.length))) {
-    const { name } = suiteOf(run.command);
+    const name = commandOf(run);
     if (!latest.has(name)) latest.set(name, run);
   }
   return [...latest.values()];
@@ -62,9 +62,12 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
     ids.length === of ? 'whole file' : `${ids.length} of ${of}`,
     why,
   ]);
-  const parts = [rows.length ? `${options.delete ? 'Deleted' : 'Unused'}:\n${indented(table(rows))}` : 'Nothing to prune.'];
+  const parts = [
+    rows.length ? `${options.delete ? 'Deleted' : 'Unused'}:\n${indented(table(rows))}` : 'Nothing to prune.',
+  ];
   const candidates = candidatesIn(runs);
-  const basis = judges.size ? runs.filter((run) => judges.has(run)) : candidates;
+  const asks = unsure.length > 0 && candidates.length > 0 && !options.complete;
+  const basis = runs.filter((run) => judges.has(run) || ((asks || !judges.size) && candidates.includes(run)));
   if (basis.length) parts.push(`Judging by:\n${indented(basis.slice(0, 8).map(runLine).join('\n'))}`);
   else parts.push('No run without filters has passed here. Run all tests, then prune.');
   for (const why of new Set(unsure.map((lot) => lot.why))) {
@@ -73,12 +76,18 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
     const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
     parts.push(`Kept ${countOf(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
   }
-  if (unsure.length && candidates.length && !options.complete) {
+  if (asks) {
     const ids = candidates.slice(0, 8).map(shortId).join(' ');
-    parts.push(`Reprise cannot know that a run left no test out. If you do, say which: reprise prune --complete ${ids}`);
+    parts.push(
+      `Reprise cannot know that a run left no test out. If you do, say which: reprise prune --complete ${ids}`,
+    );
   }
   if (rows.length)
-    parts.push(options.delete ? `Deleted ${countOf(unused)}.` : `Nothing has been changed. To delete ${countOf(unused)}, add --delete.`);
+    parts.push(
+      options.delete
+        ? `Deleted ${countOf(unused)}.`
+        : `Nothing has been changed. To delete ${countOf(unused)}, add --delete.`,
+    );
   return parts.join('\n\n');
 }
 
@@ -95,20 +104,27 @@ async function remove(dir: string, lots: Lot[]): Promise<void> {
 export async function prune({ cwd, dir, env }: Config, options: PruneOptions): Promise<number> {
   const history = new RunStore(cwd);
   const [{ branch }] = await Promise.all([checkoutOf(cwd, env), history.settle()]);
-  const runs = history.list().filter((run) => path.resolve(cwd, run.dir) === dir);
+  const runs = history
+    .list()
+    .filter((run) => path.resolve(cwd, run.dir) === dir)
+    .sort((one, other) => endOf(other) - endOf(one));
   // What a run has used is not known if it cannot be read, or is not over.
   const [fault] = history.faults;
   if (fault) throw new RepriseError('run_damaged', `${fault} Do that and run all tests, then prune.`);
   const running = runs.find(({ status }) => status === 'running');
   if (running && options.delete)
-    throw new RepriseError('bad_usage', `Run ${shortId(running)} is still using these cassettes. Prune when it has ended.`);
+    throw new RepriseError(
+      'bad_usage',
+      `Run ${shortId(running)} is still using these cassettes. Prune when it has ended.`,
+    );
   const named = (options.complete ?? []).map((name) => history.find(name));
   const files = runs.flatMap(({ takes }) => takes.flatMap(({ test }) => test?.file ?? []));
   const evidence = new Evidence(runs, vouchedFor(named, runs, branch), new TestSources(cwd, files), branch);
   const findings = findUnused(new FileStore(dir, false), evidence);
   const { unused, unsure, damaged, judges } = findings;
   if (options.delete && unused.length) await remove(dir, unused);
-  if (options.json) printJson({ unused, unsure, damaged, judgedBy: [...judges].map(({ id }) => id), deleted: !!options.delete });
+  if (options.json)
+    printJson({ unused, unsure, damaged, judgedBy: [...judges].map(({ id }) => id), deleted: !!options.delete });
   else print(listing(findings, dir, runs, options));
   for (const message of damaged) tell(`✗ ${message}`);
   return damaged.length ? 1 : 0;

@@ -1,4 +1,6 @@
 import { createLog } from '../app/log.js';
+import type { RunLog } from '../app/run-log.js';
+import type { Ending } from '../app/run-writer.js';
 import { summaryText } from '../app/summary.js';
 import type { Config } from '../config/resolve.js';
 import type { Log } from '../core/log.js';
@@ -15,4 +17,11 @@ export function tellResult({ logFormat }: Config, level: keyof Log, { ok, counts
 export function tellSummary(config: Config, report: Report, recordAgain: string): void {
   if (config.logLevel === 'silent' && report.ok && !report.unrecorded.length) return;
   tellResult(config, report.ok ? 'info' : 'error', report, `\n${summaryText(report, recordAgain)}`);
+}
+
+/** Returns false if a report could not be written. */
+export async function closeRun(log: RunLog, ending?: Ending): Promise<boolean> {
+  const faults = await log.close(ending);
+  for (const fault of faults) tell(`reprise: ${fault} [save_failed]`);
+  return !faults.length;
 }

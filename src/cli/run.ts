@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import spawn from 'cross-spawn';
 import { RepriseProxy } from '../app/proxy.js';
+import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, systemCode } from '../core/error.js';
 import { clip } from '../core/text.js';
 import { shellWords, tell } from './output.js';
-import { tellResult, tellSummary } from './result.js';
+import { closeRun, tellResult, tellSummary } from './result.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 /** A command that ends by itself may have left a long generation behind. */
@@ -71,12 +72,14 @@ async function runCommand([program = '', ...words]: string[], proxy: RepriseProx
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
   const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+  const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await runCommand(command, proxy).catch((error) =>
     cannotStart(command[0] ?? '', error, proxy),
   );
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
+  const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
   if (report.ok && !Object.values(report.counts).some(Boolean)) tellResult(config, 'warn', report, NOTHING_CAME);
   else tellSummary(config, report, recordCommand(proxy, flags, command));
-  return code || (report.ok ? 0 : 1);
+  return code || (report.ok && hasReports ? 0 : 1);
 }

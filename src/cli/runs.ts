@@ -88,7 +88,11 @@ function diff(before: RunRecord, after: RunRecord): View {
   const totals = `${plural(from.tokens, 'token')} → ${to.tokens.toLocaleString('en-US')}, ${duration(from.ms)} → ${duration(to.ms)}`;
   const rows = table(tests.map(({ test, changes }) => [clip(test, 100), changes.join(', ')]));
   return {
-    data: { before: { id: before.id, status: before.status, ...from }, after: { id: after.id, status: after.status, ...to }, tests },
+    data: {
+      before: { id: before.id, status: before.status, ...from },
+      after: { id: after.id, status: after.status, ...to },
+      tests,
+    },
     text: `- ${runLine(before)}\n+ ${runLine(after)}\n${totals}\n\n${rows || 'Every test came out the same.'}`,
   };
 }
@@ -123,6 +127,8 @@ function flaky(runs: RunRecord[]): View {
   return { data: tests, text: rows.length ? text : `No test flaps in the last ${plural(runs.length, 'run')}.` };
 }
 
+const OVER_RUNS: Record<string, (runs: RunRecord[]) => View> = { list, trend, flaky };
+
 function countOf(text: string | undefined, otherwise: number): number {
   if (text === undefined) return otherwise;
   if (/^[1-9]\d*$/.test(text)) return Number(text);
@@ -130,7 +136,12 @@ function countOf(text: string | undefined, otherwise: number): number {
 }
 
 /** Undefined if there are no runs to look at. */
-function viewOf(store: RunStore, action: string, names: string[], { last, report = [] }: RunsOptions): View | undefined {
+function viewOf(
+  store: RunStore,
+  action: string,
+  names: string[],
+  { last, report = [] }: RunsOptions,
+): View | undefined {
   if (action === 'show') {
     const run = names[0] || report.length ? store.find(names[0] ?? 'latest') : store.list(1)[0];
     for (const file of report) writeReport(file, run as RunRecord);
@@ -139,7 +150,7 @@ function viewOf(store: RunStore, action: string, names: string[], { last, report
   if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));
   const runs = store.list(countOf(last, { list: 10, trend: 30 }[action] ?? Number.POSITIVE_INFINITY));
   if (action === 'export') return { data: runs, text: JSON.stringify(runs, null, 2) };
-  return runs.length ? { list, trend, flaky }[action]?.(runs) : undefined;
+  return runs.length ? OVER_RUNS[action]?.(runs) : undefined;
 }
 
 export async function runs(action: string, names: string[], options: RunsOptions): Promise<number> {

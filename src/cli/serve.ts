@@ -1,9 +1,10 @@
 import { RepriseProxy } from '../app/proxy.js';
+import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../store/trajectory-file.js';
 import { causeText } from '../take/miss-text.js';
-import { tellSummary } from './result.js';
+import { closeRun, tellSummary } from './result.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 
@@ -13,6 +14,7 @@ export async function serve(config: Config): Promise<number> {
     defaultPort: DEFAULT_PORT,
     onCause: (cause, log) => log?.warn({ cause: cause.number }, causeText(cause, RECORD_AGAIN)),
   });
+  const log = new RunLog(proxy, config, { kind: 'serve' });
   const stopped = new Promise<void>((resolve) => {
     let isStopping = false;
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -33,5 +35,5 @@ export async function serve(config: Config): Promise<number> {
   await stopped;
   const report = await proxy.stop();
   tellSummary(config, report, RECORD_AGAIN);
-  return report.ok ? 0 : 1;
+  return (await closeRun(log)) && report.ok ? 0 : 1;
 }

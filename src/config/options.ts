@@ -20,6 +20,7 @@ export interface Options {
   root?: string;
   logLevel?: LogLevel;
   logFormat?: 'text' | 'json';
+  report?: string[];
   maxLive?: number;
   maxAge?: string;
   refreshAccepted?: boolean;
@@ -86,6 +87,11 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   root: { value: 'FOLDER', help: "the project's folder (default: the git root and the working folder)" },
   logLevel: { value: 'LEVEL', help: 'silent, error, warn, info or debug (default: info)' },
   logFormat: { value: 'FORMAT', help: 'text or json (default: text)' },
+  report: {
+    value: 'FILE',
+    help: 'write the run to a .json, .xml (JUnit) or .md file; repeatable',
+    read: (text) => [text],
+  },
   maxLive: { value: 'N', help: 'how many calls may go live', read: number },
   maxAge: { value: 'AGE', help: 'in auto, record again what is older, as in 30d or 12h' },
   refreshAccepted: { help: 'in auto, record again what was only accepted', read: flag },

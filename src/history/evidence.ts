@@ -16,24 +16,38 @@ export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'u
 export const startOf = (run: RunRecord): number => Date.parse(run.startedAt);
 export const endOf = (run: RunRecord): number => startOf(run) + run.ms;
 export const filtersOf = (run: RunRecord): string[] => [...suiteOf(run.command).filters, ...(run.filters ?? [])];
+export const commandOf = (run: RunRecord): string => `${suiteOf(run.command).name} ${run.selection}`;
 export const seemsComplete = (run: RunRecord): boolean =>
   run.status === 'passed' && run.kind !== 'serve' && !filtersOf(run).length;
 
 const fileOf = (key: string): string => key.slice(0, key.lastIndexOf('#'));
+const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/'));
 const without = <T>(some: Iterable<T>, others: Set<T>): T[] => [...some].filter((each) => !others.has(each));
 
 /** True if every test passed, and got all its answers from the cassette or put them there. */
 function isSound({ takes, used }: Visit): boolean {
   const bypasses = ({ counts, unrecorded }: TakeRecord): boolean =>
     !!(counts.forwarded || counts.failed || counts.faked || counts.faulted || unrecorded.length);
-  return used.size > 0 && [...testsOf({ takes }).values()].every(({ verdict, last }) => verdict === 'passed' && !bypasses(last));
+  return (
+    used.size > 0 &&
+    [...testsOf({ takes }).values()].every(({ verdict, last }) => verdict === 'passed' && !bypasses(last))
+  );
 }
 
 /** An edit swaps recordings for others. A filter that the command line does not show only loses some. */
 function replaces(later: Visit, earlier: Visit, key: string): boolean {
-  const [now, before] = [later, earlier].map(({ used }) => new Set([...used].map(fileOf))) as [Set<string>, Set<string>];
+  const [now, before] = [later, earlier].map(({ used }) => new Set([...used].map(fileOf))) as [
+    Set<string>,
+    Set<string>,
+  ];
   if (now.has(fileOf(key))) return without(later.used, earlier.used).some((each) => fileOf(each) === fileOf(key));
   return now.size >= before.size;
+}
+
+/** True if each named test that used the recording has passed in the later run. */
+function hasItsTests({ run }: Visit, earlier: Visit, key: string): boolean {
+  const users = earlier.takes.filter(({ test, used }) => test && used.includes(key));
+  return users.every((user) => run.takes.some((take) => nameOf(take) === nameOf(user) && take.result === 'passed'));
 }
 
 /** What the kept runs say about each recording. */
@@ -41,7 +55,7 @@ export class Evidence {
   readonly #visits = new Map<string, Visit[]>();
   readonly #suites = new Map<RunRecord, { name: string; filters: string }>();
 
-  /** `runs` are newest first. `complete` are those that the user says ran every test. */
+  /** `runs` are in the order of their ends, latest first. `complete` are those that the user says ran every test. */
   constructor(
     private readonly runs: RunRecord[],
     private readonly complete: RunRecord[],
@@ -49,22 +63,24 @@ export class Evidence {
     private readonly branch?: string,
   ) {
     for (const run of runs) {
-      this.#suites.set(run, { name: suiteOf(run.command).name, filters: filtersOf(run).join(' ') });
+      this.#suites.set(run, { name: commandOf(run), filters: filtersOf(run).join(' ') });
       for (const take of run.takes) {
-        const visits = this.#visits.get(take.folder) ?? [];
-        if (visits.at(-1)?.run !== run) visits.push({ run, takes: [], used: new Set() });
-        const visit = visits.at(-1) as Visit;
-        visit.takes.push(take);
-        for (const key of take.used) visit.used.add(key);
-        this.#visits.set(take.folder, visits);
+        for (const folder of new Set([take.folder, ...take.used.map(folderOf)])) {
+          const visits = this.#visits.get(folder) ?? [];
+          if (visits.at(-1)?.run !== run) visits.push({ run, takes: [], used: new Set() });
+          const visit = visits.at(-1) as Visit;
+          visit.takes.push(take);
+          for (const key of take.used) if (folderOf(key) === folder) visit.used.add(key);
+          this.#visits.set(folder, visits);
+        }
       }
     }
   }
 
-  /** Gives the ruling on each recording of a cassette, by its `FILE#ID`. */
+  /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. */
   judge(folder: string): (key: string) => Ruling {
     const visits = this.#visits.get(folder) ?? [];
-    const owner = this.#ownerOf(visits);
+    const owner = this.#ownerOf(folder, visits);
     const forAll = owner && this.#goneTest(owner, visits[0] as Visit);
     const rule = (key: string): Ruling => forAll ?? (owner ? this.#byOwner(visits, key) : this.#byUsers(visits, key));
     if (!this.complete.length) return rule;
@@ -74,23 +90,25 @@ export class Evidence {
     };
   }
 
-  /** Another branch has other tests. */
-  #isHere(run: RunRecord): boolean {
-    return run.branch === this.branch;
+  /** Another branch has other tests, and the code may have changed many times in the life of a `serve`. */
+  #mayJudge(run: RunRecord): boolean {
+    return run.branch === this.branch && run.kind !== 'serve';
   }
 
   /** The one test that has used the cassette, if it is named after that. Any test may share one of another name. */
-  #ownerOf(visits: Visit[]): TakeRecord | undefined {
+  #ownerOf(folder: string, visits: Visit[]): TakeRecord | undefined {
     const takes = visits.flatMap((visit) => visit.takes);
     const [first] = takes;
-    if (!first?.test || takes.some((take) => nameOf(take) !== nameOf(first))) return undefined;
+    if (!first?.test || takes.some((take) => take.folder !== folder || nameOf(take) !== nameOf(first)))
+      return undefined;
     const [name, title] = [slug(first.cassette), slug(first.test.title)];
     return name !== title && name.includes(`-${title}`) ? first : undefined;
   }
 
   #goneTest(owner: TakeRecord, latest: Visit): Ruling | undefined {
     const { file, title } = owner.test as NonNullable<TakeRecord['test']>;
-    const later = this.runs.filter((run) => run.id > latest.run.id && this.#isHere(run) && seemsComplete(run));
+    if (!owner.hasFile) return undefined;
+    const later = this.runs.filter((run) => run.id > latest.run.id && this.#mayJudge(run) && seemsComplete(run));
     if (later[0] && this.sources.isGone(file)) return { why: `${file} is gone`, runs: [later[0]] };
     const changedAt = this.sources.changedAt(file) ?? 0;
     if (changedAt < endOf(latest.run) || this.sources.mayHold(file, title)) return undefined;
@@ -104,9 +122,9 @@ export class Evidence {
   #byOwner(visits: Visit[], key: string): Ruling {
     for (const visit of visits) {
       if (visit.used.has(key)) return 'used';
-      if (this.#isHere(visit.run) && isSound(visit)) return { why: 'its test passed without it', runs: [visit.run] };
+      if (this.#mayJudge(visit.run) && isSound(visit)) return { why: 'its test passed without it', runs: [visit.run] };
     }
-    return { doubt: 'its test has not passed on this branch' };
+    return { doubt: 'its test has not passed from the cassette in a run on this branch' };
   }
 
   /** Any test may need a recording of a shared cassette, so each run that used it must have been overtaken. */
@@ -115,11 +133,11 @@ export class Evidence {
     for (const [place, user] of visits.entries()) {
       if (!user.used.has(key)) continue;
       const later = visits.slice(0, place).filter((visit) => !visit.used.has(key) && this.#covers(visit, user));
-      const successor = later.find((visit) => replaces(visit, user, key));
+      const successor = later.find((visit) => replaces(visit, user, key) && hasItsTests(visit, user, key));
       if (!later.length) return 'used';
       if (!successor) return { doubt: 'a later run used less, so its test may be deleted or only left out' };
       const skipper = this.sources.skipping.find((file) => (this.sources.changedAt(file) ?? 0) < endOf(successor.run));
-      if (skipper && !this.#hasSameTests(successor, user))
+      if (skipper && user.takes.some(({ test }) => !test))
         return { doubt: `its cassette is shared, and ${skipper} can leave tests out` };
       runs.add(successor.run);
     }
@@ -132,12 +150,7 @@ export class Evidence {
     const { run } = later;
     const [now, before] = [this.#suites.get(run), this.#suites.get(earlier.run)];
     const isWider = now?.name === before?.name && (!now?.filters || now.filters === before?.filters);
-    return isWider && run.status === 'passed' && run.kind !== 'serve' && this.#isHere(run) && isSound(later);
-  }
-
-  #hasSameTests(later: Visit, earlier: Visit): boolean {
-    const names = new Set(later.takes.map(nameOf));
-    return earlier.takes.every((take) => take.test && names.has(nameOf(take)));
+    return isWider && run.status === 'passed' && this.#mayJudge(run) && isSound(later);
   }
 
   #byWord(folder: string, visits: Visit[], key: string): Ruling {

@@ -1,6 +1,8 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { RepriseError } from '../core/error.js';
+import { messageOf, RepriseError } from '../core/error.js';
 import { duration, oneLine, plural, printable } from '../core/text.js';
+import { shown } from '../store/trajectory-file.js';
 import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */
@@ -102,9 +104,15 @@ const WRITERS: Record<string, (run: RunRecord) => string> = {
   '.md': markdown,
 };
 
-/** What turns a run into the text of `file`, by its extension. */
-export function reportWriter(file: string): (run: RunRecord) => string {
+/** The file's extension chooses the format. */
+export function writeReport(file: string, run: RunRecord): void {
   const writer = WRITERS[path.extname(file).toLowerCase()];
-  if (writer) return writer;
-  throw new RepriseError('bad_usage', `The report ${file} must end in .json, .xml (JUnit) or .md (Markdown).`);
+  if (!writer)
+    throw new RepriseError('bad_usage', `The report ${file} must end in .json, .xml (JUnit) or .md (Markdown).`);
+  try {
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, writer(run));
+  } catch (error) {
+    throw new RepriseError('save_failed', `Cannot write the report ${shown(file)}: ${messageOf(error)}.`);
+  }
 }

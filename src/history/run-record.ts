@@ -21,13 +21,15 @@ export interface TakeRecord extends Totals {
   folder: string;
   mode: Mode;
   test?: { file: string; title: string };
+  /** True if the test's file was found from the working folder. Only then does it mean anything that it is gone. */
+  hasFile?: boolean;
   /** How the test itself ended, if its runner said. */
   result?: 'passed' | 'failed' | 'skipped';
   /** False if anything missed, was refused, or could not be saved. */
   ok: boolean;
   /** The numbers of the run's causes that it met. */
   causes: number[];
-  /** The recordings that it replayed or recorded, as `FILE#ID` inside `folder`. */
+  /** The recordings that it replayed or recorded, as `FOLDER/FILE#ID`. Some may be in the shared cassette. */
   used: string[];
 }
 
@@ -52,6 +54,10 @@ export interface RunRecord extends Totals {
   kind: 'run' | 'attach' | 'serve';
   status: 'running' | 'passed' | 'failed' | 'aborted';
   command: string[];
+  /** Test filters that were given in variables, such as `PYTEST_ADDOPTS`. */
+  filters?: string[];
+  /** A hash of other variables that may choose tests, such as `TEST_SUITE`. */
+  selection?: string;
   /** Known only to `reprise run`. */
   exitCode?: number;
   commit?: string;

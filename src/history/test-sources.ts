@@ -39,11 +39,8 @@ export class TestSources {
     return this.skipping.find((file) => `-${slug(folder)}-`.includes(`-${stem(file)}-`));
   }
 
-  /** A runner's project may be a folder above ours. */
   isGone(file: string): boolean {
-    for (let folder = this.cwd; !existsSync(path.resolve(folder, file)); folder = path.dirname(folder))
-      if (folder === path.dirname(folder)) return true;
-    return false;
+    return !existsSync(path.resolve(this.cwd, file));
   }
 
   changedAt(file: string): number | undefined {
@@ -62,7 +59,10 @@ export class TestSources {
     if (!this.#read.has(file)) {
       const location = path.resolve(this.cwd, file);
       try {
-        this.#read.set(file, { text: decodeFile(readFileSync(location), false), changedAt: statSync(location).mtimeMs });
+        this.#read.set(file, {
+          text: decodeFile(readFileSync(location), false),
+          changedAt: statSync(location).mtimeMs,
+        });
       } catch {
         this.#read.set(file, undefined);
       }

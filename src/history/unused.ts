@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { MCP, type Recording } from '../core/exchange.js';
-import { isPoll, isRepeatable, isRequest } from '../dialects/mcp.js';
+import { isRepeatable, kindOfMessage } from '../dialects/mcp.js';
 import type { FileStore } from '../store/file-store.js';
 import type { TrajectoryFile } from '../store/trajectory-file.js';
 import { type Evidence, endOf, type Ruling } from './evidence.js';
@@ -28,13 +28,13 @@ export interface Findings {
 /** File times come from a coarser clock than a run's. */
 const SLACK_MS = 5;
 
-/** What stays because replaying `kept` may take it. */
-function supporting(recordings: readonly Recording[], kept: Set<Recording>): void {
+/** Adds to `kept` what replaying those may take. */
+function keepSupport(recordings: readonly Recording[], kept: Set<Recording>): void {
   const byId = new Map(recordings.map((recording) => [recording.id, recording]));
   // Whether a client sends a notification, a ping or one more poll is a matter of timing.
   for (const recording of kept.size ? recordings : []) {
     const { request, channel } = recording;
-    const isAside = !isRequest(request.body) || isRepeatable(request.body) || isPoll(request.body);
+    const isAside = kindOfMessage(request.body) === 'neutral' || isRepeatable(request.body);
     if (request.method === MCP && !channel?.answers && isAside) kept.add(recording);
   }
   for (const { id, channel, request } of kept) {
@@ -63,12 +63,12 @@ export function findUnused(store: FileStore, evidence: Evidence): Findings {
       const { recordings, damage } = source;
       if (damage) findings.damaged.push(damage.message);
       const rulings = recordings.map((recording): [Recording, Ruling] => {
-        const ruling = judge(`${file}#${recording.id}`);
+        const ruling = judge(`${cassette}/${file}#${recording.id}`);
         const isLate = ruling !== 'used' && 'runs' in ruling && isNewer(source, ruling.runs);
         return [recording, isLate ? { doubt: 'its file has changed since the run' } : ruling];
       });
       const kept = new Set(rulings.flatMap(([each, ruling]) => (ruling === 'used' || 'doubt' in ruling ? each : [])));
-      supporting(recordings, kept);
+      keepSupport(recordings, kept);
       const lots = new Map<string, Lot>();
       for (const [recording, ruling] of rulings) {
         if (ruling === 'used' || ('runs' in ruling && kept.has(recording))) continue;
