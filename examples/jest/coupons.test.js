@@ -5,7 +5,7 @@ const { checkout } = require('./agent.js');
 test('applies a coupon', async () => {
   const reprise = await useReprise();
   expect(await checkout('Apply coupon SAVE10')).toBe('You get 10% off.');
-  expect((await reprise.report()).ok).toBe(true);
+  expect(await reprise.trajectory()).toHaveCalledTool('lookup_coupon', { with: { code: 'SAVE10' } });
 });
 
 test.each(['OLD5', 'FREE'])('refuses %s', async (code) => {

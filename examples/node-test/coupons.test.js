@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { assertToolCalled } from 'reprise-proxy/assert';
 import { useReprise } from 'reprise-proxy/node-test';
 import { checkout } from './agent.js';
 
@@ -7,7 +8,7 @@ import { checkout } from './agent.js';
 test('applies a coupon', async (t) => {
   const reprise = await useReprise(t);
   assert.equal(await checkout('Apply coupon SAVE10'), 'You get 10% off.');
-  assert.ok((await reprise.report()).ok);
+  assertToolCalled(await reprise.trajectory(), 'lookup_coupon', { with: { code: 'SAVE10' } });
 });
 
 for (const code of ['OLD5', 'FREE']) {

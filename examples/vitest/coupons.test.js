@@ -5,7 +5,7 @@ import { checkout } from './agent.js';
 // While the test runs, process.env leads to its cassette, so the agent's own `new OpenAI()` needs no change.
 test('applies a coupon', async ({ reprise }) => {
   expect(await checkout('Apply coupon SAVE10')).toBe('You get 10% off.');
-  expect((await reprise.report()).ok).toBe(true);
+  expect(await reprise.trajectory()).toHaveCalledTool('lookup_coupon', { with: { code: 'SAVE10' } });
 });
 
 test.for(['OLD5', 'FREE'])('refuses %s', async (code, { reprise: _ }) => {

@@ -3,6 +3,8 @@ import { RepriseError } from '../core/error.js';
 import { type Fixture, Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { titleKeeper } from './test-names.js';
 
+export { matchers } from './matchers.js';
+
 // What is used of jest-circus's state. No public API tells a test's suites or its result.
 interface Entry {
   type: 'test';

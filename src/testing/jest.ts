@@ -3,12 +3,25 @@
 import { runInThisContext } from 'node:vm';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import type { ClientOptions, Reprise, TestOptions } from './fixture.js';
+import type { RepriseMatchers } from './matchers.js';
 
 export type { Reprise, TestOptions };
 
+// For the `expect` of @jest/globals, and the global one of @types/jest.
+declare module 'expect' {
+  interface Matchers<R> extends RepriseMatchers<R> {}
+}
+declare global {
+  namespace jest {
+    interface Matchers<R> extends RepriseMatchers<R> {}
+  }
+}
+
 const outer: NodeJS.Process = runInThisContext('process');
 const load = outer.getBuiltinModule('node:module').createRequire(__filename);
-const { JestFile } = load('./jest-file.cjs') as typeof import('./jest-file.js');
+const { JestFile, matchers } = load('./jest-file.cjs') as typeof import('./jest-file.js');
+
+expect.extend(matchers);
 
 const file = new JestFile(globalThis, () => expect.getState());
 beforeAll(() => file.prepare());

@@ -13,23 +13,28 @@ const fixtures = new Fixtures(process.env.NODE_TEST_CONTEXT ? process.ppid : pro
 const keepers = new Map<string, ReturnType<typeof titleKeeper>>();
 const opened = new WeakMap<object, Promise<Reprise>>();
 
-/** `passed` is true also for a test that skipped itself, and for one whose subtests failed. */
-function watchResult(t: Context): () => TestResult | undefined {
-  let isSkipped = false;
-  const subtests: Context[] = [];
-  for (const method of ['skip', 'todo'] as const) {
-    const original = t[method].bind(t);
-    t[method] = (message) => {
-      isSkipped = true;
-      original(message);
+/** `passed` is true also for a test that skipped itself, and for one whose subtests failed or were left out. */
+function watchResult(t: Context): () => TestResult {
+  const contexts = new Set<Context>();
+  let [isSkipped, declared] = [false, 1];
+  const watch = (context: Context): void => {
+    if (contexts.has(context)) return;
+    contexts.add(context);
+    const spy = (method: 'skip' | 'todo' | 'test', note: () => unknown): void => {
+      const original = context[method];
+      Reflect.set(context, method, (...args: unknown[]) => {
+        note();
+        return Reflect.apply(original, context, args);
+      });
     };
-  }
-  t.beforeEach((subtest) => void subtests.push(subtest as Context));
+    for (const method of ['skip', 'todo'] as const) spy(method, () => (isSkipped = true));
+    spy('test', () => declared++);
+  };
+  watch(t);
+  t.beforeEach((subtest) => watch(subtest as Context));
   return () => {
-    if (isSkipped) return 'skipped';
-    if (!t.passed || subtests.some(({ passed }) => !passed)) return 'failed';
-    // Other subtests may have been left out, and their recordings must stay.
-    return subtests.length ? undefined : 'passed';
+    if ([...contexts].some(({ passed }) => !passed)) return 'failed';
+    return isSkipped || declared > contexts.size ? 'skipped' : 'passed';
   };
 }
 

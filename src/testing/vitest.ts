@@ -1,11 +1,13 @@
 import { isMainThread } from 'node:worker_threads';
-import { test as base, type RunnerTask, type RunnerTestFile, type TestAPI } from 'vitest';
+import { test as base, expect, type RunnerTask, type RunnerTestFile, type TestAPI } from 'vitest';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
+import { matchers, type RepriseMatchers } from './matchers.js';
 import { titleKeeper } from './test-names.js';
 
 export type { Reprise, TestOptions };
 
 declare module 'vitest' {
+  interface Matchers extends RepriseMatchers {}
   interface TaskMeta {
     reprise?: TestOptions;
   }
@@ -16,6 +18,8 @@ export interface RepriseFixtures {
   /** Options for every test that it is overridden for. One test's go in its `meta.reprise`. */
   repriseOptions: TestOptions;
 }
+
+expect.extend(matchers);
 
 const fixtures = new Fixtures(isMainThread ? process.ppid : process.pid);
 const titles = new WeakMap<RunnerTask, string[]>();
