@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
-import * as check from '../../src/testing/assertions.ts';
+import * as assertions from '../../src/testing/assertions.ts';
 import { httpClient, notesOverHttp } from '../mcp/raw-client.mjs';
 import { CHAT, chat, completion, system, user } from '../support/chat.mjs';
 import { REPLIES, STREAMS } from '../support/providers.mjs';
 import { startUpstream } from '../support/sandbox.mjs';
 import { called, openTake, result } from './takes.mjs';
 
+const check = { ...assertions };
 expect.extend(check.matchers);
 
 const ARGS = { code: 'SÄVE10', cart: { id: 7, items: ['tea'] } };

@@ -49,14 +49,23 @@ class Actions:
         if method == "tools/list":
             return plain(await self.client.list_tools())
         request = types.Request[dict[str, Any], str](method=method, params=params)
-        return await self.client.session.send_request(request, TypeAdapter(dict[str, Any]))
+        return await self.client.session.send_request(
+            request, TypeAdapter(dict[str, Any])
+        )
 
     async def callTool(self, name, arguments, **options):
         return plain(await self.client.call_tool(name, arguments, **options))
 
     async def hear(self, method, count):
         with anyio.fail_after(10):
-            while len(found := [each["params"] for each in heard if each["method"] == method]) < count:
+            while (
+                len(
+                    found := [
+                        each["params"] for each in heard if each["method"] == method
+                    ]
+                )
+                < count
+            ):
                 await anyio.sleep(0.01)
         return found[:count]
 
@@ -96,20 +105,28 @@ class Actions:
 
 def server(plan):
     if plan["transport"] == "stdio":
-        return StdioServerParameters(command=plan["command"][0], args=plan["command"][1:])
+        return StdioServerParameters(
+            command=plan["command"][0], args=plan["command"][1:]
+        )
     url = os.path.expandvars(plan["url"])
     return sse_client(url) if plan["transport"] == "sse" else url
 
 
 async def main(plan):
-    callbacks = {"list_roots_callback": list_roots, "sampling_callback": sample, "elicitation_callback": elicit}
+    callbacks = {
+        "list_roots_callback": list_roots,
+        "sampling_callback": sample,
+        "elicitation_callback": elicit,
+    }
     async with Client(server(plan), message_handler=note, **callbacks) as client:
         outcomes = {"server": client.server_info.name}
         for label, action, *args in plan["steps"]:
             try:
                 outcomes[label] = await getattr(Actions(client), action)(*args)
             except MCPError as error:
-                outcomes[label] = {"error": {"code": error.code, "message": error.message}}
+                outcomes[label] = {
+                    "error": {"code": error.code, "message": error.message}
+                }
     print(json.dumps(outcomes))
 
 

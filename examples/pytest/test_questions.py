@@ -1,0 +1,12 @@
+import pytest
+from agent import ask
+
+pytestmark = pytest.mark.reprise
+
+
+def test_shipping():
+    assert "two days" in ask("When do you ship?")
+
+
+def test_payment():
+    assert "cards" in ask("Can I pay by card?")

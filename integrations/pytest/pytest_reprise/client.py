@@ -1,0 +1,124 @@
+"""The proxy's control API."""
+
+import json
+import os
+import posixpath
+import shutil
+import subprocess
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import Any, TypedDict, cast
+from urllib.parse import quote, urlsplit
+
+from .trajectory import Trajectory
+
+DUMMY_KEY = "reprise-dummy-key"
+# What a route's SDKs expect their base URL to end in.
+SUFFIXES = {"openai": "/v1", "openrouter": "/api/v1", "xai": "/v1"}
+
+
+class RepriseError(Exception):
+    """The proxy cannot be reached, or has refused a request."""
+
+
+class Report(TypedDict):
+    ok: bool
+    summary: str
+    counts: dict[str, int]
+
+
+def find_command(project: Path, env: Mapping[str, str]) -> str:
+    """The project's own copy comes first, since that is the version it has pinned."""
+    folders = [str(folder / "node_modules" / ".bin") for folder in (project, *project.parents)]
+    found = shutil.which("reprise", path=os.pathsep.join([*folders, *os.get_exec_path(env)]))
+    if not found:
+        raise RepriseError(
+            f"The reprise command is neither on PATH nor in node_modules/.bin at or above {project}. "
+            "Install the npm package reprise-proxy."
+        )
+    return os.path.abspath(found)
+
+
+def attach(project: Path, runner: int, env: Mapping[str, str]) -> str:
+    """Gives the URL of the one proxy that lives as long as the process `runner`."""
+    command = [find_command(project, env), "attach", "--runner", str(runner)]
+    try:
+        done = subprocess.run(
+            command, cwd=project, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
+        )
+    except OSError as error:
+        raise RepriseError(f"Cannot run {command[0]}: {error.strerror}.") from None
+    if done.returncode:
+        raise RepriseError(done.stderr.strip() or f"reprise attach ended with code {done.returncode}.")
+    return done.stdout.strip()
+
+
+@dataclass(frozen=True)
+class Control:
+    url: str
+    token: str | None = field(repr=False)
+
+    def send(self, method: str, path: str, body: object = None) -> Any:
+        # Unlike urllib, http.client pays no heed to HTTP_PROXY.
+        host = urlsplit(self.url).netloc
+        headers = {"x-reprise-token": self.token} if self.token else {}
+        try:
+            with closing(HTTPConnection(host, timeout=None)) as connection:
+                connection.request(method, f"/_reprise/{path}", None if body is None else json.dumps(body), headers)
+                reply = connection.getresponse()
+                data = json.loads(reply.read())
+            if reply.status < 300:
+                return data
+            message = data["error"]["message"]
+        except (OSError, HTTPException) as error:
+            message = f"Cannot reach Reprise at {host}: {error}. Is it still running?"
+        except (ValueError, LookupError, TypeError):
+            message = f"What answers at {host} is not Reprise. Check REPRISE_URL."
+        raise RepriseError(message)
+
+
+class Reprise:
+    """One test's take."""
+
+    def __init__(self, control: Control, project: Path, request: Mapping[str, object]) -> None:
+        take = control.send("POST", "takes", request)
+        self._control = control
+        self._project = project
+        self._path = f"takes/{take['id']}"
+        self.cassette = str(request["cassette"])
+        self.mode: str = take["mode"]
+        self.url: str = take["url"]
+        # A key that was set after the proxy started is not to be hidden by a dummy.
+        given = {name: value for name, value in take["env"].items() if value != DUMMY_KEY or not os.environ.get(name)}
+        marks = posixpath.dirname(take["pathEntry"])
+        folders = [folder for folder in os.get_exec_path() if posixpath.dirname(folder) != marks]
+        self.env: dict[str, str] = {**given, "PATH": os.pathsep.join([*folders, take["pathEntry"]])}
+
+    def base_url(self, route: str) -> str:
+        """As in `OpenAI(base_url=reprise.base_url("openai"))`."""
+        return f"{self.url}/{route}{SUFFIXES.get(route, '')}"
+
+    def mcp_url(self, name: str) -> str:
+        """The URL for a client of the HTTP MCP server `name`."""
+        return f"{self.url}/mcp/{quote(name, safe='')}"
+
+    def mcp_server(self, name: str, command: str, *args: str | os.PathLike[str]) -> dict[str, Any]:
+        """A stand-in for a stdio server, as in `StdioServerParameters(**reprise.mcp_server("notes", "uvx", "notes"))`."""
+        return {
+            "command": find_command(self._project, os.environ),
+            "args": ["mcp", name, "--", command, *map(os.fspath, args)],
+            "env": {"REPRISE_URL": self.url, "PATH": self.env["PATH"]},
+        }
+
+    def trajectory(self) -> Trajectory:
+        """What has been sent and answered so far."""
+        return cast(Trajectory, self._control.send("GET", f"{self._path}/trajectory"))
+
+    def report(self) -> Report:
+        return cast(Report, self._control.send("GET", self._path))
+
+    def _close(self, result: str) -> Report:
+        return cast(Report, self._control.send("DELETE", f"{self._path}?result={result}"))

@@ -1,0 +1,63 @@
+"""The JSON of a trajectory. A key of a class with `total=False` may be missing."""
+
+from typing import Any, Literal, TypedDict
+
+
+class Usage(TypedDict):
+    input: int
+    output: int
+
+
+class Step(TypedDict, total=False):
+    kind: Literal["system", "user", "assistant", "reasoning", "call", "result"]
+    text: str
+    name: str
+    id: str
+
+
+class Turn(TypedDict, total=False):
+    kind: Literal["model", "count", "mcp", "other"]
+    route: str
+    target: str
+    model: str
+    outcome: str
+    status: int
+    isAnswered: bool
+    ms: float
+    tokens: Usage
+    conversation: int
+    follows: int
+    tools: list[str]
+    sent: list[Step]
+    answer: list[Step]
+
+
+class McpCall(TypedDict, total=False):
+    server: str
+    name: str
+    arguments: Any
+    result: str
+
+
+class ToolCall(TypedDict, total=False):
+    name: str
+    arguments: Any
+    turn: int
+    result: str
+    resultTurn: int
+    mcp: McpCall
+
+
+Handoff = TypedDict(
+    "Handoff",
+    {"from": str | None, "to": str, "kind": Literal["transfer", "delegate", "return"], "turn": int},
+)
+
+
+class Trajectory(TypedDict):
+    turns: list[Turn]
+    calls: list[ToolCall]
+    handoffs: list[Handoff]
+    answer: str | None
+    tokens: Usage
+    snapshot: str

@@ -1,0 +1,211 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { beforeAll, expect, test } from 'vitest';
+import { scriptedCompletion } from '../../examples/scripted-model.mjs';
+import { baseUrlOf } from '../../src/config/sdk-variables.ts';
+import { ROUTES } from '../../src/upstream/routes.ts';
+import { NOTES_SERVER } from '../mcp/notes-server.mjs';
+import { sendJson } from '../support/chat.mjs';
+import { CLI, sandbox } from '../support/sandbox.mjs';
+
+const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+const PYTHON = here('../../.venv/bin/python');
+const REPLAY = { CI: 'true' };
+let site;
+
+beforeAll(() => {
+  site = mkdtempSync(path.join(tmpdir(), 'reprise-plugin-'));
+  const offline = ['--no-index', '--no-deps', '--no-build-isolation'];
+  execFileSync(PYTHON, ['-m', 'pip', 'install', '-q', ...offline, '--target', site, here('../../integrations/pytest')]);
+  return () => rmSync(site, { recursive: true });
+});
+
+/** The example suite, or with `source` one file of tests, in a project that has the command in node_modules. */
+async function project(source) {
+  const box = await sandbox(({ json }, response) => sendJson(response, scriptedCompletion(json)));
+  if (source) {
+    box.write('pytest.ini', '[pytest]');
+    box.write('test_it.py', `${readFileSync(here('python/pytest_preamble.py'), 'utf8')}\n${source}`);
+  } else cpSync(here('../../examples/pytest'), box.cwd, { recursive: true });
+  mkdirSync(`${box.cwd}/node_modules/.bin`, { recursive: true });
+  symlinkSync(CLI, `${box.cwd}/node_modules/.bin/reprise`);
+
+  async function pytest(args = [], env = {}, { before = [], cwd = box.cwd } = {}) {
+    const [program, ...words] = [...before, PYTHON, '-m', 'pytest', '-rA', '--tb=short', ...args];
+    const own = { PYTHONPATH: site, OPENAI_BASE_URL: `${box.upstream.url}/v1`, COLUMNS: '160' };
+    const child = spawn(program, words, { cwd, env: { ...box.env, ...own, ...env }, timeout: 100_000 });
+    const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    return { code, output: stdout + stderr, result: /=+ (\d.*) in [\d.]+s/.exec(stdout)?.[1] ?? stdout + stderr };
+  }
+  return { ...box, pytest };
+}
+
+test('the example passes in parallel and shuffled, with no key, and after a prompt edit says what changed', async () => {
+  const box = await project();
+  const files = box.files();
+  for (const args of [['-n', '2', '-p', 'no:randomly'], ['-p', 'randomly', '--randomly-seed=1'], ['--randomly-seed=2']])
+    expect((await box.pytest(args, REPLAY)).result).toBe('5 passed');
+  box.write('agent.py', readFileSync(`${box.cwd}/agent.py`, 'utf8').replace('Be brief.', 'Be kind.'));
+  const { code, result, output } = await box.pytest(['-n', '2'], REPLAY);
+  expect([code, result]).toEqual([1, '5 failed']);
+  expect(output.match(/- .*Be brief\.\n.*\+ .*Be kind\./g)).toHaveLength(5);
+  expect([box.files(), box.upstream.seen]).toEqual([files, []]);
+});
+
+test('REPRISE_MODE=record with a filter records that test alone, and drops what it replaced', async () => {
+  const box = await project();
+  const before = box.files();
+  box.write('test_questions.py', readFileSync(`${box.cwd}/test_questions.py`, 'utf8').replace('When do', 'How do'));
+  const env = { REPRISE_MODE: 'record', OPENAI_API_KEY: 'a-made-up-key-for-recording' };
+  expect((await box.pytest(['-k', 'shipping'], env)).result).toBe('1 passed, 4 deselected');
+  expect(box.upstream.seen).toHaveLength(1);
+  const after = box.files();
+  expect(Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name])).toEqual([
+    expect.stringMatching(/^test_questions.test_shipping.when-do/),
+    expect.stringMatching(/^test_questions.test_shipping.how-do/),
+  ]);
+  expect(Object.keys(after)).toHaveLength(5);
+});
+
+test('under reprise run the takes are those of its proxy', async () => {
+  const box = await project();
+  rmSync(`${box.cwd}/node_modules`, { recursive: true });
+  const { result, output } = await box.pytest([], REPLAY, { before: [process.execPath, CLI, 'run', '--'] });
+  expect(result).toBe('5 passed');
+  expect(output).toContain('reprise: 8 replayed, 0 recorded, 0 missed');
+});
+
+test('workers share one proxy, and each test has its own take, name and environment', async () => {
+  const routes = Object.fromEntries([...ROUTES.keys()].map((route) => [route, baseUrlOf('', route)]));
+  const box = await project(`
+BEFORE = {name: os.environ.get(name) for name in ("PATH", "OPENAI_BASE_URL", "OPENAI_API_KEY", "REPRISE_URL")}
+
+@pytest.fixture
+def early():
+    return os.environ["OPENAI_BASE_URL"]
+
+class TestNames:
+    @pytest.mark.parametrize("word", ["a", "A", "a/..", "a b", "a-b", "é"])
+    def test_word(self, early, reprise, word):
+        assert early == reprise.base_url("openai")
+        for route, path in ${JSON.stringify(routes)}.items():
+            assert reprise.base_url(route) == reprise.url + path
+        print("proxy", reprise.url.split("/t/")[0])
+        ask("Hi")
+
+@pytest.mark.parametrize("n", range(4))
+def test_untouched(n):
+    assert {name: os.environ.get(name) for name in BEFORE} == BEFORE
+
+@pytest.mark.reprise(cassette="outer")
+class TestMarked:
+    @pytest.mark.reprise(cassette="inner")
+    def test_nearest(self):
+        ask("Hi")
+
+class TestOverride:
+    @pytest.fixture
+    def reprise(self):
+        return "mine"
+
+    def test_own(self, reprise):
+        assert (reprise, os.environ.get("REPRISE_URL")) == ("mine", None)
+`);
+  mkdirSync(`${box.cwd}/sub`);
+  const { result, output } = await box.pytest(['-n', '2', '..'], {}, { cwd: `${box.cwd}/sub` });
+  expect(result).toBe('12 passed');
+  expect(new Set(output.match(/proxy http.*/g)).size).toBe(1);
+  const folders = Object.keys(box.files()).map((name) => path.dirname(name));
+  expect(folders).toEqual(['inner', ...Array(6).fill(expect.stringMatching(/^test_it.testnames.test_word-[^/]+$/))]);
+});
+
+test('a miss fails the test though it was swallowed, expected to fail, or followed by a skip', async () => {
+  const box = await project(`
+def test_swallowed(reprise):
+    ask("Hi")
+
+@pytest.mark.xfail
+def test_xfail(reprise):
+    assert ask("Hi")
+
+def test_skipped(reprise):
+    ask("Hi") or pytest.skip("no model")
+
+@pytest.fixture
+def late(reprise):
+    yield
+    ask("Bye")
+
+def test_in_teardown(late):
+    pass
+`);
+  const { result, output } = await box.pytest([], REPLAY);
+  expect(result).toBe('3 failed, 1 passed, 1 error');
+  for (const name of ['swallowed', 'xfail', 'skipped', 'in_teardown'])
+    expect(output).toMatch(new RegExp(`nothing is recorded in \\S*test_it/test_${name}`));
+});
+
+test('a rerun starts its cassette over, and a failed test drops nothing', async () => {
+  const box = await project(`
+tries = []
+
+def test_flaky(reprise):
+    assert ask(os.environ["QUESTION"])
+    tries.append(reprise.url)
+    assert len(set(tries)) == 3
+`);
+  for (const env of [{}, REPLAY])
+    expect((await box.pytest(['--reruns', '2'], { QUESTION: 'Hi', ...env })).result).toBe('1 passed, 2 rerun');
+  expect(box.upstream.seen).toHaveLength(1);
+  expect((await box.pytest([], { QUESTION: 'Other' })).result).toBe('1 failed');
+  expect(Object.keys(box.files())).toHaveLength(2);
+});
+
+test('a stdio MCP server is recorded, and replayed without being started', async () => {
+  const box = await project(`
+def test_notes(reprise):
+    import anyio
+    from mcp import Client, StdioServerParameters
+
+    async def call():
+        server = StdioServerParameters(**reprise.mcp_server("notes", "node", os.environ["SERVER"]))
+        async with Client(server) as client:
+            await client.call_tool("echo", {"text": "ping"})
+
+    anyio.run(call)
+    assert [call["mcp"] for call in reprise.trajectory()["calls"]] == [
+        {"server": "notes", "name": "echo", "arguments": {"text": "ping"}, "result": "ping"}
+    ]
+`);
+  for (const env of [{ SERVER: NOTES_SERVER }, { SERVER: 'no-such-file', ...REPLAY }]) {
+    const { result, output } = await box.pytest([], env);
+    expect(result, output).toBe('1 passed');
+  }
+});
+
+test('mistakes are named', async () => {
+  const box = await project(`
+@pytest.mark.parametrize("n", [
+    pytest.param(1, marks=pytest.mark.reprise(mod="auto")),
+    pytest.param(2, marks=pytest.mark.reprise("shop")),
+    pytest.param(3, marks=pytest.mark.reprise(mode="record")),
+    pytest.param(4, marks=pytest.mark.reprise),
+])
+def test_options(n):
+    pass
+`);
+  const { result, output } = await box.pytest([], REPLAY);
+  expect(result).toBe('1 passed, 1 warning, 3 errors');
+  for (const words of [/open a take.*mod/, /takes options by name/, /started in replay mode/, /No request reached/])
+    expect(output).toMatch(words);
+  expect((await box.pytest([], { REPRISE_MODE: 'replya' })).output).toMatch(/REPRISE_MODE.*replya/);
+  box.upstream.answer = (_, response) => response.end('hello');
+  expect((await box.pytest([], { REPRISE_URL: box.upstream.url })).output).toContain('is not Reprise');
+  rmSync(`${box.cwd}/node_modules`, { recursive: true });
+  expect((await box.pytest([], { PATH: box.cwd })).output).toContain('Install the npm package reprise-proxy');
+});
