@@ -1,4 +1,5 @@
 import pytest
+
 from agent import ask
 
 pytestmark = pytest.mark.reprise

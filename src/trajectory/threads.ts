@@ -15,7 +15,7 @@ interface Known {
   index: number;
   conversation: number;
   history: number[];
-  callIds: Set<string | undefined>;
+  calls: Step[];
   isLast: boolean;
 }
 
@@ -56,10 +56,11 @@ export class Threads {
     const [parent, end] = named ? [named, steps.findIndex(({ kind }) => kind !== 'system')] : this.#parent(steps, keys);
     const isOld = foundIn(parent?.history ?? [], keys);
     const conversation = parent?.conversation ?? this.#conversations++;
+    if (parent) this.#adoptIds(parent.calls, steps);
     if (answer.length) {
       const answerKeys = answer.map((step) => this.#key(step));
-      const callIds = new Set(answer.flatMap(({ id }) => id ?? []));
-      const known = { index, conversation, history: [...keys, ...answerKeys], callIds, isLast: true };
+      const calls = answer.filter(({ kind }) => kind === 'call');
+      const known = { index, conversation, history: [...keys, ...answerKeys], calls, isLast: true };
       this.#turns.set(index, known);
       for (const key of new Set([...keys.slice(-1), ...answerKeys]))
         this.#byStep.set(key, [...this.#worthTrying(key), known]);
@@ -70,6 +71,16 @@ export class Threads {
       follows: parent?.index,
       sent: steps.filter((_, at) => !isOld[at] || (end >= 0 && at >= end)),
     };
+  }
+
+  /** A client may give a call an id of its own, and its result then has that one. */
+  #adoptIds(calls: Step[], steps: Step[]): void {
+    const quoted = steps.filter(({ kind, id }) => kind === 'call' && id).slice(-calls.length);
+    const unknown = quoted.filter(({ id }) => !calls.some((call) => call.id === id));
+    for (const call of calls.filter((each) => !quoted.some(({ id }) => id === each.id))) {
+      const at = unknown.findIndex((step) => this.#key(step) === this.#key(call));
+      if (at >= 0) call.id = unknown.splice(at, 1)[0]?.id;
+    }
   }
 
   #worthTrying(key: number | undefined): Known[] {
@@ -88,7 +99,7 @@ export class Threads {
       let [best, most]: [Known | undefined, number] = [undefined, 0];
       for (const known of candidates) {
         const shared = foundIn(known.history, keys).filter((isIn, i) => isIn && steps[i]?.kind !== 'system').length;
-        const hasId = known.callIds.has(steps[at]?.id);
+        const hasId = known.calls.some(({ id }) => id && id === steps[at]?.id);
         // One "Yes" among a prompt's examples is no quote.
         if (shared < 2 && !hasId && at > start && !known.history.includes(keys[at - 1] as number)) continue;
         const score = shared + (hasId ? 0.5 : 0) + (known.isLast ? 0.25 : 0) + 0.1 / known.history.length;

@@ -73,7 +73,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
     const { request, reply, outcome } = exchange;
     const kind = kindOf(request);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
-    const [steps, answer] = [stepsOf(request), answerOf(exchange).steps];
+    const [steps, answer] = [stepsOf(request), answerOf(exchange).steps.map((step) => ({ ...step }))];
     const { asked, made } = storedNames(exchange);
     const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);

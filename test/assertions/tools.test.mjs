@@ -156,6 +156,18 @@ test('interleaved conversations that use the same call id keep their own results
   expect(turns.map((turn) => turn.conversation)).toEqual([0, 1, 1, 0]);
 });
 
+test('a result finds its call by the id that the client gave the call, and not by a wrong one', async () => {
+  const { turn, trajectory } = await openTake();
+  const cities = ['Oslo', 'Rome', 'Lima'];
+  await turn(
+    [user('Hi')],
+    cities.map((city) => ['weather', { city }]),
+  );
+  const quoted = cities.map((city) => called(city, 'weather', { city }));
+  await turn([user('Hi'), ...quoted, result('Rome', 'dry'), result('Oslo', 'wet'), result('Rome', 'hot')], 'Done');
+  expect((await trajectory()).calls.map((call) => call.result)).toEqual(['wet', 'dry', undefined]);
+});
+
 test.for([
   ['keeps its history', (messages) => messages],
   ['trims its history', (messages) => messages.slice(-4)],

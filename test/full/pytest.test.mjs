@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -11,7 +11,7 @@ import { baseUrlOf } from '../../src/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
 import { NOTES_SERVER } from '../mcp/notes-server.mjs';
 import { sendJson } from '../support/chat.mjs';
-import { CLI, sandbox } from '../support/sandbox.mjs';
+import { CLI, sandbox, tempFolder } from '../support/sandbox.mjs';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const PYTHON = here('../../.venv/bin/python');
@@ -35,11 +35,17 @@ async function project(source) {
   mkdirSync(`${box.cwd}/node_modules/.bin`, { recursive: true });
   symlinkSync(CLI, `${box.cwd}/node_modules/.bin/reprise`);
 
+  const temp = tempFolder();
+  const proxyNotes = () =>
+    readdirSync(temp, { recursive: true }).filter((name) => /^reprise-runners.*json$/.test(name));
+
   async function pytest(args = [], env = {}, { before = [], cwd = box.cwd } = {}) {
     const [program, ...words] = [...before, PYTHON, '-m', 'pytest', '-rA', '--tb=short', ...args];
-    const own = { PYTHONPATH: site, OPENAI_BASE_URL: `${box.upstream.url}/v1`, COLUMNS: '160' };
+    const own = { TMPDIR: temp, PYTHONPATH: site, OPENAI_BASE_URL: `${box.upstream.url}/v1`, COLUMNS: '160' };
     const child = spawn(program, words, { cwd, env: { ...box.env, ...own, ...env }, timeout: 100_000 });
     const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    // The background proxy ends just after pytest.
+    await expect.poll(proxyNotes, { timeout: 20_000 }).toEqual([]);
     return { code, output: stdout + stderr, result: /=+ (\d.*) in [\d.]+s/.exec(stdout)?.[1] ?? stdout + stderr };
   }
   return { ...box, pytest };
@@ -62,7 +68,8 @@ test('REPRISE_MODE=record with a filter records that test alone, and drops what 
   const before = box.files();
   box.write('test_questions.py', readFileSync(`${box.cwd}/test_questions.py`, 'utf8').replace('When do', 'How do'));
   const env = { REPRISE_MODE: 'record', OPENAI_API_KEY: 'a-made-up-key-for-recording' };
-  expect((await box.pytest(['-k', 'shipping'], env)).result).toBe('1 passed, 4 deselected');
+  const { result, output } = await box.pytest(['-k', 'shipping'], env);
+  expect(result, output).toBe('1 passed, 4 deselected');
   expect(box.upstream.seen).toHaveLength(1);
   const after = box.files();
   expect(Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name])).toEqual([
@@ -147,7 +154,7 @@ def test_in_teardown(late):
   const { result, output } = await box.pytest([], REPLAY);
   expect(result).toBe('3 failed, 1 passed, 1 error');
   for (const name of ['swallowed', 'xfail', 'skipped', 'in_teardown'])
-    expect(output).toMatch(new RegExp(`nothing is recorded in \\S*test_it/test_${name}`));
+    expect(output).toMatch(new RegExp(`Nothing is recorded in \\S*test_it/test_${name}`));
 });
 
 test('a rerun starts its cassette over, and a failed test drops nothing', async () => {
@@ -173,7 +180,7 @@ def test_notes(reprise):
     from mcp import Client, StdioServerParameters
 
     async def call():
-        server = StdioServerParameters(**reprise.mcp_server("notes", "node", os.environ["SERVER"]))
+        server = StdioServerParameters(**reprise.mcp_server("notes", "node", os.environ["SERVER"], "notes.log"))
         async with Client(server) as client:
             await client.call_tool("echo", {"text": "ping"})
 
@@ -203,7 +210,7 @@ def test_options(n):
   expect(result).toBe('1 passed, 1 warning, 3 errors');
   for (const words of [/open a take.*mod/, /takes options by name/, /started in replay mode/, /No request reached/])
     expect(output).toMatch(words);
-  expect((await box.pytest([], { REPRISE_MODE: 'replya' })).output).toMatch(/REPRISE_MODE.*replya/);
+  expect((await box.pytest([], { REPRISE_MODE: 'replya' })).output).toMatch(/REPRISE_MODE must be one of/);
   box.upstream.answer = (_, response) => response.end('hello');
   expect((await box.pytest([], { REPRISE_URL: box.upstream.url })).output).toContain('is not Reprise');
   rmSync(`${box.cwd}/node_modules`, { recursive: true });

@@ -109,7 +109,7 @@ class Reprise:
         """A stand-in for a stdio server, as in `StdioServerParameters(**reprise.mcp_server("notes", "uvx", "notes"))`."""
         return {
             "command": find_command(self._project, os.environ),
-            "args": ["mcp", name, "--", command, *map(os.fspath, args)],
+            "args": ["mcp", name, "--", command, *(os.fspath(arg) for arg in args)],
             "env": {"REPRISE_URL": self.url, "PATH": self.env["PATH"]},
         }
 
