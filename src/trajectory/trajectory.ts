@@ -23,8 +23,9 @@ export interface Trajectory {
 function finalAnswer(turns: Turn[]): string | null {
   const last = turns.findLast(({ kind }) => kind === 'model');
   if (!last?.isAnswered) return null;
-  // Text before a call only announces it.
-  const closing = last.answer.slice(last.answer.findLastIndex(({ kind }) => kind === 'call') + 1);
+  // Text before a call only announces it. But Gemini's text is one step, on both sides of a tool that it ran itself.
+  const lastCall = last.answer.findLastIndex(({ kind }) => kind === 'call');
+  const closing = last.answer.at(-1)?.kind === 'result' ? last.answer : last.answer.slice(lastCall + 1);
   const texts = closing.filter(({ kind, name }) => kind === 'assistant' && !name).map(({ text }) => text);
   return texts.join('') || null;
 }

@@ -145,6 +145,15 @@ test('a check that cannot be made is an error, under .not too', async () => {
     expect(() => expect(received).not[matcher](...args)).toThrow(message);
 });
 
+test('a tool that the provider ran has its result, and leaves the answer standing', async () => {
+  const { post, trajectory } = await openTake();
+  const ran = [{ executableCode: { code: '6*7' } }, { codeExecutionResult: { output: '42' } }];
+  const parts = [{ text: 'It is ' }, ...ran, { text: '42.' }];
+  const frames = [JSON.stringify({ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] })];
+  await post('/gemini/v1beta/models/m:generateContent', { contents: [] }, { type: 'application/json', frames });
+  expect(await trajectory()).toMatchObject({ answer: 'It is 42.', calls: [{ name: 'code_execution', result: '42' }] });
+});
+
 test('interleaved conversations that use the same call id keep their own results', async () => {
   const { post, trajectory } = await openTake();
   const say = (messages, answer) => post(CHAT, chat(messages), REPLIES.chat(answer));
