@@ -1,13 +1,14 @@
 import { openStudio } from '../app/open-studio.js';
 import { readDotenvs } from '../config/dotenv.js';
 import { ageInMs, type Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
 import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
 import { checkFile, selectFiles } from '../hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
 import { shown } from '../store/trajectory-file.js';
-import { print, printJson } from './output.js';
+import { print, printJson, tell } from './output.js';
 
 export interface CheckFlags {
   json?: boolean;
@@ -15,14 +16,16 @@ export interface CheckFlags {
   repeat?: string;
 }
 
-export interface Checked {
+interface Checked {
   findings: Finding[];
   /** What was looked at, in words and for `--json`. */
   scope: string;
   facts: object;
+  notes?: string[];
 }
 
 const DEFAULT_MAX_AGE = '180d';
+const MOST_RUNS = 1000;
 
 function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], redactor: Redactor): Checked {
   const files = selectFiles(dir, given);
@@ -35,10 +38,41 @@ function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], 
   return { findings, scope: plural(files.length, 'file'), facts: { files: files.length } };
 }
 
+/** Ends the check with the exit code of a command that was interrupted, or could not start. */
+class Stopped {
+  constructor(readonly code: number) {}
+}
+
+async function checkRuns(config: Config, command: string[], count: string): Promise<Checked> {
+  const times = /^\d+$/.test(count) ? Number(count) : 0;
+  if (times < 2 || times > MOST_RUNS)
+    throw new RepriseError('bad_usage', `--repeat must be a whole number from 2 to ${MOST_RUNS}.`);
+  if (!command.length) throw new RepriseError('bad_usage', '--repeat needs a command, as in: --repeat 5 -- npm test');
+  const [{ repeat }, { launch }] = await Promise.all([import('../hygiene/repeat.js'), import('./run.js')]);
+  // Each run listens for signals.
+  process.setMaxListeners(0);
+  const { findings, runs, notes } = await repeat(config, times, async (proxy, env, title) => {
+    tell(`reprise check: ${title}`);
+    // With no input, a runner does not stay in watch mode. Our stdout is for the findings.
+    const { code, hasStarted, isInterrupted } = await launch(command, proxy, { env, stdio: ['ignore', 2, 2] });
+    if (!hasStarted || isInterrupted) throw new Stopped(code || 1);
+    return code;
+  });
+  const tests = Math.max(...runs.map((run) => run.tests));
+  const scope = `${plural(runs.length, 'run')}${tests ? ` of ${plural(tests, 'test')}` : ''}`;
+  return { findings, scope, notes, facts: { runs, notes } };
+}
+
 /** `words` are files, or with `--repeat` a command. */
-export async function check(config: Config, words: string[], { json, strict }: CheckFlags): Promise<number> {
+export async function check(config: Config, words: string[], { json, strict, repeat }: CheckFlags): Promise<number> {
   const { redactor } = openStudio(config, readDotenvs(config.cwd), false);
-  const checked = checkFiles(config, words, redactor);
+  let checked: Checked;
+  try {
+    checked = repeat === undefined ? checkFiles(config, words, redactor) : await checkRuns(config, words, repeat);
+  } catch (error) {
+    if (error instanceof Stopped) return error.code;
+    throw error;
+  }
   const findings = checked.findings.map(({ id, kind, severity, ...texts }) => ({
     ...{ id, kind, severity },
     ...(mapStrings(texts as Json, (text) => redactor.text(text)) as typeof texts),
@@ -47,6 +81,7 @@ export async function check(config: Config, words: string[], { json, strict }: C
   if (json) printJson({ ok, ...checked.facts, findings });
   else {
     for (const each of findings) print(`${findingText(each)}\n`);
+    for (const note of checked.notes ?? []) print(`Note: ${note}`);
     print(`${ok ? '✓' : '✗'} reprise check: ${checked.scope}: ${countText(findings)}.`);
   }
   return ok ? 0 : 1;

@@ -1,4 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import spawn from 'cross-spawn';
@@ -53,8 +53,14 @@ function cannotStart(program: string, error: unknown, proxy: RepriseProxy): Endi
   return { code: isMissing ? 127 : 126, hasStarted: false, isInterrupted: false };
 }
 
+type Launching = Pick<SpawnOptions, 'env' | 'stdio'>;
+
 /** Rejects if the command cannot be started. */
-async function runCommand([program = '', ...words]: string[], proxy: RepriseProxy): Promise<Ending> {
+async function runCommand(
+  [program = '', ...words]: string[],
+  proxy: RepriseProxy,
+  { env, stdio = 'inherit' }: Launching,
+): Promise<Ending> {
   let child: ChildProcess | undefined;
   let signals = 0;
   for (const signal of SIGNALS) {
@@ -65,17 +71,18 @@ async function runCommand([program = '', ...words]: string[], proxy: RepriseProx
       else if (!hasItAlready) child.kill(signal);
     });
   }
-  child = spawn(program, words, { stdio: 'inherit', env: { ...process.env, ...proxy.env } });
+  child = spawn(program, words, { stdio, env: { ...process.env, ...proxy.env, ...env } });
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   return { code: code ?? 128 + constants.signals[signal], hasStarted: true, isInterrupted: !!(signals || signal) };
 }
 
+export const launch = (command: string[], proxy: RepriseProxy, options: Launching = {}): Promise<Ending> =>
+  runCommand(command, proxy, options).catch((error) => cannotStart(command[0] ?? '', error, proxy));
+
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
   const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
   const log = new RunLog(proxy, config, { kind: 'run', command });
-  const { code, hasStarted, isInterrupted } = await runCommand(command, proxy).catch((error) =>
-    cannotStart(command[0] ?? '', error, proxy),
-  );
+  const { code, hasStarted, isInterrupted } = await launch(command, proxy);
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
