@@ -52,7 +52,7 @@ def say(request):
         base + "/v1/chat/completions", {"model": "gpt-4o", "messages": [{"role": "user", "content": text}]})
     assert call(takes + "/" + take["id"], method="DELETE")["ok"]
 `;
-const PYTEST = [inCheckout('.venv/bin/pytest'), '-q'];
+const PYTEST = [inCheckout('.venv/bin/python'), '-m', 'pytest', '-q', '-p', 'no:randomly'];
 
 describe('pytest', () => {
   const run = async (tests, recording) => {
