@@ -76,6 +76,10 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
     const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
     parts.push(`Kept ${countOf(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
   }
+  if ((asks || options.complete) && basis.some(({ kind }) => kind === 'attach'))
+    parts.push(
+      "A bare test runner's exit code is not known: its run counts as passed even if a test file did not load.",
+    );
   if (asks) {
     const ids = candidates.slice(0, 8).map(shortId).join(' ');
     parts.push(

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { RepriseError } from '../core/error.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
@@ -28,7 +29,12 @@ function whenOf({ startedAt }: RunRecord): string {
 }
 
 const checkoutText = ({ branch, commit }: RunRecord): string => [branch, commit?.slice(0, 7)].filter(Boolean).join('@');
-const commandText = ({ command, kind }: RunRecord): string => clip(oneLine(shellWords(command) || kind), 60);
+
+/** A runner's own command line begins with long paths, which would push its filters out of sight. */
+function commandText({ command, kind }: RunRecord): string {
+  const words = command.map((word, index) => (index < 2 && path.isAbsolute(word) ? path.basename(word) : word));
+  return clip(oneLine(shellWords(words) || kind), 80);
+}
 
 export function runLine(run: RunRecord): string {
   const tests = plural(testsOf(run).size, run.takes.some(({ test }) => test) ? 'test' : 'cassette');
