@@ -54,6 +54,15 @@ if (name && isSerial) {
   process.argv.push(...serial, ...(round ? shuffled(firstSeed + (round - 1) * 1009) : []), ...all.slice(end));
   note('arranged ' + name);
 }
+
+if (isSerial && require('node:worker_threads').isMainThread) {
+  const runner = process.env.REPRISE_PROBE_RUNNER;
+  if (runner === 'next') {
+    process.env.REPRISE_PROBE_RUNNER = process.pid;
+    note('arranged node:test');
+  } else if (runner === String(process.ppid)) require('./node-test.cjs').install();
+  else if (!runner && process.execArgv.includes('--test')) require('./node-test.cjs').restart();
+}
 `;
 
 /** Jest's own shuffle stays within a file. */

@@ -5,6 +5,7 @@ import { escapePattern } from '../core/edit.js';
 import type { Environment } from '../core/exchange.js';
 import { isLoopback } from '../upstream/addresses.js';
 import { ROUTES } from '../upstream/routes.js';
+import { NODE_TEST_PROBE } from './node-test-probe.js';
 import { JEST_SEQUENCER, NODE_PROBE, PYTEST_PROBE } from './probe-sources.js';
 
 /** How a run is arranged: as the command has it, one test at a time, or that and in another order. */
@@ -36,7 +37,12 @@ export class Probes {
   readonly #notes = path.join(this.#folder, 'notes.txt');
 
   constructor(private readonly blocked: string) {
-    const files = { 'probe.cjs': NODE_PROBE, 'sequencer.cjs': JEST_SEQUENCER, 'reprise_probe.py': PYTEST_PROBE };
+    const files = {
+      'probe.cjs': NODE_PROBE,
+      'node-test.cjs': NODE_TEST_PROBE,
+      'sequencer.cjs': JEST_SEQUENCER,
+      'reprise_probe.py': PYTEST_PROBE,
+    };
     for (const [name, text] of Object.entries(files)) writeFileSync(path.join(this.#folder, name), text);
   }
 

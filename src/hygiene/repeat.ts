@@ -43,7 +43,7 @@ function notesOn(runs: Run[], times: number): string[] {
   if (runs.length < times) notes.push('Runs that failed before any test once they were rearranged are left out.');
   if (times > 2 && runs.every(({ arrangement }) => arrangement === 'as given')) {
     notes.push(
-      `Only Vitest, Jest and pytest can be rearranged. Order and races are judged by what happened by itself (orders seen: ${orders}).`,
+      `Only Vitest, Jest, node --test and pytest can be rearranged. Order and races are judged by what happened by itself (orders seen: ${orders}).`,
     );
   }
   if (runs.every((run) => !testsOf(run).length))

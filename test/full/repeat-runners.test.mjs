@@ -34,6 +34,33 @@ describe.each([
   });
 });
 
+describe('node --test', () => {
+  const grouped = (options, tests) => `describe('all', ${options}, async () => { await null; ${tests} });`;
+  const racing = grouped('{ concurrency: !process.env.SERIAL }', RACING.replaceAll('.concurrent', ''));
+  const ESM = "import test, { describe } from 'node:test';";
+  test.each([
+    ['nothing', 'mjs', ESM, `${CLEAN} await test('waited for', (t) => t.test('inner'));`, []],
+    ['order dependence', 'mjs', ESM, ORDERED, ['order-dependence: suite > reads']],
+    [
+      'order dependence in a group',
+      'cjs',
+      "const { it: test, describe } = require('node:test');",
+      grouped('{}', ORDERED),
+      ['order-dependence: suite > reads'],
+    ],
+    ['a race', 'mjs', ESM, racing, ['race: suite > ana']],
+  ])('finds %s', async (_, extension, imports, tests, expected) => {
+    const command = [process.execPath, '--test', '--test-concurrency', '2'];
+    const box = await project({ [`a.test.${extension}`]: imports + PRELUDE + tests });
+    expect((await box.reprise(['run', '--', ...command], { env: { SERIAL: '1' } })).code).toBe(0);
+    const { found, runs } = await box.check(5, command);
+    expect(found).toEqual(expected);
+    expect(runs.slice(2)).toMatchObject(
+      ['serial', 'shuffled', 'shuffled'].map((arrangement) => ({ arrangement, tests: 2 })),
+    );
+  });
+});
+
 const CONFTEST = `
 import json, os, pytest
 from urllib.request import Request, urlopen

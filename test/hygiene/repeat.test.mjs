@@ -35,7 +35,7 @@ test.each([
   ['a flag', true, `await say(fs.existsSync('state') ? 'Welcome back' : 'Hello'); fs.writeFileSync('state', '')`],
   ['a cache', true, `if (!fs.existsSync('state')) fs.writeFileSync('state', await say('Hello'))`],
   [
-    'a counter that the recording began',
+    'a counter',
     false,
     `const n = fs.existsSync('state') ? fs.readFileSync('state', 'utf8') : '1';
      fs.writeFileSync('state', String(Number(n) + 1)); await say('Visit ' + n)`,
@@ -93,6 +93,14 @@ test('nothing goes live, through the proxy or around it, and both tries are foun
   expect(found).toEqual([`live-call: ${new URL(box.upstream.url).host}`, 'live-call: suite > new']);
   expect(stderr).toContain('key: reprise-dummy-key');
   expect(box.upstream.seen).toEqual([]);
+});
+
+test.each(['http', 'https'])('a call with node:%s around the proxy is blocked', async (scheme) => {
+  const box = await project({});
+  const call = `require('${scheme}').get(process.env.UPSTREAM.replace('http', '${scheme}')).on('error', console.log)`;
+  const { found, stderr } = await box.check(2, [process.execPath, '-e', call]);
+  expect(found).toContain(`live-call: ${new URL(box.upstream.url).host}`);
+  expect([stderr, box.upstream.seen]).toEqual([expect.stringContaining('went around the proxy'), []]);
 });
 
 test('the pattern covers providers and no other host', () => {
