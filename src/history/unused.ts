@@ -1,9 +1,8 @@
 import { statSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
-import { MCP, type Recording } from '../core/exchange.js';
-import { isRepeatable, kindOfMessage } from '../dialects/mcp.js';
+import type { Recording } from '../core/exchange.js';
 import type { FileStore } from '../store/file-store.js';
 import type { TrajectoryFile } from '../store/trajectory-file.js';
+import { keepSupport } from '../trajectory/support.js';
 import { type Evidence, endOf, type Ruling } from './evidence.js';
 import type { RunRecord } from './run-record.js';
 
@@ -27,26 +26,6 @@ export interface Findings {
 
 /** File times come from a coarser clock than a run's. */
 const SLACK_MS = 5;
-
-/** Adds to `kept` what replaying those may take. */
-function keepSupport(recordings: readonly Recording[], kept: Set<Recording>): void {
-  const byId = new Map(recordings.map((recording) => [recording.id, recording]));
-  // Whether a client sends a notification, a ping or one more poll is a matter of timing.
-  for (const recording of kept.size ? recordings : []) {
-    const { request, channel } = recording;
-    const isAside = kindOfMessage(request.body) === 'neutral' || isRepeatable(request.body);
-    if (request.method === MCP && !channel?.answers && isAside) kept.add(recording);
-  }
-  for (const { id, channel, request } of kept) {
-    const named = [channel?.after, channel?.during, channel?.since, channel?.answers].flat();
-    for (const other of named.flatMap((each) => byId.get(each ?? '') ?? [])) kept.add(other);
-    for (const other of recordings) {
-      if (kept.has(other)) continue;
-      if (other.channel?.answers === id || (request.method === 'GET' && isDeepStrictEqual(other.request, request)))
-        kept.add(other);
-    }
-  }
-}
 
 /** A run says nothing about what was recorded, accepted or checked out after it. */
 function isNewer(source: TrajectoryFile, runs: RunRecord[]): boolean {
