@@ -4,21 +4,14 @@ import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import { enclosingTake } from '../config/take-marker.js';
 import { shortHash } from '../core/digest.js';
-import { RepriseError, systemCode } from '../core/error.js';
+import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { isRunning } from '../store/journal.js';
 
 /** What a test runner's background proxy leaves for the runner's workers. */
 export interface RunnerNote {
   pid: number;
   url: string;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) === 'EPERM';
-  }
 }
 
 /** The proxy of the `reprise run` that this process is under, if any. */

@@ -1,11 +1,12 @@
 import { fork } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { RunLog } from '../app/run-log.js';
-import { enclosingProxy, isRunning, type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { enclosingProxy, type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
 import { commandLineOf } from '../history/command-line.js';
+import { isRunning } from '../store/journal.js';
 import { print, tell } from './output.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');

@@ -15,7 +15,7 @@ export function stepsOf(request: Request): Step[] {
   const steps = itemsOf(request, dialect.fields.messages).flatMap((message) => dialect.steps(message));
   const names = new Map<string | undefined, string | undefined>();
   for (const step of steps) {
-    if (step.kind === 'call') names.set(step.id, step.name);
+    if (step.kind === 'call' && step.id) names.set(step.id, step.name);
     if (step.kind === 'result') step.name ??= names.get(step.id);
   }
   return [...system, ...steps];

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
@@ -197,7 +197,8 @@ export class FileStore {
         lockfilePath: path.join(this.#work, 'lock'),
         onCompromised,
       });
-      const queue = [...this.#dirty].values();
+      const files = [...this.#dirty];
+      const queue = files.values();
       // A file that cannot be written does not keep the others from it.
       const faults: unknown[] = [];
       const writers = Array.from({ length: WRITES_AT_ONCE }, async (_, writer) => {
@@ -205,6 +206,8 @@ export class FileStore {
         for (const file of queue) await this.#write(file, scratch).catch((error) => faults.push(error));
       });
       await Promise.all(writers);
+      // Only an empty folder goes, and only now, when no file is on its way into it.
+      for (const file of files) if (!file.recordings.length) await rmdir(path.dirname(file.location)).catch(() => {});
       await this.#sweep().catch((error) => faults.push(error));
       await unlock();
       if (faults.length) throw faults[0];

@@ -1,5 +1,5 @@
 import { readFileSync, type Stats, statSync } from 'node:fs';
-import { mkdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
@@ -69,8 +69,6 @@ export class TrajectoryFile {
       });
     } else {
       await rm(this.location, { force: true });
-      // This removes the cassette's folder only if it is empty.
-      await rmdir(path.dirname(this.location)).catch(() => {});
       this.#stamp = '';
     }
     this.pending = this.pending.slice(written);
