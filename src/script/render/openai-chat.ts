@@ -1,0 +1,134 @@
+import type { Reply, Request } from '../../core/exchange.js';
+import { at, type Json, listAt, numberAt, textAt } from '../../core/json.js';
+import { type Call, CREATED, type Draft, demanded, type Renderer, type Tool } from './draft.js';
+import { choicesOf, deltasOf, framed, SSE_DONE, sseData, whole } from './frames.js';
+
+const FINISHES = { stop: 'stop', length: 'length', 'tool-calls': 'tool_calls', 'content-filter': 'content_filter' };
+
+/** The vendors that follow OpenAI name the field for reasoning in two ways. */
+const SAY_REASONING = new Set(['openrouter', 'groq', 'ollama']);
+
+const functionsOf = (body: Json): Tool[] =>
+  listAt(body, 'tools').map((tool) => ({
+    name: textAt(tool, 'function', 'name'),
+    schema: at(tool, 'function', 'parameters'),
+  }));
+
+export const toolCallOf = ({ id, name }: Call, text: string) => ({
+  id,
+  type: 'function',
+  function: { name, arguments: text },
+});
+
+/** One choice: whole, and as the pieces of a stream. */
+interface Choice {
+  objects: [whole: string, chunk: string];
+  finish: string;
+  whole(): object;
+  pieces(): object[];
+  last: object;
+}
+
+function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route, body }: Request): Choice {
+  const thinks = SAY_REASONING.has(route) ? 'reasoning' : 'reasoning_content';
+  const content = text || (calls.length || refusal ? null : '');
+  // A request with the older `functions` gets one call, in the older form.
+  const older = at(body, 'functions') && !at(body, 'tools') ? calls[0] : undefined;
+  const callDeltas = (call: Call, index: number): object[] => [
+    { tool_calls: [{ index, ...toolCallOf(call, '') }] },
+    ...deltasOf(call.text).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
+  ];
+  const olderDeltas = ({ name, text }: Call): object[] => [
+    { function_call: { name, arguments: '' } },
+    ...deltasOf(text).map((piece) => ({ function_call: { arguments: piece } })),
+  ];
+  return {
+    objects: ['chat.completion', 'chat.completion.chunk'],
+    finish: older && finish === 'tool-calls' ? 'function_call' : FINISHES[finish],
+    whole: () => ({
+      message: {
+        role: 'assistant',
+        content,
+        [thinks]: reasoning || undefined,
+        tool_calls: calls.length && !older ? calls.map((call) => toolCallOf(call, call.text)) : undefined,
+        function_call: older && { name: older.name, arguments: older.text },
+        refusal: refusal || null,
+        annotations: [],
+      },
+    }),
+    pieces: () =>
+      [
+        { role: 'assistant', content: content && '', refusal: refusal ? '' : null },
+        ...deltasOf(reasoning).map((piece) => ({ [thinks]: piece })),
+        ...deltasOf(text).map((piece) => ({ content: piece })),
+        ...deltasOf(refusal).map((piece) => ({ refusal: piece })),
+        ...(older ? olderDeltas(older) : calls.flatMap(callDeltas)),
+      ].map((delta) => ({ delta })),
+    last: { delta: {} },
+  };
+}
+
+const textChoice = ({ text, refusal, finish }: Draft): Choice => ({
+  objects: ['text_completion', 'text_completion'],
+  finish: finish === 'tool-calls' ? 'stop' : FINISHES[finish],
+  whole: () => ({ text: text + refusal }),
+  pieces: () => deltasOf(text + refusal).map((piece) => ({ text: piece })),
+  last: { text: '' },
+});
+
+function render(draft: Draft, request: Request): Reply {
+  const { body } = request;
+  const isChat = at(body, 'prompt') === undefined || request.path.endsWith('/chat/completions');
+  const choice = isChat ? chatChoice(draft, request) : textChoice(draft);
+  const prompts = isChat || typeof at(body, 'prompt', 0) === 'number' ? 1 : listAt(body, 'prompt').length || 1;
+  const indexes = choicesOf((numberAt(body, 'n') ?? 1) * prompts);
+  const isStream = at(body, 'stream') === true;
+  const head = {
+    id: `${isChat ? 'chatcmpl' : 'cmpl'}-${draft.seed.slice(0, 29)}`,
+    object: choice.objects[isStream ? 1 : 0],
+    created: CREATED,
+    model: draft.model,
+    system_fingerprint: null,
+  };
+  const output = draft.output * indexes.length;
+  const usage = {
+    prompt_tokens: draft.input,
+    completion_tokens: output,
+    total_tokens: draft.input + output,
+    prompt_tokens_details: { cached_tokens: 0 },
+    completion_tokens_details: { reasoning_tokens: draft.thought * indexes.length },
+  };
+  const entry = (index: number, piece: object, finish_reason: string | null) => ({
+    index,
+    ...piece,
+    logprobs: null,
+    finish_reason,
+  });
+  if (!isStream) {
+    return whole({ ...head, choices: indexes.map((index) => entry(index, choice.whole(), choice.finish)), usage });
+  }
+
+  const hasUsage = at(body, 'stream_options', 'include_usage') === true;
+  // Most of each chunk is the same, and is written once.
+  const opening = `data: ${JSON.stringify(head).slice(0, -1)},"choices":[`;
+  const closing = `]${hasUsage ? ',"usage":null' : ''}}\n\n`;
+  const chunks = (piece: object, finish: string | null): string[] =>
+    indexes.map((index) => opening + JSON.stringify(entry(index, piece, finish)) + closing);
+  return framed('sse', [
+    ...choice.pieces().flatMap((piece) => chunks(piece, null)),
+    ...chunks(choice.last, choice.finish),
+    ...(hasUsage ? [sseData({ ...head, choices: [], usage })] : []),
+    SSE_DONE,
+  ]);
+}
+
+export const openaiChat: Renderer = {
+  callPrefix: 'call_',
+  forced: (body) =>
+    demanded(
+      functionsOf(body),
+      textAt(body, 'tool_choice', 'function', 'name') ?? textAt(body, 'function_call', 'name'),
+      /^(?:required|any)$/i.test(textAt(body, 'tool_choice') ?? ''),
+    ),
+  render,
+};
