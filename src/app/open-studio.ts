@@ -1,5 +1,6 @@
 import { withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
+import { readScript } from '../config/script-file.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { localFolders } from '../match/folders.js';
@@ -20,5 +21,11 @@ export function openStudio(config: Config, dotenvs: Environment[], mayWrite: boo
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
   const store = new FileStore(config.dir, mayWrite, log);
-  return new Studio(store, Redactor.create(secrets, patterns), config.rules, localFolders(config.cwd, config.root));
+  return new Studio(
+    store,
+    Redactor.create(secrets, patterns),
+    config.rules,
+    localFolders(config.cwd, config.root),
+    readScript(config),
+  );
 }

@@ -4,6 +4,7 @@ import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { compilePattern } from '../match/rules.js';
+import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
 import type { Controls, TakeRequest } from '../server/control.js';
 import type { Studio } from '../take/studio.js';
@@ -33,7 +34,15 @@ export class Takes implements Controls {
     if (!take) {
       const { mode, routeMode, mcpMode } = this.config;
       const folder = cassetteFolder(cassette);
-      const options = { cassette, mode, routeMode, mcpMode, isEndless: this.isEndless, start: this.#start };
+      const options = {
+        cassette,
+        mode,
+        routeMode,
+        mcpMode,
+        isEndless: this.isEndless,
+        start: this.#start,
+        script: this.studio.script,
+      };
       take = this.implicit.get(folder) ?? this.studio.open(options);
       this.implicit.set(cassette, take).set(folder, take);
     }
@@ -49,12 +58,14 @@ export class Takes implements Controls {
     );
   }
 
-  open({ cassette, mode, test }: TakeRequest): Take {
+  open({ cassette, mode: given, test, script: data }: TakeRequest): Take {
     const { config } = this;
+    const script = data ? new CheckedScript(data, `the script of "${cassette}"`, 'bad_request') : this.studio.script;
+    const mode = given ?? (data && !config.isModeChosen ? 'replay' : undefined);
     if (mode && mode !== 'replay' && !mayGoLive(config))
       throw new RepriseError('forbidden', `This proxy was started in replay mode, so a take cannot be in ${mode}.`);
     const modes = mode ? { mode } : { mode: config.mode, routeMode: config.routeMode, mcpMode: config.mcpMode };
-    return this.studio.open({ cassette, test, ...modes, hasJournal: true, shared: this.#shared });
+    return this.studio.open({ cassette, test, script, ...modes, hasJournal: true, shared: this.#shared });
   }
 
   /** When it settles, the take's recordings are in their files. */

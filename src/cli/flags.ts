@@ -9,6 +9,7 @@ const COMMON: Key[] = [
   'mode',
   'dir',
   'cassette',
+  'script',
   'upstream',
   'routes',
   'port',

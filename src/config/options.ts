@@ -1,5 +1,6 @@
 import type { Mode } from '../core/exchange.js';
 import type { Rule } from '../match/rules.js';
+import type { Script } from '../script/script.js';
 
 export type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
 
@@ -9,6 +10,7 @@ export interface Options {
   routeMode?: Record<string, Mode>;
   mcpMode?: Mode;
   mcpToken?: Record<string, string>;
+  script?: string | Script;
   dir?: string;
   cassette?: string;
   upstream?: Record<string, string>;
@@ -72,6 +74,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     help: "the variable that holds an HTTP MCP server's bearer token; repeatable",
     read: pairs,
   },
+  script: { value: 'FILE', help: 'scripted replies and faults, in JSON or YAML; makes replay the default mode' },
   dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },
   cassette: { value: 'NAME', help: 'the cassette to use unless the URL names one (default: default)' },
   upstream: {

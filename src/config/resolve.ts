@@ -1,13 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
-import { messageOf, RepriseError, systemCode } from '../core/error.js';
+import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { isObject } from '../core/json.js';
-import { decodeFile } from '../core/text.js';
 import { isCredentialHeader } from '../redact/sources.js';
 import { schemaFault } from '../schema/validate.js';
 import { ROUTES } from '../upstream/routes.js';
+import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
 
 const DEFAULTS = {
@@ -38,6 +38,8 @@ export interface Config extends Omit<Options, Always>, Required<Pick<Options, Al
   cwd: string;
   env: Environment;
   maxAgeMs?: number;
+  /** False if `mode` is only the default. */
+  isModeChosen: boolean;
   /** Things that the user should hear about. */
   notices: string[];
 }
@@ -78,40 +80,14 @@ function fromVariables(env: Environment): Options {
   return checked(Object.fromEntries(entries), variableOf);
 }
 
-const READ_FAULTS: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a folder',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8',
-};
-
-/** V8's message may quote the file, and so a token in it. */
-function syntaxFault(text: string, message: string): string {
-  if (!text.trim()) return 'it is empty. Write {} in it, or delete it';
-  const position = /at position (\d+)/.exec(message)?.[1];
-  const line = position ? ` at line ${text.slice(0, Number(position)).split(/\r\n?|\n/).length}` : '';
-  const what = message.replace(/, (?:\.\.\.)?".*| (?:in JSON )?at position.*/s, '');
-  return `it is not valid JSON${line} (${what}). JSON has double quotes, no comments and no comma after the last item`;
-}
-
 function fromFile(file: string, isRequired: boolean): Options {
   if (!isRequired && !existsSync(file)) return {};
-  let text = '';
-  let document: unknown;
-  try {
-    text = decodeFile(readFileSync(file));
-    document = JSON.parse(text);
-  } catch (error) {
-    const why =
-      error instanceof SyntaxError
-        ? syntaxFault(text, error.message)
-        : (READ_FAULTS[systemCode(error) ?? ''] ?? messageOf(error));
-    throw new RepriseError('bad_config', `Cannot read the config file ${file}: ${why}.`);
-  }
+  const document = readDocument(file, 'config file');
   const fault = schemaFault('config', document);
   if (fault) throw new RepriseError('bad_config', `In ${file}, ${fault}.`);
   const options = { ...(document as Options) };
-  for (const key of ['dir', 'root'] as const)
-    if (options[key]) options[key] = path.resolve(path.dirname(file), options[key]);
+  for (const key of ['dir', 'root', 'script'] as const)
+    if (options[key] && typeof options[key] === 'string') options[key] = path.resolve(path.dirname(file), options[key]);
   return options;
 }
 
@@ -160,7 +136,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   // Asking for replay outright means that nothing goes live, whatever the file says about single routes.
   else if (chosen === 'replay') file = withoutLiveModes(file, []);
 
-  const mode: Mode = isCi(env) ? 'replay' : 'auto';
+  const mode: Mode = isCi(env) || (given.script ?? variables.script ?? file.script) ? 'replay' : 'auto';
   const merged: Record<string, unknown> = {
     ...DEFAULTS,
     mode,
@@ -175,9 +151,9 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   for (const [key, value] of [file, variables, given].flatMap(Object.entries)) {
     const old = merged[key];
     if (key === 'rules' || key === 'redact') merged[key] = [...(old as unknown[]), ...value];
-    else merged[key] = isObject(old) ? { ...old, ...value } : value;
+    else merged[key] = isObject(old) && key !== 'script' ? { ...old, ...value } : value;
   }
-  const config = { ...merged, cwd, env, notices } as unknown as Config;
+  const config = { ...merged, cwd, env, notices, isModeChosen: !!(chosen ?? file.mode) } as unknown as Config;
   checkTogether(config);
   return {
     ...config,

@@ -12,6 +12,7 @@ import { LiveCall } from './live-call.js';
 import { type LiveLimits, LivePolicy, MODE_TABLE } from './live-policy.js';
 import { Outcomes } from './outcomes.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
+import { ScriptedExchange } from './scripted.js';
 
 export interface PipelineSettings extends LiveLimits {
   log?: Log;
@@ -23,7 +24,7 @@ export interface PipelineSettings extends LiveLimits {
   maxDepth: number;
 }
 
-/** The one request path: fingerprint, then replay, go live or miss. Channels take each message through its parts. */
+/** The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss. Channels take each message through its parts. */
 export class Pipeline {
   readonly reader: RequestReader;
   readonly policy: LivePolicy;
@@ -39,15 +40,43 @@ export class Pipeline {
     const take = own.takeFor(incoming);
     try {
       const asked: Side = { print: this.reader.read(take, incoming), world: take.world() };
-      const mode = MODE_TABLE[take.modeOf(incoming.route)];
-      // A GET that comes again may be a poll, whose answer is meant to change.
-      const startsOver = take !== own || (take.isEndless && !(mode.goesLive && incoming.method === 'GET'));
-      const match = mode.replays ? take.cursors.find(asked, startsOver) : undefined;
-      if (match && !(mode.goesLive && this.policy.isOutdated(match, take)))
+      if (!own.script) {
+        this.#answer(take, asked, incoming, response);
+        return;
+      }
+      let held = incoming;
+      new ScriptedExchange(take, own.script, asked, response, this.outcomes, {
+        keep() {
+          held = kept(held);
+        },
+        go: () => this.#answer(take, asked, held, response),
+        peek: () => {
+          const match = this.#find(take, asked, incoming);
+          return match && { reply: take.render(match, asked), use: () => void take.replay(match, asked) };
+        },
+      }).run();
+    } catch (error) {
+      this.refuse(take, incoming, response, error);
+    }
+  }
+
+  #find(take: Take, asked: Side, { method, route }: Incoming): Match | undefined {
+    const mode = MODE_TABLE[take.modeOf(route)];
+    // A GET that comes again may be a poll, whose answer is meant to change.
+    const startsOver = take.isShared || (take.isEndless && !(mode.goesLive && method === 'GET'));
+    return mode.replays ? take.cursors.find(asked, startsOver) : undefined;
+  }
+
+  #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse): void {
+    try {
+      const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
+      const match = this.#find(take, asked, incoming);
+      if (match && !(goesLive && this.policy.isOutdated(match, take)))
         this.#replay(take, asked, match, incoming, response);
-      else if (mode.goesLive) this.#goLive(take, asked, kept(incoming), response, match);
+      else if (goesLive) this.#goLive(take, asked, kept(incoming), response, match);
       else {
-        this.outcomes.miss(take, asked, diagnose(take, asked), (message) =>
+        const miss = { ...diagnose(take, asked), hasScript: !!take.script };
+        this.outcomes.miss(take, asked, miss, (message) =>
           sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
         );
       }

@@ -17,7 +17,11 @@ function explain({ keyword, params, message, parentSchema }: ErrorObject): strin
     return `has the unknown key "${params.additionalProperty}" (allowed: ${allowed.join(', ')})`;
   }
   if (keyword === 'pattern' && parentSchema?.title) return `must be ${parentSchema.title}`;
-  if (keyword === 'type') return `must be ${TYPES[params.type] ?? params.type}`;
+  if (keyword === 'type')
+    return `must be ${[params.type]
+      .flat()
+      .map((type) => TYPES[type] ?? type)
+      .join(' or ')}`;
   return message ?? 'is not valid';
 }
 

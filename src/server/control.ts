@@ -5,6 +5,7 @@ import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import { schemaFault } from '../schema/validate.js';
+import type { Script } from '../script/script.js';
 import type { Take, TestName, TestResult } from '../take/take.js';
 import type { Report } from '../take/tally.js';
 import { trajectoryOf } from '../trajectory/trajectory.js';
@@ -14,6 +15,7 @@ export interface TakeRequest {
   cassette: string;
   mode?: Mode;
   test?: TestName;
+  script?: Script;
 }
 
 export interface OpenedTake {

@@ -47,6 +47,8 @@ export interface Miss {
   detail?: string;
   /** Why `auto` cannot record it, so that it takes `record`. */
   obstacle?: string;
+  /** True if there is a script, none of whose rules applied. */
+  hasScript?: boolean;
   /** Equal for misses that one change explains. */
   signature: string;
   /** Where the cassette is, or would be. */

@@ -29,7 +29,9 @@ export function missLine(miss: Described): string {
   const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
   return printable(
-    oneLine(`Reprise: cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. ${advice}${damage}`),
+    oneLine(
+      `Reprise: ${miss.hasScript ? 'no rule of the script applies, and ' : ''}cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. ${advice}${damage}`,
+    ),
   );
 }
 
@@ -64,6 +66,7 @@ export function causeText(cause: Cause, recordAgain: string): string {
   const turn = cause.target.startsWith(MCP) ? '' : `, turn ${nearest?.turn}`;
   const lines = nearest ? [`nearest: ${nearest.file}${turn}`] : [];
   const why = situation(cause);
+  if (cause.hasScript) lines.unshift('No rule of the script applies.');
   if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
   lines.push(...changeLines(cause, SHOWN_CHANGES), ...cause.damage);
   if (cause.obstacle) lines.push(`It cannot be added in auto: ${cause.obstacle}.`);

@@ -6,6 +6,7 @@ import { Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
+import type { CheckedScript } from '../script/script.js';
 import type { FileStore } from '../store/file-store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Miss } from './diagnosis.js';
@@ -45,6 +46,8 @@ export class Studio {
     readonly redactor: Redactor,
     readonly rules: readonly Rule[],
     readonly folders: Folders,
+    /** The script of every take that brings none of its own. */
+    readonly script?: CheckedScript,
   ) {
     this.fingerprinter = new Fingerprinter(compileRules(rules));
     this.odd = oddFolders(folders);
@@ -134,6 +137,7 @@ export class Studio {
   /** All takes so far, open or closed. */
   report(): Report {
     const total = [...this.takes.values()].reduce((sum, { tally }) => sum.add(tally), new Tally().add(this.#tally));
+    for (const line of this.script?.unapplied() ?? []) total.unused.add(line);
     return { ...total.report(), causes: this.#tally.causes };
   }
 }

@@ -2,6 +2,8 @@ import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
 import { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
+import { Performance } from '../script/performance.js';
+import type { CheckedScript } from '../script/script.js';
 import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import type { Miss } from './diagnosis.js';
@@ -23,6 +25,7 @@ export interface TakeOptions {
   /** When it began, if that was before its first request. */
   start?: number;
   test?: TestName;
+  script?: CheckedScript;
   /** Keeps its exchanges, for assertions. */
   hasJournal?: boolean;
   /** Requests that go to the shared cassette. */
@@ -57,6 +60,7 @@ export class Take {
   readonly isEndless: boolean;
   readonly start: number;
   readonly test?: TestName;
+  readonly script?: Performance;
   /** How its test ended, if the client has said. */
   result?: TestResult;
   readonly tally: Tally;
@@ -81,6 +85,7 @@ export class Take {
     private readonly whole?: Take,
   ) {
     this.test = options.test;
+    this.script = whole?.script ?? (options.script && new Performance(options.script));
     this.tally = whole?.tally ?? new Tally();
     this.ongoing = whole?.ongoing ?? new Set();
     this.cassette = options.cassette;
@@ -93,6 +98,10 @@ export class Take {
   /** The cassettes that it has open. */
   get indexes(): CassetteIndex[] {
     return this.#shared ? [this.index, this.#shared.index] : [this.index];
+  }
+
+  get isShared(): boolean {
+    return !!this.whole;
   }
 
   get isWatched(): boolean {
@@ -138,6 +147,8 @@ export class Take {
     }
     for (const server of this.#servers.values()) server.noteUnused();
     this.#servers.clear();
+    const { script } = this.options;
+    if (script !== this.studio.script) for (const line of script?.unapplied() ?? []) this.tally.unused.add(line);
   }
 
   abort(): void {

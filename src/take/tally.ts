@@ -26,7 +26,7 @@ export interface Report {
   causes: Cause[];
   /** Requests that went live and have no recording: replay will miss them. */
   unrecorded: string[];
-  /** Recorded MCP calls that the client did not make this time. */
+  /** Recorded MCP calls that the client did not make this time, and a script's rules that never applied. */
   unused: string[];
   errors: string[];
 }

@@ -151,8 +151,8 @@ export class Fixtures {
     return undefined;
   }
 
-  #warn({ counts, unrecorded, summary }: TakeReport, cassette: string, result?: TestResult): void {
-    if (unrecorded.length) process.stderr.write(`${summary}\n`);
+  #warn({ counts, unrecorded, unused, summary }: TakeReport, cassette: string, result?: TestResult): void {
+    if (unrecorded.length || unused.length) process.stderr.write(`${summary}\n`);
     if (this.#hasWarned || result === 'skipped' || Object.values(counts).some(Boolean)) return;
     this.#hasWarned = true;
     process.stderr.write(`${printable(nothingCame(cassette))}\n`);
