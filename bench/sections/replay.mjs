@@ -10,11 +10,12 @@ export const replay = {
   title: 'Replay under load: server CPU, µs a request',
   rows: ['small', 'stream', 'agent', 'huge', 'many', 'moved'],
   needs: ['wrk'],
+  setUp: (lab, server, workload) => lab.recorded(server, workload),
   async measure(lab, workload, servers) {
     const probes = new Map();
     const started = [];
     for (const server of servers.filter(({ cannot }) => !cannot?.[workload])) {
-      const { exchanges, start } = await lab.recorded(server, workload);
+      const { exchanges, start } = await this.setUp(lab, server, workload);
       const running = await start();
       started.push(running);
       const load = await prepareLoad(running.url + server.path, exchanges, lab.folder('load', server.name));

@@ -14,5 +14,9 @@ export const aimock = {
   isPeer: true,
   prepare: () => installPeer(...PACKAGE),
   record: (port, dir, upstream) => [...serve(port, dir), '--record', '--provider-openai', upstream],
+  scriptOf: (exchanges) => ({
+    fixtures: exchanges.map(({ tag, content }) => ({ match: { userMessage: tag }, response: { content } })),
+  }),
+  perform: (port, file) => [...serve(port, file), '--strict'],
   replay: (port, dir) => [...serve(port, dir), '--strict'],
 };

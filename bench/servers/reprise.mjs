@@ -15,5 +15,7 @@ export const reprise = {
     if (!existsSync(CLI)) throw new BenchError('dist/cli.js is missing. Run npm run build first.');
   },
   record: (port, dir, upstream) => [...serve(port, dir), '--mode', 'auto', '--upstream', `openai=${upstream}`],
+  scriptOf: (exchanges) => ({ rules: exchanges.map(({ tag, content }) => ({ when: { user: tag }, reply: content })) }),
+  perform: (port, file) => [...serve(port, 'cassettes'), '--script', file],
   replay: (port, dir) => [...serve(port, dir), '--mode', 'replay'],
 };

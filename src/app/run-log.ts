@@ -51,6 +51,8 @@ export class RunLog {
   ) {
     proxy.studio.watch({
       closed: (take, report) => {
+        // Fixtures open such a take to catch what overlapping tests send through process.env.
+        if (!take.test && report.ok && !Object.values(report.counts).some(Boolean)) return;
         if (this.#closed.push(noteOf(take, report)) > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
       },
     });

@@ -16,7 +16,7 @@ const begin = (proxy, signal) => fetch(proxy.url + CHAT, { method: 'POST', body:
 
 async function recorded() {
   const box = await sandbox((_, response) =>
-    send(response, REPLIES.chat({ text: 'Let me look.', calls: [['weather', { city: 'Oslo' }]] })),
+    send(response, REPLIES.chat({ stream: true, text: 'Let me look.', calls: [['weather', { city: 'Oslo' }]] })),
   );
   return { box, whole: (await ask(await box.open('record'), STREAMED)).text };
 }
