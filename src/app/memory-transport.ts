@@ -1,0 +1,46 @@
+import { tryParse } from '../core/json.js';
+import { type Peer, SAID } from '../pipeline/mcp/said.js';
+
+/** A transport for the clients of both official TypeScript SDKs, with no socket or process behind it. */
+export class MemoryTransport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  /** `never`, so that it fits each SDK's own type of message. */
+  onmessage?(message: never): void;
+  #take?: Promise<Peer>;
+  #isClosed = false;
+
+  /** @internal */
+  constructor(private readonly open: (own: Peer) => Promise<Peer>) {}
+
+  async start(): Promise<void> {
+    // A client expects no answer while it is still sending.
+    this.#take ??= this.open({ hear: (said) => queueMicrotask(() => this.#hear(said)), close() {} });
+    await this.#take;
+  }
+
+  async send(message: object): Promise<void> {
+    if (!this.#take || this.#isClosed) throw new Error('Not connected');
+    (await this.#take).hear(SAID.client + JSON.stringify(message));
+  }
+
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    (await this.#take)?.close();
+    this.onclose?.();
+  }
+
+  #hear(said: string): void {
+    if (this.#isClosed) return;
+    if (said[0] === SAID.gone) void this.close();
+    else if (said[0] === SAID.server) {
+      const why = 'An MCP server cannot go live in memory. Script it, or record it through mcpUrl or reprise mcp.';
+      void this.#take?.then((take) => take.hear(SAID.gone + why));
+    } else if (said[0] === SAID.client) {
+      const message = tryParse(said.slice(1));
+      if (message === undefined) this.onerror?.(new SyntaxError('The MCP server sent a message that is not JSON.'));
+      else this.onmessage?.(message as never);
+    }
+  }
+}
