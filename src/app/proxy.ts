@@ -5,7 +5,7 @@ import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
-import type { Peer } from '../pipeline/mcp/said.js';
+import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
@@ -15,6 +15,7 @@ import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { writeLastMisses } from './last-misses.js';
 import { createLog } from './log.js';
+import { MemoryTransport } from './memory-transport.js';
 import { openStudio } from './open-studio.js';
 import { Takes } from './takes.js';
 
@@ -120,10 +121,16 @@ export class RepriseProxy {
     return this.baseUrl(`mcp/${name}`, cassette);
   }
 
-  /** @internal Joins a `reprise mcp` in this process to the default take. */
-  async standIn(name: string, own: Peer): Promise<Peer> {
+  /** A scripted or replayed MCP server in this process, as in `client.connect(proxy.mcpTransport('files'))`. */
+  mcpTransport(name: string, cassette?: string): MemoryTransport {
+    checkServerName(name);
+    return new MemoryTransport((own) => this.standIn(name, own, cassette));
+  }
+
+  /** @internal Joins a `reprise mcp` or a transport in this process to a take. */
+  async standIn(name: string, own: Peer, cassette?: string): Promise<Peer> {
     const { openStandIn } = await import('../pipeline/mcp/stand-in.js');
-    return openStandIn(this.#pipeline, this.#takes.at({}), name, own.hear);
+    return openStandIn(this.#pipeline, this.#takes.at({ cassette }), name, own.hear);
   }
 
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */

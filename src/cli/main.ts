@@ -67,9 +67,9 @@ withOptions(
   .description(
     "Use this in an MCP client's config in place of the server's command, which is started only to go live. Under reprise run or a test fixture it joins that take, and the options here do not apply.",
   )
-  .usage('NAME [options] -- COMMAND [ARGUMENT...]')
-  .argument('<NAME>', 'what the server is called in the cassette')
-  .argument('<COMMAND...>')
+  .usage('NAME [options] [-- COMMAND [ARGUMENT...]]')
+  .argument('<NAME>', 'what the server is called in the cassette or script')
+  .argument('[COMMAND...]')
   .addHelpText('after', MODES_HELP)
   .action(async (name: string, words: string[], _, command) =>
     exitWith((await import('./mcp.js')).mcp(() => configOf(command), name, words)),

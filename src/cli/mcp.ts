@@ -1,6 +1,6 @@
 import type { Config } from '../config/resolve.js';
 import { enclosingTake } from '../config/take-marker.js';
-import { RepriseError } from '../core/error.js';
+import { checkServerName } from '../pipeline/mcp/said.js';
 import { runPipes } from '../stdio/pipes.js';
 
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
@@ -18,12 +18,7 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
 
 /** Under a take, that take's options hold and ours are not even read. */
 export async function mcp(configOf: () => Config, name: string, command: string[]): Promise<number> {
-  if (!/^[A-Za-z0-9][\w-]*$/.test(name)) {
-    throw new RepriseError(
-      'bad_usage',
-      `${JSON.stringify(name)} cannot name an MCP server. Use letters, digits, - and _.`,
-    );
-  }
+  checkServerName(name);
   const base = enclosingTake(process.env);
   if (!base) return alone(configOf(), name, command);
   const { joinTake } = await import('../stdio/join.js');

@@ -8,6 +8,8 @@ export interface Address {
   take?: string;
   route: string;
   isMcp?: boolean;
+  /** The kind of OAuth metadata that is asked for. Its path is at the origin's root, in front of the server's. */
+  wellKnown?: string;
   /** The path and query after the route. */
   rest: string;
   /** The path up to `rest`, with the route even if it was inferred. */
@@ -17,6 +19,7 @@ export interface Address {
 }
 
 const PROXIED = /^(?:\/([ct])\/([^/?]+))?(\/([A-Za-z0-9][\w-]*)([/?].*)?)$/s;
+const METADATA = /^\/\.well-known\/(oauth-(?:protected-resource|authorization-server))((?:\/[ct]\/[^/?]+)?\/mcp\/.*)$/s;
 
 function decoded(name: string): string {
   try {
@@ -30,6 +33,8 @@ function decoded(name: string): string {
 }
 
 export function parseAddress(url: string, headers: IncomingHttpHeaders): Address {
+  const [, wellKnown, of] = METADATA.exec(url) ?? [];
+  if (of) return { ...parseAddress(of, headers), wellKnown };
   const [, scope, name, whole = '', first = '', tail = ''] = PROXIED.exec(url) ?? [];
   if (!first || ((first === 'c' || first === 't') && !scope)) {
     const forms = '/ROUTE/…, /c/CASSETTE/ROUTE/… or /t/TAKE/ROUTE/…, as in /openai/v1/chat/completions';

@@ -9,12 +9,14 @@ import type { Live } from '../pipeline/live-policy.js';
 import { keyOf, lineOutlet, rpcError } from '../pipeline/mcp/call.js';
 import { Connection } from '../pipeline/mcp/connection.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
+import type { ServerPlay } from '../script/mcp/server-play.js';
 import type { Take } from '../take/take.js';
 import { HttpLink } from '../upstream/mcp-http.js';
 import type { Link, LinkEvents } from '../upstream/mcp-link.js';
 import type { Address } from './address.js';
 import { receive } from './body.js';
 import { EventStream, PostOutlet } from './mcp-streams.js';
+import { OAuthGate, type Pass } from './oauth-gate.js';
 import { serveStandIn } from './stand-in.js';
 
 /** The token of a protected server. It throws if there should be one and is none. */
@@ -35,6 +37,7 @@ interface Visit {
   query: string;
   request: IncomingMessage;
   response: ServerResponse;
+  pass?: Pass;
 }
 
 const SESSION_PARAMETER = 'reprise-session';
@@ -57,6 +60,7 @@ export class McpGateway {
     max: MOST_SESSIONS,
     disposeAfter: ({ connection }) => connection.abort(),
   });
+  readonly #gates = new WeakMap<ServerPlay, OAuthGate>();
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -65,16 +69,29 @@ export class McpGateway {
 
   handle(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
     const { route, rest, prefix } = address;
-    if (rest === '/stdio' && request.method === 'POST') serveStandIn(this.pipeline, take, route, request, response);
+    const gate = this.#gateOf(take.server(route).play);
+    if (gate?.serves(address, request, response)) return;
+    if (address.wellKnown) refuse(response, 404, `No script gives the MCP server ${route} an OAuth flow here.`);
+    else if (rest === '/stdio' && request.method === 'POST')
+      serveStandIn(this.pipeline, take, route, request, response);
     // Some clients choose their transport by how the URL ends.
-    else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#visit(take, address, request, response);
+    else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#visit(take, address, request, response, gate);
     else refuse(response, 404, `The MCP endpoint is ${prefix}.`);
   }
 
-  #visit(take: Take, { route, rest, prefix }: Address, request: IncomingMessage, response: ServerResponse): void {
+  #gateOf(play?: ServerPlay): OAuthGate | undefined {
+    if (!play?.data.oauth) return undefined;
+    if (!this.#gates.has(play)) this.#gates.set(play, new OAuthGate(play.data.oauth, () => play.use('oauth')));
+    return this.#gates.get(play);
+  }
+
+  #visit(take: Take, address: Address, request: IncomingMessage, response: ServerResponse, gate?: OAuthGate): void {
+    const { route, rest, prefix } = address;
+    const pass = gate?.admit(address, request, response);
+    if (gate && !pass) return;
     const search = rest.split(/\?(.*)/s)[1];
     const older = search?.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
-    const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response };
+    const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response, pass };
     const id = older || request.headers['mcp-session-id'];
     const session = id ? this.#sessions.get(`${take.id} ${route} ${id}`) : undefined;
     if (id && !session) refuse(response, 404, 'This session has ended.');
@@ -95,6 +112,7 @@ export class McpGateway {
       try {
         if (fault) throw fault;
         const message = pipeline.reader.parse(content);
+        if (visit.pass?.(message) === false) return;
         const line = content
           .toString()
           .replace(/[\r\n]+/g, ' ')

@@ -114,6 +114,12 @@ export class PostOutlet implements Outlet {
     this.onRefusal?.();
   }
 
+  drop(): void {
+    this.#isRefused = true;
+    this.response.destroy();
+    this.onRefusal?.();
+  }
+
   #open(): EventStream {
     if (!this.#stream) {
       this.#stream = this.openStream();

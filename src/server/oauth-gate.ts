@@ -18,7 +18,12 @@ function orRefuse(response: ServerResponse, answer: () => void): void {
     answer();
   } catch (error) {
     if (!(error instanceof OAuthRefusal)) throw error;
-    send(response, error.status, error.fields, error.status === 401 ? { 'www-authenticate': 'Basic realm="oauth"' } : {});
+    send(
+      response,
+      error.status,
+      error.fields,
+      error.status === 401 ? { 'www-authenticate': 'Basic realm="oauth"' } : {},
+    );
   }
 }
 
@@ -83,10 +88,17 @@ export class OAuthGate {
     };
     const check = (tools: string[]): boolean => {
       const { scopes = [], toolScopes = {} } = this.settings;
-      const needed = [...scopes, ...tools.flatMap((tool) => (Object.hasOwn(toolScopes, tool) && toolScopes[tool]) || [])];
+      const needed = [
+        ...scopes,
+        ...tools.flatMap((tool) => (Object.hasOwn(toolScopes, tool) && toolScopes[tool]) || []),
+      ];
       const flaw = flawOf(token, origin + prefix, tools.length);
       if (!token || flaw)
-        return challenge(401, bearer ? { error: 'invalid_token', error_description: `The token ${flaw}.` } : {}, needed);
+        return challenge(
+          401,
+          bearer ? { error: 'invalid_token', error_description: `The token ${flaw}.` } : {},
+          needed,
+        );
       const missing = needed.filter((scope) => !token.scopes.includes(scope));
       if (missing.length) {
         const fields = { error: 'insufficient_scope', error_description: `The token lacks ${missing.join(', ')}.` };

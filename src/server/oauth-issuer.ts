@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { type Json, type JsonObject, isObject, listAt, textAt } from '../core/json.js';
+import { isObject, type Json, type JsonObject, listAt, textAt } from '../core/json.js';
 import type { ScriptedOAuth } from '../script/mcp/scripted-server.js';
 import { isLoopback } from '../upstream/addresses.js';
 
@@ -111,7 +111,12 @@ export class OAuthIssuer {
     const grant = type === 'authorization_code' ? this.#redeem(form, client) : this.#refresh(form, client);
     const scopes = (type === 'refresh_token' && scopesIn(form)) || grant.scopes;
     const [access, next] = [newSecret(), newSecret()];
-    this.tokens.set(access, { ...grant, scopes, expiresAt: Date.now() + expiresIn * 1000, callsLeft: expireAfterCalls });
+    this.tokens.set(access, {
+      ...grant,
+      scopes,
+      expiresAt: Date.now() + expiresIn * 1000,
+      callsLeft: expireAfterCalls,
+    });
     if (refresh) this.#refreshable.set(next, grant);
     return {
       access_token: access,

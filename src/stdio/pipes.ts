@@ -14,6 +14,8 @@ export interface PipeSettings {
   open(own: Peer): Promise<Peer>;
 }
 
+const NO_COMMAND = 'The MCP server cannot go live: reprise mcp was given no command. Put it after --.';
+
 /** Sits between a client on stdin and stdout, a take, and the server if the take asks for it. Gives an exit code. */
 export async function runPipes({ command, env, limit, open }: PipeSettings): Promise<number> {
   let server: Promise<ServerProcess> | undefined;
@@ -36,6 +38,7 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
       if (kind === SAID.client) process.stdout.write(`${line}\n`);
       else if (kind === SAID.gone) finish(0);
       else if (kind === SAID.end) void server?.then((each) => each.end());
+      else if (!command.length) queueMicrotask(() => take.hear(SAID.gone + NO_COMMAND));
       else {
         server ??= start();
         void server.then((each) => each.write(line));

@@ -4,6 +4,7 @@ import { clip, plural } from '../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
 import type { Deed } from '../match/call-effects.js';
 import { mcpFileOf } from '../match/opening.js';
+import type { ServerPlay } from '../script/mcp/server-play.js';
 import { eventsOf } from '../wire/event.js';
 import { CallIndex } from './call-index.js';
 import type { Entry } from './cassette-index.js';
@@ -16,6 +17,8 @@ export class McpServer {
   /** A replayed call that a live server would not have had. */
   replayedWrite?: string;
   hasReplayed = false;
+  /** Present if a script speaks of it. */
+  play?: ServerPlay;
   readonly liveWrites: Deed[] = [];
   #calls = new CallIndex();
   readonly #readOnly = new Map<string | undefined, boolean | undefined>();

@@ -15,6 +15,8 @@ export interface Outlet {
   end(line?: string): void;
   /** Only HTTP can pass on a refusal as it came. */
   refuse?(refusal: Refusal): void;
+  /** Only HTTP can lose one request's socket and keep the connection. */
+  drop?(): void;
 }
 
 /** For a transport on which everything goes down one stream. */
@@ -98,6 +100,7 @@ export function batchOutlets(outlet: Outlet, count: number): Outlet[] {
       outlet.begin(worst, 200);
     },
     send: (line) => outlet.send(line),
+    drop: outlet.drop?.bind(outlet),
     end(line) {
       if (line) responses.push(line);
       if (--left) return;

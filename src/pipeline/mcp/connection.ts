@@ -23,6 +23,7 @@ import type { Pipeline } from '../pipeline.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
 import { RecordedSide } from './recorded-side.js';
 import { type LiveAsk, Relay } from './relay.js';
+import { ScriptedSide } from './scripted-side.js';
 import { Part } from './transcript.js';
 
 /** What a transport gives a connection. */
@@ -48,6 +49,7 @@ export class Connection implements Ongoing {
   readonly #mode: ModeRow;
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
+  readonly #scripted?: ScriptedSide;
   readonly #open = new Map<string | undefined, Call>();
   #relay?: Relay;
   #finish?: () => void;
@@ -60,6 +62,17 @@ export class Connection implements Ongoing {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
     this.#server = take.server(transport.route);
     this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
+    const { play } = this.#server;
+    this.#scripted =
+      play &&
+      new ScriptedSide(play, {
+        take,
+        outcomes: pipeline.outcomes,
+        ask: (call, path) => this.#recorded.ask(call, path),
+        sendApart: transport.sendApart,
+        fail: (call, error) => this.#fail(call, error),
+        abort: () => this.abort(),
+      });
     this.done = new Promise((resolve) => {
       this.#finish = resolve;
     });
@@ -87,7 +100,14 @@ export class Connection implements Ongoing {
       );
       return;
     }
-    const call = new Call(message, line, headers, outlet, scope, this.#forget);
+    const call = new Call(
+      message,
+      line,
+      headers,
+      this.#scripted?.outletFor(message, outlet) ?? outlet,
+      scope,
+      this.#forget,
+    );
     if (call.isOpen) this.#open.set(call.key, call);
     this.#recorded.player.catchUp();
     try {
@@ -118,6 +138,7 @@ export class Connection implements Ongoing {
   end(): void {
     this.#recorded.player.catchUp(true);
     if (this.#relay) this.#relay.end();
+    else if (this.#scripted) void this.#scripted.idle().then(() => this.abort());
     else this.abort();
   }
 
@@ -134,6 +155,7 @@ export class Connection implements Ongoing {
     if (!finish) return;
     this.#finish = undefined;
     this.#recorded.player.stop();
+    this.#scripted?.close();
     const closed = this.#relay?.close();
     for (const call of this.#open.values()) {
       if (call.isListen) call.close();
@@ -152,6 +174,7 @@ export class Connection implements Ongoing {
     const { method, message } = call;
     const isPing = method === 'ping' && !isStateless(message);
     if (method === 'notifications/cancelled') this.cancel(call.scope + keyOf(at(message, 'params', 'requestId')));
+    if (this.#scripted?.takes(call)) return;
     // These come by the clock, so no recording could say when.
     if (isPing || method === 'notifications/cancelled' || method === 'notifications/progress') {
       if (this.#relay || (isPing && !this.#mode.replays)) this.#relayed(0).send(call);

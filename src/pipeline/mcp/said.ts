@@ -1,3 +1,5 @@
+import { RepriseError } from '../../core/error.js';
+
 /**
  * What `reprise mcp` and its take say to each other: lines whose first character gives their kind. The stand-in
  * owns the pipes and the server's process, so that a proxy never runs a command that a request has named.
@@ -27,4 +29,13 @@ export interface Peer {
   hear(line: string): void;
   /** The other end is gone. */
   close(): void;
+}
+
+export function checkServerName(name: string): void {
+  if (!/^[A-Za-z0-9][\w-]*$/.test(name)) {
+    throw new RepriseError(
+      'bad_usage',
+      `${JSON.stringify(name)} cannot name an MCP server. Use letters, digits, - and _.`,
+    );
+  }
 }

@@ -78,8 +78,8 @@ export class ScriptedSide {
   }
 
   /** Settles once the script has answered all that it is going to. */
-  idle(): Promise<void> | undefined {
-    return this.#link?.idle();
+  async idle(): Promise<void> {
+    await this.#link?.idle();
   }
 
   close(): void {

@@ -1,4 +1,4 @@
-import { type JsonObject } from '../../core/json.js';
+import type { JsonObject } from '../../core/json.js';
 
 export interface Conditions {
   /** Arguments that must have these values. */
@@ -82,8 +82,12 @@ export const isWhole = ({ overlay, tools, resources, prompts }: ScriptedServer):
   !overlay && !!(tools ?? resources ?? prompts);
 
 export const hasResult = (result: ToolResult): boolean =>
-  (result.text ?? result.content ?? result.structuredContent ?? result.isError ?? result.addTools ?? result.removeTools) !==
-  undefined;
+  (result.text ??
+    result.content ??
+    result.structuredContent ??
+    result.isError ??
+    result.addTools ??
+    result.removeTools) !== undefined;
 
 /** A result as the protocol has it. Structured content is also given as text, for clients that read nothing else. */
 export function wireResult({ text, content = [], structuredContent, isError }: ToolResult): JsonObject {

@@ -53,8 +53,9 @@ export class ServerPlay {
     const tool = this.offers(name) ? this.data.tools?.[name] : undefined;
     if (!tool) return undefined;
     const result =
-      tool.results?.find((each, index) => fits(each, given) && this.use(`tools.${name}.results[${index}]`, each.times)) ??
-      (hasResult(tool) ? tool : undefined);
+      tool.results?.find(
+        (each, index) => fits(each, given) && this.use(`tools.${name}.results[${index}]`, each.times),
+      ) ?? (hasResult(tool) ? tool : undefined);
     if (!result) return undefined;
     this.use(`tools.${name}`);
     for (const each of result.addTools ?? []) this.#offer(each, true);
