@@ -65,14 +65,14 @@ withOptions(
 )
   .summary('stand in for a stdio MCP server')
   .description(
-    "Use this in an MCP client's config in place of the server's command, which is started only to go live. Under reprise run or a test fixture it joins that take, and the options here do not apply.",
+    "Use this in an MCP client's config in place of the server's command, which is started only to go live. Under reprise run or a test fixture it joins that take, and of the options here only --script applies.",
   )
   .usage('NAME [options] [-- COMMAND [ARGUMENT...]]')
   .argument('<NAME>', 'what the server is called in the cassette or script')
   .argument('[COMMAND...]')
   .addHelpText('after', MODES_HELP)
-  .action(async (name: string, words: string[], _, command) =>
-    exitWith((await import('./mcp.js')).mcp(() => configOf(command), name, words)),
+  .action(async (name: string, words: string[], { script }, command) =>
+    exitWith((await import('./mcp.js')).mcp(() => configOf(command), name, words, script)),
   );
 
 program

@@ -1,6 +1,8 @@
-import type { Config } from '../config/resolve.js';
+import { type Config, mayGoLive } from '../config/resolve.js';
 import { enclosingTake } from '../config/take-marker.js';
-import { checkServerName } from '../pipeline/mcp/said.js';
+import { RepriseError } from '../core/error.js';
+import { checkServerName, type Peer, SAID } from '../pipeline/mcp/said.js';
+import type { Script } from '../script/script.js';
 import { runPipes } from '../stdio/pipes.js';
 
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
@@ -16,11 +18,36 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
   return code || (report.ok ? 0 : 1);
 }
 
-/** Under a take, that take's options hold and ours are not even read. */
-export async function mcp(configOf: () => Config, name: string, command: string[]): Promise<number> {
+/** Only what the script says of this server, so that the rest is not reported as unused. */
+async function partOf(
+  source: Pick<Config, 'script' | 'cwd'>,
+  name: string,
+  isNeeded: boolean,
+): Promise<Script | undefined> {
+  if (!source.script) return undefined;
+  const script = (await import('../config/script-file.js')).readScript(source);
+  const { mcp = {}, seed } = script?.data ?? {};
+  const server = Object.hasOwn(mcp, name) && mcp[name];
+  if (server) return { seed, mcp: { [name]: server } };
+  if (!isNeeded) return undefined;
+  const names = Object.keys(mcp).join(', ') || 'none';
+  throw new RepriseError('bad_usage', `In ${script?.name}, there is no MCP server "${name}" (it has: ${names}).`);
+}
+
+/** Under a take, that take's options hold, and of ours only the flag `--script` is read. */
+export async function mcp(configOf: () => Config, name: string, command: string[], file?: string): Promise<number> {
   checkServerName(name);
   const base = enclosingTake(process.env);
-  if (!base) return alone(configOf(), name, command);
+  const config = base ? undefined : configOf();
+  const script = await partOf(config ?? { script: file, cwd: process.cwd() }, name, !!file && !command.length);
+  if (config && !script && !command.length && mayGoLive(config))
+    throw new RepriseError('bad_usage', `reprise mcp ${name} needs a COMMAND after --, a --script, or --mode replay.`);
+  if (config) return alone({ ...config, script }, name, command);
   const { joinTake } = await import('../stdio/join.js');
-  return runPipes({ command, env: process.env, limit: LONGEST_LINE, open: (own) => joinTake(base, name, own) });
+  const open = async (own: Peer): Promise<Peer> => {
+    const take = await joinTake(base as string, name, own);
+    if (script) take.hear(SAID.script + JSON.stringify(script));
+    return take;
+  };
+  return runPipes({ command, env: process.env, limit: LONGEST_LINE, open });
 }

@@ -4,7 +4,7 @@ import { shown } from '../store/trajectory-file.js';
 import { readDocument } from './document.js';
 import type { Config } from './resolve.js';
 
-export function readScript({ script, cwd }: Config): CheckedScript | undefined {
+export function readScript({ script, cwd }: Pick<Config, 'script' | 'cwd'>): CheckedScript | undefined {
   if (typeof script !== 'string') return script && new CheckedScript(script, 'the script');
   const file = path.resolve(cwd, script);
   return new CheckedScript(readDocument(file, 'script'), `the script ${shown(file)}`);

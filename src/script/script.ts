@@ -1,6 +1,10 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import { schemaFault } from '../schema/validate.js';
 import { FAULTS, type Fault, type FaultType } from './faults.js';
+import { serverMistake } from './mcp/mistakes.js';
+import type { ScriptedServer } from './mcp/scripted-server.js';
+import { unappliedParts } from './mcp/server-play.js';
+import { scriptPattern } from './pattern.js';
 import type { ScriptedReply } from './scripted-reply.js';
 
 /** All must hold. Texts are regular expressions, but for `route`, `tools` and `state`. */
@@ -46,6 +50,8 @@ export interface Script {
   state?: string;
   seed?: number;
   limits?: Limits;
+  /** By name. See docs/scripted-mcp.md. */
+  mcp?: Record<string, ScriptedServer>;
 }
 
 export const PATTERNS = ['user', 'toolResult', 'tool', 'system', 'model', 'path'] as const;
@@ -59,10 +65,6 @@ export interface CheckedRule extends Omit<ScriptRule, 'when' | 'reply' | 'replie
   most: number;
   hasApplied: boolean;
 }
-
-/** JavaScript has no inline flags, so a leading `(?i)` is read here. `.` also matches a line break. */
-export const scriptPattern = (source: string): RegExp =>
-  source.startsWith('(?i)') ? new RegExp(source.slice(4), 'is') : new RegExp(source, 's');
 
 function checkedRule(
   rule: ScriptRule,
@@ -101,6 +103,8 @@ export class CheckedScript {
   readonly data: Script;
   readonly rules: CheckedRule[];
   readonly firstState: string;
+  /** The places under `mcp` that some take has had a use for. */
+  readonly appliedParts = new Set<string>();
 
   /** `name` says where it came from, as in "the script fakes.yaml". */
   constructor(
@@ -114,6 +118,10 @@ export class CheckedScript {
     const fault = schemaFault('script', data);
     if (fault) refuse(fault);
     this.data = data as Script;
+    for (const [server, each] of Object.entries(this.data.mcp ?? {})) {
+      const mistake = serverMistake(server, each);
+      if (mistake) refuse(mistake);
+    }
     const { rules = [], state = 'start' } = this.data;
     const states = new Set([state, ...rules.flatMap(({ setState }) => setState ?? [])]);
     this.firstState = state;
@@ -124,8 +132,9 @@ export class CheckedScript {
 
   /** A line for each rule that no take has had a use for. */
   unapplied(): string[] {
-    return this.rules.flatMap(({ name, when, hasApplied }, index) =>
+    const rules = this.rules.flatMap(({ name, when, hasApplied }, index) =>
       hasApplied ? [] : `In ${this.name}, rules[${index}] never applied: ${name ?? `when ${JSON.stringify(when)}`}`,
     );
+    return [...rules, ...unappliedParts(this)];
   }
 }

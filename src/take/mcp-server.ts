@@ -4,7 +4,7 @@ import { clip, plural } from '../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
 import type { Deed } from '../match/call-effects.js';
 import { mcpFileOf } from '../match/opening.js';
-import type { ServerPlay } from '../script/mcp/server-play.js';
+import { ServerPlay } from '../script/mcp/server-play.js';
 import { eventsOf } from '../wire/event.js';
 import { CallIndex } from './call-index.js';
 import type { Entry } from './cassette-index.js';
@@ -28,7 +28,9 @@ export class McpServer {
   constructor(
     readonly route: string,
     private readonly take: Take,
-  ) {}
+  ) {
+    this.play = ServerPlay.of(route, take.options.script);
+  }
 
   /** Its recordings, in the order of their file. */
   entries(): readonly Entry[] {
@@ -62,6 +64,9 @@ export class McpServer {
   /** A client that stops halfway misses nothing, so the rest is named in the report. */
   noteUnused(): void {
     const { take, route } = this;
+    // A stand-in may have brought a script of its own.
+    if (this.play?.script !== take.options.script)
+      for (const line of this.play?.script.unapplied() ?? []) take.tally.unused.add(line);
     if (!this.hasReplayed || take.isEndless) return;
     const left = this.entries().flatMap((entry) => {
       const { request } = entry.recording;

@@ -49,9 +49,9 @@ export const stdio = (sdk, box, args, env) =>
   });
 
 /** A client of the scripted server `shop`. */
-export async function scripted(shop, sdk = 'v1', way = 'memory', options = {}) {
+export async function scripted(shop, sdk = 'v1', way = 'memory', options = {}, seed = 1) {
   const box = await sandbox();
-  const script = { mcp: { shop } };
+  const script = { seed, mcp: { shop } };
   const proxy = way === 'stdio' ? undefined : await box.open(undefined, { script });
   const transports = {
     memory: () => proxy.mcpTransport('shop'),

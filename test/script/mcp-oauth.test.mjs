@@ -69,6 +69,11 @@ describe.each(Object.keys(SDKS))('the %s client', (sdk) => {
   });
 });
 
+test('the v1 client cannot gain a scope by refreshing', async () => {
+  const { call } = await signIn('v1', (await serve({ toolScopes: { wipe: ['admin'] } })).mcpUrl('shop'));
+  await expect(call('wipe')).rejects.toThrow('403');
+});
+
 test('a client of HTTP+SSE signs in', async () => {
   const { call } = await signIn('v1', `${(await serve({})).mcpUrl('shop')}/sse`, 'none', SDKS.v1.Sse);
   expect(await call('look')).toBe('Seen.');

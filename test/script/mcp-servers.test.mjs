@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { ControlClient } from '../../src/testing/client.ts';
 import { here, startServer } from '../mcp/three-ways.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { connect, SDKS, scripted, stdio } from './mcp-clients.mjs';
@@ -75,19 +76,25 @@ describe('faults', () => {
 
   test('they can wait for a count, an argument or another method', async () => {
     const faults = [
-      { fault: 'rpc-error', tool: 'echo', when: { n: 1 }, after: 1, times: 1, message: 'Second.' },
+      { fault: 'rpc-error', tool: 'echo', when: { n: { of: [1] } }, after: 1, times: 1, message: 'Second.' },
       { fault: 'rpc-error', method: 'resources/read', matches: { uri: 'hours' }, message: 'Closed.' },
     ];
     const { call, client } = await scripted({ ...SHOP, tools: ECHO, faults });
     const said = [];
-    for (const n of [1, 2, 1, 1]) said.push(await outcomeOf(call('echo', { n })));
+    for (const n of [1, 2, 1, 1]) said.push(await outcomeOf(call('echo', { n: { of: [n] } })));
     expect(said).toEqual(['Hello.', 'Hello.', expect.stringContaining('Second.'), 'Hello.']);
     await expect(client.readResource({ uri: 'shop://hours' })).rejects.toThrow('Closed.');
   });
 
   test('a seed decides which calls fail', async () => {
     async function pattern(seed) {
-      const { result } = await scripted({ tools: ECHO, faults: [{ fault: 'tool-error', probability: 0.25, seed }] });
+      const { result } = await scripted(
+        { tools: ECHO, faults: [{ fault: 'tool-error', probability: 0.25 }] },
+        'v1',
+        'memory',
+        {},
+        seed,
+      );
       return (await Promise.all(Array.from({ length: 200 }, () => result('echo')))).map(({ isError }) => !!isError);
     }
     const first = await pattern(1);
@@ -138,7 +145,7 @@ test('a call that no result fits fails the run, and what never applied is in the
   await expect(call('stock', { n: 3 })).rejects.toThrow('mcp.shop.tools.stock.results applies to {"n":3}');
   const { ok, unused } = await proxy.stop();
   expect(ok).toBe(false);
-  expect(unused.join()).toContain('mcp.shop.tools.echo, mcp.shop.tools.stock.results[1], mcp.shop.faults[0]');
+  expect(unused.join()).toContain('mcp.shop never applied: tools.echo, tools.stock.results[1], faults[0]');
 });
 
 test.each([
@@ -147,9 +154,32 @@ test.each([
   [{ tools: { a: {} } }, 'mcp.shop.tools.a needs one of text'],
   [{ tools: { a: { addTools: ['b'] } } }, 'mcp.shop.tools.a.addTools names the unknown tool "b" (allowed: a)'],
   [{ faults: [{ fault: 'timeout', matches: { a: '(' } }] }, 'mcp.shop.faults[0].matches.a must be a regular'],
+  [{ tools: { a: { text: '', outputSchema: { type: 'object' } } } }, 'mcp.shop.tools.a needs structuredContent'],
   [{ resources: { hours: { text: '' } } }, 'must be a URI'],
 ])('the mistake in %j is named', async (shop, message) => {
   await expect((await sandbox()).open(undefined, { script: { mcp: { shop } } })).rejects.toThrow(message);
+});
+
+test('a broken schema is named at the first request', async () => {
+  const inputSchema = { type: 'object', properties: { a: { type: 'text' } } };
+  await expect(scripted({ tools: { a: { text: '', inputSchema } } })).rejects.toThrow('mcp.shop.tools.a.inputSchema is no JSON Schema');
+});
+
+test('a request that is not JSON-RPC gets an error, and scripted calls are in the trajectory', async () => {
+  const proxy = await (await sandbox()).open('replay');
+  const take = await new ControlClient(proxy.url).open({ cassette: 'a', script: { mcp: { shop: { tools: ECHO } } } });
+  const body = '{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":3}}';
+  expect(await (await fetch(take.mcpUrl('shop'), { method: 'POST', body })).json()).toMatchObject({ id: 1, error: { code: -32600 } });
+  await (await connect('v1', new SDKS.v1.Http(new URL(take.mcpUrl('shop'))))).call('echo');
+  expect(JSON.stringify(await take.trajectory())).toMatch(/"echo".*Hello\./);
+});
+
+test('the first script in the manual works', async () => {
+  const box = await sandbox();
+  const [, yaml] = /```yaml\n(.*?)```/s.exec(readFileSync(here('../../docs/scripted-mcp.md'), 'utf8'));
+  const proxy = await box.open(undefined, { script: box.write('shop.yaml', yaml) });
+  const { call } = await connect('v2', proxy.mcpTransport('shop'));
+  for (const text of ['The database is busy.', 'One left.', 'None.']) expect(await call('stock', { item: 'tea' })).toBe(text);
 });
 
 describe('reprise mcp', () => {

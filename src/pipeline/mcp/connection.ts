@@ -49,7 +49,7 @@ export class Connection implements Ongoing {
   readonly #mode: ModeRow;
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
-  readonly #scripted?: ScriptedSide;
+  #scripted?: ScriptedSide;
   readonly #open = new Map<string | undefined, Call>();
   #relay?: Relay;
   #finish?: () => void;
@@ -62,17 +62,6 @@ export class Connection implements Ongoing {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
     this.#server = take.server(transport.route);
     this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
-    const { play } = this.#server;
-    this.#scripted =
-      play &&
-      new ScriptedSide(play, {
-        take,
-        outcomes: pipeline.outcomes,
-        ask: (call, path) => this.#recorded.ask(call, path),
-        sendApart: transport.sendApart,
-        fail: (call, error) => this.#fail(call, error),
-        abort: () => this.abort(),
-      });
     this.done = new Promise((resolve) => {
       this.#finish = resolve;
     });
@@ -100,6 +89,7 @@ export class Connection implements Ongoing {
       );
       return;
     }
+    this.#scripted ??= this.#openScript();
     const call = new Call(
       message,
       line,
@@ -169,6 +159,20 @@ export class Connection implements Ongoing {
   }
 
   readonly #forget = ({ key }: Call): void => void this.#open.delete(key);
+
+  /** Not before the first message, as a stand-in brings its script after it has joined. */
+  #openScript(): ScriptedSide | undefined {
+    const { play } = this.#server;
+    if (!play) return undefined;
+    return new ScriptedSide(play, {
+      take: this.take,
+      outcomes: this.pipeline.outcomes,
+      ask: (call, path) => this.#recorded.ask(call, path),
+      sendApart: this.transport.sendApart,
+      fail: (call, error) => this.#fail(call, error),
+      abort: () => this.abort(),
+    });
+  }
 
   #message(call: Call): void {
     const { method, message } = call;

@@ -7,6 +7,8 @@ import { RepriseError } from '../../core/error.js';
 export const SAID = {
   /** To the take: the server's `Surroundings`, as JSON. */
   surroundings: 'K',
+  /** To the take: a script for the server, as JSON. */
+  script: 'P',
   /** A message from or to the client. */
   client: 'C',
   /** A message from or to the server, which the first one starts. */

@@ -1,9 +1,9 @@
-import { at, isObject, type Json, type JsonObject } from '../../core/json.js';
-import { isResponse, isStateless, RPC_ERRORS, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
+import { at, type Json, type JsonObject } from '../../core/json.js';
+import { isResponse, isStateless, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
 import type { SdkServer } from '../../script/mcp/sdk-server.js';
 import type { ServerPlay } from '../../script/mcp/server-play.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import { type Call, rpcError } from './call.js';
+import type { Call } from './call.js';
 
 interface Pending {
   call: Call;
@@ -32,21 +32,15 @@ export class ScriptedLink {
   send(call: Call, count: (line: string) => void): void {
     const id = ++this.#lastId;
     const message = JSON.parse(call.line) as JsonObject;
-    // The SDK drops such a request without a word.
-    if (message.jsonrpc !== '2.0' || (message.params !== undefined && !isObject(message.params))) {
-      call.outlet.begin('failed', 400);
-      call.close(rpcError(call.id as string, RPC_ERRORS.invalid, 'Reprise: The message is not JSON-RPC.'));
-      return;
-    }
     const server = this.#server(isStateless(message));
     const tell = (told: JsonObject): void =>
-      void server.then((each) => each.send({ jsonrpc: '2.0', ...told })).catch((error) => this.#fail(id, error));
+      void server.then((each) => each.send(told)).catch((error) => this.#fail(id, error));
     this.#pending.set(id, { call, count });
     call.onCancel = () => {
       this.#forget(id);
-      tell({ method: 'notifications/cancelled', params: { requestId: id } });
+      tell({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } });
     };
-    tell({ id, method: call.method as string, ...(message.params && { params: message.params }) });
+    tell({ ...message, id });
   }
 
   idle(): Promise<void> | undefined {

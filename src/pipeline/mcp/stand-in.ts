@@ -1,6 +1,8 @@
-import { RepriseError } from '../../core/error.js';
+import { messageOf, RepriseError } from '../../core/error.js';
 import { at, listAt, tryParse } from '../../core/json.js';
 import { isUnder } from '../../match/paths.js';
+import { ServerPlay } from '../../script/mcp/server-play.js';
+import { CheckedScript } from '../../script/script.js';
 import type { Take } from '../../take/take.js';
 import type { LinkEvents } from '../../upstream/mcp-link.js';
 import type { Pipeline } from '../pipeline.js';
@@ -42,6 +44,17 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
     for (const [place, path] of Object.entries(at(given, 'folders') ?? {}))
       if (isTemporary(String(path))) folders.set(place, String(path));
   };
+  const adopt = (line: string): void => {
+    try {
+      take.server(route).play ??= ServerPlay.of(
+        route,
+        new CheckedScript(tryParse(line) ?? null, `the script of reprise mcp ${route}`),
+      );
+    } catch (error) {
+      take.tally.error(messageOf(error));
+      connection.abort();
+    }
+  };
   return {
     hear(said) {
       const [kind, line] = [said[0], said.slice(1)];
@@ -49,6 +62,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
       else if (kind === SAID.server) server?.onMessage(line);
       else if (kind === SAID.end) connection.end();
       else if (kind === SAID.gone) server?.onClose(line);
+      else if (kind === SAID.script) adopt(line);
       else learn(line);
     },
     close: () => connection.abort(),

@@ -1,10 +1,11 @@
 import { messageOf } from '../../core/error.js';
+import { scriptPattern } from '../pattern.js';
 import { type Conditions, hasResult, isWhole, type ScriptedServer, type ToolResult } from './scripted-server.js';
 
 function* inPatterns(place: string, { matches = {} }: Conditions): Generator<string> {
   for (const [name, source] of Object.entries(matches)) {
     try {
-      new RegExp(source);
+      scriptPattern(source);
     } catch (error) {
       yield `${place}.matches.${name} must be a regular expression (${messageOf(error)})`;
     }
@@ -18,7 +19,9 @@ function* mistakesIn(server: ScriptedServer): Generator<string> {
     if (name !== undefined && isWhole(server) && !names.includes(name))
       yield `${place} names the unknown tool "${name}" (allowed: ${names.join(', ') || 'none'})`;
   }
-  function* inChanges(place: string, result: ToolResult): Generator<string> {
+  function* inResult(place: string, result: ToolResult, isStructured: boolean): Generator<string> {
+    if (isStructured && !result.structuredContent && !result.isError)
+      yield `${place} needs structuredContent or isError, as the tool has an outputSchema`;
     for (const key of ['addTools', 'removeTools'] as const) {
       if (overlay && result[key]) yield `${place}.${key} cannot be used with overlay`;
       for (const name of result[key] ?? []) yield* inName(`${place}.${key}`, name);
@@ -30,10 +33,10 @@ function* mistakesIn(server: ScriptedServer): Generator<string> {
     const place = `tools.${name}`;
     if (!tool.results && !hasResult(tool)) yield `${place} needs one of text, content, structuredContent, results`;
     if (overlay && tool.hidden) yield `${place}.hidden cannot be used with overlay`;
-    yield* inChanges(place, tool);
+    yield* inResult(place, tool, !!tool.outputSchema && hasResult(tool));
     for (const [index, result] of (tool.results ?? []).entries()) {
       yield* inPatterns(`${place}.results[${index}]`, result);
-      yield* inChanges(`${place}.results[${index}]`, result);
+      yield* inResult(`${place}.results[${index}]`, result, !!tool.outputSchema);
     }
   }
   for (const [uri, { text, blob }] of Object.entries(resources)) {

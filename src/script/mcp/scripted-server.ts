@@ -45,7 +45,6 @@ export interface McpFault extends Conditions {
   /** How many such requests pass first. */
   after?: number;
   probability?: number;
-  seed?: number;
   message?: string;
   code?: number;
 }

@@ -1,6 +1,8 @@
 import {
   type CallToolResult,
   fromJsonSchema,
+  INVALID_REQUEST,
+  isJSONRPCRequest,
   type JSONRPCMessage,
   McpServer,
   type RegisteredTool,
@@ -91,7 +93,12 @@ export function openSdkServer(play: ServerPlay, events: SdkEvents): SdkServer {
   };
   const served = serveStdio(() => server, { transport });
   return {
-    send: (message) => transport.onmessage?.(message as JSONRPCMessage),
+    send(message) {
+      const { id } = message;
+      if (id === undefined || isJSONRPCRequest(message)) transport.onmessage?.(message as JSONRPCMessage);
+      // The SDK would drop it without a word.
+      else events.onMessage({ jsonrpc: '2.0', id, error: { code: INVALID_REQUEST, message: 'Invalid Request' } });
+    },
     close() {
       play.watchers.delete(watcher);
       void served.close();

@@ -1,17 +1,17 @@
-import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { at, type Json } from '../../core/json.js';
 import { methodOf, subjectOf } from '../../dialects/mcp.js';
+import { chance } from '../chance.js';
+import { scriptPattern } from '../pattern.js';
+import type { CheckedScript } from '../script.js';
 import { type Conditions, hasResult, type McpFault, type ScriptedServer, type ToolResult } from './scripted-server.js';
 
 function fits({ when = {}, matches = {} }: Conditions, given: Json | undefined): boolean {
   const isMatch = ([name, source]: [string, string]): boolean => {
     const value = at(given, name);
-    return value !== undefined && new RegExp(source).test(typeof value === 'string' ? value : JSON.stringify(value));
+    return value !== undefined && scriptPattern(source).test(typeof value === 'string' ? value : JSON.stringify(value));
   };
-  // Through JSON, because the request's parser has its own kinds of object and number.
-  const isSame = ([name, value]: [string, Json | undefined]): boolean =>
-    at(given, name) !== undefined && isDeepStrictEqual(JSON.parse(JSON.stringify(at(given, name))), value);
+  const isSame = ([name, value]: [string, Json | undefined]): boolean => isDeepStrictEqual(at(given, name), value);
   return Object.entries(when).every(isSame) && Object.entries(matches).every(isMatch);
 }
 
@@ -22,13 +22,23 @@ export class ServerPlay {
   readonly #hidden: Set<string>;
   // By place, because YAML anchors can put one object in several.
   readonly #uses = new Map<string, number>();
-  readonly #chances: number[] = [];
+  /** How many requests each fault was meant for. */
+  readonly #seen: number[] = [];
 
   constructor(
     readonly name: string,
     readonly data: ScriptedServer,
+    readonly script: CheckedScript,
   ) {
     this.#hidden = new Set(Object.entries(data.tools ?? {}).flatMap(([tool, { hidden }]) => (hidden ? [tool] : [])));
+  }
+
+  /** Undefined if the script says nothing of the server. */
+  static of(name: string, script?: CheckedScript): ServerPlay | undefined {
+    const servers = script?.data.mcp ?? {};
+    return script && Object.hasOwn(servers, name)
+      ? new ServerPlay(name, servers[name] as ScriptedServer, script)
+      : undefined;
   }
 
   offers(tool: string): boolean {
@@ -38,13 +48,13 @@ export class ServerPlay {
   /** Uses the first fault that applies to a request. */
   faultFor(message: Json): McpFault | undefined {
     return this.data.faults?.find((fault, index) => {
-      const { method = 'tools/call', tool, after = 0, probability = 1, seed = 0 } = fault;
+      const { method = 'tools/call', tool, after = 0, probability = 1 } = fault;
       if (method !== methodOf(message) || (tool !== undefined && tool !== subjectOf(message))) return false;
       if (!fits(fault, at(message, 'params', 'arguments') ?? at(message, 'params'))) return false;
-      const chance = (this.#chances[index] ?? 0) + 1;
-      this.#chances[index] = chance;
-      const draw = hash('sha256', `${seed} ${index} ${chance}`, 'buffer').readUInt32BE() / 2 ** 32;
-      return chance > after && draw < probability && this.use(`faults[${index}]`, fault.times);
+      const count = (this.#seen[index] ?? 0) + 1;
+      this.#seen[index] = count;
+      const draw = chance(this.script.data.seed ?? 1, this.name, index, count);
+      return count > after && draw < probability && this.use(`faults[${index}]`, fault.times);
     });
   }
 
@@ -66,21 +76,10 @@ export class ServerPlay {
   /** Counts a use of the part at `place`, unless it has had its `times`. */
   use(place: string, times = Number.POSITIVE_INFINITY): boolean {
     const uses = this.#uses.get(place) ?? 0;
-    if (uses < times) this.#uses.set(place, uses + 1);
-    return uses < times;
-  }
-
-  /** The places of the tools, results and faults that have never applied. */
-  unused(): string[] {
-    const { tools = {}, faults = [], oauth } = this.data;
-    const places = [
-      ...Object.entries(tools).flatMap(([name, { results = [] }]) =>
-        this.#uses.has(`tools.${name}`) ? results.map((_, at) => `tools.${name}.results[${at}]`) : [`tools.${name}`],
-      ),
-      ...faults.map((_, index) => `faults[${index}]`),
-      ...(oauth ? ['oauth'] : []),
-    ];
-    return places.filter((place) => !this.#uses.has(place)).map((place) => `mcp.${this.name}.${place}`);
+    if (uses >= times) return false;
+    this.#uses.set(place, uses + 1);
+    this.script.appliedParts.add(`${this.name}.${place}`);
+    return true;
   }
 
   #offer(tool: string, isOffered: boolean): void {
@@ -88,4 +87,19 @@ export class ServerPlay {
     this.#hidden[isOffered ? 'delete' : 'add'](tool);
     for (const watcher of this.watchers) watcher(tool, isOffered);
   }
+}
+
+/** A line for each server with tools, results, faults or an OAuth flow that never applied. */
+export function unappliedParts({ data, name, appliedParts }: CheckedScript): string[] {
+  return Object.entries(data.mcp ?? {}).flatMap(([server, { tools = {}, faults = [], oauth }]) => {
+    const hasApplied = (place: string): boolean => appliedParts.has(`${server}.${place}`);
+    const left = [
+      ...Object.entries(tools).flatMap(([tool, { results = [] }]) =>
+        hasApplied(`tools.${tool}`) ? results.map((_, index) => `tools.${tool}.results[${index}]`) : `tools.${tool}`,
+      ),
+      ...faults.map((_, index) => `faults[${index}]`),
+      ...(oauth ? ['oauth'] : []),
+    ].filter((place) => !hasApplied(place));
+    return left.length ? `In ${name}, these parts of mcp.${server} never applied: ${left.join(', ')}` : [];
+  });
 }
