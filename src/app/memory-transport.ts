@@ -5,8 +5,7 @@ import { type Peer, SAID } from '../pipeline/mcp/said.js';
 export class MemoryTransport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
-  /** `never`, so that it fits each SDK's own type of message. */
-  onmessage?(message: never): void;
+  onmessage?: (message: object) => void;
   #take?: Promise<Peer>;
   #isClosed = false;
 
@@ -40,7 +39,7 @@ export class MemoryTransport {
     } else if (said[0] === SAID.client) {
       const message = tryParse(said.slice(1));
       if (message === undefined) this.onerror?.(new SyntaxError('The MCP server sent a message that is not JSON.'));
-      else this.onmessage?.(message as never);
+      else this.onmessage?.(message as object);
     }
   }
 }

@@ -162,14 +162,19 @@ test.each([
 
 test('a broken schema is named at the first request', async () => {
   const inputSchema = { type: 'object', properties: { a: { type: 'text' } } };
-  await expect(scripted({ tools: { a: { text: '', inputSchema } } })).rejects.toThrow('mcp.shop.tools.a.inputSchema is no JSON Schema');
+  await expect(scripted({ tools: { a: { text: '', inputSchema } } })).rejects.toThrow(
+    'mcp.shop.tools.a.inputSchema is no JSON Schema',
+  );
 });
 
 test('a request that is not JSON-RPC gets an error, and scripted calls are in the trajectory', async () => {
   const proxy = await (await sandbox()).open('replay');
   const take = await new ControlClient(proxy.url).open({ cassette: 'a', script: { mcp: { shop: { tools: ECHO } } } });
   const body = '{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":3}}';
-  expect(await (await fetch(take.mcpUrl('shop'), { method: 'POST', body })).json()).toMatchObject({ id: 1, error: { code: -32600 } });
+  expect(await (await fetch(take.mcpUrl('shop'), { method: 'POST', body })).json()).toMatchObject({
+    id: 1,
+    error: { code: -32600 },
+  });
   await (await connect('v1', new SDKS.v1.Http(new URL(take.mcpUrl('shop'))))).call('echo');
   expect(JSON.stringify(await take.trajectory())).toMatch(/"echo".*Hello\./);
 });
@@ -179,7 +184,8 @@ test('the first script in the manual works', async () => {
   const [, yaml] = /```yaml\n(.*?)```/s.exec(readFileSync(here('../../docs/scripted-mcp.md'), 'utf8'));
   const proxy = await box.open(undefined, { script: box.write('shop.yaml', yaml) });
   const { call } = await connect('v2', proxy.mcpTransport('shop'));
-  for (const text of ['The database is busy.', 'One left.', 'None.']) expect(await call('stock', { item: 'tea' })).toBe(text);
+  for (const text of ['The database is busy.', 'One left.', 'None.'])
+    expect(await call('stock', { item: 'tea' })).toBe(text);
 });
 
 describe('reprise mcp', () => {
