@@ -95,7 +95,8 @@ export const FAULTS: Record<FaultType, Preset> = {
       if (reply.framing === 'whole' || reply.framing === 'base64')
         return { reply: renderError('server-error', request, { message }), ending: 'end' };
       const [before] = reply.frames.length > 1 ? split(reply, frame) : [[]];
-      return { reply: { ...reply, frames: [...before, renderStreamError(request, reply, message)] }, ending: 'end' };
+      const error = renderStreamError(request, { ...reply, frames: before }, message);
+      return { reply: { ...reply, frames: [...before, error] }, ending: 'end' };
     },
   },
   'malformed-json': {

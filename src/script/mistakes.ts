@@ -43,10 +43,11 @@ export function victimOf(call: ScriptedCall, request: Request, named?: string): 
 
 const argumentsOf = (call: ScriptedCall): JsonObject => (isObject(call.arguments) ? call.arguments : {});
 
-export const cutShort = (call: ScriptedCall): ScriptedCall => ({
-  ...call,
-  rawArguments: JSON.stringify(argumentsOf(call)).slice(0, -1),
-});
+/** In half: some SDKs put a missing last brace back, and the mistake would never be seen. */
+export function cutShort(call: ScriptedCall): ScriptedCall {
+  const characters = [...JSON.stringify(argumentsOf(call))];
+  return { ...call, rawArguments: characters.slice(0, characters.length >> 1).join('') };
+}
 
 export const leftOut = (call: ScriptedCall, key: string): ScriptedCall => ({
   ...call,

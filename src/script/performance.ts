@@ -1,11 +1,10 @@
 import type { Reply, Request } from '../core/exchange.js';
 import { textAt } from '../core/json.js';
-import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { chance } from './chance.js';
 import { Situation } from './conditions.js';
 import { type Fault, isMistake } from './faults.js';
 import { Limiter } from './limits.js';
-import { renderEmbeddings, renderReply } from './render/index.js';
+import { canRender, countsTokens, renderEmbeddings, renderReply } from './render/index.js';
 import type { CheckedRule, CheckedScript, Script } from './script.js';
 import type { ScriptedReply } from './scripted-reply.js';
 
@@ -24,8 +23,6 @@ export interface Scene {
   rendered: Map<ScriptedReply | CheckedRule, Reply | undefined>;
 }
 
-/** Counting tokens is answered from any reply, and is no turn of a sequence. */
-const COUNTS_TOKENS = /(?:count_tokens|countTokens|input_tokens)$/;
 const MOST_RESPONSES = 10_000;
 const scenes = new WeakMap<Request, Scene>();
 
@@ -69,8 +66,9 @@ export class Performance {
       if (count >= rule.most || (repliesOnly && fault) || (when.state !== undefined && when.state !== this.state))
         continue;
       if (!situation.fits(rule)) continue;
-      const isCounting = COUNTS_TOKENS.test(situation.request.path);
-      if (fault && (isCounting || (isMistake(fault.type) && !isGeneration(dialectOf(situation.request))))) continue;
+      // Counting tokens is answered from any reply, and is no turn of a sequence.
+      const isCounting = countsTokens(situation.request);
+      if (fault && (isCounting || (isMistake(fault.type) && !canRender(situation.request)))) continue;
       const reply = this.#render(scene, rule, count);
       if (!reply && (rule.replies.length || rule.embeddings)) continue;
       if (isCounting) return { index, reply, use() {} };

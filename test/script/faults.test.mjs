@@ -58,7 +58,7 @@ test('a stream breaks after the given frame, and a stall with a time goes on', a
 });
 
 test.for([
-  ['invalid-arguments', 'weather', '{"unit":"C","city":"text"'],
+  ['invalid-arguments', 'weather', '{"unit":"C","'],
   ['missing-argument', 'weather', '{"unit":"C"}'],
   [{ type: 'wrong-type', argument: 'unit' }, 'weather', '{"unit":{"value":"C"},"city":"text"}'],
   ['unknown-tool', 'no_such_tool', '{"unit":"C","city":"text"}'],

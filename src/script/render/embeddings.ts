@@ -128,7 +128,7 @@ const APIS: [RegExp, Api][] = [
 
 /** Undefined unless the request asks for embeddings. A size in the request comes before `dimensions`. */
 export function renderEmbeddings(request: Request, dimensions?: number): Reply | undefined {
-  if (request.method !== 'POST' || !/embed/i.test(request.path)) return undefined;
+  if (request.form !== 'json' || !/embed/i.test(request.path)) return undefined;
   const api = APIS.find(([pattern]) => pattern.test(request.path))?.[1];
   const embed: Embed = (text, asked, usual) => {
     const size = typeof asked === 'number' && asked >= 1 ? Math.floor(asked) : (dimensions ?? usual);

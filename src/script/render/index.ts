@@ -34,12 +34,22 @@ const COUNTS: [RegExp, (count: number) => object][] = [
   [/\/model\/.+\/count-tokens$/, (inputTokens) => ({ inputTokens })],
 ];
 
+const countOf = ({ method, path }: Request) =>
+  method === 'POST' ? COUNTS.find(([pattern]) => pattern.test(path))?.[1] : undefined;
+
+function rendererOf(request: Request): Renderer | undefined {
+  const [renderer, paths] = RENDERERS.get(dialectOf(request).name) ?? [];
+  // No provider would answer a body that is not JSON, so neither does a script.
+  return request.form === 'json' && paths?.test(request.path) !== false ? renderer : undefined;
+}
+
+export const countsTokens = (request: Request): boolean => countOf(request) !== undefined;
+export const canRender = (request: Request): boolean => rendererOf(request) !== undefined;
+
 /** The reply as the request's provider would send it, or a count if it asks for one. Undefined for any other request. */
 export function renderReply(reply: ScriptedReply, request: Request, turn: number): Reply | undefined {
-  const { method, path, body } = request;
-  const count = method === 'POST' && COUNTS.find(([pattern]) => pattern.test(path))?.[1];
-  if (count) return whole(count(reply.usage?.input ?? tokensOf(body)));
-  const [renderer, paths] = RENDERERS.get(dialectOf(request).name) ?? [];
-  if (!renderer || paths?.test(path) === false) return undefined;
-  return renderer.render(draftOf(reply, request, turn, renderer), request);
+  const count = countOf(request);
+  if (count) return whole(count(reply.usage?.input ?? tokensOf(request.body)));
+  const renderer = rendererOf(request);
+  return renderer?.render(draftOf(reply, request, turn, renderer), request);
 }
