@@ -99,7 +99,10 @@ export class RepriseProxy {
       control: async () => (await import('../server/control.js')).controlApi(this.#takes),
       mcp: async () =>
         new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
-      hasOwnCredentials: (route) => credentialed.has(route) || (!!live && Object.hasOwn(config.mcpToken, route)),
+      hasOwnCredentials: (route, headers) =>
+        credentialed.has(route) ||
+        !!addresses?.signs(route, headers) ||
+        (!!live && Object.hasOwn(config.mcpToken, route)),
       onBadRequest: (message) => this.#studio.noteError(message),
       maxBodyBytes,
       log,

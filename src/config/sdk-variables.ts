@@ -1,7 +1,8 @@
 import { get } from 'node:http';
 import type { Environment } from '../core/exchange.js';
 import { isLoopback, type Upstream } from '../upstream/addresses.js';
-import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import { awsRegion, hasAwsLogin, hasGoogleLogin } from '../upstream/cloud-logins.js';
+import { DUMMY_KEY, ROUTES, type Route } from '../upstream/routes.js';
 import type { Config } from './resolve.js';
 
 export const DEFAULT_PORT = 4747;
@@ -24,9 +25,13 @@ function usersBaseUrl(variable: string, env: Environment): string {
   return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
 }
 
+/** A route's base-URL variables, each with the ending that its SDKs expect. */
+const variablesOf = ({ variable, suffix = '', otherVariables }: Route): [string, string][] =>
+  Object.entries({ ...(variable && { [variable]: suffix }), ...otherVariables });
+
 /** The base URLs that `variables` replace. */
 export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
-  const names = [...ROUTES.values()].flatMap(({ variable }) => (variable && variable in variables ? [variable] : []));
+  const names = [...ROUTES.values()].flatMap(variablesOf).flatMap(([name]) => (name in variables ? [name] : []));
   return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
 }
 
@@ -46,7 +51,9 @@ export async function upstreamsOf(
   adopts: boolean,
 ): Promise<Record<string, Upstream>> {
   const found: Record<string, Upstream> = {};
-  for (const [route, { variable }] of adopts ? ROUTES : []) {
+  for (const [route, row] of adopts ? ROUTES : []) {
+    const read = [...variablesOf(row), [row.sharedVariable, '']];
+    const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
     let text = (variable && !upstream[route] && usersBaseUrl(variable, env)) || '';
     // Ollama takes a bare host, with or without a port.
     if (route === 'ollama' && text && !text.includes('://'))
@@ -54,13 +61,30 @@ export async function upstreamsOf(
     if (!text) continue;
     if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
       notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
-    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, isSdkBase: true };
+    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, sdkSuffix };
   }
   for (const [route, url] of Object.entries(upstream)) found[route] = { url };
   return found;
 }
 
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
+
+/**
+ * Cloud SDKs want credentials before they send anything, and with none they ask a metadata address. These stand in
+ * only where there is no sign of real ones, which the command may need for other services too.
+ */
+function dummyLogin(route: string, mode: string, base: string, env: Environment): Record<string, string> {
+  if (route === 'vertex' && !hasGoogleLogin(env)) {
+    const { host } = new URL(base);
+    return { GCE_METADATA_HOST: host, GCE_METADATA_IP: host, METADATA_SERVER_DETECTION: 'assume-present' };
+  }
+  if (route !== 'bedrock') return {};
+  const hasKey = ['AWS_ACCESS_KEY_ID', 'AWS_BEARER_TOKEN_BEDROCK'].some((name) => env[name]?.trim());
+  if (hasKey || hasAwsLogin(env)) return {};
+  // The SDKs insist on a region, though a replay is the same in all.
+  const region = mode === 'replay' && !awsRegion(env) && { AWS_REGION: 'us-east-1', AWS_DEFAULT_REGION: 'us-east-1' };
+  return { AWS_ACCESS_KEY_ID: DUMMY_KEY, AWS_SECRET_ACCESS_KEY: DUMMY_KEY, ...region };
+}
 
 /** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
 export function sdkVariables(
@@ -69,9 +93,11 @@ export function sdkVariables(
   env: Environment,
 ): Record<string, string> {
   const variables: Record<string, string> = {};
-  for (const [route, { variable, keys = [] }] of ROUTES) {
+  for (const [route, row] of ROUTES) {
     if (routes && !routes.includes(route)) continue;
-    if (variable) variables[variable] = baseUrlOf(base, route);
+    for (const [name, suffix] of variablesOf(row)) variables[name] = `${base}/${route}${suffix}`;
+    Object.assign(variables, dummyLogin(route, routeMode[route] ?? mode, base, env));
+    const { keys = [] } = row;
     const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
     if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
   }

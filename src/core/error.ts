@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'internal'
   | 'listen_failed'
   | 'max_live'
+  | 'no_credentials'
   | 'not_found'
   | 'run_damaged'
   | 'save_failed'

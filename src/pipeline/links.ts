@@ -5,6 +5,12 @@ import type { Reply } from '../core/exchange.js';
 const LINK_HEADERS = ['location', 'operation-location', 'x-goog-upload-url', 'x-goog-upload-control-url'];
 const LINK_FIELD = /("results_url":\s*")([^"]+)/g;
 
+/**
+ * Paths of the API itself. A gateway passes these links on with the provider's host in them, and serves them too.
+ * Left alone, an upload would come back to us without its take, as Google's SDKs put in our host but not our path.
+ */
+const OF_THE_API = /\/(?:upload\/v1\w*\/.*[?&]upload_id=|v1\/messages\/batches\/[^/]+\/results).*/s;
+
 export const hasLinksInBody = (path: string): boolean => /\/messages\/batches(?:\/[^/]+)?(?:\/cancel)?$/.test(path);
 
 /** Leads links to the upstream back through the proxy. */
@@ -23,7 +29,11 @@ export class Links {
   }
 
   body(text: string): string {
-    return text.replace(LINK_FIELD, (_, key, url) => key + this.#url(url));
+    return text.replace(LINK_FIELD, (whole, key, text) => {
+      const link = text.replaceAll('\\/', '/');
+      const led = this.#url(link);
+      return led === link ? whole : key + led;
+    });
   }
 
   reply(reply: Reply, path: string): Reply {
@@ -32,11 +42,15 @@ export class Links {
   }
 
   #url(link: string): string {
-    const { origin } = new URL(this.upstream);
-    const url = /^\/(?!\/)/.test(link) ? origin + link : link;
+    // A link that is relative to the request's own path leads through the proxy as it is.
+    if (!/^(?:\/|https?:)/i.test(link) || !URL.canParse(link, this.upstream)) return link;
+    const [, host = '', rest = ''] = /^((?:https?:)?\/\/[^/?#]*)?(.*)$/is.exec(link) ?? [];
+    const url = new URL(host, this.upstream).origin + rest;
     const root = this.upstream.replace(/\/v\d\w*$/, '');
     // The proxy reaches only what lies below the route's URL. A relative link to the rest has to name the upstream.
-    const led = url.startsWith(`${this.upstream}/`) ? this.base + url.slice(root.length) : url;
+    const isBelow = url.startsWith(this.upstream) && /^(?:[/?#]|$)/.test(url.slice(this.upstream.length));
+    const path = isBelow ? url.slice(root.length) : OF_THE_API.exec(rest)?.[0];
+    const led = path === undefined ? (link.startsWith('/') ? url : link) : this.base + path;
     this.isUsed ||= led !== link;
     return led;
   }

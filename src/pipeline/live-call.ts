@@ -48,7 +48,7 @@ export class LiveCall {
   readonly #abort = new AbortController();
   readonly #start = performance.now();
   readonly #watch: StreamWatch;
-  readonly #hasDummyKey: boolean;
+  #hasDummyKey: boolean;
   #framer?: Framer;
   /** Why it will not be saved. */
   #fault?: string;
@@ -113,6 +113,10 @@ export class LiveCall {
     const { status, headers } = live;
     const { path } = this.asked.print.request;
     settings.learn(headers);
+    if (live.signed) {
+      settings.learn(live.signed);
+      this.#hasDummyKey = false;
+    }
     this.#fault = attempt && statusFault(status, take, attempt, this.#hasDummyKey, settings.saveStatus);
     const body = await this.#explainDummyKey(live);
     const framer = new Framer(String(headers['content-type'] ?? ''), path);
@@ -206,7 +210,7 @@ export class LiveCall {
     const text = await readText(body);
     if (status === 400 && !/key|auth|credential/i.test(text)) return [Buffer.from(text)];
     const { route } = this.incoming;
-    const variable = ROUTES.get(route)?.keys?.[0] ?? 'the key';
+    const variable = ROUTES.get(route)?.keys?.[0] ?? ROUTES.get(route)?.login ?? 'the key';
     throw new RepriseError(
       'dummy_key',
       `This request is not in cassette "${this.take.cassette}", so it went live, but there is no real key for ${route}: only Reprise's dummy. ` +

@@ -116,7 +116,7 @@ export class Pipeline {
     const { upstream, addresses } = this.policy.admit();
     const mode = MODE_TABLE[take.modeOf(incoming.route)];
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
-    const url = addresses.url(incoming.route);
+    const url = addresses.url(incoming.route, incoming);
     const links = url && this.#links(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
     const learn = this.reader.learn.bind(this.reader, take);
     const call = new LiveCall(

@@ -48,6 +48,12 @@ export function parseAddress(url: string, headers: IncomingHttpHeaders): Address
       throw new RepriseError('not_found', 'An MCP server is at /mcp/NAME, with a name of letters, digits, - and _.');
     return { cassette, take, route, rest, prefix: `${base}/mcp/${route}`, isMcp: true, isFixed: !rest };
   }
+  // JavaScript's AzureOpenAI prefers OPENAI_BASE_URL to its own variable. Its calls, and its key, are not for OpenAI.
+  if (first === 'openai' && /^\/v1\/.*[?&]api-version=/.test(tail)) {
+    const isAzure = tail.startsWith('/v1/deployments/') || !!headers['user-agent']?.includes('AzureOpenAI');
+    const [route, rest] = isAzure ? ['azure', `/openai${tail.slice('/v1'.length)}`] : [first, tail];
+    return { cassette, take, route, rest, prefix: `${base}/${route}`, isFixed: false };
+  }
   const isInferred =
     /^v1(?:alpha|beta)?\d*$/.test(first) || (/^(?:up|down)load$/.test(first) && tail.startsWith('/v1'));
   const route = isInferred ? inferRoute(whole, (header) => header in headers) : first;

@@ -53,7 +53,9 @@ export class Guard {
         'forbidden',
         'Beyond loopback this needs a token. Start the proxy with REPRISE_TOKEN set.',
       );
-    const given = String(headers['x-reprise-token'] ?? headers.authorization?.replace(/^Bearer +/i, '') ?? '');
+    // An AWS SDK can send it as its session token.
+    const carrier = ['x-reprise-token', 'x-amz-security-token'].find((name) => headers[name]) ?? 'authorization';
+    const given = String(headers[carrier] ?? '').replace(/^Bearer +/i, '');
     if (!timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', this.token, 'buffer'))) {
       throw new RepriseError(
         'forbidden',
@@ -61,6 +63,6 @@ export class Guard {
       );
     }
     // The token is for us alone, and must not go on to the upstream.
-    if (!headers['x-reprise-token']) delete headers.authorization;
+    if (carrier !== 'x-reprise-token') delete headers[carrier];
   }
 }

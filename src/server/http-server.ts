@@ -4,13 +4,16 @@ import type { AddressInfo } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import { asRepriseError, messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Log } from '../core/log.js';
+import { bedrock } from '../dialects/bedrock.js';
 import { generic } from '../dialects/generic.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { sendError } from '../pipeline/respond.js';
 import type { Take } from '../take/take.js';
 import { type Address, parseAddress } from './address.js';
 import { receive } from './body.js';
+import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
+import { acceptHttp2 } from './http2-preface.js';
 import type { McpGateway } from './mcp-gateway.js';
 
 export interface ServerSettings {
@@ -22,7 +25,7 @@ export interface ServerSettings {
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
   /** True for a route that we add a credential to. */
-  hasOwnCredentials(route: string): boolean;
+  hasOwnCredentials(route: string, headers: IncomingMessage['headers']): boolean;
   /** Told of a request that is too wrong to reach a take. It must fail the run, as a miss does. */
   onBadRequest(message: string): void;
   maxBodyBytes: number;
@@ -32,6 +35,7 @@ export interface ServerSettings {
 /** Listens, and hands each request to the pipeline or the control API. */
 export class HttpServer {
   readonly #server: Server;
+  readonly #closeHttp2: () => void;
   readonly #addresses = new LRUCache<string, Address>({ max: 2000 });
   #control?: Promise<RequestListener>;
   #mcp?: Promise<McpGateway>;
@@ -46,6 +50,7 @@ export class HttpServer {
         this.#refuse(response, error);
       }
     });
+    this.#closeHttp2 = acceptHttp2(this.#server);
   }
 
   /** Returns the URL at which this machine reaches it. */
@@ -70,6 +75,7 @@ export class HttpServer {
 
   closeConnections(): void {
     this.#server.closeAllConnections();
+    this.#closeHttp2();
   }
 
   #handle(request: IncomingMessage, response: ServerResponse): void {
@@ -94,12 +100,16 @@ export class HttpServer {
       this.#control.then((control) => control(request, response)).catch((error) => this.#refuse(response, error));
       return;
     }
+    if (!address && headers['metadata-flavor'] === 'Google') {
+      sendGoogleToken(url, response);
+      return;
+    }
     if (!address) {
       address = parseAddress(url, headers);
       if (address.isFixed) this.#addresses.set(url, address);
     }
     const { route, rest, prefix } = address;
-    if (this.settings.hasOwnCredentials(route)) guard.authorise(headers);
+    if (this.settings.hasOwnCredentials(route, headers)) guard.authorise(headers);
     const take = this.settings.takeAt(address);
     if (address.isMcp) {
       this.#mcp ??= this.settings.mcp();
@@ -118,7 +128,9 @@ export class HttpServer {
     const { code, message } = asRepriseError(error);
     if (code === 'bad_request') this.settings.onBadRequest(message);
     this.settings.log?.warn({ code }, `refused   ${message}`);
+    // AWS's SDKs show the message only of an error in their own shape.
+    const dialect = response.req.headers['x-amz-date'] ? bedrock : generic;
     if (response.headersSent) response.destroy();
-    else sendError(response, generic, 'failed', code, `Reprise: ${message}`);
+    else sendError(response, dialect, 'failed', code, `Reprise: ${message}`);
   }
 }

@@ -1,42 +1,52 @@
 import type { Environment } from '../core/exchange.js';
+import { type Placed, regionOfAwsHost, scopeOf } from './regions.js';
 import { canonicalPath, ROUTES } from './routes.js';
 
 export interface Upstream {
   url: string;
-  /** True if it came from an SDK's own variable, and so already ends where that SDK goes on. */
-  isSdkBase?: boolean;
+  /** Set if it came from an SDK's own variable: the ending of our base URL for that SDK, which it already stands for. */
+  sdkSuffix?: string;
 }
 
 export const isLoopback = (hostname: string): boolean =>
   /^(?:(?:.+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);
 
-/** Where each route leads. It is made from configuration alone: no request can choose a host. */
+/** Where each route leads. It is made from configuration: a request can choose only among a cloud's own regions. */
 export class Addresses {
-  readonly #urls = new Map<string, { url: URL; isSdkBase?: boolean }>();
+  readonly #urls = new Map<string, { url: URL; sdkSuffix?: string }>();
 
-  constructor(upstreams: Record<string, Upstream>, env: Environment) {
+  constructor(
+    private readonly upstreams: Record<string, Upstream>,
+    private readonly env: Environment,
+  ) {
     for (const [name, { url }] of ROUTES) {
       if (url) this.#urls.set(name, { url: new URL(typeof url === 'string' ? url : url(env)) });
     }
-    for (const [name, { url, isSdkBase }] of Object.entries(upstreams))
-      this.#urls.set(name, { url: new URL(url), isSdkBase });
+    for (const [name, { url, sdkSuffix }] of Object.entries(upstreams))
+      this.#urls.set(name, { url: new URL(url), sdkSuffix });
   }
 
   get routes(): string[] {
     return [...this.#urls.keys()];
   }
 
-  url(route: string): URL | undefined {
-    return this.#urls.get(route)?.url;
+  url(route: string, call?: Placed): URL | undefined {
+    const regional = call && !Object.hasOwn(this.upstreams, route) && ROUTES.get(route)?.url;
+    return typeof regional === 'function' ? new URL(regional(this.env, call)) : this.#urls.get(route)?.url;
+  }
+
+  /** True if going live would put the proxy's own AWS signature in place of the client's. */
+  signs(route: string, headers: Placed['headers']): boolean {
+    if (!headers.authorization?.startsWith('AWS4-') || !scopeOf(headers)) return false;
+    return route === 'bedrock' || !!regionOfAwsHost(this.url(route)?.hostname ?? '');
   }
 
   /** The upstream's path and query for what follows `/ROUTE` in the client's URL. */
   path(route: string, rest: string): string {
-    const { url, isSdkBase } = this.#urls.get(route) as { url: URL; isSdkBase?: boolean };
-    const suffix = ROUTES.get(route)?.suffix ?? '';
+    const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');
     let tail = canonicalPath(route, rest);
-    if (isSdkBase && rest.startsWith(`${suffix}/`)) tail = rest.slice(suffix.length);
+    if (sdkSuffix !== undefined && rest.startsWith(`${sdkSuffix}/`)) tail = rest.slice(sdkSuffix.length);
     // An ending such as /v1 or /openai/v1 that both have is not doubled.
     for (let at = /\/v\d\w*$/.test(base) ? 0 : -1; at >= 0; at = base.indexOf('/', at + 1)) {
       if (!tail.startsWith(`${base.slice(at)}/`)) continue;

@@ -6,6 +6,8 @@ import type { Environment } from '../core/exchange.js';
 import { lazy } from '../core/lazy.js';
 import { decompress } from '../wire/compression.js';
 import { type Addresses, isLoopback } from './addresses.js';
+import type { AwsSigner } from './aws-signer.js';
+import { scopeOf } from './regions.js';
 
 const undici = lazy<typeof import('undici')>('undici');
 
@@ -34,12 +36,15 @@ export interface LiveReply {
   headers: IncomingHttpHeaders;
   /** Decompressed, unless `headers` still has a `content-encoding`. */
   body: Readable;
+  /** The request's headers, if they carried our credentials in place of the client's. */
+  signed?: IncomingHttpHeaders;
 }
 
 /** All outbound traffic. */
 export class UpstreamClient {
   /** By the URL of their proxy. */
   readonly #dispatchers = new Map<string, Dispatcher>();
+  #signer?: Promise<AwsSigner>;
 
   constructor(
     private readonly addresses: Addresses,
@@ -47,7 +52,7 @@ export class UpstreamClient {
   ) {}
 
   async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
-    const url = this.addresses.url(route);
+    const url = this.addresses.url(route, { rest, headers });
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
       throw new RepriseError('unknown_route', `The route "${route}" has no upstream to go live with. ${advice}`);
@@ -56,14 +61,17 @@ export class UpstreamClient {
     if (url.username) {
       sent.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
     }
+    const path = target ?? this.addresses.path(route, rest);
+    const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
+    const scope = this.addresses.signs(route, headers) && scopeOf(headers);
+    const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;
     try {
-      const path = target ?? this.addresses.path(route, rest);
-      const options = { origin: url.origin, path, method, headers: sent, body: bytes.length ? bytes : null, signal };
+      const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
       const reply = await this.#dispatcher(url).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
       const body = decompress(reply.body, String(received['content-encoding'] ?? ''));
       if (body) delete received['content-encoding'];
-      return { status: reply.statusCode, headers: received, body: body ?? reply.body };
+      return { status: reply.statusCode, headers: received, body: body ?? reply.body, signed };
     } catch (error) {
       if (signal.aborted) {
         throw new RepriseError('upstream_failed', `The call to ${url.origin} was given up before it had an answer.`);
@@ -79,6 +87,11 @@ export class UpstreamClient {
 
   async close(): Promise<void> {
     await Promise.all([...this.#dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+  }
+
+  #awsSigner(): Promise<AwsSigner> {
+    this.#signer ??= import('./aws-signer.js').then(({ AwsSigner }) => new AwsSigner(this.env));
+    return this.#signer;
   }
 
   #variable(name: string): string {

@@ -1,24 +1,24 @@
 import type { Environment } from '../core/exchange.js';
+import { bedrockUrl, type Placed, vertexUrl } from './regions.js';
 
 export interface Route {
   /** Where calls go unless the user says otherwise. */
-  url?: string | ((env: Environment) => string);
+  url?: string | ((env: Environment, call?: Placed) => string);
   /** The variable from which the provider's SDKs take their base URL. */
   variable?: string;
   /** What those SDKs expect the base URL to end in. */
   suffix?: string;
+  /** The base-URL variables of other SDKs, each with the ending that it expects. */
+  otherVariables?: Record<string, string>;
+  /** Where the SDKs take a base URL from when theirs is not set. It serves other APIs too, so it is only read. */
+  sharedVariable?: string;
+  /** The variable to set for real credentials, where those are not a key. */
+  login?: string;
   /** Variables that can hold the key. The first gets a dummy if none is set. */
   keys?: string[];
   /** Other spellings of a path, and the one that is matched and forwarded. */
   alias?: [RegExp, string];
 }
-
-function vertexUrl({ GOOGLE_CLOUD_LOCATION: location }: Environment): string {
-  return `https://${!location || location === 'global' ? '' : `${location}-`}aiplatform.googleapis.com`;
-}
-
-const bedrockUrl = (env: Environment): string =>
-  `https://bedrock-runtime.${env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1'}.amazonaws.com`;
 
 export const ROUTES: ReadonlyMap<string, Route> = new Map(
   Object.entries<Route>({
@@ -35,9 +35,19 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       variable: 'GOOGLE_GEMINI_BASE_URL',
       keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
     },
-    vertex: { url: vertexUrl, variable: 'GOOGLE_VERTEX_BASE_URL' },
+    vertex: {
+      url: vertexUrl,
+      variable: 'GOOGLE_VERTEX_BASE_URL',
+      otherVariables: { ANTHROPIC_VERTEX_BASE_URL: '/v1' },
+      login: 'GOOGLE_APPLICATION_CREDENTIALS',
+    },
     azure: { variable: 'AZURE_OPENAI_ENDPOINT', keys: ['AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_AD_TOKEN'] },
-    bedrock: { url: bedrockUrl },
+    bedrock: {
+      url: bedrockUrl,
+      variable: 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME',
+      otherVariables: { ANTHROPIC_BEDROCK_BASE_URL: '' },
+      sharedVariable: 'AWS_ENDPOINT_URL',
+    },
     ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST' },
     openrouter: {
       url: 'https://openrouter.ai',

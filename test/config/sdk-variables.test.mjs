@@ -18,8 +18,9 @@ test('each SDK gets its base URL, and --routes limits them', async () => {
     ANTHROPIC_BASE_URL: `${url}/anthropic`,
     GOOGLE_GEMINI_BASE_URL: `${url}/gemini`,
     AZURE_OPENAI_ENDPOINT: `${url}/azure`,
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: `${url}/bedrock`,
+    ANTHROPIC_VERTEX_BASE_URL: `${url}/vertex/v1`,
   });
-  expect(Object.keys(env).join()).not.toMatch(/BEDROCK/);
   const limited = await box.open('replay', { routes: ['azure'] });
   expect(Object.keys(limited.env)).toEqual(['REPRISE_URL', 'PATH', 'AZURE_OPENAI_ENDPOINT', 'AZURE_OPENAI_API_KEY']);
 });

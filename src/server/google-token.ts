@@ -1,0 +1,16 @@
+import type { ServerResponse } from 'node:http';
+import { DUMMY_KEY } from '../upstream/routes.js';
+
+const ANSWERS: [RegExp, object][] = [
+  [/^\/(?:computeMetadata\/v1\/instance\/?)?$/, {}],
+  [/\/service-accounts\/[^/]+\/$/, { email: 'default', scopes: [], aliases: ['default'] }],
+  [/\/service-accounts\/[^/]+\/token$/, { access_token: DUMMY_KEY, expires_in: 3600, token_type: 'Bearer' }],
+];
+
+/** Google's SDKs want a token before any call to Vertex AI. Their last resort is a metadata server: this one has a dummy. */
+export function sendGoogleToken(url: string, response: ServerResponse): void {
+  const answer = ANSWERS.find(([pattern]) => pattern.test(url.split('?')[0] as string))?.[1];
+  response
+    .writeHead(answer ? 200 : 404, { 'content-type': 'application/json', 'metadata-flavor': 'Google' })
+    .end(JSON.stringify(answer ?? {}));
+}
