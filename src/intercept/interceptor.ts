@@ -1,0 +1,252 @@
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import { createServer as createHttp2Server } from 'node:http2';
+import type { AddressInfo, Server, Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
+import type { Environment, Mode } from '../core/exchange.js';
+import type { Take } from '../take/take.js';
+import { type Authority, createAuthority } from './authority.js';
+import { ChildSetup, proxyVariables } from './child-setup.js';
+import { admitOutside, type Notes } from './host-policy.js';
+import { CLAIM_HEADER } from './node-preload.js';
+import { Outside } from './outside.js';
+import { RedirectedSockets } from './redirected-sockets.js';
+import { authorityOf, type Endpoint, endpointOf, type Sites } from './sites.js';
+
+export interface InterceptSettings {
+  sites: Sites;
+  allowHost: string[];
+  /** The user's own variables. */
+  env: Environment;
+  /** For calls that belong to no test's take. */
+  run: Scope;
+  findTake(id: string): Take;
+  /** The proxy's own server, and the Host by which it is known. */
+  server: { host: string; emit(event: string, ...args: unknown[]): boolean };
+}
+
+interface Scope {
+  options: { mode: Mode; routeMode?: Record<string, Mode> };
+  tally: Notes;
+}
+
+/** What a connection's CONNECT said. */
+interface Visit {
+  /** A take's id, or RUN. */
+  user: string;
+  origin?: string;
+  isRedirected?: boolean;
+}
+
+const RUN = 'run';
+const LOOPBACK = '127.0.0.1';
+const ESTABLISHED = 'HTTP/1.1 200 Connection Established\r\n\r\n';
+const STATUS: Record<string, number> = { upstream_failed: 502, internal: 500, bad_request: 400 };
+const CHALLENGE = { 'proxy-authenticate': 'Basic realm="Reprise"' };
+
+const portOf = (server: Server): number => (server.address() as AddressInfo).port;
+const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
+
+function urlOf(text: string): URL {
+  if (/^https?:/.test(text) && URL.canParse(text)) return new URL(text);
+  throw new RepriseError('bad_request', 'A request to the HTTP proxy must name a valid host.');
+}
+
+function endWith(socket: Socket, status: number, body = '', more: Record<string, string> = {}): void {
+  const headers = Object.entries({ ...more, 'content-length': Buffer.byteLength(body), connection: 'close' });
+  const head = headers.map(([name, value]) => `${name}: ${value}\r\n`).join('');
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${head}\r\n${body}`).resume();
+}
+
+/** The HTTP proxy of `--intercept`. It hands calls to routes' hosts to the proxy's own server, as if by base URL. */
+export class Interceptor {
+  readonly #secret = randomBytes(18).toString('hex');
+  readonly #front = createServer({ requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 });
+  readonly #redirected = new RedirectedSockets();
+  readonly #visits = new WeakMap<Socket, Visit>();
+  readonly #sockets = new Set<Socket>();
+  readonly #outside: Outside;
+  readonly #setup: ChildSetup;
+
+  static async start(settings: InterceptSettings): Promise<Interceptor> {
+    const interceptor = new Interceptor(settings, await createAuthority(settings.sites.domains));
+    for (const server of interceptor.#servers) await once(server.listen({ host: LOOPBACK, port: 0, backlog: 4096 }), 'listening');
+    return interceptor;
+  }
+
+  private constructor(
+    private readonly settings: InterceptSettings,
+    private readonly authority: Authority,
+  ) {
+    this.#outside = new Outside(settings.env);
+    this.#setup = new ChildSetup(authority.certificate, settings.env);
+    for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
+    this.#front.on('request', (request, response) => {
+      const visit = this.#visitOf(request);
+      // Node pools connections across tests, and each belongs to the take that was current when it was made.
+      if (visit?.isRedirected) response.shouldKeepAlive = false;
+      if (visit) this.#serve(visit, request, response);
+      else response.writeHead(407, CHALLENGE).end();
+    });
+    for (const event of ['connect', 'upgrade'] as const) {
+      this.#front.on(event, (request: IncomingMessage, socket: Socket, head: Buffer) => {
+        const visit = this.#visitOf(request);
+        if (!visit) return endWith(socket, 407, '', CHALLENGE);
+        const opening = event === 'connect' ? this.#connect(visit, request, socket, head) : this.#upgrade(visit, request, socket, head);
+        opening.catch((error) => endWith(socket, ...this.#refusal(visit, error)));
+      });
+    }
+  }
+
+  /** For the command. */
+  get variables(): Record<string, string> {
+    return { ...this.#setup.variables, ...this.variablesOf(RUN) };
+  }
+
+  /** What differs for a test: the user in the proxy's URL is its take. */
+  variablesOf(take: string): Record<string, string> {
+    const url = `http://${take}:${this.#secret}@${LOOPBACK}:${portOf(this.#front)}`;
+    return proxyVariables(url, portOf(this.#redirected.server));
+  }
+
+  async close(): Promise<void> {
+    for (const server of this.#servers) server.close();
+    for (const socket of this.#sockets) socket.destroy();
+    this.#setup.remove();
+    await this.#outside.close();
+  }
+
+  get #servers(): Server[] {
+    return [this.#front, this.#redirected.server];
+  }
+
+  #track(socket: Socket): Socket {
+    if (this.#sockets.has(socket)) return socket;
+    this.#sockets.add(socket);
+    return socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
+  }
+
+  #visitOf({ socket, headers }: IncomingMessage): Visit | undefined {
+    const known = this.#visits.get(socket);
+    if (known) return known;
+    const credentials = Buffer.from(headers['proxy-authorization']?.replace(/^Basic +/i, '') ?? '', 'base64');
+    const [user = '', secret = ''] = credentials.toString().split(':');
+    return timingSafeEqual(digest(secret), digest(this.#secret)) ? { user } : undefined;
+  }
+
+  #scopeOf({ user }: Visit): Scope {
+    return user === RUN ? this.settings.run : this.settings.findTake(user);
+  }
+
+  #admit(visit: Visit, endpoint: Endpoint, origin?: string): void {
+    const { options, tally } = this.#scopeOf(visit);
+    admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally, origin);
+  }
+
+  /** Agents swallow errors, so a refusal of ours also fails the take. A host that is down is the client's affair. */
+  #refusal(visit: Visit, error: unknown): [status: number, body: string] {
+    const { code, message } = asRepriseError(error);
+    if (code !== 'upstream_failed' && code !== 'internal') this.#fail(visit, message);
+    return [STATUS[code] ?? 403, `Reprise: ${message}`];
+  }
+
+  #fail(visit: Visit, message: string): void {
+    try {
+      this.#scopeOf(visit).tally.error(message);
+    } catch {
+      this.settings.run.tally.error(message);
+    }
+  }
+
+  async #connect({ user }: Visit, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
+    const endpoint = endpointOf(urlOf(`https://${url}`));
+    const claim = headers[CLAIM_HEADER]?.toString();
+    const protocol = this.settings.sites.protocolAt(endpoint);
+    const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isRedirected: !!claim };
+    if (!protocol) this.#admit(visit, endpoint);
+    const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
+    // A redirected socket may be a database's, which a web proxy would not carry.
+    const mayUseProxy = !claim || [80, 443].includes(endpoint.port);
+    const far = !protocol && this.#track(await this.#outside.dial(endpoint, mayUseProxy));
+    const socket = claim ? await this.#redirected.claim(line.remoteAddress, claim) : line;
+    if (claim) line.end(ESTABLISHED).resume();
+    else line.write(ESTABLISHED);
+    if (head.length) socket.unshift(head);
+    if (far) splice(socket, far);
+    else if (secureContext) {
+      // HTTP/2 only for a client that speaks nothing else.
+      this.#decrypt(visit, new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] }));
+    } else this.#adopt(visit, socket);
+  }
+
+  #decrypt(visit: Visit, socket: TLSSocket): void {
+    const onError = (error: Error): void => {
+      if (!/^ERR_SSL_.*ALERT/.test(systemCode(error) ?? '')) return;
+      const advice = 'Make it trust the file in SSL_CERT_FILE, or give it a base URL.';
+      this.#fail(visit, `A client of ${new URL(visit.origin as string).host} did not accept this run's certificate. ${advice}`);
+    };
+    this.#track(socket.on('error', onError)).once('secure', () => {
+      if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
+      const server = createHttp2Server((request, response) => {
+        this.#serve(visit, request as unknown as IncomingMessage, response as unknown as ServerResponse);
+      });
+      // Like a pooled connection, a session would outlive its test.
+      if (visit.isRedirected) server.on('session', (session) => session.once('stream', () => session.close()));
+      // Only a tls.Server clears this, and HTTP/2 waits for it.
+      server.emit('connection', Object.assign(socket, { secureConnecting: false }));
+    });
+  }
+
+  #adopt(visit: Visit, socket: Socket): void {
+    this.#visits.set(socket, visit);
+    this.#front.emit('connection', socket);
+  }
+
+  /** Makes a request for a route look like one through a base URL. Any other stays, and its URL is returned. */
+  #lead(visit: Visit, request: IncomingMessage): URL | undefined {
+    const { sites, server } = this.settings;
+    const { headers, method = 'GET', url: target = '' } = request;
+    const url = urlOf(target.startsWith('/') ? `${visit.origin}${target}` : target.replace(/^ws/, 'http'));
+    const found = sites.pathOf(url, method, headers);
+    if (!found) {
+      this.#admit(visit, endpointOf(url), url.origin);
+      return url;
+    }
+    const { mode, routeMode } = this.#scopeOf(visit).options;
+    if ((routeMode?.[found.route] ?? mode) !== 'replay') sites.checkUpstream(url, found.route);
+    request.url = visit.user === RUN ? found.path : `/t/${visit.user}${found.path}`;
+    headers.host = server.host;
+    if (headers[':authority']) headers[':authority'] = server.host;
+    // Some WebSocket clients name the server as their origin.
+    if (headers.origin === url.origin) delete headers.origin;
+    delete headers['proxy-authorization'];
+    return undefined;
+  }
+
+  async #serve(visit: Visit, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const other = this.#lead(visit, request);
+      if (other) await this.#outside.forward(other, request, response);
+      else this.settings.server.emit('request', request, response);
+    } catch (error) {
+      if (response.headersSent) return void response.destroy();
+      const [status, body] = this.#refusal(visit, error);
+      response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': 'failed' }).end(body);
+    }
+  }
+
+  async #upgrade(visit: Visit, request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
+    const other = this.#lead(visit, request);
+    if (other) throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
+    if (!this.settings.server.emit('upgrade', request, socket, head)) endWith(socket, 426);
+  }
+}
+
+function splice(one: Socket, other: Socket): void {
+  for (const [from, to] of [[one, other], [other, one]] as const) {
+    if (from.destroyed) to.destroy();
+    from.on('close', () => to.destroySoon()).pipe(to);
+  }
+}

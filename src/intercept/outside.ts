@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { connect, type Socket } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Environment } from '../core/exchange.js';
+import { Addresses } from '../upstream/addresses.js';
+import { UpstreamClient } from '../upstream/client.js';
+import { authorityOf, type Endpoint, isLocal } from './sites.js';
+
+/** Whether a list has the host. `*.example.com` covers what is below it; with `isDomain`, so does `example.com`. */
+export function isListed(entries: string[], { host, port }: Endpoint, isDomain = false): boolean {
+  return entries.some((entry) => {
+    const [, dot, name = entry, only] = /^(\*?\.)?\[?(.+?)\]?(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
+    if (only && Number(only) !== port) return false;
+    return name === '*' || name === host || ((isDomain || !!dot) && host.endsWith(`.${name}`));
+  });
+}
+
+/** The way to hosts that are no route's. Nothing that passes here is saved. */
+export class Outside {
+  readonly #clients = new Map<string, UpstreamClient>();
+  readonly #closing = new AbortController();
+
+  constructor(private readonly env: Environment) {}
+
+  async dial(endpoint: Endpoint, mayUseProxy: boolean): Promise<Socket> {
+    const proxy = mayUseProxy ? this.#proxyFor(endpoint) : '';
+    const signal = AbortSignal.any([this.#closing.signal]);
+    try {
+      if (proxy) return await tunnel(new URL(proxy), authorityOf(endpoint), signal);
+      const socket = connect({ ...endpoint, allowHalfOpen: true, noDelay: true, signal });
+      await once(socket, 'connect');
+      return socket;
+    } catch (error) {
+      const way = proxy ? ' through your proxy' : '';
+      throw new RepriseError('upstream_failed', `Cannot reach ${authorityOf(endpoint)}${way}: ${messageOf(error)}.`);
+    }
+  }
+
+  /** For a request that did not come as a tunnel. */
+  async forward(url: URL, request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
+    const { origin, host: route, pathname, search } = url;
+    const client = this.#clients.get(origin) ?? new UpstreamClient(new Addresses({ [route]: { url: origin } }, {}), this.env);
+    this.#clients.set(origin, client);
+    const leaving = new AbortController();
+    response.on('close', () => leaving.abort());
+    const { method = 'GET', headers } = request;
+    const call = { method, route, rest: pathname + search, headers, bytes: await buffer(request) };
+    const reply = await client.call(call, leaving.signal);
+    await pipeline(reply.body, response.writeHead(reply.status, reply.headers));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([...this.#clients.values()].map((client) => client.close()));
+  }
+
+  #proxyFor(endpoint: Endpoint): string {
+    const read = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || '';
+    if (isLocal(endpoint.host) || isListed(read('NO_PROXY').split(/[\s,]+/), endpoint, true)) return '';
+    const proxy = (endpoint.port !== 80 && read('HTTPS_PROXY')) || read('HTTP_PROXY');
+    return proxy && proxy.replace(/^(?!\w+:\/\/)/, 'http://');
+  }
+}
+
+async function tunnel(proxy: URL, authority: string, signal: AbortSignal): Promise<Socket> {
+  const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
+  const headers = { host: authority, ...(proxy.username && { 'proxy-authorization': `Basic ${credentials}` }) };
+  const options = { method: 'CONNECT', path: authority, headers, agent: false, signal };
+  const request = (proxy.protocol === 'https:' ? https : http).request(`${proxy.protocol}//${proxy.host}`, options).end();
+  const [{ statusCode }, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Socket, Buffer];
+  if (statusCode !== 200) {
+    socket.destroy();
+    throw new Error(`it answered ${statusCode}`);
+  }
+  if (head.length) socket.unshift(head);
+  return socket;
+}

@@ -1,0 +1,129 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { RepriseError } from '../core/error.js';
+import { Addresses, isLoopback, type Upstream } from '../upstream/addresses.js';
+import { ROUTES } from '../upstream/routes.js';
+
+/** Routes that have a host for each region or account. */
+const FAMILIES = [
+  { route: 'bedrock', domains: ['amazonaws.com'], hosts: /^bedrock-runtime(?:-fips)?\.[a-z\d-]+\.amazonaws\.com$/ },
+  {
+    route: 'vertex',
+    domains: ['googleapis.com'],
+    hosts: /^(?:(?:[a-z\d-]+-)?aiplatform|aiplatform\.[a-z]+\.rep)\.googleapis\.com$/,
+  },
+  {
+    route: 'azure',
+    domains: ['azure.com'],
+    hosts: /^[a-z\d-]+\.(?:openai|cognitiveservices|services\.ai)\.azure\.com$/,
+  },
+];
+
+export interface Endpoint {
+  /** In lower case, and with no brackets around an address. */
+  host: string;
+  port: number;
+}
+
+export const endpointOf = ({ hostname, port, protocol }: URL): Endpoint => ({
+  host: hostname.replace(/^\[|[\].]$/g, ''),
+  port: Number(port) || (protocol === 'https:' ? 443 : 80),
+});
+
+export const authorityOf = ({ host, port }: Endpoint): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+/** A server that listens everywhere gives its address as 0.0.0.0 or ::, and a call to that stays on this machine. */
+export const isLocal = (host: string): boolean => isLoopback(host) || host === '0.0.0.0' || host === '::';
+
+interface Site {
+  route: string;
+  url: URL;
+  authority: string;
+  /** The part of a path that the route's name stands for. */
+  base: string;
+  /** What a client with a base URL would send in its place. */
+  lead: string;
+}
+
+function siteOf(route: string, { url: text, isSdkBase }: Upstream): Site {
+  const url = new URL(text);
+  const base = url.pathname.replace(/\/+$/, '');
+  const lead = (isSdkBase && ROUTES.get(route)?.suffix) || (/\/v\d\w*$/.exec(base)?.[0] ?? '');
+  return { route, url, authority: authorityOf(endpointOf(url)), base, lead };
+}
+
+const familyOf = ({ host, port }: Endpoint) => FAMILIES.find(({ hosts }) => port === 443 && hosts.test(host));
+
+/** An upstream does not say whether it is an MCP server, but an MCP client's headers do. */
+function isMcp(method: string, { accept = '', ...headers }: IncomingHttpHeaders): boolean {
+  if (headers['mcp-session-id'] || headers['mcp-protocol-version']) return true;
+  return accept.includes('text/event-stream') && (method === 'GET' || accept.includes('application/json'));
+}
+
+/** The query without what the upstream's URL adds again. */
+function queryOf({ search }: URL, site: Site): string {
+  const added = site.url.search.slice(1).split('&');
+  const kept = search.slice(1).split('&').filter((pair) => !added.includes(pair));
+  return site.url.search ? kept.join('&').replace(/^(?=.)/, '?') : search;
+}
+
+/** Which hosts belong to routes, and what a URL there is called on the proxy. */
+export class Sites {
+  readonly #sites: Site[];
+  readonly #addresses: Addresses;
+
+  constructor(upstreams: Record<string, Upstream>, addresses: Addresses) {
+    const defaults = new Addresses({}, {});
+    const usual = defaults.routes.map((route) => siteOf(route, { url: String(defaults.url(route)) }));
+    const own = Object.entries(upstreams)
+      .map(([route, upstream]) => siteOf(route, upstream))
+      .filter(({ route, url }) => defaults.url(route)?.origin !== url.origin)
+      .sort((one, other) => other.base.length - one.base.length);
+    this.#sites = [...own, ...usual].filter(({ url }) => !isLocal(endpointOf(url).host));
+    this.#addresses = addresses;
+  }
+
+  /** Every host that is decrypted is one of these, or below one. */
+  get domains(): string[] {
+    const hosts = this.#sites.map(({ url }) => endpointOf(url).host);
+    return [...new Set([...hosts, ...FAMILIES.flatMap(({ domains }) => domains)])];
+  }
+
+  /** `https:` or `http:`, if a route is there. */
+  protocolAt(endpoint: Endpoint): string | undefined {
+    const site = this.#sites.find(({ authority }) => authority === authorityOf(endpoint));
+    return site?.url.protocol ?? (familyOf(endpoint) && 'https:');
+  }
+
+  /** The same call through a base URL, as in `/openai/v1/models`. */
+  pathOf(url: URL, method: string, headers: IncomingHttpHeaders): { route: string; path: string } | undefined {
+    const endpoint = endpointOf(url);
+    const { pathname, search } = url;
+    for (const site of this.#sites.filter(({ authority }) => authority === authorityOf(endpoint))) {
+      const { route, base, lead } = site;
+      const query = queryOf(url, site);
+      const tail = `${pathname}/`.startsWith(`${base}/`) ? pathname.slice(base.length) : undefined;
+      if (!ROUTES.has(route)) {
+        if (tail !== undefined && tail.length < 2 && isMcp(method, headers)) return { route, path: `/mcp/${route}${query}` };
+        // Where we told an HTTP+SSE client to post.
+        const isPost = method === 'POST' && search && pathname.replace(/^\/t\/\w+/, '') === `/mcp/${route}`;
+        if (isPost) return { route, path: `/mcp/${route}${query}` };
+      }
+      if (tail !== undefined) return { route, path: `/${route}${lead}${tail}${query}` };
+    }
+    const route = familyOf(endpoint)?.route;
+    return route ? { route, path: `/${route}${pathname}${search}` } : undefined;
+  }
+
+  /** A call for one region or account, and its key, must not go live to another. */
+  checkUpstream(url: URL, route: string): void {
+    const upstream = this.#addresses.url(route);
+    const family = familyOf(endpointOf(url));
+    if (family?.route !== route || upstream?.origin === url.origin) return;
+    if (upstream && familyOf(endpointOf(upstream)) !== family) return;
+    const leads = upstream ? `leads to ${upstream.host}` : 'has no upstream';
+    throw new RepriseError(
+      'unknown_route',
+      `A call to ${url.host} belongs to the route "${route}", which ${leads}. Add --upstream ${route}=${url.origin}, or give that host a route of its own.`,
+    );
+  }
+}
