@@ -5,6 +5,7 @@ import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
+import type { Interceptor } from '../intercept/interceptor.js';
 import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Guard } from '../server/guard.js';
@@ -38,6 +39,7 @@ export class RepriseProxy {
   readonly #upstream?: UpstreamClient;
   readonly #takes: Takes;
   readonly #variables: Environment;
+  #interceptor?: Interceptor;
   #stopped?: Promise<Report>;
   #missTimer?: NodeJS.Timeout;
 
@@ -61,6 +63,7 @@ export class RepriseProxy {
         `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
       );
     }
+    if (config.intercept && proxy.url && !behaviour.isEndless) await proxy.#intercept();
     for (const notice of config.notices) proxy.log?.warn({}, notice);
     return proxy;
   }
@@ -139,7 +142,12 @@ export class RepriseProxy {
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */
   get env(): Record<string, string> {
     const variables = sdkVariables(this.url, this.config, this.#variables);
-    return { ...takeMarker(this.url, this.config.env), ...variables, ...replacedBaseUrls(variables, this.#variables) };
+    return {
+      ...takeMarker(this.url, this.config.env),
+      ...variables,
+      ...replacedBaseUrls(variables, this.#variables),
+      ...this.#interceptor?.variables,
+    };
   }
 
   /** The text with each secret that this proxy knows replaced, for showing it. */
@@ -175,10 +183,24 @@ export class RepriseProxy {
     clearTimeout(notice);
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
     this.#server.closeConnections();
+    await this.#interceptor?.close();
     await this.#upstream?.close();
     const report = studio.report();
     if (Object.values(report.counts).some(Boolean)) this.#keepMisses();
     return report;
+  }
+
+  async #intercept(): Promise<void> {
+    const { startInterceptor } = await import('./intercept.js');
+    const interceptor = await startInterceptor(this.config, this.#variables, this.#studio, {
+      server: { host: new URL(this.url).host, emit: (...args) => this.#server.emit(...args) },
+      findTake: (id) => this.#takes.find(id),
+    }).catch(async (error) => {
+      await this.stop();
+      throw error;
+    });
+    this.#interceptor = interceptor;
+    this.#takes.moreVariables = (take) => interceptor.variablesOf(take);
   }
 
   #keepMisses(): void {

@@ -16,6 +16,8 @@ import { summaryText } from './summary.js';
 export class Takes implements Controls {
   /** Takes that were opened by a URL, by cassette. */
   readonly implicit = new Map<string, Take>();
+  /** Further variables for a take, by its id. */
+  moreVariables?: (take: string) => Record<string, string>;
   readonly #start = Date.now();
   readonly #shared: RegExp[];
 
@@ -78,8 +80,9 @@ export class Takes implements Controls {
     );
   }
 
-  variables(base: string, { options }: Take): Record<string, string> {
-    return sdkVariables(base, { routeMode: {}, ...options, routes: this.config.routes }, this.env);
+  variables(base: string, { id, options }: Take): Record<string, string> {
+    const variables = sdkVariables(base, { routeMode: {}, ...options, routes: this.config.routes }, this.env);
+    return { ...variables, ...this.moreVariables?.(id) };
   }
 
   report(): Report {

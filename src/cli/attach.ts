@@ -77,6 +77,11 @@ export async function serveRunner(configOf: () => Config, runner: string): Promi
   try {
     const pid = runnerOf(runner);
     const config: Config = { ...configOf(), logLevel: 'silent' };
+    if (config.intercept)
+      throw new RepriseError(
+        'bad_config',
+        'The option "intercept" must act before the tests start. Start them with reprise run.',
+      );
     const file = runnerNoteFile(config.cwd, pid);
     const { RepriseProxy } = await import('../app/proxy.js');
     const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });

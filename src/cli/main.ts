@@ -27,6 +27,9 @@ Start with:
 Each option is also a REPRISE_* variable and a key in reprise.config.json.`,
   );
 
+/** Options that act through the variables of a command. */
+const FOR_A_COMMAND = ['routes', 'intercept', 'allowHost'];
+
 const MODES_HELP = `
 Modes:
   replay       answer from the cassettes; anything else is a miss and fails the run
@@ -50,7 +53,7 @@ withOptions(program.command('run'), ALL_OPTIONS)
 
 withOptions(
   program.command('serve'),
-  ALL_OPTIONS.filter((key) => key !== 'routes'),
+  ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key)),
 )
   .summary('start a long-lived proxy on 127.0.0.1:4747')
   .description(
@@ -61,7 +64,7 @@ withOptions(
 
 withOptions(
   program.command('mcp'),
-  ALL_OPTIONS.filter((key) => key !== 'routes' && key !== 'report'),
+  ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && key !== 'report'),
 )
   .summary('stand in for a stdio MCP server')
   .description(

@@ -19,7 +19,8 @@ const NOTHING_CAME = `
   If the command did call a model, it went around the proxy, to the real provider.
   Its client may ignore OPENAI_BASE_URL and the like, or the code may set a base URL of its own,
   or load .env over the environment.
-  Give the client the URL in REPRISE_URL followed by the route, as in $REPRISE_URL/openai/v1.
+  Give the client the URL in REPRISE_URL followed by the route, as in $REPRISE_URL/openai/v1,
+  or add --intercept.
 `;
 
 /** The same call in `auto`. `flags` are as the user typed them. */
@@ -86,7 +87,8 @@ export async function run(config: Config, flags: string[], command: string[]): P
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
-  if (report.ok && !Object.values(report.counts).some(Boolean)) tellResult(config, 'warn', report, NOTHING_CAME);
+  if (report.ok && !report.unrecorded.length && !Object.values(report.counts).some(Boolean))
+    tellResult(config, 'warn', report, NOTHING_CAME);
   else tellSummary(config, report, recordCommand(proxy, flags, command));
   return code || (report.ok && hasReports ? 0 : 1);
 }

@@ -15,6 +15,8 @@ export interface Options {
   cassette?: string;
   upstream?: Record<string, string>;
   routes?: string[];
+  intercept?: boolean;
+  allowHost?: string[];
   port?: number;
   host?: string;
   token?: string;
@@ -83,6 +85,12 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     read: pairs,
   },
   routes: { value: 'LIST', help: 'set variables only for these routes, as in openai,anthropic', read: list },
+  intercept: { help: 'also catch clients that have no base-URL setting; replay refuses other hosts', read: flag },
+  allowHost: {
+    value: 'LIST',
+    help: 'hosts that --intercept lets through, as in example.com,*.example.org',
+    read: list,
+  },
   port: { value: 'N', help: 'the port to listen on (default: 4747 for serve, a free one for run)', read: number },
   host: { value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   token: { value: 'TOKEN', help: 'what the control API asks for beyond loopback' },

@@ -67,6 +67,8 @@ export async function repeat(given: Config, times: number, launch: Launch): Prom
       const watcher = new PassWatcher();
       proxy.studio.watch(watcher);
       const env = { ...offline(variables), ...probes.begin(config.env, planned, round) };
+      // After the probe, so that the probe sees an intercepted call as one to the proxy.
+      if (config.intercept) env.NODE_OPTIONS += ` ${proxy.env.NODE_OPTIONS}`;
       const code = await launch(proxy, env, `run ${index + 1} of ${times}`).finally(() => proxy.stop(1000));
       const [before, after] = [files, snapshot(config.cwd)];
       files = after;

@@ -69,10 +69,13 @@ export class Interceptor {
   readonly #sockets = new Set<Socket>();
   readonly #outside: Outside;
   readonly #setup: ChildSetup;
+  #ports: number[] = [];
 
   static async start(settings: InterceptSettings): Promise<Interceptor> {
     const interceptor = new Interceptor(settings, await createAuthority(settings.sites.domains));
-    for (const server of interceptor.#servers) await once(server.listen({ host: LOOPBACK, port: 0, backlog: 4096 }), 'listening');
+    for (const server of interceptor.#servers)
+      await once(server.listen({ host: LOOPBACK, port: 0, backlog: 4096 }), 'listening');
+    interceptor.#ports = interceptor.#servers.map(portOf);
     return interceptor;
   }
 
@@ -94,7 +97,10 @@ export class Interceptor {
       this.#front.on(event, (request: IncomingMessage, socket: Socket, head: Buffer) => {
         const visit = this.#visitOf(request);
         if (!visit) return endWith(socket, 407, '', CHALLENGE);
-        const opening = event === 'connect' ? this.#connect(visit, request, socket, head) : this.#upgrade(visit, request, socket, head);
+        const opening =
+          event === 'connect'
+            ? this.#connect(visit, request, socket, head)
+            : this.#upgrade(visit, request, socket, head);
         opening.catch((error) => endWith(socket, ...this.#refusal(visit, error)));
       });
     }
@@ -107,8 +113,8 @@ export class Interceptor {
 
   /** What differs for a test: the user in the proxy's URL is its take. */
   variablesOf(take: string): Record<string, string> {
-    const url = `http://${take}:${this.#secret}@${LOOPBACK}:${portOf(this.#front)}`;
-    return proxyVariables(url, portOf(this.#redirected.server));
+    const url = `http://${take}:${this.#secret}@${LOOPBACK}:${this.#ports[0]}`;
+    return proxyVariables(url, this.#ports[1] as number);
   }
 
   async close(): Promise<void> {
@@ -185,15 +191,16 @@ export class Interceptor {
     const onError = (error: Error): void => {
       if (!/^ERR_SSL_.*ALERT/.test(systemCode(error) ?? '')) return;
       const advice = 'Make it trust the file in SSL_CERT_FILE, or give it a base URL.';
-      this.#fail(visit, `A client of ${new URL(visit.origin as string).host} did not accept this run's certificate. ${advice}`);
+      this.#fail(
+        visit,
+        `A client of ${new URL(visit.origin as string).host} did not accept this run's certificate. ${advice}`,
+      );
     };
     this.#track(socket.on('error', onError)).once('secure', () => {
       if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
       const server = createHttp2Server((request, response) => {
         this.#serve(visit, request as unknown as IncomingMessage, response as unknown as ServerResponse);
       });
-      // Like a pooled connection, a session would outlive its test.
-      if (visit.isRedirected) server.on('session', (session) => session.once('stream', () => session.close()));
       // Only a tls.Server clears this, and HTTP/2 waits for it.
       server.emit('connection', Object.assign(socket, { secureConnecting: false }));
     });
@@ -239,13 +246,17 @@ export class Interceptor {
 
   async #upgrade(visit: Visit, request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
     const other = this.#lead(visit, request);
-    if (other) throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
+    if (other)
+      throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
     if (!this.settings.server.emit('upgrade', request, socket, head)) endWith(socket, 426);
   }
 }
 
 function splice(one: Socket, other: Socket): void {
-  for (const [from, to] of [[one, other], [other, one]] as const) {
+  for (const [from, to] of [
+    [one, other],
+    [other, one],
+  ] as const) {
     if (from.destroyed) to.destroy();
     from.on('close', () => to.destroySoon()).pipe(to);
   }

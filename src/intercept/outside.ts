@@ -43,7 +43,8 @@ export class Outside {
   /** For a request that did not come as a tunnel. */
   async forward(url: URL, request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
     const { origin, host: route, pathname, search } = url;
-    const client = this.#clients.get(origin) ?? new UpstreamClient(new Addresses({ [route]: { url: origin } }, {}), this.env);
+    const client =
+      this.#clients.get(origin) ?? new UpstreamClient(new Addresses({ [route]: { url: origin } }, {}), this.env);
     this.#clients.set(origin, client);
     const leaving = new AbortController();
     response.on('close', () => leaving.abort());
@@ -62,7 +63,7 @@ export class Outside {
     const read = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || '';
     if (isLocal(endpoint.host) || isListed(read('NO_PROXY').split(/[\s,]+/), endpoint, true)) return '';
     const proxy = (endpoint.port !== 80 && read('HTTPS_PROXY')) || read('HTTP_PROXY');
-    return proxy && proxy.replace(/^(?!\w+:\/\/)/, 'http://');
+    return proxy.replace(/^(?!\w+:\/\/|$)/, 'http://');
   }
 }
 
@@ -70,7 +71,9 @@ async function tunnel(proxy: URL, authority: string, signal: AbortSignal): Promi
   const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { host: authority, ...(proxy.username && { 'proxy-authorization': `Basic ${credentials}` }) };
   const options = { method: 'CONNECT', path: authority, headers, agent: false, signal };
-  const request = (proxy.protocol === 'https:' ? https : http).request(`${proxy.protocol}//${proxy.host}`, options).end();
+  const request = (proxy.protocol === 'https:' ? https : http)
+    .request(`${proxy.protocol}//${proxy.host}`, options)
+    .end();
   const [{ statusCode }, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Socket, Buffer];
   if (statusCode !== 200) {
     socket.destroy();

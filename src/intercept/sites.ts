@@ -62,7 +62,10 @@ function isMcp(method: string, { accept = '', ...headers }: IncomingHttpHeaders)
 /** The query without what the upstream's URL adds again. */
 function queryOf({ search }: URL, site: Site): string {
   const added = site.url.search.slice(1).split('&');
-  const kept = search.slice(1).split('&').filter((pair) => !added.includes(pair));
+  const kept = search
+    .slice(1)
+    .split('&')
+    .filter((pair) => !added.includes(pair));
   return site.url.search ? kept.join('&').replace(/^(?=.)/, '?') : search;
 }
 
@@ -103,7 +106,8 @@ export class Sites {
       const query = queryOf(url, site);
       const tail = `${pathname}/`.startsWith(`${base}/`) ? pathname.slice(base.length) : undefined;
       if (!ROUTES.has(route)) {
-        if (tail !== undefined && tail.length < 2 && isMcp(method, headers)) return { route, path: `/mcp/${route}${query}` };
+        if (tail !== undefined && tail.length < 2 && isMcp(method, headers))
+          return { route, path: `/mcp/${route}${query}` };
         // Where we told an HTTP+SSE client to post.
         const isPost = method === 'POST' && search && pathname.replace(/^\/t\/\w+/, '') === `/mcp/${route}`;
         if (isPost) return { route, path: `/mcp/${route}${query}` };

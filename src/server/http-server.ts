@@ -69,6 +69,11 @@ export class HttpServer {
     return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${actual}`;
   }
 
+  /** Takes a `request` or an `upgrade` that came in on another socket. */
+  emit(event: string, ...args: unknown[]): boolean {
+    return this.#server.emit(event, ...args);
+  }
+
   stopListening(): void {
     if (this.#server.listening) this.#server.close();
   }

@@ -130,6 +130,10 @@ export class Studio {
     this.#tally.error(message);
   }
 
+  noteLeftOut(key: string, why: string): void {
+    this.#tally.leftOut(key, why);
+  }
+
   replayed(): string[] {
     return [...this.#replayed, ...[...this.takes.values()].flatMap(({ cursors }) => [...cursors.uses.keys()])];
   }
