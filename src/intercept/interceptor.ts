@@ -1,11 +1,17 @@
 import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
-import { createServer as createHttp2Server } from 'node:http2';
-import type { AddressInfo, Server, Socket } from 'node:net';
+import {
+  createServer,
+  type Server as HttpServer,
+  type IncomingMessage,
+  type ServerResponse,
+  STATUS_CODES,
+} from 'node:http';
+import { type AddressInfo, createServer as createListener, type Server, type Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
+import { bridgeTo } from '../server/http2-bridge.js';
 import type { Take } from '../take/take.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
@@ -198,11 +204,9 @@ export class Interceptor {
     };
     this.#track(socket.on('error', onError)).once('secure', () => {
       if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
-      const server = createHttp2Server((request, response) => {
-        this.#serve(visit, request as unknown as IncomingMessage, response as unknown as ServerResponse);
-      });
+      const accept = bridgeTo(createListener((stream) => this.#adopt(visit, stream)) as HttpServer);
       // Only a tls.Server clears this, and HTTP/2 waits for it.
-      server.emit('connection', Object.assign(socket, { secureConnecting: false }));
+      accept(Object.assign(socket, { secureConnecting: false }));
     });
   }
 
@@ -222,10 +226,9 @@ export class Interceptor {
       return url;
     }
     const { mode, routeMode } = this.#scopeOf(visit).options;
-    if ((routeMode?.[found.route] ?? mode) !== 'replay') sites.checkUpstream(url, found.route);
+    if ((routeMode?.[found.route] ?? mode) !== 'replay') sites.checkUpstream(url, found.route, headers);
     request.url = visit.user === RUN ? found.path : `/t/${visit.user}${found.path}`;
     headers.host = server.host;
-    if (headers[':authority']) headers[':authority'] = server.host;
     // Some WebSocket clients name the server as their origin.
     if (headers.origin === url.origin) delete headers.origin;
     delete headers['proxy-authorization'];

@@ -5,7 +5,11 @@ import { ROUTES } from '../upstream/routes.js';
 
 /** Routes that have a host for each region or account. */
 const FAMILIES = [
-  { route: 'bedrock', domains: ['amazonaws.com'], hosts: /^bedrock-runtime(?:-fips)?\.[a-z\d-]+\.amazonaws\.com$/ },
+  {
+    route: 'bedrock',
+    domains: ['amazonaws.com', 'amazonaws.com.cn'],
+    hosts: /^bedrock-runtime(?:-fips)?\.[a-z\d-]+\.amazonaws\.com(?:\.cn)?$/,
+  },
   {
     route: 'vertex',
     domains: ['googleapis.com'],
@@ -119,8 +123,8 @@ export class Sites {
   }
 
   /** A call for one region or account, and its key, must not go live to another. */
-  checkUpstream(url: URL, route: string): void {
-    const upstream = this.#addresses.url(route);
+  checkUpstream(url: URL, route: string, headers: IncomingHttpHeaders = {}): void {
+    const upstream = this.#addresses.url(route, { rest: url.pathname, headers });
     const family = familyOf(endpointOf(url));
     if (family?.route !== route || upstream?.origin === url.origin) return;
     if (upstream && familyOf(endpointOf(upstream)) !== family) return;

@@ -12,7 +12,7 @@ import { scopeOf } from './regions.js';
 const undici = lazy<typeof import('undici')>('undici');
 
 const HOP_BY_HOP =
-  /^(?::.*|connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;
+  /^(?:connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 

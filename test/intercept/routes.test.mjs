@@ -137,6 +137,8 @@ test('a call for one region or account does not go live to another', () => {
   const paris = 'https://bedrock-runtime.eu-west-3.amazonaws.com';
   expect(check({}, paris, 'bedrock')).toThrow(`Add --upstream bedrock=${paris}`);
   expect(check({}, 'https://shop.openai.azure.com', 'azure')).toThrow('has no upstream');
+  const belgium = 'https://europe-west1-aiplatform.googleapis.com/v1/projects/p/locations/europe-west1/models';
+  expect(check({}, belgium, 'vertex')).not.toThrow();
   expect(check({ bedrock: { url: paris } }, paris, 'bedrock')).not.toThrow();
   expect(check({ bedrock: { url: 'https://gateway.test' } }, paris, 'bedrock')).not.toThrow();
 });
