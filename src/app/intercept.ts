@@ -19,7 +19,7 @@ export async function startInterceptor(
     ...rest,
     env,
     sites: new Sites(upstreams, new Addresses(upstreams, env)),
-    allowHost: config.allowHost ?? [],
+    allowHost: [...(config.allowHost ?? []), rest.server.host],
     run: { options: config, tally },
   });
 }

@@ -18,6 +18,7 @@ function claim(proxy, socket, authority, done) {
   const credentials = Buffer.from(proxy.username + ':' + proxy.password).toString('base64');
   const head = ['proxy-authorization: Basic ' + credentials, '${CLAIM_HEADER}: ' + socket.localPort, 'host: ' + authority];
   line.write('CONNECT ' + authority + ' HTTP/1.1\r\n' + head.join('\r\n') + '\r\n\r\n');
+  socket.once('close', () => line.destroy());
   let reply = '';
   line.setEncoding('utf8').on('data', (text) => (reply += text)).on('error', () => {});
   line.on('close', () => done(reply.startsWith('HTTP/1.1 200') ? '' : reply.split('\r\n\r\n')[1] || 'Reprise has stopped.'));

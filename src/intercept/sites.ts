@@ -48,10 +48,10 @@ interface Site {
   lead: string;
 }
 
-function siteOf(route: string, { url: text, isSdkBase }: Upstream): Site {
+function siteOf(route: string, { url: text, sdkSuffix }: Upstream): Site {
   const url = new URL(text);
   const base = url.pathname.replace(/\/+$/, '');
-  const lead = (isSdkBase && ROUTES.get(route)?.suffix) || (/\/v\d\w*$/.exec(base)?.[0] ?? '');
+  const lead = sdkSuffix || (/\/v\d\w*$/.exec(base)?.[0] ?? '');
   return { route, url, authority: authorityOf(endpointOf(url)), base, lead };
 }
 

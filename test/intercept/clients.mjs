@@ -21,10 +21,10 @@ export const client = (source) => [
 ];
 
 /** What `source` prints under a proxy in this process. */
-export function output(proxy, source) {
+export function output(proxy, source, env) {
   const [program, ...args] = client(source);
   return new Promise((resolve, reject) =>
-    execFile(program, args, { cwd: ROOT, env: proxy.env }, (error, stdout) =>
+    execFile(program, args, { cwd: ROOT, env: { ...env, ...proxy.env } }, (error, stdout) =>
       error ? reject(error) : resolve(stdout),
     ),
   );

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { createAuthority } from '../../src/intercept/authority.ts';
 import { Sites } from '../../src/intercept/sites.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
-import { ask, chat, echo } from '../support/chat.mjs';
+import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { client, intercepting, OFFLINE, output } from './clients.mjs';
 
@@ -109,6 +109,26 @@ test('a scripted MCP server answers at its https URL', async () => {
   expect(printed).toBe('Buy tea.\nBuy tea.\n');
 });
 
+test("the AWS SDK's HTTP/2 reaches a regional host's route", async () => {
+  const box = await sandbox((_, response) =>
+    sendJson(response, {
+      output: { message: { role: 'assistant', content: [{ text: 'Hi' }] } },
+      stopReason: 'end_turn',
+    }),
+  );
+  const source = `
+    import { BedrockRuntimeClient, ConverseCommand } from '@aws-sdk/client-bedrock-runtime';
+    const bedrock = new BedrockRuntimeClient({ region: 'eu-west-3', endpoint: 'https://bedrock-runtime.eu-west-3.amazonaws.com' });
+    const messages = [{ role: 'user', content: [{ text: 'Hello' }] }];
+    console.log((await bedrock.send(new ConverseCommand({ modelId: 'm', messages }))).output.message.content[0].text);`;
+  const env = { AWS_ACCESS_KEY_ID: 'a-made-up-key-id', AWS_SECRET_ACCESS_KEY: 'a-made-up-secret-key' };
+  for (const mode of ['auto', 'replay']) {
+    const proxy = await intercepting(box, mode, { env: mode === 'auto' ? env : {} });
+    expect(await output(proxy, source, { ...box.env, ...(mode === 'auto' && env) })).toBe('Hi\n');
+  }
+  expect(box.upstream.seen.map(({ url }) => url)).toEqual(['/model/m/converse']);
+});
+
 const sitesOf = (upstreams) => new Sites(upstreams, new Addresses(upstreams, {}));
 
 test.each([
@@ -125,7 +145,7 @@ test.each([
   ['https://api.openai.com:8443/v1/models', undefined],
 ])('%s is %s', (url, expected) => {
   const sites = sitesOf({
-    openai: { url: 'https://gateway.test/llm', isSdkBase: true },
+    openai: { url: 'https://gateway.test/llm', sdkSuffix: '/v1' },
     groq: { url: 'https://api.groq.com/openai/v1' },
     search: { url: 'https://gateway.test/search/v2?key=k' },
   });
