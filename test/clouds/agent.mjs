@@ -24,7 +24,7 @@ const ask = { model: 'eu.anthropic.claude-v1:0', max_tokens: 9, messages };
 said.anthropicBedrock = await new AnthropicBedrock().messages.stream(ask).finalText();
 
 const claude = new AnthropicVertex({ projectId: 'shop', region: 'us-east5' });
-said.anthropicVertex = (await claude.messages.create({ ...ask, model: 'claude' })).content[0].text;
+said.anthropicVertex = (await claude.messages.create({ ...ask, model: 'claude' })).content.at(-1).text;
 const google = new GoogleGenAI({ vertexai: true, project: 'shop', location: 'europe-west4' });
 said.vertex = (await google.models.generateContent({ model: 'gemini', contents: 'Hi' })).text;
 
@@ -33,7 +33,6 @@ const chat = async (client) => (await client.chat.completions.create({ model: 'g
 said.azure = (await chat(new AzureOpenAI({ apiVersion }))).content;
 const endpoint = env.AZURE_OPENAI_ENDPOINT;
 said.azureEndpoint = (await chat(new AzureOpenAI({ apiVersion, endpoint, baseURL: null }))).content;
-said.azureResponses = (
-  await new AzureOpenAI({ apiVersion }).responses.create({ model: 'gpt', input: 'Hi' })
-).output_text;
+const { output } = await new AzureOpenAI({ apiVersion }).responses.create({ model: 'gpt', input: 'Hi' });
+said.azureResponses = output.at(-1).content[0].text;
 console.log(JSON.stringify(said));
