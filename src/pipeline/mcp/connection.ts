@@ -24,7 +24,7 @@ import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
 import { RecordedSide } from './recorded-side.js';
 import { type LiveAsk, Relay } from './relay.js';
 import { ScriptedSide } from './scripted-side.js';
-import { Part } from './transcript.js';
+import { Part } from '../transcript.js';
 
 /** What a transport gives a connection. */
 export interface Transport {

@@ -12,7 +12,7 @@ import type { Pipeline } from '../pipeline.js';
 import { isTransient } from '../save-policy.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
-import { type Part, Transcript } from './transcript.js';
+import { type Part, Transcript } from '../transcript.js';
 
 /** A request that the live server has yet to answer. */
 interface Pending {

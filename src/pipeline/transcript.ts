@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { asRepriseError } from '../../core/error.js';
-import type { Position, Reply } from '../../core/exchange.js';
-import type { Side } from '../../match/comparison.js';
-import type { Attempt } from '../../take/recorder.js';
-import type { Take } from '../../take/take.js';
-import type { Outcomes } from '../outcomes.js';
+import { asRepriseError } from '../core/error.js';
+import type { Position, Reply } from '../core/exchange.js';
+import type { Side } from '../match/comparison.js';
+import type { Attempt } from '../take/recorder.js';
+import type { Take } from '../take/take.js';
+import type { Outcomes } from './outcomes.js';
 
 /** A live message of the client with what the server has sent after it: one recording to be. */
 export class Part {

@@ -1,0 +1,51 @@
+import { isUtf8 } from 'node:buffer';
+import type { Recording, Reply } from '../../core/exchange.js';
+import { at, numberAt, textAt, tryParse } from '../../core/json.js';
+import { renamedIds } from '../../match/same-reply.js';
+
+export interface Message {
+  data: Buffer;
+  isBinary: boolean;
+}
+
+/** One end of a socket. */
+export interface Peer {
+  send(message: Message): void;
+  close(code: number, reason: string): void;
+}
+
+/** What an end of a socket does. */
+export interface PeerEvents {
+  onMessage(message: Message): void;
+  onClose(code: number, reason: string): void;
+}
+
+/** A message of the server as it is stored. `kind` is its letter in `channel.kinds`. */
+export interface Frame {
+  text: string;
+  kind: 't' | 'j' | 'b' | 'c';
+}
+
+/** Gemini sends its JSON in binary frames, and that is kept readable. */
+export function frameOf({ data, isBinary }: Message): Frame {
+  if (!isBinary) return { kind: 't', text: data.toString() };
+  if (data[0] === 0x7b && isUtf8(data) && tryParse(data.toString())) return { kind: 'j', text: data.toString() };
+  return { kind: 'b', text: JSON.stringify({ base64: data.toString('base64') }) };
+}
+
+export const closeFrame = (code: number, reason: string): Frame => ({ kind: 'c', text: JSON.stringify({ code, reason }) });
+
+export function sendFrame(peer: Peer, text: string, kind = 't'): void {
+  const data = kind === 'b' || kind === 'c' ? tryParse(text) : undefined;
+  if (kind === 'c') peer.close(numberAt(data, 'code') ?? 1000, textAt(data, 'reason') ?? '');
+  else if (kind === 'b') peer.send({ data: Buffer.from(String(at(data, 'base64')), 'base64'), isBinary: true });
+  else peer.send({ data: Buffer.from(text), isBinary: kind === 'j' });
+}
+
+/** True if a client that had either reply is in the same conversation. */
+export function isAlike(a: Reply, b: Reply): boolean {
+  if (!a.frames.length || !b.frames.length) return a.frames.length === b.frames.length;
+  return a === b || !!renamedIds(a, b, true);
+}
+
+export const isHandshake = ({ request }: Pick<Recording, 'request'>): boolean => request.form === 'none';

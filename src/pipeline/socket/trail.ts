@@ -1,0 +1,71 @@
+import type { Side } from '../../match/comparison.js';
+import type { Entry } from '../../take/cassette-index.js';
+import type { Match } from '../../take/cursors.js';
+import type { Take } from '../../take/take.js';
+import { isAlike, isHandshake } from './frames.js';
+
+/**
+ * Where a socket stands among the recorded ones. Sockets that begin alike cannot be told apart at first, so it stands
+ * at each recording that came after the same messages, until a message decides.
+ */
+export class Trail {
+  readonly #followers = new Map<string | undefined, Entry[]>();
+  /** The first is the one that was used. */
+  #here: Entry[] = [];
+
+  constructor(
+    private readonly take: Take,
+    readonly file: string,
+  ) {
+    for (const entry of take.index.entriesOf(file)) {
+      const before = entry.recording.channel?.after?.[0];
+      if (!this.#followers.get(before)?.push(entry)) this.#followers.set(before, [entry]);
+    }
+  }
+
+  /** The recordings that may come next. */
+  get next(): Entry[] {
+    return this.#here.flatMap((entry) => this.followersOf(entry));
+  }
+
+  followersOf({ recording }: Entry): Entry[] {
+    return this.#followers.get(recording.id) ?? [];
+  }
+
+  /** All that was recorded after `entry` on its socket, up to those that `stops`. */
+  below(entry: Entry, stops?: (entry: Entry) => boolean): Entry[] {
+    const found = new Set([entry]);
+    for (const each of found) for (const follower of this.followersOf(each)) if (!stops?.(follower)) found.add(follower);
+    return [...found].slice(1);
+  }
+
+  forget(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      const before = entry.recording.channel?.after?.[0];
+      this.#followers.set(before, this.#followers.get(before)?.filter((each) => each !== entry) ?? []);
+    }
+  }
+
+  find(asked: Side): Match | undefined {
+    const { cursors, isEndless } = this.take;
+    const { next } = this;
+    const wear = ({ entry }: Match): number => cursors.usesOf(entry);
+    const guesses = ({ comparison }: Match): number => comparison?.guesses.length ?? 0;
+    const [best] = cursors
+      .among(next, asked)
+      .filter((match) => isEndless || !wear(match))
+      .sort((a, b) => guesses(a) - guesses(b) || wear(a) - wear(b));
+    return best ?? (next.length ? cursors.find(asked, isEndless, (entry) => next.includes(entry)) : undefined);
+  }
+
+  /** Goes on to `used`, and to its twins. With `isHeard`, the client has its reply, and a twin must have said the same. */
+  advance(asked: Side, used: Entry | undefined, isHeard: boolean): void {
+    const isFirst = isHandshake(asked.print);
+    const others = (isFirst ? (this.#followers.get(undefined) ?? []) : this.next).filter((entry) => entry !== used);
+    const twins = this.take.cursors
+      .among(others, asked)
+      .map(({ entry }) => entry)
+      .filter(({ recording }) => isFirst || !isHeard || (used && isAlike(recording.reply, used.recording.reply)));
+    this.#here = used ? [used, ...twins] : twins;
+  }
+}

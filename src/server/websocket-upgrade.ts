@@ -1,0 +1,33 @@
+import { IncomingMessage, type RequestListener, ServerResponse } from 'node:http';
+
+export const wantsSocket = ({ headers }: IncomingMessage): boolean => /websocket/i.test(headers.upgrade ?? '');
+
+/**
+ * Node hands every upgrade to the `upgrade` listener, and before version 22.21 has no option to choose. Java's client
+ * offers h2c with plain requests, and those have to stay requests.
+ */
+export class ChoosyRequest extends IncomingMessage {
+  declare isOffered: boolean;
+
+  get upgrade(): boolean {
+    return this.isOffered && (this.method === 'CONNECT' || wantsSocket(this));
+  }
+
+  set upgrade(isOffered: boolean) {
+    this.isOffered = isOffered;
+  }
+}
+
+/** An `upgrade` listener that treats a handshake as any request, so that it passes the same checks. */
+export const asRequest =
+  (listener: RequestListener) =>
+  (request: IncomingMessage, _: unknown, head: Buffer): void => {
+    const { socket } = request;
+    const response = new ServerResponse(request);
+    socket.on('error', () => socket.destroy());
+    if (head.length) socket.unshift(head);
+    response.shouldKeepAlive = false;
+    response.assignSocket(socket);
+    response.on('finish', () => socket.destroySoon());
+    listener(request, response);
+  };

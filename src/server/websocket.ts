@@ -1,0 +1,66 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { RepriseError } from '../core/error.js';
+import { SOCKET } from '../core/exchange.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { type Caller, Conversation } from '../pipeline/socket/conversation.js';
+import type { Take } from '../take/take.js';
+import { closeSocket } from '../wire/socket-close.js';
+import type { Address } from './address.js';
+
+/** Serves one WebSocket. `response` is used only if the handshake is refused. */
+export function serveSocket(
+  pipeline: Pipeline,
+  take: Take,
+  { route, rest }: Address,
+  request: IncomingMessage,
+  response: ServerResponse,
+): void {
+  const { headers, socket } = request;
+  const protocols = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim()) ?? [];
+  let open: WebSocket | undefined;
+  let isAnswered = false;
+  if (socket.destroyed) return;
+
+  const caller: Caller = {
+    accept(outcome, protocol, replyHeaders = {}) {
+      isAnswered = true;
+      response.detachSocket(socket);
+      const maxPayload = pipeline.settings.maxBodyBytes;
+      const server = new WebSocketServer({ noServer: true, maxPayload, handleProtocols: () => protocol ?? false });
+      server.on('headers', (lines) => {
+        for (const [name, values] of Object.entries({ ...replyHeaders, 'x-reprise': outcome }))
+          for (const value of [values ?? []].flat()) lines.push(`${name}: ${value}`.replace(/[\r\n]/g, ' '));
+      });
+      server.handleUpgrade(request, socket, Buffer.alloc(0), (accepted) => {
+        open = accepted;
+        accepted.on('message', (data: Buffer, isBinary) => conversation.onMessage({ data, isBinary }));
+        accepted.on('close', (code, reason) => conversation.onClose(code, reason.toString()));
+        accepted.on('error', (error: NodeJS.ErrnoException) =>
+          conversation.fail(
+            error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
+              ? new RepriseError('body_too_large', 'A message on the socket is larger than --max-body-mb.')
+              : new RepriseError('bad_request', `The client broke the WebSocket protocol: ${error.message}.`),
+          ),
+        );
+      });
+    },
+    refuse({ status, headers: replyHeaders, body }) {
+      isAnswered = true;
+      response.writeHead(status, { ...replyHeaders, 'content-length': body.length }).end(body);
+    },
+    fail(error) {
+      if (isAnswered) return conversation.fail(error);
+      isAnswered = true;
+      pipeline.refuse(take, { method: SOCKET, route, rest }, response, error);
+    },
+    send: ({ data, isBinary }) => open?.send(data, { binary: isBinary }),
+    close(code, reason) {
+      if (open) closeSocket(open, code, reason);
+      else if (!isAnswered) socket.destroy();
+    },
+  };
+  const conversation = new Conversation(pipeline, take, { route, rest, headers, protocols }, caller);
+  socket.on('close', () => open ?? conversation.abort());
+  void conversation.open();
+}

@@ -1,0 +1,78 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import { WebSocket } from 'ws';
+import { closeSocket } from '../wire/socket-close.js';
+import { type Call, endToEnd, type UpstreamClient } from './client.js';
+
+interface Message {
+  data: Buffer;
+  isBinary: boolean;
+}
+
+/** An answer to a handshake that is no upgrade. */
+export interface Refusal {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export interface LiveSocket {
+  protocol: string;
+  headers: IncomingHttpHeaders;
+  /** No event comes until a moment after this. */
+  resume(): void;
+  send(message: Message): void;
+  close(code: number, reason: string): void;
+}
+
+const HANDSHAKE_MS = 30_000;
+
+const passedOn = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(Object.entries(endToEnd(headers)).filter(([name]) => !name.startsWith('sec-websocket-')));
+
+/** Opens a WebSocket to a route's upstream. `signal` gives up on the handshake. */
+export function connect(
+  client: UpstreamClient,
+  { route, rest, headers, protocols }: Pick<Call, 'route' | 'rest' | 'headers'> & { protocols: string[] },
+  events: { onMessage(message: Message): void; onClose(code: number, reason: string): void },
+  maxPayload: number,
+  signal: AbortSignal,
+): Promise<LiveSocket | Refusal> {
+  const { url, path, sent, proxy } = client.wayTo(route, rest, headers);
+  return new Promise((resolve, reject) => {
+    const socket = new WebSocket(url.origin + path, protocols, {
+      headers: passedOn(sent) as Record<string, string>,
+      agent: proxy ? new HttpsProxyAgent(proxy) : undefined,
+      handshakeTimeout: HANDSHAKE_MS,
+      maxPayload,
+    });
+    let received: IncomingHttpHeaders = {};
+    const giveUp = (): void => socket.terminate();
+    signal.addEventListener('abort', giveUp);
+    socket.on('error', (error) => reject(client.unreachable(route, url, error)));
+    socket.on('upgrade', (response) => {
+      received = passedOn(response.headers);
+    });
+    socket.on('unexpected-response', (_, response) => {
+      const refuse = (body: Buffer): void => {
+        resolve({ status: response.statusCode ?? 502, headers: passedOn(response.headers), body });
+        giveUp();
+      };
+      buffer(response).then(refuse, () => refuse(Buffer.alloc(0)));
+    });
+    socket.on('open', () => {
+      signal.removeEventListener('abort', giveUp);
+      socket.pause();
+      socket.on('message', (data: Buffer, isBinary) => events.onMessage({ data, isBinary }));
+      socket.on('close', (code, reason) => events.onClose(code, reason.toString()));
+      resolve({
+        protocol: socket.protocol,
+        headers: received,
+        resume: () => socket.resume(),
+        send: ({ data, isBinary }) => socket.send(data, { binary: isBinary }),
+        close: (code, reason) => closeSocket(socket, code, reason),
+      });
+    });
+  });
+}
