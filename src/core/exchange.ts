@@ -22,7 +22,7 @@ export interface Request {
   body: Json;
 }
 
-export type Framing = 'whole' | 'sse' | 'lines' | 'array' | 'aws' | 'base64';
+export type Framing = 'whole' | 'sse' | 'lines' | 'array' | 'aws' | 'base64' | 'socket';
 
 export interface Reply {
   status: number;
@@ -48,6 +48,8 @@ export interface World {
 
 /** The method of a request that is one message of an MCP client. Its reply is what the server sent after it. */
 export const MCP = 'MCP';
+/** The method of a WebSocket's handshake, which has no body, and of each message of its client. */
+export const SOCKET = 'WS';
 
 /** Where a client's message stood in its channel. Ids are those of other recordings in the same file. */
 export interface Position {
@@ -67,6 +69,10 @@ export interface Position {
   apart?: number[];
   /** The temp folders that the reply names and the server was started with, by where they were given. */
   folders?: Record<string, string>;
+  /** For a socket, a letter for each frame: `t` text, `j` JSON sent as binary, `b` other binary, `c` the close. */
+  kinds?: string;
+  /** Which of the client's subprotocols the server chose, counted from 0. */
+  protocol?: number;
 }
 
 /** A stored exchange. */

@@ -1,4 +1,4 @@
-import { MCP, type Request } from '../core/exchange.js';
+import { MCP, type Request, SOCKET } from '../core/exchange.js';
 import { anthropic } from './anthropic.js';
 import { bedrock } from './bedrock.js';
 import { cohere } from './cohere.js';
@@ -9,6 +9,7 @@ import { mcp } from './mcp.js';
 import { ollama } from './ollama.js';
 import { openaiChat } from './openai-chat.js';
 import { openaiResponses } from './openai-responses.js';
+import { socketApiOf } from './sockets.js';
 
 const BY_PATH: [RegExp, Dialect][] = [
   [/\/completions$/, openaiChat],
@@ -32,6 +33,7 @@ const BY_ROUTE = new Map(
 
 export function dialectOf({ method, route, path }: Pick<Request, 'method' | 'route' | 'path'>): Dialect {
   if (method === MCP) return mcp;
+  if (method === SOCKET) return socketApiOf(path).dialect;
   const known = method === 'POST' && path.length < 2048 ? BY_PATH.find(([pattern]) => pattern.test(path)) : undefined;
   return known?.[1] ?? BY_ROUTE.get(route) ?? generic;
 }

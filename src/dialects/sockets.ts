@@ -30,7 +30,8 @@ export interface SocketApi {
   errorEvent?(code: string, message: string): Json;
 }
 
-const TRANSIENT = /server_error|rate_limit|quota|overloaded|api_key|authentication|expired|limit_reached|previous_response/;
+const TRANSIENT =
+  /server_error|rate_limit|quota|overloaded|api_key|authentication|expired|limit_reached|previous_response/;
 
 function openaiBeat(message: Json | undefined): Beat {
   const type = textAt(message, 'type');
@@ -42,7 +43,11 @@ function openaiBeat(message: Json | undefined): Beat {
     return { turn: 'refused', isTransient: ![400, 404, 422].includes(status) || TRANSIENT.test(words) };
   }
   if (!/^response\.(?:completed|incomplete|failed|done)$/.test(type ?? '')) return {};
-  return { turn: 'over', id, isTransient: type === 'response.failed' || at(message, 'response', 'status') === 'failed' };
+  return {
+    turn: 'over',
+    id,
+    isTransient: type === 'response.failed' || at(message, 'response', 'status') === 'failed',
+  };
 }
 
 const isCreate = (message: Json): boolean => at(message, 'type') === 'response.create';
@@ -80,7 +85,11 @@ const geminiLive: SocketApi = {
   dialect: {
     ...gemini,
     name: 'gemini-live',
-    fields: { system: ['setup'], tools: [], messages: ['clientContent', 'client_content', 'toolResponse', 'tool_response'] },
+    fields: {
+      system: ['setup'],
+      tools: [],
+      messages: ['clientContent', 'client_content', 'toolResponse', 'tool_response'],
+    },
     defaults: {},
     steps(message) {
       const results = listAt(message, 'functionResponses').map((functionResponse) => ({ functionResponse }));

@@ -15,6 +15,7 @@ import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
 import type { McpGateway } from './mcp-gateway.js';
+import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
 
 export interface ServerSettings {
   pipeline: Pipeline;
@@ -43,7 +44,7 @@ export class HttpServer {
   constructor(private readonly settings: ServerSettings) {
     // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
     const options = { requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 };
-    this.#server = createServer(options, (request, response) => {
+    this.#server = createServer({ ...options, IncomingMessage: ChoosyRequest }, (request, response) => {
       try {
         this.#handle(request, response);
       } catch (error) {
@@ -93,12 +94,6 @@ export class HttpServer {
       return;
     }
     guard.admit(headers);
-    if (headers.upgrade && /websocket/i.test(headers.upgrade)) {
-      this.settings.log?.warn({}, 'refused   a WebSocket: only HTTP is recorded');
-      // On 426, Codex falls back to HTTP at once.
-      response.writeHead(426, { 'content-length': 0, connection: 'close' }).end();
-      return;
-    }
     if (!address && /^\/(?:_reprise|metrics)(?:[/?]|$)/.test(url)) {
       guard.authorise(headers);
       this.#control ??= this.settings.control();
@@ -116,6 +111,12 @@ export class HttpServer {
     const { route, rest, prefix } = address;
     if (this.settings.hasOwnCredentials(route, headers)) guard.authorise(headers);
     const take = this.settings.takeAt(address);
+    if (wantsSocket(request)) {
+      import('./websocket.js')
+        .then(({ serveSocket }) => serveSocket(pipeline, take, address, request, response))
+        .catch((error) => this.#refuse(response, error));
+      return;
+    }
     if (address.isMcp) {
       this.#mcp ??= this.settings.mcp();
       this.#mcp

@@ -12,7 +12,7 @@ import type { Address } from './address.js';
 export function serveSocket(
   pipeline: Pipeline,
   take: Take,
-  { route, rest }: Address,
+  { route, rest, isMcp }: Address,
   request: IncomingMessage,
   response: ServerResponse,
 ): void {
@@ -21,6 +21,8 @@ export function serveSocket(
   let open: WebSocket | undefined;
   let isAnswered = false;
   if (socket.destroyed) return;
+  if (isMcp)
+    throw new RepriseError('bad_request', 'An MCP server is reached over HTTP or stdio, not over a WebSocket.');
 
   const caller: Caller = {
     accept(outcome, protocol, replyHeaders = {}) {

@@ -62,7 +62,12 @@ export class Cursors {
 
   /** Every recording that could answer the request, used or not. */
   all(asked: Side): Match[] {
-    return this.index.alike(asked.print).flatMap((entry) => this.#compare(entry, asked) ?? []);
+    return this.among(this.index.alike(asked.print), asked);
+  }
+
+  /** Those of `entries` that could answer the request, used or not. */
+  among(entries: readonly Entry[], asked: Side): Match[] {
+    return entries.flatMap((entry) => (entry.print.shape === asked.print.shape && this.#compare(entry, asked)) || []);
   }
 
   /** The first of `all`, without a look at the others. */

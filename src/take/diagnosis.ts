@@ -134,8 +134,8 @@ function neighboursIn(index: CassetteIndex, entries: Entry[]): Neighbours<Entry>
   return arranged.get(index) as Neighbours<Entry>;
 }
 
-/** Says why a request has no recording. It changes nothing in the take. */
-export function diagnose(take: Take, asked: Side): Miss {
+/** Says why a request has no recording. It changes nothing in the take. `only` are the candidates, if not all are. */
+export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const { index, cursors, studio } = take;
   const folder = shown(path.join(studio.store.dir, index.cassette));
   const target = targetOf(asked.print.request);
@@ -143,13 +143,13 @@ export function diagnose(take: Take, asked: Side): Miss {
   const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };
   const located = ({ file, print }: Entry): Miss['nearest'] => ({ file: path.join(folder, file), turn: turnOf(print) });
 
-  const repeats = cursors.all(asked);
+  const repeats = only ? cursors.among(only, asked) : cursors.all(asked);
   if (repeats[0]) {
     const where = { ...(located(repeats[0].entry) as { file: string; turn: number }), repeats: repeats.length };
     return { ...base, reason: 'used-up', signature: `used-up ${repeats[0].entry.key}`, nearest: where };
   }
   const entries = index.entries();
-  const entry = neighboursIn(index, entries).nearest(asked.print, (each) => cursors.usesOf(each) > 0);
+  const entry = neighboursIn(index, only ?? entries).nearest(asked.print, (each) => cursors.usesOf(each) > 0);
   if (!entry) {
     const reason = entries.length || damage.length ? 'unknown' : 'no-cassette';
     return { ...base, reason, signature: reason === 'unknown' ? `unknown ${target}` : reason };

@@ -134,8 +134,8 @@ export class Recorder {
   #renamedIds(old: Match, asked: Side, { put }: Change): Map<string, string> | undefined {
     const { request, dialect } = asked.print;
     // The old one was chosen because it fits the present order of calls, so that order need not be the same.
-    const placeOf = ({ answers, readOnly, apart, cancelledMs }: Position = {}): string =>
-      JSON.stringify([answers, readOnly, apart, !!cancelledMs]);
+    const placeOf = ({ answers, readOnly, apart, cancelledMs, kinds, protocol }: Position = {}): string =>
+      JSON.stringify([answers, readOnly, apart, !!cancelledMs, protocol, [...new Set(kinds)]]);
     if (placeOf(old.entry.recording.channel) !== placeOf(put?.channel)) return undefined;
     const before = this.take.redactor.reply(this.take.render(old, asked), request);
     const renamed = renamedIds(before, put?.reply as Reply, isGeneration(dialect));

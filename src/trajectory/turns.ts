@@ -1,4 +1,4 @@
-import { MCP, type Outcome, type Reply, type Request, targetOf } from '../core/exchange.js';
+import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import { at, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
@@ -50,9 +50,12 @@ function rawRequest({ method, form, body }: Request): Step[] {
   return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
 }
 
-function kindOf(request: Request): Turn['kind'] {
+function kindOf({ request, reply }: Said): Turn['kind'] {
   if (request.method === MCP) return 'mcp';
   if (!isGeneration(dialectOf(request))) return 'other';
+  // Most messages on a socket only set it up or add to its input.
+  const isAside = request.method === SOCKET && at(request.body, 'type') !== 'response.create';
+  if (isAside && !answerOf({ request, reply }).steps.length) return 'other';
   return /(?:count_tokens|input_tokens|countTokens|count-tokens:rawPredict)$/.test(request.path) ? 'count' : 'model';
 }
 
@@ -71,7 +74,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const offered: string[] = [];
   return exchanges.map((exchange, index) => {
     const { request, reply, outcome } = exchange;
-    const kind = kindOf(request);
+    const kind = kindOf(exchange);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
     const [steps, answer] = [stepsOf(request), answerOf(exchange).steps.map((step) => ({ ...step }))];
     const { asked, made } = storedNames(exchange);

@@ -16,7 +16,7 @@ const HOP_BY_HOP =
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 
-const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
 export interface Call {
@@ -47,11 +47,12 @@ export class UpstreamClient {
   #signer?: Promise<AwsSigner>;
 
   constructor(
-    private readonly addresses: Addresses,
+    readonly addresses: Addresses,
     private readonly env: Environment,
   ) {}
 
-  async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
+  /** Where a route's calls go, and the headers that they take along. */
+  wayTo(route: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
     const url = this.addresses.url(route, { rest, headers });
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
@@ -76,13 +77,17 @@ export class UpstreamClient {
       if (signal.aborted) {
         throw new RepriseError('upstream_failed', `The call to ${url.origin} was given up before it had an answer.`);
       }
+      throw this.unreachable(route, url, error);
+    }
+  }
+
+  unreachable(route: string, url: URL, error: unknown): RepriseError {
       const proxy = this.#proxyVariable(url);
       const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
-      throw new RepriseError(
+      return new RepriseError(
         'upstream_failed',
         `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,
       );
-    }
   }
 
   async close(): Promise<void> {
@@ -105,14 +110,19 @@ export class UpstreamClient {
     );
   }
 
-  #dispatcher(url: URL): Dispatcher {
+  /** The URL of the proxy, or an empty text, and the hosts that are exempt from it. */
+  proxyFor(url: URL): { proxy: string; noProxy: string } {
     const name = this.#proxyVariable(url);
     const proxy = name && this.#variable(name).replace(/^(?!\w+:\/\/)/, 'http://');
     // A proxy on another machine cannot reach this one's loopback.
     const isDirect = !proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname));
-    const key = isDirect ? '' : proxy;
+    return { proxy: isDirect ? '' : proxy, noProxy: this.#variable('NO_PROXY') };
+  }
+
+  #dispatcher(url: URL): Dispatcher {
+    const { proxy: key, noProxy } = this.proxyFor(url);
     // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
-    const options = { httpProxy: key, httpsProxy: key, noProxy: this.#variable('NO_PROXY'), proxyTunnel: false };
+    const options = { httpProxy: key, httpsProxy: key, noProxy, proxyTunnel: false };
     const dispatcher = this.#dispatchers.get(key) ?? new (undici().EnvHttpProxyAgent)(options);
     this.#dispatchers.set(key, dispatcher);
     return dispatcher;

@@ -31,6 +31,18 @@ const HANDSHAKE_MS = 30_000;
 const passedOn = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(endToEnd(headers)).filter(([name]) => !name.startsWith('sec-websocket-')));
 
+/** NO_PROXY as undici reads it for HTTP calls: `*`, or hosts with their subdomains, each perhaps with a port. */
+function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+  return noProxy
+    .toLowerCase()
+    .split(/[,\s]+/)
+    .some((entry) => {
+      const [, host, only] = /^(?:\*?\.)?(.+?)(?::(\d+))?$/.exec(entry) ?? [];
+      if (only && only !== (port || (protocol === 'https:' ? '443' : '80'))) return false;
+      return host === '*' || hostname === host || (!!host && hostname.endsWith(`.${host}`));
+    });
+}
+
 /** Opens a WebSocket to a route's upstream. `signal` gives up on the handshake. */
 export function connect(
   client: UpstreamClient,
@@ -39,11 +51,12 @@ export function connect(
   maxPayload: number,
   signal: AbortSignal,
 ): Promise<LiveSocket | Refusal> {
-  const { url, path, sent, proxy } = client.wayTo(route, rest, headers);
+  const { url, sent } = client.wayTo(route, headers);
+  const { proxy, noProxy } = client.proxyFor(url);
   return new Promise((resolve, reject) => {
-    const socket = new WebSocket(url.origin + path, protocols, {
+    const socket = new WebSocket(url.origin + client.addresses.path(route, rest), protocols, {
       headers: passedOn(sent) as Record<string, string>,
-      agent: proxy ? new HttpsProxyAgent(proxy) : undefined,
+      agent: proxy && !isExempt(url, noProxy) ? new HttpsProxyAgent(proxy) : undefined,
       handshakeTimeout: HANDSHAKE_MS,
       maxPayload,
     });

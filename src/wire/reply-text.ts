@@ -50,6 +50,7 @@ const BLOCK_FIELDS = [
   'content_index',
   'summary_index',
   'contentBlockIndex',
+  'stream_id',
 ];
 
 /** Keys under which strings come whole, whatever they are called: parsed tool arguments, and tokens with odds. */

@@ -172,9 +172,9 @@ test('a miss uses up no recording', async () => {
   for (const text of 'BA') expect((await ask(proxy, chat(text))).said).toBe(`re: ${text}`);
 });
 
-test.for(['replay', 'auto'])('a WebSocket upgrade in %s gets 426, and is no miss', async (mode) => {
+test('a Responses WebSocket that was never recorded gets 426, and is no miss', async () => {
   const box = await sandbox(echo);
-  const proxy = await box.open(mode);
+  const proxy = await box.open('replay');
   const headers = { connection: 'Upgrade', upgrade: 'websocket' };
   const [response] = await once(request(`${proxy.url}/openai/v1/responses`, { headers }).end(), 'response');
   expect(response.resume().statusCode).toBe(426);

@@ -40,6 +40,7 @@ export async function startUpstream(answer) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   upstream.url = `http://127.0.0.1:${server.address().port}`;
+  upstream.server = server;
   return upstream;
 }
 

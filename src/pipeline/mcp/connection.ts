@@ -20,11 +20,11 @@ import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import { type Live, MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
+import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
 import { RecordedSide } from './recorded-side.js';
 import { type LiveAsk, Relay } from './relay.js';
 import { ScriptedSide } from './scripted-side.js';
-import { Part } from '../transcript.js';
 
 /** What a transport gives a connection. */
 export interface Transport {

@@ -10,9 +10,9 @@ import type { Link, LinkEvents, Outgoing, Refusal } from '../../upstream/mcp-lin
 import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 import type { Pipeline } from '../pipeline.js';
 import { isTransient } from '../save-policy.js';
+import { type Part, Transcript } from '../transcript.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
-import { type Part, Transcript } from '../transcript.js';
 
 /** A request that the live server has yet to answer. */
 interface Pending {

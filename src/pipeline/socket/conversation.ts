@@ -153,7 +153,9 @@ export class Conversation implements Ongoing, PeerEvents {
   #prefersHttp({ print: { request } }: Side): boolean {
     const methods = this.take.index
       .entries()
-      .flatMap(({ print }) => (print.request.route === request.route && print.request.path === request.path ? print.request.method : []));
+      .flatMap(({ print }) =>
+        print.request.route === request.route && print.request.path === request.path ? print.request.method : [],
+      );
     return !!this.#api.hasFallback && !methods.includes(SOCKET) && (methods.length > 0 || !this.#mode.goesLive);
   }
 
@@ -229,7 +231,8 @@ export class Conversation implements Ongoing, PeerEvents {
     if ('status' in server) {
       const hasNoSockets = this.#api.hasFallback && ![401, 403, 429].includes(server.status);
       const why = `the upstream answered ${server.status}`;
-      if (!hasNoSockets) this.pipeline.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
+      if (!hasNoSockets)
+        this.pipeline.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
       if (!hasNoSockets && settings.saves) this.take.recorder.leaveOut(this.take.recorder.begin(asked, false), why);
       return this.#refuse(hasNoSockets ? USE_HTTP : server, why);
     }
@@ -259,7 +262,10 @@ export class Conversation implements Ongoing, PeerEvents {
     this.#connect(relay)
       .then((server) => {
         if ('status' in server)
-          throw new RepriseError('upstream_failed', `The upstream refused the socket with ${server.status}. Check the key.`);
+          throw new RepriseError(
+            'upstream_failed',
+            `The upstream refused the socket with ${server.status}. Check the key.`,
+          );
         server.resume();
         for (const { entry, reply, asked: earlier } of this.#replayed.splice(0)) {
           this.take.cursors.giveBack(entry);

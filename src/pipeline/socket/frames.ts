@@ -33,7 +33,10 @@ export function frameOf({ data, isBinary }: Message): Frame {
   return { kind: 'b', text: JSON.stringify({ base64: data.toString('base64') }) };
 }
 
-export const closeFrame = (code: number, reason: string): Frame => ({ kind: 'c', text: JSON.stringify({ code, reason }) });
+export const closeFrame = (code: number, reason: string): Frame => ({
+  kind: 'c',
+  text: JSON.stringify({ code, reason }),
+});
 
 export function sendFrame(peer: Peer, text: string, kind = 't'): void {
   const data = kind === 'b' || kind === 'c' ? tryParse(text) : undefined;

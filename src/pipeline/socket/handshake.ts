@@ -19,7 +19,8 @@ const NAMED_KEY = /^(.*?(?:key|token|bearer|auth|authorization|secret)[.])(.+)$/
 const KEY_FOLLOWS = /^(?:(?:access[-_])?token|bearer|auth|authorization|(?:api[-_]?)?key)$/i;
 
 function keyIn(protocol: string, before = ''): string | undefined {
-  const isBare = KEY_FOLLOWS.test(before) || (protocol.length >= 24 && looksRandom(protocol) && !/^openai-/.test(protocol));
+  const isBare =
+    KEY_FOLLOWS.test(before) || (protocol.length >= 24 && looksRandom(protocol) && !/^openai-/.test(protocol));
   return NAMED_KEY.exec(protocol)?.[2] ?? (isBare ? protocol : undefined);
 }
 

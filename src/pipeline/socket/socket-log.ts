@@ -67,7 +67,8 @@ export class SocketLog {
     for (const [part, frames] of this.#pending) {
       const { reply, position } = part;
       for (const { kind, ms } of frames) {
-        if (kind !== 't' || position.kinds) position.kinds = (position.kinds ?? '').padEnd(reply.frames.length, 't') + kind;
+        if (kind !== 't' || position.kinds)
+          position.kinds = (position.kinds ?? '').padEnd(reply.frames.length, 't') + kind;
         reply.frames.push(texts[next++] as string);
         reply.times.push(ms);
       }
@@ -161,7 +162,8 @@ export class SocketLog {
   #drop(drop: string[]): void {
     const { studio, index, tally } = this.take;
     try {
-      if (drop.length && this.#previous) studio.store.commit({ cassette: index.cassette, file: this.#previous.file, drop });
+      if (drop.length && this.#previous)
+        studio.store.commit({ cassette: index.cassette, file: this.#previous.file, drop });
     } catch (error) {
       tally.error(asRepriseError(error).message);
     }

@@ -33,7 +33,11 @@ export class SocketPlayer {
   play({ frames, times }: Reply, { kinds }: Position = {}): void {
     const start = performance.now();
     for (const [index, text] of frames.entries())
-      this.#queue.push({ text: this.#withIds(text), kind: kinds?.[index], due: start + (times[index] ?? 0) * this.pace });
+      this.#queue.push({
+        text: this.#withIds(text),
+        kind: kinds?.[index],
+        due: start + (times[index] ?? 0) * this.pace,
+      });
     this.#go(false);
   }
 

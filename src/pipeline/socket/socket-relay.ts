@@ -117,7 +117,8 @@ export class SocketRelay implements PeerEvents {
 
   abort(): void {
     if (this.#isOver) return;
-    if (this.#isInTurn || this.#awaited) this.context.log.giveUp('failed', 'the socket was closed before the turn had ended');
+    if (this.#isInTurn || this.#awaited)
+      this.context.log.giveUp('failed', 'the socket was closed before the turn had ended');
     this.#end();
     const [code, reason] = this.#parting ?? [1001, ''];
     this.#server?.close(code, reason);
@@ -143,7 +144,8 @@ export class SocketRelay implements PeerEvents {
 
   #pump(): void {
     try {
-      while (this.#server && !this.#isOver && !this.#awaited && this.#queue.length) this.#pass(this.#queue.shift() as Outgoing);
+      while (this.#server && !this.#isOver && !this.#awaited && this.#queue.length)
+        this.#pass(this.#queue.shift() as Outgoing);
       if (this.#parting && !this.#awaited && !this.#isInTurn && !this.#queue.length) this.abort();
     } catch (error) {
       this.context.fail(error);

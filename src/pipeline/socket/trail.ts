@@ -35,7 +35,8 @@ export class Trail {
   /** All that was recorded after `entry` on its socket, up to those that `stops`. */
   below(entry: Entry, stops?: (entry: Entry) => boolean): Entry[] {
     const found = new Set([entry]);
-    for (const each of found) for (const follower of this.followersOf(each)) if (!stops?.(follower)) found.add(follower);
+    for (const each of found)
+      for (const follower of this.followersOf(each)) if (!stops?.(follower)) found.add(follower);
     return [...found].slice(1);
   }
 
