@@ -51,6 +51,7 @@ export class HttpServer {
         this.#refuse(response, error);
       }
     });
+    this.#server.on('upgrade', asRequest(this.#server));
     this.#closeHttp2 = acceptHttp2(this.#server);
   }
 

@@ -1,9 +1,9 @@
-import { IncomingMessage, type RequestListener, ServerResponse } from 'node:http';
+import { IncomingMessage, type Server, ServerResponse } from 'node:http';
 
 export const wantsSocket = ({ headers }: IncomingMessage): boolean => /websocket/i.test(headers.upgrade ?? '');
 
 /**
- * Node hands every upgrade to the `upgrade` listener, and before version 22.21 has no option to choose. Java's client
+ * Node hands every upgrade to the `upgrade` listener, and version 20 has no option to choose. Java's client
  * offers h2c with plain requests, and those have to stay requests.
  */
 export class ChoosyRequest extends IncomingMessage {
@@ -20,7 +20,7 @@ export class ChoosyRequest extends IncomingMessage {
 
 /** An `upgrade` listener that treats a handshake as any request, so that it passes the same checks. */
 export const asRequest =
-  (listener: RequestListener) =>
+  (server: Server) =>
   (request: IncomingMessage, _: unknown, head: Buffer): void => {
     const { socket } = request;
     const response = new ServerResponse(request);
@@ -29,5 +29,5 @@ export const asRequest =
     response.shouldKeepAlive = false;
     response.assignSocket(socket);
     response.on('finish', () => socket.destroySoon());
-    listener(request, response);
+    server.emit('request', request, response);
   };

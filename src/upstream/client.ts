@@ -52,7 +52,7 @@ export class UpstreamClient {
   ) {}
 
   /** Where a route's calls go, and the headers that they take along. */
-  wayTo(route: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
+  wayTo(route: string, rest: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
     const url = this.addresses.url(route, { rest, headers });
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
@@ -62,6 +62,11 @@ export class UpstreamClient {
     if (url.username) {
       sent.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
     }
+    return { url, sent };
+  }
+
+  async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
+    const { url, sent } = this.wayTo(route, rest, headers);
     const path = target ?? this.addresses.path(route, rest);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
@@ -82,12 +87,12 @@ export class UpstreamClient {
   }
 
   unreachable(route: string, url: URL, error: unknown): RepriseError {
-      const proxy = this.#proxyVariable(url);
-      const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
-      return new RepriseError(
-        'upstream_failed',
-        `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,
-      );
+    const proxy = this.#proxyVariable(url);
+    const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
+    return new RepriseError(
+      'upstream_failed',
+      `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,
+    );
   }
 
   async close(): Promise<void> {

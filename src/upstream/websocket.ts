@@ -51,7 +51,7 @@ export function connect(
   maxPayload: number,
   signal: AbortSignal,
 ): Promise<LiveSocket | Refusal> {
-  const { url, sent } = client.wayTo(route, headers);
+  const { url, sent } = client.wayTo(route, rest, headers);
   const { proxy, noProxy } = client.proxyFor(url);
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url.origin + client.addresses.path(route, rest), protocols, {

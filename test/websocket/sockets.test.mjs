@@ -175,6 +175,20 @@ test.for([
   expect(await talk(await box.open('replay'), RESPONSES, 'one', 'two')).toEqual(['fine', MISS]);
 });
 
+test('a session that expires keeps the turn before', async () => {
+  const box = await socketBox((socket) =>
+    socket.hear(() => {
+      respond(socket, 'fine');
+      socket.say({ type: 'error', error: { code: 'session_expired' } });
+      socket.close(1001);
+    }),
+  );
+  const client = await dial(await box.open('record'), RESPONSES);
+  await client.turn('one');
+  expect((await client.closed)[0]).toBe(1001);
+  expect(await talk(await box.open('replay'), RESPONSES, 'one')).toEqual(['fine']);
+});
+
 test('a turn whose client leaves is finished and saved', async () => {
   const box = await socketBox((socket) => socket.hear(() => client.closed.then(() => respond(socket, 'late'))));
   const client = await dial(await box.open('record'), RESPONSES);

@@ -45,10 +45,15 @@ export function sendFrame(peer: Peer, text: string, kind = 't'): void {
   else peer.send({ data: Buffer.from(text), isBinary: kind === 'j' });
 }
 
+const withoutQuota = (reply: Reply): Reply => ({
+  ...reply,
+  frames: reply.frames.filter((frame) => !frame.includes('"rate_limits.updated"')),
+});
+
 /** True if a client that had either reply is in the same conversation. */
 export function isAlike(a: Reply, b: Reply): boolean {
   if (!a.frames.length || !b.frames.length) return a.frames.length === b.frames.length;
-  return a === b || !!renamedIds(a, b, true);
+  return a === b || !!renamedIds(withoutQuota(a), withoutQuota(b), true);
 }
 
 export const isHandshake = ({ request }: Pick<Recording, 'request'>): boolean => request.form === 'none';

@@ -25,6 +25,7 @@ export class SocketLog {
   #previous?: Attempt;
   #trail?: Trail;
   #isGivenUp = false;
+  #hasEndedTurn = false;
 
   constructor(
     private readonly take: Take,
@@ -43,6 +44,9 @@ export class SocketLog {
   begin(asked: Side, position: Position = {}, headers: Reply['headers'] = {}): void {
     // It is looked at once more, now that nothing can be added to it.
     if (this.#last?.isWhole && !this.#pending.has(this.#last)) this.#dropSequel(this.#last);
+    // The message may quote ids of the replies before it, and saving is what tells which old ids those stand for.
+    this.#transcript.save();
+    this.#hasEndedTurn = false;
     this.#last = new Part(asked, position, this.#attempt(asked, position));
     Object.assign(this.#last.reply, { framing: 'socket', headers });
     this.#pending.set(this.#last, []);
@@ -64,6 +68,7 @@ export class SocketLog {
   settle(endsTurn = false): void {
     const texts = this.#redacted([...this.#pending.values()].flat());
     let next = 0;
+    this.#hasEndedTurn ||= endsTurn;
     for (const [part, frames] of this.#pending) {
       const { reply, position } = part;
       for (const { kind, ms } of frames) {
@@ -86,8 +91,14 @@ export class SocketLog {
     if (this.#isGivenUp || !this.#last) return;
     this.#isGivenUp = true;
     this.#transcript.save();
-    const parts = [...new Set([...this.#pending.keys(), this.#last])];
-    const drop = parts.flatMap(({ isWhole, attempt }) => (isWhole && attempt && !attempt.old ? attempt.id : []));
+    // A session may expire long after its last turn, and that turn is none the worse for it.
+    const parts = this.#hasEndedTurn ? [] : [...new Set([...this.#pending.keys(), this.#last])];
+    const isAsBefore = ({ old, file }: Attempt): boolean =>
+      !!old && this.take.index.entriesOf(file).includes(old.entry);
+    const drop = parts.flatMap(({ isWhole, attempt }) =>
+      isWhole && attempt && !isAsBefore(attempt) ? attempt.id : [],
+    );
+    this.#last = undefined;
     this.#transcript.drop(parts, outcome, why);
     this.#pending.clear();
     this.#drop(drop);
