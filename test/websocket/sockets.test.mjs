@@ -223,14 +223,12 @@ test('a turn that the client has whole survives kill -9', async () => {
 test('thousands of audio appends record and replay', async () => {
   const box = await socketBox(realtime());
   for (const mode of ['record', 'record', 'replay']) {
-    const t0 = Date.now();
     const proxy = await box.open(mode);
     const client = await dial(proxy, REALTIME);
-    for (let index = 0; index < Number(process.env.N ?? 2000); index++)
+    for (let index = 0; index < 2000; index++)
       client.say({ type: 'input_audio_buffer.append', event_id: crypto.randomUUID(), audio: 'AAAA'.repeat(50) });
     expect(await client.turn('one')).toBe('re: one');
     expect((await proxy.stop()).ok).toBe(true);
-    console.log(mode, Date.now() - t0);
   }
   expect(stored(box)).toHaveLength(2003);
 });
