@@ -193,7 +193,7 @@ export class RepriseProxy {
   async #intercept(): Promise<void> {
     const { startInterceptor } = await import('./intercept.js');
     const interceptor = await startInterceptor(this.config, this.#variables, this.#studio, {
-      server: { host: new URL(this.url).host, emit: (...args) => this.#server.emit(...args) },
+      server: { host: new URL(this.url).host, serve: (...args) => this.#server.serve(...args) },
       findTake: (id) => this.#takes.find(id),
     }).catch(async (error) => {
       await this.stop();

@@ -4,6 +4,7 @@ import {
   createServer,
   type Server as HttpServer,
   type IncomingMessage,
+  type RequestListener,
   type ServerResponse,
   STATUS_CODES,
 } from 'node:http';
@@ -12,6 +13,7 @@ import { TLSSocket } from 'node:tls';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { bridgeTo } from '../server/http2-bridge.js';
+import { asRequest, ChoosyRequest, wantsSocket } from '../server/websocket-upgrade.js';
 import type { Take } from '../take/take.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
@@ -30,7 +32,7 @@ export interface InterceptSettings {
   run: Scope;
   findTake(id: string): Take;
   /** The proxy's own server, and the Host by which it is known. */
-  server: { host: string; emit(event: string, ...args: unknown[]): boolean };
+  server: { host: string; serve: RequestListener };
 }
 
 interface Scope {
@@ -69,7 +71,12 @@ function endWith(socket: Socket, status: number, body = '', more: Record<string,
 /** The HTTP proxy of `--intercept`. It hands calls to routes' hosts to the proxy's own server, as if by base URL. */
 export class Interceptor {
   readonly #secret = randomBytes(18).toString('hex');
-  readonly #front = createServer({ requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 });
+  readonly #front = createServer({
+    IncomingMessage: ChoosyRequest,
+    requestTimeout: 0,
+    keepAliveTimeout: 120_000,
+    maxHeaderSize: 64 << 10,
+  });
   readonly #redirected = new RedirectedSockets();
   readonly #visits = new WeakMap<Socket, Visit>();
   readonly #sockets = new Set<Socket>();
@@ -99,17 +106,12 @@ export class Interceptor {
       if (visit) this.#serve(visit, request, response);
       else response.writeHead(407, CHALLENGE).end();
     });
-    for (const event of ['connect', 'upgrade'] as const) {
-      this.#front.on(event, (request: IncomingMessage, socket: Socket, head: Buffer) => {
-        const visit = this.#visitOf(request);
-        if (!visit) return endWith(socket, 407, '', CHALLENGE);
-        const opening =
-          event === 'connect'
-            ? this.#connect(visit, request, socket, head)
-            : this.#upgrade(visit, request, socket, head);
-        opening.catch((error) => endWith(socket, ...this.#refusal(visit, error)));
-      });
-    }
+    this.#front.on('upgrade', asRequest(this.#front));
+    this.#front.on('connect', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+      const visit = this.#visitOf(request);
+      if (!visit) return endWith(socket, 407, '', CHALLENGE);
+      this.#connect(visit, request, socket, head).catch((error) => endWith(socket, ...this.#refusal(visit, error)));
+    });
   }
 
   /** For the command. */
@@ -238,20 +240,15 @@ export class Interceptor {
   async #serve(visit: Visit, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       const other = this.#lead(visit, request);
+      if (other && wantsSocket(request))
+        throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
       if (other) await this.#outside.forward(other, request, response);
-      else this.settings.server.emit('request', request, response);
+      else this.settings.server.serve(request, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
       const [status, body] = this.#refusal(visit, error);
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': 'failed' }).end(body);
     }
-  }
-
-  async #upgrade(visit: Visit, request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
-    const other = this.#lead(visit, request);
-    if (other)
-      throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
-    if (!this.settings.server.emit('upgrade', request, socket, head)) endWith(socket, 426);
   }
 }
 

@@ -71,9 +71,9 @@ export class HttpServer {
     return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${actual}`;
   }
 
-  /** Takes a `request` or an `upgrade` that came in on another socket. */
-  emit(event: string, ...args: unknown[]): boolean {
-    return this.#server.emit(event, ...args);
+  /** Takes a request that came in on another socket. */
+  serve(request: IncomingMessage, response: ServerResponse): void {
+    this.#server.emit('request', request, response);
   }
 
   stopListening(): void {

@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { createAuthority } from '../../src/intercept/authority.ts';
 import { Sites } from '../../src/intercept/sites.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
@@ -127,6 +129,37 @@ test("the AWS SDK's HTTP/2 reaches a regional host's route", async () => {
     expect(await output(proxy, source, { ...box.env, ...(mode === 'auto' && env) })).toBe('Hi\n');
   }
   expect(box.upstream.seen.map(({ url }) => url)).toEqual(['/model/m/converse']);
+});
+
+test('a WebSocket to a hard-coded wss URL is recorded, and replays that way and by base URL', async () => {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  await once(server, 'listening');
+  onTestFinished(() => server.close());
+  const seen = [];
+  server.on('connection', (socket, { url }) => {
+    seen.push(url);
+    socket.on('message', (text) => socket.send(`re: ${text}`));
+  });
+  const box = await sandbox();
+  const upstream = { openai: `http://127.0.0.1:${server.address().port}` };
+  for (const [mode, isHardCoded] of [
+    ['auto', true],
+    ['replay', true],
+    ['replay', false],
+  ]) {
+    const proxy = await intercepting(box, mode, { upstream });
+    const base = isHardCoded ? 'wss://api.openai.com/v1' : proxy.baseUrl('openai');
+    const printed = await output(
+      proxy,
+      `
+      import { WebSocket } from 'ws';
+      const socket = new WebSocket('${base}/live').on('open', () => socket.send('Hello'));
+      socket.on('message', (text) => console.log(String(text)) ?? socket.close());`,
+    );
+    expect(printed).toBe('re: Hello\n');
+    expect(await proxy.stop()).toMatchObject({ ok: true });
+  }
+  expect(seen).toEqual(['/v1/live']);
 });
 
 const sitesOf = (upstreams) => new Sites(upstreams, new Addresses(upstreams, {}));
