@@ -14,7 +14,7 @@ const ROWS = [
   ['server', 'stdio'],
   ['intercept'],
   ['app'],
-  ['hygiene'],
+  ['hygiene', 'foreign'],
   ['cli', 'testing'],
 ];
 const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));

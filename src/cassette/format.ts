@@ -12,6 +12,7 @@ export interface StoredExchange {
   recordedAt: string;
   takeAgeMs: number;
   acceptedAt?: string;
+  imported?: Recording['imported'];
   folders?: Folders;
   aliases?: Record<string, string>;
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
@@ -36,6 +37,7 @@ export function toStored({ id, world, request, reply, ...rest }: Recording, bodi
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
     acceptedAt: rest.acceptedAt,
+    imported: rest.imported,
     folders: ifAny(world.folders),
     aliases: ifAny(rest.aliases),
     request: {
@@ -82,6 +84,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader): Redacted
     aliases: stored.aliases,
     origin: reply.origin,
     acceptedAt: stored.acceptedAt,
+    imported: stored.imported,
   };
   return recording as Redacted<Recording>;
 }

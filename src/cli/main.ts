@@ -137,6 +137,35 @@ withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config']
   .option('--json', 'print JSON')
   .action(async ({ json }, command) => exitWith((await import('./doctor.js')).doctor(() => configOf(command), !!json)));
 
+withOptions(program.command('import'), [
+  'dir',
+  'cassette',
+  'upstream',
+  'config',
+  'redact',
+  'rules',
+  'saveStatus',
+  'matchHeaders',
+  'maxBodyMb',
+  'maxDepth',
+])
+  .description('add vcrpy, Ruby VCR, pydantic-ai or HAR recordings to a cassette')
+  .argument('<FILE...>')
+  .option(
+    '--fill <PLACEHOLDER=VALUE>',
+    'put back a value that the source replaced (repeatable)',
+    (text, earlier: string[] = []) => [...earlier, text],
+  )
+  .option('--json', 'print JSON')
+  .action(async (files, options, command) =>
+    exitWith((await import('./import.js')).importFiles(configOf(command), files, options)),
+  );
+
+withOptions(program.command('export'), ['dir', 'cassette', 'upstream', 'config', 'redact'])
+  .description('print a cassette as HAR 1.2')
+  .argument('[CASSETTE]')
+  .action(async (name, _, command) => exitWith((await import('./export.js')).exportCassette(configOf(command), name)));
+
 const runs = program.command('runs').description('show and compare the last 100 runs in this folder');
 const runsCommand = (usage: string, description: string): Command =>
   runs

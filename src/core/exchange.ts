@@ -90,6 +90,8 @@ export interface Recording {
   origin?: string;
   /** When `reprise accept` last changed the request. */
   acceptedAt?: string;
+  /** Set by `reprise import`, with each way in which the source did not keep what was sent. */
+  imported?: { format: string; inexact?: string[] };
   channel?: Position;
 }
 

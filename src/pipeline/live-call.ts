@@ -16,7 +16,7 @@ import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { Framer } from '../wire/framer.js';
 import type { Incoming } from './incoming.js';
 import { hasLinksInBody, type Links } from './links.js';
-import { bodyFault, statusFault } from './save-policy.js';
+import { replyFault, statusFault } from './save-policy.js';
 
 export interface LiveSettings {
   upstream: UpstreamClient;
@@ -152,8 +152,7 @@ export class LiveCall {
 
     const whole = reply();
     const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
-    const fault = status < 300 || !endedCleanly ? this.#watch.fault(endedCleanly, whole.framing) : undefined;
-    const result = this.#settle(whole, this.#fault ?? fault ?? bodyFault(whole));
+    const result = this.#settle(whole, this.#fault ?? replyFault(whole, this.#watch, endedCleanly));
     if (endedCleanly) response.end(rest);
     // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
     else response.socket?.destroySoon();

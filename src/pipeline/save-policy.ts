@@ -1,5 +1,6 @@
 import type { Reply } from '../core/exchange.js';
 import { at, type Json, listAt, numberAt } from '../core/json.js';
+import type { StreamWatch } from '../dialects/stream-watch.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import { eventsOf } from '../wire/event.js';
@@ -49,9 +50,13 @@ export function statusFault(
 }
 
 /** OpenRouter reports a provider's failure inside a 200. */
-export function bodyFault(reply: Reply): string | undefined {
+function bodyFault(reply: Reply): string | undefined {
   const isSuspect =
     reply.status === 200 && reply.framing === 'whole' && reply.frames[0]?.slice(0, 4096).includes('"error"');
   const code = isSuspect ? numberAt(eventsOf(reply)[0]?.data, 'error', 'code') : undefined;
   return code && code < 600 && isTransient(code) ? `error ${code} inside a 200` : undefined;
 }
+
+/** Why a reply that is over is not a whole answer; undefined if it is. `watch` has seen its frames. */
+export const replyFault = (reply: Reply, watch: StreamWatch, endedCleanly: boolean): string | undefined =>
+  (reply.status < 300 || !endedCleanly ? watch.fault(endedCleanly, reply.framing) : undefined) ?? bodyFault(reply);

@@ -29,6 +29,8 @@ export interface Attempt {
   /** True once a retry has been saved in its place. */
   isSuperseded?: boolean;
   channel?: Position;
+  /** What an imported exchange brings with it. */
+  carried?: Pick<Recording, 'imported' | 'aliases' | 'acceptedAt'>;
   drafted?: { change: Change; frames: number };
 }
 
@@ -56,7 +58,7 @@ export class Recorder {
     if (old) cursors.use(old);
     const file =
       old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
-    const isForced = !!outdated || !!old?.entry.recording.acceptedAt;
+    const isForced = !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
     const id = old?.entry.recording.channel ? old.entry.recording.id : randomBytes(4).toString('hex');
     return { id, asked, file, old, isForced, quotes };
@@ -174,6 +176,7 @@ export class Recorder {
       aliases: Object.fromEntries(aliases),
       origin,
       channel,
+      ...attempt.carried,
     });
     const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
     return { cassette: this.take.index.cassette, file, put, drop };

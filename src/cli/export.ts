@@ -1,0 +1,30 @@
+import { openStudio } from '../app/open-studio.js';
+import { cassetteFolder } from '../cassette/name.js';
+import { readDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { MCP } from '../core/exchange.js';
+import { plural } from '../core/text.js';
+import { harOf } from '../foreign/exporter.js';
+import { Addresses } from '../upstream/addresses.js';
+import { printJson, tell } from './output.js';
+import { cassetteName, cassettesUnder } from './select.js';
+
+export function exportCassette(config: Config, given: string | undefined): number {
+  const { store, redactor } = openStudio({ ...config, script: undefined }, readDotenvs(config.cwd), false);
+  const name = cassetteName(config.dir, given) ?? config.cassette;
+  const [cassette, found] = [cassetteFolder(name), cassettesUnder(store, name)];
+  if (!found.includes(cassette))
+    throw new RepriseError('bad_usage', `"${name}" is a folder of cassettes. Export one of them, such as ${found[0]}.`);
+  const files = store.files(cassette).map((file) => store.read(cassette, file));
+  for (const { damage } of files) if (damage) throw damage;
+  const all = files
+    .sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0))
+    .flatMap(({ recordings }) => recordings);
+  const http = all.filter(({ request, channel }) => !channel && request.method !== MCP);
+  const upstreams = Object.fromEntries(Object.entries(config.upstream).map(([route, url]) => [route, { url }]));
+  printJson(harOf(http, new Addresses(upstreams, config.env), redactor));
+  if (http.length < all.length)
+    tell(`reprise: left out ${plural(all.length - http.length, 'message')} of MCP servers and WebSockets.`);
+  return 0;
+}

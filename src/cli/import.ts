@@ -1,0 +1,52 @@
+import { openStudio } from '../app/open-studio.js';
+import { readDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { oneLine, plural } from '../core/text.js';
+import type { Fills } from '../foreign/decode.js';
+import { FileImport, type FileReport } from '../foreign/importer.js';
+import { print, printJson } from './output.js';
+
+function fillsOf(given: string[]): Fills {
+  return given.map((text) => {
+    const [placeholder, value] = text.split(/=(.*)/s);
+    if (placeholder && value !== undefined) return [placeholder, value];
+    throw new RepriseError('bad_usage', "--fill takes PLACEHOLDER=VALUE, as in --fill '<PROJECT>=shop'.");
+  });
+}
+
+function reportText({ file, format, imported, present, skipped, notes }: FileReport): string {
+  const counts = [
+    `${imported} imported`,
+    present && `${present} already there`,
+    skipped.length && `${skipped.length} skipped`,
+  ];
+  return [
+    `${file} (${format}): ${counts.filter(Boolean).join(', ')}`,
+    ...skipped.map(({ entry, request, reason }) => `  skipped entry ${entry}, ${request}: ${reason}`),
+    ...notes.map((note) => `  note: ${note}`),
+  ]
+    .map(oneLine)
+    .join('\n');
+}
+
+export async function importFiles(
+  config: Config,
+  files: string[],
+  { json, fill = [] }: { json?: boolean; fill?: string[] },
+): Promise<number> {
+  const fills = fillsOf(fill);
+  const studio = openStudio({ ...config, script: undefined }, readDotenvs(config.cwd), true);
+  const imports = files.map((file) => new FileImport(file, studio, config, fills));
+  // Every file is read before any is saved, so a fault in the last leaves the cassette as it was.
+  for (const each of imports) await each.read();
+  const reports = imports.map((each) => each.save());
+  await studio.store.flush();
+  const imported = reports.reduce((sum, report) => sum + report.imported, 0);
+  if (json) printJson({ cassette: config.cassette, imported, files: reports });
+  else {
+    for (const report of reports) print(reportText(report));
+    print(`Added ${plural(imported, 'exchange')} to cassette "${config.cassette}".`);
+  }
+  return reports.some((report) => report.imported || report.present) ? 0 : 1;
+}
