@@ -15,8 +15,8 @@ export interface Place {
 
 /** Hosts beyond each route's own. A region may be a placeholder, such as `<AWS_REGION>`. */
 const HOSTS: [RegExp, string][] = [
-  [/^bedrock-runtime(?:-fips)?\.[^.]+\.amazonaws\.com$/, 'bedrock'],
-  [/^(?:[^.]+-)?aiplatform\.googleapis\.com$/, 'vertex'],
+  [/^bedrock-runtime(?:-fips)?\.[^.]+\.amazonaws\.com(?:\.cn)?$/, 'bedrock'],
+  [/^(?:[^.]+-)?aiplatform(?:\.[^.]+\.rep)?\.googleapis\.com$/, 'vertex'],
   [/\.(?:openai|cognitiveservices|services\.ai)\.azure\.com$/, 'azure'],
   [/\.api\.openai\.com$/, 'openai'],
   [/^api\.cohere\.ai$/, 'cohere'],
