@@ -5,7 +5,7 @@ import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
 import type { Fills } from '../foreign/decode.js';
 import { FileImport, type FileReport } from '../foreign/importer.js';
-import { print, printJson } from './output.js';
+import { print, printJson, tell } from './output.js';
 
 function fillsOf(given: string[]): Fills {
   return given.map((text) => {
@@ -48,5 +48,10 @@ export async function importFiles(
     for (const report of reports) print(reportText(report));
     print(`Added ${plural(imported, 'exchange')} to cassette "${config.cassette}".`);
   }
-  return reports.some((report) => report.imported || report.present) ? 0 : 1;
+  if (reports.some((report) => report.imported || report.present)) return 0;
+  const why = reports.flatMap(({ skipped }) => skipped)[0]?.reason;
+  tell(
+    `reprise: Nothing was imported. ${why ? `Each entry was skipped, the first because: ${oneLine(why)}` : 'There are no entries'}.`,
+  );
+  return 1;
 }

@@ -1,5 +1,5 @@
 // HAR as browsers, proxies, Polly.JS and `reprise export` write it.
-import { at, isObject, type Json, listAt, numberAt, textAt, tryParse } from '../core/json.js';
+import { at, isObject, type Json, listAt, textAt, tryParse } from '../core/json.js';
 import {
   type Extras,
   fromBase64,
@@ -90,7 +90,7 @@ function exchangeOf(entry: Json): SourceExchange {
     request: requestOf(request, inexact),
     reply: replyOf(response, method, inexact),
     startedAt: timeOf(textAt(entry, 'startedDateTime')),
-    ms: numberAt(entry, 'time'),
+    ms: Number(at(entry, 'time')) || 0,
     inexact,
     // They are checked as part of the recording.
     extras: isObject(extras) ? (extras as unknown as Extras) : undefined,

@@ -138,3 +138,9 @@ test('an export is valid HAR, and imports back to the same replay', async () => 
   await box.reprise(['import', box.write('out.har', stdout), '--cassette', 'back']);
   expect(await session(await box.open('replay', { cassette: 'back' }))).toEqual(live);
 });
+
+test('a file with nothing to use fails, and says why', async () => {
+  const box = await sandbox();
+  const { code, stderr } = await box.reprise(['import', box.write('a.har', har(entry('a', { size: 40 })))]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/Nothing was imported.*did not keep the body/)]);
+});
