@@ -86,13 +86,15 @@ export class Transcript {
   save(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    for (const part of this.#unsaved) {
-      this.#guard(part, () => {
-        const isWritten = this.take.recorder.save(part.attempt as Attempt, part.copy());
-        if (!isWritten && !part.isCounted) this.take.tally.unchanged++;
-        this.#count(part, 'recorded', isWritten ? undefined : 'same as before');
-      });
-    }
+    this.take.recorder.together(() => {
+      for (const part of this.#unsaved) {
+        this.#guard(part, () => {
+          const isWritten = this.take.recorder.save(part.attempt as Attempt, part.copy());
+          if (!isWritten && !part.isCounted) this.take.tally.unchanged++;
+          this.#count(part, 'recorded', isWritten ? undefined : 'same as before');
+        });
+      }
+    });
     this.#unsaved.clear();
   }
 

@@ -9,13 +9,24 @@ export interface Change {
   drop?: string[];
 }
 
-export function applyChange(
+export function applyChanges(
   recordings: readonly Redacted<Recording>[],
-  { put, drop = [] }: Change,
+  changes: readonly Change[],
 ): Redacted<Recording>[] {
-  const goes = ({ id }: Recording): boolean => id === put?.id || drop.includes(id);
-  const place = recordings.findIndex(goes);
-  const kept = place < 0 ? [...recordings] : recordings.filter((recording) => !goes(recording));
-  if (put) kept.splice(place < 0 ? kept.length : place, 0, put);
-  return kept;
+  const list: (Redacted<Recording> | undefined)[] = [...recordings];
+  const places = new Map(changes.length ? recordings.map(({ id }, place) => [id, place]) : []);
+  for (const { put, drop = [] } of changes) {
+    let first = list.length;
+    for (const id of put ? [put.id, ...drop] : drop) {
+      const place = places.get(id);
+      if (place === undefined) continue;
+      places.delete(id);
+      list[place] = undefined;
+      first = Math.min(first, place);
+    }
+    if (!put) continue;
+    list[first] = put;
+    places.set(put.id, first);
+  }
+  return list.filter((recording) => !!recording);
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
-import { applyChange, type Change } from './change.js';
+import { applyChanges, type Change } from './change.js';
 import { ifPresent } from './journal.js';
 
 export const stampOf = (stats: Stats | undefined): string =>
@@ -18,16 +18,23 @@ export function shown(file: string): string {
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
-  /** A new list whenever anything changes. */
-  recordings: readonly Redacted<Recording>[] = [];
   damage?: RepriseError;
   /** Ours to write. */
   pending: Change[] = [];
   /** Read from a journal that is not ours to fold. */
   borrowed: Change[] = [];
   #stamp?: string;
+  #recordings: readonly Redacted<Recording>[] = [];
+  /** A socket saves thousands in a row, so they are applied together when the list is next read. */
+  #unapplied: Change[] = [];
 
   constructor(readonly location: string) {}
+
+  /** A new list whenever anything changes. */
+  get recordings(): readonly Redacted<Recording>[] {
+    if (this.#unapplied.length) this.#recordings = applyChanges(this.#recordings, this.#unapplied.splice(0));
+    return this.#recordings;
+  }
 
   /** Reads the file if it is not as it was. */
   refresh(): this {
@@ -47,13 +54,14 @@ export class TrajectoryFile {
         `${shown(this.location)} cannot be read: ${messageOf(error)}. ${advice}`,
       );
     }
-    this.recordings = [...this.borrowed, ...this.pending].reduce(applyChange, stored);
+    this.#recordings = stored;
+    this.#unapplied = [...this.borrowed, ...this.pending];
     return this;
   }
 
   change(change: Change): void {
     this.pending.push(change);
-    this.recordings = applyChange(this.recordings, change);
+    this.#unapplied.push(change);
   }
 
   /** Replaces the file in one step. The caller holds the lock, and has refreshed it since taking that. */

@@ -42,6 +42,8 @@ export class Recorder {
   hasWritten = false;
   readonly #holds = new Map<string, Hold>();
   readonly #unseen = new Map<string, Attempt>();
+  /** Inside `together`: the ids that have been committed, by file. */
+  #batch?: Map<string, Set<string>>;
 
   constructor(private readonly take: Take) {}
 
@@ -146,12 +148,27 @@ export class Recorder {
     return isLost ? undefined : renamed;
   }
 
+  /** Runs several saves, and looks at each of their files only once afterwards. */
+  together(save: () => void): void {
+    const isOutermost = !this.#batch;
+    const batch = this.#batch ?? new Map<string, Set<string>>();
+    this.#batch = batch;
+    try {
+      save();
+    } finally {
+      if (isOutermost) this.#batch = undefined;
+      for (const [file, ids] of isOutermost ? batch : []) {
+        for (const entry of this.take.index.entriesOf(file))
+          if (ids.has(entry.recording.id)) this.take.cursors.use({ entry });
+      }
+    }
+  }
+
   #commit(change: Change): void {
     const { id } = change.put as Recording;
     this.take.studio.store.commit(change, id);
     this.hasWritten = true;
-    const entry = this.take.index.entriesOf(change.file).findLast(({ recording }) => recording.id === id);
-    if (entry) this.take.cursors.use({ entry });
+    this.together(() => this.#batch?.set(change.file, (this.#batch.get(change.file) ?? new Set<string>()).add(id)));
   }
 
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
