@@ -1,5 +1,6 @@
 import { slug } from '../core/text.js';
 import { isLoopback } from '../upstream/addresses.js';
+import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 import { Skip } from './source.js';
 
@@ -13,11 +14,9 @@ export interface Place {
   isNew?: boolean;
 }
 
-/** Hosts beyond each route's own. A region may be a placeholder, such as `<AWS_REGION>`. */
+/** Hosts beyond each route's own. */
 const HOSTS: [RegExp, string][] = [
-  [/^bedrock-runtime(?:-fips)?\.[^.]+\.amazonaws\.com(?:\.cn)?$/, 'bedrock'],
-  [/^(?:[^.]+-)?aiplatform(?:\.[^.]+\.rep)?\.googleapis\.com$/, 'vertex'],
-  [/\.(?:openai|cognitiveservices|services\.ai)\.azure\.com$/, 'azure'],
+  ...FAMILIES.map(({ hosts, route }): [RegExp, string] => [hosts, route]),
   [/\.api\.openai\.com$/, 'openai'],
   [/^api\.cohere\.ai$/, 'cohere'],
   [/:11434$/, 'ollama'],
@@ -50,8 +49,10 @@ export function placeOf(url: string, upstreams: Record<string, string>): Place {
     .filter(({ prefix }) => rest.startsWith(prefix) && /^(?:[/?]|$)/.test(rest.slice(prefix.length)))
     .sort((a, b) => b.prefix.length - a.prefix.length);
   if (own) return { route: own.route, rest: rest.slice(own.prefix.length), base: base + own.prefix };
+  // A region or an account may be a placeholder, such as `<AWS_REGION>`.
+  const filled = host.replace(/(?:<|%3c).*?(?:>|%3e)|[^a-z\d.:-]/g, 'x');
   const known =
-    [...ROUTES].find(([, route]) => route.url === base)?.[0] ?? HOSTS.find(([pattern]) => pattern.test(host))?.[1];
+    [...ROUTES].find(([, route]) => route.url === base)?.[0] ?? HOSTS.find(([pattern]) => pattern.test(filled))?.[1];
   if (known) return { route: known, rest, base };
   const name = isLoopback(host.replace(/:\d+$/, '')) ? host.replace(/^.*?(:\d+)?$/, 'localhost$1') : host;
   const route = slug(name)

@@ -1,26 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { Addresses, isLoopback, type Upstream } from '../upstream/addresses.js';
+import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
-
-/** Routes that have a host for each region or account. */
-const FAMILIES = [
-  {
-    route: 'bedrock',
-    domains: ['amazonaws.com', 'amazonaws.com.cn'],
-    hosts: /^bedrock-runtime(?:-fips)?\.[a-z\d-]+\.amazonaws\.com(?:\.cn)?$/,
-  },
-  {
-    route: 'vertex',
-    domains: ['googleapis.com'],
-    hosts: /^(?:(?:[a-z\d-]+-)?aiplatform|aiplatform\.[a-z]+\.rep)\.googleapis\.com$/,
-  },
-  {
-    route: 'azure',
-    domains: ['azure.com'],
-    hosts: /^[a-z\d-]+\.(?:openai|cognitiveservices|services\.ai)\.azure\.com$/,
-  },
-];
 
 export interface Endpoint {
   /** In lower case, and with no brackets around an address. */
