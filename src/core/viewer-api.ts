@@ -1,0 +1,277 @@
+// What the viewer's page reads. Every endpoint is a GET under `/_reprise/api/`, so `api/…` from the page.
+// Names go in the query, as a cassette's may hold slashes. Every string is somebody's text: show it as text.
+// A failure has a status of 400 or more and the body `ApiError`. Beyond loopback the page is opened as
+// `/_reprise/?token=…`, which sets a cookie: the page itself has nothing to send.
+import type { Framing, Headers, Mode, Outcome, Request } from './exchange.js';
+import type { Json } from './json.js';
+import type { Step, Usage } from './step.js';
+
+export interface ApiError {
+  error: { message: string };
+}
+
+/** `info` */
+export interface Info {
+  version: string;
+  /** False for `reprise ui`, which only reads files, and so has no live traffic. */
+  isLive: boolean;
+  /** Only if live. */
+  mode?: Mode;
+  /** The cassettes' folder. */
+  dir: string;
+}
+
+/** A stretch of a list, asked for with `offset` (default 0) and `limit` (default 100, at most 500). */
+export interface Page<T> {
+  total: number;
+  offset: number;
+  items: T[];
+}
+
+/** A row of `reprise ls`. */
+export interface Summary {
+  trajectories: number;
+  exchanges: number;
+  accepted: number;
+  imported: number;
+  tokens: number;
+  models: string[];
+  /** MCP servers. */
+  servers: string[];
+  recordedAt?: string;
+  /** What is wrong with each file that cannot be read. */
+  damaged: string[];
+}
+
+/** `cassettes?offset&limit` gives `Page<CassetteRow>`, by name. */
+export interface CassetteRow extends Summary {
+  name: string;
+  /** True if it has so many files that only the first are summed up. `trajectories` is always whole. */
+  isPartial?: boolean;
+}
+
+/** `trajectories?cassette&offset&limit` gives `Page<TrajectoryRow>`, by file name. */
+export interface TrajectoryRow extends Summary {
+  cassette: string;
+  file: string;
+  /** The start of the first thing that the user said, or else what was called. */
+  title: string;
+}
+
+/** Where a recording is. Without `file` it is a whole cassette; without `id`, a whole trajectory. */
+export interface Place {
+  cassette: string;
+  file?: string;
+  /** A `ViewTurn`'s `id`. */
+  id?: string;
+}
+
+export interface Hit extends Place {
+  in: 'name' | 'text';
+  /** The match, with what stands around it. */
+  before: string;
+  match: string;
+  after: string;
+}
+
+/** `search?q[&from]`, in any case. Names come first. Each answer is quick, so it may cover only some of the files. */
+export interface Found {
+  hits: Hit[];
+  /** Files searched so far, and in all. */
+  searched: number;
+  total: number;
+  /** Set while there are files left: ask again with it as `from`, and add the hits. */
+  next?: number;
+}
+
+export interface Image {
+  /** Relative to the page, for an `<img>`. Absent if it is a link to elsewhere or of a type that is not safe to show. */
+  url?: string;
+  type?: string;
+  bytes?: number;
+  /** The address that the request gave instead of data. Show it as text; never load it. */
+  link?: string;
+}
+
+export interface Tool {
+  name: string;
+  description?: string;
+  /** The whole definition, as it was sent. */
+  definition: Json;
+}
+
+/** One exchange. It holds only what is new in it, so a list of turns grows linearly. */
+export interface ViewTurn {
+  /** With the cassette and `file`, what `raw` needs. Unique in its file. */
+  id: string;
+  file: string;
+  /** `count` only asked for a request's size. */
+  kind: 'model' | 'count' | 'mcp' | 'other';
+  isSocket?: boolean;
+  route: string;
+  target: string;
+  model?: string;
+  status: number;
+  isAnswered: boolean;
+  /** For a model's turn: its conversation, numbered across the answer, and the index in `turns` that it goes on from. */
+  conversation?: number;
+  follows?: number;
+  /** An index in `toolSets`. Only if they are not those of the turn that it follows. */
+  tools?: number;
+  /** What the request adds. The system prompt is a step of kind `system`. A result has the `id` of its call. */
+  sent: Step[];
+  answer: Step[];
+  /** Those that are new in this request, and those in the reply. The steps' text has a mark such as `[image]`. */
+  images?: { sent: Image[]; answer: Image[] };
+  /** In ms since 1970. */
+  startedAt: number;
+  /** Until the first frame with any content; for a reply that is not streamed, the same as `ms`. */
+  firstTokenMs: number;
+  ms: number;
+  tokens?: Usage;
+  /** The size of the whole request's text, for providers that report no tokens. */
+  contextChars: number;
+  acceptedAt?: string;
+  imported?: { format: string; inexact?: string[] };
+}
+
+/** `turns?cassette[&file]`: one trajectory, or all of a cassette with MCP calls and socket messages in between. */
+export interface Turns {
+  cassette: string;
+  file?: string;
+  turns: ViewTurn[];
+  toolSets: Tool[][];
+  damaged: string[];
+  /** For a cassette too large to show at once: how many files were left out. Open those through `trajectories`. */
+  omittedFiles?: number;
+}
+
+/** `raw?cassette&file&id` */
+export interface Raw {
+  request: Request;
+  /** Absent if Reprise answered with an error. `times` are ms since the request, one for each frame. */
+  reply?: { status: number; headers: Headers; framing: Framing; frames: string[]; times: number[] };
+}
+
+/**
+ * `traffic` gives `TrafficRow[]`, oldest first. `events` is a server-sent stream: each message is one `TrafficRow`,
+ * starting with the recent ones, so the stream alone is enough. Traffic is kept only from when a viewer is open.
+ * Both are 404 unless `isLive`.
+ */
+export interface TrafficRow {
+  /** Counts up. A gap means that the reader fell behind. */
+  number: number;
+  cassette: string;
+  test?: string;
+  outcome: Outcome;
+  target: string;
+  model?: string;
+  status: number;
+  startedAt: number;
+  ms: number;
+  tokens?: Usage;
+  /** The start of the answer. */
+  preview: string;
+}
+
+/** `exchange?number`; 404 once it is no longer among the recent ones. `turn.sent` is the whole conversation. */
+export interface TrafficDetail extends Raw {
+  row: TrafficRow;
+  turn: ViewTurn;
+  toolSets: Tool[][];
+}
+
+export interface MissChange {
+  place: string;
+  /** Excerpts. One is absent if something was added or removed; both, if `place` says it all. */
+  recorded?: string;
+  present?: string;
+}
+
+export interface MissCause {
+  number: number;
+  count: number;
+  /** How many cassettes it was met in. `cassette` is the first. */
+  cassettes: number;
+  cassette: string;
+  target: string;
+  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'state';
+  /** Why, in words, if `changes` do not say it. */
+  situation?: string;
+  /** `turn` counts from 1. */
+  nearest?: Place & { file: string; turn: number };
+  changes: MissChange[];
+  /** There may be more than are listed. */
+  changeCount: number;
+  /** `action` is the thing to copy. */
+  remedies: { label: string; action: string }[];
+  /** The whole diagnosis, as the terminal gives it. */
+  text: string;
+}
+
+/** `misses` */
+export interface Misses {
+  source: 'proxy' | 'last-run';
+  causes: MissCause[];
+}
+
+export type Verdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
+
+/** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
+export interface Figures {
+  tests: number;
+  failed: number;
+  missed: number;
+  live: number;
+  tokens: number;
+  spent: number;
+  ms: number;
+}
+
+export interface RunRow extends Figures {
+  id: string;
+  shortId: string;
+  status: 'running' | 'passed' | 'failed' | 'aborted';
+  startedAt: string;
+  command: string;
+  mode: Mode;
+  branch?: string;
+  commit?: string;
+  exitCode?: number;
+  counts: Record<Outcome, number>;
+}
+
+/** `runs`, newest first. `faults` name the documents that cannot be read. */
+export interface Runs {
+  runs: RunRow[];
+  faults: string[];
+}
+
+export interface RunTest {
+  name: string;
+  cassette: string;
+  verdict: Verdict;
+  tries: number;
+  counts: Record<Outcome, number>;
+  tokens: number;
+  ms: number;
+  /** Numbers of the run's causes. */
+  causes: number[];
+  errors: string[];
+}
+
+/** `run?id`, where the id may be `latest`. `results` that did not pass come first. */
+export interface Run extends RunRow {
+  results: RunTest[];
+  causes: { number: number; count: number; cassette: string; target: string; changes: MissChange[]; text: string }[];
+  errors: string[];
+  unrecorded: string[];
+}
+
+/** `trend` */
+export interface Trend {
+  /** The runs that ended, oldest first. */
+  points: RunRow[];
+  /** `results` are oldest first, with each retry. */
+  flapping: { test: string; results: Verdict[]; flips: number; passedOnRetry: boolean }[];
+}
