@@ -11,7 +11,7 @@ const ROWS = [
   ['trajectory'],
   ['take', 'history'],
   ['pipeline', 'config'],
-  ['server', 'stdio'],
+  ['server', 'cluster', 'stdio'],
   ['intercept'],
   ['app'],
   ['hygiene', 'foreign'],

@@ -8,19 +8,26 @@ import { compilePattern } from '../match/rules.js';
 import { Redactor } from '../redact/redactor.js';
 import { secretsInVariables } from '../redact/sources.js';
 import { FileStore } from '../store/file-store.js';
+import type { Store } from '../store/store.js';
 import { Studio } from '../take/studio.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
 /** The store, secrets and rules that a config describes. `dotenvs` are the project's `.env` files. */
-export function openStudio(config: Config, dotenvs: Environment[], mayWrite: boolean, log?: Log): Studio {
+export function openStudio(
+  config: Config,
+  dotenvs: Environment[],
+  mayWrite: boolean,
+  log?: Log,
+  shared?: Store,
+): Studio {
   const variables = withDotenvs(config.env, dotenvs);
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
-  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, ...Object.fromEntries(tokens) };
+  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
   const all = [variables, ...dotenvs, config.upstream, own].flatMap(secretsInVariables);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
-  const store = new FileStore(config.dir, mayWrite, log);
+  const store = shared ?? new FileStore(config.dir, mayWrite, log);
   return new Studio(
     store,
     Redactor.create(secrets, patterns),

@@ -1,3 +1,4 @@
+import type { Cluster } from '../cluster/cluster.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
@@ -10,6 +11,7 @@ import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
+import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Addresses } from '../upstream/addresses.js';
@@ -17,6 +19,7 @@ import { UpstreamClient } from '../upstream/client.js';
 import { writeLastMisses } from './last-misses.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
+import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { Takes } from './takes.js';
 
@@ -39,6 +42,7 @@ export class RepriseProxy {
   readonly #upstream?: UpstreamClient;
   readonly #takes: Takes;
   readonly #variables: Environment;
+  #cluster?: Cluster;
   #interceptor?: Interceptor;
   #stopped?: Promise<Report>;
   #missTimer?: NodeJS.Timeout;
@@ -49,7 +53,23 @@ export class RepriseProxy {
     const addresses = mayGoLive(config)
       ? new Addresses(await upstreamsOf(config, variables, !behaviour.isEndless), variables)
       : undefined;
-    const proxy = new RepriseProxy(config, behaviour, dotenvs, addresses);
+    const store = config.store ? await openRedis(config.store, createLog(config)) : undefined;
+    let proxy: RepriseProxy | undefined;
+    try {
+      proxy = new RepriseProxy(config, behaviour, dotenvs, addresses, store);
+      if (store) proxy.#cluster = await proxy.#takes.join(store);
+      return await RepriseProxy.#open(proxy, behaviour, addresses);
+    } catch (error) {
+      if (proxy) await proxy.#cluster?.stop();
+      store?.redis.close();
+      throw error;
+    }
+  }
+
+  static async #open(proxy: RepriseProxy, behaviour: Behaviour, addresses?: Addresses): Promise<RepriseProxy> {
+    const { config } = proxy;
+    if (proxy.#cluster?.isReady === false)
+      proxy.log?.warn({}, `not ready until the store ${proxy.#studio.store.dir} can be used`);
     if (addresses) await proxy.#studio.store.flush();
     if (behaviour.defaultPort !== undefined)
       proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
@@ -73,12 +93,13 @@ export class RepriseProxy {
     behaviour: Behaviour,
     dotenvs: Environment[],
     addresses?: Addresses,
+    store?: Store,
   ) {
     const log = createLog(config);
     const maxBodyBytes = config.maxBodyMb * 2 ** 20;
     this.log = log;
     this.#variables = withDotenvs(config.env, dotenvs);
-    this.#studio = openStudio(config, dotenvs, !!addresses, log);
+    this.#studio = openStudio(config, dotenvs, !!addresses, log, store);
     this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
     this.#studio.onMiss = () => {
       this.#missTimer ??= setTimeout(() => this.#keepMisses(), 200).unref();
@@ -88,6 +109,7 @@ export class RepriseProxy {
     this.#pipeline = new Pipeline({
       ...config,
       live,
+      checkStore: () => this.#cluster?.check(),
       log,
       maxBodyBytes,
       onCause: (cause) => behaviour.onCause?.(cause, log),
@@ -98,7 +120,8 @@ export class RepriseProxy {
     this.#server = new HttpServer({
       pipeline: this.#pipeline,
       guard: new Guard(config.host, config.token),
-      takeAt: (address) => this.#takes.at(address),
+      takeAt: (address, response) => (store ? this.#takes.admit(address, response) : this.#takes.at(address)),
+      isReady: () => this.#cluster?.isReady ?? true,
       control: async () => (await import('../server/control.js')).controlApi(this.#takes),
       mcp: async () =>
         new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
@@ -136,7 +159,12 @@ export class RepriseProxy {
   /** @internal Joins a `reprise mcp` or a transport in this process to a take. */
   async standIn(name: string, own: Peer, cassette?: string): Promise<Peer> {
     const { openStandIn } = await import('../pipeline/mcp/stand-in.js');
-    return openStandIn(this.#pipeline, this.#takes.at({ cassette }), name, own.hear);
+    return openStandIn(
+      this.#pipeline,
+      await this.#takes.admit({ cassette, route: name, rest: '', isMcp: true }),
+      name,
+      own.hear,
+    );
   }
 
   /** The variables that send SDKs here, with dummy keys where real ones are missing. */
@@ -156,7 +184,10 @@ export class RepriseProxy {
       this.#studio.redactor,
       ...[...this.#studio.takes.values(), ...this.#takes.implicit.values()].map((take) => take.redactor),
     ];
-    return redactors.reduce((rest, redactor) => redactor.text(rest), text);
+    // A password may be too short to count as a secret.
+    const { store } = this.config;
+    const safe = store ? text.replaceAll(store, store.replace(/\/\/.*@/, '//REDACTED__REPRISE_STORE__@')) : text;
+    return redactors.reduce((rest, redactor) => redactor.text(rest), safe);
   }
 
   /** What has happened so far. */
@@ -179,9 +210,11 @@ export class RepriseProxy {
     const studio = this.#studio;
     this.#server.stopListening();
     const notice = setTimeout(() => this.log?.info({}, 'waiting for live calls to end; Ctrl-C gives them up'), 2000);
+    await this.#cluster?.leave(graceMs);
     while (studio.takes.size) await Promise.all([...studio.takes.values()].map((take) => studio.close(take, graceMs)));
     clearTimeout(notice);
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
+    await this.#cluster?.stop();
     this.#server.closeConnections();
     await this.#interceptor?.close();
     await this.#upstream?.close();
@@ -208,7 +241,7 @@ export class RepriseProxy {
     this.#missTimer = undefined;
     try {
       writeLastMisses(this.config.cwd, {
-        dir: this.config.dir,
+        dir: this.#studio.store.dir,
         causes: this.report().causes,
         replayed: this.#studio.replayed(),
       });

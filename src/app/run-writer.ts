@@ -173,7 +173,7 @@ export class RunWriter {
       selection: selectors.length ? shortHash(selectors.join('\n'), 8) : undefined,
       ...this.checkout,
       mode: config.mode,
-      dir: path.relative(config.cwd, config.dir).replaceAll(path.sep, '/') || '.',
+      dir: path.relative(config.cwd, proxy.studio.store.dir).replaceAll(path.sep, '/') || '.',
       process: { pid: process.pid, host: HOST, runner: source.runner },
       ...totalsOf(report, this.start, Date.now(), redact),
       causes: report.causes.map((cause) => causeRecordOf(cause, redact)),

@@ -1,4 +1,6 @@
+import type { ServerResponse } from 'node:http';
 import { cassetteFolder } from '../cassette/name.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
@@ -7,8 +9,9 @@ import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
 import type { Controls, TakeRequest } from '../server/control.js';
+import type { RedisStore } from '../store/redis-store.js';
 import type { Studio } from '../take/studio.js';
-import type { Take } from '../take/take.js';
+import { closedTake, type Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
 import { summaryText } from './summary.js';
 
@@ -18,6 +21,7 @@ export class Takes implements Controls {
   readonly implicit = new Map<string, Take>();
   /** Further variables for a take, by its id. */
   moreVariables?: (take: string) => Record<string, string>;
+  #cluster?: Cluster;
   readonly #start = Date.now();
   readonly #shared: RegExp[];
 
@@ -28,6 +32,37 @@ export class Takes implements Controls {
     private readonly isEndless: boolean,
   ) {
     this.#shared = config.shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
+  }
+
+  /** Only a `serve` shares its takes: any other proxy is one run, with a pass of its own over each cassette. */
+  async join(store: RedisStore): Promise<Cluster> {
+    const { mode, routeMode, mcpMode } = this.config;
+    const settings = JSON.stringify([mode, routeMode, mcpMode, this.studio.script?.data]);
+    const { Cluster } = await import('../cluster/cluster.js');
+    this.#cluster = new Cluster(store, this.studio, this.isEndless ? settings : undefined);
+    this.#cluster.onNewFleet = () => this.implicit.clear();
+    await this.#cluster.start();
+    return this.#cluster;
+  }
+
+  /** As `at`, but for a take that another replica may have opened. */
+  async admit(address: Omit<Address, 'prefix' | 'isFixed'>, response?: ServerResponse): Promise<Take> {
+    await this.#cluster?.joined(!!address.isMcp);
+    const take = address.take ? await this.fetch(address.take) : this.at(address);
+    await this.#cluster?.admit(take, address, response);
+    return take;
+  }
+
+  async fetch(id: string): Promise<Take> {
+    const reopen = (_: string, options: string): Take => {
+      const { start, ...request } = JSON.parse(options);
+      return this.#open(request, id, start);
+    };
+    return this.#cluster ? this.#cluster.find(id, reopen) : this.find(id);
+  }
+
+  async whole(take: Take): Promise<Pick<Take, 'tally' | 'journal'>> {
+    return this.#cluster?.whole(take) ?? take;
   }
 
   at({ take: id, cassette = this.config.cassette }: Pick<Address, 'take' | 'cassette'>): Take {
@@ -54,25 +89,28 @@ export class Takes implements Controls {
   find(id: string): Take {
     const take = this.studio.takes.get(id);
     if (take) return take;
-    throw new RepriseError(
-      'not_found',
-      'This take is closed, or was never opened. A client that outlives its test must get the new base URL.',
-    );
+    throw closedTake();
   }
 
-  open({ cassette, mode: given, test, script: data }: TakeRequest): Take {
+  async open(request: TakeRequest): Promise<Take> {
+    const take = this.#open(request);
+    await this.#cluster?.share(take, JSON.stringify({ ...request, start: take.start }));
+    return take;
+  }
+
+  #open({ cassette, mode: given, test, script: data }: TakeRequest, id?: string, start?: number): Take {
     const { config } = this;
     const script = data ? new CheckedScript(data, `the script of "${cassette}"`, 'bad_request') : this.studio.script;
     const mode = given ?? (data && !config.isModeChosen ? 'replay' : undefined);
     if (mode && mode !== 'replay' && !mayGoLive(config))
       throw new RepriseError('forbidden', `This proxy was started in replay mode, so a take cannot be in ${mode}.`);
     const modes = mode ? { mode } : { mode: config.mode, routeMode: config.routeMode, mcpMode: config.mcpMode };
-    return this.studio.open({ cassette, test, script, ...modes, hasJournal: true, shared: this.#shared });
+    return this.studio.open({ cassette, test, script, ...modes, start, hasJournal: true, shared: this.#shared }, id);
   }
 
   /** When it settles, the take's recordings are in their files. */
   async close(take: Take): Promise<Report> {
-    const report = await this.studio.close(take);
+    const report = (await this.#cluster?.close(take)) ?? (await this.studio.close(take));
     if (!report.counts.recorded) return report;
     return this.studio.store.flush().then(
       () => report,

@@ -1,9 +1,11 @@
 import { readLastMisses, writeLastMisses } from '../app/last-misses.js';
+import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
+import type { Store } from '../store/store.js';
 import { accept as plan } from '../take/accept.js';
 import type { Repair } from '../take/diagnosis.js';
 import { changeLines, situation } from '../take/miss-text.js';
@@ -55,12 +57,20 @@ export async function accept(
     return 0;
   }
 
-  const studio = openStudio({ ...config, dir: last.dir }, readDotenvs(config.cwd), true);
   const left = causes.filter((cause) => !chosen.has(cause));
   const repairsOf = (some: Cause[]): Repair[] => some.flatMap((cause) => cause.repairs);
-  const { changes, outdated } = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
-  for (const change of changes) studio.store.commit(change);
-  await studio.store.flush();
+  const apply = async (shared?: Store): Promise<ReturnType<typeof plan>> => {
+    if (last.dir.startsWith('redis:') && shared?.dir !== last.dir)
+      throw new RepriseError('bad_usage', `The last run used the store ${last.dir}. Give its URL with --store.`);
+    const studio = openStudio({ ...config, dir: last.dir }, readDotenvs(config.cwd), true, undefined, shared);
+    const planned = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
+    for (const change of planned.changes) studio.store.commit(change);
+    await studio.store.flush();
+    return planned;
+  };
+  const { changes, outdated } = await (config.store && last.dir.startsWith('redis:')
+    ? withRedis(config.store, apply)
+    : apply());
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
   if (json) printJson({ requests: changes.length, files, outdated, causesLeft: left.map((cause) => cause.number) });

@@ -1,10 +1,11 @@
+import { withStore } from '../app/open-store.js';
 import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
 import { MCP } from '../core/exchange.js';
 import { clip } from '../core/text.js';
 import { modelOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
-import { FileStore } from '../store/file-store.js';
+import type { Store } from '../store/store.js';
 import { shown } from '../store/trajectory-file.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { print, printJson, table, tell } from './output.js';
@@ -25,7 +26,7 @@ interface Row {
   damaged: string[];
 }
 
-function rowOf(store: FileStore, name: string, cassette: string, files: string[]): Row {
+function rowOf(store: Store, name: string, cassette: string, files: string[]): Row {
   const read = files.map((file) => store.read(cassette, file));
   const recordings = read.flatMap((file) => file.recordings);
   const newest = recordings.reduce((time, { world }) => Math.max(time, world.now), 0);
@@ -47,16 +48,18 @@ function rowOf(store: FileStore, name: string, cassette: string, files: string[]
 }
 
 /** Lists cassettes; given the name of one, its trajectories. */
-export function ls(config: Config, given: string | undefined, json: boolean): number {
+export const ls = (config: Config, given: string | undefined, json: boolean): Promise<number> =>
+  withStore(config, (store) => list(store, config, given, json));
+
+function list(store: Store, config: Config, given: string | undefined, json: boolean): number {
   const name = cassetteName(config.dir, given);
-  const store = new FileStore(config.dir, false);
   const cassettes = cassettesUnder(store, name);
   const only = name && cassettes.length === 1 && cassettes[0] === cassetteFolder(name) ? cassettes[0] : undefined;
   const rows = only
     ? store.files(only).map((file) => rowOf(store, `${only}/${file}`, only, [file]))
     : cassettes.map((cassette) => rowOf(store, cassette, cassette, store.files(cassette)));
   if (json) printJson(rows);
-  else if (!rows.length) print(`No cassettes in ${shown(config.dir)}. Record one with: reprise run -- COMMAND`);
+  else if (!rows.length) print(`No cassettes in ${shown(store.dir)}. Record one with: reprise run -- COMMAND`);
   else {
     const state = ({ damaged, accepted }: Row): string =>
       [accepted && `${accepted} accepted`, damaged.length && `${damaged.length} damaged`].filter(Boolean).join(', ');

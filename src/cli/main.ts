@@ -91,13 +91,13 @@ program
     await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner));
   });
 
-withOptions(program.command('ls'), ['dir', 'config'])
+withOptions(program.command('ls'), ['dir', 'store', 'config'])
   .description('list the cassettes, or the trajectories of one')
   .argument('[CASSETTE]')
   .option('--json', 'print JSON')
   .action(async (name, { json }, command) => exitWith((await import('./ls.js')).ls(configOf(command), name, !!json)));
 
-withOptions(program.command('show'), ['dir', 'cassette', 'config'])
+withOptions(program.command('show'), ['dir', 'store', 'cassette', 'config'])
   .description('print a cassette as a conversation')
   .argument('[CASSETTE]', 'a cassette, or the path of one file')
   .option('--full', 'do not shorten long texts')
@@ -106,7 +106,7 @@ withOptions(program.command('show'), ['dir', 'cassette', 'config'])
     exitWith((await import('./show.js')).show(configOf(command), name, options)),
   );
 
-withOptions(program.command('accept'), ['dir', 'config', 'rules'])
+withOptions(program.command('accept'), ['dir', 'store', 'config', 'rules'])
   .summary('keep the recorded answers after a change to the requests')
   .description(
     'List why the last run missed. With the number of a cause, make that change in the stored requests and keep their answers. Nothing goes live.',
@@ -192,6 +192,21 @@ withOptions(program.command('prune'), ['dir', 'config'])
   .option('--complete <RUN...>', 'these runs together left no test out, so whatever they did not use is unused')
   .option('--json', 'print JSON')
   .action(async (options, command) => exitWith((await import('./prune.js')).prune(configOf(command), options)));
+
+for (const [way, summary] of [
+  ['push', 'copy cassettes from the folder to a shared store'],
+  ['pull', 'copy cassettes from a shared store to the folder'],
+] as const) {
+  withOptions(program.command(way), ['dir', 'store', 'config', 'redact'])
+    .description(summary)
+    .argument('[CASSETTE]', 'a cassette and those below it (default: all)')
+    .option('--replace', 'replace the files that differ, which are otherwise only listed')
+    .option('--delete', 'delete the files that the source lacks, which are otherwise only listed')
+    .option('--json', 'print JSON')
+    .action(async (name, options, command) =>
+      exitWith((await import('./transfer.js')).transfer(way, configOf(command), name, options)),
+    );
+}
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
-import type { FileStore } from '../store/file-store.js';
+import type { Store } from '../store/store.js';
 import { shown } from '../store/trajectory-file.js';
 
 /** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
@@ -13,12 +13,14 @@ export function cassetteName(dir: string, given: string | undefined): string | u
   return isPath ? inside.replaceAll(path.sep, '/') || undefined : given.replace(/\/$/, '');
 }
 
+export const isUnder = (cassette: string, name: string | undefined): boolean =>
+  name === undefined || `${cassette}/`.startsWith(`${cassetteFolder(name)}/`);
+
 /** The cassette of that name and those below it; without a name, all. */
-export function cassettesUnder(store: FileStore, name: string | undefined): string[] {
+export function cassettesUnder(store: Store, name: string | undefined): string[] {
   const all = store.cassettes();
   if (name === undefined) return all;
-  const folder = cassetteFolder(name);
-  const found = all.filter((cassette) => cassette === folder || cassette.startsWith(`${folder}/`));
+  const found = all.filter((cassette) => isUnder(cassette, name));
   if (found.length) return found;
   const others = all.length
     ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, 8).join(', ')}${all.length > 8 ? ', …' : ''}`

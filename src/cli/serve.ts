@@ -29,7 +29,7 @@ export async function serve(config: Config): Promise<number> {
   const reach = ['0.0.0.0', '::'].includes(config.host) ? ' and every other address of this machine,' : '';
   proxy.log?.info(
     { url, mode: config.mode },
-    `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(config.dir)}`,
+    `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(proxy.studio.store.dir)}`,
   );
   proxy.log?.info({}, `point a client at it, as in OPENAI_BASE_URL=${proxy.baseUrl('openai')}`);
   await stopped;

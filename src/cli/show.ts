@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
 import { MCP, type Recording } from '../core/exchange.js';
 import type { Step } from '../core/step.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
-import { FileStore } from '../store/file-store.js';
+import type { Store, StoredTrajectory } from '../store/store.js';
 import { shown, TrajectoryFile } from '../store/trajectory-file.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
-import { cassetteName, cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder, isUnder } from './select.js';
 
 interface StoredTurn extends Turn {
   file: string;
@@ -19,7 +20,7 @@ interface StoredTurn extends Turn {
 
 const SHOWN_LENGTH = 600;
 
-const storedTurns = ({ location, recordings }: TrajectoryFile): StoredTurn[] =>
+const storedTurns = ({ location, recordings }: StoredTrajectory): StoredTurn[] =>
   turnsOf(recordings).map((turn, index) => {
     const { world, acceptedAt } = recordings[index] as Recording;
     return { file: shown(location), ...turn, recordedAt: new Date(world.now).toISOString(), acceptedAt };
@@ -52,14 +53,13 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
 }
 
 /** `given` is a cassette, or the path of a cassette or of one file. With none, and no default cassette, all are shown. */
-function filesOf(config: Config, given: string | undefined): TrajectoryFile[] {
+function filesOf(store: Store, config: Config, given: string | undefined): StoredTrajectory[] {
   const name = given ?? config.cassette;
   const file = [path.resolve(name), path.resolve(config.dir, name)].find(
     (each) => each.endsWith('.json') && existsSync(each),
   );
   if (file) return [new TrajectoryFile(file).refresh()];
-  const store = new FileStore(config.dir, false);
-  const isAll = given === undefined && name === 'default' && !existsSync(path.join(config.dir, name));
+  const isAll = given === undefined && name === 'default' && !store.cassettes().some((each) => isUnder(each, name));
   const cassettes = cassettesUnder(
     store,
     isAll && store.cassettes().length ? undefined : cassetteName(config.dir, name),
@@ -68,12 +68,12 @@ function filesOf(config: Config, given: string | undefined): TrajectoryFile[] {
   return files.sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0));
 }
 
-export function show(
+export async function show(
   config: Config,
   name: string | undefined,
   { json, full }: { json?: boolean; full?: boolean },
-): number {
-  const files = filesOf(config, name);
+): Promise<number> {
+  const files = await withStore(config, (store) => filesOf(store, config, name));
   const turns = inOrder(files, storedTurns);
   if (json) printJson(turns);
   else {

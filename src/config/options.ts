@@ -12,6 +12,7 @@ export interface Options {
   mcpToken?: Record<string, string>;
   script?: string | Script;
   dir?: string;
+  store?: string;
   cassette?: string;
   upstream?: Record<string, string>;
   routes?: string[];
@@ -78,6 +79,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   script: { value: 'FILE', help: 'scripted replies and faults, in JSON or YAML; makes replay the default mode' },
   dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },
+  store: { value: 'URL', help: 'keep the cassettes in Redis or Valkey instead, as in redis://host:6379' },
   cassette: { value: 'NAME', help: 'the cassette to use unless the URL names one (default: default)' },
   upstream: {
     value: 'ROUTE=URL',

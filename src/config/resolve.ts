@@ -106,7 +106,7 @@ function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, n
 }
 
 /** What the schema cannot see. */
-function checkTogether({ upstream, routes, matchHeaders, cassette }: Config): void {
+function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Config): void {
   const refuse = (message: string): never => {
     throw new RepriseError('bad_config', message);
   };
@@ -121,6 +121,10 @@ function checkTogether({ upstream, routes, matchHeaders, cassette }: Config): vo
     if (isCredentialHeader(name))
       refuse(`--match-headers names "${name}", a credential, which is never stored. Use a cassette for each account.`);
   }
+  if (store !== undefined && !(/^rediss?:\/\/[^/?#]+(?:\/\d*)?$/.test(store) && URL.canParse(store)))
+    refuse(
+      '--store must be redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER], or rediss://… for TLS. Percent-encode the password.',
+    );
   cassetteFolder(cassette);
 }
 

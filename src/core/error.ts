@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'not_found'
   | 'run_damaged'
   | 'save_failed'
+  | 'store_unavailable'
   | 'unknown_route'
   | 'upstream_failed';
 

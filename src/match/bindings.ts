@@ -4,6 +4,9 @@ import { LRUCache } from 'lru-cache';
 const REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
 const MOST_QUOTABLE = 500;
 
+/** One thing learned. Secrets are not among them: a placeholder means nothing to another process. */
+export type Binding = [kind: 'value' | 'folder' | 'quotable', recorded: string, present: string];
+
 /** What a take has learned about which present value stands for which recorded one. */
 export class Bindings {
   #present?: LRUCache<string, string>;
@@ -13,6 +16,13 @@ export class Bindings {
   #secrets?: LRUCache<string, string>;
   /** False as long as every binding is of a value to itself. */
   hasChanges = false;
+  onBind?: (binding: Binding) => void;
+
+  adopt([kind, recorded, present]: Binding): void {
+    if (kind === 'folder') this.bindFolder(recorded, present);
+    else this.bind(recorded, present);
+    if (kind === 'quotable') this.markQuotable(recorded);
+  }
 
   presentOf(recorded: string): string | undefined {
     return this.#present?.get(recorded);
@@ -32,6 +42,7 @@ export class Bindings {
     if (this.#present.get(recorded) === present) return;
     this.#present.set(detached(recorded), detached(present));
     this.#recorded.set(detached(present), detached(recorded));
+    this.onBind?.(['value', recorded, present]);
     this.hasChanges ||= recorded !== present;
   }
 
@@ -44,6 +55,7 @@ export class Bindings {
     if (this.presentOf(recorded) === recorded) return;
     this.#quotable ??= new LRUCache({ max: MOST_QUOTABLE });
     this.#quotable.set(detached(recorded), true);
+    this.onBind?.(['quotable', recorded, this.presentOf(recorded) ?? recorded]);
   }
 
   /** Recorded to present placeholders. A reply may quote a secret that only an earlier request held. */
@@ -60,6 +72,7 @@ export class Bindings {
   bindFolder(recorded: string, present: string): void {
     this.#folders ??= new LRUCache(REMEMBERED);
     if (this.#folders.get(recorded) !== present) this.#folders.set(detached(recorded), detached(present));
+    this.onBind?.(['folder', recorded, present]);
     this.hasChanges ||= recorded !== present;
   }
 }

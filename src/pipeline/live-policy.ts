@@ -26,6 +26,8 @@ export interface Live {
 export interface LiveLimits {
   /** Absent when no mode can go live, so that replay cannot spend money. */
   live?: Live;
+  /** Throws if what goes live could not be saved. */
+  checkStore?(): void;
   maxLive?: number;
   maxAgeMs?: number;
   refreshAccepted: boolean;
@@ -41,6 +43,7 @@ export class LivePolicy {
   admit(cost = 1): Live {
     const { live, maxLive = Number.POSITIVE_INFINITY } = this.limits;
     if (!live) throw new RepriseError('forbidden', 'This proxy was started in replay mode, so nothing can go live.');
+    this.limits.checkStore?.();
     if (this.#count >= maxLive) {
       throw new RepriseError(
         'max_live',

@@ -37,6 +37,16 @@ export class Pipeline {
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
+    if (own.keeper) {
+      const held = kept(incoming);
+      own.keeper.turn(
+        () => this.#decide(own, held, response),
+        (error) => this.refuse(own, held, response, error),
+      );
+    } else this.#decide(own, incoming, response);
+  }
+
+  #decide(own: Take, incoming: Incoming, response: ServerResponse): void {
     const take = own.takeFor(incoming);
     try {
       const asked: Side = { print: this.reader.read(take, incoming), world: take.world() };
@@ -49,6 +59,8 @@ export class Pipeline {
         keep() {
           held = kept(held);
         },
+        resume: (next) =>
+          own.keeper ? own.keeper.turn(next, (error) => this.refuse(take, held, response, error)) : next(),
         go: () => this.#answer(take, asked, held, response),
         peek: () => {
           const match = this.#find(take, asked, incoming);

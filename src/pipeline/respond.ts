@@ -52,6 +52,7 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   not_found: 404,
   internal: 500,
   upstream_failed: 502,
+  store_unavailable: 503,
 };
 
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */

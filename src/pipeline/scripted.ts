@@ -14,6 +14,8 @@ import { sendReply } from './respond.js';
 export interface Onward {
   /** Called before the request has to wait. */
   keep(): void;
+  /** Goes on after a wait, in which other replicas may have moved the take on. */
+  resume(next: () => void): void;
   /** Replays, goes live or misses. */
   go(): void;
   /** The recording that would answer. Until `use` is called, it is not used up. */
@@ -67,7 +69,7 @@ export class ScriptedExchange {
       cue.use();
       this.onward.keep();
       this.#wait(cue.fault, cue.fault.ms ?? DEFAULT_LATENCY_MS, 0, () =>
-        cue.reply ? this.#fake(cue.reply) : this.#from(cue.index),
+        cue.reply ? this.#fake(cue.reply) : this.onward.resume(() => this.#from(cue.index)),
       );
     }
   }

@@ -23,6 +23,14 @@ export interface Scene {
   rendered: Map<ScriptedReply | CheckedRule, Reply | undefined>;
 }
 
+/** How far a take has come in its script, as JSON. */
+export interface Progress {
+  state: string;
+  counts: number[];
+  draws: number[];
+  turns: [string | undefined, number][];
+}
+
 const MOST_RESPONSES = 10_000;
 const scenes = new WeakMap<Request, Scene>();
 
@@ -31,15 +39,24 @@ export class Performance {
   readonly data: Script;
   readonly limiter?: Limiter;
   state: string;
-  readonly #counts: number[] = [];
-  readonly #draws: number[] = [];
+  #counts: number[] = [];
+  #draws: number[] = [];
   /** The turn of each scripted response, for a client that sends only its id and not the history. */
-  readonly #turns = new Map<string | undefined, number>();
+  #turns = new Map<string | undefined, number>();
 
   constructor(readonly script: CheckedScript) {
     this.data = script.data;
     this.state = script.firstState;
     this.limiter = script.data.limits && new Limiter(script.data.limits);
+  }
+
+  get progress(): Progress {
+    return { state: this.state, counts: [...this.#counts], draws: [...this.#draws], turns: [...this.#turns] };
+  }
+
+  set progress({ state, counts, draws, turns }: Progress) {
+    [this.state, this.#counts, this.#draws, this.#turns] = [state, counts, draws, new Map(turns)];
+    for (const [index, rule] of this.script.rules.entries()) rule.hasApplied ||= !!counts[index];
   }
 
   /** `turnOf` counts the model's turns in the request's own history. */

@@ -30,8 +30,10 @@ export interface OpenedTake {
 export type TakeReport = Report & { summary: string };
 
 export interface Controls {
-  open(request: TakeRequest): Take;
-  find(id: string): Take;
+  open(request: TakeRequest): Promise<Take>;
+  fetch(id: string): Promise<Take>;
+  /** What has happened in it on all replicas. */
+  whole(take: Take): Promise<Pick<Take, 'tally' | 'journal'>>;
   close(take: Take): Promise<Report>;
   variables(base: string, take: Take): Record<string, string>;
   report(): Report;
@@ -40,7 +42,7 @@ export interface Controls {
 
 type ById = { Params: { id: string }; Querystring: { result?: string } };
 const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
-const STATUS: Record<string, number> = { not_found: 404, forbidden: 403 };
+const STATUS: Record<string, number> = { not_found: 404, forbidden: 403, store_unavailable: 503 };
 const unused = (): never => {
   throw new Error('schemas are compiled at build time');
 };
@@ -64,26 +66,28 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
     );
   });
 
-  app.post('/_reprise/takes', ({ body, headers }, reply) => {
+  app.post('/_reprise/takes', async ({ body, headers }, reply) => {
     const fault = body === undefined ? 'the body is not JSON' : schemaFault('take', body);
     if (fault) throw new RepriseError('bad_request', `In the request to open a take, ${fault}.`);
-    const take = controls.open(body as TakeRequest);
+    const take = await controls.open(body as TakeRequest);
     const url = `http://${headers.host}/t/${take.id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
-    reply
+    return reply
       .status(201)
       .send({ id: take.id, url, mode: take.options.mode, env, pathEntry: pathEntryOf(url) } satisfies OpenedTake);
   });
   const inWords = (report: Report): TakeReport => ({ ...report, summary: controls.summary(report) });
-  app.get<ById>('/_reprise/takes/:id', async ({ params }) => inWords(controls.find(params.id).tally.report()));
+  app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
+    inWords((await controls.whole(await controls.fetch(params.id))).tally.report()),
+  );
   app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => {
-    const take = controls.find(params.id);
+    const take = await controls.fetch(params.id);
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
     const { folders, fingerprinter } = take.studio;
-    return trajectoryOf(take.journal, take.redactor, { folders, rules: fingerprinter.rules });
+    return trajectoryOf((await controls.whole(take)).journal, take.redactor, { folders, rules: fingerprinter.rules });
   });
   app.delete<ById>('/_reprise/takes/:id', async ({ params, query }) => {
-    const take = controls.find(params.id);
+    const take = await controls.fetch(params.id);
     const result = RESULTS.find((each) => each === query.result);
     if (query.result !== undefined && !result)
       throw new RepriseError('bad_request', `A test's result is one of ${RESULTS.join(', ')}.`);

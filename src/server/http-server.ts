@@ -20,7 +20,9 @@ import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
 export interface ServerSettings {
   pipeline: Pipeline;
   guard: Guard;
-  takeAt(address: Address): Take;
+  /** With a shared store it may have to wait, and makes the response wait for the store too. */
+  takeAt(address: Address, response?: ServerResponse): Take | Promise<Take>;
+  isReady(): boolean;
   /** Loads what answers under /_reprise/. */
   control(): Promise<RequestListener>;
   /** Loads what answers under /mcp/. */
@@ -86,12 +88,14 @@ export class HttpServer {
   }
 
   #handle(request: IncomingMessage, response: ServerResponse): void {
-    const { pipeline, guard, maxBodyBytes } = this.settings;
-    const { headers, url = '', method = 'GET' } = request;
+    const { guard } = this.settings;
+    const { headers, url = '' } = request;
     let address = this.#addresses.get(url);
     // Probes come from kubelets and load balancers under any name, and tell nothing.
     if (!address && /^\/(?:livez|readyz)(?:\?|$)/.test(url)) {
-      response.writeHead(200, { 'content-type': 'text/plain', 'x-reprise': 'ok' }).end('ok\n');
+      const isWell = url.startsWith('/livez') || this.settings.isReady();
+      const [status, word, text] = isWell ? [200, 'ok', 'ok\n'] : [503, 'failed', 'the store is unavailable\n'];
+      response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': word }).end(text);
       return;
     }
     guard.admit(headers);
@@ -109,9 +113,19 @@ export class HttpServer {
       address = parseAddress(url, headers);
       if (address.isFixed) this.#addresses.set(url, address);
     }
+    if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
+    const take = this.settings.takeAt(address, wantsSocket(request) ? undefined : response);
+    if (take instanceof Promise)
+      take
+        .then((ready) => this.#serve(ready, address, request, response))
+        .catch((error) => this.#refuse(response, error));
+    else this.#serve(take, address, request, response);
+  }
+
+  #serve(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
+    const { pipeline, maxBodyBytes } = this.settings;
+    const { headers, method = 'GET' } = request;
     const { route, rest, prefix } = address;
-    if (this.settings.hasOwnCredentials(route, headers)) guard.authorise(headers);
-    const take = this.settings.takeAt(address);
     if (wantsSocket(request)) {
       import('./websocket.js')
         .then(({ serveSocket }) => serveSocket(pipeline, take, address, request, response))
@@ -133,7 +147,7 @@ export class HttpServer {
 
   #refuse(response: ServerResponse, error: unknown): void {
     const { code, message } = asRepriseError(error);
-    if (code === 'bad_request') this.settings.onBadRequest(message);
+    if (code === 'bad_request' || code === 'store_unavailable') this.settings.onBadRequest(message);
     this.settings.log?.warn({ code }, `refused   ${message}`);
     // AWS's SDKs show the message only of an error in their own shape.
     const dialect = response.req.headers['x-amz-date'] ? bedrock : generic;

@@ -8,6 +8,7 @@ import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
 import { ifPresent, isAbandoned, Journal, journalsIn, readJournal } from './journal.js';
+import type { Store } from './store.js';
 import { shown, TrajectoryFile } from './trajectory-file.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');
@@ -19,7 +20,8 @@ const WRITES_AT_ONCE = 8;
 const LOCK = { stale: 5000, retries: { retries: 1200, factor: 1.5, minTimeout: 5, maxTimeout: 100 } };
 
 /** Cassettes as folders of JSON files. A change goes to a journal at once, and into its file when things are quiet. */
-export class FileStore {
+export class FileStore implements Store {
+  readonly isShared = false;
   readonly dir: string;
   readonly #work: string;
   readonly #cassettes = new Map<string, Map<string, TrajectoryFile>>();
@@ -51,7 +53,9 @@ export class FileStore {
     }
   }
 
-  /** The name of every cassette that has a trajectory. */
+  /** Each read looks at the disk. */
+  async sync(): Promise<void> {}
+
   cassettes(): string[] {
     const inside = (folder: string): string[] =>
       ifPresent(() => readdirSync(path.join(this.dir, folder), { withFileTypes: true }), [])
@@ -78,7 +82,6 @@ export class FileStore {
     return this.#open(cassette, file).refresh();
   }
 
-  /** Frees the memory of a cassette that no take uses any more, or of `only` one of its files. */
   release(cassette: string, only?: string): void {
     const files = this.#cassettes.get(cassette);
     for (const name of only ? [only] : (files?.keys() ?? [])) {
@@ -88,7 +91,6 @@ export class FileStore {
     if (!files?.size) this.#cassettes.delete(cassette);
   }
 
-  /** Notes a change that counts only if this process dies before it commits or withdraws that key. */
   draft(key: string, change: Change): void {
     this.#note(key, change);
     this.#drafts.set(key, change);

@@ -5,8 +5,7 @@ import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
 import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
-import type { FileStore } from '../store/file-store.js';
-import type { TrajectoryFile } from '../store/trajectory-file.js';
+import type { Store, StoredTrajectory } from '../store/store.js';
 import { sharingParts } from './shared-parts.js';
 
 /** A recording, ready to be matched. */
@@ -20,7 +19,7 @@ export interface Entry extends Side {
 }
 
 interface Loaded {
-  source: TrajectoryFile;
+  source: StoredTrajectory;
   recordings: readonly Redacted<Recording>[];
   entries: Entry[];
   checkedAt: number;
@@ -46,7 +45,7 @@ export class CassetteIndex {
 
   constructor(
     readonly cassette: string,
-    private readonly store: FileStore,
+    private readonly store: Store,
     readonly fingerprinter: Fingerprinter,
     private readonly redactor: Redactor,
   ) {}

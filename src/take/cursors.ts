@@ -21,6 +21,7 @@ export class Cursors {
   readonly #repeats = new WeakMap<Entry, Required<Match>>();
   /** How many recordings at the start of a list of repeats are used up, so that a long poll does not go over them. */
   #spent = new WeakMap<readonly Entry[], number>();
+  onCount?: (key: string, by: number) => void;
 
   constructor(
     private readonly index: CassetteIndex,
@@ -46,14 +47,20 @@ export class Cursors {
   }
 
   use({ entry, comparison }: Match): void {
-    this.uses.set(entry.key, this.usesOf(entry) + 1);
+    this.count(entry.key, 1);
     comparison?.commit();
   }
 
   giveBack(entry: Entry): void {
-    this.#spent = new WeakMap();
-    if (this.usesOf(entry) > 1) this.uses.set(entry.key, this.usesOf(entry) - 1);
-    else this.uses.delete(entry.key);
+    if (this.usesOf(entry)) this.count(entry.key, -1);
+  }
+
+  count(key: string, by: number): void {
+    const uses = (this.uses.get(key) ?? 0) + by;
+    if (by < 0) this.#spent = new WeakMap();
+    if (uses > 0) this.uses.set(key, uses);
+    else this.uses.delete(key);
+    this.onCount?.(key, by);
   }
 
   usesOf({ key }: Entry): number {

@@ -129,7 +129,8 @@ export class Recorder {
     const renamed = old && this.#renamedIds(old, asked, change);
     if (renamed) this.take.studio.renamedIds.note(renamed, hold);
     for (const quoted of quotes) hold.tie(quoted);
-    if (!renamed || attempt.isForced) hold.release();
+    // The rest of the trajectory may change on another replica, which cannot release what is held here.
+    if (!renamed || attempt.isForced || this.take.studio.store.isShared) hold.release();
     hold.add(() => this.#commit(change));
     this.take.studio.store.withdraw(attempt.id);
     return hold.isReleased;

@@ -7,7 +7,7 @@ import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CheckedScript } from '../script/script.js';
-import type { FileStore } from '../store/file-store.js';
+import type { Store } from '../store/store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Miss } from './diagnosis.js';
 import { RenamedIds } from './held-replies.js';
@@ -16,7 +16,7 @@ import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
 
 /** How long closing waits for generations that are still being recorded. */
-const GRACE_MS = 15_000;
+export const GRACE_MS = 15_000;
 
 /** Told of what happens in a run. With no `exchanged`, exchanges cost nothing. */
 export interface Watcher {
@@ -42,7 +42,7 @@ export class Studio {
   onMiss?: () => void;
 
   constructor(
-    readonly store: FileStore,
+    readonly store: Store,
     readonly redactor: Redactor,
     readonly rules: readonly Rule[],
     readonly folders: Folders,
@@ -79,8 +79,12 @@ export class Studio {
     this.store.release(index.cassette);
   }
 
-  open(options: TakeOptions): Take {
-    const take = new Take(randomBytes(12).toString('hex'), options, this, this.index(options.cassette));
+  distrust(cassette: string): void {
+    this.#indexes.get(cassette)?.distrust();
+  }
+
+  open(options: TakeOptions, id = randomBytes(12).toString('hex')): Take {
+    const take = new Take(id, options, this, this.index(options.cassette));
     this.takes.set(take.id, take);
     const [owner, before] = [
       take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id,
@@ -106,7 +110,8 @@ export class Studio {
   }
 
   #dropReplaced(take: Take): void {
-    if (!this.#owners.get(take.index.cassette) || take.index.users > 1) return;
+    // In a shared store, a test on another machine may need what this one has replaced.
+    if (this.store.isShared || !this.#owners.get(take.index.cassette) || take.index.users > 1) return;
     try {
       for (const change of droppingReplaced(take)) {
         this.store.commit(change);

@@ -1,5 +1,6 @@
+import { RepriseError } from '../core/error.js';
 import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
-import { Bindings } from '../match/bindings.js';
+import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
 import { Performance } from '../script/performance.js';
@@ -51,6 +52,21 @@ export interface Ongoing {
   done: Promise<void>;
 }
 
+/** Keeps a take in step with a shared store, and is told what other replicas must know. */
+export interface Keeper {
+  /** Calls `decide` once the take and its cassettes are up to date, or else `refuse`. */
+  turn(decide: () => void, refuse: (error: unknown) => void): void;
+  used?(key: string, by: number): void;
+  bound?(binding: Binding, isShared: boolean): void;
+  missed?(miss: Miss): void;
+}
+
+export const closedTake = (): RepriseError =>
+  new RepriseError(
+    'not_found',
+    'This take is closed, or was never opened. A client that outlives its test must get the new base URL.',
+  );
+
 /** A bare `serve` may have been up for days, and not all of that time is "now". */
 const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
 
@@ -70,6 +86,8 @@ export class Take {
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
   readonly ongoing: Set<Ongoing>;
+  /** Present with a shared store. */
+  keeper?: Keeper;
   #shared?: Take;
   readonly #servers = new Map<string, McpServer>();
   /** Knows the credentials that this take has seen. */
@@ -93,6 +111,9 @@ export class Take {
     this.isEndless = options.isEndless ?? false;
     this.redactor = studio.redactor;
     this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless, whole?.cursors.uses);
+    if (!studio.store.isShared) return;
+    this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
+    this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
   }
 
   /** The cassettes that it has open. */
@@ -112,6 +133,10 @@ export class Take {
   takeFor({ method, route, rest }: { method: string; route: string; rest: string }): Take {
     const { shared } = this.options;
     if (!shared?.some((pattern) => pattern.test(`${method} /${route}${rest.split('?')[0]}`))) return this;
+    return this.sharedPart();
+  }
+
+  sharedPart(): Take {
     const options = { ...this.options, cassette: SHARED_CASSETTE, isEndless: true };
     this.#shared ??= new Take(this.id, options, this.studio, this.studio.index(SHARED_CASSETTE), this);
     return this.#shared;
@@ -181,6 +206,7 @@ export class Take {
   miss(miss: Miss): Cause {
     const cause = this.studio.noteMiss(miss);
     this.tally.miss(miss, cause.number);
+    (this.whole ?? this).keeper?.missed?.(miss);
     return cause;
   }
 }

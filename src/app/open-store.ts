@@ -1,0 +1,30 @@
+import type { Config } from '../config/resolve.js';
+import type { Log } from '../core/log.js';
+import { FileStore } from '../store/file-store.js';
+import type { RedisStore } from '../store/redis-store.js';
+import type { Store } from '../store/store.js';
+
+/** Settles after the first attempt to connect, however that ends. */
+export async function openRedis(url: string, log?: Log): Promise<RedisStore> {
+  const [{ RedisConnection }, { RedisStore }] = await Promise.all([
+    import('../store/redis-connection.js'),
+    import('../store/redis-store.js'),
+  ]);
+  const redis = new RedisConnection(url, log);
+  await redis.opened();
+  return new RedisStore(redis);
+}
+
+export async function withRedis<T>(url: string, use: (store: RedisStore) => T | Promise<T>): Promise<T> {
+  const store = await openRedis(url);
+  try {
+    await store.sync();
+    return await use(store);
+  } finally {
+    store.redis.close();
+  }
+}
+
+/** For a command that reads the cassettes, wherever they are. */
+export const withStore = async <T>({ store, dir }: Config, use: (store: Store) => T): Promise<T> =>
+  store ? withRedis(store, use) : use(new FileStore(dir, false));

@@ -1,0 +1,277 @@
+import { randomBytes } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { digest } from '../core/digest.js';
+import { asRepriseError, RepriseError } from '../core/error.js';
+import type { Exchange } from '../core/exchange.js';
+import { dialectOf } from '../dialects/choose.js';
+import { sendError } from '../pipeline/respond.js';
+import { LUA_NOW } from '../store/redis-connection.js';
+import { REPLICAS, type RedisStore } from '../store/redis-store.js';
+import { GRACE_MS, type Studio } from '../take/studio.js';
+import { closedTake, type Take } from '../take/take.js';
+import type { Report, Tally } from '../take/tally.js';
+import { holdBack } from './held-response.js';
+import { LocalKeeper } from './local-keeper.js';
+import { SharedKeeper, valuesKey } from './shared-keeper.js';
+
+const BEAT_MS = 250;
+const DEAD_AFTER_MS = 4000;
+/** Idle takes are looked at on one beat in this many. */
+const IDLE_BEATS = 20;
+
+/** The fleet's name lasts as long as any of its replicas lives. Gives that name and the living. */
+const BEAT = `${LUA_NOW}
+redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
+redis.call('ZADD', KEYS[1], now + ${DEAD_AFTER_MS}, ARGV[1])
+local fleet = ARGV[2]
+if fleet ~= '' then
+  redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', now)
+  if redis.call('ZCARD', KEYS[2]) > 0 then fleet = redis.call('GET', KEYS[3]) or fleet end
+  redis.call('SET', KEYS[3], fleet, 'PX', ${DEAD_AFTER_MS})
+  redis.call('ZADD', KEYS[2], now + ${DEAD_AFTER_MS}, ARGV[1])
+end
+return { fleet, redis.call('ZRANGE', KEYS[1], 0, -1) }`;
+
+/** Opens this replica's copy of a take from what another has shared. */
+export type Reopen = (id: string, options: string) => Take;
+
+/** Joins a proxy to a shared store and, if it is a `serve`, to the other replicas. */
+export class Cluster {
+  /** Told when the takes that URLs imply must be opened anew. */
+  onNewFleet?: () => void;
+  readonly #keepers = new Map<Take, LocalKeeper>();
+  readonly #closing = new Set<Take>();
+  readonly #keys: string[];
+  #fleet: string;
+  #living = new Set<string>();
+  #hasJoined = false;
+  #beats = 0;
+  #timer?: NodeJS.Timeout;
+  #isStopped = false;
+
+  /** Replicas with the same `settings` share the takes that URLs imply. Without any, no take is shared. */
+  constructor(
+    private readonly store: RedisStore,
+    private readonly studio: Studio,
+    settings?: string,
+  ) {
+    this.#fleet = settings ? randomBytes(6).toString('hex') : '';
+    this.#keys = [REPLICAS, ...['members', 'fleet'].map((part) => `reprise:${part}:${digest(settings ?? '')}`)];
+    store.onNews = (cassette) => studio.distrust(cassette);
+    let isDue = false;
+    store.onChange = () => {
+      if (!isDue) {
+        setImmediate(() => {
+          isDue = false;
+          // A replica that finds a new recording must know which take has used it.
+          for (const keeper of this.#keepers.values())
+            if (keeper instanceof SharedKeeper && keeper.state.fields.size) keeper.write()?.catch(() => {});
+          store.flush().catch(() => {});
+        });
+      }
+      isDue = true;
+    };
+    studio.watch({ closed: (take) => void this.#keepers.delete(take) });
+  }
+
+  get isReady(): boolean {
+    return this.#hasJoined && this.store.redis.isUp;
+  }
+
+  /** Throws if the store is down. */
+  check(): void {
+    this.store.redis.check();
+  }
+
+  /** A replica waits for its store to come up; anything else has no use without it. */
+  async start(): Promise<void> {
+    if (!this.#fleet) this.check();
+    await this.#beat();
+  }
+
+  async stop(): Promise<void> {
+    const { redis, replica } = this.store;
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+    await Promise.allSettled(this.#keys.slice(0, 2).map((key) => redis.call((client) => client.zrem(key, replica))));
+    redis.close();
+  }
+
+  /** Ends this replica's part in each take, and leaves the takes open for the others. */
+  async leave(graceMs?: number): Promise<void> {
+    await Promise.allSettled([...this.#keepers.values()].map((keeper) => this.#leave(keeper, graceMs)));
+  }
+
+  /** Makes a take that has just been opened here known to all. `options` is what `Reopen` gets. */
+  async share(take: Take, options: string): Promise<void> {
+    await this.joined(false).catch(() => {});
+    const keeper = this.#keep(take, take.id);
+    try {
+      this.check();
+      if (!(keeper instanceof SharedKeeper)) return;
+      if (this.studio.redactor.text(options) !== options) {
+        const why =
+          'The name or script of this take holds a secret, and other replicas would have to read it from the store.';
+        throw new RepriseError('bad_request', `${why} Take it out, or give the script to each replica with --script.`);
+      }
+      keeper.state.set(['options'], options);
+      await keeper.write();
+      await keeper.pull();
+    } catch (error) {
+      await this.studio.close(take);
+      throw error;
+    }
+  }
+
+  async find(id: string, reopen: Reopen): Promise<Take> {
+    const known = this.studio.takes.get(id);
+    if (known) return known;
+    const options = this.#fleet && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), '["options"]')));
+    if (!options) throw closedTake();
+    return this.studio.takes.get(id) ?? this.#keep(reopen(id, options), id).take;
+  }
+
+  /** With `isFresh`, asks again which replicas live. */
+  async joined(isFresh: boolean): Promise<void> {
+    if (!this.#hasJoined || isFresh) await this.#join();
+  }
+
+  /** Readies a take for a request, and makes its response wait for the store. */
+  async admit(
+    take: Take,
+    target: { route: string; rest: string; isMcp?: boolean },
+    response?: ServerResponse,
+  ): Promise<void> {
+    const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet}:${take.index.cassette}`);
+    const { route, rest, isMcp } = target;
+    // A channel's messages take no turns, so it catches up when it opens.
+    if (isMcp || !response) await this.#inTurn(keeper, () => isMcp && this.#claim(keeper, route));
+    if (!response) return;
+    const refuse = (error: unknown): void => {
+      const { code, message } = asRepriseError(error);
+      const dialect = dialectOf({ method: response.req.method ?? 'GET', route, path: rest.split('?')[0] as string });
+      sendError(response, dialect, 'failed', code, `Reprise: ${message}`);
+    };
+    const saved = (): Promise<void> =>
+      keeper.saved().catch((error) => {
+        keeper.lost(error);
+        throw error;
+      });
+    holdBack(response, saved, refuse);
+  }
+
+  /** What has happened in a take on all replicas. */
+  async whole(take: Take): Promise<{ tally: Tally; journal: Exchange[] }> {
+    const keeper = this.#keepers.get(take);
+    if (!(keeper instanceof SharedKeeper)) return take;
+    await keeper.pull();
+    if (keeper.isOver) throw closedTake();
+    return keeper.whole();
+  }
+
+  /** Closes a take on all replicas, once their live calls have ended. Undefined if it is not shared. */
+  async close(take: Take): Promise<Report | undefined> {
+    const keeper = this.#keepers.get(take);
+    if (!(keeper instanceof SharedKeeper)) return undefined;
+    await keeper.pull();
+    // A close that was cut short can be made again.
+    if (!keeper.state.get('closed')) await this.#inTurn(keeper, () => keeper.state.set(['closed'], 'yes'));
+    else if (!keeper.isThere) throw closedTake();
+    this.#closing.add(take);
+    try {
+      const deadline = Date.now() + GRACE_MS + DEAD_AFTER_MS;
+      const isAwaited = (replica: string): boolean => this.#living.has(replica) && Date.now() < deadline;
+      await Promise.all([keeper.saved(), keeper.state.busyReplicas().length && this.#join()]);
+      while (keeper.state.busyReplicas().some(isAwaited)) await sleep(20).then(() => keeper.pull());
+      if (keeper.state.busyReplicas().length) {
+        take.tally.leftOut('replica', `cassette "${take.cassette}": a replica died with a call under way`);
+        await this.store.adopt();
+      }
+      keeper.hasChannels = false;
+      await take.settle(GRACE_MS);
+      const { tally } = await keeper.whole();
+      await keeper.remove();
+      await this.studio.close(take);
+      return tally.report();
+    } finally {
+      this.#closing.delete(take);
+    }
+  }
+
+  #keep(take: Take, name: string): LocalKeeper {
+    const keeper = this.#fleet ? new SharedKeeper(take, this.store, name) : new LocalKeeper(take, this.store);
+    take.keeper = keeper;
+    this.#keepers.set(take, keeper);
+    return keeper;
+  }
+
+  #inTurn(keeper: LocalKeeper, step: () => unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => keeper.turn(() => resolve(step()), reject));
+  }
+
+  /** What an MCP server has been told decides its next answer, and only one replica knows that. */
+  #claim(keeper: LocalKeeper, route: string): void {
+    if (!(keeper instanceof SharedKeeper)) return;
+    const [owner, { replica }] = [keeper.state.get('mcp', route), this.store];
+    if (owner && owner !== replica && this.#living.has(owner)) {
+      const advice = 'Have the load balancer send all requests for one /mcp/NAME URL to the same replica.';
+      throw new RepriseError('bad_request', `In this take, another replica serves the MCP server ${route}. ${advice}`);
+    }
+    keeper.state.set(['mcp', route], replica);
+    keeper.hasChannels = true;
+  }
+
+  async #join(): Promise<void> {
+    const { redis, replica } = this.store;
+    const [fleet, living] = await redis.run<[Buffer, Buffer[]]>(BEAT, this.#keys, [replica, this.#fleet]);
+    this.#living = new Set(living.map(String));
+    this.#hasJoined = true;
+    if (String(fleet) === this.#fleet) return;
+    // While we were cut off, new replicas began afresh. Their takes count.
+    this.#fleet = String(fleet);
+    const implied = [...this.#keepers.keys()].filter(({ isEndless }) => isEndless);
+    this.onNewFleet?.();
+    for (const take of implied) void this.studio.close(take);
+  }
+
+  /** Shows that we live, saves what is left over, and ends our part in takes that are over. */
+  async #beat(): Promise<void> {
+    const isFull = this.#beats++ % IDLE_BEATS === 0;
+    try {
+      await this.#join();
+      await Promise.all([...this.#keepers.values()].map((keeper) => this.#tend(keeper, isFull)));
+      await this.store.adopt();
+    } catch {
+      // Requests report it, and the next beat tries again.
+    }
+    if (!this.#isStopped) this.#timer = setTimeout(() => this.#beat(), BEAT_MS).unref();
+  }
+
+  async #tend(keeper: LocalKeeper, isFull: boolean): Promise<void> {
+    const { take } = keeper;
+    if (!(keeper instanceof SharedKeeper) || this.#closing.has(take)) return;
+    const isBusy = take.ongoing.size > 0 || keeper.hasChannels;
+    if (isBusy || isFull) await keeper.pull();
+    if ((isBusy || isFull) && keeper.isOver && !keeper.state.fields.has('["options"]'))
+      return void this.#leave(keeper).catch(() => {});
+    await keeper.write();
+    if (isFull && (take.isEndless || take.ongoing.size)) await keeper.touch();
+  }
+
+  async #leave(keeper: LocalKeeper, graceMs = GRACE_MS): Promise<void> {
+    const { take } = keeper;
+    if (!(keeper instanceof SharedKeeper) || this.#closing.has(take)) return;
+    this.#closing.add(take);
+    try {
+      await take.settle(graceMs);
+      keeper.hasChannels = false;
+      // Which rules of a script went unused is known only to the replica that closes the take.
+      for (const line of take.options.script?.unapplied() ?? []) take.tally.unused.delete(line);
+      if (keeper.isThere) await keeper.saved();
+      await this.studio.close(take);
+    } finally {
+      this.#closing.delete(take);
+    }
+  }
+}
