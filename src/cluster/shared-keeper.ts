@@ -81,7 +81,8 @@ export class SharedKeeper extends LocalKeeper {
 
   used(key: string, by: number): void {
     this.state.used(key, by);
-    this.#usedInTurn?.push([key, by]);
+    if (this.#usedInTurn) this.#usedInTurn.push([key, by]);
+    else this.store.onChange?.();
   }
 
   bound(binding: Binding, isShared: boolean): void {
