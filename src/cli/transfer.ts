@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
@@ -36,7 +36,7 @@ function folderEnd(store: FileStore): End {
     get(cassette, name) {
       const { location, recordings, borrowed, damage } = store.read(cassette, name);
       if (borrowed.length && !damage) return Buffer.from(printTrajectory(recordings));
-      return store.files(cassette).includes(name) ? readFileSync(location) : NOTHING;
+      return existsSync(location) ? readFileSync(location) : NOTHING;
     },
     async put(cassette, name, _, after) {
       const file = path.join(store.dir, cassette, name);

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
-import { applyChange, type Change } from './change.js';
+import { applyChanges, type Change } from './change.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
 import { type Changes, LUA_MAP, RedisMap } from './redis-map.js';
 import type { Store, StoredTrajectory } from './store.js';
@@ -56,14 +56,14 @@ class CachedTrajectory implements StoredTrajectory {
   }
 
   change(change: Change): void {
-    this.#read = { damage: this.damage, recordings: applyChange(this.recordings, change) };
+    this.#read = { damage: this.damage, recordings: applyChanges(this.recordings, [change]) };
     this.pending.push(change);
   }
 
   #parsed(): Pick<StoredTrajectory, 'recordings' | 'damage'> {
     try {
       this.#read ??= {
-        recordings: this.pending.reduce(applyChange, this.bytes.length ? parseTrajectory(this.bytes) : []),
+        recordings: applyChanges(this.bytes.length ? parseTrajectory(this.bytes) : [], this.pending),
       };
     } catch (error) {
       const message = `${this.location} cannot be read: ${messageOf(error)}. It was left as it is. Replace it with reprise push.`;
