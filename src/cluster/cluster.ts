@@ -252,9 +252,9 @@ export class Cluster {
     const { take } = keeper;
     if (!(keeper instanceof SharedKeeper) || this.#closing.has(take)) return;
     const isBusy = take.ongoing.size > 0 || keeper.hasChannels;
+    const isOpening = keeper.state.fields.has('["options"]');
     if (isBusy || isFull) await keeper.pull();
-    if ((isBusy || isFull) && keeper.isOver && !keeper.state.fields.has('["options"]'))
-      return void this.#leave(keeper).catch(() => {});
+    if ((isBusy || isFull) && keeper.isOver && !isOpening) return void this.#leave(keeper).catch(() => {});
     await keeper.write();
     if (isFull && (take.isEndless || take.ongoing.size)) await keeper.touch();
   }

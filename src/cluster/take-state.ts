@@ -34,6 +34,8 @@ export class TakeState {
     replica: string,
   ) {
     this.#writer = `${replica} ${randomBytes(4).toString('hex')}`;
+    // Where a script starts is no news, and written it would undo what other replicas have done.
+    if (take.script) this.#known.set(fieldOf('script'), JSON.stringify(take.script.progress));
   }
 
   get(...parts: string[]): string {

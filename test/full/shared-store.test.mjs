@@ -1,5 +1,11 @@
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { request as httpRequest } from 'node:http';
+import { connect } from 'node:http2';
+import { text as readText } from 'node:stream/consumers';
+import { Redis } from 'ioredis';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { WebSocket, WebSocketServer } from 'ws';
 import { ask, assistant, CHAT, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { PASSWORD, startRedis } from '../support/redis.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -40,6 +46,16 @@ test('replicas share the order of repeats, bindings, scripts and reports, and no
 
   const script = { rules: [{ replies: ['a', 'b', 'c'] }] };
   expect(await inTurn(await open({ script }), [1, 2, 3])).toEqual(['a', 'b', 'c']);
+  // A replica that joins a take and has to wait for a body must not start the script again.
+  const scripted = await open({ script });
+  await inTurn(scripted, [1]);
+  const slow = httpRequest(replicas[1].url + scripted + CHAT, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+  });
+  slow.flushHeaders();
+  setTimeout(() => slow.end(JSON.stringify(chat('again'))), 600);
+  expect(JSON.parse(await readText((await once(slow, 'response'))[0])).choices[0].message.content).toBe('b');
 
   const [first, second, key] = [
     crypto.randomUUID(),
@@ -126,4 +142,92 @@ test('push and pull keep every byte, and replace only when told to', async () =>
   expect((await ask(await box.open('replay', { store }), chat('hello'))).said).toBe('re: hello');
   await move('pull');
   expect(box.files()).toEqual({ [name]: saved });
+});
+
+test('a silent Redis gives an error too, and every key of a take expires', async () => {
+  const { box, redis, replicas, open } = await fleet(echo);
+  const take = await open();
+  await ask(replicas[1], chat('before'), at(take));
+  const client = new Redis(redis.url);
+  const lives = await Promise.all((await client.keys('*:take:*')).map((key) => client.ttl(key)));
+  client.disconnect();
+  expect(lives.map((seconds) => seconds > 0)).toEqual([true, true, true, true]);
+  redis.signal('SIGSTOP');
+  expect((await ask(replicas[0], chat('during'), at(take))).headers['x-reprise-error']).toBe('store_unavailable');
+  expect(box.upstream.seen).toHaveLength(1);
+  redis.signal('SIGCONT');
+  await eventually(async () => expect((await ask(replicas[0], chat('after'), at(take))).outcome).toBe('recorded'));
+});
+
+test('a close waits for a live call on another replica, and HTTP/2 replays it', async () => {
+  const { box, replicas, open } = await fleet((request, response) => setTimeout(echo, 500, request, response));
+  const take = await open();
+  const asking = ask(replicas[0], chat('slow'), at(take));
+  await eventually(() => expect(box.upstream.seen).toHaveLength(1));
+  expect((await control(replicas[1], 'DELETE', take.slice(2))).counts.recorded).toBe(1);
+  expect((await asking).said).toBe('re: slow');
+  const session = connect(replicas[1].url);
+  const stream = session.request({ ':method': 'POST', ':path': `/c/c${CHAT}`, 'content-type': 'application/json' });
+  expect(await readText(stream.end(JSON.stringify(chat('slow'))))).toContain('re: slow');
+  session.close();
+  expect(box.upstream.seen).toHaveLength(1);
+});
+
+test('a socket that one replica recorded replays on another', async () => {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  onTestFinished(() => server.close());
+  await once(server, 'listening');
+  server.on('connection', (socket) => socket.on('message', (said) => socket.send(`re: ${said}`)));
+  const [box, { url }] = [await sandbox(echo), await startRedis()];
+  const flags = ['--store', url, '--upstream', `live=http://127.0.0.1:${server.address().port}`];
+  const replicas = await Promise.all([0, 1].map(() => box.serve('auto', flags)));
+  for (const [index, [mode, outcome]] of [
+    ['record', 'recorded'],
+    ['replay', 'replayed'],
+  ].entries()) {
+    const { id } = await control(replicas[1 - index], 'POST', '', { cassette: 'c', mode });
+    const socket = new WebSocket(`${replicas[index].url}/t/${id}/live/talk`);
+    await once(socket, 'open');
+    socket.send('hi');
+    expect(String((await once(socket, 'message'))[0])).toBe('re: hi');
+    socket.close();
+    await once(socket, 'close');
+    const report = await control(replicas[1 - index], 'DELETE', `/${id}`);
+    expect([report.ok, report.counts[outcome] > 0]).toEqual([true, true]);
+  }
+});
+
+test('a replica that is killed under load loses no answer, and the take goes on', async () => {
+  const { replicas, open } = await fleet(echo);
+  const take = await open();
+  const answered = [];
+  const work = async (_, worker) => {
+    for (let turn = 0; turn < 10; turn++) {
+      const question = `question ${'abcdefgh'[worker]} ${turn}`;
+      const reply = await ask(replicas[worker % 2], chat(question), at(take)).catch(() => {});
+      if (worker % 2) expect(reply.outcome).toBe('recorded');
+      if (reply && answered.push(question) === 20) replicas[0].stop('SIGKILL');
+    }
+  };
+  await Promise.all(Array.from({ length: 8 }, work));
+  for (const question of answered)
+    expect((await ask(replicas[1], chat(question), at('/c/c'))).outcome).toBe('replayed');
+});
+
+test('accept changes the store, and a broken stream reaches the client after its frames', async () => {
+  const [box, { url: store }] = [await sandbox(echo), await startRedis()];
+  const asking = (prompt) => chat([{ role: 'system', content: prompt }, user('hello')]);
+  await ask(await box.open('auto', { store }), asking('Be brief.'));
+  const missing = await box.open('replay', { store });
+  expect((await ask(missing, asking('Be kind.'))).outcome).toBe('missed');
+  await missing.stop();
+  expect((await box.reprise(['accept', '--all', '--store', store])).code).toBe(0);
+  expect((await ask(await box.open('replay', { store }), asking('Be kind.'))).said).toBe('re: hello');
+
+  box.upstream.answer = (_, response) =>
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: {}\n\n', () => response.destroy());
+  const { url } = await box.open('auto', { store });
+  const reader = (await fetch(url + CHAT, { method: 'POST', body: '{}' })).body.getReader();
+  expect(Buffer.from((await reader.read()).value).toString()).toBe('data: {}\n\n');
+  await expect(reader.read()).rejects.toThrow();
 });

@@ -29,6 +29,7 @@ export async function startRedis() {
         child.on('error', reject).on('exit', () => reject(new Error('redis-server has ended')));
       });
     },
+    signal: (name) => child.kill(name),
     kill: () => child.kill('SIGKILL') && once(child, 'exit'),
     /** Everything that has ever been written to it. */
     written: () =>
