@@ -1,0 +1,12 @@
+/** The span in which a caller sent something, as W3C Trace Context spells it. It has not been checked. */
+export interface TraceContext {
+  traceparent: string;
+  tracestate?: string;
+}
+
+/** `carrier` is a request's headers, or the `_meta` of an MCP message. */
+export function traceIn(carrier: unknown): TraceContext | undefined {
+  const { traceparent, tracestate } = (carrier ?? {}) as Record<string, unknown>;
+  if (typeof traceparent !== 'string') return undefined;
+  return { traceparent, tracestate: typeof tracestate === 'string' ? tracestate : undefined };
+}
