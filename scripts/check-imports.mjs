@@ -10,6 +10,7 @@ const ROWS = [
   ['redact', 'match', 'script'],
   ['trajectory'],
   ['take', 'history'],
+  ['telemetry'],
   ['pipeline', 'config'],
   ['server', 'cluster', 'stdio'],
   ['intercept'],

@@ -14,8 +14,12 @@ import { HttpServer } from '../server/http-server.js';
 import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
+import { Meter } from '../telemetry/meter.js';
+import { traceSettings } from '../telemetry/trace-settings.js';
+import type { Tracing } from '../telemetry/tracing.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
+import { ROUTES } from '../upstream/routes.js';
 import { writeLastMisses } from './last-misses.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
@@ -44,6 +48,7 @@ export class RepriseProxy {
   readonly #variables: Environment;
   #cluster?: Cluster;
   #interceptor?: Interceptor;
+  #tracing?: Tracing;
   #stopped?: Promise<Report>;
   #missTimer?: NodeJS.Timeout;
 
@@ -71,6 +76,7 @@ export class RepriseProxy {
     if (proxy.#cluster?.isReady === false)
       proxy.log?.warn({}, `not ready until the store ${proxy.#studio.store.dir} can be used`);
     if (addresses) await proxy.#studio.store.flush();
+    await proxy.#trace();
     if (behaviour.defaultPort !== undefined)
       proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
     const loop = addresses?.routes.find(
@@ -106,8 +112,10 @@ export class RepriseProxy {
     };
     const live = addresses && { addresses, upstream: new UpstreamClient(addresses, this.#variables) };
     this.#upstream = live?.upstream;
+    const meter = new Meter([...ROUTES.keys(), ...Object.keys(config.upstream)]);
     this.#pipeline = new Pipeline({
       ...config,
+      meter,
       live,
       checkStore: () => this.#cluster?.check(),
       log,
@@ -123,6 +131,8 @@ export class RepriseProxy {
       takeAt: (address, response) => (store ? this.#takes.admit(address, response) : this.#takes.at(address)),
       isReady: () => this.#cluster?.isReady ?? true,
       control: async () => (await import('../server/control.js')).controlApi(this.#takes),
+      metrics: async (...args) =>
+        (await import('../telemetry/prometheus.js')).sendMetrics(meter, this.#studio.takes.size, ...args),
       mcp: async () =>
         new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
       hasOwnCredentials: (route, headers) =>
@@ -218,9 +228,17 @@ export class RepriseProxy {
     this.#server.closeConnections();
     await this.#interceptor?.close();
     await this.#upstream?.close();
+    await this.#tracing?.stop();
     const report = studio.report();
     if (Object.values(report.counts).some(Boolean)) this.#keepMisses();
     return report;
+  }
+
+  async #trace(): Promise<void> {
+    const settings = traceSettings(this.config.env, this.log);
+    if (!settings) return;
+    const { Tracing } = await import('../telemetry/tracing.js');
+    this.#tracing = new Tracing(this.#studio, settings, this.config.env, this.log);
   }
 
   async #intercept(): Promise<void> {

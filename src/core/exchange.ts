@@ -1,5 +1,7 @@
+import type { ErrorCode } from './error.js';
 import type { Json } from './json.js';
 import type { Usage } from './step.js';
+import type { TraceContext } from './trace-context.js';
 
 export const MODES = ['replay', 'auto', 'record', 'passthrough'] as const;
 export type Mode = (typeof MODES)[number];
@@ -105,6 +107,9 @@ export interface Exchange {
   status: number;
   startedAt: number;
   ms: number;
+  /** For an error of our own. */
+  code?: ErrorCode;
+  trace?: TraceContext;
 }
 
 declare const redacted: unique symbol;

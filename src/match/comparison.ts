@@ -1,4 +1,5 @@
 import type { Folders, World } from '../core/exchange.js';
+import type { TraceContext } from '../core/trace-context.js';
 import type { Bindings } from './bindings.js';
 import { areBothNow } from './clock.js';
 import type { Fingerprint } from './fingerprint.js';
@@ -10,6 +11,7 @@ import { findSlotsInPath, findUuids, type Slot, shapeOf } from './slots.js';
 export interface Side {
   print: Fingerprint;
   world: World;
+  trace?: TraceContext;
   aliases?: Record<string, string>;
 }
 

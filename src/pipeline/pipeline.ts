@@ -1,11 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import type { Log } from '../core/log.js';
+import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import { diagnose } from '../take/diagnosis.js';
 import type { Ongoing, Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
+import type { Meter } from '../telemetry/meter.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { Links } from './links.js';
 import { LiveCall } from './live-call.js';
@@ -16,6 +18,7 @@ import { ScriptedExchange } from './scripted.js';
 
 export interface PipelineSettings extends LiveLimits {
   log?: Log;
+  meter: Meter;
   onCause?(cause: Cause): void;
   pace: number;
   saveStatus: readonly number[];
@@ -33,7 +36,7 @@ export class Pipeline {
   constructor(readonly settings: PipelineSettings) {
     this.reader = new RequestReader(settings.maxDepth, settings.matchHeaders);
     this.policy = new LivePolicy(settings);
-    this.outcomes = new Outcomes(settings.log, settings.onCause);
+    this.outcomes = new Outcomes(settings.meter, settings.log, settings.onCause);
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
@@ -49,7 +52,11 @@ export class Pipeline {
   #decide(own: Take, incoming: Incoming, response: ServerResponse): void {
     const take = own.takeFor(incoming);
     try {
-      const asked: Side = { print: this.reader.read(take, incoming), world: take.world() };
+      const asked: Side = {
+        print: this.reader.read(take, incoming),
+        world: take.world(),
+        trace: traceIn(incoming.headers),
+      };
       if (!own.script) {
         this.#answer(take, asked, incoming, response);
         return;
@@ -93,19 +100,20 @@ export class Pipeline {
         );
       }
     } catch (error) {
-      this.refuse(take, incoming, response, error);
+      this.refuse(take, incoming, response, error, asked);
     }
   }
 
   /** Answers with an error of our own. */
   refuse(
     take: Take,
-    { method, route, rest }: Pick<Incoming, 'method' | 'route' | 'rest'>,
+    { method, route, rest, headers }: Pick<Incoming, 'method' | 'route' | 'rest'> & Partial<Incoming>,
     response: ServerResponse,
     error: unknown,
+    asked?: Side,
   ): void {
     const path = rest.split('?')[0] as string;
-    this.outcomes.fail(take, route, `${method} /${route}${path}`, error, (code, message) => {
+    this.outcomes.fail(take, asked ?? { method, route, path, trace: traceIn(headers) }, error, (code, message) => {
       if (!response.headersSent)
         return sendError(response, dialectOf({ method, route, path }), 'failed', code, message);
       response.destroy();
@@ -120,7 +128,7 @@ export class Pipeline {
     if (this.settings.pace && reply.frames.length)
       sendPaced(response, reply, 'replayed', this.settings.pace).catch(() => response.destroy());
     else sendReply(response, reply, 'replayed');
-    this.outcomes.finish(take, asked, 'replayed', reply);
+    this.outcomes.replayed(take, asked, reply, match);
   }
 
   #goLive(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, outdated?: Match): void {
@@ -143,7 +151,7 @@ export class Pipeline {
       .run()
       .then(
         ({ outcome, status, reply, note }) => this.outcomes.finish(take, asked, outcome, reply ?? status, note),
-        (error) => this.refuse(take, incoming, response, error),
+        (error) => this.refuse(take, incoming, response, error, asked),
       )
       .finally(() => void take.ongoing.delete(ongoing));
     const ongoing: Ongoing = {

@@ -25,6 +25,7 @@ export interface ServerSettings {
   isReady(): boolean;
   /** Loads what answers under /_reprise/. */
   control(): Promise<RequestListener>;
+  metrics(request: IncomingMessage, response: ServerResponse): Promise<void>;
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
   /** True for a route that we add a credential to. */
@@ -101,6 +102,10 @@ export class HttpServer {
     guard.admit(headers);
     if (!address && /^\/(?:_reprise|metrics)(?:[/?]|$)/.test(url)) {
       guard.authorise(headers);
+      if (url.startsWith('/metrics')) {
+        this.settings.metrics(request, response).catch((error) => this.#refuse(response, error));
+        return;
+      }
       this.#control ??= this.settings.control();
       this.#control.then((control) => control(request, response)).catch((error) => this.#refuse(response, error));
       return;
@@ -140,7 +145,7 @@ export class HttpServer {
       return;
     }
     receive(request, maxBodyBytes, (error, bytes, content) => {
-      if (error) pipeline.refuse(take, { method, route, rest }, response, error);
+      if (error) pipeline.refuse(take, { method, route, rest, headers }, response, error);
       else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, response);
     });
   }

@@ -6,6 +6,7 @@ import { clip } from '../core/text.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf } from '../dialects/conversation.js';
 import { isResponse, methodOf, VERSION_KEY } from '../dialects/mcp.js';
+import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
 import { eventsOf } from '../wire/event.js';
@@ -40,7 +41,8 @@ const MOST_CONTENT = 32_768;
 function operationOf(request: Request): string | undefined {
   const dialect = dialectOf(request);
   if (/count_?tokens$|input_tokens$/i.test(request.path)) return undefined;
-  if (/\/(?:embeddings|embed)$|embedContents?$|\/model\/[^/]*embed[^/]*\/invoke$/i.test(request.path)) return 'embeddings';
+  if (/\/(?:embeddings|embed)$|embedContents?$|\/model\/[^/]*embed[^/]*\/invoke$/i.test(request.path))
+    return 'embeddings';
   if (!isGeneration(dialect) || request.form === 'none') return undefined;
   if (dialect.name.startsWith('gemini')) return 'generate_content';
   return /(?<!\/chat)\/completions$|\/generate$/.test(request.path) ? 'text_completion' : 'chat';
@@ -73,7 +75,9 @@ function messages(request: Request, answer?: Answer): Attributes {
   return {
     'gen_ai.system_instructions': list(latest(steps.filter(({ kind }) => kind === 'system')).map(partOf)),
     'gen_ai.input.messages': list(input.map((step) => ({ role: roleOf(step), parts: [partOf(step)] }))),
-    'gen_ai.output.messages': list(parts.length ? [{ role: 'assistant', parts, finish_reason: answer?.finish ?? 'stop' }] : []),
+    'gen_ai.output.messages': list(
+      parts.length ? [{ role: 'assistant', parts, finish_reason: answer?.finish ?? 'stop' }] : [],
+    ),
   };
 }
 
@@ -110,17 +114,24 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): Descr
   const hasAnswered = answer?.steps.some(({ kind }) => kind === 'assistant');
   const isStream = !!reply && reply.framing !== 'whole' && reply.framing !== 'base64';
   const firstMs = isStream && (outcome === 'recorded' || outcome === 'forwarded') ? reply.times[0] : undefined;
-  const dialect = dialectOf(request);
+  const watch = new StreamWatch(dialectOf(request), request);
+  if (reply) watch.see(reply.framing, reply.frames);
   return {
     name: model ? `${operation} ${model}` : operation,
-    error: error ?? (events.some((event) => dialect.progress(event) === 'error') ? 'stream_error' : undefined),
+    error: error ?? (watch.hasError ? 'stream_error' : undefined),
     attributes: {
       ...common,
       'gen_ai.operation.name': operation,
       'gen_ai.provider.name': PROVIDERS.get(route) ?? route,
       'gen_ai.request.model': model,
       'gen_ai.request.stream': isStream || at(body, 'stream') === true || undefined,
-      'gen_ai.request.max_tokens': setting('max_tokens', 'max_completion_tokens', 'max_output_tokens', 'maxOutputTokens', 'maxTokens'),
+      'gen_ai.request.max_tokens': setting(
+        'max_tokens',
+        'max_completion_tokens',
+        'max_output_tokens',
+        'maxOutputTokens',
+        'maxTokens',
+      ),
       'gen_ai.request.temperature': setting('temperature'),
       'gen_ai.request.top_p': setting('top_p', 'topP'),
       'gen_ai.request.seed': setting('seed'),
@@ -151,7 +162,8 @@ function describeMcpCall({ request: { body, path }, reply }: Exchange): Describe
     error: code ?? (at(response, 'result', 'isError') === true ? 'tool_error' : undefined),
     attributes: {
       'mcp.method.name': method || undefined,
-      'mcp.protocol.version': textAt(response, 'result', 'protocolVersion') ?? textAt(body, 'params', '_meta', VERSION_KEY),
+      'mcp.protocol.version':
+        textAt(response, 'result', 'protocolVersion') ?? textAt(body, 'params', '_meta', VERSION_KEY),
       'mcp.resource.uri': method.startsWith('resources/') ? textAt(body, 'params', 'uri') : undefined,
       'jsonrpc.request.id': id === undefined || id === null ? undefined : String(id),
       'rpc.response.status_code': code,
@@ -168,7 +180,7 @@ function describeMcpCall({ request: { body, path }, reply }: Exchange): Describe
 /** Redacts before it cuts, as half a secret would not be recognised. */
 function cleaned({ redactor }: Take, { name, attributes, error }: Description): Description {
   const clean = (text: string): string => clip(redactor.text(text), LONGEST_NAME);
-  const entries = Object.entries({ ...attributes, 'error.type': error }).map(([key, value]) => [
+  const entries = Object.entries<Attributes[string]>({ ...attributes, 'error.type': error }).map(([key, value]) => [
     key,
     typeof value === 'string' ? clean(value) : Array.isArray(value) ? value.map(clean) : value,
   ]);
@@ -187,7 +199,10 @@ export function describeExchange(take: Take, given: Exchange, hasContent: boolea
 }
 
 export function describeTake(take: Take, report?: Report): Description {
-  const counts = Object.entries(report?.counts ?? {}).map(([outcome, count]) => [`reprise.exchanges.${outcome}`, count]);
+  const counts = Object.entries(report?.counts ?? {}).map(([outcome, count]) => [
+    `reprise.exchanges.${outcome}`,
+    count,
+  ]);
   return cleaned(take, {
     name: `take ${take.cassette}`,
     error: report?.ok === false ? (report.counts.missed ? 'cassette_miss' : 'failed') : undefined,

@@ -39,20 +39,40 @@ function familiesOf(meter: Meter, openTakes: number): object[] {
   const { rss, heapUsed } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
   const rows: [name: string, type: string, help: string, values: Sample[]][] = [
-    ['reprise_exchanges_total', 'counter', 'Exchanges that have ended.', each(({ count }, labels) => [{ labels, value: count }])],
-    [DURATION, 'histogram', 'Time from a request to the end of its reply.', each((series, labels) => (series.count ? histogram(series, labels) : []))],
+    [
+      'reprise_exchanges_total',
+      'counter',
+      'Exchanges that have ended.',
+      each(({ count }, labels) => [{ labels, value: count }]),
+    ],
+    [
+      DURATION,
+      'histogram',
+      'Time from a request to the end of its reply.',
+      each((series, labels) => (series.count ? histogram(series, labels) : [])),
+    ],
     ['reprise_tokens_total', 'counter', 'Tokens that live calls spent, and that replayed calls saved.', each(tokens)],
     ['reprise_open_takes', 'gauge', 'Takes that are open.', one(openTakes)],
     ['process_resident_memory_bytes', 'gauge', 'Resident memory.', one(rss)],
     ['nodejs_heap_size_used_bytes', 'gauge', 'JavaScript heap in use.', one(heapUsed)],
     ['process_cpu_seconds_total', 'counter', 'User and system CPU time.', one((user + system) / 1e6)],
-    ['process_start_time_seconds', 'gauge', 'When the process started, since the epoch.', one(performance.timeOrigin / 1000)],
+    [
+      'process_start_time_seconds',
+      'gauge',
+      'When the process started, since the epoch.',
+      one(performance.timeOrigin / 1000),
+    ],
   ];
   return rows.map(([name, type, help, values]) => ({ name, type, help, values, aggregator: 'first' }));
 }
 
 /** Answers `GET /metrics`. */
-export async function sendMetrics(meter: Meter, openTakes: number, { method, url = '' }: IncomingMessage, response: ServerResponse): Promise<void> {
+export async function sendMetrics(
+  meter: Meter,
+  openTakes: number,
+  { method, url = '' }: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   if ((method !== 'GET' && method !== 'HEAD') || !/^\/metrics\/?(?:\?|$)/.test(url))
     throw new RepriseError('not_found', 'The metrics are at GET /metrics.');
   // This is prom-client's way in for numbers that were counted elsewhere.

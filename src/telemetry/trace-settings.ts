@@ -13,7 +13,8 @@ const PATIENCE_MS = 2000;
 /** Undefined unless the standard variables ask for traces. The SDK reads all the others itself. */
 export function traceSettings(env: Environment, log?: Log): TraceSettings | undefined {
   const word = (name: string): string => env[name]?.trim().toLowerCase() ?? '';
-  const otlp = (name: string): string => word(`OTEL_EXPORTER_OTLP_TRACES_${name}`) || word(`OTEL_EXPORTER_OTLP_${name}`);
+  const otlp = (name: string): string =>
+    word(`OTEL_EXPORTER_OTLP_TRACES_${name}`) || word(`OTEL_EXPORTER_OTLP_${name}`);
   const endpoint = otlp('ENDPOINT');
   if (!endpoint || word('OTEL_SDK_DISABLED') === 'true' || !/^$|\botlp\b/.test(word('OTEL_TRACES_EXPORTER')))
     return undefined;

@@ -2,7 +2,17 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { type Context, defaultTextMapGetter, DiagLogLevel, diag, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
+import {
+  type Context,
+  DiagLogLevel,
+  defaultTextMapGetter,
+  diag,
+  ROOT_CONTEXT,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
 import { getNumberFromEnv, setGlobalErrorHandler, W3CTraceContextPropagator } from '@opentelemetry/core';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
@@ -62,7 +72,8 @@ subscribe('net.client.socket', (message) => {
   });
 });
 
-const contextOf = (caller?: TraceContext): Context => propagator.extract(ROOT_CONTEXT, caller ?? {}, defaultTextMapGetter);
+const contextOf = (caller?: TraceContext): Context =>
+  propagator.extract(ROOT_CONTEXT, caller ?? {}, defaultTextMapGetter);
 
 function end(span: Span, { attributes, error, end: time }: Description & { end: number }): void {
   span.setAttributes(attributes);
@@ -74,7 +85,10 @@ function obey(order: Order): void {
   if (order.type === 'stop') {
     isStopping = true;
     // In a worker this ends only the thread.
-    void provider.shutdown().catch(complain).finally(() => process.exit());
+    void provider
+      .shutdown()
+      .catch(complain)
+      .finally(() => process.exit());
     return;
   }
   const take = takes.get(order.take);

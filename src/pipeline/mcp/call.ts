@@ -1,10 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ErrorCode } from '../../core/error.js';
-import type { Outcome } from '../../core/exchange.js';
+import { MCP, type Outcome } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
-import { isRequest, methodOf, RPC_ERRORS } from '../../dialects/mcp.js';
+import { type TraceContext, traceIn } from '../../core/trace-context.js';
+import { isRequest, methodOf, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
 import type { Refusal } from '../../upstream/mcp-link.js';
 import { stringifyExactly } from '../../wire/json-number.js';
+import type { Unread } from '../outcomes.js';
 
 /** The way back to the client for what belongs to one of its messages. */
 export interface Outlet {
@@ -62,6 +64,15 @@ export class Call {
 
   get isListen(): boolean {
     return this.method === 'subscriptions/listen';
+  }
+
+  get trace(): TraceContext | undefined {
+    return traceIn(at(this.message, 'params', '_meta')) ?? traceIn(this.headers);
+  }
+
+  /** What can be said of it if it fails before it has a fingerprint. */
+  unread(route: string): Unread {
+    return { method: MCP, route, path: this.method ? pathOf(this.message) : '', trace: this.trace };
   }
 
   /** Ends a request, with its response if there is one. */

@@ -111,7 +111,7 @@ export class Connection implements Ongoing {
   /** For a message that cannot even be read. Its id is not known, so the connection ends, or the client would wait. */
   refuse(outlet: Outlet, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, route, `${MCP} ${route}`, error, (code, message) => {
+    this.pipeline.outcomes.fail(this.take, { method: MCP, route, path: '' }, error, (code, message) => {
       outlet.end(rpcError('null', RPC_ERRORS.invalid, message, { code }));
       return 400;
     });
@@ -252,7 +252,7 @@ export class Connection implements Ongoing {
 
   #fail(call: Call, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, route, `${MCP} ${route} ${call.method}`, error, (code, message) =>
+    this.pipeline.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
       call.fail('failed', code, message),
     );
   }

@@ -61,10 +61,11 @@ export class RecordedSide {
     );
   }
 
-  ask({ message, headers }: Call, path: string): Side {
+  ask({ message, headers, trace }: Call, path: string): Side {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
-    if (expected && this.#isJust(expected, message, path, headers)) return { print: expected, world: take.world() };
+    if (expected && this.#isJust(expected, message, path, headers))
+      return { print: expected, world: take.world(), trace };
     for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
     const target = {
       method: MCP,
@@ -75,6 +76,7 @@ export class RecordedSide {
     return {
       print: this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message }),
       world: take.world(),
+      trace,
     };
   }
 

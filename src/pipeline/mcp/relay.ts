@@ -1,5 +1,4 @@
 import { RepriseError } from '../../core/error.js';
-import { targetOf } from '../../core/exchange.js';
 import { at, type Json, textAt, tryParse } from '../../core/json.js';
 import { clip, oneLine } from '../../core/text.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
@@ -294,8 +293,8 @@ export class Relay {
     }
     if (isRequest(call.message) && !call.isOpen) return;
     if (!parts[0]?.isWhole) this.#drop(pending, undefined, (error as Error).message);
-    const target = parts[0] ? targetOf(parts[0].asked.print.request) : `MCP ${server.route} ${call.method}`;
-    pipeline.outcomes.fail(take, server.route, target, error, (code, message) => call.fail('failed', code, message));
+    const target = parts[0]?.asked ?? call.unread(server.route);
+    pipeline.outcomes.fail(take, target, error, (code, message) => call.fail('failed', code, message));
   }
 
   #drop({ call, parts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../../core/error.js';
 import { type Outcome, type Reply, SOCKET, targetOf } from '../../core/exchange.js';
+import { traceIn } from '../../core/trace-context.js';
 import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
@@ -128,10 +129,10 @@ export class Conversation implements Ongoing, PeerEvents {
 
   /** Ends the socket with an error of our own. */
   fail(error: unknown): void {
-    const { route, rest } = this.handshake;
+    const { route, rest, headers } = this.handshake;
     if (!this.#finish) return;
-    const target = `${SOCKET} /${route}${rest.split('?')[0]}`;
-    this.pipeline.outcomes.fail(this.take, route, target, error, (code, message) => this.#tell(code, message));
+    const target = { method: SOCKET, route, path: rest.split('?')[0] as string, trace: traceIn(headers) };
+    this.pipeline.outcomes.fail(this.take, target, error, (code, message) => this.#tell(code, message));
     this.abort();
   }
 
@@ -166,7 +167,7 @@ export class Conversation implements Ongoing, PeerEvents {
     this.#trail?.advance(asked, entry, true);
     if (message) this.#player.noteIds(entry.recording.request.body, asked.print.request.body);
     this.#replayed.push({ asked, message, entry, reply });
-    this.pipeline.outcomes.finish(take, asked, 'replayed', reply);
+    this.pipeline.outcomes.replayed(take, asked, reply, match);
     const [next] = message && !reply.frames.length ? (this.#trail?.followersOf(entry) ?? []) : [];
     if (next) {
       const detail = 'the client fell silent, and the recorded reply came only after more messages';

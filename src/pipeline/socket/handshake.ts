@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { SOCKET } from '../../core/exchange.js';
+import { traceIn } from '../../core/trace-context.js';
 import type { Side } from '../../match/comparison.js';
 import { looksRandom } from '../../redact/shapes.js';
 import type { Take } from '../../take/take.js';
@@ -35,14 +36,19 @@ export function askHandshake(take: Take, reader: RequestReader, { route, rest, h
   });
   const named = names.length ? { ...headers, 'sec-websocket-protocol': names.join(', ') } : headers;
   const print = reader.fingerprint(take, { method: SOCKET, route, rest, headers: named }, { form: 'none', body: null });
-  return { print, world: take.world() };
+  return { print, world: take.world(), trace: traceIn(headers) };
 }
 
-export function askMessage(take: Take, reader: RequestReader, { route, rest }: Handshake, message: Message): Side {
+export function askMessage(
+  take: Take,
+  reader: RequestReader,
+  { route, rest, headers }: Handshake,
+  message: Message,
+): Side {
   const { data, isBinary } = message;
   const target = { method: SOCKET, route, rest, headers: {} };
   const json = data.length && (!isBinary || data[0] === 0x7b) ? reader.parse(data) : undefined;
   const form = json !== undefined ? 'json' : isBinary ? 'base64' : 'text';
   const body = json !== undefined ? json : data.toString(isBinary ? 'base64' : 'utf8');
-  return { print: reader.fingerprint(take, target, { form, body }), world: take.world() };
+  return { print: reader.fingerprint(take, target, { form, body }), world: take.world(), trace: traceIn(headers) };
 }
