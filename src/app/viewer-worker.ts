@@ -1,0 +1,42 @@
+// The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
+import { parentPort, workerData } from 'node:worker_threads';
+import { readDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import type { Misses } from '../core/viewer-api.js';
+import { type Answer, type Endpoints, failure, json } from '../server/viewer/answer.js';
+import { cassetteEndpoints } from '../server/viewer/cassettes.js';
+import { missCauseOf } from '../server/viewer/misses.js';
+import type { Question } from '../server/viewer/reader.js';
+import { runEndpoints } from '../server/viewer/runs.js';
+import { readLastMisses } from './last-misses.js';
+import { openStudio } from './open-studio.js';
+import { RECORD_AGAIN } from './summary.js';
+
+const config = workerData as Config;
+const studio = openStudio(config, readDotenvs(config.cwd), false);
+const redact = (text: string): string => studio.redactor.text(text);
+
+const endpoints: Endpoints = {
+  ...cassetteEndpoints(studio),
+  ...runEndpoints(config.cwd, studio.redactor),
+  misses() {
+    const last = readLastMisses(config.cwd);
+    const causes = (last?.causes ?? []).map((cause) => missCauseOf(cause, last?.recordAgain ?? RECORD_AGAIN, redact));
+    // A run with another --dir has its recordings where this viewer does not look.
+    if (last?.dir !== studio.store.dir) for (const cause of causes) cause.nearest = undefined;
+    return json({ source: 'last-run', causes } satisfies Misses);
+  },
+};
+
+async function answerTo({ endpoint, query }: Question): Promise<Answer> {
+  const answer = Object.hasOwn(endpoints, endpoint) ? endpoints[endpoint] : undefined;
+  if (!answer) throw new RepriseError('not_found', 'The viewer has no such endpoint.');
+  return answer(query);
+}
+
+parentPort?.on('message', async (question: Question) => {
+  const { body, ...rest } = await answerTo(question).catch((error) => failure(error, redact));
+  const bytes = typeof body === 'string' ? new TextEncoder().encode(body) : body;
+  parentPort?.postMessage({ id: question.id, answer: { ...rest, body: bytes } }, [bytes.buffer as ArrayBuffer]);
+});

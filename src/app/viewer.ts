@@ -1,0 +1,111 @@
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import type { Info, Misses } from '../core/viewer-api.js';
+import { type Answer, failure, json, type Query } from '../server/viewer/answer.js';
+import { Door, SAFETY_HEADERS } from '../server/viewer/door.js';
+import { missCauseOf } from '../server/viewer/misses.js';
+import { Reader } from '../server/viewer/reader.js';
+import { Traffic } from '../server/viewer/traffic.js';
+import { shown } from '../store/trajectory-file.js';
+import type { RepriseProxy } from './proxy.js';
+
+const WORKER = createRequire(import.meta.url).resolve('#viewer-worker');
+const HOME = '/_reprise/';
+const FILES = new Map([
+  ['index.html', 'text/html'],
+  ['app.js', 'text/javascript'],
+  ['app.css', 'text/css'],
+]);
+
+/** The page and what it reads. Without a proxy there are only files to show. */
+export class Viewer {
+  readonly #door: Door;
+  readonly #reader: Reader;
+  readonly #traffic?: Traffic;
+
+  constructor(
+    private readonly config: Config,
+    private readonly proxy?: RepriseProxy,
+  ) {
+    this.#door = new Door(config.host, config.token);
+    this.#reader = new Reader(WORKER, { ...config, env: { ...config.env }, script: undefined });
+    this.#traffic = proxy && new Traffic(proxy.studio);
+  }
+
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    for (const [name, value] of Object.entries(SAFETY_HEADERS)) response.setHeader(name, value);
+    const answer = await this.#answer(request, response).catch((error) =>
+      failure(error, (text) => this.proxy?.redact(text) ?? text),
+    );
+    if (answer) response.writeHead(answer.status, { 'content-type': answer.type }).end(answer.body);
+  }
+
+  close(): void {
+    this.#reader.close();
+    this.#traffic?.sleep();
+  }
+
+  /** Undefined if the reply is already on its way. */
+  async #answer({ url = '', method, headers }: IncomingMessage, response: ServerResponse): Promise<Answer | undefined> {
+    const [, pathname = '', search = ''] = /^([^?]*)(\?.*)?$/s.exec(url) ?? [];
+    const isPage = ['/', '/_reprise', HOME, `${HOME}index.html`].includes(pathname);
+    // A token that is pasted in may hold a plus sign.
+    const token = isPage ? new URLSearchParams(search.replaceAll('+', '%2B')).get('token') : null;
+    const cookie = this.#door.admit(headers, isPage, token ?? undefined);
+    if (method !== 'GET' && method !== 'HEAD') {
+      response.setHeader('allow', 'GET, HEAD');
+      return json({ error: { code: 'bad_request', message: 'The viewer only reads.' } }, 405);
+    }
+    const isHome = pathname.startsWith(HOME);
+    if (isPage && (!isHome || token !== null)) {
+      if (cookie && isHome) response.setHeader('set-cookie', cookie);
+      response.writeHead(303, { location: isHome ? './' : `.${HOME}${search}` }).end();
+      return undefined;
+    }
+    const name = isHome ? pathname.slice(HOME.length) || 'index.html' : '';
+    const type = FILES.get(name);
+    if (!type && !name.startsWith('api/')) throw new RepriseError('not_found', `The viewer is at ${HOME}.`);
+    this.#reader.wake();
+    this.#traffic?.wake();
+    if (type) {
+      const body = await readFile(path.join(path.dirname(WORKER), 'viewer', name));
+      return { status: 200, type: `${type}; charset=utf-8`, body };
+    }
+    return this.#api(name.slice('api/'.length), Object.fromEntries(new URLSearchParams(search)), response);
+  }
+
+  async #api(endpoint: string, query: Query, response: ServerResponse): Promise<Answer | undefined> {
+    if (endpoint === 'info') return json(this.#info());
+    const misses = endpoint === 'misses' && this.#misses();
+    if (misses) return json(misses);
+    if (!['events', 'traffic', 'exchange'].includes(endpoint) && !(endpoint === 'image' && query.number))
+      return this.#reader.ask(endpoint, query);
+    if (!this.#traffic) throw new RepriseError('not_found', `Live traffic is at ${HOME} on a running proxy.`);
+    if (endpoint === 'events') this.#traffic.stream(response);
+    return this.#traffic.endpoints[endpoint]?.(query);
+  }
+
+  #info(): Info {
+    const { config, proxy } = this;
+    const dir = shown(proxy?.studio.store.dir ?? config.dir);
+    return { version: manifest.version, isLive: !!proxy, mode: proxy && config.mode, dir };
+  }
+
+  /** Until a proxy has had a request, the last run's misses are the ones that `reprise accept` knows. */
+  #misses(): Misses | undefined {
+    const { proxy } = this;
+    const report = proxy?.report();
+    if (!proxy || !report || !Object.values(report.counts).some(Boolean)) return undefined;
+    const [command, { redactor }] = [proxy.recordAgain(), proxy.studio];
+    // Requests were redacted with their take's own credentials when they came. A cassette's name was not.
+    const causes = report.causes.map((cause) =>
+      missCauseOf({ ...cause, cassette: proxy.redact(cause.cassette) }, command, (text) => redactor.text(text)),
+    );
+    return { source: 'proxy', causes };
+  }
+}

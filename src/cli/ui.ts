@@ -1,0 +1,27 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Viewer } from '../app/viewer.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { listen } from '../server/listen.js';
+import { isLoopback } from '../upstream/addresses.js';
+import { print } from './output.js';
+
+/** Beside the proxy's own, so that both can run. */
+const UI_PORT = 4748;
+
+/** Serves the viewer and nothing else: there is no proxy behind it. `port` is the flag's, as the config's is the proxy's. */
+export async function ui(config: Config, port = UI_PORT): Promise<number> {
+  const isLocal = isLoopback(config.host);
+  if (!isLocal && !config.token)
+    throw new RepriseError('bad_config', 'Beyond loopback the viewer needs a token. Set REPRISE_TOKEN.');
+  const viewer = new Viewer(config);
+  const server = createServer((request, response) => viewer.handle(request, response));
+  const url = await listen(server, config.host, port);
+  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  print(`The viewer is at ${url}/_reprise/${isLocal ? '' : '?token=TOKEN'}\nCtrl-C stops it.`);
+  await stopped;
+  viewer.close();
+  server.close().closeAllConnections();
+  return 0;
+}
