@@ -20,6 +20,7 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/app/index.ts',
+    'viewer-worker': 'src/app/viewer-worker.ts',
     'trace-worker': 'src/telemetry/trace-worker.ts',
     assert: 'src/testing/assertions.ts',
     ...testing('client', 'vitest', 'node-test'),

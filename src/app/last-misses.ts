@@ -10,6 +10,8 @@ export interface LastMisses {
   causes: Cause[];
   /** Recordings that did match. */
   replayed: string[];
+  /** The command that would record them. */
+  recordAgain?: string;
 }
 
 const NAME = 'misses.json';

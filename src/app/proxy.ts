@@ -25,7 +25,9 @@ import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
 import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
+import { RECORD_AGAIN } from './summary.js';
 import { Takes } from './takes.js';
+import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
@@ -40,6 +42,8 @@ export class RepriseProxy {
   /** Where it listens, as in `http://127.0.0.1:4747`. */
   url = '';
   readonly log?: Log;
+  /** @internal The command to advise for recording what missed. */
+  recordAgain = (): string => RECORD_AGAIN;
   readonly #studio: Studio;
   readonly #pipeline: Pipeline;
   readonly #server: HttpServer;
@@ -49,6 +53,7 @@ export class RepriseProxy {
   #cluster?: Cluster;
   #interceptor?: Interceptor;
   #tracing?: Tracing;
+  #viewer?: Promise<Viewer>;
   #stopped?: Promise<Report>;
   #missTimer?: NodeJS.Timeout;
 
@@ -133,6 +138,10 @@ export class RepriseProxy {
       control: async () => (await import('../server/control.js')).controlApi(this.#takes),
       metrics: async (...args) =>
         (await import('../telemetry/prometheus.js')).sendMetrics(meter, this.#studio.takes.size, ...args),
+      viewer: () => {
+        this.#viewer ??= import('./viewer.js').then(({ Viewer }) => new Viewer(config, this));
+        return this.#viewer;
+      },
       mcp: async () =>
         new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
       hasOwnCredentials: (route, headers) =>
@@ -226,6 +235,7 @@ export class RepriseProxy {
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
     await this.#cluster?.stop();
     this.#server.closeConnections();
+    (await this.#viewer?.catch(() => undefined))?.close();
     await this.#interceptor?.close();
     await this.#upstream?.close();
     await this.#tracing?.stop();
@@ -262,6 +272,7 @@ export class RepriseProxy {
         dir: this.#studio.store.dir,
         causes: this.report().causes,
         replayed: this.#studio.replayed(),
+        recordAgain: this.recordAgain(),
       });
     } catch (error) {
       this.log?.warn({}, `The misses cannot be kept for reprise accept: ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
 import { messageOf, systemCode } from '../core/error.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
+import { withoutCredentials } from '../history/command-line.js';
 import { writeReport } from '../history/reports.js';
 import {
   type CauseRecord,
@@ -15,7 +16,6 @@ import {
 } from '../history/run-record.js';
 import { newRunId, RunStore } from '../history/run-store.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
-import { isCredentialHeader } from '../redact/sources.js';
 import { HOST } from '../store/journal.js';
 import { causeText } from '../take/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
@@ -76,20 +76,6 @@ function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRec
   const changes = cause.changes.map(({ place, recorded, present }) => ({ place, recorded, present }));
   const text = redact(causeText(cause, 'run again with REPRISE_MODE=auto'));
   return { number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
-}
-
-/** A secret on a command line may have no shape, and never be sent to the proxy. Its flag's name gives it away. */
-function withoutCredentials(command: string[]): string[] {
-  const mask = (text: string): string =>
-    text.replace(
-      /(?<![\w-])(?:(--?[a-z][\w-]*)([= ])|([A-Z]\w*)=)("[^"]*"|'[^']*'|[^\s-]\S*)/g,
-      (all, flag, sign, variable) =>
-        isCredentialHeader(flag ?? variable) ? `${flag ?? variable}${sign ?? '='}…` : all,
-    );
-  return command.map((word, index) => {
-    const before = command[index - 1] ?? '';
-    return /^--?[\w-]+$/.test(before) && isCredentialHeader(before) && !word.startsWith('-') ? '…' : mask(word);
-  });
 }
 
 function statusOf({ kind, takes }: RunRecord, ok: boolean, { exitCode, isInterrupted }: Ending): RunRecord['status'] {

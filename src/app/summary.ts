@@ -3,6 +3,8 @@ import { causeText } from '../take/miss-text.js';
 import type { Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;
+/** The advice where the command is not known. */
+export const RECORD_AGAIN = 'run again with REPRISE_MODE=auto';
 
 function listed(items: string[]): string[] {
   const more = items.length - MOST_LISTED;
@@ -10,7 +12,7 @@ function listed(items: string[]): string[] {
 }
 
 /** A report in words. `recordAgain` is the command to advise for recording. */
-export function summaryText(report: Report, recordAgain = 'run again with REPRISE_MODE=auto'): string {
+export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string {
   const { counts, saved, unchanged, liveTokens, unrecorded } = report;
   const lines = listed(report.causes.map((cause) => `${causeText(cause, recordAgain)}\n`));
   lines.push(...listed(report.errors.map((message) => `✗ ${oneLine(message)}`)));

@@ -10,15 +10,18 @@ import { missCauseOf } from '../server/viewer/misses.js';
 import type { Question } from '../server/viewer/reader.js';
 import { runEndpoints } from '../server/viewer/runs.js';
 import { readLastMisses } from './last-misses.js';
+import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN } from './summary.js';
 
 const config = workerData as Config;
-const studio = openStudio(config, readDotenvs(config.cwd), false);
+const shared = config.store ? await openRedis(config.store) : undefined;
+const studio = openStudio(config, readDotenvs(config.cwd), false, undefined, shared);
 const redact = (text: string): string => studio.redactor.text(text);
 
+const cassettes = cassetteEndpoints(studio);
 const endpoints: Endpoints = {
-  ...cassetteEndpoints(studio),
+  ...cassettes,
   ...runEndpoints(config.cwd, studio.redactor),
   misses() {
     const last = readLastMisses(config.cwd);
@@ -32,6 +35,7 @@ const endpoints: Endpoints = {
 async function answerTo({ endpoint, query }: Question): Promise<Answer> {
   const answer = Object.hasOwn(endpoints, endpoint) ? endpoints[endpoint] : undefined;
   if (!answer) throw new RepriseError('not_found', 'The viewer has no such endpoint.');
+  if (Object.hasOwn(cassettes, endpoint) && !query.from) await studio.store.sync(query.cassette);
   return answer(query);
 }
 

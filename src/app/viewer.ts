@@ -92,7 +92,7 @@ export class Viewer {
 
   #info(): Info {
     const { config, proxy } = this;
-    const dir = shown(proxy?.studio.store.dir ?? config.dir);
+    const dir = config.store?.replace(/\/\/.*@/, '//').replace(/\?.*/s, '') ?? shown(config.dir);
     return { version: manifest.version, isLive: !!proxy, mode: proxy && config.mode, dir };
   }
 

@@ -3,47 +3,31 @@ import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
 import { MCP } from '../core/exchange.js';
 import { clip } from '../core/text.js';
+import type { Summary } from '../core/viewer-api.js';
 import { modelOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
 import type { Store } from '../store/store.js';
 import { shown } from '../store/trajectory-file.js';
+import { summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { print, printJson, table, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
-interface Row {
+interface Row extends Summary {
   name: string;
-  trajectories: number;
-  exchanges: number;
-  accepted: number;
-  tokens: number;
-  models: string[];
-  /** MCP servers. */
-  servers: string[];
   /** Model turns and MCP tool calls, as they followed each other. */
   flow: string[];
-  recordedAt?: string;
-  damaged: string[];
 }
 
 function rowOf(store: Store, name: string, cassette: string, files: string[]): Row {
   const read = files.map((file) => store.read(cassette, file));
-  const recordings = read.flatMap((file) => file.recordings);
-  const newest = recordings.reduce((time, { world }) => Math.max(time, world.now), 0);
   return {
     name,
-    trajectories: files.length,
-    exchanges: recordings.length,
-    accepted: recordings.filter(({ acceptedAt }) => acceptedAt).length,
-    tokens: recordings.reduce((sum, { tokens }) => sum + (tokens ? tokens.input + tokens.output : 0), 0),
-    models: [...new Set(recordings.flatMap(({ request }) => modelOf(request) ?? []))],
-    servers: [...new Set(recordings.flatMap(({ request }) => (request.method === MCP ? request.route : [])))],
+    ...summaryOf(read),
     flow: inOrder(read, (file) => [...file.recordings]).flatMap(({ request }) => {
       if (request.method !== MCP) return modelOf(request) ? 'model' : [];
       return request.path.startsWith('/tools/call/') ? `${request.route}.${subjectOf(request.body)}` : [];
     }),
-    recordedAt: newest ? new Date(newest).toISOString() : undefined,
-    damaged: read.flatMap(({ damage }) => damage?.message ?? []),
   };
 }
 

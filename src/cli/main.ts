@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { OPTIONS } from '../config/options.js';
 import { asRepriseError, systemCode } from '../core/error.js';
 import { ALL_OPTIONS, configOf, withOptions } from './flags.js';
 import { tell } from './output.js';
@@ -105,6 +106,11 @@ withOptions(program.command('show'), ['dir', 'store', 'cassette', 'config'])
   .action(async (name, options, command) =>
     exitWith((await import('./show.js')).show(configOf(command), name, options)),
   );
+
+withOptions(program.command('ui'), ['dir', 'store', 'host', 'token', 'config', 'redact'])
+  .description('show cassettes, misses and runs in a browser; nothing is changed or goes live')
+  .option('--port <N>', 'the port to listen on (default: 4748)', (text) => OPTIONS.port.read?.(text))
+  .action(async ({ port }, command) => exitWith((await import('./ui.js')).ui(configOf(command), port)));
 
 withOptions(program.command('accept'), ['dir', 'store', 'config', 'rules'])
   .summary('keep the recorded answers after a change to the requests')

@@ -18,7 +18,3 @@ export function table(cells: string[][]): string {
     )
     .join('\n');
 }
-
-/** Words as they would have to be typed in a shell. */
-export const shellWords = (words: string[]): string =>
-  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');

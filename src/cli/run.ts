@@ -6,8 +6,9 @@ import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, systemCode } from '../core/error.js';
-import { clip } from '../core/text.js';
-import { shellWords, tell } from './output.js';
+import { clip, shellWords } from '../core/text.js';
+import { withoutCredentials } from '../history/command-line.js';
+import { tell } from './output.js';
 import { closeRun, tellResult, tellSummary } from './result.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
@@ -82,6 +83,8 @@ export const launch = (command: string[], proxy: RepriseProxy, options: Launchin
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
   const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+  // This one is kept in a file.
+  proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);

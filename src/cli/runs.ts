@@ -1,11 +1,11 @@
-import path from 'node:path';
 import { RepriseError } from '../core/error.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
+import { commandText, endedRuns, figuresOf, troubledFirst } from '../history/figures.js';
 import { outcomesText, writeReport } from '../history/reports.js';
 import { type RunRecord, testsOf, tokensOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
-import { print, printJson, shellWords, table, tell } from './output.js';
+import { print, printJson, table, tell } from './output.js';
 
 export interface RunsOptions {
   json?: boolean;
@@ -30,12 +30,6 @@ function whenOf({ startedAt }: RunRecord): string {
 
 const checkoutText = ({ branch, commit }: RunRecord): string => [branch, commit?.slice(0, 7)].filter(Boolean).join('@');
 
-/** A runner's own command line begins with long paths, which would push its filters out of sight. */
-function commandText({ command, kind }: RunRecord): string {
-  const words = command.map((word, index) => (index < 2 && path.isAbsolute(word) ? path.basename(word) : word));
-  return clip(oneLine(shellWords(words) || kind), 80);
-}
-
 export function runLine(run: RunRecord): string {
   const tests = plural(testsOf(run).size, run.takes.some(({ test }) => test) ? 'test' : 'cassette');
   return [shortId(run), run.status, whenOf(run), checkoutText(run), commandText(run), `(${tests})`]
@@ -43,23 +37,8 @@ export function runLine(run: RunRecord): string {
     .join('  ');
 }
 
-function figuresOf(run: RunRecord) {
-  const tests = [...testsOf(run).values()];
-  return {
-    tests: tests.length,
-    failed: tests.filter(({ verdict }) => verdict === 'failed').length,
-    missed: run.counts.missed,
-    live: run.counts.recorded + run.counts.forwarded,
-    tokens: tokensOf(run),
-    spent: run.tokens.live,
-    ms: run.ms,
-  };
-}
-
 function show(run: RunRecord): View {
-  const tests = [...testsOf(run).values()].sort(
-    (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
-  );
+  const tests = troubledFirst(run);
   const rows = tests.slice(0, MOST_TESTS).map(({ name, verdict, last, takes }) => {
     const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
     return [clip(name, 100), result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
@@ -104,7 +83,7 @@ function diff(before: RunRecord, after: RunRecord): View {
 }
 
 function trend(runs: RunRecord[]): View {
-  const ended = runs.filter(({ status }) => status === 'passed' || status === 'failed').reverse();
+  const ended = endedRuns(runs);
   const points = ended.map((run) => ({ id: run.id, startedAt: run.startedAt, status: run.status, ...figuresOf(run) }));
   const rows = (['tests', 'failed', 'missed', 'live', 'tokens', 'spent', 'ms'] as const).map((key) => {
     const values = points.map((point) => point[key]);

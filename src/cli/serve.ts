@@ -14,6 +14,7 @@ export async function serve(config: Config): Promise<number> {
     defaultPort: DEFAULT_PORT,
     onCause: (cause, log) => log?.warn({ cause: cause.number }, causeText(cause, RECORD_AGAIN)),
   });
+  proxy.recordAgain = () => RECORD_AGAIN;
   const log = new RunLog(proxy, config, { kind: 'serve' });
   const stopped = new Promise<void>((resolve) => {
     let isStopping = false;
@@ -32,6 +33,7 @@ export async function serve(config: Config): Promise<number> {
     `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(proxy.studio.store.dir)}`,
   );
   proxy.log?.info({}, `point a client at it, as in OPENAI_BASE_URL=${proxy.baseUrl('openai')}`);
+  proxy.log?.info({}, `watch it at ${url}/_reprise/`);
   await stopped;
   const report = await proxy.stop();
   tellSummary(config, report, RECORD_AGAIN);

@@ -41,3 +41,7 @@ export function decodeFile(bytes: Uint8Array, fatal = true): string {
 /** True for a long run of base64, such as an inline image. */
 export const isEncoded = (text: string): boolean =>
   text.length > 2048 && /^(?:data:[^,]{0,100},)?[\w+/-]{256}/.test(text) && !text.includes(' ');
+
+/** Words as they would have to be typed in a shell. */
+export const shellWords = (words: string[]): string =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');

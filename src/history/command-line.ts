@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { isCredentialHeader } from '../redact/sources.js';
 
 /** The words that a process was started with, or the title that it has given itself. None if they cannot be read. */
 export function commandLineOf(pid: number): string[] {
@@ -12,4 +13,18 @@ export function commandLineOf(pid: number): string[] {
   } catch {
     return [];
   }
+}
+
+/** A secret on a command line may have no shape, and never be sent to the proxy. Its flag's name gives it away. */
+export function withoutCredentials(command: string[]): string[] {
+  const mask = (text: string): string =>
+    text.replace(
+      /(?<![\w-])(?:(--?[a-z][\w-]*)([= ])|([A-Z]\w*)=)("[^"]*"|'[^']*'|[^\s-]\S*)/g,
+      (all, flag, sign, variable) =>
+        isCredentialHeader(flag ?? variable) ? `${flag ?? variable}${sign ?? '='}…` : all,
+    );
+  return command.map((word, index) => {
+    const before = command[index - 1] ?? '';
+    return /^--?[\w-]+$/.test(before) && isCredentialHeader(before) && !word.startsWith('-') ? '…' : mask(word);
+  });
 }

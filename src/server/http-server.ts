@@ -1,8 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { LRUCache } from 'lru-cache';
-import { asRepriseError, messageOf, RepriseError, systemCode } from '../core/error.js';
+import { asRepriseError } from '../core/error.js';
 import type { Log } from '../core/log.js';
 import { bedrock } from '../dialects/bedrock.js';
 import { generic } from '../dialects/generic.js';
@@ -14,6 +12,7 @@ import { receive } from './body.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
+import { listen } from './listen.js';
 import type { McpGateway } from './mcp-gateway.js';
 import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
 
@@ -26,6 +25,8 @@ export interface ServerSettings {
   /** Loads what answers under /_reprise/. */
   control(): Promise<RequestListener>;
   metrics(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  /** Loads the viewer, which has a guard of its own. */
+  viewer(): Promise<{ handle(request: IncomingMessage, response: ServerResponse): Promise<void> }>;
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
   /** True for a route that we add a credential to. */
@@ -59,19 +60,8 @@ export class HttpServer {
   }
 
   /** Returns the URL at which this machine reaches it. */
-  async listen(host: string, port: number): Promise<string> {
-    try {
-      await once(this.#server.listen({ host, port, backlog: 4096 }), 'listening');
-    } catch (error) {
-      const why =
-        systemCode(error) === 'EADDRINUSE'
-          ? 'the port is in use. Stop what uses it, or choose another with --port'
-          : `${messageOf(error)}. Check --host and --port`;
-      throw new RepriseError('listen_failed', `Cannot listen on ${host}:${port}: ${why}.`);
-    }
-    const { address, port: actual } = this.#server.address() as AddressInfo;
-    const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
-    return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${actual}`;
+  listen(host: string, port: number): Promise<string> {
+    return listen(this.#server, host, port);
   }
 
   /** Takes a request that came in on another socket. */
@@ -97,6 +87,13 @@ export class HttpServer {
       const isWell = url.startsWith('/livez') || this.settings.isReady();
       const [status, word, text] = isWell ? [200, 'ok', 'ok\n'] : [503, 'failed', 'the store is unavailable\n'];
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': word }).end(text);
+      return;
+    }
+    if (!address && /^\/_reprise(?:\/api\/|\/?(?:index\.html|app\.js|app\.css)?(?:\?|$))/.test(url)) {
+      this.settings
+        .viewer()
+        .then((viewer) => viewer.handle(request, response))
+        .catch((error) => this.#refuse(response, error));
       return;
     }
     guard.admit(headers);

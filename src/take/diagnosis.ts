@@ -53,7 +53,8 @@ export interface Miss {
   signature: string;
   /** Where the cassette is, or would be. */
   folder: string;
-  nearest?: { file: string; turn: number; repeats?: number };
+  /** `key` is the recording's, as `FOLDER/FILE#ID`. */
+  nearest?: { file: string; key?: string; turn: number; repeats?: number };
   /** The first few differences. */
   changes: Change[];
   changeCount: number;
@@ -141,7 +142,11 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const target = targetOf(asked.print.request);
   const damage = index.allDamage().map(({ message }) => message);
   const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };
-  const located = ({ file, print }: Entry): Miss['nearest'] => ({ file: path.join(folder, file), turn: turnOf(print) });
+  const located = ({ file, key, print }: Entry): Miss['nearest'] => ({
+    file: path.join(folder, file),
+    key,
+    turn: turnOf(print),
+  });
 
   const repeats = only ? cursors.among(only, asked) : cursors.all(asked);
   if (repeats[0]) {

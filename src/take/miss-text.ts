@@ -35,7 +35,7 @@ export function missLine(miss: Described): string {
   );
 }
 
-function remedies(cause: Cause, recordAgain: string): [string, string][] {
+export function remedies(cause: Cause, recordAgain: string): [string, string][] {
   const them = cause.count > 1 ? 'them' : 'it';
   const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];

@@ -1,5 +1,5 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
-import { at, textAt } from '../core/json.js';
+import { at, type Json, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
@@ -68,6 +68,10 @@ function storedNames({ request, reply }: Said): { asked?: string; made: (string 
   return { asked: textAt(request.body, 'previous_response_id') ?? conversation, made: [id, conversation] };
 }
 
+/** A provider's own tool may have no name, only a type. */
+export const toolLabel = (tool: Json): string =>
+  toolName(tool) ?? String(Object(tool).type ?? Object.keys(Object(tool)));
+
 export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const threads = new Threads();
   const stored = new Map<string | undefined, number>();
@@ -80,9 +84,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
     const { asked, made } = storedNames(exchange);
     const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);
-    const tools = toolsOf(request).map(
-      (tool) => toolName(tool) ?? String(Object(tool).type ?? Object.keys(Object(tool))),
-    );
+    const tools = toolsOf(request).map(toolLabel);
     offered[index] = tools.join();
     const rawReply = (): string =>
       reply.framing === 'base64' ? `[${reply.headers['content-type'] ?? 'binary'}]` : reply.frames.join('');

@@ -3,12 +3,13 @@ import { type Recording, targetOf } from '../../core/exchange.js';
 import { clip } from '../../core/text.js';
 import type { CassetteRow, Raw, Summary, TrajectoryRow, Turns } from '../../core/viewer-api.js';
 import { stepsOf } from '../../dialects/conversation.js';
+import type { StoredTrajectory } from '../../store/store.js';
 import type { Studio } from '../../take/studio.js';
 import { summaryOf } from '../../trajectory/summary.js';
 import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
 import { Search } from './search.js';
-import { Shelf, type Stored } from './shelf.js';
+import { Shelf } from './shelf.js';
 import { type Told, tell, together } from './turns.js';
 
 /** How many files a page of cassettes reads for its sums, and one cassette for its turns. */
@@ -22,19 +23,19 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
   const told = new WeakMap<readonly Recording[], Told>();
   const redacted = (texts: string[]): string[] => texts.map((text) => redactor.text(text));
 
-  function sumsOf(files: Stored[]): Summary {
+  function sumsOf(files: StoredTrajectory[]): Summary {
     const sums = summaryOf(files);
     return { ...sums, models: redacted(sums.models), damaged: redacted(sums.damaged) };
   }
 
-  function titleOf({ recordings: [first] }: Stored): string {
+  function titleOf({ recordings: [first] }: StoredTrajectory): string {
     if (!first) return '';
     const request = redactor.request(first.request);
     return clip(stepsOf(request).find(({ kind }) => kind === 'user')?.text ?? targetOf(request), 200);
   }
 
   /** A file may have been edited by hand, or hold a secret that was not known when it was recorded. */
-  function toldOf(cassette: string, file: string, { recordings }: Stored): Told {
+  function toldOf(cassette: string, file: string, { recordings }: StoredTrajectory): Told {
     const clean = (): Recording[] => recordings.map((recording) => redactor.recording(recording));
     if (!told.has(recordings))
       told.set(

@@ -9,11 +9,13 @@ export function partsOf({ body }: Request): Json[] {
   return ([] as Json[]).concat(...Object.values(body).map((value) => (isItemList(value) ? value : [value])));
 }
 
+const isLabel = (key: string): boolean => key === 'role' || key === 'type';
+
 /** The strings in a value that a person could read. */
 export function wordsIn(value: Json | undefined): string[] {
   if (typeof value === 'string') return isEncoded(value) ? [] : [value];
   if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, child]) => (isOpaqueKey(key) ? [] : wordsIn(child)));
+  return Object.entries(value).flatMap(([key, child]) => (isOpaqueKey(key) || isLabel(key) ? [] : wordsIn(child)));
 }
 
 export const sumOf = <T>(items: readonly T[], size: (item: T) => number): number =>

@@ -23,7 +23,9 @@ const ADDRESSES = new Set(['id', 'shortId', 'cassette']);
 
 export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
   const redacted = (value: Runs | Run | Trend): Answer =>
-    json(mapStrings(value as unknown as Json, (text, key) => (!key || ADDRESSES.has(key) ? text : redactor.text(text))));
+    json(
+      mapStrings(value as unknown as Json, (text, key) => (!key || ADDRESSES.has(key) ? text : redactor.text(text))),
+    );
   return {
     runs() {
       const store = new RunStore(cwd);

@@ -1,11 +1,8 @@
 import { statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { RepriseError } from '../../core/error.js';
+import type { Store, StoredTrajectory } from '../../store/store.js';
 import { shown } from '../../store/trajectory-file.js';
-import type { Studio } from '../../take/studio.js';
-
-type Store = Studio['store'];
-export type Stored = ReturnType<Store['read']>;
 
 const MOST_BYTES = 64 << 20;
 /** A listing that takes longer than this is used again for twenty times as long as it took. */
@@ -45,10 +42,11 @@ export class Shelf {
     throw new RepriseError('not_found', `There is no ${what} in ${shown(this.store.dir)}.`);
   }
 
-  read(cassette: string, file: string): Stored {
+  read(cassette: string, file: string): StoredTrajectory {
     const [stored, key] = [this.store.read(cassette, file), `${cassette}/${file}`];
     if (this.#kept.get(key)) return stored;
-    const bytes = stored.damage ? 0 : (statSync(stored.location, { throwIfNoEntry: false })?.size ?? 0);
+    const bytes =
+      stored.damage || this.store.isShared ? 0 : (statSync(stored.location, { throwIfNoEntry: false })?.size ?? 0);
     this.#kept.set(key, [cassette, file], { size: Math.min(bytes + 1000, MOST_BYTES) });
     return stored;
   }

@@ -45,9 +45,17 @@ function added(pictures: Picture[], before: Picture[]): Picture[] {
 }
 
 /** `addressOf` gives the query under which an exchange's images are fetched. */
-export function tell(file: string, exchanges: readonly Shown[], addressOf: (id: string) => Record<string, string>): Told {
+export function tell(
+  file: string,
+  exchanges: readonly Shown[],
+  addressOf: (id: string) => Record<string, string>,
+): Told {
   const toolSets: Tool[][] = [];
-  const [toolNumbers, setNumbers, numbered] = [new Map<string, number>(), new Map<string, number>(), new Memo<number>()];
+  const [toolNumbers, setNumbers, numbered] = [
+    new Map<string, number>(),
+    new Map<string, number>(),
+    new Memo<number>(),
+  ];
   const held: { set: string; pictures: Picture[] }[] = [];
   const turns = turnsOf(exchanges).map(({ outcome, tools: _, ...turn }, index): ViewTurn => {
     const exchange = exchanges[index] as Shown;
