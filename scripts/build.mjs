@@ -41,3 +41,15 @@ await build({
   banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
 writeFileSync('dist/jest.d.cts', "export * from './types/testing/jest.js';\n");
+
+// The viewer's page carries its libraries inside, and so their licences beside it.
+await build({
+  entryPoints: { app: 'src/viewer/app.tsx', index: 'src/viewer/index.html' },
+  outdir: 'dist/viewer',
+  loader: { '.html': 'copy' },
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+});
+const licence = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`;
+writeFileSync('dist/viewer/licences.txt', ['preact', 'diff'].map(licence).join('\n\n'));

@@ -4,7 +4,7 @@ import path from 'node:path';
 
 const ROWS = [
   ['core'],
-  ['schema'],
+  ['schema', 'viewer'],
   ['wire', 'cassette'],
   ['dialects', 'store', 'upstream'],
   ['redact', 'match', 'script'],
@@ -22,7 +22,7 @@ const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
 const folderOf = (file) => file.split(path.sep)[0];
 
 const faults = [];
-for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+for (const file of readdirSync('src', { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
   const from = folderOf(file);
   if (rowOf(from) < 0) faults.push(`src/${file}: "${from}" is in no row`);
   for (const [, target] of readFileSync(path.join('src', file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)) {

@@ -1,0 +1,63 @@
+// What every view is made of.
+import type { ComponentChildren } from 'preact';
+import type { Asked } from '../api.js';
+
+interface Titled {
+  title: string;
+  children?: ComponentChildren;
+}
+
+export const Heading = ({ title, above, children }: Titled & { above?: ComponentChildren }) => (
+  <div class="heading">
+    {above && <p class="crumbs">{above}</p>}
+    <h1>{title}</h1>
+    <p class="facts">{children}</p>
+  </div>
+);
+
+export const Empty = ({ title, children }: Titled) => (
+  <div class="card empty">
+    <h2>{title}</h2>
+    {children}
+  </div>
+);
+
+export const Panel = ({ title, note, children }: Titled & { note?: ComponentChildren }) => (
+  <section class="card panel" aria-label={title}>
+    <header>
+      <h2>{title}</h2>
+      <span class="muted">{note}</span>
+    </header>
+    {children}
+  </section>
+);
+
+export const Badge = ({ kind, children }: { kind: string; children?: ComponentChildren }) => (
+  <span class={`badge ${kind}`}>{children ?? kind}</span>
+);
+
+export const Faults = ({ list }: { list: string[] }) => (
+  <>
+    {list.map((text) => (
+      <p key={text} class="fault" role="alert">
+        {text}
+      </p>
+    ))}
+  </>
+);
+
+export function Loaded<T>({ from, children }: { from: Asked<T>; children: (data: T) => ComponentChildren }) {
+  if (from.error) return <Faults list={[from.error]} />;
+  return from.data === undefined ? <p class="loading">Loading…</p> : children(from.data);
+}
+
+/** The head of a list. A name that starts with `#` heads numbers. */
+export const Columns = ({ names }: { names: string[] }) => (
+  <div class="row head">
+    {names.map((name) => (
+      <span key={name} class={name.startsWith('#') ? 'number' : undefined}>
+        {name.replace('#', '')}
+      </span>
+    ))}
+  </div>
+);
