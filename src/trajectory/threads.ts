@@ -31,9 +31,13 @@ const isModels = (step: Step | undefined): boolean => step?.kind === 'assistant'
 
 /** For each key, whether it is in `history`, which has each only so many times. */
 function foundIn(history: readonly number[], keys: readonly number[]): boolean[] {
+  // Most requests begin with the whole history, which then needs no counting.
+  let same = 0;
+  while (same < history.length && history[same] === keys[same]) same++;
   const left = new Map<number, number>();
-  for (const key of history) left.set(key, (left.get(key) ?? 0) + 1);
-  return keys.map((key) => {
+  for (const key of history.slice(same)) left.set(key, (left.get(key) ?? 0) + 1);
+  return keys.map((key, at) => {
+    if (at < same) return true;
     const count = left.get(key) ?? 0;
     left.set(key, count - 1);
     return count > 0;
@@ -43,6 +47,7 @@ function foundIn(history: readonly number[], keys: readonly number[]): boolean[]
 /** Sorts requests into conversations, though these interleave, change their system prompt or trim their history. */
 export class Threads {
   readonly #keys = new Map<string, number>();
+  readonly #stepKeys = new WeakMap<Step, number>();
   readonly #callKeys = new Map<string, string>();
   readonly #turns = new Map<number, Known>();
   /** Turns by each step of their reply, and by the last step of their request. */
@@ -110,8 +115,16 @@ export class Threads {
     return [undefined, 0];
   }
 
+  #key(step: Step): number {
+    const known = this.#stepKeys.get(step);
+    if (known !== undefined) return known;
+    const key = this.#newKey(step);
+    this.#stepKeys.set(step, key);
+    return key;
+  }
+
   /** Clients print arguments anew, trim text and make up call ids when they send a reply back. */
-  #key({ kind, name, id, text }: Step): number {
+  #newKey({ kind, name, id, text }: Step): number {
     let plain = kind === 'assistant' || kind === 'reasoning' ? text.replace(/\s+/g, '') : text;
     if (kind === 'call') {
       plain = this.#callKeys.get(text) ?? JSON.stringify(sortedKeys(parseArguments(text)));

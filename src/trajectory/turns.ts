@@ -76,11 +76,18 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const threads = new Threads();
   const stored = new Map<string | undefined, number>();
   const offered: string[] = [];
+  // Each request repeats the history, whose messages are read only once.
+  const messages = new Map<string, Map<Json, Step[]>>();
   return exchanges.map((exchange, index) => {
     const { request, reply, outcome } = exchange;
     const kind = kindOf(exchange);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
-    const [steps, answer] = [stepsOf(request), answerOf(exchange).steps.map((step) => ({ ...step }))];
+    const dialect = dialectOf(request).name;
+    if (!messages.has(dialect)) messages.set(dialect, new Map());
+    const [steps, answer] = [
+      stepsOf(request, messages.get(dialect)),
+      answerOf(exchange).steps.map((step) => ({ ...step })),
+    ];
     const { asked, made } = storedNames(exchange);
     const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);
@@ -102,7 +109,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       follows: place?.follows,
       tools: offered[index] === (offered[place?.follows ?? -1] ?? '') ? undefined : tools,
       // A count repeats the whole history, which the next turn has anyway.
-      sent: steps.length ? (place?.sent ?? steps.slice(-1)) : rawRequest(request),
+      sent: steps.length ? (place?.sent ?? steps.slice(-1)).map((step) => ({ ...step })) : rawRequest(request),
       answer: answer.length || kind === 'mcp' ? answer : [{ kind: 'assistant', name: 'body', text: rawReply() }],
     };
   });
