@@ -167,3 +167,13 @@ test('a search goes on where it left off, until every file is searched', async (
   }
   expect([files.length, new Set(files).size]).toEqual([121, 121]);
 });
+
+test('the page and its files are served, and the root of reprise ui leads there', async () => {
+  const ui = await startUi(await sandbox(echo));
+  expect((await fetch(ui.url)).url).toBe(`${ui.url}/_reprise/`);
+  for (const [name, type] of Object.entries({ '': 'html', 'app.js': 'javascript', 'app.css': 'css' }))
+    expect(await get(ui, name)).toMatchObject({
+      status: 200,
+      headers: { 'content-type': `text/${type}; charset=utf-8` },
+    });
+});

@@ -18,7 +18,7 @@ test.each(['a proxy', 'reprise ui'])('on %s, a page of another origin can read n
     for (const headers of foreign) expect((await get(server, path, headers)).status).toBe(403);
   const followed = { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'document' };
   expect((await get(server, 'api/cassettes', followed)).status).toBe(403);
-  expect((await get(server, '', followed)).status).not.toBe(403);
+  expect((await get(server, '', followed)).text).toContain('app.js');
   for (const path of ['', 'api/cassettes', 'api/nothing']) {
     const { headers } = await get(server, path);
     expect(headers['content-security-policy']).toMatch(

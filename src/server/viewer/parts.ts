@@ -6,7 +6,9 @@ import { isEncoded } from '../../core/text.js';
 /** A body's messages, tools and settings. Turns share them by identity, so each can be worked on once. */
 export function partsOf({ body }: Request): Json[] {
   if (!isObject(body)) return [body];
-  return ([] as Json[]).concat(...Object.values(body).map((value) => (isItemList(value) ? value : [value])));
+  const parts: Json[] = [];
+  for (const value of Object.values(body)) for (const part of isItemList(value) ? value : [value]) parts.push(part);
+  return parts;
 }
 
 const isLabel = (key: string): boolean => key === 'role' || key === 'type';

@@ -83,7 +83,14 @@ export class Traffic {
     this.#lastAsked = Date.now();
     if (this.#stop) return;
     const unwatch = this.studio.watch({ exchanged: (take, exchange) => this.#note(take, exchange) });
-    const timer = setInterval(() => this.#tick(), TICK_MS).unref();
+    const timer = setInterval(() => {
+      try {
+        this.#tick();
+      } catch {
+        // An exchange that cannot be shown must not end the proxy. Readers see a gap in the numbers.
+        this.#recent = [];
+      }
+    }, TICK_MS).unref();
     this.#stop = () => {
       unwatch();
       clearInterval(timer);
