@@ -146,7 +146,7 @@ export class Cluster {
     const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet}:${take.index.cassette}`);
     const { route, rest, isMcp } = target;
     // A channel's messages take no turns, so it catches up when it opens.
-    if (isMcp || !response) await this.#inTurn(keeper, () => isMcp && this.#claim(keeper, route));
+    if (isMcp || !response) await this.#inTurn(keeper, () => this.#openChannel(keeper, isMcp ? route : undefined));
     if (!response) return;
     const refuse = (error: unknown): void => {
       const { code, message } = asRepriseError(error);
@@ -210,16 +210,21 @@ export class Cluster {
     return new Promise((resolve, reject) => keeper.turn(() => resolve(step()), reject));
   }
 
-  /** What an MCP server has been told decides its next answer, and only one replica knows that. */
-  #claim(keeper: LocalKeeper, route: string): void {
+  /** From here on, a replica that closes the take waits for our part of its report. */
+  #openChannel(keeper: LocalKeeper, mcpRoute?: string): void {
     if (!(keeper instanceof SharedKeeper)) return;
+    if (mcpRoute) this.#claim(keeper, mcpRoute);
+    keeper.hasChannels = true;
+  }
+
+  /** What an MCP server has been told decides its next answer, and only one replica knows that. */
+  #claim(keeper: SharedKeeper, route: string): void {
     const [owner, { replica }] = [keeper.state.get('mcp', route), this.store];
     if (owner && owner !== replica && this.#living.has(owner)) {
       const advice = 'Have the load balancer send all requests for one /mcp/NAME URL to the same replica.';
       throw new RepriseError('bad_request', `In this take, another replica serves the MCP server ${route}. ${advice}`);
     }
     keeper.state.set(['mcp', route], replica);
-    keeper.hasChannels = true;
   }
 
   async #join(): Promise<void> {

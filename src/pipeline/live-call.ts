@@ -3,10 +3,8 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
-import type { Usage } from '../core/step.js';
 import { clip, oneLine } from '../core/text.js';
 import { isGeneration } from '../dialects/choose.js';
-import { answerOf } from '../dialects/conversation.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import type { Attempt } from '../take/recorder.js';
@@ -170,10 +168,8 @@ export class LiveCall {
   }
 
   #settle(reply: Reply, fault: string | undefined): LiveResult {
-    const { take, attempt, asked } = this;
+    const { take, attempt } = this;
     const { status } = reply;
-    const { input, output }: Usage = answerOf({ request: asked.print.request, reply }).usage;
-    take.tally.liveTokens += input + output;
     if (!attempt) return { outcome: 'forwarded', status, reply };
     if (fault) {
       this.#giveUp(fault);

@@ -45,6 +45,7 @@ export class Outcomes {
     // A channel's message is counted when it is saved, which may be long after its reply.
     const ms = live && isChannel ? (live.times.at(-1) ?? 0) : Date.now() - asked.world.now;
     const usage = live && request.method !== MCP ? answerOf({ request, reply: live }).usage : undefined;
+    take.tally.liveTokens += usage ? usage.input + usage.output : 0;
     this.#count(take, asked, outcome, end, ms, usage, note);
   }
 
