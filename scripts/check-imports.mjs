@@ -9,7 +9,7 @@ const ROWS = [
   ['dialects', 'store', 'upstream'],
   ['redact', 'match', 'script'],
   ['trajectory'],
-  ['take', 'history'],
+  ['take', 'history', 'evaluate'],
   ['telemetry'],
   ['pipeline', 'config'],
   ['server', 'cluster', 'stdio'],

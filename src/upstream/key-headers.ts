@@ -1,0 +1,21 @@
+import type { Environment, Headers } from '../core/exchange.js';
+import { DUMMY_KEY, ROUTES } from './routes.js';
+
+/** Keys that do not go in `Authorization: Bearer`. */
+const HEADER_OF: Record<string, string> = {
+  ANTHROPIC_API_KEY: 'x-api-key',
+  GEMINI_API_KEY: 'x-goog-api-key',
+  GOOGLE_API_KEY: 'x-goog-api-key',
+  AZURE_OPENAI_API_KEY: 'api-key',
+};
+
+/** How Reprise shows the user's key on a call of its own. A route of the user's has its key in `ROUTE_API_KEY`. */
+export function keyHeaders(route: string, env: Environment): Headers {
+  const known = ROUTES.get(route);
+  const names = known ? (known.keys ?? []) : [`${route.toUpperCase().replaceAll('-', '_')}_API_KEY`];
+  const name = names.find((each) => env[each]?.trim()) ?? known?.keys?.[0];
+  if (!name) return {};
+  const key = env[name]?.trim() || DUMMY_KEY;
+  const header = HEADER_OF[name];
+  return header ? { [header]: key } : { authorization: `Bearer ${key}` };
+}
