@@ -82,7 +82,7 @@ function App() {
       <header class="top">
         <a class="brand" href={link('cassettes')}>
           <svg viewBox="0 0 24 24" aria-hidden="true">
-            <path d="M15 4v16M19.500 4v16h1V4zM8.500 9v.010M8.500 15v.010" />
+            <path d="M14 4v16M20 4v16h1.5V4zM6.5 9h.5M6.5 15h.5" />
           </svg>
           Reprise
         </a>

@@ -22,8 +22,8 @@ export function duration(ms: number): string {
 export const date = (iso?: string): string => (iso && Date.parse(iso) ? day.format(new Date(iso)) : '');
 export const clock = (ms: number): string => time.format(ms);
 
-/** Indents JSON by its tokens, as parsing and printing it would round long numbers. Other text stays as it is. */
-export function indented(text: string): string {
+/** Spaces out JSON, on one line if it is short. It goes by tokens, as parsing and printing would round long numbers. */
+export function readable(text: string): string {
   if (text.length > 200_000 || !/^\s*[[{]/.test(text)) return text;
   try {
     JSON.parse(text);
@@ -31,7 +31,7 @@ export function indented(text: string): string {
     return text;
   }
   let depth = 0;
-  const line = (): string => `\n${'  '.repeat(Math.min(depth, 40))}`;
+  const line = (): string => (text.length < 160 ? ' ' : `\n${'  '.repeat(Math.min(depth, 40))}`);
   return text.replace(/"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
     if (token === '{' || token === '[') depth++;
     if (token === '}' || token === ']') depth--;

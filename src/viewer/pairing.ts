@@ -29,5 +29,8 @@ export function pairsOf(turns: ViewTurn[]): Pairs {
 /** What to call a turn in a list. */
 export function labelOf(turn: ViewTurn): string {
   if (turn.kind === 'model') return turn.model ?? turn.target;
-  return (turn.kind === 'mcp' && turn.sent.find((step) => step.kind === 'call')?.name) || turn.target;
+  return (turn.kind === 'mcp' && turn.sent.find((step) => step.kind === 'call')?.name) || targetOf(turn);
 }
+
+/** Beside a mark that says MCP, the word is not needed again. */
+export const targetOf = ({ target }: ViewTurn): string => target.replace(/^MCP /, '');

@@ -2,13 +2,13 @@ import { largest, percent } from '../format.js';
 
 export interface Bar {
   value: number;
-  /** Under the axis, if it is the first or the last. */
   label: string;
   href: string;
   kind?: string;
 }
 
 const MOST_BARS = 100;
+const MOST_LABELS = 5;
 
 /** With too many to draw, each stretch is stood for by its highest, so no peak is lost. */
 function thinned(bars: Bar[]): Bar[] {
@@ -26,6 +26,7 @@ function ceilingOf(value: number): number {
 
 export function BarChart({ bars, format }: { bars: Bar[]; format: (value: number) => string }) {
   const top = ceilingOf(largest(bars.map(({ value }) => value)));
+  const hasRoom = bars.length <= MOST_LABELS;
   return (
     <div class="chart">
       <div class="scale" aria-hidden="true">
@@ -40,9 +41,12 @@ export function BarChart({ bars, format }: { bars: Bar[]; format: (value: number
           </a>
         ))}
       </div>
-      <div class="axis">
-        <span>{bars[0]?.label}</span>
-        <span>{bars.length > 1 && bars.at(-1)?.label}</span>
+      <div class={hasRoom ? 'axis each' : 'axis'}>
+        {bars
+          .filter((_, at) => hasRoom || at === 0 || at === bars.length - 1)
+          .map(({ label, href }) => (
+            <span key={href}>{label}</span>
+          ))}
       </div>
     </div>
   );

@@ -5,7 +5,7 @@ import { compact, duration, largest, percent } from '../format.js';
 import { labelOf } from '../pairing.js';
 import { BarChart } from './bar-chart.js';
 import { LongList } from './long-list.js';
-import { Columns, Panel } from './page.js';
+import { Panel } from './page.js';
 
 interface Props {
   turns: ViewTurn[];
@@ -35,7 +35,18 @@ export function Waterfall({ turns, linkTo, isBrief, note }: Props & { isBrief?: 
   return (
     <Panel title="Waterfall" note={note ?? `${duration(span)}${isCut ? ', without pauses of over a minute' : ''}`}>
       <div class={isBrief ? 'waterfall brief' : 'waterfall'}>
-        {!isBrief && <Columns names={['Call', '', '#First token', '#Total']} />}
+        {!isBrief && (
+          <div class="row head">
+            <span>Call</span>
+            <span class="axis">
+              {[0, 0.25, 0.5, 0.75, 1].map((share) => (
+                <span key={share}>{share && duration(span * share)}</span>
+              ))}
+            </span>
+            <span class="number">First token</span>
+            <span class="number">Total</span>
+          </div>
+        )}
         <LongList items={turns} height={30}>
           {(turn, at) => (
             <a key={at} class="row" href={linkTo(turn)} data-item={isBrief ? undefined : true}>

@@ -1,16 +1,14 @@
 import { useState } from 'preact/hooks';
 import type { Step } from '../../core/step.js';
 import type { Image, Tool, ViewTurn } from '../../core/viewer-api.js';
-import { count, duration, indented, plural } from '../format.js';
-import type { Pairs } from '../pairing.js';
+import { count, duration, plural, readable } from '../format.js';
+import { labelOf, type Pairs, targetOf } from '../pairing.js';
 import { Badge } from './page.js';
 import { Fold, Text } from './text.js';
 
 const STEPS_AT_ONCE = 40;
 
-const Data = ({ text }: { text: string }) => (
-  <Text isCode lines={8} text={text.length > 160 ? indented(text) : text || '(empty)'} />
-);
+const Data = ({ text }: { text: string }) => <Text isCode lines={8} text={readable(text) || '(empty)'} />;
 
 function ToolUse({ name, call, result }: { name?: string; call?: Step; result?: Step }) {
   return (
@@ -119,7 +117,7 @@ export function Turn({ turn, toolSets, pairs, place }: Props) {
       <div class="card">
         <header>
           {kind === 'mcp' && <Badge kind="mcp">MCP</Badge>}
-          <b>{kind === 'model' ? (turn.model ?? turn.target) : turn.target}</b>
+          <b>{kind === 'model' ? labelOf(turn) : targetOf(turn)}</b>
           {kind === 'count' && <Badge kind="plain">token count</Badge>}
           {turn.status >= 400 && <Badge kind="failed">{turn.status}</Badge>}
           {turn.acceptedAt && <Badge kind="recorded">accepted</Badge>}

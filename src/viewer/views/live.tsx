@@ -71,7 +71,7 @@ function Traffic() {
                 </span>
                 <b title={test}>{cassette}</b>
                 <span title={target}>{model ?? target}</span>
-                <span class="muted">{status >= 400 ? `${status} ${preview}` : preview}</span>
+                <span class="muted">{preview || (outcome === 'missed' ? 'No recording' : `Status ${status}`)}</span>
                 <span class="number">{tokens ? compact(tokens.input + tokens.output) : '–'}</span>
                 <span class="number">{duration(ms)}</span>
               </a>
