@@ -99,13 +99,15 @@ interface Props {
   toolSets: Tool[][];
   pairs: Pairs;
   /** Its place in the list, from 1, with links to it and to its frames. */
-  place?: { number: number; link: string; raw: string; isChosen: boolean; note?: string };
+  place?: { number: number; link: string; raw: string; isChosen: boolean; isFound: boolean; note?: string };
 }
 
 export function Turn({ turn, toolSets, pairs, place }: Props) {
   const { kind, tokens, sent, answer, images } = turn;
   const tools = turn.tools === undefined ? [] : (toolSets[turn.tools] ?? []);
   const unpaired = (steps: Step[]): Step[] => steps.filter((step) => !pairs.paired.has(step));
+  // A search may have found this turn by a result, which otherwise stands only with its call in the turn before.
+  const added = place?.isFound && !sent.some((step) => step.kind === 'call') ? sent : unpaired(sent);
   const system = sent.filter((step) => step.kind === 'system');
   return (
     <article class={`turn ${kind}`} data-item tabIndex={-1} aria-current={place?.isChosen || undefined}>
@@ -139,7 +141,7 @@ export function Turn({ turn, toolSets, pairs, place }: Props) {
         </header>
         <Steps steps={system} pairs={pairs} />
         {tools.length > 0 && <Tools tools={tools} />}
-        <Steps steps={unpaired(sent).filter((step) => step.kind !== 'system')} pairs={pairs} />
+        <Steps steps={added.filter((step) => step.kind !== 'system')} pairs={pairs} />
         <Images images={images?.sent} />
         <Steps steps={unpaired(answer)} pairs={pairs} />
         <Images images={images?.answer} />

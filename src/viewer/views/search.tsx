@@ -59,7 +59,7 @@ export function Search({ params }: Route) {
             <div class="card list hits">
               <LongList items={hits}>
                 {({ cassette, file, id, before, match, after }, at) => (
-                  <a key={at} class="row" href={link('conversation', { cassette, file, id })} data-item>
+                  <a key={at} class="row" href={link('conversation', { cassette, file, id, found: id && 1 })} data-item>
                     <b>{cassette}</b>
                     <span>
                       {before}

@@ -66,8 +66,10 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
     // After the page's own return to the top.
     queueMicrotask(() => {
       const element = document.querySelector<HTMLElement>('.turn[aria-current]');
-      element?.focus({ preventScroll: true });
-      element?.scrollIntoView({ block: 'nearest' });
+      if (!element) return;
+      element.focus({ preventScroll: true });
+      const { top, bottom } = element.getBoundingClientRect();
+      element.scrollIntoView({ block: top < 0 || bottom > innerHeight ? 'start' : 'nearest' });
     });
   }, [chosen, params.raw]);
   const noteOf = ({ kind, follows, conversation }: ViewTurn): string | undefined => {
@@ -87,6 +89,7 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
               raw: link('conversation', { ...placeOf(params, turn), raw: 1 }),
               isChosen: at === chosen,
               note: noteOf(turn),
+              isFound: at === chosen && Boolean(params.found),
             }}
           />
         )}
@@ -144,6 +147,9 @@ export function Trajectory({ view, params }: Route) {
                 This cassette is too large to read at once. Open the other {plural(data.omittedFiles ?? 0, 'file')} from{' '}
                 <a href={link('trajectories', { cassette })}>its list</a>.
               </p>
+            )}
+            {params.id && !data.turns.some(({ id }) => id === params.id) && (
+              <p class="notice">The linked turn is not here. It may have been recorded again or pruned.</p>
             )}
             {!data.turns.length ? (
               <Empty title="No recordings here">

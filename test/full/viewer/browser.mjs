@@ -24,6 +24,7 @@ export function useBrowser() {
       ...options,
     });
     const page = await context.newPage();
+    page.setDefaultTimeout(WAIT.timeout);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));

@@ -8,7 +8,7 @@ const visit = useBrowser();
 
 const exchange = (number, messages) => ({
   id: number.toString(16).padStart(8, '0'),
-  recordedAt: new Date(Date.UTC(2026, 0, 1, 0, 0, number)).toISOString(),
+  recordedAt: new Date(Date.UTC(2026, 0, 1, 0, 0, number)).toISOString().replace('Z', '+00:00'),
   takeAgeMs: number * 1000,
   request: { method: 'POST', route: 'openai', path: '/v1/chat/completions', form: 'json', body: chat(messages) },
   reply: {

@@ -31,7 +31,7 @@ test('a cassette reads as a conversation, with its frames, its timeline and a se
   await page.keyboard.press('/');
   await page.keyboard.type('NO NEED to send');
   await page.locator('mark', { hasText: 'no need to send' }).first().click();
-  await textOf(page.locator('.turn[aria-current]')).toContain('I have refunded');
+  await textOf(page.locator('.turn[aria-current]')).toMatch(/"refunded": 34.5.*I have refunded/s);
 });
 
 test('the keyboard reaches a turn and its frames, and the theme is remembered', async () => {
@@ -74,11 +74,11 @@ test('traffic shows as it passes, and a miss beside its nearest recording', asyn
 
 test('the history shows trends, a test that flaps, and why a run failed', async () => {
   const box = await recordedShop();
-  for (const request of [reworded(), opening(), reworded()]) await replayOnce(box, request);
+  for (const request of [opening(), reworded(), opening(), reworded()]) await replayOnce(box, request);
   const page = await visit(`${await startUi(box)}#/runs`);
-  await textOf(page.locator('a.row .badge')).toBe('failed\npassed\nfailed');
-  await textOf(page.getByRole('region', { name: 'Flapping tests' })).toMatch(/broken teapot\s+2 flips/);
-  await countOf(page.getByRole('region', { name: 'Misses' }).locator('.bars a')).toBe(3);
+  await textOf(page.locator('a.row .badge')).toBe('failed\npassed\nfailed\npassed');
+  await textOf(page.getByRole('region', { name: 'Flapping tests' })).toMatch(/broken teapot\s+3 flips/);
+  await countOf(page.getByRole('region', { name: 'Misses' }).locator('.bars a')).toBe(4);
   await page.locator('a.row').first().click();
   await textOf(page.locator('.after')).toContain('invoice number');
   await page.getByRole('link', { name: CASSETTE }).click();
