@@ -37,6 +37,8 @@ export interface Options {
   shared?: string[];
   maxBodyMb?: number;
   maxDepth?: number;
+  embeddings?: string;
+  threshold?: number;
 }
 
 export interface OptionSpec {
@@ -124,6 +126,8 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   maxBodyMb: { value: 'N', help: 'the largest body, after decompression (default: 128)', read: number },
   maxDepth: { value: 'N', help: 'the deepest JSON nesting (default: 512)', read: number },
+  embeddings: { value: 'ROUTE:MODEL', help: 'compare wording by meaning, as in openai:text-embedding-3-small' },
+  threshold: { value: 'X', help: 'the cosine from which two texts mean the same (default: 0.85)', read: number },
 };
 
 export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
