@@ -26,6 +26,7 @@ export interface Options {
   logLevel?: LogLevel;
   logFormat?: 'text' | 'json';
   report?: string[];
+  judge?: string;
   maxLive?: number;
   maxAge?: string;
   refreshAccepted?: boolean;
@@ -107,6 +108,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     help: 'write the run to a .json, .xml (JUnit) or .md file; repeatable',
     read: (text) => [text],
   },
+  judge: { value: 'ROUTE:MODEL', help: 'the model that scores answers by a rubric, as in openai:gpt-5-mini' },
   maxLive: { value: 'N', help: 'how many calls may go live', read: number },
   maxAge: { value: 'AGE', help: 'in auto, record again what is older, as in 30d or 12h' },
   refreshAccepted: { help: 'in auto, record again what was only accepted', read: flag },

@@ -2,6 +2,7 @@ export type ErrorCode =
   | 'bad_config'
   | 'bad_request'
   | 'bad_usage'
+  | 'bad_verdict'
   | 'body_too_deep'
   | 'body_too_large'
   | 'cassette_damaged'
