@@ -12,7 +12,7 @@ const ROWS = [
   ['take', 'history', 'evaluate'],
   ['telemetry'],
   ['pipeline', 'config'],
-  ['server', 'cluster', 'stdio'],
+  ['server', 'cluster', 'stdio', 'shadow'],
   ['intercept'],
   ['app'],
   ['hygiene', 'foreign'],

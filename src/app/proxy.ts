@@ -11,6 +11,7 @@ import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
+import type { Shadow } from '../shadow/shadow.js';
 import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
@@ -34,6 +35,8 @@ export interface Behaviour {
   isEndless: boolean;
   /** Without one, the proxy does not listen. */
   defaultPort?: number;
+  /** True if `--shadow` applies: only `run` and `serve` report on it. */
+  mayShadow?: boolean;
   onCause?(cause: Cause, log?: Log): void;
 }
 
@@ -44,6 +47,8 @@ export class RepriseProxy {
   readonly log?: Log;
   /** @internal The command to advise for recording what missed. */
   recordAgain = (): string => RECORD_AGAIN;
+  /** @internal */
+  shadow?: Shadow;
   readonly #studio: Studio;
   readonly #pipeline: Pipeline;
   readonly #server: HttpServer;
@@ -81,6 +86,10 @@ export class RepriseProxy {
     if (proxy.#cluster?.isReady === false)
       proxy.log?.warn({}, `not ready until the store ${proxy.#studio.store.dir} can be used`);
     if (addresses) await proxy.#studio.store.flush();
+    if (config.shadow && behaviour.mayShadow) {
+      const { Shadow } = await import('../shadow/shadow.js');
+      proxy.shadow = new Shadow(config.shadow, config, proxy.#pipeline, proxy.#variables);
+    }
     await proxy.#trace();
     if (behaviour.defaultPort !== undefined)
       proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
@@ -223,6 +232,7 @@ export class RepriseProxy {
   /** Makes a `stop` that is under way give up on unfinished calls. */
   hurry(): void {
     for (const take of this.#studio.takes.values()) take.abort();
+    this.shadow?.abort();
   }
 
   async #stop(graceMs?: number): Promise<Report> {
@@ -233,6 +243,7 @@ export class RepriseProxy {
     while (studio.takes.size) await Promise.all([...studio.takes.values()].map((take) => studio.close(take, graceMs)));
     clearTimeout(notice);
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
+    await this.shadow?.finish(graceMs);
     await this.#cluster?.stop();
     this.#server.closeConnections();
     (await this.#viewer?.catch(() => undefined))?.close();

@@ -65,7 +65,7 @@ withOptions(
 
 withOptions(
   program.command('mcp'),
-  ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && key !== 'report'),
+  ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && key !== 'report' && !key.startsWith('shadow')),
 )
   .summary('stand in for a stdio MCP server')
   .description(

@@ -1,4 +1,5 @@
 import { createLog } from '../app/log.js';
+import type { RepriseProxy } from '../app/proxy.js';
 import type { RunLog } from '../app/run-log.js';
 import type { Ending } from '../app/run-writer.js';
 import { summaryText } from '../app/summary.js';
@@ -25,3 +26,7 @@ export async function closeRun(log: RunLog, ending?: Ending): Promise<boolean> {
   for (const fault of faults) tell(`reprise: ${fault} [save_failed]`);
   return !faults.length;
 }
+
+/** Reports on the candidate model, if there is one. Returns false if it fails the gate. */
+export const closeShadow = async (config: Config, { shadow }: RepriseProxy): Promise<boolean> =>
+  !shadow || (await import('./shadow-result.js')).tellShadow(config, shadow.report());

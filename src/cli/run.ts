@@ -9,7 +9,7 @@ import { messageOf, systemCode } from '../core/error.js';
 import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { tell } from './output.js';
-import { closeRun, tellResult, tellSummary } from './result.js';
+import { closeRun, closeShadow, tellResult, tellSummary } from './result.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 /** A command that ends by itself may have left a long generation behind. */
@@ -82,7 +82,7 @@ export const launch = (command: string[], proxy: RepriseProxy, options: Launchin
   runCommand(command, proxy, options).catch((error) => cannotStart(command[0] ?? '', error, proxy));
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
-  const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+  const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0, mayShadow: true });
   // This one is kept in a file.
   proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });
@@ -93,5 +93,6 @@ export async function run(config: Config, flags: string[], command: string[]): P
   if (report.ok && !report.unrecorded.length && !Object.values(report.counts).some(Boolean))
     tellResult(config, 'warn', report, NOTHING_CAME);
   else tellSummary(config, report, recordCommand(proxy, flags, command));
-  return code || (report.ok && hasReports ? 0 : 1);
+  const passesGate = await closeShadow(config, proxy);
+  return code || (report.ok && hasReports && passesGate ? 0 : 1);
 }

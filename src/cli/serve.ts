@@ -4,13 +4,14 @@ import type { Config } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../store/trajectory-file.js';
 import { causeText } from '../take/miss-text.js';
-import { closeRun, tellSummary } from './result.js';
+import { closeRun, closeShadow, tellSummary } from './result.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 
 export async function serve(config: Config): Promise<number> {
   const proxy = await RepriseProxy.start(config, {
     isEndless: true,
+    mayShadow: true,
     defaultPort: DEFAULT_PORT,
     onCause: (cause, log) => log?.warn({ cause: cause.number }, causeText(cause, RECORD_AGAIN)),
   });
@@ -37,5 +38,6 @@ export async function serve(config: Config): Promise<number> {
   await stopped;
   const report = await proxy.stop();
   tellSummary(config, report, RECORD_AGAIN);
-  return (await closeRun(log)) && report.ok ? 0 : 1;
+  const passesGate = await closeShadow(config, proxy);
+  return (await closeRun(log)) && report.ok && passesGate ? 0 : 1;
 }

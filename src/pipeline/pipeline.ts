@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import type { Request } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
@@ -10,7 +11,7 @@ import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { Links } from './links.js';
-import { LiveCall } from './live-call.js';
+import { LiveCall, type LiveResult } from './live-call.js';
 import { type LiveLimits, LivePolicy, MODE_TABLE } from './live-policy.js';
 import { Outcomes } from './outcomes.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
@@ -27,11 +28,19 @@ export interface PipelineSettings extends LiveLimits {
   maxDepth: number;
 }
 
+/** A live call that is over. `request` is redacted; `incoming` and the reply are not. */
+export interface LiveExchange extends LiveResult {
+  take: Take;
+  request: Request;
+  incoming: Incoming;
+}
+
 /** The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss. Channels take each message through its parts. */
 export class Pipeline {
   readonly reader: RequestReader;
   readonly policy: LivePolicy;
   readonly outcomes: Outcomes;
+  onLive?: (exchange: LiveExchange) => void;
 
   constructor(readonly settings: PipelineSettings) {
     this.reader = new RequestReader(settings.maxDepth, settings.matchHeaders);
@@ -150,7 +159,10 @@ export class Pipeline {
     const done = call
       .run()
       .then(
-        ({ outcome, status, reply, note }) => this.outcomes.finish(take, asked, outcome, reply ?? status, note),
+        (result) => {
+          this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note);
+          this.onLive?.({ ...result, take, request: asked.print.request, incoming });
+        },
         (error) => this.refuse(take, incoming, response, error, asked),
       )
       .finally(() => void take.ongoing.delete(ongoing));

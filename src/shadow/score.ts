@@ -1,0 +1,177 @@
+import type { Usage } from '../core/step.js';
+import { clip, duration, oneLine, plural } from '../core/text.js';
+import type { AnswerDifference } from '../evaluate/compare.js';
+import { type Interval, wilson } from '../evaluate/statistics.js';
+
+/** A `serve` may run for weeks, so every list has an end. */
+const MOST_KEPT = 100;
+const MOST_TIMED = 10_000;
+const MOST_SHOWN = 5;
+
+export interface Gate {
+  /** The least share of equal answers. */
+  share: number;
+  /** The least number of mirrored requests. */
+  requests: number;
+}
+
+export interface Cost extends Usage {
+  ms: number;
+}
+
+export interface Disagreement {
+  cassette: string;
+  /** The last thing that the model was told. */
+  asked: string;
+  differences: AnswerDifference[];
+}
+
+export interface Figures {
+  medianMs: number;
+  p95Ms: number;
+  tokens: Usage;
+}
+
+export interface ShadowReport {
+  ok: boolean;
+  /** Why the gate is passed or not. */
+  verdict: string;
+  model: string;
+  gate: Gate;
+  /** Live generations, in the sample or not. */
+  seen: number;
+  mirrored: number;
+  same: number;
+  different: number;
+  failed: number;
+  /** `same` out of `mirrored`. */
+  agreement: Interval;
+  current: Figures;
+  candidate: Figures;
+  /** Counts by reason. */
+  skipped: Record<string, number>;
+  errors: Record<string, number>;
+  disagreements: Disagreement[];
+}
+
+class Costs {
+  readonly #times: number[] = [];
+  readonly #tokens: Usage = { input: 0, output: 0 };
+  #count = 0;
+
+  add({ ms, input, output }: Cost): void {
+    this.#times[this.#count++ % MOST_TIMED] = ms;
+    this.#tokens.input += input;
+    this.#tokens.output += output;
+  }
+
+  figures(): Figures {
+    const sorted = this.#times.toSorted((a, b) => a - b);
+    const rank = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
+    return { medianMs: rank(0.5), p95Ms: rank(0.95), tokens: { ...this.#tokens } };
+  }
+}
+
+function count(reasons: Map<string, number>, reason: string): void {
+  const key = reasons.has(reason) || reasons.size < MOST_KEPT ? reason : 'other reasons';
+  reasons.set(key, (reasons.get(key) ?? 0) + 1);
+}
+
+/** Rounded down, so that a share under the gate never reads as the gate. */
+const percent = (share: number): string => `${Math.floor(share * 1000 + 1e-9) / 10}%`;
+
+/** How the candidate has done so far. It is given only redacted text. */
+export class Score {
+  seen = 0;
+  readonly current = new Costs();
+  readonly candidate = new Costs();
+  readonly #counts = { same: 0, different: 0, failed: 0 };
+  readonly #skipped = new Map<string, number>();
+  readonly #errors = new Map<string, number>();
+  readonly #disagreements: Disagreement[] = [];
+
+  skip(reason: string): void {
+    count(this.#skipped, reason);
+  }
+
+  fail(reason: string): void {
+    this.#counts.failed++;
+    count(this.#errors, clip(reason, 300));
+  }
+
+  compared({ cassette, asked, differences }: Disagreement): void {
+    this.#counts[differences.length ? 'different' : 'same']++;
+    if (!differences.length || this.#disagreements.length >= MOST_KEPT) return;
+    this.#disagreements.push({
+      cassette,
+      asked: clip(asked, 200),
+      differences: differences.map((each) => ({
+        ...each,
+        before: clip(each.before, 4000),
+        after: clip(each.after, 4000),
+      })),
+    });
+  }
+
+  report(model: string, gate: Gate): ShadowReport {
+    const { same, different, failed } = this.#counts;
+    const mirrored = same + different + failed;
+    const agreement = wilson(same, mirrored);
+    const objections: [boolean, string][] = [
+      [!this.seen, 'no generation went live, so there is no evidence; use --mode passthrough or record'],
+      [!(same + different), 'no answers were compared, so there is no evidence'],
+      [agreement.rate < gate.share, `${percent(agreement.rate)} is under --shadow-gate ${percent(gate.share)}`],
+      [mirrored < gate.requests, `too little evidence: --shadow-min asks for ${plural(gate.requests, 'request')}`],
+    ];
+    const objection = objections.find(([applies]) => applies)?.[1];
+    return {
+      ok: !objection,
+      verdict: objection ?? `it passes the gate of ${percent(gate.share)}`,
+      model,
+      gate,
+      seen: this.seen,
+      mirrored,
+      ...this.#counts,
+      agreement,
+      current: this.current.figures(),
+      candidate: this.candidate.figures(),
+      skipped: Object.fromEntries(this.#skipped),
+      errors: Object.fromEntries(this.#errors),
+      disagreements: this.#disagreements,
+    };
+  }
+}
+
+/** Two texts from just before the place where they part. */
+function excerpts(before: string, after: string): string[] {
+  let shared = 0;
+  while (shared < before.length && before[shared] === after[shared]) shared++;
+  const from = shared > 60 ? shared - 30 : 0;
+  return [`- ${from ? '…' : ''}${before.slice(from)}`, `+ ${from ? '…' : ''}${after.slice(from)}`];
+}
+
+export function shadowText(report: ShadowReport): string {
+  const { agreement, mirrored, same, different } = report;
+  const lines = report.disagreements
+    .slice(0, MOST_SHOWN)
+    .flatMap(({ cassette, asked, differences }) => [
+      `≠ [${cassette}] ${clip(asked, 100)}`,
+      ...differences.flatMap(({ summary, before, after }) => [
+        `  ${summary}`,
+        ...excerpts(before, after).map((line) => `    ${clip(line, 160)}`),
+      ]),
+    ]);
+  if (different > MOST_SHOWN) lines.push(`… and ${different - MOST_SHOWN} more; --shadow-report FILE keeps them`);
+  for (const [why, times] of Object.entries(report.errors).slice(0, MOST_SHOWN))
+    lines.push(`✗ ${times} failed: ${why}`);
+  for (const [why, times] of Object.entries(report.skipped)) lines.push(`! ${times} not mirrored: ${why}`);
+  for (const side of same + different ? (['current', 'candidate'] as const) : []) {
+    const { medianMs, p95Ms, tokens } = report[side];
+    const spent = `${plural(tokens.input, 'token')} in and ${tokens.output.toLocaleString('en-US')} out`;
+    lines.push(`  ${side.padEnd(9)}  median ${duration(medianMs)}, 95th percentile ${duration(p95Ms)}, ${spent}`);
+  }
+  const interval = `${percent(agreement.rate)}, 95% interval ${percent(agreement.low)} to ${percent(agreement.high)}`;
+  const share = mirrored ? `${same} of ${mirrored} answers are the same (${interval}); ` : '';
+  lines.push(`${report.ok ? '✓' : '✗'} shadow ${report.model}: ${share}${report.verdict}.`);
+  return lines.map(oneLine).join('\n');
+}
