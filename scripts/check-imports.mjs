@@ -16,7 +16,9 @@ const ROWS = [
   ['intercept'],
   ['app'],
   ['hygiene', 'foreign'],
-  ['cli', 'testing'],
+  ['testing'],
+  ['eval'],
+  ['cli'],
 ];
 const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
 const folderOf = (file) => file.split(path.sep)[0];

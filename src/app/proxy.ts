@@ -35,6 +35,8 @@ export interface Behaviour {
   isEndless: boolean;
   /** Without one, the proxy does not listen. */
   defaultPort?: number;
+  /** False leaves the last run's misses for `reprise accept`. */
+  keepsMisses?: boolean;
   /** True if `--shadow` applies: only `run` and `serve` report on it. */
   mayShadow?: boolean;
   onCause?(cause: Cause, log?: Log): void;
@@ -110,7 +112,7 @@ export class RepriseProxy {
 
   private constructor(
     private readonly config: Config,
-    behaviour: Behaviour,
+    private readonly behaviour: Behaviour,
     dotenvs: Environment[],
     addresses?: Addresses,
     store?: Store,
@@ -278,6 +280,7 @@ export class RepriseProxy {
   #keepMisses(): void {
     clearTimeout(this.#missTimer);
     this.#missTimer = undefined;
+    if (this.behaviour.keepsMisses === false) return;
     try {
       writeLastMisses(this.config.cwd, {
         dir: this.#studio.store.dir,

@@ -138,6 +138,33 @@ withOptions(program.command('check'), ['dir', 'cassette', 'upstream', 'routes', 
     exitWith((await import('./check.js')).check(configOf(command), words, options)),
   );
 
+withOptions(program.command('eval'), ['dir', 'store', 'upstream', 'config', 'embeddings', 'threshold', 'judge'])
+  .summary("find out whether today's model, or another, still gives the recorded answers")
+  .description(
+    'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors or the budget left cases open.',
+  )
+  .usage('[options] [CASSETTE... | FILE]\n       reprise eval [options] [CASSETTE] -- COMMAND [ARGUMENT...]')
+  .argument('[CASSETTE...]', 'cassettes (default: all), or an eval file in JSON or YAML')
+  .option('--model <MODEL>', 'send the requests to another MODEL or ROUTE:MODEL')
+  .option('--trials <N>', 'how often each case runs (default: 5)')
+  .option('--pass <K>', 'how many trials must pass (default: 80%, so 4 of 5)')
+  .option('--rubric <RUBRIC>', 'have --judge score the answers, in place of the diff')
+  .option('--capability', 'only report the cases; none fails the gate')
+  .option('--baseline <RATE>', 'what the 7-day and 30-day rates are held to (default: the first run)')
+  .option('--set-baseline', 'make this run the baseline, and start the windows again')
+  .option('--concurrency <N>', 'how many trials run at once (default: 4, or 1 with a command)')
+  .option('--max-tokens <N>', 'start no call once this many tokens are spent')
+  .option('--resume', 'keep the trials of an eval that did not finish')
+  .option('--dry-run', 'print the plan and send nothing')
+  .option('--live', 'go live even though CI is set')
+  .option('--json', 'print JSON')
+  .action(async (words: string[], options, command) => {
+    const dashes = process.argv.indexOf('--');
+    const run = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+    const names = words.slice(0, words.length - run.length);
+    await exitWith((await import('./eval.js')).evaluate(configOf(command), names, run, options));
+  });
+
 withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
   .description('check Node, the config, the port, folders, keys, locks and git')
   .option('--json', 'print JSON')
@@ -188,6 +215,11 @@ runsCommand('diff [BEFORE] [AFTER]', 'show what differs between two runs (defaul
 runsCommand('trend', 'chart failures, tokens and time').option('-n, --last <N>', 'over how many runs (default: 30)');
 runsCommand('flaky', 'list the tests that flap').option('-n, --last <N>', 'in how many runs (default: all)');
 runsCommand('export', 'print the runs in full, as JSON').option('-n, --last <N>', 'how many (default: all)');
+runs
+  .command('evals')
+  .description('show the pass rates of past evals')
+  .option('--json', 'print JSON')
+  .action(async ({ json }) => exitWith((await import('./eval-text.js')).showEvals(!!json)));
 
 withOptions(program.command('prune'), ['dir', 'config'])
   .summary('list the recordings that no test needs, or delete them')

@@ -1,0 +1,196 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { postThrough } from '../app/post-through.js';
+import { RepriseProxy } from '../app/proxy.js';
+import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { messageOf, RepriseError } from '../core/error.js';
+import { type Environment, type Exchange, type Headers, MCP, type Request } from '../core/exchange.js';
+import type { Post } from '../core/post.js';
+import { plural } from '../core/text.js';
+import { answerOf } from '../dialects/conversation.js';
+import type { Take } from '../take/take.js';
+import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
+import { keyHeaders } from '../upstream/key-headers.js';
+import { stringifyExactly } from '../wire/json-number.js';
+import { type Trouble, troubleOf } from './trouble.js';
+
+const MOST_TRIES = 4;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 300_000;
+const CHARACTERS_A_TOKEN = 4;
+
+export type Launch = (
+  command: string[],
+  proxy: RepriseProxy,
+  env: Headers,
+) => Promise<{ code: number; hasStarted: boolean; isInterrupted: boolean }>;
+
+/** What came of sending a request or running a command. */
+export interface Attempt {
+  exchanges: Exchange[];
+  trajectory: Trajectory;
+  exitCode?: number;
+}
+
+/** A stream may report no usage, and must not be free for that. */
+function tokensOf({ request, reply }: Exchange): number {
+  if (!reply || reply.status >= 300 || request.method === MCP) return 0;
+  const { usage, steps } = answerOf({ request, reply });
+  const size = (): number => steps.reduce((sum, { text }) => sum + text.length, JSON.stringify(request.body).length);
+  return usage.input + usage.output || Math.ceil(size() / CHARACTERS_A_TOKEN);
+}
+
+function attemptOf(journal: Exchange[], { redactor, studio }: Take): Attempt {
+  const exchanges = journal
+    .toSorted((a, b) => a.startedAt - b.startedAt)
+    .map((each) => ({ ...each, reply: each.reply && redactor.reply(each.reply, each.request) }));
+  const surroundings = { folders: studio.folders, rules: studio.fingerprinter.rules };
+  return { exchanges, trajectory: trajectoryOf(exchanges, redactor, surroundings) };
+}
+
+/** An eval's way to the models: it counts what is spent, and waits when a provider says so. */
+export class Live {
+  tokens = 0;
+  calls = 0;
+  /** Why nothing more is sent. */
+  stopped?: string;
+  readonly #abort = new AbortController();
+  readonly #config: Config;
+  readonly #env: Environment;
+  #proxy?: Promise<RepriseProxy>;
+  #notBefore = 0;
+
+  constructor(
+    config: Config,
+    private readonly launch: Launch,
+    private readonly say: (line: string) => void,
+    private readonly maxTokens = Number.POSITIVE_INFINITY,
+  ) {
+    this.#env = withDotenvs(config.env, readDotenvs(config.cwd));
+    this.#config = {
+      ...config,
+      ...{ mode: 'passthrough', routeMode: {}, mcpMode: undefined, script: undefined, notices: [] },
+      ...{ host: '127.0.0.1', port: 0, logLevel: 'silent', store: undefined },
+      // A command's fixture may ask for a take that records, so the real cassettes are out of reach.
+      dir: mkdtempSync(path.join(tmpdir(), 'reprise-eval-')),
+    };
+  }
+
+  /** Gives up the calls that are under way, too. */
+  interrupt(): void {
+    this.stopped = 'it was interrupted';
+    this.#abort.abort();
+  }
+
+  async close(): Promise<void> {
+    await (await this.#proxy?.catch(() => undefined))?.stop(0);
+    rmSync(this.#config.dir, { recursive: true, force: true });
+  }
+
+  readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
+
+  send({ route, path, query, headers, body }: Request): Promise<Attempt> {
+    return this.#call(async (base) => {
+      const reply = await fetch(`${base}/${route}${path}${query && `?${query}`}`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, this.#env) },
+        body: stringifyExactly(body),
+        redirect: 'manual',
+        signal: this.#abort.signal,
+      });
+      const text = await reply.text();
+      if (reply.headers.has('x-reprise-error')) throw new Error(JSON.parse(text).error?.message ?? text);
+    });
+  }
+
+  /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
+  async run(command: string[], env: Headers): Promise<Attempt> {
+    await this.#turn();
+    const proxy = await this.#start(this.#config);
+    const journal: Exchange[] = [];
+    let last: Take | undefined;
+    let isCut = false;
+    proxy.studio.watch({
+      exchanged: (take, exchange) => {
+        last = take;
+        journal.push(exchange);
+        // It was sent after the stop, by a command that may never end its loop.
+        isCut ||= !!this.stopped;
+        if (isCut) void proxy.stop(0);
+        this.#count(exchange);
+      },
+    });
+    const apart = { REPRISE_MODE: 'passthrough', REPRISE_DIR: this.#config.dir, REPRISE_STORE: '' };
+    const { code, hasStarted, isInterrupted } = await this.launch(command, proxy, { ...apart, ...env });
+    await proxy.stop(1000);
+    if (!hasStarted) this.stopped ??= 'a command could not start';
+    if (!hasStarted || isInterrupted || (isCut && code)) throw new Error(this.stopped ?? 'a signal ended the command');
+    if (!last || journal.every(({ request }) => request.method === MCP))
+      throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
+    const attempt = attemptOf(journal, last);
+    // Only the last try of each request counts, and a probe that finds nothing is the command's own affair.
+    const posts = attempt.exchanges.filter(({ request }) => request.method === 'POST');
+    for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
+      const trouble = troubleOf(exchange);
+      if (!trouble || !(trouble.mayPass || trouble.isFatal || exchange === posts.at(-1))) continue;
+      this.#heed(trouble);
+      throw new Error(trouble.message);
+    }
+    return { ...attempt, exitCode: code };
+  }
+
+  #start(config: Config): Promise<RepriseProxy> {
+    return RepriseProxy.start(config, { isEndless: false, defaultPort: 0, keepsMisses: false });
+  }
+
+  #count(exchange: Exchange): void {
+    this.calls++;
+    this.tokens += tokensOf(exchange);
+    if (this.tokens >= this.maxTokens) this.stopped ??= `the budget of ${plural(this.maxTokens, 'token')} is spent`;
+    const { maxLive = Number.POSITIVE_INFINITY } = this.#config;
+    if (this.calls >= maxLive) this.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
+  }
+
+  async #turn(): Promise<void> {
+    while (!this.stopped && Date.now() < this.#notBefore)
+      await sleep(this.#notBefore - Date.now(), undefined, { signal: this.#abort.signal });
+    if (this.stopped) throw new Error(this.stopped);
+  }
+
+  /** A rate limit is the account's, so every trial waits. */
+  #heed({ message, isFatal, waitMs = 0 }: Trouble): void {
+    if (isFatal) this.stopped ??= message;
+    else if (waitMs > LONGEST_WAIT_MS) this.stopped ??= `the provider asks to wait ${Math.ceil(waitMs / 1000)} s`;
+    else if (waitMs) {
+      this.#notBefore = Math.max(this.#notBefore, Date.now() + waitMs);
+      this.say(`waiting ${waitMs / 1000} s, as the provider asks`);
+    }
+  }
+
+  async #call<T>(use: (base: string) => Promise<T>): Promise<Attempt & { value: T }> {
+    this.#proxy ??= this.#start({ ...this.#config, intercept: false });
+    const { studio, url } = await this.#proxy;
+    for (let tries = 1; ; tries++) {
+      await this.#turn();
+      const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
+      const journal: Exchange[] = [];
+      const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
+      const [result] = await Promise.allSettled([use(`${url}/t/${take.id}`)]);
+      await studio.close(take, 1000);
+      unwatch();
+      for (const exchange of journal) this.#count(exchange);
+      const attempt = attemptOf(journal, take);
+      const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
+      if (!trouble && result.status === 'fulfilled') return { ...attempt, value: result.value };
+      const own = result.status === 'rejected' && !journal[0]?.reply ? messageOf(result.reason) : undefined;
+      const message = take.redactor.text(own ?? trouble?.message ?? 'The reply is not JSON');
+      if (trouble) this.#heed({ ...trouble, message });
+      if (!trouble?.mayPass || tries === MOST_TRIES || this.stopped) throw new RepriseError('upstream_failed', message);
+      if (trouble.waitMs === undefined)
+        await sleep(FIRST_WAIT_MS * 2 ** (tries - 1), undefined, { signal: this.#abort.signal });
+    }
+  }
+}

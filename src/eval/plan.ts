@@ -1,0 +1,169 @@
+import path from 'node:path';
+import type { Config } from '../config/resolve.js';
+import { readRubric } from '../config/rubric-file.js';
+import { shortHash } from '../core/digest.js';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Recording, Request } from '../core/exchange.js';
+import type { Step } from '../core/step.js';
+import { shellWords } from '../core/text.js';
+import { answerOf } from '../dialects/conversation.js';
+import { retarget } from '../evaluate/retarget.js';
+import type { Rubric } from '../evaluate/rubric.js';
+import { withoutCredentials } from '../history/command-line.js';
+import type { CaseKind } from '../history/evals.js';
+import type { Store } from '../store/store.js';
+import { turnsOf } from '../trajectory/turns.js';
+import { type Assertion, brokenAssertions } from './assertions.js';
+import { defaultPass } from './gate.js';
+
+export interface Entry {
+  name?: string;
+  kind?: CaseKind;
+  cassette?: string;
+  turn?: number;
+  command?: string[];
+  diff?: boolean;
+  rubric?: string;
+  assert?: Assertion[];
+}
+
+/** As `schemas/evals.schema.json` describes it. */
+export interface EvalFile {
+  model?: string;
+  trials?: number;
+  pass?: number;
+  baseline?: number;
+  embeddings?: string;
+  threshold?: number;
+  judge?: string;
+  cases: Entry[];
+}
+
+export interface Case {
+  name: string;
+  kind: CaseKind;
+  key: string;
+  subject: { request: Request } | { command: string[] };
+  /** What was recorded. */
+  reference?: { steps: Step[]; finish?: string };
+  /** About how many calls and tokens one trial takes. Unknown for a command with no cassette. */
+  cost?: { calls: number; tokens: number };
+  diff: boolean;
+  rubric?: Rubric;
+  assertions: Assertion[];
+}
+
+export interface Plan extends Omit<EvalFile, 'cases'> {
+  /** Trials of another plan cannot be resumed. */
+  id: string;
+  series: string;
+  trials: number;
+  pass: number;
+  cases: Case[];
+  /** Recorded generations that are not HTTP requests with JSON. */
+  skipped: number;
+}
+
+export interface Shelf {
+  store: Store;
+  /** The cassette of that name and those below it; without a name, all. */
+  under(name?: string): string[];
+}
+
+const NOTHING = { turns: [], calls: [], handoffs: [], answer: null, tokens: { input: 0, output: 0 }, snapshot: '' };
+
+function refuse(message: string): never {
+  throw new RepriseError('bad_config', message);
+}
+
+const keyOf = (value: unknown): string => shortHash(JSON.stringify(value), 16);
+
+function generations({ store, under }: Shelf, name?: string): { name: string; recordings: Recording[] }[] {
+  return under(name).flatMap((cassette) =>
+    store.files(cassette).map((file) => {
+      const { recordings, damage } = store.read(cassette, file);
+      if (damage) throw damage;
+      const turns = turnsOf(recordings);
+      return {
+        name: `${cassette}/${path.basename(file, '.json')}`,
+        recordings: recordings.filter((_, index) => turns[index]?.kind === 'model' && turns[index].isAnswered),
+      };
+    }),
+  );
+}
+
+const recorded = (recordings: Recording[]): Pick<Case, 'reference' | 'cost'> => ({
+  reference: {
+    steps: recordings.flatMap((each) => answerOf(each).steps),
+    finish: answerOf(recordings.at(-1) as Recording).finish,
+  },
+  cost: {
+    calls: recordings.length,
+    tokens: recordings.reduce((sum, { tokens }) => sum + (tokens ? tokens.input + tokens.output : 0), 0),
+  },
+});
+
+/** Everything that can be refused is refused here, before a call is paid for. `folder` is where rubrics are. */
+export function planOf(file: EvalFile, source: string, folder: string, shelf: Shelf, config: Config): Plan {
+  const { model, trials = 5, pass = defaultPass(trials), judge, embeddings, threshold } = file;
+  if (pass > trials) refuse(`A case cannot pass ${pass} of ${trials} trials. Lower --pass, or raise --trials.`);
+  for (const [option, target] of Object.entries({ judge, embeddings }))
+    if (target && !/^[\w-]+:\S+$/.test(target)) refuse(`--${option} must be ROUTE:MODEL, not "${target}".`);
+  let skipped = 0;
+
+  function casesOf(entry: Entry, where: string): Omit<Case, 'key'>[] {
+    const { kind = 'regression', command, cassette, turn, assert: assertions = [] } = entry;
+    const rubric = entry.rubric ? readRubric(entry.rubric, folder) : undefined;
+    const hasReference = !command || cassette !== undefined;
+    const diff = entry.diff ?? (hasReference && !rubric && !assertions.length);
+    if (rubric && !judge) refuse(`${where} has a rubric, but no judge. Add --judge ROUTE:MODEL.`);
+    if ((diff || rubric?.needsReference) && !hasReference) refuse(`${where} needs a cassette to compare with.`);
+    if (!command && !diff && !rubric && !assertions.length) refuse(`${where} checks nothing.`);
+    if (command && model) refuse(`${where} is a command, which chooses its own model. Leave out "${model}".`);
+    if (command && turn !== undefined) refuse(`${where} is a command, so it cannot have a turn.`);
+    try {
+      brokenAssertions(NOTHING, assertions);
+    } catch (error) {
+      refuse(`${where} has an assertion that cannot be made. ${messageOf(error)}`);
+    }
+    const checks = { kind, diff, rubric, assertions };
+    const files = hasReference ? generations(shelf, cassette) : [];
+    if (command) {
+      const all = files.flatMap(({ recordings }) => recordings).sort((a, b) => a.world.now - b.world.now);
+      const name = entry.name ?? shellWords(withoutCredentials(command));
+      if (!hasReference) return [{ name, subject: { command }, ...checks }];
+      return all.length ? [{ name, subject: { command }, ...recorded(all), ...checks }] : [];
+    }
+    const found = files.flatMap(({ name, recordings }) =>
+      recordings.flatMap((recording, index) => {
+        if (turn !== undefined && turn !== index + 1 && turn !== index - recordings.length) return [];
+        if (recording.request.method !== 'POST' || recording.request.form !== 'json') {
+          skipped++;
+          return [];
+        }
+        const request = model ? retarget(recording.request, model, Object.keys(config.upstream)) : recording.request;
+        return [{ name: `${name} turn ${index + 1}`, subject: { request }, ...recorded([recording]), ...checks }];
+      }),
+    );
+    if (!entry.name) return found;
+    return found.map((each) => ({ ...each, name: `${entry.name}${found.length > 1 ? `: ${each.name}` : ''}` }));
+  }
+
+  const cases = file.cases.flatMap((entry, index) => {
+    const where = file.cases.length > 1 ? `Case ${index + 1} of ${source}` : `The case of ${source}`;
+    const own = casesOf(entry, where);
+    if (!own.length) {
+      const what = entry.turn === undefined ? 'answer of a model' : `turn ${entry.turn}`;
+      throw new RepriseError('not_found', `${where} finds no recorded ${what}. See what there is with: reprise show`);
+    }
+    return own.map((each) => ({ ...each, key: keyOf({ ...each, kind: undefined }) }));
+  });
+  const names = new Set<string>();
+  for (const { name } of cases) {
+    if (names.has(name)) refuse(`Two cases of ${source} are called "${name}". Give each a name of its own.`);
+    names.add(name);
+  }
+  const series = model ? `${source} on ${model}` : source;
+  const id = keyOf([series, trials, judge, embeddings, threshold, config.upstream, cases.map(({ key }) => key)]);
+  return { ...file, id, series, trials, pass, cases, skipped };
+}

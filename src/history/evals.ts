@@ -1,0 +1,99 @@
+import { appendFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { at, tryParse } from '../core/json.js';
+import { ifPresent } from '../store/journal.js';
+import { shown } from '../store/trajectory-file.js';
+import type { Checkout } from './checkout.js';
+import { makeStateFolder, stateFolder, writeState } from './state-folder.js';
+
+export type CaseKind = 'capability' | 'regression';
+
+/** `low` and `high` bound the 95% Wilson interval. */
+export interface Rate {
+  passes: number;
+  trials: number;
+  rate: number;
+  low: number;
+  high: number;
+}
+
+export interface CaseRecord extends Rate {
+  name: string;
+  kind: CaseKind;
+  /** Changes with the case's request, reference or checks. */
+  key: string;
+  verdict: 'passed' | 'failed' | 'undecided';
+}
+
+/** An eval in which every case was decided. */
+export interface EvalRecord extends Checkout, Partial<Record<CaseKind, Rate>> {
+  id: string;
+  /** What was run, on which model. Only runs of one series are compared. */
+  series: string;
+  endedAt: string;
+  isBaseline?: boolean;
+  /** The baseline that a flag or the eval file gave. */
+  givenBaseline?: number;
+  cases: CaseRecord[];
+}
+
+export interface Trial {
+  key: string;
+  number: number;
+  passed: boolean;
+  reason?: string;
+}
+
+const isRate = (value: unknown): boolean => [Object(value).passes, Object(value).trials].every(Number.isInteger);
+
+function isRecord(value: unknown): value is EvalRecord {
+  const { id, series, endedAt, cases, regression, capability } = Object(value);
+  const isNamed = typeof id === 'string' && typeof series === 'string' && Date.parse(endedAt) > 0;
+  return isNamed && Array.isArray(cases) && [...cases, ...[regression, capability].filter(Boolean)].every(isRate);
+}
+
+/** Kept apart from the last 100 runs, which a busy day would push out of a 30-day window. */
+export class EvalStore {
+  readonly #folder: string;
+  /** What `list` had to leave out. */
+  readonly faults: string[] = [];
+
+  constructor(private readonly cwd: string) {
+    this.#folder = path.join(stateFolder(cwd), 'evals');
+  }
+
+  /** Oldest first. */
+  list(): EvalRecord[] {
+    const names = ifPresent(() => readdirSync(this.#folder), []).filter((name) => name.endsWith('.json'));
+    const records = names.flatMap((name) => {
+      const record: unknown = tryParse(this.#text(name));
+      if (isRecord(record)) return [record];
+      this.faults.push(`${shown(path.join(this.#folder, name))} is damaged, and is left out. It is safe to delete.`);
+      return [];
+    });
+    return records.sort((a, b) => Date.parse(a.endedAt) - Date.parse(b.endedAt));
+  }
+
+  write(record: EvalRecord): void {
+    writeState(this.cwd, `evals/${record.id}.json`, JSON.stringify(record));
+  }
+
+  /** The trials of an unfinished eval. A line that a crash cut short is left out. */
+  trials(plan: string): Trial[] {
+    const lines = this.#text(`${plan}.jsonl`).split('\n').map(tryParse);
+    return lines.filter((line) => typeof at(line, 'passed') === 'boolean') as unknown as Trial[];
+  }
+
+  addTrial(plan: string, trial: Trial): void {
+    makeStateFolder(this.cwd, 'evals');
+    appendFileSync(path.join(this.#folder, `${plan}.jsonl`), `\n${JSON.stringify(trial)}`);
+  }
+
+  forgetTrials(plan: string): void {
+    rmSync(path.join(this.#folder, `${plan}.jsonl`), { force: true });
+  }
+
+  #text(name: string): string {
+    return ifPresent(() => readFileSync(path.join(this.#folder, name), 'utf8'), '').replace(/^\ufeff/, '');
+  }
+}
