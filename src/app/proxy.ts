@@ -95,6 +95,7 @@ export class RepriseProxy {
     await proxy.#trace();
     if (behaviour.defaultPort !== undefined)
       proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
+    proxy.#takes.url = proxy.url;
     const loop = addresses?.routes.find(
       (route) => addresses.url(route)?.origin.replace('//localhost', '//127.0.0.1') === proxy.url,
     );

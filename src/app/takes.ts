@@ -5,14 +5,16 @@ import { type Config, mayGoLive } from '../config/resolve.js';
 import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import type { Verdict } from '../evaluate/judge.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
-import type { Controls, TakeRequest } from '../server/control.js';
+import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
 import type { RedisStore } from '../store/redis-store.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
+import type { Trajectory } from '../trajectory/trajectory.js';
 import { summaryText } from './summary.js';
 
 /** Opens a proxy's takes as its config says: those that a URL implies, and those of the control API. */
@@ -21,6 +23,8 @@ export class Takes implements Controls {
   readonly implicit = new Map<string, Take>();
   /** Further variables for a take, by its id. */
   moreVariables?: (take: string) => Record<string, string>;
+  /** Where the proxy listens, for calls of its own. */
+  url = '';
   #cluster?: Cluster;
   readonly #start = Date.now();
   readonly #shared: RegExp[];
@@ -121,6 +125,14 @@ export class Takes implements Controls {
   variables(base: string, { id, options }: Take): Record<string, string> {
     const variables = sdkVariables(base, { routeMode: {}, ...options, routes: this.config.routes }, this.env);
     return { ...variables, ...this.moreVariables?.(id) };
+  }
+
+  async judge({ id }: Take, request: JudgeRequest, { turns }: Trajectory): Promise<Verdict> {
+    const [{ judgeTake }, { postThrough }] = await Promise.all([
+      import('./judge-take.js'),
+      import('./post-through.js'),
+    ]);
+    return judgeTake(postThrough(`${this.url}/t/${id}`, this.env), { model: this.config.judge, ...request }, turns);
   }
 
   report(): Report {

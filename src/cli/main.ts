@@ -165,6 +165,19 @@ withOptions(program.command('eval'), ['dir', 'store', 'upstream', 'config', 'emb
     await exitWith((await import('./eval.js')).evaluate(configOf(command), names, run, options));
   });
 
+withOptions(program.command('judge'), ['judge', 'mode', 'dir', 'store', 'upstream', 'config', 'maxLive', 'logLevel'])
+  .summary('have a model score recorded answers by a rubric')
+  .description(
+    "Have a model score the last answer of each recorded conversation. The judge's calls are recorded under the cassette judge. Exits 1 if an answer fails or gets no verdict.",
+  )
+  .argument('[CASSETTE]', 'a cassette and those below it (default: all)')
+  .option('--rubric <RUBRIC>', 'a JSON or YAML file, or a built-in such as grounding or compaction', 'quality')
+  .option('--examples <FILE>', "instead, measure the judge's agreement with answers that you have scored")
+  .option('--json', 'print JSON')
+  .action(async (name, options, command) =>
+    exitWith((await import('./judge.js')).judgeCommand(configOf(command), name, options)),
+  );
+
 withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
   .description('check Node, the config, the port, folders, keys, locks and git')
   .option('--json', 'print JSON')

@@ -10,6 +10,9 @@ import { passMark, type Rubric, SCORES } from './rubric.js';
 
 export type { Rubric, Subject };
 
+export const NO_JUDGE =
+  'Name the model that judges, with --judge ROUTE:MODEL, REPRISE_JUDGE or "judge" in the config file.';
+
 export interface Verdict {
   /** True if every dimension reached its pass mark. */
   passed: boolean;

@@ -1,3 +1,4 @@
+import { RepriseError } from '../core/error.js';
 import type { Dimension, Rubric } from './rubric.js';
 
 const dimension = (question: string, ...levels: [string, string, string, string, string, string]): Dimension => ({
@@ -107,3 +108,12 @@ export const BUILT_IN_RUBRICS: ReadonlyMap<string, Rubric> = new Map(
     ),
   }),
 );
+
+export const isRubricFile = (given: string): boolean => /[./\\]/.test(given);
+
+export function builtInRubric(name: string): Rubric {
+  const rubric = BUILT_IN_RUBRICS.get(name);
+  if (rubric) return rubric;
+  const names = [...BUILT_IN_RUBRICS.keys()].join(', ');
+  throw new RepriseError('bad_config', `There is no built-in rubric "${name}". There are: ${names}.`);
+}

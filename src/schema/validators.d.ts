@@ -4,6 +4,8 @@ import type { ValidateFunction } from 'ajv';
 export const cassette: ValidateFunction;
 export const config: ValidateFunction;
 export const evals: ValidateFunction;
+export const examples: ValidateFunction;
+export const judging: ValidateFunction;
 export const rubric: ValidateFunction;
 export const run: ValidateFunction;
 export const script: ValidateFunction;

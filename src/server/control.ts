@@ -4,11 +4,13 @@ import { pathEntryOf } from '../config/take-marker.js';
 import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
+import type { Rubric, Verdict } from '../evaluate/judge.js';
+import type { Written } from '../evaluate/judge-subject.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Script } from '../script/script.js';
 import type { Take, TestName, TestResult } from '../take/take.js';
 import type { Report } from '../take/tally.js';
-import { trajectoryOf } from '../trajectory/trajectory.js';
+import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
 
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
@@ -16,6 +18,12 @@ export interface TakeRequest {
   mode?: Mode;
   test?: TestName;
   script?: Script;
+}
+
+/** The body of `POST /_reprise/takes/ID/judge`. */
+export interface JudgeRequest extends Written {
+  rubric: string | Rubric;
+  model?: string;
 }
 
 export interface OpenedTake {
@@ -36,6 +44,7 @@ export interface Controls {
   whole(take: Take): Promise<Pick<Take, 'tally' | 'journal'>>;
   close(take: Take): Promise<Report>;
   variables(base: string, take: Take): Record<string, string>;
+  judge(take: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict>;
   report(): Report;
   summary(report: Report): string;
 }
@@ -80,11 +89,17 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
     inWords((await controls.whole(await controls.fetch(params.id))).tally.report()),
   );
-  app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => {
-    const take = await controls.fetch(params.id);
+  const trajectory = async (take: Take): Promise<Trajectory> => {
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
     const { folders, fingerprinter } = take.studio;
     return trajectoryOf((await controls.whole(take)).journal, take.redactor, { folders, rules: fingerprinter.rules });
+  };
+  app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => trajectory(await controls.fetch(params.id)));
+  app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {
+    const fault = body === undefined ? 'the body is not JSON' : schemaFault('judging', body);
+    if (fault) throw new RepriseError('bad_request', `In the request to judge, ${fault}.`);
+    const take = await controls.fetch(params.id);
+    return controls.judge(take, body as JudgeRequest, await trajectory(take));
   });
   app.delete<ById>('/_reprise/takes/:id', async ({ params, query }) => {
     const take = await controls.fetch(params.id);

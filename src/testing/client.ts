@@ -1,17 +1,21 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
+import { resolve } from 'node:path';
+import { readDocument } from '../config/document.js';
 import { baseUrlOf } from '../config/sdk-variables.js';
 import { takeMarker } from '../config/take-marker.js';
 import { type ErrorCode, messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
-import type { OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
+import type { Rubric, Verdict } from '../evaluate/judge.js';
+import { isRubricFile } from '../evaluate/rubrics.js';
+import type { JudgeRequest, OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
 import type { TestResult } from '../take/take.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
 export { RepriseError } from '../core/error.js';
-export type { TakeReport, TakeRequest, TestResult, Trajectory };
+export type { Rubric, TakeReport, TakeRequest, TestResult, Trajectory, Verdict };
 
 type Send = <T>(method: string, path: string, body?: unknown) => Promise<T>;
 
@@ -51,6 +55,12 @@ export class RemoteTake {
   /** What has been sent and answered so far. */
   trajectory(): Promise<Trajectory> {
     return this.#send('GET', `takes/${this.id}/trajectory`);
+  }
+
+  /** Scores the last answer by a rubric: a built-in name, a file or an object. The judge's call is recorded in this take. */
+  async judge(rubric: string | Rubric, options: Omit<JudgeRequest, 'rubric'> = {}): Promise<Verdict> {
+    const given = typeof rubric === 'string' && isRubricFile(rubric) ? readDocument(resolve(rubric), 'rubric') : rubric;
+    return this.#send('POST', `takes/${this.id}/judge`, { ...options, rubric: given });
   }
 
   /** `result` is how the test itself ended. Check `ok` in the report: this does not throw on a miss. */

@@ -18,7 +18,7 @@ export interface StdioServer {
 }
 
 /** What a test gets: its own take. */
-export interface Reprise extends Pick<RemoteTake, 'url' | 'baseUrl' | 'mcpUrl' | 'report' | 'trajectory'> {
+export interface Reprise extends Pick<RemoteTake, 'url' | 'baseUrl' | 'mcpUrl' | 'report' | 'trajectory' | 'judge'> {
   readonly cassette: string;
   readonly mode: Mode;
   /** The variables that send a process here, as in `{ env: { ...process.env, ...reprise.env } }`. */
@@ -128,6 +128,7 @@ export class Fixtures {
       baseUrl: (route) => take.baseUrl(route),
       mcpUrl: (name) => take.mcpUrl(name),
       report: () => take.report(),
+      judge: (...args) => take.judge(...args),
       trajectory: () => take.trajectory(),
       mcpServer: (name, server) => {
         if (typeof server?.command !== 'string')

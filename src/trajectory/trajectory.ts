@@ -1,5 +1,6 @@
 import type { Exchange, Reply } from '../core/exchange.js';
 import type { Usage } from '../core/step.js';
+import { isJudging } from '../dialects/judging.js';
 import type { Redactor } from '../redact/redactor.js';
 import { callsOf, type ToolCall } from './calls.js';
 import { type Handoff, handoffsOf } from './handoffs.js';
@@ -32,6 +33,7 @@ function finalAnswer(turns: Turn[]): string | null {
 
 export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, surroundings: Surroundings): Trajectory {
   const exchanges = journal
+    .filter(({ request }) => !isJudging(request))
     .toSorted((a, b) => a.startedAt - b.startedAt)
     .map(({ request, reply, status, outcome }) => {
       const none: Reply = { status, headers: {}, framing: 'whole', frames: [], times: [] };

@@ -30,6 +30,16 @@ class Report(TypedDict):
     counts: dict[str, int]
 
 
+class Score(TypedDict):
+    score: int
+    reason: str
+
+
+class Verdict(TypedDict):
+    passed: bool
+    scores: dict[str, Score]
+
+
 def find_command(project: Path, env: Mapping[str, str]) -> str:
     """The project's own copy comes first, since that is the version it has pinned."""
     folders = [str(folder / "node_modules" / ".bin") for folder in (project, *project.parents)]
@@ -116,6 +126,10 @@ class Reprise:
     def trajectory(self) -> Trajectory:
         """What has been sent and answered so far."""
         return cast(Trajectory, self._control.send("GET", f"{self._path}/trajectory"))
+
+    def judge(self, rubric: str | Mapping[str, object], **options: object) -> Verdict:
+        """Scores the last answer by a rubric or a built-in's name. Options: model, conversation, answer, reference."""
+        return cast(Verdict, self._control.send("POST", f"{self._path}/judge", {**options, "rubric": rubric}))
 
     def report(self) -> Report:
         return cast(Report, self._control.send("GET", self._path))

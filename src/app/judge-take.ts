@@ -1,0 +1,20 @@
+import { RepriseError } from '../core/error.js';
+import type { Post } from '../core/post.js';
+import { judge, NO_JUDGE, type Verdict } from '../evaluate/judge.js';
+import { subjectOf, writtenSubject } from '../evaluate/judge-subject.js';
+import { checkedRubric } from '../evaluate/rubric.js';
+import { builtInRubric } from '../evaluate/rubrics.js';
+import type { JudgeRequest } from '../server/control.js';
+import type { Turn } from '../trajectory/turns.js';
+
+/** Judges what a test gives, and for the rest the take's last turn. A rubric is never read from this machine's files. */
+export function judgeTake(post: Post, { rubric, model, ...written }: JudgeRequest, turns: Turn[]): Promise<Verdict> {
+  if (!model) throw new RepriseError('bad_request', NO_JUDGE);
+  const checked = typeof rubric === 'string' ? builtInRubric(rubric) : checkedRubric(rubric, 'the rubric');
+  const last = turns.findLast(({ kind }) => kind === 'model');
+  if (written.answer === undefined && !last?.isAnswered) {
+    const why = last ? "the model's last turn failed or missed" : 'no model was called in this take';
+    throw new RepriseError('bad_request', `There is no answer to judge: ${why}.`);
+  }
+  return judge(post, model, checked, writtenSubject(written, last && subjectOf(turns, last)));
+}
