@@ -1,4 +1,5 @@
 import type { Environment, Headers } from '../core/exchange.js';
+import { awsRegion } from './cloud-logins.js';
 import { DUMMY_KEY, ROUTES } from './routes.js';
 
 /** Keys that do not go in `Authorization: Bearer`. */
@@ -9,12 +10,24 @@ const HEADER_OF: Record<string, string> = {
   AZURE_OPENAI_API_KEY: 'api-key',
 };
 
+/** Routes whose SDKs log in by themselves, so that `ROUTES` names no key. */
+const CLOUD_KEYS = new Map([
+  ['bedrock', ['AWS_BEARER_TOKEN_BEDROCK']],
+  ['vertex', ['VERTEX_ACCESS_TOKEN', 'GOOGLE_API_KEY']],
+]);
+
+/** The proxy signs a live call anew with the user's credentials, and reads only the scope of this. */
+const awsScope = (env: Environment): string =>
+  `AWS4-HMAC-SHA256 Credential=${DUMMY_KEY}/20000101/${awsRegion(env) ?? 'us-east-1'}/bedrock/aws4_request`;
+
 /** How Reprise shows the user's key on a call of its own. A route of the user's has its key in `ROUTE_API_KEY`. */
 export function keyHeaders(route: string, env: Environment): Headers {
   const known = ROUTES.get(route);
-  const names = known ? (known.keys ?? []) : [`${route.toUpperCase().replaceAll('-', '_')}_API_KEY`];
+  const names = known
+    ? (known.keys ?? CLOUD_KEYS.get(route) ?? [])
+    : [`${route.toUpperCase().replaceAll('-', '_')}_API_KEY`];
   const name = names.find((each) => env[each]?.trim()) ?? known?.keys?.[0];
-  if (!name) return {};
+  if (!name) return route === 'bedrock' ? { authorization: awsScope(env) } : {};
   const key = env[name]?.trim() || DUMMY_KEY;
   const header = HEADER_OF[name];
   return header ? { [header]: key } : { authorization: `Bearer ${key}` };
