@@ -23,10 +23,11 @@ import { cassetteName, cassettesUnder } from './select.js';
 
 type Count = 'trials' | 'pass' | 'concurrency' | 'maxTokens';
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
-type Text = 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
+type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
 export type EvalFlags = Partial<Record<Count | Text, string> & Record<Switch, boolean> & { threshold: number }>;
 
 const EXIT_CODES = { passed: 0, failed: 1, incomplete: 3 };
+const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live', 'json'];
 const MOST: Partial<Record<Count, number>> = { trials: 1000, concurrency: 256 };
 
 function misuse(message: string): never {
@@ -98,6 +99,12 @@ function checkMayGoLive({ env, mode }: Config, { live }: EvalFlags): void {
 const launchQuietly: Launch = (command, proxy, env) => launch(command, proxy, { env, stdio: ['ignore', 2, 2] });
 
 export async function evaluate(config: Config, names: string[], command: string[], flags: EvalFlags): Promise<number> {
+  if (flags.mcp !== undefined) {
+    const stray = Object.keys(flags).find((key) => !FOR_MCP.includes(key));
+    if (stray) misuse(`${flagOf(stray)} does not apply with --mcp.`);
+    checkMayGoLive(config, flags);
+    return EXIT_CODES[await (await import('./eval-mcp.js')).evalMcp(config, flags.mcp, names, command, !!flags.json)];
+  }
   const [concurrency, maxTokens] = [countOf(flags, 'concurrency'), countOf(flags, 'maxTokens')];
   const { redactor } = openStudio(config, readDotenvs(config.cwd), false);
   const plan = await readPlan(config, names, command, flags);

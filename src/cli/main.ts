@@ -138,7 +138,16 @@ withOptions(program.command('check'), ['dir', 'cassette', 'upstream', 'routes', 
     exitWith((await import('./check.js')).check(configOf(command), words, options)),
   );
 
-withOptions(program.command('eval'), ['dir', 'store', 'upstream', 'config', 'embeddings', 'threshold', 'judge'])
+withOptions(program.command('eval'), [
+  'dir',
+  'store',
+  'upstream',
+  'mcpToken',
+  'config',
+  'embeddings',
+  'threshold',
+  'judge',
+])
   .summary("find out whether today's model, or another, still gives the recorded answers")
   .description(
     'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors or the budget left cases open.',
@@ -156,6 +165,7 @@ withOptions(program.command('eval'), ['dir', 'store', 'upstream', 'config', 'emb
   .option('--max-tokens <N>', 'start no call once this many tokens are spent')
   .option('--resume', 'keep the trials of an eval that did not finish')
   .option('--dry-run', 'print the plan and send nothing')
+  .option('--mcp <NAME>', "instead, compare this MCP server's tools with their recordings; COMMAND starts it")
   .option('--live', 'go live even though CI is set')
   .option('--json', 'print JSON')
   .action(async (words: string[], options, command) => {

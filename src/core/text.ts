@@ -45,3 +45,12 @@ export const isEncoded = (text: string): boolean =>
 /** Words as they would have to be typed in a shell. */
 export const shellWords = (words: string[]): string =>
   words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+
+/** Two texts as a `-` and a `+` line, from just before the place where they part. */
+export function partingOf(before: string, after: string): string[] {
+  let shared = 0;
+  while (shared < before.length && before[shared] === after[shared]) shared++;
+  const rest = (text: string): string =>
+    clip(shared > 60 ? `…${text.slice(shared - 30).replace(/^[\udc00-\udfff]/, '')}` : text, 160);
+  return [`- ${rest(before)}`, `+ ${rest(after)}`];
+}

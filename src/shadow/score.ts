@@ -1,5 +1,5 @@
 import type { Usage } from '../core/step.js';
-import { clip, duration, oneLine, plural } from '../core/text.js';
+import { clip, duration, oneLine, partingOf, plural } from '../core/text.js';
 import type { AnswerDifference } from '../evaluate/compare.js';
 import { type Interval, wilson } from '../evaluate/statistics.js';
 
@@ -142,14 +142,6 @@ export class Score {
   }
 }
 
-/** Two texts from just before the place where they part. */
-function excerpts(before: string, after: string): string[] {
-  let shared = 0;
-  while (shared < before.length && before[shared] === after[shared]) shared++;
-  const from = shared > 60 ? shared - 30 : 0;
-  return [`- ${from ? '…' : ''}${before.slice(from)}`, `+ ${from ? '…' : ''}${after.slice(from)}`];
-}
-
 export function shadowText(report: ShadowReport): string {
   const { agreement, mirrored, same, different } = report;
   const lines = report.disagreements
@@ -158,7 +150,7 @@ export function shadowText(report: ShadowReport): string {
       `≠ [${cassette}] ${clip(asked, 100)}`,
       ...differences.flatMap(({ summary, before, after }) => [
         `  ${summary}`,
-        ...excerpts(before, after).map((line) => `    ${clip(line, 160)}`),
+        ...partingOf(before, after).map((line) => `    ${line}`),
       ]),
     ]);
   if (different > MOST_SHOWN) lines.push(`… and ${different - MOST_SHOWN} more; --shadow-report FILE keeps them`);

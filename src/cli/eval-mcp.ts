@@ -1,0 +1,58 @@
+import { type Drift, type DriftReport, mcpDrift, recordingsOf } from '../app/mcp-drift.js';
+import { withStore } from '../app/open-store.js';
+import type { Config } from '../config/resolve.js';
+import { clip, oneLine, partingOf, plural } from '../core/text.js';
+import { print, printJson } from './output.js';
+import { cassetteName, cassettesUnder } from './select.js';
+
+const MOST_SHOWN = 5;
+const SAID: Record<Drift['kind'], string> = {
+  added: 'is new',
+  removed: 'is gone',
+  changed: 'has another definition',
+  result: 'gives another result for',
+};
+
+function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift): string[] {
+  const call = given === undefined ? '' : ` ${clip(JSON.stringify(given), 100)}`;
+  return [
+    `✗ ${tool} ${SAID[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
+    ...changes
+      .slice(0, MOST_SHOWN)
+      .flatMap(({ path, before = '(none)', after = '(none)' }) => [
+        `  ${path}`,
+        ...partingOf(before, after).map((line) => `    ${line}`),
+      ]),
+    ...(changes.length > MOST_SHOWN ? [`  … and ${changes.length - MOST_SHOWN} more`] : []),
+  ];
+}
+
+function driftText({ ok, server, tools, calls, drifts, skipped, errors }: DriftReport): string {
+  const drifted = plural(new Set(drifts.map(({ tool }) => tool)).size, 'tool');
+  return [
+    ...drifts.flatMap(driftLines),
+    ...errors.map((error) => `✗ ${error}`),
+    ...skipped.map(({ tool, reason, calls }) => `! ${tool}: ${plural(calls, 'call')} not compared: ${reason}`),
+    `${ok ? '✓' : '✗'} ${server}: ${drifted} drifted. Compared ${plural(tools, 'definition')} and ${plural(calls, 'result')}.`,
+  ]
+    .map(oneLine)
+    .join('\n');
+}
+
+/** `reprise eval --mcp`. Without `names` it takes every cassette. */
+export async function evalMcp(
+  config: Config,
+  server: string,
+  names: string[],
+  command: string[],
+  json: boolean,
+): Promise<'passed' | 'failed' | 'incomplete'> {
+  const shelf = await withStore(config, (store) => {
+    const chosen = names.length ? names.map((name) => cassetteName(config.dir, name)) : [undefined];
+    return recordingsOf(store, [...new Set(chosen.flatMap((name) => cassettesUnder(store, name)))], server);
+  });
+  const report = await mcpDrift(config, server, shelf, command);
+  if (json) printJson(report);
+  else print(driftText(report));
+  return report.ok ? 'passed' : report.drifts.length ? 'failed' : 'incomplete';
+}
