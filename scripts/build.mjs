@@ -1,24 +1,26 @@
 // Compiles the JSON Schemas to plain functions, then bundles src/ into dist/. Dependencies stay outside the bundle.
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
 
-const ajv = new Ajv({ code: { source: true, esm: true }, allowUnionTypes: true, verbose: true });
-const names = readdirSync('schemas').map((file) => file.replace('.schema.json', ''));
-for (const name of names) ajv.addSchema(JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')));
-const exported = Object.fromEntries(names.map((name) => [name, `${name}.schema.json`]));
-writeFileSync('src/schema/validators.js', standalone(ajv, exported));
-
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
+
+// One file for each schema, so that a start loads only those that it uses.
+const ajv = new Ajv({ code: { source: true }, allowUnionTypes: true, verbose: true });
+const names = readdirSync('schemas').map((file) => file.replace('.schema.json', ''));
+for (const name of names) ajv.addSchema(JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')));
+mkdirSync('dist/validators', { recursive: true });
+for (const name of names)
+  writeFileSync(`dist/validators/${name}.cjs`, standalone(ajv, ajv.getSchema(`${name}.schema.json`)));
+
 const common = { outdir: 'dist', bundle: true, packages: 'external', platform: 'node', target: 'node20' };
 const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));
 await build({
   ...common,
   entryPoints: {
-    cli: 'src/cli/main.ts',
     index: 'src/app/index.ts',
     'viewer-worker': 'src/app/viewer-worker.ts',
     'trace-worker': 'src/telemetry/trace-worker.ts',
@@ -29,17 +31,18 @@ await build({
   splitting: true,
   format: 'esm',
 });
-chmodSync('dist/cli.js', 0o755);
 
-// Jest loads CommonJS in every kind of project.
+// Jest loads CommonJS in every kind of project. The command starts sooner from one such file than from many modules.
 await build({
   ...common,
-  entryPoints: testing('jest', 'jest-file'),
+  entryPoints: { command: 'src/cli/main.ts', ...testing('jest', 'jest-file') },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
   define: { 'import.meta.url': 'ownUrl' },
   banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
+const launcher = "import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./command.cjs');\n";
+writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${launcher}`, { mode: 0o755 });
 writeFileSync('dist/jest.d.cts', "export * from './types/testing/jest.js';\n");
 
 // The viewer's page carries its libraries inside, and so their licences beside it.

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { OPTIONS } from '../config/options.js';
@@ -276,9 +275,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {
     const { code, message } = asRepriseError(error);
@@ -286,4 +283,4 @@ try {
     tell(`reprise: ${isOurs ? (error as Error).stack : message} [${code}]`);
     process.exitCode = code.startsWith('bad_') || code === 'not_found' ? 2 : 1;
   }
-}
+});

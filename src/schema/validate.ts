@@ -1,5 +1,6 @@
-import type { ErrorObject } from 'ajv';
-import * as validators from './validators.js';
+import type { ErrorObject, ValidateFunction } from 'ajv';
+import { lazy } from '../core/lazy.js';
+import type * as validators from './validators.js';
 
 const TYPES: Record<string, string> = {
   string: 'a string',
@@ -25,9 +26,12 @@ function explain({ keyword, params, message, parentSchema }: ErrorObject): strin
   return message ?? 'is not valid';
 }
 
+const loaded = new Map<string, ValidateFunction>();
+
 /** The first way in which `value` breaks a schema, with its place, or undefined if it is valid. */
 export function schemaFault(schema: keyof typeof validators, value: unknown): string | undefined {
-  const validate = { ...validators }[schema];
+  const validate = loaded.get(schema) ?? lazy<ValidateFunction>(`#validators/${schema}`)();
+  loaded.set(schema, validate);
   const error = validate(value) ? undefined : validate.errors?.[0];
   if (!error) return undefined;
   const place = error.instancePath

@@ -1,4 +1,4 @@
-// validators.js is compiled by Ajv from schemas/ at build time, so that no start pays for compiling.
+// Ajv compiles these from schemas/ into dist/validators/ at build time, so that no start pays for compiling.
 import type { ValidateFunction } from 'ajv';
 
 export const cassette: ValidateFunction;
