@@ -4,8 +4,10 @@ import { escapePattern } from '../core/edit.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Environment, Recording } from '../core/exchange.js';
 import { at, type Json, type JsonObject, listAt, mapStrings, textAt } from '../core/json.js';
+import { clip } from '../core/text.js';
 import { isStateless, mcp, methodOf, subjectOf } from '../dialects/mcp.js';
 import {
+  asRecorded,
   type Change,
   changesOf,
   definitionOf,
@@ -17,6 +19,7 @@ import {
 import { mcpFileOf } from '../match/opening.js';
 import { movedFolders } from '../match/write-back.js';
 import { checkServerName } from '../pipeline/mcp/said.js';
+import type { Redactor } from '../redact/redactor.js';
 import { surroundingsOf } from '../stdio/surroundings.js';
 import type { Store } from '../store/store.js';
 import { Addresses } from '../upstream/addresses.js';
@@ -87,7 +90,7 @@ class Survey {
   constructor(
     /** Puts this machine's folders into a recorded value. */
     private readonly here: (value: Json, recording: Recording) => Json,
-    private readonly redact: (text: string) => string,
+    private readonly redactor: Redactor,
     private readonly maxLive = Number.POSITIVE_INFINITY,
   ) {}
 
@@ -110,10 +113,14 @@ class Survey {
         if (reason) this.#skip(tool, reason);
         else
           await this.#compareResult(cassette, recording, tool, (params, round) => call(tool, params, round)).catch(
-            (error) => this.errors.add(this.redact(`${tool}: ${asRepriseError(error).message}`)),
+            (error) => this.fail(`${tool}: ${asRepriseError(error).message}`),
           );
       }
     }
+  }
+
+  fail(why: string): void {
+    this.errors.add(clip(this.redactor.text(why), 500));
   }
 
   async #liveTools(probe: McpProbe): Promise<Map<string, Json>> {
@@ -131,7 +138,7 @@ class Survey {
   async #call(probe: McpProbe, params: JsonObject, tool?: Json): Promise<Json> {
     if (this.#sent++ >= this.maxLive)
       throw new RepriseError('max_live', `not called, because --max-live allows ${this.maxLive} live calls.`);
-    return mapStrings(resultOf(await probe.ask('tools/call', params, tool)), (text) => this.redact(text));
+    return resultOf(asRecorded(await probe.ask('tools/call', params, tool), this.redactor));
   }
 
   #compareTools(cassette: string, recordings: readonly Recording[], live: Map<string, Json>): void {
@@ -148,13 +155,13 @@ class Survey {
         const now = live.get(tool);
         known.add(tool);
         this.tools.add(tool);
-        const shown = now && mapStrings(definitionOf(now), (text) => this.redact(text));
+        const shown = now && asRecorded(definitionOf(now), this.redactor);
         const changes = shown ? changesOf(definitionOf(recorded), shown) : [];
         if (!now || changes.length) this.#note(cassette, { tool, kind: now ? 'changed' : 'removed', changes });
       }
     }
     for (const tool of isWhole ? live.keys() : [])
-      if (!known.has(tool)) this.#note(cassette, { tool: this.redact(tool), kind: 'added', changes: [] });
+      if (!known.has(tool)) this.#note(cassette, { tool: this.redactor.text(tool), kind: 'added', changes: [] });
   }
 
   async #compareResult(
@@ -206,7 +213,7 @@ export async function mcpDrift(
     const pattern = new RegExp(`(?<![\\w.-])(?:${longestFirst.join('|')})(?![\\w-])`, 'g');
     return mapStrings(value, (text) => text.replace(pattern, (folder) => moved.get(folder) ?? folder));
   };
-  const survey = new Survey(here, (text) => redactor.text(text), config.maxLive);
+  const survey = new Survey(here, redactor, config.maxLive);
 
   // A server may offer other tools to a client with other capabilities or roots.
   const clients = new Map<string, { opening: Json; roots?: Json; shelf: Shelved[] }>();
@@ -234,7 +241,7 @@ export async function mcpDrift(
         .finally(() => probe.close());
     }
   } catch (error) {
-    survey.errors.add(redactor.text(asRepriseError(error).message));
+    survey.fail(asRepriseError(error).message);
   } finally {
     if ('upstream' in way) await way.upstream.close();
   }

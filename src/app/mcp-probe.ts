@@ -1,7 +1,6 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Headers } from '../core/exchange.js';
 import { at, type Json, type JsonObject, textAt, tryParse } from '../core/json.js';
-import { clip } from '../core/text.js';
 import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../dialects/mcp.js';
 import { ServerProcess } from '../stdio/server-process.js';
 import { type Endpoint, HttpLink } from '../upstream/mcp-http.js';
@@ -118,7 +117,7 @@ export class McpProbe {
       onMessage: (line) => this.#hear(line),
       onRefusal({ status, text }) {
         const advice = status === 401 ? ' Name its token with --mcp-token NAME=VARIABLE.' : '';
-        reject?.(`The MCP server answered ${fields.method} with status ${status}: ${clip(text, 2000)}${advice}`);
+        reject?.(`The MCP server answered ${fields.method} with status ${status}.${advice} It said: ${text}`);
       },
       onFailure: (error) => reject?.(messageOf(error)),
     });

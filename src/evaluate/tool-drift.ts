@@ -1,6 +1,7 @@
-import { PLACEHOLDER, type Recording } from '../core/exchange.js';
+import { MCP, PLACEHOLDER, type Recording, type Reply, type Request } from '../core/exchange.js';
 import { at, isObject, type Json, listAt, mapStrings, textAt, tryParse, without } from '../core/json.js';
 import { isResponse, methodOf } from '../dialects/mcp.js';
+import type { Redactor } from '../redact/redactor.js';
 import { eventsOf } from '../wire/event.js';
 import { parseExactly, stringifyExactly } from '../wire/json-number.js';
 
@@ -34,6 +35,13 @@ function changesAt(path: string, before: Json | undefined, after: Json | undefin
 }
 
 export const changesOf = (before: Json, after: Json): Change[] => changesAt('', plain(before), plain(after));
+
+/** Redacts a live value as a recording is, where a pattern may know a secret by the name of its field. */
+export function asRecorded(value: Json, redactor: Redactor): Json {
+  const request: Request = { method: MCP, route: '', path: '', query: '', headers: {}, form: 'none', body: null };
+  const reply: Reply = { status: 200, headers: {}, framing: 'lines', frames: [stringifyExactly(value)], times: [0] };
+  return parseExactly(redactor.reply(reply, request).frames.join(''));
+}
 
 /** What of a tool's definition a model or a client acts on. */
 export const definitionOf = (tool: Json): Json => (isObject(tool) ? without(tool, '_meta', 'icons') : tool);

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
-import type { Step } from '../core/step.js';
 import { plural } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
@@ -142,11 +141,11 @@ export class Shadow {
   async #compare({ take, request, reply, mirror }: Job, fresh: Reply): Promise<void> {
     const fault = answerFault(mirror, fresh);
     if (fault) throw new RepriseError('upstream_failed', fault);
-    const [before, after] = [answerOf({ request, reply }), answerOf({ request: mirror, reply: fresh })];
+    const before = answerOf({ request, reply: take.redactor.reply(reply, request) });
+    const after = answerOf({ request: mirror, reply: take.redactor.reply(fresh, mirror) });
     this.#score.current.add(costOf(request, reply));
     this.#score.candidate.add(costOf(mirror, fresh));
-    const redacted = (steps: Step[]): Step[] => steps.map((step) => ({ ...step, text: take.redactor.text(step.text) }));
-    const { differences } = await compareAnswers(redacted(before.steps), redacted(after.steps), {
+    const { differences } = await compareAnswers(before.steps, after.steps, {
       embed: this.#embed,
       threshold: this.config.threshold,
       finish: [before.finish, after.finish],

@@ -30,12 +30,16 @@ test('each tool that drifted is named, only harmless calls are made, and the cas
     const result = {
       initialize: { protocolVersion: '2025-11-25', capabilities: {} },
       'tools/list': params?.cursor ? { tools: tools.slice(2) } : { tools: tools.slice(0, 2), nextCursor: 'rest' },
-      'tools/call': { content: [{ type: 'text', text: JSON.stringify(data ?? 'done') }] },
+      'tools/call': {
+        content: [{ type: 'text', text: JSON.stringify(data ?? 'done') }],
+        structuredContent: { pin: 'four-nine-one-seven' },
+      },
     }[method];
     sendJson(response, { jsonrpc: '2.0', id, result });
   });
   const env = {
     SHOP_TOKEN: TOKEN,
+    REPRISE_REDACT: '"pin":"([^"]+)"',
     REPRISE_MCP_TOKEN: 'shop=SHOP_TOKEN',
     REPRISE_UPSTREAM: `${box.env.REPRISE_UPSTREAM},shop=${box.upstream.url}`,
   };
