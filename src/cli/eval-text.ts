@@ -49,10 +49,10 @@ const rateText = (given?: Rate): string =>
     ? `${given.passes}/${given.trials} ${percent(given.rate)} (${percent(given.low)} to ${percent(given.high)})`
     : '-';
 
-const windowLines = ({ baseline = 0, windows }: { baseline?: number; windows: Window[] }): string[] =>
+const windowLines = ({ baseline, windows }: { baseline?: number; windows: Window[] }): string[] =>
   windows.map(
     (each) =>
-      `${each.ok ? '✓' : '✗'} ${each.days} days: ${rateText(each)} in ${plural(each.runs, 'run')}, baseline ${percent(baseline)}`,
+      `${baseline === undefined ? '-' : each.ok ? '✓' : '✗'} ${each.days} days: ${rateText(each)} in ${plural(each.runs, 'run')}, ${baseline === undefined ? 'no baseline yet' : `baseline ${percent(baseline)}`}`,
   );
 
 export function outcomeText(outcome: Outcome): string {

@@ -78,10 +78,15 @@ function readPlan(config: Config, names: string[], command: string[], flags: Eva
     embeddings: flags.embeddings ?? file.embeddings ?? config.embeddings,
     threshold: flags.threshold ?? file.threshold ?? config.threshold,
   };
-  const words = [...cassettes.flatMap((name) => name ?? []).sort(), ...withoutCredentials(command)];
+  const named = shellWords(cassettes.flatMap((name) => name ?? []).sort());
+  const words = [
+    named || (!command.length && 'all cassettes'),
+    flags.rubric && `--rubric ${flags.rubric}`,
+    command.length && `-- ${shellWords(withoutCredentials(command))}`,
+  ];
   const source = fileName
     ? path.relative(config.cwd, fileName).replaceAll(path.sep, '/')
-    : shellWords(words) || 'all cassettes';
+    : words.filter(Boolean).join(' ');
   return withStore(config, (store) => {
     const shelf = { store, under: (name?: string) => cassettesUnder(store, name) };
     return planOf(settings, source, fileName ? path.dirname(fileName) : config.cwd, shelf, config);

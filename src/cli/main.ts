@@ -139,6 +139,7 @@ withOptions(program.command('check'), ['dir', 'cassette', 'upstream', 'routes', 
 
 withOptions(program.command('eval'), [
   'dir',
+  'maxLive',
   'store',
   'upstream',
   'mcpToken',
@@ -158,7 +159,7 @@ withOptions(program.command('eval'), [
   .option('--pass <K>', 'how many trials must pass (default: 80%, so 4 of 5)')
   .option('--rubric <RUBRIC>', 'have --judge score the answers, in place of the diff')
   .option('--capability', 'only report the cases; none fails the gate')
-  .option('--baseline <RATE>', 'what the 7-day and 30-day rates are held to (default: the first run)')
+  .option('--baseline <RATE>', 'what the 7-day and 30-day rates are held to (default: the first run that passed)')
   .option('--set-baseline', 'make this run the baseline, and start the windows again')
   .option('--concurrency <N>', 'how many trials run at once (default: 4, or 1 with a command)')
   .option('--max-tokens <N>', 'start no call once this many tokens are spent')

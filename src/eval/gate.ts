@@ -39,7 +39,7 @@ export function trendOf(runs: EvalRecord[], now: number, given?: number): { base
   const gated = runs.filter(({ regression }) => regression);
   const first = gated.findLastIndex(({ isBaseline }) => isBaseline);
   const counted = gated.slice(Math.max(0, first));
-  const baseline = given ?? counted[0]?.regression?.rate;
+  const baseline = given ?? gated[first]?.regression?.rate;
   const windows = WINDOW_DAYS.flatMap((days) => {
     const rates = within(counted, days, now).flatMap(({ regression }) => regression ?? []);
     const rate = pooled(rates);

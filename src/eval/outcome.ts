@@ -52,20 +52,22 @@ export function outcomeOf(
     return own.length ? { ...pooled(own), cases: pooled(verdicts) } : undefined;
   };
   const rates = { regression: rateOf('regression'), capability: rateOf('capability') };
+  const total = ofKind('regression').length;
+  const failed = ofKind('regression').filter(({ verdict }) => verdict === 'failed').length;
+  const holds = isAbove98({ passes: total - failed, trials: total });
+  // A first run that fails would set a baseline that nothing can fall under.
+  const isBaseline = !!total && (heading.isBaseline || (holds && !past.some((run) => run.isBaseline)));
   const isDecided = cases.every(({ verdict }) => verdict !== 'undecided');
   const record = isDecided
-    ? { ...heading, ...rates, cases: cases.map(({ reasons, errors, ...rest }) => rest) }
+    ? { ...heading, isBaseline, ...rates, cases: cases.map(({ reasons, errors, ...rest }) => rest) }
     : undefined;
   const [runs, now] = [record ? [...past, record] : past, Date.parse(heading.endedAt)];
   const trend = record?.regression ? trendOf(runs, now, plan.baseline) : { windows: [] };
 
-  const total = ofKind('regression').length;
-  const failed = ofKind('regression').filter(({ verdict }) => verdict === 'failed').length;
   const failures = trend.windows.flatMap(({ ok, days }) =>
     ok ? [] : `the ${days}-day rate is more than 10% under the baseline`,
   );
-  if (failed && !isAbove98({ passes: total - failed, trials: total }))
-    failures.unshift(`${failed} of ${total} regression cases failed, and more than 98% must pass`);
+  if (failed && !holds) failures.unshift(`${failed} of ${total} regression cases failed, and more than 98% must pass`);
   const status = failures.length ? 'failed' : isDecided ? 'passed' : 'incomplete';
   const graduates = record ? graduatesOf(cases, runs, now) : [];
   return { outcome: { status, failures, ...rates, ...trend, graduates, cases }, record };

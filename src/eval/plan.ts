@@ -7,6 +7,7 @@ import type { Recording, Request } from '../core/exchange.js';
 import type { Step } from '../core/step.js';
 import { shellWords } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
+import { DEFAULT_THRESHOLD } from '../evaluate/compare.js';
 import { retarget } from '../evaluate/retarget.js';
 import type { Rubric } from '../evaluate/rubric.js';
 import { withoutCredentials } from '../history/command-line.js';
@@ -163,7 +164,14 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
     if (names.has(name)) refuse(`Two cases of ${source} are called "${name}". Give each a name of its own.`);
     names.add(name);
   }
-  const series = model ? `${source} on ${model}` : source;
+  // Rates that were measured in different ways cannot be pooled.
+  const series = [
+    model ? `${source} on ${model}` : source,
+    ...(cases.some(({ rubric }) => rubric) ? [`judged by ${judge}`] : []),
+    ...(embeddings && cases.some(({ diff }) => diff)
+      ? [`by ${embeddings} from ${threshold ?? DEFAULT_THRESHOLD}`]
+      : []),
+  ].join(', ');
   const id = keyOf([series, trials, judge, embeddings, threshold, config.upstream, cases.map(({ key }) => key)]);
   return { ...file, id, series, trials, pass, cases, skipped };
 }

@@ -52,6 +52,35 @@ test('a case passes on 4 of 5 on another model, fails on 3, and the cassettes st
   expect(box.files()).toEqual(before);
 });
 
+test('a failed first run is no baseline, and rates by meaning are a series of their own', async () => {
+  const box = await recorded();
+  box.answers(({ json }, response) =>
+    sendJson(response, json.input ? { data: json.input.map(() => ({ embedding: [1, 0] })) } : completion('re: hello')),
+  );
+  const literal = await box.evaluate();
+  expect([literal.code, literal.baseline]).toEqual([1, undefined]);
+  const byMeaning = await box.evaluate(['--embeddings', 'openai:small']);
+  expect(byMeaning).toMatchObject({ code: 0, baseline: 1, plan: { mostEmbeddingCalls: 5 }, spent: { calls: 10 } });
+  box.answers('re: hi');
+  expect(await box.evaluate()).toMatchObject({ code: 0, baseline: 1, windows: [{ runs: 1 }, { runs: 1 }] });
+});
+
+test('a command whose take asks to record changes no cassette, and the budget ends its loop', async () => {
+  const box = await recorded();
+  const before = box.files();
+  box.write(
+    'loop.mjs',
+    `const post = (path, body) => fetch(process.env.REPRISE_URL + path,
+      { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+    const { id } = await (await post('/_reprise/takes', { cassette: 'default', mode: 'record' })).json();
+    for (let n = 0; n < 50; n++) await (await post('/t/' + id + '/openai/v1/chat/completions', ${JSON.stringify(chat('hi'))})).json();`,
+  );
+  box.answers('other');
+  expect(await box.evaluate(['--max-tokens', '30', '--', 'node', 'loop.mjs'])).toMatchObject({ code: 3 });
+  expect(box.upstream.seen).toHaveLength(3);
+  expect(box.files()).toEqual(before);
+});
+
 test('a dry run and CI send nothing, unless a flag says so', async () => {
   const box = await recorded(['a', 'b']);
   box.write('reprise.config.json', { mode: 'auto' });
@@ -77,6 +106,7 @@ test('an error is no failed trial, and resuming runs only what is left', async (
 
 test.each([
   ['a spent budget', 're: hi', ['--max-tokens', '30'], 2, 'the budget of 30 tokens is spent'],
+  ['--max-live', 're: hi', ['--max-live', '2'], 2, '--max-live allows 2 calls'],
   ['a refused key', 401, [], 1, 'answered 401'],
   ['a long retry-after', (_, response) => sendJson(response, {}, 429, { 'retry-after': '3600' }), [], 1, 'wait 3600 s'],
 ])('%s stops it', async (_, answer, args, calls, why) => {

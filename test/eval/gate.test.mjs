@@ -43,8 +43,15 @@ test.each([
   expect(rate.high).toBeCloseTo(high, 4);
 });
 
-test('a window pools the trials of its days, and the first run is the baseline however old', () => {
-  const runs = [run(40, 10, 10), run(30, 0, 10), run(29, 100, 100), run(7, 10, 10), run(6.9, 7, 10), run(0, 19, 20)];
+test('a window pools the trials of its days, and the baseline holds however old it is', () => {
+  const runs = [
+    run(40, 10, 10, { isBaseline: true }),
+    run(30, 0, 10),
+    run(29, 100, 100),
+    run(7, 10, 10),
+    run(6.9, 7, 10),
+    run(0, 19, 20),
+  ];
   expect(trendOf(runs, NOW).baseline).toBe(1);
   expect(windows(runs, NOW)).toEqual([
     [7, 26, 30, false],
