@@ -126,7 +126,10 @@ export async function evaluate(config: Config, names: string[], command: string[
   announce(`reprise eval: ${series}: ${plural(plan.cases.length, 'case')}, each to pass ${pass} of ${trials} trials.`);
   if (flags.resume) announce(`Resuming with ${plural(done.length, 'trial')} done.`);
   announce(forecastText(forecast));
-  if (skipped) announce(`! Left out: ${plural(skipped, 'generation')} sent over a socket or not as JSON.`);
+  if (skipped)
+    announce(
+      `! Left out: ${plural(skipped, 'generation')} with tools that the provider runs or state that it stores, or not sent as JSON over HTTP.`,
+    );
   if (!plan.embeddings && plan.cases.some(({ diff }) => diff))
     announce('! Any other wording fails a trial. To compare by meaning, add --embeddings ROUTE:MODEL.');
   if (earlier.length && !flags.resume)

@@ -134,7 +134,7 @@ export async function judgeCommand(config: Config, given: string | undefined, op
   const env = withDotenvs(config.env, readDotenvs(cwd));
   // A config file's address is meant for `serve`, which may be running.
   const own = { ...config, host: '127.0.0.1', port: 0, intercept: false };
-  const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0 });
+  const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
   proxy.recordAgain = () => RECORD_AGAIN;
   proxy.log?.info({}, `judging ${plural(cases.length, 'answer')} with ${model}, one call each, in ${config.mode} mode`);
   const results: Result[] = [];

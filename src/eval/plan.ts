@@ -7,7 +7,9 @@ import type { Recording, Request } from '../core/exchange.js';
 import type { Step } from '../core/step.js';
 import { shellWords } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
+import { isJudging } from '../dialects/judging.js';
 import { DEFAULT_THRESHOLD } from '../evaluate/compare.js';
+import { whyNotTwice } from '../evaluate/eligibility.js';
 import { retarget } from '../evaluate/retarget.js';
 import type { Rubric } from '../evaluate/rubric.js';
 import { withoutCredentials } from '../history/command-line.js';
@@ -61,7 +63,7 @@ export interface Plan extends Omit<EvalFile, 'cases'> {
   trials: number;
   pass: number;
   cases: Case[];
-  /** Recorded generations that are not HTTP requests with JSON. */
+  /** Recorded generations that are not HTTP requests with JSON, or that would act again at the provider. */
   skipped: number;
 }
 
@@ -87,7 +89,9 @@ function generations({ store, under }: Shelf, name?: string): { name: string; re
       const turns = turnsOf(recordings);
       return {
         name: `${cassette}/${path.basename(file, '.json')}`,
-        recordings: recordings.filter((_, index) => turns[index]?.kind === 'model' && turns[index].isAnswered),
+        recordings: recordings.filter(
+          ({ request }, index) => turns[index]?.kind === 'model' && turns[index].isAnswered && !isJudging(request),
+        ),
       };
     }),
   );
@@ -138,11 +142,14 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
     const found = files.flatMap(({ name, recordings }) =>
       recordings.flatMap((recording, index) => {
         if (turn !== undefined && turn !== index + 1 && turn !== index - recordings.length) return [];
-        if (recording.request.method !== 'POST' || recording.request.form !== 'json') {
+        const { method, form, route } = recording.request;
+        const isJson = method === 'POST' && form === 'json';
+        const request =
+          isJson && model ? retarget(recording.request, model, Object.keys(config.upstream)) : recording.request;
+        if (!isJson || whyNotTwice(request, request.route !== route)) {
           skipped++;
           return [];
         }
-        const request = model ? retarget(recording.request, model, Object.keys(config.upstream)) : recording.request;
         return [{ name: `${name} turn ${index + 1}`, subject: { request }, ...recorded([recording]), ...checks }];
       }),
     );
@@ -155,7 +162,10 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
     const own = casesOf(entry, where);
     if (!own.length) {
       const what = entry.turn === undefined ? 'answer of a model' : `turn ${entry.turn}`;
-      throw new RepriseError('not_found', `${where} finds no recorded ${what}. See what there is with: reprise show`);
+      throw new RepriseError(
+        'not_found',
+        `${where} finds no recorded ${what}${skipped ? ' that can be sent again' : ''}. See what there is with: reprise show`,
+      );
     }
     return own.map((each) => ({ ...each, key: keyOf({ ...each, kind: undefined }) }));
   });

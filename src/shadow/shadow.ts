@@ -6,6 +6,7 @@ import { plural } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
 import { compareAnswers } from '../evaluate/compare.js';
+import { asksForAnswer, whyNotTwice } from '../evaluate/eligibility.js';
 import { type Embed, embedder } from '../evaluate/embeddings.js';
 import { retarget, splitTarget } from '../evaluate/retarget.js';
 import { MODE_TABLE } from '../pipeline/live-policy.js';
@@ -13,7 +14,6 @@ import type { LiveExchange, Pipeline } from '../pipeline/pipeline.js';
 import { chance } from '../script/chance.js';
 import type { Call } from '../upstream/client.js';
 import { answerFault, Candidate } from './candidate.js';
-import { asksForAnswer, whyNotTwice } from './eligibility.js';
 import { type Cost, Score, type ShadowReport } from './score.js';
 
 const AT_ONCE = 4;

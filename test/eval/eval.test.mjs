@@ -175,3 +175,13 @@ test.each([
   expect(await box.evaluate(['eval.json'])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   expect(box.upstream.seen).toEqual([]);
 });
+
+test('a request whose tools the provider runs is not sent again', async () => {
+  const box = await recorded();
+  const proxy = await box.open('auto');
+  await ask(proxy, chat('mail Ana', { tools: [{ type: 'mcp', server_label: 'mail' }] }));
+  await proxy.stop();
+  box.upstream.seen.length = 0;
+  expect((await box.evaluate()).stderr).toContain('tools that the provider runs');
+  expect(box.upstream.seen.map(({ json }) => json.messages[0].content)).toEqual(Array(5).fill('hi'));
+});
