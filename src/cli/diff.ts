@@ -1,0 +1,49 @@
+import { postThrough } from '../app/post-through.js';
+import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { RepriseError } from '../core/error.js';
+import { type Diff, diffThreads } from '../evaluate/diff.js';
+import { diffMarkdown, diffText } from '../evaluate/diff-text.js';
+import type { Thread } from '../evaluate/diff-threads.js';
+import { embedder } from '../evaluate/embeddings.js';
+import { OWN_CASSETTE, readSides } from './diff-sources.js';
+import { print, printJson, tell } from './output.js';
+
+async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
+  if (!config.embeddings) return diffThreads(...sides);
+  const { RepriseProxy } = await import('../app/proxy.js');
+  const own: Config = { ...config, cassette: OWN_CASSETTE, host: '127.0.0.1', port: 0, intercept: false };
+  const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
+  try {
+    const post = postThrough(proxy.url, withDotenvs(config.env, readDotenvs(config.cwd)));
+    return await diffThreads(...sides, { embed: embedder(post, config.embeddings), threshold: config.threshold });
+  } catch (error) {
+    if (!(error instanceof RepriseError)) throw error;
+    const message =
+      error.code === 'cassette_miss'
+        ? `The embeddings of these texts are not in the cassette "${OWN_CASSETTE}". Get them with --mode auto.`
+        : proxy.redact(error.message);
+    throw new RepriseError(error.code, message);
+  } finally {
+    await proxy.stop();
+  }
+}
+
+export async function diff(
+  config: Config,
+  before: string | undefined,
+  after: string | undefined,
+  { json, markdown }: { json?: boolean; markdown?: boolean },
+): Promise<number> {
+  try {
+    const result = await compare(config, readSides(config, before ?? 'HEAD', after));
+    if (json) printJson(result);
+    else print(markdown ? diffMarkdown(result) : diffText(result));
+    return result.verdict === 'same' ? 0 : 1;
+  } catch (error) {
+    if (!(error instanceof RepriseError)) throw error;
+    // As with any diff, 1 means only that the sides differ.
+    tell(`reprise: ${error.message} [${error.code}]`);
+    return 2;
+  }
+}

@@ -1,0 +1,118 @@
+import { type Folders, MCP, type Recording, type World } from '../core/exchange.js';
+import { isObject, type Json, mapChildren, without } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { findTimes, isNow } from '../match/clock.js';
+import { findPorts, findUuids } from '../match/slots.js';
+import { type Turn, turnsOf } from '../trajectory/turns.js';
+import { eventsOf } from '../wire/event.js';
+import { stringifyExactly } from '../wire/json-number.js';
+
+/** What is compared as one: a conversation, a call to an MCP server, or an exchange with another API. */
+export interface Thread {
+  cassette: string;
+  file: string;
+  /** `model`, or what was called. Only threads of one kind are paired. */
+  kind: string;
+  models: string[];
+  tools: string[];
+  steps: Step[];
+  finish?: string;
+  /** Its ids, ports, folders and readings of the clock, each with its kind. */
+  chance: Record<string, string>;
+}
+
+const PROVIDER_ID = /\b(?:call|toolu|srvtoolu|tooluse|msg|resp|req|fc|chatcmpl|run|thread|file)[_-](?=\w*\d)\w{12,}/g;
+const ENVELOPE = /^(?:id|(?:request|response|event|item|session)_?id|created(?:_?at)?|timestamp|usage|system_fingerprint)$/i;
+
+function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
+  const found = new Map<string, string>();
+  for (const { text } of steps) {
+    for (const { start, end } of findUuids(text)) found.set(text.slice(start, end), 'id');
+    for (const [id] of text.matchAll(PROVIDER_ID)) found.set(id, 'id');
+    for (const { start, end } of findPorts(text)) found.set(`:${text.slice(start, end)}`, 'port');
+    for (const { start, end } of findTimes(text)) {
+      const time = text.slice(start, end);
+      if (worlds.some((world) => isNow(time, world))) found.set(time, 'now');
+    }
+  }
+  const folders: Folders = worlds[0]?.folders ?? {};
+  for (const [kind, paths] of Object.entries(folders))
+    for (const folder of paths ?? [])
+      if (folder.length > 1 && steps.some(({ text }) => text.includes(folder))) found.set(folder, kind);
+  return Object.fromEntries(found);
+}
+
+/** `worlds` has one for each turn. Token counts, MCP's handshake and its lists are left out. */
+export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string, file: string): Thread[] {
+  const groups = new Map<string, number[]>();
+  for (const [index, { kind, conversation, sent }] of turns.entries()) {
+    if (kind === 'count' || (kind === 'mcp' && sent[0]?.kind !== 'call')) continue;
+    const key = kind === 'model' ? `conversation ${conversation}` : `turn ${index}`;
+    groups.set(key, [...(groups.get(key) ?? []), index]);
+  }
+  return [...groups.values()].map((indexes) => {
+    const own = indexes.map((index) => turns[index] as Turn);
+    const last = own.at(-1) as Turn;
+    const steps = own.flatMap(({ kind, sent, answer, isAnswered }): Step[] => {
+      if (kind === 'model') {
+        // Examples and quoted replies are part of the prompt.
+        const prompt = sent.map(
+          (step): Step => (step.kind === 'system' || step.kind === 'result' ? step : { kind: 'user', text: step.text }),
+        );
+        return [...prompt, ...(isAnswered ? answer.filter((step) => step.kind !== 'reasoning') : [])];
+      }
+      const call = sent.map((step): Step => (kind === 'mcp' ? step : { kind: 'user', text: step.text }));
+      return [...call, ...answer.map(({ text }): Step => ({ kind: 'assistant', text }))];
+    });
+    return {
+      cassette,
+      file,
+      kind: last.kind === 'model' ? 'model' : last.kind === 'mcp' ? `${MCP} ${last.route}` : last.target,
+      models: [...new Set(own.flatMap(({ model }) => model ?? []))],
+      tools: [...new Set(own.flatMap(({ tools }) => tools ?? []))].sort(),
+      steps: steps.map(({ kind, name, text }) => ({ kind, name, text })),
+      finish: last.isAnswered ? (last.finish ?? 'stop') : `status ${last.status}`,
+      chance: chanceIn(
+        steps,
+        indexes.map((index) => worlds[index] as World),
+      ),
+    };
+  });
+}
+
+const bare = (value: Json): Json =>
+  isObject(value)
+    ? without(value, ...Object.keys(value).filter((key) => ENVELOPE.test(key)))
+    : mapChildren(value, bare);
+
+export function threadsOf(recordings: readonly Recording[], cassette: string, file: string): Thread[] {
+  const turns = turnsOf(recordings).map((turn, index): Turn => {
+    const { reply } = recordings[index] as Recording;
+    if (turn.answer[0]?.name !== 'body') return turn;
+    // No dialect read it. For a model, that is an empty answer.
+    if (turn.kind === 'model') return { ...turn, answer: [] };
+    const data = reply.framing === 'base64' ? [] : [...eventsOf(reply)].flatMap((event) => event.data ?? []);
+    const bytes = (): string => Buffer.concat(reply.frames.map((each) => Buffer.from(each, 'base64'))).toString('base64');
+    const raw = reply.framing === 'base64' ? bytes() : reply.frames.join('');
+    return { ...turn, answer: [{ kind: 'assistant', text: data.length ? stringifyExactly(bare(data)) : raw }] };
+  });
+  const worlds = recordings.map(({ world }) => world);
+  return threadsOfTurns(turns, worlds, cassette, file);
+}
+
+/**
+ * A thread's steps with marks for what is chance. What `other` has too stays, and ids are numbered, so that picking
+ * another id from a list is still a difference.
+ */
+export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
+  const isShared = (value: string): boolean => !!other?.steps.some(({ text }) => text.includes(value));
+  let ids = 0;
+  const marks = Object.entries(chance)
+    .filter(([value, kind]) => !isShared(value) || (kind !== 'id' && kind !== 'now'))
+    .map(([value, kind]) => [value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`] as const)
+    .sort(([a], [b]) => b.length - a.length);
+  return steps.map((step) => ({
+    ...step,
+    text: marks.reduce((text, [value, mark]) => text.replaceAll(value, mark), step.text),
+  }));
+}
