@@ -26,7 +26,8 @@ function git(cwd: string, args: string[], input?: string): Buffer {
 
 /** A path, else a cassette, else `REVISION` or `REVISION:PATH`. */
 function sourceOf(given: string, { cwd, dir }: Config): Source {
-  if (!given.trim()) throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
+  if (!given.trim())
+    throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
   const location = [path.resolve(cwd, given), path.resolve(dir, given)].find((each) => existsSync(each));
   if (location) return { location };
   const [, revision = '', inside] = /^([^:]*)(?::(.*))?$/s.exec(given) ?? [];
@@ -79,7 +80,10 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 /** A revision with no path of its own takes the other side's, or else the cassette folder. */
 export function readSides(config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
   if (config.store && after === undefined)
-    throw new RepriseError('bad_usage', 'diff reads files, not the shared store. Run reprise pull, and name both sides.');
+    throw new RepriseError(
+      'bad_usage',
+      'diff reads files, not the shared store. Run reprise pull, and name both sides.',
+    );
   const old = sourceOf(before, config);
   const now = after === undefined ? { location: old.tree ? old.location : config.dir } : sourceOf(after, config);
   const common = now.location ?? old.location ?? config.dir;

@@ -188,6 +188,19 @@ withOptions(program.command('judge'), ['judge', 'mode', 'dir', 'store', 'upstrea
     exitWith((await import('./judge.js')).judgeCommand(configOf(command), name, options)),
   );
 
+withOptions(program.command('diff'), ['mode', 'dir', 'upstream', 'config', 'embeddings', 'threshold'])
+  .summary('compare the answers in two sets of recordings')
+  .description(
+    'Compare tool calls, endings and wording. A side is a folder, a file, a cassette, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the embedding calls.',
+  )
+  .argument('[BEFORE]', 'the old side (default: HEAD)')
+  .argument('[AFTER]', 'the new side (default: the cassette folder)')
+  .option('--json', 'print JSON')
+  .addOption(new Option('--markdown', 'print Markdown, for a pull request').conflicts('json'))
+  .action(async (before, after, options, command) =>
+    exitWith((await import('./diff.js')).diff(configOf(command), before, after, options)),
+  );
+
 withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
   .description('check Node, the config, the port, folders, keys, locks and git')
   .option('--json', 'print JSON')

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
-import { isObject, type Json, mapChildren } from '../core/json.js';
 import type { Step } from '../core/step.js';
+import { sortedKeys } from '../trajectory/threads.js';
 import { cosine, type Embed } from './embeddings.js';
 import { changedFact } from './facts.js';
 
@@ -40,18 +40,13 @@ const ENDINGS: [string, RegExp][] = [
 ];
 const endingOf = (finish: string): string => ENDINGS.find(([, words]) => words.test(finish))?.[0] ?? finish;
 
-const sortKeys = (value: Json): Json => {
-  const sorted = mapChildren(value, sortKeys);
-  return isObject(sorted) ? Object.fromEntries(Object.entries(sorted).sort(([a], [b]) => (a < b ? -1 : 1))) : sorted;
-};
-
 /** JSON with sorted keys and no spaces, or nothing if the text is not a JSON object or list. */
 function canonical(text: string): string | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
   try {
     const data = JSON.parse(text);
     // Parsing rounds a long number, so two that differ could come out equal.
-    return /[:[,]\s*-?[\d.]{16}/.test(text) ? text.trim() : JSON.stringify(sortKeys(data));
+    return /[:[,]\s*-?[\d.]{16}/.test(text) ? text.trim() : JSON.stringify(sortedKeys(data));
   } catch {
     return undefined;
   }

@@ -22,7 +22,8 @@ export interface Thread {
 }
 
 const PROVIDER_ID = /\b(?:call|toolu|srvtoolu|tooluse|msg|resp|req|fc|chatcmpl|run|thread|file)[_-](?=\w*\d)\w{12,}/g;
-const ENVELOPE = /^(?:id|(?:request|response|event|item|session)_?id|created(?:_?at)?|timestamp|usage|system_fingerprint)$/i;
+const ENVELOPE =
+  /^(?:id|(?:request|response|event|item|session)_?id|created(?:_?at)?|timestamp|usage|system_fingerprint)$/i;
 
 function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
   const found = new Map<string, string>();
@@ -92,7 +93,8 @@ export function threadsOf(recordings: readonly Recording[], cassette: string, fi
     // No dialect read it. For a model, that is an empty answer.
     if (turn.kind === 'model') return { ...turn, answer: [] };
     const data = reply.framing === 'base64' ? [] : [...eventsOf(reply)].flatMap((event) => event.data ?? []);
-    const bytes = (): string => Buffer.concat(reply.frames.map((each) => Buffer.from(each, 'base64'))).toString('base64');
+    const bytes = (): string =>
+      Buffer.concat(reply.frames.map((each) => Buffer.from(each, 'base64'))).toString('base64');
     const raw = reply.framing === 'base64' ? bytes() : reply.frames.join('');
     return { ...turn, answer: [{ kind: 'assistant', text: data.length ? stringifyExactly(bare(data)) : raw }] };
   });
@@ -109,7 +111,9 @@ export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
   let ids = 0;
   const marks = Object.entries(chance)
     .filter(([value, kind]) => !isShared(value) || (kind !== 'id' && kind !== 'now'))
-    .map(([value, kind]) => [value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`] as const)
+    .map(
+      ([value, kind]) => [value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`] as const,
+    )
     .sort(([a], [b]) => b.length - a.length);
   return steps.map((step) => ({
     ...step,

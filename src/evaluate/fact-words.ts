@@ -7,7 +7,8 @@ export const LINKS = 'a an the is are am was were be been being has have had do 
 
 export const FILLER = `${LINKS} i you we it me us that this these those there here of to for in on at as by with from and
   so then also now just please sure certainly okay ok thanks thank hello hi sorry unfortunately afraid successfully
-  currently which what who how get got will would can about into simply really`;
+  currently which what who how will would can could into simply really because since therefore why any they them use using let
+  make way able go ahead kindly regarding`;
 
 export const NUMBERS = `0 zero, 1 one, 2 two, 3 three, 4 four, 5 five, 6 six, 7 seven, 8 eight, 9 nine, 10 ten, 11 eleven,
   12 twelve dozen, 13 thirteen, 14 fourteen, 15 fifteen, 16 sixteen, 17 seventeen, 18 eighteen, 19 nineteen, 20 twenty,
@@ -24,41 +25,16 @@ export const TELLING: Record<string, string> = {
     km kilometre kilometer, mile, metre meter, celsius, fahrenheit, half, twice double, third, all every each, some,
     most, few, only, always, sometimes, often usually, rarely seldom, partly partial partially, least`,
   'a condition or certainty': `if, unless, except, or, might may maybe perhaps possibly, probably likely, must need require,
-    optional, before, after, until, more, less fewer, above, below`,
+    optional, will, should, being, before, after, until, more, less fewer, above, below`,
   'a sign': '<, >, =, +, −, *, ✓ ✔ ✅, ✗ ✘ ❌',
 };
 
-/** In each row, one group in the place of another is a change, wherever in the text it stands. */
-export const RIVALS = [
-  'approve accept grant confirm, reject deny decline refuse, cancel, pending',
-  'succeed success successful pass, fail failure',
-  'increase rise rose risen grow grew grown raise up higher high gain, decrease fall fell fallen drop reduce down lower low shrink loss',
-  'allow permit, forbid forbidden prohibit ban block',
-  'open, close shut',
-  'enable on, disable off',
-  'add create, remove delete',
-  'start begin began, stop end finish',
-  'buy bought purchase, sell sold',
-  'send sent, receive',
-  'win won, lose lost',
-  'include, exclude',
-  'true yes correct right, false wrong left',
-  'good better best positive, bad worse worst negative',
-  'safe harmless, dangerous harmful toxic',
-  'early earlier ahead, late later behind delay',
-  'first, next, last previous',
-  'fast faster quick quicker, slow slower',
-  'big bigger large larger, small smaller',
-  'long longer, short shorter',
-  'cheap cheaper free, expensive paid',
-  'hot warm, cold cool',
-  'over maximum, under minimum',
-  'north, south, east, west',
-  'red, green, blue, yellow, black, white, grey gray, brown, orange, purple, pink',
-  'he him, she',
-];
-
 export const SYNONYMS = `buy bought purchase, big large, start begin began, finish complete, help assist, need require,
   send sent, find found locate, choose select pick, click press tap, show display, delete remove, allow permit,
-  error mistake, problem issue, quick fast, reply respond answer, around approximately roughly, ship dispatch,
-  book reserve, contact reach, take took taken, give gave given, make made, write wrote written, cost price`;
+  error mistake, problem issue, quick fast, reply respond answer, about around approximately roughly, ship dispatch,
+  book reserve, contact reach touch, take took taken, say said, sell sold, run ran, see saw seen, give gave given, make made, write wrote written, cost price,
+  update change, turn convert, continue persist, shop store, pay paid payment, deliver delivery, sum total,
+  i me, we us, get got receive obtain, leave left depart, collect gather, lower reduce decrease, raise increase,
+  provide supply offer, check verify, fix repair resolve, stay remain, keep kept retain, try attempt,
+  tell told inform, enter type, item product, customer client, doctor physician, car vehicle, parcel package, photo picture,
+  correct accurate, easy simple, hard difficult, main primary, happen occur, contain include, create generate`;

@@ -1,7 +1,7 @@
 // Embeddings put "is" beside "is not" and 10 beside 100. These checks look for what they miss, and err towards a change.
 import { diffArrays } from 'diff';
 import { clip } from '../core/text.js';
-import { FILLER, LINKS, NEGATIONS, NUMBERS, RIVALS, SYNONYMS, TELLING } from './fact-words.js';
+import { FILLER, LINKS, NEGATIONS, NUMBERS, SYNONYMS, TELLING } from './fact-words.js';
 
 interface Word {
   text: string;
@@ -29,10 +29,17 @@ const CANONICAL = new Map(
     .flatMap((group) => group.map((word) => [word, group[0] as string])),
 );
 const keyOf = (word: string): string => CANONICAL.get(stem(word)) ?? stem(word);
-const keysIn = (list: string): Set<string> => new Set(list.trim().split(/[\s,]+/).map(keyOf));
+const keysIn = (list: string): Set<string> =>
+  new Set(
+    list
+      .trim()
+      .split(/[\s,]+/)
+      .map(keyOf),
+  );
 const [negations, links, filler] = [keysIn(NEGATIONS), keysIn(LINKS), keysIn(FILLER)];
 const telling = Object.entries(TELLING).map(([what, list]) => [what, keysIn(list)] as const);
-const rivals = RIVALS.map((row) => row.split(',').map(keysIn));
+
+const PLACE = /^(?:in|on|at|to|from|into|for|with)$/;
 
 const TOKEN =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?<![\p{L}\d])-(?=\d))?[\p{L}\p{M}\d]+(?:(?:[._@/\\]+|(?<=\d)[,:](?=\d))[\p{L}\p{M}\d]+)*|[%<>=+−\p{Sc}\p{So}]|(?<=\w ?)\*(?= ?\d)/gu;
@@ -59,6 +66,7 @@ function wordsOf(text: string): Word[] {
 
 const keys = (words: Word[]): string[] => words.map(({ key }) => key);
 const content = (words: Word[]): Word[] => words.filter(({ key }) => !filler.has(key));
+const affirmed = (words: Word[]): Word[] => content(words).filter(({ key }) => !negations.has(key));
 const quoted = (words: Word[]): string =>
   words.length ? `"${clip(words.map(({ text }) => text).join(' '), 40)}"` : 'nothing';
 const change = (what: string, a: Word[], b: Word[]): string => `${what} changed: ${quoted(a)} → ${quoted(b)}`;
@@ -91,21 +99,44 @@ const negation: Check = (a, b) => {
   return hasMoved(old, now, b) && hasMoved(now, old, a) ? 'a negation moved' : undefined;
 };
 
-const opposites: Check = (a, b) => {
-  const isNegated = (word: Word, other: Word[]): boolean => {
-    const root = /^(?:un|in|im|il|ir|dis|non|de)(.{4,})/.exec(word.key)?.[1];
-    return !!root && other.some(({ key }) => key === keyOf(root));
+const tense: Check = (a, b) => {
+  const only = (words: Word[], own: Set<string>, other: Set<string>): boolean =>
+    words.some(({ key }) => own.has(key)) && !words.some(({ key }) => other.has(key));
+  const [present, past] = [keysIn('is are am'), keysIn('was were')];
+  const hasEnded = (x: Word[], y: Word[]): boolean => only(x, present, past) && only(y, past, present);
+  return hasEnded(a, b) || hasEnded(b, a) ? 'the tense changed' : undefined;
+};
+
+/** "In the box" and "on the box", or "to Oslo" and "from Oslo". */
+const places: Check = (a, b) => {
+  const [old = [], now = []] = [a, b].map((all) =>
+    all
+      .filter(({ key }) => !links.has(key))
+      .flatMap((word, at, words) => (PLACE.test(word.key) && words[at + 1] ? [[word, words[at + 1] as Word]] : [])),
+  );
+  const lone = (own: Word[][], other: Word[][]): Word[][] => {
+    const known = new Set(other.map((pair) => keys(pair).join()));
+    return own.filter((pair) => !known.has(keys(pair).join()));
   };
-  const [gone, come] = [missing(a, b), missing(b, a)];
-  if (gone.some((word) => isNegated(word, b)) || come.some((word) => isNegated(word, a)))
-    return change('a word', content(gone), content(come));
-  for (const row of rivals) {
-    const only = (own: Word[], other: Word[]): Word[] =>
-      row.flatMap((group) => (other.some(({ key }) => group.has(key)) ? [] : own.filter(({ key }) => group.has(key))));
-    const [old, now] = [only(a, b), only(b, a)];
-    if (old.length && now.length) return change('a word', old, now);
-  }
-  return undefined;
+  const come = new Map(lone(now, old).map((pair) => [pair[1]?.key, pair]));
+  const gone = lone(old, now).find((pair) => come.has(pair[1]?.key));
+  return gone && change('a word', gone, come.get(gone[1]?.key) ?? []);
+};
+
+/** "A reports to B" and "it is B who reports to A". */
+const reversed: Check = (a, b) => {
+  const triples = (all: Word[]): string[][] =>
+    content(all).map(({ key }, at, words) => [words[at - 1]?.key ?? '', key, words[at + 1]?.key ?? '']);
+  if (keys(a).includes('by') !== keys(b).includes('by')) return undefined;
+  const middles = content(a);
+  const forms = new Set(b.map(({ text }) => text));
+  const others = new Set(triples(b).map(String));
+  const own = new Set(triples(a).map(String));
+  const turned = triples(a).findIndex((triple, at) => {
+    const back = String(triple.toReversed());
+    return triple.every(Boolean) && others.has(back) && !own.has(back) && forms.has(middles[at]?.text ?? '');
+  });
+  return turned < 0 ? undefined : `the words around ${quoted(middles.slice(turned, turned + 1))} changed places`;
 };
 
 /** Two words that have each taken the other's place, as in "from Oslo to Rome". */
@@ -127,44 +158,59 @@ const roles: Check = (a, b) => {
     if (other) return `${quoted([other])} and ${quoted([word])} changed places`;
     moves.set(`${was} ${is}`, word);
   }
-  const isPassive = (words: Word[]): boolean => keys(words).includes('by');
-  const isInOrder = keys(content(a)).join() === keys(content(b)).join();
-  return isInOrder && isPassive(a) !== isPassive(b) ? 'who does what may have changed' : undefined;
+  return undefined;
 };
 
-/** Words that come, go or change while those around them stay. No list of opposites is complete. */
-const replaced: Check = (a, b) => {
-  const [old = [], now = []] = [a, b].map((words) => words.filter(({ key }) => !links.has(key)));
-  const parts = diffArrays(old, now, { comparator: (x, y) => x.key === y.key, maxEditLength: 2000 });
-  if (!parts) return 'too much changed to check its facts';
-  const isSteady = (at: number): boolean => !parts[at] || !(parts[at].added || parts[at].removed);
-  const kept = parts.reduce((sum, { value }, at) => sum + (isSteady(at) ? value.length : 0), 0);
-  const isNearCopy = kept >= 0.7 * Math.min(old.length, now.length);
-  const novel = new Set([...missing(a, b), ...missing(b, a)]);
-  for (const [at, { value, removed }] of parts.entries()) {
-    if (isSteady(at) || !isSteady(at - 1)) continue;
-    const end = isSteady(at + 1) ? at : at + 1;
-    const [gone, come] = removed ? [value, end > at ? (parts[end]?.value ?? []) : []] : [[], value];
-    const isFramed = [parts[at - 1], parts[end + 1]].every((part) => !part || part.value.length > 1);
-    const isSwap = gone.length === 1 && come.length === 1 && isFramed;
-    const said = content([...gone, ...come]);
-    if (isNearCopy ? said.some((word) => novel.has(word)) : isSwap && said.filter((word) => novel.has(word)).length > 1)
-      return change('a word', gone, come);
-    // Each word may be elsewhere in the text, as in a list of states.
-    if (isNearCopy && isSwap && (said.length || [gone, come].some((words) => words[0]?.key === 'from')))
-      return change('a word', gone, come);
+/** "Was paid by Bob" must be "Bob paid" in the other text, not "paid Bob". */
+const passive: Check = (a, b) => {
+  for (const [own, other] of [[a, b] as const, [b, a] as const]) {
+    const others = keys(other);
+    for (const [at, { key }] of own.entries()) {
+      const verb = own[at - 1];
+      if (key !== 'by' || !verb || !own.slice(Math.max(0, at - 3), at - 1).some((word) => links.has(word.key)))
+        continue;
+      const [agent] = content(own.slice(at, at + 5));
+      const there = others.indexOf(verb.key);
+      if (agent && there >= 0 && others[there + 1] !== 'by' && others.indexOf(agent.key) > there)
+        return `the role of ${quoted([agent])} changed`;
+    }
   }
   return undefined;
 };
 
-/** A long text hides one sentence from its embedding, and many models read only the start. */
-const sentences: Check = (a, b) => {
-  for (const [own, other, what] of [[a, b, 'gone'] as const, [b, a, 'new'] as const]) {
-    const novel = new Set(missing(own, other));
-    const bySentence: Word[][] = [];
-    for (const word of content(own)) bySentence[word.sentence] = [...(bySentence[word.sentence] ?? []), word];
-    const lone = bySentence.find((words) => words?.filter((word) => novel.has(word)).length > 0.75 * words?.length);
-    if (lone) return `a statement is ${what}: ${quoted(own.filter(({ sentence }) => sentence === lone[0]?.sentence))}`;
+/** Events that are told in sequence must keep their order. */
+const sequence: Check = (a, b) => {
+  const order = (own: Word[], other: Word[]): string => {
+    const known = new Set(keys(other));
+    return [...new Set(keys(content(own)))].filter((key) => known.has(key)).join();
+  };
+  const isSequence = keys(a).includes('then') !== keys(b).includes('then');
+  return isSequence && order(a, b) !== order(b, a) ? 'the order of events may have changed' : undefined;
+};
+
+const SIDES = [
+  [keysIn('because since'), keysIn('so therefore')],
+  [keysIn('i we'), keysIn('you')],
+] as const;
+
+/** With all else in place, "because" for "so" and "us" for "you" turn a statement round. */
+const sides: Check = (a, b) => {
+  if (a.length !== b.length) return undefined;
+  const changed = a.flatMap((word, at) => (word.key === b[at]?.key ? [] : [[word, b[at] as Word] as const]));
+  const [x, y] = changed.length === 1 ? (changed[0] ?? []) : [];
+  if (!x || !y) return undefined;
+  const isTurned = SIDES.some((row) => row.every((side) => side.has(x.key) !== side.has(y.key)));
+  return isTurned ? change('a word', [x], [y]) : undefined;
+};
+
+/** A word may take another's place though both are elsewhere in the text, as in a list of states. */
+const replaced: Check = (a, b) => {
+  const parts = diffArrays(affirmed(a), affirmed(b), { comparator: (x, y) => x.key === y.key, maxEditLength: 2000 });
+  if (!parts) return 'too much changed to check its facts';
+  for (const [at, { value, removed }] of parts.entries()) {
+    const next = parts[at + 1];
+    if (removed && next?.added && value.length === 1 && next.value.length === 1)
+      return change('a word', value, next.value);
   }
   return undefined;
 };
@@ -181,10 +227,16 @@ const CHECKS: Check[] = [
   negation,
   ...telling.map(([what, words]) => inBoth(what, ({ key }) => words.has(key))),
   inBoth('a name', ({ isName }) => isName),
-  opposites,
+  // No list of opposites is complete, so a word may give way only to a known synonym.
+  inBoth('a word', ({ key }) => !filler.has(key) && !negations.has(key)),
+  tense,
+  places,
+  reversed,
   roles,
+  passive,
+  sequence,
+  sides,
   replaced,
-  sentences,
   unknownLanguage,
 ];
 

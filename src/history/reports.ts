@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
+import { fenced, plain } from '../core/markdown.js';
 import { duration, oneLine, plural, printable } from '../core/text.js';
 import { shown } from '../store/trajectory-file.js';
 import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
@@ -70,13 +71,6 @@ function junit(run: RunRecord): string {
   return `<?xml version="1.0" encoding="UTF-8"?>\n${tag('testsuites', totals, `\n${suite}\n`)}\n`;
 }
 
-const plain = (text: string): string => printable(oneLine(text)).replace(/[\\`*_[\]<>|&~$@#:]/g, '\\$&');
-
-function fenced(text: string): string {
-  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), 3));
-  return `${fence}text\n${printable(text)}\n${fence}`;
-}
-
 function markdown(run: RunRecord): string {
   const tests = [...testsOf(run).values()];
   const sorted = tests.sort((one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'));
@@ -90,7 +84,7 @@ function markdown(run: RunRecord): string {
     `## ${run.status === 'passed' ? '✓' : '✗'} Reprise: ${run.status}`,
     `${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${where && ` on ${plain(where)}`}. ` +
       `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
-    ...[...faults].slice(0, MOST_ROWS).map(fenced),
+    ...[...faults].slice(0, MOST_ROWS).map((text) => fenced(text)),
     run.unrecorded.length && `These went live and got no recording:\n\n${fenced(run.unrecorded.join('\n'))}`,
     rows.length && ['| Test | Result | Exchanges | Tokens | Time |', '|---|---|---|--:|--:|', ...rows].join('\n'),
     tests.length > MOST_ROWS && `… and ${tests.length - MOST_ROWS} more.`,

@@ -1,6 +1,7 @@
 import { AssertionError } from 'node:assert';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
+import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { costOf as cost, type Prices, withinBudget } from './budget-check.js';
 import { asTrajectory, messageOf, type Verdict } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
@@ -11,6 +12,7 @@ export type { Handoff, HandoffOptions } from '../trajectory/handoffs.js';
 export type { Trajectory } from '../trajectory/trajectory.js';
 export type { Turn } from '../trajectory/turns.js';
 export type { AnswerOptions } from './answer-checks.js';
+export type { BaselineOptions } from './baseline.js';
 export type { Budget, Prices } from './budget-check.js';
 export type { Hierarchy, HierarchyOptions } from './handoff-checks.js';
 export { matchers, type RepriseMatchers } from './matchers.js';
@@ -45,6 +47,12 @@ export const assertHandedOff = assertion(handedOff);
 export const assertFollowsHierarchy = assertion(followsHierarchy);
 /** @example assertSnapshot(trajectory, readFileSync('checkout.txt', 'utf8')) */
 export const assertSnapshot = assertion(snapshotMatches);
+
+/** @example await assertBaseline(reprise, 'baselines/checkout.json') */
+export async function assertBaseline(take: BaselineSource, file: string, options?: BaselineOptions): Promise<void> {
+  const verdict = await (await import('./baseline.js')).baselineMatches(take, file, options);
+  if (!verdict.pass) throw new AssertionError({ message: messageOf(verdict, false) });
+}
 
 /** What the take's calls cost, or did when they were recorded. Throws if any of that is unknown. */
 export const costOf = (trajectory: Trajectory, prices: Prices): number => cost(asTrajectory(trajectory), prices);

@@ -1,5 +1,6 @@
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
+import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { withinBudget } from './budget-check.js';
 import { asTrajectory, messageOf, type Verdict } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
@@ -23,11 +24,15 @@ export const matchers = {
   toHaveHandedOff: matcher(handedOff),
   toFollowHierarchy: matcher(followsHierarchy),
   toMatchTrajectory: matcher(snapshotMatches),
+  async toMatchBaseline(received: unknown, file: string, options?: BaselineOptions) {
+    const verdict = await (await import('./baseline.js')).baselineMatches(received as BaselineSource, file, options);
+    return { pass: verdict.pass, message: () => messageOf(verdict, verdict.pass) };
+  },
 };
 
 /** The matchers as `expect(trajectory)` has them. A runner's own `Matchers` interface extends this. */
 export type RepriseMatchers<R = void> = {
-  [Name in keyof typeof matchers]: (typeof matchers)[Name] extends (received: unknown, ...rest: infer A) => unknown
-    ? (...rest: A) => R
+  [Name in keyof typeof matchers]: (typeof matchers)[Name] extends (received: unknown, ...rest: infer A) => infer Result
+    ? (...rest: A) => Result extends Promise<unknown> ? Promise<void> : R
     : never;
 };

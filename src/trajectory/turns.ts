@@ -30,6 +30,8 @@ export interface Turn {
   /** What the request adds to the turn that it follows. */
   sent: Step[];
   answer: Step[];
+  /** Why the reply ended, in its provider's words. */
+  finish?: string;
 }
 
 export interface Said {
@@ -111,6 +113,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       // A count repeats the whole history, which the next turn has anyway.
       sent: steps.length ? (place?.sent ?? steps.slice(-1)).map((step) => ({ ...step })) : rawRequest(request),
       answer: answer.length || kind === 'mcp' ? answer : [{ kind: 'assistant', name: 'body', text: rawReply() }],
+      finish: answerOf(exchange).finish,
     };
   });
 }

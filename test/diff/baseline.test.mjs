@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { assertBaseline, matchers } from '../../src/testing/assertions.ts';
+import { ControlClient } from '../../src/testing/client.ts';
+import { ask, chat, completion, sendJson } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+
+expect.extend(matchers);
+afterEach(() => vi.unstubAllEnvs());
+
+async function project() {
+  vi.stubEnv('CI', '');
+  const box = await sandbox();
+  const client = new ControlClient((await box.open('passthrough')).url);
+  const answered = async (text) => {
+    box.upstream.answer = ({ url }, response) =>
+      sendJson(
+        response,
+        url.endsWith('embeddings') ? { data: [{ embedding: [1] }, { embedding: [1] }] } : completion(text),
+      );
+    const take = await client.open({ cassette: 'refund' });
+    await ask(take, chat('Refund it'));
+    return take;
+  };
+  return { box, answered, file: path.join(box.cwd, 'baselines/refund.json') };
+}
+
+test('a baseline is written once, then allows other words but no other fact', async () => {
+  const { answered, file } = await project();
+  const options = { embeddings: 'openai:small' };
+  await expect(await answered('I have refunded your $10.')).toMatchBaseline(file);
+  const reworded = await answered('Your $10 has been refunded.');
+  await expect(reworded).toMatchBaseline(file, options);
+  await assertBaseline(reworded, file, options);
+  await expect(reworded).not.toMatchBaseline(file);
+  const changed = await answered('I have refunded your $90.');
+  await expect(assertBaseline(changed, file, options)).rejects.toThrow('a number changed: "10" → "90"');
+  vi.stubEnv('REPRISE_UPDATE_BASELINES', '1');
+  await assertBaseline(changed, file);
+  vi.stubEnv('REPRISE_UPDATE_BASELINES', '');
+  await expect(changed).toMatchBaseline(file);
+});
+
+test('CI writes no baseline, and a damaged one is an error', async () => {
+  const { box, answered, file } = await project();
+  const take = await answered('Done');
+  vi.stubEnv('CI', 'true');
+  await expect(assertBaseline(take, file)).rejects.toThrow('CI writes none');
+  expect(existsSync(file)).toBe(false);
+  await expect(assertBaseline(take, box.write('bad.json', '{}'))).rejects.toThrow('is not a baseline');
+});
