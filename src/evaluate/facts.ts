@@ -99,12 +99,16 @@ const negation: Check = (a, b) => {
   return hasMoved(old, now, b) && hasMoved(now, old, a) ? 'a negation moved' : undefined;
 };
 
+const TENSES = [
+  [keysIn('is are am'), keysIn('was were')],
+  [keysIn('has have had was were'), keysIn('can')],
+] as const;
+
 const tense: Check = (a, b) => {
   const only = (words: Word[], own: Set<string>, other: Set<string>): boolean =>
     words.some(({ key }) => own.has(key)) && !words.some(({ key }) => other.has(key));
-  const [present, past] = [keysIn('is are am'), keysIn('was were')];
-  const hasEnded = (x: Word[], y: Word[]): boolean => only(x, present, past) && only(y, past, present);
-  return hasEnded(a, b) || hasEnded(b, a) ? 'the tense changed' : undefined;
+  const isChanged = TENSES.some(([x, y]) => (only(a, x, y) && only(b, y, x)) || (only(b, x, y) && only(a, y, x)));
+  return isChanged ? 'the tense changed' : undefined;
 };
 
 /** "In the box" and "on the box", or "to Oslo" and "from Oslo". */
