@@ -275,3 +275,9 @@ export interface Trend {
   /** `results` are oldest first, with each retry. */
   flapping: { test: string; results: Verdict[]; flips: number; passedOnRetry: boolean }[];
 }
+
+/** `diff?before=CASSETTE&after=CASSETTE`. Conversations that are the same are left out. */
+export interface Compared {
+  summary: string;
+  threads: { verdict: string; title: string; notes: string[]; changes: MissChange[] }[];
+}

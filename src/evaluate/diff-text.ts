@@ -26,7 +26,7 @@ function changeText({ kind, before, after }: AnswerDifference): string {
   return marked(' ', pieces.join(''));
 }
 
-function totals({ counts, threads }: Diff): string {
+export function totals({ counts, threads }: Diff): string {
   const reworded = threads.filter((each) => each.verdict === 'same' && each.reworded.length).length;
   const parts = Object.entries(counts)
     .filter(([, count]) => count)

@@ -12,6 +12,7 @@ import { Empty } from './parts/page.js';
 import { link, type Route, useRoute } from './route.js';
 import { restoreTheme, switchTheme } from './theme.js';
 import { Cassettes, Trajectories } from './views/cassettes.js';
+import { Compare } from './views/compare.js';
 import { Exchange, Live } from './views/live.js';
 import { MissList } from './views/misses.js';
 import { RunPage } from './views/run.js';
@@ -25,6 +26,7 @@ const VIEWS = new Map<string, [section: string, FunctionComponent<Route>]>([
   ['trajectories', ['cassettes', Trajectories]],
   ['conversation', ['cassettes', Trajectory]],
   ['timeline', ['cassettes', Trajectory]],
+  ['compare', ['cassettes', Compare]],
   ['live', ['live', Live]],
   ['exchange', ['live', Exchange]],
   ['misses', ['misses', MissList]],

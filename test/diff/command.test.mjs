@@ -88,6 +88,20 @@ test('conversations are paired though the model and the prompts changed', async 
   expect(threads[0].notes).toEqual(['model gpt-4o → gpt-5', 'the system prompt changed', 'the prompt changed']);
 });
 
+test('an MCP call is compared by its arguments and its result, not by its id', async () => {
+  const box = await sandbox();
+  for (const [id, [dir, stock]] of Object.entries(Object.entries({ a: 3, b: 3, c: 0 }))) {
+    const result = { content: [{ type: 'text', text: `${stock} left` }] };
+    box.upstream.answer = ({ json }, response) => sendJson(response, { jsonrpc: '2.0', id: json.id, result });
+    const proxy = await box.open('auto', { dir, upstream: { shop: `${box.upstream.url}/mcp` } });
+    const message = { jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'stock', arguments: { item: 'tea' } } };
+    await ask(proxy, message, { path: '/mcp/shop', headers: { accept: 'application/json, text/event-stream' } });
+    await proxy.stop();
+  }
+  expect((await box.reprise(['diff', 'a', 'b'])).code).toBe(0);
+  expect((await box.reprise(['diff', 'a', 'c'])).stdout).toMatch(/MCP shop stock.*\[-3-\]\{\+0\+\} left/s);
+});
+
 test('with no embeddings it shows a word diff and claims nothing, for folders or files', async () => {
   const { box, code, stdout } = await diffOf([['When?', 'It will arrive soon.']], [['When?', 'It will come soon.']]);
   expect(code).toBe(1);

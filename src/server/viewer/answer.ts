@@ -11,7 +11,7 @@ export interface Answer {
 }
 
 export type Query = Record<string, string | undefined>;
-export type Endpoints = Record<string, (query: Query) => Answer>;
+export type Endpoints = Record<string, (query: Query) => Answer | Promise<Answer>>;
 
 const STATUS: Record<string, number> = { bad_request: 400, bad_usage: 400, forbidden: 403, not_found: 404 };
 const LONGEST_PAGE = 500;

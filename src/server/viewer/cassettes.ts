@@ -7,6 +7,7 @@ import type { StoredTrajectory } from '../../store/store.js';
 import type { Studio } from '../../take/studio.js';
 import { summaryOf } from '../../trajectory/summary.js';
 import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
+import { compared } from './comparison.js';
 import { imageAnswer } from './images.js';
 import { Search } from './search.js';
 import { Shelf } from './shelf.js';
@@ -98,6 +99,8 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
       const { request, reply } = recordingAt(query);
       return json({ request, reply } satisfies Raw);
     },
+
+    diff: async (query) => json(await compared(shelf, redactor, needed(query, 'before'), needed(query, 'after'))),
 
     image: (query) => imageAnswer(recordingAt(query), needed(query, 'key')),
   };

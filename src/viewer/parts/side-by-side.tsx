@@ -2,7 +2,7 @@ import { diffWordsWithSpace } from 'diff';
 import type { ComponentChildren } from 'preact';
 import type { MissChange } from '../../core/viewer-api.js';
 
-function Change({ place, recorded, present }: MissChange) {
+export function Change({ place, recorded, present }: MissChange) {
   const parts = diffWordsWithSpace(recorded ?? '', present ?? '');
   const absent = <span class="muted">(not there)</span>;
   const before = parts.map(({ added, removed, value }) => !added && (removed ? <del>{value}</del> : value));

@@ -21,7 +21,7 @@ export const Crumbs = ({ cassette }: { cassette?: string }) => (
 );
 
 export function CassetteTabs({ view, cassette, file }: { view: string; cassette: string; file?: string }) {
-  const tabs = ['Conversation', 'Timeline', ...(file ? [] : ['Trajectories'])];
+  const tabs = ['Conversation', 'Timeline', ...(file ? [] : ['Trajectories', 'Compare'])];
   return (
     <nav class="tabs" aria-label="Ways to see it">
       {tabs.map((tab) => (

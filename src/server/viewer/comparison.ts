@@ -1,0 +1,35 @@
+import { clip } from '../../core/text.js';
+import type { Compared } from '../../core/viewer-api.js';
+import { diffThreads } from '../../evaluate/diff.js';
+import { totals } from '../../evaluate/diff-text.js';
+import { type Thread, threadsOf } from '../../evaluate/diff-threads.js';
+import type { Redactor } from '../../redact/redactor.js';
+import type { Shelf } from './shelf.js';
+
+const MOST_SHOWN = 100;
+const LONGEST = 5000;
+
+/** Two cassettes, with wording compared as text: the viewer calls no model. */
+export async function compared(shelf: Shelf, redactor: Redactor, before: string, after: string): Promise<Compared> {
+  const threadsIn = (cassette: string): Thread[] =>
+    shelf.find(cassette).flatMap((file) => {
+      const { recordings, damage } = shelf.read(cassette, file);
+      if (damage) throw damage;
+      const clean = recordings.map((recording) => redactor.recording(recording));
+      return threadsOf(clean, '', file);
+    });
+  const diff = await diffThreads(threadsIn(before), threadsIn(after));
+  const changed = diff.threads.filter(({ verdict }) => verdict !== 'same');
+  const threads = changed.slice(0, MOST_SHOWN).map(({ verdict, title, notes, differences }) => ({
+    verdict,
+    title,
+    notes,
+    changes: differences.map((each) => ({
+      place: each.summary,
+      recorded: clip(each.before, LONGEST),
+      present: clip(each.after, LONGEST),
+    })),
+  }));
+  const more = changed.length > MOST_SHOWN ? ` The first ${MOST_SHOWN} that differ are shown.` : '';
+  return { summary: `${totals(diff)}.${more} Wording is compared as text, not by meaning.`, threads };
+}

@@ -1,0 +1,59 @@
+import type { CassetteRow, Compared, Page } from '../../core/viewer-api.js';
+import { useApi } from '../api.js';
+import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
+import { Change } from '../parts/side-by-side.js';
+import { link, type Route } from '../route.js';
+import { CassetteTabs, Crumbs } from './trajectory.js';
+
+function Differences({ before, after }: { before: string; after: string }) {
+  const asked = useApi<Compared>('diff', { before, after });
+  return (
+    <Loaded from={asked}>
+      {({ summary, threads }) => (
+        <>
+          <p class="muted">{summary}</p>
+          {!threads.length && <Empty title="The answers are the same" />}
+          {threads.map(({ verdict, title, notes, changes }, at) => (
+            <Panel key={at} title={title} note={[verdict, ...notes].join('; ')}>
+              {changes.length > 0 && (
+                <div class="sides">
+                  <div class="side">{before}</div>
+                  <div class="side">{after}</div>
+                  {changes.map((change, index) => (
+                    <Change key={index} {...change} />
+                  ))}
+                </div>
+              )}
+            </Panel>
+          ))}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Compare({ view, params: { cassette = '', with: other } }: Route) {
+  const { data: names } = useApi<Page<CassetteRow>>('cassettes', { limit: 100 });
+  return (
+    <>
+      <Heading title={cassette} above={<Crumbs />} />
+      <CassetteTabs view={view} cassette={cassette} />
+      <div class="compare">
+        <label>
+          Compare with{' '}
+          <input
+            list="cassette-names"
+            placeholder="Another cassette"
+            defaultValue={other}
+            key={other}
+            onChange={(event) => location.assign(link(view, { cassette, with: event.currentTarget.value }))}
+          />
+        </label>
+        <datalist id="cassette-names">
+          {names?.items.map(({ name }) => name !== cassette && <option key={name} value={name} />)}
+        </datalist>
+        {other && <Differences before={cassette} after={other} />}
+      </div>
+    </>
+  );
+}
