@@ -1,4 +1,4 @@
-# Any image with Node 20.20 or later, npm and a shell.
+# Any image with Node 20.20, or 22.13 or later, npm and a shell.
 ARG BASE_IMAGE=node:22-slim
 
 FROM ${BASE_IMAGE} AS build

@@ -29,10 +29,10 @@ const warning = (evidence: string, remedy: string): Verdict => ({ status: 'warni
 const error = (evidence: string, remedy: string): Verdict => ({ status: 'error', evidence, remedy });
 
 export function nodeVersion(version = process.versions.node): Verdict {
-  const least = manifest.engines.node.replace('>=', '');
-  return version.localeCompare(least, 'en', { numeric: true }) < 0
-    ? error(`Node ${version} is too old`, `Install Node ${least} or later.`)
-    : ok(`Node ${version}`);
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  // The versions between these cannot require an ES module.
+  const isFit = (major === 20 && minor >= 20) || (major === 22 && minor >= 13) || major > 22;
+  return isFit ? ok(`Node ${version}`) : error(`Node ${version} is too old`, `Install Node ${manifest.engines.node}.`);
 }
 
 function configuration(config: Config): Verdict {

@@ -14,7 +14,9 @@ async function doctor(box, args = ['--port', '0']) {
 test.each([
   ['20.9.0', 'error'],
   ['18.20.4', 'error'],
+  ['22.11.0', 'error'],
   ['20.20.0', 'ok'],
+  ['22.13.0', 'ok'],
   ['100.0.0', 'ok'],
 ])('Node %s is %s', (version, status) => expect(nodeVersion(version).status).toBe(status));
 

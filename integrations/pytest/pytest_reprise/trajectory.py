@@ -30,6 +30,7 @@ class Turn(TypedDict, total=False):
     tools: list[str]
     sent: list[Step]
     answer: list[Step]
+    finish: str
 
 
 class McpCall(TypedDict, total=False):
