@@ -6,10 +6,10 @@ const LINK_HEADERS = ['location', 'operation-location', 'x-goog-upload-url', 'x-
 const LINK_FIELD = /("results_url":\s*")([^"]+)/g;
 
 /**
- * Paths of the API itself. A gateway passes these links on with the provider's host in them, and serves them too.
+ * An upload's URL. A gateway passes it on with the provider's host in it, and serves it too.
  * Left alone, an upload would come back to us without its take, as Google's SDKs put in our host but not our path.
  */
-const OF_THE_API = /\/(?:upload\/v1\w*\/.*[?&]upload_id=|v1\/messages\/batches\/[^/]+\/results).*/s;
+const UPLOAD = /\/upload\/v1\w*\/.*[?&]upload_id=.*/s;
 
 export const hasLinksInBody = (path: string): boolean => /\/messages\/batches(?:\/[^/]+)?(?:\/cancel)?$/.test(path);
 
@@ -49,7 +49,7 @@ export class Links {
     const root = this.upstream.replace(/\/v\d\w*$/, '');
     // The proxy reaches only what lies below the route's URL. A relative link to the rest has to name the upstream.
     const isBelow = url.startsWith(this.upstream) && /^(?:[/?#]|$)/.test(url.slice(this.upstream.length));
-    const path = isBelow ? url.slice(root.length) : OF_THE_API.exec(rest)?.[0];
+    const path = isBelow ? url.slice(root.length) : UPLOAD.exec(rest)?.[0];
     const led = path === undefined ? (link.startsWith('/') ? url : link) : this.base + path;
     this.isUsed ||= led !== link;
     return led;

@@ -29,7 +29,7 @@ const provider =
     else if (url.endsWith('/results'))
       sendJson(response, '{"custom_id":"done"}\n', 200, { 'content-type': 'application/x-jsonl' });
     else if (url.endsWith('/b'))
-      sendJson(response, `{"results_url":"${`${origin}${url}/results`.replaceAll('/', '\\/')}"}`);
+      sendJson(response, `{"results_url":"${`${own}${url}/results`.replaceAll('/', '\\/')}"}`);
     else if (url.endsWith('/old'))
       sendJson(response, {}, 307, { location: `${own.replace('http:', '')}/v1/models/new` });
     else sendJson(response, { id: 'done' });

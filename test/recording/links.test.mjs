@@ -36,3 +36,10 @@ test("a batch's results are fetched through the proxy, and an identifier keeps i
     expect(await get({ url: json.results_url }, '')).toMatchObject({ outcome, text: '{"custom_id":"1"}\n' });
   }
 });
+
+test("a batch's results at another origin keep their URL", async () => {
+  const text = '{"results_url":"https://api.example/v1/messages/batches/a/results"}';
+  const box = await sandbox((_, response) => sendJson(response, text));
+  for (const mode of ['auto', 'replay'])
+    expect((await get(await box.open(mode), '/anthropic/v1/messages/batches/a')).text).toBe(text);
+});
