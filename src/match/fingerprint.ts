@@ -8,7 +8,7 @@ import { oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
-import { findSlots, findUuids, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
+import { findSlots, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
 
 /** A message, a tool or another top-level value, with its slots taken out. */
 export interface Piece {
@@ -216,9 +216,6 @@ export const slotsOf = ({ pieces }: Fingerprint): Slot[] => pieces.flatMap((piec
 export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): boolean =>
   pieces.some(({ slots }) => slots.some((slot) => values.some((value) => slot.value.includes(value))));
 
-/** The ids whose bindings hold for a whole take, those inside paths too. */
+/** The ids whose bindings hold for a whole take. */
 export const idsOf = (print: Fingerprint): string[] =>
-  slotsOf(print).flatMap(({ kind, value }) => {
-    if (kind === 'path') return findUuids(value).map(({ start, end }) => value.slice(start, end));
-    return kind === 'id' || kind === 'bound' || kind === 'named' ? [value] : [];
-  });
+  slotsOf(print).flatMap(({ kind, value }) => (kind === 'id' || kind === 'bound' || kind === 'named' ? [value] : []));

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
-import { slotsOf } from '../match/fingerprint.js';
+import { idsOf, slotsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
@@ -120,9 +120,8 @@ export class Recorder {
     }
     for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
     const change = drafted?.frames === reply.frames.length ? drafted.change : this.#change(attempt, reply, origin);
-    for (const { kind, value } of slotsOf(asked.print)) {
-      const isId = kind === 'id' || kind === 'bound' || kind === 'named';
-      if (isId && this.take.bindings.recordedOf(value) === undefined) this.take.bindings.bind(value, value);
+    for (const value of idsOf(asked.print)) {
+      if (this.take.bindings.recordedOf(value) === undefined) this.take.bindings.bind(value, value);
     }
     const hold = this.#holds.get(file) ?? new Hold();
     this.#holds.set(file, hold);
@@ -175,15 +174,13 @@ export class Recorder {
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
     const { id, asked, file, old, channel } = attempt;
     const { print, world } = asked;
-    const slots = slotsOf(print);
-    const aliases = slots.flatMap(({ kind, value }): [string, string][] => {
-      const recorded =
-        kind === 'id' || kind === 'bound' || kind === 'named' ? this.take.bindings.recordedOf(value) : undefined;
+    const aliases = idsOf(print).flatMap((value): [string, string][] => {
+      const recorded = this.take.bindings.recordedOf(value);
       return recorded === undefined || recorded === value ? [] : [[value, recorded]];
     });
     const said = ReplyText.of(reply, isGeneration(print.dialect)).all();
     const paths = [
-      ...slots.flatMap(({ kind, value }) => (kind === 'path' ? [value] : [])),
+      ...slotsOf(print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : [])),
       ...findPaths(said, print.odd).map(({ start, end }) => normalPath(said.slice(start, end))),
     ];
     const put: Redacted<Recording> = this.take.redactor.recording({
