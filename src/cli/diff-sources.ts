@@ -1,11 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { withStore } from '../app/open-store.js';
 import { parseTrajectory } from '../cassette/format.js';
+import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { type Thread, threadsOf } from '../evaluate/diff-threads.js';
 import { FileStore } from '../store/file-store.js';
+import type { Store, StoredTrajectory } from '../store/store.js';
 import { shown, TrajectoryFile } from '../store/trajectory-file.js';
 
 /** Holds the embeddings that `diff` itself asked for, and is never compared. */
@@ -15,6 +18,8 @@ interface Source {
   location?: string;
   revision?: string;
   tree?: string;
+  /** It is read from the shared store, where `location` would be if it were pulled. */
+  isStored?: boolean;
 }
 
 function git(cwd: string, args: string[], input?: string): Buffer {
@@ -24,33 +29,57 @@ function git(cwd: string, args: string[], input?: string): Buffer {
   throw new RepriseError('bad_usage', `git ${args[0]} failed: ${error ? messageOf(error) : String(stderr).trim()}`);
 }
 
+const isBelow = (cassette: string, folder: string): boolean => !folder || `${cassette}/`.startsWith(`${folder}/`);
+
+/** The folder of the cassette that has this name, or has others below it. */
+function cassetteIn(store: Store, given: string): string | undefined {
+  try {
+    const folder = cassetteFolder(given.replace(/\/$/, ''));
+    return store.cassettes().some((cassette) => isBelow(cassette, folder)) ? folder : undefined;
+  } catch (error) {
+    if (error instanceof RepriseError && error.code === 'bad_request') return undefined;
+    throw error;
+  }
+}
+
 /** A path, else a cassette, else `REVISION` or `REVISION:PATH`. */
-function sourceOf(given: string, { cwd, dir }: Config): Source {
+function sourceOf(given: string, { cwd, dir }: Config, store: Store): Source {
   if (!given.trim())
     throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
-  const location = [path.resolve(cwd, given), path.resolve(dir, given)].find((each) => existsSync(each));
+  const location = (store.isShared ? [cwd] : [cwd, dir]).map((from) => path.resolve(from, given)).find(existsSync);
   if (location) return { location };
+  const folder = cassetteIn(store, given);
+  if (folder) return { location: path.join(dir, folder), isStored: store.isShared };
   const [, revision = '', inside] = /^([^:]*)(?::(.*))?$/s.exec(given) ?? [];
   try {
     const tree = String(git(cwd, ['rev-parse', '--verify', '--end-of-options', `${revision}^{tree}`])).trim();
     return { revision, tree, location: inside ? path.resolve(cwd, inside) : undefined };
   } catch (error) {
-    const what = `"${given}" is not a file, a folder, a cassette in ${shown(dir)} or a git revision`;
+    const what = `"${given}" is not a file, a folder, a cassette in ${shown(store.dir)} or a git revision`;
     throw new RepriseError('not_found', `${what} (${messageOf(error)}).`);
   }
 }
 
+function threadsIn(file: StoredTrajectory, cassette: string): Thread[] {
+  if (file.damage) throw file.damage;
+  return threadsOf(file.recordings, cassette, shown(file.location));
+}
+
+/** Cassettes are named from `folder` on, so that those of two folders can be paired. */
+const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
+  cassettes
+    .filter((cassette) => cassette !== OWN_CASSETTE && isBelow(cassette, folder))
+    .flatMap((cassette) =>
+      store
+        .files(cassette)
+        .flatMap((file) => threadsIn(store.read(cassette, file), cassette.slice(folder.length).replace(/^\//, ''))),
+    );
+
 function onDisk(location: string): Thread[] {
-  const threadsIn = (file: TrajectoryFile, cassette: string): Thread[] => {
-    if (file.damage) throw file.damage;
-    return threadsOf(file.recordings, cassette, shown(file.location));
-  };
   if (!existsSync(location)) return [];
   if (statSync(location).isFile()) return threadsIn(new TrajectoryFile(location).refresh(), '');
   const store = new FileStore(location, false);
-  return ['', ...store.cassettes()]
-    .filter((cassette) => cassette !== OWN_CASSETTE)
-    .flatMap((cassette) => store.files(cassette).flatMap((file) => threadsIn(store.read(cassette, file), cassette)));
+  return inStore(store, ['', ...store.cassettes()]);
 }
 
 function inGit(cwd: string, revision: string, tree: string, location: string): Thread[] {
@@ -78,19 +107,24 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 }
 
 /** A revision with no path of its own takes the other side's, or else the cassette folder. */
-export function readSides(config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
-  if (config.store && after === undefined)
-    throw new RepriseError(
-      'bad_usage',
-      'diff reads files, not the shared store. Run reprise pull, and name both sides.',
-    );
-  const old = sourceOf(before, config);
-  const now = after === undefined ? { location: old.tree ? old.location : config.dir } : sourceOf(after, config);
+function sidesIn(store: Store, config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
+  const folderOf = (location: string): string => path.relative(config.dir, location).replaceAll(path.sep, '/');
+  const old = sourceOf(before, config, store);
+  const own = (old.tree && old.location) || config.dir;
+  const isStored = store.isShared && !/^\.\.(?:\/|$)|\.json$/.test(folderOf(own));
+  const now = after === undefined ? { location: own, isStored } : sourceOf(after, config, store);
   const common = now.location ?? old.location ?? config.dir;
-  const [a = [], b = []] = [old, now].map(({ revision, tree, location = common }: Source) =>
-    tree ? inGit(config.cwd, revision as string, tree, location) : onDisk(location),
-  );
+  const [a = [], b = []] = [old, now].map(({ revision, tree, isStored, location = common }: Source) => {
+    if (tree) return inGit(config.cwd, revision as string, tree, location);
+    return isStored ? inStore(store, store.cassettes(), folderOf(location)) : onDisk(location);
+  });
   if (!a.length && !b.length)
-    throw new RepriseError('not_found', `Neither ${before} nor ${after ?? shown(common)} has recordings to compare.`);
+    throw new RepriseError(
+      'not_found',
+      `Neither ${before} nor ${after ?? shown(isStored ? store.dir : common)} has recordings to compare.`,
+    );
   return [a, b];
 }
+
+export const readSides = (config: Config, before: string, after: string | undefined): Promise<[Thread[], Thread[]]> =>
+  withStore(config, (store) => sidesIn(store, config, before, after));

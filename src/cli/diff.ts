@@ -1,4 +1,3 @@
-import { postThrough } from '../app/post-through.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
@@ -11,11 +10,15 @@ import { print, printJson, tell } from './output.js';
 
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
   if (!config.embeddings) return diffThreads(...sides);
-  const { RepriseProxy } = await import('../app/proxy.js');
+  const [{ RepriseProxy }, { Pace }, { pacedPost }] = await Promise.all([
+    import('../app/proxy.js'),
+    import('../eval/pace.js'),
+    import('../eval/paced-post.js'),
+  ]);
   const own: Config = { ...config, cassette: OWN_CASSETTE, host: '127.0.0.1', port: 0, intercept: false };
   const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
   try {
-    const post = postThrough(proxy.url, withDotenvs(config.env, readDotenvs(config.cwd)));
+    const post = pacedPost(proxy.url, withDotenvs(config.env, readDotenvs(config.cwd)), new Pace(tell));
     return await diffThreads(...sides, { embed: embedder(post, config.embeddings), threshold: config.threshold });
   } catch (error) {
     if (!(error instanceof RepriseError)) throw error;
@@ -36,7 +39,7 @@ export async function diff(
   { json, markdown }: { json?: boolean; markdown?: boolean },
 ): Promise<number> {
   try {
-    const result = await compare(config, readSides(config, before ?? 'HEAD', after));
+    const result = await compare(config, await readSides(config, before ?? 'HEAD', after));
     if (json) printJson(result);
     else print(markdown ? diffMarkdown(result) : diffText(result));
     return result.verdict === 'same' ? 0 : 1;

@@ -9,6 +9,7 @@ import { RepriseError } from '../core/error.js';
 import { oneLine, plural, shellWords } from '../core/text.js';
 import { type Launch, Live } from '../eval/live.js';
 import { outcomeOf } from '../eval/outcome.js';
+import { CONCURRENCY } from '../eval/pace.js';
 import { type EvalFile, type Plan, planOf } from '../eval/plan.js';
 import { jobsOf, type Result, runTrials } from '../eval/trials.js';
 import { checkoutOf } from '../history/checkout.js';
@@ -16,29 +17,21 @@ import { withoutCredentials } from '../history/command-line.js';
 import { EvalStore } from '../history/evals.js';
 import { newRunId } from '../history/run-store.js';
 import { schemaFault } from '../schema/validate.js';
+import { type Count, countOf } from './counts.js';
 import { forecastOf, forecastText, MARKS, outcomeText } from './eval-text.js';
 import { print, printJson, tell } from './output.js';
 import { launch } from './run.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
-type Count = 'trials' | 'pass' | 'concurrency' | 'maxTokens';
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
 type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
 export type EvalFlags = Partial<Record<Count | Text, string> & Record<Switch, boolean> & { threshold: number }>;
 
 const EXIT_CODES = { passed: 0, failed: 1, incomplete: 3 };
 const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live', 'json'];
-const MOST: Partial<Record<Count, number>> = { trials: 1000, concurrency: 256 };
 
 function misuse(message: string): never {
   throw new RepriseError('bad_usage', message);
-}
-
-function countOf(flags: EvalFlags, key: Count): number | undefined {
-  const [text, most] = [flags[key], MOST[key]];
-  if (text === undefined) return undefined;
-  if (/^[1-9]\d*$/.test(text) && !(most && Number(text) > most)) return Number(text);
-  return misuse(`${flagOf(key)} must be a whole number from 1 ${most ? `to ${most}` : 'up'}, not "${text}".`);
 }
 
 function readEvalFile(name: string): EvalFile {
@@ -147,10 +140,10 @@ export async function evaluate(config: Config, names: string[], command: string[
   const live = new Live(config, launchQuietly, tell, maxTokens);
   // Each run of a command listens for signals.
   process.setMaxListeners(0);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => live.interrupt());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => live.pace.abort('it was interrupted'));
   const results: Result[] = [...done];
   // Runs of a command may share files or ports.
-  await runTrials(jobs, plan, live, concurrency ?? (forecast.commands ? 1 : 4), ({ of, number }, result) => {
+  await runTrials(jobs, plan, live, concurrency ?? (forecast.commands ? 1 : CONCURRENCY), ({ of, number }, result) => {
     results.push(result);
     if (!('error' in result)) store.addTrial(plan.id, result);
     const [mark, note] = 'error' in result ? ['!', `: ${result.error}`] : [result.passed ? '✓' : '✗', ''];
@@ -171,7 +164,7 @@ export async function evaluate(config: Config, names: string[], command: string[
   }
   for (const fault of store.faults) tell(`! ${fault}`);
   const { status, failures } = outcome;
-  const stopped = record ? undefined : live.stopped;
+  const stopped = record ? undefined : live.pace.stopped;
   if (flags.json) printJson({ ...facts, spent: { calls: live.calls, tokens: live.tokens }, stopped, ...outcome });
   else {
     const spent = `${plural(live.calls, 'call')}, ${plural(live.tokens, 'token')}`;

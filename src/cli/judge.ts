@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { withStore } from '../app/open-store.js';
-import { postThrough } from '../app/post-through.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { readDocument } from '../config/document.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
@@ -9,6 +8,8 @@ import { readRubric } from '../config/rubric-file.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
 import { oneLine, plural, slug } from '../core/text.js';
 import { isJudging } from '../dialects/judging.js';
+import { CONCURRENCY, Pace } from '../eval/pace.js';
+import { pacedPost } from '../eval/paced-post.js';
 import { type Agreement, agreementOf, type Pair } from '../evaluate/agreement.js';
 import { judge, NO_JUDGE, type Rubric, type Subject, type Verdict } from '../evaluate/judge.js';
 import { lastTurns, subjectOf, type Written, writtenSubject } from '../evaluate/judge-subject.js';
@@ -17,6 +18,7 @@ import { schemaFault } from '../schema/validate.js';
 import type { Store } from '../store/store.js';
 import { shown } from '../store/trajectory-file.js';
 import { turnsOf } from '../trajectory/turns.js';
+import { countOf } from './counts.js';
 import { print, printJson, table, tell } from './output.js';
 import { tellSummary } from './result.js';
 import { cassetteName, cassettesUnder } from './select.js';
@@ -24,6 +26,7 @@ import { cassetteName, cassettesUnder } from './select.js';
 export interface JudgeOptions {
   rubric: string;
   examples?: string;
+  concurrency?: string;
   json?: boolean;
 }
 
@@ -126,6 +129,7 @@ export async function judgeCommand(config: Config, given: string | undefined, op
   if (!model) throw new RepriseError('bad_usage', NO_JUDGE);
   if (examples !== undefined && given !== undefined)
     throw new RepriseError('bad_usage', 'Give a cassette or --examples, not both.');
+  const concurrency = countOf(options, 'concurrency') ?? CONCURRENCY;
   const rubric = readRubric(options.rubric, cwd);
   const cases =
     examples === undefined
@@ -138,23 +142,30 @@ export async function judgeCommand(config: Config, given: string | undefined, op
   proxy.recordAgain = () => RECORD_AGAIN;
   proxy.log?.info({}, `judging ${plural(cases.length, 'answer')} with ${model}, one call each, in ${config.mode} mode`);
   const results: Result[] = [];
-  try {
-    for (const { name, source, subject, labels } of cases) {
+  const pace = new Pace((line) => proxy.log?.info({}, line));
+  let failure: RepriseError | undefined;
+  let printed = 0;
+  await pace
+    .each(cases, concurrency, async ({ name, source, subject, labels }, index) => {
       const cassette = encodeURIComponent(`judge/${stem(options.rubric)}/${source}`);
-      const outcome = await judge(postThrough(`${proxy.url}/c/${cassette}`, env), model, rubric, subject).catch(
-        (thrown) => {
-          const { code, message } = asRepriseError(thrown);
+      try {
+        const verdict = await judge(pacedPost(`${proxy.url}/c/${cassette}`, env, pace), model, rubric, subject);
+        results[index] = { name, labels, ...verdict };
+      } catch (thrown) {
+        const { code, message } = asRepriseError(thrown);
+        const error = { code, message: proxy.redact(message) };
+        if (code === 'bad_verdict' || code === 'cassette_miss') results[index] = { name, labels, error };
+        else if (!failure) {
           // Any other fault, such as a wrong key, would only repeat for each case.
-          if (code !== 'bad_verdict' && code !== 'cassette_miss') throw new RepriseError(code, proxy.redact(message));
-          return { error: { code, message: proxy.redact(message) } };
-        },
-      );
-      results.push({ name, labels, ...outcome });
-      if (!json) print(resultText({ name, labels, ...outcome }, rubric));
-    }
-  } finally {
-    await proxy.stop();
-  }
+          failure = new RepriseError(code, error.message);
+          pace.abort(error.message);
+        }
+      }
+      // In the order of the cases, whichever call ends first.
+      while (!json && results[printed]) print(resultText(results[printed++] as Result, rubric));
+    })
+    .finally(() => proxy.stop());
+  if (failure) throw failure;
   const report = proxy.report();
   const count = (passed?: boolean): number => results.filter((each) => each.passed === passed).length;
   const counts = { passed: count(true), failed: count(false), errors: count(undefined) };

@@ -91,6 +91,8 @@ program
     await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner));
   });
 
+program.command('baseline', { hidden: true }).action(async () => exitWith((await import('./baseline.js')).baseline()));
+
 withOptions(program.command('ls'), ['dir', 'store', 'config'])
   .description('list the cassettes, or the trajectories of one')
   .argument('[CASSETTE]')
@@ -183,18 +185,19 @@ withOptions(program.command('judge'), ['judge', 'mode', 'dir', 'store', 'upstrea
   .argument('[CASSETTE]', 'a cassette and those below it (default: all)')
   .option('--rubric <RUBRIC>', 'a JSON or YAML file, or a built-in such as grounding or compaction', 'quality')
   .option('--examples <FILE>', "instead, measure the judge's agreement with answers that you have scored")
+  .option('--concurrency <N>', 'how many calls run at once (default: 4)')
   .option('--json', 'print JSON')
   .action(async (name, options, command) =>
     exitWith((await import('./judge.js')).judgeCommand(configOf(command), name, options)),
   );
 
-withOptions(program.command('diff'), ['mode', 'dir', 'upstream', 'config', 'embeddings', 'threshold'])
+withOptions(program.command('diff'), ['mode', 'dir', 'store', 'upstream', 'config', 'embeddings', 'threshold'])
   .summary('compare the answers in two sets of recordings')
   .description(
     'Compare tool calls, endings and wording. A side is a folder, a file, a cassette, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the embedding calls.',
   )
   .argument('[BEFORE]', 'the old side (default: HEAD)')
-  .argument('[AFTER]', 'the new side (default: the cassette folder)')
+  .argument('[AFTER]', 'the new side (default: the cassette folder, or the store)')
   .option('--json', 'print JSON')
   .addOption(new Option('--markdown', 'print Markdown, for a pull request').conflicts('json'))
   .action(async (before, after, options, command) =>

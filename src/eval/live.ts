@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { postThrough } from '../app/post-through.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
@@ -15,11 +14,9 @@ import type { Take } from '../take/take.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
 import { keyHeaders } from '../upstream/key-headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
-import { type Trouble, troubleOf } from './trouble.js';
+import { Pace } from './pace.js';
+import { troubleOf } from './trouble.js';
 
-const MOST_TRIES = 4;
-const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 300_000;
 const CHARACTERS_A_TOKEN = 4;
 
 export type Launch = (
@@ -55,20 +52,18 @@ function attemptOf(journal: Exchange[], { redactor, studio }: Take): Attempt {
 export class Live {
   tokens = 0;
   calls = 0;
-  /** Why nothing more is sent. */
-  stopped?: string;
-  readonly #abort = new AbortController();
+  readonly pace: Pace;
   readonly #config: Config;
   readonly #env: Environment;
   #proxy?: Promise<RepriseProxy>;
-  #notBefore = 0;
 
   constructor(
     config: Config,
     private readonly launch: Launch,
-    private readonly say: (line: string) => void,
+    say: (line: string) => void,
     private readonly maxTokens = Number.POSITIVE_INFINITY,
   ) {
+    this.pace = new Pace(say);
     this.#env = withDotenvs(config.env, readDotenvs(config.cwd));
     this.#config = {
       ...config,
@@ -77,12 +72,6 @@ export class Live {
       // A command's fixture may ask for a take that records, so the real cassettes are out of reach.
       dir: mkdtempSync(path.join(tmpdir(), 'reprise-eval-')),
     };
-  }
-
-  /** Gives up the calls that are under way, too. */
-  interrupt(): void {
-    this.stopped = 'it was interrupted';
-    this.#abort.abort();
   }
 
   async close(): Promise<void> {
@@ -99,7 +88,7 @@ export class Live {
         headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, this.#env) },
         body: stringifyExactly(body),
         redirect: 'manual',
-        signal: this.#abort.signal,
+        signal: this.pace.signal,
       });
       const text = await reply.text();
       if (reply.headers.has('x-reprise-error')) throw new Error(JSON.parse(text).error?.message ?? text);
@@ -108,7 +97,7 @@ export class Live {
 
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
   async run(command: string[], env: Headers): Promise<Attempt> {
-    await this.#turn();
+    await this.pace.turn();
     const proxy = await this.#start(this.#config);
     const journal: Exchange[] = [];
     let last: Take | undefined;
@@ -118,7 +107,7 @@ export class Live {
         last = take;
         journal.push(exchange);
         // It was sent after the stop, by a command that may never end its loop.
-        isCut ||= !!this.stopped;
+        isCut ||= !!this.pace.stopped;
         if (isCut) void proxy.stop(0);
         this.#count(exchange);
       },
@@ -126,8 +115,9 @@ export class Live {
     const apart = { REPRISE_MODE: 'passthrough', REPRISE_DIR: this.#config.dir, REPRISE_STORE: '' };
     const { code, hasStarted, isInterrupted } = await this.launch(command, proxy, { ...apart, ...env });
     await proxy.stop(1000);
-    if (!hasStarted) this.stopped ??= 'a command could not start';
-    if (!hasStarted || isInterrupted || (isCut && code)) throw new Error(this.stopped ?? 'a signal ended the command');
+    if (!hasStarted) this.pace.stopped ??= 'a command could not start';
+    if (!hasStarted || isInterrupted || (isCut && code))
+      throw new Error(this.pace.stopped ?? 'a signal ended the command');
     if (!last || journal.every(({ request }) => request.method === MCP))
       throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
     const attempt = attemptOf(journal, last);
@@ -136,7 +126,7 @@ export class Live {
     for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
       const trouble = troubleOf(exchange);
       if (!trouble || !(trouble.mayPass || trouble.isFatal || exchange === posts.at(-1))) continue;
-      this.#heed(trouble);
+      this.pace.heed(trouble);
       throw new Error(trouble.message);
     }
     return { ...attempt, exitCode: code };
@@ -149,32 +139,16 @@ export class Live {
   #count(exchange: Exchange): void {
     this.calls++;
     this.tokens += tokensOf(exchange);
-    if (this.tokens >= this.maxTokens) this.stopped ??= `the budget of ${plural(this.maxTokens, 'token')} is spent`;
+    if (this.tokens >= this.maxTokens)
+      this.pace.stopped ??= `the budget of ${plural(this.maxTokens, 'token')} is spent`;
     const { maxLive = Number.POSITIVE_INFINITY } = this.#config;
-    if (this.calls >= maxLive) this.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
-  }
-
-  async #turn(): Promise<void> {
-    while (!this.stopped && Date.now() < this.#notBefore)
-      await sleep(this.#notBefore - Date.now(), undefined, { signal: this.#abort.signal });
-    if (this.stopped) throw new Error(this.stopped);
-  }
-
-  /** A rate limit is the account's, so every trial waits. */
-  #heed({ message, isFatal, waitMs = 0 }: Trouble): void {
-    if (isFatal) this.stopped ??= message;
-    else if (waitMs > LONGEST_WAIT_MS) this.stopped ??= `the provider asks to wait ${Math.ceil(waitMs / 1000)} s`;
-    else if (waitMs) {
-      this.#notBefore = Math.max(this.#notBefore, Date.now() + waitMs);
-      this.say(`waiting ${waitMs / 1000} s, as the provider asks`);
-    }
+    if (this.calls >= maxLive) this.pace.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
   }
 
   async #call<T>(use: (base: string) => Promise<T>): Promise<Attempt & { value: T }> {
     this.#proxy ??= this.#start({ ...this.#config, intercept: false });
     const { studio, url } = await this.#proxy;
-    for (let tries = 1; ; tries++) {
-      await this.#turn();
+    return this.pace.retry<Attempt & { value: T }>(async () => {
       const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
       const journal: Exchange[] = [];
       const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
@@ -184,13 +158,10 @@ export class Live {
       for (const exchange of journal) this.#count(exchange);
       const attempt = attemptOf(journal, take);
       const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
-      if (!trouble && result.status === 'fulfilled') return { ...attempt, value: result.value };
+      if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };
       const own = result.status === 'rejected' && !journal[0]?.reply ? messageOf(result.reason) : undefined;
       const message = take.redactor.text(own ?? trouble?.message ?? 'The reply is not JSON');
-      if (trouble) this.#heed({ ...trouble, message });
-      if (!trouble?.mayPass || tries === MOST_TRIES || this.stopped) throw new RepriseError('upstream_failed', message);
-      if (trouble.waitMs === undefined)
-        await sleep(FIRST_WAIT_MS * 2 ** (tries - 1), undefined, { signal: this.#abort.signal });
-    }
+      return { error: new RepriseError('upstream_failed', message), trouble: trouble && { ...trouble, message } };
+    });
   }
 }

@@ -65,17 +65,12 @@ export async function runTrials(
   concurrency: number,
   onResult: (job: Job, result: Result) => void,
 ): Promise<void> {
-  const queue = jobs.values();
-  async function work(): Promise<void> {
-    for (const job of queue) {
-      if (live.stopped) return;
-      const { key } = job.of;
-      const result = await faultOf(job, plan, live).then(
-        (reason): Result => ({ key, number: job.number, passed: reason === undefined, reason }),
-        (error): Result => ({ key, error: messageOf(error) }),
-      );
-      onResult(job, result);
-    }
-  }
-  await Promise.all(Array.from({ length: Math.min(concurrency, jobs.length) }, work));
+  await live.pace.each(jobs, concurrency, async (job) => {
+    const { key } = job.of;
+    const result = await faultOf(job, plan, live).then(
+      (reason): Result => ({ key, number: job.number, passed: reason === undefined, reason }),
+      (error): Result => ({ key, error: messageOf(error) }),
+    );
+    onResult(job, result);
+  });
 }

@@ -1,4 +1,5 @@
-import { type Exchange, type Headers, targetOf } from '../core/exchange.js';
+import type { Seen } from '../app/post-through.js';
+import { type Headers, targetOf } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
 import { clip, oneLine } from '../core/text.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
@@ -27,7 +28,7 @@ export function retryAfter(headers: Headers, now: number): number | undefined {
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
-export function troubleOf({ request, reply, status, outcome, code }: Exchange): Trouble | undefined {
+export function troubleOf({ request, reply, status, outcome, code }: Seen): Trouble | undefined {
   const target = targetOf({ ...request, query: '' });
   if (!reply) {
     const isFatal = code === 'dummy_key' || code === 'no_credentials' || code === 'max_live';

@@ -58,6 +58,8 @@ export async function baselineMatches(
   const worlds = turns.map(() => world);
   const threads = threadsOfTurns(turns, worlds, '', '');
   if (!threads.length) misuse('No model or MCP tool was called in this test, so there is nothing to compare.');
+  if (turns.some(({ outcome }) => outcome === 'missed') || turns.at(-1)?.outcome === 'failed')
+    misuse('A request of this test missed or failed, so its answers are neither compared nor written.');
   const claim = `the answers {not}to match the baseline ${file}`;
   if (/^(?:1|true)$/i.test(env[UPDATE] ?? '') || (!existsSync(file) && !isCi(env))) {
     mkdirSync(path.dirname(file), { recursive: true });

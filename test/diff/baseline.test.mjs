@@ -3,8 +3,9 @@ import path from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { assertBaseline, matchers } from '../../src/testing/assertions.ts';
 import { ControlClient } from '../../src/testing/client.ts';
-import { ask, chat, completion, sendJson } from '../support/chat.mjs';
+import { ask, chat } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
+import { saying } from './support.mjs';
 
 expect.extend(matchers);
 afterEach(() => vi.unstubAllEnvs());
@@ -14,11 +15,7 @@ async function project() {
   const box = await sandbox();
   const client = new ControlClient((await box.open('passthrough')).url);
   const answered = async (text) => {
-    box.upstream.answer = ({ url }, response) =>
-      sendJson(
-        response,
-        url.endsWith('embeddings') ? { data: [{ embedding: [1] }, { embedding: [1] }] } : completion(text),
-      );
+    box.upstream.answer = saying(text);
     const take = await client.open({ cassette: 'refund' });
     await ask(take, chat('Refund it'));
     return take;
@@ -40,6 +37,14 @@ test('a baseline is written once, then allows other words but no other fact', as
   await assertBaseline(changed, file);
   vi.stubEnv('REPRISE_UPDATE_BASELINES', '');
   await expect(changed).toMatchBaseline(file);
+});
+
+test('a miss is not written as a baseline, and does not pass under not', async () => {
+  const { box, file } = await project();
+  const take = await new ControlClient((await box.open('replay')).url).open({ cassette: 'refund' });
+  await ask(take, chat('Refund it'));
+  await expect(expect(take).not.toMatchBaseline(file)).rejects.toThrow('missed or failed');
+  expect(existsSync(file)).toBe(false);
 });
 
 test('CI writes no baseline, and a damaged one is an error', async () => {

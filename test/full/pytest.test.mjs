@@ -9,6 +9,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { scriptedCompletion } from '../../examples/scripted-model.mjs';
 import { baseUrlOf } from '../../src/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
+import { saying } from '../diff/support.mjs';
 import { NOTES_SERVER } from '../mcp/notes-server.mjs';
 import { sendJson } from '../support/chat.mjs';
 import { CLI, sandbox, tempFolder } from '../support/sandbox.mjs';
@@ -193,6 +194,26 @@ def test_notes(reprise):
     const { result, output } = await box.pytest([], env);
     expect(result, output).toBe('1 passed');
   }
+});
+
+test('a baseline is written in the root directory, and allows other words but no other fact', async () => {
+  const box = await project(`
+def test_refund(reprise, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    ask("Refund it")
+    reprise.assert_baseline("baselines/refund.json", embeddings="openai:small", threshold=0.9)
+`);
+  const record = (text, env) => {
+    box.upstream.answer = saying(text);
+    return box.pytest([], { REPRISE_MODE: 'record', ...env });
+  };
+  expect((await record('I have refunded your $10.', { CI: 'true' })).output).toContain('CI writes none');
+  expect((await record('I have refunded your $10.')).result).toBe('1 passed');
+  expect((await record('Your $10 has been refunded.')).result).toBe('1 passed');
+  expect((await box.pytest([], REPLAY)).result).toBe('1 passed');
+  expect((await record('I have refunded your $90.')).output).toMatch(/AssertionError.*a number changed: "10" → "90"/s);
+  expect((await box.pytest([], { REPRISE_UPDATE_BASELINES: '1' })).result).toBe('1 passed');
+  expect(readFileSync(`${box.cwd}/baselines/refund.json`, 'utf8')).toContain('$90');
 });
 
 test('mistakes are named', async () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
@@ -142,6 +143,36 @@ test('push and pull keep every byte, and replace only when told to', async () =>
   expect((await ask(await box.open('replay', { store }), chat('hello'))).said).toBe('re: hello');
   await move('pull');
   expect(box.files()).toEqual({ [name]: saved });
+});
+
+test('diff reads cassettes and the default side from the store, and paths from the folder', async () => {
+  const [box, { url: store }] = [await sandbox(), await startRedis()];
+  const record = async (text, options) => {
+    box.upstream.answer = (_, response) => sendJson(response, completion(text));
+    const proxy = await box.open('record', options);
+    await ask(proxy, chat('How many?'));
+    await proxy.stop();
+  };
+  await record('Two', { cassette: 'shop/cart' });
+  const as = ['-c', 'user.name=t', '-c', 'user.email=t@example.com', '-c', 'commit.gpgsign=false'];
+  for (const args of [
+    ['init', '-q'],
+    ['add', 'cassettes'],
+    ['commit', '-qm', 'Record'],
+  ])
+    execFileSync('git', [...as, ...args], { cwd: box.cwd, env: box.env });
+  await record('Three', { store, cassette: 'shop/cart' });
+  await record('Three', { store, cassette: 'Next Shop/cart' });
+  const counts = async (...sides) => {
+    const { stdout, stderr } = await box.reprise(['diff', ...sides, '--json', '--store', store]);
+    expect(stdout + stderr).not.toContain(PASSWORD);
+    return stdout ? JSON.parse(stdout).counts : stderr;
+  };
+  expect(await counts()).toEqual({ same: 0, different: 1, added: 1, removed: 0 });
+  for (const sides of [['HEAD', 'shop'], ['HEAD:cassettes/shop'], ['cassettes/shop', 'shop']])
+    expect(await counts(...sides)).toEqual({ same: 0, different: 1, added: 0, removed: 0 });
+  expect(await counts('shop', 'Next Shop')).toEqual({ same: 1, different: 0, added: 0, removed: 0 });
+  expect(await counts('shop', 'nope')).toContain('a cassette in redis:');
 });
 
 test('a silent Redis gives an error too, and every key of a take expires', async () => {

@@ -42,6 +42,55 @@ test('exits 0 if all pass, and 1 on a miss or a refused call', async () => {
   });
 });
 
+test('runs calls side by side up to the limit, and prints them in order', async () => {
+  const box = await project();
+  const held = [];
+  let most = 0;
+  box.upstream.answer = (...call) => {
+    most = Math.max(most, held.push(call));
+    if (held.length === 3) setTimeout(() => held.splice(0).reduceRight((_, each) => agentAndJudge(...each), 0), 50);
+  };
+  const scores = [0, 1, 2, 3, 4, 5];
+  box.write(
+    'labels.json',
+    scores.map((tone) => ({ answer: `worth ${tone}`, scores: { tone } })),
+  );
+  const { code, stdout } = await box.judge('--examples', 'labels.json', '--concurrency', '3');
+  expect([code, most]).toEqual([0, 3]);
+  expect(stdout.match(/\d \(labelled \d/g)).toEqual(scores.map((score) => `${score} (labelled ${score}`));
+  expect((await box.judge('--examples', 'labels.json', '--mode', 'replay')).stdout).toBe(stdout);
+});
+
+const limited = (seconds) => (_, response) =>
+  response.writeHead(429, { 'retry-after': seconds }).end('{"error":{"message":"Slow down"}}');
+
+test.for([
+  ['a rate limit', limited('0.05'), 'waiting 0.05 s'],
+  ['an error inside a 200', (_, response) => sendJson(response, { error: { code: 502 } }), '1 recorded'],
+  ['a reply that breaks off', (_, response) => response.write('{"id":', () => response.destroy()), '1 recorded'],
+])('tries again after %s, and records only the verdict', async ([, fail, words]) => {
+  const box = await project('worth 4');
+  box.upstream.answer = (...call) => (box.upstream.seen.length === 2 ? fail : agentAndJudge)(...call);
+  const { code, stderr } = await box.judge();
+  expect([code, stderr]).toEqual([0, expect.stringContaining(words)]);
+  expect(stderr).not.toContain('will miss');
+  expect((await box.judge('--mode', 'replay')).code).toBe(0);
+  expect(box.upstream.seen).toHaveLength(3);
+});
+
+test.for([
+  ['0', 4],
+  ['3600', 1],
+])('with a lasting retry-after of %s, gives up after %i calls', async ([seconds, calls]) => {
+  const box = await project('worth 4', 'worth 5');
+  box.upstream.answer = limited(seconds);
+  expect(await box.judge('--concurrency', '1')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Slow down'),
+  });
+  expect(box.upstream.seen).toHaveLength(2 + calls);
+});
+
 test('measures agreement, and leaves an invalid verdict out of it', async () => {
   const box = await project();
   const examples = [

@@ -52,18 +52,22 @@ def find_command(project: Path, env: Mapping[str, str]) -> str:
     return os.path.abspath(found)
 
 
-def attach(project: Path, runner: int, env: Mapping[str, str]) -> str:
-    """Gives the URL of the one proxy that lives as long as the process `runner`."""
-    command = [find_command(project, env), "attach", "--runner", str(runner)]
+def run_command(project: Path, args: list[str], env: Mapping[str, str], given: str = "") -> str:
+    command = [find_command(project, env), *args]
     try:
         done = subprocess.run(
-            command, cwd=project, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
+            command, cwd=project, env=env, input=given, capture_output=True, encoding="utf-8", check=False
         )
     except OSError as error:
         raise RepriseError(f"Cannot run {command[0]}: {error.strerror}.") from None
     if done.returncode:
-        raise RepriseError(done.stderr.strip() or f"reprise attach ended with code {done.returncode}.")
+        raise RepriseError(done.stderr.strip() or f"reprise {args[0]} ended with code {done.returncode}.")
     return done.stdout.strip()
+
+
+def attach(project: Path, runner: int, env: Mapping[str, str]) -> str:
+    """Gives the URL of the one proxy that lives as long as the process `runner`."""
+    return run_command(project, ["attach", "--runner", str(runner)], env)
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,18 @@ class Reprise:
     def judge(self, rubric: str | Mapping[str, object], **options: object) -> Verdict:
         """Scores the last answer by a rubric or a built-in's name. Options: model, conversation, answer, reference."""
         return cast(Verdict, self._control.send("POST", f"{self._path}/judge", {**options, "rubric": rubric}))
+
+    def assert_baseline(
+        self, file: str | os.PathLike[str], *, embeddings: str | None = None, threshold: float | None = None
+    ) -> None:
+        """Compares the answers so far with a file, from pytest's root directory. Outside CI, a missing one is written."""
+        __tracebackhide__ = True
+        given = {"embeddings": embeddings, "threshold": threshold}
+        options = {name: value for name, value in given.items() if value is not None}
+        check = {"url": self.url, "trajectory": self.trajectory(), "file": os.fspath(file), "options": options}
+        verdict = json.loads(run_command(self._project, ["baseline"], os.environ, json.dumps(check)))
+        if not verdict["pass"]:
+            raise AssertionError(verdict["message"])
 
     def report(self) -> Report:
         return cast(Report, self._control.send("GET", self._path))
