@@ -9,6 +9,9 @@ import { stringifyExactly } from '../wire/json-number.js';
 /** An exchange as its client can know it. */
 export type Seen = Pick<Exchange, 'request' | 'reply' | 'status' | 'code'> & Partial<Pick<Exchange, 'outcome'>>;
 
+/** An error of the proxy names Reprise for an SDK's sake, which our own output need not repeat. */
+export const ownWords = (message: string): string => message.replace(/^Reprise: /, '');
+
 /** Reprise's own calls to a model, through the proxy or take at `base`, so that they record and replay like any other. */
 export const postThrough =
   (base: string, env: Environment, see?: (exchange: Seen) => void): Post =>
@@ -34,5 +37,8 @@ export const postThrough =
     const data = tryParse(text);
     if (reply.ok && data !== undefined) return data;
     const said = textAt(data, 'error', 'message') ?? clip(oneLine(text), 300);
-    throw new RepriseError(code ?? 'upstream_failed', code ? said : `${route}${path} answered ${status}: ${said}`);
+    throw new RepriseError(
+      code ?? 'upstream_failed',
+      code ? ownWords(said) : `${route}${path} answered ${status}: ${said}`,
+    );
   };

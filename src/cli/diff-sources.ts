@@ -48,7 +48,7 @@ function sourceOf(given: string, { cwd, dir }: Config, store: Store): Source {
     throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
   const location = (store.isShared ? [cwd] : [cwd, dir]).map((from) => path.resolve(from, given)).find(existsSync);
   if (location) return { location };
-  const folder = cassetteIn(store, given);
+  const folder = given === 'HEAD' ? undefined : cassetteIn(store, given);
   if (folder) return { location: path.join(dir, folder), isStored: store.isShared };
   const [, revision = '', inside] = /^([^:]*)(?::(.*))?$/s.exec(given) ?? [];
   try {
@@ -77,7 +77,13 @@ const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
 
 function onDisk(location: string): Thread[] {
   if (!existsSync(location)) return [];
-  if (statSync(location).isFile()) return threadsIn(new TrajectoryFile(location).refresh(), '');
+  if (statSync(location).isFile()) {
+    const file = new TrajectoryFile(location).refresh();
+    // The advice for a damaged cassette is to delete it.
+    if (file.damage && !location.endsWith('.json'))
+      throw new RepriseError('bad_usage', `${shown(location)} is not a file of a cassette.`);
+    return threadsIn(file, '');
+  }
   const store = new FileStore(location, false);
   return inStore(store, ['', ...store.cassettes()]);
 }
@@ -110,8 +116,12 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 function sidesIn(store: Store, config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
   const folderOf = (location: string): string => path.relative(config.dir, location).replaceAll(path.sep, '/');
   const old = sourceOf(before, config, store);
+  const isOutside = (location: string): boolean => /^\.\.(?:\/|$)/.test(folderOf(location));
+  // A part of the default side is not compared with the whole, but with its own past.
+  const isPart = !old.tree && !!old.isStored === store.isShared && !isOutside(old.location as string);
+  if (after === undefined && isPart) return sidesIn(store, config, 'HEAD', before);
   const own = (old.tree && old.location) || config.dir;
-  const isStored = store.isShared && !/^\.\.(?:\/|$)|\.json$/.test(folderOf(own));
+  const isStored = store.isShared && !isOutside(own) && !own.endsWith('.json');
   const now = after === undefined ? { location: own, isStored } : sourceOf(after, config, store);
   const common = now.location ?? old.location ?? config.dir;
   const [a = [], b = []] = [old, now].map(({ revision, tree, isStored, location = common }: Source) => {

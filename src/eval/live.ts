@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { postThrough } from '../app/post-through.js';
+import { ownWords, postThrough } from '../app/post-through.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
@@ -91,7 +91,7 @@ export class Live {
         signal: this.pace.signal,
       });
       const text = await reply.text();
-      if (reply.headers.has('x-reprise-error')) throw new Error(JSON.parse(text).error?.message ?? text);
+      if (reply.headers.has('x-reprise-error')) throw new Error(ownWords(JSON.parse(text).error?.message ?? text));
     });
   }
 

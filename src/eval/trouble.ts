@@ -17,6 +17,8 @@ export interface Trouble {
   waitMs?: number;
 }
 
+const FATAL: Seen['code'][] = ['dummy_key', 'no_credentials', 'max_live', 'unknown_route'];
+
 /** `retry-after` is seconds or a date. OpenAI and Azure add `retry-after-ms`. */
 export function retryAfter(headers: Headers, now: number): number | undefined {
   const text = headers['retry-after']?.trim() ?? '';
@@ -31,7 +33,7 @@ export function retryAfter(headers: Headers, now: number): number | undefined {
 export function troubleOf({ request, reply, status, outcome, code }: Seen): Trouble | undefined {
   const target = targetOf({ ...request, query: '' });
   if (!reply) {
-    const isFatal = code === 'dummy_key' || code === 'no_credentials' || code === 'max_live';
+    const isFatal = FATAL.includes(code);
     return { message: `${target} failed [${code}]`, mayPass: code === 'upstream_failed', isFatal };
   }
   const text = reply.frames.join('');

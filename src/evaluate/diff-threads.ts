@@ -1,6 +1,7 @@
 import { type Folders, MCP, type Recording, type World } from '../core/exchange.js';
 import { isObject, type Json, mapChildren, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
+import { isJudging } from '../dialects/judging.js';
 import { findTimes, isNow } from '../match/clock.js';
 import { findPorts, findUuids } from '../match/slots.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
@@ -86,7 +87,8 @@ const bare = (value: Json): Json =>
     ? without(value, ...Object.keys(value).filter((key) => ENVELOPE.test(key)))
     : mapChildren(value, bare);
 
-export function threadsOf(recordings: readonly Recording[], cassette: string, file: string): Thread[] {
+export function threadsOf(all: readonly Recording[], cassette: string, file: string): Thread[] {
+  const recordings = all.filter(({ request }) => !isJudging(request));
   const turns = turnsOf(recordings).map((turn, index): Turn => {
     const { reply } = recordings[index] as Recording;
     if (turn.answer[0]?.name !== 'body') return turn;

@@ -149,7 +149,7 @@ test('against git, a recording made beside the old one is compared with it', asy
     git(...args);
   expect((await box.reprise(['diff'])).code).toBe(0);
   await record(box, 'cassettes', [[chat('Größe?', { model: 'gpt-5' }), 'Klein']], { cassette: 'shop/größe' });
-  for (const sides of [['HEAD'], ['HEAD', 'cassettes/shop'], ['HEAD:cassettes/shop']]) {
+  for (const sides of [['HEAD'], ['HEAD', 'cassettes/shop'], ['HEAD:cassettes/shop'], ['Shop/Größe'], ['cassettes']]) {
     const { counts } = JSON.parse((await box.reprise(['diff', ...sides, '--json'])).stdout);
     expect(counts).toEqual({ same: 1, different: 1, added: 0, removed: 0 });
   }
@@ -161,11 +161,12 @@ test('against git, a recording made beside the old one is compared with it', asy
 test.each([
   [['nowhere', 'empty'], '"nowhere" is not a file, a folder'],
   [['empty', 'empty'], 'has recordings to compare'],
+  [['empty/note.txt', 'empty'], 'is not a file of a cassette'],
   [['broken', 'empty'], 'x.json cannot be read'],
   [['empty', 'empty', '--threshold', '85'], '--threshold'],
 ])('%j cannot be compared', async (args, message) => {
   const box = await sandbox();
-  box.write('empty/note.txt', '');
+  box.write('empty/note.txt', 'A note');
   box.write('broken/x.json', '{');
   expect(await box.reprise(['diff', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

@@ -107,13 +107,14 @@ test('an error is no failed trial, and resuming runs only what is left', async (
 test.each([
   ['a spent budget', 're: hi', ['--max-tokens', '30'], 2, 'the budget of 30 tokens is spent'],
   ['--max-live', 're: hi', ['--max-live', '2'], 2, '--max-live allows 2 calls'],
+  ['an unknown route', 'Other', ['--embeddings', 'nope:m'], 1, /^The route "nope"/],
   ['a refused key', 401, [], 1, 'answered 401'],
   ['a long retry-after', (_, response) => sendJson(response, {}, 429, { 'retry-after': '3600' }), [], 1, 'wait 3600 s'],
 ])('%s stops it', async (_, answer, args, calls, why) => {
   const box = await recorded();
   box.answers(answer);
   const result = await box.evaluate(['--concurrency', '1', ...args]);
-  expect(result).toMatchObject({ code: 3, stopped: expect.stringContaining(why) });
+  expect(result).toMatchObject({ code: 3, stopped: expect.stringMatching(why) });
   expect(box.upstream.seen).toHaveLength(calls);
 });
 

@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ask, assistant, chat, sendJson, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -26,6 +27,13 @@ test('judges the end of each conversation, records beside the cassette, and repl
   expect(added).toEqual(Array(2).fill(expect.stringMatching(/^judge.tone.shop./)));
   expect((await box.judge('--json', '--mode', 'replay')).stdout).toBe(first.stdout);
   expect(box.upstream.seen).toHaveLength(5);
+});
+
+test("the judge's recordings are no difference", async () => {
+  const box = await project('worth 4');
+  cpSync(box.dir, `${box.cwd}/before`, { recursive: true });
+  expect((await box.judge()).code).toBe(0);
+  expect(await box.reprise(['diff', 'before'])).toMatchObject({ code: 0, stdout: expect.stringContaining('1 same') });
 });
 
 test('exits 0 if all pass, and 1 on a miss or a refused call', async () => {
