@@ -116,7 +116,8 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 function sidesIn(store: Store, config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
   const folderOf = (location: string): string => path.relative(config.dir, location).replaceAll(path.sep, '/');
   const old = sourceOf(before, config, store);
-  const isOutside = (location: string): boolean => /^\.\.(?:\/|$)/.test(folderOf(location));
+  const isOutside = (location: string): boolean =>
+    /^\.\.(?:\/|$)/.test(folderOf(location)) || path.isAbsolute(folderOf(location));
   // A part of the default side is not compared with the whole, but with its own past.
   const isPart = !old.tree && !!old.isStored === store.isShared && !isOutside(old.location as string);
   if (after === undefined && isPart) return sidesIn(store, config, 'HEAD', before);
