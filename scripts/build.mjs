@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import Ajv from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import { buildThesaurus } from './build-thesaurus.mjs';
 
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
@@ -15,6 +16,8 @@ for (const name of names) ajv.addSchema(JSON.parse(readFileSync(`schemas/${name}
 mkdirSync('dist/validators', { recursive: true });
 for (const name of names)
   writeFileSync(`dist/validators/${name}.cjs`, standalone(ajv, ajv.getSchema(`${name}.schema.json`)));
+
+buildThesaurus('dist/thesaurus');
 
 const common = { outdir: 'dist', bundle: true, packages: 'external', platform: 'node', target: 'node20' };
 const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));

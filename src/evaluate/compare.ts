@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 import type { Step } from '../core/step.js';
 import { sortedKeys } from '../trajectory/threads.js';
 import { cosine, type Embed } from './embeddings.js';
-import { changedFact } from './facts.js';
+import { changedFact } from './facts/index.js';
 
 export const DEFAULT_THRESHOLD = 0.85;
 
