@@ -4,7 +4,7 @@ import { RepriseError } from '../core/error.js';
 import { type Diff, diffThreads } from '../evaluate/diff.js';
 import { diffMarkdown, diffText } from '../evaluate/diff-text.js';
 import type { Thread } from '../evaluate/diff-threads.js';
-import { embedder } from '../evaluate/embeddings.js';
+import { meaningComparer } from '../evaluate/meaning.js';
 import { OWN_CASSETTE, readSides } from './diff-sources.js';
 import { print, printJson, tell } from './output.js';
 
@@ -19,12 +19,12 @@ async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Dif
   const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
   try {
     const post = pacedPost(proxy.url, withDotenvs(config.env, readDotenvs(config.cwd)), new Pace(tell));
-    return await diffThreads(...sides, { embed: embedder(post, config.embeddings), threshold: config.threshold });
+    return await diffThreads(...sides, { meaning: meaningComparer(post, config) });
   } catch (error) {
     if (!(error instanceof RepriseError)) throw error;
     const message =
       error.code === 'cassette_miss'
-        ? `The embeddings of these texts are not in the cassette "${OWN_CASSETTE}". Get them with --mode auto.`
+        ? `The embeddings${config.judge ? ' or verdicts' : ''} of these texts are not in the cassette "${OWN_CASSETTE}". Get them with --mode auto.`
         : proxy.redact(error.message);
     throw new RepriseError(error.code, message);
   } finally {

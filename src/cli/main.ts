@@ -191,10 +191,10 @@ withOptions(program.command('judge'), ['judge', 'mode', 'dir', 'store', 'upstrea
     exitWith((await import('./judge.js')).judgeCommand(configOf(command), name, options)),
   );
 
-withOptions(program.command('diff'), ['mode', 'dir', 'store', 'upstream', 'config', 'embeddings', 'threshold'])
+withOptions(program.command('diff'), ['mode', 'dir', 'store', 'upstream', 'config', 'embeddings', 'threshold', 'judge'])
   .summary('compare the answers in two sets of recordings')
   .description(
-    'Compare tool calls, endings and wording. A side is a folder, a file, a cassette, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the embedding calls.',
+    'Compare tool calls, endings and wording. A side is a folder, a file, a cassette, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the calls to --embeddings and --judge.',
   )
   .argument('[BEFORE]', 'the old side (default: HEAD)')
   .argument('[AFTER]', 'the new side (default: the cassette folder, or the store)')

@@ -2,8 +2,8 @@ import { messageOf } from '../core/error.js';
 import { clip } from '../core/text.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
 import { compareAnswers } from '../evaluate/compare.js';
-import { embedder } from '../evaluate/embeddings.js';
 import { judge } from '../evaluate/judge.js';
+import { meaningComparer } from '../evaluate/meaning.js';
 import type { Trial } from '../history/evals.js';
 import { brokenAssertions } from './assertions.js';
 import type { Live } from './live.js';
@@ -33,8 +33,7 @@ async function faultOf({ of, number }: Job, plan: Plan, live: Live): Promise<str
   const answer = said.flatMap((each) => answerOf(each).steps);
   if (of.diff && reference) {
     const { differences } = await compareAnswers(reference.steps, answer, {
-      embed: plan.embeddings ? embedder(live.post, plan.embeddings) : undefined,
-      threshold: plan.threshold,
+      meaning: meaningComparer(live.post, { embeddings: plan.embeddings, threshold: plan.threshold }),
       finish: [reference.finish, last && answerOf(last).finish],
     });
     const [first] = differences;

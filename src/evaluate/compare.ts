@@ -1,10 +1,7 @@
 import { diffArrays } from 'diff';
 import type { Step } from '../core/step.js';
 import { sortedKeys } from '../trajectory/threads.js';
-import { cosine, type Embed } from './embeddings.js';
-import { changedFact } from './facts/index.js';
-
-export const DEFAULT_THRESHOLD = 0.85;
+import type { CompareMeaning } from './meaning.js';
 
 export interface AnswerDifference {
   /** `tools`, `arguments` and `finish` are structure. `wording` claims nothing about meaning. */
@@ -26,8 +23,7 @@ export interface AnswerComparison {
 }
 
 export interface CompareOptions {
-  embed?: Embed;
-  threshold?: number;
+  meaning?: CompareMeaning;
   /** Why each answer ended, in its provider's words. */
   finish?: [string?, string?];
 }
@@ -90,11 +86,11 @@ function textsOf(steps: Step[]): string[] {
 
 const squeezed = (text: string): string => text.normalize().replace(/(?<=\S)\s+/g, ' ');
 
-/** Structure first, then wording. With no `embed`, any other wording is a difference. */
+/** Structure first, then wording. With no `meaning`, any other wording is a difference. */
 export async function compareAnswers(
   before: Step[],
   after: Step[],
-  { embed, threshold = DEFAULT_THRESHOLD, finish = [] }: CompareOptions = {},
+  { meaning, finish = [] }: CompareOptions = {},
 ): Promise<AnswerComparison> {
   const differences = compareCalls(before, after);
   const [ended, ends] = finish;
@@ -112,17 +108,12 @@ export async function compareAnswers(
       if (was !== is) differences.push({ kind: 'fact', summary: 'the JSON answer differs', ...texts });
     } else if (!texts.before || !texts.after) {
       differences.push({ kind: 'wording', summary: texts.after ? 'a text is new' : 'a text is gone', ...texts });
-    } else if (!embed) {
+    } else if (!meaning) {
       differences.push({ kind: 'wording', summary: 'the wording differs', ...texts });
     } else {
-      const [a = [], b = []] = await embed([texts.before, texts.after]);
-      const similarity = cosine(a, b);
+      const { similarity, difference } = await meaning(texts.before, texts.after);
       cosines.push(similarity);
-      const fact = changedFact(texts.before, texts.after);
-      if (!(similarity >= threshold)) {
-        const summary = `the similarity is ${(Math.floor(similarity * 100) / 100).toFixed(2)}, under ${threshold}`;
-        differences.push({ kind: 'meaning', summary, ...texts, similarity });
-      } else if (fact) differences.push({ kind: 'fact', summary: fact, ...texts, similarity });
+      if (difference) differences.push({ ...difference, ...texts, similarity });
       else reworded.push({ ...texts, similarity });
     }
   }

@@ -48,8 +48,8 @@ async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff>
     ...INPUTS.flatMap(([kind, note]) => (said(a, kind) === said(b, kind) ? [] : [note])),
   ];
   // Only a model has more than one way to say a thing.
-  const embed = now.kind === 'model' ? options.embed : undefined;
-  return { ...head, notes, ...(await compareAnswers(a, b, { ...options, embed, finish: [old.finish, now.finish] })) };
+  const meaning = now.kind === 'model' ? options.meaning : undefined;
+  return { ...head, notes, ...(await compareAnswers(a, b, { meaning, finish: [old.finish, now.finish] })) };
 }
 
 export async function diffThreads(before: Thread[], after: Thread[], options: Options = {}): Promise<Diff> {
@@ -61,5 +61,5 @@ export async function diffThreads(before: Thread[], after: Thread[], options: Op
     counts[diff.verdict]++;
   }
   const verdict = counts.same === threads.length ? 'same' : 'different';
-  return { verdict, byMeaning: !!options.embed, counts, threads };
+  return { verdict, byMeaning: !!options.meaning, counts, threads };
 }

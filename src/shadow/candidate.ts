@@ -93,7 +93,7 @@ export class Candidate {
     }
   }
 
-  /** For embeddings. */
+  /** For embeddings and the judge. */
   readonly post: Post = async (route, path, body): Promise<Json> => {
     const request: Request = { method: 'POST', route, path, query: '', headers: {}, form: 'json', body };
     const reply = await this.send(this.elsewhere(request));

@@ -7,7 +7,7 @@ import { dialectOf } from '../dialects/choose.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
 import { compareAnswers } from '../evaluate/compare.js';
 import { asksForAnswer, whyNotTwice } from '../evaluate/eligibility.js';
-import { type Embed, embedder } from '../evaluate/embeddings.js';
+import { type CompareMeaning, meaningComparer } from '../evaluate/meaning.js';
 import { retarget, splitTarget } from '../evaluate/retarget.js';
 import { MODE_TABLE } from '../pipeline/live-policy.js';
 import type { LiveExchange, Pipeline } from '../pipeline/pipeline.js';
@@ -39,7 +39,7 @@ export class Shadow {
   readonly #workers = new Set<Promise<void>>();
   readonly #candidate: Candidate;
   readonly #route?: string;
-  readonly #embed?: Embed;
+  readonly #meaning?: CompareMeaning;
 
   constructor(
     private readonly target: string,
@@ -49,8 +49,9 @@ export class Shadow {
   ) {
     this.#route = splitTarget(target, Object.keys(config.upstream)).route;
     this.#candidate = new Candidate(pipeline, env, this.#stopping.signal);
-    this.#embed = config.embeddings ? embedder(this.#candidate.post, config.embeddings) : undefined;
-    for (const route of [this.#route, config.embeddings?.split(':')[0]]) {
+    this.#meaning = meaningComparer(this.#candidate.post, config);
+    const helpers = this.#meaning ? [config.embeddings, config.judge] : [];
+    for (const route of [this.#route, ...helpers.map((model) => model?.split(':')[0])]) {
       if (!route || !pipeline.settings.live) continue;
       pipeline.settings.live.upstream.wayTo(route, '', {});
       if (config.routeMode[route] === 'replay')
@@ -146,8 +147,7 @@ export class Shadow {
     this.#score.current.add(costOf(request, reply));
     this.#score.candidate.add(costOf(mirror, fresh));
     const { differences } = await compareAnswers(before.steps, after.steps, {
-      embed: this.#embed,
-      threshold: this.config.threshold,
+      meaning: this.#meaning,
       finish: [before.finish, after.finish],
     });
     this.#score.compared({ cassette: take.cassette, asked: stepsOf(request).at(-1)?.text ?? '', differences });

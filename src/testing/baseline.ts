@@ -8,7 +8,7 @@ import { decodeFile } from '../core/text.js';
 import { diffThreads } from '../evaluate/diff.js';
 import { diffText } from '../evaluate/diff-text.js';
 import { type Thread, threadsOfTurns } from '../evaluate/diff-threads.js';
-import { embedder } from '../evaluate/embeddings.js';
+import { meaningComparer } from '../evaluate/meaning.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { checkKeys, misuse, type Verdict } from './expected.js';
 
@@ -69,10 +69,9 @@ export async function baselineMatches(
   }
   if (!existsSync(file))
     misuse(`There is no baseline ${file}, and CI writes none. Run the test locally and commit it.`);
-  const embed = embeddings
-    ? embedder(postThrough(source.url, withDotenvs(env, readDotenvs(cwd))), embeddings)
-    : undefined;
-  const diff = await diffThreads(readBaseline(file), threads, { embed, threshold });
+  const post = postThrough(source.url, withDotenvs(env, readDotenvs(cwd)));
+  const meaning = meaningComparer(post, { embeddings, threshold });
+  const diff = await diffThreads(readBaseline(file), threads, { meaning });
   const pass = diff.verdict === 'same';
   return { pass, claim, found: diffText(diff) + (pass ? '' : `\nTo keep the new answers, run with ${UPDATE}=1.`) };
 }

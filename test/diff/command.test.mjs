@@ -133,6 +133,20 @@ test('embeddings are recorded, replay with no endpoint, and are not themselves c
   expect(strict.stdout).toContain('the similarity is 0.91, under 0.95');
 });
 
+test("the judge's verdict on a doubted pair is recorded beside the embeddings", async () => {
+  const box = await sandbox();
+  await record(box, 'old', [['Tip?', 'Tipping is not customary here.']]);
+  await record(box, 'cassettes', [['Tip?', 'People do not usually tip here.']]);
+  const diff = (...flags) => box.reprise(['diff', 'old', '--embeddings', 'openai:small', ...flags]);
+  const verdict = completion(JSON.stringify({ equivalence: { reason: 'The same.', score: 5 } }));
+  box.upstream.answer = ({ json }, response) =>
+    sendJson(response, json.input ? { data: [{ embedding: [1] }, { embedding: [1] }] } : verdict);
+  expect((await diff()).code).toBe(1);
+  expect((await diff('--judge', 'openai:big')).code).toBe(0);
+  expect((await diff('--judge', 'openai:big', '--mode', 'replay')).code).toBe(0);
+  expect(box.upstream.seen.slice(2).map(({ url }) => url)).toEqual(['/v1/embeddings', '/v1/chat/completions']);
+});
+
 test('against git, a recording made beside the old one is compared with it', async () => {
   const box = await sandbox();
   const git = (...args) =>

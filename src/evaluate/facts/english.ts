@@ -38,7 +38,8 @@ export const LOOSE_NUMBERS = new Map(
 
 /** Each group must be in both texts or in neither. */
 export const IN_BOTH: Record<string, string[][]> = {
-  'a date or time': groupsOf(`january, february, march, april, june, july, august, september, october, november, december,
+  'a date or time':
+    groupsOf(`january, february, march, april, june, july, august, september, october, november, december,
     monday, tuesday, wednesday, thursday, friday, saturday, sunday, today, tomorrow, yesterday, tonight, morning,
     afternoon, evening, noon midday, midnight, pm, spring, summer, autumn, winter, millisecond ms, minute min,
     hour hourly, day daily, week weekly, month monthly, year yearly annual annually`),

@@ -9,7 +9,9 @@ const directions: Check = (a, b) => {
   const [old = [], now = []] = [a, b].map((words) =>
     words.flatMap((word, at) => {
       const thing = words.slice(at + 1, at + 4).find(({ isContent }) => isContent);
-      return /^(?:to|into|from)$/.test(word.key) && thing && isThing(thing) ? { word, thing, isSource: word.key === 'from' } : [];
+      return /^(?:to|into|from)$/.test(word.key) && thing && isThing(thing)
+        ? { word, thing, isSource: word.key === 'from' }
+        : [];
     }),
   );
   for (const { word, thing, isSource } of old) {
@@ -34,7 +36,8 @@ const exchanged: Check = (a, b) => {
   const moves = new Map<string, Word>();
   for (const word of contentOf(a)) {
     const [was, is] = [old.get(word.key), now.get(word.key)];
-    if (was === undefined || is === undefined || was === is || [was, is].some((lead) => /^(?:and|or|be)$/.test(lead))) continue;
+    if (was === undefined || is === undefined || was === is || [was, is].some((lead) => /^(?:and|or|be)$/.test(lead)))
+      continue;
     const other = moves.get(`${is} ${was}`);
     if (other) return `${quoted([other])} and ${quoted([word])} changed places`;
     moves.set(`${was} ${is}`, word);
@@ -74,7 +77,9 @@ function partiesOf(words: Word[], relations: Set<string>): Map<string, Parties> 
 const reversed: Check = (a, b) => {
   // The tagger takes some verbs for nouns, as in "the manager reports to the auditor".
   const isVerb = ({ kind, key, text }: Word, at: number, words: Word[]): boolean =>
-    kind === 'verb' ? !/^(?:be|have|do)$/.test(key) : text.endsWith('ed') || (text !== key && words[at + 1]?.key === 'to');
+    kind === 'verb'
+      ? !/^(?:be|have|do)$/.test(key)
+      : text.endsWith('ed') || (text !== key && words[at + 1]?.key === 'to');
   const verbs = [...a.filter(isVerb), ...b.filter(isVerb)];
   const relations = new Set([...keysOf(verbs), 'than']);
   const now = partiesOf(b, relations);
@@ -91,7 +96,8 @@ const reversed: Check = (a, b) => {
 const sequence: Check = (a, b) => {
   const sidesOf = (words: Word[], at: number): string[][] =>
     [words.slice(Math.max(0, at - 8), at), words.slice(at, at + 8)].map((side) => keysOf(contentOf(side)));
-  const links = (words: Word[]): number[] => words.flatMap(({ key }, at) => (key === 'and' || key === 'then' ? at : []));
+  const links = (words: Word[]): number[] =>
+    words.flatMap(({ key }, at) => (key === 'and' || key === 'then' ? at : []));
   const [old, now] = [links(a), links(b)];
   if (![a, b].some((words) => keysOf(words).includes('then')) || old.length + now.length > 40) return undefined;
   const isTurned = old.some((here) =>

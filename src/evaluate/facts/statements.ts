@@ -5,7 +5,9 @@ import { type Check, change, keysOf, missing, type Word } from './words.js';
 const isLoose = ({ text }: Word): boolean => LOOSE_NUMBERS.has(text.toLowerCase());
 
 function unmatchedNumbers(own: Word[], other: Word[]): Word[] {
-  const spare = other.flatMap(({ kind, key, text }) => (kind === 'number' ? key : (LOOSE_NUMBERS.get(text.toLowerCase()) ?? [])));
+  const spare = other.flatMap(({ kind, key, text }) =>
+    kind === 'number' ? key : (LOOSE_NUMBERS.get(text.toLowerCase()) ?? []),
+  );
   return own.filter((word) => {
     if (word.kind !== 'number' || isLoose(word)) return false;
     const at = spare.indexOf(word.key);
@@ -14,7 +16,7 @@ function unmatchedNumbers(own: Word[], other: Word[]): Word[] {
 }
 
 /** Numbers may come in another order, if each keeps the word beside it. */
-const numbers: Check = (a, b) => {
+export const numbers: Check = (a, b) => {
   const [gone, come] = [unmatchedNumbers(a, b), unmatchedNumbers(b, a)];
   if (gone.length || come.length) return change('a number', gone.slice(0, 1), come.slice(0, 1));
   const [old = [], now = []] = [a, b].map((words) =>
@@ -77,14 +79,17 @@ const TENSES = [
 const tense: Check = (a, b) => {
   const [old = '', now = ''] = [a, b].map((words) => words.map(({ text }) => text.toLowerCase()).join(' '));
   const only = (text: string, own: RegExp, other: RegExp): boolean => own.test(text) && !other.test(text);
-  const isChanged = TENSES.some(([x, y]) => (only(old, x, y) && only(now, y, x)) || (only(now, x, y) && only(old, y, x)));
+  const isChanged = TENSES.some(
+    ([x, y]) => (only(old, x, y) && only(now, y, x)) || (only(now, x, y) && only(old, y, x)),
+  );
   return isChanged ? 'the tense changed' : undefined;
 };
 
 export const STATEMENT_CHECKS: Check[] = [
-  numbers,
   negation,
-  ...Object.entries(IN_BOTH).map(([what, groups]) => inBoth(what, ({ key }) => groups.some(([first]) => first === key))),
+  ...Object.entries(IN_BOTH).map(([what, groups]) =>
+    inBoth(what, ({ key }) => groups.some(([first]) => first === key)),
+  ),
   inBoth('a name', ({ kind }) => kind === 'name'),
   rivals,
   tense,

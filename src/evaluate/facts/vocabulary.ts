@@ -1,6 +1,6 @@
 // A paraphrase uses other words. These checks tell a word that has a counterpart from one that says something new.
 import { NEGATIONS, RIVALS, SYNONYMS } from './english.js';
-import { areOpposites, areKin, areSynonyms, isEnglish, type Meaning, meaningOf } from './thesaurus.js';
+import { areKin, areOpposites, areSynonyms, isEnglish, type Meaning, meaningOf } from './thesaurus.js';
 import { type Check, change, contentOf, keysOf, missing, type Word } from './words.js';
 
 type Known = Word & { meaning: Meaning };
@@ -27,8 +27,10 @@ const withMeanings = (words: Word[]): Known[] =>
     return { ...word, meaning: meaningOf([word.key, word.text.toLowerCase(), ...phrases]) };
   });
 
-const negates = (a: string, b: string): boolean => a.endsWith(b) && /^(?:un|in|im|il|ir|dis|non|de)$/.test(a.slice(0, -b.length));
-const opposed = (x: Known, y: Known): boolean => negates(x.key, y.key) || negates(y.key, x.key) || areOpposites(x.meaning, y.meaning);
+const negates = (a: string, b: string): boolean =>
+  a.endsWith(b) && /^(?:un|in|im|il|ir|dis|non|de)$/.test(a.slice(0, -b.length));
+const opposed = (x: Known, y: Known): boolean =>
+  negates(x.key, y.key) || negates(y.key, x.key) || areOpposites(x.meaning, y.meaning);
 
 const derives = (a: string, b: string): boolean =>
   b.length > 3 && a.startsWith(b.replace(/[ey]$/, '')) && a.length - b.length < 6 && !a.endsWith('less');
@@ -43,7 +45,8 @@ const alike = (x: Known, y: Known): boolean =>
 function sideOf(words: Known[], other: Known[]): Side {
   const own = missing(words, other).filter(({ key }) => !NEGATIONS.has(key));
   const distinct = [...new Map(other.map((word) => [word.key, word])).values()];
-  const hasCounterpart = (x: Known): boolean => distinct.some((y) => alike(x, y) || (x.kind === y.kind && areKin(x.meaning, y.meaning)));
+  const hasCounterpart = (x: Known): boolean =>
+    distinct.some((y) => alike(x, y) || (x.kind === y.kind && areKin(x.meaning, y.meaning)));
   return { words, own, unexplained: contentOf(own).filter((x) => x.kind !== 'number' && !hasCounterpart(x)) };
 }
 
@@ -67,12 +70,21 @@ function replaced(a: Side, b: Side): string | undefined {
 /** A new statement, a new member of a list, or a new word that narrows a thing, as in "our former office". */
 function addition({ words, own, unexplained }: Side): Known[] | undefined {
   for (const word of unexplained) {
-    const [fresh = [], whole = []] = [unexplained, contentOf(words)].map((list) => list.filter(({ sentence }) => sentence === word.sentence));
+    const [fresh = [], whole = []] = [unexplained, contentOf(words)].map((list) =>
+      list.filter(({ sentence }) => sentence === word.sentence),
+    );
     if (fresh.length > 1 && fresh.length >= whole.length * NEW_SHARE) return fresh;
     const at = words.indexOf(word);
     const next = words[at + 1];
-    const narrows = word.kind !== 'verb' && next?.isContent && next.kind !== 'verb' && next.sentence === word.sentence && !own.includes(next);
-    const isListed = word.kind === 'noun' && words.slice(Math.max(0, at - 2), at + 2).some((each) => each.key === 'and' && own.includes(each));
+    const narrows =
+      word.kind !== 'verb' &&
+      next?.isContent &&
+      next.kind !== 'verb' &&
+      next.sentence === word.sentence &&
+      !own.includes(next);
+    const isListed =
+      word.kind === 'noun' &&
+      words.slice(Math.max(0, at - 2), at + 2).some((each) => each.key === 'and' && own.includes(each));
     if (narrows || isListed) return [word];
   }
   return undefined;
@@ -97,15 +109,19 @@ function changedSentences(a: Known[], b: Known[]): Known[][][] {
     }
     return new Map(sentences.filter(Boolean).map((sentence) => [keysOf(sentence).join(' '), sentence]));
   }) as [Map<string, Known[]>, Map<string, Known[]>];
-  return [[old, now] as const, [now, old] as const].map(([own, other]) => [...own].flatMap(([text, words]) => (other.has(text) ? [] : [words])));
+  return [[old, now] as const, [now, old] as const].map(([own, other]) =>
+    [...own].flatMap(([text, words]) => (other.has(text) ? [] : [words])),
+  );
 }
 
 /** With the rest of its sentence in place, a word may give way only to a synonym, and none may come or go. */
 function edited(a: Side, b: Side): string | undefined {
   const [old = [], now = []] = changedSentences(a.words, b.words);
   if (old.length + now.length > MOST_CHANGES) return TOO_MUCH;
-  const sharedStart = (x: Known[], y: Known[]): number => [...x, undefined].findIndex((word, at) => !word || word.key !== y[at]?.key);
-  const lacks = (own: Known[], other: Known[]): boolean => contentOf(own).some((word) => !other.some((each) => alike(word, each)));
+  const sharedStart = (x: Known[], y: Known[]): number =>
+    [...x, undefined].findIndex((word, at) => !word || word.key !== y[at]?.key);
+  const lacks = (own: Known[], other: Known[]): boolean =>
+    contentOf(own).some((word) => !other.some((each) => alike(word, each)));
   for (const x of old) {
     for (const y of now) {
       const start = sharedStart(x, y);
