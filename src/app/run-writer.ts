@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
 import { messageOf, systemCode } from '../core/error.js';
+import { HOST } from '../core/processes.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { writeReport } from '../history/reports.js';
@@ -16,7 +17,6 @@ import {
 } from '../history/run-record.js';
 import { newRunId, RunStore } from '../history/run-store.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
-import { HOST } from '../store/journal.js';
 import { causeText } from '../take/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
 import type { RepriseProxy } from './proxy.js';

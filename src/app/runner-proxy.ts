@@ -6,7 +6,7 @@ import { enclosingTake } from '../config/take-marker.js';
 import { shortHash } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
-import { isRunning } from '../store/journal.js';
+import { isRunning } from '../core/processes.js';
 
 /** What a test runner's background proxy leaves for the runner's workers. */
 export interface RunnerNote {

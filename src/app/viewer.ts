@@ -5,13 +5,13 @@ import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import type { Info, Misses } from '../core/viewer-api.js';
 import { type Answer, failure, json, type Query } from '../server/viewer/answer.js';
 import { Door, SAFETY_HEADERS } from '../server/viewer/door.js';
 import { missCauseOf } from '../server/viewer/misses.js';
 import { Reader } from '../server/viewer/reader.js';
 import { Traffic } from '../server/viewer/traffic.js';
-import { shown } from '../store/trajectory-file.js';
 import type { RepriseProxy } from './proxy.js';
 
 const WORKER = createRequire(import.meta.url).resolve('#viewer-worker');

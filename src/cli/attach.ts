@@ -5,8 +5,8 @@ import { enclosingProxy, type RunnerNote, runnerNoteFile, runnerProxyAt } from '
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
+import { isRunning } from '../core/processes.js';
 import { commandLineOf } from '../history/command-line.js';
-import { isRunning } from '../store/journal.js';
 import { print, tell } from './output.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');

@@ -2,12 +2,12 @@ import { openStudio } from '../app/open-studio.js';
 import { readDotenvs } from '../config/dotenv.js';
 import { ageInMs, type Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
 import { checkFile, selectFiles } from '../hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
-import { shown } from '../store/trajectory-file.js';
 import { print, printJson, tell } from './output.js';
 
 export interface CheckFlags {

@@ -6,10 +6,11 @@ import { parseTrajectory } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { type Thread, threadsOf } from '../evaluate/diff-threads.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
-import { shown, TrajectoryFile } from '../store/trajectory-file.js';
+import { TrajectoryFile } from '../store/trajectory-file.js';
 
 /** Holds the embeddings that `diff` itself asked for, and is never compared. */
 export const OWN_CASSETTE = 'reprise-diff';

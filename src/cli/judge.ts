@@ -6,6 +6,7 @@ import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readRubric } from '../config/rubric-file.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { oneLine, plural, slug } from '../core/text.js';
 import { isJudging } from '../dialects/judging.js';
 import { CONCURRENCY, Pace } from '../eval/pace.js';
@@ -16,7 +17,6 @@ import { lastTurns, subjectOf, type Written, writtenSubject } from '../evaluate/
 import { passMark } from '../evaluate/rubric.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Store } from '../store/store.js';
-import { shown } from '../store/trajectory-file.js';
 import { turnsOf } from '../trajectory/turns.js';
 import { countOf } from './counts.js';
 import { print, printJson, table, tell } from './output.js';

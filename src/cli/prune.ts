@@ -2,6 +2,7 @@ import { rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import { checkoutOf } from '../history/checkout.js';
 import { commandOf, Evidence, endOf, filtersOf, seemsComplete } from '../history/evidence.js';
@@ -11,7 +12,6 @@ import { areAllShards, suiteOf } from '../history/suite.js';
 import { TestSources } from '../history/test-sources.js';
 import { type Findings, findUnused, type Lot } from '../history/unused.js';
 import { FileStore } from '../store/file-store.js';
-import { shown } from '../store/trajectory-file.js';
 import { print, printJson, table, tell } from './output.js';
 import { runLine } from './runs.js';
 

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import type { Store } from '../store/store.js';
-import { shown } from '../store/trajectory-file.js';
 
 /** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
 export function cassetteName(dir: string, given: string | undefined): string | undefined {

@@ -2,7 +2,7 @@ import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
-import { shown } from '../store/trajectory-file.js';
+import { shown } from '../core/files.js';
 import { causeText } from '../take/miss-text.js';
 import { closeRun, closeShadow, tellSummary } from './result.js';
 

@@ -6,12 +6,12 @@ import { printTrajectory } from '../cassette/format.js';
 import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import { leaksInRecording } from '../hygiene/leaks.js';
 import { FileStore } from '../store/file-store.js';
 import type { RedisStore } from '../store/redis-store.js';
 import type { Store } from '../store/store.js';
-import { shown } from '../store/trajectory-file.js';
 import { print, printJson } from './output.js';
 import { cassetteName, cassettesUnder, isUnder } from './select.js';
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { shown } from '../core/files.js';
 import { CheckedScript } from '../script/script.js';
-import { shown } from '../store/trajectory-file.js';
 import { readDocument } from './document.js';
 import type { Config } from './resolve.js';
 

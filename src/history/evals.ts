@@ -1,8 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { ifPresent, shown } from '../core/files.js';
 import { at, tryParse } from '../core/json.js';
-import { ifPresent } from '../store/journal.js';
-import { shown } from '../store/trajectory-file.js';
 import type { Checkout } from './checkout.js';
 import { makeStateFolder, stateFolder, writeState } from './state-folder.js';
 

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
 import { duration, oneLine, plural, printable } from '../core/text.js';
-import { shown } from '../store/trajectory-file.js';
 import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */

@@ -5,11 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LowSync } from 'lowdb';
 import { DataFileSync } from 'lowdb/node';
 import { messageOf, RepriseError } from '../core/error.js';
+import { ifPresent, shown } from '../core/files.js';
 import { at } from '../core/json.js';
+import { HOST, isRunning } from '../core/processes.js';
 import { oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
-import { HOST, ifPresent, isRunning } from '../store/journal.js';
-import { shown } from '../store/trajectory-file.js';
 import { RUN_FORMAT, type RunRecord } from './run-record.js';
 import { makeStateFolder, stateFolder } from './state-folder.js';
 

@@ -8,12 +8,12 @@ import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { messageOf, systemCode } from '../core/error.js';
+import { ifPresent, shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import { stateFolder } from '../history/state-folder.js';
 import { compilePattern, compileRules } from '../match/rules.js';
 import { FileStore, WORK_FOLDER } from '../store/file-store.js';
-import { ifPresent, isAbandoned, journalsIn, readJournal } from '../store/journal.js';
-import { shown } from '../store/trajectory-file.js';
+import { isAbandoned, journalsIn, readJournal } from '../store/journal.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { selectFiles } from './files.js';
 

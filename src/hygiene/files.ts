@@ -3,11 +3,11 @@ import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import type { Recording } from '../core/exchange.js';
+import { ifPresent, shown } from '../core/files.js';
 import { decodeFile, plural, slug } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
-import { ifPresent } from '../store/journal.js';
-import { shown, TrajectoryFile } from '../store/trajectory-file.js';
+import { TrajectoryFile } from '../store/trajectory-file.js';
 import { type Finding, finding } from './finding.js';
 import { type Leak, leaksInRecording, leaksInText } from './leaks.js';
 

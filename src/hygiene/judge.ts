@@ -1,5 +1,5 @@
+import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
-import { shown } from '../store/trajectory-file.js';
 import { situation } from '../take/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { type Finding, finding, type Kind } from './finding.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { stampOf } from '../store/trajectory-file.js';
+import { stampOf } from '../core/files.js';
 
 /** Folders that tools write on every run, and no test reads. */
 const SKIPPED = /^(?:\.git|\.reprise|\.journal|node_modules|\.?venv|\.tox|__pycache__|\.\w+_cache|coverage)$/;

@@ -3,13 +3,14 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
+import { ifPresent, shown } from '../core/files.js';
 import { lazy } from '../core/lazy.js';
 import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
-import { ifPresent, isAbandoned, Journal, journalsIn, readJournal } from './journal.js';
+import { isAbandoned, Journal, journalsIn, readJournal } from './journal.js';
 import type { Store } from './store.js';
-import { shown, TrajectoryFile } from './trajectory-file.js';
+import { TrajectoryFile } from './trajectory-file.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');
 

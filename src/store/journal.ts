@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { hostname } from 'node:os';
 import path from 'node:path';
 import { fromStored, type StoredExchange, toStored } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
-import { shortHash } from '../core/digest.js';
-import { systemCode } from '../core/error.js';
+import { ifPresent } from '../core/files.js';
 import { tryParse } from '../core/json.js';
+import { HOST, isRunning } from '../core/processes.js';
 import type { Change } from './change.js';
 
 /** A later line with the same key takes the place of an earlier one; a line with nothing else withdraws it. */
@@ -19,7 +18,6 @@ interface Line {
   drop?: string[];
 }
 
-export const HOST = shortHash(hostname(), 8);
 /** A living process folds its journal well within this time. */
 const ABANDONED_AFTER_MS = 60_000;
 
@@ -47,14 +45,6 @@ export class Journal {
 
   close(): void {
     closeSync(this.#descriptor);
-  }
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) === 'EPERM';
   }
 }
 
@@ -92,16 +82,6 @@ export function isAbandoned(file: string): boolean {
   const isOurForerunner = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
   if (host === HOST && (isOurForerunner || !isRunning(Number(pid)))) return true;
   return ifPresent(() => statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS, false);
-}
-
-/** The result of `read`, or `otherwise` if what it reads is not there. */
-export function ifPresent<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return otherwise;
-    throw error;
-  }
 }
 
 /** Oldest first. */

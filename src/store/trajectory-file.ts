@@ -1,20 +1,11 @@
-import { readFileSync, type Stats, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
+import { ifPresent, shown, stampOf } from '../core/files.js';
 import { applyChanges, type Change } from './change.js';
-import { ifPresent } from './journal.js';
-
-export const stampOf = (stats: Stats | undefined): string =>
-  stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
-
-/** A path as short as it can be written from the working folder. */
-export function shown(file: string): string {
-  const relative = path.relative(process.cwd(), file);
-  return relative.startsWith('..') ? file : relative || '.';
-}
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { digest } from '../core/digest.js';
 import { type Folders, targetOf } from '../core/exchange.js';
+import { shown } from '../core/files.js';
 import { at, listAt } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
 import { Bindings } from '../match/bindings.js';
@@ -14,7 +15,6 @@ import { oddFolders } from '../match/paths.js';
 import { placeWords, type Topic, turnOf } from '../match/place-words.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import { suggestRules } from '../match/suggest.js';
-import { shown } from '../store/trajectory-file.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import type { Take } from './take.js';
 

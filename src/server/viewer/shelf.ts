@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { RepriseError } from '../../core/error.js';
+import { shown } from '../../core/files.js';
 import type { Store, StoredTrajectory } from '../../store/store.js';
-import { shown } from '../../store/trajectory-file.js';
 
 const MOST_BYTES = 64 << 20;
 /** A listing that takes longer than this is used again for twenty times as long as it took. */
