@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
-import { messageOf, systemCode } from '../core/error.js';
+import { messageOf } from '../core/error.js';
 import { HOST } from '../core/processes.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { withoutCredentials } from '../history/command-line.js';
@@ -16,6 +16,7 @@ import {
   testsOf,
 } from '../history/run-record.js';
 import { newRunId, RunStore } from '../history/run-store.js';
+import { isReadOnly } from '../history/state-folder.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
 import { causeText } from '../take/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
@@ -33,9 +34,6 @@ export interface Ending {
   exitCode?: number;
   isInterrupted?: boolean;
 }
-
-/** A read-only checkout replays, and keeps no history. */
-const READ_ONLY = ['EROFS', 'EACCES', 'EPERM'];
 
 function totalsOf(
   { counts, saved, liveTokens, unrecorded, errors }: Report,
@@ -136,7 +134,7 @@ export class RunWriter {
       this.#store.write(run);
       if (this.#isClosed) this.#store.trim(run.id);
     } catch (error) {
-      if (this.#hasWarned || READ_ONLY.includes(systemCode(error) ?? '')) return;
+      if (this.#hasWarned || isReadOnly(error)) return;
       this.#hasWarned = true;
       this.proxy.log?.warn({}, `This run cannot be kept for reprise runs: ${messageOf(error)}`);
     }

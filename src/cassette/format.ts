@@ -1,10 +1,25 @@
-import type { Folders, Framing, Headers, Recording, Redacted, Request } from '../core/exchange.js';
+import { randomBytes } from 'node:crypto';
+import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { decodeFile, oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
 import { BodyReader, BodyWriter } from './sharing.js';
 
 export const FORMAT = 1;
+
+/** Two recordings of one file with the same id would replace each other, and a socket may have a million. */
+export const newRecordingId = (): string => randomBytes(8).toString('hex');
+
+/** The file is sound, so the usual advice to mend or delete it would do harm. */
+export class NewerFormat extends Error {}
+
+/** Throws unless the document has the format `known`. */
+export function checkFormat(document: Json, known: number): void {
+  const format = at(document, 'format');
+  if (typeof format === 'number' && format > known)
+    throw new NewerFormat(`it has format ${format} and this Reprise reads up to ${known}, so it needs a newer Reprise`);
+  if (format !== known) throw new Error(`it does not have "format": ${known}`);
+}
 
 /** An exchange as `schemas/cassette.schema.json` describes it. */
 export interface StoredExchange {
@@ -30,7 +45,23 @@ function localTime(time: number, utcOffset: number): string {
   return new Date(time + utcOffset * 60_000).toISOString().replace('Z', `${utcOffset < 0 ? '-' : '+'}${zone}`);
 }
 
-export function toStored({ id, world, request, reply, ...rest }: Recording, bodies: BodyWriter): StoredExchange {
+/** One whole number for each frame, whatever the clock or an imported file said. */
+function waitsOf({ frames, times }: Reply): string {
+  let reached = 0;
+  const waits = frames.map((_, index) => {
+    const wait = Math.min(Math.max(0, Math.round((times[index] ?? 0) - reached) || 0), Number.MAX_SAFE_INTEGER);
+    reached += wait;
+    return wait;
+  });
+  return waits.join(' ');
+}
+
+/** `name` is what later bodies call this one's. */
+export function toStored(
+  { id, world, request, reply, ...rest }: Recording,
+  bodies: BodyWriter,
+  name = id,
+): StoredExchange {
   const { method, route, path, query, headers, form, body } = request;
   return {
     id,
@@ -42,27 +73,29 @@ export function toStored({ id, world, request, reply, ...rest }: Recording, bodi
     aliases: ifAny(rest.aliases),
     request: {
       ...{ method, route, path, query: query || undefined, headers: ifAny(headers) },
-      ...(form !== 'none' && { form, body: bodies.write(id, body) }),
+      ...(form !== 'none' && { form, body: bodies.write(name, body) }),
     },
     channel: rest.channel,
     view: rest.view,
     tokens: rest.tokens,
     reply: {
       ...{ status: reply.status, headers: reply.headers, origin: rest.origin, framing: reply.framing },
-      ms: reply.times.map((time, index) => time - (reply.times[index - 1] ?? 0)).join(' '),
+      ms: waitsOf(reply),
       frames: reply.frames,
     },
   };
 }
 
-export function fromStored(stored: StoredExchange, bodies: BodyReader): Redacted<Recording> {
+export function fromStored(stored: StoredExchange, bodies: BodyReader, name = stored.id): Redacted<Recording> {
   const { id, recordedAt, request, reply } = stored;
   const now = Date.parse(recordedAt);
   if (Number.isNaN(now)) throw new Error(`exchange ${id} has no real date in "recordedAt"`);
   const utcOffset = (Date.parse(`${recordedAt.slice(0, -6)}Z`) - now) / 60_000;
   let time = 0;
-  const times = reply.ms.split(' ').map((step) => {
-    time += Number(step);
+  const waits = reply.ms.split(' ');
+  // A hand edit may have added or removed frames.
+  const times = reply.frames.map((_, index) => {
+    time += Number(waits[index] ?? 0);
     return time;
   });
   const recording: Recording = {
@@ -75,7 +108,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader): Redacted
       query: request.query ?? '',
       headers: request.headers ?? {},
       form: request.form ?? 'none',
-      body: bodies.read(id, request.body ?? null),
+      body: bodies.read(name, request.body ?? null),
     },
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames: reply.frames, times },
     channel: stored.channel,
@@ -111,18 +144,18 @@ function parseDocument(text: string): Json {
   }
 }
 
+export function checkedExchanges(document: unknown): StoredExchange[] {
+  const fault = schemaFault('cassette', document);
+  if (fault) throw new Error(fault);
+  const { exchanges } = document as { exchanges: StoredExchange[] };
+  if (new Set(exchanges.map(({ id }) => id)).size < exchanges.length) throw new Error('two exchanges have the same id');
+  return exchanges;
+}
+
 /** Throws an error that says what is wrong with the file. */
 export function parseTrajectory(bytes: Uint8Array): Redacted<Recording>[] {
   const document = parseDocument(decodeFile(bytes));
-  const format = at(document, 'format');
-  if (typeof format === 'number' && format > FORMAT) {
-    throw new Error(`it has format ${format} and this Reprise reads up to ${FORMAT}, so it needs a newer Reprise`);
-  }
-  if (format !== FORMAT) throw new Error(`it does not have "format": ${FORMAT}, as a trajectory must`);
-  const fault = schemaFault('cassette', document);
-  if (fault) throw new Error(fault);
-  const { exchanges } = document as unknown as { exchanges: StoredExchange[] };
-  if (new Set(exchanges.map(({ id }) => id)).size < exchanges.length) throw new Error('two exchanges have the same id');
+  checkFormat(document, FORMAT);
   const bodies = new BodyReader();
-  return exchanges.map((exchange) => fromStored(exchange, bodies));
+  return checkedExchanges(document).map((exchange) => fromStored(exchange, bodies));
 }

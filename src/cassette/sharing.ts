@@ -31,9 +31,9 @@ export class BodyWriter {
       if (isItemList(value)) return this.#list(id, field, value);
       const { key, size } = identity(value);
       if (size < SHORTEST_SHARED) return literal(value);
-      const earlier = this.#seen.get(`${field} whole ${key}`);
+      const earlier = this.#seen.get(`${field}:${key}`);
       if (earlier) return { $same: earlier.id };
-      this.#seen.set(`${field} whole ${key}`, { id, list: [], index: 0 });
+      this.#seen.set(`${field}:${key}`, { id, list: [], index: 0 });
       return literal(value);
     });
   }

@@ -93,7 +93,9 @@ export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, Tries>
   const tests = new Map<string, Tries>();
   for (const last of takes) {
     const name = nameOf(last);
-    tests.set(name, { name, takes: [...(tests.get(name)?.takes ?? []), last], last, verdict: verdictOf(last) });
+    const tries = tests.get(name)?.takes ?? [];
+    tries.push(last);
+    tests.set(name, { name, takes: tries, last, verdict: verdictOf(last) });
   }
   return tests;
 }

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LowSync } from 'lowdb';
 import { DataFileSync } from 'lowdb/node';
+import { checkFormat, NewerFormat } from '../cassette/format.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { ifPresent, shown } from '../core/files.js';
-import { at } from '../core/json.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
@@ -100,7 +100,7 @@ export class RunStore {
   #document(id: string): DataFileSync<RunRecord> {
     const parse = (text: string): RunRecord => {
       const document = JSON.parse(text.replace(/^\ufeff/, ''));
-      if (at(document, 'format') !== RUN_FORMAT) throw new Error(`it does not have "format": ${RUN_FORMAT}`);
+      checkFormat(document, RUN_FORMAT);
       const fault = schemaFault('run', document);
       if (fault) throw new Error(fault);
       return document;
@@ -114,7 +114,8 @@ export class RunStore {
       run = this.#document(id).read();
     } catch (error) {
       const why = oneLine(messageOf(error));
-      throw new RepriseError('run_damaged', `${shown(this.#file(id))} cannot be read: ${why}. It is safe to delete.`);
+      const advice = error instanceof NewerFormat ? 'Update reprise-proxy.' : 'It is safe to delete.';
+      throw new RepriseError('run_damaged', `${shown(this.#file(id))} cannot be read: ${why}. ${advice}`);
     }
     if (run?.status !== 'running') return run ?? undefined;
     const isGone = run.process.host === HOST && !isRunning(run.process.pid);

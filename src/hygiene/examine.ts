@@ -8,12 +8,14 @@ import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { messageOf, systemCode } from '../core/error.js';
-import { ifPresent, shown } from '../core/files.js';
+import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import { stateFolder } from '../history/state-folder.js';
 import { compilePattern, compileRules } from '../match/rules.js';
-import { FileStore, WORK_FOLDER } from '../store/file-store.js';
+import { FileStore } from '../store/file-store.js';
 import { isAbandoned, journalsIn, readJournal } from '../store/journal.js';
+import { claimsIn, isStale } from '../store/lock.js';
+import { WORK_FOLDER } from '../store/work-folder.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { selectFiles } from './files.js';
 
@@ -104,9 +106,6 @@ function keys(config: Config): Verdict {
   );
 }
 
-/** A lock's holder touches it every few seconds. */
-const STALE_LOCK_MS = 10_000;
-
 function locks({ dir }: Config): Verdict {
   const work = path.join(dir, WORK_FOLDER);
   const left = journalsIn(work)
@@ -118,9 +117,8 @@ function locks({ dir }: Config): Verdict {
       'Write them to the cassettes: reprise run --mode auto -- node -v',
     );
   }
-  const lock = path.join(work, 'lock');
-  const age = ifPresent(() => Date.now() - statSync(lock).mtimeMs, 0);
-  return age > STALE_LOCK_MS
+  const lock = claimsIn(work).find(isStale);
+  return lock
     ? warning(`${shown(lock)} is a stale lock`, 'Remove it, or leave it: the next recording takes it over.')
     : ok('no stale lock or journal');
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { fromStored, type StoredExchange, toStored } from '../cassette/format.js';
+import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
 import { ifPresent } from '../core/files.js';
@@ -9,9 +9,13 @@ import { tryParse } from '../core/json.js';
 import { HOST, isRunning } from '../core/processes.js';
 import type { Change } from './change.js';
 
-/** A later line with the same key takes the place of an earlier one; a line with nothing else withdraws it. */
 interface Line {
-  key: string;
+  /** What later lines call this one. A recording's id would not do: it comes again when that is replaced. */
+  number: number;
+  /** An earlier draft, which this line takes the place of. A line with no file only withdraws it. */
+  replaces?: number;
+  /** How many of that draft's frames come before this line's own. */
+  keeps?: number;
   cassette?: string;
   file?: string;
   put?: StoredExchange;
@@ -21,19 +25,54 @@ interface Line {
 /** A living process folds its journal well within this time. */
 const ABANDONED_AFTER_MS = 60_000;
 
+function sharedStart(before: readonly string[] = [], after: readonly string[] = []): number {
+  let count = 0;
+  while (count < before.length && before[count] === after[count]) count++;
+  return count;
+}
+
 /** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
 export class Journal {
   readonly file: string;
   readonly #descriptor: number;
+  readonly #drafts = new Map<string, { number: number; change: Change }>();
   #bodies = new BodyWriter();
+  #lines = 0;
 
   constructor(folder: string) {
     this.file = path.join(folder, `${Date.now()}-${HOST}-${process.pid}-${randomBytes(4).toString('hex')}.jsonl`);
     this.#descriptor = openSync(this.file, 'ax');
   }
 
-  write(key: string, change?: Change): void {
-    const line: Line = { key, ...change, put: change?.put && toStored(change.put, this.#bodies) };
+  draft(key: string, change: Change): void {
+    this.#drafts.set(key, { number: this.#write(key, change), change });
+  }
+
+  withdraw(key: string): void {
+    if (this.#drafts.has(key)) this.#write(key);
+    this.#drafts.delete(key);
+  }
+
+  commit(change: Change, key = ''): void {
+    if (this.#drafts.get(key)?.change !== change) this.#write(key, change);
+    this.#drafts.delete(key);
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+
+  #write(key: string, change?: Change): number {
+    const number = ++this.#lines;
+    const draft = this.#drafts.get(key);
+    const put = change?.put && toStored(change.put, this.#bodies, String(number));
+    // A socket's reply is drafted again each time it grows.
+    const keeps = sharedStart(draft?.change.put?.reply.frames, put?.reply.frames);
+    if (put && keeps) {
+      const { ms, frames } = put.reply;
+      put.reply = { ...put.reply, ms: ms.split(' ').slice(keeps).join(' '), frames: frames.slice(keeps) };
+    }
+    const line: Line = { number, replaces: draft?.number, keeps: keeps || undefined, ...change, put };
     try {
       // The leading line break ends whatever a failed write left behind.
       appendFileSync(this.#descriptor, `\n${JSON.stringify(line)}`);
@@ -41,10 +80,7 @@ export class Journal {
       this.#bodies = new BodyWriter();
       throw error;
     }
-  }
-
-  close(): void {
-    closeSync(this.#descriptor);
+    return number;
   }
 }
 
@@ -54,25 +90,51 @@ export interface Leftover {
   isDamaged: boolean;
 }
 
+/** Throws if the line is not a change that could be written to a file. */
+function changeIn(line: Line, bodies: BodyReader, draft?: Change): Change {
+  const { number, keeps, cassette = '', file = '', drop } = line;
+  const isSound = /^[^/\\\0]+\.json$/.test(file) && (drop ?? []).every((id) => typeof id === 'string');
+  if (!isSound) throw new Error('it names no file');
+  const [stored] = checkedExchanges({ format: FORMAT, exchanges: line.put ? [line.put] : [] });
+  const put = stored && fromStored(stored, bodies, String(number));
+  if (put && keeps) {
+    const before = draft?.put?.reply;
+    const start = before?.times[keeps - 1];
+    if (!before || start === undefined) throw new Error('it continues a draft that is not there');
+    put.reply.frames = before.frames.slice(0, keeps).concat(put.reply.frames);
+    put.reply.times = before.times.slice(0, keeps).concat(put.reply.times.map((time) => start + time));
+  }
+  return { cassette: cassetteFolder(cassette), file, put, drop };
+}
+
+/** A journal may be longer than a string can be. */
+function* linesOf(bytes: Buffer): Generator<string> {
+  for (let start = 0, end = 0; end >= 0; start = end + 1) {
+    end = bytes.indexOf(10, start);
+    yield bytes.toString('utf8', start, end < 0 ? undefined : end);
+  }
+}
+
 export function readJournal(file: string): Leftover {
   const bodies = new BodyReader();
-  const changes = new Map<string, Change>();
+  /** By the number of its latest line. A change keeps the place of its first. */
+  const places = new Map<number | undefined, number>();
+  const changes: (Change | undefined)[] = [];
   let isDamaged = false;
-  for (const text of ifPresent(() => readFileSync(file, 'utf8'), '').split('\n')) {
+  for (const text of linesOf(ifPresent(() => readFileSync(file), Buffer.alloc(0)))) {
+    const line = tryParse(text) as Line | null | undefined;
     // A line that was cut short belongs to a reply that no client got in full.
-    const { key, cassette, file: name, put, drop } = (tryParse(text) ?? {}) as Partial<Line>;
-    if (!key) continue;
+    if (line === undefined) continue;
     try {
-      if (!cassette || !name) changes.delete(key);
-      else {
-        const place = { cassette: cassetteFolder(cassette), file: path.basename(name) };
-        changes.set(key, { ...place, put: put && fromStored(put, bodies), drop });
-      }
+      if (typeof line?.number !== 'number') throw new Error('it has no number');
+      const place = places.get(line.replaces) ?? changes.length;
+      changes[place] = line.file === undefined ? undefined : changeIn(line, bodies, changes[place]);
+      places.set(line.number, place);
     } catch {
       isDamaged = true;
     }
   }
-  return { isDamaged, changes: [...changes.values()] };
+  return { isDamaged, changes: changes.filter((change) => !!change) };
 }
 
 /** False if the journal's process may still be writing it. */

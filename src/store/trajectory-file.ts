@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
-import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { parseTrajectory, printTrajectory } from '../cassette/format.js';
+import { NewerFormat, parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, shown, stampOf } from '../core/files.js';
@@ -14,6 +15,8 @@ export class TrajectoryFile {
   pending: Change[] = [];
   /** Read from a journal that is not ours to fold. */
   borrowed: Change[] = [];
+  /** Of the file, in bytes. */
+  size = 0;
   #stamp?: string;
   #recordings: readonly Redacted<Recording>[] = [];
   /** A socket saves thousands in a row, so they are applied together when the list is next read. */
@@ -29,20 +32,24 @@ export class TrajectoryFile {
 
   /** Reads the file if it is not as it was. */
   refresh(): this {
-    const stamp = stampOf(ifPresent(() => statSync(this.location, { throwIfNoEntry: false }), undefined));
+    const stats = this.#stats();
+    const stamp = stampOf(stats);
     if (stamp === this.#stamp) return this;
     // A file that has been written since holds the other process's changes, or later ones.
     if (this.#stamp !== undefined) this.borrowed = [];
-    this.#stamp = stamp;
+    this.#note(stats);
     this.damage = undefined;
     let stored: Redacted<Recording>[] = [];
     try {
       if (stamp) stored = parseTrajectory(readFileSync(this.location));
     } catch (error) {
-      const advice = 'It was left as it is. Mend it or restore it from git, or delete it and record again.';
+      const advice =
+        error instanceof NewerFormat
+          ? 'Update reprise-proxy.'
+          : 'Mend it or restore it from git, or delete it and record again.';
       this.damage = new RepriseError(
         'cassette_damaged',
-        `${shown(this.location)} cannot be read: ${messageOf(error)}. ${advice}`,
+        `${shown(this.location)} cannot be read: ${messageOf(error)}. It was left as it is. ${advice}`,
       );
     }
     this.#recordings = stored;
@@ -55,33 +62,49 @@ export class TrajectoryFile {
     this.#unapplied.push(change);
   }
 
-  /** Replaces the file in one step. The caller holds the lock, and has refreshed it since taking that. */
-  async write(scratch: string): Promise<void> {
+  /**
+   * Replaces the file in one step, through a scratch file in `work`. The caller holds the lock, and has refreshed it
+   * since taking that. Returns false if it has changed even so, as by an editor or git.
+   */
+  async write(work: string): Promise<boolean> {
     const written = this.pending.length;
     if (this.recordings.length) {
-      const text = printTrajectory(this.recordings);
-      await mkdir(path.dirname(this.location), { recursive: true });
-      await this.#replace(text, scratch).catch((error) => {
+      const [text, stamp, folder] = [printTrajectory(this.recordings), this.#stamp, path.dirname(this.location)];
+      const scratch = path.join(work, `${randomBytes(8).toString('hex')}.tmp`);
+      const isDone = await this.#replace(text, scratch, stamp).catch((error) => {
         if (systemCode(error) !== 'EXDEV') throw error;
         // The cassette is a mount or a link of its own, and a rename cannot cross file systems.
-        return this.#replace(text, path.join(path.dirname(this.location), `.${path.basename(scratch)}`));
+        return this.#replace(text, path.join(folder, `.${path.basename(this.location)}.tmp`), stamp);
       });
+      if (!isDone) return false;
     } else {
-      await rm(this.location, { force: true });
-      this.#stamp = '';
+      rmSync(this.location, { force: true });
+      this.#note(undefined);
     }
     this.pending = this.pending.slice(written);
+    return true;
   }
 
-  async #replace(text: string, scratch: string): Promise<void> {
+  async #replace(text: string, scratch: string, stamp?: string): Promise<boolean> {
     try {
       await writeFile(scratch, text, { flush: true });
-      const stamp = stampOf(await stat(scratch));
-      await rename(scratch, this.location);
-      this.#stamp = stamp;
-    } catch (error) {
-      await rm(scratch, { force: true });
-      throw error;
+      if (stampOf(this.#stats()) !== stamp) return false;
+      if (!stamp) mkdirSync(path.dirname(this.location), { recursive: true });
+      const stats = statSync(scratch);
+      renameSync(scratch, this.location);
+      this.#note(stats);
+      return true;
+    } finally {
+      rmSync(scratch, { force: true });
     }
+  }
+
+  #stats(): Stats | undefined {
+    return ifPresent(() => statSync(this.location, { throwIfNoEntry: false }), undefined);
+  }
+
+  #note(stats?: Stats): void {
+    this.#stamp = stampOf(stats);
+    this.size = stats?.size ?? 0;
   }
 }

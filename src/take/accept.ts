@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newRecordingId } from '../cassette/format.js';
 import type { Patch } from '../match/differences.js';
 import { frameOf } from '../match/nearest.js';
 import { fits, patched } from '../match/patch.js';
@@ -63,7 +63,7 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
   const acceptedAt = new Date().toISOString();
   const change = (entry: Entry, patches: Patch[], from: Repair[], isCopy: boolean): Change => {
     const { cassette, file, recording } = entry;
-    const id = isCopy ? randomBytes(4).toString('hex') : recording.id;
+    const id = isCopy ? newRecordingId() : recording.id;
     const folders = from.map((repair) => repair.folders);
     const edited = patched(entry, patches, folders, studio.fingerprinter);
     return { cassette, file, put: studio.redactor.recording({ ...recording, ...edited, id, acceptedAt }) };

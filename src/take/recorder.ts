@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newRecordingId } from '../cassette/format.js';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
@@ -62,7 +62,7 @@ export class Recorder {
       old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
     const isForced = !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
-    const id = old?.entry.recording.channel ? old.entry.recording.id : randomBytes(4).toString('hex');
+    const id = old?.entry.recording.channel ? old.entry.recording.id : newRecordingId();
     return { id, asked, file, old, isForced, quotes };
   }
 

@@ -1,5 +1,4 @@
-import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
-import path from 'node:path';
+import { readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { nodeVersion } from '../../src/hygiene/examine.ts';
 import { echo } from '../support/chat.mjs';
@@ -52,10 +51,9 @@ test.each([
 
 test('a lock is stale only once nobody touches it', async () => {
   const box = await sandbox(echo);
-  const lock = path.join(box.dir, '.journal/lock');
-  mkdirSync(lock, { recursive: true });
+  const lock = box.write('cassettes/.journal/elsewhere-1-a.lock', '');
   utimesSync(lock, new Date(Date.now() + 60_000), new Date(Date.now() + 60_000));
   expect((await doctor(box)).locks.status).toBe('ok');
   utimesSync(lock, new Date(0), new Date(0));
-  expect((await doctor(box)).locks.evidence).toBe('cassettes/.journal/lock is a stale lock');
+  expect((await doctor(box)).locks.evidence).toBe('cassettes/.journal/elsewhere-1-a.lock is a stale lock');
 });

@@ -14,17 +14,17 @@ const journals = ({ dir }) =>
 /** Leaves a recording in a journal alone. A lock that is held keeps the process from folding it first. */
 async function crash(box, record = (server) => ask(server, chat('Hi'))) {
   const server = await box.serve('auto');
-  const lock = path.dirname(box.write('cassettes/.journal/lock/held', ''));
+  const lock = box.write('cassettes/.journal/elsewhere-1-a.lock', '');
   await record(server);
   await server.stop('SIGKILL');
-  rmSync(lock, { recursive: true });
+  rmSync(lock);
 }
 
 test('after kill -9, replay reads the journal and warns, and the next start that may write folds it', async () => {
   const box = await sandbox(echo);
   await crash(box);
   const [journal] = journals(box);
-  writeFileSync(journal, `${readFileSync(journal)}\n{"key":"cut short","put":{"id`);
+  writeFileSync(journal, `${readFileSync(journal)}\n{"number":2,"put":{"id`);
   const replay = await box.serve('replay');
   expect((await ask(replay, chat('Hi'))).said).toBe('re: Hi');
   expect((await replay.stop()).stderr).toContain('holds 1 recording from an interrupted run');

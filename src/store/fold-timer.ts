@@ -1,0 +1,54 @@
+const IDLE_MS = 500;
+const LONGEST_WAIT_MS = 10_000;
+/** Well under the time after which a journal counts as abandoned. */
+const LONG_QUIET_MS = 30_000;
+const RETRY_MS = 2000;
+const MOST_CREDIT = 16 << 20;
+const CREDIT_PER_CHANGE = 16 << 10;
+
+/**
+ * Decides when the journal is folded. A fold writes each changed file anew, and to do so after every turn of a long
+ * conversation would cost the square of its length. So each change earns some bytes of rewriting, and a fold that
+ * costs more than has been earned waits for a long quiet.
+ */
+export class FoldTimer {
+  #timer?: NodeJS.Timeout;
+  #oldestChange = 0;
+  #credit = MOST_CREDIT;
+
+  /** `cost` gives the bytes that a fold would write again. */
+  constructor(
+    private readonly cost: () => number,
+    private readonly fold: () => void,
+  ) {}
+
+  changed(): void {
+    this.#credit = Math.min(MOST_CREDIT, this.#credit + CREDIT_PER_CHANGE);
+    this.#oldestChange ||= Date.now();
+    if (Date.now() - this.#oldestChange < LONGEST_WAIT_MS) this.#after(IDLE_MS, () => this.#idle());
+  }
+
+  failed(): void {
+    if (!this.#oldestChange) this.#after(RETRY_MS, () => this.#idle());
+  }
+
+  cancel(): void {
+    clearTimeout(this.#timer);
+    this.#oldestChange = 0;
+  }
+
+  #idle(): void {
+    const cost = this.cost();
+    this.#oldestChange = 0;
+    if (cost > this.#credit) this.#after(LONG_QUIET_MS, this.fold);
+    else {
+      this.#credit -= cost;
+      this.fold();
+    }
+  }
+
+  #after(ms: number, act: () => void): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(act, ms).unref();
+  }
+}
