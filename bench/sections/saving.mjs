@@ -40,7 +40,9 @@ async function startUpstream() {
 }
 
 const writtenBy = ({ child }) =>
-  process.platform === 'linux' ? Number(/^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${child.pid}/io`, 'utf8'))[1]) : 0;
+  process.platform === 'linux'
+    ? Number(/^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${child.pid}/io`, 'utf8'))[1])
+    : 0;
 const sizeOf = (dir) =>
   readdirSync(dir, { recursive: true }).reduce(
     (sum, name) => sum + (name.endsWith('.json') ? statSync(path.join(dir, name)).size : 0),
