@@ -20,7 +20,8 @@ function lines(seed, length, line) {
   return text.slice(0, length);
 }
 
-const prose = (seed, length) => lines(seed, length, (word) => `${Array.from({ length: 14 }, word).join(' ')}.\n`);
+export const prose = (seed, length) =>
+  lines(seed, length, (word) => `${Array.from({ length: 14 }, word).join(' ')}.\n`);
 const code = (seed, length) =>
   lines(seed, length, (word) => {
     const head = `// ${word()} ${word()} ${word()} ${word()}\nexport function ${word()}_${word()}(${word()}) {\n`;
@@ -37,11 +38,11 @@ const TOOLS = Array.from({ length: 20 }, (_, index) => {
 });
 
 /** Each question has a tag, and its answer begins with the same one. */
-const tagOf = (number) => `@${String(number).padStart(6, '0')}@`;
-const question = (number) => ({ role: 'user', content: `${tagOf(number)} ${prose(number, 130)}` });
+export const tagOf = (number) => `@${String(number).padStart(6, '0')}@`;
+export const question = (number) => ({ role: 'user', content: `${tagOf(number)} ${prose(number, 130)}` });
 
 /** A question, a tool call that reads a file, its result, and the answer. */
-function turn(number, folder, fileLength) {
+export function turn(number, folder, fileLength) {
   const [id, file] = [`call_${String(number).padStart(24, '0')}`, `${folder}/src/part-${number}.ts`];
   const call = { id, type: 'function', function: { name: 'tool_0', arguments: JSON.stringify({ path: file }) } };
   return [
@@ -52,7 +53,7 @@ function turn(number, folder, fileLength) {
   ];
 }
 
-function replyOf(number, content, isStream) {
+export function replyOf(number, content, isStream) {
   const head = { id: `chatcmpl-${String(number).padStart(29, '0')}`, created: 1767225600, model: 'gpt-4o' };
   if (!isStream) {
     const choices = [{ index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' }];
@@ -77,7 +78,7 @@ function exchange(number, request, opening = '') {
   return { tag: tagOf(number), body, content, reply: replyOf(number, content, request.stream) };
 }
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 const chats = (count, options) => () =>
   times(count, (number) =>

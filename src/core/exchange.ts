@@ -25,6 +25,7 @@ export interface Request {
 }
 
 export type Framing = 'whole' | 'sse' | 'lines' | 'array' | 'aws' | 'base64' | 'socket';
+export const isStreamed = (framing: Framing): boolean => framing !== 'whole' && framing !== 'base64';
 
 export interface Reply {
   status: number;

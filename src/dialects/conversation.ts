@@ -44,8 +44,11 @@ export function toolsOf(request: Request): Json[] {
   return itemsOf(request, dialectOf(request).fields.tools).flatMap(open);
 }
 
+/** After Google's `models/NAME` a colon starts the method. In Bedrock's `model/NAME` it starts the name's version. */
+const MODEL_IN_PATH = /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/;
+
 export const modelOf = ({ body, path }: Request): string | undefined =>
-  textAt(body, 'model') ?? /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/.exec(path)?.slice(1).find(Boolean);
+  textAt(body, 'model') ?? MODEL_IN_PATH.exec(path)?.slice(1).find(Boolean)?.replace(/%3A/gi, ':');
 
 const answers = new WeakMap<Reply, Answer>();
 

@@ -1,4 +1,4 @@
-import type { Framing, Request } from '../core/exchange.js';
+import { type Framing, isStreamed, type Request } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { isKeepAlive, readEvent } from '../wire/event.js';
 import { isGeneration } from './choose.js';
@@ -44,8 +44,7 @@ export class StreamWatch {
     if (this.hasError) return 'the stream carried an error';
     if (this.isComplete) return undefined;
     if (!endedCleanly) return 'the reply broke off';
-    const isStream = framing !== 'whole' && framing !== 'base64';
-    const isEmpty = isStream && isGeneration(this.dialect) && !this.#hasContent;
+    const isEmpty = isStreamed(framing) && isGeneration(this.dialect) && !this.#hasContent;
     return this.#isRecognised || isEmpty ? 'the stream ended before its last event' : undefined;
   }
 }

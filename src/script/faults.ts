@@ -1,4 +1,4 @@
-import type { Reply, Request } from '../core/exchange.js';
+import { isStreamed, type Reply, type Request } from '../core/exchange.js';
 import { readEvent } from '../wire/event.js';
 import { cutShort, leftOut, mistyped, victimOf, withMistake } from './mistakes.js';
 import { renderError, renderReply, renderStreamError } from './render/index.js';
@@ -92,7 +92,7 @@ export const FAULTS: Record<FaultType, Preset> = {
     options: ['frame', 'message'],
     damage({ frame, message }, { request, reply: whole }) {
       const reply = whole();
-      if (reply.framing === 'whole' || reply.framing === 'base64')
+      if (!isStreamed(reply.framing))
         return { reply: renderError('server-error', request, { message }), ending: 'end' };
       const [before] = reply.frames.length > 1 ? split(reply, frame) : [[]];
       const error = renderStreamError(request, { ...reply, frames: before }, message);

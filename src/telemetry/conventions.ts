@@ -1,5 +1,5 @@
 // Every name in a span. OpenTelemetry's GenAI and MCP conventions are still in development, so they stay in one file.
-import { type Exchange, MCP, type Request, SOCKET } from '../core/exchange.js';
+import { type Exchange, isStreamed, MCP, type Request, SOCKET } from '../core/exchange.js';
 import { at, type Json, numberAt, textAt, tryParse } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { clip } from '../core/text.js';
@@ -112,7 +112,7 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): Descr
   const model = modelOf(request) ?? new URLSearchParams(request.query).get('model') ?? undefined;
   const tools = answer?.steps.flatMap(({ kind, name }) => (kind === 'call' ? (name ?? '') : [])) ?? [];
   const hasAnswered = answer?.steps.some(({ kind }) => kind === 'assistant');
-  const isStream = !!reply && reply.framing !== 'whole' && reply.framing !== 'base64';
+  const isStream = !!reply && isStreamed(reply.framing);
   const firstMs = isStream && (outcome === 'recorded' || outcome === 'forwarded') ? reply.times[0] : undefined;
   const watch = new StreamWatch(dialectOf(request), request);
   if (reply) watch.see(reply.framing, reply.frames);

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, isObject, type Json, type JsonObject, listAt, textAt, tryParse } from '../../core/json.js';
+import { modelOf } from '../../dialects/conversation.js';
 import type { ScriptedCall, ScriptedReply } from '../scripted-reply.js';
 
 export type Finish = NonNullable<ScriptedReply['finish']>;
@@ -55,8 +56,7 @@ function lengthOf(value: Json | undefined): number {
 /** An estimate: four characters to a token. */
 export const tokensOf = (value: Json | undefined): number => Math.ceil(lengthOf(value) / 4);
 
-export const modelOf = ({ body, path }: Request): string =>
-  textAt(body, 'model') ?? /\/(?:models?|deployments)\/([^/:]+)/.exec(path)?.[1]?.replace(/%3A/gi, ':') ?? 'scripted';
+export const modelNameOf = (request: Request): string => modelOf(request) ?? 'scripted';
 
 export const signatureOf = ({ seed }: Draft): string => Buffer.from(seed, 'hex').toString('base64');
 
@@ -100,7 +100,7 @@ export function draftOf(reply: ScriptedReply, request: Request, turn: number, re
   const output =
     reply.usage?.output ?? tokensOf([text, reasoning, refusal, calls.map((call) => [call.name, call.text])]);
   return {
-    model: modelOf(request),
+    model: modelNameOf(request),
     text,
     reasoning,
     refusal,

@@ -2,7 +2,7 @@ import { shortHash } from '../../core/digest.js';
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, type Json, listAt, numberAt, textAt } from '../../core/json.js';
 import { textOf } from '../../dialects/content.js';
-import { modelOf, tokensOf } from './draft.js';
+import { modelNameOf, tokensOf } from './draft.js';
 import { uuidOf, whole } from './frames.js';
 import { fieldAt } from './gemini.js';
 import { vectorOf } from './vectors.js';
@@ -135,5 +135,5 @@ export function renderEmbeddings(request: Request, dimensions?: number): Reply |
     // Nine digits say all that a 32-bit float holds.
     return Array.from(vectorOf(text, Math.min(size, MOST_DIMENSIONS)), (value) => Math.round(value * 1e9) / 1e9);
   };
-  return api && whole(api(request.body, embed, modelOf(request)));
+  return api && whole(api(request.body, embed, modelNameOf(request)));
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { flagOf, OPTIONS, type Options } from '../config/options.js';
-import { type Config, resolveConfig } from '../config/resolve.js';
-import { isObject } from '../core/json.js';
+import { flagOf, OPTIONS, type Options } from '../../config/options.js';
+import { type Config, resolveConfig } from '../../config/resolve.js';
+import { isObject } from '../../core/json.js';
 
 type Key = keyof Options;
 export const ALL_OPTIONS = Object.keys(OPTIONS) as Key[];
@@ -43,3 +43,7 @@ export function configOf(command: Command): Config {
   const flags = Object.entries(command.opts()).filter(([key]) => key in OPTIONS);
   return resolveConfig(Object.fromEntries(flags), process.env, process.cwd());
 }
+
+export const exitWith = async (code: number | Promise<number>): Promise<void> => {
+  process.exitCode = await code;
+};

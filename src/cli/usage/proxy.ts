@@ -1,0 +1,73 @@
+import { type Command, Option } from 'commander';
+import { ALL_OPTIONS, configOf, exitWith, withOptions } from './flags.js';
+
+/** Options that act through the variables of a command. */
+const FOR_A_COMMAND = ['routes', 'intercept', 'allowHost'];
+
+const MODES_HELP = `
+Modes:
+  replay       answer from the cassettes; anything else is a miss and fails the run
+  auto         answer from the cassettes; anything else goes live and is recorded
+  record       everything goes live and replaces its recording
+  passthrough  everything goes live and nothing is saved`;
+
+/** The commands that start a proxy, or join one. */
+export function addProxyCommands(program: Command): void {
+  withOptions(program.command('run'), ALL_OPTIONS)
+    .summary('run a command with its SDKs pointed at a proxy')
+    .description(
+      "Start a proxy, run the command with each SDK's base URL set to it, and sum up. Exits with the command's code, or 1 if that was 0 and anything missed.",
+    )
+    .usage('[options] -- COMMAND [ARGUMENT...]')
+    .argument('<COMMAND...>')
+    .passThroughOptions()
+    .addHelpText('after', MODES_HELP)
+    .action(async (words: string[], _, command) => {
+      const flags = process.argv.slice(3, -words.length);
+      await exitWith((await import('../run.js')).run(configOf(command), flags, words));
+    });
+
+  withOptions(
+    program.command('serve'),
+    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key)),
+  )
+    .summary('start a long-lived proxy on 127.0.0.1:4747')
+    .description(
+      'Start a long-lived proxy. Clients use http://127.0.0.1:4747/ROUTE, or /c/CASSETTE/ROUTE for a named cassette. Exits 1 when stopped if anything missed.',
+    )
+    .addHelpText('after', MODES_HELP)
+    .action(async (_, command) => exitWith((await import('../serve.js')).serve(configOf(command))));
+
+  withOptions(
+    program.command('mcp'),
+    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && key !== 'report' && !key.startsWith('shadow')),
+  )
+    .summary('stand in for a stdio MCP server')
+    .description(
+      "Use this in an MCP client's config in place of the server's command, which is started only to go live. Under reprise run or a test fixture it joins that take, and of the options here only --script applies.",
+    )
+    .usage('NAME [options] [-- COMMAND [ARGUMENT...]]')
+    .argument('<NAME>', 'what the server is called in the cassette or script')
+    .argument('[COMMAND...]')
+    .addHelpText('after', MODES_HELP)
+    .action(async (name: string, words: string[], { script }, command) =>
+      exitWith((await import('../mcp.js')).mcp(() => configOf(command), name, words, script)),
+    );
+
+  program
+    .command('attach')
+    .summary("print the URL of a test runner's shared proxy, for fixtures")
+    .description(
+      'Find or start the background proxy of a test runner, and print its URL. It stops when the runner has gone. Its options come from variables and the config file.',
+    )
+    .requiredOption('--runner <PID>', "the id of the runner's main process")
+    .addOption(new Option('--background').hideHelp())
+    .action(async ({ runner, background }, command) => {
+      const { attach, serveRunner } = await import('../attach.js');
+      await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner));
+    });
+
+  program
+    .command('baseline', { hidden: true })
+    .action(async () => exitWith((await import('../baseline.js')).baseline()));
+}
