@@ -4,6 +4,7 @@ import { Lab } from './lab.mjs';
 import { firstPass } from './sections/first-pass.mjs';
 import { mcp } from './sections/mcp.mjs';
 import { memory } from './sections/memory.mjs';
+import { recording } from './sections/recording.mjs';
 import { replay } from './sections/replay.mjs';
 import { saving } from './sections/saving.mjs';
 import { scripted } from './sections/scripted.mjs';
@@ -19,7 +20,7 @@ import { BenchError, requireProgram } from './setup.mjs';
  * A section is a table: `{ name, title, rows, needs?, servers?, measure(lab, row, servers) }`. `needs` lists programs,
  * `servers` limits the servers that take part, and `measure` gives one row's cells by column name.
  */
-const SECTIONS = [replay, start, firstPass, memory, scripted, mcp, takes, saving];
+const SECTIONS = [replay, start, firstPass, recording, memory, scripted, mcp, takes, saving];
 const SERVERS = [bare, aimock, wiremock, reprise];
 
 function select(names) {

@@ -106,6 +106,7 @@ export class RepriseProxy {
         `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
       );
     }
+    if (proxy.url) proxy.#upstream?.warmUp(`${proxy.url}/livez`);
     if (config.intercept && proxy.url && !behaviour.isEndless) await proxy.#intercept();
     for (const notice of config.notices) proxy.log?.warn({}, notice);
     return proxy;
@@ -161,7 +162,7 @@ export class RepriseProxy {
         !!addresses?.signs(route, headers) ||
         (!!live && Object.hasOwn(config.mcpToken, route)),
       onBadRequest: (message) => this.#studio.noteError(message),
-      maxBodyBytes,
+      maxConcurrent: config.maxConcurrent,
       log,
     });
   }

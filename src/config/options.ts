@@ -44,6 +44,7 @@ export interface Options {
   shared?: string[];
   maxBodyMb?: number;
   maxDepth?: number;
+  maxConcurrent?: number;
   embeddings?: string;
   threshold?: number;
 }
@@ -140,6 +141,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   maxBodyMb: { value: 'N', help: 'the largest body, after decompression (default: 128)', read: number },
   maxDepth: { value: 'N', help: 'the deepest JSON nesting (default: 512)', read: number },
+  maxConcurrent: { value: 'N', help: 'how many requests may be in flight (default: 10000)', read: number },
   embeddings: { value: 'ROUTE:MODEL', help: 'compare wording by meaning, as in openai:text-embedding-3-small' },
   threshold: { value: 'X', help: 'the cosine from which two texts mean the same (default: 0.85)', read: number },
 };

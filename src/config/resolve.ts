@@ -20,6 +20,7 @@ const DEFAULTS = {
   pace: 0,
   maxBodyMb: 128,
   maxDepth: 512,
+  maxConcurrent: 10_000,
   shared: ['^GET .*/models$'],
 } satisfies Options;
 

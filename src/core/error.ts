@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'max_live'
   | 'no_credentials'
   | 'not_found'
+  | 'overloaded'
   | 'run_damaged'
   | 'save_failed'
   | 'store_unavailable'

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { asRepriseError, RepriseError } from '../core/error.js';
@@ -12,8 +11,11 @@ import type { Take } from '../take/take.js';
 import type { LiveReply, UpstreamClient } from '../upstream/client.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { Framer } from '../wire/framer.js';
+import { noRoom, Seat } from './capacity.js';
 import type { Incoming } from './incoming.js';
+import { LastWords } from './last-words.js';
 import { hasLinksInBody, type Links } from './links.js';
+import { drained } from './respond.js';
 import { replyFault, statusFault } from './save-policy.js';
 
 export interface LiveSettings {
@@ -37,6 +39,9 @@ const LINGER_MS = 1000;
 /** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
 const UNKNOWN_LINGER_MS = 3000;
 
+/** A reply is in memory as bytes, as frames, and as the events that they hold. */
+const COPIES_OF_REPLY = 3;
+
 /** How the OpenAI, Anthropic, Groq and AWS SDKs mark a retry. A request that was cancelled and sent anew is a repeat. */
 const isRetry = (headers: IncomingHttpHeaders): boolean =>
   Number(headers['x-stainless-retry-count']) > 0 || /\battempt=(?!1\b)\d/.test(String(headers['amz-sdk-request']));
@@ -52,6 +57,7 @@ export class LiveCall {
   #fault?: string;
   #isAlone = false;
   #isOver = false;
+  #isPastLimit = false;
   #linger?: NodeJS.Timeout;
 
   constructor(
@@ -94,6 +100,8 @@ export class LiveCall {
   }
 
   async run(): Promise<LiveResult> {
+    const seat = Seat.of(this.response.req);
+    seat?.hold();
     try {
       const live = await this.settings.upstream.call(this.incoming, this.#abort.signal);
       return await this.#relay(live);
@@ -103,6 +111,7 @@ export class LiveCall {
     } finally {
       this.#isOver = true;
       clearTimeout(this.#linger);
+      seat?.letGo();
     }
   }
 
@@ -125,21 +134,32 @@ export class LiveCall {
       ...(settings.links?.headers(headers) ?? headers),
       'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
     });
-    if (framer.isStream) response.flushHeaders();
+    // Mostly the first event has come with the headers, and they leave together.
+    if (framer.isStream) setImmediate(() => framer.size || response.writableEnded || response.flushHeaders());
 
     const stored = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
-    const reply = (): Reply => ({ status, headers: stored, ...framer.body() });
+    let latest: Reply | undefined;
+    // What has been read from a reply is remembered for as long as it is the same object.
+    const reply = (): Reply => {
+      const now = { status, headers: stored, ...framer.body() };
+      if (latest?.frames.length !== now.frames.length || now.framing === 'base64') latest = now;
+      return latest;
+    };
     const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
+    const last = new LastWords(response, () => this.#draft(reply()));
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
-        if (framer.size + chunk.length > settings.maxBodyBytes)
-          this.#fault ??= 'the reply is larger than --max-body-mb';
-        else this.#see(framer.push(chunk, this.#elapsed()), reply);
+        const isKept = this.#keeps(framer, chunk);
+        if (holdsBack && !isKept) throw new Error(this.#fault);
+        const isLast = isKept && this.#see(framer.push(chunk, this.#elapsed()));
         if (this.#isAlone) this.windDown();
-        if (holdsBack || response.destroyed || response.write(chunk)) continue;
+        if (holdsBack) continue;
+        if (!this.#isSaving) last.release();
+        if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk);
         // What is being saved is in memory anyway; anything else waits for a slow reader.
-        if (!attempt || this.#fault) await once(response, 'drain', { signal: this.#abort.signal });
+        else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
+          await drained(response, this.#abort.signal);
       }
       this.#watch.see(framer.framing ?? 'whole', framer.end(this.#elapsed()));
     } catch {
@@ -151,20 +171,39 @@ export class LiveCall {
     const whole = reply();
     const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
     const result = this.#settle(whole, this.#fault ?? replyFault(whole, this.#watch, endedCleanly));
+    last.release();
     if (endedCleanly) response.end(rest);
     // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
     else response.socket?.destroySoon();
     return endedCleanly || result.outcome === 'recorded' ? result : { ...result, outcome: 'failed' };
   }
 
-  #see(frames: string[], reply: () => Reply): void {
+  get #isSaving(): boolean {
+    return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasError;
+  }
+
+  /** False from the first chunk that is past a limit. The rest is only passed on. */
+  #keeps(framer: Framer, { length }: Buffer): boolean {
+    if (this.#isPastLimit) return false;
+    const isTooLarge = framer.size + length > this.settings.maxBodyBytes;
+    if (!isTooLarge && Seat.of(this.response.req)?.add(length * COPIES_OF_REPLY) !== false) return true;
+    this.#isPastLimit = true;
+    if (!isTooLarge && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
+    this.#fault ??= isTooLarge ? 'the reply is larger than --max-body-mb' : 'memory is short';
+    return false;
+  }
+
+  /** True if the stream is complete, and these frames add to it. */
+  #see(frames: string[]): boolean {
     const hasNews = this.#watch.see(this.#framer?.framing ?? 'whole', frames);
-    if (!hasNews || !this.#watch.isComplete) return;
+    if (!hasNews || !this.#watch.isComplete) return false;
     // Some models mark every chunk as the last, and go on.
     this.#linger?.refresh();
-    const { attempt } = this;
-    if (attempt && !attempt.isSuperseded && !this.#fault && !this.#watch.hasError)
-      this.#guard(() => this.take.recorder.draft(attempt, reply(), this.#origin()));
+    return true;
+  }
+
+  #draft(reply: Reply): void {
+    if (this.#isSaving) this.#guard(() => this.take.recorder.draft(this.attempt as Attempt, reply, this.#origin()));
   }
 
   #settle(reply: Reply, fault: string | undefined): LiveResult {

@@ -5,6 +5,7 @@ import type { Outcome, Reply } from '../core/exchange.js';
 import { refusalStatus } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../wire/framer.js';
+import { Seat } from './capacity.js';
 
 interface Ready {
   outcome: Outcome;
@@ -29,8 +30,24 @@ export function sendReply(response: ServerResponse, reply: Reply, outcome: Outco
   if (prepared?.outcome !== outcome) {
     prepared = prepare(reply, outcome);
     ready.set(reply, prepared);
+    // These bytes may be for this client alone, and stay until it has read them.
+    if (prepared.body.length > LONGEST_INLINED) Seat.of(response.req)?.add(prepared.body.length);
   }
   response.writeHead(reply.status, prepared.headers).end(prepared.body, 'latin1');
+}
+
+/** Settles once the client has read what was written, or has gone. */
+export function drained(response: ServerResponse, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      response.off('drain', end).off('close', end);
+      signal?.removeEventListener('abort', end);
+      resolve();
+    };
+    response.on('drain', end).on('close', end);
+    signal?.addEventListener('abort', end);
+    if (signal?.aborted) end();
+  });
 }
 
 /** Sends each frame at its recorded time, multiplied by `pace`. */
@@ -41,7 +58,7 @@ export async function sendPaced(response: ServerResponse, reply: Reply, outcome:
     if (wait >= 1) await sleep(wait, undefined, { ref: false });
     if (response.destroyed) return;
     if (!index) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': outcome });
-    response.write(frameBytes(reply.framing, frame));
+    if (!response.write(frameBytes(reply.framing, frame))) await drained(response);
   }
   response.end();
 }
@@ -53,6 +70,7 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   internal: 500,
   upstream_failed: 502,
   store_unavailable: 503,
+  overloaded: 503,
 };
 
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */

@@ -7,6 +7,7 @@ import type { Cue, Performance, Scene } from '../script/performance.js';
 import { renderReply } from '../script/render/index.js';
 import type { Ongoing, Take } from '../take/take.js';
 import { frameBytes } from '../wire/framer.js';
+import { Seat } from './capacity.js';
 import type { Outcomes } from './outcomes.js';
 import { sendReply } from './respond.js';
 
@@ -94,6 +95,7 @@ export class ScriptedExchange {
     const write = (frames: string[]): void => {
       if (!response.headersSent) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'faulted' });
       for (const frame of frames) response.write(frameBytes(reply.framing, frame));
+      Seat.of(response.req)?.add(response.writableLength);
     };
     if (ending === 'end') sendReply(response, reply, 'faulted');
     else if (reply.frames.length) write(reply.frames);

@@ -1,75 +1,106 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
+import { noRoom, Seat } from '../pipeline/capacity.js';
 import { decompress } from '../wire/compression.js';
+import { tooHeavy } from './body-weight.js';
 import { BufferPool, discard } from './buffer-pool.js';
 
-type Done = (error: RepriseError | undefined, bytes: Buffer) => void;
+type Done = (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void;
+
 const EMPTY = Buffer.alloc(0);
+/** Each has a decoder with a window of its own. Clients use one. */
+const MOST_ENCODINGS = 3;
 const pool = new BufferPool();
 
-const tooLarge = (limit: number): RepriseError =>
-  new RepriseError(
-    'body_too_large',
-    `The request body is larger than ${limit / 2 ** 20} MB. Send less, or raise --max-body-mb.`,
-  );
+const tooLarge = (size: number, limit: number): RepriseError | undefined =>
+  size > limit
+    ? new RepriseError(
+        'body_too_large',
+        `The request body is larger than ${limit / 2 ** 20} MB. Send less, or raise --max-body-mb.`,
+      )
+    : tooHeavy(size);
 
-/** Callbacks and not promises, because this is on the path of every request. */
-function collect(stream: Readable, limit: number, done: Done): void {
-  let chunks: Buffer[] | undefined = [];
-  let size = 0;
-  stream.on('data', (chunk: Buffer) => {
-    size += chunk.length;
-    if (size <= limit) chunks?.push(chunk);
-    else if (chunks) {
-      chunks = undefined;
-      done(tooLarge(limit), EMPTY);
+/** Reads one body within the limits. Callbacks and not promises, because this is on the path of every request. */
+class Receiver {
+  #isOver = false;
+
+  constructor(
+    private readonly limit: number,
+    private readonly seat: Seat | undefined,
+    private readonly done: Done,
+  ) {}
+
+  /** `lent` is a buffer that has room for all of it. */
+  collect(stream: Readable, lent: Buffer | undefined, then: (bytes: Buffer) => void, stop?: () => void): void {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stream.on('data', (chunk: Buffer) => {
+      if (this.#isOver) return;
+      if (lent) chunk.copy(lent, size);
+      else chunks.push(chunk);
+      size += chunk.length;
+      const error = tooLarge(size, this.limit) ?? (this.seat?.add(chunk.length) === false ? noRoom() : undefined);
+      if (lent) discard(chunk);
+      if (!error) return;
+      chunks.length = 0;
+      stop?.();
+      this.refuse(error);
+    });
+    stream.on('end', () => {
+      if (this.#isOver) return;
+      then(lent?.subarray(0, size) ?? (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size)));
+      chunks.length = 0;
+      if (lent) pool.give(lent);
+    });
+  }
+
+  unpack(bytes: Buffer, encoding: string): void {
+    const refuse = (why: string): void =>
+      this.refuse(new RepriseError('bad_request', `The request body cannot be decompressed: ${why}.`));
+    const isShallow = encoding.split(',').length <= MOST_ENCODINGS;
+    const stream = isShallow && decompress(Readable.from([bytes]), encoding);
+    if (!isShallow) refuse(`it has more than ${MOST_ENCODINGS} encodings`);
+    else if (!stream) refuse('its content-encoding is none of gzip, deflate, br and zstd');
+    else {
+      // The client may leave while its body is still growing.
+      this.seat?.hold();
+      stream.on('close', () => this.seat?.letGo()).on('error', (fault) => refuse(messageOf(fault)));
+      this.collect(
+        stream,
+        undefined,
+        (content) => this.finish(bytes, content),
+        () => stream.destroy(),
+      );
     }
-  });
-  stream.on(
-    'end',
-    () => chunks && done(undefined, chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size)),
-  );
+  }
+
+  finish(bytes: Buffer, content: Buffer): void {
+    const error = tooHeavy(content.length, content);
+    if (error) this.refuse(error);
+    else this.done(undefined, bytes, content);
+  }
+
+  refuse(error: RepriseError): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.seat?.empty();
+    this.done(error, EMPTY, EMPTY);
+  }
 }
 
 /**
  * Gives a request's bytes as sent, and after decompression. They are only lent: what needs them after `done` has
  * returned must copy them. If the client leaves first, `done` is never called.
  */
-export function receive(
-  request: IncomingMessage,
-  limit: number,
-  done: (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void,
-): void {
-  const { 'content-encoding': encoding, 'content-length': length } = request.headers;
-  if (Number(length) > limit) {
-    done(tooLarge(limit), EMPTY, EMPTY);
-    return;
+export function receive(request: IncomingMessage, limit: number, done: Done): void {
+  const { 'content-encoding': encoding, 'content-length': length = 0 } = request.headers;
+  const receiver = new Receiver(limit, Seat.of(request), done);
+  const error = tooLarge(Number(length), limit);
+  if (error) receiver.refuse(error);
+  else {
+    receiver.collect(request, encoding ? undefined : pool.take(Number(length)), (bytes) =>
+      encoding && bytes.length ? receiver.unpack(bytes, encoding) : receiver.finish(bytes, bytes),
+    );
   }
-  const lent = encoding ? undefined : pool.take(Number(length));
-  if (lent) {
-    let size = 0;
-    request.on('data', (chunk: Buffer) => {
-      size += chunk.copy(lent, size);
-      discard(chunk);
-    });
-    request.on('end', () => {
-      const bytes = lent.subarray(0, size);
-      done(undefined, bytes, bytes);
-      pool.give(lent);
-    });
-    return;
-  }
-  collect(request, limit, (error, bytes) => {
-    if (error || !encoding || !bytes.length) return done(error, bytes, bytes);
-    const refuse = (why: string): void =>
-      done(new RepriseError('bad_request', `The request body cannot be decompressed: ${why}.`), EMPTY, EMPTY);
-    const stream = decompress(Readable.from([bytes]), encoding);
-    if (!stream) return refuse('its content-encoding is none of gzip, deflate, br and zstd');
-    stream.on('error', (fault) => refuse(messageOf(fault)));
-    collect(stream, limit, (fault, content) => {
-      stream.destroy();
-      done(fault, bytes, content);
-    });
-  });
 }

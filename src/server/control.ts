@@ -51,7 +51,7 @@ export interface Controls {
 
 type ById = { Params: { id: string }; Querystring: { result?: string } };
 const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
-const STATUS: Record<string, number> = { not_found: 404, forbidden: 403, store_unavailable: 503 };
+const STATUS: Record<string, number> = { not_found: 404, forbidden: 403, store_unavailable: 503, overloaded: 503 };
 const unused = (): never => {
   throw new Error('schemas are compiled at build time');
 };

@@ -4,6 +4,7 @@ import { asRepriseError } from '../core/error.js';
 import type { Log } from '../core/log.js';
 import { bedrock } from '../dialects/bedrock.js';
 import { generic } from '../dialects/generic.js';
+import { Capacity } from '../pipeline/capacity.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { sendError } from '../pipeline/respond.js';
 import type { Take } from '../take/take.js';
@@ -33,19 +34,21 @@ export interface ServerSettings {
   hasOwnCredentials(route: string, headers: IncomingMessage['headers']): boolean;
   /** Told of a request that is too wrong to reach a take. It must fail the run, as a miss does. */
   onBadRequest(message: string): void;
-  maxBodyBytes: number;
+  maxConcurrent: number;
   log?: Log;
 }
 
 /** Listens, and hands each request to the pipeline or the control API. */
 export class HttpServer {
   readonly #server: Server;
+  readonly #capacity: Capacity;
   readonly #closeHttp2: () => void;
   readonly #addresses = new LRUCache<string, Address>({ max: 2000 });
   #control?: Promise<RequestListener>;
   #mcp?: Promise<McpGateway>;
 
   constructor(private readonly settings: ServerSettings) {
+    this.#capacity = new Capacity(settings.maxConcurrent);
     // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
     const options = { requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 };
     this.#server = createServer({ ...options, IncomingMessage: ChoosyRequest }, (request, response) => {
@@ -125,9 +128,14 @@ export class HttpServer {
   }
 
   #serve(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
-    const { pipeline, maxBodyBytes } = this.settings;
+    const { pipeline } = this.settings;
     const { headers, method = 'GET' } = request;
     const { route, rest, prefix } = address;
+    const refusal = this.#capacity.admit(response);
+    if (refusal) {
+      pipeline.refuse(take, { method, route, rest, headers }, response, refusal);
+      return;
+    }
     if (wantsSocket(request)) {
       import('./websocket.js')
         .then(({ serveSocket }) => serveSocket(pipeline, take, address, request, response))
@@ -141,7 +149,7 @@ export class HttpServer {
         .catch((error) => this.#refuse(response, error));
       return;
     }
-    receive(request, maxBodyBytes, (error, bytes, content) => {
+    receive(request, pipeline.settings.maxBodyBytes, (error, bytes, content) => {
       if (error) pipeline.refuse(take, { method, route, rest, headers }, response, error);
       else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, response);
     });
@@ -149,7 +157,7 @@ export class HttpServer {
 
   #refuse(response: ServerResponse, error: unknown): void {
     const { code, message } = asRepriseError(error);
-    if (code === 'bad_request' || code === 'store_unavailable') this.settings.onBadRequest(message);
+    if (['bad_request', 'store_unavailable', 'overloaded'].includes(code)) this.settings.onBadRequest(message);
     this.settings.log?.warn({ code }, `refused   ${message}`);
     // AWS's SDKs show the message only of an error in their own shape.
     const dialect = response.req.headers['x-amz-date'] ? bedrock : generic;

@@ -70,6 +70,8 @@ export const closedTake = (): RepriseError =>
 /** A bare `serve` may have been up for days, and not all of that time is "now". */
 const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
 
+const LONGEST_JOURNAL = 20_000;
+
 /** One pass over a cassette. */
 export class Take {
   readonly cassette: string;
@@ -80,8 +82,8 @@ export class Take {
   /** How its test ended, if the client has said. */
   result?: TestResult;
   readonly tally: Tally;
-  /** In the order in which they ended. Empty unless it `hasJournal`. */
-  readonly journal: Exchange[] = [];
+  /** Undefined once it has grown too long. */
+  #journal?: Exchange[] = [];
   readonly bindings = new Bindings();
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
@@ -121,6 +123,15 @@ export class Take {
     return this.#shared ? [this.index, this.#shared.index] : [this.index];
   }
 
+  /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`. */
+  get journal(): Exchange[] {
+    if (this.#journal) return this.#journal;
+    throw new RepriseError(
+      'bad_request',
+      `This take has had more than ${LONGEST_JOURNAL} exchanges, so it has kept no trajectory. Spread them over several takes.`,
+    );
+  }
+
   get isShared(): boolean {
     return !!this.whole;
   }
@@ -144,8 +155,13 @@ export class Take {
 
   note(exchange: Exchange): void {
     const whole = this.whole ?? this;
-    if (this.options.hasJournal) whole.journal.push(exchange);
+    if (this.options.hasJournal) whole.#keep(exchange);
     this.studio.noteExchange(whole, exchange);
+  }
+
+  #keep(exchange: Exchange): void {
+    // An assertion on only a part of what happened could pass wrongly.
+    if (this.#journal && this.#journal.push(exchange) > LONGEST_JOURNAL) this.#journal = undefined;
   }
 
   modeOf(route: string, isMcp = false): Mode {

@@ -16,6 +16,9 @@ const HOP_BY_HOP =
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 
+/** By then a command has been spawned, and is busy with its own start. */
+const WARM_UP_AFTER_MS = 20;
+
 export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
@@ -45,11 +48,23 @@ export class UpstreamClient {
   /** By the URL of their proxy. */
   readonly #dispatchers = new Map<string, Dispatcher>();
   #signer?: Promise<AwsSigner>;
+  #warmUp?: NodeJS.Timeout;
 
   constructor(
     readonly addresses: Addresses,
     private readonly env: Environment,
   ) {}
+
+  /** Loading undici and compiling its parser take 100 ms. A call to the proxy's own URL spares the first live one that. */
+  warmUp(own: string): void {
+    const { origin, pathname: path } = new URL(own);
+    const call = async (): Promise<void> => {
+      const agent = new (undici().Agent)();
+      this.#dispatchers.set(own, agent);
+      await (await agent.request({ origin, path, method: 'GET', reset: true })).body.dump();
+    };
+    this.#warmUp = setTimeout(() => call().catch(() => {}), WARM_UP_AFTER_MS).unref();
+  }
 
   /** Where a route's calls go, and the headers that they take along. */
   wayTo(route: string, rest: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
@@ -96,6 +111,7 @@ export class UpstreamClient {
   }
 
   async close(): Promise<void> {
+    clearTimeout(this.#warmUp);
     await Promise.all([...this.#dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
   }
 

@@ -1,0 +1,39 @@
+import type { ServerResponse } from 'node:http';
+
+/** Saving a stream again and again gets at most about a fifth of the time. */
+const REST_PER_SAVING = 4;
+
+/**
+ * Holds back the chunks of a stream that is complete until they are saved, because SDKs do not wait for its end.
+ * More may follow, and some models mark every chunk as the last, so chunks that come close together share one saving.
+ */
+export class LastWords {
+  readonly #chunks: Buffer[] = [];
+  #timer?: NodeJS.Timeout;
+  #restMs = 0;
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly save: () => void,
+  ) {}
+
+  get isHolding(): boolean {
+    return !!this.#timer;
+  }
+
+  hold(chunk: Buffer): void {
+    this.#chunks.push(chunk);
+    this.#timer ??= setTimeout(() => {
+      const start = performance.now();
+      this.save();
+      this.#restMs = (performance.now() - start) * REST_PER_SAVING;
+      this.release();
+    }, this.#restMs);
+  }
+
+  release(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    for (const chunk of this.#chunks.splice(0)) if (!this.response.destroyed) this.response.write(chunk);
+  }
+}
