@@ -10,7 +10,7 @@ import { accept as plan } from '../take/accept.js';
 import type { Repair } from '../take/diagnosis.js';
 import { changeLines, situation } from '../take/miss-text.js';
 import type { Cause } from '../take/tally.js';
-import { print, printJson } from './output.js';
+import { listed, print, printJson } from './output.js';
 
 function listing(cause: Cause): string {
   const scope = !cause.repairs.length
@@ -52,7 +52,7 @@ export async function accept(
       const next = causes.some(({ repairs }) => repairs.length)
         ? 'To keep the recorded answers for a change: reprise accept N'
         : 'Record these with --mode auto.';
-      print(`${causes.map(listing).join('\n\n')}\n\n${advice}\n${next}`);
+      print(`${listed(causes, listing).join('\n\n')}\n\n${advice}\n${next}`);
     }
     return 0;
   }

@@ -3,12 +3,13 @@ import { readDotenvs } from '../config/dotenv.js';
 import { ageInMs, type Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
+import { grouped } from '../core/grouped.js';
 import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
 import { checkFile, selectFiles } from '../hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
-import { print, printJson, tell } from './output.js';
+import { listed, print, printJson, tell } from './output.js';
 
 export interface CheckFlags {
   json?: boolean;
@@ -80,7 +81,9 @@ export async function check(config: Config, words: string[], { json, strict, rep
   const ok = !findings.some(({ severity }) => strict || severity === 'error');
   if (json) printJson({ ok, ...checked.facts, findings });
   else {
-    for (const each of findings) print(`${findingText(each)}\n`);
+    // Each kind has its own share of the screen, so that old recordings cannot hide a secret.
+    for (const own of grouped(findings, ({ kind }) => kind).values())
+      print(`${listed(own, findingText).join('\n\n')}\n`);
     for (const note of checked.notes ?? []) print(`Note: ${note}`);
     print(`${ok ? '✓' : '✗'} reprise check: ${checked.scope}: ${countText(findings)}.`);
   }

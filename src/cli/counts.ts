@@ -1,7 +1,7 @@
 import { flagOf } from '../config/options.js';
 import { RepriseError } from '../core/error.js';
 
-export type Count = 'trials' | 'pass' | 'concurrency' | 'maxTokens';
+export type Count = 'trials' | 'pass' | 'concurrency' | 'maxTokens' | 'last';
 
 const MOST: Partial<Record<Count, number>> = { trials: 1000, concurrency: 256 };
 

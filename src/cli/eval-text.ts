@@ -3,9 +3,8 @@ import { trendOf, type Window } from '../eval/gate.js';
 import type { Outcome } from '../eval/outcome.js';
 import type { Job } from '../eval/trials.js';
 import { EvalStore, type Rate } from '../history/evals.js';
-import { print, printJson, table, tell } from './output.js';
+import { firstOf, listed, print, printJson, table, tell } from './output.js';
 
-const MOST_CASES = 40;
 const MOST_RUNS = 10;
 export const MARKS = { passed: '✓', failed: '✗', undecided: '?', incomplete: '?' };
 
@@ -57,7 +56,7 @@ const windowLines = ({ baseline, windows }: { baseline?: number; windows: Window
 
 export function outcomeText(outcome: Outcome): string {
   const cases = outcome.cases.toSorted((a, b) => +(a.verdict === 'passed') - +(b.verdict === 'passed'));
-  const shown = cases.slice(0, MOST_CASES);
+  const [shown, more] = firstOf(cases);
   const rows = shown.map((each) => [MARKS[each.verdict], clip(each.name, 100), each.kind, rateText(each)]);
   const notes = shown.flatMap(({ name, verdict, reasons: [reason], errors }) => [
     ...(verdict === 'failed' && reason ? [`✗ ${oneLine(name)}\n  ${reason.replaceAll('\n', '\n  ')}`] : []),
@@ -69,10 +68,10 @@ export function outcomeText(outcome: Outcome): string {
   });
   const parts = [
     table([['', 'CASE', 'KIND', 'TRIALS PASSED (95% INTERVAL)'], ...rows]),
-    cases.length > MOST_CASES && `… and ${cases.length - MOST_CASES} more. For all of them, add --json.`,
+    ...more,
     ...notes,
     [...totals, ...windowLines(outcome)].join('\n'),
-    outcome.graduates.length && `Ready to graduate to regression: ${outcome.graduates.map(oneLine).join(', ')}`,
+    outcome.graduates.length && `Ready to graduate to regression: ${listed(outcome.graduates, oneLine).join(', ')}`,
   ];
   return parts.filter(Boolean).join('\n\n');
 }

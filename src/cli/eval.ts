@@ -19,7 +19,7 @@ import { newRunId } from '../history/run-store.js';
 import { schemaFault } from '../schema/validate.js';
 import { type Count, countOf } from './counts.js';
 import { forecastOf, forecastText, MARKS, outcomeText } from './eval-text.js';
-import { print, printJson, tell } from './output.js';
+import { listed, print, printJson, tell } from './output.js';
 import { launch } from './run.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
@@ -131,7 +131,7 @@ export async function evaluate(config: Config, names: string[], command: string[
   if (flags.dryRun) {
     const cases = plan.cases.map(({ name, kind }) => ({ name, kind }));
     if (flags.json) printJson({ ...facts, cases });
-    else for (const { name, kind } of cases) print(`  ${kind}  ${oneLine(name)}`);
+    else print(listed(cases, ({ name, kind }) => `  ${kind}  ${oneLine(name)}`).join('\n'));
     return 0;
   }
   checkMayGoLive(config, flags);

@@ -7,10 +7,10 @@ import { MCP } from '../core/exchange.js';
 import { plural } from '../core/text.js';
 import { harOf } from '../foreign/exporter.js';
 import { Addresses } from '../upstream/addresses.js';
-import { printJson, tell } from './output.js';
+import { printEach, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
-export function exportCassette(config: Config, given: string | undefined): number {
+export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
   const { store, redactor } = openStudio({ ...config, script: undefined }, readDotenvs(config.cwd), false);
   const name = cassetteName(config.dir, given) ?? config.cassette;
   const [cassette, found] = [cassetteFolder(name), cassettesUnder(store, name)];
@@ -23,7 +23,7 @@ export function exportCassette(config: Config, given: string | undefined): numbe
     .flatMap(({ recordings }) => recordings);
   const http = all.filter(({ request, channel }) => !channel && request.method !== MCP);
   const upstreams = Object.fromEntries(Object.entries(config.upstream).map(([route, url]) => [route, { url }]));
-  printJson(harOf(http, new Addresses(upstreams, config.env), redactor));
+  await printEach(harOf(http, new Addresses(upstreams, config.env), redactor));
   if (http.length < all.length)
     tell(`reprise: left out ${plural(all.length - http.length, 'message')} of MCP servers and WebSockets.`);
   return 0;

@@ -5,7 +5,7 @@ import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
 import type { Fills } from '../foreign/decode.js';
 import { FileImport, type FileReport } from '../foreign/importer.js';
-import { print, printJson, tell } from './output.js';
+import { listed, print, printJson, tell } from './output.js';
 
 function fillsOf(given: string[]): Fills {
   return given.map((text) => {
@@ -23,7 +23,7 @@ function reportText({ file, format, imported, present, skipped, notes }: FileRep
   ];
   return [
     `${file} (${format}): ${counts.filter(Boolean).join(', ')}`,
-    ...skipped.map(({ entry, request, reason }) => `  skipped entry ${entry}, ${request}: ${reason}`),
+    ...listed(skipped, ({ entry, request, reason }) => `  skipped entry ${entry}, ${request}: ${reason}`),
     ...notes.map((note) => `  note: ${note}`),
   ]
     .map(oneLine)

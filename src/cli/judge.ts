@@ -54,8 +54,9 @@ function recordedCases(store: Store, dir: string, given: string | undefined): Ca
       const { recordings, location, damage } = store.read(source, file);
       if (damage) throw new RepriseError('cassette_damaged', damage.message);
       const turns = turnsOf(recordings.filter(({ request }) => !isJudging(request)));
+      const numbers = new Map(turns.map((turn, index) => [turn, index + 1]));
       return lastTurns(turns).map((turn) => ({
-        name: `${shown(location)}, turn ${turns.indexOf(turn) + 1}`,
+        name: `${shown(location)}, turn ${numbers.get(turn)}`,
         source,
         subject: subjectOf(turns, turn),
       }));

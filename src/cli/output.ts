@@ -4,6 +4,29 @@ export const print = (text: string): void => void process.stdout.write(`${printa
 export const tell = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
+/** Makes each text only when the reader has room for it, and stops if the reader leaves. */
+export async function printEach(texts: Iterable<string>): Promise<void> {
+  for (const text of texts) {
+    const fault = await new Promise((resolve) => process.stdout.write(`${printable(text)}\n`, resolve));
+    if (fault) return;
+  }
+}
+
+const MOST_LISTED = 40;
+
+/** The start of a list that could fill the terminal, and a line that stands for the rest if there is any. */
+export function firstOf<T>(items: readonly T[]): [first: T[], more: string[]] {
+  const left = items.length - MOST_LISTED;
+  const more = `… and ${left.toLocaleString('en-US')} more. For all of them, add --json.`;
+  return [items.slice(0, MOST_LISTED), left > 0 ? [more] : []];
+}
+
+/** Each of the first items as text, then the line for the rest. */
+export function listed<T>(items: readonly T[], textOf: (item: T) => string): string[] {
+  const [first, more] = firstOf(items);
+  return [...first.map(textOf), ...more];
+}
+
 export function table(cells: string[][]): string {
   const rows = cells.map((row) => row.map(oneLine));
   const widths = (rows[0] ?? []).map((_, column) =>

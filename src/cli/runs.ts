@@ -1,11 +1,11 @@
-import { RepriseError } from '../core/error.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
 import { commandText, endedRuns, figuresOf, troubledFirst } from '../history/figures.js';
 import { outcomesText, writeReport } from '../history/reports.js';
 import { type RunRecord, testsOf, tokensOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
-import { print, printJson, table, tell } from './output.js';
+import { countOf } from './counts.js';
+import { firstOf, print, printJson, table, tell } from './output.js';
 
 export interface RunsOptions {
   json?: boolean;
@@ -20,7 +20,6 @@ interface View {
 }
 
 const NO_RUNS = 'No runs in this folder yet. Make one with: reprise run -- COMMAND';
-const MOST_TESTS = 40;
 const BARS = '▁▂▃▄▅▆▇█';
 
 function whenOf({ startedAt }: RunRecord): string {
@@ -38,8 +37,8 @@ export function runLine(run: RunRecord): string {
 }
 
 function show(run: RunRecord): View {
-  const tests = troubledFirst(run);
-  const rows = tests.slice(0, MOST_TESTS).map(({ name, verdict, last, takes }) => {
+  const [tests, more] = firstOf(troubledFirst(run));
+  const rows = tests.map(({ name, verdict, last, takes }) => {
     const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
     return [clip(name, 100), result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
   });
@@ -48,7 +47,7 @@ function show(run: RunRecord): View {
     `${runLine(run)}\n${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${exit}. ` +
       `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
     rows.length && table([['TEST', 'RESULT', 'EXCHANGES', 'TOKENS', 'TIME'], ...rows]),
-    tests.length > MOST_TESTS && `… and ${tests.length - MOST_TESTS} more. For all of them, add --json.`,
+    ...more,
     ...run.causes.slice(0, 10).map(({ text }) => text),
     ...run.errors.slice(0, 10).map((error) => `✗ ${oneLine(error)}`),
     ...run.unrecorded.slice(0, 10).map((line) => `! not recorded: ${oneLine(line)}`),
@@ -71,7 +70,8 @@ function diff(before: RunRecord, after: RunRecord): View {
   const tests = changesBetween(before, after);
   const [from, to] = [figuresOf(before), figuresOf(after)];
   const totals = `${plural(from.tokens, 'token')} → ${to.tokens.toLocaleString('en-US')}, ${duration(from.ms)} → ${duration(to.ms)}`;
-  const rows = table(tests.map(({ test, changes }) => [clip(test, 100), changes.join(', ')]));
+  const [first, more] = firstOf(tests);
+  const rows = [table(first.map(({ test, changes }) => [clip(test, 100), changes.join(', ')])), ...more].join('\n');
   return {
     data: {
       before: { id: before.id, status: before.status, ...from },
@@ -99,7 +99,8 @@ function trend(runs: RunRecord[]): View {
 
 function flaky(runs: RunRecord[]): View {
   const tests = flappingIn(runs);
-  const rows = tests.map(({ test, flips, results, passedOnRetry }) => [
+  const [first, more] = firstOf(tests);
+  const rows = first.map(({ test, flips, results, passedOnRetry }) => [
     clip(test, 100),
     `${flips}`,
     results
@@ -108,32 +109,22 @@ function flaky(runs: RunRecord[]): View {
       .join(''),
     passedOnRetry ? 'passed on a retry' : '',
   ]);
-  const text = table([['TEST', 'FLIPS', 'OLDEST → LATEST', ''], ...rows]);
+  const text = [table([['TEST', 'FLIPS', 'OLDEST → LATEST', ''], ...rows]), ...more].join('\n');
   return { data: tests, text: rows.length ? text : `No test flaps in the last ${plural(runs.length, 'run')}.` };
 }
 
 const OVER_RUNS: Record<string, (runs: RunRecord[]) => View> = { list, trend, flaky };
 
-function countOf(text: string | undefined, otherwise: number): number {
-  if (text === undefined) return otherwise;
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new RepriseError('bad_usage', `--last must be a whole number from 1 up, not ${JSON.stringify(text)}.`);
-}
-
 /** Undefined if there are no runs to look at. */
-function viewOf(
-  store: RunStore,
-  action: string,
-  names: string[],
-  { last, report = [] }: RunsOptions,
-): View | undefined {
+function viewOf(store: RunStore, action: string, names: string[], options: RunsOptions): View | undefined {
+  const { report = [] } = options;
   if (action === 'show') {
     const run = names[0] || report.length ? store.find(names[0] ?? 'latest') : store.list(1)[0];
     for (const file of report) writeReport(file, run as RunRecord);
     return run && show(run);
   }
   if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));
-  const runs = store.list(countOf(last, { list: 10, trend: 30 }[action] ?? Number.POSITIVE_INFINITY));
+  const runs = store.list(countOf(options, 'last') ?? { list: 10, trend: 30 }[action]);
   if (action === 'export') return { data: runs, text: JSON.stringify(runs, null, 2) };
   return runs.length ? OVER_RUNS[action]?.(runs) : undefined;
 }

@@ -1,15 +1,19 @@
+import { digest } from '../core/digest.js';
+import { grouped } from '../core/grouped.js';
 import type { Step } from '../core/step.js';
 import { steadySteps, type Thread } from './diff-threads.js';
+import { WordIndex } from './word-index.js';
 
 export type Pair = [before: Thread | undefined, after: Thread | undefined];
 
 interface Entry {
   thread: Thread;
   place: string;
+  text: string;
+  /** Digests of that text, of the model with its system prompt and tools, and of every step. */
   prompt: string;
   setup: string;
   all: string;
-  words: Set<string>;
 }
 
 /** What opens a thread: all that the user says before the first answer, or the call to an MCP server. */
@@ -21,33 +25,17 @@ export function openingOf(steps: Step[]): Step[] {
 
 function entryOf(thread: Thread): Entry {
   const steps = steadySteps(thread);
-  const prompt = openingOf(steps)
+  const text = openingOf(steps)
     .map(({ name, text }) => `${name ?? ''} ${text}`)
     .join('\n');
   return {
     thread,
     place: `${thread.kind}\0${thread.cassette}`,
-    prompt,
-    setup: JSON.stringify([thread.models, thread.tools, steps.filter(({ kind }) => kind === 'system')]),
-    all: JSON.stringify(steps),
-    words: new Set(prompt.toLowerCase().match(/\p{sc=Han}|[\p{L}\p{N}]+/gu)),
+    text,
+    prompt: digest(text),
+    setup: digest(JSON.stringify([thread.models, thread.tools, steps.filter(({ kind }) => kind === 'system')])),
+    all: digest(JSON.stringify(steps)),
   };
-}
-
-function likeness(a: Entry, b: Entry): number {
-  if (a.prompt === b.prompt) return 1;
-  let shared = 0;
-  for (const word of a.words) if (b.words.has(word)) shared++;
-  return shared / (a.words.size + b.words.size - shared || 1);
-}
-
-function grouped(entries: Iterable<Entry>, keyOf: (entry: Entry) => string): Map<string, Entry[]> {
-  const groups = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
-  }
-  return groups;
 }
 
 /** File names follow the prompt and the model, so threads are paired by what they ask, surest first. */
@@ -60,17 +48,18 @@ export function pairThreads(before: Thread[], after: Thread[]): Pair[] {
     if (old && !partners.has(now) && free.delete(old)) partners.set(now, old);
   };
   const joinBy = (keyOf: (entry: Entry) => string): void => {
-    const groups = grouped(free, keyOf);
-    for (const now of single()) join(groups.get(keyOf(now))?.shift(), now);
+    const groups = grouped([...free].reverse(), keyOf);
+    for (const now of single()) join(groups.get(keyOf(now))?.pop(), now);
   };
   const alike = (among: Iterable<Entry>, least: number): { old: Entry; now: Entry }[] => {
     const places = grouped(among, ({ place }) => place);
-    return single()
-      .flatMap((now) =>
-        (places.get(now.place) ?? [])
-          .map((old) => ({ old, now, score: likeness(old, now) }))
-          .filter(({ score }) => score >= least),
-      )
+    return [...grouped(single(), ({ place }) => place)]
+      .flatMap(([place, own]) => {
+        const index = new WordIndex(places.get(place) ?? []);
+        return own.flatMap((now, at) =>
+          index.alike(now.text, least, at / own.length).map(({ item, score }) => ({ old: item, now, score })),
+        );
+      })
       .sort((a, b) => b.score - a.score);
   };
 

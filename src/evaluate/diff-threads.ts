@@ -1,4 +1,6 @@
+import { escapePattern } from '../core/edit.js';
 import { type Folders, MCP, type Recording, type World } from '../core/exchange.js';
+import { grouped } from '../core/grouped.js';
 import { isObject, type Json, mapChildren, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { isJudging } from '../dialects/judging.js';
@@ -34,7 +36,7 @@ function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
     for (const { start, end } of findPorts(text)) found.set(`:${text.slice(start, end)}`, 'port');
     for (const { start, end } of findTimes(text)) {
       const time = text.slice(start, end);
-      if (worlds.some((world) => isNow(time, world))) found.set(time, 'now');
+      if (!found.has(time) && worlds.some((world) => isNow(time, world))) found.set(time, 'now');
     }
   }
   const folders: Folders = worlds[0]?.folders ?? {};
@@ -46,14 +48,14 @@ function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
 
 /** `worlds` has one for each turn. Token counts, MCP's handshake and its lists are left out. */
 export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string, file: string): Thread[] {
-  const groups = new Map<string, number[]>();
-  for (const [index, { kind, conversation, sent }] of turns.entries()) {
-    if (kind === 'count' || (kind === 'mcp' && sent[0]?.kind !== 'call')) continue;
-    const key = kind === 'model' ? `conversation ${conversation}` : `turn ${index}`;
-    groups.set(key, [...(groups.get(key) ?? []), index]);
-  }
-  return [...groups.values()].map((indexes) => {
-    const own = indexes.map((index) => turns[index] as Turn);
+  const compared = [...turns.entries()].filter(
+    ([, { kind, sent }]) => kind !== 'count' && (kind !== 'mcp' || sent[0]?.kind === 'call'),
+  );
+  const groups = grouped(compared, ([index, { kind, conversation }]) =>
+    kind === 'model' ? `conversation ${conversation}` : `turn ${index}`,
+  );
+  return [...groups.values()].map((group) => {
+    const own = group.map(([, turn]) => turn);
     const last = own.at(-1) as Turn;
     const steps = own.flatMap(({ kind, sent, answer, isAnswered }): Step[] => {
       if (kind === 'model') {
@@ -76,7 +78,7 @@ export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string,
       finish: last.isAnswered ? (last.finish ?? 'stop') : `status ${last.status}`,
       chance: chanceIn(
         steps,
-        indexes.map((index) => worlds[index] as World),
+        group.map(([index]) => worlds[index] as World),
       ),
     };
   });
@@ -109,16 +111,15 @@ export function threadsOf(all: readonly Recording[], cassette: string, file: str
  * another id from a list is still a difference.
  */
 export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
-  const isShared = (value: string): boolean => !!other?.steps.some(({ text }) => text.includes(value));
+  const values = Object.keys(chance).sort((a, b) => b.length - a.length);
+  if (!values.length) return steps;
+  const pattern = new RegExp(values.map(escapePattern).join('|'), 'g');
+  const shared = new Set(other?.steps.flatMap(({ text }) => text.match(pattern) ?? []));
   let ids = 0;
-  const marks = Object.entries(chance)
-    .filter(([value, kind]) => !isShared(value) || (kind !== 'id' && kind !== 'now'))
-    .map(
-      ([value, kind]) => [value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`] as const,
-    )
-    .sort(([a], [b]) => b.length - a.length);
-  return steps.map((step) => ({
-    ...step,
-    text: marks.reduce((text, [value, mark]) => text.replaceAll(value, mark), step.text),
-  }));
+  const marks = new Map<string, string>();
+  for (const [value, kind] of Object.entries(chance)) {
+    if (shared.has(value) && (kind === 'id' || kind === 'now')) continue;
+    marks.set(value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`);
+  }
+  return steps.map((step) => ({ ...step, text: step.text.replace(pattern, (value) => marks.get(value) ?? value) }));
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '../core/step.js';
 import { clip } from '../core/text.js';
 import { type AnswerComparison, type CompareOptions, compareAnswers } from './compare.js';
@@ -33,19 +34,28 @@ const INPUTS: [Step['kind'], string][] = [
 
 function titleOf({ kind, steps }: Thread): string {
   const { name, text = '' } = openingOf(steps).at(-1) ?? {};
-  return clip([kind !== 'model' && kind, name, text].filter(Boolean).join(' ').replace(/\s+/g, ' ').trim(), 80) || kind;
+  return (
+    clip(
+      [kind !== 'model' && kind, name, text.trimStart().slice(0, 1000)]
+        .filter(Boolean)
+        .join(' ')
+        .replace(/\s+/g, ' ')
+        .trim(),
+      80,
+    ) || kind
+  );
 }
 
 async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff> {
   const head = { title: titleOf((now ?? old) as Thread), before: old?.file, after: now?.file };
   if (!old || !now) return { verdict: old ? 'removed' : 'added', ...head, notes: [], differences: [], reworded: [] };
   const [a, b] = [steadySteps(old, now), steadySteps(now, old)];
-  const said = (steps: Step[], of: Step['kind']): string =>
-    JSON.stringify(steps.filter(({ kind }) => kind === of).map(({ text }) => text));
+  const said = (steps: Step[], of: Step['kind']): string[] =>
+    steps.filter(({ kind }) => kind === of).map(({ text }) => text);
   const notes = [
     ...(old.models.join() === now.models.join() ? [] : [`model ${old.models.join(', ')} → ${now.models.join(', ')}`]),
     ...(old.tools.join() === now.tools.join() ? [] : ['other tools are offered']),
-    ...INPUTS.flatMap(([kind, note]) => (said(a, kind) === said(b, kind) ? [] : [note])),
+    ...INPUTS.flatMap(([kind, note]) => (isDeepStrictEqual(said(a, kind), said(b, kind)) ? [] : [note])),
   ];
   // Only a model has more than one way to say a thing.
   const meaning = now.kind === 'model' ? options.meaning : undefined;

@@ -88,10 +88,16 @@ function entryOf(recording: Redacted<Recording>, base: string): object {
   };
 }
 
-/** HAR 1.2. What is a secret here may not have been known as one when it was recorded, so all is redacted again. */
-export function harOf(recordings: readonly Recording[], addresses: Addresses, redactor: Redactor): object {
-  const entries = recordings.map((recording) =>
-    entryOf(redactor.recording(recording), redactor.text(baseOf(recording.request, addresses))),
-  );
-  return { log: { version: '1.2', creator: { name: 'Reprise', version: manifest.version }, entries } };
+/**
+ * The text of a HAR 1.2, an entry at a time: each repeats its whole history, so together they may not fit in a string.
+ * What is a secret here may not have been known as one when it was recorded, so all is redacted again.
+ */
+export function* harOf(recordings: readonly Recording[], addresses: Addresses, redactor: Redactor): Generator<string> {
+  const creator = JSON.stringify({ name: 'Reprise', version: manifest.version });
+  yield `{"log": {"version": "1.2", "creator": ${creator}, "entries": [`;
+  for (const [index, recording] of recordings.entries()) {
+    const entry = entryOf(redactor.recording(recording), redactor.text(baseOf(recording.request, addresses)));
+    yield JSON.stringify(entry, null, 2) + (index < recordings.length - 1 ? ',' : '');
+  }
+  yield ']}}';
 }

@@ -10,14 +10,27 @@ export interface Leak {
   secret?: string;
 }
 
+/** Redaction gives back the same object where it changes nothing, so a history need not be read for each turn. */
+function changed(before: unknown, after: unknown): [unknown, unknown][] {
+  if (before === after) return [];
+  if (typeof before !== 'object' || typeof after !== 'object' || !before || !after) return [[before, after]];
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length)
+    return before.flatMap((item, at) => changed(item, after[at]));
+  const [old, now] = [Object.entries(before), Object.entries(after)];
+  if (old.length !== now.length || old.some(([key], at) => key !== now[at]?.[0])) return [[before, after]];
+  return old.flatMap(([, value], at) => changed(value, now[at]?.[1]));
+}
+
 /** The placeholders that redaction added. */
 function added(before: unknown, after: unknown): string[] {
   const counts = new Map<string, number>();
-  for (const [value, step] of [
-    [after, 1],
-    [before, -1],
-  ] as const) {
-    for (const each of JSON.stringify(value).match(PLACEHOLDER) ?? []) counts.set(each, (counts.get(each) ?? 0) + step);
+  const count = (value: unknown, step: number): void => {
+    for (const each of JSON.stringify(value ?? null).match(PLACEHOLDER) ?? [])
+      counts.set(each, (counts.get(each) ?? 0) + step);
+  };
+  for (const [old, now] of changed(before, after)) {
+    count(now, 1);
+    count(old, -1);
   }
   return [...counts].flatMap(([placeholder, count]) => (count > 0 ? [placeholder] : []));
 }

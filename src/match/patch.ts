@@ -31,6 +31,10 @@ function groundOf({ op, path }: Patch, print: Fingerprint, model: Fingerprint): 
   return pieces.slice(0, op === 'insert' && !isInside && index ? index : index + 1);
 }
 
+/** The shape of a piece that every request must have for the patch to fit it, if there is one. */
+export const anchorOf = (patch: Patch, model: Fingerprint): string | undefined =>
+  groundOf(patch, model, model).at(-1)?.shape;
+
 /** Whether `side` has, where the patch applies, what `model` has there. `isKin` says that they share a trajectory. */
 export function fits(patch: Patch, side: Side, model: Side, isKin: boolean): boolean {
   const { print } = side;

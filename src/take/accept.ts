@@ -1,7 +1,8 @@
 import { newRecordingId } from '../cassette/format.js';
+import { grouped } from '../core/grouped.js';
 import type { Patch } from '../match/differences.js';
 import { frameOf } from '../match/nearest.js';
-import { fits, patched } from '../match/patch.js';
+import { anchorOf, fits, patched } from '../match/patch.js';
 import { placeWords } from '../match/place-words.js';
 import type { Change } from '../store/change.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
@@ -38,25 +39,35 @@ function inherited(entry: Entry, sources: readonly Source[]): { patches: Patch[]
   for (const { repair, model, fields } of sources) {
     const isKin = entry.file === model.file;
     for (const [field, own] of fields) {
+      const most = best.get(field)?.patches.length ?? 0;
+      if (own.length <= most) continue;
       const patches = own.flatMap(({ patch, isSetup }) =>
         (isSetup || isKin) && fits(patch, entry, model, isKin) ? [patch] : [],
       );
-      if (patches.length > (best.get(field)?.patches.length ?? 0)) best.set(field, { patches, repair });
+      if (patches.length > most) best.set(field, { patches, repair });
     }
   }
   const chosen = [...best.values()];
   return { patches: chosen.flatMap(({ patches }) => patches), from: chosen.map(({ repair }) => repair) };
 }
 
-/** Of sources that make the same change to the same setup, one is enough for the other files. */
-function distinct(sources: readonly Source[]): Source[] {
-  const keyOf = ({ fields, model }: Source): string => {
-    const patches = [...fields.values()].flat().flatMap(({ patch, isSetup }) => (isSetup ? [patch] : []));
-    return patches.length ? JSON.stringify([patches, frameOf(model.print)]) : '';
-  };
-  const byKey = new Map(sources.map((source) => [keyOf(source), source]));
-  byKey.delete('');
-  return [...byKey.values()];
+const setupPatches = ({ fields }: Source): Patch[] =>
+  [...fields.values()].flat().flatMap(({ patch, isSetup }) => (isSetup ? [patch] : []));
+
+/** Gives the sources in other files whose change to the setup may fit a recording. */
+function setupSources(sources: readonly Source[]): (entry: Entry) => Source[] {
+  // Of those that make the same change to the same setup, one is enough.
+  const distinct = new Map(
+    sources.map((each) => [JSON.stringify([setupPatches(each), frameOf(each.model.print)]), each]),
+  );
+  const anchored = [...distinct.values()].flatMap((source) =>
+    [...new Set(setupPatches(source).map((patch) => anchorOf(patch, source.model.print)))].map((anchor) => ({
+      anchor,
+      source,
+    })),
+  );
+  const byAnchor = grouped(anchored, ({ anchor }) => anchor);
+  return ({ print }) => print.pieces.flatMap(({ shape }) => byAnchor.get(shape)?.map(({ source }) => source) ?? []);
 }
 
 function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<string>, studio: Studio): Change[] {
@@ -68,10 +79,8 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
     const edited = patched(entry, patches, folders, studio.fingerprinter);
     return { cassette, file, put: studio.redactor.recording({ ...recording, ...edited, id, acceptedAt }) };
   };
-  const byFile = new Map<string, Source[]>();
-  for (const source of sources)
-    if (!byFile.get(source.model.file)?.push(source)) byFile.set(source.model.file, [source]);
-  const general = distinct(sources);
+  const byFile = grouped(sources, ({ model }) => model.file);
+  const general = setupSources(sources);
   return index.entries().flatMap((entry) => {
     const kin = byFile.get(entry.file) ?? [];
     const own = kin.filter(({ model }) => model === entry);
@@ -79,7 +88,7 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
     // A recording that some request still matches, or that two changed requests lay claim to, is copied.
     if (own.length) return own.map(({ repair }, at) => change(entry, repair.patches, [repair], isKept || at > 0));
     if (isKept && !kin.some(({ repair }) => repair.wasReplayed)) return [];
-    const { patches, from } = inherited(entry, isKept ? kin : [...kin, ...general]);
+    const { patches, from } = inherited(entry, isKept ? kin : [...kin, ...general(entry)]);
     return patches.length ? [change(entry, patches, from, isKept)] : [];
   });
 }

@@ -1,3 +1,4 @@
+import { grouped } from '../core/grouped.js';
 import { isObject, textAt } from '../core/json.js';
 import type { ToolCall } from './calls.js';
 import type { Turn } from './turns.js';
@@ -73,6 +74,7 @@ export function handoffsOf(
   { root, tools }: HandoffOptions = {},
 ): Handoff[] {
   const handoffs: Handoff[] = [];
+  const byTurn = grouped(calls, ({ turn }) => turn);
   const speakers: Speaker[] = [];
   const bySetup = new Map<string, string | null>();
   const byConversation = new Map<number | undefined, string | null>();
@@ -111,8 +113,8 @@ export function handoffsOf(
     speakers[index] = { agent, system, tools: offered };
     byConversation.set(turn.conversation, agent);
     if (setup && !bySetup.has(setup)) bySetup.set(setup, agent);
-    for (const call of calls) {
-      const target = call.turn === index ? targetOf(call, tools) : undefined;
+    for (const call of byTurn.get(index) ?? []) {
+      const target = targetOf(call, tools);
       if (!target) continue;
       handoffs.push({ from: agent, ...target, turn: index });
       waiting.push({ ...target, call });

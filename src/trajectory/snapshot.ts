@@ -1,5 +1,6 @@
 import { applyEdits } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
+import { grouped } from '../core/grouped.js';
 import { type Json, tryParse } from '../core/json.js';
 import { printable } from '../core/text.js';
 import { isUnder, normalPath, oddFolders } from '../match/paths.js';
@@ -82,23 +83,24 @@ export function snapshotOf(turns: readonly Turn[], calls: readonly ToolCall[], s
   const masker = new Masker(surroundings);
   const answered = [...turns.entries()].filter(([, turn]) => turn.kind === 'model' && turn.isAnswered);
   for (const [, { sent }] of answered) for (const { text } of sent) masker.learn(text);
+  const byTurn = grouped(calls, ({ turn }) => turn);
   const conversations = new Map<number | undefined, string[]>();
   for (const [index, { conversation, sent, answer }] of answered) {
     const lines = conversations.get(conversation) ?? ['conversation'];
     conversations.set(conversation, lines);
     for (const { kind, text } of sent) if (kind === 'user') lines.push(entry(kind, masker.text(text)));
-    const made = calls.filter(({ turn }) => turn === index);
+    const made = byTurn.get(index) ?? [];
     for (const { kind, name, text } of answer) {
       if (kind === 'assistant' && !name) lines.push(entry(kind, masker.text(text, true)));
       if (kind === 'call') lines.push(...callLines(made.shift() as ToolCall, masker, true));
     }
   }
-  const servers = new Map<string, string[]>();
-  for (const call of calls) {
-    if (!call.mcp || turns[call.turn]?.kind !== 'mcp') continue;
-    servers.set(call.mcp.server, [...(servers.get(call.mcp.server) ?? []), callLines(call, masker, false).join('\n')]);
-  }
-  const blocks = [...conversations.values(), ...[...servers].map(([name, own]) => [`mcp ${name}`, ...own.sort()])];
+  const direct = calls.filter(({ mcp, turn }) => mcp && turns[turn]?.kind === 'mcp');
+  const servers = [...grouped(direct, ({ mcp }) => mcp?.server)].map(([name, own]) => [
+    `mcp ${name}`,
+    ...own.map((call) => callLines(call, masker, false).join('\n')).sort(),
+  ]);
+  const blocks = [...conversations.values(), ...servers];
   return printable(
     blocks
       .map((lines) => `${lines.join('\n')}\n`)

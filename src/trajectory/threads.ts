@@ -68,7 +68,7 @@ export class Threads {
       const known = { index, conversation, history: [...keys, ...answerKeys], calls, isLast: true };
       this.#turns.set(index, known);
       for (const key of new Set([...keys.slice(-1), ...answerKeys]))
-        this.#byStep.set(key, [...this.#worthTrying(key), known]);
+        if (!this.#byStep.get(key)?.push(known)) this.#byStep.set(key, [known]);
       if (parent) parent.isLast = false;
     }
     return {
@@ -88,8 +88,10 @@ export class Threads {
     }
   }
 
-  #worthTrying(key: number | undefined): Known[] {
-    return (this.#byStep.get(key ?? -1) ?? []).filter(({ isLast }, at, all) => isLast || at >= all.length - FORKS);
+  #worthTrying(key = -1): Known[] {
+    const worthy = this.#byStep.get(key)?.filter(({ isLast }, at, all) => isLast || at >= all.length - FORKS);
+    if (worthy) this.#byStep.set(key, worthy);
+    return worthy ?? [];
   }
 
   /** The turn whose reply is the latest that the request quotes, and where the quote ends. */

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { MCP, type Recording } from '../core/exchange.js';
+import { grouped } from '../core/grouped.js';
 
 interface Trajectory {
   location: string;
@@ -11,15 +12,10 @@ interface Trajectory {
  * turns, as they happened; otherwise each conversation stays together.
  */
 export function inOrder<F extends Trajectory, T>(files: readonly F[], itemsOf: (file: F) => T[]): T[] {
-  const cassettes = new Map<string, { item: T; recording: Recording }[]>();
-  for (const file of files) {
-    const folder = path.dirname(file.location);
-    const rows = cassettes.get(folder) ?? [];
-    for (const [index, item] of itemsOf(file).entries())
-      rows.push({ item, recording: file.recordings[index] as Recording });
-    cassettes.set(folder, rows);
-  }
-  return [...cassettes.values()].flatMap((rows) => {
+  return [...grouped(files, ({ location }) => path.dirname(location)).values()].flatMap((cassette) => {
+    const rows = cassette.flatMap((file) =>
+      itemsOf(file).map((item, index) => ({ item, recording: file.recordings[index] as Recording })),
+    );
     if (rows.some(({ recording }) => recording.request.method === MCP))
       rows.sort((a, b) => a.recording.world.now - b.recording.world.now);
     return rows.map(({ item }) => item);

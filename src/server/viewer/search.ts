@@ -1,3 +1,4 @@
+import { escapePattern } from '../../core/edit.js';
 import type { Recording } from '../../core/exchange.js';
 import type { Json } from '../../core/json.js';
 import type { Found, Hit } from '../../core/viewer-api.js';
@@ -43,7 +44,7 @@ export class Search {
   ) {}
 
   find(words: string, from: number): Found {
-    const literal = words.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    const literal = escapePattern(words);
     if (!from || !this.#files.length) {
       this.#files = this.shelf
         .cassettes()

@@ -2,22 +2,26 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { count } from '../format.js';
 
+/** A browser takes seconds to lay out a megabyte. */
+const MOST_AT_ONCE = 200_000;
+
 /** Somebody's text. A long one starts cut short, so that it neither hides the rest nor takes time to lay out. */
 export function Text({ text, isCode, lines = 14 }: { text: string; isCode?: boolean; lines?: number }) {
-  const [isWhole, setWhole] = useState(false);
+  const [stretches, setStretches] = useState(0);
   const start = text
     .slice(0, lines * 120)
     .split('\n', lines)
     .join('\n');
-  const isLong = text.length > start.length + 80;
+  if (text.length <= start.length + 80) return <div class={isCode ? 'text code' : 'text'}>{text}</div>;
+  const shown = stretches ? text.slice(0, stretches * MOST_AT_ONCE) : start;
+  const isWhole = shown.length === text.length;
+  const isLast = text.length <= (stretches + 1) * MOST_AT_ONCE;
   return (
     <div class={isCode ? 'text code' : 'text'}>
-      {isLong && !isWhole ? `${start}…` : text}
-      {isLong && (
-        <button type="button" class="more" onClick={() => setWhole(!isWhole)}>
-          {isWhole ? 'Show less' : `Show all ${count(text.length)} characters`}
-        </button>
-      )}
+      {isWhole ? text : `${shown}…`}
+      <button type="button" class="more" onClick={() => setStretches(isWhole ? 0 : stretches + 1)}>
+        {isWhole ? 'Show less' : `Show ${isLast ? 'all' : 'more of'} ${count(text.length)} characters`}
+      </button>
     </div>
   );
 }
