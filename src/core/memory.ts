@@ -2,10 +2,10 @@ import { RepriseError } from './error.js';
 import { lazy } from './lazy.js';
 
 const v8 = lazy<typeof import('node:v8')>('node:v8');
+const vm = lazy<typeof import('node:vm')>('node:vm');
 
-/** V8 gives up a little before its limit. */
-const NEARLY_FULL = 0.85;
-const LOOK_EVERY_MS = 10;
+/** The rest is for finishing and saving what has begun. */
+const FULL = 0.7;
 
 export const MORE_MEMORY = 'give Reprise more memory, as with NODE_OPTIONS=--max-old-space-size=MB';
 
@@ -23,16 +23,27 @@ export function memoryCap(): number {
   return cap;
 }
 
-let lookedAt = 0;
-let used = 0;
+const heapInUse = (): number =>
+  v8()
+    .getHeapSpaceStatistics()
+    .reduce((sum, { space_name, space_used_size }) => sum + (space_name.startsWith('new_') ? 0 : space_used_size), 0);
 
-/** Throws if the heap is nearly full. Call it before taking on something that stays in memory. */
-export function checkHeap(): void {
-  if (performance.now() - lookedAt > LOOK_EVERY_MS) {
-    lookedAt = performance.now();
-    const spaces = v8().getHeapSpaceStatistics();
-    used = spaces.reduce((sum, each) => sum + (each.space_name.startsWith('new_') ? 0 : each.space_used_size), 0);
-  }
-  if (used > memoryCap() * NEARLY_FULL)
-    throw new RepriseError('overloaded', `Memory is nearly full. Close takes that are done, or ${MORE_MEMORY}.`);
+let restUntil = 0;
+
+/** Much of what is in use may be garbage. Collecting it gets at most a fifth of the time. */
+function collectGarbage(): void {
+  const start = performance.now();
+  if (start < restUntil) return;
+  v8().setFlagsFromString('--expose-gc');
+  vm().runInNewContext('gc')();
+  restUntil = start + (performance.now() - start) * 5;
+}
+
+/** A refusal if the heap has no room for `bytes` more. Ask before taking on something that stays in memory. */
+export function heapFull(bytes = 0): RepriseError | undefined {
+  const room = memoryCap() * FULL - bytes;
+  if (heapInUse() <= room) return undefined;
+  collectGarbage();
+  if (heapInUse() <= room) return undefined;
+  return new RepriseError('overloaded', `Memory is nearly full. Close takes that are done, or ${MORE_MEMORY}.`);
 }

@@ -1,6 +1,6 @@
 import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
-import { checkHeap } from '../core/memory.js';
+import { heapFull } from '../core/memory.js';
 import type { Match } from '../take/cursors.js';
 import type { Take } from '../take/take.js';
 import type { Addresses } from '../upstream/addresses.js';
@@ -45,7 +45,8 @@ export class LivePolicy {
     const { live, maxLive = Number.POSITIVE_INFINITY } = this.limits;
     if (!live) throw new RepriseError('forbidden', 'This proxy was started in replay mode, so nothing can go live.');
     this.limits.checkStore?.();
-    checkHeap();
+    const refusal = heapFull();
+    if (refusal) throw refusal;
     if (this.#count >= maxLive) {
       throw new RepriseError(
         'max_live',

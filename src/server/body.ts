@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import { noRoom, Seat } from '../pipeline/capacity.js';
 import { decompress } from '../wire/compression.js';
-import { tooHeavy } from './body-weight.js';
+import { tooHeavy, tooLong } from './body-weight.js';
 import { BufferPool, discard } from './buffer-pool.js';
 
 type Done = (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void;
@@ -19,7 +19,7 @@ const tooLarge = (size: number, limit: number): RepriseError | undefined =>
         'body_too_large',
         `The request body is larger than ${limit / 2 ** 20} MB. Send less, or raise --max-body-mb.`,
       )
-    : tooHeavy(size);
+    : tooLong(size);
 
 /** Reads one body within the limits. Callbacks and not promises, because this is on the path of every request. */
 class Receiver {
@@ -76,7 +76,7 @@ class Receiver {
   }
 
   finish(bytes: Buffer, content: Buffer): void {
-    const error = tooHeavy(content.length, content);
+    const error = tooHeavy(content);
     if (error) this.refuse(error);
     else this.done(undefined, bytes, content);
   }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { cassetteFolder } from '../cassette/name.js';
 import { messageOf } from '../core/error.js';
 import type { Exchange, Folders } from '../core/exchange.js';
-import { checkHeap } from '../core/memory.js';
+import { heapFull } from '../core/memory.js';
 import { Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
@@ -85,7 +85,8 @@ export class Studio {
   }
 
   open(options: TakeOptions, id = randomBytes(12).toString('hex')): Take {
-    if (this.takes.size) checkHeap();
+    const refusal = this.takes.size && heapFull();
+    if (refusal) throw refusal;
     const take = new Take(id, options, this, this.index(options.cassette));
     this.takes.set(take.id, take);
     const [owner, before] = [
