@@ -1,10 +1,22 @@
-// The least that a live MCP server can be, on the official SDK.
+// The least that a live MCP server can be, on the official SDK. Given a port, it serves one session over HTTP.
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { z } from 'zod';
 
 const server = new McpServer({ name: 'echo', version: '1' });
-server.registerTool('echo', { inputSchema: { text: z.string() } }, ({ text }) => ({
-  content: [{ type: 'text', text }],
-}));
-await server.connect(new StdioServerTransport());
+const inputSchema = { key: z.string(), text: z.string(), times: z.number() };
+for (const name of ['echo', 'write_note'])
+  server.registerTool(name, { inputSchema }, ({ text, times }) => ({
+    content: [{ type: 'text', text: text.repeat(times) }],
+  }));
+
+const port = Number(process.argv[2]);
+if (port) {
+  const { createServer } = await import('node:http');
+  const { StreamableHTTPServerTransport } = await import('@modelcontextprotocol/sdk/server/streamableHttp.js');
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => 'one', enableJsonResponse: true });
+  await server.connect(transport);
+  createServer((request, response) => transport.handleRequest(request, response)).listen(port, '127.0.0.1', 2048);
+} else {
+  const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
+  await server.connect(new StdioServerTransport());
+}

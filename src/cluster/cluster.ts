@@ -58,7 +58,7 @@ export class Cluster {
   ) {
     this.#fleet = settings ? randomBytes(6).toString('hex') : '';
     this.#keys = [REPLICAS, ...['members', 'fleet'].map((part) => `reprise:${part}:${digest(settings ?? '')}`)];
-    store.onNews = (cassette) => studio.distrust(cassette);
+    store.onNews = (cassette, file) => this.#hear(cassette, file);
     let isDue = false;
     store.onChange = () => {
       if (!isDue) {
@@ -167,7 +167,7 @@ export class Cluster {
     if (!(keeper instanceof SharedKeeper)) return take;
     await keeper.pull();
     if (keeper.isOver) throw closedTake();
-    return keeper.whole();
+    return { tally: await keeper.tally(), journal: await keeper.journal() };
   }
 
   /** Closes a take on all replicas, once their live calls have ended. Undefined if it is not shared. */
@@ -190,13 +190,21 @@ export class Cluster {
       }
       keeper.hasChannels = false;
       await take.settle(GRACE_MS);
-      const { tally } = await keeper.whole();
+      const tally = await keeper.tally();
       await keeper.remove();
       await this.studio.close(take);
       return tally.report();
     } finally {
       this.#closing.delete(take);
     }
+  }
+
+  /** Told which file has changed, an index need not look at all the others. */
+  #hear(cassette: string, file?: string): void {
+    const indexes = file ? [...this.studio.takes.values()].flatMap((take) => take.indexes) : [];
+    const index = indexes.find((each) => each.cassette === cassette);
+    if (index && file) index.load(file);
+    else this.studio.distrust(cassette);
   }
 
   #keep(take: Take, name: string): LocalKeeper {

@@ -9,7 +9,7 @@ import type { Miss } from '../take/diagnosis.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Tally } from '../take/tally.js';
 import { LocalKeeper } from './local-keeper.js';
-import { TakeState } from './take-state.js';
+import { inOrder, TakeState } from './take-state.js';
 
 /** How long a replica that dies in its turn holds up the others. */
 const LEASE_MS = 2000;
@@ -28,14 +28,15 @@ end
 redis.call('HSET', KEYS[1], 'holder', ARGV[3], 'ends', now + ${LEASE_MS}, 'waits', 0)
 redis.call('EXPIRE', KEYS[1], ${IDLE_SECONDS})
 return changes(ARGV[1], ARGV[2])`;
-/** With a lease, it writes only if nobody has taken that over, and gives it back. */
+/** With a lease, it writes only if nobody has taken that over, and gives it back. Exchanges are large, and lie apart. */
 const WRITE = `${LUA_MAP}
 if ARGV[1] ~= '' then
   if redis.call('HGET', KEYS[1], 'holder') ~= ARGV[1] then return 0 end
   redis.call('HSET', KEYS[1], 'ends', 0)
 end
 for i = 3, #ARGV, 2 do
-  if i < 3 + 2 * ARGV[2] then put(ARGV[i], ARGV[i + 1]) else redis.call('HSET', KEYS[4], ARGV[i], ARGV[i + 1]) end
+  local notes = string.find(ARGV[i], '^%["exchange"') and KEYS[5] or KEYS[4]
+  if i < 3 + 2 * ARGV[2] then put(ARGV[i], ARGV[i + 1]) else redis.call('HSET', notes, ARGV[i], ARGV[i + 1]) end
 end
 for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, ${IDLE_SECONDS}) end
 return 1`;
@@ -71,7 +72,7 @@ export class SharedKeeper extends LocalKeeper {
         this.state.read(field, String(value));
       },
     });
-    this.#keys = [...this.#map.keys, `reprise:notes:take:${name}`];
+    this.#keys = [...this.#map.keys, `reprise:notes:take:${name}`, `reprise:journal:take:${name}`];
   }
 
   /** As of the last time that it was read. */
@@ -130,13 +131,26 @@ export class SharedKeeper extends LocalKeeper {
     await this.store.redis.run(WRITE, this.#keys, ['', 0]);
   }
 
-  async whole(): Promise<{ tally: Tally; journal: Exchange[] }> {
+  /** Of all replicas. */
+  async tally(): Promise<Tally> {
     await this.saved();
-    return this.state.whole(await this.store.redis.call((redis) => redis.hgetall(this.#keys[3] as string)));
+    return this.state.tally(await this.store.redis.call((redis) => redis.hgetall(this.#keys[3] as string)));
+  }
+
+  /** Of all replicas, as far as they have saved it. It is fetched in pages, so that Redis goes on serving. */
+  async journal(): Promise<Exchange[]> {
+    const notes: Record<string, string> = {};
+    let cursor = '0';
+    do {
+      const [next, page] = await this.store.redis.call((redis) => redis.hscan(this.#keys[4] as string, cursor, 'COUNT', 50));
+      for (let place = 0; place < page.length; place += 2) notes[page[place] as string] = page[place + 1] as string;
+      cursor = next;
+    } while (cursor !== '0');
+    return inOrder(notes).map(([, text]) => JSON.parse(text));
   }
 
   async remove(): Promise<void> {
-    await this.store.redis.call((redis) => redis.del(this.#keys));
+    await this.store.redis.call((redis) => redis.unlink(this.#keys));
   }
 
   /** All requests that are waiting share one turn. */

@@ -11,6 +11,11 @@ const MOST_MISSES = 1000;
 
 const fieldOf = (...parts: unknown[]): string => JSON.stringify(parts);
 
+export function inOrder(notes: Record<string, string>): [string, string][] {
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  return Object.entries(notes).sort(([a], [b]) => compare(a, b));
+}
+
 /**
  * A take's state as fields of text. Each replica counts in fields of its own, and a value is never a difference, so
  * writing one again does no harm. `fields` decide requests; `notes` are read only for a report.
@@ -129,21 +134,19 @@ export class TakeState {
     });
   }
 
-  /** The tally and journal of the whole take, given every replica's notes. */
-  whole(notes: Record<string, string>): { tally: Tally; journal: Exchange[] } {
+  /** The tally of the whole take, given every replica's notes. */
+  tally(notes: Record<string, string>): Tally {
     const { take } = this;
-    const [tally, journal] = [new Tally(), [] as Exchange[]];
-    const inOrder = Object.entries(notes).sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
-    for (const [field, text] of inOrder) {
+    const tally = new Tally();
+    for (const [field, text] of inOrder(notes)) {
       const [[kind], note] = [JSON.parse(field), JSON.parse(text)];
-      if (kind === 'exchange') journal.push(note);
-      else if (kind === 'totals') tally.add(Object.assign(new Tally(), note));
+      if (kind === 'totals') tally.add(Object.assign(new Tally(), note));
       else {
         const isRefuted = (): boolean => take.cursors.uses.has(note.miss.repair?.key);
         for (let count = 0; count < note.count; count++) tally.miss({ ...note.miss, isRefuted });
       }
     }
     for (const [key, why] of take.tally.unrecorded) tally.leftOut(key, why);
-    return { tally, journal };
+    return tally;
   }
 }

@@ -5,6 +5,7 @@ import { SOCKET } from '../core/exchange.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { type Caller, Conversation } from '../pipeline/socket/conversation.js';
 import type { Take } from '../take/take.js';
+import { corkForTick } from '../wire/cork.js';
 import { closeSocket } from '../wire/socket-close.js';
 import type { Address } from './address.js';
 
@@ -56,7 +57,10 @@ export function serveSocket(
       isAnswered = true;
       pipeline.refuse(take, { method: SOCKET, route, rest }, response, error);
     },
-    send: ({ data, isBinary }) => open?.send(data, { binary: isBinary }),
+    send({ data, isBinary }) {
+      corkForTick(socket);
+      open?.send(data, { binary: isBinary });
+    },
     close(code, reason) {
       if (open) closeSocket(open, code, reason);
       else if (!isAnswered) socket.destroy();

@@ -16,7 +16,7 @@ local function put(field, value)
 end
 local function changes(known, since)
   local epoch = redis.call('HGET', KEYS[1], 'epoch') or ''
-  if epoch ~= known then since = '0' end
+  if epoch ~= known or epoch == '' then since = '0' end
   local newer = redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. since, '+inf', 'WITHSCORES', 'LIMIT', 0, ${PAGE})
   local fields = {}
   for i = 1, #newer, 2 do fields[#fields + 1] = { newer[i], redis.call('HGET', KEYS[2], newer[i]) or '' } end

@@ -1,26 +1,36 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { parseTrajectory, printTrajectory } from '../cassette/format.js';
-import { messageOf, RepriseError } from '../core/error.js';
-import type { Recording, Redacted } from '../core/exchange.js';
-import { applyChanges, type Change } from './change.js';
+import { randomBytes } from 'node:crypto';
+import type { Change } from './change.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
 import { type Changes, LUA_MAP, RedisMap } from './redis-map.js';
-import type { Store, StoredTrajectory } from './store.js';
+import { NOTHING, RedisTrajectory, type Write } from './redis-trajectory.js';
+import type { Store } from './store.js';
 
 const NAMES = 'reprise:cassettes';
 const DRAFTS = 'reprise:drafts';
 /** Each process that writes, with the time at which it counts as dead. */
 export const REPLICAS = 'reprise:replicas';
 const KEPT_UNUSED_MS = 60_000;
-const NOTHING: Buffer = Buffer.alloc(0);
 
+/** Writes a file or a patch, unless the writer has yet to read something of that file. A patch's field is `FILE/N`. */
 const SWAP = `${LUA_MAP}
-local isSame = redis.sha1hex(redis.call('HGET', KEYS[2], ARGV[3]) or '') == ARGV[4]
-if isSame then
-  put(ARGV[3], ARGV[5])
-  redis.call(redis.call('EXISTS', KEYS[2]) == 1 and 'SADD' or 'SREM', KEYS[4], ARGV[6])
+local known, since, name, bytes, cassette, isPatch, patchesKnown = unpack(ARGV)
+local patches = tonumber(redis.call('HGET', KEYS[1], 'patches ' .. name) or 0)
+local version = tonumber(redis.call('ZSCORE', KEYS[3], name) or 0)
+local isKnown = (redis.call('HGET', KEYS[1], 'epoch') or '') == known and (known ~= '' or since == '0')
+local isSame = isKnown and version <= tonumber(since) and patches == tonumber(patchesKnown)
+if isSame and isPatch == '1' then
+  put(name .. '/' .. patches, bytes)
+  redis.call('HSET', KEYS[1], 'patches ' .. name, patches + 1)
+elseif isSame then
+  for place = 0, patches - 1 do
+    redis.call('HDEL', KEYS[2], name .. '/' .. place)
+    redis.call('ZREM', KEYS[3], name .. '/' .. place)
+  end
+  redis.call('HDEL', KEYS[1], 'patches ' .. name)
+  put(name, bytes)
+  redis.call(redis.call('EXISTS', KEYS[2]) == 1 and 'SADD' or 'SREM', KEYS[4], cassette)
 end
-return { isSame and 1 or 0, changes(ARGV[1], ARGV[2]) }`;
+return { isSame and 1 or 0, changes(known, since) }`;
 const ORPHANS = `${LUA_NOW}
 local found = {}
 for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
@@ -31,66 +41,26 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
 end
 return found`;
 
-/** A file's bytes as Redis has them, with our unsaved changes on top. It is parsed when first read. */
-class CachedTrajectory implements StoredTrajectory {
-  bytes = NOTHING;
-  readonly pending: Change[] = [];
-  #read?: Pick<StoredTrajectory, 'recordings' | 'damage'>;
-  /** What we have sent last. When it comes back, it need not be parsed. */
-  sent?: Buffer;
-
-  constructor(readonly location: string) {}
-
-  get recordings(): readonly Redacted<Recording>[] {
-    return this.#parsed().recordings;
-  }
-
-  get damage(): RepriseError | undefined {
-    return this.#parsed().damage;
-  }
-
-  set(bytes: Buffer): void {
-    if (!bytes.equals(this.bytes) && !(this.pending.length && this.sent?.equals(bytes))) this.#read = undefined;
-    this.bytes = bytes;
-    this.sent = undefined;
-  }
-
-  change(change: Change): void {
-    this.#read = { damage: this.damage, recordings: applyChanges(this.recordings, [change]) };
-    this.pending.push(change);
-  }
-
-  #parsed(): Pick<StoredTrajectory, 'recordings' | 'damage'> {
-    try {
-      this.#read ??= {
-        recordings: applyChanges(this.bytes.length ? parseTrajectory(this.bytes) : [], this.pending),
-      };
-    } catch (error) {
-      const message = `${this.location} cannot be read: ${messageOf(error)}. It was left as it is. Replace it with reprise push.`;
-      this.#read = { recordings: [], damage: new RepriseError('cassette_damaged', message) };
-    }
-    return this.#read;
-  }
-}
-
 interface Cassette {
   map: RedisMap;
-  files: Map<string, CachedTrajectory>;
+  files: Map<string, RedisTrajectory>;
+  /** True once all of it has been read. */
+  isLoaded?: boolean;
   releasedAt?: number;
 }
 
-/** Cassettes in Redis, each file as the bytes that it has in a folder, behind a cache in memory. */
+/** Cassettes in Redis, behind a cache in memory. */
 export class RedisStore implements Store {
   readonly isShared = true;
   readonly dir: string;
   /** Names this process among the replicas. */
   readonly replica = randomBytes(6).toString('hex');
-  /** Told when another's change to a cassette has been read. */
-  onNews?: (cassette: string) => void;
+  /** Told when a change has been read: of one `file`, or else of any. */
+  onNews?: (cassette: string, file?: string) => void;
   /** Told when there is something to flush. */
   onChange?: () => void;
   readonly #cassettes = new Map<string, Cassette>();
-  readonly #dirty = new Set<CachedTrajectory>();
+  readonly #dirty = new Set<RedisTrajectory>();
   /** Drafts to write, or without a change to delete. */
   readonly #drafts = new Map<string, Change | undefined>();
   readonly #drafted = new Set<string>();
@@ -102,7 +72,11 @@ export class RedisStore implements Store {
 
   async sync(cassette?: string): Promise<void> {
     const names = cassette === undefined ? [...this.#cassettes.keys(), ...(await this.names())] : [cassette];
-    await Promise.all([...new Set(names)].map((name) => this.#cassette(name).map.pull()));
+    const pull = async (cached: Cassette): Promise<void> => {
+      await cached.map.pull();
+      cached.isLoaded = true;
+    };
+    await Promise.all([...new Set(names)].map((name) => pull(this.#cassette(name))));
   }
 
   /** Of all cassettes, without reading them. */
@@ -116,12 +90,12 @@ export class RedisStore implements Store {
 
   files(cassette: string): string[] {
     const files = [...(this.#cassettes.get(cassette)?.files ?? [])];
-    return files.flatMap(([name, { bytes, pending }]) => (bytes.length || pending.length ? name : [])).sort();
+    return files.flatMap(([name, { isEmpty }]) => (isEmpty ? [] : name)).sort();
   }
 
-  read(cassette: string, name: string): CachedTrajectory {
+  read(cassette: string, name: string): RedisTrajectory {
     const { files } = this.#cassette(cassette);
-    const file = files.get(name) ?? new CachedTrajectory(`${this.dir}/${cassette}/${name}`);
+    const file = files.get(name) ?? new RedisTrajectory(`${this.dir}/${cassette}/${name}`);
     files.set(name, file);
     return file;
   }
@@ -130,7 +104,7 @@ export class RedisStore implements Store {
   release(cassette: string, only?: string): void {
     const cached = this.#cassettes.get(cassette);
     const file = only && cached?.files.get(only);
-    if (file && !file.bytes.length && !file.pending.length) cached?.files.delete(only);
+    if (file && file.isEmpty) cached?.files.delete(only);
     if (cached && !only) cached.releasedAt = Date.now();
     for (const [name, { releasedAt }] of only || this.#dirty.size ? [] : this.#cassettes)
       if (releasedAt && releasedAt < Date.now() - KEPT_UNUSED_MS) this.#cassettes.delete(name);
@@ -174,31 +148,42 @@ export class RedisStore implements Store {
 
   /** Replaces a file's bytes, or with none deletes it, unless it is no longer as it was `before`. */
   async swap(cassette: string, name: string, before: Buffer, after: Buffer): Promise<boolean> {
+    while (this.read(cassette, name).bytes.equals(before))
+      if (await this.#send(cassette, name, { isPatch: false, bytes: after })) return true;
+    return false;
+  }
+
+  /** One that fails has lost to another writer, and has read what that one wrote. */
+  async #send(cassette: string, name: string, { isPatch, bytes }: Write): Promise<boolean> {
     const { map } = this.#cassette(cassette);
-    const values = [...map.position, name, createHash('sha1').update(before).digest('hex'), after, cassette];
+    const values = [...map.position, name, bytes, cassette, Number(isPatch), this.read(cassette, name).patchCount];
     const [isDone, changes] = await this.redis.run<[number, Changes]>(SWAP, [...map.keys, NAMES], values);
     await map.take(changes);
     return !!isDone;
   }
 
   #cassette(name: string): Cassette {
-    let cassette = this.#cassettes.get(name);
-    if (!cassette) {
-      const files = new Map<string, CachedTrajectory>();
-      const map = new RedisMap(this.redis, `cassette:${name}`, {
-        reset: () => {
-          for (const file of files.values()) file.set(NOTHING);
-          this.onNews?.(name);
-        },
-        set: (file, bytes) => {
-          this.read(name, file).set(bytes);
-          this.onNews?.(name);
-        },
-      });
-      cassette = { map, files };
-      this.#cassettes.set(name, cassette);
-    }
+    const cassette = this.#cassettes.get(name) ?? this.#open(name);
     cassette.releasedAt = undefined;
+    return cassette;
+  }
+
+  #open(name: string): Cassette {
+    const map = new RedisMap(this.redis, `cassette:${name}`, {
+      reset: () => {
+        for (const file of cassette.files.values()) file.setFile(NOTHING);
+        cassette.isLoaded = false;
+        this.onNews?.(name);
+      },
+      set: (field, bytes) => {
+        const [file, patch] = field.split('/') as [string, string?];
+        if (patch) this.read(name, file).addPatch(Number(patch), bytes);
+        else this.read(name, file).setFile(bytes);
+        this.onNews?.(name, cassette.isLoaded ? file : undefined);
+      },
+    });
+    const cassette: Cassette = { map, files: new Map() };
+    this.#cassettes.set(name, cassette);
     return cassette;
   }
 
@@ -217,8 +202,7 @@ export class RedisStore implements Store {
     );
   }
 
-  /** A swap that fails has lost to another writer, and has read what that one wrote. */
-  async #writeFile(file: CachedTrajectory): Promise<void> {
+  async #writeFile(file: RedisTrajectory): Promise<void> {
     const { cassette, file: name } = file.pending[0] as Change;
     for (let isDone = false; !isDone; ) {
       const count = file.pending.length;
@@ -227,9 +211,8 @@ export class RedisStore implements Store {
         this.#dirty.delete(file);
         return this.#writeFile(this.read(cassette, `more-${name}`));
       }
-      file.sent = file.recordings.length ? Buffer.from(printTrajectory(file.recordings)) : NOTHING;
-      isDone = await this.swap(cassette, name, file.bytes, file.sent);
-      if (isDone) file.pending.splice(0, count);
+      isDone = await this.#send(cassette, name, file.nextWrite());
+      if (isDone) file.saved(count);
     }
     if (!file.pending.length) this.#dirty.delete(file);
   }

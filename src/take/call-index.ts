@@ -2,6 +2,7 @@ import { at } from '../core/json.js';
 import { isResponse, methodOf } from '../dialects/mcp.js';
 import { type Deed, mayWrite, tagsOf, tagsSought } from '../match/call-effects.js';
 import { eventsOf } from '../wire/event.js';
+import { CallLineage } from './call-lineage.js';
 import type { Entry } from './cassette-index.js';
 
 type Facts = Deed & { result: string };
@@ -28,6 +29,7 @@ function addTo<T>(map: Map<string, T[]>, key: string, value: T): void {
 /** One server's recordings, arranged so that a call out of order is not compared with every other. */
 export class CallIndex {
   readonly entries: Entry[] = [];
+  readonly lineage = new CallLineage();
   readonly #places = new Map<string | undefined, number>();
   readonly #byTag = new Map<string, string[]>();
   /** The sets of naming arguments that writes have. */
@@ -40,8 +42,9 @@ export class CallIndex {
 
   /** Takes in what was added. Returns false if anything else has changed. */
   extend(entries: readonly Entry[]): boolean {
-    if (!this.entries.every((entry, place) => entry === entries[place])) return false;
-    for (const entry of entries.slice(this.entries.length)) this.#add(entry);
+    const known = this.entries;
+    for (let place = 0; place < known.length; place++) if (known[place] !== entries[place]) return false;
+    for (const entry of entries.slice(known.length)) this.#add(entry);
     return true;
   }
 
@@ -88,7 +91,8 @@ export class CallIndex {
       byResult.set(deed.result, (byResult.get(deed.result) ?? new Set<string | undefined>()).add(channel?.since));
       this.#openers.set(exact, byResult);
     }
-    if (mayWrite(deed.message, channel?.readOnly))
-      for (const tag of tagsOf(deed, this.#namings)) addTo(this.#byTag, tag, id);
+    if (!mayWrite(deed.message, channel?.readOnly)) return;
+    this.lineage.add(id, channel?.after ?? []);
+    for (const tag of tagsOf(deed, this.#namings)) addTo(this.#byTag, tag, id);
   }
 }

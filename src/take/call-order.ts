@@ -86,8 +86,7 @@ export class CallOrder {
     for (const id of this.#live) if (!byId.get(id)) suspects.add(id);
     if (!suspects.size) return undefined;
     const matters = (write: Deed): boolean => dependsOn(factsOf(entry), write, () => byId.varies(entry));
-    const before = new Set(afterOf(entry));
-    for (const id of before) for (const earlier of byId.get(id)?.recording.channel?.after ?? NONE) before.add(earlier);
+    const isBefore = byId.lineage.upTo(afterOf(entry));
 
     // An equal call stands in for another: two tests that share a cassette may begin alike.
     const extra = new Map<string, string[]>();
@@ -95,13 +94,13 @@ export class CallOrder {
       const print = this.#writes.get(id)?.print;
       if (!print) continue;
       const { exact } = byId.get(id)?.print ?? print;
-      if (!before.has(id) && !extra.get(exact)?.push(id)) extra.set(exact, [id]);
+      if (!isBefore(id) && !extra.get(exact)?.push(id)) extra.set(exact, [id]);
     }
     const lacks = (id: string): boolean => !extra.get(byId.get(id)?.print.exact ?? '')?.pop();
-    for (const id of before) {
-      if (!suspects.has(id)) continue;
+    const undone = [...suspects].filter((id) => !this.#writes.has(id) && isBefore(id));
+    for (const id of undone.sort((a, b) => byId.placeOf(b) - byId.placeOf(a))) {
       const write = byId.get(id);
-      if (this.#writes.has(id) || !lacks(id) || (write && !matters(factsOf(write)))) continue;
+      if (!lacks(id) || (write && !matters(factsOf(write)))) continue;
       return `it was recorded after ${write ? `${named(write.print)}, which has not been replayed` : 'a call that is no longer in the cassette'}`;
     }
     const during = entry.recording.channel?.during ?? NONE;

@@ -182,7 +182,7 @@ test('a silent Redis gives an error too, and every key of a take expires', async
   const client = new Redis(redis.url);
   const lives = await Promise.all((await client.keys('*:take:*')).map((key) => client.ttl(key)));
   client.disconnect();
-  expect(lives.map((seconds) => seconds > 0)).toEqual([true, true, true, true]);
+  expect(lives.map((seconds) => seconds > 0)).toEqual([true, true, true, true, true]);
   redis.signal('SIGSTOP');
   expect((await ask(replicas[0], chat('during'), at(take))).headers['x-reprise-error']).toBe('store_unavailable');
   expect(box.upstream.seen).toHaveLength(1);

@@ -1,5 +1,6 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openRedis } from '../../src/app/open-store.ts';
+import { parseTrajectory } from '../../src/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
@@ -32,6 +33,25 @@ const put = (id, drop) => ({
   },
 });
 
+function turn(number, last = 'Go on') {
+  const change = put('0');
+  const messages = Array.from({ length: number }, (_, index) => ({ role: 'user', content: `Message ${index}` }));
+  change.put.id = String(number).padStart(8, '0');
+  Object.assign(change.put.request, { form: 'json', body: { messages: [...messages, { role: 'user', content: last }] } });
+  return change;
+}
+
+/** The stores take turns. Gives what they have recorded. */
+async function converse(stores, count, from = 0) {
+  const turns = Array.from({ length: count }, (_, number) => turn(number)).slice(from);
+  for (const [number, change] of turns.entries()) {
+    const store = stores[number % stores.length];
+    store.commit(change);
+    await store.flush();
+  }
+  return turns.map((change) => change.put);
+}
+
 async function ids(store) {
   await store.sync();
   return store.read('a/b', 'f.json').recordings.map(({ id }) => id[0]);
@@ -59,5 +79,55 @@ describe.each(Object.keys(STORES))('a store of %s', (kind) => {
     stores[0].withdraw('key');
     await Promise.all(stores.map((store) => store.flush()));
     expect((await ids(await open())).sort()).toEqual(['0', '1', '2']);
+  });
+
+  test('keeps a long conversation whole and in order when two write, replace and drop its turns', async () => {
+    const open = await STORES[kind]();
+    const stores = [await open(), await open()];
+    const expected = await converse(stores, 60);
+    const [again, dropped] = [turn(50, 'other words'), expected[55].id];
+    stores[0].commit(turn(50, 'first thoughts'));
+    stores[0].commit(again);
+    stores[1].commit({ cassette: 'a/b', file: 'f.json', drop: [dropped] });
+    await Promise.all(stores.map((store) => store.flush()));
+    for (const store of [...stores, await open()]) {
+      await store.sync();
+      expect(store.read('a/b', 'f.json').recordings).toEqual(expected.with(50, again.put).toSpliced(55, 1));
+    }
+  });
+});
+
+describe('in Redis', () => {
+  test('what a conversation writes grows with its length, and its file can still be read and replaced', async () => {
+    const written = async (count) => {
+      const redis = await startRedis();
+      const [one, other] = [await openRedis(redis.url), await openRedis(redis.url)];
+      onTestFinished(() => [one, other].forEach((store) => void store.redis.close()));
+      const expected = await converse([one], count);
+      await other.sync();
+      const { bytes } = other.read('a/b', 'f.json');
+      expect(parseTrajectory(bytes)).toEqual(expected);
+      const size = redis.written().length;
+      await converse([one], count + 1, count);
+      expect(await other.swap('a/b', 'f.json', bytes, Buffer.alloc(0))).toBe(false);
+      expect(await other.swap('a/b', 'f.json', other.read('a/b', 'f.json').bytes, Buffer.alloc(0))).toBe(true);
+      expect([await ids(one), await one.names()]).toEqual([[], []]);
+      return size;
+    };
+    expect((await written(200)) / (await written(50))).toBeLessThan(4);
+  });
+
+  test('a server that comes back empty is written to afresh', async () => {
+    const redis = await startRedis();
+    const store = await openRedis(redis.url);
+    onTestFinished(() => store.redis.close());
+    await converse([store], 20);
+    await store.redis.call((client) => client.flushall());
+    await redis.kill();
+    await redis.start();
+    await vi.waitFor(() => expect(store.redis.era).toBe(2), { timeout: 10_000 });
+    store.commit(put('7'));
+    await store.flush();
+    expect(await ids(store)).toEqual(['7']);
   });
 });

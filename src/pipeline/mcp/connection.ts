@@ -23,7 +23,8 @@ import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
 import { RecordedSide } from './recorded-side.js';
-import { type LiveAsk, Relay } from './relay.js';
+import type { LiveAsk } from './pending.js';
+import { Relay } from './relay.js';
 import { ScriptedSide } from './scripted-side.js';
 
 /** What a transport gives a connection. */

@@ -12,24 +12,7 @@ import { isTransient } from '../save-policy.js';
 import { type Part, Transcript } from '../transcript.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
-
-/** A request that the live server has yet to answer. */
-interface Pending {
-  call: Call;
-  /** The request's own, then one for each answer that the client gave on the way. None for a ping. */
-  parts: Part[];
-  abort?: AbortController;
-  isAnswered?: boolean;
-  /** For a request that is said again: the client has had its response already. */
-  onRepeated?(): void;
-}
-
-/** A request of the live server that the client has yet to answer. */
-export interface LiveAsk {
-  method: string;
-  part?: Part;
-  pending?: Pending;
-}
+import { type LiveAsk, type Pending, PendingCalls } from './pending.js';
 
 export interface RelayContext {
   take: Take;
@@ -46,7 +29,7 @@ export interface RelayContext {
 /** Passes messages between a client and a live server, and gives each of the server's to the part that it follows. */
 export class Relay {
   readonly asks = new Map<string | undefined, LiveAsk>();
-  readonly #pending = new Map<string | undefined, Pending>();
+  readonly #pending = new PendingCalls();
   readonly #transcript: Transcript;
   readonly #link: Link;
   readonly #roots?: KnownRoots;
@@ -82,7 +65,8 @@ export class Relay {
     }
     const go = (): void => {
       if (part) {
-        this.#transcript.save();
+        // Saving a replacement tells which old ids the new ones stand for. Any other part can wait for its batch.
+        if (this.#latest?.attempt?.old) this.#transcript.save();
         this.#latest = part;
         if (ask?.pending?.call.isOpen) ask.pending.parts.push(part);
         else if (!isRequest(call.message)) this.#transcript.complete([part]);
@@ -174,12 +158,8 @@ export class Relay {
     }
   }
 
-  #named(id: Json | undefined, via?: Pending): Pending | undefined {
-    return id === undefined ? undefined : this.#pending.get((via?.call.scope ?? '') + keyOf(id));
-  }
-
   #response(line: string, message: Json, via?: Pending): void {
-    const pending = this.#named(at(message, 'id'), via);
+    const pending = this.#pending.named(at(message, 'id'), via);
     // It is late, or of an id that we do not know: the client may still want to hear of it.
     if (!pending) {
       if (via)
@@ -214,11 +194,11 @@ export class Relay {
       this.#link.send(this.#outgoing({ call: roots, parts: [] }));
       return;
     }
-    const listen = this.#named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
+    const listen = this.#pending.named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
     if (listen?.onRepeated && method.endsWith('/acknowledged')) listen.onRepeated();
     // The client has heard from the recording what a server says while it shakes hands.
     if ((listen?.onRepeated && method.endsWith('/acknowledged')) || (this.#queue && !isRequest(message))) return;
-    const owner = listen ?? (via?.call.isOpen ? via : this.#ownerOf(message));
+    const owner = listen ?? (via?.call.isOpen ? via : this.#pending.ownerOf(message, this.#latest));
     const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
     const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
     const part = method === 'ping' ? undefined : (own ?? this.#latest);
@@ -227,16 +207,6 @@ export class Relay {
     if (listen && own) this.#complete(listen);
     if (isOwn) owner.call.outlet.send(line);
     else this.context.sendApart(line);
-  }
-
-  /** On a transport that does not say, the open request that a message most likely belongs to. */
-  #ownerOf(message: Json): Pending | undefined {
-    const open = [...this.#pending.values()].filter(({ call }) => call.isOpen && !call.isListen);
-    if (isRequest(message)) return open.at(-1);
-    const token = keyOf(at(message, 'params', 'progressToken'));
-    if (token) return open.find(({ call }) => call.token === token);
-    const isLog = methodOf(message) === 'notifications/message';
-    return isLog ? open.find(({ parts }) => parts.at(-1) === this.#latest) : undefined;
   }
 
   #complete({ parts }: Pending): void {
