@@ -16,7 +16,10 @@ const agent = new Agent({ keepAlive: true });
 export const post = (url, body, headers) =>
   new Promise((resolve, reject) => {
     request(url, { method: 'POST', headers: { ...HEADERS, ...headers }, agent }, (response) => {
-      readText(response).then((text) => resolve({ status: response.statusCode, headers: response.headers, text }), reject);
+      readText(response).then(
+        (text) => resolve({ status: response.statusCode, headers: response.headers, text }),
+        reject,
+      );
     })
       .on('error', reject)
       .end(body);

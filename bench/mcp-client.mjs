@@ -38,7 +38,11 @@ export function overHttp(url) {
 }
 
 /** Shakes hands, makes the calls and checks them. Gives the µs of a call, and the ms from `start` to the last result. */
-export async function session(client, { calls, length = 100, times = 1, tool = 'echo', isParallel, isReversed }, start) {
+export async function session(
+  client,
+  { calls, length = 100, times = 1, tool = 'echo', isParallel, isReversed },
+  start,
+) {
   const send = (message) => client.send({ jsonrpc: '2.0', ...message });
   const clientInfo = { name: 'bench', version: '1' };
   await send({ id: 0, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo } });

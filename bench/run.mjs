@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { Lab } from './lab.mjs';
 import { firstPass } from './sections/first-pass.mjs';
+import { fixtures } from './sections/fixtures.mjs';
 import { mcp, mcpHttp } from './sections/mcp.mjs';
 import { memory } from './sections/memory.mjs';
 import { recording } from './sections/recording.mjs';
@@ -11,7 +12,6 @@ import { saving } from './sections/saving.mjs';
 import { scripted } from './sections/scripted.mjs';
 import { start } from './sections/start.mjs';
 import { assertions, takes } from './sections/takes.mjs';
-import { fixtures } from './sections/fixtures.mjs';
 import { websocket } from './sections/websocket.mjs';
 import { aimock } from './servers/aimock.mjs';
 import { bare } from './servers/bare.mjs';
@@ -23,7 +23,22 @@ import { BenchError, requireProgram } from './setup.mjs';
  * A section is a table: `{ name, title, rows, needs?, servers?, measure(lab, row, servers) }`. `needs` lists programs,
  * `servers` limits the servers that take part, and `measure` gives one row's cells by column name.
  */
-const SECTIONS = [replay, start, firstPass, recording, memory, scripted, mcp, mcpHttp, websocket, redis, takes, fixtures, assertions, saving];
+const SECTIONS = [
+  replay,
+  start,
+  firstPass,
+  recording,
+  memory,
+  scripted,
+  mcp,
+  mcpHttp,
+  websocket,
+  redis,
+  takes,
+  fixtures,
+  assertions,
+  saving,
+];
 const SERVERS = [bare, aimock, wiremock, reprise];
 
 function select(names) {

@@ -32,7 +32,9 @@ async function startUpstream() {
   const server = createServer(async (request, response) => {
     const message = { role: 'assistant', content: answerTo((await json(request)).messages.at(-1).content) };
     response.writeHead(200, { 'content-type': 'application/json' });
-    response.end(JSON.stringify({ object: 'chat.completion', choices: [{ index: 0, message, finish_reason: 'stop' }] }));
+    response.end(
+      JSON.stringify({ object: 'chat.completion', choices: [{ index: 0, message, finish_reason: 'stop' }] }),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server;
@@ -66,7 +68,11 @@ export const redis = {
       const recorded = await pass((port) => [...reprise.record(port, 'c', url), ...flags], cwd, replicas, exchanges);
       return `${await pass((port) => [...reprise.replay(port, 'c'), ...flags], cwd, replicas, exchanges)} (${recorded})`;
     };
-    const cells = { Files: await cell([], 1), Redis: await cell(store, 1), 'Redis, two replicas': await cell(store, 2) };
+    const cells = {
+      Files: await cell([], 1),
+      Redis: await cell(store, 1),
+      'Redis, two replicas': await cell(store, 2),
+    };
     await server.stop();
     upstream.close();
     return cells;

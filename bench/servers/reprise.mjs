@@ -14,7 +14,13 @@ export const reprise = {
   prepare() {
     if (!existsSync(CLI)) throw new BenchError('dist/cli.js is missing. Run npm run build first.');
   },
-  record: (port, dir, upstream, route = "openai") => [...serve(port, dir), '--mode', 'auto', '--upstream', `${route}=${upstream}`],
+  record: (port, dir, upstream, route = 'openai') => [
+    ...serve(port, dir),
+    '--mode',
+    'auto',
+    '--upstream',
+    `${route}=${upstream}`,
+  ],
   scriptOf: (exchanges) => ({ rules: exchanges.map(({ tag, content }) => ({ when: { user: tag }, reply: content })) }),
   perform: (port, file) => [...serve(port, 'cassettes'), '--script', file],
   replay: (port, dir) => [...serve(port, dir), '--mode', 'replay'],

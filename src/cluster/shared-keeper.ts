@@ -142,7 +142,9 @@ export class SharedKeeper extends LocalKeeper {
     const notes: Record<string, string> = {};
     let cursor = '0';
     do {
-      const [next, page] = await this.store.redis.call((redis) => redis.hscan(this.#keys[4] as string, cursor, 'COUNT', 50));
+      const [next, page] = await this.store.redis.call((redis) =>
+        redis.hscan(this.#keys[4] as string, cursor, 'COUNT', 50),
+      );
       for (let place = 0; place < page.length; place += 2) notes[page[place] as string] = page[place + 1] as string;
       cursor = next;
     } while (cursor !== '0');

@@ -62,6 +62,7 @@ export function serveSocket(
       open?.send(data, { binary: isBinary });
     },
     close(code, reason) {
+      socket.uncork();
       if (open) closeSocket(open, code, reason);
       else if (!isAnswered) socket.destroy();
     },

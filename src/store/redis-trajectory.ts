@@ -1,4 +1,11 @@
-import { fromStored, parseTrajectory, printTrajectory, type StoredExchange, toStored } from '../cassette/format.js';
+import {
+  fromStored,
+  NewerFormat,
+  parseTrajectory,
+  printTrajectory,
+  type StoredExchange,
+  toStored,
+} from '../cassette/format.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
@@ -27,11 +34,9 @@ function writerAfter(recordings: Recordings): { writer: BodyWriter; reader: Body
 function printPatch(before: Recordings, changes: readonly Change[]): string {
   const { writer } = writerAfter(before);
   // A recording may be put twice, and a reference must lead to one body.
-  const stored = (put: Recording, place: number): StoredExchange => ({
-    ...toStored({ ...put, id: `${place}` }, writer),
-    id: put.id,
-  });
-  return JSON.stringify(changes.map(({ put, drop }, place) => ({ put: put && stored(put, place), drop })));
+  return JSON.stringify(
+    changes.map(({ put, drop }, place) => ({ put: put && toStored(put, writer, `${place}`), drop })),
+  );
 }
 
 function applyPatch(before: Recordings, patch: Buffer): Recordings {
@@ -40,7 +45,7 @@ function applyPatch(before: Recordings, patch: Buffer): Recordings {
   const changes = stored.map(({ put, drop }, place) => ({
     cassette: '',
     file: '',
-    put: put && { ...fromStored({ ...put, id: `${place}` }, reader), id: put.id },
+    put: put && fromStored(put, reader, `${place}`),
     drop,
   }));
   return applyChanges(before, changes);
@@ -111,7 +116,8 @@ export class RedisTrajectory implements StoredTrajectory {
   /** The file is written anew when patches could make up half of it, which keeps the sum of all writes linear. */
   nextWrite(): Write {
     const [before, { recordings }] = [this.#read(), this];
-    const isPatch = recordings.length >= SHORTEST_PATCHED && this.#patches.length + this.pending.length < before.length / 2;
+    const isPatch =
+      recordings.length >= SHORTEST_PATCHED && this.#patches.length + this.pending.length < before.length / 2;
     const text = isPatch ? printPatch(before, this.pending) : recordings.length ? printTrajectory(recordings) : '';
     this.#sent = { isPatch, bytes: Buffer.from(text), recordings };
     return this.#sent;
@@ -136,7 +142,8 @@ export class RedisTrajectory implements StoredTrajectory {
     try {
       this.#view ??= { recordings: this.pending.length ? applyChanges(this.#read(), this.pending) : this.#read() };
     } catch (error) {
-      const message = `${this.location} cannot be read: ${messageOf(error)}. It was left as it is. Replace it with reprise push.`;
+      const advice = error instanceof NewerFormat ? 'Update reprise-proxy.' : 'Replace it with reprise push.';
+      const message = `${this.location} cannot be read: ${messageOf(error)}. It was left as it is. ${advice}`;
       this.#view = { recordings: [], damage: new RepriseError('cassette_damaged', message) };
     }
     return this.#view;

@@ -19,9 +19,10 @@ export const show = (value: unknown): string =>
 
 const MOST_LISTED = 30;
 
-export function listed(heading: string, lines: string[]): string {
-  const more = lines.length > MOST_LISTED ? [`… and ${lines.length - MOST_LISTED} more`] : [];
-  return [heading, ...lines.slice(0, MOST_LISTED), ...more].join('\n  ');
+/** Only the items that are shown are put into words, as a check that passes does this too. */
+export function listed<T>(heading: string, items: T[], lineOf: (item: T, index: number) => string = String): string {
+  const more = items.length > MOST_LISTED ? [`… and ${items.length - MOST_LISTED} more`] : [];
+  return [heading, ...items.slice(0, MOST_LISTED).map(lineOf), ...more].join('\n  ');
 }
 
 /** A check that cannot be made throws, so that `.not` does not turn it into a pass. */

@@ -17,12 +17,16 @@ const segmentOf = (title: string): string =>
 /** Gives the titles of one file's tests, in the order they are declared, and numbers those that would share a folder. */
 export function titleKeeper(): (titles: string[]) => string[] {
   const taken = new Set<string>();
+  /** A table of cases may give thousands the same titles. */
+  const numbers = new Map<string, number>();
   return (titles) => {
-    for (let number = 1; ; number++) {
+    const key = JSON.stringify(titles);
+    for (let number = (numbers.get(key) ?? 0) + 1; ; number++) {
       const own = number > 1 ? titles.with(-1, `${titles.at(-1)} #${number}`) : titles;
       const folder = own.map((title) => cassetteFolder(segmentOf(title))).join('/');
       if (taken.has(folder)) continue;
       taken.add(folder);
+      numbers.set(key, number);
       return own;
     }
   };

@@ -38,8 +38,10 @@ function callLine({ name, arguments: given, mcp }: ToolCall): string {
 
 export function callList({ calls, turns }: Trajectory): string {
   const missed = turns.filter(({ outcome }) => outcome === 'missed').length;
-  const lines = calls.map((call, index) => `${index + 1}. ${callLine(call)}`);
-  const list = calls.length ? listed('The calls:', lines) : `No tool was called in ${plural(turns.length, 'request')}.`;
+  const lineOf = (call: ToolCall, index: number): string => `${index + 1}. ${callLine(call)}`;
+  const list = calls.length
+    ? listed('The calls:', calls, lineOf)
+    : `No tool was called in ${plural(turns.length, 'request')}.`;
   return missed ? `${list}\n${plural(missed, 'request')} had no recording.` : list;
 }
 
@@ -83,15 +85,14 @@ export function toolResultSent(trajectory: Trajectory, name: string, expected?: 
   checkName(name);
   const calls = trajectory.calls.filter((call) => isCall(call, name, {}));
   const results = calls.flatMap(({ result }) => result ?? []);
-  const lines = calls.map(
-    (call) => `${callLine(call)} → ${call.result === undefined ? 'nothing was sent' : show(call.result)}`,
-  );
+  const lineOf = (call: ToolCall): string =>
+    `${callLine(call)} → ${call.result === undefined ? 'nothing was sent' : show(call.result)}`;
   return {
     pass:
       expected === undefined
         ? calls.length > 0 && results.length === calls.length
         : results.some((result) => fitsText(result, expected)),
     claim: `${expected === undefined ? 'each result' : `the result ${show(expected)}`} of ${name} {not}to be sent to the model`,
-    found: calls.length ? listed('Its calls:', lines) : `It was not called. ${callList(trajectory)}`,
+    found: calls.length ? listed('Its calls:', calls, lineOf) : `It was not called. ${callList(trajectory)}`,
   };
 }

@@ -37,7 +37,10 @@ function turn(number, last = 'Go on') {
   const change = put('0');
   const messages = Array.from({ length: number }, (_, index) => ({ role: 'user', content: `Message ${index}` }));
   change.put.id = String(number).padStart(8, '0');
-  Object.assign(change.put.request, { form: 'json', body: { messages: [...messages, { role: 'user', content: last }] } });
+  Object.assign(change.put.request, {
+    form: 'json',
+    body: { messages: [...messages, { role: 'user', content: last }] },
+  });
   return change;
 }
 

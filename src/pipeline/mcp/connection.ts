@@ -22,8 +22,8 @@ import { type Live, MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
-import { RecordedSide } from './recorded-side.js';
 import type { LiveAsk } from './pending.js';
+import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
 import { ScriptedSide } from './scripted-side.js';
 
