@@ -4,6 +4,7 @@ import path from 'node:path';
 import { prose, question, replyOf, tagOf, times, turn } from './workloads.mjs';
 
 const SYSTEM = { role: 'system', content: prose(0, 60) };
+const STARTED = Date.now();
 const idOf = (number) => number.toString(16).padStart(8, '0');
 const answerOf = (number, length) => `${tagOf(number)} ${prose(number, length)}`;
 
@@ -11,7 +12,11 @@ function stored(number, messages, content = answerOf(number, 200), stream = unde
   const { type, frames } = replyOf(number, content, stream);
   const body = { model: 'gpt-4o', messages, stream };
   return {
-    ...{ id: idOf(number), recordedAt: new Date().toISOString().replace('Z', '+00:00'), takeAgeMs: 0 },
+    ...{
+      id: idOf(number),
+      recordedAt: new Date().toISOString().replace('Z', '+00:00'),
+      takeAgeMs: Date.now() - STARTED,
+    },
     request: { method: 'POST', route: 'openai', path: '/v1/chat/completions', form: 'json', body },
     view: [`assistant: ${content}`],
     reply: {

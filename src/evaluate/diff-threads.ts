@@ -30,13 +30,16 @@ const ENVELOPE =
 
 function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
   const found = new Map<string, string>();
+  // A later turn's "now" reaches back to the start of its take, so each hour's first and last turn are enough.
+  const hours = grouped(worlds, ({ now, takeStart }) => `${takeStart} ${Math.floor(now / 3_600_000)}`);
+  const moments = [...hours.values()].flatMap((own) => [own[0], own.at(-1)] as World[]);
   for (const { text } of steps) {
     for (const { start, end } of findUuids(text)) found.set(text.slice(start, end), 'id');
     for (const [id] of text.matchAll(PROVIDER_ID)) found.set(id, 'id');
     for (const { start, end } of findPorts(text)) found.set(`:${text.slice(start, end)}`, 'port');
     for (const { start, end } of findTimes(text)) {
       const time = text.slice(start, end);
-      if (!found.has(time) && worlds.some((world) => isNow(time, world))) found.set(time, 'now');
+      if (!found.has(time) && moments.some((world) => isNow(time, world))) found.set(time, 'now');
     }
   }
   const folders: Folders = worlds[0]?.folders ?? {};

@@ -1,10 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { readDocument } from '../config/document.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
-import { MCP, PLACEHOLDER, type Recording, type Redacted, type Reply, type Request } from '../core/exchange.js';
-import { type Json, mapStrings } from '../core/json.js';
+import { MCP, type Recording, type Redacted, type Reply } from '../core/exchange.js';
+import type { Json } from '../core/json.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import { RequestReader } from '../pipeline/incoming.js';
@@ -15,6 +14,7 @@ import type { Attempt } from '../take/recorder.js';
 import type { Studio } from '../take/studio.js';
 import type { Take } from '../take/take.js';
 import { Framer } from '../wire/framer.js';
+import { AlreadyThere } from './already-there.js';
 import { decoded, type Fills, filled } from './decode.js';
 import { readHar } from './har.js';
 import { type Place, placeOf, splitUrl } from './place.js';
@@ -45,10 +45,6 @@ interface Ready {
 const SOURCE_PLACEHOLDER = /<[A-Z][A-Z\d]*(?:_[A-Z\d]+)+>/g;
 const URL_PLACEHOLDER = /(?:<|%3C)([A-Z][A-Z\d_]*)(?:>|%3E)/;
 const FORMATS = 'It is no cassette of vcrpy, Ruby VCR or pydantic-ai, and no HAR';
-
-/** Placeholders have a random part, which differs from one import to the next. */
-const alike = (value: Request | Reply): Json =>
-  mapStrings(value as unknown as Json, (text) => text.replace(PLACEHOLDER, 'REDACTED__'));
 
 function readSource(file: string): Source {
   const document = readDocument(file, 'file', { code: 'bad_usage', yaml: VCR_YAML }) as Json;
@@ -101,21 +97,16 @@ export class FileImport {
   }
 
   save(): FileReport {
-    const { recorder, cursors, index, redactor } = this.#take;
+    const { recorder, redactor } = this.#take;
+    const there = new AlreadyThere(this.#take);
     const counts = { imported: 0, present: 0, inexact: 0 };
     for (const { asked, reply, origin, carried } of this.#ready) {
-      const { request } = asked.print;
-      const bare = (each: Reply): Json => alike({ ...redactor.reply(each, request), times: [] });
-      const earlier = index
-        .alike(asked.print)
-        .filter((entry) => !cursors.usesOf(entry) && isDeepStrictEqual(alike(entry.print.request), alike(request)));
-      const same = earlier.find((entry) => isDeepStrictEqual(bare(entry.recording.reply), bare(reply)));
-      if (same) {
-        cursors.use({ entry: same });
+      const earlier = there.claim(asked.print, reply);
+      if (earlier === 'same') {
         counts.present++;
         continue;
       }
-      if (earlier.length)
+      if (earlier)
         this.#notes.add(
           'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own',
         );
