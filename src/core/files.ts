@@ -1,4 +1,4 @@
-import { mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from './error.js';
 
@@ -22,9 +22,22 @@ export function ifPresent<T>(read: () => T, otherwise: T): T {
 export const stampOf = (stats: Stats | undefined): string =>
   stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
 
+export const hasNoRoom = (error: unknown): boolean => ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(systemCode(error) ?? '');
+
+/** With its parents. Node's own `recursive` reports a read-only or full disk as ENOENT. */
+export function makeFolder(folder: string): void {
+  if (existsSync(folder)) return;
+  if (path.dirname(folder) !== folder) makeFolder(path.dirname(folder));
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    if (systemCode(error) !== 'EEXIST') throw error;
+  }
+}
+
 /** Makes a folder that keeps itself out of git. */
 export function makeIgnoredFolder(folder: string): void {
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   const ignore = path.join(folder, '.gitignore');
   // One that is whole may be another user's, as a container's is. A full disk or a kill leaves an empty one.
   if (statSync(ignore, { throwIfNoEntry: false })?.size) return;
@@ -32,6 +45,6 @@ export function makeIgnoredFolder(folder: string): void {
     writeFileSync(ignore, '*\n');
   } catch (error) {
     // Deleting needs no room, and is the way to make some.
-    if (systemCode(error) !== 'ENOSPC') throw error;
+    if (!hasNoRoom(error)) throw error;
   }
 }

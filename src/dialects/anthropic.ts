@@ -1,4 +1,4 @@
-import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import { at, type Json, labelOf, listAt, numberAt, textAt } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
@@ -43,7 +43,7 @@ export const anthropic: Dialect = {
   },
 
   read(data, answer) {
-    const key = String(at(data, 'index'));
+    const key = labelOf(at(data, 'index'));
     const delta = at(data, 'delta');
     if (at(data, 'type') === 'content_block_start') {
       const step = blockStep(at(data, 'content_block'), 'assistant');

@@ -1,4 +1,4 @@
-import { at, type Json, numberAt, textAt } from '../core/json.js';
+import { at, type Json, labelOf, numberAt, textAt } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
@@ -61,7 +61,7 @@ export const bedrock: Dialect = {
     // Through InvokeModel, Nova sends Converse's events, each under its name.
     const data = at(event, 'contentBlockDelta') ?? at(event, 'contentBlockStart') ?? at(event, 'messageStop') ?? event;
     const block = at(data, 'start') ?? at(data, 'delta');
-    if (block) answer.add(blockStep(block, 'assistant'), String(at(data, 'contentBlockIndex')));
+    if (block) answer.add(blockStep(block, 'assistant'), labelOf(at(data, 'contentBlockIndex')));
     for (const step of steps(at(data, 'output', 'message') ?? null)) answer.add(step);
     answer.finish = textAt(data, 'stopReason') ?? answer.finish;
     const input = INPUT_COUNTS.reduce((sum, name) => sum + (numberAt(data, 'usage', name) ?? 0), 0);

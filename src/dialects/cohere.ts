@@ -1,4 +1,4 @@
-import { at, listAt, numberAt, textAt } from '../core/json.js';
+import { at, labelOf, listAt, numberAt, textAt } from '../core/json.js';
 import type { Dialect } from './dialect.js';
 import { callOf, openaiChat } from './openai-chat.js';
 
@@ -33,7 +33,8 @@ export const cohere: Dialect = {
     );
     const texts = [...blocks, body, ...listAt(body, 'generations')].map((block) => textAt(block, 'text') ?? '');
     answer.add({ kind: 'assistant', text: texts.join('') }, 'text');
-    for (const call of each('tool_calls')) answer.add(callOf(call), body === data ? undefined : `${at(data, 'index')}`);
+    for (const call of each('tool_calls'))
+      answer.add(callOf(call), body === data ? undefined : labelOf(at(data, 'index')));
     answer.finish = textAt(body, 'finish_reason') ?? answer.finish;
     const usage = at(at(body, 'usage') ?? at(at(body, 'response') ?? body, 'meta'), 'billed_units');
     answer.count(numberAt(usage, 'input_tokens'), numberAt(usage, 'output_tokens'));

@@ -1,4 +1,4 @@
-import { at, type Json, listAt, numberAt, textAt } from '../core/json.js';
+import { at, type Json, labelOf, listAt, numberAt, textAt } from '../core/json.js';
 import type { Dialect } from './dialect.js';
 import { gemini } from './gemini.js';
 import { generic } from './generic.js';
@@ -39,7 +39,7 @@ function openaiBeat(message: Json | undefined): Beat {
   if (type === 'response.created') return { turn: 'running', id };
   if (type === 'error') {
     const status = numberAt(message, 'status') ?? 400;
-    const words = `${at(message, 'error', 'type')} ${at(message, 'error', 'code') ?? at(message, 'code')}`;
+    const words = `${labelOf(at(message, 'error', 'type'))} ${labelOf(at(message, 'error', 'code') ?? at(message, 'code'))}`;
     return { turn: 'refused', isTransient: ![400, 404, 422].includes(status) || TRANSIENT.test(words) };
   }
   if (!/^response\.(?:completed|incomplete|failed|done)$/.test(type ?? '')) return {};

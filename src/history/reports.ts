@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
-import { shown } from '../core/files.js';
+import { hasNoRoom, makeFolder, shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
 import { duration, oneLine, plural, printable } from '../core/text.js';
 import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
@@ -104,9 +104,11 @@ export function writeReport(file: string, run: RunRecord): void {
   if (!writer)
     throw new RepriseError('bad_usage', `The report ${file} must end in .json, .xml (JUnit) or .md (Markdown).`);
   try {
-    mkdirSync(path.dirname(file), { recursive: true });
+    makeFolder(path.dirname(file));
     writeFileSync(file, writer(run));
   } catch (error) {
+    // Half a report could be taken for a run with fewer failures.
+    if (hasNoRoom(error)) rmSync(file, { force: true });
     throw new RepriseError('save_failed', `Cannot write the report ${shown(file)}: ${messageOf(error)}.`);
   }
 }

@@ -40,7 +40,11 @@ export class RunStore {
 
   write(run: RunRecord): void {
     makeStateFolder(this.cwd, 'runs');
-    new LowSync(this.#document(run.id), run).write();
+    try {
+      new LowSync(this.#document(run.id), run).write();
+    } finally {
+      this.#deleteScratch(run.id);
+    }
   }
 
   /** Newest first. */
@@ -80,8 +84,15 @@ export class RunStore {
   /** Deletes the oldest runs. One that is still going writes its document again. */
   trim(keep: string): void {
     const others = this.#ids().filter((id) => id !== keep);
-    for (const id of others.slice(MOST_KEPT - 1))
-      for (const name of [`${id}.json`, `.${id}.json.tmp`]) rmSync(path.join(this.#folder, name), { force: true });
+    for (const id of others.slice(MOST_KEPT - 1)) {
+      rmSync(this.#file(id), { force: true });
+      this.#deleteScratch(id);
+    }
+  }
+
+  /** What lowdb leaves if it cannot finish. */
+  #deleteScratch(id: string): void {
+    rmSync(path.join(this.#folder, `.${id}.json.tmp`), { force: true });
   }
 
   #ids(): string[] {

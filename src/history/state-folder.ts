@@ -1,7 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from '../core/error.js';
-import { makeIgnoredFolder } from '../core/files.js';
+import { makeFolder, makeIgnoredFolder } from '../core/files.js';
 
 /** Where Reprise keeps what is not meant for git. */
 export const stateFolder = (cwd: string): string => path.join(cwd, '.reprise');
@@ -11,7 +11,7 @@ export const isReadOnly = (error: unknown): boolean => ['EROFS', 'EACCES', 'EPER
 
 export function makeStateFolder(cwd: string, inner: string): void {
   makeIgnoredFolder(stateFolder(cwd));
-  mkdirSync(path.join(stateFolder(cwd), inner), { recursive: true });
+  makeFolder(path.join(stateFolder(cwd), inner));
 }
 
 /** Writes a file under `.reprise/` in one step, so that no reader sees half of it. */

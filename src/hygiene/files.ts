@@ -81,11 +81,11 @@ export function checkFile(file: string, redactor: Redactor, maxAge: string, olde
   const findings: Finding[] = [];
   if (damage) {
     // A JSON parser's message quotes the text near the fault, which may be part of a secret.
-    const why = damage.message
+    const [why = '', remedy = ''] = damage.message
       .slice(`${shown(file)} cannot be read: `.length)
-      .replace(/\. It was left as it is\..*/s, '')
-      .replace(/, (?:\.\.\.)?".*is not valid JSON/s, '');
-    findings.push(finding('damaged', name, [why], 'Mend it or restore it from git, or delete it and record again.'));
+      .replace(/, (?:\.\.\.)?".*is not valid JSON/s, '')
+      .split('. It was left as it is. ');
+    findings.push(finding('damaged', name, [why], remedy));
   }
   if (leaks.length) {
     const remedy = 'Delete the file and record again. If it was ever pushed, revoke the secret: git keeps it.';

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf, RepriseError, systemCode } from '../core/error.js';
-import { ifPresent, makeIgnoredFolder, shown } from '../core/files.js';
+import { messageOf, RepriseError } from '../core/error.js';
+import { hasNoRoom, ifPresent, makeIgnoredFolder, shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
@@ -12,8 +12,7 @@ import type { Store } from './store.js';
 import { TrajectoryFile } from './trajectory-file.js';
 import { WORK_FOLDER, WorkFolder } from './work-folder.js';
 
-const WRITES_AT_ONCE = 8;
-const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+const WRITES_AT_ONCE = 32;
 
 /** Cassettes as folders of JSON files. A change goes to a journal at once, and into its file when things are quiet. */
 export class FileStore implements Store {
@@ -23,7 +22,12 @@ export class FileStore implements Store {
   readonly #cassettes = new Map<string, Map<string, TrajectoryFile>>();
   readonly #dirty = new Set<TrajectoryFile>();
   readonly #timer = new FoldTimer(
-    () => [...this.#dirty].reduce((bytes, { size }) => bytes + size, 0),
+    // A journal that has outgrown its files is worth folding.
+    () =>
+      Math.max(
+        0,
+        [...this.#dirty].reduce((bytes, { size }) => bytes + size, -this.#work.journalSize / 2),
+      ),
     () => void this.#foldUnasked(),
   );
   #folding: Promise<void> = Promise.resolve();
@@ -145,7 +149,7 @@ export class FileStore implements Store {
       kept &&
         `${plural(kept, 'recording is', 'recordings are')} kept in ${shown(this.#work.location)} for the next start.`,
       unsafe && `${plural(unsafe, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
-      NO_ROOM.includes(systemCode(error) ?? '') ? 'Make room on the disk,' : 'Make the folder writable,',
+      hasNoRoom(error) ? 'Make room on the disk,' : 'Make the folder writable,',
       'or choose another with --dir.',
     ];
     return new RepriseError('save_failed', sentences.filter(Boolean).join(' '));

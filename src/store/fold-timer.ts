@@ -2,6 +2,8 @@ const IDLE_MS = 500;
 const LONGEST_WAIT_MS = 10_000;
 /** Well under the time after which a journal counts as abandoned. */
 const LONG_QUIET_MS = 30_000;
+/** So that a busy run does not leave all its writing for the exit. */
+const MOST_CHANGES = 1000;
 const RETRY_MS = 2000;
 const MOST_CREDIT = 16 << 20;
 const CREDIT_PER_CHANGE = 16 << 10;
@@ -14,9 +16,10 @@ const CREDIT_PER_CHANGE = 16 << 10;
 export class FoldTimer {
   #timer?: NodeJS.Timeout;
   #oldestChange = 0;
+  #changes = 0;
   #credit = MOST_CREDIT;
 
-  /** `cost` gives the bytes that a fold would write again. */
+  /** `cost` gives the bytes that a fold would write again for no gain. */
   constructor(
     private readonly cost: () => number,
     private readonly fold: () => void,
@@ -25,7 +28,9 @@ export class FoldTimer {
   changed(): void {
     this.#credit = Math.min(MOST_CREDIT, this.#credit + CREDIT_PER_CHANGE);
     this.#oldestChange ||= Date.now();
-    if (Date.now() - this.#oldestChange < LONGEST_WAIT_MS) this.#after(IDLE_MS, () => this.#idle());
+    const isOverdue = Date.now() - this.#oldestChange > LONGEST_WAIT_MS;
+    if (++this.#changes === MOST_CHANGES) this.#after(0, () => this.#idle());
+    else if (this.#changes < MOST_CHANGES && !isOverdue) this.#after(IDLE_MS, () => this.#idle());
   }
 
   failed(): void {
@@ -34,12 +39,12 @@ export class FoldTimer {
 
   cancel(): void {
     clearTimeout(this.#timer);
-    this.#oldestChange = 0;
+    this.#oldestChange = this.#changes = 0;
   }
 
   #idle(): void {
     const cost = this.cost();
-    this.#oldestChange = 0;
+    this.#oldestChange = this.#changes = 0;
     if (cost > this.#credit) this.#after(LONG_QUIET_MS, this.fold);
     else {
       this.#credit -= cost;

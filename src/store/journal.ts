@@ -34,6 +34,8 @@ function sharedStart(before: readonly string[] = [], after: readonly string[] = 
 /** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
 export class Journal {
   readonly file: string;
+  /** In characters. */
+  size = 0;
   readonly #descriptor: number;
   readonly #drafts = new Map<string, { number: number; change: Change }>();
   #bodies = new BodyWriter();
@@ -75,7 +77,9 @@ export class Journal {
     const line: Line = { number, replaces: draft?.number, keeps: keeps || undefined, ...change, put };
     try {
       // The leading line break ends whatever a failed write left behind.
-      appendFileSync(this.#descriptor, `\n${JSON.stringify(line)}`);
+      const text = `\n${JSON.stringify(line)}`;
+      appendFileSync(this.#descriptor, text);
+      this.size += text.length;
     } catch (error) {
       this.#bodies = new BodyWriter();
       throw error;

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { NewerFormat, parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
-import { ifPresent, shown, stampOf } from '../core/files.js';
+import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
 import { applyChanges, type Change } from './change.js';
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
@@ -89,7 +89,7 @@ export class TrajectoryFile {
     try {
       await writeFile(scratch, text, { flush: true });
       if (stampOf(this.#stats()) !== stamp) return false;
-      if (!stamp) mkdirSync(path.dirname(this.location), { recursive: true });
+      if (!stamp) makeFolder(path.dirname(this.location));
       const stats = statSync(scratch);
       renameSync(scratch, this.location);
       this.#note(stats);

@@ -22,6 +22,10 @@ export class WorkFolder {
     private readonly log?: Log,
   ) {}
 
+  get journalSize(): number {
+    return this.#journal?.size ?? 0;
+  }
+
   draft(key: string, change: Change): void {
     this.#drafts.set(key, change);
     this.#note((journal) => journal.draft(key, change));

@@ -1,18 +1,21 @@
 import { isUtf8 } from 'node:buffer';
 import type { Json, JsonObject } from '../core/json.js';
 
+/** Browsers leave a backslash as it is, and other senders escape a quote with one. */
+const PARAMETER = /;\s*([\w-]+)\*?=(?:"((?:[^"\\]|\\.)*|[^"]*)"(?=\s*(?:;|$))|([^;]*))/gs;
+
 function readPart(bytes: Buffer): [string, Json] | undefined {
   const headEnd = bytes.indexOf('\r\n\r\n');
   if (headEnd < 0) return undefined;
   const head = bytes.toString('utf8', 0, headEnd);
   const content = bytes.subarray(headEnd + 4);
-  const parameter = (name: string): string | undefined => {
-    const match = new RegExp(`;\\s*${name}\\*?=(?:"((?:[^"\\\\]|\\\\.)*)"|([^;\\r]*))`, 'i').exec(head);
-    return match?.[1] ?? match?.[2];
-  };
-  const name = parameter('name') ?? 'parts';
-  const filename = parameter('filename');
-  const type = /^content-type:\s*(.*)$/im.exec(head)?.[1];
+  const disposition = /(?:^|\n)content-disposition:([^\r]*(?:\r\n[ \t][^\r]*)*)/i.exec(head)?.[1] ?? '';
+  const parameters = [...disposition.matchAll(PARAMETER)];
+  const [name = 'parts', filename] = ['name', 'filename'].map((wanted) => {
+    const match = parameters.find(([, key]) => key?.toLowerCase() === wanted);
+    return match?.[2] ?? match?.[3];
+  });
+  const type = /\ncontent-type:[ \t]*([^\r]*)/i.exec(head)?.[1];
   if (filename === undefined && isUtf8(content) && (!type || /^text\/plain/i.test(type))) {
     return [name, content.toString()];
   }

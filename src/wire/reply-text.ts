@@ -1,6 +1,6 @@
 import { applyEdits, type Edit, type Span } from '../core/edit.js';
 import { isOpaqueKey, isSignedKey, type Reply } from '../core/exchange.js';
-import { at, isObject, type Json, tryParse } from '../core/json.js';
+import { at, isObject, type Json, labelOf, tryParse } from '../core/json.js';
 import { type Event, readEvent } from './event.js';
 import { FrameLayout } from './frame-layout.js';
 import { decoded, editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
@@ -64,13 +64,13 @@ export function laneName(event: Event, path: Path): string | undefined {
 
 /** Names a place in an answer, the same however the answer was cut into events. */
 export function placeName(event: Event, path: Path): string {
-  let name = `${event.name} ${BLOCK_FIELDS.map((field) => at(event.data, field))}`;
+  let name = `${event.name} ${BLOCK_FIELDS.map((field) => labelOf(at(event.data, field)))}`;
   let here: Json | undefined = event.data;
   for (const [depth, key] of path.entries()) {
     here = at(here, key);
     // Choices and parallel tool calls carry their own index. Gemini's parts have none, and go on from frame to frame.
     const label = path[depth - 1] === 'parts' ? at(here, 'thought') : (at(here, 'index') ?? key);
-    name += `/${typeof key === 'number' ? label : key}`;
+    name += `/${typeof key === 'number' ? labelOf(label) : key}`;
   }
   return name;
 }

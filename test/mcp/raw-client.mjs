@@ -15,8 +15,10 @@ function client(write, idOf = (number) => number) {
     send: (message) => write({ jsonrpc: '2.0', ...message }),
     request(method, params) {
       const id = idOf(count++);
-      const answered = new Promise((resolve) => waiting.set(id, resolve));
-      self.send({ id, method, params });
+      const answered = new Promise((resolve, reject) => {
+        waiting.set(id, resolve);
+        Promise.resolve(self.send({ id, method, params })).catch(reject);
+      });
       return Object.assign(answered, { id });
     },
     /** The text of the result, or the error's message after `!`. */

@@ -62,8 +62,8 @@ export async function sandbox(answer) {
   let proxy;
 
   /** Starts the built command. `done` gives its code and output. */
-  function start(args, options = {}) {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd, ...options, env: { ...env, ...options.env } });
+  function start(args, { program: [program, ...words] = [process.execPath, CLI], ...options } = {}) {
+    const child = spawn(program, [...words, ...args], { cwd, ...options, env: { ...env, ...options.env } });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name]?.setEncoding('utf8').on('data', (text) => {

@@ -27,9 +27,10 @@ export interface RelayContext {
 const CONFIRM_MS = 5000;
 /** How long a turn may stay silent once nobody is listening. */
 const LINGER_MS = 30_000;
-/** Outside a known turn, each of the first frames of a reply is made safe at once, and later ones in batches. */
+/** Outside a known turn, each of the first frames of a reply is made safe at once, and later ones in ever longer batches. */
 const EAGER_FRAMES = 16;
-const BATCH_MS = 250;
+const FRAMES_PER_BATCH_MS = 50;
+const LONGEST_BATCH_MS = 250;
 
 /** Other codes tell of the key, the network or the moment. */
 const isDeliberate = (code: number): boolean => code === 1000 || code === 1005 || code >= 4000;
@@ -38,6 +39,8 @@ const isDeliberate = (code: number): boolean => code === 1000 || code === 1005 |
 export class SocketRelay implements PeerEvents {
   #server?: Peer;
   readonly #queue: Outgoing[] = [];
+  /** Messages of the server that the client gets once they are safe from a crash. */
+  readonly #held: Message[] = [];
   /** The greeting or setup that later messages wait for, so that its reply is always recorded as its own. */
   #awaited?: Outgoing;
   #asked = 0;
@@ -67,7 +70,7 @@ export class SocketRelay implements PeerEvents {
 
   onMessage(message: Message): void {
     if (this.#isOver) return;
-    const { api, log, client, maxBodyBytes, hasDummyKey } = this.context;
+    const { api, log, maxBodyBytes, hasDummyKey } = this.context;
     const frame = frameOf(message);
     const { turn, id, isTransient } = api.beat?.(tryParse(frame.text)) ?? {};
     const awaited = this.#awaited;
@@ -86,8 +89,8 @@ export class SocketRelay implements PeerEvents {
       if (turn === 'refused' && isTransient) this.#running.clear();
       if (this.#bytes > maxBodyBytes) log.giveUp('forwarded', 'the reply is larger than --max-body-mb');
       this.#isAnswered = !!api.beat && !this.#isInTurn;
-      if (!this.#isInTurn) this.#keep(turn === 'over');
-      client.send(message);
+      this.#held.push(message);
+      this.#keep(turn === 'over');
     }
     this.#timers.linger?.refresh();
     this.#release();
@@ -132,14 +135,21 @@ export class SocketRelay implements PeerEvents {
   }
 
   #keep(endsTurn: boolean): void {
-    const { log } = this.context;
-    if (endsTurn || log.heard <= EAGER_FRAMES) log.settle(endsTurn);
-    else {
-      this.#timers.batch ??= setTimeout(() => {
-        this.#timers.batch = undefined;
-        if (!this.#isInTurn) log.settle();
-      }, BATCH_MS);
-    }
+    const { heard } = this.context.log;
+    if (this.#isInTurn || endsTurn || heard <= EAGER_FRAMES) this.#settle(endsTurn);
+    else
+      this.#timers.batch ??= setTimeout(() => this.#settle(), Math.min(heard / FRAMES_PER_BATCH_MS, LONGEST_BATCH_MS));
+  }
+
+  #settle(endsTurn = false): void {
+    clearTimeout(this.#timers.batch);
+    this.#timers.batch = undefined;
+    if (!this.#isInTurn) this.context.log.settle(endsTurn);
+    this.#deliver();
+  }
+
+  #deliver(): void {
+    for (const message of this.#held.splice(0)) this.context.client.send(message);
   }
 
   #pump(): void {
@@ -184,6 +194,7 @@ export class SocketRelay implements PeerEvents {
     this.#isOver = true;
     for (const timer of Object.values(this.#timers)) clearTimeout(timer);
     this.context.log.end();
+    this.#deliver();
     this.context.onEnd();
   }
 }
