@@ -1,6 +1,7 @@
 // npm run bench -- [NAME...]    A name is a section, a workload or a server; docs/benchmarks.md has the method.
 import { cpus } from 'node:os';
 import { Lab } from './lab.mjs';
+import { commands } from './sections/commands.mjs';
 import { firstPass } from './sections/first-pass.mjs';
 import { fixtures } from './sections/fixtures.mjs';
 import { mcp, mcpHttp } from './sections/mcp.mjs';
@@ -38,6 +39,7 @@ const SECTIONS = [
   fixtures,
   assertions,
   saving,
+  commands,
 ];
 const SERVERS = [bare, aimock, wiremock, reprise];
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { atOnce } from '../core/at-once.js';
 import type { Trouble } from './trouble.js';
 
 export const CONCURRENCY = 4;
@@ -14,10 +15,14 @@ export class Pace {
   /** Why nothing more is sent. */
   stopped?: string;
   readonly #abort = new AbortController();
-  readonly signal: AbortSignal = this.#abort.signal;
   #notBefore = 0;
 
   constructor(private readonly say: (line: string) => void) {}
+
+  /** A new one for each call: `fetch` leaves its listener on a signal, and Node warns of many on one. */
+  get signal(): AbortSignal {
+    return AbortSignal.any([this.#abort.signal]);
+  }
 
   /** Ends the waits that are under way, too. */
   abort(why: string): void {
@@ -26,12 +31,8 @@ export class Pace {
   }
 
   /** Starts the jobs in order, until it is stopped. */
-  async each<T>(jobs: T[], concurrency: number, work: (job: T, index: number) => Promise<void>): Promise<void> {
-    const queue = jobs.entries();
-    const worker = async (): Promise<void> => {
-      for (const [index, job] of queue) if (!this.stopped) await work(job, index);
-    };
-    await Promise.all(Array.from({ length: Math.min(concurrency, jobs.length) }, worker));
+  each<T>(jobs: T[], concurrency: number, work: (job: T, index: number) => Promise<void>): Promise<void> {
+    return atOnce(concurrency, jobs, async (job, index) => this.stopped || work(job, index));
   }
 
   async turn(): Promise<void> {
