@@ -6,22 +6,31 @@ const vm = lazy<typeof import('node:vm')>('node:vm');
 
 /** The rest is for finishing and saving what has begun. */
 const FULL = 0.7;
+/** In a larger container, Node's own limit is the lower one. */
+const LARGEST_DEFAULT = 1 << 30;
 
 export const MORE_MEMORY = 'give Reprise more memory, as with NODE_OPTIONS=--max-old-space-size=MB';
 
 let cap: number | undefined;
 
-/** How many bytes of lasting objects this process can hold. */
-export function memoryCap(): number {
-  if (cap) return cap;
-  // V8's own figure includes the young generation, which can be larger than a limit that was set by hand.
+/** The limit that a flag or a container sets. */
+function givenCap(): number | undefined {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
   const given = Number([...flags.matchAll(/--max.old.space.size=(\d+)/g)].at(-1)?.[1]) * 2 ** 20;
   // Half of a container goes to Node itself and to buffers.
   const container = (process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2;
-  cap = Math.min(given || v8().getHeapStatistics().heap_size_limit * 0.9, container);
+  return given || container < LARGEST_DEFAULT ? Math.min(given || container, container) : undefined;
+}
+
+/** How many bytes of lasting objects this process can hold. V8's own figure includes the young generation. */
+export function memoryCap(): number {
+  cap ??= givenCap() ?? v8().getHeapStatistics().heap_size_limit * 0.9;
   return cap;
 }
+
+/** The size for a cache: less than usual where memory is short. */
+export const cacheBytes = (usual: number): number =>
+  Math.min(usual, Math.ceil((givenCap() ?? Number.POSITIVE_INFINITY) / 16));
 
 const heapInUse = (): number =>
   v8()

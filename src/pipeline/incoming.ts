@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
-import { sampleOf } from '../core/digest.js';
+import { digest, sampleOf } from '../core/digest.js';
 import type { Headers, Redacted, Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
+import { cacheBytes } from '../core/memory.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
@@ -34,6 +35,7 @@ const MATCHED_HEADERS =
 const LONGEST_IN_KEY = 2048;
 /** About what a fingerprint takes in memory, beyond the request's own text. */
 const PRINT_BYTES = 2000;
+const MOST_SEEN = 20_000;
 
 type HeaderRole = 'matched' | 'credential' | 'other';
 
@@ -71,10 +73,10 @@ export class RequestReader {
   readonly #json: JsonBodyParser;
   readonly #roles = new LRUCache<string, HeaderRole>({ max: 500 });
   readonly #remembered = new LRUCache<string, Remembered>({
-    maxSize: 32 << 20,
+    maxSize: cacheBytes(32 << 20),
     sizeCalculation: ({ content }, key) => key.length + (content?.length ?? 0) + PRINT_BYTES,
   });
-  readonly #seen = new LRUCache<string, true>({ maxSize: 1 << 20, sizeCalculation: (_, key) => key.length });
+  readonly #seen = new LRUCache<string, true>({ maxSize: MOST_SEEN, sizeCalculation: () => 1 });
   readonly #extraHeaders: string[];
 
   constructor(maxDepth: number, extraHeaders: readonly string[]) {
@@ -98,8 +100,9 @@ export class RequestReader {
     }
     const before = take.redactor;
     const print = this.#read(take, incoming);
-    // Most long requests come only once, and keeping them costs more than reading them.
-    if (isLong && !this.#seen.has(key)) this.#seen.set(key, true);
+    // Most requests come only once, and keeping them costs more than reading them.
+    const mark = digest(key);
+    if (!this.#seen.has(mark)) this.#seen.set(mark, true);
     else
       this.#remembered.set(key, {
         before,

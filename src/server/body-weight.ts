@@ -10,21 +10,21 @@ const PER_JOINT = 200;
 /** No body this short is too heavy for a process that can start at all. */
 const ALWAYS_LIGHT = 32 << 10;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN, SLASH, HYPHEN] = Buffer.from('"\\,[{/-');
+function table(weights: Record<string, number>): Uint16Array {
+  return Uint16Array.from({ length: 256 }, (_, byte) => weights[String.fromCharCode(byte)] ?? 0);
+}
 
 /** Zero unless it begins as JSON. */
 function weightOfValues(json: Buffer): number {
+  if (/^\ufeff?\s*[^\s\ufeff[{"]/.test(json.toString('utf8', 0, 64))) return 0;
+  const outside = table({ ',': PER_NUMBER, '"': PER_VALUE, '{': PER_VALUE, '[': PER_VALUE });
+  const inside = table({ '/': PER_JOINT, '-': PER_JOINT });
   let weight = 0;
-  for (let at = 0; at < json.length; at++) {
+  for (let at = 0, weights = outside, { length } = json; at < length; at++) {
     const byte = json[at] as number;
-    if (byte === COMMA) weight += PER_NUMBER;
-    else if (byte === QUOTE || byte === OPEN || byte === OPEN_LIST) weight += PER_VALUE;
-    else if (!weight && byte > 32 && byte < 128) break;
-    if (byte !== QUOTE) continue;
-    for (at++; at < json.length && json[at] !== QUOTE; at++) {
-      if (json[at] === BACKSLASH) at++;
-      else if (json[at] === SLASH || json[at] === HYPHEN) weight += PER_JOINT;
-    }
+    weight += weights[byte] as number;
+    if (byte === 0x5c) at++;
+    else if (byte === 0x22) weights = weights === inside ? outside : inside;
   }
   return weight;
 }
