@@ -61,7 +61,7 @@ async function pass(cwd, upstream, { count, atOnce, cassettes = 1, messages }) {
       const { status, text } = await post(url, JSON.stringify({ model: 'gpt-4o', messages: messages(number) }));
       if (status !== 200) throw new BenchError(`${url} answered ${status}: ${text}`);
       // An agent's pauses are when files get written.
-      if (atOnce === 1 && number % 200 === 50) await sleep(550);
+      if (atOnce === 1 && number % (count / 5) === 10) await sleep(550);
     }
   };
   await Promise.all(Array.from({ length: atOnce }, client));

@@ -9,24 +9,32 @@ export interface Change {
   drop?: string[];
 }
 
+const idsIn = ({ put, drop = [] }: Change): string[] => (put ? [put.id, ...drop] : drop);
+
 export function applyChanges(
   recordings: readonly Redacted<Recording>[],
   changes: readonly Change[],
 ): Redacted<Recording>[] {
-  const list: (Redacted<Recording> | undefined)[] = [...recordings];
-  const places = new Map(changes.length ? recordings.map(({ id }, place) => [id, place]) : []);
-  for (const { put, drop = [] } of changes) {
+  const list: (Redacted<Recording> | undefined)[] = recordings.slice();
+  // This runs for each recording that is added to a long file, so it notes only the places that matter.
+  const named = new Set(changes.flatMap(idsIn));
+  const places = new Map<string, number>();
+  for (let place = 0; place < recordings.length; place++) {
+    const { id } = recordings[place] as Recording;
+    if (named.has(id)) places.set(id, place);
+  }
+  for (const change of changes) {
     let first = list.length;
-    for (const id of put ? [put.id, ...drop] : drop) {
+    for (const id of idsIn(change)) {
       const place = places.get(id);
       if (place === undefined) continue;
       places.delete(id);
       list[place] = undefined;
       first = Math.min(first, place);
     }
-    if (!put) continue;
-    list[first] = put;
-    places.set(put.id, first);
+    if (!change.put) continue;
+    list[first] = change.put;
+    places.set(change.put.id, first);
   }
-  return list.filter((recording) => !!recording);
+  return list.includes(undefined) ? list.filter((recording) => !!recording) : (list as Redacted<Recording>[]);
 }

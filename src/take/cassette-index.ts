@@ -96,7 +96,10 @@ export class CassetteIndex {
     Object.assign(loaded, { source, recordings: after, checkedAt: performance.now() });
     this.#files.set(file, loaded);
     if (before === after || (!before.length && !after.length)) return false;
-    const isAppended = before.every((recording, index) => recording === after[index]);
+    let first = 0;
+    while (first < before.length && before[first] === after[first]) first++;
+    const isAppended = first === before.length;
+    if (!isAppended && this.#swap(loaded.entries, after, first)) return true;
     const known = new Map<Recording, Entry>();
     for (const entry of isAppended ? [] : loaded.entries.splice(0)) known.set(entry.recording, entry);
     for (const [map, key] of known.size
@@ -118,6 +121,18 @@ export class CassetteIndex {
       addTo(this.#byShape, entry.print.shape, entry);
       addTo(this.#byExact, entry.print.exact, entry);
     }
+    return true;
+  }
+
+  /** Recording again replaces a file's recordings one by one, and each time the others keep their places. */
+  #swap(entries: Entry[], after: readonly Redacted<Recording>[], at: number): boolean {
+    const [old, recording] = [entries[at] as Entry, after[at]];
+    if (!recording || entries.length < 2 || entries.length !== after.length) return false;
+    for (let index = at + 1; index < after.length; index++) if (entries[index]?.recording !== after[index]) return false;
+    const entry = this.#entry(old.file, recording, old.print);
+    if (entry.print.exact !== old.print.exact || entry.print.shape !== old.print.shape) return false;
+    for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact)])
+      list?.splice(list.indexOf(old), 1, entry);
     return true;
   }
 
