@@ -90,6 +90,10 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
   const { id, recordedAt, request, reply } = stored;
   const now = Date.parse(recordedAt);
   if (Number.isNaN(now)) throw new Error(`exchange ${id} has no real date in "recordedAt"`);
+  const { form } = request;
+  if (!form && request.body !== undefined) throw new Error(`exchange ${id} has a "body" but no "form"`);
+  if ((form === 'text' || form === 'base64') && typeof request.body !== 'string')
+    throw new Error(`exchange ${id} has the form "${form}", so its "body" must be a string`);
   const utcOffset = (Date.parse(`${recordedAt.slice(0, -6)}Z`) - now) / 60_000;
   let time = 0;
   const waits = reply.ms.split(' ');
@@ -107,7 +111,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
       path: request.path,
       query: request.query ?? '',
       headers: request.headers ?? {},
-      form: request.form ?? 'none',
+      form: form ?? 'none',
       body: bodies.read(name, request.body ?? null),
     },
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames: reply.frames, times },

@@ -176,13 +176,14 @@ export class FileImport {
     watch.see(framer.framing ?? 'whole', frames);
     const headers = Object.fromEntries(Object.entries(received.headers).map(([name, value]) => [name, String(value)]));
     const reply: Reply = { status, headers, ...framer.body() };
-    if (extras?.times?.length === reply.times.length) reply.times = extras.times;
+    const times = Array.isArray(extras?.times) ? extras.times.filter(Number.isFinite) : [];
+    if (times.length === reply.times.length) reply.times = times;
 
     const here = take.world();
     const now = startedAt ?? here.now;
     this.#start = Math.min(this.#start ?? now, now);
     const world = extras
-      ? { now, takeStart: now - extras.takeAgeMs, utcOffset: extras.utcOffset, folders: extras.folders }
+      ? { now, takeStart: now - extras.takeAgeMs, utcOffset: extras.utcOffset, folders: { ...extras.folders } }
       : { ...here, now, takeStart: this.#start };
     const asked = { print, world };
     // What an export holds was saved once, so its status was wanted.

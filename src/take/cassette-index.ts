@@ -128,7 +128,8 @@ export class CassetteIndex {
   #swap(entries: Entry[], after: readonly Redacted<Recording>[], at: number): boolean {
     const [old, recording] = [entries[at] as Entry, after[at]];
     if (!recording || entries.length < 2 || entries.length !== after.length) return false;
-    for (let index = at + 1; index < after.length; index++) if (entries[index]?.recording !== after[index]) return false;
+    for (let index = at + 1; index < after.length; index++)
+      if (entries[index]?.recording !== after[index]) return false;
     const entry = this.#entry(old.file, recording, old.print);
     if (entry.print.exact !== old.print.exact || entry.print.shape !== old.print.shape) return false;
     for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact)])

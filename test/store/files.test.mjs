@@ -48,6 +48,8 @@ test.each([
   ['needs a newer Reprise', (text) => text.replace('"format": 1', '"format": 2')],
   ['does not have "format": 1', () => '[]'],
   ['exchanges[0].reply.status', (text) => text.replace('"status": 200', '"status": "ok"')],
+  ['a "body" but no "form"', (text) => text.replace('"form": "json",', '')],
+  ['"body" must be a string', (text) => text.replace('"form": "json"', '"form": "base64"')],
   ['which is not above it', (text) => ({ format: 1, exchanges: JSON.parse(text).exchanges.slice(1) })],
 ])('a damaged file is named and left as it is: %s (%#)', async (why, damage) => {
   const { box, name, text } = await recorded();
