@@ -1,6 +1,7 @@
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';
 import { type Peer, SAID } from '../pipeline/mcp/said.js';
+import { corkForTick } from '../wire/cork.js';
 import { eachLine } from '../wire/lines.js';
 import type { ServerProcess } from './server-process.js';
 import { surroundingsOf } from './surroundings.js';
@@ -15,6 +16,11 @@ export interface PipeSettings {
 }
 
 const NO_COMMAND = 'The MCP server cannot go live: reprise mcp was given no command. Put it after --.';
+
+function toClient(line: string): void {
+  corkForTick(process.stdout);
+  process.stdout.write(`${line}\n`);
+}
 
 /** Sits between a client on stdin and stdout, a take, and the server if the take asks for it. Gives an exit code. */
 export async function runPipes({ command, env, limit, open }: PipeSettings): Promise<number> {
@@ -35,7 +41,7 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
   const take: Peer = await open({
     hear(said) {
       const [kind, line] = [said[0], said.slice(1)];
-      if (kind === SAID.client) process.stdout.write(`${line}\n`);
+      if (kind === SAID.client) toClient(line);
       else if (kind === SAID.gone) finish(0);
       else if (kind === SAID.end) void server?.then((each) => each.end());
       else if (!command.length) queueMicrotask(() => take.hear(SAID.gone + NO_COMMAND));

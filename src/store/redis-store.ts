@@ -103,8 +103,7 @@ export class RedisStore implements Store {
   /** A cassette stays for a while, as the next take is likely to want it. */
   release(cassette: string, only?: string): void {
     const cached = this.#cassettes.get(cassette);
-    const file = only && cached?.files.get(only);
-    if (file && file.isEmpty) cached?.files.delete(only);
+    if (only && cached?.files.get(only)?.isEmpty) cached?.files.delete(only);
     if (cached && !only) cached.releasedAt = Date.now();
     for (const [name, { releasedAt }] of only || this.#dirty.size ? [] : this.#cassettes)
       if (releasedAt && releasedAt < Date.now() - KEPT_UNUSED_MS) this.#cassettes.delete(name);

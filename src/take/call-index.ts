@@ -22,6 +22,12 @@ export function factsOf(entry: Entry): Facts {
   return known;
 }
 
+/** The writes that had ended when the call began. Those that it also names in `during` it only hands on to later calls. */
+export function afterOf({ recording }: Entry): readonly string[] {
+  const { after = [], during } = recording.channel ?? {};
+  return during ? after.filter((id) => !during.includes(id)) : after;
+}
+
 function addTo<T>(map: Map<string, T[]>, key: string, value: T): void {
   if (!map.get(key)?.push(value)) map.set(key, [value]);
 }
@@ -86,7 +92,7 @@ export class CallIndex {
     this.#lost.delete(id);
     for (const earlier of channel?.after ?? []) if (!this.#places.has(earlier)) this.#lost.add(earlier);
     this.#results.set(exact, (this.#results.get(exact) ?? new Set<string>()).add(deed.result));
-    if (!channel?.after?.length) {
+    if (!afterOf(entry).length) {
       const byResult = this.#openers.get(exact) ?? new Map<string, Set<string | undefined>>();
       byResult.set(deed.result, (byResult.get(deed.result) ?? new Set<string | undefined>()).add(channel?.since));
       this.#openers.set(exact, byResult);

@@ -1,16 +1,21 @@
 import { callNameOf, type Position } from '../core/exchange.js';
 import { type Deed, dependsOn, isOrderless } from '../match/call-effects.js';
 import type { Fingerprint } from '../match/fingerprint.js';
-import { factsOf } from './call-index.js';
+import { afterOf, factsOf } from './call-index.js';
 import type { Entry } from './cassette-index.js';
 import type { McpServer } from './mcp-server.js';
 import type { Take } from './take.js';
 
 /** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
 const MOST_DURING = 32;
+/** About how many writes a call names in `after`, however many ran at once before it. */
+const MOST_AFTER = 32;
 const NONE: string[] = [];
 
-const afterOf = ({ recording }: Entry): string[] => recording.channel?.after ?? NONE;
+function overlap(own: Position, other: string | undefined): void {
+  if (other && (own.during?.length ?? 0) < MOST_DURING) own.during = [...(own.during ?? []), other];
+}
+
 const named = ({ request }: Fingerprint): string => callNameOf(request);
 
 /**
@@ -37,9 +42,6 @@ export class CallOrder {
   begin(position: Position, write?: string): void {
     if (this.#latest.size) position.after = [...this.#latest];
     else if (this.server.lastWrite) position.since = this.server.lastWrite;
-    const overlap = (own: Position, other: string | undefined): void => {
-      if (other && (own.during?.length ?? 0) < MOST_DURING) own.during = [...(own.during ?? []), other];
-    };
     for (const [other, id] of this.#running) {
       overlap(position, id);
       overlap(other, write);
@@ -52,6 +54,7 @@ export class CallOrder {
     const write = this.#running.get(position);
     this.#running.delete(position);
     if (!write || !print) return;
+    if (this.#latest.size >= MOST_AFTER) this.#handOn(position);
     this.wrote(write, print, position);
     this.#live.add(write);
     if (!this.take.isEndless) this.server.liveWrites.push({ message: print.request.body, channel: position });
@@ -78,6 +81,15 @@ export class CallOrder {
   /** True if a live call on another connection may have changed the result, as they may share a server. */
   isOvertaken(entry: Entry): boolean {
     return this.server.liveWrites.some((write) => dependsOn(factsOf(entry), write, () => false));
+  }
+
+  /** Makes a write stand for those that ended while it ran, so that later calls need name only this one. */
+  #handOn(position: Position): void {
+    const { after = NONE, during = NONE } = position;
+    const meanwhile = [...this.#latest].filter((id) => !after.includes(id));
+    if (!meanwhile.length) return;
+    position.after = [...after, ...meanwhile];
+    position.during = [...new Set([...during, ...meanwhile])];
   }
 
   #onThisConnection(entry: Entry): string | undefined {

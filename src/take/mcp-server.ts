@@ -20,6 +20,7 @@ export class McpServer {
   /** Present if a script speaks of it. */
   play?: ServerPlay;
   readonly liveWrites: Deed[] = [];
+  #entries: readonly Entry[] = [];
   #calls = new CallIndex();
   readonly #readOnly = new Map<string | undefined, boolean | undefined>();
   /** Replayed lists of tools, read only if a call goes live after them. */
@@ -34,7 +35,10 @@ export class McpServer {
 
   /** Its recordings, in the order of their file. */
   entries(): readonly Entry[] {
-    return this.take.index.entriesOf(mcpFileOf(this.route));
+    const [first] = this.#entries;
+    // The index keeps this list up to date, and knows when the disk is worth another look.
+    if (!first || !this.take.index.isCurrent(first)) this.#entries = this.take.index.entriesOf(mcpFileOf(this.route));
+    return this.#entries;
   }
 
   calls(): CallIndex {

@@ -135,3 +135,20 @@ test('under serve, a test runs again from the start, with a session or without',
       expect(await make(client, [PEEK, POKE, PEEK])).toEqual(['nothing', 'done', 'new']);
   }
 });
+
+test('after hundreds of writes at once, a call names few of them and still depends on each', async () => {
+  const box = await notesBox();
+  const pokes = Array.from({ length: 200 }, (_, number) => ['poke', { key: `k${number}`, value: `v${number}` }]);
+  const peeks = [0, 100, 199].map((number) => ['peek', { key: `k${number}` }]);
+  const play = async (mode, writes) => {
+    const client = await box.stdio(['--mode', mode]).hello({ lists: false });
+    expect(new Set(await Promise.all(writes.map((call) => client.call(...call))))).toEqual(new Set(['done']));
+    return make(client, peeks).finally(client.close);
+  };
+  expect(await play('record', pokes)).toEqual(['v0', 'v100', 'v199']);
+  expect(await play('replay', pokes.toReversed())).toEqual(['v0', 'v100', 'v199']);
+  expect(await play('replay', pokes.slice(1))).toEqual(['miss', 'v100', 'v199']);
+  expect(await play('replay', pokes.toSpliced(100, 1))).toEqual(['v0', 'miss', 'v199']);
+  const { exchanges } = JSON.parse(Object.values(box.files())[0]);
+  expect(Math.max(...exchanges.map(({ channel }) => channel?.after?.length ?? 0))).toBeLessThan(70);
+});
