@@ -10,7 +10,7 @@ import { subjectOf } from '../dialects/mcp.js';
 import type { Store } from '../store/store.js';
 import { summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
-import { print, printJson, table, tell } from './output.js';
+import { listed, print, printJson, table, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
 interface Row extends Summary {
@@ -21,6 +21,7 @@ interface Row extends Summary {
 
 function rowOf(store: Store, name: string, cassette: string, files: string[]): Row {
   const read = files.map((file) => store.read(cassette, file));
+  for (const file of files) store.release(cassette, file);
   return {
     name,
     ...summaryOf(read),
@@ -63,6 +64,6 @@ function list(store: Store, config: Config, given: string | undefined, json: boo
     if (whole?.servers.length) print(`\n${clip(whole.flow.join(' → '), 2000)}`);
   }
   const damage = rows.flatMap((row) => row.damaged);
-  for (const message of damage) tell(`✗ ${message}`);
+  for (const line of listed(damage, (message) => `✗ ${message}`)) tell(line);
   return damage.length ? 1 : 0;
 }

@@ -1,4 +1,5 @@
 import { shown } from '../core/files.js';
+import { grouped } from '../core/grouped.js';
 import { oneLine, plural } from '../core/text.js';
 import { situation } from '../take/miss-text.js';
 import type { Cause } from '../take/tally.js';
@@ -53,9 +54,7 @@ const markOf = (pass: Pass): string =>
 
 /** What it did in each run, with like runs on one line. */
 function history({ all }: Case): string[] {
-  const groups = new Map<string, Seen[]>();
-  for (const seen of all) groups.set(markOf(seen), [...(groups.get(markOf(seen)) ?? []), seen]);
-  return [...groups.values()].map((list) => `${runsOf(list)}: ${conduct(list[0] as Seen)}`);
+  return [...grouped(all, markOf).values()].map((list) => `${runsOf(list)}: ${conduct(list[0] as Seen)}`);
 }
 
 const inAll = (list: Seen[], side: 'before' | 'during'): string[] =>

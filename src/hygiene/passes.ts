@@ -2,6 +2,18 @@ import type { Watcher } from '../take/studio.js';
 import type { Take } from '../take/take.js';
 import type { Cause, Report } from '../take/tally.js';
 
+/** Names in order. */
+export type Names = Iterable<string> & { has(name: string): boolean };
+
+/** The names that have a place so far. It is a view: a copy for each test would grow with the square of the suite. */
+function soFar(places: Map<string, number>): Names {
+  const { size } = places;
+  return {
+    has: (name) => (places.get(name) ?? size) < size,
+    [Symbol.iterator]: () => [...places.keys()].slice(0, size).values(),
+  };
+}
+
 /** What one test did in one run, retries included. Without a fixture, all that used one cassette count as one test. */
 export interface Pass {
   name: string;
@@ -14,7 +26,7 @@ export interface Pass {
   causes: Cause[];
   errors: string[];
   /** The tests that had ended when it began, in order, and those that ran at the same time. */
-  before: Set<string>;
+  before: Names;
   during: Set<string>;
 }
 
@@ -27,7 +39,7 @@ export const emptyPass = (name: string, cassette: string, isTest = false): Pass 
 export class PassWatcher implements Watcher {
   readonly passes = new Map<string, Pass>();
   readonly #open = new Map<Take, Pass>();
-  readonly #ended = new Set<string>();
+  readonly #ended = new Map<string, number>();
 
   opened(take: Take): void {
     const { test, index } = take;
@@ -36,7 +48,7 @@ export class PassWatcher implements Watcher {
     const pass = earlier ?? emptyPass(name, index.cassette, !!test);
     this.passes.set(name, pass);
     if (test) {
-      if (!earlier) pass.before = new Set(this.#ended);
+      if (!earlier) pass.before = soFar(this.#ended);
       else if (!earlier.failed && earlier.cassette === index.cassette) pass.hasTwin = true;
       for (const other of this.#open.values()) {
         if (!other.isTest || other === pass) continue;
@@ -51,7 +63,7 @@ export class PassWatcher implements Watcher {
     const pass = this.#open.get(take);
     if (!pass) return;
     this.#open.delete(take);
-    if (pass.isTest) this.#ended.add(pass.name);
+    if (pass.isTest && !this.#ended.has(pass.name)) this.#ended.set(pass.name, this.#ended.size);
     pass.failed ||= !ok || take.result === 'failed';
     pass.causes.push(...causes);
     pass.errors.push(...errors);

@@ -1,4 +1,4 @@
-import { clip } from '../../core/text.js';
+import { clip, plural } from '../../core/text.js';
 import type { Compared } from '../../core/viewer-api.js';
 import { diffThreads } from '../../evaluate/diff.js';
 import { totals } from '../../evaluate/diff-text.js';
@@ -7,6 +7,7 @@ import type { Redactor } from '../../redact/redactor.js';
 import type { Shelf } from './shelf.js';
 
 const MOST_SHOWN = 100;
+const MOST_CHANGES = 20;
 const LONGEST = 5000;
 
 /** Two cassettes, with wording compared as text: the viewer calls no model. */
@@ -23,8 +24,11 @@ export async function compared(shelf: Shelf, redactor: Redactor, before: string,
   const threads = changed.slice(0, MOST_SHOWN).map(({ verdict, title, notes, differences }) => ({
     verdict,
     title,
-    notes,
-    changes: differences.map((each) => ({
+    notes:
+      differences.length > MOST_CHANGES
+        ? [...notes, `the first ${MOST_CHANGES} of ${plural(differences.length, 'change')}`]
+        : notes,
+    changes: differences.slice(0, MOST_CHANGES).map((each) => ({
       place: each.summary,
       recorded: clip(each.before, LONGEST),
       present: clip(each.after, LONGEST),

@@ -1,6 +1,8 @@
 // What every view is made of.
+
 import type { ComponentChildren } from 'preact';
 import type { Asked } from '../api.js';
+import { count } from '../format.js';
 
 interface Titled {
   title: string;
@@ -36,13 +38,16 @@ export const Badge = ({ kind, children }: { kind: string; children?: ComponentCh
   <span class={`badge ${kind}`}>{children ?? kind}</span>
 );
 
+const MOST_FAULTS = 20;
+
 export const Faults = ({ list }: { list: string[] }) => (
   <>
-    {list.map((text) => (
+    {list.slice(0, MOST_FAULTS).map((text) => (
       <p key={text} class="fault" role="alert">
         {text}
       </p>
     ))}
+    {list.length > MOST_FAULTS && <p class="fault">And {count(list.length - MOST_FAULTS)} more.</p>}
   </>
 );
 

@@ -2,8 +2,14 @@ import { diffWordsWithSpace } from 'diff';
 import type { ComponentChildren } from 'preact';
 import type { MissChange } from '../../core/viewer-api.js';
 
+/** The work grows with the square of the edits, and marks on so many would say nothing. */
+const MOST_EDITS = 200;
+
 export function Change({ place, recorded, present }: MissChange) {
-  const parts = diffWordsWithSpace(recorded ?? '', present ?? '');
+  const parts = diffWordsWithSpace(recorded ?? '', present ?? '', { maxEditLength: MOST_EDITS }) ?? [
+    { removed: true, added: false, value: recorded },
+    { removed: false, added: true, value: present },
+  ];
   const absent = <span class="muted">(not there)</span>;
   const before = parts.map(({ added, removed, value }) => !added && (removed ? <del>{value}</del> : value));
   const after = parts.map(({ added, removed, value }) => !removed && (added ? <ins>{value}</ins> : value));

@@ -1,5 +1,6 @@
 import type { CassetteRow, Compared, Page } from '../../core/viewer-api.js';
 import { useApi } from '../api.js';
+import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
 import { Change } from '../parts/side-by-side.js';
 import { link, type Route } from '../route.js';
@@ -13,19 +14,23 @@ function Differences({ before, after }: { before: string; after: string }) {
         <>
           <p class="muted">{summary}</p>
           {!threads.length && <Empty title="The answers are the same" />}
-          {threads.map(({ verdict, title, notes, changes }, at) => (
-            <Panel key={at} title={title} note={[verdict, ...notes].join('; ')}>
-              {changes.length > 0 && (
-                <div class="sides">
-                  <div class="side">{before}</div>
-                  <div class="side">{after}</div>
-                  {changes.map((change, index) => (
-                    <Change key={index} {...change} />
-                  ))}
-                </div>
-              )}
-            </Panel>
-          ))}
+          <LongList items={threads} size={2} height={240}>
+            {({ verdict, title, notes, changes }, at) => (
+              <div key={at} class="cause">
+                <Panel title={title} note={[verdict, ...notes].join('; ')}>
+                  {changes.length > 0 && (
+                    <div class="sides">
+                      <div class="side">{before}</div>
+                      <div class="side">{after}</div>
+                      {changes.map((change, index) => (
+                        <Change key={index} {...change} />
+                      ))}
+                    </div>
+                  )}
+                </Panel>
+              </div>
+            )}
+          </LongList>
         </>
       )}
     </Loaded>
