@@ -6,8 +6,11 @@ import { decodeFile } from '../core/text.js';
 
 const yaml = lazy<typeof import('yaml')>('yaml');
 
+const TOO_LARGE = 'it is larger than 512 MB. Split it';
 const READ_FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file',
+  ERR_STRING_TOO_LONG: TOO_LARGE,
+  ERR_FS_FILE_TOO_LARGE: TOO_LARGE,
   EISDIR: 'it is a folder',
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8',
 };

@@ -118,17 +118,22 @@ export class ReplyText {
   /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
   readonly #twins = new Map<Lane, Piece[]>();
 
-  static #last?: WeakRef<ReplyText>;
+  /** Not a `WeakRef`: that keeps each of its targets until the next tick, and a command may read every reply in one. */
+  static #last?: ReplyText;
+  static #forget = (): void => {
+    ReplyText.#last = undefined;
+  };
 
   /** `joinsLines` is false for a file of JSON lines, whose lines are not deltas of each other. */
   static of(reply: Pick<Reply, 'framing' | 'frames'>, joinsLines: boolean): ReplyText {
     // Saving a reply reads it twice in a row: for its paths, and for its secrets.
-    const last = ReplyText.#last?.deref();
+    const last = ReplyText.#last;
+    if (!last) setImmediate(ReplyText.#forget).unref();
     const text =
       last?.reply.frames === reply.frames
         ? last
         : new ReplyText(reply, joinsLines, reply.frames.length >= FEWEST_FOR_LAYOUTS);
-    ReplyText.#last = new WeakRef(text);
+    ReplyText.#last = text;
     return text;
   }
 

@@ -103,3 +103,12 @@ test('a YAML file is read as people save it, and a mistake in it is a wrong call
   const { code, stderr } = await box.reprise(['run', '--script', 'fakes.yaml', '--', 'true']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/Cannot read the script .*fakes.yaml: .* at line \d/)]);
 });
+
+test.each([
+  ['/bedrock/model/amazon.nova-v1:0/converse', '^amazon.nova-v1:0$'],
+  ['/bedrock/model/amazon.nova-v1%3A0/converse', '^amazon.nova-v1:0$'],
+  ['/gemini/v1beta/models/flash:generateContent', '^flash$'],
+])('the model of %s is %s', async (path, model) => {
+  const proxy = await scripted({ rules: [{ when: { model }, reply: 'yes' }] });
+  expect((await ask(proxy, { messages: [], contents: [] }, { path })).outcome).toBe('faked');
+});

@@ -66,3 +66,12 @@ test('a trajectory of 1,000 turns opens at any turn, and scrolls to the last', a
   await textOf(page.locator('.chart')).toContain('Turn 1000');
   await countOf(page.locator('a.row')).toBeLessThan(300);
 });
+
+test('a huge text is shown a stretch at a time', async () => {
+  const box = await sandbox();
+  box.write('cassettes/big/a.json', { format: 1, exchanges: [exchange(0, `${'word '.repeat(60_000)}end`)] });
+  const page = await visit(`${await startUi(box)}#/conversation?cassette=big`);
+  await page.getByRole('button', { name: 'Show more of 300,003 characters' }).click();
+  await page.getByRole('button', { name: 'Show all 300,003 characters' }).click();
+  await textOf(page.locator('.said.user .text')).toMatch(/ end\s*Show less$/);
+});

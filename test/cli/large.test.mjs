@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { PassWatcher } from '../../src/hygiene/passes.ts';
+import { chat, completion, echo } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+const exchange = (id, question, reply) => ({
+  ...{ id: `${id}`, recordedAt: '2020-01-01T00:00:00.000+00:00', takeAgeMs: 0 },
+  request: { method: 'POST', route: 'openai', path: '/v1/chat/completions', form: 'json', body: chat(question) },
+  reply: { status: 200, headers: {}, ms: reply.frames.map(() => 0).join(' '), ...reply },
+});
+const saying = (text) => ({ framing: 'whole', frames: [JSON.stringify(completion(text))] });
+const write = (box, name, ...exchanges) => box.write(name, { format: 1, exchanges });
+
+test('diff finds the partner of each of many changed prompts, in any order', async () => {
+  const box = await sandbox(echo);
+  const asking = (id, words) => exchange(id, `${words} order number ${id} today?`, saying(`It is ${id}.`));
+  write(box, 'a/shop/a.json', ...times(500, (id) => asking(id, 'Where is my')));
+  write(box, 'b/shop/a.json', ...times(500, (id) => asking((id * 7) % 500, 'Where is the')));
+  expect((await box.reprise(['diff', 'a', 'b'])).stdout).toBe('✓ 500 conversations: 500 same\n');
+});
+
+test('diff pairs many equal prompts that all changed in the same way', async () => {
+  const box = await sandbox(echo);
+  write(box, 'a/shop/a.json', ...times(200, (id) => exchange(id, 'Where is my order?', saying('Here.'))));
+  write(box, 'b/shop/a.json', ...times(200, (id) => exchange(id, 'Where is the order?', saying('Here.'))));
+  expect((await box.reprise(['diff', 'a', 'b'])).stdout).toBe('✓ 200 conversations: 200 same\n');
+});
+
+test('check needs the memory of one file, and many old files do not hide a damaged one', async () => {
+  const box = await sandbox(echo);
+  const frames = times(3, (index) => `data: {"choices":[{"delta":{"content":"${`${index} `.repeat(100_000)}"}}]}\n\n`);
+  for (const id of times(100, String))
+    write(box, `cassettes/a/${id}.json`, exchange(id, 'Hi', { framing: 'sse', frames }));
+  box.write('cassettes/z/z.json', '{');
+  const { code, stdout } = await box.reprise(['check'], { env: { NODE_OPTIONS: '--max-old-space-size=48' } });
+  expect([code, stdout.match(/^! old-/gm).length]).toEqual([1, 40]);
+  expect(stdout).toMatch(/… and 60 more\. For all of them, add --json\..*✗ damaged-.*1 error, 100 warnings/s);
+});
+
+test('export stops quietly when its reader leaves', async () => {
+  const box = await sandbox(echo);
+  write(box, 'cassettes/default/a.json', ...times(1000, (id) => exchange(id, 'Hi', saying('Hello'))));
+  const { child, done } = box.start(['export']);
+  child.stdout.once('data', () => child.stdout.destroy());
+  expect(await done).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('each of 20,000 tests knows which ended before it', () => {
+  const watcher = new PassWatcher();
+  for (const title of times(20_000, String)) {
+    const take = { test: { file: 'a', title }, index: { cassette: title }, cursors: { uses: new Map() } };
+    watcher.opened(take);
+    watcher.closed(take, { ok: true, causes: [], errors: [] });
+  }
+  const { before } = watcher.passes.get('a > 2');
+  expect([[...before], before.has('a > 1'), before.has('a > 2')]).toEqual([['a > 0', 'a > 1'], true, false]);
+});
