@@ -1,6 +1,6 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Headers } from '../core/exchange.js';
-import { at, type Json, type JsonObject, textAt, tryParse } from '../core/json.js';
+import { at, type Json, type JsonObject, labelOf, textAt, tryParse } from '../core/json.js';
 import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../dialects/mcp.js';
 import { ServerProcess } from '../stdio/server-process.js';
 import { type Endpoint, HttpLink } from '../upstream/mcp-http.js';
@@ -97,7 +97,10 @@ export class McpProbe {
     const response = await this.ask(method, params);
     const result = at(response, 'result');
     if (result) return result;
-    throw new RepriseError('upstream_failed', `The MCP server refused ${method}: ${at(response, 'error', 'message')}`);
+    throw new RepriseError(
+      'upstream_failed',
+      `The MCP server refused ${method}: ${labelOf(at(response, 'error', 'message'))}`,
+    );
   }
 
   async close(): Promise<void> {

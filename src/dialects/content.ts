@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, mapChildren, textAt, without } from '../core/json.js';
+import { isObject, type Json, type JsonObject, labelOf, mapChildren, textAt, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
 
 const TEXT_TYPES = new Set<Json | undefined>(['text', 'input_text', 'output_text']);
@@ -31,7 +31,9 @@ export function textOf(content: Json | undefined): string {
   if (!isObject(content)) return String(content);
   if (content.json !== undefined) return JSON.stringify(content.json);
   if (content.parts) return textOf(content.parts);
-  return textAt(content, 'text') ?? textAt(content, 'refusal') ?? `[${content.type ?? Object.keys(content)[0]}]`;
+  return (
+    textAt(content, 'text') ?? textAt(content, 'refusal') ?? `[${labelOf(content.type ?? Object.keys(content)[0])}]`
+  );
 }
 
 export const argumentsOf = (value: Json | undefined): string =>

@@ -1,5 +1,5 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
-import { at, type Json, textAt } from '../core/json.js';
+import { at, type Json, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
@@ -72,7 +72,7 @@ function storedNames({ request, reply }: Said): { asked?: string; made: (string 
 
 /** A provider's own tool may have no name, only a type. */
 export const toolLabel = (tool: Json): string =>
-  toolName(tool) ?? String(Object(tool).type ?? Object.keys(Object(tool)));
+  toolName(tool) ?? labelOf(Object(tool).type ?? Object.keys(Object(tool)).join());
 
 export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const threads = new Threads();

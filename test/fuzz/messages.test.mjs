@@ -132,7 +132,8 @@ fuzz('a request of any shape is recorded, replayed or explained', 40, async () =
       expect((await ask(proxy, body, { path: `/t/${id}${path}` })).outcome).toBe('replayed');
       const [, original] = REQUESTS.find(([each]) => each === path);
       expect((await ask(proxy, original, { path: `/t/${id}${path}` })).outcome).toBe('missed');
-      expect((await control(`/${id}/trajectory`, undefined, 'GET')).status).toBe(200);
+      const { status, text } = await control(`/${id}/trajectory`, undefined, 'GET');
+      expect(status, text).toBe(200);
       expect((await control(`/${id}`, {}, 'DELETE')).json.errors).toEqual([]);
     },
   ];

@@ -12,7 +12,8 @@ export function fuzz(name, runs, prepare) {
     const parts = await prepare();
     const check = parts.pop();
     const property = fc.asyncProperty(...parts, async (...values) => void (await check(...values)));
-    await fc.assert(property, { seed, numRuns: Math.ceil(runs * SCALE), timeout: 20_000 });
+    // To shrink a failure of a long run can take longer than the run.
+    await fc.assert(property, { seed, numRuns: Math.ceil(runs * SCALE), timeout: 20_000, endOnFailure: SCALE > 1 });
   });
 }
 
