@@ -1,37 +1,22 @@
-import { randomBytes } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { digest } from '../core/digest.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Exchange } from '../core/exchange.js';
 import { dialectOf } from '../dialects/choose.js';
 import { sendError } from '../pipeline/respond.js';
-import { LUA_NOW } from '../store/redis-connection.js';
-import { REPLICAS, type RedisStore } from '../store/redis-store.js';
+import type { RedisStore } from '../store/redis-store.js';
 import { GRACE_MS, type Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
+import { DEAD_AFTER_MS, Fleet } from './fleet.js';
 import { holdBack } from './held-response.js';
 import { LocalKeeper } from './local-keeper.js';
 import { SharedKeeper, valuesKey } from './shared-keeper.js';
 
 const BEAT_MS = 250;
-const DEAD_AFTER_MS = 4000;
 /** Idle takes are looked at on one beat in this many. */
 const IDLE_BEATS = 20;
-
-/** The fleet's name lasts as long as any of its replicas lives. Gives that name and the living. */
-const BEAT = `${LUA_NOW}
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
-redis.call('ZADD', KEYS[1], now + ${DEAD_AFTER_MS}, ARGV[1])
-local fleet = ARGV[2]
-if fleet ~= '' then
-  redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', now)
-  if redis.call('ZCARD', KEYS[2]) > 0 then fleet = redis.call('GET', KEYS[3]) or fleet end
-  redis.call('SET', KEYS[3], fleet, 'PX', ${DEAD_AFTER_MS})
-  redis.call('ZADD', KEYS[2], now + ${DEAD_AFTER_MS}, ARGV[1])
-end
-return { fleet, redis.call('ZRANGE', KEYS[1], 0, -1) }`;
+const INDEX_KEPT_MS = 30_000;
 
 /** Opens this replica's copy of a take from what another has shared. */
 export type Reopen = (id: string, options: string) => Take;
@@ -42,10 +27,7 @@ export class Cluster {
   onNewFleet?: () => void;
   readonly #keepers = new Map<Take, LocalKeeper>();
   readonly #closing = new Set<Take>();
-  readonly #keys: string[];
-  #fleet: string;
-  #living = new Set<string>();
-  #hasJoined = false;
+  readonly #fleet: Fleet;
   #beats = 0;
   #timer?: NodeJS.Timeout;
   #isStopped = false;
@@ -56,8 +38,7 @@ export class Cluster {
     private readonly studio: Studio,
     settings?: string,
   ) {
-    this.#fleet = settings ? randomBytes(6).toString('hex') : '';
-    this.#keys = [REPLICAS, ...['members', 'fleet'].map((part) => `reprise:${part}:${digest(settings ?? '')}`)];
+    this.#fleet = new Fleet(store, settings);
     store.onNews = (cassette, file) => this.#hear(cassette, file);
     let isDue = false;
     store.onChange = () => {
@@ -72,11 +53,11 @@ export class Cluster {
       }
       isDue = true;
     };
-    studio.watch({ closed: (take) => void this.#keepers.delete(take) });
+    studio.watch({ closed: (take) => this.#forget(take) });
   }
 
   get isReady(): boolean {
-    return this.#hasJoined && this.store.redis.isUp;
+    return this.#fleet.hasJoined && this.store.redis.isUp;
   }
 
   /** Throws if the store is down. */
@@ -86,16 +67,15 @@ export class Cluster {
 
   /** A replica waits for its store to come up; anything else has no use without it. */
   async start(): Promise<void> {
-    if (!this.#fleet) this.check();
+    if (!this.#fleet.name) this.check();
     await this.#beat();
   }
 
   async stop(): Promise<void> {
-    const { redis, replica } = this.store;
     this.#isStopped = true;
     clearTimeout(this.#timer);
-    await Promise.allSettled(this.#keys.slice(0, 2).map((key) => redis.call((client) => client.zrem(key, replica))));
-    redis.close();
+    await this.#fleet.leave();
+    this.store.redis.close();
   }
 
   /** Ends this replica's part in each take, and leaves the takes open for the others. */
@@ -127,14 +107,15 @@ export class Cluster {
   async find(id: string, reopen: Reopen): Promise<Take> {
     const known = this.studio.takes.get(id);
     if (known) return known;
-    const options = this.#fleet && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), '["options"]')));
+    const options =
+      this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), '["options"]')));
     if (!options) throw closedTake();
     return this.studio.takes.get(id) ?? this.#keep(reopen(id, options), id).take;
   }
 
   /** With `isFresh`, asks again which replicas live. */
   async joined(isFresh: boolean): Promise<void> {
-    if (!this.#hasJoined || isFresh) await this.#join();
+    if (!this.#fleet.hasJoined || isFresh) await this.#join();
   }
 
   /** Readies a take for a request, and makes its response wait for the store. */
@@ -143,7 +124,7 @@ export class Cluster {
     target: { route: string; rest: string; isMcp?: boolean },
     response?: ServerResponse,
   ): Promise<void> {
-    const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet}:${take.index.cassette}`);
+    const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet.name}:${take.index.cassette}`);
     const { route, rest, isMcp } = target;
     // A channel's messages take no turns, so it catches up when it opens.
     if (isMcp || !response) await this.#inTurn(keeper, () => this.#openChannel(keeper, isMcp ? route : undefined));
@@ -181,7 +162,7 @@ export class Cluster {
     this.#closing.add(take);
     try {
       const deadline = Date.now() + GRACE_MS + DEAD_AFTER_MS;
-      const isAwaited = (replica: string): boolean => this.#living.has(replica) && Date.now() < deadline;
+      const isAwaited = (replica: string): boolean => this.#fleet.living.has(replica) && Date.now() < deadline;
       await Promise.all([keeper.saved(), keeper.state.busyReplicas().length && this.#join()]);
       while (keeper.state.busyReplicas().some(isAwaited)) await sleep(20).then(() => keeper.pull());
       if (keeper.state.busyReplicas().length) {
@@ -199,6 +180,13 @@ export class Cluster {
     }
   }
 
+  /** A replica indexes a cassette whole, so the index stays a while for the next take. */
+  #forget(take: Take): void {
+    if (!this.#keepers.delete(take) || !this.#fleet.name) return;
+    const index = this.studio.index(take.cassette);
+    setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
+  }
+
   /** Told which file has changed, an index need not look at all the others. */
   #hear(cassette: string, file?: string): void {
     const indexes = file ? [...this.studio.takes.values()].flatMap((take) => take.indexes) : [];
@@ -208,7 +196,7 @@ export class Cluster {
   }
 
   #keep(take: Take, name: string): LocalKeeper {
-    const keeper = this.#fleet ? new SharedKeeper(take, this.store, name) : new LocalKeeper(take, this.store);
+    const keeper = this.#fleet.name ? new SharedKeeper(take, this.store, name) : new LocalKeeper(take, this.store);
     take.keeper = keeper;
     this.#keepers.set(take, keeper);
     return keeper;
@@ -228,7 +216,7 @@ export class Cluster {
   /** What an MCP server has been told decides its next answer, and only one replica knows that. */
   #claim(keeper: SharedKeeper, route: string): void {
     const [owner, { replica }] = [keeper.state.get('mcp', route), this.store];
-    if (owner && owner !== replica && this.#living.has(owner)) {
+    if (owner && owner !== replica && this.#fleet.living.has(owner)) {
       const advice = 'Have the load balancer send all requests for one /mcp/NAME URL to the same replica.';
       throw new RepriseError('bad_request', `In this take, another replica serves the MCP server ${route}. ${advice}`);
     }
@@ -236,13 +224,8 @@ export class Cluster {
   }
 
   async #join(): Promise<void> {
-    const { redis, replica } = this.store;
-    const [fleet, living] = await redis.run<[Buffer, Buffer[]]>(BEAT, this.#keys, [replica, this.#fleet]);
-    this.#living = new Set(living.map(String));
-    this.#hasJoined = true;
-    if (String(fleet) === this.#fleet) return;
+    if (!(await this.#fleet.join())) return;
     // While we were cut off, new replicas began afresh. Their takes count.
-    this.#fleet = String(fleet);
     const implied = [...this.#keepers.keys()].filter(({ isEndless }) => isEndless);
     this.onNewFleet?.();
     for (const take of implied) void this.studio.close(take);

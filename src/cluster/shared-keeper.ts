@@ -5,6 +5,7 @@ import type { Binding } from '../match/bindings.js';
 import { LUA_NOW } from '../store/redis-connection.js';
 import { type Changes, LUA_MAP, RedisMap } from '../store/redis-map.js';
 import type { RedisStore } from '../store/redis-store.js';
+import type { CassetteIndex } from '../take/cassette-index.js';
 import type { Miss } from '../take/diagnosis.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Tally } from '../take/tally.js';
@@ -41,6 +42,9 @@ end
 for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, ${IDLE_SECONDS}) end
 return 1`;
 
+/** The indexes that have read their whole cassette. */
+const loaded = new WeakSet<CassetteIndex>();
+
 /** The key whose field `["options"]` says how a take was opened. */
 export const valuesKey = (name: string): string => `reprise:values:take:${name}`;
 
@@ -55,7 +59,6 @@ export class SharedKeeper extends LocalKeeper {
   readonly #keys: string[];
   readonly #waiting: { decide(): void; refuse(error: unknown): void }[] = [];
   #isInTurn = false;
-  #hasLoaded = false;
   #writing?: Promise<void>;
   #usedInTurn?: [string, number][];
 
@@ -193,11 +196,11 @@ export class SharedKeeper extends LocalKeeper {
   /** Waits for the take's lease, and catches up. */
   async #lease(): Promise<string> {
     const { redis } = this.store;
-    if (!this.#hasLoaded) {
+    if (!loaded.has(this.take.index)) {
       // Reading a large cassette may take longer than a lease lasts.
       await this.syncCassettes();
       this.take.index.loadAll();
-      this.#hasLoaded = true;
+      loaded.add(this.take.index);
     }
     const [lease, start] = [randomUUID(), Date.now()];
     const ask = (): Promise<Changes | null> => redis.run(LEASE, this.#map.keys, [...this.#map.position, lease]);
