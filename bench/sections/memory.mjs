@@ -8,8 +8,8 @@ const STEP_SECONDS = 5;
 export const memory = {
   name: 'memory',
   title: 'Reprise under lasting load: resident MB',
-  // No two of its requests are equal, so it fills every cache.
-  rows: ['moved'],
+  // No two requests of `moved` are equal, so it fills every cache.
+  rows: ['small', 'moved'],
   needs: ['wrk'],
   servers: [reprise],
   async measure(lab, workload) {

@@ -39,6 +39,8 @@ export interface Behaviour {
   keepsMisses?: boolean;
   /** True if `--shadow` applies: only `run` and `serve` report on it. */
   mayShadow?: boolean;
+  /** True if no application shares the process, so that what a live call needs may be loaded ahead of it. */
+  ownsProcess?: boolean;
   onCause?(cause: Cause, log?: Log): void;
 }
 
@@ -106,7 +108,7 @@ export class RepriseProxy {
         `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
       );
     }
-    if (proxy.url) proxy.#upstream?.warmUp(`${proxy.url}/livez`);
+    if (behaviour.ownsProcess) proxy.#upstream?.warmUp(`${proxy.url}/livez`);
     if (config.intercept && proxy.url && !behaviour.isEndless) await proxy.#intercept();
     for (const notice of config.notices) proxy.log?.warn({}, notice);
     return proxy;

@@ -82,7 +82,12 @@ export const launch = (command: string[], proxy: RepriseProxy, options: Launchin
   runCommand(command, proxy, options).catch((error) => cannotStart(command[0] ?? '', error, proxy));
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
-  const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0, mayShadow: true });
+  const proxy = await RepriseProxy.start(config, {
+    isEndless: false,
+    defaultPort: 0,
+    mayShadow: true,
+    ownsProcess: true,
+  });
   // This one is kept in a file.
   proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });

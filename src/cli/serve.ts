@@ -12,6 +12,7 @@ export async function serve(config: Config): Promise<number> {
   const proxy = await RepriseProxy.start(config, {
     isEndless: true,
     mayShadow: true,
+    ownsProcess: true,
     defaultPort: DEFAULT_PORT,
     onCause: (cause, log) => log?.warn({ cause: cause.number }, causeText(cause, RECORD_AGAIN)),
   });

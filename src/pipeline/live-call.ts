@@ -10,9 +10,9 @@ import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import type { LiveReply, UpstreamClient } from '../upstream/client.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
-import { Framer } from '../wire/framer.js';
 import { noRoom, Seat } from './capacity.js';
 import type { Incoming } from './incoming.js';
+import { KeptReply } from './kept-reply.js';
 import { LastWords } from './last-words.js';
 import { hasLinksInBody, type Links } from './links.js';
 import { drained } from './respond.js';
@@ -39,8 +39,7 @@ const LINGER_MS = 1000;
 /** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
 const UNKNOWN_LINGER_MS = 3000;
 
-/** A reply is in memory as bytes, as frames, and as the events that they hold. */
-const COPIES_OF_REPLY = 3;
+const PAST_LIMIT = { size: 'the reply is larger than --max-body-mb', memory: 'memory is short' };
 
 /** How the OpenAI, Anthropic, Groq and AWS SDKs mark a retry. A request that was cancelled and sent anew is a repeat. */
 const isRetry = (headers: IncomingHttpHeaders): boolean =>
@@ -52,12 +51,11 @@ export class LiveCall {
   readonly #start = performance.now();
   readonly #watch: StreamWatch;
   #hasDummyKey: boolean;
-  #framer?: Framer;
+  #kept?: KeptReply;
   /** Why it will not be saved. */
   #fault?: string;
   #isAlone = false;
   #isOver = false;
-  #isPastLimit = false;
   #linger?: NodeJS.Timeout;
 
   constructor(
@@ -73,7 +71,7 @@ export class LiveCall {
     this.#hasDummyKey = [incoming.rest, ...Object.values(incoming.headers)].some((value) => value?.includes(DUMMY_KEY));
     if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
     response.on('close', () => {
-      if (attempt && !this.#isOver && !this.#framer?.size) take.recorder.desert(attempt);
+      if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
       this.windDown();
     });
   }
@@ -83,7 +81,7 @@ export class LiveCall {
     this.#isAlone = true;
     if (this.#isOver) return;
     const { dialect, request } = this.asked.print;
-    const isUnknown = this.#framer?.isStream && !isGeneration(dialect);
+    const isUnknown = this.#kept?.framer.isStream && !isGeneration(dialect);
     const isUseless = !this.attempt || this.#fault || this.#watch.hasError;
     if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
     else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
@@ -126,8 +124,8 @@ export class LiveCall {
     }
     this.#fault = attempt && statusFault(status, take, attempt, this.#hasDummyKey, settings.saveStatus);
     const body = await this.#explainDummyKey(live);
-    const framer = new Framer(String(headers['content-type'] ?? ''), path);
-    this.#framer = framer;
+    const kept = new KeptReply(live, path, response, settings.maxBodyBytes);
+    this.#kept = kept;
     if (this.#isAlone) this.windDown();
     // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
     response.writeHead(status, {
@@ -135,24 +133,15 @@ export class LiveCall {
       'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
     });
     // Mostly the first event has come with the headers, and they leave together.
-    if (framer.isStream) setImmediate(() => framer.size || response.writableEnded || response.flushHeaders());
+    if (kept.framer.isStream) setImmediate(() => kept.hasBegun || response.writableEnded || response.flushHeaders());
 
-    const stored = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
-    let latest: Reply | undefined;
-    // What has been read from a reply is remembered for as long as it is the same object.
-    const reply = (): Reply => {
-      const now = { status, headers: stored, ...framer.body() };
-      if (latest?.frames.length !== now.frames.length || now.framing === 'base64') latest = now;
-      return latest;
-    };
     const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
-    const last = new LastWords(response, () => this.#draft(reply()));
+    const last = new LastWords(response, () => this.#draft(kept.reply));
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
-        const isKept = this.#keeps(framer, chunk);
-        if (holdsBack && !isKept) throw new Error(this.#fault);
-        const isLast = isKept && this.#see(framer.push(chunk, this.#elapsed()));
+        const isLast = this.#see(kept, chunk);
+        if (holdsBack && kept.passed) throw new Error(this.#fault);
         if (this.#isAlone) this.windDown();
         if (holdsBack) continue;
         if (!this.#isSaving) last.release();
@@ -161,14 +150,14 @@ export class LiveCall {
         else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
           await drained(response, this.#abort.signal);
       }
-      this.#watch.see(framer.framing ?? 'whole', framer.end(this.#elapsed()));
+      this.#watch.see(kept.framer.framing ?? 'whole', kept.framer.end(this.#elapsed()));
     } catch {
       endedCleanly = false;
       // The upstream held the stream open after its last line, and the client has that line.
-      if (this.#abort.signal.aborted && this.#watch.isComplete) framer.end(this.#elapsed());
+      if (this.#abort.signal.aborted && this.#watch.isComplete) kept.framer.end(this.#elapsed());
     }
 
-    const whole = reply();
+    const whole = kept.reply;
     const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
     const result = this.#settle(whole, this.#fault ?? replyFault(whole, this.#watch, endedCleanly));
     last.release();
@@ -182,20 +171,12 @@ export class LiveCall {
     return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasError;
   }
 
-  /** False from the first chunk that is past a limit. The rest is only passed on. */
-  #keeps(framer: Framer, { length }: Buffer): boolean {
-    if (this.#isPastLimit) return false;
-    const isTooLarge = framer.size + length > this.settings.maxBodyBytes;
-    if (!isTooLarge && Seat.of(this.response.req)?.add(length * COPIES_OF_REPLY) !== false) return true;
-    this.#isPastLimit = true;
-    if (!isTooLarge && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
-    this.#fault ??= isTooLarge ? 'the reply is larger than --max-body-mb' : 'memory is short';
-    return false;
-  }
-
-  /** True if the stream is complete, and these frames add to it. */
-  #see(frames: string[]): boolean {
-    const hasNews = this.#watch.see(this.#framer?.framing ?? 'whole', frames);
+  /** True if the stream is complete, and this chunk adds to it. */
+  #see(kept: KeptReply, chunk: Buffer): boolean {
+    const frames = kept.push(chunk, this.#elapsed());
+    if (kept.passed === 'memory' && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
+    if (kept.passed) this.#fault ??= PAST_LIMIT[kept.passed];
+    const hasNews = this.#watch.see(kept.framer.framing ?? 'whole', frames);
     if (!hasNews || !this.#watch.isComplete) return false;
     // Some models mark every chunk as the last, and go on.
     this.#linger?.refresh();

@@ -1,5 +1,6 @@
 import { RepriseError } from '../core/error.js';
 import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
+import { heapFull } from '../core/memory.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -128,7 +129,7 @@ export class Take {
     if (this.#journal) return this.#journal;
     throw new RepriseError(
       'bad_request',
-      `This take has had more than ${LONGEST_JOURNAL} exchanges, so it has kept no trajectory. Spread them over several takes.`,
+      `This take has had more than ${LONGEST_JOURNAL} exchanges, or more than fit in memory, so it has kept no trajectory. Spread them over several takes.`,
     );
   }
 
@@ -161,7 +162,8 @@ export class Take {
 
   #keep(exchange: Exchange): void {
     // An assertion on only a part of what happened could pass wrongly.
-    if (this.#journal && this.#journal.push(exchange) > LONGEST_JOURNAL) this.#journal = undefined;
+    const length = this.#journal?.push(exchange) ?? 1;
+    if (length > LONGEST_JOURNAL || (length % 16 === 0 && heapFull())) this.#journal = undefined;
   }
 
   modeOf(route: string, isMcp = false): Mode {

@@ -1,0 +1,55 @@
+import type { ServerResponse } from 'node:http';
+import type { Reply } from '../core/exchange.js';
+import type { LiveReply } from '../upstream/client.js';
+import { Framer } from '../wire/framer.js';
+import { Seat } from './capacity.js';
+
+/** A reply is in memory as bytes, as frames, and as the events that they hold. */
+const COPIES = 3;
+
+/** Our copy of a live reply. Past a limit it is dropped, and the reply is only passed on. */
+export class KeptReply {
+  framer: Framer;
+  /** Which limit it has passed. */
+  passed?: 'size' | 'memory';
+  hasBegun = false;
+  #latest?: Reply;
+
+  constructor(
+    private readonly live: LiveReply,
+    private readonly path: string,
+    private readonly response: ServerResponse,
+    private readonly maxBytes: number,
+  ) {
+    this.framer = this.#newFramer();
+  }
+
+  /** Returns the frames that this chunk completes. */
+  push(chunk: Buffer, time: number): string[] {
+    this.hasBegun = true;
+    if (this.passed) return [];
+    const size = this.framer.size + chunk.length;
+    const seat = Seat.of(this.response.req);
+    const hasRoom = seat?.add(chunk.length * COPIES) !== false;
+    if (hasRoom && size <= this.maxBytes) return this.framer.push(chunk, time);
+    this.passed = size > this.maxBytes ? 'size' : 'memory';
+    this.framer = this.#newFramer();
+    // What the client has not read yet stays.
+    seat?.add(this.response.writableLength - size * COPIES);
+    return [];
+  }
+
+  /** The same object until it grows, because what has been read from a reply is remembered by that. */
+  get reply(): Reply {
+    const body = this.framer.body();
+    if (this.#latest?.frames.length !== body.frames.length || body.framing === 'base64') {
+      const headers = Object.entries(this.live.headers).map(([name, value]) => [name, String(value)]);
+      this.#latest = { status: this.live.status, headers: Object.fromEntries(headers), ...body };
+    }
+    return this.#latest;
+  }
+
+  #newFramer(): Framer {
+    return new Framer(String(this.live.headers['content-type'] ?? ''), this.path);
+  }
+}
