@@ -108,7 +108,7 @@ export class RepriseProxy {
         `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
       );
     }
-    if (behaviour.ownsProcess) proxy.#upstream?.warmUp(`${proxy.url}/livez`);
+    if (behaviour.ownsProcess) proxy.#upstream?.pools.warmUp(`${proxy.url}/livez`);
     if (config.intercept && proxy.url && !behaviour.isEndless) await proxy.#intercept();
     for (const notice of config.notices) proxy.log?.warn({}, notice);
     return proxy;

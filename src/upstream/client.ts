@@ -1,23 +1,17 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { Dispatcher } from 'undici';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
-import { lazy } from '../core/lazy.js';
 import { decompress } from '../wire/compression.js';
 import { type Addresses, isLoopback } from './addresses.js';
 import type { AwsSigner } from './aws-signer.js';
+import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
-
-const undici = lazy<typeof import('undici')>('undici');
 
 const HOP_BY_HOP =
   /^(?:connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
-
-/** By then a command has been spawned, and is busy with its own start. */
-const WARM_UP_AFTER_MS = 20;
 
 export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
@@ -45,26 +39,13 @@ export interface LiveReply {
 
 /** All outbound traffic. */
 export class UpstreamClient {
-  /** By the URL of their proxy. */
-  readonly #dispatchers = new Map<string, Dispatcher>();
+  readonly pools = new Pools();
   #signer?: Promise<AwsSigner>;
-  #warmUp?: NodeJS.Timeout;
 
   constructor(
     readonly addresses: Addresses,
     private readonly env: Environment,
   ) {}
-
-  /** Loading undici and compiling its parser take 100 ms. A call to the proxy's own URL spares the first live one that. */
-  warmUp(own: string): void {
-    const { origin, pathname: path } = new URL(own);
-    const call = async (): Promise<void> => {
-      const agent = new (undici().Agent)();
-      this.#dispatchers.set(own, agent);
-      await (await agent.request({ origin, path, method: 'GET', reset: true })).body.dump();
-    };
-    this.#warmUp = setTimeout(() => call().catch(() => {}), WARM_UP_AFTER_MS).unref();
-  }
 
   /** Where a route's calls go, and the headers that they take along. */
   wayTo(route: string, rest: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
@@ -88,7 +69,8 @@ export class UpstreamClient {
     const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
-      const reply = await this.#dispatcher(url).request({ ...options, ...PATIENT });
+      const { proxy, noProxy } = this.proxyFor(url);
+      const reply = await this.pools.get(proxy, noProxy).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
       const body = decompress(reply.body, String(received['content-encoding'] ?? ''));
       if (body) delete received['content-encoding'];
@@ -110,9 +92,8 @@ export class UpstreamClient {
     );
   }
 
-  async close(): Promise<void> {
-    clearTimeout(this.#warmUp);
-    await Promise.all([...this.#dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+  close(): Promise<void> {
+    return this.pools.close();
   }
 
   #awsSigner(): Promise<AwsSigner> {
@@ -138,14 +119,5 @@ export class UpstreamClient {
     // A proxy on another machine cannot reach this one's loopback.
     const isDirect = !proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname));
     return { proxy: isDirect ? '' : proxy, noProxy: this.#variable('NO_PROXY') };
-  }
-
-  #dispatcher(url: URL): Dispatcher {
-    const { proxy: key, noProxy } = this.proxyFor(url);
-    // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
-    const options = { httpProxy: key, httpsProxy: key, noProxy, proxyTunnel: false };
-    const dispatcher = this.#dispatchers.get(key) ?? new (undici().EnvHttpProxyAgent)(options);
-    this.#dispatchers.set(key, dispatcher);
-    return dispatcher;
   }
 }

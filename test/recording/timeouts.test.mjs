@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { describe, expect, test, vi } from 'vitest';
-import { ask, CHAT, chat, completion, sendJson } from '../support/chat.mjs';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { RequestReader } from '../../src/pipeline/incoming.ts';
+import { ask, CHAT, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const saying = (text, status) => (_, response) => sendJson(response, completion(text), status);
@@ -62,4 +63,19 @@ describe.each(['auto', 'record'])('in %s, a client that times out', (mode) => {
     await retry('Again', 200, 0);
     expect(await replayed()).toEqual(['Unseen', 'Again']);
   });
+});
+
+test('a connection that the upstream closed while the proxy was stalled is not used', async () => {
+  const box = await sandbox(echo);
+  const proxy = await box.open('auto');
+  await ask(proxy, chat('One'));
+  const read = RequestReader.prototype.read;
+  const stall = vi.spyOn(RequestReader.prototype, 'read').mockImplementationOnce(function (...args) {
+    box.upstream.server.closeIdleConnections();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+    return read.apply(this, args);
+  });
+  onTestFinished(() => stall.mockRestore());
+  expect((await ask(proxy, chat('Two'))).outcome).toBe('recorded');
+  expect(box.upstream.seen).toHaveLength(2);
 });

@@ -49,6 +49,8 @@ async function converse(base, number, outcome, agent) {
 /** Records `size` conversations, then replays them at once and at their pace. With no `takes`, they share `serve`'s own. */
 export async function recordAndReplayCrowd(size, takes = 0) {
   const box = await sandbox(crowdedUpstream(size));
+  // It shares this process with all the clients, and on a busy machine would close connections that it has not read.
+  box.upstream.server.keepAliveTimeout = 120_000;
   async function pass(mode, outcome, args = []) {
     const proxy = await box.serve(mode, args);
     const control = new ControlClient(proxy.url);
