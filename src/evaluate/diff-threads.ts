@@ -1,4 +1,4 @@
-import { escapePattern } from '../core/edit.js';
+import { applyEdits } from '../core/edit.js';
 import { type Folders, MCP, type Recording, type World } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { isObject, type Json, mapChildren, without } from '../core/json.js';
@@ -9,6 +9,7 @@ import { findPorts, findUuids } from '../match/slots.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
+import { searchFor } from './literals.js';
 
 /** What is compared as one: a conversation, a call to an MCP server, or an exchange with another API. */
 export interface Thread {
@@ -114,15 +115,18 @@ export function threadsOf(all: readonly Recording[], cassette: string, file: str
  * another id from a list is still a difference.
  */
 export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
-  const values = Object.keys(chance).sort((a, b) => b.length - a.length);
+  const values = Object.keys(chance);
   if (!values.length) return steps;
-  const pattern = new RegExp(values.map(escapePattern).join('|'), 'g');
-  const shared = new Set(other?.steps.flatMap(({ text }) => text.match(pattern) ?? []));
+  const find = searchFor(values);
+  const shared = new Set(other?.steps.flatMap((step) => find(step.text).map(({ text }) => text)));
   let ids = 0;
   const marks = new Map<string, string>();
   for (const [value, kind] of Object.entries(chance)) {
     if (shared.has(value) && (kind === 'id' || kind === 'now')) continue;
     marks.set(value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`);
   }
-  return steps.map((step) => ({ ...step, text: step.text.replace(pattern, (value) => marks.get(value) ?? value) }));
+  return steps.map((step) => {
+    const edits = find(step.text).map((span) => ({ ...span, text: marks.get(span.text) ?? span.text }));
+    return { ...step, text: applyEdits(step.text, edits) };
+  });
 }

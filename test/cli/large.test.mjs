@@ -57,3 +57,13 @@ test('each of 20,000 tests knows which ended before it', () => {
   const { before } = watcher.passes.get('a > 2');
   expect([[...before], before.has('a > 1'), before.has('a > 2')]).toEqual([['a > 0', 'a > 1'], true, false]);
 });
+
+test('diff forgives thousands of fresh ids, but not the choice of another', async () => {
+  const box = await sandbox(echo);
+  for (const [side, choice] of Object.entries({ a: 7, b: 7, c: 8 })) {
+    const ids = times(5000, () => crypto.randomUUID());
+    write(box, `${side}.json`, exchange(1, `Pick one of ${ids.join(' ')}`, saying(`I pick ${ids[choice]}.`)));
+  }
+  const runs = await Promise.all(['b.json', 'c.json'].map((side) => box.reprise(['diff', 'a.json', side])));
+  expect(runs.map(({ code }) => code)).toEqual([0, 1]);
+});

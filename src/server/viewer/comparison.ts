@@ -1,4 +1,5 @@
-import { clip, plural } from '../../core/text.js';
+import { RepriseError } from '../../core/error.js';
+import { clip, plural, shellWords } from '../../core/text.js';
 import type { Compared } from '../../core/viewer-api.js';
 import { diffThreads } from '../../evaluate/diff.js';
 import { totals } from '../../evaluate/diff-text.js';
@@ -6,12 +7,21 @@ import { type Thread, threadsOf } from '../../evaluate/diff-threads.js';
 import type { Redactor } from '../../redact/redactor.js';
 import type { Shelf } from './shelf.js';
 
+/** The thread that compares also answers every other page. */
+const MOST_FILES = 10_000;
 const MOST_SHOWN = 100;
 const MOST_CHANGES = 20;
 const LONGEST = 5000;
 
 /** Two cassettes, with wording compared as text: the viewer calls no model. */
 export async function compared(shelf: Shelf, redactor: Redactor, before: string, after: string): Promise<Compared> {
+  if ([before, after].some((cassette) => shelf.find(cassette).length > MOST_FILES)) {
+    const command = shellWords(['reprise', 'diff', before, after]);
+    throw new RepriseError(
+      'bad_request',
+      `The viewer compares cassettes of up to ${plural(MOST_FILES, 'file')}. Run: ${command}`,
+    );
+  }
   const threadsIn = (cassette: string): Thread[] =>
     shelf.find(cassette).flatMap((file) => {
       const { recordings, damage } = shelf.read(cassette, file);
