@@ -9,32 +9,48 @@ export interface Change {
   drop?: string[];
 }
 
-const idsIn = ({ put, drop = [] }: Change): string[] => (put ? [put.id, ...drop] : drop);
+/** The recordings of one file. A change costs the same however many there are. */
+export class RecordingList {
+  /** With a gap for each that has been dropped. */
+  readonly #slots: (Redacted<Recording> | undefined)[];
+  #places?: Map<string, number>;
+  #all?: readonly Redacted<Recording>[];
+
+  constructor(recordings: readonly Redacted<Recording>[] = []) {
+    this.#slots = [...recordings];
+    this.#all = recordings;
+  }
+
+  /** A new list whenever anything has changed. */
+  get all(): readonly Redacted<Recording>[] {
+    const hasGaps = this.#places?.size !== this.#slots.length;
+    this.#all ??= (hasGaps ? this.#slots.filter(Boolean) : this.#slots.slice()) as Redacted<Recording>[];
+    return this.#all;
+  }
+
+  apply({ put, drop = [] }: Change): void {
+    const slots = this.#slots;
+    this.#places ??= new Map(this.all.map(({ id }, place) => [id, place]));
+    this.#all = undefined;
+    let first = slots.length;
+    for (const id of put ? [put.id, ...drop] : drop) {
+      const place = this.#places.get(id);
+      if (place === undefined) continue;
+      this.#places.delete(id);
+      slots[place] = undefined;
+      first = Math.min(first, place);
+    }
+    if (!put) return;
+    slots[first] = put;
+    this.#places.set(put.id, first);
+  }
+}
 
 export function applyChanges(
   recordings: readonly Redacted<Recording>[],
   changes: readonly Change[],
-): Redacted<Recording>[] {
-  const list: (Redacted<Recording> | undefined)[] = recordings.slice();
-  // This runs for each recording that is added to a long file, so it notes only the places that matter.
-  const named = new Set(changes.flatMap(idsIn));
-  const places = new Map<string, number>();
-  for (let place = 0; place < recordings.length; place++) {
-    const { id } = recordings[place] as Recording;
-    if (named.has(id)) places.set(id, place);
-  }
-  for (const change of changes) {
-    let first = list.length;
-    for (const id of idsIn(change)) {
-      const place = places.get(id);
-      if (place === undefined) continue;
-      places.delete(id);
-      list[place] = undefined;
-      first = Math.min(first, place);
-    }
-    if (!change.put) continue;
-    list[first] = change.put;
-    places.set(change.put.id, first);
-  }
-  return list.includes(undefined) ? list.filter((recording) => !!recording) : (list as Redacted<Recording>[]);
+): readonly Redacted<Recording>[] {
+  const list = new RecordingList(recordings);
+  for (const change of changes) list.apply(change);
+  return list.all;
 }

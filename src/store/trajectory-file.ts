@@ -6,7 +6,7 @@ import { NewerFormat, parseTrajectory, printTrajectory } from '../cassette/forma
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
-import { applyChanges, type Change } from './change.js';
+import { type Change, RecordingList } from './change.js';
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
@@ -18,16 +18,13 @@ export class TrajectoryFile {
   /** Of the file, in bytes. */
   size = 0;
   #stamp?: string;
-  #recordings: readonly Redacted<Recording>[] = [];
-  /** A socket saves thousands in a row, so they are applied together when the list is next read. */
-  #unapplied: Change[] = [];
+  #list = new RecordingList();
 
   constructor(readonly location: string) {}
 
   /** A new list whenever anything changes. */
   get recordings(): readonly Redacted<Recording>[] {
-    if (this.#unapplied.length) this.#recordings = applyChanges(this.#recordings, this.#unapplied.splice(0));
-    return this.#recordings;
+    return this.#list.all;
   }
 
   /** Reads the file if it is not as it was. */
@@ -52,14 +49,14 @@ export class TrajectoryFile {
         `${shown(this.location)} cannot be read: ${messageOf(error)}. It was left as it is. ${advice}`,
       );
     }
-    this.#recordings = stored;
-    this.#unapplied = [...this.borrowed, ...this.pending];
+    this.#list = new RecordingList(stored);
+    for (const change of [...this.borrowed, ...this.pending]) this.#list.apply(change);
     return this;
   }
 
   change(change: Change): void {
     this.pending.push(change);
-    this.#unapplied.push(change);
+    this.#list.apply(change);
   }
 
   /**

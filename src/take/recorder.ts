@@ -158,8 +158,11 @@ export class Recorder {
     } finally {
       if (isOutermost) this.#batch = undefined;
       for (const [file, ids] of isOutermost ? batch : []) {
-        for (const entry of this.take.index.entriesOf(file))
-          if (ids.has(entry.recording.id)) this.take.cursors.use({ entry });
+        const entries = this.take.index.entriesOf(file);
+        // New ones are at the end of a file that may be long.
+        let start = entries.length;
+        for (let left = ids.size; left && start; ) if (ids.has(entries[--start]?.recording.id ?? '')) left--;
+        for (const entry of entries.slice(start)) if (ids.has(entry.recording.id)) this.take.cursors.use({ entry });
       }
     }
   }
