@@ -1,9 +1,11 @@
 import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { readRubric } from '../config/rubric-file.js';
-import { shortHash } from '../core/digest.js';
+import { digest, shortHash } from '../core/digest.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Recording, Request } from '../core/exchange.js';
+import { isItemList, mapChildren } from '../core/json.js';
+import { Memo } from '../core/memo.js';
 import type { Step } from '../core/step.js';
 import { shellWords } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
@@ -80,6 +82,17 @@ function refuse(message: string): never {
 }
 
 const keyOf = (value: unknown): string => shortHash(JSON.stringify(value), 16);
+
+const digests = new Memo<string>();
+
+/** Each turn repeats the messages before it, which are hashed only once. */
+function caseKey({ subject, kind: _, ...rest }: Omit<Case, 'key'>): string {
+  if (!('request' in subject)) return keyOf([subject, rest]);
+  const body = mapChildren(subject.request.body, (value) =>
+    isItemList(value) ? digest(value.map((item) => digests.get(item, () => keyOf(item))).join()) : value,
+  );
+  return keyOf([{ ...subject.request, body }, rest]);
+}
 
 function generations({ store, under }: Shelf, name?: string): { name: string; recordings: Recording[] }[] {
   return under(name).flatMap((cassette) =>
@@ -167,7 +180,7 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
         `${where} finds no recorded ${what}${skipped ? ' that can be sent again' : ''}. See what there is with: reprise show`,
       );
     }
-    return own.map((each) => ({ ...each, key: keyOf({ ...each, kind: undefined }) }));
+    return own.map((each) => ({ ...each, key: caseKey(each) }));
   });
   const names = new Set<string>();
   for (const { name } of cases) {

@@ -35,7 +35,7 @@ export function parseArguments(text: string): Json {
 }
 
 /** The strings in a value, and in any JSON that they hold. */
-export function stringsIn(value: Json): string[] {
+function stringsIn(value: Json): string[] {
   const found: string[] = [];
   mapStrings(value, (text) => {
     const inner = /^\s*["[{]/.test(text) ? tryParse(text) : undefined;

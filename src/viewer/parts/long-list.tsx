@@ -6,7 +6,7 @@ import { useApi } from '../api.js';
 import type { Query } from '../route.js';
 import { Faults } from './page.js';
 
-export const ROW_HEIGHT = 44;
+const ROW_HEIGHT = 44;
 export const PAGE_SIZE = 50;
 
 function Block({ guess, isKept, children }: { guess: number; isKept: boolean; children: () => ComponentChildren }) {
