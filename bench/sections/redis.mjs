@@ -22,8 +22,8 @@ function exchangesOf(count, isOne) {
 }
 
 const ROWS = {
-  '200 conversations': () => exchangesOf(200),
-  '2,000 conversations': () => exchangesOf(2000),
+  '100 conversations': () => exchangesOf(100),
+  '1,000 conversations': () => exchangesOf(1000),
   '100 turns': () => exchangesOf(100, true),
   '1,000 turns': () => exchangesOf(1000, true),
 };

@@ -15,7 +15,12 @@ if (port) {
   const { StreamableHTTPServerTransport } = await import('@modelcontextprotocol/sdk/server/streamableHttp.js');
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => 'one', enableJsonResponse: true });
   await server.connect(transport);
-  createServer((request, response) => transport.handleRequest(request, response)).listen(port, '127.0.0.1', 2048);
+  // An idle connection that is closed under a new request would fail it.
+  createServer({ keepAliveTimeout: 120_000 }, (request, response) => transport.handleRequest(request, response)).listen(
+    port,
+    '127.0.0.1',
+    2048,
+  );
 } else {
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js');
   await server.connect(new StdioServerTransport());

@@ -5,7 +5,7 @@ import { WebSocket } from 'ws';
 import { closeSocket } from '../wire/socket-close.js';
 import { type Call, endToEnd, type UpstreamClient } from './client.js';
 
-interface Message {
+export interface Message {
   data: Buffer;
   isBinary: boolean;
 }

@@ -2,11 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import type { Recording, Reply } from '../../core/exchange.js';
 import { at, labelOf, numberAt, textAt, tryParse } from '../../core/json.js';
 import { renamedIds } from '../../match/same-reply.js';
+import type { Message } from '../../upstream/websocket.js';
 
-export interface Message {
-  data: Buffer;
-  isBinary: boolean;
-}
+export type { Message };
 
 /** One end of a socket. */
 export interface Peer {
