@@ -96,6 +96,15 @@ export function bridgeTo(server: Server): (socket: Socket) => void {
       breakOff(stream);
     }
   });
+  // After a malformed frame Node stops reading, and so never sees the client leave.
+  http2.on('session', (session) => {
+    let open = 0;
+    session.on('stream', (stream) => {
+      open++;
+      stream.once('close', () => open--);
+    });
+    session.on('timeout', () => open || session.destroy()).setTimeout(server.keepAliveTimeout);
+  });
   return (socket) => {
     // HTTP/1 servers leave a connection half open, which HTTP/2 would never close.
     socket.allowHalfOpen = false;

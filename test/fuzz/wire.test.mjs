@@ -1,14 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { brotliCompressSync, deflateRawSync, deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import fc from 'fast-check';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { applyEdits, occurrences } from '../../src/core/edit.ts';
 import { at, tryParse } from '../../src/core/json.ts';
+import { acceptHttp2 } from '../../src/server/http2-preface.ts';
 import { decompress } from '../../src/wire/compression.ts';
 import { eventsOf } from '../../src/wire/event.ts';
 import { bodyBytes, Framer } from '../../src/wire/framer.ts';
@@ -19,7 +21,6 @@ import { eachLine } from '../../src/wire/lines.ts';
 import { parseMultipart } from '../../src/wire/multipart.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';
 import { bytesOf, STREAMS } from '../support/providers.mjs';
-import { sandbox } from '../support/sandbox.mjs';
 import { awkwardKey, awkwardText, cutter, damaged, fuzz, json, textOf } from './support.mjs';
 
 const spelled = (value) =>
@@ -213,11 +214,16 @@ fuzz('lines are the same wherever the pipe cuts them', 200, () => [
   },
 ]);
 
-fuzz('whatever a connection begins with, it is let go and the proxy goes on', 40, async () => {
-  const proxy = await (await sandbox()).open('replay');
+fuzz('whatever a connection begins with, it is let go and the server goes on', 40, async () => {
+  const server = createServer({ keepAliveTimeout: 200 }, (_, response) => response.end('ok'));
+  const closeOthers = acceptHttp2(server);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => closeOthers(server.close().closeAllConnections()));
+  const { port } = server.address();
   const settings = '\0\0\0\x04\0\0\0\0\0';
   const openings = [
     `PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n${settings}`,
+    `PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n${settings}a frame that is too long`,
     'PRI * HT',
     'POST /livez HTTP/1.1\r\nhost: localhost\r\n\r\n',
   ];
@@ -225,7 +231,7 @@ fuzz('whatever a connection begins with, it is let go and the proxy goes on', 40
     damaged(fc.constantFrom(...openings)),
     cutter,
     async (bytes, cut) => {
-      const socket = connect({ host: '127.0.0.1', port: new URL(proxy.url).port, noDelay: true });
+      const socket = connect({ host: '127.0.0.1', port, noDelay: true });
       const closed = new Promise((resolve) =>
         socket
           .on('error', () => {})
@@ -236,7 +242,7 @@ fuzz('whatever a connection begins with, it is let go and the proxy goes on', 40
       for (const chunk of cut(bytes)) await new Promise((resolve) => socket.write(chunk, () => setImmediate(resolve)));
       socket.end();
       await closed;
-      expect((await fetch(`${proxy.url}/livez`)).status).toBe(200);
+      expect((await fetch(`http://127.0.0.1:${port}`, { headers: { connection: 'close' } })).status).toBe(200);
     },
   ];
 });
