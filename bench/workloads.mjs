@@ -112,4 +112,21 @@ export const WORKLOADS = {
     exchanges: (folder) => times(100, (number) => agentExchange({ first: 0, number, folder, fileLength: 1050 })),
     isMoved: true,
   },
+  '100k-recordings': { exchanges: chats(100_000) },
+  '1000-turns': {
+    exchanges: (folder) => times(1000, (number) => agentExchange({ first: 0, number, folder, fileLength: 300 })),
+    isMoved: true,
+  },
+  '30mb-request': { exchanges: agents(2, 1000, { fileLength: 27_000 }), isMoved: true },
+  '50k-events': {
+    exchanges: (folder) =>
+      times(5, (number) =>
+        exchange(
+          number,
+          { messages: [{ role: 'system', content: `Working directory: ${folder}` }, question(number)], stream: true },
+          `${folder}/src/part-${number}.ts is now ${code(number, 200_000)}`,
+        ),
+      ),
+    isMoved: true,
+  },
 };
