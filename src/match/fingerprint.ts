@@ -8,7 +8,7 @@ import { oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
-import { findSlots, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
+import { findSlots, findUuids, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
 
 /** A message, a tool or another top-level value, with its slots taken out. */
 export interface Piece {
@@ -217,5 +217,9 @@ export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): bo
   pieces.some(({ slots }) => slots.some((slot) => values.some((value) => slot.value.includes(value))));
 
 /** The ids whose bindings hold for a whole take. */
-export const idsOf = (print: Fingerprint): string[] =>
-  slotsOf(print).flatMap(({ kind, value }) => (kind === 'id' || kind === 'bound' || kind === 'named' ? [value] : []));
+export function idsIn({ kind, value }: Slot): string[] {
+  if (kind === 'path') return findUuids(value).map(({ start, end }) => value.slice(start, end));
+  return kind === 'id' || kind === 'bound' || kind === 'named' ? [value] : [];
+}
+
+export const idsOf = (print: Fingerprint): string[] => slotsOf(print).flatMap(idsIn);

@@ -43,6 +43,8 @@ function randomLengths(name: string): number[] {
   return endings.flatMap((ending) => ending.exec(name)?.[0].length ?? []);
 }
 
+export const mayBeFresh = (name: string): boolean => randomLengths(name).length > 0;
+
 /** Whether `mkdtemp` is a better explanation for how a name ends than a person is. */
 const looksRandom = (name: string, length: number): boolean =>
   /^tmp\.?$/.test(name.slice(0, -length)) ||
@@ -84,6 +86,6 @@ export function foldersInUse(folders: Folders, paths: readonly string[]): Folder
   const inTemp = (used.temp ?? []).flatMap((temp) =>
     normal.filter((each) => isUnder(each, temp)).map((each) => `${temp}/${each.slice(temp.length + 1).split('/')[0]}`),
   );
-  const fresh = [...new Set(inTemp)].filter((folder) => randomLengths(folder).length && isPrivateFolder(folder));
+  const fresh = [...new Set(inTemp)].filter((folder) => mayBeFresh(folder) && isPrivateFolder(folder));
   return fresh.length ? { ...used, fresh } : used;
 }

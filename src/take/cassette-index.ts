@@ -3,6 +3,7 @@ import type { Recording, Redacted } from '../core/exchange.js';
 import type { Side } from '../match/comparison.js';
 import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
+import { Sieve } from '../match/sieve.js';
 import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
@@ -27,6 +28,7 @@ interface Loaded {
 
 /** How long a file that has been read is trusted not to have changed on disk. */
 const TRUST_MS = 200;
+const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
 
 function addTo(map: Map<string, Entry[]>, key: string, entry: Entry): void {
@@ -38,6 +40,7 @@ export class CassetteIndex {
   readonly #files = new Map<string, Loaded>();
   readonly #byShape = new Map<string, Entry[]>();
   readonly #byExact = new Map<string, Entry[]>();
+  readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
   #listedUntil = 0;
   #distrustedAt = 0;
   /** How many takes have it open. */
@@ -56,6 +59,14 @@ export class CassetteIndex {
 
   alike({ shape }: Fingerprint): readonly Entry[] {
     return this.#byShape.get(shape) ?? NONE;
+  }
+
+  /** Only for a shape that has many recordings. */
+  sieve(print: Fingerprint): Sieve<Entry> | undefined {
+    const alike = this.alike(print);
+    if (alike.length < FEWEST_SIEVED) return undefined;
+    if (!this.#sieves.has(alike)) this.#sieves.set(alike, new Sieve(alike));
+    return this.#sieves.get(alike);
   }
 
   entries(): Entry[] {
@@ -134,6 +145,7 @@ export class CassetteIndex {
     if (entry.print.exact !== old.print.exact || entry.print.shape !== old.print.shape) return false;
     for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact)])
       list?.splice(list.indexOf(old), 1, entry);
+    this.#sieves.get(this.alike(old.print))?.replace(old, entry);
     return true;
   }
 

@@ -5,6 +5,7 @@ import { fileNameOf, isOpening } from '../match/opening.js';
 import { withRecordedQuotes } from '../match/quotes.js';
 import type { Rules } from '../match/rules.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
+import { Rotation } from './rotation.js';
 
 export interface Match {
   entry: Entry;
@@ -15,12 +16,13 @@ export interface Match {
 /** Narrows the recordings that may answer, as the state of a channel does. */
 export type Allows = (entry: Entry) => boolean;
 
+const FEW = 64;
+
 /** Which recordings a take has used, and so which one answers a request next. */
 export class Cursors {
   /** Equal slots compare the same whatever the time and the bindings, so a request that comes again needs no new look. */
   readonly #repeats = new WeakMap<Entry, Required<Match>>();
-  /** How many recordings at the start of a list of repeats are used up, so that a long poll does not go over them. */
-  #spent = new WeakMap<readonly Entry[], number>();
+  readonly #rotation = new Rotation<Entry>((entry) => this.usesOf(entry));
   onCount?: (key: string, by: number) => void;
 
   constructor(
@@ -57,7 +59,7 @@ export class Cursors {
 
   count(key: string, by: number): void {
     const uses = (this.uses.get(key) ?? 0) + by;
-    if (by < 0) this.#spent = new WeakMap();
+    if (by < 0) this.#rotation.reset();
     if (uses > 0) this.uses.set(key, uses);
     else this.uses.delete(key);
     this.onCount?.(key, by);
@@ -69,7 +71,7 @@ export class Cursors {
 
   /** Every recording that could answer the request, used or not. */
   all(asked: Side): Match[] {
-    return this.among(this.index.alike(asked.print), asked);
+    return this.among(this.#candidates(asked), asked);
   }
 
   /** Those of `entries` that could answer the request, used or not. */
@@ -77,9 +79,11 @@ export class Cursors {
     return entries.flatMap((entry) => (entry.print.shape === asked.print.shape && this.#compare(entry, asked)) || []);
   }
 
-  /** The first of `all`, without a look at the others. */
+  /** The first of `all`, if it is among the first few candidates. */
   first(asked: Side): Entry | undefined {
-    return this.index.alike(asked.print).find((entry) => this.#compare(entry, asked));
+    return this.#candidates(asked)
+      .slice(0, FEW)
+      .find((entry) => this.#compare(entry, asked));
   }
 
   /** A later request may quote a bound value without the words by which its rule finds it. */
@@ -98,26 +102,19 @@ export class Cursors {
     }
   }
 
-  #firstUnused(entries: readonly Entry[]): number {
-    if (entries.length < 2) return 0;
-    let index = this.#spent.get(entries) ?? 0;
-    while (index < entries.length && this.usesOf(entries[index] as Entry)) index++;
-    this.#spent.set(entries, index);
-    return index;
-  }
-
   /** Repeats go round in order: the next is the first of those used least. */
   #equal(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     let entry: Entry | undefined;
     let least = startsOver ? Number.POSITIVE_INFINITY : 1;
     const equal = this.index.exact(asked.print);
-    for (let index = startsOver ? 0 : this.#firstUnused(equal); index < equal.length; index++) {
-      const each = equal[index] as Entry;
+    const turn = this.#rotation.next(equal, startsOver);
+    for (let step = 0; step < equal.length - (startsOver ? 0 : turn.index); step++) {
+      const each = equal[(turn.index + step) % equal.length] as Entry;
       const uses = this.usesOf(each);
       if (uses >= least || allows?.(each) === false) continue;
       entry = each;
       least = uses;
-      if (!uses) break;
+      if (uses <= turn.uses) break;
     }
     if (!entry) return undefined;
     if (asked.print.exact === asked.print.shape) return { entry };
@@ -128,10 +125,20 @@ export class Cursors {
     return match;
   }
 
+  /** The recordings of the request's shape, less those that are sure to differ. */
+  #candidates(asked: Side): readonly Entry[] {
+    return this.index.sieve(asked.print)?.candidates(asked, this.bindings) ?? this.index.alike(asked.print);
+  }
+
   /** Of the recordings that the bindings allow: those with the most ids equal, and of them the first used least. */
   #explained(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
+    const entries = this.#candidates(asked);
+    const sieve = this.index.sieve(asked.print);
+    const isNew = (value: string): boolean => !!sieve && !sieve.holds(value) && !this.bindings.recordedOf(value);
+    const turn = this.#rotation.next(entries, startsOver);
     let best: { match: Match; guesses: string[]; wear: number } | undefined;
-    for (const entry of this.index.alike(asked.print)) {
+    for (let step = 0; step < entries.length - (startsOver ? 0 : turn.index); step++) {
+      const entry = entries[(turn.index + step) % entries.length] as Entry;
       // Only a recording that has one of the guessed values itself can beat one that is unused.
       if (best && !best.wear && !holdsAny(entry.print, best.guesses)) continue;
       const uses = this.usesOf(entry);
@@ -140,7 +147,8 @@ export class Cursors {
       const { guesses, conflicts } = match.comparison;
       const wear = uses + (conflicts ? 0.5 : 0);
       if (!best || (guesses.length - best.guesses.length || wear - best.wear) < 0) best = { match, guesses, wear };
-      if (!best.wear && !best.guesses.length) break;
+      // After the first round, each recording's ids are bound already, which counts as a conflict.
+      if (best.wear <= turn.uses + (turn.uses && 0.5) && best.guesses.every(isNew)) break;
     }
     return best?.match;
   }

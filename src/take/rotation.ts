@@ -1,0 +1,33 @@
+/** Where in a list the first of the least used stands. All are used `uses` times or more, and those before it more. */
+export interface Turn {
+  uses: number;
+  index: number;
+}
+
+/** Finds whose turn it is in lists that only grow, without going over those that have had theirs. */
+export class Rotation<T> {
+  #turns = new WeakMap<readonly T[], Turn & { length: number }>();
+
+  constructor(private readonly usesOf: (item: T) => number) {}
+
+  /** Without `startsOver`, only the unused have a turn, and the index may be the list's length. */
+  next(items: readonly T[], startsOver: boolean): Turn {
+    if (items.length < 2) return { uses: 0, index: 0 };
+    let turn = this.#turns.get(items);
+    if (!turn || (turn.uses && turn.length !== items.length)) turn = { uses: 0, index: 0, length: 0 };
+    turn.length = items.length;
+    this.#turns.set(items, turn);
+    if (turn.uses && !startsOver) return { uses: 0, index: items.length };
+    for (;;) {
+      while (turn.index < items.length && this.usesOf(items[turn.index] as T) > turn.uses) turn.index++;
+      if (turn.index < items.length || !startsOver) return turn;
+      turn.uses = items.reduce((least, item) => Math.min(least, this.usesOf(item)), Number.POSITIVE_INFINITY);
+      turn.index = 0;
+    }
+  }
+
+  /** For when a use is given back. */
+  reset(): void {
+    this.#turns = new WeakMap();
+  }
+}
