@@ -165,3 +165,16 @@ test('a take that has had too many exchanges still answers, but gives no partial
   const reply = await fetch(`${proxy.url}/_reprise/takes/${take.id}/trajectory`);
   expect([reply.status, await reply.text()]).toEqual([400, expect.stringContaining('more than 20000 exchanges')]);
 });
+
+test('recording stops with a refusal before the heap is full, and what was answered is in its files', async () => {
+  const box = await sandbox((_, response) => response.end('fine'));
+  const proxy = await box.serve('auto', [], SMALL_HEAP);
+  let [reply, count] = [undefined, 0];
+  do reply = await ask(proxy, chat(`${count++} ${'é→ word '.repeat(200_000)}`));
+  while (reply.outcome === 'recorded');
+  expect(codeOf(reply)).toBe('503 overloaded');
+  expect(reply.json.error.message).toContain('Memory is nearly full');
+  expect((await proxy.stop()).code).toBe(1);
+  expect(count).toBeGreaterThan(2);
+  expect(Object.keys(box.files())).toHaveLength(count - 1);
+});
