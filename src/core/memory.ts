@@ -5,7 +5,7 @@ const v8 = lazy<typeof import('node:v8')>('node:v8');
 const vm = lazy<typeof import('node:vm')>('node:vm');
 
 /** The rest is for finishing and saving what has begun. */
-const FULL = 0.7;
+const FULL = 0.6;
 /** In a larger container, Node's own limit is the lower one. */
 const LARGEST_DEFAULT = 1 << 30;
 
