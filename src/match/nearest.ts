@@ -113,6 +113,25 @@ function perFrame(work: (frame: Piece[]) => number): (frame: Piece[]) => number 
 
 type Row<T> = Outline & { candidate: T };
 
+/** The rows that share the longest start with `wanted`. The last turns come first, and rule out the shorter ones. */
+function sameForLongest<T extends Outline>(rows: T[], wanted: Piece[]): T[] {
+  let found: T[] = [];
+  let longest = 0;
+  let before = { talk: wanted, same: wanted.length };
+  for (const row of rows.toReversed()) {
+    const { talk } = row;
+    if (talk.length < longest) continue;
+    let same = 0;
+    // The turns of a conversation share their pieces, and those are told apart quicker than their shapes.
+    while (same < before.same && talk[same] === before.talk[same]) same++;
+    while (same < talk.length && (talk[same] as Piece).shape === wanted[same]?.shape) same++;
+    before = { talk, same };
+    if (same > longest) [longest, found] = [same, []];
+    if (same === longest) found.push(row);
+  }
+  return found.reverse();
+}
+
 /** Recordings, arranged so that many misses in a row each find their nearest quickly. */
 export class Neighbours<T extends { print: Fingerprint }> {
   /** Each row is under its kind, and under its kind with its first message. */
@@ -159,15 +178,14 @@ export class Neighbours<T extends { print: Fingerprint }> {
     // Below a half, so that no change of tools or settings outweighs one of a message.
     const ofFrame = perFrame((frame) => frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1));
     let ties: Row<T>[] = [];
-    let longest = 0;
     let least = Number.POSITIVE_INFINITY;
-    for (const row of this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? []) {
-      const { talk, frame } = row;
-      let same = 0;
-      while (same < talk.length && (talk[same] as Piece).shape === goal.talk[same]?.shape) same++;
-      if (same < longest) continue;
-      const distance = talkChanges(talk) + Math.abs(talk.length - goal.talk.length) / 2 + ofFrame(frame);
-      if (same > longest || distance < least) [longest, least, ties] = [same, distance, []];
+    const rows = this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? [];
+    for (const row of sameForLongest(rows, goal.talk)) {
+      const gap = Math.abs(row.talk.length - goal.talk.length);
+      // Each message more or fewer is a change too.
+      if (gap + gap / 2 > least) continue;
+      const distance = talkChanges(row.talk) + gap / 2 + ofFrame(row.frame);
+      if (distance < least) [least, ties] = [distance, []];
       if (distance === least) ties.push(row);
     }
     return ties;
