@@ -3,11 +3,14 @@ import { LRUCache } from 'lru-cache';
 import { sampleOf } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Json, JsonObject } from '../core/json.js';
+import { cacheBytes } from '../core/memory.js';
 import { parseExactly } from './json-number.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
 const SHORTEST_KEPT = 32;
-const CACHE_BYTES = 32 << 20;
+const CACHE_BYTES = cacheBytes(32 << 20);
+/** About what a part takes in memory beyond its text, with what later stages note on it. */
+const PART_BYTES = 1500;
 /** A longer part is looked up by a sample of its bytes. Of two with one sample, the cache keeps the later. */
 const LONGEST_OWN_KEY = 1024;
 
@@ -58,7 +61,7 @@ function closingQuote(bytes: Buffer, from: number): number {
 export class JsonBodyParser {
   readonly #parts = new LRUCache<string, Part>({
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ length }) => length + 200,
+    sizeCalculation: ({ length }) => length + PART_BYTES,
     dispose: empty,
   });
   readonly #first: Pick<Part, 'next'> = {};
@@ -154,7 +157,7 @@ export class JsonBodyParser {
       part = this.#parts.get(key);
       if (!part || !isAt(part, bytes, start)) {
         const value = this.#decode(source);
-        this.#takenIn += length + 200;
+        this.#takenIn += length + PART_BYTES;
         const copy = isLong ? Buffer.allocUnsafeSlow(length) : undefined;
         copy?.set(source);
         part = { key, touchedAt: this.#takenIn, length, bytes: copy, value, next: part?.next };
