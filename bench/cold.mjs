@@ -10,7 +10,7 @@ export const coldSection = ({ rounds, pick, cost, ...section }) => ({
   servers: [bare, aimock, reprise],
   async measure(lab, workload, servers) {
     const probes = new Map();
-    for (const server of servers) {
+    for (const server of servers.filter(({ cannot }) => !cannot?.[workload])) {
       const { exchanges, start } = await lab.recorded(server, workload);
       probes.set(server, async () => {
         const running = await start();

@@ -12,6 +12,8 @@ export const aimock = {
   title: `aimock ${PACKAGE[1]}`,
   path: '/v1/chat/completions',
   isPeer: true,
+  // It tries its recordings one by one, so a pass over 100,000 takes many minutes.
+  cannot: { '30mb-request': 'refuses', '100k-recordings': 'left out' },
   prepare: () => installPeer(...PACKAGE),
   record: (port, dir, upstream) => [...serve(port, dir), '--record', '--provider-openai', upstream],
   scriptOf: (exchanges) => ({
