@@ -9,7 +9,7 @@ const ROWS = [
   ['dialects', 'store', 'upstream'],
   ['redact', 'match', 'script'],
   ['trajectory'],
-  ['take', 'history', 'evaluate'],
+  ['take', 'history', 'answers'],
   ['telemetry'],
   ['pipeline', 'config'],
   ['server', 'cluster', 'stdio', 'shadow'],

@@ -1,9 +1,9 @@
+import { judge, NO_JUDGE, type Verdict } from '../answers/judge.js';
+import { subjectOf, writtenSubject } from '../answers/judge-subject.js';
+import { checkedRubric } from '../answers/rubric.js';
+import { builtInRubric } from '../answers/rubrics.js';
 import { RepriseError } from '../core/error.js';
 import type { Post } from '../core/post.js';
-import { judge, NO_JUDGE, type Verdict } from '../evaluate/judge.js';
-import { subjectOf, writtenSubject } from '../evaluate/judge-subject.js';
-import { checkedRubric } from '../evaluate/rubric.js';
-import { builtInRubric } from '../evaluate/rubrics.js';
 import type { JudgeRequest } from '../server/control.js';
 import type { Turn } from '../trajectory/turns.js';
 

@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
+import type { Verdict } from '../answers/judge.js';
 import { cassetteFolder } from '../cassette/name.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
-import type { Verdict } from '../evaluate/judge.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';

@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { type Thread, threadsOf } from '../answers/diff-threads.js';
 import { withStore } from '../app/open-store.js';
 import { parseTrajectory } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
-import { type Thread, threadsOf } from '../evaluate/diff-threads.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';

@@ -1,10 +1,10 @@
+import { type Diff, diffThreads } from '../answers/diff.js';
+import { diffMarkdown, diffText } from '../answers/diff-text.js';
+import type { Thread } from '../answers/diff-threads.js';
+import { meaningComparer } from '../answers/meaning.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
-import { type Diff, diffThreads } from '../evaluate/diff.js';
-import { diffMarkdown, diffText } from '../evaluate/diff-text.js';
-import type { Thread } from '../evaluate/diff-threads.js';
-import { meaningComparer } from '../evaluate/meaning.js';
 import { OWN_CASSETTE, readSides } from './diff-sources.js';
 import { print, printJson, tell } from './output.js';
 

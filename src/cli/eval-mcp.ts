@@ -1,7 +1,7 @@
-import { type Drift, type DriftReport, mcpDrift, recordingsOf } from '../app/mcp-drift.js';
 import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
 import { clip, oneLine, partingOf, plural } from '../core/text.js';
+import { type Drift, type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
 import { print, printJson } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 

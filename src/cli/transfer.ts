@@ -9,9 +9,9 @@ import { plural } from '../core/text.js';
 import { leaksInRecording } from '../hygiene/leaks.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
+import { type End, folderEnd, redisEnd } from '../store/transfer-ends.js';
 import { listed, print, printJson } from './output.js';
 import { cassetteName, cassettesUnder, isUnder } from './select.js';
-import { type End, folderEnd, redisEnd } from './transfer-ends.js';
 
 export interface TransferOptions {
   replace?: boolean;

@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { checkedRubric, type Rubric } from '../answers/rubric.js';
+import { builtInRubric, isRubricFile } from '../answers/rubrics.js';
 import { shown } from '../core/files.js';
-import { checkedRubric, type Rubric } from '../evaluate/rubric.js';
-import { builtInRubric, isRubricFile } from '../evaluate/rubrics.js';
 import { readDocument } from './document.js';
 
 /** A built-in rubric by its name, or else a JSON or YAML file. */

@@ -1,4 +1,4 @@
-import { wilson } from '../evaluate/statistics.js';
+import { wilson } from '../answers/statistics.js';
 import type { CaseRecord, EvalRecord, Rate } from '../history/evals.js';
 
 const DAY_MS = 86_400_000;

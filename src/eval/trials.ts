@@ -1,9 +1,9 @@
+import { compareAnswers } from '../answers/compare.js';
+import { judge } from '../answers/judge.js';
+import { meaningComparer } from '../answers/meaning.js';
 import { messageOf } from '../core/error.js';
 import { clip } from '../core/text.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
-import { compareAnswers } from '../evaluate/compare.js';
-import { judge } from '../evaluate/judge.js';
-import { meaningComparer } from '../evaluate/meaning.js';
 import type { Trial } from '../history/evals.js';
 import { brokenAssertions } from './assertions.js';
 import type { Live } from './live.js';

@@ -4,8 +4,8 @@ import type { Config } from '../config/resolve.js';
 import { upstreamsOf } from '../config/sdk-variables.js';
 import type { Environment } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import { explainRuns, type Run } from './explain-runs.js';
 import { type Finding, finding } from './finding.js';
-import { judge, type Run } from './judge.js';
 import { leftovers, snapshot } from './leftovers.js';
 import { PassWatcher } from './passes.js';
 import { type Arrangement, Probes, upstreamPattern } from './probes.js';
@@ -82,7 +82,7 @@ export async function repeat(given: Config, times: number, launch: Launch): Prom
   } finally {
     probes.remove();
   }
-  const findings = judge(runs);
+  const findings = explainRuns(runs);
   if (runs.every(({ passes }) => !passes.size)) {
     const remedy = 'If it calls a model, give its client the URL in REPRISE_URL followed by the route.';
     findings.push(finding('empty', 'the command', ['no request reached Reprise in any run'], remedy));

@@ -1,11 +1,11 @@
 import type { RequestListener } from 'node:http';
 import Fastify from 'fastify';
+import type { Rubric, Verdict } from '../answers/judge.js';
+import type { Written } from '../answers/judge-subject.js';
 import { pathEntryOf } from '../config/take-marker.js';
 import { RepriseError } from '../core/error.js';
 import type { Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
-import type { Rubric, Verdict } from '../evaluate/judge.js';
-import type { Written } from '../evaluate/judge-subject.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Script } from '../script/script.js';
 import type { Take, TestName, TestResult } from '../take/take.js';

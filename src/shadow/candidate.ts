@@ -1,3 +1,4 @@
+import { retarget } from '../answers/retarget.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
 import { at, isObject, type Json, textAt, without } from '../core/json.js';
@@ -5,7 +6,6 @@ import type { Post } from '../core/post.js';
 import { clip } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
-import { retarget } from '../evaluate/retarget.js';
 import type { Incoming } from '../pipeline/incoming.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { replyFault } from '../pipeline/save-policy.js';

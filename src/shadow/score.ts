@@ -1,7 +1,7 @@
+import type { AnswerDifference } from '../answers/compare.js';
+import { type Interval, wilson } from '../answers/statistics.js';
 import type { Usage } from '../core/step.js';
 import { clip, duration, oneLine, partingOf, plural } from '../core/text.js';
-import type { AnswerDifference } from '../evaluate/compare.js';
-import { type Interval, wilson } from '../evaluate/statistics.js';
 
 /** A `serve` may run for weeks, so every list has an end. */
 const MOST_KEPT = 100;

@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { compareAnswers } from '../answers/compare.js';
+import { asksForAnswer, whyNotTwice } from '../answers/eligibility.js';
+import { type CompareMeaning, meaningComparer } from '../answers/meaning.js';
+import { retarget, splitTarget } from '../answers/retarget.js';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
 import { plural } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
-import { compareAnswers } from '../evaluate/compare.js';
-import { asksForAnswer, whyNotTwice } from '../evaluate/eligibility.js';
-import { type CompareMeaning, meaningComparer } from '../evaluate/meaning.js';
-import { retarget, splitTarget } from '../evaluate/retarget.js';
 import { MODE_TABLE } from '../pipeline/live-policy.js';
 import type { LiveExchange, Pipeline } from '../pipeline/pipeline.js';
 import { chance } from '../script/chance.js';

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { diffThreads } from '../answers/diff.js';
+import { diffText } from '../answers/diff-text.js';
+import { type Thread, threadsOfTurns } from '../answers/diff-threads.js';
+import { meaningComparer } from '../answers/meaning.js';
 import { postThrough } from '../app/post-through.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { isCi, resolveConfig } from '../config/resolve.js';
 import { at, listAt, textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
-import { diffThreads } from '../evaluate/diff.js';
-import { diffText } from '../evaluate/diff-text.js';
-import { type Thread, threadsOfTurns } from '../evaluate/diff-threads.js';
-import { meaningComparer } from '../evaluate/meaning.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { checkKeys, misuse, type Verdict } from './expected.js';
 

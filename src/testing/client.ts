@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
 import { resolve } from 'node:path';
+import type { Rubric, Verdict } from '../answers/judge.js';
+import { isRubricFile } from '../answers/rubrics.js';
 import { readDocument } from '../config/document.js';
 import { baseUrlOf } from '../config/sdk-variables.js';
 import { takeMarker } from '../config/take-marker.js';
 import { type ErrorCode, messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
-import type { Rubric, Verdict } from '../evaluate/judge.js';
-import { isRubricFile } from '../evaluate/rubrics.js';
 import type { JudgeRequest, OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
 import type { TestResult } from '../take/take.js';
 import type { Trajectory } from '../trajectory/trajectory.js';

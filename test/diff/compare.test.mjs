@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { compareAnswers } from '../../src/evaluate/compare.ts';
-import { embedder } from '../../src/evaluate/embeddings.ts';
-import { meaningComparer } from '../../src/evaluate/meaning.ts';
+import { compareAnswers } from '../../src/answers/compare.ts';
+import { embedder } from '../../src/answers/embeddings.ts';
+import { meaningComparer } from '../../src/answers/meaning.ts';
 import { completion } from '../support/chat.mjs';
 import { CHANGES, PARAPHRASES } from './pairs.mjs';
 

@@ -1,6 +1,6 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { nodeVersion } from '../../src/hygiene/examine.ts';
+import { nodeVersion } from '../../src/hygiene/doctor.ts';
 import { echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { madeUp } from '../support/secrets.mjs';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { agreementOf } from '../../src/answers/agreement.ts';
+import { judge } from '../../src/answers/judge.ts';
+import { BUILT_IN_RUBRICS } from '../../src/answers/rubrics.ts';
 import { postThrough } from '../../src/app/post-through.ts';
 import { readRubric } from '../../src/config/rubric-file.ts';
-import { agreementOf } from '../../src/evaluate/agreement.ts';
-import { judge } from '../../src/evaluate/judge.ts';
-import { BUILT_IN_RUBRICS } from '../../src/evaluate/rubrics.ts';
 import { schemaFault } from '../../src/schema/validate.ts';
 import { ControlClient } from '../../src/testing/client.ts';
 import { ask, assistant, chat, completion, sendJson, user } from '../support/chat.mjs';

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, test } from 'vitest';
-import { changesOf, resultOf } from '../../src/evaluate/tool-drift.ts';
+import { changesOf, resultOf } from '../../src/eval/mcp/tool-changes.ts';
 import { httpClient, notesBox } from '../mcp/raw-client.mjs';
 import { here, startServer } from '../mcp/three-ways.mjs';
 import { sendJson } from '../support/chat.mjs';

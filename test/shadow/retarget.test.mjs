@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { retarget } from '../../src/evaluate/retarget.ts';
-import { wilson } from '../../src/evaluate/statistics.ts';
+import { retarget } from '../../src/answers/retarget.ts';
+import { wilson } from '../../src/answers/statistics.ts';
 
 function request(url, body = { model: 'old' }) {
   const [, route, path, query = ''] = /^\/([^/]+)([^?]*)(?:\?(.*))?/.exec(url);

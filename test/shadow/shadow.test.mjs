@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { whyNotTwice } from '../../src/evaluate/eligibility.ts';
+import { whyNotTwice } from '../../src/answers/eligibility.ts';
 import { ask, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 

@@ -1,9 +1,9 @@
+import { diffThreads } from '../../answers/diff.js';
+import { totals } from '../../answers/diff-text.js';
+import { type Thread, threadsOf } from '../../answers/diff-threads.js';
 import { RepriseError } from '../../core/error.js';
 import { clip, plural, shellWords } from '../../core/text.js';
 import type { Compared } from '../../core/viewer-api.js';
-import { diffThreads } from '../../evaluate/diff.js';
-import { totals } from '../../evaluate/diff-text.js';
-import { type Thread, threadsOf } from '../../evaluate/diff-threads.js';
 import type { Redactor } from '../../redact/redactor.js';
 import type { Shelf } from './shelf.js';
 

@@ -1,11 +1,21 @@
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
-import type { Config } from '../config/resolve.js';
-import { escapePattern } from '../core/edit.js';
-import { asRepriseError, RepriseError } from '../core/error.js';
-import type { Environment, Recording } from '../core/exchange.js';
-import { at, type Json, type JsonObject, listAt, mapStrings, textAt } from '../core/json.js';
-import { clip } from '../core/text.js';
-import { isStateless, mcp, methodOf, subjectOf } from '../dialects/mcp.js';
+import { openStudio } from '../../app/open-studio.js';
+import { readDotenvs, withDotenvs } from '../../config/dotenv.js';
+import type { Config } from '../../config/resolve.js';
+import { escapePattern } from '../../core/edit.js';
+import { asRepriseError, RepriseError } from '../../core/error.js';
+import type { Environment, Recording } from '../../core/exchange.js';
+import { at, type Json, type JsonObject, listAt, mapStrings, textAt } from '../../core/json.js';
+import { clip } from '../../core/text.js';
+import { isStateless, mcp, methodOf, subjectOf } from '../../dialects/mcp.js';
+import { mcpFileOf } from '../../match/opening.js';
+import { movedFolders } from '../../match/write-back.js';
+import { checkServerName } from '../../pipeline/mcp/said.js';
+import type { Redactor } from '../../redact/redactor.js';
+import { surroundingsOf } from '../../stdio/surroundings.js';
+import type { Store } from '../../store/store.js';
+import { Addresses } from '../../upstream/addresses.js';
+import { UpstreamClient } from '../../upstream/client.js';
+import { McpProbe, type Way } from './probe.js';
 import {
   asRecorded,
   type Change,
@@ -15,17 +25,7 @@ import {
   responseOf,
   resultOf,
   whyNotAgain,
-} from '../evaluate/tool-drift.js';
-import { mcpFileOf } from '../match/opening.js';
-import { movedFolders } from '../match/write-back.js';
-import { checkServerName } from '../pipeline/mcp/said.js';
-import type { Redactor } from '../redact/redactor.js';
-import { surroundingsOf } from '../stdio/surroundings.js';
-import type { Store } from '../store/store.js';
-import { Addresses } from '../upstream/addresses.js';
-import { UpstreamClient } from '../upstream/client.js';
-import { McpProbe, type Way } from './mcp-probe.js';
-import { openStudio } from './open-studio.js';
+} from './tool-changes.js';
 
 export interface Drift {
   tool: string;

@@ -3,9 +3,9 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { printTrajectory } from '../cassette/format.js';
 import { RepriseError } from '../core/error.js';
-import type { FileStore } from '../store/file-store.js';
-import type { RedisStore } from '../store/redis-store.js';
-import type { Store } from '../store/store.js';
+import type { FileStore } from './file-store.js';
+import type { RedisStore } from './redis-store.js';
+import type { Store } from './store.js';
 
 /** One end of a transfer. No bytes stand for no file. */
 export interface End {

@@ -1,11 +1,11 @@
-import { messageOf, RepriseError } from '../core/error.js';
-import type { Environment, Headers } from '../core/exchange.js';
-import { at, type Json, type JsonObject, labelOf, textAt, tryParse } from '../core/json.js';
-import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../dialects/mcp.js';
-import { ServerProcess } from '../stdio/server-process.js';
-import { type Endpoint, HttpLink } from '../upstream/mcp-http.js';
-import type { Link, LinkEvents } from '../upstream/mcp-link.js';
-import { parseExactly, stringifyExactly } from '../wire/json-number.js';
+import { messageOf, RepriseError } from '../../core/error.js';
+import type { Environment, Headers } from '../../core/exchange.js';
+import { at, type Json, type JsonObject, labelOf, textAt, tryParse } from '../../core/json.js';
+import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../../dialects/mcp.js';
+import { ServerProcess } from '../../stdio/server-process.js';
+import { type Endpoint, HttpLink } from '../../upstream/mcp-http.js';
+import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
+import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 
 const TIMEOUT_MS = 60_000;
 

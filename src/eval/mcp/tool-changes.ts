@@ -1,9 +1,9 @@
-import { MCP, PLACEHOLDER, type Recording, type Reply, type Request } from '../core/exchange.js';
-import { at, isObject, type Json, listAt, mapStrings, textAt, tryParse, without } from '../core/json.js';
-import { isResponse, methodOf } from '../dialects/mcp.js';
-import type { Redactor } from '../redact/redactor.js';
-import { eventsOf } from '../wire/event.js';
-import { parseExactly, stringifyExactly } from '../wire/json-number.js';
+import { MCP, PLACEHOLDER, type Recording, type Reply, type Request } from '../../core/exchange.js';
+import { at, isObject, type Json, listAt, mapStrings, textAt, tryParse, without } from '../../core/json.js';
+import { isResponse, methodOf } from '../../dialects/mcp.js';
+import type { Redactor } from '../../redact/redactor.js';
+import { eventsOf } from '../../wire/event.js';
+import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 
 /** A value that differs. One side is missing if only the other has it. */
 export interface Change {

@@ -19,25 +19,25 @@ import { WORK_FOLDER } from '../store/work-folder.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { selectFiles } from './files.js';
 
-export interface Verdict {
+export interface Health {
   status: 'ok' | 'warning' | 'error';
   evidence: string;
   remedy?: string;
 }
-export type Result = Verdict & { id: string };
+export type Result = Health & { id: string };
 
-const ok = (evidence: string): Verdict => ({ status: 'ok', evidence });
-const warning = (evidence: string, remedy: string): Verdict => ({ status: 'warning', evidence, remedy });
-const error = (evidence: string, remedy: string): Verdict => ({ status: 'error', evidence, remedy });
+const ok = (evidence: string): Health => ({ status: 'ok', evidence });
+const warning = (evidence: string, remedy: string): Health => ({ status: 'warning', evidence, remedy });
+const error = (evidence: string, remedy: string): Health => ({ status: 'error', evidence, remedy });
 
-export function nodeVersion(version = process.versions.node): Verdict {
+export function nodeVersion(version = process.versions.node): Health {
   const [major = 0, minor = 0] = version.split('.').map(Number);
   // The versions between these cannot require an ES module.
   const isFit = (major === 20 && minor >= 20) || (major === 22 && minor >= 13) || major > 22;
   return isFit ? ok(`Node ${version}`) : error(`Node ${version} is too old`, `Install Node ${manifest.engines.node}.`);
 }
 
-function configuration(config: Config): Verdict {
+function configuration(config: Config): Health {
   compileRules(config.rules);
   for (const [index, source] of config.redact.entries()) compilePattern(source, `redact[${index}]`);
   const file = path.resolve(config.cwd, config.config ?? 'reprise.config.json');
@@ -45,7 +45,7 @@ function configuration(config: Config): Verdict {
   return config.notices.length ? warning(evidence, config.notices.join(' ')) : ok(evidence);
 }
 
-async function port({ host, port: chosen }: Config): Promise<Verdict> {
+async function port({ host, port: chosen }: Config): Promise<Health> {
   const address = `${host}:${chosen ?? DEFAULT_PORT}`;
   const server = createServer();
   try {
@@ -71,7 +71,7 @@ function allows(place: string, rights: number): boolean {
   }
 }
 
-function folder(wanted: string, mustWrite: boolean): Verdict {
+function folder(wanted: string, mustWrite: boolean): Health {
   let place = wanted;
   while (!existsSync(place)) place = path.dirname(place);
   const remedy = `Give this user the rights to ${shown(place)}.`;
@@ -81,15 +81,15 @@ function folder(wanted: string, mustWrite: boolean): Verdict {
   return ok(`${shown(wanted)} can be ${place === wanted ? 'read and written' : 'made'}`);
 }
 
-function cassetteRights(config: Config): Verdict {
+function cassetteRights(config: Config): Health {
   const top = folder(config.dir, mayGoLive(config));
   if (top.status !== 'ok') return top;
   const inner = [WORK_FOLDER, ...new FileStore(config.dir, false).cassettes()];
-  const verdicts = inner.map((name) => folder(path.join(config.dir, name), mayGoLive(config)));
-  return verdicts.find(({ status }) => status !== 'ok') ?? top;
+  const folders = inner.map((name) => folder(path.join(config.dir, name), mayGoLive(config)));
+  return folders.find(({ status }) => status !== 'ok') ?? top;
 }
 
-function keys(config: Config): Verdict {
+function keys(config: Config): Health {
   const variables = withDotenvs(config.env, readDotenvs(config.cwd));
   const isSet = (name: string): boolean => !['', DUMMY_KEY].includes(variables[name]?.trim() ?? '');
   const routes: [string, string[]][] = [
@@ -106,7 +106,7 @@ function keys(config: Config): Verdict {
   );
 }
 
-function locks({ dir }: Config): Verdict {
+function locks({ dir }: Config): Health {
   const work = path.join(dir, WORK_FOLDER);
   const left = journalsIn(work)
     .filter(isAbandoned)
@@ -123,7 +123,7 @@ function locks({ dir }: Config): Verdict {
     : ok('no stale lock or journal');
 }
 
-function git({ dir, cwd, env }: Config): Verdict {
+function git({ dir, cwd, env }: Config): Health {
   const files = selectFiles(dir, []);
   // A file that is tracked already would hide a rule that keeps out new ones.
   const asked = [...files, path.join(dir, 'default', 'new-recording.json')];
@@ -149,7 +149,7 @@ function git({ dir, cwd, env }: Config): Verdict {
   );
 }
 
-const EXAMS: Record<string, (config: Config) => Verdict | Promise<Verdict>> = {
+const EXAMS: Record<string, (config: Config) => Health | Promise<Health>> = {
   config: configuration,
   port,
   cassettes: cassetteRights,

@@ -28,7 +28,7 @@ interface Case {
   odd: Seen[];
 }
 
-interface Verdict {
+interface Explanation {
   kind: Kind;
   evidence: string[];
   remedy: string;
@@ -63,7 +63,7 @@ const some = (names: string[]): string =>
   `${names.slice(0, 3).join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
 const arranged = (list: Seen[], how: Arrangement): Seen[] => list.filter(({ run }) => run.arrangement === how);
 
-function noise({ odd }: Case): Verdict | undefined {
+function noise({ odd }: Case): Explanation | undefined {
   const proven = odd.flatMap(({ causes }) => causes.flatMap(({ rules }) => rules ?? []));
   if (!proven.length) return undefined;
   const rules = `[${[...new Set(proven.map((rule) => JSON.stringify(rule)))].join(',')}]`;
@@ -83,7 +83,7 @@ function quotedFiles({ causes }: Seen, earlier: Run): string[] {
   });
 }
 
-function state({ all }: Case): Verdict | undefined {
+function state({ all }: Case): Explanation | undefined {
   const [first, ...later] = all as [Seen, ...Seen[]];
   // Only a second run that was arranged like the first shows what the first left behind.
   if (later[0]?.run.arrangement !== 'as given' || later.some((seen) => markOf(seen) === markOf(first)))
@@ -108,7 +108,7 @@ function state({ all }: Case): Verdict | undefined {
   };
 }
 
-function race({ usual, odd }: Case): Verdict | undefined {
+function race({ usual, odd }: Case): Explanation | undefined {
   const parallel = arranged(odd, 'as given');
   if (!parallel.length || arranged(odd, 'serial').length) return undefined;
   const rivals = inAll(parallel, 'during').filter((name) => usual.some(({ during }) => !during.has(name)));
@@ -127,7 +127,7 @@ function race({ usual, odd }: Case): Verdict | undefined {
   };
 }
 
-function order({ all, usual, odd }: Case): Verdict | undefined {
+function order({ all, usual, odd }: Case): Explanation | undefined {
   if (!usual.length) return undefined;
   const only = (these: Seen[], those: Seen[]): string[] =>
     inAll(these, 'before').filter((name) => those.every(({ before }) => !before.has(name)));
@@ -147,7 +147,7 @@ function order({ all, usual, odd }: Case): Verdict | undefined {
   };
 }
 
-function otherwise({ all }: Case): Verdict {
+function otherwise({ all }: Case): Explanation {
   const [first] = all as [Seen];
   const requests = new Set(all.map((seen) => markOf({ ...seen, failed: false })));
   if (requests.size > 1 && (all.some(({ causes }) => causes.length) || all.every(({ failed }) => !failed))) {
@@ -215,18 +215,19 @@ function bypasses(runs: Run[]): Finding[] {
 }
 
 /** The first explanation that fits counts. */
-export function judge(runs: Run[]): Finding[] {
-  const groups = new Map<string, { verdict: Verdict; evidence: string[]; names: string[] }>();
+export function explainRuns(runs: Run[]): Finding[] {
+  const groups = new Map<string, { explanation: Explanation; evidence: string[]; names: string[] }>();
   for (const each of casesOf(runs)) {
-    const verdict = noise(each) ?? state(each) ?? race(each) ?? order(each) ?? otherwise(each);
+    const explanation = noise(each) ?? state(each) ?? race(each) ?? order(each) ?? otherwise(each);
     const { name } = each.all[0] as Seen;
-    const key = `${verdict.kind} ${verdict.group ?? name}`;
-    if (!groups.has(key)) groups.set(key, { verdict, evidence: [...verdict.evidence, ...history(each)], names: [] });
+    const key = `${explanation.kind} ${explanation.group ?? name}`;
+    if (!groups.has(key))
+      groups.set(key, { explanation, evidence: [...explanation.evidence, ...history(each)], names: [] });
     groups.get(key)?.names.push(name);
   }
-  const explained = [...groups.values()].map(({ verdict, evidence, names: [name = '', ...others] }) => {
+  const explained = [...groups.values()].map(({ explanation, evidence, names: [name = '', ...others] }) => {
     const also = others.length ? [`likewise: ${some(others)}`] : [];
-    return finding(verdict.kind, name, [...also, ...evidence], verdict.remedy);
+    return finding(explanation.kind, name, [...also, ...evidence], explanation.remedy);
   });
   return [...sharedCassettes(runs), ...bypasses(runs), ...explained];
 }
