@@ -18,7 +18,7 @@ import {
 import { newRunId, RunStore } from '../history/run-store.js';
 import { isReadOnly } from '../history/state-folder.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
-import { causeText } from '../take/miss-text.js';
+import { causeText } from '../take/misses/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
 import type { RepriseProxy } from './proxy.js';
 import type { TakeNote } from './run-log.js';

@@ -1,5 +1,5 @@
 import { duration, oneLine, plural, printable } from '../core/text.js';
-import { causeText } from '../take/miss-text.js';
+import { causeText } from '../take/misses/miss-text.js';
 import type { Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;

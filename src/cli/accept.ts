@@ -6,9 +6,9 @@ import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
 import type { Store } from '../store/store.js';
-import { accept as plan } from '../take/accept.js';
-import type { Repair } from '../take/diagnosis.js';
-import { changeLines, situation } from '../take/miss-text.js';
+import { accept as plan } from '../take/misses/accept.js';
+import type { Repair } from '../take/misses/diagnosis.js';
+import { changeLines, situation } from '../take/misses/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { listed, print, printJson } from './output.js';
 

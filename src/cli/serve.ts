@@ -3,7 +3,7 @@ import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../core/files.js';
-import { causeText } from '../take/miss-text.js';
+import { causeText } from '../take/misses/miss-text.js';
 import { closeRun, closeShadow, tellSummary } from './result.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';

@@ -6,7 +6,7 @@ import { LUA_NOW } from '../store/redis-connection.js';
 import { type Changes, LUA_MAP, RedisMap } from '../store/redis-map.js';
 import type { RedisStore } from '../store/redis-store.js';
 import type { CassetteIndex } from '../take/cassette-index.js';
-import type { Miss } from '../take/diagnosis.js';
+import type { Miss } from '../take/misses/diagnosis.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Tally } from '../take/tally.js';
 import { LocalKeeper } from './local-keeper.js';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Exchange } from '../core/exchange.js';
 import { type Json, mapStrings } from '../core/json.js';
 import type { Binding } from '../match/bindings.js';
-import type { Miss } from '../take/diagnosis.js';
+import type { Miss } from '../take/misses/diagnosis.js';
 import type { Take } from '../take/take.js';
 import { Tally } from '../take/tally.js';
 

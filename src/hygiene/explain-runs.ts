@@ -1,7 +1,7 @@
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
 import { oneLine, plural } from '../core/text.js';
-import { situation } from '../take/miss-text.js';
+import { situation } from '../take/misses/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { type Finding, finding, type Kind } from './finding.js';
 import { emptyPass, type Pass } from './passes.js';

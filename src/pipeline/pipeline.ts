@@ -5,7 +5,7 @@ import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
-import { diagnose } from '../take/diagnosis.js';
+import { diagnose } from '../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';

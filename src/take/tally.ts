@@ -1,5 +1,5 @@
 import type { Outcome } from '../core/exchange.js';
-import type { Miss, Repair } from './diagnosis.js';
+import type { Miss, Repair } from './misses/diagnosis.js';
 
 /** The misses that one change explains. */
 export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CallLineage } from '../../src/take/call-lineage.ts';
+import { CallLineage } from '../../src/take/mcp/call-lineage.ts';
 
 test('a write came before a call exactly if the "after" lists lead to it, in whatever order a file has them', () => {
   let seed = 7;

@@ -14,7 +14,7 @@ import {
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
 import type { Allows, Match } from '../../take/cursors.js';
-import type { McpServer } from '../../take/mcp-server.js';
+import type { McpServer } from '../../take/mcp/mcp-server.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
 import { stringifyExactly } from '../../wire/json-number.js';

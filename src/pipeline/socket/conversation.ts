@@ -6,7 +6,7 @@ import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
-import { diagnose, type Miss } from '../../take/diagnosis.js';
+import { diagnose, type Miss } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
 import { connect, type LiveSocket, type Refusal } from '../../upstream/websocket.js';

@@ -1,5 +1,5 @@
 import type { MissCause } from '../../core/viewer-api.js';
-import { causeText, remedies, situation } from '../../take/miss-text.js';
+import { causeText, remedies, situation } from '../../take/misses/miss-text.js';
 import type { Cause } from '../../take/tally.js';
 
 /** `recordAgain` is the command that would record. */

@@ -1,14 +1,14 @@
-import { callNameOf, type Reply } from '../core/exchange.js';
-import { at, type Json, listAt, textAt } from '../core/json.js';
-import { clip, plural } from '../core/text.js';
-import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../dialects/mcp.js';
-import type { Deed } from '../match/call-effects.js';
-import { mcpFileOf } from '../match/opening.js';
-import { ServerPlay } from '../script/mcp/server-play.js';
-import { eventsOf } from '../wire/event.js';
+import { callNameOf, type Reply } from '../../core/exchange.js';
+import { at, type Json, listAt, textAt } from '../../core/json.js';
+import { clip, plural } from '../../core/text.js';
+import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../dialects/mcp.js';
+import type { Deed } from '../../match/call-effects.js';
+import { mcpFileOf } from '../../match/opening.js';
+import { ServerPlay } from '../../script/mcp/server-play.js';
+import { eventsOf } from '../../wire/event.js';
+import type { Entry } from '../cassette-index.js';
+import type { Take } from '../take.js';
 import { CallIndex } from './call-index.js';
-import type { Entry } from './cassette-index.js';
-import type { Take } from './take.js';
 
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {

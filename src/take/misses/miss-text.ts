@@ -1,7 +1,7 @@
-import { MCP } from '../core/exchange.js';
-import { oneLine, plural, printable } from '../core/text.js';
+import { MCP } from '../../core/exchange.js';
+import { oneLine, plural, printable } from '../../core/text.js';
+import type { Cause } from '../tally.js';
 import type { Change, Miss } from './diagnosis.js';
-import type { Cause } from './tally.js';
 
 type Described = Omit<Miss, 'signature' | 'repair'>;
 

@@ -1,9 +1,9 @@
-import { at } from '../core/json.js';
-import { isResponse, methodOf } from '../dialects/mcp.js';
-import { type Deed, mayWrite, tagsOf, tagsSought } from '../match/call-effects.js';
-import { eventsOf } from '../wire/event.js';
+import { at } from '../../core/json.js';
+import { isResponse, methodOf } from '../../dialects/mcp.js';
+import { type Deed, mayWrite, tagsOf, tagsSought } from '../../match/call-effects.js';
+import { eventsOf } from '../../wire/event.js';
+import type { Entry } from '../cassette-index.js';
 import { CallLineage } from './call-lineage.js';
-import type { Entry } from './cassette-index.js';
 
 type Facts = Deed & { result: string };
 const facts = new WeakMap<Entry, Facts>();

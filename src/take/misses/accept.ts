@@ -1,13 +1,13 @@
-import { newRecordingId } from '../cassette/format.js';
-import { grouped } from '../core/grouped.js';
-import type { Patch } from '../match/differences.js';
-import { frameOf } from '../match/nearest.js';
-import { anchorOf, fits, patched } from '../match/patch.js';
-import { placeWords } from '../match/place-words.js';
-import type { Change } from '../store/change.js';
-import type { CassetteIndex, Entry } from './cassette-index.js';
+import { newRecordingId } from '../../cassette/format.js';
+import { grouped } from '../../core/grouped.js';
+import type { Patch } from '../../match/differences.js';
+import { frameOf } from '../../match/nearest.js';
+import { anchorOf, fits, patched } from '../../match/patch.js';
+import { placeWords } from '../../match/place-words.js';
+import type { Change } from '../../store/change.js';
+import type { CassetteIndex, Entry } from '../cassette-index.js';
+import type { Studio } from '../studio.js';
 import type { Repair } from './diagnosis.js';
-import type { Studio } from './studio.js';
 
 export interface Accepted {
   changes: Change[];
