@@ -38,7 +38,11 @@ await build({
 // Jest loads CommonJS in every kind of project. The command starts sooner from one such file than from many modules.
 await build({
   ...common,
-  entryPoints: { command: 'src/cli/main.ts', ...testing('jest', 'jest-file') },
+  entryPoints: {
+    command: 'src/cli/main.ts',
+    assert: 'src/testing/assertions.ts',
+    ...testing('client', 'jest', 'jest-file'),
+  },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
   define: { 'import.meta.url': 'ownUrl' },
@@ -46,7 +50,8 @@ await build({
 });
 const launcher = "import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./command.cjs');\n";
 writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${launcher}`, { mode: 0o755 });
-writeFileSync('dist/jest.d.cts', "export * from './types/testing/jest.js';\n");
+for (const [entry, source] of Object.entries({ assert: 'assertions', client: 'client', jest: 'jest' }))
+  writeFileSync(`dist/${entry}.d.cts`, `export * from './types/testing/${source}.js';\n`);
 
 // The viewer's page carries its libraries inside, and so their licences beside it.
 await build({

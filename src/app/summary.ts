@@ -32,6 +32,7 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     report.dropped ? ` Dropped ${plural(report.dropped, 'replaced recording')}.` : '',
     liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
   ];
-  lines.push(`${report.ok ? '✓' : '✗'} reprise: ${tally.join(', ')}.${costs.join('')}`);
+  const mark = report.ok ? (unrecorded.length ? '!' : '✓') : '✗';
+  lines.push(`${mark} reprise: ${tally.join(', ')}.${costs.join('')}`);
   return printable(lines.join('\n'));
 }

@@ -44,7 +44,7 @@ export async function accept(
   ]);
   if (!last || !chosen.size) {
     if (json) printJson(causes.map(({ repairs, ...cause }) => ({ ...cause, isAcceptable: repairs.length > 0 })));
-    else if (!causes.length) print('Nothing to accept: the last run in this folder missed nothing.');
+    else if (!causes.length) print('Nothing to accept: no run has left a miss in this folder.');
     else {
       const advice = all
         ? 'No cause can be accepted as a change to only system prompts and tools, so --all accepted nothing.'

@@ -1,7 +1,7 @@
 // `usage/` declares each command's words and flags. What a command does is in a file of its own, loaded when it runs.
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { asRepriseError, systemCode } from '../core/error.js';
+import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import { tell } from './output.js';
 import { addAnswerCommands } from './usage/answers.js';
 import { addCassetteCommands } from './usage/cassettes.js';
@@ -31,6 +31,18 @@ addCassetteCommands(program.commandsGroup('Cassettes:'));
 addAnswerCommands(program.commandsGroup('Answers:'));
 addProjectCommands(program.commandsGroup('This project:'));
 program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show what a command takes');
+
+// Other recorders have these as commands.
+for (const mode of ['record', 'replay']) {
+  program
+    .command(mode, { hidden: true })
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(() => {
+      throw new RepriseError('bad_usage', `"${mode}" is a mode. Use: reprise run --mode ${mode} -- COMMAND`);
+    });
+}
 
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) {

@@ -9,6 +9,7 @@ import { schemaFault } from '../schema/validate.js';
 import { ROUTES } from '../upstream/routes.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
+import { slipNotices } from './slips.js';
 
 const DEFAULTS = {
   dir: 'cassettes',
@@ -160,6 +161,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   }
   const config = { ...merged, cwd, env, notices, isModeChosen: !!(chosen ?? file.mode) } as unknown as Config;
   checkTogether(config);
+  notices.push(...slipNotices(Object.keys(env), Object.keys({ ...config.upstream, ...config.routeMode })));
   return {
     ...config,
     dir: path.resolve(cwd, config.dir),

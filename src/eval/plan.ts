@@ -174,10 +174,11 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
     const where = file.cases.length > 1 ? `Case ${index + 1} of ${source}` : `The case of ${source}`;
     const own = casesOf(entry, where);
     if (!own.length) {
+      const place = file.cases.length > 1 ? `for case ${index + 1} of ${source}` : `in ${source}`;
       const what = entry.turn === undefined ? 'answer of a model' : `turn ${entry.turn}`;
       throw new RepriseError(
         'not_found',
-        `${where} finds no recorded ${what}${skipped ? ' that can be sent again' : ''}. See what there is with: reprise show`,
+        `There is no recorded ${what}${skipped ? ' that can be sent again' : ''} ${place}. See what there is with: reprise show`,
       );
     }
     return own.map((each) => ({ ...each, key: caseKey(each) }));

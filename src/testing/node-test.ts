@@ -1,4 +1,4 @@
-import type { TestContext } from 'node:test';
+import type { SuiteContext, TestContext } from 'node:test';
 import { RepriseError } from '../core/error.js';
 import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
@@ -71,7 +71,9 @@ async function open(t: Context, options?: TestOptions): Promise<Reprise> {
  *   const openai = new OpenAI();
  * });
  */
-export async function useReprise(t: TestContext, options?: TestOptions): Promise<Reprise> {
+export async function useReprise(context: TestContext | SuiteContext, options?: TestOptions): Promise<Reprise> {
+  // Node's types say that `beforeEach` may get a suite's context. It always gets a test's.
+  const t = context as TestContext;
   if (typeof t?.after !== 'function')
     throw new RepriseError('bad_usage', "useReprise needs the test's context, as in test('…', (t) => useReprise(t)).");
   if (!opened.has(t)) opened.set(t, open(t, options));

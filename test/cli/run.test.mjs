@@ -46,6 +46,25 @@ test.each([
   expect(result).toMatchObject({ code, stdout: '', stderr: expect.stringContaining(message) });
 });
 
+test('a run whose call got no recording is not ticked', async () => {
+  const box = await sandbox((_, response) => response.writeHead(429).end('{}'));
+  const { code, stderr } = await box.reprise(['run', '--', ...saying('Hi')]);
+  expect(code).toBe(0);
+  expect(stderr).toContain('\n! reprise: 0 replayed, 0 recorded');
+});
+
+test.each([
+  [['record', '--cassette', 'a', '--', 'npm', 'test'], 2, 'Use: reprise run --mode record -- COMMAND'],
+  [['replay'], 2, 'Use: reprise run --mode replay -- COMMAND'],
+  [['accept'], 0, 'no run has left a miss'],
+  [['eval', '--dry-run'], 2, 'There is no recorded answer of a model in all cassettes'],
+  [['check', '--help'], 0, 'warn of recordings that are older'],
+])('in an empty folder, %j says what to do', async (words, code, message) => {
+  const result = await (await sandbox(echo)).reprise(words);
+  expect(result.code).toBe(code);
+  expect(result.stdout + result.stderr).toContain(message);
+});
+
 test.each(['SIGINT', 'SIGTERM'])('%s reaches the command, and a hanging call does not hold run up', async (signal) => {
   const box = await sandbox(echo);
   const hangs = new Promise((resolve) => {

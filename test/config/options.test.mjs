@@ -43,6 +43,21 @@ test('a live mode that CI overrules is mentioned', () => {
   expect(resolve({ env: { CI: '1' }, file: { mode: 'auto' } }).notices).toEqual([expect.stringContaining('--mode')]);
 });
 
+test.each([
+  [{ env: { REPRISE_MDOE: 'replay' } }, 'Did you mean REPRISE_MODE?'],
+  [{ env: { REPRISE_UPSTREAMS: 'a=http://a' } }, 'Did you mean REPRISE_UPSTREAM?'],
+  [{ flags: { upstream: { opnai: 'http://a' } } }, 'Did you mean "openai"?'],
+  [{ file: { routeMode: { antropic: 'replay' } } }, 'Did you mean "anthropic"?'],
+])('the slip in %j is mentioned', (given, notice) =>
+  expect(resolve(given).notices).toEqual([expect.stringContaining(notice)]),
+);
+
+test('names that only resemble a known one are not', () => {
+  const upstream = { openai: 'http://a', openai2: 'http://a', api: 'http://a', grok: 'http://a' };
+  const env = { REPRISE_URL: 'http://a', REPRISE_TRIAL: '1', REPRISE_SEED: '1', REPRISE_ROOT: '.' };
+  expect(resolve({ flags: { upstream }, env }).notices).toEqual([]);
+});
+
 test("Kubernetes' REPRISE_PORT is not ours", () => {
   expect(resolve({ env: { REPRISE_PORT: 'tcp://reprise:4747' } }).port).toBeUndefined();
 });

@@ -168,7 +168,7 @@ test('a command runs live and is compared with its cassette', async () => {
 test.each([
   [{ cases: [{ cassette: 'default', asert: [] }] }, 'cases[0] has the unknown key "asert"'],
   [{ pass: 6, cases: [{ cassette: 'default' }] }, 'cannot pass 6 of 5'],
-  [{ cases: [{ cassette: 'default', turn: 2 }] }, 'finds no recorded turn 2'],
+  [{ cases: [{ cassette: 'default', turn: 2 }] }, 'There is no recorded turn 2 in'],
   [{ cases: [{ cassette: 'default', assert: [{ answerMatches: { requird: [] } }] }] }, 'requird'],
 ])('%j is refused before any call', async (file, message) => {
   const box = await recorded();

@@ -33,6 +33,21 @@ console.log(control.status, report.ok);
 export const wrong = () => startProxy({ mode: 'rewind' });
 `;
 
+const HOOK_USER = `
+import { beforeEach } from 'node:test';
+import { useReprise } from 'reprise-proxy/node-test';
+
+export const serveFile = () => beforeEach((t) => useReprise(t));
+`;
+
+// Jest, and TypeScript before 5.8, cannot require an ES module.
+const COMMONJS_USER = `
+import { costOf } from 'reprise-proxy/assert';
+import { ControlClient } from 'reprise-proxy/client';
+
+console.log(typeof costOf, typeof ControlClient);
+`;
+
 function run(cwd, [program, ...words], env = process.env) {
   return promisify(execFile)(program, words, { cwd, env }).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
@@ -78,9 +93,20 @@ test.each(Object.keys(SOURCES))(
 
     // Without skipLibCheck, so that a type which the package does not ship is an error.
     box.write('user.ts', LIBRARY_USER);
+    box.write('hook.ts', HOOK_USER);
+    box.write('common.cts', COMMONJS_USER);
     const tools = path.join(CHECKOUT, 'node_modules');
     const flags = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
-    await inProject(path.join(tools, '.bin/tsc'), ...flags, '--typeRoots', path.join(tools, '@types'), 'user.ts');
+    await inProject(
+      path.join(tools, '.bin/tsc'),
+      ...flags,
+      '--typeRoots',
+      path.join(tools, '@types'),
+      'user.ts',
+      'hook.ts',
+      'common.cts',
+    );
+    expect(await inProject('node', '--no-experimental-require-module', 'common.cjs')).toBe('function function\n');
     expect(await inProject('node', 'user.js')).toBe('replayed re: Hello\n200 true\n');
     expect(box.upstream.seen).toHaveLength(1);
   },

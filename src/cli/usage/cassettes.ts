@@ -21,7 +21,9 @@ export function addCassetteCommands(program: Command): void {
       exitWith((await import('../show.js')).show(configOf(command), name, options)),
     );
 
-  withOptions(program.command('ui'), ['dir', 'store', 'host', 'token', 'config', 'redact'])
+  withOptions(program.command('ui'), ['dir', 'store', 'host', 'token', 'config', 'redact'], {
+    token: 'what the viewer asks for beyond loopback',
+  })
     .description('show cassettes, misses and runs in a browser; nothing is changed or goes live')
     .option('--port <N>', 'the port to listen on (default: 4748)', (text) => OPTIONS.port.read?.(text))
     .action(async ({ port }, command) => exitWith((await import('../ui.js')).ui(configOf(command), port)));
@@ -38,19 +40,14 @@ export function addCassetteCommands(program: Command): void {
       exitWith((await import('../accept.js')).accept(configOf(command), numbers, options)),
     );
 
-  withOptions(program.command('check'), [
-    'dir',
-    'cassette',
-    'upstream',
-    'routes',
-    'config',
-    'maxAge',
-    'redact',
-    'rules',
-  ])
+  withOptions(
+    program.command('check'),
+    ['dir', 'cassette', 'upstream', 'routes', 'config', 'maxAge', 'redact', 'rules'],
+    { maxAge: 'warn of recordings that are older (default: 180d)' },
+  )
     .summary('find damage, secrets and stale answers in cassettes, or flaky tests')
     .description(
-      'Check cassette files for damage, secrets, and answers that were accepted or are older than --max-age (default: 180d). With --repeat, replay a suite N times and say why its runs differ. Nothing goes live.',
+      'Check cassette files for damage, secrets, and answers that were accepted or are old. With --repeat, replay a suite N times and say why its runs differ. Nothing goes live.',
     )
     .usage('[options] [FILE...]\n       reprise check --repeat N [options] -- COMMAND [ARGUMENT...]')
     .argument('[FILE...]', 'files, folders or cassettes (default: all)')
@@ -71,18 +68,11 @@ export function addCassetteCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (options, command) => exitWith((await import('../prune.js')).prune(configOf(command), options)));
 
-  withOptions(program.command('import'), [
-    'dir',
-    'cassette',
-    'upstream',
-    'config',
-    'redact',
-    'rules',
-    'saveStatus',
-    'matchHeaders',
-    'maxBodyMb',
-    'maxDepth',
-  ])
+  withOptions(
+    program.command('import'),
+    ['dir', 'cassette', 'upstream', 'config', 'redact', 'rules', 'saveStatus', 'matchHeaders', 'maxBodyMb', 'maxDepth'],
+    { cassette: 'the cassette to add them to (default: default)' },
+  )
     .description('add vcrpy, Ruby VCR, pydantic-ai or HAR recordings to a cassette')
     .argument('<FILE...>')
     .option(

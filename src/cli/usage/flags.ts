@@ -19,11 +19,12 @@ const COMMON: Key[] = [
   'maxLive',
 ];
 
-export function withOptions(command: Command, keys: Key[]): Command {
+/** `helps` rewords the options that mean something else to this command. */
+export function withOptions(command: Command, keys: Key[], helps: { [key in Key]?: string } = {}): Command {
   const ordered = [...keys.filter((key) => COMMON.includes(key)), ...keys.filter((key) => !COMMON.includes(key))];
   for (const key of ordered) {
     const { value, help, read } = OPTIONS[key];
-    const option = new Option(`${flagOf(key)}${value ? ` <${value}>` : ''}`, help);
+    const option = new Option(`${flagOf(key)}${value ? ` <${value}>` : ''}`, helps[key] ?? help);
     const gather = (text: string, earlier: unknown): unknown => {
       const next = read ? read(text) : text;
       if (Array.isArray(next) && Array.isArray(earlier)) return [...earlier, ...next];
