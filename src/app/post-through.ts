@@ -1,7 +1,7 @@
 import { type ErrorCode, RepriseError } from '../core/error.js';
-import type { Environment, Exchange, Reply, Request } from '../core/exchange.js';
+import type { Environment, Exchange, Headers, Reply, Request } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
-import type { Post } from '../core/post.js';
+import { type Post, postRequest } from '../core/post.js';
 import { clip, oneLine } from '../core/text.js';
 import { keyHeaders } from '../upstream/key-headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
@@ -12,15 +12,31 @@ export type Seen = Pick<Exchange, 'request' | 'reply' | 'status' | 'code'> & Par
 /** An error of the proxy names Reprise for an SDK's sake, which our own output need not repeat. */
 export const ownWords = (message: string): string => message.replace(/^Reprise: /, '');
 
+/** Sends a JSON request, with the user's key, to the proxy or take at `base`. */
+export function sendThrough(base: string, env: Environment, request: Request, signal?: AbortSignal): Promise<Response> {
+  const { route, path, query, headers, body } = request;
+  return fetch(`${base}/${route}${path}${query && `?${query}`}`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, env) },
+    body: stringifyExactly(body),
+    // Following one would take the key around the proxy, to any host.
+    redirect: 'manual',
+    signal,
+  });
+}
+
 /** Reprise's own calls to a model, through the proxy or take at `base`, so that they record and replay like any other. */
 export const postThrough =
-  (base: string, env: Environment, see?: (exchange: Seen) => void): Post =>
+  (
+    base: string,
+    env: Environment,
+    { headers, see }: { headers?: Headers; see?: (exchange: Seen) => void } = {},
+  ): Post =>
   async (route, path, body) => {
-    const version = route === 'anthropic' ? { 'anthropic-version': '2023-06-01' } : undefined;
-    const headers = { 'content-type': 'application/json', ...version, ...keyHeaders(route, env) };
-    const reply = await fetch(`${base}/${route}${path}`, { method: 'POST', headers, body: stringifyExactly(body) });
+    const request = postRequest(route, path, body);
+    Object.assign(request.headers, headers);
+    const reply = await sendThrough(base, env, request);
     const { status } = reply;
-    const request: Request = { method: 'POST', route, path, query: '', headers: {}, form: 'json', body };
     const text = await reply.text().catch(() => {
       see?.({ request, status, code: 'upstream_failed' });
       throw new RepriseError('upstream_failed', `The reply of ${route}${path} broke off.`);

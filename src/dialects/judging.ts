@@ -11,6 +11,9 @@ const PLACES = [
   ['messages', 0, 'content'],
 ];
 
-/** A judge's call is recorded beside an agent's, but is no part of what the agent did. */
-export const isJudging = ({ body }: Request): boolean =>
-  PLACES.some((place) => textAt(body, ...place)?.startsWith(JUDGE_OPENING));
+/** Marks the embeddings of a baseline check, whose body is like any other's. It is stored, and not sent upstream. */
+export const JUDGING_HEADER = 'x-reprise-judging';
+
+/** A call that weighs an answer is recorded beside an agent's, but is no part of what the agent did. */
+export const isJudging = ({ headers, body }: Request): boolean =>
+  JUDGING_HEADER in headers || PLACES.some((place) => textAt(body, ...place)?.startsWith(JUDGE_OPENING));

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { ownWords, postThrough } from '../app/post-through.js';
+import { ownWords, postThrough, sendThrough } from '../app/post-through.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
@@ -12,8 +12,6 @@ import { plural } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
 import type { Take } from '../take/take.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
-import { keyHeaders } from '../upstream/key-headers.js';
-import { stringifyExactly } from '../wire/json-number.js';
 import { Pace } from './pace.js';
 import { troubleOf } from './trouble.js';
 
@@ -81,15 +79,9 @@ export class Live {
 
   readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
 
-  send({ route, path, query, headers, body }: Request): Promise<Attempt> {
+  send(request: Request): Promise<Attempt> {
     return this.#call(async (base) => {
-      const reply = await fetch(`${base}/${route}${path}${query && `?${query}`}`, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, this.#env) },
-        body: stringifyExactly(body),
-        redirect: 'manual',
-        signal: this.pace.signal,
-      });
+      const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
       if (reply.headers.has('x-reprise-error')) throw new Error(ownWords(JSON.parse(text).error?.message ?? text));
     });

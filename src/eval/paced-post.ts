@@ -12,10 +12,10 @@ export const pacedPost =
   (...call) =>
     pace.retry<Json>(async () => {
       let seen: Seen | undefined;
-      const post = postThrough(base, env, (exchange) => {
+      const see = (exchange: Seen): void => {
         seen = exchange;
-      });
-      const [result] = await Promise.allSettled([post(...call)]);
+      };
+      const [result] = await Promise.allSettled([postThrough(base, env, { see })(...call)]);
       const trouble = seen && troubleOf(seen);
       if (result.status === 'rejected') return { error: result.reason, trouble };
       // A provider may report its failure inside a 200.

@@ -4,19 +4,13 @@ import path from 'node:path';
 import { escapePattern } from '../core/edit.js';
 import type { Environment } from '../core/exchange.js';
 import { isLoopback } from '../upstream/addresses.js';
+import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 import { NODE_TEST_PROBE } from './node-test-probe.js';
 import { JEST_SEQUENCER, NODE_PROBE, PYTEST_PROBE } from './probe-sources.js';
 
 /** How a run is arranged: as the command has it, one test at a time, or that and in another order. */
 export type Arrangement = 'as given' | 'serial' | 'shuffled';
-
-/** Providers whose host depends on the region or the account. */
-const REGIONAL = [
-  '[\\w-]*aiplatform\\.googleapis\\.com',
-  'bedrock-runtime[\\w.-]*\\.amazonaws\\.com',
-  '[\\w-]+\\.(?:openai|services\\.ai)\\.azure\\.com',
-];
 
 /** A pattern, the same in JavaScript and Python, for the `host:port` of each provider and of the user's upstreams. */
 export function upstreamPattern(upstreams: string[]): string {
@@ -28,7 +22,8 @@ export function upstreamPattern(upstreams: string[]): string {
       : escapePattern(hostname.replace(/^\[|\]$/g, ''));
     return `${host}:${port || (protocol === 'https:' ? 443 : 80)}`;
   });
-  return `^(?:${[...new Set(addresses), ...REGIONAL.map((host) => `${host}:443`)].join('|')})$`;
+  const regional = FAMILIES.map(({ hosts }) => `${hosts.source.replace(/^\^|\$$/g, '')}:443`);
+  return `^(?:${[...new Set(addresses), ...regional].join('|')})$`;
 }
 
 /** Code that Node and pytest load into the command, wherever a script or a package manager starts them. */

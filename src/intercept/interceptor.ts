@@ -1,27 +1,22 @@
-import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import {
-  createServer,
-  type Server as HttpServer,
-  type IncomingMessage,
-  type RequestListener,
-  type ServerResponse,
-  STATUS_CODES,
-} from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
 import { type AddressInfo, createServer as createListener, type Server, type Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
+import { isSameSecret } from '../core/same-secret.js';
 import { bridgeTo } from '../server/http2-bridge.js';
 import { asRequest, ChoosyRequest, wantsSocket } from '../server/websocket-upgrade.js';
 import type { Take } from '../take/take.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
 import { admitOutside, type Notes } from './host-policy.js';
-import { CLAIM_HEADER } from './node-preload.js';
+import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
 import { Outside } from './outside.js';
 import { RedirectedSockets } from './redirected-sockets.js';
 import { authorityOf, type Endpoint, endpointOf, type Sites } from './sites.js';
+import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
 
 export interface InterceptSettings {
   sites: Sites;
@@ -45,27 +40,20 @@ interface Visit {
   /** A take's id, or RUN. */
   user: string;
   origin?: string;
-  isRedirected?: boolean;
+  /** A pool could pass the connection to another take unannounced. */
+  isForOneCall?: boolean;
 }
 
 const RUN = 'run';
 const LOOPBACK = '127.0.0.1';
-const ESTABLISHED = 'HTTP/1.1 200 Connection Established\r\n\r\n';
 const STATUS: Record<string, number> = { upstream_failed: 502, internal: 500, bad_request: 400 };
 const CHALLENGE = { 'proxy-authenticate': 'Basic realm="Reprise"' };
 
 const portOf = (server: Server): number => (server.address() as AddressInfo).port;
-const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
 function urlOf(text: string): URL {
   if (/^https?:/.test(text) && URL.canParse(text)) return new URL(text);
   throw new RepriseError('bad_request', 'A request to the HTTP proxy must name a valid host.');
-}
-
-function endWith(socket: Socket, status: number, body = '', more: Record<string, string> = {}): void {
-  const headers = Object.entries({ ...more, 'content-length': Buffer.byteLength(body), connection: 'close' });
-  const head = headers.map(([name, value]) => `${name}: ${value}\r\n`).join('');
-  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${head}\r\n${body}`).resume();
 }
 
 /** The HTTP proxy of `--intercept`. It hands calls to routes' hosts to the proxy's own server, as if by base URL. */
@@ -79,6 +67,8 @@ export class Interceptor {
   });
   readonly #redirected = new RedirectedSockets();
   readonly #visits = new WeakMap<Socket, Visit>();
+  /** The visits of redirected sockets that may pass to another take, by the socket's own port. */
+  readonly #pooled = new Map<string, Visit>();
   readonly #sockets = new Set<Socket>();
   readonly #outside: Outside;
   readonly #setup: ChildSetup;
@@ -101,8 +91,7 @@ export class Interceptor {
     for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
     this.#front.on('request', (request, response) => {
       const visit = this.#visitOf(request);
-      // Node pools connections across tests, and each belongs to the take that was current when it was made.
-      if (visit?.isRedirected) response.shouldKeepAlive = false;
+      if (visit?.isForOneCall) response.shouldKeepAlive = false;
       if (visit) this.#serve(visit, request, response);
       else response.writeHead(407, CHALLENGE).end();
     });
@@ -147,7 +136,7 @@ export class Interceptor {
     if (known) return known;
     const credentials = Buffer.from(headers['proxy-authorization']?.replace(/^Basic +/i, '') ?? '', 'base64');
     const [user = '', secret = ''] = credentials.toString().split(':');
-    return timingSafeEqual(digest(secret), digest(this.#secret)) ? { user } : undefined;
+    return isSameSecret(secret, this.#secret) ? { user } : undefined;
   }
 
   #scopeOf({ user }: Visit): Scope {
@@ -177,14 +166,17 @@ export class Interceptor {
   async #connect({ user }: Visit, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
     const endpoint = endpointOf(urlOf(`https://${url}`));
     const claim = headers[CLAIM_HEADER]?.toString();
+    const reuse = headers[REUSE_HEADER];
+    if (claim && reuse === 'moved') return this.#move(claim, user, line);
     const protocol = this.settings.sites.protocolAt(endpoint);
-    const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isRedirected: !!claim };
+    const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
     if (!protocol) this.#admit(visit, endpoint);
     const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
     // A redirected socket may be a database's, which a web proxy would not carry.
     const mayUseProxy = !claim || [80, 443].includes(endpoint.port);
     const far = !protocol && this.#track(await this.#outside.dial(endpoint, mayUseProxy));
     const socket = claim ? await this.#redirected.claim(line.remoteAddress, claim) : line;
+    if (claim && reuse) this.#pool(claim, visit, socket);
     if (claim) line.end(ESTABLISHED).resume();
     else line.write(ESTABLISHED);
     if (head.length) socket.unshift(head);
@@ -193,6 +185,18 @@ export class Interceptor {
       // HTTP/2 only for a client that speaks nothing else.
       this.#decrypt(visit, new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] }));
     } else this.#adopt(visit, socket);
+  }
+
+  #pool(port: string, visit: Visit, socket: Socket): void {
+    this.#pooled.set(port, visit);
+    socket.once('close', () => this.#pooled.get(port) === visit && this.#pooled.delete(port));
+  }
+
+  #move(port: string, user: string, line: Socket): void {
+    const visit = this.#pooled.get(port);
+    if (!visit) throw new RepriseError('upstream_failed', 'This connection has been closed.');
+    visit.user = user;
+    line.end(ESTABLISHED).resume();
   }
 
   #decrypt(visit: Visit, socket: TLSSocket): void {
@@ -206,7 +210,8 @@ export class Interceptor {
     };
     this.#track(socket.on('error', onError)).once('secure', () => {
       if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
-      const accept = bridgeTo(createListener((stream) => this.#adopt(visit, stream)) as HttpServer);
+      const streams = createListener((stream) => this.#adopt(visit, stream));
+      const accept = bridgeTo(Object.assign(streams, { keepAliveTimeout: this.#front.keepAliveTimeout }));
       // Only a tls.Server clears this, and HTTP/2 waits for it.
       accept(Object.assign(socket, { secureConnecting: false }));
     });
@@ -249,15 +254,5 @@ export class Interceptor {
       const [status, body] = this.#refusal(visit, error);
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': 'failed' }).end(body);
     }
-  }
-}
-
-function splice(one: Socket, other: Socket): void {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ] as const) {
-    if (from.destroyed) to.destroy();
-    from.on('close', () => to.destroySoon()).pipe(to);
   }
 }

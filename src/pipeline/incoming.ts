@@ -30,7 +30,7 @@ export function kept(incoming: Incoming): Incoming {
 
 /** Request headers that change the answer. */
 const MATCHED_HEADERS =
-  /^(?:anthropic-(?:version|beta)|openai-beta|sec-websocket-protocol|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta)$/;
+  /^(?:anthropic-(?:version|beta)|openai-beta|sec-websocket-protocol|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta|x-reprise-judging)$/;
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
 const LONGEST_IN_KEY = 2048;
 /** About what a fingerprint takes in memory, beyond the request's own text. */

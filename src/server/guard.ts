@@ -1,6 +1,6 @@
-import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
+import { isSameSecret } from '../core/same-secret.js';
 import { isLoopback } from '../upstream/addresses.js';
 
 const namesThisMachine = (host: string): boolean =>
@@ -56,7 +56,7 @@ export class Guard {
     // An AWS SDK can send it as its session token.
     const carrier = ['x-reprise-token', 'x-amz-security-token'].find((name) => headers[name]) ?? 'authorization';
     const given = String(headers[carrier] ?? '').replace(/^Bearer +/i, '');
-    if (!timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', this.token, 'buffer'))) {
+    if (!isSameSecret(given, this.token)) {
       throw new RepriseError(
         'forbidden',
         "The token is missing or wrong. Send the proxy's REPRISE_TOKEN in the x-reprise-token header.",

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { type IncomingMessage, request, type Server } from 'node:http';
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
@@ -42,7 +43,7 @@ class End extends Duplex {
   }
 }
 
-function connect(server: Server): End {
+function connect(server: EventEmitter): End {
   const [near, far] = [new End(), new End()];
   [near.other, far.other] = [far, near];
   server.emit('connection', far);
@@ -69,7 +70,7 @@ function relayReply(reply: IncomingMessage, stream: ServerHttp2Stream): void {
   else reply.resume();
 }
 
-function relay(server: Server, stream: ServerHttp2Stream, given: IncomingHttpHeaders): void {
+function relay(server: EventEmitter, stream: ServerHttp2Stream, given: IncomingHttpHeaders): void {
   const headers = { ...portable(given), host: given[':authority'] ?? given.host ?? '' };
   if (!stream.endAfterHeaders && !given['content-length']) Object.assign(headers, { 'transfer-encoding': 'chunked' });
   const options = { method: given[':method'], path: given[':path'], headers, maxHeaderSize: 64 << 10 };
@@ -85,7 +86,7 @@ function relay(server: Server, stream: ServerHttp2Stream, given: IncomingHttpHea
 }
 
 /** Hands each HTTP/2 stream to `server` as an HTTP/1 request, so that guards, faults and recording exist once. */
-export function bridgeTo(server: Server): (socket: Socket) => void {
+export function bridgeTo(server: EventEmitter & Pick<Server, 'keepAliveTimeout'>): (socket: Socket) => void {
   const http2 = createServer({ maxSessionMemory: 256 }).on('stream', (stream: ServerHttp2Stream, headers) => {
     // A client's reset ends in `close`, which is handled.
     stream.on('error', () => {});

@@ -2,7 +2,7 @@ import { retarget } from '../answers/retarget.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
 import { at, isObject, type Json, textAt, without } from '../core/json.js';
-import type { Post } from '../core/post.js';
+import { type Post, postRequest } from '../core/post.js';
 import { clip } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
@@ -95,7 +95,7 @@ export class Candidate {
 
   /** For embeddings and the judge. */
   readonly post: Post = async (route, path, body): Promise<Json> => {
-    const request: Request = { method: 'POST', route, path, query: '', headers: {}, form: 'json', body };
+    const request = postRequest(route, path, body);
     const reply = await this.send(this.elsewhere(request));
     const fault = answerFault(request, reply);
     if (fault) throw new RepriseError('upstream_failed', `${clip(route + path, 80)}: ${fault}`);

@@ -150,6 +150,7 @@ export class Shadow {
       meaning: this.#meaning,
       finish: [before.finish, after.finish],
     });
-    this.#score.compared({ cassette: take.cassette, asked: stepsOf(request).at(-1)?.text ?? '', differences });
+    const cassette = take.redactor.text(take.cassette);
+    this.#score.compared({ cassette, asked: stepsOf(request).at(-1)?.text ?? '', differences });
   }
 }

@@ -9,6 +9,7 @@ import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import { isCi, resolveConfig } from '../config/resolve.js';
 import { at, listAt, textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
+import { JUDGING_HEADER } from '../dialects/judging.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { checkKeys, misuse, type Verdict } from './expected.js';
 
@@ -52,7 +53,7 @@ export async function baselineMatches(
   checkKeys(options, ['embeddings', 'threshold']);
   const [env, cwd, now] = [process.env, process.cwd(), Date.now()];
   const { embeddings, threshold } = resolveConfig(options, env, cwd, (key) => key);
-  // Other APIs are left out: the embeddings of an earlier check are among them.
+  // A baseline holds only what models and MCP tools answered.
   const turns = (await source.trajectory()).turns.filter(({ kind }) => kind !== 'other');
   const world = { now, takeStart: now - TEST_MS, utcOffset: -new Date().getTimezoneOffset(), folders: { cwd: [cwd] } };
   const worlds = turns.map(() => world);
@@ -69,7 +70,9 @@ export async function baselineMatches(
   }
   if (!existsSync(file))
     misuse(`There is no baseline ${file}, and CI writes none. Run the test locally and commit it.`);
-  const post = postThrough(source.url, withDotenvs(env, readDotenvs(cwd)));
+  const post = postThrough(source.url, withDotenvs(env, readDotenvs(cwd)), {
+    headers: { [JUDGING_HEADER]: 'baseline' },
+  });
   const meaning = meaningComparer(post, { embeddings, threshold });
   const diff = await diffThreads(readBaseline(file), threads, { meaning });
   const pass = diff.verdict === 'same';

@@ -55,3 +55,24 @@ test('CI writes no baseline, and a damaged one is an error', async () => {
   expect(existsSync(file)).toBe(false);
   await expect(assertBaseline(take, box.write('bad.json', '{}'))).rejects.toThrow('is not a baseline');
 });
+
+test("a baseline's own embeddings are no part of the trajectory or of a diff, but the agent's are", async () => {
+  const { box, answered, file } = await project();
+  await assertBaseline(await answered('I have refunded your $10.'), file);
+  const client = new ControlClient((await box.open('auto')).url);
+  box.upstream.answer = saying('Your $10 has been refunded.');
+  for (const cassette of ['plain', 'checked', 'embeds']) {
+    const take = await client.open({ cassette });
+    await ask(take, chat('Refund it'));
+    if (cassette === 'checked') await assertBaseline(take, file, { embeddings: 'openai:small' });
+    if (cassette === 'embeds') {
+      const body = JSON.stringify({ model: 'small', input: ['a', 'b'] });
+      await (await fetch(`${take.baseUrl('openai')}/embeddings`, { method: 'POST', body })).text();
+    }
+    expect((await take.trajectory()).turns).toHaveLength(cassette === 'embeds' ? 2 : 1);
+    await take.close('passed');
+  }
+  expect(await box.reprise(['diff', 'plain', 'checked'])).toMatchObject({ code: 0 });
+  expect(await box.reprise(['diff', 'plain', 'embeds'])).toMatchObject({ code: 1 });
+  expect(JSON.stringify(box.upstream.seen.map(({ headers }) => headers))).not.toContain('x-reprise');
+});

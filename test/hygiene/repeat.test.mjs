@@ -123,3 +123,11 @@ test('a command that fails, is missing or is not given does not pass', async () 
   expect((await box.reprise(['check', '--repeat', '2'])).code).toBe(2);
   expect((await box.reprise(['check', '--repeat', '1', '--', 'node'])).code).toBe(2);
 });
+
+test.each([
+  'shop.cognitiveservices.azure.com',
+  'bedrock-runtime.cn-north-1.amazonaws.com.cn',
+  'aiplatform.eu.rep.googleapis.com',
+])('%s is known as a provider, as it is to --intercept', (host) => {
+  expect(`${host}:443`).toMatch(new RegExp(upstreamPattern([])));
+});

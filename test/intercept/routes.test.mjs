@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { createAuthority } from '../../src/intercept/authority.ts';
 import { Sites } from '../../src/intercept/sites.ts';
+import { ControlClient } from '../../src/testing/client.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -194,4 +195,36 @@ test('a call for one region or account does not go live to another', () => {
   expect(check({}, belgium, 'vertex')).not.toThrow();
   expect(check({ bedrock: { url: paris } }, paris, 'bedrock')).not.toThrow();
   expect(check({ bedrock: { url: 'https://gateway.test' } }, paris, 'bedrock')).not.toThrow();
+});
+
+test('a Node client keeps its connection, and each call still goes to the take that is current', async () => {
+  const box = await sandbox(echo);
+  const proxy = await intercepting(box, 'auto');
+  const control = new ControlClient(proxy.url);
+  const takes = [await control.open({ cassette: 'one' }), await control.open({ cassette: 'two' })];
+  const source = `
+    import { Agent, request } from 'node:https';
+    import { once } from 'node:events';
+    import { text } from 'node:stream/consumers';
+    import { Client } from 'undici';
+    const [agent, dispatcher] = [new Agent({ keepAlive: true, maxSockets: 1 }), new Client('https://api.openai.com')];
+    const connections = new Set();
+    dispatcher.on('connect', () => connections.add({}));
+    const method = 'POST';
+    for (const [at, address] of [process.env.REPRISE_INTERCEPT_URL, ...JSON.parse(process.env.TAKES)].entries()) {
+      process.env.REPRISE_INTERCEPT_URL = address;
+      const [reply] = await once(request('${OPENAI}', { method, headers, agent }).end(body('https ' + at)), 'response');
+      connections.add(reply.socket);
+      await text(reply);
+      await (await dispatcher.request({ path: '/v1/chat/completions', method, headers, body: body('undici ' + at) })).body.text();
+    }
+    console.log(connections.size);`;
+  const TAKES = JSON.stringify(takes.map(({ env }) => env.REPRISE_INTERCEPT_URL));
+  expect(await output(proxy, source, { TAKES })).toBe('2\n');
+  await proxy.stop();
+  expect(Object.keys(box.files()).map((name) => name.replace(/-\w+\.json$/, ''))).toEqual(
+    ['default/https-0', 'default/undici-0', 'one/https-1', 'one/undici-1', 'two/https-2', 'two/undici-2'].map(
+      path.normalize,
+    ),
+  );
 });

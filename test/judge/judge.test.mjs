@@ -7,7 +7,7 @@ import { readRubric } from '../../src/config/rubric-file.ts';
 import { schemaFault } from '../../src/schema/validate.ts';
 import { ControlClient } from '../../src/testing/client.ts';
 import { ask, assistant, chat, completion, sendJson, user } from '../support/chat.mjs';
-import { sandbox } from '../support/sandbox.mjs';
+import { sandbox, startUpstream } from '../support/sandbox.mjs';
 import { agentAndJudge, sections, TONE, verdict } from './support.mjs';
 
 const subject = (text = 'Hello.') => ({
@@ -195,4 +195,14 @@ describe('agreement', () => {
     ).toMatchObject({ exact: 1, kappa: null });
     expect(agreementOf([])).toBeUndefined();
   });
+});
+
+test('a redirect is not followed, so the key stays with its provider and replay stays offline', async () => {
+  const other = await startUpstream((_, response) => sendJson(response, {}));
+  const box = await sandbox((_, response) => response.writeHead(307, { location: `${other.url}/moved` }).end());
+  for (const mode of ['auto', 'replay']) {
+    const post = postThrough((await box.open(mode)).url, { ANTHROPIC_API_KEY: 'a-key-of-the-user' });
+    await expect(post('anthropic', '/v1/messages', { model: 'm' })).rejects.toThrow('answered 307');
+  }
+  expect(other.seen).toEqual([]);
 });

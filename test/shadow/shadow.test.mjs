@@ -161,3 +161,26 @@ test.each([
   [{ conversation: 'conv_1' }, false],
   [{ prompt: { id: 'pmpt_1' } }, false],
 ])('%j may be sent twice: %s', (body, isSafe) => expect(!whyNotTwice({ body }, false)).toBe(isSafe));
+
+test("a secret in a cassette's name is not reported", async () => {
+  const box = await withNext((_, response) => sendJson(response, completion('something else')));
+  const proxy = await shadowed(box, []);
+  await ask({ url: `${proxy.url}/c/${KEY}` }, chat('Hi'), { headers });
+  const { report } = await proxy.end();
+  expect(report.different).toBe(1);
+  expect(JSON.stringify(report)).not.toContain(KEY);
+});
+
+test('a judge at Anthropic is sent the version that it insists on', async () => {
+  const box = await sandbox(({ url, json }, response) => {
+    if (url.endsWith('embeddings')) sendJson(response, { data: [{ embedding: [1, 0] }, { embedding: [1, 1] }] });
+    else sendJson(response, completion(json.model === 'next' ? 'It is sunny.' : 'It is bright.'));
+  });
+  const proxy = await shadowed(box, ['--embeddings', 'openai:small', '--judge', 'anthropic:judge']);
+  await ask(proxy, chat('Weather?'));
+  await proxy.end();
+  expect(box.upstream.seen.at(-1)).toMatchObject({
+    url: '/v1/messages',
+    headers: { 'anthropic-version': '2023-06-01' },
+  });
+});

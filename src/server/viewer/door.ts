@@ -1,6 +1,7 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../../core/error.js';
+import { isSameSecret } from '../../core/same-secret.js';
 import { isLoopback } from '../../upstream/addresses.js';
 import { Guard } from '../guard.js';
 
@@ -16,9 +17,6 @@ export const SAFETY_HEADERS = {
   'referrer-policy': 'no-referrer',
   'cache-control': 'no-store',
 };
-
-const isSame = (a: string, b: string): boolean =>
-  timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', b, 'buffer'));
 
 /** The proxy's guard, with a way for a browser to show the token. */
 export class Door {
@@ -41,7 +39,7 @@ export class Door {
     // A link on another site may lead to the page, which that site cannot read.
     if (isPage && headers['sec-fetch-dest'] === 'document') delete headers['sec-fetch-site'];
     const cookie = this.#cookie;
-    const hasCookie = cookie && headers.cookie?.split(/; */).some((each) => isSame(each, cookie));
+    const hasCookie = cookie && headers.cookie?.split(/; */).some((each) => isSameSecret(each, cookie));
     if (shown || hasCookie) headers['x-reprise-token'] = shown || this.token;
     try {
       this.#guard.authorise({ ...headers });
