@@ -1,8 +1,7 @@
 import type { Request } from '../core/exchange.js';
 import { at, isObject, type Json, listAt, textAt } from '../core/json.js';
-import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 
-const NO_ANSWER = /(?:\/count_tokens|\/input_tokens|\/compact|:countTokens)$/;
 /** Kinds of tool that the client runs. Any other kind, known or not, is taken to run at the provider. */
 const CLIENT_TOOL =
   /^(?:function|custom|namespace|local_shell|apply_patch|computer(?:_use_preview)?|(?:bash|text_editor|computer|memory)_\d+)$/;
@@ -14,7 +13,10 @@ const TOOL_FIELDS = ['mcp_servers', 'connectors', 'data_sources', 'plugins', 'we
 const STATE_FIELDS = ['conversation', 'conversation_id', 'container', 'background', 'cachedContent', 'cached_content'];
 
 export const asksForAnswer = (request: Request): boolean =>
-  request.form === 'json' && isGeneration(dialectOf(request)) && !NO_ANSWER.test(request.path);
+  request.form === 'json' &&
+  isGeneration(dialectOf(request)) &&
+  !countsTokens(request) &&
+  !request.path.endsWith('/compact');
 
 function isClientTool(tool: Json): boolean {
   if (!isObject(tool)) return false;

@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
-import type { Environment } from '../core/exchange.js';
+import type { Environment, Exchange } from '../core/exchange.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
@@ -13,7 +13,7 @@ import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
 import type { RedisStore } from '../store/redis-store.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
-import type { Report } from '../take/tally.js';
+import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { summaryText } from './summary.js';
 
@@ -65,8 +65,12 @@ export class Takes implements Controls {
     return this.#cluster ? this.#cluster.find(id, reopen) : this.find(id);
   }
 
-  async whole(take: Take): Promise<Pick<Take, 'tally' | 'journal'>> {
-    return this.#cluster?.whole(take) ?? take;
+  async tally(take: Take): Promise<Tally> {
+    return this.#cluster ? this.#cluster.tally(take) : take.tally;
+  }
+
+  async journal(take: Take): Promise<Exchange[] | undefined> {
+    return this.#cluster ? this.#cluster.journal(take) : take.journal;
   }
 
   at({ take: id, cassette = this.config.cassette }: Pick<Address, 'take' | 'cassette'>): Take {

@@ -142,13 +142,15 @@ export class Cluster {
     holdBack(response, saved, refuse);
   }
 
-  /** What has happened in a take on all replicas. */
-  async whole(take: Take): Promise<{ tally: Tally; journal: Exchange[] }> {
-    const keeper = this.#keepers.get(take);
-    if (!(keeper instanceof SharedKeeper)) return take;
-    await keeper.pull();
-    if (keeper.isOver) throw closedTake();
-    return { tally: await keeper.tally(), journal: await keeper.journal() };
+  /** Of a take on all replicas. */
+  async tally(take: Take): Promise<Tally> {
+    return (await this.#upToDate(take))?.tally() ?? take.tally;
+  }
+
+  /** Of a take on all replicas. Undefined if it has grown too long on any of them. */
+  async journal(take: Take): Promise<Exchange[] | undefined> {
+    const keeper = await this.#upToDate(take);
+    return keeper ? keeper.journal() : take.journal;
   }
 
   /** Closes a take on all replicas, once their live calls have ended. Undefined if it is not shared. */
@@ -178,6 +180,15 @@ export class Cluster {
     } finally {
       this.#closing.delete(take);
     }
+  }
+
+  /** Undefined if the take is not shared. */
+  async #upToDate(take: Take): Promise<SharedKeeper | undefined> {
+    const keeper = this.#keepers.get(take);
+    if (!(keeper instanceof SharedKeeper)) return undefined;
+    await keeper.pull();
+    if (keeper.isOver) throw closedTake();
+    return keeper;
   }
 
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */

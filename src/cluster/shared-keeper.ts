@@ -141,7 +141,9 @@ export class SharedKeeper extends LocalKeeper {
   }
 
   /** Of all replicas, as far as they have saved it. It is fetched in pages, so that Redis goes on serving. */
-  async journal(): Promise<Exchange[]> {
+  async journal(): Promise<Exchange[] | undefined> {
+    await this.saved();
+    if (this.state.get('no journal')) return undefined;
     const notes: Record<string, string> = {};
     let cursor = '0';
     do {

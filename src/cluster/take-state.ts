@@ -97,7 +97,8 @@ export class TakeState {
       this.notes.set(fieldOf('totals', this.#writer), JSON.stringify(clean));
     }
     this.#totals = totals;
-    for (; this.#exchanges < journal.length; this.#exchanges++) {
+    if (!journal) this.set(['no journal'], 'yes');
+    for (; journal && this.#exchanges < journal.length; this.#exchanges++) {
       const { request, reply, ...rest } = journal[this.#exchanges] as Exchange;
       const clean = { ...rest, request: redactor.request(request), reply: reply && redactor.reply(reply, request) };
       this.notes.set(fieldOf('exchange', this.#writer, this.#exchanges), JSON.stringify(clean));

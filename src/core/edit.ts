@@ -86,7 +86,9 @@ export const startsWord = (text: string, index: number): boolean =>
   !/[A-Za-z0-9]/.test(text[index - 1] ?? '') ||
   /(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9A-F]{2}|\[[\d;]*m)$/i.test(text.slice(Math.max(0, index - 8), index));
 
+export const endsWord = (text: string, index: number): boolean => !/[A-Za-z0-9]/.test(text[index] ?? '');
+
 export const wordOccurrences = (text: string, word: string): Span[] =>
-  occurrences(text, word).filter(({ start, end }) => startsWord(text, start) && !/[A-Za-z0-9]/.test(text[end] ?? ''));
+  occurrences(text, word).filter(({ start, end }) => startsWord(text, start) && endsWord(text, end));
 
 export const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -22,6 +22,19 @@ export type ErrorCode =
   | 'unknown_route'
   | 'upstream_failed';
 
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  forbidden: 403,
+  not_found: 404,
+  body_too_large: 413,
+  internal: 500,
+  upstream_failed: 502,
+  overloaded: 503,
+  store_unavailable: 503,
+};
+
+/** The HTTP status with which an error is sent. */
+export const statusOf = (code: ErrorCode, otherwise = 400): number => STATUSES[code] ?? otherwise;
+
 /** A fault that a user can act on. The message says what happened, where, and what to do next. */
 export class RepriseError extends Error {
   override name = 'RepriseError';

@@ -68,7 +68,9 @@ export function mapChildren(value: Json, change: (child: Json, key: string) => J
   let copy: JsonObject | undefined;
   for (const key of Object.keys(value)) {
     const changed = change(value[key] as Json, key);
-    if (changed !== value[key]) copy = { ...(copy ?? value), [key]: changed };
+    if (changed === value[key]) continue;
+    copy ??= { ...value };
+    copy[key] = changed;
   }
   return copy ?? value;
 }

@@ -63,4 +63,6 @@ export const anthropic: Dialect = {
   },
 
   error: (_, __, message) => ({ body: { type: 'error', error: { type: 'invalid_request_error', message } } }),
+  // Claude Code answers a 400 by changing the request and trying again a dozen times; it stops at a 424.
+  refusalStatus: 424,
 };

@@ -11,13 +11,15 @@ import { openaiChat } from './openai-chat.js';
 import { openaiResponses } from './openai-responses.js';
 import { socketApiOf } from './sockets.js';
 
+const anthropicOnBedrock: Dialect = { ...anthropic, error: bedrock.error, refusalStatus: undefined };
+
 const BY_PATH: [RegExp, Dialect][] = [
   [/\/completions$/, openaiChat],
   [/\/responses(?:\/compact|\/input_tokens)?$/, openaiResponses],
   [/(?<!\/(?:threads|conversations)\/[^/]+)\/messages(?:\/count_tokens)?$/, anthropic],
   [/\/publishers\/anthropic\/.*:(?:streamR|r)awPredict$/, anthropic],
   [/:(?:generateContent|streamGenerateContent|countTokens)$/, gemini],
-  [/\/model\/.*anthropic\..*\/invoke(?:-with-response-stream)?$/, { ...anthropic, error: bedrock.error }],
+  [/\/model\/.*anthropic\..*\/invoke(?:-with-response-stream)?$/, anthropicOnBedrock],
   [/\/model\/.+\/(?:converse(?:-stream)?|invoke(?:-with-response-stream)?)$/, bedrock],
   [/\/api\/(?:chat|generate)$/, ollama],
   [/\/v[12]\/(?:chat|generate)$/, cohere],
@@ -40,5 +42,6 @@ export function dialectOf({ method, route, path }: Pick<Request, 'method' | 'rou
 
 export const isGeneration = (dialect: Dialect): boolean => dialect.fields.messages.length > 0;
 
-/** Claude Code answers a 400 by changing the request and trying again a dozen times; it stops at a 424. */
-export const refusalStatus = (dialect: Dialect): number => (dialect === anthropic ? 424 : 400);
+/** True for a request that asks only how large it is. */
+export const countsTokens = ({ method, path }: Pick<Request, 'method' | 'path'>): boolean =>
+  method === 'POST' && /(?:\/count[_-]tokens(?::rawPredict)?|\/input_tokens|:countTokens)$/.test(path);

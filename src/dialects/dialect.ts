@@ -35,6 +35,8 @@ export interface Dialect {
   /** Adds one event, or a whole unstreamed body, to the answer. */
   read(data: Json, answer: Answer, name?: string): void;
   error(status: number, code: string, message: string): ErrorShape;
+  /** The status of a miss, if it is not 400. */
+  refusalStatus?: number;
 }
 
 export const idsAt =

@@ -28,17 +28,17 @@ export class Links {
     return { ...headers, ...Object.fromEntries(found.map((name) => [name, this.#url(headers[name] as string)])) };
   }
 
-  body(text: string): string {
-    return text.replace(LINK_FIELD, (whole, key, text) => {
-      const link = text.replaceAll('\\/', '/');
+  reply(reply: Reply, path: string): Reply {
+    const frames = hasLinksInBody(path) ? reply.frames.map((frame) => this.#body(frame)) : reply.frames;
+    return { ...reply, headers: this.headers(reply.headers), frames };
+  }
+
+  #body(frame: string): string {
+    return frame.replace(LINK_FIELD, (whole, key, spelled) => {
+      const link = spelled.replaceAll('\\/', '/');
       const led = this.#url(link);
       return led === link ? whole : key + led;
     });
-  }
-
-  reply(reply: Reply, path: string): Reply {
-    const frames = hasLinksInBody(path) ? reply.frames.map((frame) => this.body(frame)) : reply.frames;
-    return { ...reply, headers: this.headers(reply.headers), frames };
   }
 
   #url(link: string): string {

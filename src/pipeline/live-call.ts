@@ -10,6 +10,7 @@ import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import type { LiveReply, UpstreamClient } from '../upstream/client.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import { bodyBytes } from '../wire/framer.js';
 import { noRoom, Seat } from './capacity.js';
 import type { Incoming } from './incoming.js';
 import { KeptReply } from './kept-reply.js';
@@ -158,7 +159,7 @@ export class LiveCall {
     }
 
     const whole = kept.reply;
-    const rest = holdsBack ? settings.links?.body(whole.frames.join('')) : undefined;
+    const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
     const result = this.#settle(whole, this.#fault ?? replyFault(whole, this.#watch, endedCleanly));
     last.release();
     if (endedCleanly) response.end(rest);

@@ -6,7 +6,7 @@ import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import { diagnose } from '../take/misses/diagnosis.js';
-import type { Ongoing, Take } from '../take/take.js';
+import type { Keeper, Ongoing, Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
@@ -15,7 +15,7 @@ import { LiveCall, type LiveResult } from './live-call.js';
 import { type LiveLimits, LivePolicy, MODE_TABLE } from './live-policy.js';
 import { Outcomes } from './outcomes.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
-import { ScriptedExchange } from './scripted.js';
+import { type Onward, ScriptedExchange } from './scripted.js';
 
 export interface PipelineSettings extends LiveLimits {
   log?: Log;
@@ -35,7 +35,10 @@ export interface LiveExchange extends LiveResult {
   incoming: Incoming;
 }
 
-/** The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss. Channels take each message through its parts. */
+/**
+ * The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss.
+ * Channels use its reader, policy and outcomes for each of their messages.
+ */
 export class Pipeline {
   readonly reader: RequestReader;
   readonly policy: LivePolicy;
@@ -49,43 +52,52 @@ export class Pipeline {
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
-    if (own.keeper) {
-      const held = kept(incoming);
-      own.keeper.turn(
-        () => this.#decide(own, held, response),
-        (error) => this.refuse(own, held, response, error),
-      );
-    } else this.#decide(own, incoming, response);
+    if (!own.keeper) {
+      this.#decide(own, incoming, response);
+      return;
+    }
+    const held = kept(incoming);
+    own.keeper.turn(
+      () => this.#decide(own, held, response),
+      (error) => this.refuse(own, held, response, error),
+    );
   }
 
   #decide(own: Take, incoming: Incoming, response: ServerResponse): void {
     const take = own.takeFor(incoming);
+    let asked: Side | undefined;
     try {
-      const asked: Side = {
-        print: this.reader.read(take, incoming),
-        world: take.world(),
-        trace: traceIn(incoming.headers),
-      };
-      if (!own.script) {
-        this.#answer(take, asked, incoming, response);
-        return;
-      }
-      let held = incoming;
-      new ScriptedExchange(take, own.script, asked, response, this.outcomes, {
-        keep() {
-          held = kept(held);
-        },
-        resume: (next) =>
-          own.keeper ? own.keeper.turn(next, (error) => this.refuse(take, held, response, error)) : next(),
-        go: () => this.#answer(take, asked, held, response),
-        peek: () => {
-          const match = this.#find(take, asked, incoming);
-          return match && { reply: take.render(match, asked), use: () => void take.replay(match, asked) };
-        },
-      }).run();
+      asked = { print: this.reader.read(take, incoming), world: take.world(), trace: traceIn(incoming.headers) };
+      if (own.script) {
+        const onward = this.#onward(take, asked, incoming, response, own.keeper);
+        new ScriptedExchange(take, own.script, asked, response, this.outcomes, onward).run();
+      } else this.#answer(take, asked, incoming, response);
     } catch (error) {
-      this.refuse(take, incoming, response, error);
+      this.refuse(take, incoming, response, error, asked);
     }
+  }
+
+  #onward(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, keeper?: Keeper): Onward {
+    let held = incoming;
+    const refuse = (error: unknown): void => this.refuse(take, held, response, error, asked);
+    return {
+      keep() {
+        held = kept(held);
+      },
+      resume(next) {
+        try {
+          if (keeper) keeper.turn(next, refuse);
+          else next();
+        } catch (error) {
+          refuse(error);
+        }
+      },
+      go: () => this.#answer(take, asked, held, response),
+      peek: () => {
+        const match = this.#find(take, asked, held);
+        return match && { reply: take.render(match, asked), use: () => void take.replay(match, asked) };
+      },
+    };
   }
 
   #find(take: Take, asked: Side, { method, route }: Incoming): Match | undefined {
@@ -96,21 +108,12 @@ export class Pipeline {
   }
 
   #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse): void {
-    try {
-      const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
-      const match = this.#find(take, asked, incoming);
-      if (match && !(goesLive && this.policy.isOutdated(match, take)))
-        this.#replay(take, asked, match, incoming, response);
-      else if (goesLive) this.#goLive(take, asked, kept(incoming), response, match);
-      else {
-        const miss = { ...diagnose(take, asked), hasScript: !!take.script };
-        this.outcomes.miss(take, asked, miss, (message) =>
-          sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
-        );
-      }
-    } catch (error) {
-      this.refuse(take, incoming, response, error, asked);
-    }
+    const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
+    const match = this.#find(take, asked, incoming);
+    if (match && !(goesLive && this.policy.isOutdated(match, take)))
+      this.#replay(take, asked, match, incoming, response);
+    else if (goesLive) this.#goLive(take, asked, kept(incoming), response, match);
+    else this.#miss(take, asked, response);
   }
 
   /** Answers with an error of our own. */
@@ -138,6 +141,13 @@ export class Pipeline {
       sendPaced(response, reply, 'replayed', this.settings.pace).catch(() => response.destroy());
     else sendReply(response, reply, 'replayed');
     this.outcomes.replayed(take, asked, reply, match);
+  }
+
+  #miss(take: Take, asked: Side, response: ServerResponse): void {
+    const miss = { ...diagnose(take, asked), hasScript: !!take.script };
+    this.outcomes.miss(take, asked, miss, (message) =>
+      sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
+    );
   }
 
   #goLive(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, outdated?: Match): void {

@@ -1,8 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ErrorCode } from '../core/error.js';
+import { type ErrorCode, statusOf } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
-import { refusalStatus } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../wire/framer.js';
 import { Seat } from './capacity.js';
@@ -63,16 +62,6 @@ export async function sendPaced(response: ServerResponse, reply: Reply, outcome:
   response.end();
 }
 
-const STATUS: Partial<Record<ErrorCode, number>> = {
-  body_too_large: 413,
-  forbidden: 403,
-  not_found: 404,
-  internal: 500,
-  upstream_failed: 502,
-  store_unavailable: 503,
-  overloaded: 503,
-};
-
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */
 export function sendError(
   response: ServerResponse,
@@ -81,7 +70,7 @@ export function sendError(
   code: ErrorCode,
   message: string,
 ): number {
-  const status = STATUS[code] ?? refusalStatus(dialect);
+  const status = statusOf(code, dialect.refusalStatus);
   const { body, headers } = dialect.error(status, code, message);
   const text = JSON.stringify(body);
   response

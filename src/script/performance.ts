@@ -1,10 +1,11 @@
 import type { Reply, Request } from '../core/exchange.js';
 import { textAt } from '../core/json.js';
+import { countsTokens } from '../dialects/choose.js';
 import { chance } from './chance.js';
 import { Situation } from './conditions.js';
 import { type Fault, isMistake } from './faults.js';
 import { Limiter } from './limits.js';
-import { canRender, countsTokens, renderEmbeddings, renderReply } from './render/index.js';
+import { canRender, renderEmbeddings, renderReply } from './render/index.js';
 import type { CheckedRule, CheckedScript, Script } from './script.js';
 import type { ScriptedReply } from './scripted-reply.js';
 

@@ -3,13 +3,13 @@ import Fastify from 'fastify';
 import type { Rubric, Verdict } from '../answers/judge.js';
 import type { Written } from '../answers/judge-subject.js';
 import { pathEntryOf } from '../config/take-marker.js';
-import { RepriseError } from '../core/error.js';
-import type { Mode } from '../core/exchange.js';
+import { asRepriseError, RepriseError, statusOf } from '../core/error.js';
+import type { Exchange, Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Script } from '../script/script.js';
-import type { Take, TestName, TestResult } from '../take/take.js';
-import type { Report } from '../take/tally.js';
+import { noJournal, type Take, type TestName, type TestResult } from '../take/take.js';
+import type { Report, Tally } from '../take/tally.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
 
 /** The body of `POST /_reprise/takes`. */
@@ -40,8 +40,9 @@ export type TakeReport = Report & { summary: string };
 export interface Controls {
   open(request: TakeRequest): Promise<Take>;
   fetch(id: string): Promise<Take>;
-  /** What has happened in it on all replicas. */
-  whole(take: Take): Promise<Pick<Take, 'tally' | 'journal'>>;
+  /** These two cover all replicas. */
+  tally(take: Take): Promise<Tally>;
+  journal(take: Take): Promise<Exchange[] | undefined>;
   close(take: Take): Promise<Report>;
   variables(base: string, take: Take): Record<string, string>;
   judge(take: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict>;
@@ -51,7 +52,6 @@ export interface Controls {
 
 type ById = { Params: { id: string }; Querystring: { result?: string } };
 const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
-const STATUS: Record<string, number> = { not_found: 404, forbidden: 403, store_unavailable: 503, overloaded: 503 };
 const unused = (): never => {
   throw new Error('schemas are compiled at build time');
 };
@@ -65,8 +65,9 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'string' }, (_, text, done) => done(null, tryParse(text as string)));
   app.setErrorHandler((error: Error & { statusCode?: number }, _, reply) => {
-    const code = error instanceof RepriseError ? error.code : error.statusCode ? 'bad_request' : 'internal';
-    reply.status(STATUS[code] ?? (code === 'internal' ? 500 : 400)).send({ error: { code, message: error.message } });
+    // Fastify's own errors have a status.
+    const { code, message } = error.statusCode ? new RepriseError('bad_request', error.message) : asRepriseError(error);
+    reply.status(statusOf(code)).send({ error: { code, message } });
   });
   app.setNotFoundHandler(({ method }) => {
     throw new RepriseError(
@@ -87,12 +88,14 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   });
   const inWords = (report: Report): TakeReport => ({ ...report, summary: controls.summary(report) });
   app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
-    inWords((await controls.whole(await controls.fetch(params.id))).tally.report()),
+    inWords((await controls.tally(await controls.fetch(params.id))).report()),
   );
   const trajectory = async (take: Take): Promise<Trajectory> => {
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
     const { folders, fingerprinter } = take.studio;
-    return trajectoryOf((await controls.whole(take)).journal, take.redactor, { folders, rules: fingerprinter.rules });
+    const journal = await controls.journal(take);
+    if (!journal) throw noJournal();
+    return trajectoryOf(journal, take.redactor, { folders, rules: fingerprinter.rules });
   };
   app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => trajectory(await controls.fetch(params.id)));
   app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {

@@ -35,6 +35,8 @@ export class ServerProcess {
       HAS_GROUPS && child.pid
         ? spawn('/bin/sh', ['-c', WATCHDOG, String(child.pid)], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
         : undefined;
+    // An image may have no shell, and the server runs without a watchdog.
+    watchdog?.on('error', () => {});
     let fault: string | undefined;
     child.stdin?.on('error', () => {});
     const hear = (line: string): void => {

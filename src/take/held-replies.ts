@@ -1,4 +1,4 @@
-import { applyEdits, wordOccurrences } from '../core/edit.js';
+import { applyEdits, disjoint, endsWord, type Span, startsWord } from '../core/edit.js';
 import type { Request } from '../core/exchange.js';
 import { mapStrings } from '../core/json.js';
 
@@ -41,10 +41,13 @@ export class Hold {
 /** The ids of a run's replies that came out as before, each with what it was. One cassette may quote another's. */
 export class RenamedIds {
   readonly #ids = new Map<string, { was: string; hold: Hold }>();
+  readonly #lengths = new Set<number>();
 
   note(renamed: Map<string, string>, hold: Hold): void {
     for (const [id, was] of renamed) {
-      if (id.length >= SHORTEST_ID && !this.#ids.has(id)) this.#ids.set(id, { was, hold });
+      if (id.length < SHORTEST_ID || this.#ids.has(id)) continue;
+      this.#ids.set(id, { was, hold });
+      this.#lengths.add(id.length);
     }
   }
 
@@ -57,17 +60,25 @@ export class RenamedIds {
       if (renamed) quotes.add(renamed.hold);
       return renamed?.was ?? id;
     };
-    const inUrl = (url: string): string =>
-      [...this.#ids.keys()].reduce(
-        (text, id) =>
-          applyEdits(
-            text,
-            wordOccurrences(text, id).map((span) => ({ ...span, text: was(id) })),
-          ),
-        url,
-      );
+    const inUrl = (url: string): string => {
+      const edits = this.#spansIn(url).map(({ start, end }) => ({ start, end, text: was(url.slice(start, end)) }));
+      return applyEdits(url, edits);
+    };
     const body = mapStrings(request.body, (text) => (this.#ids.has(text) ? was(text) : text.replace(WORD, was)));
     const before = { ...request, path: inUrl(request.path), query: inUrl(request.query), body };
     return quotes.size ? { request: before, quotes } : undefined;
+  }
+
+  /** An id may hold any character, so each stretch from a word's start to a word's end is looked up. */
+  #spansIn(url: string): Span[] {
+    const spans: Span[] = [];
+    for (let start = 0; start < url.length; start++) {
+      if (!startsWord(url, start)) continue;
+      for (const length of this.#lengths) {
+        const end = start + length;
+        if (end <= url.length && endsWord(url, end) && this.#ids.has(url.slice(start, end))) spans.push({ start, end });
+      }
+    }
+    return disjoint(spans);
   }
 }

@@ -114,6 +114,7 @@ export class Recorder {
   save(attempt: Attempt, reply: Reply, origin?: string): boolean {
     const { asked, file, old, quotes, drafted } = attempt;
     this.take.tally.unrecorded.delete(this.#keyOf(asked));
+    this.take.studio.noteRecorded(this.#keyOf(asked));
     if (attempt.isSuperseded) {
       this.take.studio.store.withdraw(attempt.id);
       return true;

@@ -142,6 +142,11 @@ export class Studio {
     this.#tally.leftOut(key, why);
   }
 
+  /** A request that an earlier take left without a recording has one now, as after a test's retry. */
+  noteRecorded(key: string): void {
+    this.#tally.unrecorded.delete(key);
+  }
+
   replayed(): string[] {
     return [...this.#replayed, ...[...this.takes.values()].flatMap(({ cursors }) => [...cursors.uses.keys()])];
   }

@@ -73,6 +73,12 @@ const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
 
 const LONGEST_JOURNAL = 20_000;
 
+export const noJournal = (): RepriseError =>
+  new RepriseError(
+    'bad_request',
+    `This take has had more than ${LONGEST_JOURNAL} exchanges, or more than fit in memory, so it has kept no trajectory. Spread them over several takes.`,
+  );
+
 /** One pass over a cassette. */
 export class Take {
   readonly cassette: string;
@@ -83,8 +89,8 @@ export class Take {
   /** How its test ended, if the client has said. */
   result?: TestResult;
   readonly tally: Tally;
-  /** Undefined once it has grown too long. */
-  #journal?: Exchange[] = [];
+  /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
+  journal?: Exchange[] = [];
   readonly bindings = new Bindings();
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
@@ -124,15 +130,6 @@ export class Take {
     return this.#shared ? [this.index, this.#shared.index] : [this.index];
   }
 
-  /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`. */
-  get journal(): Exchange[] {
-    if (this.#journal) return this.#journal;
-    throw new RepriseError(
-      'bad_request',
-      `This take has had more than ${LONGEST_JOURNAL} exchanges, or more than fit in memory, so it has kept no trajectory. Spread them over several takes.`,
-    );
-  }
-
   get isShared(): boolean {
     return !!this.whole;
   }
@@ -162,8 +159,8 @@ export class Take {
 
   #keep(exchange: Exchange): void {
     // An assertion on only a part of what happened could pass wrongly.
-    const length = this.#journal?.push(exchange) ?? 1;
-    if (length > LONGEST_JOURNAL || (length % 16 === 0 && heapFull())) this.#journal = undefined;
+    const length = this.journal?.push(exchange) ?? 1;
+    if (length > LONGEST_JOURNAL || (length % 16 === 0 && heapFull())) this.journal = undefined;
   }
 
   modeOf(route: string, isMcp = false): Mode {

@@ -3,7 +3,7 @@ import { type Exchange, isStreamed, MCP, type Request, SOCKET } from '../core/ex
 import { at, type Json, numberAt, textAt, tryParse } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { clip } from '../core/text.js';
-import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf } from '../dialects/conversation.js';
 import { isResponse, methodOf, VERSION_KEY } from '../dialects/mcp.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
@@ -40,7 +40,7 @@ const MOST_CONTENT = 32_768;
 
 function operationOf(request: Request): string | undefined {
   const dialect = dialectOf(request);
-  if (/count_?tokens$|input_tokens$/i.test(request.path)) return undefined;
+  if (countsTokens(request)) return undefined;
   if (/\/(?:embeddings|embed)$|embedContents?$|\/model\/[^/]*embed[^/]*\/invoke$/i.test(request.path))
     return 'embeddings';
   if (!isGeneration(dialect) || request.form === 'none') return undefined;

@@ -1,7 +1,7 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import { at, type Json, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
-import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
 import { eventsOf } from '../wire/event.js';
@@ -58,7 +58,7 @@ function kindOf({ request, reply }: Said): Turn['kind'] {
   // Most messages on a socket only set it up or add to its input.
   const isAside = request.method === SOCKET && at(request.body, 'type') !== 'response.create';
   if (isAside && !answerOf({ request, reply }).steps.length) return 'other';
-  return /(?:count_tokens|input_tokens|countTokens|count-tokens:rawPredict)$/.test(request.path) ? 'count' : 'model';
+  return countsTokens(request) ? 'count' : 'model';
 }
 
 /** The names under which OpenAI keeps a history: the one that a request asks for, and those that its reply adds. */

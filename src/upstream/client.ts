@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { unescape as decodePercents } from 'node:querystring';
 import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
@@ -56,7 +57,8 @@ export class UpstreamClient {
     }
     const sent = endToEnd(headers);
     if (url.username) {
-      sent.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
+      const login = decodePercents(`${url.username}:${url.password}`);
+      sent.authorization ??= `Basic ${Buffer.from(login).toString('base64')}`;
     }
     return { url, sent };
   }

@@ -7,6 +7,8 @@ import { text as readText } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
+import { RepriseProxy } from '../../src/app/proxy.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { ask, assistant, CHAT, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { PASSWORD, startRedis } from '../support/redis.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -261,4 +263,20 @@ test('accept changes the store, and a broken stream reaches the client after its
   const reader = (await fetch(url + CHAT, { method: 'POST', body: '{}' })).body.getReader();
   expect(Buffer.from((await reader.read()).value).toString()).toBe('data: {}\n\n');
   await expect(reader.read()).rejects.toThrow();
+});
+
+test('a shared take that has had too many exchanges still answers, and no replica gives a partial trajectory', async () => {
+  const { box, redis, replicas, open } = await fleet(echo);
+  const config = resolveConfig({ mode: 'auto', store: redis.url, logLevel: 'silent' }, box.env, box.cwd);
+  const proxy = await RepriseProxy.start(config, { isEndless: true, defaultPort: 0 });
+  onTestFinished(() => proxy.stop(0));
+  const take = await open();
+  await ask(proxy, chat('Hi'), at(take));
+  const inside = proxy.studio.takes.get(take.slice(3));
+  const [exchange] = inside.journal;
+  for (let count = 0; count < 20_000; count++) inside.note(exchange);
+  expect((await ask(proxy, chat('Bye'), at(take))).said).toBe('re: Bye');
+  const { error } = await control(replicas[1], 'GET', `${take.slice(2)}/trajectory`);
+  expect(error.message).toContain('more than 20000 exchanges');
+  expect(await control(replicas[1], 'DELETE', take.slice(2))).toMatchObject({ ok: true, counts: { recorded: 2 } });
 });

@@ -43,3 +43,10 @@ test("a batch's results at another origin keep their URL", async () => {
   for (const mode of ['auto', 'replay'])
     expect((await get(await box.open(mode), '/anthropic/v1/messages/batches/a')).text).toBe(text);
 });
+
+test('a batch reply that is not UTF-8 reaches the client as it came', async () => {
+  const page = Buffer.from('<p>Accès refusé</p>', 'latin1');
+  const box = await sandbox((_, response) => response.writeHead(404, { 'content-type': 'text/html' }).end(page));
+  for (const mode of ['auto', 'replay'])
+    expect((await get(await box.open(mode), '/anthropic/v1/messages/batches/b1')).bytes).toEqual(page);
+});

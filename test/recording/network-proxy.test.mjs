@@ -45,3 +45,13 @@ test.each([
   const [box, gate] = await Promise.all([sandbox(echo), startGate()]);
   expect((await ask(await box.open('auto', { env: variables(gate.host) }), chat('Hi'))).said).toBe('re: Hi');
 });
+
+test.each([
+  ['p%40ss', 'p@ss'],
+  ['100%sure', '100%sure'],
+])("the password %s in an upstream's URL is sent as %s", async (written, sent) => {
+  const box = await sandbox(echo);
+  const upstream = { openai: box.upstream.url.replace('//', `//ana:${written}@`) };
+  expect((await ask(await box.open('auto', { upstream }), chat('Hi'))).outcome).toBe('recorded');
+  expect(box.upstream.seen[0].headers.authorization).toBe(`Basic ${btoa(`ana:${sent}`)}`);
+});

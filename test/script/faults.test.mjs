@@ -91,3 +91,14 @@ test('a take that ends does not wait for a stall', async () => {
   expect((await proxy.stop()).counts.faulted).toBe(1);
   await expect(reply.text()).rejects.toThrow();
 });
+
+test('a damaged cassette that is met after a scripted wait is an error, and the proxy goes on', async () => {
+  const { box } = await recorded();
+  const rules = [{ fault: { type: 'latency', ms: 1 } }, { fault: 'disconnect' }];
+  const proxy = await box.open('replay', { script: { rules } });
+  const [name] = Object.keys(box.files());
+  box.write(`cassettes/${name}`, '{');
+  const reply = await ask(proxy, STREAMED);
+  expect([reply.outcome, reply.headers['x-reprise-error']]).toEqual(['failed', 'cassette_damaged']);
+  expect((await proxy.stop()).errors).toEqual([expect.stringContaining(name)]);
+});

@@ -98,3 +98,12 @@ test('the client says what went wrong', async () => {
   await proxy.stop();
   await expect(client.report()).rejects.toThrow('Is it still running?');
 });
+
+test('a request that a retried test has recorded is not reported as left without a recording', async () => {
+  const box = await sandbox((_, response) => sendJson(response, {}, 503));
+  const proxy = await box.open('auto');
+  expect((await runTest(proxy, ['Hi', 'Bye'], 'failed')).unrecorded).toHaveLength(2);
+  box.upstream.answer = echo;
+  await runTest(proxy, ['Hi'], 'passed');
+  expect((await proxy.stop()).unrecorded).toHaveLength(1);
+});

@@ -159,3 +159,17 @@ test.each([{ OTEL_SDK_DISABLED: 'true' }, { OTEL_TRACES_EXPORTER: 'none' }, { OT
     expect(collector.seen).toEqual([]);
   },
 );
+
+test.each([
+  '/anthropic/v1/messages/count_tokens',
+  '/openai/v1/responses/input_tokens',
+  '/gemini/v1beta/models/gemini-2.5-pro:countTokens',
+  '/vertex/v1/projects/p/locations/global/publishers/anthropic/models/count-tokens:rawPredict',
+])('a count of tokens at %s is no call to a model', async (path) => {
+  const box = await sandbox((_, response) => response.end('{"input_tokens":3}'));
+  const collector = await startCollector();
+  const proxy = await box.open('auto', { env: collector.env });
+  await ask(proxy, chat('Hi'), { path });
+  await proxy.stop();
+  expect(collector.spans()[0].name).toBe(`POST ${path.split('/')[1]}`);
+});

@@ -43,7 +43,6 @@ function rendererOf(request: Request): Renderer | undefined {
   return request.form === 'json' && paths?.test(request.path) !== false ? renderer : undefined;
 }
 
-export const countsTokens = (request: Request): boolean => countOf(request) !== undefined;
 export const canRender = (request: Request): boolean => rendererOf(request) !== undefined;
 
 /** The reply as the request's provider would send it, or a count if it asks for one. Undefined for any other request. */
