@@ -2,6 +2,8 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const shared = { testTimeout: 30_000, hookTimeout: 30_000 };
+const STORE_CONTRACT = 'test/full/store-contract.test.mjs';
+const COVERED = ['match', 'redact', 'store', 'pipeline'].map((folder) => `src/${folder}/**`);
 
 export default defineConfig({
   test: {
@@ -10,7 +12,22 @@ export default defineConfig({
     projects: [
       { test: { ...shared, name: 'quick', include: ['test/**/*.test.mjs'], exclude: ['test/full/**'] } },
       // These need more than Node, and fail without it.
-      { test: { ...shared, name: 'full', include: ['test/full/**/*.test.mjs'], testTimeout: 120_000 } },
+      {
+        test: {
+          ...shared,
+          name: 'full',
+          include: ['test/full/**/*.test.mjs'],
+          exclude: [STORE_CONTRACT],
+          testTimeout: 120_000,
+        },
+      },
+      { test: { ...shared, name: 'redis', include: [STORE_CONTRACT] } },
     ],
+    // Counts what runs in the tests' own processes, and so nothing that only the built command reaches.
+    coverage: {
+      include: COVERED,
+      reporter: [['text', { skipFull: true }], 'html'],
+      thresholds: Object.fromEntries(COVERED.map((folder) => [folder, { lines: 95 }])),
+    },
   },
 });
