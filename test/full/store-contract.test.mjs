@@ -2,6 +2,8 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openRedis } from '../../src/app/open-store.ts';
 import { parseTrajectory } from '../../src/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
+import { RedisConnection } from '../../src/store/redis-connection.ts';
+import { REPLICAS } from '../../src/store/redis-store.ts';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 
@@ -132,5 +134,63 @@ describe('in Redis', () => {
     store.commit(put('7'));
     await store.flush();
     expect(await ids(store)).toEqual(['7']);
+  });
+
+  test('the draft of a replica that died is saved by another, and one that it withdrew or committed is not', async () => {
+    const open = await STORES.redis();
+    const [dead, living, heir] = [await open(), await open(), await open()];
+    await heir.redis.call((client) => client.zadd(REPLICAS, Date.now() + 3_600_000, living.replica));
+    living.draft('a', put('0'));
+    for (const id of '123') dead.draft(id, put(id));
+    await Promise.all([dead.flush(), living.flush()]);
+    dead.withdraw('2');
+    dead.commit(put('4'), '3');
+    await dead.flush();
+    await heir.adopt();
+    expect(await ids(await open())).toEqual(['4', '1']);
+  });
+
+  test('a damaged file is left as it is, and new recordings go beside it', async () => {
+    const store = await (await STORES.redis())();
+    await store.swap('a/b', 'f.json', Buffer.alloc(0), Buffer.from('{ broken'));
+    store.commit(put('1'));
+    await store.flush();
+    expect(String(store.read('a/b', 'f.json').bytes)).toBe('{ broken');
+    expect(store.read('a/b', 'more-f.json').recordings).toEqual([put('1').put]);
+  });
+
+  test('a cassette leaves memory a minute after its release, and is read again when wanted', async () => {
+    const store = await (await STORES.redis())();
+    store.commit(put('1'));
+    await store.flush();
+    store.release('a/b');
+    expect(store.cassettes()).toEqual(['a/b']);
+    vi.setSystemTime(Date.now() + 61_000);
+    onTestFinished(() => void vi.useRealTimers());
+    store.release('other');
+    expect(store.cassettes()).toEqual([]);
+    expect(await ids(store)).toEqual(['1']);
+  });
+
+  test('a change that meets a server that is down fails, and is saved once it is back', async () => {
+    const redis = await startRedis();
+    const store = await openRedis(redis.url);
+    onTestFinished(() => store.redis.close());
+    redis.signal('SIGSTOP');
+    store.commit(put('1'));
+    await expect(store.flush()).rejects.toThrow(/^The store redis:127.0.0.1:\d+\/0 cannot be used: Command timed out/);
+    expect(store.redis.isUp).toBe(false);
+    await redis.kill();
+    await redis.start();
+    await vi.waitFor(() => expect(store.redis.isUp).toBe(true), { timeout: 10_000 });
+    await store.flush();
+    expect([await store.names(), await ids(store)]).toEqual([['a/b'], ['1']]);
+  });
+
+  test('a database that does not exist is refused, and 0 is not used in its place', async () => {
+    const connection = new RedisConnection(`${(await startRedis()).url}/99`);
+    onTestFinished(() => connection.close());
+    await connection.opened();
+    expect(() => connection.check()).toThrow('out of range');
   });
 });
