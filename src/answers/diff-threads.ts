@@ -8,6 +8,7 @@ import { findTimes, isNow } from '../match/clock.js';
 import { findPorts, findUuids } from '../match/slots.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { eventsOf } from '../wire/event.js';
+import { bodyBytes } from '../wire/framer.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { searchFor } from './literals.js';
 
@@ -50,6 +51,11 @@ function chanceIn(steps: Step[], worlds: World[]): Thread['chance'] {
   return Object.fromEntries(found);
 }
 
+function kindOf({ kind, route, target }: Turn): string {
+  if (kind === 'model') return kind;
+  return kind === 'mcp' ? `${MCP} ${route}` : target;
+}
+
 /** `worlds` has one for each turn. Token counts, MCP's handshake and its lists are left out. */
 export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string, file: string): Thread[] {
   const compared = [...turns.entries()].filter(
@@ -75,7 +81,7 @@ export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string,
     return {
       cassette,
       file,
-      kind: last.kind === 'model' ? 'model' : last.kind === 'mcp' ? `${MCP} ${last.route}` : last.target,
+      kind: kindOf(last),
       models: [...new Set(own.flatMap(({ model }) => model ?? []))],
       tools: [...new Set(own.flatMap(({ tools }) => tools ?? []))].sort(),
       steps: steps.map(({ kind, name, text }) => ({ kind, name, text })),
@@ -101,9 +107,7 @@ export function threadsOf(all: readonly Recording[], cassette: string, file: str
     // No dialect read it. For a model, that is an empty answer.
     if (turn.kind === 'model') return { ...turn, answer: [] };
     const data = reply.framing === 'base64' ? [] : [...eventsOf(reply)].flatMap((event) => event.data ?? []);
-    const bytes = (): string =>
-      Buffer.concat(reply.frames.map((each) => Buffer.from(each, 'base64'))).toString('base64');
-    const raw = reply.framing === 'base64' ? bytes() : reply.frames.join('');
+    const raw = reply.framing === 'base64' ? bodyBytes(reply).toString('base64') : reply.frames.join('');
     return { ...turn, answer: [{ kind: 'assistant', text: data.length ? stringifyExactly(bare(data)) : raw }] };
   });
   const worlds = recordings.map(({ world }) => world);
@@ -123,7 +127,8 @@ export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
   const marks = new Map<string, string>();
   for (const [value, kind] of Object.entries(chance)) {
     if (shared.has(value) && (kind === 'id' || kind === 'now')) continue;
-    marks.set(value, kind === 'id' ? `<id ${++ids}>` : kind === 'port' ? ':<port>' : `<${kind}>`);
+    if (kind === 'id') marks.set(value, `<id ${++ids}>`);
+    else marks.set(value, kind === 'port' ? ':<port>' : `<${kind}>`);
   }
   return steps.map((step) => {
     const edits = find(step.text).map((span) => ({ ...span, text: marks.get(span.text) ?? span.text }));

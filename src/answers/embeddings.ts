@@ -1,6 +1,7 @@
 import { RepriseError } from '../core/error.js';
 import { listAt, numberAt } from '../core/json.js';
 import type { Post } from '../core/post.js';
+import { routedModel } from './routed-model.js';
 
 /** One vector for each text, in order. */
 export type Embed = (texts: string[]) => Promise<number[][]>;
@@ -15,9 +16,10 @@ const BATCH = 32;
 
 /** Embeds with `ROUTE:MODEL`. A request depends only on its own texts, so it replays in any order. */
 export function embedder(post: Post, target: string): Embed {
-  const [, route, model] = /^([\w-]+):(\S+)$/.exec(target) ?? [];
-  if (!route || !model)
+  const named = routedModel(target);
+  if (!named)
     throw new RepriseError('bad_usage', `"${target}" is not ROUTE:MODEL, as in openai:text-embedding-3-small.`);
+  const { route, model } = named;
   return async (texts) => {
     const vectors: number[][] = [];
     for (let start = 0; start < texts.length; start += BATCH) {

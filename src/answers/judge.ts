@@ -6,6 +6,7 @@ import { clip, oneLine } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { type Subject, systemPrompt, userPrompt, verdictSchema } from './judge-prompt.js';
 import { requestFor } from './judge-request.js';
+import { routedModel } from './routed-model.js';
 import { passMark, type Rubric, SCORES } from './rubric.js';
 
 export type { Rubric, Subject };
@@ -44,13 +45,14 @@ function verdictOf({ steps, finish }: Answer, rubric: Rubric, model: string): Ve
 
 /** Has `model`, given as `ROUTE:MODEL`, score an answer. A reply that is no valid verdict throws `bad_verdict`. */
 export async function judge(post: Post, model: string, rubric: Rubric, subject: Subject): Promise<Verdict> {
-  const [, route, name] = /^([\w-]+):(\S+)$/.exec(model) ?? [];
-  if (!route || !name)
+  const named = routedModel(model);
+  if (!named)
     throw new RepriseError('bad_config', `The judge must be ROUTE:MODEL, as in openai:gpt-5-mini, not "${model}".`);
   if (rubric.needsReference && !subject.reference)
     throw new RepriseError('bad_usage', 'This rubric compares the answer with a reference, and there is none.');
+  const { route } = named;
   const { path, body } = requestFor(route, {
-    model: name,
+    model: named.model,
     system: systemPrompt(rubric),
     user: userPrompt(subject),
     schema: verdictSchema(rubric),

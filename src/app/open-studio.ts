@@ -1,4 +1,4 @@
-import { withDotenvs } from '../config/dotenv.js';
+import { readDotenvs, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
 import type { Environment } from '../core/exchange.js';
@@ -12,14 +12,18 @@ import type { Store } from '../store/store.js';
 import { Studio } from '../take/studio.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
-/** The store, secrets and rules that a config describes. `dotenvs` are the project's `.env` files. */
-export function openStudio(
-  config: Config,
-  dotenvs: Environment[],
-  mayWrite: boolean,
-  log?: Log,
-  shared?: Store,
-): Studio {
+interface StudioOptions {
+  mayWrite?: boolean;
+  log?: Log;
+  /** In place of the cassette folder. */
+  store?: Store;
+  /** The project's `.env` files, if they have been read already. */
+  dotenvs?: Environment[];
+}
+
+/** The store, secrets and rules that a config describes. */
+export function openStudio(config: Config, options: StudioOptions = {}): Studio {
+  const { mayWrite = false, log, dotenvs = readDotenvs(config.cwd) } = options;
   const variables = withDotenvs(config.env, dotenvs);
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
   const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
@@ -27,7 +31,7 @@ export function openStudio(
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
-  const store = shared ?? new FileStore(config.dir, mayWrite, log);
+  const store = options.store ?? new FileStore(config.dir, mayWrite, log);
   return new Studio(
     store,
     Redactor.create(secrets, patterns),

@@ -5,12 +5,12 @@ import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../confi
 import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { hasTraffic } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import type { Interceptor } from '../intercept/interceptor.js';
 import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
 import { Pipeline } from '../pipeline/pipeline.js';
-import { Guard } from '../server/guard.js';
-import { HttpServer } from '../server/http-server.js';
+import type { HttpServer } from '../server/http-server.js';
 import type { Shadow } from '../shadow/shadow.js';
 import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
@@ -21,9 +21,10 @@ import type { Tracing } from '../telemetry/tracing.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { ROUTES } from '../upstream/routes.js';
-import { writeLastMisses } from './last-misses.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
+import { MissKeeper } from './miss-keeper.js';
+import { openServer } from './open-server.js';
 import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN } from './summary.js';
@@ -59,12 +60,12 @@ export class RepriseProxy {
   readonly #upstream?: UpstreamClient;
   readonly #takes: Takes;
   readonly #variables: Environment;
+  readonly #misses?: MissKeeper;
   #cluster?: Cluster;
   #interceptor?: Interceptor;
   #tracing?: Tracing;
   #viewer?: Promise<Viewer>;
   #stopped?: Promise<Report>;
-  #missTimer?: NodeJS.Timeout;
 
   static async start(config: Config, behaviour: Behaviour): Promise<RepriseProxy> {
     const dotenvs = readDotenvs(config.cwd);
@@ -77,41 +78,13 @@ export class RepriseProxy {
     try {
       proxy = new RepriseProxy(config, behaviour, dotenvs, addresses, store);
       if (store) proxy.#cluster = await proxy.#takes.join(store);
-      return await RepriseProxy.#open(proxy, behaviour, addresses);
+      await proxy.#open(addresses);
+      return proxy;
     } catch (error) {
       if (proxy) await proxy.#cluster?.stop();
       store?.redis.close();
       throw error;
     }
-  }
-
-  static async #open(proxy: RepriseProxy, behaviour: Behaviour, addresses?: Addresses): Promise<RepriseProxy> {
-    const { config } = proxy;
-    if (proxy.#cluster?.isReady === false)
-      proxy.log?.warn({}, `not ready until the store ${proxy.#studio.store.dir} can be used`);
-    if (addresses) await proxy.#studio.store.flush();
-    if (config.shadow && behaviour.mayShadow) {
-      const { Shadow } = await import('../shadow/shadow.js');
-      proxy.shadow = new Shadow(config.shadow, config, proxy.#pipeline, proxy.#variables);
-    }
-    await proxy.#trace();
-    if (behaviour.defaultPort !== undefined)
-      proxy.url = await proxy.#server.listen(config.host, config.port ?? behaviour.defaultPort);
-    proxy.#takes.url = proxy.url;
-    const loop = addresses?.routes.find(
-      (route) => addresses.url(route)?.origin.replace('//localhost', '//127.0.0.1') === proxy.url,
-    );
-    if (loop) {
-      await proxy.stop();
-      throw new RepriseError(
-        'bad_config',
-        `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
-      );
-    }
-    if (behaviour.ownsProcess) proxy.#upstream?.pools.warmUp(`${proxy.url}/livez`);
-    if (config.intercept && proxy.url && !behaviour.isEndless) await proxy.#intercept();
-    for (const notice of config.notices) proxy.log?.warn({}, notice);
-    return proxy;
   }
 
   private constructor(
@@ -122,14 +95,13 @@ export class RepriseProxy {
     store?: Store,
   ) {
     const log = createLog(config);
-    const maxBodyBytes = config.maxBodyMb * 2 ** 20;
+
     this.log = log;
     this.#variables = withDotenvs(config.env, dotenvs);
-    this.#studio = openStudio(config, dotenvs, !!addresses, log, store);
+    this.#studio = openStudio(config, { mayWrite: !!addresses, log, store, dotenvs });
     this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
-    this.#studio.onMiss = () => {
-      this.#missTimer ??= setTimeout(() => this.#keepMisses(), 200).unref();
-    };
+    if (behaviour.keepsMisses !== false)
+      this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
     const live = addresses && { addresses, upstream: new UpstreamClient(addresses, this.#variables) };
     this.#upstream = live?.upstream;
     const meter = new Meter([...ROUTES.keys(), ...Object.keys(config.upstream)]);
@@ -139,33 +111,21 @@ export class RepriseProxy {
       live,
       checkStore: () => this.#cluster?.check(),
       log,
-      maxBodyBytes,
+      maxBodyBytes: config.maxBodyMb * 2 ** 20,
       onCause: (cause) => behaviour.onCause?.(cause, log),
     });
-    const credentialed = new Set(
-      addresses?.routes.filter((route) => addresses.url(route)?.username || addresses.url(route)?.search),
-    );
-    this.#server = new HttpServer({
+    this.#server = openServer(config, {
       pipeline: this.#pipeline,
-      guard: new Guard(config.host, config.token),
-      takeAt: (address, response) => (store ? this.#takes.admit(address, response) : this.#takes.at(address)),
-      isReady: () => this.#cluster?.isReady ?? true,
-      control: async () => (await import('../server/control.js')).controlApi(this.#takes),
-      metrics: async (...args) =>
-        (await import('../telemetry/prometheus.js')).sendMetrics(meter, this.#studio.takes.size, ...args),
+      studio: this.#studio,
+      takes: this.#takes,
+      meter,
+      variables: this.#variables,
+      addresses,
+      log,
       viewer: () => {
         this.#viewer ??= import('./viewer.js').then(({ Viewer }) => new Viewer(config, this));
         return this.#viewer;
       },
-      mcp: async () =>
-        new (await import('../server/mcp-gateway.js')).McpGateway(this.#pipeline, (route) => this.#tokenOf(route)),
-      hasOwnCredentials: (route, headers) =>
-        credentialed.has(route) ||
-        !!addresses?.signs(route, headers) ||
-        (!!live && Object.hasOwn(config.mcpToken, route)),
-      onBadRequest: (message) => this.#studio.noteError(message),
-      maxConcurrent: config.maxConcurrent,
-      log,
     });
   }
 
@@ -241,6 +201,36 @@ export class RepriseProxy {
     this.shadow?.abort();
   }
 
+  async #open(addresses?: Addresses): Promise<void> {
+    const { config, behaviour } = this;
+    if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#studio.store.dir} can be used`);
+    if (addresses) await this.#studio.store.flush();
+    if (config.shadow && behaviour.mayShadow) {
+      const { Shadow } = await import('../shadow/shadow.js');
+      this.shadow = new Shadow(config.shadow, config, this.#pipeline, this.#variables);
+    }
+    await this.#trace();
+    if (behaviour.defaultPort !== undefined)
+      this.url = await this.#server.listen(config.host, config.port ?? behaviour.defaultPort);
+    this.#takes.url = this.url;
+    await this.#refuseLoop(addresses);
+    if (behaviour.ownsProcess) this.#upstream?.pools.warmUp(`${this.url}/livez`);
+    if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
+    for (const notice of config.notices) this.log?.warn({}, notice);
+  }
+
+  async #refuseLoop(addresses?: Addresses): Promise<void> {
+    const loop = addresses?.routes.find(
+      (route) => addresses.url(route)?.origin.replace('//localhost', '//127.0.0.1') === this.url,
+    );
+    if (!loop) return;
+    await this.stop();
+    throw new RepriseError(
+      'bad_config',
+      `The upstream of "${loop}" is this proxy itself. Give the provider's address instead.`,
+    );
+  }
+
   async #stop(graceMs?: number): Promise<Report> {
     const studio = this.#studio;
     this.#server.stopListening();
@@ -257,7 +247,7 @@ export class RepriseProxy {
     await this.#upstream?.close();
     await this.#tracing?.stop();
     const report = studio.report();
-    if (Object.values(report.counts).some(Boolean)) this.#keepMisses();
+    if (hasTraffic(report)) this.#misses?.write();
     return report;
   }
 
@@ -279,31 +269,5 @@ export class RepriseProxy {
     });
     this.#interceptor = interceptor;
     this.#takes.moreVariables = (take) => interceptor.variablesOf(take);
-  }
-
-  #keepMisses(): void {
-    clearTimeout(this.#missTimer);
-    this.#missTimer = undefined;
-    if (this.behaviour.keepsMisses === false) return;
-    try {
-      writeLastMisses(this.config.cwd, {
-        dir: this.#studio.store.dir,
-        causes: this.report().causes,
-        replayed: this.#studio.replayed(),
-        recordAgain: this.recordAgain(),
-      });
-    } catch (error) {
-      this.log?.warn({}, `The misses cannot be kept for reprise accept: ${messageOf(error)}`);
-    }
-  }
-
-  #tokenOf(route: string): string | undefined {
-    const name = Object.hasOwn(this.config.mcpToken, route) ? this.config.mcpToken[route] : undefined;
-    const token = name && this.#variables[name]?.trim();
-    if (!name || token) return token;
-    throw new RepriseError(
-      'bad_config',
-      `The MCP server "${route}" cannot go live without its token. Set ${name} in the environment or in .env.`,
-    );
   }
 }

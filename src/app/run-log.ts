@@ -1,4 +1,5 @@
 import type { Config } from '../config/resolve.js';
+import { hasTraffic } from '../core/exchange.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
@@ -52,7 +53,7 @@ export class RunLog {
     proxy.studio.watch({
       closed: (take, report) => {
         // Fixtures open such a take to catch what overlapping tests send through process.env.
-        if (!take.test && report.ok && !Object.values(report.counts).some(Boolean)) return;
+        if (!take.test && report.ok && !hasTraffic(report)) return;
         if (this.#closed.push(noteOf(take, report)) > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
       },
     });

@@ -1,4 +1,4 @@
-import { duration, oneLine, plural, printable } from '../core/text.js';
+import { abridged, duration, oneLine, plural, printable } from '../core/text.js';
 import { causeText } from '../take/misses/miss-text.js';
 import type { Report } from '../take/tally.js';
 
@@ -6,10 +6,7 @@ const MOST_LISTED = 10;
 /** The advice where the command is not known. */
 export const RECORD_AGAIN = 'run again with REPRISE_MODE=auto';
 
-function listed(items: string[]): string[] {
-  const more = items.length - MOST_LISTED;
-  return more > 0 ? [...items.slice(0, MOST_LISTED), `… and ${more} more`] : items;
-}
+const listed = (lines: string[]): string[] => abridged(lines, MOST_LISTED);
 
 /** A report in words. `recordAgain` is the command to advise for recording. */
 export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string {

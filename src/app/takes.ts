@@ -38,6 +38,11 @@ export class Takes implements Controls {
     this.#shared = config.shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
   }
 
+  /** False while a shared store cannot be used. */
+  get isReady(): boolean {
+    return this.#cluster?.isReady ?? true;
+  }
+
   /** Only a `serve` shares its takes: any other proxy is one run, with a pass of its own over each cassette. */
   async join(store: RedisStore): Promise<Cluster> {
     const { mode, routeMode, mcpMode } = this.config;

@@ -1,6 +1,5 @@
 // The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
 import { parentPort, workerData } from 'node:worker_threads';
-import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import type { Misses } from '../core/viewer-api.js';
@@ -16,7 +15,7 @@ import { RECORD_AGAIN } from './summary.js';
 
 const config = workerData as Config;
 const shared = config.store ? await openRedis(config.store) : undefined;
-const studio = openStudio(config, readDotenvs(config.cwd), false, undefined, shared);
+const studio = openStudio(config, { store: shared });
 const redact = (text: string): string => studio.redactor.text(text);
 
 const cassettes = cassetteEndpoints(studio);

@@ -5,6 +5,7 @@ import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { hasTraffic } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Info, Misses } from '../core/viewer-api.js';
 import { type Answer, failure, json, type Query } from '../server/viewer/answer.js';
@@ -100,7 +101,7 @@ export class Viewer {
   #misses(): Misses | undefined {
     const { proxy } = this;
     const report = proxy?.report();
-    if (!proxy || !report || !Object.values(report.counts).some(Boolean)) return undefined;
+    if (!proxy || !report || !hasTraffic(report)) return undefined;
     const [command, { redactor }] = [proxy.recordAgain(), proxy.studio];
     // Requests were redacted with their take's own credentials when they came. A cassette's name was not.
     const causes = report.causes.map((cause) =>

@@ -1,7 +1,6 @@
 import { readLastMisses, writeLastMisses } from '../app/last-misses.js';
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
-import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { oneLine, plural } from '../core/text.js';
@@ -62,7 +61,7 @@ export async function accept(
   const apply = async (shared?: Store): Promise<ReturnType<typeof plan>> => {
     if (last.dir.startsWith('redis:') && shared?.dir !== last.dir)
       throw new RepriseError('bad_usage', `The last run used the store ${last.dir}. Give its URL with --store.`);
-    const studio = openStudio({ ...config, dir: last.dir }, readDotenvs(config.cwd), true, undefined, shared);
+    const studio = openStudio({ ...config, dir: last.dir }, { mayWrite: true, store: shared });
     const planned = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
     for (const change of planned.changes) studio.store.commit(change);
     await studio.store.flush();

@@ -8,6 +8,7 @@ import { lazy } from '../core/lazy.js';
 import { isRunning } from '../core/processes.js';
 import { commandLineOf } from '../history/command-line.js';
 import { print, tell } from './output.js';
+import { onStopSignal } from './signals.js';
 
 const lockfile = lazy<typeof import('proper-lockfile')>('proper-lockfile');
 
@@ -65,7 +66,7 @@ export async function attach(runner: string): Promise<number> {
 function endOf(runner: number): Promise<void> {
   return new Promise((resolve) => {
     setInterval(() => isRunning(runner) || resolve(), WATCH_MS).unref();
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
+    onStopSignal(resolve);
   });
 }
 

@@ -1,5 +1,4 @@
 import { openStudio } from '../app/open-studio.js';
-import { readDotenvs } from '../config/dotenv.js';
 import { ageInMs, type Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
@@ -66,7 +65,7 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
 
 /** `words` are files, or with `--repeat` a command. */
 export async function check(config: Config, words: string[], { json, strict, repeat }: CheckFlags): Promise<number> {
-  const { redactor } = openStudio(config, readDotenvs(config.cwd), false);
+  const { redactor } = openStudio(config);
   let checked: Checked;
   try {
     checked = repeat === undefined ? checkFiles(config, words, redactor) : await checkRuns(config, words, repeat);

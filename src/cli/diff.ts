@@ -2,7 +2,7 @@ import { type Diff, diffThreads } from '../answers/diff.js';
 import { diffMarkdown, diffText } from '../answers/diff-text.js';
 import type { Thread } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { OWN_CASSETTE, readSides } from './diff-sources.js';
@@ -10,15 +10,14 @@ import { print, printJson, tell } from './output.js';
 
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
   if (!config.embeddings) return diffThreads(...sides);
-  const [{ RepriseProxy }, { Pace }, { pacedPost }] = await Promise.all([
-    import('../app/proxy.js'),
+  const [{ startOwnProxy }, { Pace }, { pacedPost }] = await Promise.all([
+    import('../app/own-proxy.js'),
     import('../eval/pace.js'),
     import('../eval/paced-post.js'),
   ]);
-  const own: Config = { ...config, cassette: OWN_CASSETTE, host: '127.0.0.1', port: 0, intercept: false };
-  const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
+  const proxy = await startOwnProxy({ ...config, cassette: OWN_CASSETTE });
   try {
-    const post = pacedPost(proxy.url, withDotenvs(config.env, readDotenvs(config.cwd)), new Pace(tell));
+    const post = pacedPost(proxy.url, variablesOf(config), new Pace(tell));
     return await diffThreads(...sides, { meaning: meaningComparer(post, config) });
   } catch (error) {
     if (!(error instanceof RepriseError)) throw error;

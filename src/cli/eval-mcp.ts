@@ -1,7 +1,8 @@
 import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
 import { clip, oneLine, partingOf, plural } from '../core/text.js';
-import { type Drift, type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
+import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
+import type { Drift } from '../eval/mcp/survey.js';
 import { print, printJson } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
@@ -54,5 +55,6 @@ export async function evalMcp(
   const report = await mcpDrift(config, server, shelf, command);
   if (json) printJson(report);
   else print(driftText(report));
-  return report.ok ? 'passed' : report.drifts.length ? 'failed' : 'incomplete';
+  if (report.ok) return 'passed';
+  return report.drifts.length ? 'failed' : 'incomplete';
 }

@@ -2,7 +2,6 @@ import path from 'node:path';
 import { withStore } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import { readDocument } from '../config/document.js';
-import { readDotenvs } from '../config/dotenv.js';
 import { flagOf } from '../config/options.js';
 import { type Config, isCi } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
@@ -22,6 +21,7 @@ import { forecastOf, forecastText, MARKS, outcomeText } from './eval-text.js';
 import { listed, print, printJson, tell } from './output.js';
 import { launch } from './run.js';
 import { cassetteName, cassettesUnder } from './select.js';
+import { onStopSignal } from './signals.js';
 
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
 type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
@@ -104,7 +104,7 @@ export async function evaluate(config: Config, names: string[], command: string[
     return EXIT_CODES[await (await import('./eval-mcp.js')).evalMcp(config, flags.mcp, names, command, !!flags.json)];
   }
   const [concurrency, maxTokens] = [countOf(flags, 'concurrency'), countOf(flags, 'maxTokens')];
-  const { redactor } = openStudio(config, readDotenvs(config.cwd), false);
+  const { redactor } = openStudio(config);
   const plan = await readPlan(config, names, command, flags);
   plan.series = redactor.text(plan.series);
   for (const each of plan.cases) each.name = redactor.text(each.name);
@@ -140,7 +140,7 @@ export async function evaluate(config: Config, names: string[], command: string[
   const live = new Live(config, launchQuietly, tell, maxTokens);
   // Each run of a command listens for signals.
   process.setMaxListeners(0);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => live.pace.abort('it was interrupted'));
+  onStopSignal(() => live.pace.abort('it was interrupted'));
   const results: Result[] = [...done];
   // Runs of a command may share files or ports.
   await runTrials(jobs, plan, live, concurrency ?? (forecast.commands ? 1 : CONCURRENCY), ({ of, number }, result) => {

@@ -1,6 +1,5 @@
 import { openStudio } from '../app/open-studio.js';
 import { cassetteFolder } from '../cassette/name.js';
-import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { MCP } from '../core/exchange.js';
@@ -11,7 +10,7 @@ import { printEach, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
 export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
-  const { store, redactor } = openStudio({ ...config, script: undefined }, readDotenvs(config.cwd), false);
+  const { store, redactor } = openStudio({ ...config, script: undefined });
   const name = cassetteName(config.dir, given) ?? config.cassette;
   const [cassette, found] = [cassetteFolder(name), cassettesUnder(store, name)];
   if (!found.includes(cassette))

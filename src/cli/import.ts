@@ -1,7 +1,7 @@
 import { openStudio } from '../app/open-studio.js';
-import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { sumOf } from '../core/sum.js';
 import { oneLine, plural } from '../core/text.js';
 import type { Fills } from '../foreign/decode.js';
 import { FileImport, type FileReport } from '../foreign/importer.js';
@@ -36,13 +36,13 @@ export async function importFiles(
   { json, fill = [] }: { json?: boolean; fill?: string[] },
 ): Promise<number> {
   const fills = fillsOf(fill);
-  const studio = openStudio({ ...config, script: undefined }, readDotenvs(config.cwd), true);
+  const studio = openStudio({ ...config, script: undefined }, { mayWrite: true });
   const imports = files.map((file) => new FileImport(file, studio, config, fills));
   // Every file is read before any is saved, so a fault in the last leaves the cassette as it was.
   for (const each of imports) await each.read();
   const reports = imports.map((each) => each.save());
   await studio.store.flush();
-  const imported = reports.reduce((sum, report) => sum + report.imported, 0);
+  const imported = sumOf(reports, (report) => report.imported);
   if (json) printJson({ cassette: config.cassette, imported, files: reports });
   else {
     for (const report of reports) print(reportText(report));

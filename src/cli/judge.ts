@@ -4,9 +4,9 @@ import { judge, NO_JUDGE, type Rubric, type Subject, type Verdict } from '../ans
 import { lastTurns, subjectOf, type Written, writtenSubject } from '../answers/judge-subject.js';
 import { passMark } from '../answers/rubric.js';
 import { withStore } from '../app/open-store.js';
-import { RepriseProxy } from '../app/proxy.js';
+import { startOwnProxy } from '../app/own-proxy.js';
 import { readDocument } from '../config/document.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readRubric } from '../config/rubric-file.js';
 import { asRepriseError, type ErrorCode, RepriseError } from '../core/error.js';
@@ -136,10 +136,8 @@ export async function judgeCommand(config: Config, given: string | undefined, op
     examples === undefined
       ? await withStore(config, (store) => recordedCases(store, config.dir, given))
       : labelledCases(path.resolve(cwd, examples), rubric);
-  const env = withDotenvs(config.env, readDotenvs(cwd));
-  // A config file's address is meant for `serve`, which may be running.
-  const own = { ...config, host: '127.0.0.1', port: 0, intercept: false };
-  const proxy = await RepriseProxy.start(own, { isEndless: false, defaultPort: 0, keepsMisses: false });
+  const env = variablesOf(config);
+  const proxy = await startOwnProxy(config);
   proxy.recordAgain = () => RECORD_AGAIN;
   proxy.log?.info({}, `judging ${plural(cases.length, 'answer')} with ${model}, one call each, in ${config.mode} mode`);
   const results: Result[] = [];

@@ -1,6 +1,7 @@
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { enclosingTake } from '../config/take-marker.js';
 import { RepriseError } from '../core/error.js';
+import { hasTraffic } from '../core/exchange.js';
 import { checkServerName, type Peer, SAID } from '../pipeline/mcp/said.js';
 import type { Script } from '../script/script.js';
 import { runPipes } from '../stdio/pipes.js';
@@ -14,7 +15,7 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
   const limit = config.maxBodyMb * 2 ** 20;
   const code = await runPipes({ command, env: process.env, limit, open: (own) => proxy.standIn(name, own) });
   const report = await proxy.stop();
-  if (Object.values(report.counts).some(Boolean)) tellSummary(config, report, `reprise mcp ${name} --mode auto -- …`);
+  if (hasTraffic(report)) tellSummary(config, report, `reprise mcp ${name} --mode auto -- …`);
   return code || (report.ok ? 0 : 1);
 }
 

@@ -6,6 +6,7 @@ import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, systemCode } from '../core/error.js';
+import { hasTraffic } from '../core/exchange.js';
 import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { tell } from './output.js';
@@ -95,8 +96,7 @@ export async function run(config: Config, flags: string[], command: string[]): P
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
-  if (report.ok && !report.unrecorded.length && !Object.values(report.counts).some(Boolean))
-    tellResult(config, 'warn', report, NOTHING_CAME);
+  if (report.ok && !report.unrecorded.length && !hasTraffic(report)) tellResult(config, 'warn', report, NOTHING_CAME);
   else tellSummary(config, report, recordCommand(proxy, flags, command));
   const passesGate = await closeShadow(config, proxy);
   return code || (report.ok && hasReports && passesGate ? 0 : 1);

@@ -5,6 +5,7 @@ import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../core/files.js';
 import { causeText } from '../take/misses/miss-text.js';
 import { closeRun, closeShadow, tellSummary } from './result.js';
+import { onStopSignal } from './signals.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 
@@ -20,13 +21,11 @@ export async function serve(config: Config): Promise<number> {
   const log = new RunLog(proxy, config, { kind: 'serve' });
   const stopped = new Promise<void>((resolve) => {
     let isStopping = false;
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-      process.on(signal, () => {
-        if (isStopping) proxy.hurry();
-        isStopping = true;
-        resolve();
-      });
-    }
+    onStopSignal(() => {
+      if (isStopping) proxy.hurry();
+      isStopping = true;
+      resolve();
+    });
   });
   const { url } = proxy;
   const reach = ['0.0.0.0', '::'].includes(config.host) ? ' and every other address of this machine,' : '';

@@ -1,6 +1,5 @@
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
-import { readDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
@@ -76,7 +75,7 @@ export async function transfer(
   options: TransferOptions,
 ): Promise<number> {
   if (!config.store) throw new RepriseError('bad_usage', `reprise ${way} needs --store redis://… or REPRISE_STORE.`);
-  const { redactor } = openStudio(config, readDotenvs(config.cwd), false);
+  const { redactor } = openStudio(config);
   return withRedis(config.store, async (redis) => {
     await redis.adopt();
     const ends = [folderEnd(new FileStore(config.dir, false)), redisEnd(redis)];

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Viewer } from '../app/viewer.js';
 import type { Config } from '../config/resolve.js';
@@ -6,6 +5,7 @@ import { RepriseError } from '../core/error.js';
 import { listen } from '../server/listen.js';
 import { isLoopback } from '../upstream/addresses.js';
 import { print } from './output.js';
+import { onStopSignal } from './signals.js';
 
 /** Beside the proxy's own, so that both can run. */
 const UI_PORT = 4748;
@@ -18,7 +18,7 @@ export async function ui(config: Config, port = UI_PORT): Promise<number> {
   const viewer = new Viewer(config);
   const server = createServer((request, response) => viewer.handle(request, response));
   const url = await listen(server, config.host, port);
-  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  const stopped = new Promise<void>(onStopSignal);
   print(`The viewer is at ${url}/_reprise/${isLocal ? '' : '?token=TOKEN'}\nCtrl-C stops it.`);
   await stopped;
   viewer.close();

@@ -53,3 +53,6 @@ export function withDotenvs(env: Environment, files: Environment[]): Environment
   }
   return all;
 }
+
+export const variablesOf = ({ env, cwd }: { env: Environment; cwd: string }): Environment =>
+  withDotenvs(env, readDotenvs(cwd));

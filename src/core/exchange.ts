@@ -9,6 +9,10 @@ export type Mode = (typeof MODES)[number];
 export const OUTCOMES = ['replayed', 'recorded', 'forwarded', 'faked', 'faulted', 'missed', 'failed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** True if a report counts any request at all. */
+export const hasTraffic = ({ counts }: { counts: Record<Outcome, number> }): boolean =>
+  Object.values(counts).some(Boolean);
+
 export type Headers = Record<string, string>;
 export type Environment = Record<string, string | undefined>;
 

@@ -54,3 +54,7 @@ export function partingOf(before: string, after: string): string[] {
     clip(shared > 60 ? `…${text.slice(shared - 30).replace(/^[\udc00-\udfff]/, '')}` : text, 160);
   return [`- ${rest(before)}`, `+ ${rest(after)}`];
 }
+
+/** The first lines, and one that counts the rest. */
+export const abridged = (lines: string[], most: number): string[] =>
+  lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;

@@ -1,4 +1,5 @@
 import { wilson } from '../answers/statistics.js';
+import { sumOf } from '../core/sum.js';
 import type { CaseRecord, EvalRecord, Rate } from '../history/evals.js';
 
 const DAY_MS = 86_400_000;
@@ -26,8 +27,8 @@ export function kOfN(done: Count, k: number, n: number): CaseRecord['verdict'] {
 }
 
 export function pooled(counts: Count[]): Rate {
-  const passes = counts.reduce((sum, each) => sum + each.passes, 0);
-  const trials = counts.reduce((sum, each) => sum + each.trials, 0);
+  const passes = sumOf(counts, (each) => each.passes);
+  const trials = sumOf(counts, (each) => each.trials);
   return { passes, trials, ...wilson(passes, trials) };
 }
 

@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { startOwnProxy } from '../app/own-proxy.js';
 import { ownWords, postThrough, sendThrough } from '../app/post-through.js';
-import { RepriseProxy } from '../app/proxy.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import type { RepriseProxy } from '../app/proxy.js';
+import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { type Environment, type Exchange, type Headers, MCP, type Request } from '../core/exchange.js';
@@ -62,11 +63,11 @@ export class Live {
     private readonly maxTokens = Number.POSITIVE_INFINITY,
   ) {
     this.pace = new Pace(say);
-    this.#env = withDotenvs(config.env, readDotenvs(config.cwd));
+    this.#env = variablesOf(config);
     this.#config = {
       ...config,
       ...{ mode: 'passthrough', routeMode: {}, mcpMode: undefined, script: undefined, notices: [] },
-      ...{ host: '127.0.0.1', port: 0, logLevel: 'silent', store: undefined },
+      ...{ logLevel: 'silent', store: undefined },
       // A command's fixture may ask for a take that records, so the real cassettes are out of reach.
       dir: mkdtempSync(path.join(tmpdir(), 'reprise-eval-')),
     };
@@ -90,7 +91,7 @@ export class Live {
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
   async run(command: string[], env: Headers): Promise<Attempt> {
     await this.pace.turn();
-    const proxy = await this.#start(this.#config);
+    const proxy = await startOwnProxy(this.#config, { intercept: this.#config.intercept });
     const journal: Exchange[] = [];
     let last: Take | undefined;
     let isCut = false;
@@ -124,10 +125,6 @@ export class Live {
     return { ...attempt, exitCode: code };
   }
 
-  #start(config: Config): Promise<RepriseProxy> {
-    return RepriseProxy.start(config, { isEndless: false, defaultPort: 0, keepsMisses: false });
-  }
-
   #count(exchange: Exchange): void {
     this.calls++;
     this.tokens += tokensOf(exchange);
@@ -138,7 +135,7 @@ export class Live {
   }
 
   async #call<T>(use: (base: string) => Promise<T>): Promise<Attempt & { value: T }> {
-    this.#proxy ??= this.#start({ ...this.#config, intercept: false });
+    this.#proxy ??= startOwnProxy(this.#config);
     const { studio, url } = await this.#proxy;
     return this.pace.retry<Attempt & { value: T }>(async () => {
       const take = studio.open({ cassette: 'eval', mode: 'passthrough' });

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { whyNotTwice } from '../answers/eligibility.js';
 import { DEFAULT_THRESHOLD } from '../answers/meaning.js';
 import { retarget } from '../answers/retarget.js';
+import { routedModel } from '../answers/routed-model.js';
 import type { Rubric } from '../answers/rubric.js';
 import type { Config } from '../config/resolve.js';
 import { readRubric } from '../config/rubric-file.js';
@@ -126,7 +127,7 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
   const { model, trials = 5, pass = defaultPass(trials), judge, embeddings, threshold } = file;
   if (pass > trials) refuse(`A case cannot pass ${pass} of ${trials} trials. Lower --pass, or raise --trials.`);
   for (const [option, target] of Object.entries({ judge, embeddings }))
-    if (target && !/^[\w-]+:\S+$/.test(target)) refuse(`--${option} must be ROUTE:MODEL, not "${target}".`);
+    if (target && !routedModel(target)) refuse(`--${option} must be ROUTE:MODEL, not "${target}".`);
   let skipped = 0;
 
   function casesOf(entry: Entry, where: string): Omit<Case, 'key'>[] {

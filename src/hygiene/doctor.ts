@@ -4,7 +4,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { variablesOf } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { messageOf, systemCode } from '../core/error.js';
@@ -90,7 +90,7 @@ function cassetteRights(config: Config): Health {
 }
 
 function keys(config: Config): Health {
-  const variables = withDotenvs(config.env, readDotenvs(config.cwd));
+  const variables = variablesOf(config);
   const isSet = (name: string): boolean => !['', DUMMY_KEY].includes(variables[name]?.trim() ?? '');
   const routes: [string, string[]][] = [
     ...[...ROUTES].flatMap(([route, { keys: names }]): [string, string[]][] => (names ? [[route, names]] : [])),

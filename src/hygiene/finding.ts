@@ -1,5 +1,5 @@
 import { shortHash } from '../core/digest.js';
-import { oneLine, plural } from '../core/text.js';
+import { abridged, oneLine, plural } from '../core/text.js';
 
 const SEVERITIES = {
   damaged: 'error',
@@ -32,9 +32,7 @@ export interface Finding {
 const MOST_EVIDENCE = 12;
 
 export function finding(kind: Kind, subject: string, lines: string[], remedy: string): Finding {
-  const all = [...new Set(lines)];
-  const more = all.length - MOST_EVIDENCE;
-  const evidence = more > 0 ? [...all.slice(0, MOST_EVIDENCE), `… and ${more} more`] : all;
+  const evidence = abridged([...new Set(lines)], MOST_EVIDENCE);
   return { id: `${kind}-${shortHash(subject, 6)}`, kind, severity: SEVERITIES[kind], subject, evidence, remedy };
 }
 

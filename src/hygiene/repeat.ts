@@ -1,5 +1,5 @@
 import { RepriseProxy } from '../app/proxy.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { upstreamsOf } from '../config/sdk-variables.js';
 import type { Environment } from '../core/exchange.js';
@@ -53,7 +53,7 @@ function notesOn(runs: Run[], times: number): string[] {
 
 /** Replays a command `times` times, each time on a new proxy, and says why the runs differ. */
 export async function repeat(given: Config, times: number, launch: Launch): Promise<Repeated> {
-  const variables = withDotenvs(given.env, readDotenvs(given.cwd));
+  const variables = variablesOf(given);
   const upstreams = Object.values(await upstreamsOf(given, variables, true)).map(({ url }) => url);
   const config: Config = { ...given, mode: 'replay', mcpMode: undefined, routeMode: {}, logLevel: 'silent' };
   const probes = new Probes(upstreamPattern(upstreams));

@@ -3,6 +3,7 @@ import { compareAnswers } from '../answers/compare.js';
 import { asksForAnswer, whyNotTwice } from '../answers/eligibility.js';
 import { type CompareMeaning, meaningComparer } from '../answers/meaning.js';
 import { retarget, splitTarget } from '../answers/retarget.js';
+import { routedModel } from '../answers/routed-model.js';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
@@ -51,7 +52,7 @@ export class Shadow {
     this.#candidate = new Candidate(pipeline, env, this.#stopping.signal);
     this.#meaning = meaningComparer(this.#candidate.post, config);
     const helpers = this.#meaning ? [config.embeddings, config.judge] : [];
-    for (const route of [this.#route, ...helpers.map((model) => model?.split(':')[0])]) {
+    for (const route of [this.#route, ...helpers.map((model) => model && routedModel(model)?.route)]) {
       if (!route || !pipeline.settings.live) continue;
       pipeline.settings.live.upstream.wayTo(route, '', {});
       if (config.routeMode[route] === 'replay')

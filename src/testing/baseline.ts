@@ -5,7 +5,7 @@ import { diffText } from '../answers/diff-text.js';
 import { type Thread, threadsOfTurns } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
 import { postThrough } from '../app/post-through.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { variablesOf } from '../config/dotenv.js';
 import { isCi, resolveConfig } from '../config/resolve.js';
 import { at, listAt, textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
@@ -70,7 +70,7 @@ export async function baselineMatches(
   }
   if (!existsSync(file))
     misuse(`There is no baseline ${file}, and CI writes none. Run the test locally and commit it.`);
-  const post = postThrough(source.url, withDotenvs(env, readDotenvs(cwd)), {
+  const post = postThrough(source.url, variablesOf({ env, cwd }), {
     headers: { [JUDGING_HEADER]: 'baseline' },
   });
   const meaning = meaningComparer(post, { embeddings, threshold });

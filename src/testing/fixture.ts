@@ -1,6 +1,7 @@
 import { baseUrlOf } from '../config/sdk-variables.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
+import { hasTraffic } from '../core/exchange.js';
 import { printable } from '../core/text.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { Ambient } from './ambient.js';
@@ -152,9 +153,10 @@ export class Fixtures {
     return undefined;
   }
 
-  #warn({ counts, unrecorded, unused, summary }: TakeReport, cassette: string, result?: TestResult): void {
+  #warn(report: TakeReport, cassette: string, result?: TestResult): void {
+    const { unrecorded, unused, summary } = report;
     if (unrecorded.length || unused.length) process.stderr.write(`${summary}\n`);
-    if (this.#hasWarned || result === 'skipped' || Object.values(counts).some(Boolean)) return;
+    if (this.#hasWarned || result === 'skipped' || hasTraffic(report)) return;
     this.#hasWarned = true;
     process.stderr.write(`${printable(nothingCame(cassette))}\n`);
   }

@@ -6,6 +6,7 @@ import { Memo } from '../../core/memo.js';
 import type { Image } from '../../core/viewer-api.js';
 import type { Said } from '../../trajectory/turns.js';
 import { eventsOf } from '../../wire/event.js';
+import { bodyBytes } from '../../wire/framer.js';
 import type { Answer } from './answer.js';
 import { partsOf } from './parts.js';
 
@@ -50,7 +51,8 @@ function inBlock(block: JsonObject, key: string): Picture[] | undefined {
   const type = first('media_type', 'mimeType', 'mime_type');
   if (!type?.startsWith('image/')) return undefined;
   const [data, link] = [first('data', 'blob'), first('fileUri', 'file_uri', 'uri')];
-  return data ? inline(data, type) : link ? linked(link) : undefined;
+  if (data) return inline(data, type);
+  return link ? linked(link) : undefined;
 }
 
 function picturesIn(value: Json | undefined, key = ''): Picture[] {
@@ -63,8 +65,7 @@ function picturesIn(value: Json | undefined, key = ''): Picture[] {
 function inReply(reply: Reply): Picture[] {
   if (reply.framing === 'base64') {
     const type = reply.headers['content-type'];
-    const bytes = (): Buffer => Buffer.concat(reply.frames.map((frame) => Buffer.from(frame, 'base64')));
-    return type?.startsWith('image/') ? inline(bytes().toString('base64'), type) : [];
+    return type?.startsWith('image/') ? inline(bodyBytes(reply).toString('base64'), type) : [];
   }
   // A stream's last event repeats what came before it.
   const all = eventsOf(reply).flatMap(({ data }) => picturesIn(data));

@@ -1,6 +1,7 @@
 import { isOpaqueKey, type Request } from '../../core/exchange.js';
 import { isItemList, isObject, type Json } from '../../core/json.js';
 import { Memo } from '../../core/memo.js';
+import { sumOf } from '../../core/sum.js';
 import { isEncoded } from '../../core/text.js';
 
 /** A body's messages, tools and settings. Turns share them by identity, so each can be worked on once. */
@@ -19,9 +20,6 @@ export function wordsIn(value: Json | undefined): string[] {
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, child]) => (isOpaqueKey(key) || isLabel(key) ? [] : wordsIn(child)));
 }
-
-export const sumOf = <T>(items: readonly T[], size: (item: T) => number): number =>
-  items.reduce((sum, item) => sum + size(item), 0);
 
 const lengths = new Memo<number>();
 export const charsOf = (part: Json): number => lengths.get(part, () => sumOf(wordsIn(part), ({ length }) => length));

@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { RepriseError } from '../../core/error.js';
 import { type Exchange, type Reply, targetOf } from '../../core/exchange.js';
 import { Memo } from '../../core/memo.js';
+import { sumOf } from '../../core/sum.js';
 import { clip } from '../../core/text.js';
 import type { TrafficDetail, TrafficRow, ViewTurn } from '../../core/viewer-api.js';
 import { modelOf, viewOf } from '../../dialects/conversation.js';
@@ -11,7 +12,7 @@ import type { Take } from '../../take/take.js';
 import type { Said } from '../../trajectory/turns.js';
 import { countIn, type Endpoints, json, needed, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
-import { partsOf, sumOf } from './parts.js';
+import { partsOf } from './parts.js';
 import { tell } from './turns.js';
 
 const MOST_KEPT = 200;

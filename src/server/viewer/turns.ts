@@ -2,6 +2,7 @@ import { type Recording, SOCKET } from '../../core/exchange.js';
 import { type Json, textAt } from '../../core/json.js';
 import { Memo } from '../../core/memo.js';
 import { Answer } from '../../core/step.js';
+import { sumOf } from '../../core/sum.js';
 import type { Tool, Turns, ViewTurn } from '../../core/viewer-api.js';
 import { dialectOf } from '../../dialects/choose.js';
 import { toolsOf } from '../../dialects/conversation.js';
@@ -9,7 +10,7 @@ import { inOrder } from '../../trajectory/timeline.js';
 import { type Said, toolLabel, turnsOf } from '../../trajectory/turns.js';
 import { eventsOf } from '../../wire/event.js';
 import { imageOf, type Picture, picturesOf } from './images.js';
-import { charsOf, partsOf, sumOf } from './parts.js';
+import { charsOf, partsOf } from './parts.js';
 
 /** A trajectory's turns, with indexes that count within it. */
 export type Told = Pick<Turns, 'turns' | 'toolSets'>;

@@ -1,0 +1,52 @@
+import { mcpTokenOf } from '../config/mcp-token.js';
+import type { Config } from '../config/resolve.js';
+import type { Environment } from '../core/exchange.js';
+import type { Log } from '../core/log.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { Guard } from '../server/guard.js';
+import { HttpServer } from '../server/http-server.js';
+import type { Studio } from '../take/studio.js';
+import type { Meter } from '../telemetry/meter.js';
+import type { Addresses } from '../upstream/addresses.js';
+import type { Takes } from './takes.js';
+import type { Viewer } from './viewer.js';
+
+interface Parts {
+  pipeline: Pipeline;
+  studio: Studio;
+  takes: Takes;
+  meter: Meter;
+  variables: Environment;
+  /** Absent if nothing may go live. */
+  addresses?: Addresses;
+  log?: Log;
+  viewer(): Promise<Viewer>;
+}
+
+/** A proxy's HTTP server, not yet listening. What replay does not need is loaded by its first request. */
+export function openServer(config: Config, parts: Parts): HttpServer {
+  const { pipeline, studio, takes, meter, variables, addresses, log, viewer } = parts;
+  const credentialed = new Set(
+    addresses?.routes.filter((route) => addresses.url(route)?.username || addresses.url(route)?.search),
+  );
+  return new HttpServer({
+    pipeline,
+    guard: new Guard(config.host, config.token),
+    takeAt: (address, response) => (config.store ? takes.admit(address, response) : takes.at(address)),
+    isReady: () => takes.isReady,
+    control: async () => (await import('../server/control.js')).controlApi(takes),
+    metrics: async (...args) =>
+      (await import('../telemetry/prometheus.js')).sendMetrics(meter, studio.takes.size, ...args),
+    viewer,
+    mcp: async () => {
+      const { McpGateway } = await import('../server/mcp-gateway.js');
+      return new McpGateway(pipeline, (server) => mcpTokenOf(config, variables, server));
+    },
+    hasOwnCredentials: (route, headers) =>
+      !!addresses &&
+      (credentialed.has(route) || addresses.signs(route, headers) || Object.hasOwn(config.mcpToken, route)),
+    onBadRequest: (message) => studio.noteError(message),
+    maxConcurrent: config.maxConcurrent,
+    log,
+  });
+}
