@@ -137,3 +137,16 @@ test('an id that a new recording has only inside a path is tied to the one that 
       expect((await ask(m.proxy, chat(texts[index]))).outcome).toBe(outcome);
   }
 });
+
+test('the sieve gives the recording that has replaced another, and not the old one', () => {
+  const recorded = (name) => side(`Read /home/ana/shop/${name}`, WORLDS[0]);
+  const all = ['a.ts', 'b.ts'].map(recorded);
+  const sieve = new Sieve(all);
+  const found = () => sieve.candidates(side('Read /app/b.ts', WORLDS[2]), new Bindings());
+  const [old] = found();
+  expect(old).toBe(all[1]);
+  all[1] = recorded('b.ts');
+  sieve.replace(old, all[1]);
+  expect(found()).toHaveLength(1);
+  expect(found()[0]).toBe(all[1]);
+});

@@ -204,3 +204,13 @@ test('two JSON values match only if they are equal', async () => {
     for (const json of order) expect((await ask(proxy, chat('Hi', { extra: JSON.parse(json) }))).said).toBe(json);
   }
 });
+
+test("a provider's count that equals a bound number stays", async () => {
+  const usage = { total_tokens: 4821 };
+  const box = await sandbox((_, response) => sendJson(response, completion('job 4821', { usage })));
+  for (const mode of ['record', 'replay']) {
+    const m = await visit(box, mode, LINUX, { rules });
+    const { said, json } = await ask(m.proxy, chat(`job ${job(m)}`));
+    expect([said, json.usage]).toEqual([`job ${job(m)}`, usage]);
+  }
+});

@@ -41,7 +41,7 @@ test('clients that use the same ids at the same time each get their own progress
       await client.listen({ resourceSubscriptions: [index === 1 ? 'notes://other' : NOTE] });
     }
     await clients[0].callTool({ name: 'write', arguments: { text: 'Buy milk.' } });
-    await expect.poll(() => updates, { message: mode, timeout: 5000 }).toEqual([[NOTE], [], [NOTE]]);
+    await expect.poll(() => updates, { message: mode }).toEqual([[NOTE], [], [NOTE]]);
     await Promise.all(clients.map((client) => client.close()));
   }
 });

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 
 const VERSION = '2025-11-25';
@@ -177,9 +177,9 @@ test("ending a session ends the server's", async () => {
   const box = await sandbox(scripted({}));
   const client = await connect(box, 'record');
   expect((await client.end()).status).toBe(200);
-  await vi.waitFor(() =>
-    expect(box.upstream.seen.at(-1)).toMatchObject({ method: 'DELETE', headers: { 'mcp-session-id': SESSION } }),
-  );
+  await expect
+    .poll(() => box.upstream.seen.at(-1))
+    .toMatchObject({ method: 'DELETE', headers: { 'mcp-session-id': SESSION } });
   expect((await client.post(CALL)).status).toBe(404);
 });
 

@@ -28,11 +28,11 @@ describe.each(['auto', 'record'])('in %s, a client that times out', (mode) => {
     async function finish() {
       const before = proxy.report().counts.recorded;
       saying('Unseen')(undefined, slow);
-      await vi.waitFor(() => expect(proxy.report().counts.recorded).toBe(before + 1), { interval: 5, timeout: 5000 });
+      await expect.poll(() => proxy.report().counts.recorded, { interval: 5 }).toBe(before + 1);
     }
-    function retry(text, status, count = 1) {
+    function retry(text, status, headers = { 'x-stainless-retry-count': 1 }) {
       box.upstream.answer = saying(text, status);
-      return ask(proxy, chat('Hi'), { headers: { 'x-stainless-retry-count': count } });
+      return ask(proxy, chat('Hi'), { headers });
     }
     async function replayed() {
       const replay = await box.open('replay');
@@ -57,11 +57,15 @@ describe.each(['auto', 'record'])('in %s, a client that times out', (mode) => {
     expect(await replayed()).toEqual(['Seen']);
   });
 
-  test('and sends the request anew has made a repeat', async () => {
+  test.each([
+    [{ 'x-stainless-retry-count': 0 }, ['Unseen', 'Again']],
+    [{ 'amz-sdk-request': 'attempt=1; max=3' }, ['Unseen', 'Again']],
+    [{ 'amz-sdk-request': 'attempt=2; max=3' }, ['Again']],
+  ])('and sends the request anew has made a repeat, unless it says otherwise: %j', async (headers, expected) => {
     const { finish, retry, replayed } = await begin();
     await finish();
-    await retry('Again', 200, 0);
-    expect(await replayed()).toEqual(['Unseen', 'Again']);
+    await retry('Again', 200, headers);
+    expect(await replayed()).toEqual(expected);
   });
 });
 

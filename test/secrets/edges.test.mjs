@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ask, chat, echo, sendJson } from '../support/chat.mjs';
+import { ask, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { pieces } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { everythingIn, madeUp } from '../support/secrets.mjs';
@@ -51,4 +51,15 @@ test("a text completion's list of tokens does not spell a secret, nor do their r
   const replayed = (await complete(await box.open('replay'))).json.choices[0].logprobs;
   expect(replayed.tokens.join('')).toBe('It is REDACTED__A_KEY__.');
   expect(replayed.top_logprobs.flatMap(Object.keys)).toEqual(['It is ', '.']);
+});
+
+test('a key that was known only by its shape is written back into a later reply', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion(`It is sk-proj-${A}.`)));
+  const talk = async (mode, key) => {
+    const proxy = await box.open(mode);
+    await ask(proxy, chat(`Remember sk-proj-${key}`));
+    return (await ask(proxy, chat('What was it?'))).said;
+  };
+  await talk('record', A);
+  expect(await talk('replay', B)).toBe(`It is sk-proj-${B}.`);
 });
