@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Exchange } from '../core/exchange.js';
+import { withoutQuery } from '../core/query.js';
 import { dialectOf } from '../dialects/choose.js';
 import { sendError } from '../pipeline/respond.js';
 import type { RedisStore } from '../store/redis-store.js';
@@ -30,6 +31,7 @@ export class Cluster {
   readonly #fleet: Fleet;
   #beats = 0;
   #timer?: NodeJS.Timeout;
+  #writing?: NodeJS.Immediate;
   #isStopped = false;
 
   /** Replicas with the same `settings` share the takes that URLs imply. Without any, no take is shared. */
@@ -40,18 +42,8 @@ export class Cluster {
   ) {
     this.#fleet = new Fleet(store, settings);
     store.onNews = (cassette, file) => this.#hear(cassette, file);
-    let isDue = false;
     store.onChange = () => {
-      if (!isDue) {
-        setImmediate(() => {
-          isDue = false;
-          // A replica that finds a new recording must know which take has used it.
-          for (const keeper of this.#keepers.values())
-            if (keeper instanceof SharedKeeper && keeper.state.fields.size) keeper.write()?.catch(() => {});
-          store.flush().catch(() => {});
-        });
-      }
-      isDue = true;
+      this.#writing ??= setImmediate(() => this.#writeChanges());
     };
     studio.watch({ closed: (take) => this.#forget(take) });
   }
@@ -131,7 +123,7 @@ export class Cluster {
     if (!response) return;
     const refuse = (error: unknown): void => {
       const { code, message } = asRepriseError(error);
-      const dialect = dialectOf({ method: response.req.method ?? 'GET', route, path: rest.split('?')[0] as string });
+      const dialect = dialectOf({ method: response.req.method ?? 'GET', route, path: withoutQuery(rest) });
       sendError(response, dialect, 'failed', code, `Reprise: ${message}`);
     };
     const saved = (): Promise<void> =>
@@ -180,6 +172,14 @@ export class Cluster {
     } finally {
       this.#closing.delete(take);
     }
+  }
+
+  #writeChanges(): void {
+    this.#writing = undefined;
+    // A replica that finds a new recording must know which take has used it. What fails here is tried again.
+    for (const keeper of this.#keepers.values())
+      if (keeper instanceof SharedKeeper && keeper.state.fields.size) keeper.write()?.catch(() => {});
+    this.store.flush().catch(() => {});
   }
 
   /** Undefined if the take is not shared. */

@@ -56,6 +56,8 @@ export class SharedKeeper extends LocalKeeper {
   /** False if it has expired or been removed, as of the last time that it was read. */
   isThere = false;
   readonly #map: RedisMap;
+  readonly #notesKey: string;
+  readonly #journalKey: string;
   readonly #keys: string[];
   readonly #waiting: { decide(): void; refuse(error: unknown): void }[] = [];
   #isInTurn = false;
@@ -75,7 +77,9 @@ export class SharedKeeper extends LocalKeeper {
         this.state.read(field, String(value));
       },
     });
-    this.#keys = [...this.#map.keys, `reprise:notes:take:${name}`, `reprise:journal:take:${name}`];
+    this.#notesKey = `reprise:notes:take:${name}`;
+    this.#journalKey = `reprise:journal:take:${name}`;
+    this.#keys = [...this.#map.keys, this.#notesKey, this.#journalKey];
   }
 
   /** As of the last time that it was read. */
@@ -137,7 +141,7 @@ export class SharedKeeper extends LocalKeeper {
   /** Of all replicas. */
   async tally(): Promise<Tally> {
     await this.saved();
-    return this.state.tally(await this.store.redis.call((redis) => redis.hgetall(this.#keys[3] as string)));
+    return this.state.tally(await this.store.redis.call((redis) => redis.hgetall(this.#notesKey)));
   }
 
   /** Of all replicas, as far as they have saved it. It is fetched in pages, so that Redis goes on serving. */
@@ -147,9 +151,7 @@ export class SharedKeeper extends LocalKeeper {
     const notes: Record<string, string> = {};
     let cursor = '0';
     do {
-      const [next, page] = await this.store.redis.call((redis) =>
-        redis.hscan(this.#keys[4] as string, cursor, 'COUNT', 50),
-      );
+      const [next, page] = await this.store.redis.call((redis) => redis.hscan(this.#journalKey, cursor, 'COUNT', 50));
       for (let place = 0; place < page.length; place += 2) notes[page[place] as string] = page[place + 1] as string;
       cursor = next;
     } while (cursor !== '0');
@@ -167,7 +169,8 @@ export class SharedKeeper extends LocalKeeper {
       const requests = this.#waiting.splice(0);
       try {
         const lease = await this.#lease();
-        const [used, progress] = [[] as [string, number][], this.take.script?.progress];
+        const used: [string, number][] = [];
+        const progress = this.take.script?.progress;
         this.#usedInTurn = used;
         for (const { decide, refuse } of requests) {
           try {

@@ -2,7 +2,7 @@ import type { Mode } from '../core/exchange.js';
 import type { Rule } from '../match/rules.js';
 import type { Script } from '../script/script.js';
 
-export type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
+type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
 
 /** Each is a flag, a `REPRISE_*` variable and a key in `reprise.config.json`. See docs/configuration.md. */
 export interface Options {

@@ -1,8 +1,8 @@
 import { get } from 'node:http';
 import type { Environment } from '../core/exchange.js';
 import { isLoopback, type Upstream } from '../upstream/addresses.js';
-import { awsRegion, hasAwsLogin, hasGoogleLogin } from '../upstream/cloud-logins.js';
 import { DUMMY_KEY, ROUTES, type Route } from '../upstream/routes.js';
+import { dummyLogin } from './dummy-logins.js';
 import type { Config } from './resolve.js';
 
 export const DEFAULT_PORT = 4747;
@@ -54,11 +54,9 @@ export async function upstreamsOf(
   for (const [route, row] of adopts ? ROUTES : []) {
     const read = [...variablesOf(row), [row.sharedVariable, '']];
     const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
-    let text = (variable && !upstream[route] && usersBaseUrl(variable, env)) || '';
-    // Ollama takes a bare host, with or without a port.
-    if (route === 'ollama' && text && !text.includes('://'))
-      text = `http://${text.replace(/^[^:/]+(?=\/|$)/, '$&:11434').replace(/^(?:0\.0\.0\.0)?:/, '127.0.0.1:')}`;
-    if (!text) continue;
+    if (!variable || upstream[route]) continue;
+    const given = usersBaseUrl(variable, env);
+    const text = row.urlOfHost && !given.includes('://') ? row.urlOfHost(given) : given;
     if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
       notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
     } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, sdkSuffix };
@@ -68,23 +66,6 @@ export async function upstreamsOf(
 }
 
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
-
-/**
- * Cloud SDKs want credentials before they send anything, and with none they ask a metadata address. These stand in
- * only where there is no sign of real ones, which the command may need for other services too.
- */
-function dummyLogin(route: string, mode: string, base: string, env: Environment): Record<string, string> {
-  if (route === 'vertex' && !hasGoogleLogin(env)) {
-    const { host } = new URL(base);
-    return { GCE_METADATA_HOST: host, GCE_METADATA_IP: host, METADATA_SERVER_DETECTION: 'assume-present' };
-  }
-  if (route !== 'bedrock') return {};
-  const hasKey = ['AWS_ACCESS_KEY_ID', 'AWS_BEARER_TOKEN_BEDROCK'].some((name) => env[name]?.trim());
-  if (hasKey || hasAwsLogin(env)) return {};
-  // The SDKs insist on a region, though a replay is the same in all.
-  const region = mode === 'replay' && !awsRegion(env) && { AWS_REGION: 'us-east-1', AWS_DEFAULT_REGION: 'us-east-1' };
-  return { AWS_ACCESS_KEY_ID: DUMMY_KEY, AWS_SECRET_ACCESS_KEY: DUMMY_KEY, ...region };
-}
 
 /** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
 export function sdkVariables(

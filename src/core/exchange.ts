@@ -3,8 +3,7 @@ import type { Json } from './json.js';
 import type { Usage } from './step.js';
 import type { TraceContext } from './trace-context.js';
 
-export const MODES = ['replay', 'auto', 'record', 'passthrough'] as const;
-export type Mode = (typeof MODES)[number];
+export type Mode = 'replay' | 'auto' | 'record' | 'passthrough';
 
 export const OUTCOMES = ['replayed', 'recorded', 'forwarded', 'faked', 'faulted', 'missed', 'failed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];

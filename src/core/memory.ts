@@ -4,47 +4,55 @@ import { lazy } from './lazy.js';
 const v8 = lazy<typeof import('node:v8')>('node:v8');
 const vm = lazy<typeof import('node:vm')>('node:vm');
 
-/** The rest is for finishing and saving what has begun. */
+/** The share of the heap that counts as full. The rest is for finishing and saving what has begun. */
 const FULL = 0.6;
 /** In a larger container, Node's own limit is the lower one. */
 const LARGEST_DEFAULT = 1 << 30;
 
 export const MORE_MEMORY = 'give Reprise more memory, as with NODE_OPTIONS=--max-old-space-size=MB';
 
-let cap: number | undefined;
-
-/** The limit that a flag or a container sets. */
-function givenCap(): number | undefined {
+/** The limit that a flag or a container sets, or else infinity. */
+function givenCap(): number {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
-  const given = Number([...flags.matchAll(/--max.old.space.size=(\d+)/g)].at(-1)?.[1]) * 2 ** 20;
+  const megabytes = Number([...flags.matchAll(/--max.old.space.size=(\d+)/g)].at(-1)?.[1]);
   // Half of a container goes to Node itself and to buffers.
   const container = (process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2;
-  return given || container < LARGEST_DEFAULT ? Math.min(given || container, container) : undefined;
+  if (megabytes) return Math.min(megabytes * 2 ** 20, container);
+  return container < LARGEST_DEFAULT ? container : Number.POSITIVE_INFINITY;
 }
+
+let cap: number | undefined;
 
 /** How many bytes of lasting objects this process can hold. V8's own figure includes the young generation. */
 export function memoryCap(): number {
-  cap ??= givenCap() ?? v8().getHeapStatistics().heap_size_limit * 0.9;
+  cap ??= Number.isFinite(givenCap()) ? givenCap() : v8().getHeapStatistics().heap_size_limit * 0.9;
   return cap;
 }
 
 /** The size for a cache: less than usual where memory is short. */
-export const cacheBytes = (usual: number): number =>
-  Math.min(usual, Math.ceil((givenCap() ?? Number.POSITIVE_INFINITY) / 16));
+export const cacheBytes = (usual: number): number => Math.min(usual, Math.ceil(givenCap() / 16));
 
-const heapInUse = (): number =>
-  v8()
-    .getHeapSpaceStatistics()
-    .reduce((sum, { space_name, space_used_size }) => sum + (space_name.startsWith('new_') ? 0 : space_used_size), 0);
+function heapInUse(): number {
+  const spaces = v8().getHeapSpaceStatistics();
+  const lasting = spaces.filter((space) => !space.space_name.startsWith('new_'));
+  return lasting.reduce((sum, space) => sum + space.space_used_size, 0);
+}
 
+/** Node has no call for it. The flag gives `gc` to contexts that are made afterwards. */
+function exposeGc(): () => void {
+  v8().setFlagsFromString('--expose-gc');
+  return vm().runInNewContext('gc');
+}
+
+let gc: (() => void) | undefined;
 let restUntil = 0;
 
 /** Much of what is in use may be garbage. Collecting it gets at most a fifth of the time. */
 function collectGarbage(): void {
   const start = performance.now();
   if (start < restUntil) return;
-  v8().setFlagsFromString('--expose-gc');
-  vm().runInNewContext('gc')();
+  gc ??= exposeGc();
+  gc();
   restUntil = start + (performance.now() - start) * 5;
 }
 

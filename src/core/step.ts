@@ -14,6 +14,8 @@ export interface Usage {
   output: number;
 }
 
+export const totalOf = (usage: Usage | undefined): number => (usage ? usage.input + usage.output : 0);
+
 /** A model's reply, put together from its frames. */
 export class Answer {
   readonly usage: Usage = { input: 0, output: 0 };

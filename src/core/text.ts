@@ -29,12 +29,15 @@ export const slug = (text: string): string =>
 
 const BY_MARK: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
 
+/** The length of a UTF-8 byte order mark, if the bytes begin with one. */
+export const markLength = (bytes: Uint8Array): number =>
+  bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
+
 /** Bytes as people's editors save them: a byte order mark is dropped, and UTF-16 is recognised by its own. */
 export function decodeFile(bytes: Uint8Array, fatal = true): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   // A `TextDecoder` that checks its input is several times slower.
-  if (isUtf8(buffer))
-    return buffer.toString('utf8', bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
+  if (isUtf8(buffer)) return buffer.toString('utf8', markLength(bytes));
   return new TextDecoder(BY_MARK[`${bytes[0]},${bytes[1]}`] ?? 'utf-8', { fatal }).decode(bytes);
 }
 

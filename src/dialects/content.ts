@@ -36,8 +36,10 @@ export function textOf(content: Json | undefined): string {
   );
 }
 
-export const argumentsOf = (value: Json | undefined): string =>
-  typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+export function argumentsOf(value: Json | undefined): string {
+  if (value === undefined || value === null) return '';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
 
 export function speakerOf(message: Json): Step['kind'] {
   const role = textAt(message, 'role')?.toLowerCase();

@@ -58,7 +58,7 @@ export function answerOf({ request, reply }: { request: Request; reply: Reply })
     answer = new Answer();
     const dialect = dialectOf(request);
     const events = reply.status < 300 ? eventsOf(reply) : [];
-    for (const { data, name } of events) if (data) dialect.read(data, answer, name);
+    for (const { data } of events) if (data) dialect.read(data, answer);
     answers.set(reply, answer);
   }
   return answer;

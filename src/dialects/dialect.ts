@@ -4,12 +4,12 @@ import type { Answer, Step } from '../core/step.js';
 import type { Event } from '../wire/event.js';
 
 /** What an event says about its stream. `more`: it belongs to this dialect, and the stream goes on. */
-export type Progress = 'more' | 'complete' | 'error';
+type Progress = 'more' | 'complete' | 'error';
 
 /** `call`: the client or the model made this id up. `result`: it refers to a call. */
 export type IdRole = 'call' | 'result';
 
-export interface ErrorShape {
+interface ErrorShape {
   body: JsonObject;
   headers?: Headers;
 }
@@ -30,10 +30,10 @@ export interface Dialect {
   /** `path` is the dotted path inside a message, without list positions. */
   idRole(path: string, message: Json): IdRole | undefined;
   steps(message: Json): Step[];
-  /** Undefined for an event that is not of this dialect. */
-  progress(event: Event, request: Json, seen: Set<Json>): Progress | undefined;
+  /** Undefined for an event that is not of this dialect. It keeps the choices that have ended in `finished`. */
+  progress(event: Event, request: Json, finished: Set<Json>): Progress | undefined;
   /** Adds one event, or a whole unstreamed body, to the answer. */
-  read(data: Json, answer: Answer, name?: string): void;
+  read(data: Json, answer: Answer): void;
   error(status: number, code: string, message: string): ErrorShape;
   /** The status of a miss, if it is not 400. */
   refusalStatus?: number;

@@ -78,10 +78,10 @@ function plainBody(body: JsonObject): JsonObject {
 
 function resultText(result: Json): string {
   const listed = ['tools', 'prompts', 'resources', 'resourceTemplates'].find((key) => at(result, key));
-  if (listed)
-    return `${listed}: ${listAt(result, listed)
-      .map((item) => textAt(item, 'name'))
-      .join(', ')}`;
+  if (listed) {
+    const names = listAt(result, listed).map((item) => textAt(item, 'name'));
+    return `${listed}: ${names.join(', ')}`;
+  }
   const messages = listAt(result, 'messages').map((message) => at(message, 'content') ?? null);
   const text = textOf([...listAt(result, 'content'), ...listAt(result, 'contents'), ...messages]);
   return `${at(result, 'isError') ? 'error: ' : ''}${text || JSON.stringify(result)}`;

@@ -11,7 +11,8 @@ export const ollama: Dialect = {
 
   progress({ data }) {
     const done = at(data, 'done');
-    return done === undefined ? undefined : done ? 'complete' : 'more';
+    if (done === undefined) return undefined;
+    return done ? 'complete' : 'more';
   },
 
   read(data, answer) {

@@ -1,5 +1,4 @@
-import type { JsonObject } from '../core/json.js';
-import { at, type Json, listAt, mapChildren, numberAt, textAt, without } from '../core/json.js';
+import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf } from './content.js';
 import type { Dialect } from './dialect.js';
@@ -60,9 +59,9 @@ export const openaiResponses: Dialect = {
   read(data, answer) {
     const response = at(data, 'response') ?? data;
     // Some servers leave the items out of the last event, and others send them only there.
-    const isItem = at(data, 'type') === 'response.output_item.done';
     const isLast = at(response, 'status') !== 'in_progress' && !answer.steps.length;
-    const items = isItem ? [at(data, 'item') ?? null] : isLast ? listAt(response, 'output') : [];
+    let items = isLast ? listAt(response, 'output') : [];
+    if (at(data, 'type') === 'response.output_item.done') items = [at(data, 'item') ?? null];
     for (const step of items.flatMap(steps)) answer.add(step);
     if (at(response, 'output')) answer.finish = textAt(response, 'status');
     answer.count(numberAt(response, 'usage', 'input_tokens'), numberAt(response, 'usage', 'output_tokens'));

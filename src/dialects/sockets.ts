@@ -5,7 +5,7 @@ import { generic } from './generic.js';
 import { openaiResponses } from './openai-responses.js';
 
 /** What a message of the server says about the turn with this id. `refused`: a turn that was asked for will not begin. */
-export interface Beat {
+interface Beat {
   turn?: 'running' | 'over' | 'refused';
   id?: string;
   /** True for a failure that tells of the key, the account or the moment. */

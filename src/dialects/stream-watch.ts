@@ -1,7 +1,7 @@
-import { type Framing, isStreamed, type Request } from '../core/exchange.js';
+import { type Framing, isStreamed, type Reply, type Request } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
-import { isKeepAlive, readEvent } from '../wire/event.js';
-import { isGeneration } from './choose.js';
+import { type Event, eventsOf, isKeepAlive, readEvent } from '../wire/event.js';
+import { dialectOf, isGeneration } from './choose.js';
 import type { Dialect } from './dialect.js';
 
 /** Follows a stream to tell whether it is a whole answer. SDKs do not: most accept one that just stops. */
@@ -18,13 +18,20 @@ export class StreamWatch {
     private readonly request: Request,
   ) {}
 
-  /** Returns whether the frames held more than keep-alives. */
-  see(framing: Framing, frames: string[]): boolean {
+  /** One that has seen all of a reply. */
+  static of(request: Request, reply: Reply): StreamWatch {
+    const watch = new StreamWatch(dialectOf(request), request);
+    watch.see(reply.framing, reply.frames, eventsOf(reply));
+    return watch;
+  }
+
+  /** Returns whether the frames held more than keep-alives. `events` are theirs, if they have been read. */
+  see(framing: Framing, frames: string[], events?: Event[]): boolean {
     // A file of JSON lines, such as batch results, may list errors without being one.
     if (framing === 'whole' || (framing === 'lines' && !isGeneration(this.dialect))) return false;
     let hasNews = false;
-    for (const frame of frames) {
-      const event = readEvent(framing, frame);
+    for (const [index, frame] of frames.entries()) {
+      const event = events?.[index] ?? readEvent(framing, frame);
       const { data, name } = event;
       const progress = this.dialect.progress(event, this.request.body, this.#finished);
       const isError = name === 'error' || at(data, 'type') === 'error' || (at(data, 'error') && !at(data, 'jsonrpc'));

@@ -44,9 +44,7 @@ export function troubleOf({ request, reply, status, outcome, code }: Seen): Trou
     return { message: `${target} answered ${status}: ${said}`, mayPass, isFatal: status === 401, waitMs };
   }
   const dialect = dialectOf(request);
-  const watch = new StreamWatch(dialect, request);
-  watch.see(reply.framing, reply.frames);
-  const fault = replyFault(reply, watch, outcome !== 'failed');
+  const fault = replyFault(reply, StreamWatch.of(request, reply), outcome !== 'failed');
   if (fault) return { message: `${target}: ${fault}`, mayPass: true };
   const { steps, finish, usage } = answerOf({ request, reply });
   const isAnswer = !isGeneration(dialect) || steps.length || finish || usage.input || /tokens/i.test(request.path);

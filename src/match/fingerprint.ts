@@ -213,6 +213,9 @@ export function fieldsInOrder(body: JsonObject, { fields }: Dialect): string[] {
 
 export const slotsOf = ({ pieces }: Fingerprint): Slot[] => pieces.flatMap((piece) => piece.slots);
 
+export const pathsOf = (print: Fingerprint): string[] =>
+  slotsOf(print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
+
 export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): boolean =>
   pieces.some(({ slots }) => slots.some((slot) => values.some((value) => slot.value.includes(value))));
 

@@ -4,6 +4,7 @@ import { digest, sampleOf } from '../core/digest.js';
 import type { Headers, Redacted, Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
+import { splitQuery } from '../core/query.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
@@ -49,7 +50,7 @@ interface Remembered {
 }
 
 function splitUrl(route: string, rest: string): { path: string; query: string; credentials: string[] } {
-  const [path = '', search] = canonicalPath(route, rest).split(/\?(.*)/s);
+  const [path, search] = splitQuery(canonicalPath(route, rest));
   if (!search) return { path, query: '', credentials: [] };
   const parameters = new URLSearchParams(search);
   const credentials: string[] = [];
@@ -168,8 +169,8 @@ export class RequestReader {
   #role(name: string): HeaderRole {
     let role = this.#roles.peek(name);
     if (!role) {
-      const isMatched = MATCHED_HEADERS.test(name) || this.#extraHeaders.includes(name);
-      role = isCredentialHeader(name) ? 'credential' : isMatched ? 'matched' : 'other';
+      role = MATCHED_HEADERS.test(name) || this.#extraHeaders.includes(name) ? 'matched' : 'other';
+      if (isCredentialHeader(name)) role = 'credential';
       this.#roles.set(name, role);
     }
     return role;

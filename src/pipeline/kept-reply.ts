@@ -1,6 +1,8 @@
 import type { ServerResponse } from 'node:http';
-import type { Reply } from '../core/exchange.js';
+import { isStreamed, type Reply } from '../core/exchange.js';
+import type { StreamWatch } from '../dialects/stream-watch.js';
 import type { LiveReply } from '../upstream/client.js';
+import { type Event, readEvent, rememberEvents } from '../wire/event.js';
 import { Framer } from '../wire/framer.js';
 import { Seat } from './capacity.js';
 
@@ -13,6 +15,7 @@ export class KeptReply {
   /** Which limit it has passed. */
   passed?: 'size' | 'memory';
   hasBegun = false;
+  #events: Event[] = [];
   #latest?: Reply;
 
   constructor(
@@ -20,23 +23,29 @@ export class KeptReply {
     private readonly path: string,
     private readonly response: ServerResponse,
     private readonly maxBytes: number,
+    private readonly watch: StreamWatch,
   ) {
     this.framer = this.#newFramer();
   }
 
-  /** Returns the frames that this chunk completes. */
-  push(chunk: Buffer, time: number): string[] {
+  /** Returns whether the chunk completes a frame that is more than a keep-alive. */
+  push(chunk: Buffer, time: number): boolean {
     this.hasBegun = true;
-    if (this.passed) return [];
+    if (this.passed) return false;
     const size = this.framer.size + chunk.length;
     const seat = Seat.of(this.response.req);
     const hasRoom = seat?.add(chunk.length * COPIES) !== false;
-    if (hasRoom && size <= this.maxBytes) return this.framer.push(chunk, time);
+    if (hasRoom && size <= this.maxBytes) return this.#see(this.framer.push(chunk, time));
     this.passed = size > this.maxBytes ? 'size' : 'memory';
     this.framer = this.#newFramer();
+    this.#events = [];
     // What the client has not read yet stays.
     seat?.add(this.response.writableLength - size * COPIES);
-    return [];
+    return false;
+  }
+
+  end(time: number): void {
+    this.#see(this.framer.end(time));
   }
 
   /** The same object until it grows, because what has been read from a reply is remembered by that. */
@@ -45,8 +54,18 @@ export class KeptReply {
     if (this.#latest?.frames.length !== body.frames.length || body.framing === 'base64') {
       const headers = Object.entries(this.live.headers).map(([name, value]) => [name, String(value)]);
       this.#latest = { status: this.live.status, headers: Object.fromEntries(headers), ...body };
+      const isRead = isStreamed(body.framing) && this.#events.length === body.frames.length;
+      if (isRead) rememberEvents(body.frames, [...this.#events]);
     }
     return this.#latest;
+  }
+
+  #see(frames: string[]): boolean {
+    const { framing = 'whole' } = this.framer;
+    if (!isStreamed(framing)) return false;
+    const events = frames.map((frame) => readEvent(framing, frame));
+    for (const event of events) this.#events.push(event);
+    return this.watch.see(framing, frames, events);
   }
 
   #newFramer(): Framer {

@@ -50,7 +50,8 @@ export class Links {
     // The proxy reaches only what lies below the route's URL. A relative link to the rest has to name the upstream.
     const isBelow = url.startsWith(this.upstream) && /^(?:[/?#]|$)/.test(url.slice(this.upstream.length));
     const path = isBelow ? url.slice(root.length) : UPLOAD.exec(rest)?.[0];
-    const led = path === undefined ? (link.startsWith('/') ? url : link) : this.base + path;
+    const absolute = link.startsWith('/') ? url : link;
+    const led = path === undefined ? absolute : this.base + path;
     this.isUsed ||= led !== link;
     return led;
   }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { asRepriseError, RepriseError } from '../core/error.js';
+import { messageOf, RepriseError } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
 import { clip, oneLine } from '../core/text.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -9,7 +9,7 @@ import type { Side } from '../match/comparison.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import type { LiveReply, UpstreamClient } from '../upstream/client.js';
-import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
+import { carriesDummyKey, ROUTES } from '../upstream/routes.js';
 import { bodyBytes } from '../wire/framer.js';
 import { noRoom, Seat } from './capacity.js';
 import type { Incoming } from './incoming.js';
@@ -69,7 +69,7 @@ export class LiveCall {
     private readonly attempt?: Attempt,
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
-    this.#hasDummyKey = [incoming.rest, ...Object.values(incoming.headers)].some((value) => value?.includes(DUMMY_KEY));
+    this.#hasDummyKey = carriesDummyKey(incoming);
     if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
     response.on('close', () => {
       if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
@@ -105,7 +105,7 @@ export class LiveCall {
       const live = await this.settings.upstream.call(this.incoming, this.#abort.signal);
       return await this.#relay(live);
     } catch (error) {
-      this.#giveUp(asRepriseError(error).message);
+      this.#giveUp(messageOf(error));
       throw error;
     } finally {
       this.#isOver = true;
@@ -125,7 +125,7 @@ export class LiveCall {
     }
     this.#fault = attempt && statusFault(status, take, attempt, this.#hasDummyKey, settings.saveStatus);
     const body = await this.#explainDummyKey(live);
-    const kept = new KeptReply(live, path, response, settings.maxBodyBytes);
+    const kept = new KeptReply(live, path, response, settings.maxBodyBytes, this.#watch);
     this.#kept = kept;
     if (this.#isAlone) this.windDown();
     // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
@@ -151,7 +151,7 @@ export class LiveCall {
         else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
           await drained(response, this.#abort.signal);
       }
-      this.#watch.see(kept.framer.framing ?? 'whole', kept.framer.end(this.#elapsed()));
+      kept.end(this.#elapsed());
     } catch {
       endedCleanly = false;
       // The upstream held the stream open after its last line, and the client has that line.
@@ -174,10 +174,9 @@ export class LiveCall {
 
   /** True if the stream is complete, and this chunk adds to it. */
   #see(kept: KeptReply, chunk: Buffer): boolean {
-    const frames = kept.push(chunk, this.#elapsed());
+    const hasNews = kept.push(chunk, this.#elapsed());
     if (kept.passed === 'memory' && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
     if (kept.passed) this.#fault ??= PAST_LIMIT[kept.passed];
-    const hasNews = this.#watch.see(kept.framer.framing ?? 'whole', frames);
     if (!hasNews || !this.#watch.isComplete) return false;
     // Some models mark every chunk as the last, and go on.
     this.#linger?.refresh();
@@ -207,7 +206,7 @@ export class LiveCall {
     try {
       return save();
     } catch (error) {
-      this.#fault = asRepriseError(error).message;
+      this.#fault = messageOf(error);
       this.take.tally.error(this.#fault);
       return undefined;
     }

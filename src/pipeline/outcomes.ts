@@ -1,7 +1,7 @@
 import { asRepriseError, type ErrorCode } from '../core/error.js';
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
-import type { Usage } from '../core/step.js';
+import { totalOf, type Usage } from '../core/step.js';
 import { duration } from '../core/text.js';
 import type { TraceContext } from '../core/trace-context.js';
 import { answerOf } from '../dialects/conversation.js';
@@ -45,7 +45,7 @@ export class Outcomes {
     // A channel's message is counted when it is saved, which may be long after its reply.
     const ms = live && isChannel ? (live.times.at(-1) ?? 0) : Date.now() - asked.world.now;
     const usage = live && request.method !== MCP ? answerOf({ request, reply: live }).usage : undefined;
-    take.tally.liveTokens += usage ? usage.input + usage.output : 0;
+    take.tally.liveTokens += totalOf(usage);
     this.#count(take, asked, outcome, end, ms, usage, note);
   }
 

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Request } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
+import { withoutQuery } from '../core/query.js';
 import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
@@ -124,7 +125,7 @@ export class Pipeline {
     error: unknown,
     asked?: Side,
   ): void {
-    const path = rest.split('?')[0] as string;
+    const path = withoutQuery(rest);
     this.outcomes.fail(take, asked ?? { method, route, path, trace: traceIn(headers) }, error, (code, message) => {
       if (!response.headersSent)
         return sendError(response, dialectOf({ method, route, path }), 'failed', code, message);

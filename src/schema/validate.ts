@@ -18,11 +18,10 @@ function explain({ keyword, params, message, parentSchema }: ErrorObject): strin
     return `has the unknown key "${params.additionalProperty}" (allowed: ${allowed.join(', ')})`;
   }
   if (keyword === 'pattern' && parentSchema?.title) return `must be ${parentSchema.title}`;
-  if (keyword === 'type')
-    return `must be ${[params.type]
-      .flat()
-      .map((type) => TYPES[type] ?? type)
-      .join(' or ')}`;
+  if (keyword === 'type') {
+    const words = [params.type].flat().map((type) => TYPES[type] ?? type);
+    return `must be ${words.join(' or ')}`;
+  }
   return message ?? 'is not valid';
 }
 

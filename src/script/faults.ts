@@ -25,7 +25,7 @@ export interface Damage {
   rest?: string[];
 }
 
-export interface Victim {
+interface Victim {
   request: Request;
   turn: number;
   /** The reply that the client would have got. */

@@ -31,14 +31,8 @@ function sampleCall(request: Request): ScriptedCall {
 export function victimOf(call: ScriptedCall, request: Request, named?: string): string {
   const schema = schemaOf(toolsOf(request).find((tool) => toolName(tool) === call.name));
   const given = Object.keys(Object(call.arguments));
-  return (
-    named ??
-    listAt(schema, 'required')
-      .map(String)
-      .find((key) => given.includes(key)) ??
-    given[0] ??
-    'value'
-  );
+  const required = listAt(schema, 'required').map(String);
+  return named ?? required.find((key) => given.includes(key)) ?? given[0] ?? 'value';
 }
 
 const argumentsOf = (call: ScriptedCall): JsonObject => (isObject(call.arguments) ? call.arguments : {});

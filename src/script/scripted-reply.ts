@@ -24,5 +24,4 @@ export interface ScriptedReply {
 }
 
 /** The errors that every provider has a shape for. */
-export const PROVIDER_ERRORS = ['rate-limit', 'overloaded', 'server-error', 'unauthorized', 'context-length'] as const;
-export type ProviderError = (typeof PROVIDER_ERRORS)[number];
+export type ProviderError = 'rate-limit' | 'overloaded' | 'server-error' | 'unauthorized' | 'context-length';

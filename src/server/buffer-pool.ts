@@ -1,4 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
+import { addTo } from '../core/grouped.js';
 
 const SMALLEST = 16 << 10;
 const LARGEST = 8 << 20;
@@ -40,6 +41,6 @@ export class BufferPool {
   give(buffer: Buffer): void {
     if (this.#kept + buffer.length > MOST_KEPT) return;
     this.#kept += buffer.length;
-    if (!this.#free.get(buffer.length)?.push(buffer)) this.#free.set(buffer.length, [buffer]);
+    addTo(this.#free, buffer.length, buffer);
   }
 }

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { withoutQuery } from '../core/query.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
 const ANSWERS: [RegExp, object][] = [
@@ -9,7 +10,7 @@ const ANSWERS: [RegExp, object][] = [
 
 /** Google's SDKs want a token before any call to Vertex AI. Their last resort is a metadata server: this one has a dummy. */
 export function sendGoogleToken(url: string, response: ServerResponse): void {
-  const answer = ANSWERS.find(([pattern]) => pattern.test(url.split('?')[0] as string))?.[1];
+  const answer = ANSWERS.find(([pattern]) => pattern.test(withoutQuery(url)))?.[1];
   response
     .writeHead(answer ? 200 : 404, { 'content-type': 'application/json', 'metadata-flavor': 'Google' })
     .end(JSON.stringify(answer ?? {}));

@@ -38,6 +38,11 @@ export interface ServerSettings {
   log?: Log;
 }
 
+const PROBE = /^\/(?:livez|readyz)(?:\?|$)/;
+const VIEWER = /^\/_reprise(?:\/api\/|\/?(?:index\.html|app\.js|app\.css)?(?:\?|$))/;
+const CONTROL = /^\/_reprise(?:[/?]|$)/;
+const METRICS = /^\/metrics(?:[/?]|$)/;
+
 /** Listens, and hands each request to the pipeline or the control API. */
 export class HttpServer {
   readonly #server: Server;
@@ -84,47 +89,49 @@ export class HttpServer {
   #handle(request: IncomingMessage, response: ServerResponse): void {
     const { guard } = this.settings;
     const { headers, url = '' } = request;
-    let address = this.#addresses.get(url);
-    // Probes come from kubelets and load balancers under any name, and tell nothing.
-    if (!address && /^\/(?:livez|readyz)(?:\?|$)/.test(url)) {
+    const known = this.#addresses.get(url);
+    if (!known && this.#answersUnguarded(request, response)) return;
+    guard.admit(headers);
+    if (!known && this.#answersItself(request, response)) return;
+    const address = known ?? parseAddress(url, headers);
+    if (!known && address.isFixed) this.#addresses.set(url, address);
+    if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
+    const take = this.settings.takeAt(address, wantsSocket(request) ? undefined : response);
+    if (take instanceof Promise) this.#once(take, response, (ready) => this.#serve(ready, address, request, response));
+    else this.#serve(take, address, request, response);
+  }
+
+  /** Probes come from kubelets and load balancers under any name, and tell nothing. The viewer has its own guard. */
+  #answersUnguarded(request: IncomingMessage, response: ServerResponse): boolean {
+    const { url = '' } = request;
+    if (PROBE.test(url)) {
       const isWell = url.startsWith('/livez') || this.settings.isReady();
       const [status, word, text] = isWell ? [200, 'ok', 'ok\n'] : [503, 'failed', 'the store is unavailable\n'];
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': word }).end(text);
-      return;
-    }
-    if (!address && /^\/_reprise(?:\/api\/|\/?(?:index\.html|app\.js|app\.css)?(?:\?|$))/.test(url)) {
-      this.settings
-        .viewer()
-        .then((viewer) => viewer.handle(request, response))
-        .catch((error) => this.#refuse(response, error));
-      return;
-    }
-    guard.admit(headers);
-    if (!address && /^\/(?:_reprise|metrics)(?:[/?]|$)/.test(url)) {
-      guard.authorise(headers);
-      if (url.startsWith('/metrics')) {
-        this.settings.metrics(request, response).catch((error) => this.#refuse(response, error));
-        return;
-      }
+    } else if (VIEWER.test(url))
+      this.#once(this.settings.viewer(), response, (viewer) => viewer.handle(request, response));
+    else return false;
+    return true;
+  }
+
+  /** Returns false for a request that is to be proxied. */
+  #answersItself(request: IncomingMessage, response: ServerResponse): boolean {
+    const { headers, url = '' } = request;
+    if (METRICS.test(url)) {
+      this.settings.guard.authorise(headers);
+      this.settings.metrics(request, response).catch((error) => this.#refuse(response, error));
+    } else if (CONTROL.test(url)) {
+      this.settings.guard.authorise(headers);
       this.#control ??= this.settings.control();
-      this.#control.then((control) => control(request, response)).catch((error) => this.#refuse(response, error));
-      return;
-    }
-    if (!address && headers['metadata-flavor'] === 'Google') {
-      sendGoogleToken(url, response);
-      return;
-    }
-    if (!address) {
-      address = parseAddress(url, headers);
-      if (address.isFixed) this.#addresses.set(url, address);
-    }
-    if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
-    const take = this.settings.takeAt(address, wantsSocket(request) ? undefined : response);
-    if (take instanceof Promise)
-      take
-        .then((ready) => this.#serve(ready, address, request, response))
-        .catch((error) => this.#refuse(response, error));
-    else this.#serve(take, address, request, response);
+      this.#once(this.#control, response, (control) => control(request, response));
+    } else if (headers['metadata-flavor'] === 'Google') sendGoogleToken(url, response);
+    else return false;
+    return true;
+  }
+
+  /** Answers once something has loaded. A failure of either is a refusal. */
+  #once<T>(loading: Promise<T>, response: ServerResponse, answer: (loaded: T) => unknown): void {
+    loading.then(answer).catch((error) => this.#refuse(response, error));
   }
 
   #serve(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
@@ -137,16 +144,14 @@ export class HttpServer {
       return;
     }
     if (wantsSocket(request)) {
-      import('./websocket.js')
-        .then(({ serveSocket }) => serveSocket(pipeline, take, address, request, response))
-        .catch((error) => this.#refuse(response, error));
+      this.#once(import('./websocket.js'), response, ({ serveSocket }) =>
+        serveSocket(pipeline, take, address, request, response),
+      );
       return;
     }
     if (address.isMcp) {
       this.#mcp ??= this.settings.mcp();
-      this.#mcp
-        .then((mcp) => mcp.handle(take, address, request, response))
-        .catch((error) => this.#refuse(response, error));
+      this.#once(this.#mcp, response, (mcp) => mcp.handle(take, address, request, response));
       return;
     }
     receive(request, pipeline.settings.maxBodyBytes, (error, bytes, content) => {

@@ -3,7 +3,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import { RepriseError } from '../core/error.js';
 import { MCP } from '../core/exchange.js';
-import { at, textAt } from '../core/json.js';
+import { at, type Json, textAt } from '../core/json.js';
+import { splitQuery } from '../core/query.js';
 import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../dialects/mcp.js';
 import type { Live } from '../pipeline/live-policy.js';
 import { keyOf, lineOutlet, rpcError } from '../pipeline/mcp/call.js';
@@ -13,6 +14,7 @@ import type { ServerPlay } from '../script/mcp/server-play.js';
 import type { Take } from '../take/take.js';
 import { HttpLink } from '../upstream/mcp-http.js';
 import type { Link, LinkEvents } from '../upstream/mcp-link.js';
+import { asLine } from '../wire/lines.js';
 import type { Address } from './address.js';
 import { receive } from './body.js';
 import { EventStream, PostOutlet } from './mcp-streams.js';
@@ -89,8 +91,8 @@ export class McpGateway {
     const { route, rest, prefix } = address;
     const pass = gate?.admit(address, request, response);
     if (gate && !pass) return;
-    const search = rest.split(/\?(.*)/s)[1];
-    const older = search?.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
+    const [, search] = splitQuery(rest);
+    const older = search.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
     const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response, pass };
     const id = older || request.headers['mcp-session-id'];
     const session = id ? this.#sessions.get(`${take.id} ${route} ${id}`) : undefined;
@@ -113,41 +115,44 @@ export class McpGateway {
         if (fault) throw fault;
         const message = pipeline.reader.parse(content);
         if (visit.pass?.(message) === false) return;
-        const line = content
-          .toString()
-          .replace(/[\r\n]+/g, ' ')
-          .trim();
-        if (known && !known.streams) {
-          known.connection.receive(
-            message,
-            line,
-            lineOutlet((each) => known.apart.push(each)),
-            request.headers,
-          );
-          response.writeHead(202, { 'content-length': 0 }).end();
-          return;
-        }
-        const isOpening = methodOf(message) === 'initialize' && isRequest(message);
-        const version =
-          (isOpening ? textAt(message, 'params', 'protocolVersion') : request.headers['mcp-protocol-version']) ?? '';
-        const session = isOpening ? this.#open(visit, randomUUID(), true) : (known ?? this.#shared(visit));
-        const { connection } = session;
-        const headers = session.streams ? { 'mcp-session-id': session.id } : {};
-        const outlet = new PostOutlet(
-          response,
-          () => newStream(session, version >= PRIMED_SINCE),
-          headers,
-          isOpening ? () => connection.abort() : undefined,
-        );
-        // Clients that share a connection may use the same ids at the same time.
-        const scope = session.streams ? '' : `${request.socket.remotePort} `;
-        connection.receive(message, line, outlet, request.headers, scope);
-        if (response.writableEnded || !message || !isStateless(message)) return;
-        response.on('close', () => response.writableEnded || connection.cancel(scope + keyOf(at(message, 'id'))));
+        const line = asLine(content.toString());
+        if (known && !known.streams) this.#acceptOlder(visit, known, message, line);
+        else this.#accept(visit, known, message, line);
       } catch (error) {
         pipeline.refuse(take, { method: MCP, route, rest: '' }, response, error);
       }
     });
+  }
+
+  #accept(visit: Visit, known: Session | undefined, message: Json | undefined, line: string): void {
+    const { request, response } = visit;
+    const isOpening = methodOf(message) === 'initialize' && isRequest(message);
+    const version = isOpening ? textAt(message, 'params', 'protocolVersion') : request.headers['mcp-protocol-version'];
+    const session = isOpening ? this.#open(visit, randomUUID(), true) : (known ?? this.#shared(visit));
+    const { connection } = session;
+    const outlet = new PostOutlet(
+      response,
+      () => newStream(session, (version ?? '') >= PRIMED_SINCE),
+      session.streams ? { 'mcp-session-id': session.id } : {},
+      isOpening ? () => connection.abort() : undefined,
+    );
+    // Clients that share a connection may use the same ids at the same time.
+    const scope = session.streams ? '' : `${request.socket.remotePort} `;
+    connection.receive(message, line, outlet, request.headers, scope);
+    if (response.writableEnded || !message || !isStateless(message)) return;
+    response.on('close', () => response.writableEnded || connection.cancel(scope + keyOf(at(message, 'id'))));
+  }
+
+  /** Under HTTP+SSE, the response goes down the session's one stream. */
+  #acceptOlder(
+    { request, response }: Visit,
+    { connection, apart }: Session,
+    message: Json | undefined,
+    line: string,
+  ): void {
+    const outlet = lineOutlet((each) => apart.push(each));
+    connection.receive(message, line, outlet, request.headers);
+    response.writeHead(202, { 'content-length': 0 }).end();
   }
 
   #get({ request, response }: Visit, { id, apart, streams }: Session): void {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { type Json, type JsonObject, tryParse } from '../core/json.js';
+import { splitQuery } from '../core/query.js';
 import { methodOf, subjectOf } from '../dialects/mcp.js';
 import type { ScriptedOAuth } from '../script/mcp/scripted-server.js';
 import type { Address } from './address.js';
@@ -45,7 +46,7 @@ export class OAuthGate {
   serves({ prefix, rest, wellKnown }: Address, request: IncomingMessage, response: ServerResponse): boolean {
     const resource = `http://${request.headers.host}${prefix}`;
     const issuer = `${resource}/oauth`;
-    const [path = '', query] = rest.split(/\?(.*)/s);
+    const [path, query] = splitQuery(rest);
     const asked = `${request.method} ${wellKnown ?? ''}${path}`;
     if (wellKnown === 'oauth-protected-resource') {
       const { scopes } = this.settings;

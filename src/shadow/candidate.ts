@@ -26,9 +26,7 @@ export function answerFault(request: Request, reply: Reply, endedCleanly = true)
     const data = eventsOf(reply)[0]?.data;
     return `status ${reply.status}: ${textAt(data, 'error', 'message') ?? reply.frames.join('')}`;
   }
-  const watch = new StreamWatch(dialectOf(request), request);
-  watch.see(reply.framing, reply.frames);
-  return replyFault(reply, watch, endedCleanly);
+  return replyFault(reply, StreamWatch.of(request, reply), endedCleanly);
 }
 
 /** The Responses API keeps an answer unless it is told not to. */

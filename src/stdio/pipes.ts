@@ -1,4 +1,5 @@
 import type { Environment } from '../core/exchange.js';
+import { Latch } from '../core/latch.js';
 import { printable } from '../core/text.js';
 import { type Peer, SAID } from '../pipeline/mcp/said.js';
 import { corkForTick } from '../wire/cork.js';
@@ -11,7 +12,7 @@ export interface PipeSettings {
   env: Environment;
   /** The longest line, in characters. */
   limit: number;
-  /** Opens the talk with the take. `hear` is for what the take says. */
+  /** Opens the talk with the take. `own` hears what the take says. */
   open(own: Peer): Promise<Peer>;
 }
 
@@ -25,10 +26,7 @@ function toClient(line: string): void {
 /** Sits between a client on stdin and stdout, a take, and the server if the take asks for it. Gives an exit code. */
 export async function runPipes({ command, env, limit, open }: PipeSettings): Promise<number> {
   let server: Promise<ServerProcess> | undefined;
-  let finish: (code: number) => void = () => {};
-  const finished = new Promise<number>((resolve) => {
-    finish = resolve;
-  });
+  const { open: finish, opened: finished } = new Latch<number>();
   const start = async (): Promise<ServerProcess> => {
     const { ServerProcess } = await import('./server-process.js');
     // Only the protocol may reach the client's end of stdout.
@@ -54,10 +52,10 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
   });
   take.hear(SAID.surroundings + JSON.stringify(surroundingsOf(command, env)));
   const onEnd = (error?: Error): void => {
-    if (error)
+    if (error) {
       process.stderr.write('reprise: A message from the client is larger than --max-body-mb. [body_too_large]\n');
-    if (error) finish(1);
-    else take.hear(SAID.end);
+      finish(1);
+    } else take.hear(SAID.end);
   };
   eachLine(process.stdin, limit, (line) => take.hear(SAID.client + line), onEnd);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => finish(0));

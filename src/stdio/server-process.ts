@@ -13,6 +13,12 @@ const HAS_GROUPS = process.platform !== 'win32';
 /** Its input ends when we do, however we end. Windows ends a process's children by itself. */
 const WATCHDOG = 'read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
 
+/** A program that could not be started has a negative code, or none. */
+function shellStatus(code: number | null, signal: NodeJS.Signals | null): number {
+  if (signal) return 128 + constants.signals[signal];
+  return code !== null && code >= 0 ? code : 127;
+}
+
 /** A stdio MCP server. It and all that it starts end with us. */
 export class ServerProcess {
   /** Settles with the exit code, as a shell would give it. */
@@ -45,9 +51,10 @@ export class ServerProcess {
       onLine(line);
     };
     eachLine(child.stdout as Readable, limit, hear, (error) => {
-      if (error) fault = 'sent a message larger than --max-body-mb';
-      if (error) this.stop();
-      else this.end();
+      if (error) {
+        fault = 'sent a message larger than --max-body-mb';
+        this.stop();
+      } else this.end();
     });
     child.on('error', (error) => {
       fault = `cannot be started: ${systemCode(error) === 'ENOENT' ? `there is no command "${program}"` : messageOf(error)}`;
@@ -59,7 +66,7 @@ export class ServerProcess {
         clearTimeout(this.#timer);
         watchdog?.kill('SIGKILL');
         const ending = signal ? `was ended by ${signal}` : `exited with code ${code}`;
-        const status = signal ? 128 + constants.signals[signal] : code !== null && code >= 0 ? code : 127;
+        const status = shellStatus(code, signal);
         const isOurDoing = this.#isStopped && !fault;
         // The last line may still be on its way through the splitter.
         setImmediate(() => {

@@ -4,19 +4,17 @@ import { findPaths, normalPath } from '../match/paths.js';
 import type { Surroundings } from '../pipeline/mcp/said.js';
 import { secretsInVariables } from '../redact/sources.js';
 
+function variableOf(option: string): string {
+  const name = option.replace(/^-+/, '').replaceAll('-', '_');
+  return name.toLowerCase() === 'authorization' ? 'auth' : name;
+}
+
 /** A command's options as variables: `--api-key X`, `--api-key=X` and docker's `-e API_KEY=X` all give `api_key`. */
 const optionsOf = (command: string[]): Environment[] =>
   command.map((word, index) => {
     const [, name = command[index - 1] ?? '', value = word] = /^([\w-]+)[=:](?!\/\/)(.*)$/s.exec(word) ?? [];
     const isNamed = value !== word || (/^-(?!-?no-)/.test(name) && !word.startsWith('-'));
-    return {
-      [isNamed
-        ? name
-            .replace(/^-+/, '')
-            .replaceAll('-', '_')
-            .replace(/^authorization$/i, 'auth')
-        : '']: value,
-    };
+    return { [isNamed ? variableOf(name) : '']: value };
   });
 
 /** What a server is started with, and so may quote. */

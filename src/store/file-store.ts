@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
+import { atOnce } from '../core/at-once.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { hasNoRoom, ifPresent, makeIgnoredFolder, shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
+import { besideDamage } from './damage.js';
 import { FoldTimer } from './fold-timer.js';
 import { withLock } from './lock.js';
 import type { Store } from './store.js';
@@ -22,12 +24,7 @@ export class FileStore implements Store {
   readonly #cassettes = new Map<string, Map<string, TrajectoryFile>>();
   readonly #dirty = new Set<TrajectoryFile>();
   readonly #timer = new FoldTimer(
-    // A journal that has outgrown its files is worth folding.
-    () =>
-      Math.max(
-        0,
-        [...this.#dirty].reduce((bytes, { size }) => bytes + size, -this.#work.journalSize / 2),
-      ),
+    () => this.#foldCost(),
     () => void this.#foldUnasked(),
   );
   #folding: Promise<void> = Promise.resolve();
@@ -110,6 +107,12 @@ export class FileStore implements Store {
     return this.#folding;
   }
 
+  /** The bytes that a fold would write again. A journal that has outgrown its files is worth folding anyway. */
+  #foldCost(): number {
+    const bytes = [...this.#dirty].reduce((sum, { size }) => sum + size, 0);
+    return Math.max(0, bytes - this.#work.journalSize / 2);
+  }
+
   /** Keeps trying, as room may be made on the disk. */
   async #foldUnasked(): Promise<void> {
     try {
@@ -171,12 +174,8 @@ export class FileStore implements Store {
     // What a killed process was writing may be all that keeps the disk full.
     for (const name of await readdir(work)) if (name.endsWith('.tmp')) await rm(path.join(work, name), { force: true });
     const files = [...this.#dirty];
-    const queue = files.values();
     const faults: unknown[] = [];
-    const writers = Array.from({ length: WRITES_AT_ONCE }, async () => {
-      for (const file of queue) await this.#write(file).catch((error) => faults.push(error));
-    });
-    await Promise.all(writers);
+    await atOnce(WRITES_AT_ONCE, files, (file) => this.#write(file).catch((error) => faults.push(error)));
     // Only an empty folder goes, and only now, when no file is on its way into it.
     for (const file of files) if (!file.size) await rmdir(path.dirname(file.location)).catch(() => {});
     if (faults.length) throw faults[0];
@@ -185,8 +184,7 @@ export class FileStore implements Store {
   async #write(file: TrajectoryFile): Promise<void> {
     while (!file.refresh().damage && file.pending.length) if (await file.write(this.#work.location)) break;
     if (file.damage) {
-      // It was damaged after we had read it. It stays as it is, and the new recordings go beside it.
-      const moved = file.pending.splice(0).map((change) => ({ ...change, file: `more-${change.file}` }));
+      const moved = file.pending.splice(0).map(besideDamage);
       for (const change of moved) this.#apply(change);
       if (moved[0]) await this.#write(this.#open(moved[0].cassette, moved[0].file));
     }

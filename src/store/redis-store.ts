@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Change } from './change.js';
+import { besideDamage } from './damage.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
 import { type Changes, LUA_MAP, RedisMap } from './redis-map.js';
 import { NOTHING, RedisTrajectory, type Write } from './redis-trajectory.js';
@@ -103,9 +104,13 @@ export class RedisStore implements Store {
   /** A cassette stays for a while, as the next take is likely to want it. */
   release(cassette: string, only?: string): void {
     const cached = this.#cassettes.get(cassette);
-    if (only && cached?.files.get(only)?.isEmpty) cached?.files.delete(only);
-    if (cached && !only) cached.releasedAt = Date.now();
-    for (const [name, { releasedAt }] of only || this.#dirty.size ? [] : this.#cassettes)
+    if (only) {
+      if (cached?.files.get(only)?.isEmpty) cached.files.delete(only);
+      return;
+    }
+    if (cached) cached.releasedAt = Date.now();
+    if (this.#dirty.size) return;
+    for (const [name, { releasedAt }] of this.#cassettes)
       if (releasedAt && releasedAt < Date.now() - KEPT_UNUSED_MS) this.#cassettes.delete(name);
   }
 
@@ -202,13 +207,14 @@ export class RedisStore implements Store {
   }
 
   async #writeFile(file: RedisTrajectory): Promise<void> {
-    const { cassette, file: name } = file.pending[0] as Change;
+    const first = file.pending[0] as Change;
+    const { cassette, file: name } = first;
     for (let isDone = false; !isDone; ) {
       const count = file.pending.length;
       if (file.damage) {
-        for (const change of file.pending.splice(0)) this.commit({ ...change, file: `more-${name}` });
+        for (const change of file.pending.splice(0)) this.commit(besideDamage(change));
         this.#dirty.delete(file);
-        return this.#writeFile(this.read(cassette, `more-${name}`));
+        return this.#writeFile(this.read(cassette, besideDamage(first).file));
       }
       isDone = await this.#send(cassette, name, file.nextWrite());
       if (isDone) file.saved(count);

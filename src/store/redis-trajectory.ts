@@ -1,15 +1,9 @@
-import {
-  fromStored,
-  NewerFormat,
-  parseTrajectory,
-  printTrajectory,
-  type StoredExchange,
-  toStored,
-} from '../cassette/format.js';
+import { fromStored, parseTrajectory, printTrajectory, type StoredExchange, toStored } from '../cassette/format.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
-import { messageOf, RepriseError } from '../core/error.js';
+import type { RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { applyChanges, type Change } from './change.js';
+import { damageAt } from './damage.js';
 import type { StoredTrajectory } from './store.js';
 
 type Recordings = readonly Redacted<Recording>[];
@@ -115,10 +109,13 @@ export class RedisTrajectory implements StoredTrajectory {
 
   /** The file is written anew when patches could make up half of it, which keeps the sum of all writes linear. */
   nextWrite(): Write {
-    const [before, { recordings }] = [this.#read(), this];
+    const before = this.#read();
+    const { recordings } = this;
     const isPatch =
       recordings.length >= SHORTEST_PATCHED && this.#patches.length + this.pending.length < before.length / 2;
-    const text = isPatch ? printPatch(before, this.pending) : recordings.length ? printTrajectory(recordings) : '';
+    let text = '';
+    if (isPatch) text = printPatch(before, this.pending);
+    else if (recordings.length) text = printTrajectory(recordings);
     this.#sent = { isPatch, bytes: Buffer.from(text), recordings };
     return this.#sent;
   }
@@ -142,9 +139,7 @@ export class RedisTrajectory implements StoredTrajectory {
     try {
       this.#view ??= { recordings: this.pending.length ? applyChanges(this.#read(), this.pending) : this.#read() };
     } catch (error) {
-      const advice = error instanceof NewerFormat ? 'Update reprise-proxy.' : 'Replace it with reprise push.';
-      const message = `${this.location} cannot be read: ${messageOf(error)}. It was left as it is. ${advice}`;
-      this.#view = { recordings: [], damage: new RepriseError('cassette_damaged', message) };
+      this.#view = { recordings: [], damage: damageAt(this.location, error, 'Replace it with reprise push.') };
     }
     return this.#view;
   }

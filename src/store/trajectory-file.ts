@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { NewerFormat, parseTrajectory, printTrajectory } from '../cassette/format.js';
-import { messageOf, RepriseError, systemCode } from '../core/error.js';
+import { parseTrajectory, printTrajectory } from '../cassette/format.js';
+import { type RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
 import { type Change, RecordingList } from './change.js';
+import { damageAt } from './damage.js';
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
@@ -40,14 +41,8 @@ export class TrajectoryFile {
     try {
       if (stamp) stored = parseTrajectory(readFileSync(this.location));
     } catch (error) {
-      const advice =
-        error instanceof NewerFormat
-          ? 'Update reprise-proxy.'
-          : 'Mend it or restore it from git, or delete it and record again.';
-      this.damage = new RepriseError(
-        'cassette_damaged',
-        `${shown(this.location)} cannot be read: ${messageOf(error)}. It was left as it is. ${advice}`,
-      );
+      const remedy = 'Mend it or restore it from git, or delete it and record again.';
+      this.damage = damageAt(shown(this.location), error, remedy);
     }
     this.#list = new RecordingList(stored);
     for (const change of [...this.borrowed, ...this.pending]) this.#list.apply(change);

@@ -1,5 +1,6 @@
 import type { RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import type { Side } from '../match/comparison.js';
 import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
@@ -30,10 +31,6 @@ interface Loaded {
 const TRUST_MS = 200;
 const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
-
-function addTo(map: Map<string, Entry[]>, key: string, entry: Entry): void {
-  if (!map.get(key)?.push(entry)) map.set(key, [entry]);
-}
 
 /** The recordings of one cassette by fingerprint. Files are read when first needed, and again when they change. */
 export class CassetteIndex {
@@ -111,28 +108,29 @@ export class CassetteIndex {
     while (first < before.length && before[first] === after[first]) first++;
     const isAppended = first === before.length;
     if (!isAppended && this.#swap(loaded.entries, after, first)) return true;
-    const known = new Map<Recording, Entry>();
-    for (const entry of isAppended ? [] : loaded.entries.splice(0)) known.set(entry.recording, entry);
-    for (const [map, key] of known.size
-      ? ([
-          [this.#byShape, 'shape'],
-          [this.#byExact, 'exact'],
-        ] as const)
-      : []) {
-      for (const hash of new Set([...known.values()].map(({ print }) => print[key]))) {
-        map.set(
-          hash,
-          (map.get(hash) ?? []).filter((entry) => entry.file !== file),
-        );
-      }
-    }
+    const known = isAppended ? undefined : this.#takeOut(file, loaded.entries.splice(0));
     for (const recording of after.slice(loaded.entries.length)) {
-      const entry = known.get(recording) ?? this.#entry(file, recording, asked);
+      const entry = known?.get(recording) ?? this.#entry(file, recording, asked);
       loaded.entries.push(entry);
       addTo(this.#byShape, entry.print.shape, entry);
       addTo(this.#byExact, entry.print.exact, entry);
     }
     return true;
+  }
+
+  /** Removes a file's entries from the index, and gives them by recording: most will be put back. */
+  #takeOut(file: string, entries: Entry[]): Map<Recording, Entry> {
+    const remove = (map: Map<string, Entry[]>, hashes: string[]): void => {
+      for (const hash of new Set(hashes)) {
+        const others = map.get(hash)?.filter((entry) => entry.file !== file);
+        if (others?.length) map.set(hash, others);
+        else map.delete(hash);
+      }
+    };
+    const [shapes, exacts] = [entries.map(({ print }) => print.shape), entries.map(({ print }) => print.exact)];
+    remove(this.#byShape, shapes);
+    remove(this.#byExact, exacts);
+    return new Map(entries.map((entry) => [entry.recording, entry]));
   }
 
   /** Recording again replaces a file's recordings one by one, and each time the others keep their places. */

@@ -1,14 +1,16 @@
 import { newRecordingId } from '../cassette/format.js';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
-import { idsOf, slotsOf } from '../match/fingerprint.js';
+import { idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
+import type { Entry } from './cassette-index.js';
 import type { Allows, Match } from './cursors.js';
 import { Hold, SHORTEST_ID } from './held-replies.js';
 import type { Take } from './take.js';
@@ -43,7 +45,7 @@ export class Recorder {
   readonly #holds = new Map<string, Hold>();
   readonly #unseen = new Map<string, Attempt>();
   /** Inside `together`: the ids that have been committed, by file. */
-  #batch?: Map<string, Set<string>>;
+  #batch?: Map<string, string[]>;
 
   constructor(private readonly take: Take) {}
 
@@ -52,11 +54,8 @@ export class Recorder {
     const { cursors, studio } = this.take;
     const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
     const asBefore = request && { ...asked, print: studio.fingerprinter.of(request, asked.print.odd) };
-    const old =
-      outdated ??
-      (replaces
-        ? (cursors.find(asked, false, allows) ?? (asBefore && cursors.find(asBefore, false, allows)))
-        : undefined);
+    const find = (side?: Side): Match | undefined => (replaces && side ? cursors.find(side, false, allows) : undefined);
+    const old = outdated ?? find(asked) ?? find(asBefore);
     if (old) cursors.use(old);
     const file =
       old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
@@ -151,20 +150,14 @@ export class Recorder {
 
   /** Runs several saves, and looks at each of their files only once afterwards. */
   together(save: () => void): void {
-    const isOutermost = !this.#batch;
-    const batch = this.#batch ?? new Map<string, Set<string>>();
+    const outer = this.#batch;
+    const batch = new Map<string, string[]>();
     this.#batch = batch;
     try {
       save();
     } finally {
-      if (isOutermost) this.#batch = undefined;
-      for (const [file, ids] of isOutermost ? batch : []) {
-        const entries = this.take.index.entriesOf(file);
-        // New ones are at the end of a file that may be long.
-        let start = entries.length;
-        for (let left = ids.size; left && start; ) if (ids.has(entries[--start]?.recording.id ?? '')) left--;
-        for (const entry of entries.slice(start)) if (ids.has(entry.recording.id)) this.take.cursors.use({ entry });
-      }
+      this.#batch = outer;
+      for (const [file, ids] of batch) this.#markUsed(file, ids);
     }
   }
 
@@ -172,7 +165,19 @@ export class Recorder {
     const { id } = change.put as Recording;
     this.take.studio.store.commit(change, id);
     this.hasWritten = true;
-    this.together(() => this.#batch?.set(change.file, (this.#batch.get(change.file) ?? new Set<string>()).add(id)));
+    if (this.#batch) addTo(this.#batch, change.file, id);
+    else this.#markUsed(change.file, [id]);
+  }
+
+  /** What a take has recorded must not answer its next such request. */
+  #markUsed(file: string, ids: string[]): void {
+    const entries = this.take.index.entriesOf(file);
+    const left = new Set(ids);
+    // New ones are at the end of a file that may be long.
+    for (let place = entries.length - 1; left.size && place >= 0; place--) {
+      const entry = entries[place] as Entry;
+      if (left.delete(entry.recording.id)) this.take.cursors.use({ entry });
+    }
   }
 
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
@@ -184,7 +189,7 @@ export class Recorder {
     });
     const said = ReplyText.of(reply, isGeneration(print.dialect)).all();
     const paths = [
-      ...slotsOf(print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : [])),
+      ...pathsOf(print),
       ...findPaths(said, print.odd).map(({ start, end }) => normalPath(said.slice(start, end))),
     ];
     const put: Redacted<Recording> = this.take.redactor.recording({

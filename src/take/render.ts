@@ -12,7 +12,7 @@ const hasDifferences = ({ values, folders, secrets }: Comparison): boolean =>
   secrets.size > 0 || [...values, ...folders].some(([recorded, present]) => recorded !== present);
 
 /** The recorded reply as the present run would have got it. It is the stored object if nothing has to change. */
-export function renderReply({ entry, comparison }: Match, asked: Side, bindings: Bindings, redactor: Redactor): Reply {
+export function presentReply({ entry, comparison }: Match, asked: Side, bindings: Bindings, redactor: Redactor): Reply {
   const { recording, print, world } = entry;
   let reply: Reply = recording.reply;
   if (

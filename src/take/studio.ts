@@ -61,7 +61,10 @@ export class Studio {
     };
     this.#watchers.add(watcher);
     update();
-    return () => void (this.#watchers.delete(watcher) && update());
+    return () => {
+      this.#watchers.delete(watcher);
+      update();
+    };
   }
 
   /** The caller gives it back with `release`. */
@@ -89,10 +92,8 @@ export class Studio {
     if (refusal) throw refusal;
     const take = new Take(id, options, this, this.index(options.cassette));
     this.takes.set(take.id, take);
-    const [owner, before] = [
-      take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id,
-      this.#owners.get(take.index.cassette),
-    ];
+    const owner = take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id;
+    const before = this.#owners.get(take.index.cassette);
     this.#owners.set(take.index.cassette, before === undefined || before === owner ? owner : null);
     for (const watcher of this.#watchers) watcher.opened?.(take);
     return take;

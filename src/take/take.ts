@@ -1,6 +1,8 @@
 import { RepriseError } from '../core/error.js';
 import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
+import { withoutQuery } from '../core/query.js';
+import { totalOf } from '../core/step.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -11,7 +13,7 @@ import { Cursors, type Match } from './cursors.js';
 import { McpServer } from './mcp/mcp-server.js';
 import type { Miss } from './misses/diagnosis.js';
 import { Recorder } from './recorder.js';
-import { renderReply } from './render.js';
+import { presentReply } from './render.js';
 import type { Studio } from './studio.js';
 import { type Cause, Tally } from './tally.js';
 
@@ -141,7 +143,7 @@ export class Take {
   /** This take, or its part in the shared cassette. */
   takeFor({ method, route, rest }: { method: string; route: string; rest: string }): Take {
     const { shared } = this.options;
-    if (!shared?.some((pattern) => pattern.test(`${method} /${route}${rest.split('?')[0]}`))) return this;
+    if (!shared?.some((pattern) => pattern.test(`${method} /${route}${withoutQuery(rest)}`))) return this;
     return this.sharedPart();
   }
 
@@ -204,7 +206,7 @@ export class Take {
   }
 
   render(match: Match, asked: Side): Reply {
-    return renderReply(match, asked, this.bindings, this.redactor);
+    return presentReply(match, asked, this.bindings, this.redactor);
   }
 
   /** Uses up the recording, and gives its reply. */
@@ -212,7 +214,7 @@ export class Take {
     const { tokens, reply } = match.entry.recording;
     const rendered = this.render(match, asked);
     this.cursors.use(match);
-    this.tally.saved.tokens += tokens ? tokens.input + tokens.output : 0;
+    this.tally.saved.tokens += totalOf(tokens);
     this.tally.saved.ms += reply.times.at(-1) ?? 0;
     return rendered;
   }

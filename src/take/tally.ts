@@ -1,4 +1,4 @@
-import type { Outcome } from '../core/exchange.js';
+import { OUTCOMES, type Outcome } from '../core/exchange.js';
 import type { Miss, Repair } from './misses/diagnosis.js';
 
 /** The misses that one change explains. */
@@ -42,15 +42,7 @@ interface Counted {
 }
 
 export class Tally {
-  readonly counts: Report['counts'] = {
-    replayed: 0,
-    recorded: 0,
-    forwarded: 0,
-    faked: 0,
-    faulted: 0,
-    missed: 0,
-    failed: 0,
-  };
+  readonly counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Report['counts'];
   readonly saved = { tokens: 0, ms: 0 };
   unchanged = 0;
   dropped = 0;
@@ -89,7 +81,7 @@ export class Tally {
 
   /** Adds all but the causes, which the run's tally learns as they happen. */
   add(other: Tally): this {
-    for (const outcome of Object.keys(this.counts) as Outcome[]) this.counts[outcome] += other.counts[outcome];
+    for (const outcome of OUTCOMES) this.counts[outcome] += other.counts[outcome];
     this.saved.tokens += other.saved.tokens;
     this.saved.ms += other.saved.ms;
     this.unchanged += other.unchanged;

@@ -1,5 +1,5 @@
 // Every name in a span. OpenTelemetry's GenAI and MCP conventions are still in development, so they stay in one file.
-import { type Exchange, isStreamed, MCP, type Request, SOCKET } from '../core/exchange.js';
+import { type Exchange, isStreamed, MCP, type Outcome, type Request, SOCKET } from '../core/exchange.js';
 import { at, type Json, numberAt, textAt, tryParse } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { clip } from '../core/text.js';
@@ -11,7 +11,7 @@ import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
 import { eventsOf } from '../wire/event.js';
 
-export type Attributes = Record<string, string | number | boolean | string[] | undefined>;
+type Attributes = Record<string, string | number | boolean | string[] | undefined>;
 
 export interface Description {
   name: string;
@@ -55,7 +55,7 @@ function partOf({ kind, text: whole, name, id }: Step): object {
   return { type: kind === 'reasoning' ? 'reasoning' : 'text', content: text };
 }
 
-const roleOf = ({ kind }: Step): string => (kind === 'user' ? kind : kind === 'result' ? 'tool' : 'assistant');
+const ROLES: Partial<Record<Step['kind'], string>> = { user: 'user', result: 'tool' };
 
 /** The last steps that fit. */
 function latest(steps: Step[]): Step[] {
@@ -74,7 +74,9 @@ function messages(request: Request, answer?: Answer): Attributes {
   const parts = latest(answer?.steps ?? []).map(partOf);
   return {
     'gen_ai.system_instructions': list(latest(steps.filter(({ kind }) => kind === 'system')).map(partOf)),
-    'gen_ai.input.messages': list(input.map((step) => ({ role: roleOf(step), parts: [partOf(step)] }))),
+    'gen_ai.input.messages': list(
+      input.map((step) => ({ role: ROLES[step.kind] ?? 'assistant', parts: [partOf(step)] })),
+    ),
     'gen_ai.output.messages': list(
       parts.length ? [{ role: 'assistant', parts, finish_reason: answer?.finish ?? 'stop' }] : [],
     ),
@@ -111,14 +113,13 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): Descr
       .find((value) => value !== undefined);
   const model = modelOf(request) ?? new URLSearchParams(request.query).get('model') ?? undefined;
   const tools = answer?.steps.flatMap(({ kind, name }) => (kind === 'call' ? (name ?? '') : [])) ?? [];
-  const hasAnswered = answer?.steps.some(({ kind }) => kind === 'assistant');
+  const withoutTools = answer?.steps.some(({ kind }) => kind === 'assistant') ? 'answer' : undefined;
   const isStream = !!reply && isStreamed(reply.framing);
   const firstMs = isStream && (outcome === 'recorded' || outcome === 'forwarded') ? reply.times[0] : undefined;
-  const watch = new StreamWatch(dialectOf(request), request);
-  if (reply) watch.see(reply.framing, reply.frames);
+  const hasError = reply && StreamWatch.of(request, reply).hasError;
   return {
     name: model ? `${operation} ${model}` : operation,
-    error: error ?? (watch.hasError ? 'stream_error' : undefined),
+    error: error ?? (hasError ? 'stream_error' : undefined),
     attributes: {
       ...common,
       'gen_ai.operation.name': operation,
@@ -143,7 +144,7 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): Descr
       'gen_ai.usage.output_tokens': output || undefined,
       'gen_ai.tool.name': tools[0],
       'reprise.tool.names': tools.length ? tools : undefined,
-      'reprise.decision': tools.length ? 'tool_call' : hasAnswered ? 'answer' : undefined,
+      'reprise.decision': tools.length ? 'tool_call' : withoutTools,
     },
     content: () => messages(request, answer),
   };
@@ -180,9 +181,13 @@ function describeMcpCall({ request: { body, path }, reply }: Exchange): Describe
 /** Redacts before it cuts, as half a secret would not be recognised. */
 function cleaned({ redactor }: Take, { name, attributes, error }: Description): Description {
   const clean = (text: string): string => clip(redactor.text(text), LONGEST_NAME);
-  const entries = Object.entries<Attributes[string]>({ ...attributes, 'error.type': error }).map(([key, value]) => [
+  const cleanValue = (value: Attributes[string]): Attributes[string] => {
+    if (Array.isArray(value)) return value.map(clean);
+    return typeof value === 'string' ? clean(value) : value;
+  };
+  const entries = Object.entries({ ...attributes, 'error.type': error }).map(([key, value]) => [
     key,
-    typeof value === 'string' ? clean(value) : Array.isArray(value) ? value.map(clean) : value,
+    cleanValue(value),
   ]);
   return { name: clean(name), attributes: Object.fromEntries(entries), error };
 }
@@ -192,8 +197,8 @@ export function describeExchange(take: Take, given: Exchange, hasContent: boolea
   const exchange = hasContent ? { ...given, reply: reply && take.redactor.reply(reply, request) } : given;
   const { name, attributes, error, content } = (request.method === MCP ? describeMcpCall : describeModelCall)(exchange);
   const own = { 'reprise.outcome': outcome, 'reprise.route': request.route, 'reprise.cassette': take.cassette };
-  const ownError = outcome === 'missed' ? 'cassette_miss' : outcome === 'failed' ? (code ?? 'failed') : undefined;
-  const span = cleaned(take, { name, attributes: { ...attributes, ...own }, error: ownError ?? error });
+  const ownErrors: Partial<Record<Outcome, string>> = { missed: 'cassette_miss', failed: code ?? 'failed' };
+  const span = cleaned(take, { name, attributes: { ...attributes, ...own }, error: ownErrors[outcome] ?? error });
   if (hasContent) Object.assign(span.attributes, content?.());
   return span;
 }
@@ -203,9 +208,10 @@ export function describeTake(take: Take, report?: Report): Description {
     `reprise.exchanges.${outcome}`,
     count,
   ]);
+  const error = report?.counts.missed ? 'cassette_miss' : 'failed';
   return cleaned(take, {
     name: `take ${take.cassette}`,
-    error: report?.ok === false ? (report.counts.missed ? 'cassette_miss' : 'failed') : undefined,
+    error: report?.ok === false ? error : undefined,
     attributes: {
       'reprise.cassette': take.cassette,
       'reprise.mode': take.options.mode,

@@ -40,13 +40,13 @@ class Masker {
   }
 
   #marked(text: string, slots: Slot[], isModels: boolean): string {
+    const markOf = ({ kind, value }: Slot): string => {
+      if (kind === 'path') return this.#path(value, isModels);
+      return kind === 'ignored' ? '' : `<${kind}>`;
+    };
     const edits = slots
       .filter(({ kind }) => kind !== 'time' || !isModels)
-      .map(({ start, end, kind, value }) => ({
-        start,
-        end,
-        text: kind === 'ignored' ? '' : kind === 'path' ? this.#path(value, isModels) : `<${kind}>`,
-      }));
+      .map((slot) => ({ start: slot.start, end: slot.end, text: markOf(slot) }));
     return applyEdits(text, edits);
   }
 

@@ -1,4 +1,5 @@
 import { MCP, type Recording, targetOf } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { isRepeatable, kindOfMessage } from '../dialects/mcp.js';
 
 /** Recordings with the same key are a poll's repeats, or the answers to one recording's questions. */
@@ -12,7 +13,7 @@ export function keepSupport(recordings: readonly Recording[], kept: Set<Recordin
   for (const recording of kept.size ? recordings : []) {
     const { request, channel } = recording;
     const group = groupOf(recording);
-    if (group && !groups.get(group)?.push(recording)) groups.set(group, [recording]);
+    if (group) addTo(groups, group, recording);
     // Whether a client sends a notification, a ping or one more poll is a matter of timing.
     const isAside = kindOfMessage(request.body) === 'neutral' || isRepeatable(request.body);
     if (request.method === MCP && !channel?.answers && isAside) kept.add(recording);

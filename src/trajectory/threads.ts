@@ -1,3 +1,4 @@
+import { addTo } from '../core/grouped.js';
 import { isObject, type Json, mapChildren } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { parseArguments } from './calls.js';
@@ -67,8 +68,7 @@ export class Threads {
       const calls = answer.filter(({ kind }) => kind === 'call');
       const known = { index, conversation, history: [...keys, ...answerKeys], calls, isLast: true };
       this.#turns.set(index, known);
-      for (const key of new Set([...keys.slice(-1), ...answerKeys]))
-        if (!this.#byStep.get(key)?.push(known)) this.#byStep.set(key, [known]);
+      for (const key of new Set([...keys.slice(-1), ...answerKeys])) addTo(this.#byStep, key, known);
       if (parent) parent.isLast = false;
     }
     return {
@@ -132,7 +132,8 @@ export class Threads {
       plain = this.#callKeys.get(text) ?? JSON.stringify(sortedKeys(parseArguments(text)));
       this.#callKeys.set(text, plain);
     }
-    const key = `${kind}\0${kind === 'call' ? name : kind === 'result' ? id : ''}\0${plain}`;
+    const label = kind === 'call' ? name : '';
+    const key = `${kind}\0${kind === 'result' ? id : label}\0${plain}`;
     if (!this.#keys.has(key)) this.#keys.set(key, this.#keys.size);
     return this.#keys.get(key) as number;
   }

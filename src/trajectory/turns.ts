@@ -40,13 +40,13 @@ export interface Said {
   outcome?: Outcome;
 }
 
+function mcpPayload(message: Json): Json | undefined {
+  if (subjectOf(message)) return at(message, 'params', 'arguments') ?? {};
+  return at(message, 'params') ?? at(message, 'result');
+}
+
 function rawRequest({ method, form, body }: Request): Step[] {
-  const given =
-    method !== MCP
-      ? body
-      : subjectOf(body)
-        ? (at(body, 'params', 'arguments') ?? {})
-        : (at(body, 'params') ?? at(body, 'result'));
+  const given = method === MCP ? mcpPayload(body) : body;
   if (form === 'none' || given === undefined) return [];
   const name = method === MCP ? subjectOf(body) : undefined;
   return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
@@ -65,7 +65,7 @@ function kindOf({ request, reply }: Said): Turn['kind'] {
 function storedNames({ request, reply }: Said): { asked?: string; made: (string | undefined)[] } {
   if (dialectOf(request).name !== 'openai-responses') return { made: [] };
   const conversation = textAt(request.body, 'conversation') ?? textAt(request.body, 'conversation', 'id');
-  const first = reply.frames.length ? [...eventsOf(reply)].find(({ data }) => data)?.data : undefined;
+  const first = eventsOf(reply).find(({ data }) => data)?.data;
   const id = textAt(first, 'response', 'id') ?? textAt(first, 'id');
   return { asked: textAt(request.body, 'previous_response_id') ?? conversation, made: [id, conversation] };
 }
@@ -86,10 +86,8 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
     const dialect = dialectOf(request).name;
     if (!messages.has(dialect)) messages.set(dialect, new Map());
-    const [steps, answer] = [
-      stepsOf(request, messages.get(dialect)),
-      answerOf(exchange).steps.map((step) => ({ ...step })),
-    ];
+    const steps = stepsOf(request, messages.get(dialect));
+    const answer = answerOf(exchange).steps.map((step) => ({ ...step }));
     const { asked, made } = storedNames(exchange);
     const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);

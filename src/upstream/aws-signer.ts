@@ -5,6 +5,7 @@ import { Hash } from '@smithy/core/serde';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { splitQuery } from '../core/query.js';
 import { awsFiles, hasAwsLogin, namedAwsProfile } from './cloud-logins.js';
 import { regionOfAwsHost, type Scope } from './regions.js';
 import { DUMMY_KEY } from './routes.js';
@@ -53,7 +54,7 @@ export class AwsSigner {
     });
     const kept = Object.entries(headers).filter(([name]) => !OF_OLD_SIGNATURE.test(name));
     const covered = kept.filter(([name]) => SIGNED.test(name)).map(([name, value]) => [name, String(value)]);
-    const [pathname = '', search = ''] = path.split(/\?(.*)/s);
+    const [pathname, search] = splitQuery(path);
     const signed = await signer.sign({
       method,
       protocol: url.protocol,

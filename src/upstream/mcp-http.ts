@@ -3,7 +3,7 @@ import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { messageOf, RepriseError } from '../core/error.js';
-import { at, textAt } from '../core/json.js';
+import { asLine } from '../wire/lines.js';
 import type { LiveReply, UpstreamClient } from './client.js';
 import type { Link, LinkEvents, Outgoing } from './mcp-link.js';
 
@@ -31,7 +31,6 @@ const LISTEN_WAIT_MS = 250;
 const EMPTY = Buffer.alloc(0);
 
 const isStream = ({ headers }: LiveReply): boolean => /event-stream/.test(String(headers['content-type']));
-const asLine = (json: string): string => json.replace(/[\r\n]+/g, ' ').trim();
 /** A body that breaks off with nobody listening would end the process. */
 const discard = ({ body }: LiveReply): void => void body.on('error', () => {}).resume();
 const broken = (why: string): RepriseError => new RepriseError('upstream_failed', why);
@@ -56,11 +55,10 @@ export class HttpLink implements Link {
   }
 
   send(outgoing: Outgoing): void {
-    const method = textAt(outgoing.message, 'method');
-    const isRequest = !!method && at(outgoing.message, 'id') !== undefined;
-    const accepted = this.#turn.then(() => this.#post(outgoing, method));
+    const { method, isRequest } = outgoing;
+    const accepted = this.#turn.then(() => this.#post(outgoing));
     if (!isRequest || method === 'initialize') this.#turn = accepted.catch(() => {});
-    accepted.then((reply) => this.#read(outgoing, reply, isRequest)).catch(outgoing.onFailure);
+    accepted.then((reply) => this.#read(outgoing, reply)).catch(outgoing.onFailure);
   }
 
   end(): void {
@@ -75,10 +73,10 @@ export class HttpLink implements Link {
     await ended.then(({ body }) => readText(body)).catch(() => {});
   }
 
-  async #post(outgoing: Outgoing, method?: string): Promise<LiveReply> {
-    const { line, headers } = outgoing;
+  async #post(outgoing: Outgoing): Promise<LiveReply> {
+    const { line, method, headers } = outgoing;
     const post = (): Promise<LiveReply> =>
-      this.#call('POST', this.#postUrl ?? this.#url, headers, this.#either(outgoing.signal()), line);
+      this.#call('POST', this.#postUrl ?? this.#url, headers, this.#either(outgoing.signal()), { line });
     const reply = await post();
     if (method === 'initialize' && !this.#postUrl) {
       if (NOT_STREAMABLE.includes(reply.status) && (await this.#openOlder(headers))) {
@@ -93,7 +91,7 @@ export class HttpLink implements Link {
     return reply;
   }
 
-  async #read(outgoing: Outgoing, reply: LiveReply, isRequest: boolean): Promise<void> {
+  async #read(outgoing: Outgoing, reply: LiveReply): Promise<void> {
     const { status, headers } = reply;
     if (status >= 300) {
       // A client would take the server's session id for its own.
@@ -102,7 +100,7 @@ export class HttpLink implements Link {
       if (status === 404 && this.#session && !outgoing.isAnswered()) this.events.onClose('The session has expired.');
       return;
     }
-    if (!isRequest || this.#postUrl) return discard(reply);
+    if (!outgoing.isRequest || this.#postUrl) return discard(reply);
     outgoing.onOpen(headers);
     if (isStream(reply)) await this.#follow(reply, outgoing);
     else outgoing.onMessage(asLine(await this.#text(reply)));
@@ -126,7 +124,7 @@ export class HttpLink implements Link {
     for (let tries = 1; ; tries++) {
       await sleep(retryMs * tries, undefined, { signal });
       const isLast = tries === MOST_FAILED_TRIES;
-      const reply = await this.#call('GET', this.#url, headers, signal, undefined, lastId).catch((error) => {
+      const reply = await this.#call('GET', this.#url, headers, signal, { lastId }).catch((error) => {
         if (isLast) throw error;
       });
       if (!reply) continue;
@@ -216,9 +214,7 @@ export class HttpLink implements Link {
     url: URL,
     given: IncomingHttpHeaders,
     signal: AbortSignal,
-    line?: string,
-    lastId?: string,
-    mayFollow = true,
+    { line, lastId, isRedirected }: { line?: string; lastId?: string; isRedirected?: boolean } = {},
   ): Promise<LiveReply> {
     const { upstream, route, token } = this.endpoint;
     const headers: IncomingHttpHeaders = {
@@ -232,11 +228,11 @@ export class HttpLink implements Link {
     const [target, bytes] = [url.pathname + url.search, line ? Buffer.from(line) : EMPTY];
     const reply = await upstream.call({ method, route, rest: '', target, headers, bytes }, signal);
     // Python servers send /mcp on to /mcp/.
-    const moved = mayFollow && [307, 308].includes(reply.status) && new URL(String(reply.headers.location), url);
+    const moved = !isRedirected && [307, 308].includes(reply.status) && new URL(String(reply.headers.location), url);
     if (!moved || moved.origin !== url.origin) return reply;
     discard(reply);
     if (url === this.#url) this.#url = moved;
-    return this.#call(method, moved, given, signal, line, lastId, false);
+    return this.#call(method, moved, given, signal, { line, lastId, isRedirected: true });
   }
 
   #either(signal?: AbortSignal): AbortSignal {

@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Json } from '../core/json.js';
 
 /** An HTTP reply of an MCP server that is an error, with its whole body. */
 export interface Refusal {
@@ -11,7 +10,9 @@ export interface Refusal {
 /** A client's message on its way to a live server. The callbacks are for transports that give each a reply of its own. */
 export interface Outgoing {
   line: string;
-  message: Json;
+  /** Undefined for a response. */
+  method?: string;
+  isRequest: boolean;
   headers: IncomingHttpHeaders;
   /** Aborted once nothing more is wanted for it. */
   signal(): AbortSignal;

@@ -12,12 +12,20 @@ export interface Route {
   otherVariables?: Record<string, string>;
   /** Where the SDKs take a base URL from when theirs is not set. It serves other APIs too, so it is only read. */
   sharedVariable?: string;
+  /** For SDKs whose variable may hold a bare host. */
+  urlOfHost?(host: string): string;
   /** The variable to set for real credentials, where those are not a key. */
   login?: string;
   /** Variables that can hold the key. The first gets a dummy if none is set. */
   keys?: string[];
   /** Other spellings of a path, and the one that is matched and forwarded. */
   alias?: [RegExp, string];
+}
+
+/** The port may be left out, and so may the host. */
+function ollamaUrl(host: string): string {
+  const withPort = host.replace(/^[^:/]+(?=\/|$)/, '$&:11434');
+  return `http://${withPort.replace(/^(?:0\.0\.0\.0)?:/, '127.0.0.1:')}`;
 }
 
 export const ROUTES: ReadonlyMap<string, Route> = new Map(
@@ -48,7 +56,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       otherVariables: { ANTHROPIC_BEDROCK_BASE_URL: '' },
       sharedVariable: 'AWS_ENDPOINT_URL',
     },
-    ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST' },
+    ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST', urlOfHost: ollamaUrl },
     openrouter: {
       url: 'https://openrouter.ai',
       variable: 'OPENROUTER_BASE_URL',
@@ -66,6 +74,9 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 
 /** Long enough to be treated as a secret, so that it matches the placeholder of a real key. */
 export const DUMMY_KEY = 'reprise-dummy-key';
+
+export const carriesDummyKey = ({ rest, headers }: Placed): boolean =>
+  [rest, ...Object.values(headers)].some((value) => value?.includes(DUMMY_KEY));
 
 export function canonicalPath(route: string, path: string): string {
   const alias = ROUTES.get(route)?.alias;

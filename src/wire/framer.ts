@@ -55,6 +55,8 @@ function framingOf(contentType: string, path: string, head: string): Framing {
     : 'whole';
 }
 
+const textOf = (bytes: Buffer): string | undefined => (isUtf8(bytes) ? bytes.toString() : undefined);
+
 /** Cuts a reply's body into frames as it arrives, wherever the network cut it. */
 export class Framer {
   framing?: Framing;
@@ -86,7 +88,8 @@ export class Framer {
   /** Returns the last frame, if it had no terminator. */
   end(time: number): string[] {
     const frames = this.framing ? [] : this.#begin(time);
-    return this.#pending.length ? [...frames, ...this.#emit(time)] : frames;
+    if (this.#pending.length) this.#emit(time, frames);
+    return frames;
   }
 
   /** The frames so far. A body that is not text is kept whole, in base64. */
@@ -113,21 +116,23 @@ export class Framer {
     for (let at = 0; cutter && at < chunk.length; at++) {
       if (!cutter(chunk[at] as number)) continue;
       this.#pending.push(chunk.subarray(start, at + 1));
-      frames.push(...this.#emit(time));
+      this.#emit(time, frames);
       start = at + 1;
     }
     if (start < chunk.length) this.#pending.push(chunk.subarray(start));
     return frames;
   }
 
-  #emit(time: number): string[] {
+  #emit(time: number, completed: string[]): void {
     const bytes = this.#pending.length === 1 ? (this.#pending[0] as Buffer) : Buffer.concat(this.#pending);
     this.#pending = [];
     this.#times.push(time);
-    const frame = this.framing === 'aws' ? decodeAwsEvent(bytes) : isUtf8(bytes) ? bytes.toString() : undefined;
+    const frame = this.framing === 'aws' ? decodeAwsEvent(bytes) : textOf(bytes);
     if (frame === undefined) this.#isText = false;
-    else this.#frames.push(frame);
-    return frame === undefined ? [] : [frame];
+    else {
+      this.#frames.push(frame);
+      completed.push(frame);
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import { sampleOf } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Json, JsonObject } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
+import { markLength } from '../core/text.js';
 import { parseExactly } from './json-number.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,:[]{}');
@@ -76,7 +77,7 @@ export class JsonBodyParser {
   /** Undefined if the bytes are not JSON. */
   parse(bytes: Buffer): Json | undefined {
     this.#bytes = bytes;
-    this.#at = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
+    this.#at = markLength(bytes);
     this.#previous = this.#first;
     try {
       const value = this.#peek() === OPEN ? this.#object() : this.#part(0);

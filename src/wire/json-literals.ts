@@ -50,12 +50,14 @@ export function literalsOf(text: string, span: Span = { start: 0, end: text.leng
   return literals;
 }
 
+const escapeLength = (text: string, at: number): number => (text[at + 1] === 'u' ? 6 : 2);
+
 /** Turns edits of a literal's value into edits of the text around it. Everything else keeps its spelling. */
 export function editsInText(text: string, literal: Span, edits: Edit[]): Edit[] {
   let raw = literal.start;
   let reached = 0;
   const reach = (offset: number): number => {
-    for (; reached < offset; reached++) raw += text[raw] !== '\\' ? 1 : text[raw + 1] === 'u' ? 6 : 2;
+    for (; reached < offset; reached++) raw += text[raw] === '\\' ? escapeLength(text, raw) : 1;
     return raw;
   };
   return edits.map((edit) => ({

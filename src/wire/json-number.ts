@@ -44,6 +44,15 @@ export function parseExactly(text: string): Json {
   return edits.length ? JSON.parse(applyEdits(text, edits)) : value;
 }
 
+/** Undefined if the text is not JSON. */
+export function tryParseExactly(text: string): Json | undefined {
+  try {
+    return parseExactly(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The inverse of `parseExactly`. */
 export const stringifyExactly = (value: Json): string =>
   JSON.stringify(value).replace(/"\\u0000number:([^"]+)"/g, '$1');

@@ -1,5 +1,8 @@
 import type { Readable } from 'node:stream';
 
+/** JSON text on one line. A line break in it can only be white space. */
+export const asLine = (json: string): string => json.replace(/[\r\n]+/g, ' ').trim();
+
 /**
  * Calls `onLine` for each line that is not blank, and then `onEnd`: with an error if one was longer than `limit`.
  * Only the new chunk is searched, as a line may have many megabytes; and only `\n` ends one, as JSON may hold U+2028.
@@ -17,13 +20,15 @@ export function eachLine(
     isOver = true;
   };
   const take = (text: string): void => {
-    for (const [index, piece] of isOver ? [] : text.split('\n').entries()) {
-      const line = index ? rest.trim() : '';
-      rest = index ? piece : rest + piece;
+    for (let start = 0; !isOver; ) {
+      const lineEnd = text.indexOf('\n', start);
+      rest += text.slice(start, lineEnd < 0 ? undefined : lineEnd);
+      if (rest.length > limit) end(new Error('The line is too long.'));
+      if (isOver || lineEnd < 0) return;
+      const line = rest.trim();
+      rest = '';
+      start = lineEnd + 1;
       if (line) onLine(line);
-      if (rest.length <= limit) continue;
-      end(new Error('The line is too long.'));
-      return;
     }
   };
   input.setEncoding('utf8').on('data', take);

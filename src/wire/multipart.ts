@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { addTo } from '../core/grouped.js';
 import type { Json, JsonObject } from '../core/json.js';
 
 /** Browsers leave a backslash as it is, and other senders escape a quote with one. */
@@ -35,7 +36,7 @@ export function parseMultipart(bytes: Buffer, contentType: string): JsonObject |
     const end = bytes.indexOf(delimiter, start);
     const part = end < 0 ? undefined : readPart(bytes.subarray(start, end));
     if (!part) return undefined;
-    if (!fields.get(part[0])?.push(part[1])) fields.set(part[0], [part[1]]);
+    addTo(fields, ...part);
     start = end + delimiter.length;
   }
   return Object.fromEntries([...fields].map(([name, parts]) => [name, parts.length > 1 ? parts : (parts[0] as Json)]));

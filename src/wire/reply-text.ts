@@ -1,5 +1,6 @@
 import { applyEdits, type Edit, type Span } from '../core/edit.js';
 import { isOpaqueKey, isSignedKey, type Reply } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { at, isObject, type Json, labelOf, tryParse } from '../core/json.js';
 import { type Event, readEvent } from './event.js';
 import { FrameLayout } from './frame-layout.js';
@@ -199,7 +200,7 @@ export class ReplyText {
     } else if (name !== undefined) {
       lane.text += text;
       lane.pieces.push(piece);
-    } else if (!this.#twins.get(lane)?.push(piece)) this.#twins.set(lane, [piece]);
+    } else addTo(this.#twins, lane, piece);
   }
 
   /** Every text, for a quick look at whether something occurs at all. */
@@ -226,15 +227,7 @@ export class ReplyText {
       for (const twin of this.#twins.get(lane) ?? []) give(twin, edits);
     }
     if (!byFrame.size) return frames;
-    return frames.map((frame, index) => {
-      const edits = byFrame.get(index);
-      return edits
-        ? applyEdits(
-            frame,
-            edits.sort((a, b) => a.start - b.start),
-          )
-        : frame;
-    });
+    return frames.map((frame, index) => applyEdits(frame, byFrame.get(index)?.sort((a, b) => a.start - b.start) ?? []));
   }
 }
 

@@ -112,7 +112,8 @@ export class McpProbe {
     const isAnswered = (): boolean => this.#waiting?.id !== fields.id;
     this.#link.send({
       line: stringifyExactly(message),
-      message,
+      method: methodOf(message),
+      isRequest: isRequest(message),
       headers: { ...(this.#version && { 'mcp-protocol-version': this.#version }), ...headers },
       signal: () => AbortSignal.timeout(TIMEOUT_MS),
       isAnswered,

@@ -29,8 +29,13 @@ export const lineOutlet = (send: (line: string) => void): Outlet => ({
 });
 
 /** An id or a token as JSON text, which keeps `1` and `"1"` apart. */
-export const keyOf = (value: Json | undefined): string | undefined =>
-  value === undefined ? undefined : typeof value === 'number' ? String(value) : stringifyExactly(value);
+export function keyOf(value: Json | undefined): string | undefined {
+  if (value === undefined) return undefined;
+  return typeof value === 'number' ? String(value) : stringifyExactly(value);
+}
+
+/** The progress token of a request, as `keyOf` gives it. */
+export const tokenOf = (request: Json): string | undefined => keyOf(at(request, 'params', '_meta', 'progressToken'));
 
 export const rpcError = (id: string, code: number, message: string, data?: Json): string =>
   `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
@@ -58,7 +63,7 @@ export class Call {
     this.method = methodOf(message);
     this.id = keyOf(at(message, 'id'));
     this.key = scope + this.id;
-    this.token = keyOf(at(message, 'params', '_meta', 'progressToken'));
+    this.token = tokenOf(message);
     this.isOpen = isRequest(message);
   }
 

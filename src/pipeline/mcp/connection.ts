@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { MCP, type Position } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
+import { Latch } from '../../core/latch.js';
 import {
   isRepeatable,
   isRequest,
@@ -46,14 +47,15 @@ const NO_HEADERS: IncomingHttpHeaders = {};
 
 /** One MCP client and one server. Each message of the client is replayed, sent on live, or missed. */
 export class Connection implements Ongoing {
-  readonly done: Promise<void>;
+  readonly #closed = new Latch();
+  readonly done = this.#closed.opened;
   readonly #mode: ModeRow;
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
   #scripted?: ScriptedSide;
   readonly #open = new Map<string | undefined, Call>();
   #relay?: Relay;
-  #finish?: () => void;
+  #isOver = false;
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -63,14 +65,10 @@ export class Connection implements Ongoing {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
     this.#server = take.server(transport.route);
     this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
-    this.done = new Promise((resolve) => {
-      this.#finish = resolve;
-    });
     take.ongoing.add(this);
   }
 
-  /** Takes one message or batch, as `message` and as the `line` that it was parsed from. Ids need only be
-   * unique within a `scope`. */
+  /** Takes one message or batch, parsed and as its `line`. Ids need only be unique within a `scope`. */
   receive(message: Json | undefined, line: string, outlet: Outlet, headers = NO_HEADERS, scope = ''): void {
     if (Array.isArray(message) && message.length && !message.some(Array.isArray)) {
       const outlets = batchOutlets(outlet, message.length);
@@ -79,33 +77,18 @@ export class Connection implements Ongoing {
       return;
     }
     const id = keyOf(at(message, 'id')) ?? 'null';
-    const isTaken = isRequest(message) && this.#open.has(scope + id);
-    if (message === undefined || !(methodOf(message) || isResponse(message)) || isTaken) {
-      const why = isTaken
-        ? 'has the id of a request that is still open'
-        : `is not ${message === undefined ? 'JSON' : 'JSON-RPC'}`;
+    const reject = (code: number, why: string): void => {
       outlet.begin('failed', 400);
-      outlet.end(
-        rpcError(id, message === undefined ? RPC_ERRORS.parse : RPC_ERRORS.invalid, `Reprise: The message ${why}.`),
-      );
-      return;
-    }
-    this.#scripted ??= this.#openScript();
-    const call = new Call(
-      message,
-      line,
-      headers,
-      this.#scripted?.outletFor(message, outlet) ?? outlet,
-      scope,
-      this.#forget,
-    );
-    if (call.isOpen) this.#open.set(call.key, call);
-    this.#recorded.player.catchUp();
-    try {
-      if (call.method) this.#message(call);
-      else this.#answer(call);
-    } catch (error) {
-      this.#fail(call, error);
+      outlet.end(rpcError(id, code, `Reprise: The message ${why}.`));
+    };
+    if (message === undefined) reject(RPC_ERRORS.parse, 'is not JSON');
+    else if (!methodOf(message) && !isResponse(message)) reject(RPC_ERRORS.invalid, 'is not JSON-RPC');
+    else if (isRequest(message) && this.#open.has(scope + id))
+      reject(RPC_ERRORS.invalid, 'has the id of a request that is still open');
+    else {
+      this.#scripted ??= this.#openScript();
+      const back = this.#scripted?.outletFor(message, outlet) ?? outlet;
+      this.#begin(new Call(message, line, headers, back, scope, this.#forget));
     }
   }
 
@@ -142,9 +125,8 @@ export class Connection implements Ongoing {
   }
 
   abort(): void {
-    const finish = this.#finish;
-    if (!finish) return;
-    this.#finish = undefined;
+    if (this.#isOver) return;
+    this.#isOver = true;
     this.#recorded.player.stop();
     this.#scripted?.close();
     const closed = this.#relay?.close();
@@ -155,7 +137,7 @@ export class Connection implements Ongoing {
     this.transport.onClose();
     void Promise.resolve(closed).then(() => {
       this.take.ongoing.delete(this);
-      finish();
+      this.#closed.open();
     });
   }
 
@@ -173,6 +155,17 @@ export class Connection implements Ongoing {
       fail: (call, error) => this.#fail(call, error),
       abort: () => this.abort(),
     });
+  }
+
+  #begin(call: Call): void {
+    if (call.isOpen) this.#open.set(call.key, call);
+    this.#recorded.player.catchUp();
+    try {
+      if (call.method) this.#message(call);
+      else this.#answer(call);
+    } catch (error) {
+      this.#fail(call, error);
+    }
   }
 
   #message(call: Call): void {
@@ -214,7 +207,7 @@ export class Connection implements Ongoing {
 
   #goLive(call: Call, asked: Side, ask?: LiveAsk): void {
     const { take, pipeline } = this;
-    const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : undefined);
+    const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
     const answers = ask?.part?.attempt?.id;
     const allows: Allows = ask ? ({ recording }) => recording.channel?.answers === answers : this.#recorded.allows;
     const attempt = this.#mode.saves ? take.recorder.begin(asked, true, undefined, allows) : undefined;
@@ -232,23 +225,20 @@ export class Connection implements Ongoing {
   }
 
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
-  #relayed(cost?: number): Relay {
+  #relayed(cost: number): Relay {
     if (this.#relay && !cost) return this.#relay;
-    const { take, pipeline, transport } = this;
-    const live = pipeline.policy.admit(cost ?? 0);
-    const { sendApart } = transport;
-    const context = {
-      take,
-      pipeline,
-      server: this.#server,
-      order: this.#recorded.order,
-      sendApart,
-      folders: transport.folders,
-      roots: this.#recorded.roots,
-      onClose: () => this.abort(),
-    };
-    this.#relay ??= new Relay(context, (events) => transport.connect(events, live), this.#recorded.setup);
+    const live = this.pipeline.policy.admit(cost);
+    this.#relay ??= this.#openRelay(live);
     return this.#relay;
+  }
+
+  #openRelay(live: Live): Relay {
+    const { take, pipeline, transport } = this;
+    const { sendApart, folders } = transport;
+    const { order, roots, setup } = this.#recorded;
+    const onClose = (): void => this.abort();
+    const context = { take, pipeline, server: this.#server, order, sendApart, folders, roots, onClose };
+    return new Relay(context, (events) => transport.connect(events, live), setup);
   }
 
   #fail(call: Call, error: unknown): void {

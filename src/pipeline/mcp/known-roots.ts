@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { at, type Json, type JsonObject } from '../../core/json.js';
+import { Latch } from '../../core/latch.js';
 import { isRequest, methodOf } from '../../dialects/mcp.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import { Call, lineOutlet } from './call.js';
@@ -10,10 +11,7 @@ const TAKE_IN_MS = 100;
 
 /** The roots that a client gave in replay. A server that joins late must have them before the next call. */
 export class KnownRoots {
-  #onAsked = (): void => {};
-  readonly #asked = new Promise<void>((resolve) => {
-    this.#onAsked = resolve;
-  });
+  readonly #asked = new Latch();
 
   constructor(private readonly call: Call) {}
 
@@ -23,12 +21,12 @@ export class KnownRoots {
     const { headers, scope } = this.call;
     const message = { ...(this.call.message as JsonObject), id: at(request, 'id') as Json };
     const nowhere = (): void => {};
-    this.#onAsked();
+    this.#asked.open();
     return new Call(message, stringifyExactly(message), headers, lineOutlet(nowhere), scope, nowhere);
   }
 
   async given(): Promise<void> {
-    await Promise.race([this.#asked, delay(ASK_MS, undefined, { ref: false })]);
+    await Promise.race([this.#asked.opened, delay(ASK_MS, undefined, { ref: false })]);
     await delay(TAKE_IN_MS);
   }
 }

@@ -1,9 +1,9 @@
 import type { Recording, Reply } from '../../core/exchange.js';
-import { at, tryParse } from '../../core/json.js';
+import { at } from '../../core/json.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
 import { replaceScalar } from '../../wire/json-literals.js';
-import { parseExactly } from '../../wire/json-number.js';
-import { type Call, keyOf } from './call.js';
+import { tryParseExactly } from '../../wire/json-number.js';
+import { type Call, keyOf, tokenOf } from './call.js';
 import { Listens } from './listens.js';
 
 /** A recorded message of the server, cut at the places where the client's own id or token goes. */
@@ -57,7 +57,7 @@ function frameOf(text: string): Frame {
     const start = usual[2] === '}' ? line.lastIndexOf(':') + 1 : line.indexOf('"id":') + 5;
     return { kind: 'response', pieces: [line.slice(0, start), line.slice(start + (usual[1] as string).length)] };
   }
-  const data = tryParse(line) === undefined ? null : parseExactly(line);
+  const data = tryParseExactly(line);
   const [method, part] = [methodOf(data), isResponse(data) ? 'result' : 'params'];
   const subscription = keyOf(at(data, part, '_meta', SUBSCRIPTION_KEY));
   const cut = subscription ? replaceScalar(line, [part, '_meta', SUBSCRIPTION_KEY], CUT) : line;
@@ -89,7 +89,7 @@ export class Player {
   play(recording: Recording, reply: Reply, call?: Call): void {
     const { body } = recording.request;
     if (call && isRequest(body)) {
-      const token = keyOf(at(body, 'params', '_meta', 'progressToken'));
+      const token = tokenOf(body);
       if (token) this.#tokens.set(token, call.token);
       if (call.isListen) this.#listens.add(keyOf(at(body, 'id')), call);
       call.outlet.begin('replayed', reply.status, /event-stream/.test(reply.headers['content-type'] ?? ''));
@@ -150,12 +150,12 @@ export class Player {
       else if (listen?.isOpen) listen.outlet.send(pieces.join(listen.id));
       return;
     }
-    // Clients that share a connection may have been recorded with the same token.
-    const token = (): string | undefined =>
-      call && key === keyOf(at(recording.request.body, 'params', '_meta', 'progressToken'))
-        ? call.token
-        : this.#tokens.get(key);
-    const filling = kind === 'progress' ? token() : kind === 'response' ? call?.id : '';
+    let filling: string | undefined = '';
+    if (kind === 'response') filling = call?.id;
+    else if (kind === 'progress') {
+      // Clients that share a connection may have been recorded with the same token.
+      filling = call && key === tokenOf(recording.request.body) ? call.token : this.#tokens.get(key);
+    }
     if (filling === undefined) return;
     const line = pieces.join(filling);
     const waiting = call?.isOpen ? call : undefined;

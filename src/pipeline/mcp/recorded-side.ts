@@ -10,7 +10,7 @@ import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import { CallOrder } from '../../take/mcp/call-order.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
-import { diagnose, type Miss } from '../../take/misses/diagnosis.js';
+import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Pipeline } from '../pipeline.js';
@@ -32,6 +32,8 @@ function credentialsIn(message: Json): string[] {
   });
   return [...vendors, ...CREDENTIAL_FIELDS.flatMap((field) => textAt(message, 'params', 'arguments', field) ?? [])];
 }
+
+const isLastPoll: Allows = ({ recording }) => eventsOf(recording.reply).some(({ data }) => endsTask(data));
 
 /** The side of a connection that answers from the cassette. */
 export class RecordedSide {
@@ -95,12 +97,9 @@ export class RecordedSide {
     const match = cursors.find(asked, isEndless, this.allows);
     if (match) return match;
     const { body } = asked.print.request;
-    if (isPoll(body))
-      return cursors
-        .all(asked)
-        .findLast(({ entry }) => eventsOf(entry.recording.reply).some(({ data }) => endsTask(data)));
-    if (!isRepeatable(body)) return undefined;
-    return cursors.all(asked).findLast(({ entry }) => this.allows(entry));
+    if (!isPoll(body) && !isRepeatable(body)) return undefined;
+    const mayRepeat = isPoll(body) ? isLastPoll : this.allows;
+    return cursors.all(asked).findLast(({ entry }) => mayRepeat(entry));
   }
 
   /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
@@ -200,8 +199,7 @@ export class RecordedSide {
       ? held && this.order.objection(held)
       : equal[0] && 'this answer was given to another question';
     const miss: Miss = { ...diagnose(this.take, asked), obstacle };
-    if (detail) Object.assign(miss, { reason: 'state', detail, signature: `state ${miss.target} ${detail}` });
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
+    this.pipeline.outcomes.miss(this.take, asked, detail ? ofState(miss, detail) : miss, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);
     });
@@ -210,12 +208,7 @@ export class RecordedSide {
   #overdue(call: Call, { channel }: Recording): void {
     const asked = this.ask(call, pathOf(call.message));
     const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
-    const miss: Miss = {
-      ...diagnose(this.take, asked),
-      reason: 'state',
-      detail,
-      obstacle: 'that recording would answer again',
-    };
+    const miss = ofState({ ...diagnose(this.take, asked), obstacle: 'that recording would answer again' }, detail);
     this.pipeline.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
   }
 }

@@ -1,12 +1,15 @@
-import { RepriseError } from '../../core/error.js';
+import { messageOf, RepriseError } from '../../core/error.js';
+import type { Outcome } from '../../core/exchange.js';
 import { at, type Json, textAt, tryParse } from '../../core/json.js';
+import { Latch } from '../../core/latch.js';
 import { clip, oneLine } from '../../core/text.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
 import type { CallOrder } from '../../take/mcp/call-order.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import type { Take } from '../../take/take.js';
 import type { Link, LinkEvents, Outgoing, Refusal } from '../../upstream/mcp-link.js';
-import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
+import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
+import { asLine } from '../../wire/lines.js';
 import type { Pipeline } from '../pipeline.js';
 import { isTransient } from '../save-policy.js';
 import { type Part, Transcript } from '../transcript.js';
@@ -25,6 +28,8 @@ export interface RelayContext {
   sendApart(line: string): void;
   onClose(): void;
 }
+
+const outcomeOf = (part?: Part): Outcome => (part?.attempt ? 'recorded' : 'forwarded');
 
 /** Passes messages between a client and a live server, and gives each of the server's to the part that it follows. */
 export class Relay {
@@ -61,7 +66,7 @@ export class Relay {
     if (call.isOpen) {
       this.#pending.set(call.key, pending);
       call.onCancel = () => this.#cancel(pending);
-      call.outlet.begin(part?.attempt ? 'recorded' : 'forwarded', 200);
+      call.outlet.begin(outcomeOf(part), 200);
     }
     const go = (): void => {
       if (part) {
@@ -76,7 +81,7 @@ export class Relay {
     // The server may be waiting for an answer before it goes on with the handshake.
     if (this.#queue && call.method) this.#queue.push(go);
     else go();
-    call.acknowledge(part?.attempt ? 'recorded' : 'forwarded');
+    call.acknowledge(outcomeOf(part));
   }
 
   save(): void {
@@ -84,7 +89,8 @@ export class Relay {
   }
 
   end(): void {
-    if (!this.#queue?.push(() => this.#link.end())) this.#link.end();
+    if (this.#queue) this.#queue.push(() => this.#link.end());
+    else this.#link.end();
   }
 
   async close(): Promise<void> {
@@ -104,14 +110,12 @@ export class Relay {
     this.#queue = queue;
     for (const call of setup) {
       if (call.isListen && !call.isOpen) continue;
-      const pending: Pending = { call, parts: [] };
-      const heard = new Promise<void>((resolve) => {
-        pending.onRepeated = resolve;
-      });
+      const heard = new Latch();
+      const pending: Pending = { call, parts: [], onRepeated: heard.open };
       if (isRequest(call.message)) this.#pending.set(call.key, pending);
       call.onCancel = () => this.#cancel(pending);
       this.#link.send(this.#outgoing(pending));
-      if (isRequest(call.message)) await heard;
+      if (isRequest(call.message)) await heard.opened;
     }
     await this.#roots?.given();
     this.#queue = undefined;
@@ -123,7 +127,8 @@ export class Relay {
     const { take, pipeline } = this.context;
     return {
       line: call.line,
-      message: call.message,
+      method: call.method,
+      isRequest: isRequest(call.message),
       headers: call.headers,
       signal: () => {
         pending.abort ??= new AbortController();
@@ -135,7 +140,7 @@ export class Relay {
         const isStream = /event-stream/.test(String(headers['content-type']));
         if (!call.isOpen || !isStream || pending.onRepeated) return;
         if (parts[0]) parts[0].reply.headers['content-type'] = 'text/event-stream';
-        call.outlet.begin(parts[0]?.attempt ? 'recorded' : 'forwarded', 200, true);
+        call.outlet.begin(outcomeOf(parts[0]), 200, true);
       },
       onMessage: (line) => this.#receive(line, pending),
       onRefusal: (refusal) => this.#refused(pending, refusal),
@@ -145,7 +150,7 @@ export class Relay {
 
   /** `via` is the request on whose stream it came. */
   #receive(line: string, via?: Pending, isApart?: boolean): void {
-    const message = tryParse(line) === undefined ? undefined : parseExactly(line);
+    const message = tryParseExactly(line);
     if (Array.isArray(message)) for (const each of message) this.#receive(stringifyExactly(each), via, isApart);
     else if (isResponse(message)) this.#response(line, message as Json, via);
     else if (methodOf(message)) this.#other(line, message as Json, via, isApart);
@@ -195,9 +200,10 @@ export class Relay {
       return;
     }
     const listen = this.#pending.named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
-    if (listen?.onRepeated && method.endsWith('/acknowledged')) listen.onRepeated();
+    const onRepeated = method.endsWith('/acknowledged') ? listen?.onRepeated : undefined;
+    onRepeated?.();
     // The client has heard from the recording what a server says while it shakes hands.
-    if ((listen?.onRepeated && method.endsWith('/acknowledged')) || (this.#queue && !isRequest(message))) return;
+    if (onRepeated || (this.#queue && !isRequest(message))) return;
     const owner = listen ?? (via?.call.isOpen ? via : this.#pending.ownerOf(message, this.#latest));
     const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
     const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
@@ -234,8 +240,8 @@ export class Relay {
     const isAnswer = isResponse(body) && keyOf(at(body, 'id')) === call.id && call.isOpen;
     if (isAnswer && (!isTransient(status) || this.context.pipeline.settings.saveStatus.includes(status))) {
       if (parts[0]) parts[0].reply.status = status;
-      call.outlet.begin(parts[0]?.attempt ? 'recorded' : 'forwarded', status);
-      this.#receive(text.replace(/[\r\n]+/g, ' ').trim(), pending);
+      call.outlet.begin(outcomeOf(parts[0]), status);
+      this.#receive(asLine(text), pending);
       return;
     }
     const advice = status === 401 ? `. Name its token with --mcp-token ${this.context.server.route}=VARIABLE` : '';
@@ -262,7 +268,7 @@ export class Relay {
       return;
     }
     if (isRequest(call.message) && !call.isOpen) return;
-    if (!parts[0]?.isWhole) this.#drop(pending, undefined, (error as Error).message);
+    if (!parts[0]?.isWhole) this.#drop(pending, undefined, messageOf(error));
     const target = parts[0]?.asked ?? call.unread(server.route);
     pipeline.outcomes.fail(take, target, error, (code, message) => call.fail('failed', code, message));
   }

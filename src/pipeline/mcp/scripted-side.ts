@@ -1,11 +1,11 @@
 import type { Outcome, Reply } from '../../core/exchange.js';
-import { at, isObject, type Json, type JsonObject, listAt, textAt, tryParse } from '../../core/json.js';
+import { at, isObject, type Json, type JsonObject, listAt, textAt } from '../../core/json.js';
 import { isStateless, methodOf, pathOf, RPC_ERRORS, subjectOf } from '../../dialects/mcp.js';
 import type { Side } from '../../match/comparison.js';
 import { isWhole, type McpFault, type ToolResult, wireResult } from '../../script/mcp/scripted-server.js';
 import type { ServerPlay } from '../../script/mcp/server-play.js';
 import type { Take } from '../../take/take.js';
-import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
+import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import type { Outcomes } from '../outcomes.js';
 import { type Call, type Outlet, rpcError } from './call.js';
 import { ScriptedLink } from './scripted-link.js';
@@ -115,7 +115,7 @@ export class ScriptedSide {
   }
 
   #withTools(line: string): string {
-    const response = tryParse(line) === undefined ? undefined : parseExactly(line);
+    const response = tryParseExactly(line);
     const result = at(response, 'result');
     if (!isObject(response) || !isObject(result)) return line;
     const listed = new Map(listAt(result, 'tools').map((tool) => [textAt(tool, 'name'), tool as JsonObject]));

@@ -1,18 +1,20 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../../core/error.js';
-import { type Outcome, type Reply, SOCKET, targetOf } from '../../core/exchange.js';
+import { type Outcome, type Reply, SOCKET } from '../../core/exchange.js';
+import { Latch } from '../../core/latch.js';
+import { withoutQuery } from '../../core/query.js';
 import { traceIn } from '../../core/trace-context.js';
 import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
-import { diagnose, type Miss } from '../../take/misses/diagnosis.js';
+import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
-import { DUMMY_KEY } from '../../upstream/routes.js';
+import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type LiveSocket, type Refusal } from '../../upstream/websocket.js';
 import { MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
-import type { Message, Peer, PeerEvents } from './frames.js';
+import { isHandshake, type Message, type Peer, type PeerEvents } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';
 import { obstacleTo, type Replayed } from './late-start.js';
 import { type LogSettings, SocketLog } from './socket-log.js';
@@ -35,7 +37,8 @@ const SILENCE_SLACK_MS = 10_000;
 
 /** One WebSocket. The handshake and each message of the client are replayed, sent on live, or missed. */
 export class Conversation implements Ongoing, PeerEvents {
-  readonly done: Promise<void>;
+  readonly #closed = new Latch();
+  readonly done = this.#closed.opened;
   readonly #mode: ModeRow;
   readonly #api: SocketApi;
   readonly #player: SocketPlayer;
@@ -44,7 +47,7 @@ export class Conversation implements Ongoing, PeerEvents {
   #trail?: Trail;
   #relay?: SocketRelay;
   #silence?: NodeJS.Timeout;
-  #finish?: () => void;
+  #isOver = false;
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -53,11 +56,8 @@ export class Conversation implements Ongoing, PeerEvents {
     private readonly client: Caller,
   ) {
     this.#mode = MODE_TABLE[take.modeOf(handshake.route)];
-    this.#api = socketApiOf(handshake.rest.split('?')[0] as string);
+    this.#api = socketApiOf(withoutQuery(handshake.rest));
     this.#player = new SocketPlayer(client, pipeline.settings.pace);
-    this.done = new Promise((resolve) => {
-      this.#finish = resolve;
-    });
     take.ongoing.add(this);
   }
 
@@ -79,17 +79,17 @@ export class Conversation implements Ongoing, PeerEvents {
       else if (goesLive) await this.#openLive(asked, { saves, replaces: !replays || !!match, isForced: !!match });
       else {
         client.accept('missed', handshake.protocols[0]);
-        const greetings = take.index.entries().filter(({ print }) => print.request.form === 'none');
+        const greetings = take.index.entries().filter(({ print }) => isHandshake(print));
         this.#miss(asked, diagnose(take, asked, greetings));
       }
     } catch (error) {
-      if (this.#finish) client.fail(error);
+      if (!this.#isOver) client.fail(error);
       this.abort();
     }
   }
 
   onMessage(message: Message): void {
-    if (!this.#finish) return;
+    if (this.#isOver) return;
     const { take, pipeline } = this;
     clearTimeout(this.#silence);
     try {
@@ -130,8 +130,8 @@ export class Conversation implements Ongoing, PeerEvents {
   /** Ends the socket with an error of our own. */
   fail(error: unknown): void {
     const { route, rest, headers } = this.handshake;
-    if (!this.#finish) return;
-    const target = { method: SOCKET, route, path: rest.split('?')[0] as string, trace: traceIn(headers) };
+    if (this.#isOver) return;
+    const target = { method: SOCKET, route, path: withoutQuery(rest), trace: traceIn(headers) };
     this.pipeline.outcomes.fail(this.take, target, error, (code, message) => this.#tell(code, message));
     this.abort();
   }
@@ -140,8 +140,8 @@ export class Conversation implements Ongoing, PeerEvents {
     clearTimeout(this.#silence);
     this.#connecting.abort();
     this.take.ongoing.delete(this);
-    this.#finish?.();
-    this.#finish = undefined;
+    this.#isOver = true;
+    this.#closed.open();
   }
 
   #refuse(refusal: Refusal, why: string): void {
@@ -179,15 +179,14 @@ export class Conversation implements Ongoing, PeerEvents {
 
   #diagnose(asked: Side): Miss {
     const next = this.#trail?.next ?? [];
+    if (!next.length) return this.#state(asked, 'the socket goes on past its last recorded message');
     const miss = diagnose(this.take, asked, next);
     const isElsewhere = miss.reason !== 'used-up' && this.take.cursors.first(asked);
-    if (!next.length) return this.#state(asked, 'the socket goes on past its last recorded message');
     return isElsewhere ? this.#state(asked, 'this message was recorded only after other messages or replies') : miss;
   }
 
   #state(asked: Side, detail: string, obstacle?: string): Miss {
-    const signature = `state ${targetOf(asked.print.request)} ${detail}`;
-    return { ...diagnose(this.take, asked, []), reason: 'state', detail, obstacle, signature };
+    return ofState({ ...diagnose(this.take, asked, []), obstacle }, detail);
   }
 
   #miss(asked: Side, miss: Miss): void {
@@ -204,13 +203,12 @@ export class Conversation implements Ongoing, PeerEvents {
   }
 
   #newRelay(log: SocketLog): SocketRelay {
-    const { rest, headers } = this.handshake;
     return new SocketRelay({
       api: this.#api,
       log,
       client: this.client,
       maxBodyBytes: this.pipeline.settings.maxBodyBytes,
-      hasDummyKey: [rest, ...Object.values(headers)].some((value) => value?.includes(DUMMY_KEY)),
+      hasDummyKey: carriesDummyKey(this.handshake),
       fail: (error) => this.fail(error),
       onEnd: () => this.#end(),
     });
@@ -230,12 +228,12 @@ export class Conversation implements Ongoing, PeerEvents {
     const relay = this.#newRelay(log);
     const server = await this.#connect(relay);
     if ('status' in server) {
-      const hasNoSockets = this.#api.hasFallback && ![401, 403, 429].includes(server.status);
       const why = `the upstream answered ${server.status}`;
-      if (!hasNoSockets)
-        this.pipeline.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
-      if (!hasNoSockets && settings.saves) this.take.recorder.leaveOut(this.take.recorder.begin(asked, false), why);
-      return this.#refuse(hasNoSockets ? USE_HTTP : server, why);
+      if (this.#api.hasFallback && ![401, 403, 429].includes(server.status)) return this.#refuse(USE_HTTP, why);
+      const { recorder } = this.take;
+      this.pipeline.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
+      if (settings.saves) recorder.leaveOut(recorder.begin(asked, false), why);
+      return this.#refuse(server, why);
     }
     const protocol = this.handshake.protocols.indexOf(server.protocol);
     this.#relay = relay;

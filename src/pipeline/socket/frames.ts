@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Recording, Reply } from '../../core/exchange.js';
-import { at, labelOf, numberAt, textAt, tryParse } from '../../core/json.js';
+import { numberAt, textAt, tryParse } from '../../core/json.js';
 import { renamedIds } from '../../match/same-reply.js';
 import type { Message } from '../../upstream/websocket.js';
 
@@ -39,7 +39,7 @@ export const closeFrame = (code: number, reason: string): Frame => ({
 export function sendFrame(peer: Peer, text: string, kind = 't'): void {
   const data = kind === 'b' || kind === 'c' ? tryParse(text) : undefined;
   if (kind === 'c') peer.close(numberAt(data, 'code') ?? 1000, textAt(data, 'reason') ?? '');
-  else if (kind === 'b') peer.send({ data: Buffer.from(labelOf(at(data, 'base64')), 'base64'), isBinary: true });
+  else if (kind === 'b') peer.send({ data: Buffer.from(textAt(data, 'base64') ?? '', 'base64'), isBinary: true });
   else peer.send({ data: Buffer.from(text), isBinary: kind === 'j' });
 }
 

@@ -1,11 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { SOCKET } from '../../core/exchange.js';
+import { type Request, SOCKET } from '../../core/exchange.js';
 import { traceIn } from '../../core/trace-context.js';
 import type { Side } from '../../match/comparison.js';
 import { looksRandom } from '../../redact/shapes.js';
 import type { Take } from '../../take/take.js';
 import type { RequestReader } from '../incoming.js';
 import type { Message } from './frames.js';
+
+type Body = Pick<Request, 'form' | 'body'>;
 
 export interface Handshake {
   route: string;
@@ -48,7 +50,8 @@ export function askMessage(
   const { data, isBinary } = message;
   const target = { method: SOCKET, route, rest, headers: {} };
   const json = data.length && (!isBinary || data[0] === 0x7b) ? reader.parse(data) : undefined;
-  const form = json !== undefined ? 'json' : isBinary ? 'base64' : 'text';
-  const body = json !== undefined ? json : data.toString(isBinary ? 'base64' : 'utf8');
-  return { print: reader.fingerprint(take, target, { form, body }), world: take.world(), trace: traceIn(headers) };
+  const raw = (): Body =>
+    isBinary ? { form: 'base64', body: data.toString('base64') } : { form: 'text', body: data.toString() };
+  const body: Body = json === undefined ? raw() : { form: 'json', body: json };
+  return { print: reader.fingerprint(take, target, body), world: take.world(), trace: traceIn(headers) };
 }

@@ -1,5 +1,6 @@
-import { asRepriseError } from '../../core/error.js';
+import { messageOf } from '../../core/error.js';
 import type { Position, Reply } from '../../core/exchange.js';
+import { addTo } from '../../core/grouped.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Attempt } from '../../take/recorder.js';
@@ -60,8 +61,7 @@ export class SocketLog {
   hear(frame: Frame): void {
     const part = this.#last;
     if (!part || (part.isWhole && !part.attempt) || part.isDropped) return;
-    const timed = { ...frame, ms: part.elapsed };
-    if (!this.#pending.get(part)?.push(timed)) this.#pending.set(part, [timed]);
+    addTo(this.#pending, part, { ...frame, ms: part.elapsed });
   }
 
   /** Makes all so far safe from a crash. With `endsTurn`, the latest reply is as good as final. */
@@ -176,7 +176,7 @@ export class SocketLog {
       if (drop.length && this.#previous)
         studio.store.commit({ cassette: index.cassette, file: this.#previous.file, drop });
     } catch (error) {
-      tally.error(asRepriseError(error).message);
+      tally.error(messageOf(error));
     }
   }
 }

@@ -1,15 +1,18 @@
+import { grouped } from '../../core/grouped.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
 import type { Take } from '../../take/take.js';
 import { isAlike, isHandshake } from './frames.js';
 
+const predecessorOf = ({ recording }: Entry): string | undefined => recording.channel?.after?.[0];
+
 /**
  * Where a socket stands among the recorded ones. Sockets that begin alike cannot be told apart at first, so it stands
  * at each recording that came after the same messages, until a message decides.
  */
 export class Trail {
-  readonly #followers = new Map<string | undefined, Entry[]>();
+  readonly #followers: Map<string | undefined, Entry[]>;
   /** The first is the one that was used. */
   #here: Entry[] = [];
 
@@ -17,10 +20,7 @@ export class Trail {
     private readonly take: Take,
     readonly file: string,
   ) {
-    for (const entry of take.index.entriesOf(file)) {
-      const before = entry.recording.channel?.after?.[0];
-      if (!this.#followers.get(before)?.push(entry)) this.#followers.set(before, [entry]);
-    }
+    this.#followers = grouped(take.index.entriesOf(file), predecessorOf);
   }
 
   /** The recordings that may come next. */
@@ -42,7 +42,7 @@ export class Trail {
 
   forget(entries: readonly Entry[]): void {
     for (const entry of entries) {
-      const before = entry.recording.channel?.after?.[0];
+      const before = predecessorOf(entry);
       this.#followers.set(before, this.#followers.get(before)?.filter((each) => each !== entry) ?? []);
     }
   }

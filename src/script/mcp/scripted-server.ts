@@ -80,13 +80,9 @@ export interface ScriptedServer {
 export const isWhole = ({ overlay, tools, resources, prompts }: ScriptedServer): boolean =>
   !overlay && !!(tools ?? resources ?? prompts);
 
-export const hasResult = (result: ToolResult): boolean =>
-  (result.text ??
-    result.content ??
-    result.structuredContent ??
-    result.isError ??
-    result.addTools ??
-    result.removeTools) !== undefined;
+const RESULT_KEYS = ['text', 'content', 'structuredContent', 'isError', 'addTools', 'removeTools'] as const;
+
+export const hasResult = (result: ToolResult): boolean => RESULT_KEYS.some((key) => result[key] !== undefined);
 
 /** A result as the protocol has it. Structured content is also given as text, for clients that read nothing else. */
 export function wireResult({ text, content = [], structuredContent, isError }: ToolResult): JsonObject {

@@ -84,7 +84,8 @@ export class ServerPlay {
 
   #offer(tool: string, isOffered: boolean): void {
     if (this.offers(tool) === isOffered) return;
-    this.#hidden[isOffered ? 'delete' : 'add'](tool);
+    if (isOffered) this.#hidden.delete(tool);
+    else this.#hidden.add(tool);
     for (const watcher of this.watchers) watcher(tool, isOffered);
   }
 }

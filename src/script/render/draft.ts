@@ -4,7 +4,7 @@ import { at, isObject, type Json, type JsonObject, listAt, textAt, tryParse } fr
 import { modelOf } from '../../dialects/conversation.js';
 import type { ScriptedCall, ScriptedReply } from '../scripted-reply.js';
 
-export type Finish = NonNullable<ScriptedReply['finish']>;
+type Finish = NonNullable<ScriptedReply['finish']>;
 
 export interface Call {
   id: string;
@@ -61,8 +61,10 @@ export const modelNameOf = (request: Request): string => modelOf(request) ?? 'sc
 export const signatureOf = ({ seed }: Draft): string => Buffer.from(seed, 'hex').toString('base64');
 
 /** The one tool that the request names, or all of them if it only demands some call. */
-export const demanded = (tools: Tool[], name: string | undefined, isRequired: boolean): Tool[] =>
-  name ? [{ name }] : isRequired ? tools : [];
+export function demanded(tools: Tool[], name: string | undefined, isRequired: boolean): Tool[] {
+  if (name) return [{ name }];
+  return isRequired ? tools : [];
+}
 
 function fits({ schema }: Tool, value: Json): boolean {
   const keys = isObject(value) ? Object.keys(value) : [];

@@ -19,11 +19,15 @@ function textsOf(input: Json | undefined): string[] {
   return list.map((each) => (Array.isArray(each) ? each.join(' ') : textOf(each)));
 }
 
+/** The size of a model's vectors, by a word in its name. */
+const sizeOf = (model: string, sizes: Record<string, number>, otherwise: number): number =>
+  Object.entries(sizes).find(([word]) => model.includes(word))?.[1] ?? otherwise;
+
 const base64Of = (vector: number[]): string => Buffer.from(Float32Array.from(vector).buffer).toString('base64');
 
 const openai: Api = (body, embed, model) => {
   const texts = textsOf(at(body, 'input'));
-  const usual = model.endsWith('3-large') ? 3072 : model.startsWith('mistral') ? 1024 : 1536;
+  const usual = sizeOf(model, { '3-large': 3072, mistral: 1024 }, 1536);
   const data = texts.map((text, index) => {
     const vector = embed(text, at(body, 'dimensions') ?? at(body, 'output_dimension'), usual);
     return {
@@ -35,7 +39,7 @@ const openai: Api = (body, embed, model) => {
   return { object: 'list', data, model, usage: { prompt_tokens: tokensOf(texts), total_tokens: tokensOf(texts) } };
 };
 
-const googleSize = (model: string): number => (model.includes('gemini') ? 3072 : 768);
+const googleSize = (model: string): number => sizeOf(model, { gemini: 3072 }, 768);
 
 const geminiValues: Api = (body, embed, model) => ({
   values: embed(
@@ -79,7 +83,7 @@ const cohere =
   (body, embed, model) => {
     const inputs = listAt(body, 'inputs').map((input) => textOf(at(input, 'content')));
     const texts = [...textsOf(listAt(body, 'texts')), ...inputs, ...textsOf(listAt(body, 'images'))];
-    const usual = model.includes('light') ? 384 : model.includes('v4') ? 1536 : 1024;
+    const usual = sizeOf(model, { light: 384, v4: 1536 }, 1024);
     const vectors = texts.map((text) => embed(text, at(body, 'output_dimension'), usual));
     const asked = listAt(body, 'embedding_types').map(String);
     const types = asked.length || version === '1' ? asked : ['float'];
@@ -96,7 +100,7 @@ const cohere =
 const titan: Api = (body, embed, model) => {
   const text = textAt(body, 'inputText') ?? textAt(body, 'inputImage') ?? '';
   const asked = at(body, 'dimensions') ?? numberAt(body, 'embeddingConfig', 'outputEmbeddingLength');
-  const embedding = embed(text, asked, /v2|image/.test(model) ? 1024 : 1536);
+  const embedding = embed(text, asked, sizeOf(model, { v2: 1024, image: 1024 }, 1536));
   const binary = listAt(body, 'embeddingTypes').includes('binary') ? embedding.map((value) => +(value > 0)) : undefined;
   return {
     embedding,

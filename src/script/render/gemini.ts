@@ -30,7 +30,7 @@ function forced(body: Json): Tool[] {
 
 function render(draft: Draft, { path, query, body }: Request): Reply {
   const isStream = path.endsWith(':streamGenerateContent');
-  const cut = (text: string): string[] => (isStream ? deltasOf(text) : text ? [text] : []);
+  const cut = (text: string): string[] => (isStream ? deltasOf(text) : [text].filter(Boolean));
   const broken = draft.calls.find((call) => !call.value);
   const calls = (broken ? [] : draft.calls).map(({ id, name, value }, index) => ({
     // Vertex AI gives calls no id.

@@ -18,8 +18,8 @@ type Shown = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported'> & { world:
 
 function firstTokenMs({ request, reply }: Said): number | undefined {
   const [answer, dialect] = [new Answer(), dialectOf(request)];
-  const first = eventsOf(reply).findIndex(({ data, name }) => {
-    if (data) dialect.read(data, answer, name);
+  const first = eventsOf(reply).findIndex(({ data }) => {
+    if (data) dialect.read(data, answer);
     return answer.steps.length > 0;
   });
   return reply.times[first];

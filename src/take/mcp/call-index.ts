@@ -1,3 +1,4 @@
+import { addTo } from '../../core/grouped.js';
 import { at } from '../../core/json.js';
 import { isResponse, methodOf } from '../../dialects/mcp.js';
 import { type Deed, mayWrite, tagsOf, tagsSought } from '../../match/call-effects.js';
@@ -26,10 +27,6 @@ export function factsOf(entry: Entry): Facts {
 export function afterOf({ recording }: Entry): readonly string[] {
   const { after = [], during } = recording.channel ?? {};
   return during ? after.filter((id) => !during.includes(id)) : after;
-}
-
-function addTo<T>(map: Map<string, T[]>, key: string, value: T): void {
-  if (!map.get(key)?.push(value)) map.set(key, [value]);
 }
 
 /** One server's recordings, arranged so that a call out of order is not compared with every other. */

@@ -1,4 +1,5 @@
 import { callNameOf, type Position } from '../../core/exchange.js';
+import { addTo } from '../../core/grouped.js';
 import { type Deed, dependsOn, isOrderless } from '../../match/call-effects.js';
 import type { Fingerprint } from '../../match/fingerprint.js';
 import type { Entry } from '../cassette-index.js';
@@ -12,11 +13,18 @@ const MOST_DURING = 32;
 const MOST_AFTER = 32;
 const NONE: string[] = [];
 
+interface Write {
+  print: Fingerprint;
+  channel?: Position;
+}
+
 function overlap(own: Position, other: string | undefined): void {
   if (other && (own.during?.length ?? 0) < MOST_DURING) own.during = [...(own.during ?? []), other];
 }
 
 const named = ({ request }: Fingerprint): string => callNameOf(request);
+const notYetReplayed = ({ print }: Entry): string =>
+  `it was recorded after ${named(print)}, which has not been replayed`;
 
 /**
  * The state of a server as one connection sees it: the calls so far that may have changed it. A recording may answer
@@ -24,7 +32,7 @@ const named = ({ request }: Fingerprint): string => callNameOf(request);
  */
 export class CallOrder {
   /** By the id of their recording. */
-  readonly #writes = new Map<string, { print: Fingerprint; channel?: Position }>();
+  readonly #writes = new Map<string, Write>();
   /** The writes that no later one came after. */
   readonly #latest = new Set<string>();
   /** Those that were made live, and so may not be in the cassette yet. */
@@ -93,37 +101,39 @@ export class CallOrder {
   }
 
   #onThisConnection(entry: Entry): string | undefined {
-    const byId = this.server.calls();
-    const suspects = byId.suspects(entry);
-    for (const id of this.#live) if (!byId.get(id)) suspects.add(id);
+    const calls = this.server.calls();
+    const suspects = calls.suspects(entry);
+    for (const id of this.#live) if (!calls.get(id)) suspects.add(id);
     if (!suspects.size) return undefined;
-    const matters = (write: Deed): boolean => dependsOn(factsOf(entry), write, () => byId.varies(entry));
-    const isBefore = byId.lineage.upTo(afterOf(entry));
+    const matters = (write: Deed): boolean => dependsOn(factsOf(entry), write, () => calls.varies(entry));
+    const isBefore = calls.lineage.upTo(afterOf(entry));
 
-    // An equal call stands in for another: two tests that share a cassette may begin alike.
+    // The writes that have happened now and had not then, by their request.
     const extra = new Map<string, string[]>();
     for (const id of [...suspects, entry.recording.id]) {
-      const print = this.#writes.get(id)?.print;
-      if (!print) continue;
-      const { exact } = byId.get(id)?.print ?? print;
-      if (!isBefore(id) && !extra.get(exact)?.push(id)) extra.set(exact, [id]);
+      const write = this.#writes.get(id);
+      if (write && !isBefore(id)) addTo(extra, (calls.get(id) ?? write).print.exact, id);
     }
-    const lacks = (id: string): boolean => !extra.get(byId.get(id)?.print.exact ?? '')?.pop();
+    // An equal call stands in for another, once: two tests that share a cassette may begin alike.
+    const takeStandIn = (id: string): boolean => !!extra.get(calls.get(id)?.print.exact ?? '')?.pop();
+
     const undone = [...suspects].filter((id) => !this.#writes.has(id) && isBefore(id));
-    for (const id of undone.sort((a, b) => byId.placeOf(b) - byId.placeOf(a))) {
-      const write = byId.get(id);
-      if (!lacks(id) || (write && !matters(factsOf(write)))) continue;
-      return `it was recorded after ${write ? `${named(write.print)}, which has not been replayed` : 'a call that is no longer in the cassette'}`;
+    for (const id of undone.sort((a, b) => calls.placeOf(b) - calls.placeOf(a))) {
+      if (takeStandIn(id)) continue;
+      const write = calls.get(id);
+      if (!write) return 'it was recorded after a call that is no longer in the cassette';
+      if (matters(factsOf(write))) return notYetReplayed(write);
     }
     const during = entry.recording.channel?.during ?? NONE;
-    for (const id of during) lacks(id);
+    for (const id of during) takeStandIn(id);
     // Repeats of the request itself are counted by the cursors.
     extra.delete(entry.print.exact);
     for (const id of [...extra.values()].flat()) {
-      const [write, own] = [byId.get(id), this.#writes.get(id) as { print: Fingerprint; channel?: Position }];
-      if (during.length >= MOST_DURING && write && this.#overlaps(entry, write)) continue;
-      if (matters(write ? factsOf(write) : { message: own.print.request.body, channel: own.channel }))
-        return `it was not recorded after ${named(own.print)}, which may have changed its result`;
+      const recorded = calls.get(id);
+      const { print, channel } = this.#writes.get(id) as Write;
+      if (during.length >= MOST_DURING && recorded && this.#overlaps(entry, recorded)) continue;
+      if (matters(recorded ? factsOf(recorded) : { message: print.request.body, channel }))
+        return `it was not recorded after ${named(print)}, which may have changed its result`;
     }
     return undefined;
   }
@@ -142,8 +152,7 @@ export class CallOrder {
     const causes = calls.rivalCauses(entry).map((id) => calls.placeOf(id));
     if (!causes.length) return undefined;
     const isDone = (place: number): boolean => this.take.cursors.usesOf(entries[place] as Entry) > 0;
-    if (own >= 0 && !isDone(own))
-      return `it was recorded after ${named((entries[own] as Entry).print)}, which has not been replayed`;
+    if (own >= 0 && !isDone(own)) return notYetReplayed(entries[own] as Entry);
     const later = this.take.isEndless ? undefined : causes.find((place) => place > own && isDone(place));
     return later === undefined
       ? undefined

@@ -1,5 +1,5 @@
 import { newRecordingId } from '../../cassette/format.js';
-import { grouped } from '../../core/grouped.js';
+import { addTo, grouped } from '../../core/grouped.js';
 import type { Patch } from '../../match/differences.js';
 import { frameOf } from '../../match/nearest.js';
 import { anchorOf, fits, patched } from '../../match/patch.js';
@@ -27,8 +27,7 @@ function sourceOf(repair: Repair, model: Entry): Source {
   const fields: Source['fields'] = new Map();
   for (const patch of repair.patches) {
     const field = patch.path.slice(0, 2).join('.');
-    const item = { patch, isSetup: placeWords(patch, model.print).topic === 'setup' };
-    if (!fields.get(field)?.push(item)) fields.set(field, [item]);
+    addTo(fields, field, { patch, isSetup: placeWords(patch, model.print).topic === 'setup' });
   }
   return { repair, model, fields };
 }
@@ -100,17 +99,15 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
  */
 export function accept(studio: Studio, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
   const kept = new Set([...replayed, ...pending.map(({ key }) => key)]);
-  const byCassette = new Map<string, { index: CassetteIndex; sources: Source[] }>();
   let outdated = 0;
-  for (const repair of repairs) {
-    const { cassette, file, key, exact } = repair;
-    const group = byCassette.get(cassette) ?? { index: studio.index(cassette), sources: [] };
-    byCassette.set(cassette, group);
-    const model = group.index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
-    if (model) group.sources.push(sourceOf(repair, model));
-    else outdated++;
-  }
-  const changes = [...byCassette.values()].flatMap(({ index, sources }) => {
+  const changes = [...grouped(repairs, ({ cassette }) => cassette)].flatMap(([cassette, own]) => {
+    const index = studio.index(cassette);
+    const sources = own.flatMap((repair) => {
+      const { file, key, exact } = repair;
+      const model = index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
+      return model ? sourceOf(repair, model) : [];
+    });
+    outdated += own.length - sources.length;
     index.loadAll();
     return acceptIn(index, sources, kept, studio);
   });

@@ -7,7 +7,7 @@ import { isGeneration } from '../../dialects/choose.js';
 import { Bindings } from '../../match/bindings.js';
 import { Comparison, type Side } from '../../match/comparison.js';
 import { Differ, type Difference, type Patch } from '../../match/differences.js';
-import { type Fingerprint, Fingerprinter, slotsOf } from '../../match/fingerprint.js';
+import { type Fingerprint, Fingerprinter, pathsOf } from '../../match/fingerprint.js';
 import { foldersInUse } from '../../match/folders.js';
 import { Neighbours, talkLength } from '../../match/nearest.js';
 import { patched } from '../../match/patch.js';
@@ -103,8 +103,7 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
   const patches = differences.map(({ patch }) => patch);
-  const paths = slotsOf(asked.print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
-  const folders = foldersInUse(asked.world.folders, paths);
+  const folders = foldersInUse(asked.world.folders, pathsOf(asked.print));
   const { fingerprinter } = take.studio;
   const { request, world } = patched(entry, patches, [folders], fingerprinter);
   const edited = { world, print: fingerprinter.of(request, oddFolders(world.folders)) };
@@ -142,7 +141,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const target = targetOf(asked.print.request);
   const damage = index.allDamage().map(({ message }) => message);
   const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };
-  const located = ({ file, key, print }: Entry): Miss['nearest'] => ({
+  const located = ({ file, key, print }: Entry): NonNullable<Miss['nearest']> => ({
     file: path.join(folder, file),
     key,
     turn: turnOf(print),
@@ -150,7 +149,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
 
   const repeats = only ? cursors.among(only, asked) : cursors.all(asked);
   if (repeats[0]) {
-    const where = { ...(located(repeats[0].entry) as { file: string; turn: number }), repeats: repeats.length };
+    const where = { ...located(repeats[0].entry), repeats: repeats.length };
     return { ...base, reason: 'used-up', signature: `used-up ${repeats[0].entry.key}`, nearest: where };
   }
   const entries = index.entries();
@@ -192,3 +191,11 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     isRefuted: take.isEndless ? undefined : isIn.bind(undefined, cursors.uses, entry.key),
   };
 }
+
+/** The miss of a channel's message that comes at the wrong moment. `detail` says how. */
+export const ofState = (miss: Miss, detail: string): Miss => ({
+  ...miss,
+  reason: 'state',
+  detail,
+  signature: `state ${miss.target} ${detail}`,
+});

@@ -28,11 +28,9 @@ export function missLine(miss: Described): string {
   const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as Change)}`;
   const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
-  return printable(
-    oneLine(
-      `Reprise: ${miss.hasScript ? 'no rule of the script applies, and ' : ''}cassette "${miss.cassette}" has no recording for ${miss.target}: ${why}. ${advice}${damage}`,
-    ),
-  );
+  const script = miss.hasScript ? 'no rule of the script applies, and ' : '';
+  const what = `cassette "${miss.cassette}" has no recording for ${miss.target}`;
+  return printable(oneLine(`Reprise: ${script}${what}: ${why}. ${advice}${damage}`));
 }
 
 export function remedies(cause: Cause, recordAgain: string): [string, string][] {
@@ -80,10 +78,11 @@ export function causeText(cause: Cause, recordAgain: string): string {
   if (changes.some(({ recorded, present }) => recorded?.includes('REDACTED__') && !present?.includes('REDACTED__'))) {
     lines.push('REDACTED__NAME__ stands for a secret. Give the variable NAME any value of 12 characters or more.');
   }
-  if (count > 1)
-    lines.push(
-      `The same ${reason === 'changed' ? 'change' : 'cause'} explains ${plural(count - 1, 'other miss', 'other misses')}.${cause.cassettes > 1 ? ` It affects ${plural(cause.cassettes, 'cassette')}.` : ''}`,
-    );
+  if (count > 1) {
+    const others = plural(count - 1, 'other miss', 'other misses');
+    const reach = cause.cassettes > 1 ? ` It affects ${plural(cause.cassettes, 'cassette')}.` : '';
+    lines.push(`The same ${reason === 'changed' ? 'change' : 'cause'} explains ${others}.${reach}`);
+  }
   const advice = remedies(cause, recordAgain);
   const width = Math.max(...advice.map(([label]) => (label.length < 30 ? label.length : 0)));
   lines.push(...advice.map(([label, action]) => `${label.padEnd(width)} ${action}`));
