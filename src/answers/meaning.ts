@@ -10,7 +10,7 @@ export const DEFAULT_THRESHOLD = 0.85;
 /** Below this cosine, two texts are not worth a judge's call. */
 const UNRELATED = 0.5;
 
-export interface Likeness {
+interface Likeness {
   similarity: number;
   /** Absent if the texts mean the same. */
   difference?: { kind: 'fact' | 'meaning'; summary: string };

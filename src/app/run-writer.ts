@@ -22,6 +22,7 @@ import { causeText } from '../take/misses/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
 import type { RepriseProxy } from './proxy.js';
 import type { TakeNote } from './run-log.js';
+import { RECORD_AGAIN } from './summary.js';
 
 export interface RunSource {
   kind: RunRecord['kind'];
@@ -72,7 +73,7 @@ function takeRecordOf(note: TakeNote, cwd: string): TakeRecord {
 function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRecord {
   const { number, count, reason, rules } = cause;
   const changes = cause.changes.map(({ place, recorded, present }) => ({ place, recorded, present }));
-  const text = redact(causeText(cause, 'run again with REPRISE_MODE=auto'));
+  const text = redact(causeText(cause, RECORD_AGAIN));
   return { number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
 }
 

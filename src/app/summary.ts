@@ -29,7 +29,8 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     report.dropped ? ` Dropped ${plural(report.dropped, 'replaced recording')}.` : '',
     liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
   ];
-  const mark = report.ok ? (unrecorded.length ? '!' : '✓') : '✗';
+  const passMark = unrecorded.length ? '!' : '✓';
+  const mark = report.ok ? passMark : '✗';
   lines.push(`${mark} reprise: ${tally.join(', ')}.${costs.join('')}`);
   return printable(lines.join('\n'));
 }

@@ -11,14 +11,14 @@ import { changeLines, situation } from '../take/misses/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { listed, print, printJson } from './output.js';
 
+function scopeOf({ repairs, isSetupOnly }: Cause): string {
+  if (!repairs.length) return 'can only be recorded';
+  return isSetupOnly ? 'covered by --all' : 'accept it by its number';
+}
+
 function listing(cause: Cause): string {
-  const scope = !cause.repairs.length
-    ? 'can only be recorded'
-    : cause.isSetupOnly
-      ? 'covered by --all'
-      : 'accept it by its number';
   const others = cause.cassettes > 1 ? ` and ${plural(cause.cassettes - 1, 'other')}` : '';
-  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')} in cassette "${cause.cassette}"${others}, ${cause.target} (${scope})`;
+  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')} in cassette "${cause.cassette}"${others}, ${cause.target} (${scopeOf(cause)})`;
   return [head, situation(cause) ?? [], changeLines(cause)].flat().map(oneLine).join('\n   ');
 }
 

@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
-import { RepriseError, messageOf as whyOf } from '../core/error.js';
+import { messageOf, RepriseError } from '../core/error.js';
 import { type BaselineOptions, baselineMatches } from '../testing/baseline.js';
-import { messageOf } from '../testing/expected.js';
+import { expectationText } from '../testing/expected.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { printJson } from './output.js';
 
@@ -16,10 +16,10 @@ interface Check {
 export async function baseline(): Promise<number> {
   try {
     const { url, trajectory, file, options } = (await json(process.stdin)) as Check;
-    const verdict = await baselineMatches({ url, trajectory: async () => trajectory }, file, options);
-    printJson({ pass: verdict.pass, message: messageOf(verdict, false) });
+    const checked = await baselineMatches({ url, trajectory: async () => trajectory }, file, options);
+    printJson({ pass: checked.pass, message: expectationText(checked, false) });
     return 0;
   } catch (error) {
-    throw error instanceof RepriseError ? error : new RepriseError('bad_usage', whyOf(error));
+    throw error instanceof RepriseError ? error : new RepriseError('bad_usage', messageOf(error));
   }
 }

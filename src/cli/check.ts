@@ -9,6 +9,7 @@ import { checkFile, selectFiles } from '../hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
 import { listed, print, printJson, tell } from './output.js';
+import { onStopSignal } from './signals.js';
 
 export interface CheckFlags {
   json?: boolean;
@@ -48,13 +49,15 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
   if (times < 2 || times > MOST_RUNS)
     throw new RepriseError('bad_usage', `--repeat must be a whole number from 2 to ${MOST_RUNS}.`);
   if (!command.length) throw new RepriseError('bad_usage', '--repeat needs a command, as in: --repeat 5 -- npm test');
-  const [{ repeat }, { launch }] = await Promise.all([import('../hygiene/repeat.js'), import('./run.js')]);
-  // Each run listens for signals.
-  process.setMaxListeners(0);
+  const [{ repeat }, { launchQuietly }] = await Promise.all([import('../hygiene/repeat.js'), import('./launch.js')]);
+  let isStopping = false;
+  onStopSignal(() => {
+    isStopping = true;
+  });
   const { findings, runs, notes } = await repeat(config, times, async (proxy, env, title) => {
+    if (isStopping) throw new Stopped(1);
     tell(`reprise check: ${title}`);
-    // With no input, a runner does not stay in watch mode. Our stdout is for the findings.
-    const { code, hasStarted, isInterrupted } = await launch(command, proxy, { env, stdio: ['ignore', 2, 2] });
+    const { code, hasStarted, isInterrupted } = await launchQuietly(command, proxy, env);
     if (!hasStarted || isInterrupted) throw new Stopped(code || 1);
     return code;
   });
@@ -74,7 +77,9 @@ export async function check(config: Config, words: string[], { json, strict, rep
     throw error;
   }
   const findings = checked.findings.map(({ id, kind, severity, ...texts }) => ({
-    ...{ id, kind, severity },
+    id,
+    kind,
+    severity,
     ...(mapStrings(texts as Json, (text) => redactor.text(text)) as typeof texts),
   }));
   const ok = !findings.some(({ severity }) => strict || severity === 'error');

@@ -1,11 +1,12 @@
 import { type Diff, diffThreads } from '../answers/diff.js';
+import { OWN_CASSETTE, sidesIn } from '../answers/diff-sources.js';
 import { diffMarkdown, diffText } from '../answers/diff-text.js';
 import type { Thread } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
+import { withStore } from '../app/open-store.js';
 import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
-import { OWN_CASSETTE, readSides } from './diff-sources.js';
 import { print, printJson, tell } from './output.js';
 
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
@@ -38,7 +39,8 @@ export async function diff(
   { json, markdown }: { json?: boolean; markdown?: boolean },
 ): Promise<number> {
   try {
-    const result = await compare(config, await readSides(config, before ?? 'HEAD', after));
+    const sides = await withStore(config, (store) => sidesIn(store, config, before ?? 'HEAD', after));
+    const result = await compare(config, sides);
     if (json) printJson(result);
     else print(markdown ? diffMarkdown(result) : diffText(result));
     return result.verdict === 'same' ? 0 : 1;

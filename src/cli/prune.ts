@@ -3,12 +3,14 @@ import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
+import { grouped } from '../core/grouped.js';
+import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import { checkoutOf } from '../history/checkout.js';
-import { commandOf, Evidence, endOf, filtersOf, seemsComplete } from '../history/evidence.js';
+import { candidatesIn, vouchedFor } from '../history/complete-runs.js';
+import { Evidence, endOf } from '../history/evidence.js';
 import type { RunRecord } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
-import { areAllShards, suiteOf } from '../history/suite.js';
 import { TestSources } from '../history/test-sources.js';
 import { type Findings, findUnused, type Lot } from '../history/unused.js';
 import { FileStore } from '../store/file-store.js';
@@ -23,37 +25,9 @@ export interface PruneOptions {
 
 const countOf = (lots: Lot[]): string =>
   plural(
-    lots.reduce((sum, { ids }) => sum + ids.length, 0),
+    sumOf(lots, ({ ids }) => ids.length),
     'recording',
   );
-
-/** The runs that the user calls complete, unless their records say otherwise. */
-function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
-  return named.map(({ id }) => {
-    const run = runs.find((each) => each.id === id);
-    const refuse = (why: string): never => {
-      throw new RepriseError('bad_usage', `Run ${id.slice(-6)} cannot stand for all tests: ${why}.`);
-    };
-    if (!run) return refuse('it used another cassette folder');
-    if (run.status !== 'passed') refuse(`its status is ${run.status}`);
-    if (!run.takes.some(({ used }) => used.length)) refuse('it used no recording');
-    if (run.branch !== branch) refuse('it was made on another branch');
-    const siblings = named.filter(({ command }) => suiteOf(command).name === suiteOf(run.command).name);
-    if (filtersOf(run).length && !areAllShards(siblings.map(filtersOf)))
-      refuse(`it was run with ${filtersOf(run).join(' ')}. Name a run without filters, or one of each shard`);
-    return run;
-  });
-}
-
-/** The latest run of each command that passed with no filter. */
-function candidatesIn(runs: RunRecord[]): RunRecord[] {
-  const latest = new Map<string, RunRecord>();
-  for (const run of runs.filter((each) => seemsComplete(each) && each.takes.some(({ used }) => used.length))) {
-    const name = commandOf(run);
-    if (!latest.has(name)) latest.set(name, run);
-  }
-  return [...latest.values()];
-}
 
 function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRecord[], options: PruneOptions): string {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
@@ -70,8 +44,7 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
   const basis = runs.filter((run) => judges.has(run) || ((asks || !judges.size) && candidates.includes(run)));
   if (basis.length) parts.push(`Judging by:\n${indented(basis.slice(0, 8).map(runLine).join('\n'))}`);
   else parts.push('No run without filters has passed here. Run all tests, then prune.');
-  for (const why of new Set(unsure.map((lot) => lot.why))) {
-    const lots = unsure.filter((lot) => lot.why === why);
+  for (const [why, lots] of grouped(unsure, (lot) => lot.why)) {
     const names = [...new Set(lots.map(({ cassette }) => cassette))];
     const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
     parts.push(`Kept ${countOf(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);

@@ -1,8 +1,16 @@
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
-import { commandText, endedRuns, figuresOf, troubledFirst } from '../history/figures.js';
-import { outcomesText, writeReport } from '../history/reports.js';
-import { type RunRecord, testsOf, tokensOf } from '../history/run-record.js';
+import {
+  commandText,
+  endedRuns,
+  figuresOf,
+  outcomesText,
+  testCells,
+  totalsText,
+  troubledFirst,
+} from '../history/figures.js';
+import { writeReport } from '../history/reports.js';
+import { type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { countOf } from './counts.js';
 import { firstOf, print, printJson, table, tell } from './output.js';
@@ -38,14 +46,10 @@ export function runLine(run: RunRecord): string {
 
 function show(run: RunRecord): View {
   const [tests, more] = firstOf(troubledFirst(run));
-  const rows = tests.map(({ name, verdict, last, takes }) => {
-    const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
-    return [clip(name, 100), result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
-  });
+  const rows = tests.map((test) => [clip(test.name, 100), ...testCells(test)]);
   const exit = run.exitCode ? `, exit code ${run.exitCode}` : '';
   const parts = [
-    `${runLine(run)}\n${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${exit}. ` +
-      `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
+    `${runLine(run)}\n${totalsText(run, exit)}`,
     rows.length && table([['TEST', 'RESULT', 'EXCHANGES', 'TOKENS', 'TIME'], ...rows]),
     ...more,
     ...run.causes.slice(0, 10).map(({ text }) => text),
@@ -57,8 +61,14 @@ function show(run: RunRecord): View {
 
 function list(runs: RunRecord[]): View {
   const rows = runs.map((run) => [
-    ...[shortId(run), run.status, whenOf(run), checkoutText(run), run.mode, outcomesText(run)],
-    ...[duration(run.ms), commandText(run)],
+    shortId(run),
+    run.status,
+    whenOf(run),
+    checkoutText(run),
+    run.mode,
+    outcomesText(run),
+    duration(run.ms),
+    commandText(run),
   ]);
   return {
     data: runs.map(({ takes, causes, ...run }) => run),

@@ -1,8 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { createLog } from '../app/log.js';
 import type { Config } from '../config/resolve.js';
 import { messageOf } from '../core/error.js';
+import { makeFolder } from '../core/files.js';
 import { type ShadowReport, shadowText } from '../shadow/score.js';
 import { tell } from './output.js';
 
@@ -14,7 +15,7 @@ export function tellShadow({ cwd, logFormat, logLevel, shadowReport }: Config, r
   if (!shadowReport) return report.ok;
   try {
     const file = path.resolve(cwd, shadowReport);
-    mkdirSync(path.dirname(file), { recursive: true });
+    makeFolder(path.dirname(file));
     writeFileSync(file, `${JSON.stringify(report, null, 2)}\n`);
     return report.ok;
   } catch (error) {

@@ -5,6 +5,7 @@ import type { Config } from '../config/resolve.js';
 import { MCP, type Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Step } from '../core/step.js';
+import { sumOf } from '../core/sum.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
@@ -29,7 +30,9 @@ const storedTurns = ({ location, recordings }: StoredTrajectory): StoredTurn[] =
 
 function stepText({ kind, name, text }: Step, isFull: boolean): string {
   const isTool = kind === 'call' || kind === 'result';
-  const label = isTool || !name ? kind : kind === 'user' ? 'request' : 'reply';
+  // A named step that is no tool's is a body that no dialect has read.
+  const side = kind === 'user' ? 'request' : 'reply';
+  const label = isTool || !name ? kind : side;
   const body =
     isFull || text.length <= SHOWN_LENGTH ? text : `${clip(text, SHOWN_LENGTH)} [${plural(text.length, 'character')}]`;
   const said = isTool && name ? `${name}${kind === 'call' ? ' ' : ' → '}${body}` : body;
@@ -87,8 +90,7 @@ export async function show(
       if (isNew) print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
       print(turnText(turn, index + 1, !!full));
     }
-    const sum = (side: 'input' | 'output'): number =>
-      turns.reduce((total, { tokens }) => total + (tokens?.[side] ?? 0), 0);
+    const sum = (side: 'input' | 'output'): number => sumOf(turns, ({ tokens }) => tokens?.[side] ?? 0);
     print(
       `\n${plural(turns.length, 'exchange')}, ${plural(sum('input'), 'token')} in, ${sum('output').toLocaleString('en-US')} out`,
     );

@@ -1,6 +1,6 @@
 import { answerMatches } from '../testing/answer-checks.js';
 import { type Budget, withinBudget } from '../testing/budget-check.js';
-import { messageOf, show, type Verdict } from '../testing/expected.js';
+import { type Checked, expectationText, show } from '../testing/expected.js';
 import { handedOff } from '../testing/handoff-checks.js';
 import { toolCalled, toolOrder } from '../testing/tool-checks.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
@@ -18,7 +18,7 @@ export interface Assertion {
   withinBudget?: Budget;
 }
 
-const contains = ({ answer }: Trajectory, text: string): Verdict => ({
+const contains = ({ answer }: Trajectory, text: string): Checked => ({
   pass: !!answer?.includes(text),
   claim: `the final answer {not}to contain ${show(text)}`,
   found: `The answer: ${show(answer)}`,
@@ -37,7 +37,7 @@ export const brokenAssertions = (trajectory: Trajectory, assertions: Assertion[]
     ];
     const unwanted = each.toolNotCalled ? toolCalled(trajectory, each.toolNotCalled) : undefined;
     return [
-      ...wanted.flatMap((verdict) => (verdict && !verdict.pass ? messageOf(verdict, false) : [])),
-      ...(unwanted?.pass ? [messageOf(unwanted, true)] : []),
+      ...wanted.flatMap((checked) => (checked && !checked.pass ? expectationText(checked, false) : [])),
+      ...(unwanted?.pass ? [expectationText(unwanted, true)] : []),
     ];
   });

@@ -1,4 +1,5 @@
 import { wilson } from '../answers/statistics.js';
+import { grouped } from '../core/grouped.js';
 import { sumOf } from '../core/sum.js';
 import type { CaseRecord, EvalRecord, Rate } from '../history/evals.js';
 
@@ -53,12 +54,13 @@ export function trendOf(runs: EvalRecord[], now: number, given?: number): { base
 
 /** The capability cases that were above 98% over their last three runs, all within 30 days. */
 export function graduatesOf(cases: CaseRecord[], runs: EvalRecord[], now: number): string[] {
-  const past = new Map<string, CaseRecord[]>();
-  for (const each of within(runs, 30, now).flatMap((run) => run.cases))
-    past.set(each.key, [...(past.get(each.key) ?? []), each].slice(-RUNS_TO_GRADUATE));
+  const past = grouped(
+    within(runs, 30, now).flatMap((run) => run.cases),
+    ({ key }) => key,
+  );
   return cases
     .filter(({ kind, key }) => {
-      const last = past.get(key) ?? [];
+      const last = past.get(key)?.slice(-RUNS_TO_GRADUATE) ?? [];
       return kind === 'capability' && last.length === RUNS_TO_GRADUATE && isAbove98(pooled(last));
     })
     .map(({ name }) => name);

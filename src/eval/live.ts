@@ -66,8 +66,13 @@ export class Live {
     this.#env = variablesOf(config);
     this.#config = {
       ...config,
-      ...{ mode: 'passthrough', routeMode: {}, mcpMode: undefined, script: undefined, notices: [] },
-      ...{ logLevel: 'silent', store: undefined },
+      mode: 'passthrough',
+      routeMode: {},
+      mcpMode: undefined,
+      script: undefined,
+      notices: [],
+      logLevel: 'silent',
+      store: undefined,
       // A command's fixture may ask for a take that records, so the real cassettes are out of reach.
       dir: mkdtempSync(path.join(tmpdir(), 'reprise-eval-')),
     };

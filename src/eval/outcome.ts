@@ -1,9 +1,10 @@
+import { grouped } from '../core/grouped.js';
 import type { CaseKind, CaseRecord, EvalRecord, Rate } from '../history/evals.js';
 import { graduatesOf, isAbove98, kOfN, pooled, trendOf, type Window } from './gate.js';
 import type { Plan } from './plan.js';
 import type { Result } from './trials.js';
 
-export interface CaseOutcome extends CaseRecord {
+interface CaseOutcome extends CaseRecord {
   reasons: string[];
   errors: string[];
 }
@@ -21,8 +22,7 @@ export interface Outcome extends Partial<Record<CaseKind, Rate & { cases: Rate }
 type Heading = Omit<EvalRecord, 'cases' | CaseKind>;
 
 function casesOf({ cases, pass, trials }: Plan, results: Result[]): CaseOutcome[] {
-  const byKey = new Map(cases.map(({ key }): [string, Result[]] => [key, []]));
-  for (const result of results) byKey.get(result.key)?.push(result);
+  const byKey = grouped(results, ({ key }) => key);
   return cases.map(({ name, kind, key }) => {
     const own = byKey.get(key) ?? [];
     // Two evals of one plan at the same time write to one journal.
@@ -68,7 +68,8 @@ export function outcomeOf(
     ok ? [] : `the ${days}-day rate is more than 10% under the baseline`,
   );
   if (failed && !holds) failures.unshift(`${failed} of ${total} regression cases failed, and more than 98% must pass`);
-  const status = failures.length ? 'failed' : isDecided ? 'passed' : 'incomplete';
+  const unlessFailed = isDecided ? 'passed' : 'incomplete';
+  const status = failures.length ? 'failed' : unlessFailed;
   const graduates = record ? graduatesOf(cases, runs, now) : [];
   return { outcome: { status, failures, ...rates, ...trend, graduates, cases }, record };
 }

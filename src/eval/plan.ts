@@ -20,30 +20,8 @@ import type { CaseKind } from '../history/evals.js';
 import type { Store } from '../store/store.js';
 import { turnsOf } from '../trajectory/turns.js';
 import { type Assertion, brokenAssertions } from './assertions.js';
+import type { Entry, EvalFile } from './eval-file.js';
 import { defaultPass } from './gate.js';
-
-export interface Entry {
-  name?: string;
-  kind?: CaseKind;
-  cassette?: string;
-  turn?: number;
-  command?: string[];
-  diff?: boolean;
-  rubric?: string;
-  assert?: Assertion[];
-}
-
-/** As `schemas/evals.schema.json` describes it. */
-export interface EvalFile {
-  model?: string;
-  trials?: number;
-  pass?: number;
-  baseline?: number;
-  embeddings?: string;
-  threshold?: number;
-  judge?: string;
-  cases: Entry[];
-}
 
 export interface Case {
   name: string;

@@ -62,8 +62,16 @@ function entryOf(recording: Redacted<Recording>, base: string): object {
   const [sent, bytes] = [posted(request), bodyBytes(reply)];
   const [wait = 0, time = 0] = [reply.times[0], reply.times.at(-1)];
   const extras: Extras = {
-    ...{ route: request.route, base, takeAgeMs: world.now - world.takeStart, utcOffset: world.utcOffset },
-    ...{ folders: world.folders, times: reply.times, aliases, origin, acceptedAt, imported },
+    route: request.route,
+    base,
+    takeAgeMs: world.now - world.takeStart,
+    utcOffset: world.utcOffset,
+    folders: world.folders,
+    times: reply.times,
+    aliases,
+    origin,
+    acceptedAt,
+    imported,
   };
   return {
     startedDateTime: new Date(world.now).toISOString(),

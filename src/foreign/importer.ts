@@ -194,7 +194,8 @@ export class FileImport {
 
     const links = URL.canParse(base) ? new Links(base, `/${route}`) : undefined;
     links?.reply(reply, request.path);
-    const origin = extras ? extras.origin : links?.isUsed ? base : undefined;
+    const linked = links?.isUsed ? base : undefined;
+    const origin = extras ? extras.origin : linked;
     const imported = { format: this.#source.format, inexact: inexact.length ? inexact : undefined };
     const carried = extras
       ? { aliases: extras.aliases, acceptedAt: extras.acceptedAt, imported: extras.imported }

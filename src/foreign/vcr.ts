@@ -106,8 +106,9 @@ export function readVcr(document: Json): Source | undefined {
   const items = at(document, 'http_interactions') ?? at(document, 'interactions');
   if (!Array.isArray(items)) return undefined;
   const isParsed = items.some((item) => at(item, 'request', 'parsed_body') ?? at(item, 'response', 'parsed_body'));
+  const python = isParsed ? 'pydantic-ai' : 'vcrpy';
   return {
-    format: at(document, 'http_interactions') ? 'Ruby VCR' : isParsed ? 'pydantic-ai' : 'vcrpy',
+    format: at(document, 'http_interactions') ? 'Ruby VCR' : python,
     entries: items.map((item, index) => ({
       number: index + 1,
       method: textAt(item, 'request', 'method'),

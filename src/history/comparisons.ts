@@ -1,4 +1,5 @@
-import { type RunRecord, type Tries, testsOf, tokensOf, type Verdict, verdictOf } from './run-record.js';
+import type { Verdict } from '../core/viewer-api.js';
+import { type RunRecord, type Tries, testsOf, tokensOf, verdictOf } from './run-record.js';
 
 export interface TestChange {
   test: string;

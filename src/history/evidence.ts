@@ -13,7 +13,7 @@ interface Visit {
 /** That no test needs a recording, and the runs that show it; or why that is not known. */
 export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
 
-export const startOf = (run: RunRecord): number => Date.parse(run.startedAt);
+const startOf = (run: RunRecord): number => Date.parse(run.startedAt);
 export const endOf = (run: RunRecord): number => startOf(run) + run.ms;
 export const filtersOf = (run: RunRecord): string[] => [...suiteOf(run.command).filters, ...(run.filters ?? [])];
 export const commandOf = (run: RunRecord): string => `${suiteOf(run.command).name} ${run.selection}`;

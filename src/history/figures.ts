@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { clip, oneLine, shellWords } from '../core/text.js';
+import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
 import type { Figures } from '../core/viewer-api.js';
-import { type RunRecord, type Tries, testsOf, tokensOf } from './run-record.js';
+import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
 
 /** A runner's own command line begins with long paths, which would push its filters out of sight. */
 export function commandText({ command, kind }: RunRecord): string {
@@ -30,3 +30,19 @@ export const troubledFirst = (run: RunRecord): Tries[] =>
 /** Oldest first, of `runs` that are newest first. */
 export const endedRuns = (runs: RunRecord[]): RunRecord[] =>
   runs.filter(({ status }) => status === 'passed' || status === 'failed').reverse();
+
+export const outcomesText = ({ counts }: Totals): string =>
+  Object.entries(counts)
+    .flatMap(([outcome, count]) => (count ? `${count} ${outcome}` : []))
+    .join(', ') || 'no requests';
+
+/** As in `2 replayed in 40 ms, in replay mode`, then `detail`, then the tokens. */
+export const totalsText = (run: RunRecord, detail: string): string =>
+  `${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${detail}. ` +
+  `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`;
+
+/** A test's result, exchanges, tokens and time, for a table. */
+export function testCells({ verdict, last, takes }: Tries): string[] {
+  const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
+  return [result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
+}

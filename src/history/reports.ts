@@ -3,16 +3,12 @@ import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
 import { hasNoRoom, makeFolder, shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
-import { duration, oneLine, plural, printable } from '../core/text.js';
-import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
+import { oneLine, plural, printable } from '../core/text.js';
+import { outcomesText, testCells, totalsText, troubledFirst } from './figures.js';
+import { type RunRecord, type Tries, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */
 const MOST_ROWS = 200;
-
-export const outcomesText = ({ counts }: Totals): string =>
-  Object.entries(counts)
-    .flatMap(([outcome, count]) => (count ? `${count} ${outcome}` : []))
-    .join(', ') || 'no requests';
 
 /** Why a test failed, as far as Reprise knows. */
 function faultsOf(run: RunRecord, { last }: Tries): string[] {
@@ -72,18 +68,13 @@ function junit(run: RunRecord): string {
 }
 
 function markdown(run: RunRecord): string {
-  const tests = [...testsOf(run).values()];
-  const sorted = tests.sort((one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'));
-  const rows = sorted.slice(0, MOST_ROWS).map(({ name, verdict, last, takes }) => {
-    const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
-    return `| ${[plain(name), result, outcomesText(last), tokensOf(last), duration(last.ms)].join(' | ')} |`;
-  });
+  const tests = troubledFirst(run);
+  const rows = tests.slice(0, MOST_ROWS).map((test) => `| ${[plain(test.name), ...testCells(test)].join(' | ')} |`);
   const where = [run.branch, run.commit?.slice(0, 7)].filter(Boolean).join(' at ');
   const faults = new Set([...run.causes.map(({ text }) => text), ...run.errors, ...ownFaults(run, tests)]);
   const parts = [
     `## ${run.status === 'passed' ? '✓' : '✗'} Reprise: ${run.status}`,
-    `${outcomesText(run)} in ${duration(run.ms)}, in ${run.mode} mode${where && ` on ${plain(where)}`}. ` +
-      `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`,
+    totalsText(run, where && ` on ${plain(where)}`),
     ...[...faults].slice(0, MOST_ROWS).map((text) => fenced(text)),
     run.unrecorded.length && `These went live and got no recording:\n\n${fenced(run.unrecorded.join('\n'))}`,
     rows.length && ['| Test | Result | Exchanges | Tokens | Time |', '|---|---|---|--:|--:|', ...rows].join('\n'),

@@ -1,4 +1,6 @@
 import type { Mode, Outcome } from '../core/exchange.js';
+import { grouped } from '../core/grouped.js';
+import type { Verdict } from '../core/viewer-api.js';
 
 export const RUN_FORMAT = 1;
 
@@ -72,8 +74,6 @@ export interface RunRecord extends Totals {
   takes: TakeRecord[];
 }
 
-export type Verdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
-
 export function verdictOf({ ok, result, test }: TakeRecord): Verdict {
   return ok ? (result ?? (test ? 'unfinished' : 'passed')) : 'failed';
 }
@@ -91,11 +91,9 @@ export interface Tries {
 
 export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, Tries> {
   const tests = new Map<string, Tries>();
-  for (const last of takes) {
-    const name = nameOf(last);
-    const tries = tests.get(name)?.takes ?? [];
-    tries.push(last);
-    tests.set(name, { name, takes: tries, last, verdict: verdictOf(last) });
+  for (const [name, own] of grouped(takes, nameOf)) {
+    const last = own.at(-1) as TakeRecord;
+    tests.set(name, { name, takes: own, last, verdict: verdictOf(last) });
   }
   return tests;
 }

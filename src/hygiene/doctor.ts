@@ -132,7 +132,10 @@ function git({ dir, cwd, env }: Config): Health {
     stdout,
     error: fault,
   } = spawnSync('git', ['check-ignore', '--no-index', '-vz', '--stdin'], {
-    ...{ cwd, env, encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY },
+    cwd,
+    env,
+    encoding: 'utf8',
+    maxBuffer: Number.POSITIVE_INFINITY,
     input: asked.join('\0'),
   });
   if (status !== 0 && status !== 1) {

@@ -3,7 +3,7 @@ import type { Take } from '../take/take.js';
 import type { Cause, Report } from '../take/tally.js';
 
 /** Names in order. */
-export type Names = Iterable<string> & { has(name: string): boolean };
+type Names = Iterable<string> & { has(name: string): boolean };
 
 /** The names that have a place so far. It is a view: a copy for each test would grow with the square of the suite. */
 function soFar(places: Map<string, number>): Names {
@@ -31,8 +31,16 @@ export interface Pass {
 }
 
 export const emptyPass = (name: string, cassette: string, isTest = false): Pass => ({
-  ...{ name, cassette, isTest, failed: false, hasTwin: false, causes: [], errors: [] },
-  ...{ used: new Set(), before: new Set(), during: new Set() },
+  name,
+  cassette,
+  isTest,
+  failed: false,
+  hasTwin: false,
+  causes: [],
+  errors: [],
+  used: new Set(),
+  before: new Set(),
+  during: new Set(),
 });
 
 /** Gathers the passes of one run. */

@@ -26,7 +26,7 @@ export interface Disagreement {
   differences: AnswerDifference[];
 }
 
-export interface Figures {
+interface Figures {
   medianMs: number;
   p95Ms: number;
   tokens: Usage;

@@ -34,8 +34,13 @@ export function folderEnd(store: FileStore): End {
         throw new RepriseError('cassette_damaged', `The store names a file outside the folder: ${cassette}/${name}.`);
       if (!after.length) return rm(file, { force: true });
       await mkdir(path.dirname(file), { recursive: true });
-      await writeFile(scratch, after, { flush: true });
-      await rename(scratch, file);
+      try {
+        await writeFile(scratch, after, { flush: true });
+        await rename(scratch, file);
+      } catch (error) {
+        await rm(scratch, { force: true });
+        throw error;
+      }
     },
   };
 }

@@ -5,7 +5,7 @@ import { diffLines } from 'diff';
 import { messageOf } from '../core/error.js';
 import { isObject, tryParse } from '../core/json.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { checkKeys, listed, misuse, show, type Verdict } from './expected.js';
+import { type Checked, checkKeys, listed, misuse, show } from './expected.js';
 import { callList } from './tool-checks.js';
 
 export interface AnswerOptions {
@@ -33,7 +33,7 @@ function faultLine({ instancePath, message, params }: ErrorObject): string {
   return `${instancePath || 'the answer'} ${message}${detail === undefined ? '' : `: ${show(detail)}`}`;
 }
 
-export function answerMatches(trajectory: Trajectory, schema: object, options: AnswerOptions = {}): Verdict {
+export function answerMatches(trajectory: Trajectory, schema: object, options: AnswerOptions = {}): Checked {
   checkKeys(options, ['tool']);
   const validate = compile(schema);
   const claim = 'the final answer {not}to match the schema';
@@ -61,13 +61,14 @@ function dedented(text: string): string {
     .trim()}\n`;
 }
 
-export function snapshotMatches({ snapshot }: Trajectory, expected: string): Verdict {
+export function snapshotMatches({ snapshot }: Trajectory, expected: string): Checked {
   if (typeof expected !== 'string') misuse(`Expected the text of a snapshot, but got ${show(expected)}.`);
   const changes = diffLines(dedented(expected), dedented(snapshot));
   const lines = changes.flatMap(({ added, removed, value }) => {
     const own = value.slice(0, -1).split('\n');
-    const near = added || removed || own.length < 8 ? own : [...own.slice(0, 3), '…', ...own.slice(-3)];
-    return near.map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`);
+    if (added || removed) return own.map((line) => `${added ? '+' : '-'} ${line}`);
+    const near = own.length < 8 ? own : [...own.slice(0, 3), '…', ...own.slice(-3)];
+    return near.map((line) => `  ${line}`);
   });
   return {
     pass: !changes.some(({ added, removed }) => added || removed),

@@ -3,7 +3,7 @@ import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
 import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { costOf as cost, type Prices, withinBudget } from './budget-check.js';
-import { asTrajectory, messageOf, type Verdict } from './expected.js';
+import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
 import { type CallFilter, toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
 
@@ -19,13 +19,13 @@ export { matchers, type RepriseMatchers } from './matchers.js';
 export type { CallFilter, CallOptions, OrderedCall } from './tool-checks.js';
 
 function assertion<A extends unknown[]>(
-  check: (trajectory: Trajectory, ...rest: A) => Verdict,
+  check: (trajectory: Trajectory, ...rest: A) => Checked,
   isNegated = false,
 ): (trajectory: Trajectory, ...rest: A) => void {
   return function assert(trajectory, ...rest) {
-    const verdict = check(asTrajectory(trajectory), ...rest);
-    if (verdict.pass === isNegated)
-      throw new AssertionError({ message: messageOf(verdict, isNegated), stackStartFn: assert });
+    const checked = check(asTrajectory(trajectory), ...rest);
+    if (checked.pass === isNegated)
+      throw new AssertionError({ message: expectationText(checked, isNegated), stackStartFn: assert });
   };
 }
 
@@ -50,8 +50,8 @@ export const assertSnapshot = assertion(snapshotMatches);
 
 /** @example await assertBaseline(reprise, 'baselines/checkout.json') */
 export async function assertBaseline(take: BaselineSource, file: string, options?: BaselineOptions): Promise<void> {
-  const verdict = await (await import('./baseline.js')).baselineMatches(take, file, options);
-  if (!verdict.pass) throw new AssertionError({ message: messageOf(verdict, false) });
+  const checked = await (await import('./baseline.js')).baselineMatches(take, file, options);
+  if (!checked.pass) throw new AssertionError({ message: expectationText(checked, false) });
 }
 
 /** What the take's calls cost, or did when they were recorded. Throws if any of that is unknown. */

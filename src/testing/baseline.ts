@@ -11,7 +11,7 @@ import { at, listAt, textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
 import { JUDGING_HEADER } from '../dialects/judging.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { checkKeys, misuse, type Verdict } from './expected.js';
+import { type Checked, checkKeys, misuse } from './expected.js';
 
 /** The fixture, or a take of the control client. */
 export interface BaselineSource {
@@ -47,7 +47,7 @@ export async function baselineMatches(
   source: BaselineSource,
   file: string,
   options: BaselineOptions = {},
-): Promise<Verdict> {
+): Promise<Checked> {
   if (typeof source?.trajectory !== 'function') misuse('Expected the fixture itself, as in expect(reprise).');
   if (typeof file !== 'string' || !file) misuse('Expected the path of a baseline file.');
   checkKeys(options, ['embeddings', 'threshold']);

@@ -1,6 +1,6 @@
 import type { Trajectory } from '../trajectory/trajectory.js';
 import type { Turn } from '../trajectory/turns.js';
-import { checkAmount, checkKeys, listed, misuse, type Verdict } from './expected.js';
+import { type Checked, checkAmount, checkKeys, listed, misuse } from './expected.js';
 
 /** For each model, as requests name it, the price of a million tokens. */
 export type Prices = Record<string, { input: number; output: number }>;
@@ -59,7 +59,7 @@ const MEASURES: Record<Exclude<keyof Budget, 'prices'>, (trajectory: Trajectory,
   cost: costOf,
 };
 
-export function withinBudget(trajectory: Trajectory, budget: Budget): Verdict {
+export function withinBudget(trajectory: Trajectory, budget: Budget): Checked {
   checkKeys(budget, [...Object.keys(MEASURES), 'prices']);
   const { prices, ...limits } = budget;
   const rows = Object.entries(limits).map(([name, limit]) => {

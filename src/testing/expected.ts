@@ -4,14 +4,14 @@ import { clip, printable } from '../core/text.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 
 /** What a check found. `found` describes the trajectory, and so serves a negated check too. */
-export interface Verdict {
+export interface Checked {
   pass: boolean;
   /** Completes "Expected …" and, with `not` in place of `{not}`, its opposite. */
   claim: string;
   found: string;
 }
 
-export const messageOf = ({ claim, found }: Verdict, isNegated: boolean): string =>
+export const expectationText = ({ claim, found }: Checked, isNegated: boolean): string =>
   printable(`Expected ${claim.replace('{not}', isNegated ? 'not ' : '')}.\n${found}`);
 
 export const show = (value: unknown): string =>
@@ -30,16 +30,16 @@ export function misuse(message: string): never {
   throw new TypeError(printable(message));
 }
 
+function mistakeOf(value: unknown): string {
+  const { then, trajectory } = Object(value);
+  if (typeof then === 'function') return 'a promise';
+  return typeof trajectory === 'function' ? 'the fixture or take itself' : show(value);
+}
+
 export function asTrajectory(value: unknown): Trajectory {
   const given = Object(value);
   if (Array.isArray(given.turns) && Array.isArray(given.calls)) return given;
-  const what =
-    typeof given.then === 'function'
-      ? 'a promise'
-      : typeof given.trajectory === 'function'
-        ? 'the fixture or take itself'
-        : show(value);
-  return misuse(`Expected a trajectory, but got ${what}. Pass \`await reprise.trajectory()\`.`);
+  return misuse(`Expected a trajectory, but got ${mistakeOf(value)}. Pass \`await reprise.trajectory()\`.`);
 }
 
 /** A misspelt option would otherwise check nothing. */

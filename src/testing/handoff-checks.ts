@@ -1,7 +1,7 @@
 import { isObject } from '../core/json.js';
 import { agentKey, type Handoff, type HandoffOptions, handoffsOf } from '../trajectory/handoffs.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { checkKeys, listed, misuse, show, type Verdict } from './expected.js';
+import { type Checked, checkKeys, listed, misuse, show } from './expected.js';
 import { callList } from './tool-checks.js';
 
 /** For each agent, those that it may hand work to. */
@@ -36,7 +36,7 @@ const arrow = ({ from, to, kind }: Handoff): string => `${from ?? 'the first age
 const handoffList = (trajectory: Trajectory, lines: string[]): string =>
   lines.length ? listed('The hand-offs:', lines) : `There was no hand-off. ${callList(trajectory)}`;
 
-export function handedOff(trajectory: Trajectory, agents: string[], options: HandoffOptions = {}): Verdict {
+export function handedOff(trajectory: Trajectory, agents: string[], options: HandoffOptions = {}): Checked {
   if (!isNames(agents)) misuse(`Expected a list of agents, but got ${show(agents)}.`);
   checkKeys(options, ['root', 'tools']);
   const handoffs = handoffsOf(trajectory, options);
@@ -66,7 +66,7 @@ export function followsHierarchy(
   trajectory: Trajectory,
   hierarchy: Hierarchy,
   options: HierarchyOptions = {},
-): Verdict {
+): Checked {
   checkKeys(options, ['root', 'tools', 'allow']);
   const declared = declaredGraph(hierarchy);
   const { allow = [], root = Object.keys(hierarchy)[0] as string } = options;

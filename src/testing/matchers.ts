@@ -2,15 +2,15 @@ import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
 import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { withinBudget } from './budget-check.js';
-import { asTrajectory, messageOf, type Verdict } from './expected.js';
+import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
 import { toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
 
-function matcher<A extends unknown[]>(check: (trajectory: Trajectory, ...rest: A) => Verdict) {
+function matcher<A extends unknown[]>(check: (trajectory: Trajectory, ...rest: A) => Checked) {
   return (received: unknown, ...rest: A): { pass: boolean; message(): string } => {
-    const verdict = check(asTrajectory(received), ...rest);
+    const checked = check(asTrajectory(received), ...rest);
     // A runner asks for the message of a check that passed only under `.not`.
-    return { pass: verdict.pass, message: () => messageOf(verdict, verdict.pass) };
+    return { pass: checked.pass, message: () => expectationText(checked, checked.pass) };
   };
 }
 
@@ -25,8 +25,8 @@ export const matchers = {
   toFollowHierarchy: matcher(followsHierarchy),
   toMatchTrajectory: matcher(snapshotMatches),
   async toMatchBaseline(received: unknown, file: string, options?: BaselineOptions) {
-    const verdict = await (await import('./baseline.js')).baselineMatches(received as BaselineSource, file, options);
-    return { pass: verdict.pass, message: () => messageOf(verdict, verdict.pass) };
+    const checked = await (await import('./baseline.js')).baselineMatches(received as BaselineSource, file, options);
+    return { pass: checked.pass, message: () => expectationText(checked, checked.pass) };
   },
 };
 

@@ -1,7 +1,7 @@
 import { plural } from '../core/text.js';
 import type { McpCall, ToolCall } from '../trajectory/calls.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { checkAmount, checkKeys, fits, fitsText, listed, misuse, show, type Verdict } from './expected.js';
+import { type Checked, checkAmount, checkKeys, fits, fitsText, listed, misuse, show } from './expected.js';
 
 export interface CallFilter {
   /** The arguments, or some of them. */
@@ -45,7 +45,7 @@ export function callList({ calls, turns }: Trajectory): string {
   return missed ? `${list}\n${plural(missed, 'request')} had no recording.` : list;
 }
 
-export function toolCalled(trajectory: Trajectory, name: string, options: CallOptions = {}): Verdict {
+export function toolCalled(trajectory: Trajectory, name: string, options: CallOptions = {}): Checked {
   checkName(name);
   checkKeys(options, ['with', 'times', 'server']);
   const { times } = options;
@@ -58,7 +58,7 @@ export function toolCalled(trajectory: Trajectory, name: string, options: CallOp
   };
 }
 
-export function toolOrder(trajectory: Trajectory, order: OrderedCall[], options: { exact?: boolean } = {}): Verdict {
+export function toolOrder(trajectory: Trajectory, order: OrderedCall[], options: { exact?: boolean } = {}): Checked {
   checkKeys(options, ['exact']);
   if (!Array.isArray(order) || !(order.length || options.exact))
     misuse(`Expected a list of tools, but got ${show(order)}.`);
@@ -81,7 +81,7 @@ export function toolOrder(trajectory: Trajectory, order: OrderedCall[], options:
   };
 }
 
-export function toolResultSent(trajectory: Trajectory, name: string, expected?: unknown): Verdict {
+export function toolResultSent(trajectory: Trajectory, name: string, expected?: unknown): Checked {
   checkName(name);
   const calls = trajectory.calls.filter((call) => isCall(call, name, {}));
   const results = calls.flatMap(({ result }) => result ?? []);

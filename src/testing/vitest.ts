@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
-import { test as base, expect, type RunnerTask, type RunnerTestFile, type TestAPI } from 'vitest';
+import { test as base, expect, type RunnerTask, type RunnerTestCase, type RunnerTestFile, type TestAPI } from 'vitest';
+import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { matchers, type RepriseMatchers } from './matchers.js';
 import { titleKeeper } from './test-names.js';
@@ -38,6 +39,11 @@ function nameTests(file: RunnerTestFile): void {
   visit(file.tasks, file.projectName ? [file.projectName] : []);
 }
 
+function resultOf({ result, fails }: RunnerTestCase): TestResult {
+  if (result?.state === 'skip') return 'skipped';
+  return result?.state === 'pass' && !fails ? 'passed' : 'failed';
+}
+
 /**
  * Vitest's `test`, with the fixture `reprise`.
  *
@@ -54,9 +60,7 @@ export const test: TestAPI<RepriseFixtures> = base.extend<RepriseFixtures>({
     const opening = fixtures.open(task.file.filepath, titles.get(task) as string[], options);
     // This runs after every hook and other fixture, when the result is known, and even if opening outlasted the test.
     onTestFinished(async () => {
-      const state = task.result?.state;
-      const result = state === 'skip' ? 'skipped' : state === 'pass' && !task.fails ? 'passed' : 'failed';
-      const error = await (await opening.catch(() => undefined))?.finish(result);
+      const error = await (await opening.catch(() => undefined))?.finish(resultOf(task));
       if (error) throw error;
     });
     await use((await opening).reprise);

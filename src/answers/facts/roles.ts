@@ -68,7 +68,8 @@ function partiesOf(words: Word[], relations: Set<string>): Map<string, Parties> 
     const isParticiple = word.text !== word.key && !/(?:ing|s)$/.test(word.text);
     const isPassive = isParticiple && keysOf(near(1, 4)).includes('by');
     // With no "by", "the order is shipped" may stand for "the order ships" or for "we ship the order".
-    const voice = isPassive ? 'passive' : isParticiple && keysOf(near(-3, 0)).includes('be') ? 'unclear' : 'active';
+    const withoutBy = isParticiple && keysOf(near(-3, 0)).includes('be') ? 'unclear' : 'active';
+    const voice = isPassive ? 'passive' : withoutBy;
     parties.set(word.key, { word, voice, before: isPassive ? right : left, after: isPassive ? left : right });
   }
   return parties;

@@ -11,7 +11,8 @@ function unmatchedNumbers(own: Word[], other: Word[]): Word[] {
   return own.filter((word) => {
     if (word.kind !== 'number' || isLoose(word)) return false;
     const at = spare.indexOf(word.key);
-    return at < 0 || !spare.splice(at, 1);
+    if (at >= 0) spare.splice(at, 1);
+    return at < 0;
   });
 }
 

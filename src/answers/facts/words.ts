@@ -41,9 +41,10 @@ let tagger: WinkMethods | undefined;
 function tagged(tokens: string[]): { lemma?: string; tag?: string }[] {
   tagger ??= library()(model(), ['pos']);
   // The tagger takes a capital at the start for a name, and is slow on a very long word.
-  const plain = tokens.map((token, at) =>
-    PLAIN.test(token) ? (at ? token : token.toLowerCase()) : /^\d/.test(token) ? '7' : 'Acme',
-  );
+  const plain = tokens.map((token, at) => {
+    if (PLAIN.test(token)) return at ? token : token.toLowerCase();
+    return /^\d/.test(token) ? '7' : 'Acme';
+  });
   const read = tagger.readDoc(plain.join(' ')).tokens();
   // The tagger parts a few words, such as "gonna".
   if (read.length() !== tokens.length) return tokens.length > 1 ? tokens.flatMap((token) => tagged([token])) : [{}];
@@ -66,6 +67,11 @@ const sentencesOf = (text: string): string[] =>
     .replace(/(?<=\d),(?=\d{3}\b)|(?<=\d)(?:st|nd|rd|th)\b/g, '')
     .split(/(?<=[.!?:;])\s+|[\n。]/);
 
+function kindOf(key: string, isName: boolean, tag: string): Word['kind'] {
+  if (/\d/.test(key)) return 'number';
+  return isName ? 'name' : (KINDS[tag] ?? 'other');
+}
+
 export function wordsOf(text: string): Word[] {
   return sentencesOf(text).flatMap((own, sentence) => {
     const tokens = own.match(TOKEN) ?? [];
@@ -76,7 +82,7 @@ export function wordsOf(text: string): Word[] {
       const base = KINDS[tag] ? baseOf(form) : form;
       const key = CANONICAL.get(base) ?? base;
       const isName = /.[\p{Lu}._@/\\]/u.test(text) || (at > 0 && text !== 'I' && /^\p{Lu}/u.test(text));
-      const kind = /\d/.test(key) ? 'number' : isName ? 'name' : (KINDS[tag] ?? 'other');
+      const kind = kindOf(key, isName, tag);
       const isContent = kind !== 'other' && kind !== 'preposition' && !FILLER.has(key) && !NEGATIONS.has(key);
       return [{ text, key, kind, isContent, sentence }];
     });

@@ -38,7 +38,7 @@ export function addAnswerCommands(program: Command): void {
       const dashes = process.argv.indexOf('--');
       const run = dashes < 0 ? [] : process.argv.slice(dashes + 1);
       const names = words.slice(0, words.length - run.length);
-      await exitWith((await import('../eval.js')).evaluate(configOf(command), names, run, options));
+      await exitWith((await import('../eval.js')).evalCommand(configOf(command), names, run, options));
     });
 
   withOptions(program.command('judge'), ['judge', 'mode', 'dir', 'store', 'upstream', 'config', 'maxLive', 'logLevel'])

@@ -23,7 +23,7 @@ export function addProjectCommands(program: Command): void {
     .command('evals')
     .description('show the pass rates of past evals')
     .option('--json', 'print JSON')
-    .action(async ({ json }) => exitWith((await import('../eval-text.js')).showEvals(!!json)));
+    .action(async ({ json }) => exitWith((await import('../runs-evals.js')).showEvals(!!json)));
 
   withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
     .description('check Node, the config, the port, folders, keys, locks and git')

@@ -11,17 +11,17 @@ import { compared } from './comparison.js';
 import { imageAnswer } from './images.js';
 import { Search } from './search.js';
 import { Shelf } from './shelf.js';
-import { type Told, tell, together } from './turns.js';
+import { together, type Viewed, viewTurns } from './turns.js';
 
 /** How many files a page of cassettes reads for its sums, and one cassette for its turns. */
 const MOST_SUMMED = 1000;
-const MOST_TOLD = 300;
+const MOST_VIEWED = 300;
 const LONGEST_SEARCH = 500;
 
 export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
   const shelf = new Shelf(store);
   const search = new Search(shelf, redactor);
-  const told = new WeakMap<readonly Recording[], Told>();
+  const viewed = new WeakMap<readonly Recording[], Viewed>();
   const redacted = (texts: string[]): string[] => texts.map((text) => redactor.text(text));
 
   function sumsOf(files: StoredTrajectory[]): Summary {
@@ -36,14 +36,14 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
   }
 
   /** A file may have been edited by hand, or hold a secret that was not known when it was recorded. */
-  function toldOf(cassette: string, file: string, { recordings }: StoredTrajectory): Told {
+  function viewedOf(cassette: string, file: string, { recordings }: StoredTrajectory): Viewed {
     const clean = (): Recording[] => recordings.map((recording) => redactor.recording(recording));
-    if (!told.has(recordings))
-      told.set(
+    if (!viewed.has(recordings))
+      viewed.set(
         recordings,
-        tell(file, clean(), (id) => ({ cassette, file, id })),
+        viewTurns(file, clean(), (id) => ({ cassette, file, id })),
       );
-    return told.get(recordings) as Told;
+    return viewed.get(recordings) as Viewed;
   }
 
   function recordingAt(query: Query): Recording {
@@ -85,10 +85,10 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
     turns(query) {
       const [cassette, file] = [needed(query, 'cassette'), query.file || undefined];
       const names = shelf.find(cassette, file);
-      const files = names.slice(0, MOST_TOLD).map((name) => {
+      const files = names.slice(0, MOST_VIEWED).map((name) => {
         const stored = shelf.read(cassette, name);
         const { location, recordings, damage } = stored;
-        return { location, recordings, damage, ...toldOf(cassette, name, stored) };
+        return { location, recordings, damage, ...viewedOf(cassette, name, stored) };
       });
       const damaged = redacted(files.flatMap(({ damage }) => damage?.message ?? []));
       const omittedFiles = names.length - files.length || undefined;

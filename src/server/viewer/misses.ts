@@ -8,7 +8,11 @@ export function missCauseOf(cause: Cause, recordAgain: string, redact: (text: st
   const clean = (text: string | undefined): string | undefined => text && redact(text);
   const [, cassette, file, id] = /^(.+)\/([^/]+\.json)#(.+)$/s.exec(nearest?.key ?? '') ?? [];
   return {
-    ...{ number, count, cassettes, reason, changeCount },
+    number,
+    count,
+    cassettes,
+    reason,
+    changeCount,
     cassette: redact(cause.cassette),
     target: redact(cause.target),
     situation: clean(situation(cause)),

@@ -13,7 +13,7 @@ import type { Said } from '../../trajectory/turns.js';
 import { countIn, type Endpoints, json, needed, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
 import { partsOf } from './parts.js';
-import { tell } from './turns.js';
+import { viewTurns } from './turns.js';
 
 const MOST_KEPT = 200;
 const MOST_BYTES = 32 << 20;
@@ -145,7 +145,9 @@ export class Traffic {
 
   #detail(seen: Seen): TrafficDetail {
     const [said, row, number] = [saidOf(seen), rowOf(seen), `${seen.number}`];
-    const { turns, toolSets } = tell('', [{ ...said, id: number, world: { now: row.startedAt } }], () => ({ number }));
+    const { turns, toolSets } = viewTurns('', [{ ...said, id: number, world: { now: row.startedAt } }], () => ({
+      number,
+    }));
     const turn = turns[0] as ViewTurn;
     if (!seen.exchange.reply) return { row, request: said.request, turn: { ...turn, answer: [] }, toolSets };
     return { row, request: said.request, reply: said.reply, turn, toolSets };

@@ -13,7 +13,7 @@ import { imageOf, type Picture, picturesOf } from './images.js';
 import { charsOf, partsOf } from './parts.js';
 
 /** A trajectory's turns, with indexes that count within it. */
-export type Told = Pick<Turns, 'turns' | 'toolSets'>;
+export type Viewed = Pick<Turns, 'turns' | 'toolSets'>;
 type Shown = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported'> & { world: { now: number } };
 
 function firstTokenMs({ request, reply }: Said): number | undefined {
@@ -42,15 +42,19 @@ const numberIn = (numbers: Map<string, number>, text: string): number =>
 function added(pictures: Picture[], before: Picture[]): Picture[] {
   const left = new Map<string, number>();
   for (const { key } of before) left.set(key, (left.get(key) ?? 0) + 1);
-  return pictures.filter(({ key }) => (left.set(key, (left.get(key) ?? 0) - 1).get(key) as number) < 0);
+  return pictures.filter(({ key }) => {
+    const count = left.get(key) ?? 0;
+    left.set(key, count - 1);
+    return count <= 0;
+  });
 }
 
 /** `addressOf` gives the query under which an exchange's images are fetched. */
-export function tell(
+export function viewTurns(
   file: string,
   exchanges: readonly Shown[],
   addressOf: (id: string) => Record<string, string>,
-): Told {
+): Viewed {
   const toolSets: Tool[][] = [];
   const [toolNumbers, setNumbers, numbered] = [
     new Map<string, number>(),
@@ -72,7 +76,11 @@ export function tell(
       list.map((picture) => imageOf(picture, addressOf(id))),
     );
     return {
-      ...{ id, file, ...turn, acceptedAt, imported },
+      id,
+      file,
+      ...turn,
+      acceptedAt,
+      imported,
       isSocket: request.method === SOCKET || undefined,
       tools: setIndex,
       images: sent.length || answer.length ? { sent, answer } : undefined,
@@ -85,7 +93,7 @@ export function tell(
 }
 
 /** Several trajectories as one list, in the order of `reprise show`. */
-export function together(files: (Told & { location: string; recordings: readonly Recording[] })[]): Told {
+export function together(files: (Viewed & { location: string; recordings: readonly Recording[] })[]): Viewed {
   const sorted = files.toSorted((a, b) => (a.turns[0]?.startedAt ?? 0) - (b.turns[0]?.startedAt ?? 0));
   const rows = inOrder(sorted, (file) => file.turns.map((turn) => ({ turn, file })));
   const places = new Map<ViewTurn | undefined, number>(rows.map(({ turn }, index) => [turn, index]));

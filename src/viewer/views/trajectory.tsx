@@ -128,10 +128,27 @@ function Facts({ turns }: Turns) {
   );
 }
 
+function Body({ data, view, params }: Route & { data: Turns }) {
+  if (!data.turns.length) {
+    return (
+      <Empty title="No recordings here">
+        <p>They may have been pruned, or the test made no calls.</p>
+      </Empty>
+    );
+  }
+  if (view !== 'timeline') return <Conversation {...data} params={params} />;
+  const linkTo = (turn: ViewTurn): string => link('conversation', placeOf(params, turn));
+  return (
+    <div class="stack">
+      <ContextGrowth turns={data.turns} linkTo={linkTo} />
+      <Waterfall turns={data.turns} linkTo={linkTo} />
+    </div>
+  );
+}
+
 export function Trajectory({ view, params }: Route) {
   const { cassette = '', file } = params;
   const asked = useApi<Turns>('turns', { cassette, file });
-  const linkTo = (turn: ViewTurn): string => link('conversation', placeOf(params, turn));
   return (
     <>
       <Heading title={file ?? cassette} above={<Crumbs cassette={file && cassette} />}>
@@ -151,18 +168,7 @@ export function Trajectory({ view, params }: Route) {
             {params.id && !data.turns.some(({ id }) => id === params.id) && (
               <p class="notice">The linked turn is not here. It may have been recorded again or pruned.</p>
             )}
-            {!data.turns.length ? (
-              <Empty title="No recordings here">
-                <p>They may have been pruned, or the test made no calls.</p>
-              </Empty>
-            ) : view === 'timeline' ? (
-              <div class="stack">
-                <ContextGrowth turns={data.turns} linkTo={linkTo} />
-                <Waterfall turns={data.turns} linkTo={linkTo} />
-              </div>
-            ) : (
-              <Conversation {...data} params={params} />
-            )}
+            <Body data={data} view={view} params={params} />
           </>
         )}
       </Loaded>

@@ -1,19 +1,23 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { type Thread, threadsOf } from '../answers/diff-threads.js';
-import { withStore } from '../app/open-store.js';
 import { parseTrajectory } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
-import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
+import { type Thread, threadsOf } from './diff-threads.js';
 
 /** Holds the embeddings that `diff` itself asked for, and is never compared. */
 export const OWN_CASSETTE = 'reprise-diff';
+
+/** The working folder, and that of the cassettes. */
+interface Whereabouts {
+  cwd: string;
+  dir: string;
+}
 
 interface Source {
   location?: string;
@@ -44,7 +48,7 @@ function cassetteIn(store: Store, given: string): string | undefined {
 }
 
 /** A path, else a cassette, else `REVISION` or `REVISION:PATH`. */
-function sourceOf(given: string, { cwd, dir }: Config, store: Store): Source {
+function sourceOf(given: string, { cwd, dir }: Whereabouts, store: Store): Source {
   if (!given.trim())
     throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
   const location = (store.isShared ? [cwd] : [cwd, dir]).map((from) => path.resolve(from, given)).find(existsSync);
@@ -114,7 +118,12 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 }
 
 /** A revision with no path of its own takes the other side's, or else the cassette folder. */
-function sidesIn(store: Store, config: Config, before: string, after: string | undefined): [Thread[], Thread[]] {
+export function sidesIn(
+  store: Store,
+  config: Whereabouts,
+  before: string,
+  after: string | undefined,
+): [Thread[], Thread[]] {
   const folderOf = (location: string): string => path.relative(config.dir, location).replaceAll(path.sep, '/');
   const old = sourceOf(before, config, store);
   const isOutside = (location: string): boolean =>
@@ -137,6 +146,3 @@ function sidesIn(store: Store, config: Config, before: string, after: string | u
     );
   return [a, b];
 }
-
-export const readSides = (config: Config, before: string, after: string | undefined): Promise<[Thread[], Thread[]]> =>
-  withStore(config, (store) => sidesIn(store, config, before, after));

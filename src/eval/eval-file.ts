@@ -1,0 +1,38 @@
+import { readDocument } from '../config/document.js';
+import { RepriseError } from '../core/error.js';
+import type { CaseKind } from '../history/evals.js';
+import { schemaFault } from '../schema/validate.js';
+import type { Assertion } from './assertions.js';
+
+export interface Entry {
+  name?: string;
+  kind?: CaseKind;
+  cassette?: string;
+  turn?: number;
+  command?: string[];
+  diff?: boolean;
+  rubric?: string;
+  assert?: Assertion[];
+}
+
+/** As `schemas/evals.schema.json` describes it. */
+export interface EvalFile {
+  model?: string;
+  trials?: number;
+  pass?: number;
+  baseline?: number;
+  embeddings?: string;
+  threshold?: number;
+  judge?: string;
+  cases: Entry[];
+}
+
+export function readEvalFile(name: string): EvalFile {
+  const document = readDocument(name, 'eval file');
+  const fault = schemaFault('evals', document);
+  if (fault) throw new RepriseError('bad_config', `In ${name}, ${fault}.`);
+  const file = document as EvalFile;
+  const empty = file.cases.findIndex(({ cassette, command }) => !cassette && !command);
+  if (empty >= 0) throw new RepriseError('bad_config', `In ${name}, cases[${empty}] needs a cassette or a command.`);
+  return file;
+}

@@ -1,0 +1,14 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { FileStore } from '../../src/store/file-store.ts';
+import { folderEnd } from '../../src/store/transfer-ends.ts';
+import { tempFolder } from '../support/sandbox.mjs';
+
+test('a pull that cannot put a file in place leaves no scratch file for git to find', async () => {
+  const dir = tempFolder();
+  mkdirSync(path.join(dir, 'shop/taken.json'), { recursive: true });
+  const putting = folderEnd(new FileStore(dir, false)).put('shop', 'taken.json', Buffer.alloc(0), Buffer.from('{}'));
+  await expect(putting).rejects.toThrow();
+  expect(readdirSync(path.join(dir, 'shop'))).toEqual(['taken.json']);
+});
