@@ -69,7 +69,7 @@ beforeAll(async () => {
   await git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Copy');
   await npm(clone, 'ci');
 }, SLOW);
-afterAll(() => rmSync(clone, { recursive: true, force: true }));
+afterAll(() => rmSync(clone, { recursive: true, force: true }), SLOW);
 
 const SOURCES = {
   'a packed file': async () => path.join(clone, (await npm(clone, 'pack')).stdout.trim().split('\n').at(-1)),
