@@ -39,7 +39,7 @@ function follow(socket, authority, claimed) {
   for (const name of ['_write', '_writev']) {
     const write = socket[name];
     socket[name] = (...given) => {
-      if (current() === claimed) return write.apply(socket, given);
+      if ((current() || claimed) === claimed) return write.apply(socket, given);
       claimed = current();
       const callback = given.at(-1);
       claim(new URL(claimed), socket, authority, 'moved', (refusal) => (refusal ? callback(refusal) : write.apply(socket, given)));
