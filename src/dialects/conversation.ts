@@ -50,16 +50,22 @@ const MODEL_IN_PATH = /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/;
 export const modelOf = ({ body, path }: Request): string | undefined =>
   textAt(body, 'model') ?? MODEL_IN_PATH.exec(path)?.slice(1).find(Boolean)?.replace(/%3A/gi, ':');
 
-const answers = new WeakMap<Reply, Answer>();
+/** By a reply's frames, which its copies share unless they have been edited. */
+const answers = new WeakMap<string[], Answer>();
+
+/** Spares `answerOf` the work for frames that were read as they arrived. */
+export function rememberAnswer(frames: string[], answer: Answer): void {
+  answers.set(frames, answer);
+}
 
 export function answerOf({ request, reply }: { request: Request; reply: Reply }): Answer {
-  let answer = answers.get(reply);
+  let answer = answers.get(reply.frames);
   if (!answer) {
     answer = new Answer();
     const dialect = dialectOf(request);
     const events = reply.status < 300 ? eventsOf(reply) : [];
     for (const { data } of events) if (data) dialect.read(data, answer);
-    answers.set(reply, answer);
+    answers.set(reply.frames, answer);
   }
   return answer;
 }

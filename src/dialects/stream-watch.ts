@@ -14,7 +14,7 @@ export class StreamWatch {
   readonly #finished = new Set<Json>();
 
   constructor(
-    private readonly dialect: Dialect,
+    readonly dialect: Dialect,
     private readonly request: Request,
   ) {}
 

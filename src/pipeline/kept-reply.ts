@@ -1,12 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import { isStreamed, type Reply } from '../core/exchange.js';
+import { Answer } from '../core/step.js';
+import { rememberAnswer } from '../dialects/conversation.js';
 import type { StreamWatch } from '../dialects/stream-watch.js';
 import type { LiveReply } from '../upstream/client.js';
-import { type Event, readEvent, rememberEvents } from '../wire/event.js';
+import { readEvent } from '../wire/event.js';
 import { Framer } from '../wire/framer.js';
 import { Seat } from './capacity.js';
 
-/** A reply is in memory as bytes, as frames, and as the events that they hold. */
+/** A reply is in memory as bytes, as frames, and as what they say. */
 const COPIES = 3;
 
 /** Our copy of a live reply. Past a limit it is dropped, and the reply is only passed on. */
@@ -15,7 +17,8 @@ export class KeptReply {
   /** Which limit it has passed. */
   passed?: 'size' | 'memory';
   hasBegun = false;
-  #events: Event[] = [];
+  /** A stream's, put together on the way: reading it afterwards would parse each event again, and keep them all. */
+  #answer = new Answer();
   #latest?: Reply;
 
   constructor(
@@ -38,7 +41,7 @@ export class KeptReply {
     if (hasRoom && size <= this.maxBytes) return this.#see(this.framer.push(chunk, time));
     this.passed = size > this.maxBytes ? 'size' : 'memory';
     this.framer = this.#newFramer();
-    this.#events = [];
+    this.#answer = new Answer();
     // What the client has not read yet stays.
     seat?.add(this.response.writableLength - size * COPIES);
     return false;
@@ -54,8 +57,7 @@ export class KeptReply {
     if (this.#latest?.frames.length !== body.frames.length || body.framing === 'base64') {
       const headers = Object.entries(this.live.headers).map(([name, value]) => [name, String(value)]);
       this.#latest = { status: this.live.status, headers: Object.fromEntries(headers), ...body };
-      const isRead = isStreamed(body.framing) && this.#events.length === body.frames.length;
-      if (isRead) rememberEvents(body.frames, [...this.#events]);
+      if (isStreamed(body.framing) && this.live.status < 300) rememberAnswer(body.frames, this.#answer);
     }
     return this.#latest;
   }
@@ -64,7 +66,7 @@ export class KeptReply {
     const { framing = 'whole' } = this.framer;
     if (!isStreamed(framing)) return false;
     const events = frames.map((frame) => readEvent(framing, frame));
-    for (const event of events) this.#events.push(event);
+    for (const { data } of events) if (data) this.watch.dialect.read(data, this.#answer);
     return this.watch.see(framing, frames, events);
   }
 

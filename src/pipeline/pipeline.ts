@@ -7,7 +7,7 @@ import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import { diagnose } from '../take/misses/diagnosis.js';
-import type { Keeper, Ongoing, Take } from '../take/take.js';
+import { closedTake, type Keeper, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
@@ -53,15 +53,16 @@ export class Pipeline {
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
-    if (!own.keeper) {
-      this.#decide(own, incoming, response);
-      return;
-    }
-    const held = kept(incoming);
-    own.keeper.turn(
-      () => this.#decide(own, held, response),
-      (error) => this.refuse(own, held, response, error),
-    );
+    if (own.keeper) {
+      const held = kept(incoming);
+      own.keeper.turn(
+        () => this.#decide(own, held, response),
+        (error) => this.refuse(own, held, response, error),
+      );
+    } else if (own.isClosed) {
+      // It was closed while the body was on its way, so nothing would count or wait for this exchange.
+      this.refuse(own, incoming, response, closedTake());
+    } else this.#decide(own, incoming, response);
   }
 
   #decide(own: Take, incoming: Incoming, response: ServerResponse): void {

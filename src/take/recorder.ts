@@ -202,7 +202,7 @@ export class Recorder {
       channel,
       ...attempt.carried,
     });
-    // Parsed events are remembered by their list of frames, and must not stay in memory with the recording.
+    // What has been read from frames is remembered by their list, and must not stay in memory with the recording.
     put.reply = { ...put.reply, frames: [...put.reply.frames] };
     const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
     return { cassette: this.take.index.cassette, file, put, drop };

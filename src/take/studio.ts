@@ -102,7 +102,8 @@ export class Studio {
   /** Waits for the take's live calls, so that its report is whole. */
   async close(take: Take, graceMs = GRACE_MS): Promise<Report> {
     await take.settle(graceMs);
-    if (!this.takes.has(take.id)) return take.tally.report();
+    if (take.isClosed) return take.tally.report();
+    take.isClosed = true;
     this.#dropReplaced(take);
     this.takes.delete(take.id);
     this.#tally.add(take.tally);

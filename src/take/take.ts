@@ -90,6 +90,7 @@ export class Take {
   readonly script?: Performance;
   /** How its test ended, if the client has said. */
   result?: TestResult;
+  isClosed = false;
   readonly tally: Tally;
   /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
   journal?: Exchange[] = [];

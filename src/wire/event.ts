@@ -54,11 +54,6 @@ export const isKeepAlive = ({ name, data }: Event): boolean =>
 
 const parsed = new WeakMap<string[], Event[]>();
 
-/** Spares `eventsOf` the work for frames that were read as they arrived. */
-export function rememberEvents(frames: string[], events: Event[]): void {
-  parsed.set(frames, events);
-}
-
 export function eventsOf({ framing, frames }: Pick<Reply, 'framing' | 'frames'>): Event[] {
   let events = parsed.get(frames);
   if (!events) {

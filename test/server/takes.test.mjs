@@ -1,7 +1,9 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { expect, test } from 'vitest';
 import { ControlClient } from '../../src/testing/client.ts';
 import { httpClient, notesOverHttp } from '../mcp/raw-client.mjs';
-import { ask, chat, completion, echo, sendJson } from '../support/chat.mjs';
+import { ask, CHAT, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const TEST = { file: 'shop.test.js', title: 'greets' };
@@ -106,4 +108,14 @@ test('a request that a retried test has recorded is not reported as left without
   box.upstream.answer = echo;
   await runTest(proxy, ['Hi'], 'passed');
   expect((await proxy.stop()).unrecorded).toHaveLength(1);
+});
+
+test('a request whose body arrives after its take has closed does not go live', async () => {
+  const box = await sandbox(echo);
+  const take = await new ControlClient((await box.open('auto')).url).open({ cassette: 'late' });
+  const late = request(take.url + CHAT, { method: 'POST', headers: { expect: '100-continue' } });
+  await once(late, 'continue');
+  await take.close();
+  const [reply] = await once(late.end(JSON.stringify(chat('Hi'))), 'response');
+  expect([reply.resume().statusCode, box.upstream.seen]).toEqual([404, []]);
 });
