@@ -104,8 +104,15 @@ test.each([
   expect((await proxy.stop()).ok).toBe(false);
 });
 
-test.each([512, 2000])('JSON at a limit of %i records and replays', async (maxDepth) => {
+// In a new process, as code that has not been optimised yet takes the most stack.
+test('JSON at the highest --max-depth records, replays and misses', async () => {
   const box = await sandbox((_, response) => response.end('fine'));
-  expect((await ask(await box.open('auto', { maxDepth }), nested(maxDepth))).outcome).toBe('recorded');
-  expect((await ask(await box.open('replay', { maxDepth }), nested(maxDepth))).outcome).toBe('replayed');
+  const objects = (value) => `${'{"a":'.repeat(1000)}${value}${'}'.repeat(1000)}`;
+  for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
+    const served = await box.serve(mode, ['--max-depth', '1000']);
+    for (const body of [objects(1), nested(1000)]) expect((await ask(served, body)).outcome).toBe(outcome);
+    if (mode === 'replay') expect((await ask(served, objects(2))).outcome).toBe('missed');
+    await served.stop();
+  }
+  await expect(box.open('replay', { maxDepth: 1001 })).rejects.toThrow('1000');
 });
