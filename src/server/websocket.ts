@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { type WebSocket, WebSocketServer } from 'ws';
+import { WebSocketServer } from 'ws';
 import { RepriseError } from '../core/error.js';
 import { SOCKET } from '../core/exchange.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { type Caller, Conversation } from '../pipeline/socket/conversation.js';
 import type { Take } from '../take/take.js';
 import { corkForTick } from '../wire/cork.js';
-import { closeSocket } from '../wire/socket-close.js';
+import { endOf, type SocketEnd } from '../wire/socket-end.js';
 import type { Address } from './address.js';
 
 /** Serves one WebSocket. `response` is used only if the handshake is refused. */
@@ -19,7 +19,7 @@ export function serveSocket(
 ): void {
   const { headers, socket } = request;
   const protocols = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim()) ?? [];
-  let open: WebSocket | undefined;
+  let open: SocketEnd | undefined;
   let isAnswered = false;
   if (socket.destroyed) return;
   if (isMcp)
@@ -36,9 +36,7 @@ export function serveSocket(
           for (const value of [values ?? []].flat()) lines.push(`${name}: ${value}`.replace(/[\r\n]/g, ' '));
       });
       server.handleUpgrade(request, socket, Buffer.alloc(0), (accepted) => {
-        open = accepted;
-        accepted.on('message', (data: Buffer, isBinary) => conversation.onMessage({ data, isBinary }));
-        accepted.on('close', (code, reason) => conversation.onClose(code, reason.toString()));
+        open = endOf(accepted, conversation);
         accepted.on('error', (error: NodeJS.ErrnoException) =>
           conversation.fail(
             error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
@@ -57,15 +55,17 @@ export function serveSocket(
       isAnswered = true;
       pipeline.refuse(take, { method: SOCKET, route, rest }, response, error);
     },
-    send({ data, isBinary }) {
+    send(message) {
       corkForTick(socket);
-      open?.send(data, { binary: isBinary });
+      open?.send(message);
     },
     close(code, reason) {
       socket.uncork();
-      if (open) closeSocket(open, code, reason);
+      if (open) open.close(code, reason);
       else if (!isAnswered) socket.destroy();
     },
+    backlog: () => open?.backlog() ?? 0,
+    hold: (isHeld) => open?.hold(isHeld),
   };
   const conversation = new Conversation(pipeline, take, { route, rest, headers, protocols }, caller);
   socket.on('close', () => open ?? conversation.abort());

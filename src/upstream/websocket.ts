@@ -2,28 +2,20 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { WebSocket } from 'ws';
-import { closeSocket } from '../wire/socket-close.js';
+import { endOf, type SocketEnd, type SocketEvents } from '../wire/socket-end.js';
 import { type Call, endToEnd, type UpstreamClient } from './client.js';
 
-export interface Message {
-  data: Buffer;
-  isBinary: boolean;
-}
-
 /** An answer to a handshake that is no upgrade. */
-export interface Refusal {
+export interface HandshakeRefusal {
   status: number;
   headers: IncomingHttpHeaders;
   body: Buffer;
 }
 
-export interface LiveSocket {
+/** It begins held, and no event comes until a moment after it is let go. */
+export interface LiveSocket extends SocketEnd {
   protocol: string;
   headers: IncomingHttpHeaders;
-  /** No event comes until a moment after this. */
-  resume(): void;
-  send(message: Message): void;
-  close(code: number, reason: string): void;
 }
 
 const HANDSHAKE_MS = 30_000;
@@ -47,10 +39,10 @@ function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
 export function connect(
   client: UpstreamClient,
   { route, rest, headers, protocols }: Pick<Call, 'route' | 'rest' | 'headers'> & { protocols: string[] },
-  events: { onMessage(message: Message): void; onClose(code: number, reason: string): void },
+  events: SocketEvents,
   maxPayload: number,
   signal: AbortSignal,
-): Promise<LiveSocket | Refusal> {
+): Promise<LiveSocket | HandshakeRefusal> {
   const { url, sent } = client.wayTo(route, rest, headers);
   const { proxy, noProxy } = client.proxyFor(url);
   return new Promise((resolve, reject) => {
@@ -77,15 +69,7 @@ export function connect(
     socket.on('open', () => {
       signal.removeEventListener('abort', giveUp);
       socket.pause();
-      socket.on('message', (data: Buffer, isBinary) => events.onMessage({ data, isBinary }));
-      socket.on('close', (code, reason) => events.onClose(code, reason.toString()));
-      resolve({
-        protocol: socket.protocol,
-        headers: received,
-        resume: () => socket.resume(),
-        send: ({ data, isBinary }) => socket.send(data, { binary: isBinary }),
-        close: (code, reason) => closeSocket(socket, code, reason),
-      });
+      resolve({ ...endOf(socket, events), protocol: socket.protocol, headers: received });
     });
   });
 }

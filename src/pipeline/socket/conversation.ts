@@ -11,10 +11,11 @@ import type { Match } from '../../take/cursors.js';
 import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
-import { connect, type LiveSocket, type Refusal } from '../../upstream/websocket.js';
+import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
+import type { Message, SocketEnd, SocketEvents } from '../../wire/socket-end.js';
 import { MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
-import { isHandshake, type Message, type Peer, type PeerEvents } from './frames.js';
+import { isHandshake } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';
 import { obstacleTo, type Replayed } from './late-start.js';
 import { type LogSettings, SocketLog } from './socket-log.js';
@@ -23,20 +24,20 @@ import { SocketRelay } from './socket-relay.js';
 import { Trail } from './trail.js';
 
 /** The client, while it waits for the answer to its handshake. */
-export interface Caller extends Peer {
+export interface Caller extends SocketEnd {
   accept(outcome: Outcome, protocol: string | undefined, headers?: IncomingHttpHeaders): void;
-  refuse(refusal: Refusal): void;
+  refuse(refusal: HandshakeRefusal): void;
   /** Answers with an error of our own, and counts it. */
   fail(error: unknown): void;
 }
 
 /** On this, Codex falls back to HTTP at once. */
-const USE_HTTP: Refusal = { status: 426, headers: {}, body: Buffer.alloc(0) };
+const USE_HTTP: HandshakeRefusal = { status: 426, headers: {}, body: Buffer.alloc(0) };
 /** How much later than when recorded a client may send the message that the server's reply waits for. */
 const SILENCE_SLACK_MS = 10_000;
 
 /** One WebSocket. The handshake and each message of the client are replayed, sent on live, or missed. */
-export class Conversation implements Ongoing, PeerEvents {
+export class Conversation implements Ongoing, SocketEvents {
   readonly #closed = new Latch();
   readonly done = this.#closed.opened;
   readonly #mode: ModeRow;
@@ -112,6 +113,11 @@ export class Conversation implements Ongoing, PeerEvents {
     else this.abort();
   }
 
+  onSent(): void {
+    this.#player.resume();
+    this.#relay?.onSent();
+  }
+
   windDown(): void {
     this.onClose(1001, '');
   }
@@ -144,7 +150,7 @@ export class Conversation implements Ongoing, PeerEvents {
     this.#closed.open();
   }
 
-  #refuse(refusal: Refusal, why: string): void {
+  #refuse(refusal: HandshakeRefusal, why: string): void {
     this.pipeline.settings.log?.warn({}, `refused   a WebSocket with ${refusal.status}: ${why}`);
     this.client.refuse(refusal);
     this.abort();
@@ -215,7 +221,7 @@ export class Conversation implements Ongoing, PeerEvents {
   }
 
   /** An API whose turns are not known costs one live call for each socket. */
-  async #connect(relay: SocketRelay): Promise<LiveSocket | Refusal> {
+  async #connect(relay: SocketRelay): Promise<LiveSocket | HandshakeRefusal> {
     const { policy, settings, reader } = this.pipeline;
     const { upstream } = policy.admit(this.#api.asksForTurn ? 0 : 1);
     const result = await connect(upstream, this.handshake, relay, settings.maxBodyBytes, this.#connecting.signal);
@@ -239,7 +245,6 @@ export class Conversation implements Ongoing, PeerEvents {
     this.#relay = relay;
     relay.send({ asked });
     relay.start(server);
-    server.resume();
     log.begin(asked, protocol < 0 ? {} : { protocol }, server.headers as Reply['headers']);
     this.client.accept(settings.saves ? 'recorded' : 'forwarded', server.protocol || undefined, server.headers);
   }
@@ -265,7 +270,7 @@ export class Conversation implements Ongoing, PeerEvents {
             'upstream_failed',
             `The upstream refused the socket with ${server.status}. Check the key.`,
           );
-        server.resume();
+        server.hold(false);
         for (const { entry, reply, asked: earlier } of this.#replayed.splice(0)) {
           this.take.cursors.giveBack(entry);
           log.copy(earlier, reply, entry.recording.channel);

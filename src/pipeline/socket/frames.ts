@@ -2,21 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Recording, Reply } from '../../core/exchange.js';
 import { numberAt, textAt, tryParse } from '../../core/json.js';
 import { renamedIds } from '../../match/same-reply.js';
-import type { Message } from '../../upstream/websocket.js';
-
-export type { Message };
-
-/** One end of a socket. */
-export interface Peer {
-  send(message: Message): void;
-  close(code: number, reason: string): void;
-}
-
-/** What an end of a socket does. */
-export interface PeerEvents {
-  onMessage(message: Message): void;
-  onClose(code: number, reason: string): void;
-}
+import type { Message, SocketEnd } from '../../wire/socket-end.js';
 
 /** A message of the server as it is stored. `kind` is its letter in `channel.kinds`. */
 export interface Frame {
@@ -36,11 +22,11 @@ export const closeFrame = (code: number, reason: string): Frame => ({
   text: JSON.stringify({ code, reason }),
 });
 
-export function sendFrame(peer: Peer, text: string, kind = 't'): void {
+export function sendFrame(end: SocketEnd, text: string, kind = 't'): void {
   const data = kind === 'b' || kind === 'c' ? tryParse(text) : undefined;
-  if (kind === 'c') peer.close(numberAt(data, 'code') ?? 1000, textAt(data, 'reason') ?? '');
-  else if (kind === 'b') peer.send({ data: Buffer.from(textAt(data, 'base64') ?? '', 'base64'), isBinary: true });
-  else peer.send({ data: Buffer.from(text), isBinary: kind === 'j' });
+  if (kind === 'c') end.close(numberAt(data, 'code') ?? 1000, textAt(data, 'reason') ?? '');
+  else if (kind === 'b') end.send({ data: Buffer.from(textAt(data, 'base64') ?? '', 'base64'), isBinary: true });
+  else end.send({ data: Buffer.from(text), isBinary: kind === 'j' });
 }
 
 const withoutQuota = (reply: Reply): Reply => ({

@@ -4,8 +4,8 @@ import { traceIn } from '../../core/trace-context.js';
 import type { Side } from '../../match/comparison.js';
 import { looksRandom } from '../../redact/shapes.js';
 import type { Take } from '../../take/take.js';
+import type { Message } from '../../wire/socket-end.js';
 import type { RequestReader } from '../incoming.js';
-import type { Message } from './frames.js';
 
 type Body = Pick<Request, 'form' | 'body'>;
 

@@ -3,7 +3,7 @@ import type { SocketApi } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import { eventsOf } from '../../wire/event.js';
-import type { Message } from './frames.js';
+import type { Message } from '../../wire/socket-end.js';
 
 /** What a client has had from the cassette. The handshake has no message. */
 export interface Replayed {

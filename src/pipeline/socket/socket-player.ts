@@ -1,7 +1,8 @@
 import type { Position, Reply } from '../../core/exchange.js';
 import { at, type Json, tryParse } from '../../core/json.js';
 import { replaceScalar } from '../../wire/json-literals.js';
-import { type Peer, sendFrame } from './frames.js';
+import { MOST_BACKLOG, type SocketEnd } from '../../wire/socket-end.js';
+import { sendFrame } from './frames.js';
 
 /** Ids that a client makes up and matching ignores: their field, and where the server quotes them. */
 const ECHOES: { field: string; place: string[]; applies(message: Json | undefined): boolean }[] = [
@@ -16,9 +17,10 @@ export class SocketPlayer {
   readonly #queue: { text: string; kind?: string; due: number }[] = [];
   #next = 0;
   #timer?: NodeJS.Timeout;
+  #isBlocked = false;
 
   constructor(
-    private readonly client: Peer,
+    private readonly client: SocketEnd,
     private readonly pace: number,
   ) {}
 
@@ -41,7 +43,12 @@ export class SocketPlayer {
     this.#go(false);
   }
 
-  /** Sends at once what is still waiting for its time. */
+  /** Goes on if it was waiting for the client to read. */
+  resume(): void {
+    if (this.#isBlocked) this.#go(false);
+  }
+
+  /** Sends at once what is still waiting. */
   catchUp(): void {
     this.#go(true);
   }
@@ -49,6 +56,8 @@ export class SocketPlayer {
   #go(isHurried: boolean): void {
     clearTimeout(this.#timer);
     for (let frame = this.#queue[this.#next]; frame; frame = this.#queue[++this.#next]) {
+      this.#isBlocked = !isHurried && this.client.backlog() > MOST_BACKLOG;
+      if (this.#isBlocked) return;
       const wait = frame.due - performance.now();
       if (wait >= 1 && !isHurried) {
         this.#timer = setTimeout(() => this.#go(false), wait);

@@ -2,11 +2,12 @@ import { RepriseError } from '../../core/error.js';
 import { tryParse } from '../../core/json.js';
 import type { SocketApi } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
-import { closeFrame, frameOf, type Message, type Peer, type PeerEvents } from './frames.js';
+import { type Message, MOST_BACKLOG, type SocketEnd, type SocketEvents } from '../../wire/socket-end.js';
+import { closeFrame, frameOf } from './frames.js';
 import type { SocketLog } from './socket-log.js';
 
 /** A message on its way to the server. The handshake has none of its own. */
-export interface Outgoing {
+export interface QueuedMessage {
   asked: Side;
   message?: Message;
   /** True if the client has had its reply from the cassette, so that the server's is not passed on. */
@@ -16,7 +17,7 @@ export interface Outgoing {
 export interface RelayContext {
   api: SocketApi;
   log: SocketLog;
-  client: Peer;
+  client: SocketEnd;
   maxBodyBytes: number;
   hasDummyKey: boolean;
   fail(error: unknown): void;
@@ -36,13 +37,14 @@ const LONGEST_BATCH_MS = 250;
 const isDeliberate = (code: number): boolean => code === 1000 || code === 1005 || code >= 4000;
 
 /** The live side of one socket: passes messages both ways, and follows the turns to tell the log what is whole. */
-export class SocketRelay implements PeerEvents {
-  #server?: Peer;
-  readonly #queue: Outgoing[] = [];
+export class SocketRelay implements SocketEvents {
+  #server?: SocketEnd;
+  readonly #queue: QueuedMessage[] = [];
+  #queuedBytes = 0;
   /** Messages of the server that the client gets once they are safe from a crash. */
   readonly #held: Message[] = [];
   /** The greeting or setup that later messages wait for, so that its reply is always recorded as its own. */
-  #awaited?: Outgoing;
+  #awaited?: QueuedMessage;
   #asked = 0;
   readonly #running = new Set<string | undefined>();
   #isAnswered = true;
@@ -57,14 +59,15 @@ export class SocketRelay implements PeerEvents {
     return this.#asked > 0 || this.#running.size > 0;
   }
 
-  start(server: Peer): void {
+  start(server: SocketEnd): void {
     this.#server = server;
     if (this.#isOver) server.close(1001, '');
     else this.#pump();
   }
 
-  send(outgoing: Outgoing): void {
-    this.#queue.push(outgoing);
+  send(queued: QueuedMessage): void {
+    this.#queue.push(queued);
+    this.#queuedBytes += queued.message?.data.length ?? 0;
     this.#pump();
   }
 
@@ -110,6 +113,10 @@ export class SocketRelay implements PeerEvents {
     client.close(code, reason);
   }
 
+  onSent(): void {
+    this.#regulate();
+  }
+
   /** The client has gone or the take is ending: go on only to finish a turn that is being paid for. */
   windDown(code: number, reason: string): void {
     if (this.#isOver) return;
@@ -150,29 +157,40 @@ export class SocketRelay implements PeerEvents {
 
   #deliver(): void {
     for (const message of this.#held.splice(0)) this.context.client.send(message);
+    this.#regulate();
+  }
+
+  /** Each end is read only as fast as the other reads. At the end, a turn that is paid for does not wait for its client. */
+  #regulate(): void {
+    if (this.#isOver) return;
+    const { client, maxBodyBytes } = this.context;
+    this.#server?.hold(client.backlog() > (this.#parting ? maxBodyBytes : MOST_BACKLOG));
+    client.hold(this.#queuedBytes + (this.#server?.backlog() ?? 0) > MOST_BACKLOG);
   }
 
   #pump(): void {
     try {
       while (this.#server && !this.#isOver && !this.#awaited && this.#queue.length)
-        this.#pass(this.#queue.shift() as Outgoing);
+        this.#pass(this.#queue.shift() as QueuedMessage);
       if (this.#parting && !this.#awaited && !this.#isInTurn && !this.#queue.length) this.abort();
+      this.#regulate();
     } catch (error) {
       this.context.fail(error);
     }
   }
 
-  #pass(outgoing: Outgoing): void {
+  #pass(queued: QueuedMessage): void {
     const { api, log } = this.context;
-    const { asked, message, isReplayed } = outgoing;
+    const { asked, message, isReplayed } = queued;
     const { body } = asked.print.request;
+    this.#queuedBytes -= message?.data.length ?? 0;
     if (message && !isReplayed) log.begin(asked);
     if (message && api.asksForTurn?.(body)) this.#asked++;
     if (message) this.#server?.send(message);
     this.#bytes = 0;
     this.#isAnswered = !message && !api.greets;
     if (!(message ? api.isSetup?.(body) : api.greets)) return;
-    this.#awaited = outgoing;
+    this.#awaited = queued;
     this.#timers.confirm = setTimeout(
       () => (isReplayed ? this.#cannotCatchUp('did not confirm what had been replayed') : this.#release()),
       CONFIRM_MS,

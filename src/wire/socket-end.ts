@@ -1,0 +1,62 @@
+import type { WebSocket } from 'ws';
+
+export interface Message {
+  data: Buffer;
+  isBinary: boolean;
+}
+
+/** The client or the server of a WebSocket, as we reach it. */
+export interface SocketEnd {
+  send(message: Message): void;
+  close(code: number, reason: string): void;
+  /** How many bytes wait in our memory for it to read them. */
+  backlog(): number;
+  /** While it is held, nothing is read from it, so that it has to wait with what it sends. */
+  hold(isHeld: boolean): void;
+}
+
+/** What an end of a socket does. */
+export interface SocketEvents {
+  onMessage(message: Message): void;
+  onClose(code: number, reason: string): void;
+  /** Its backlog has shrunk. */
+  onSent(): void;
+}
+
+/** Past this backlog, whatever feeds an end waits for it. */
+export const MOST_BACKLOG = 256 << 10;
+const LONGEST_REASON = 123;
+/** How long the other end gets to confirm a close. */
+const CLOSE_MS = 1000;
+
+/** Closes as another socket was closed. 1005 and 1006 are never sent: they stand for no code, and for no close frame. */
+function closeSocket(socket: WebSocket, code: number, reason: string): void {
+  if (socket.readyState !== socket.OPEN) return;
+  // Its confirmation has to be read.
+  socket.resume();
+  const fitting = reason.slice(0, new TextEncoder().encodeInto(reason, new Uint8Array(LONGEST_REASON)).read);
+  const isSendable = (code >= 3000 && code < 5000) || (code >= 1000 && code <= 1014 && (code < 1004 || code > 1006));
+  if (isSendable) socket.close(code, fitting);
+  else if (code === 1005) socket.close();
+  // The ping leaves after all that was sent before it.
+  else socket.ping(undefined, undefined, () => socket.terminate());
+  setTimeout(() => socket.terminate(), CLOSE_MS + socket.bufferedAmount / 1000).unref();
+}
+
+export function endOf(socket: WebSocket, events: SocketEvents): SocketEnd {
+  const isOpen = (): boolean => socket.readyState === socket.OPEN;
+  const onSent = (): void => events.onSent();
+  socket.on('message', (data: Buffer, isBinary) => events.onMessage({ data, isBinary }));
+  socket.on('close', (code, reason) => events.onClose(code, reason.toString()));
+  return {
+    send({ data, isBinary }) {
+      if (isOpen()) socket.send(data, { binary: isBinary }, onSent);
+    },
+    close: (code, reason) => closeSocket(socket, code, reason),
+    backlog: () => (isOpen() ? socket.bufferedAmount : 0),
+    hold(isHeld) {
+      if (isHeld && isOpen()) socket.pause();
+      else if (socket.isPaused) socket.resume();
+    },
+  };
+}
