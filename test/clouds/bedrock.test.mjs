@@ -6,6 +6,8 @@ import { send } from '../support/providers.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 import { ARN, cloud, KEYS, streamOf, verified } from './cloud.mjs';
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
 const DUMMY = 'reprise-dummy-key';
 const { AWS_ACCESS_KEY_ID: ID, AWS_SECRET_ACCESS_KEY: SECRET } = KEYS;
 const input = (text = 'Hi') => ({ modelId: ARN, messages: [{ role: 'user', content: [{ text }] }] });

@@ -4,6 +4,7 @@ import { parseTrajectory } from '../../src/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
 import { RedisConnection } from '../../src/store/redis-connection.ts';
 import { REPLICAS } from '../../src/store/redis-store.ts';
+import { folderEnd, redisEnd } from '../../src/store/transfer-ends.ts';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 
@@ -192,5 +193,27 @@ describe('in Redis', () => {
     onTestFinished(() => connection.close());
     await connection.opened();
     expect(() => connection.check()).toThrow('out of range');
+  });
+});
+
+describe('a transfer', () => {
+  const NOTHING = Buffer.alloc(0);
+
+  test('takes along what is only in a journal, and does not overwrite what has changed meanwhile', async () => {
+    const dir = tempFolder();
+    const writer = new FileStore(dir, true);
+    writer.commit(put('1'));
+    const bytes = folderEnd(new FileStore(dir, false)).get('a/b', 'f.json');
+    await writer.flush();
+    expect(folderEnd(writer).get('a/b', 'f.json')).toEqual(bytes);
+    const end = redisEnd(await (await STORES.redis())());
+    await end.put('a/b', 'f.json', NOTHING, bytes);
+    await expect(end.put('a/b', 'f.json', NOTHING, Buffer.from('{}'))).rejects.toThrow('has just changed');
+    expect(parseTrajectory(end.get('a/b', 'f.json'))).toEqual([put('1').put]);
+  });
+
+  test('writes nothing outside the folder', async () => {
+    const end = folderEnd(new FileStore(`${tempFolder()}/cassettes`, true));
+    await expect(end.put('..', 'f.json', NOTHING, Buffer.from('{}'))).rejects.toThrow('outside the folder');
   });
 });
