@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { messageOf, RepriseError } from '../core/error.js';
+import { asRepriseError, type ErrorCode, messageOf, RepriseError } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
 import { clip, oneLine } from '../core/text.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -39,6 +39,9 @@ export interface LiveResult {
 const LINGER_MS = 1000;
 /** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
 const UNKNOWN_LINGER_MS = 3000;
+
+/** These stop a call before it is sent, and fail the run in their own words. */
+const NEVER_SENT: ErrorCode[] = ['unknown_route', 'no_credentials'];
 
 const PAST_LIMIT = { size: 'the reply is larger than --max-body-mb', memory: 'memory is short' };
 
@@ -105,7 +108,7 @@ export class LiveCall {
       const live = await this.settings.upstream.call(this.incoming, this.#abort.signal);
       return await this.#relay(live);
     } catch (error) {
-      this.#giveUp(messageOf(error));
+      this.#giveUp(NEVER_SENT.includes(asRepriseError(error).code) ? undefined : messageOf(error));
       throw error;
     } finally {
       this.#isOver = true;
@@ -212,11 +215,11 @@ export class LiveCall {
     }
   }
 
-  #giveUp(why: string): void {
+  #giveUp(why?: string): void {
     const { take, attempt } = this;
     if (!attempt) return;
     this.#guard(() => take.recorder.abandon(attempt));
-    take.recorder.leaveOut(attempt, why);
+    if (why !== undefined) take.recorder.leaveOut(attempt, why);
   }
 
   /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */

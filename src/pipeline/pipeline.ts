@@ -53,19 +53,21 @@ export class Pipeline {
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
-    if (own.keeper) {
+    if (own.keeper && !own.isClosed) {
       const held = kept(incoming);
       own.keeper.turn(
         () => this.#decide(own, held, response),
         (error) => this.refuse(own, held, response, error),
       );
-    } else if (own.isClosed) {
-      // It was closed while the body was on its way, so nothing would count or wait for this exchange.
-      this.refuse(own, incoming, response, closedTake());
     } else this.#decide(own, incoming, response);
   }
 
   #decide(own: Take, incoming: Incoming, response: ServerResponse): void {
+    if (own.isClosed) {
+      // It was closed while the request waited for its body or its turn, so nothing would count or wait for this exchange.
+      this.refuse(own, incoming, response, closedTake());
+      return;
+    }
     const take = own.takeFor(incoming);
     let asked: Side | undefined;
     try {

@@ -63,6 +63,7 @@ export class McpGateway {
     disposeAfter: ({ connection }) => connection.abort(),
   });
   readonly #gates = new WeakMap<ServerPlay, OAuthGate>();
+  #posts = 0;
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -136,8 +137,8 @@ export class McpGateway {
       session.streams ? { 'mcp-session-id': session.id } : {},
       isOpening ? () => connection.abort() : undefined,
     );
-    // Clients that share a connection may use the same ids at the same time.
-    const scope = session.streams ? '' : `${request.socket.remotePort} `;
+    // Clients with no session may use the same ids at the same time, under HTTP/2 even on one socket.
+    const scope = session.streams ? '' : `${++this.#posts} `;
     connection.receive(message, line, outlet, request.headers, scope);
     if (response.writableEnded || !message || !isStateless(message)) return;
     response.on('close', () => response.writableEnded || connection.cancel(scope + keyOf(at(message, 'id'))));

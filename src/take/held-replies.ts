@@ -4,6 +4,9 @@ import { mapStrings } from '../core/json.js';
 
 /** A shorter id cannot be told from a word. */
 export const SHORTEST_ID = 6;
+/** How long a closed take's ids are known after they were last quoted, so that a long `serve` does not keep them all. */
+const KEPT_MS = 3_600_000;
+const PRUNE_EVERY_MS = 60_000;
 const WORD = new RegExp(`[\\w-]{${SHORTEST_ID},}`, 'g');
 
 /**
@@ -12,6 +15,8 @@ const WORD = new RegExp(`[\\w-]{${SHORTEST_ID},}`, 'g');
  */
 export class Hold {
   isReleased = false;
+  /** When its take closed, or its ids were last quoted after that. */
+  idleSince?: number;
   readonly #commits: (() => void)[] = [];
   readonly #tied = new Set<Hold>();
 
@@ -42,6 +47,7 @@ export class Hold {
 export class RenamedIds {
   readonly #ids = new Map<string, { was: string; hold: Hold }>();
   readonly #lengths = new Set<number>();
+  #prunedAt = Date.now();
 
   note(renamed: Map<string, string>, hold: Hold): void {
     for (const [id, was] of renamed) {
@@ -49,6 +55,14 @@ export class RenamedIds {
       this.#ids.set(id, { was, hold });
       this.#lengths.add(id.length);
     }
+  }
+
+  /** Forgets the ids that have long been idle, and with them the replies that were held back. */
+  prune(): void {
+    const now = Date.now();
+    if (now - this.#prunedAt < PRUNE_EVERY_MS) return;
+    this.#prunedAt = now;
+    for (const [id, { hold }] of this.#ids) if (now - (hold.idleSince ?? now) > KEPT_MS) this.#ids.delete(id);
   }
 
   /** The request as the earlier run sent it, and whose ids it quotes; undefined if it quotes none. */
@@ -66,6 +80,7 @@ export class RenamedIds {
     };
     const body = mapStrings(request.body, (text) => (this.#ids.has(text) ? was(text) : text.replace(WORD, was)));
     const before = { ...request, path: inUrl(request.path), query: inUrl(request.query), body };
+    for (const hold of quotes) hold.idleSince &&= Date.now();
     return quotes.size ? { request: before, quotes } : undefined;
   }
 

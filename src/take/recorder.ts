@@ -148,6 +148,11 @@ export class Recorder {
     return isLost ? undefined : renamed;
   }
 
+  close(): void {
+    for (const hold of this.#holds.values()) hold.idleSince = Date.now();
+    this.take.studio.renamedIds.prune();
+  }
+
   /** Runs several saves, and looks at each of their files only once afterwards. */
   together(save: () => void): void {
     const outer = this.#batch;

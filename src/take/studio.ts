@@ -103,7 +103,7 @@ export class Studio {
   async close(take: Take, graceMs = GRACE_MS): Promise<Report> {
     await take.settle(graceMs);
     if (take.isClosed) return take.tally.report();
-    take.isClosed = true;
+    take.markClosed();
     this.#dropReplaced(take);
     this.takes.delete(take.id);
     this.#tally.add(take.tally);

@@ -154,6 +154,12 @@ export class Take {
     return this.#shared;
   }
 
+  markClosed(): void {
+    this.isClosed = true;
+    this.recorder.close();
+    this.#shared?.recorder.close();
+  }
+
   note(exchange: Exchange): void {
     const whole = this.whole ?? this;
     if (this.options.hasJournal) whole.#keep(exchange);

@@ -36,6 +36,14 @@ const discard = ({ body }: LiveReply): void => void body.on('error', () => {}).r
 const broken = (why: string): RepriseError => new RepriseError('upstream_failed', why);
 const tooLarge = (): RepriseError => broken("The MCP server's reply is larger than --max-body-mb.");
 
+async function* untilBroken(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  try {
+    yield* body;
+  } catch {
+    // A broken stream is resumed just as one that was closed.
+  }
+}
+
 /** A client of an HTTP MCP server: Streamable HTTP in both eras, or HTTP+SSE if that is what the server speaks. */
 export class HttpLink implements Link {
   readonly #closed = new AbortController();
@@ -111,12 +119,21 @@ export class HttpLink implements Link {
   async #follow(first: LiveReply, outgoing?: Outgoing): Promise<void> {
     const signal = this.#either(outgoing?.signal());
     const cursor: Cursor = { retryMs: 250 };
-    const pass = (line: string): void => (outgoing ? outgoing.onMessage(line) : this.events.onMessage(line, true));
+    const pass = (line: string): void => (outgoing ? outgoing.onMessage(line) : this.#passApart(line));
     for (let reply = first; ; reply = await this.#resume(cursor, outgoing?.headers ?? this.#headers, signal)) {
       await this.#events(reply, cursor, ({ event = 'message', data }) => {
         if (event === 'message' && data) pass(asLine(data));
       });
       if (signal.aborted || (outgoing && (outgoing.isAnswered() || !cursor.lastId))) return;
+    }
+  }
+
+  /** No request can fail in place of such a message, so the connection does. */
+  #passApart(line: string): void {
+    try {
+      this.events.onMessage(line, true);
+    } catch (error) {
+      this.events.onClose(messageOf(error));
     }
   }
 
@@ -171,7 +188,7 @@ export class HttpLink implements Link {
     });
   }
 
-  /** Settles when the stream ends, cleanly or not. */
+  /** Settles when the stream ends, cleanly or not. Rejects with what `onEvent` throws. */
   async #events({ body }: LiveReply, cursor: Cursor, onEvent: (event: EventSourceMessage) => void): Promise<void> {
     const decoder = new TextDecoder();
     let size = 0;
@@ -183,16 +200,11 @@ export class HttpLink implements Link {
         onEvent(event);
       },
     });
-    try {
-      for await (const chunk of body) {
-        size += chunk.length;
-        if (size > this.endpoint.maxBodyBytes) break;
-        parser.feed(decoder.decode(chunk, { stream: true }));
-      }
-    } catch {
-      // A broken stream is resumed just as one that was closed.
+    for await (const chunk of untilBroken(body)) {
+      size += chunk.length;
+      if (size > this.endpoint.maxBodyBytes) throw tooLarge();
+      parser.feed(decoder.decode(chunk, { stream: true }));
     }
-    if (size > this.endpoint.maxBodyBytes) throw tooLarge();
   }
 
   async #text({ body }: LiveReply): Promise<string> {
