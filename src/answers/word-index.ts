@@ -1,3 +1,5 @@
+import { addTo } from '../core/grouped.js';
+
 /** How many items one text is compared with. Up to this number of items, that is all of them. */
 const MOST_TRIED = 32;
 
@@ -25,8 +27,7 @@ export class WordIndex<T extends { text: string }> {
 
   constructor(items: readonly T[]) {
     this.#all = items.map((item) => ({ item, words: wordsOf(item.text) }));
-    for (const each of this.#all)
-      for (const word of each.words) if (!this.#byWord.get(word)?.push(each)) this.#byWord.set(word, [each]);
+    for (const each of this.#all) for (const word of each.words) addTo(this.#byWord, word, each);
   }
 
   /**

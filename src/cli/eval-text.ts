@@ -1,4 +1,4 @@
-import { clip, oneLine, plural } from '../core/text.js';
+import { clip, oneLine, percent, plural } from '../core/text.js';
 import type { Window } from '../eval/gate.js';
 import type { Outcome } from '../eval/outcome.js';
 import type { Job, Result } from '../eval/trials.js';
@@ -6,8 +6,6 @@ import type { Rate } from '../history/evals.js';
 import { firstOf, listed, table } from './output.js';
 
 export const MARKS = { passed: '✓', failed: '✗', undecided: '?', incomplete: '?' };
-
-const percent = (share: number): string => `${+(share * 100).toFixed(1)}%`;
 
 export const rateText = (given?: Rate): string =>
   given?.trials

@@ -1,7 +1,7 @@
 import type { Agreement } from '../answers/agreement.js';
 import type { Rubric } from '../answers/judge.js';
 import { passMark } from '../answers/rubric.js';
-import { oneLine } from '../core/text.js';
+import { oneLine, percent } from '../core/text.js';
 import { labelOf, type Result } from '../eval/judge-cases.js';
 import { table } from './output.js';
 
@@ -15,16 +15,14 @@ export function resultText({ name, passed, scores = {}, labels, error }: Result,
   return `${labels ? '·' : outcome} ${oneLine(name)}\n${table(rows)}`;
 }
 
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
-
 export const agreementText = (agreement: Record<string, Agreement>): string =>
   table([
     ['DIMENSION', 'EXAMPLES', 'EXACT', 'WITHIN ONE', 'KAPPA', 'BIAS'],
     ...Object.entries(agreement).map(([name, { count, exact, withinOne, kappa, bias }]) => [
       name,
       String(count),
-      percent(exact),
-      percent(withinOne),
+      percent(exact, 0),
+      percent(withinOne, 0),
       kappa?.toFixed(2) ?? '-',
       `${bias > 0 ? '+' : ''}${bias.toFixed(2)}`,
     ]),

@@ -26,7 +26,8 @@ export type Reopen = (id: string, options: string) => Take;
 export class Cluster {
   /** Told when the takes that URLs imply must be opened anew. */
   onNewFleet?: () => void;
-  readonly #keepers = new Map<Take, LocalKeeper>();
+  /** Of the takes that replicas share: all in a fleet, and none outside one. */
+  readonly #keepers = new Map<Take, SharedKeeper>();
   readonly #closing = new Set<Take>();
   readonly #fleet: Fleet;
   #beats = 0;
@@ -78,10 +79,11 @@ export class Cluster {
   /** Makes a take that has just been opened here known to all. `options` is what `Reopen` gets. */
   async share(take: Take, options: string): Promise<void> {
     await this.joined(false).catch(() => {});
-    const keeper = this.#keep(take, take.id);
+    this.#keep(take, take.id);
+    const keeper = this.#keepers.get(take);
     try {
       this.check();
-      if (!(keeper instanceof SharedKeeper)) return;
+      if (!keeper) return;
       if (this.studio.redactor.text(options) !== options) {
         const why =
           'The name or script of this take holds a secret, and other replicas would have to read it from the store.';
@@ -119,7 +121,7 @@ export class Cluster {
     const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet.name}:${take.index.cassette}`);
     const { route, rest, isMcp } = target;
     // A channel's messages take no turns, so it catches up when it opens.
-    if (isMcp || !response) await this.#inTurn(keeper, () => this.#openChannel(keeper, isMcp ? route : undefined));
+    if (isMcp || !response) await this.#inTurn(keeper, () => this.#openChannel(take, isMcp ? route : undefined));
     if (!response) return;
     const refuse = (error: unknown): void => {
       const { code, message } = asRepriseError(error);
@@ -148,7 +150,7 @@ export class Cluster {
   /** Closes a take on all replicas, once their live calls have ended. Undefined if it is not shared. */
   async close(take: Take): Promise<Report | undefined> {
     const keeper = this.#keepers.get(take);
-    if (!(keeper instanceof SharedKeeper)) return undefined;
+    if (!keeper) return undefined;
     await keeper.pull();
     // A close that was cut short can be made again.
     if (!keeper.state.get('closed')) await this.#inTurn(keeper, () => keeper.state.set(['closed'], 'yes'));
@@ -177,15 +179,14 @@ export class Cluster {
   #writeChanges(): void {
     this.#writing = undefined;
     // A replica that finds a new recording must know which take has used it. What fails here is tried again.
-    for (const keeper of this.#keepers.values())
-      if (keeper instanceof SharedKeeper && keeper.state.fields.size) keeper.write()?.catch(() => {});
+    for (const keeper of this.#keepers.values()) if (keeper.state.fields.size) keeper.write()?.catch(() => {});
     this.store.flush().catch(() => {});
   }
 
   /** Undefined if the take is not shared. */
   async #upToDate(take: Take): Promise<SharedKeeper | undefined> {
     const keeper = this.#keepers.get(take);
-    if (!(keeper instanceof SharedKeeper)) return undefined;
+    if (!keeper) return undefined;
     await keeper.pull();
     if (keeper.isOver) throw closedTake();
     return keeper;
@@ -193,7 +194,7 @@ export class Cluster {
 
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */
   #forget(take: Take): void {
-    if (!this.#keepers.delete(take) || !this.#fleet.name) return;
+    if (!this.#keepers.delete(take)) return;
     const index = this.studio.index(take.cassette);
     setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
   }
@@ -207,9 +208,11 @@ export class Cluster {
   }
 
   #keep(take: Take, name: string): LocalKeeper {
-    const keeper = this.#fleet.name ? new SharedKeeper(take, this.store, name) : new LocalKeeper(take, this.store);
+    const shared = this.#fleet.name ? new SharedKeeper(take, this.store, name) : undefined;
+    if (shared) this.#keepers.set(take, shared);
+    // A local keeper has no state, so each request may have a new one.
+    const keeper = shared ?? new LocalKeeper(take, this.store);
     take.keeper = keeper;
-    this.#keepers.set(take, keeper);
     return keeper;
   }
 
@@ -218,8 +221,9 @@ export class Cluster {
   }
 
   /** From here on, a replica that closes the take waits for our part of its report. */
-  #openChannel(keeper: LocalKeeper, mcpRoute?: string): void {
-    if (!(keeper instanceof SharedKeeper)) return;
+  #openChannel(take: Take, mcpRoute?: string): void {
+    const keeper = this.#keepers.get(take);
+    if (!keeper) return;
     if (mcpRoute) this.#claim(keeper, mcpRoute);
     keeper.hasChannels = true;
   }
@@ -255,9 +259,9 @@ export class Cluster {
     if (!this.#isStopped) this.#timer = setTimeout(() => this.#beat(), BEAT_MS).unref();
   }
 
-  async #tend(keeper: LocalKeeper, isFull: boolean): Promise<void> {
+  async #tend(keeper: SharedKeeper, isFull: boolean): Promise<void> {
     const { take } = keeper;
-    if (!(keeper instanceof SharedKeeper) || this.#closing.has(take)) return;
+    if (this.#closing.has(take)) return;
     const isBusy = take.ongoing.size > 0 || keeper.hasChannels;
     const isOpening = keeper.state.fields.has('["options"]');
     if (isBusy || isFull) await keeper.pull();
@@ -266,9 +270,9 @@ export class Cluster {
     if (isFull && (take.isEndless || take.ongoing.size)) await keeper.touch();
   }
 
-  async #leave(keeper: LocalKeeper, graceMs = GRACE_MS): Promise<void> {
+  async #leave(keeper: SharedKeeper, graceMs = GRACE_MS): Promise<void> {
     const { take } = keeper;
-    if (!(keeper instanceof SharedKeeper) || this.#closing.has(take)) return;
+    if (this.#closing.has(take)) return;
     this.#closing.add(take);
     try {
       await take.settle(graceMs);

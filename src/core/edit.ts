@@ -73,6 +73,17 @@ export function groupSpans(match: RegExpExecArray): Span[] {
   );
 }
 
+/** The `groupSpans` of every match that are not empty, moved by `offset`. */
+export function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
+  const spans: Span[] = [];
+  if (!pattern) return spans;
+  eachMatch(pattern, text, (match) => {
+    for (const { start, end } of groupSpans(match))
+      if (end > start) spans.push({ start: start + offset, end: end + offset });
+  });
+  return spans;
+}
+
 export function occurrences(text: string, literal: string): Span[] {
   const spans: Span[] = [];
   for (let start = text.indexOf(literal); start >= 0; start = text.indexOf(literal, start + literal.length)) {

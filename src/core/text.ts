@@ -17,6 +17,8 @@ export const plural = (count: number, one: string, many = `${one}s`): string =>
 
 export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
+export const percent = (share: number, decimals = 1): string => `${+(share * 100).toFixed(decimals)}%`;
+
 /** Lower-case words joined by dashes, in any script. */
 export const slug = (text: string): string =>
   text

@@ -215,7 +215,7 @@ export interface Misses {
   causes: MissCause[];
 }
 
-export type Verdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
+export type TestVerdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
 
 /** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
 export interface Figures {
@@ -250,7 +250,7 @@ export interface Runs {
 export interface RunTest {
   name: string;
   cassette: string;
-  verdict: Verdict;
+  verdict: TestVerdict;
   tries: number;
   counts: Record<Outcome, number>;
   tokens: number;
@@ -273,7 +273,7 @@ export interface Trend {
   /** The runs that ended, oldest first. */
   points: RunRow[];
   /** `results` are oldest first, with each retry. */
-  flapping: { test: string; results: Verdict[]; flips: number; passedOnRetry: boolean }[];
+  flapping: { test: string; results: TestVerdict[]; flips: number; passedOnRetry: boolean }[];
 }
 
 /** `diff?before=CASSETTE&after=CASSETTE`. Conversations that are the same are left out. */

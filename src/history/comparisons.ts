@@ -1,4 +1,4 @@
-import type { Verdict } from '../core/viewer-api.js';
+import type { TestVerdict } from '../core/viewer-api.js';
 import { type RunRecord, type Tries, testsOf, tokensOf, verdictOf } from './run-record.js';
 
 export interface TestChange {
@@ -30,7 +30,7 @@ export function changesBetween(before: RunRecord, after: RunRecord): TestChange[
 export interface Flapping {
   test: string;
   /** Oldest first, with each retry. */
-  results: Verdict[];
+  results: TestVerdict[];
   flips: number;
   /** True if it failed and passed within one run. */
   passedOnRetry: boolean;

@@ -1,6 +1,6 @@
 import type { Mode, Outcome } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
-import type { Verdict } from '../core/viewer-api.js';
+import type { TestVerdict } from '../core/viewer-api.js';
 
 export const RUN_FORMAT = 1;
 
@@ -74,7 +74,7 @@ export interface RunRecord extends Totals {
   takes: TakeRecord[];
 }
 
-export function verdictOf({ ok, result, test }: TakeRecord): Verdict {
+export function verdictOf({ ok, result, test }: TakeRecord): TestVerdict {
   return ok ? (result ?? (test ? 'unfinished' : 'passed')) : 'failed';
 }
 
@@ -86,7 +86,7 @@ export interface Tries {
   name: string;
   takes: TakeRecord[];
   last: TakeRecord;
-  verdict: Verdict;
+  verdict: TestVerdict;
 }
 
 export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, Tries> {

@@ -1,5 +1,6 @@
 import { applyEdits, type Edit, eachMatch } from '../core/edit.js';
 import type { Reply } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { tryParse } from '../core/json.js';
 import { eventsOf } from '../wire/event.js';
 import { editsInText, type Literal, literalsOf } from '../wire/json-literals.js';
@@ -33,8 +34,7 @@ export function withNumbers(reply: Reply, numbers: Map<string, string>): Reply {
     const literals = event.data === undefined ? [] : literalsOf(text, event);
     for (const literal of literals) {
       const name = (reply.framing !== 'whole' && !literal.isKey && laneName(event, literal.path)) || literal;
-      const piece = { frame, literal, length: literal.value.length };
-      if (!lanes.get(name)?.push(piece)) lanes.set(name, [piece]);
+      addTo(lanes, name, { frame, literal, length: literal.value.length });
     }
     return numberEdits(text, literals, numbers, ({ path }) => isInArguments(path));
   });

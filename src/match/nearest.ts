@@ -1,4 +1,5 @@
 import { MCP } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { at, isItemList, type Json } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
 import { speakerOf } from '../dialects/content.js';
@@ -144,8 +145,7 @@ export class Neighbours<T extends { print: Fingerprint }> {
       const [kind, frameKey] = [kindOf(candidate.print), frameOf(candidate.print)];
       if (!frames.has(frameKey)) frames.set(frameKey, frame);
       const row = { candidate, talk, frame: frames.get(frameKey) as Piece[] };
-      for (const key of [kind, `${kind}\0${talk[0]?.shape}`])
-        if (!this.#rows.get(key)?.push(row)) this.#rows.set(key, [row]);
+      for (const key of [kind, `${kind}\0${talk[0]?.shape}`]) addTo(this.#rows, key, row);
     }
   }
 

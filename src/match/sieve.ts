@@ -1,6 +1,7 @@
 // Thousands of requests may differ only in a slot, as when an agent is asked about each file of a project. They share
 // a shape, and comparing a request with each would take quadratic time. A mark is the part of a slot that a match keeps.
 import { applyEdits, type Edit } from '../core/edit.js';
+import { addTo } from '../core/grouped.js';
 import type { Bindings } from './bindings.js';
 import { isNow } from './clock.js';
 import type { Side } from './comparison.js';
@@ -74,7 +75,7 @@ export class Sieve<T extends Side> {
     this.#tables.set(mask, table);
     for (; table.size < this.all.length; table.size++) {
       const [key, each] = [keyOf(this.#marks[table.size] as Mark[], places), this.all[table.size] as T];
-      if (!table.rows.get(key)?.push(each)) table.rows.set(key, [each]);
+      addTo(table.rows, key, each);
     }
     return table.rows.get(keyOf(marks, places)) ?? NONE;
   }

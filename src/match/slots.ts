@@ -1,4 +1,4 @@
-import { applyEdits, disjoint, eachMatch, groupSpans, type Span, scanner, wordOccurrences } from '../core/edit.js';
+import { applyEdits, disjoint, eachMatch, patternSpans, type Span, scanner, wordOccurrences } from '../core/edit.js';
 import { type Folders, PLACEHOLDER } from '../core/exchange.js';
 import { isEncoded } from '../core/text.js';
 import { findTimes } from './clock.js';
@@ -65,16 +65,6 @@ export function findPorts(text: string): Span[] {
 /** Where any of the values stands as a word of its own. */
 export const findQuotes = (text: string, values: Iterable<string>): Span[] =>
   disjoint([...values].flatMap((value) => wordOccurrences(text, value)));
-
-export function patternSpans(pattern: RegExp | undefined, text: string, offset = 0): Span[] {
-  const spans: Span[] = [];
-  if (!pattern) return spans;
-  eachMatch(pattern, text, (match) => {
-    for (const { start, end } of groupSpans(match))
-      if (end > start) spans.push({ start: start + offset, end: end + offset });
-  });
-  return spans;
-}
 
 /** Collects slots, earlier finders first. What one has claimed is blanked out for the next. */
 class Claims {

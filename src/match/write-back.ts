@@ -1,4 +1,12 @@
-import { applyEdits, disjoint, type Edit, occurrences, type Span, wordOccurrences } from '../core/edit.js';
+import {
+  applyEdits,
+  disjoint,
+  type Edit,
+  occurrences,
+  patternSpans,
+  type Span,
+  wordOccurrences,
+} from '../core/edit.js';
 import type { Folders, Recording, Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
@@ -11,7 +19,7 @@ import { withNumbers } from './bound-numbers.js';
 import type { Comparison } from './comparison.js';
 import type { Fingerprint } from './fingerprint.js';
 import { findPaths, isUnder, moveEdits, normalPath, oddFolders } from './paths.js';
-import { findPorts, findUuids, patternSpans, SHORTEST_QUOTED } from './slots.js';
+import { findPorts, findUuids, SHORTEST_QUOTED } from './slots.js';
 
 const textsAt = (text: string, spans: Span[]): string[] => [
   ...new Set(spans.map(({ start, end }) => text.slice(start, end))),

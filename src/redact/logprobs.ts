@@ -1,5 +1,6 @@
 import type { Edit } from '../core/edit.js';
 import type { Reply } from '../core/exchange.js';
+import { addTo } from '../core/grouped.js';
 import { isObject, type Json, type JsonObject } from '../core/json.js';
 import { readEvent } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
@@ -62,8 +63,7 @@ export function redactLogprobs({ framing }: Reply, frames: string[], find: (text
   for (const [frame, event] of events.entries()) {
     if (!event) continue;
     eachToken(event.data, [], (token, list) => {
-      const name = placeName(event, list);
-      if (!lanes.get(name)?.push({ ...token, frame })) lanes.set(name, [{ ...token, frame }]);
+      addTo(lanes, placeName(event, list), { ...token, frame });
     });
   }
   const changed = new Set<number>();

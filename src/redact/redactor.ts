@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { applyEdits, disjoint, type Edit, eachMatch, type Span } from '../core/edit.js';
+import { applyEdits, disjoint, type Edit, eachMatch, patternSpans, type Span } from '../core/edit.js';
 import {
   type Headers,
   isOpaqueKey,
@@ -21,7 +21,7 @@ import { findKnown, type Known, known, unescaped } from './known.js';
 import { redactLogprobs } from './logprobs.js';
 import { type Found, findShapes, isBase64, longRuns, looksRandom, SHORTEST_SECRET } from './shapes.js';
 import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
-import { namedValues, patternSpans } from './user-patterns.js';
+import { namedValues } from './user-patterns.js';
 
 /** Reply headers that clients act on. No other is stored. */
 const KEPT_HEADERS =
@@ -210,7 +210,8 @@ export class Redactor {
     if (kind !== 'opaque') {
       for (const shape of findShapes(text, runs)) found.push(shape);
       if (this.patterns.length && !isEncoded(text) && !isBase64(text)) {
-        for (const span of patternSpans(this.patterns, text)) found.push({ ...span, kind: 'secret' });
+        for (const pattern of this.patterns)
+          for (const span of patternSpans(pattern, text)) found.push({ ...span, kind: 'secret' });
       }
       if (named?.has(text)) found.push({ start: 0, end: text.length, kind: 'secret' });
     }

@@ -1,7 +1,7 @@
 import type { AnswerDifference } from '../answers/compare.js';
 import { type Interval, wilson } from '../answers/statistics.js';
 import type { Usage } from '../core/step.js';
-import { clip, duration, oneLine, partingOf, plural } from '../core/text.js';
+import { clip, duration, oneLine, partingOf, percent, plural } from '../core/text.js';
 
 /** A `serve` may run for weeks, so every list has an end. */
 const MOST_KEPT = 100;
@@ -78,7 +78,7 @@ function count(reasons: Map<string, number>, reason: string): void {
 }
 
 /** Rounded down, so that a share under the gate never reads as the gate. */
-const percent = (share: number): string => `${Math.floor(share * 1000 + 1e-9) / 10}%`;
+const rateText = (share: number): string => percent(Math.floor(share * 1000 + 1e-9) / 1000);
 
 /** How the candidate has done so far. It is given only redacted text. */
 export class Score {
@@ -120,7 +120,7 @@ export class Score {
     const objections: [boolean, string][] = [
       [!this.seen, 'no generation went live, so there is no evidence; use --mode passthrough or record'],
       [!(same + different), 'no answers were compared, so there is no evidence'],
-      [agreement.rate < gate.share, `${percent(agreement.rate)} is under --shadow-gate ${percent(gate.share)}`],
+      [agreement.rate < gate.share, `${rateText(agreement.rate)} is under --shadow-gate ${percent(gate.share)}`],
       [mirrored < gate.requests, `too little evidence: --shadow-min asks for ${plural(gate.requests, 'request')}`],
     ];
     const objection = objections.find(([applies]) => applies)?.[1];
@@ -162,7 +162,7 @@ export function shadowText(report: ShadowReport): string {
     const spent = `${plural(tokens.input, 'token')} in and ${tokens.output.toLocaleString('en-US')} out`;
     lines.push(`  ${side.padEnd(9)}  median ${duration(medianMs)}, 95th percentile ${duration(p95Ms)}, ${spent}`);
   }
-  const interval = `${percent(agreement.rate)}, 95% interval ${percent(agreement.low)} to ${percent(agreement.high)}`;
+  const interval = `${rateText(agreement.rate)}, 95% interval ${percent(agreement.low)} to ${percent(agreement.high)}`;
   const share = mirrored ? `${same} of ${mirrored} answers are the same (${interval}); ` : '';
   lines.push(`${report.ok ? '✓' : '✗'} shadow ${report.model}: ${share}${report.verdict}.`);
   return lines.map(oneLine).join('\n');

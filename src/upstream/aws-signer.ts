@@ -16,7 +16,7 @@ interface Credentials {
   sessionToken?: string;
 }
 
-export interface Outgoing {
+export interface UnsignedRequest {
   method: string;
   /** With the query, escaped as it is sent. */
   path: string;
@@ -45,7 +45,7 @@ export class AwsSigner {
   constructor(private readonly env: Environment) {}
 
   /** The request's headers, signed for `url` with the user's own credentials. */
-  async sign(url: URL, { method, path, headers, body }: Outgoing, scope: Scope): Promise<IncomingHttpHeaders> {
+  async sign(url: URL, { method, path, headers, body }: UnsignedRequest, scope: Scope): Promise<IncomingHttpHeaders> {
     const signer = new SignatureV4({
       credentials: await this.#credentials(scope.keyId),
       region: regionOfAwsHost(url.hostname) ?? scope.region,

@@ -9,7 +9,7 @@ export const plural = (value: number, one: string, many = `${one}s`): string =>
   `${count(value)} ${value === 1 ? one : many}`;
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 export const largest = (values: number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
-export const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
+export const cssShare = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;

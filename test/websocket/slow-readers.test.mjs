@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { dial, socketBox } from './support.mjs';
+import { dial, respond, socketBox } from './support.mjs';
 
 const PATH = '/openai/v1/feed';
 const FILLER = 'word '.repeat(13_000);
@@ -55,6 +55,23 @@ test('a server that was held up is let go when the client leaves', async () => {
   client.close(4001);
   client.resume();
   expect((await once(server, 'close'))[0]).toBe(4001);
+});
+
+test('a turn is saved when the proxy stops, though its client does not read', async () => {
+  const delta = { type: 'response.output_text.delta', output_index: 0, delta: FILLER };
+  const box = await socketBox((socket) =>
+    socket.hear(() => {
+      for (const _ of numbers(200)) socket.say(delta);
+      respond(socket, 'Done.');
+    }),
+  );
+  const proxy = await box.open('record');
+  const client = await dial(proxy, '/openai/v1/responses');
+  onTestFinished(() => client.socket.terminate());
+  client.socket.pause();
+  client.say({ type: 'response.create', model: 'm', input: 'Go on.' });
+  await eventually(() => expect(box.heard).toHaveLength(1));
+  expect(await proxy.stop()).toMatchObject({ counts: { recorded: 2, failed: 0 }, unrecorded: [] });
 });
 
 test('replay writes no further ahead than the client reads', async () => {

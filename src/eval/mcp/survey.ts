@@ -7,12 +7,12 @@ import type { Redactor } from '../../redact/redactor.js';
 import type { McpProbe } from './probe.js';
 import {
   asRecorded,
-  type Change,
   changesOf,
   definitionOf,
   followsWrite,
   responseOf,
   resultOf,
+  type ToolChange,
   whyNotAgain,
 } from './tool-changes.js';
 
@@ -21,7 +21,7 @@ export interface Drift {
   kind: 'added' | 'removed' | 'changed' | 'result';
   /** For a result, the call's arguments. */
   arguments?: Json;
-  changes: Change[];
+  changes: ToolChange[];
   cassettes: string[];
 }
 

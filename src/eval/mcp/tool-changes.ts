@@ -6,7 +6,7 @@ import { eventsOf } from '../../wire/event.js';
 import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 
 /** A value that differs. One side is missing if only the other has it. */
-export interface Change {
+export interface ToolChange {
   path: string;
   before?: string;
   after?: string;
@@ -18,8 +18,8 @@ const SCHEMA_SET = /Schema(?:\..+)?\.(?:required|enum|type)$/;
 /** A secret's placeholder depends on the machine that has it. */
 const plain = (value: Json): Json => mapStrings(value, (text) => text.replace(PLACEHOLDER, 'REDACTED'));
 
-function changesAt(path: string, before: Json | undefined, after: Json | undefined): Change[] {
-  const inside = (key: string | number): Change[] =>
+function changesAt(path: string, before: Json | undefined, after: Json | undefined): ToolChange[] {
+  const inside = (key: string | number): ToolChange[] =>
     changesAt(
       typeof key === 'number' ? `${path}[${key}]` : `${path}${path && '.'}${key}`,
       at(before, key),
@@ -34,7 +34,7 @@ function changesAt(path: string, before: Json | undefined, after: Json | undefin
   return spell(before) === spell(after) ? [] : [{ path, before: spell(before), after: spell(after) }];
 }
 
-export const changesOf = (before: Json, after: Json): Change[] => changesAt('', plain(before), plain(after));
+export const changesOf = (before: Json, after: Json): ToolChange[] => changesAt('', plain(before), plain(after));
 
 /** Redacts a live value as a recording is, where a pattern may know a secret by the name of its field. */
 export function asRecorded(value: Json, redactor: Redactor): Json {

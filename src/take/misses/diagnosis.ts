@@ -18,7 +18,7 @@ import { suggestRules } from '../../match/suggest.js';
 import type { CassetteIndex, Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
 
-export interface Change {
+export interface PlaceChange {
   place: string;
   topic: Topic;
   tool?: string;
@@ -56,7 +56,7 @@ export interface Miss {
   /** `key` is the recording's, as `FOLDER/FILE#ID`. */
   nearest?: { file: string; key?: string; turn: number; repeats?: number };
   /** The first few differences. */
-  changes: Change[];
+  changes: PlaceChange[];
   changeCount: number;
   /** True if only system prompts and tool definitions differ. */
   isSetupOnly?: boolean;
@@ -113,9 +113,9 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
 }
 
 /** An item that was taken out in one place and put in at another has only moved. */
-function withMoves(changes: Change[]): Change[] {
-  const stem = ({ place }: Change): string => place.replace(/ \((?:added|removed)\)$/, '');
-  const twinOf = (change: Change): Change | undefined =>
+function withMoves(changes: PlaceChange[]): PlaceChange[] {
+  const stem = ({ place }: PlaceChange): string => place.replace(/ \((?:added|removed)\)$/, '');
+  const twinOf = (change: PlaceChange): PlaceChange | undefined =>
     stem(change) === change.place
       ? undefined
       : changes.find(
@@ -161,7 +161,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
 
   const differences = new Differ(new Comparison(entry, asked, take.bindings), studio.fingerprinter.rules).differences();
   const places = differences.map(({ patch }) => placeWords(patch, entry.print));
-  const all = places.flatMap((place, each): Change[] =>
+  const all = places.flatMap((place, each): PlaceChange[] =>
     (differences[each] as Difference).excerpts.map((excerpt) => ({ ...place, ...excerpt })),
   );
   if (!all.length) all.push({ place: 'an id that had another value earlier in this take', topic: 'message' });

@@ -1,7 +1,7 @@
 import { MCP } from '../../core/exchange.js';
 import { oneLine, plural, printable } from '../../core/text.js';
 import type { Cause } from '../tally.js';
-import type { Change, Miss } from './diagnosis.js';
+import type { Miss, PlaceChange } from './diagnosis.js';
 
 type Described = Omit<Miss, 'signature' | 'repair'>;
 
@@ -18,14 +18,14 @@ export function situation({ reason, folder, nearest, detail, target }: Described
   return undefined;
 }
 
-function inOneLine({ place, recorded, present }: Change): string {
+function inOneLine({ place, recorded, present }: PlaceChange): string {
   if (recorded === undefined && present === undefined) return place;
   return `${place}: recorded ${recorded ?? 'nothing'}, now ${present ?? 'nothing'}`;
 }
 
 /** The message that the client gets. */
 export function missLine(miss: Described): string {
-  const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as Change)}`;
+  const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as PlaceChange)}`;
   const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
   const script = miss.hasScript ? 'no rule of the script applies, and ' : '';

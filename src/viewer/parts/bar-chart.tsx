@@ -1,4 +1,4 @@
-import { largest, percent } from '../format.js';
+import { cssShare, largest } from '../format.js';
 
 export interface Bar {
   value: number;
@@ -37,7 +37,7 @@ export function BarChart({ bars, format }: { bars: Bar[]; format: (value: number
       <div class={bars.length > 30 ? 'bars dense' : 'bars'}>
         {thinned(bars).map(({ value, label, href, kind }) => (
           <a key={href} href={href} tabIndex={-1} title={`${label}: ${format(value)}`}>
-            <i class={kind} style={{ height: percent(value / top) }} />
+            <i class={kind} style={{ height: cssShare(value / top) }} />
           </a>
         ))}
       </div>

@@ -5,7 +5,7 @@ import type { MissChange } from '../../core/viewer-api.js';
 /** The work grows with the square of the edits, and marks on so many would say nothing. */
 const MOST_EDITS = 200;
 
-export function Change({ place, recorded, present }: MissChange) {
+export function ChangeView({ place, recorded, present }: MissChange) {
   const parts = diffWordsWithSpace(recorded ?? '', present ?? '', { maxEditLength: MOST_EDITS }) ?? [
     { removed: true, added: false, value: recorded },
     { removed: false, added: true, value: present },
@@ -33,7 +33,7 @@ export function SideBySide({ changes, nearest }: { changes: MissChange[]; neares
       <div class="side">Nearest recording {nearest}</div>
       <div class="side">This request</div>
       {changes.map((change) => (
-        <Change key={change.place} {...change} />
+        <ChangeView key={change.place} {...change} />
       ))}
     </div>
   );

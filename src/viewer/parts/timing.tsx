@@ -1,7 +1,7 @@
 // A trajectory's two charts: where the time went, and how the context grew.
 import type { ComponentChildren } from 'preact';
 import type { ViewTurn } from '../../core/viewer-api.js';
-import { compact, duration, largest, percent } from '../format.js';
+import { compact, cssShare, duration, largest } from '../format.js';
 import { labelOf } from '../pairing.js';
 import { BarChart } from './bar-chart.js';
 import { LongList } from './long-list.js';
@@ -56,9 +56,9 @@ export function Waterfall({ turns, linkTo, isBrief, note }: Props & { isBrief?: 
               <span class="track">
                 <span
                   class={`span ${turn.status >= 400 ? 'failed' : turn.kind}`}
-                  style={{ left: percent((starts.get(turn) ?? 0) / span), width: percent(turn.ms / span) }}
+                  style={{ left: cssShare((starts.get(turn) ?? 0) / span), width: cssShare(turn.ms / span) }}
                 >
-                  {turn.kind === 'model' && <i style={{ width: percent(turn.firstTokenMs / (turn.ms || 1)) }} />}
+                  {turn.kind === 'model' && <i style={{ width: cssShare(turn.firstTokenMs / (turn.ms || 1)) }} />}
                 </span>
               </span>
               {!isBrief && <span class="number muted">{turn.kind === 'model' && duration(turn.firstTokenMs)}</span>}

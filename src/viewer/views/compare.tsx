@@ -2,7 +2,7 @@ import type { CassetteRow, Compared, Page } from '../../core/viewer-api.js';
 import { useApi } from '../api.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
-import { Change } from '../parts/side-by-side.js';
+import { ChangeView } from '../parts/side-by-side.js';
 import { link, type Route } from '../route.js';
 import { CassetteTabs, Crumbs } from './trajectory.js';
 
@@ -23,7 +23,7 @@ function Differences({ before, after }: { before: string; after: string }) {
                       <div class="side">{before}</div>
                       <div class="side">{after}</div>
                       {changes.map((change, index) => (
-                        <Change key={index} {...change} />
+                        <ChangeView key={index} {...change} />
                       ))}
                     </div>
                   )}
