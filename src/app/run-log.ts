@@ -18,8 +18,8 @@ export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 's
 /** The first answers are out by then. */
 const FIRST_WRITE_MS = 300;
 const WRITE_EVERY_MS = 10_000;
-/** Past this, a long-lived proxy forgets its oldest takes. */
-const MOST_TAKES = 50_000;
+/** Past this, `serve` forgets its oldest takes. Any other run keeps all, as `prune` deletes what it did not use. */
+const MOST_TAKES = 10_000;
 
 function noteOf(take: Take, report: Report): TakeNote {
   const { cassette, test, result, start, options, redactor } = take;
@@ -54,7 +54,8 @@ export class RunLog {
       closed: (take, report) => {
         // Fixtures open such a take to catch what overlapping tests send through process.env.
         if (!take.test && report.ok && !hasTraffic(report)) return;
-        if (this.#closed.push(noteOf(take, report)) > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
+        this.#closed.push(noteOf(take, report));
+        if (source.kind === 'serve' && this.#closed.length > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
       },
     });
     this.#timer = setTimeout(() => this.#checkpoint(), FIRST_WRITE_MS).unref();
