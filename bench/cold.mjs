@@ -13,7 +13,7 @@ export const coldSection = ({ rounds, pick, cost, ...section }) => ({
     for (const server of servers.filter(({ cannot }) => !cannot?.[workload])) {
       const { exchanges, start } = await lab.recorded(server, workload);
       probes.set(server, async () => {
-        const running = await start();
+        const running = await start(server.replayOnce);
         await askAll(running.url + server.path, pick(exchanges));
         const sample = cost(running);
         await running.stop();

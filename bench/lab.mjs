@@ -52,7 +52,8 @@ export class Lab {
       const { tag, content } = server.followsFolder ? exchange : recorded[server.hasOneReply ? 0 : index];
       return { body: exchange.body, tag, content };
     });
-    return { exchanges, start: () => ServerProcess.start((port) => server.replay(port, dir), after) };
+    const start = (command = server.replay) => ServerProcess.start((port) => command(port, dir), after);
+    return { exchanges, start };
   }
 
   #exchangesOf(workload, folder) {

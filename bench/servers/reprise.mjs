@@ -23,5 +23,7 @@ export const reprise = {
   ],
   scriptOf: (exchanges) => ({ rules: exchanges.map(({ tag, content }) => ({ when: { user: tag }, reply: content })) }),
   perform: (port, file) => [...serve(port, 'cassettes'), '--script', file],
+  /** As a test run uses it. */
+  replayOnce: (port, dir) => [...serve(port, dir).with(2, 'run'), '--mode', 'replay', '--', 'sleep', '600'],
   replay: (port, dir) => [...serve(port, dir), '--mode', 'replay'],
 };

@@ -29,6 +29,7 @@ import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN } from './summary.js';
 import { Takes } from './takes.js';
+import { tuneForShortRuns } from './tuning.js';
 import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
@@ -40,7 +41,7 @@ export interface Behaviour {
   keepsMisses?: boolean;
   /** True if `--shadow` applies: only `run` and `serve` report on it. */
   mayShadow?: boolean;
-  /** True if no application shares the process, so that what a live call needs may be loaded ahead of it. */
+  /** True if no application shares the process, so that it may be tuned and warmed up. */
   ownsProcess?: boolean;
   onCause?(cause: Cause, log?: Log): void;
 }
@@ -215,6 +216,7 @@ export class RepriseProxy {
     this.#takes.url = this.url;
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) this.#upstream?.pools.warmUp(`${this.url}/livez`);
+    if (behaviour.ownsProcess && !behaviour.isEndless) tuneForShortRuns();
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
   }

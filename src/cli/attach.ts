@@ -85,7 +85,7 @@ export async function serveRunner(configOf: () => Config, runner: string): Promi
       );
     const file = runnerNoteFile(config.cwd, pid);
     const { RepriseProxy } = await import('../app/proxy.js');
-    const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+    const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0, ownsProcess: true });
     const log = new RunLog(proxy, config, { kind: 'attach', command: commandLineOf(pid), runner: pid });
     stop = () =>
       proxy

@@ -1,8 +1,9 @@
-import type { Folders, World } from '../core/exchange.js';
+import type { World } from '../core/exchange.js';
 import type { TraceContext } from '../core/trace-context.js';
 import type { Bindings } from './bindings.js';
 import { areBothNow } from './clock.js';
 import type { Fingerprint } from './fingerprint.js';
+import { type FolderPair, folderPairs, projectDepth } from './folder-pairs.js';
 import { areFreshTwins } from './folders.js';
 import { isUnder, normalPath } from './paths.js';
 import { findSlotsInPath, findUuids, type Slot, shapeOf } from './slots.js';
@@ -15,42 +16,10 @@ export interface Side {
   aliases?: Record<string, string>;
 }
 
-type FolderKind = Exclude<keyof Folders, 'fresh'>;
-const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
 const UUID_LENGTH = 36;
 
 /** How freely the end of a path may differ: in ids that are bound, in any id, or in `mkdtemp` names too. */
 type PathPlace = 'named' | 'id' | 'temp';
-
-interface FolderPair {
-  kind: FolderKind;
-  recorded: string;
-  present: string;
-}
-
-function folderPairs(recorded: Side, present: Side): FolderPair[] {
-  const isInProject = ({ print, world }: Side, kind: FolderKind): boolean =>
-    !!print.learned[kind]?.every((folder) => world.folders.root?.some((root) => isUnder(folder, root)));
-  const pairs = KINDS.flatMap((kind) => {
-    // Two folders of a project that we know on both sides are told apart by their place in it.
-    const useLearned =
-      !(isInProject(recorded, kind) && isInProject(present, kind)) || kind === 'home' || kind === 'temp';
-    const sources = [
-      [recorded.world.folders, present.world.folders],
-      ...(useLearned ? [[recorded.print.learned, present.print.learned]] : []),
-    ];
-    return sources.flatMap(([then, now]) =>
-      (then?.[kind] ?? []).flatMap((a) => (now?.[kind] ?? []).map((b) => ({ kind, recorded: a, present: b }))),
-    );
-  });
-  return pairs.sort((a, b) => b.recorded.length - a.recorded.length);
-}
-
-/** The longest project folder that holds the path, as a length. */
-function projectDepth(path: string, { print, world }: Side): number {
-  const folders = [world.folders, print.learned].flatMap(({ cwd = [], root = [] }) => [...cwd, ...root]);
-  return Math.max(0, ...folders.filter((folder) => isUnder(path, folder)).map((folder) => folder.length));
-}
 
 const segmentEnd = (path: string, from: number): number => (path.indexOf('/', from) + 1 || path.length + 1) - 1;
 
@@ -92,11 +61,13 @@ export class Comparison {
     );
   }
 
-  slot({ kind, value: a, isNamed }: Slot, { kind: presentKind, value: b }: Slot): boolean {
-    if (kind !== presentKind) return false;
+  slot(recorded: Slot, present: Slot): boolean {
+    const { kind, value: a } = recorded;
+    const b = present.value;
+    if (kind !== present.kind) return false;
     switch (kind) {
       case 'path':
-        return this.#path(a, b, isNamed ? 'named' : 'id');
+        return this.#path(recorded, present);
       case 'time':
         return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
       case 'secret':
@@ -160,15 +131,16 @@ export class Comparison {
     return true;
   }
 
-  #path(recorded: string, present: string, ids: PathPlace): boolean {
-    if (recorded === present) {
-      this.pinned.add(recorded);
-      return this.#keepsIds(recorded);
+  #path(recorded: Slot, present: Slot): boolean {
+    const { moved } = recorded;
+    if (moved?.to === present && moved.among === this.#folderPairs()) return this.#move(moved.pair);
+    if (recorded.value === present.value) {
+      this.pinned.add(recorded.value);
+      return this.#keepsIds(recorded.value);
     }
-    const a = normalPath(recorded);
-    const b = normalPath(present);
-    this.#pairs ??= folderPairs(this.recorded, this.present);
-    for (const pair of this.#pairs) {
+    const [a, b] = [normalPath(recorded.value), normalPath(present.value)];
+    const ids = recorded.isNamed ? 'named' : 'id';
+    for (const pair of this.#folderPairs()) {
       if (!isUnder(a, pair.recorded) || !isUnder(b, pair.present)) continue;
       const isOuter = pair.kind === 'home' || pair.kind === 'temp';
       if (
@@ -177,11 +149,23 @@ export class Comparison {
       )
         continue;
       if (!this.#tails(a, pair.recorded.length, b, pair.present.length, pair.kind === 'temp' ? 'temp' : ids)) continue;
-      if (!this.folders.has(pair.recorded)) this.folders.set(pair.recorded, pair.present);
-      return true;
+      const tail = a.slice(pair.recorded.length);
+      if (tail === b.slice(pair.present.length) && !findUuids(tail).length)
+        recorded.moved = { to: present, among: this.#folderPairs(), pair };
+      return this.#move(pair);
     }
     // Outside any folder it may be a route or a pattern, whose spelling is content.
     return a !== b && this.#tails(a, 0, b, 0, ids);
+  }
+
+  #folderPairs(): FolderPair[] {
+    this.#pairs ??= folderPairs(this.recorded, this.present);
+    return this.#pairs;
+  }
+
+  #move({ recorded, present }: FolderPair): true {
+    if (!this.folders.has(recorded)) this.folders.set(recorded, present);
+    return true;
   }
 
   /** An id that is unchanged inside a path cannot be another one elsewhere. */

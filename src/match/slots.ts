@@ -2,6 +2,7 @@ import { applyEdits, disjoint, eachMatch, patternSpans, type Span, scanner, word
 import { type Folders, PLACEHOLDER } from '../core/exchange.js';
 import { isEncoded } from '../core/text.js';
 import { findTimes } from './clock.js';
+import type { FolderPair } from './folder-pairs.js';
 import { findPaths, normalPath } from './paths.js';
 import { MADE_UP_NAMES, PROFILES } from './profiles.js';
 import type { Rules } from './rules.js';
@@ -19,6 +20,8 @@ export interface Slot extends Span {
   value: string;
   /** For a path outside a conversation: the ids in it name things. */
   isNamed?: boolean;
+  /** For a recorded path: the present one that it matched by its folder alone. Each later turn brings the same two. */
+  moved?: { to: Slot; among: FolderPair[]; pair: FolderPair };
 }
 
 /** `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone. */
