@@ -29,6 +29,10 @@ interface Loaded {
 
 /** How long a file that has been read is trusted not to have changed on disk. */
 const TRUST_MS = 200;
+/** Under load over thousands of files, each request would look at the disk. So looks that crowd are put off. */
+const BUSY = { trustMs: 2000, gapMs: 0.25 };
+/** Listing every file costs more than all else before a live call, so it gets rarer while it finds nothing. */
+const LISTING = { msForEachFile: 0.5, mostFactor: 20, slowestMs: 1000 };
 const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
 
@@ -39,6 +43,8 @@ export class CassetteIndex {
   readonly #byExact = new Map<string, Entry[]>();
   readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
   #listedUntil = 0;
+  #idleListings = 0;
+  #lookedAt = 0;
   #distrustedAt = 0;
   /** How many takes have it open. */
   users = 0;
@@ -93,7 +99,11 @@ export class CassetteIndex {
   /** False if the entry's file has changed, in which case it has been read again. */
   isCurrent({ file }: Entry): boolean {
     const checkedAt = this.#files.get(file)?.checkedAt ?? 0;
-    return (checkedAt > this.#distrustedAt && performance.now() - checkedAt < TRUST_MS) || !this.load(file);
+    const now = performance.now();
+    const trustMs = now - this.#lookedAt < BUSY.gapMs ? BUSY.trustMs : TRUST_MS;
+    if (checkedAt > this.#distrustedAt && now - checkedAt < trustMs) return true;
+    this.#lookedAt = now;
+    return !this.load(file);
   }
 
   /** Brings one file up to date. Returns whether anything changed. `asked` is the request that it is read for. */
@@ -157,7 +167,9 @@ export class CassetteIndex {
       else if (!names.has(name)) this.#forget(name);
     }
     for (const name of names) hasChanged = this.load(name) || hasChanged;
-    this.#listedUntil = performance.now() + names.size / 2;
+    this.#idleListings = hasChanged ? 0 : Math.min(this.#idleListings + 1, LISTING.mostFactor);
+    const least = names.size * LISTING.msForEachFile;
+    this.#listedUntil = performance.now() + Math.max(least, Math.min(least * this.#idleListings, LISTING.slowestMs));
     return hasChanged;
   }
 
