@@ -23,15 +23,14 @@ function markOf({ kind, value }: Slot, { world }: Side, ofId: IdMarker, isNamed 
   return kind === 'id' || kind === 'bound' || kind === 'named' ? ofId(value, isNamed || kind === 'named') : undefined;
 }
 
+const isTemporary = (path: string, { world, print }: Side): boolean =>
+  [world.folders, print.learned].some(({ temp = [] }) => temp.some((folder) => isUnder(path, folder)));
+
 /** The last segments of a path, last first, as far as they lie under every folder that might have moved. */
 function pathMarks({ value, isNamed }: Slot, side: Side, ofId: IdMarker): Mark[] {
   const path = normalPath(value);
-  const known = [side.world.folders, side.print.learned];
-  const holders = (folders: string[]): string[] => folders.filter((folder) => isUnder(path, folder));
-  let start = Math.max(
-    0,
-    ...holders(known.flatMap((folders) => Object.values(folders).flat())).map(({ length }) => length),
-  );
+  const known: string[] = [side.world.folders, side.print.learned].flatMap((folders) => Object.values(folders).flat());
+  let start = Math.max(0, ...known.filter((folder) => isUnder(path, folder)).map(({ length }) => length));
   let edits: Edit[] = [];
   for (const slot of findSlotsInPath(path)) {
     const text = markOf(slot, side, ofId, isNamed);
@@ -39,9 +38,9 @@ function pathMarks({ value, isNamed }: Slot, side: Side, ofId: IdMarker): Mark[]
     else edits.push({ start: slot.start - start, end: slot.end - start, text });
   }
   const segments = applyEdits(path.slice(start), edits).split('/').slice(1).reverse();
-  const isTemporary = holders(known.flatMap(({ temp = [] }) => temp)).length > 0;
+  const isInTemp = isTemporary(path, side);
   return Array.from({ length: MARKED_SEGMENTS }, (_, at) =>
-    isTemporary && mayBeFresh(segments[at] ?? '') ? undefined : segments[at],
+    isInTemp && mayBeFresh(segments[at] ?? '') ? undefined : segments[at],
   );
 }
 
@@ -108,10 +107,10 @@ export class Sieve<T extends Side> {
   }
 
   /** A bound id matches the recorded one, or itself. One that names a thing matches only itself, unless the request binds it. */
-  #idMarker({ print }: Side, bindings: Bindings): IdMarker {
-    const bindable = new Set(
-      slotsOf(print).flatMap((slot) => (slot.kind === 'named' || slot.isNamed ? [] : [slot.value, ...idsIn(slot)])),
-    );
+  #idMarker(asked: Side, bindings: Bindings): IdMarker {
+    const names = ({ kind, isNamed, value }: Slot): boolean =>
+      kind === 'named' || (!!isNamed && !isTemporary(normalPath(value), asked));
+    const bindable = new Set(slotsOf(asked.print).flatMap((slot) => (names(slot) ? [] : [slot.value, ...idsIn(slot)])));
     return (id, isNamed) => {
       const recorded = bindings.recordedOf(id);
       if (recorded === undefined) return isNamed && !bindable.has(id) ? id : undefined;

@@ -108,7 +108,7 @@ export class Pipeline {
     const mode = MODE_TABLE[take.modeOf(route)];
     // A GET that comes again may be a poll, whose answer is meant to change.
     const startsOver = take.isShared || (take.isEndless && !(mode.goesLive && method === 'GET'));
-    return mode.replays ? take.cursors.find(asked, startsOver) : undefined;
+    return mode.replays ? take.cursors.find(asked, startsOver, undefined, mode.goesLive) : undefined;
   }
 
   #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse): void {

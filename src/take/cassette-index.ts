@@ -29,9 +29,9 @@ interface Loaded {
 
 /** How long a file that has been read is trusted not to have changed on disk. */
 const TRUST_MS = 200;
-/** Under load over thousands of files, each request would look at the disk. So looks that crowd are put off. */
-const BUSY = { trustMs: 2000, gapMs: 0.25 };
-/** Listing every file costs more than all else before a live call, so it gets rarer while it finds nothing. */
+/** Under load over thousands of files, each request would look at the disk. Past `looks` in `TRUST_MS`, trust lasts longer. */
+const BUSY = { looks: 200, trustMs: 2000 };
+/** Listing every file costs more than all else before a live call, so there it gets rarer while it finds nothing. */
 const LISTING = { msForEachFile: 0.5, mostFactor: 20, slowestMs: 1000 };
 const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
@@ -42,9 +42,9 @@ export class CassetteIndex {
   readonly #byShape = new Map<string, Entry[]>();
   readonly #byExact = new Map<string, Entry[]>();
   readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
-  #listedUntil = 0;
+  #listed = { until: 0, untilForLive: 0 };
   #idleListings = 0;
-  #lookedAt = 0;
+  #looks = { since: 0, count: 0 };
   #distrustedAt = 0;
   /** How many takes have it open. */
   users = 0;
@@ -93,16 +93,17 @@ export class CassetteIndex {
   /** Makes the next use of each file look at the disk. */
   distrust(): void {
     this.#distrustedAt = performance.now();
-    this.#listedUntil = 0;
+    this.#listed = { until: 0, untilForLive: 0 };
   }
 
   /** False if the entry's file has changed, in which case it has been read again. */
   isCurrent({ file }: Entry): boolean {
     const checkedAt = this.#files.get(file)?.checkedAt ?? 0;
     const now = performance.now();
-    const trustMs = now - this.#lookedAt < BUSY.gapMs ? BUSY.trustMs : TRUST_MS;
+    if (now - this.#looks.since > TRUST_MS) this.#looks = { since: now, count: 0 };
+    const trustMs = this.#looks.count > BUSY.looks ? BUSY.trustMs : TRUST_MS;
     if (checkedAt > this.#distrustedAt && now - checkedAt < trustMs) return true;
-    this.#lookedAt = now;
+    this.#looks.count++;
     return !this.load(file);
   }
 
@@ -158,8 +159,8 @@ export class CassetteIndex {
   }
 
   /** Brings every file up to date, but spends no more than a small share of the time on looking. */
-  loadAll(): boolean {
-    if (performance.now() < this.#listedUntil) return false;
+  loadAll(mayGoLive = false): boolean {
+    if (performance.now() < (mayGoLive ? this.#listed.untilForLive : this.#listed.until)) return false;
     let hasChanged = false;
     const names = new Set(this.store.files(this.cassette));
     for (const [name, { entries, source }] of this.#files) {
@@ -169,7 +170,8 @@ export class CassetteIndex {
     for (const name of names) hasChanged = this.load(name) || hasChanged;
     this.#idleListings = hasChanged ? 0 : Math.min(this.#idleListings + 1, LISTING.mostFactor);
     const least = names.size * LISTING.msForEachFile;
-    this.#listedUntil = performance.now() + Math.max(least, Math.min(least * this.#idleListings, LISTING.slowestMs));
+    const until = performance.now() + least;
+    this.#listed = { until, untilForLive: until + Math.min(least * this.#idleListings, LISTING.slowestMs) };
     return hasChanged;
   }
 

@@ -36,12 +36,12 @@ export class Cursors {
   ) {}
 
   /** The next recording for a request. With `startsOver`, the first comes again after the last. Uses nothing up. */
-  find(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
+  find(asked: Side, startsOver: boolean, allows?: Allows, mayGoLive = false): Match | undefined {
     let match = this.#pick(asked, startsOver, allows);
     if (match) return match;
     const file = fileNameOf(asked.print, asked.world, this.rules);
     match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
-    if (!match && this.index.loadAll()) match = this.#pick(asked, startsOver, allows);
+    if (!match && this.index.loadAll(mayGoLive)) match = this.#pick(asked, startsOver, allows);
     match ??= this.#quoting(asked, startsOver, allows);
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
@@ -104,18 +104,17 @@ export class Cursors {
 
   /** Repeats go round in order: the next is the first of those used least. */
   #equal(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
-    let entry: Entry | undefined;
-    let least = startsOver ? Number.POSITIVE_INFINITY : 1;
+    let best = { at: -1, uses: startsOver ? Number.POSITIVE_INFINITY : 1 };
     const equal = this.index.exact(asked.print);
     const turn = this.#rotation.next(equal, startsOver);
     for (let step = 0; step < equal.length - (startsOver ? 0 : turn.index); step++) {
-      const each = equal[(turn.index + step) % equal.length] as Entry;
-      const uses = this.usesOf(each);
-      if (uses >= least || allows?.(each) === false) continue;
-      entry = each;
-      least = uses;
+      const at = (turn.index + step) % equal.length;
+      const uses = this.usesOf(equal[at] as Entry);
+      if ((uses - best.uses || at - best.at) > 0 || allows?.(equal[at] as Entry) === false) continue;
+      best = { at, uses };
       if (uses <= turn.uses) break;
     }
+    const entry = equal[best.at];
     if (!entry) return undefined;
     if (asked.print.exact === asked.print.shape) return { entry };
     const known = this.#repeats.get(entry);
@@ -136,9 +135,10 @@ export class Cursors {
     const sieve = this.index.sieve(asked.print);
     const isNew = (value: string): boolean => !!sieve && !sieve.holds(value) && !this.bindings.recordedOf(value);
     const turn = this.#rotation.next(entries, startsOver);
-    let best: { match: Match; guesses: string[]; wear: number } | undefined;
+    let best: { match: Match; guesses: string[]; wear: number; at: number } | undefined;
     for (let step = 0; step < entries.length - (startsOver ? 0 : turn.index); step++) {
-      const entry = entries[(turn.index + step) % entries.length] as Entry;
+      const at = (turn.index + step) % entries.length;
+      const entry = entries[at] as Entry;
       // Only a recording that has one of the guessed values itself can beat one that is unused.
       if (best && !best.wear && !holdsAny(entry.print, best.guesses)) continue;
       const uses = this.usesOf(entry);
@@ -146,7 +146,8 @@ export class Cursors {
       if (!match || allows?.(entry) === false) continue;
       const { guesses, conflicts } = match.comparison;
       const wear = uses + (conflicts ? 0.5 : 0);
-      if (!best || (guesses.length - best.guesses.length || wear - best.wear) < 0) best = { match, guesses, wear };
+      if (!best || (guesses.length - best.guesses.length || wear - best.wear || at - best.at) < 0)
+        best = { match, guesses, wear, at };
       // After the first round, each recording's ids are bound already, which counts as a conflict.
       if (best.wear <= turn.uses + (turn.uses && 0.5) && best.guesses.every(isNew)) break;
     }

@@ -54,7 +54,8 @@ export class Recorder {
     const { cursors, studio } = this.take;
     const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
     const asBefore = request && { ...asked, print: studio.fingerprinter.of(request, asked.print.odd) };
-    const find = (side?: Side): Match | undefined => (replaces && side ? cursors.find(side, false, allows) : undefined);
+    const find = (side?: Side): Match | undefined =>
+      replaces && side ? cursors.find(side, false, allows, true) : undefined;
     const old = outdated ?? find(asked) ?? find(asBefore);
     if (old) cursors.use(old);
     const file =

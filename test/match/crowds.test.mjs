@@ -150,3 +150,23 @@ test('the sieve gives the recording that has replaced another, and not the old o
   expect(found()).toHaveLength(1);
   expect(found()[0]).toBe(all[1]);
 });
+
+test('a fresh id in a temp file is free even outside a conversation', () => {
+  const asking = () => side(`/tmp/${randomUUID()}.png`, WORLDS[0], 'file');
+  const all = CROWD.map(asking);
+  const asked = asking();
+  expect(new Comparison(all[0], asked, new Bindings()).all()).toBe(true);
+  expect(new Sieve(all).candidates(asked, new Bindings())).toContain(all[0]);
+});
+
+test('repeats keep their order round after round, though a recording between them is never asked for', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion(`${box.upstream.seen.length}`)));
+  const recorder = await box.open('record', { root: '/home/ana/shop' });
+  for (const file of ['a', 'b', 'a']) await ask(recorder, chat(`Read /home/ana/shop/${file}.ts`));
+  await recorder.stop();
+  const server = await box.serve('replay', ['--root', '/srv/ci/repo']);
+  await ask(server, chat('A miss reads every file'));
+  const said = [];
+  for (let times = 0; times < 4; times++) said.push((await ask(server, chat('Read /srv/ci/repo/a.ts'))).said);
+  expect(said).toEqual(['1', '3', '1', '3']);
+});
