@@ -8,8 +8,8 @@ const COVERED = ['match', 'redact', 'store', 'pipeline'].map((folder) => `src/${
 
 export default defineConfig({
   test: {
-    // Most of these tests wait for other processes, so no core needs to be left free.
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // Most of these tests wait for other processes, so there is one worker more than there are cores.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       { test: { ...shared, name: 'quick', include: ['test/**/*.test.mjs'], exclude: ['test/full/**'] } },
       // These need more than Node, and fail without it.

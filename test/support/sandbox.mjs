@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { startProxy } from '../../src/app/index.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
 
@@ -15,7 +15,8 @@ export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
 export function tempFolder() {
   const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'reprise-test-')));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  // A test runner's proxy outlives it for a moment, and may add its run record while the folder is being emptied.
+  onTestFinished(() => vi.waitFor(() => rmSync(folder, { recursive: true, force: true }), 10_000));
   return folder;
 }
 
