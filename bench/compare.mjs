@@ -1,6 +1,6 @@
 import { reprise } from './servers/reprise.mjs';
 
-const median = (values, by) => values.toSorted((a, b) => by(a) - by(b))[values.length >> 1];
+export const median = (values, by = Number) => values.toSorted((a, b) => by(a) - by(b))[values.length >> 1];
 
 export const whole = (number) => Math.round(number).toLocaleString('en-US');
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Agent, createServer, request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HEADERS } from '../client.mjs';
-import { whole } from '../compare.mjs';
+import { median, whole } from '../compare.mjs';
 import { ServerProcess } from '../server-process.mjs';
 import { aimock } from '../servers/aimock.mjs';
 import { reprise } from '../servers/reprise.mjs';
@@ -12,7 +12,6 @@ import { WORKLOADS } from '../workloads.mjs';
 /** A model thinks before its first token, and again before the rest. */
 const THINKING_MS = 10;
 const agent = new Agent({ keepAlive: true });
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Sends `upstream.reply` to anyone, and notes how long it held back the first frame. */
 async function startUpstream() {

@@ -34,12 +34,12 @@ export function meaningComparer(post: Post, settings: MeaningSettings): CompareM
     const [a = [], b = []] = await embed([before, after]);
     const similarity = cosine(a, b);
     const isClose = similarity >= threshold;
-    const asksJudge = settings.judge && similarity >= UNRELATED;
-    const fact = isClose || asksJudge ? changedFact(before, after) : undefined;
+    const arbiter = similarity >= UNRELATED && settings.judge;
+    const fact = isClose || arbiter ? changedFact(before, after) : undefined;
     if (isClose && !fact) return { similarity };
-    if (settings.judge && asksJudge && !fact?.isCertain) {
+    if (arbiter && !fact?.isCertain) {
       const subject = writtenSubject({ reference: before, answer: after });
-      const { equivalence } = (await judge(post, settings.judge, builtInRubric('equivalence'), subject)).scores;
+      const { equivalence } = (await judge(post, arbiter, builtInRubric('equivalence'), subject)).scores;
       if (equivalence?.score === 5) return { similarity };
       return {
         similarity,
