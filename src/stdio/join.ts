@@ -29,7 +29,13 @@ export async function joinTake(base: string, route: string, own: Peer): Promise<
     isOver ||= line === SAID.gone;
     own.hear(line);
   };
-  eachLine(reply, Number.POSITIVE_INFINITY, hear, () => isOver || own.close());
+  eachLine(reply, Number.POSITIVE_INFINITY, hear, () => {
+    if (isOver) return;
+    process.stderr.write(
+      `reprise: The MCP stand-in has lost its take at ${base}: the proxy has gone. [upstream_failed]\n`,
+    );
+    own.close();
+  });
   return {
     hear: (line) => void (outgoing.writableEnded || outgoing.write(`${line}\n`)),
     close: () => void outgoing.end(),

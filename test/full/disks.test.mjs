@@ -5,10 +5,12 @@ import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:f
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
+import { ControlClient } from '../../src/testing/client.ts';
 import { NOTES_SERVER } from '../mcp/notes-server.mjs';
-import { stdioClient } from '../mcp/raw-client.mjs';
+import { httpClient, notesOverHttp, stdioClient } from '../mcp/raw-client.mjs';
 import { ask, chat, echo } from '../support/chat.mjs';
-import { CLI, sandbox } from '../support/sandbox.mjs';
+import { CLI } from '../support/sandbox.mjs';
+import { dial, responses, socketBox } from '../websocket/support.mjs';
 
 const asking = (base) =>
   `const reply = await fetch(${base} + '/chat/completions', { method: 'POST', body: '${JSON.stringify(chat('Hi'))}' });
@@ -18,7 +20,10 @@ const FIXTURE = `import { test } from 'node:test';
   test('asks', async (t) => { await useReprise(t); ${asking('process.env.OPENAI_BASE_URL')} });`;
 
 async function project() {
-  const box = await sandbox(echo);
+  const box = await socketBox(responses);
+  const notes = notesOverHttp();
+  box.upstream.answer = (request, response) => (request.url === '/mcp' ? notes : echo)(request, response);
+  box.env.REPRISE_UPSTREAM += `,notes=${box.upstream.url}/mcp`;
   box.write('agent.mjs', asking('process.env.OPENAI_BASE_URL'));
   box.write('agent.test.mjs', FIXTURE);
   const space = spawn('unshare', ['-rm', 'sh', '-c', 'echo; read line'], { stdio: ['pipe', 'pipe', 'inherit'] });
@@ -58,21 +63,34 @@ async function serving(box, mode) {
   return { output, url: /listening on (\S+)/.exec(output.stderr)[1], stop: () => child.kill() && done };
 }
 
+async function served(box, mode, talk) {
+  const server = await serving(box, mode);
+  const stdout = await talk(server);
+  return { ...(await server.stop()), stdout };
+}
+
+function standIn(box, flags, env) {
+  const command = [process.execPath, NOTES_SERVER, path.join(box.env.HOME, 'log')];
+  return stdioClient(box.node([CLI, 'mcp', 'notes', ...flags, '--', ...command], env));
+}
+const callEcho = async (client) => (await client.hello()).call('echo', { text: 're: Hi' });
+
 /** Each has one exchange, and gives the exit code with all that was printed and answered. */
 const WAYS = {
   run: (box, mode) => box.node([CLI, 'run', '--mode', mode, '--', process.execPath, 'agent.mjs']).done,
   fixture: (box, mode) => box.node(['agent.test.mjs'], { REPRISE_MODE: mode }).done,
-  async serve(box, mode) {
-    const server = await serving(box, mode);
-    const { said } = await ask(server, chat('Hi'));
-    return { ...(await server.stop()), stdout: said };
-  },
+  serve: (box, mode) => served(box, mode, async (server) => (await ask(server, chat('Hi'))).said),
   async mcp(box, mode) {
-    const command = [process.execPath, NOTES_SERVER, path.join(box.env.HOME, 'log')];
-    const client = await stdioClient(box.node([CLI, 'mcp', 'notes', '--mode', mode, '--', ...command])).hello();
-    await client.call('echo', { text: 're: Hi' });
+    const client = standIn(box, ['--mode', mode]);
+    await callEcho(client);
     return client.close();
   },
+};
+/** These connections are still open when the proxy stops. */
+const CHANNELS = {
+  'mcp in a take': (box, { url }) => callEcho(standIn(box, [], { REPRISE_URL: url })),
+  'MCP over HTTP': (_, { url }) => callEcho(httpClient(`${url}/mcp/notes`)),
+  'a WebSocket': async (_, server) => (await dial(server, '/openai/v1/responses')).turn('Hi'),
 };
 const CAUSES = {
   fill: /no space left on device.*only in memory.*Make room/,
@@ -88,6 +106,29 @@ each(Object.keys(CAUSES))('%s answers, and fails with the cause: %s the cassette
   expect(stdout).toContain('re: Hi');
   expect(stdout + stderr).toMatch(CAUSES[fault]);
   expect(code).toBe(1);
+});
+
+test.each(['fill', 'freeze'])('a channel answers, and fails its take and the run: %s the cassettes', async (fault) => {
+  const box = await project();
+  box[fault]('cassettes');
+  const server = await serving(box, 'auto');
+  for (const [cassette, talk] of Object.entries(CHANNELS)) {
+    const take = await new ControlClient(server.url).open({ cassette });
+    expect(await talk(box, take)).toBe('re: Hi');
+    expect(await take.close('passed')).toMatchObject({ ok: false, summary: expect.stringMatching(CAUSES[fault]) });
+  }
+  expect(await server.stop()).toMatchObject({ code: 1, stderr: expect.stringMatching(CAUSES[fault]) });
+});
+
+test('what a full disk refused of open channels is saved at the stop, if there is room by then', async () => {
+  const box = await project();
+  const makeRoom = box.fill('cassettes');
+  async function talkOnAll(server) {
+    const talks = Object.values(CHANNELS).map((talk, number) => talk(box, { url: `${server.url}/c/${number}` }));
+    expect(await Promise.all(talks)).toEqual(['re: Hi', 're: Hi', 're: Hi']);
+  }
+  expect(await served(box, 'auto', (server) => talkOnAll(server).then(makeRoom))).toMatchObject({ code: 0 });
+  expect(await served(box, 'replay', talkOnAll)).toMatchObject({ code: 0 });
 });
 
 each(['freeze', 'forbid'])('%s replays with no complaint: %s the checkout', async (way, fault) => {

@@ -46,6 +46,12 @@ export function notes(send, state = {}, env = {}) {
       if (!polls.has(taskId)) return { status: 'unknown' };
       return { taskId, status: polls.get(taskId).shift() ?? 'completed' };
     },
+    'acme/watch': ({ params: { key, times = 1 } }) => {
+      setTimeout(() => {
+        for (let left = times; left--; ) send({ method: 'acme/changed', params: { key, left } });
+      }, 2);
+      return {};
+    },
     'acme/odd': ({ params }) => ({ got: params }),
     'tools/list': () => ({
       tools: [...READ_ONLY, ...UNMARKED].map((name) => ({

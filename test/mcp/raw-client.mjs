@@ -35,7 +35,9 @@ function client(write, idOf = (number) => number) {
     hear(message) {
       self.heard.push(message);
       if (!message.method) waiting.get(message.id)?.(message);
-      else if (message.id !== undefined) self.send({ id: message.id, result: { action: self.action } });
+      else if (message.id !== undefined)
+        // If the proxy has gone, the call that waits for this fails too.
+        self.send({ id: message.id, result: { action: self.action } })?.catch?.(() => {});
     },
   };
   return self;

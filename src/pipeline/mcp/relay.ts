@@ -15,6 +15,7 @@ import { isTransient } from '../save-policy.js';
 import { type Part, Transcript } from '../transcript.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
+import { LateMessages } from './late-messages.js';
 import { type LiveAsk, type Pending, PendingCalls } from './pending.js';
 
 export interface RelayContext {
@@ -36,6 +37,7 @@ export class Relay {
   readonly asks = new Map<string | undefined, LiveAsk>();
   readonly #pending = new PendingCalls();
   readonly #transcript: Transcript;
+  readonly #late: LateMessages;
   readonly #link: Link;
   readonly #roots?: KnownRoots;
   #latest?: Part;
@@ -49,6 +51,7 @@ export class Relay {
     setup: readonly Call[],
   ) {
     this.#transcript = new Transcript(context.take, context.pipeline.outcomes, context.folders);
+    this.#late = new LateMessages(this.#transcript);
     this.#roots = context.roots && new KnownRoots(context.roots);
     this.#link = connect({
       onMessage: (line, isApart) => this.#receive(line, undefined, isApart),
@@ -70,6 +73,7 @@ export class Relay {
     }
     const go = (): void => {
       if (part) {
+        this.#late.catchUp();
         // Saving a replacement tells which old ids the new ones stand for. Any other part can wait for its batch.
         if (this.#latest?.attempt?.old) this.#transcript.save();
         this.#latest = part;
@@ -187,7 +191,7 @@ export class Relay {
     if (call.method === 'tools/list') this.context.server.learnTools(message);
     // A subscription ends long after it began, behind whatever the client said last.
     const part = parts[0]?.isWhole ? this.#latest : parts.at(-1);
-    if (part) this.#transcript.add(part, line, false);
+    if (part) this.#add(part, line, false);
     this.#complete(pending);
     call.close(line);
   }
@@ -208,11 +212,16 @@ export class Relay {
     const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
     const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
     const part = method === 'ping' ? undefined : (own ?? this.#latest);
-    if (part) this.#transcript.add(part, line, !isOwn || part !== own);
+    if (part) this.#add(part, line, !isOwn || part !== own);
     if (isRequest(message)) this.asks.set(keyOf(at(message, 'id')), { method, part, pending: own && owner });
     if (listen && own) this.#complete(listen);
     if (isOwn) owner.call.outlet.send(line);
     else this.context.sendApart(line);
+  }
+
+  #add(part: Part, line: string, isApart: boolean): void {
+    this.#transcript.add(part, line, isApart);
+    this.#late.added(part);
   }
 
   #complete({ parts }: Pending): void {

@@ -86,6 +86,16 @@ export class SocketLog {
     this.#pending.clear();
   }
 
+  /**
+   * After a crash, a turn that quotes new ids would follow unchanged turns that still have their old ones. Only saving
+   * writes those too. It cannot be done yet if, as before, more is likely to come after the turn's end.
+   */
+  saveIfQuoting(endsTurn: (frame: string) => boolean): void {
+    const { old, quotes = [] } = this.#last?.attempt ?? {};
+    const lastBefore = old?.entry.recording.reply.frames.at(-1);
+    if ([...quotes].length && (lastBefore === undefined || endsTurn(lastBefore))) this.save();
+  }
+
   /** Leaves out the unfinished turn and all that follows, as no replay could get there. */
   giveUp(outcome: 'forwarded' | 'failed', why: string): void {
     if (this.#isGivenUp || !this.#last) return;

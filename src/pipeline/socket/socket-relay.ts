@@ -151,7 +151,9 @@ export class SocketRelay implements SocketEvents {
   #settle(endsTurn = false): void {
     clearTimeout(this.#timers.batch);
     this.#timers.batch = undefined;
-    if (!this.#isInTurn) this.context.log.settle(endsTurn);
+    const { api, log } = this.context;
+    if (!this.#isInTurn) log.settle(endsTurn);
+    if (!this.#isInTurn && endsTurn) log.saveIfQuoting((frame) => api.beat?.(tryParse(frame)).turn === 'over');
     this.#deliver();
   }
 
