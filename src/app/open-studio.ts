@@ -1,4 +1,4 @@
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { readDotenvs, readDotenvVariants, withDotenvs } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
 import type { Environment } from '../core/exchange.js';
@@ -27,7 +27,8 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
   const variables = withDotenvs(config.env, dotenvs);
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
   const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
-  const all = [variables, ...dotenvs, config.upstream, own].flatMap(secretsInVariables);
+  const files = [...dotenvs, ...readDotenvVariants(config.cwd)];
+  const all = [variables, ...files, config.upstream, own].flatMap(secretsInVariables);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));

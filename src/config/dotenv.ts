@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
@@ -8,6 +8,8 @@ import { gitRoot } from '../match/folders.js';
 
 const dotenv = lazy<typeof import('dotenv')>('dotenv');
 
+const LOADED = ['.env.local', '.env'];
+const VARIANT = /^\.env\.(?!local$)(?!.*\b(?:example|sample|template|dist)$)/;
 const REFERENCE = /\$\{(\w+)(?::?-([^}]*))?\}|\$([A-Z_][A-Z\d_]*)/g;
 
 /** The working folder and those above it, up to the git root. */
@@ -24,13 +26,16 @@ function readings(text: string): Environment[] {
   return [...new Set([text, whole])].map((each) => dotenv().parse(each));
 }
 
+// In Python projects, `.env` is often a virtual environment.
+const readDotenv = (file: string): Environment[] =>
+  statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
+
 /** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
 export function readDotenvs(cwd: string): Environment[] {
-  const files = projectFolders(cwd).flatMap((folder) => ['.env.local', '.env'].map((name) => path.join(folder, name)));
+  const files = projectFolders(cwd).flatMap((folder) => LOADED.map((name) => path.join(folder, name)));
   return files.flatMap((file) => {
     try {
-      // In Python projects, `.env` is often a virtual environment.
-      return statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
+      return readDotenv(file);
     } catch (error) {
       throw new RepriseError(
         'bad_config',
@@ -39,6 +44,25 @@ export function readDotenvs(cwd: string): Environment[] {
     }
   });
 }
+
+function unlessUnreadable<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * Files such as `.env.test`, for their secrets alone: which of them the command loads is not known. One that cannot be
+ * read, as a server's `.env.production` may be, is closed to the command too.
+ */
+export const readDotenvVariants = (cwd: string): Environment[] =>
+  projectFolders(cwd).flatMap((folder) =>
+    unlessUnreadable(() => readdirSync(folder))
+      .filter((name) => VARIANT.test(name))
+      .flatMap((name) => unlessUnreadable(() => readDotenv(path.join(folder, name)))),
+  );
 
 /** The variables as a program sees them once it has loaded its `.env`. */
 export function withDotenvs(env: Environment, files: Environment[]): Environment {

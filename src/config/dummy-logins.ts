@@ -1,7 +1,7 @@
 // Cloud SDKs want credentials before they send anything, and with none they ask a metadata address. These stand in
 // only where there is no sign of real ones, which the command may need for other services too.
 import { LRUCache } from 'lru-cache';
-import type { Environment, Mode } from '../core/exchange.js';
+import type { Environment } from '../core/exchange.js';
 import { awsRegion, hasAwsLogin, hasGoogleLogin } from '../upstream/cloud-logins.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
@@ -24,21 +24,21 @@ const signs = new LRUCache<Environment, Signs>({
   }),
 });
 
-const BY_ROUTE: Partial<Record<string, (found: Signs, base: string, mode: Mode) => Variables>> = {
+const BY_ROUTE: Partial<Record<string, (found: Signs, base: string) => Variables>> = {
   vertex(found, base): Variables {
     if (found.hasGoogleLogin) return {};
     const { host } = new URL(base);
     return { GCE_METADATA_HOST: host, GCE_METADATA_IP: host, METADATA_SERVER_DETECTION: 'assume-present' };
   },
-  bedrock(found, _, mode): Variables {
+  bedrock(found): Variables {
     if (found.hasAwsLogin) return {};
     const keys = { AWS_ACCESS_KEY_ID: DUMMY_KEY, AWS_SECRET_ACCESS_KEY: DUMMY_KEY };
-    if (mode !== 'replay' || found.hasAwsRegion) return keys;
-    // The SDKs insist on a region, though a replay is the same in all.
+    if (found.hasAwsRegion) return keys;
+    // The SDKs insist on a region, though a replay is the same in all, and the dummy cannot go live.
     return { ...keys, AWS_REGION: 'us-east-1', AWS_DEFAULT_REGION: 'us-east-1' };
   },
 };
 
 /** The variables that log a route's SDKs in at `base`, if they need any. */
-export const dummyLogin = (route: string, mode: Mode, base: string, env: Environment): Variables =>
-  BY_ROUTE[route]?.(signs.memo(env), base, mode) ?? {};
+export const dummyLogin = (route: string, base: string, env: Environment): Variables =>
+  BY_ROUTE[route]?.(signs.memo(env), base) ?? {};

@@ -77,7 +77,7 @@ export function sdkVariables(
   for (const [route, row] of ROUTES) {
     if (routes && !routes.includes(route)) continue;
     for (const [name, suffix] of variablesOf(row)) variables[name] = `${base}/${route}${suffix}`;
-    Object.assign(variables, dummyLogin(route, routeMode[route] ?? mode, base, env));
+    Object.assign(variables, dummyLogin(route, base, env));
     const { keys = [] } = row;
     const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
     if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;

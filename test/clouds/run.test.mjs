@@ -47,7 +47,7 @@ test.each([
 ])('with %j and %j, the dummy AWS key is %s', async (env, files, key) => {
   const box = await sandbox(cloud);
   for (const [name, text] of Object.entries(files)) box.write(name, text);
-  const given = (await box.open('replay', { env: { ...env, HOME: box.cwd } })).env;
+  const given = (await box.open('auto', { env: { ...env, HOME: box.cwd } })).env;
   expect([given.AWS_ACCESS_KEY_ID, given.AWS_SECRET_ACCESS_KEY]).toEqual([key, key]);
   expect(given.AWS_REGION).toBe(key && !files['.aws/config'] ? 'us-east-1' : undefined);
 });
