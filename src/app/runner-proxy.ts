@@ -27,7 +27,7 @@ export function runnerNoteFile(cwd: string, runner: number): string {
   if (user !== undefined && (uid !== user || mode & 0o022)) {
     throw new RepriseError('forbidden', `Another user can write to ${folder}. Remove it, or set TMPDIR.`);
   }
-  return path.join(folder, `${runner}-${shortHash(`${hostname()} ${cwd}`, 12)}.json`);
+  return path.join(folder, `${runner}-${shortHash(`${hostname()} ${cwd}`, 12)}`, 'proxy.json');
 }
 
 function isListening({ hostname, port }: URL): Promise<boolean> {

@@ -1,12 +1,16 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import formats from 'ajv-formats';
-import { diffLines } from 'diff';
+import type { ErrorObject, Options, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/error.js';
 import { isObject, tryParse } from '../core/json.js';
+import { lazy } from '../core/lazy.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { type Checked, checkKeys, listed, misuse, show } from './expected.js';
 import { callList } from './tool-checks.js';
+
+// Every test file loads the matchers, and few use these.
+const draft07 = lazy<typeof import('ajv')>('ajv');
+const draft2020 = lazy<typeof import('ajv/dist/2020.js')>('ajv/dist/2020.js');
+const formats = lazy<typeof import('ajv-formats').default>('ajv-formats');
+const diff = lazy<typeof import('diff')>('diff');
 
 export interface AnswerOptions {
   /** For a framework that gets its answer as a call of this tool. */
@@ -19,8 +23,9 @@ const AJV: Options = { allErrors: true, strictTypes: false, strictTuples: false 
 function compile(schema: object): ValidateFunction {
   if (!isObject(schema) || typeof schema.parse === 'function')
     misuse('Expected a JSON Schema. For a Zod schema, pass z.toJSONSchema(schema).');
-  const ajv = String(schema.$schema).includes('draft-07') ? new Ajv(AJV) : new Ajv2020(AJV);
-  formats.default(ajv);
+  const Ajv = String(schema.$schema).includes('draft-07') ? draft07().Ajv : draft2020().Ajv2020;
+  const ajv = new Ajv(AJV);
+  formats().default(ajv);
   try {
     return ajv.compile({ ...schema, $async: false });
   } catch (error) {
@@ -63,7 +68,7 @@ function dedented(text: string): string {
 
 export function snapshotMatches({ snapshot }: Trajectory, expected: string): Checked {
   if (typeof expected !== 'string') misuse(`Expected the text of a snapshot, but got ${show(expected)}.`);
-  const changes = diffLines(dedented(expected), dedented(snapshot));
+  const changes = diff().diffLines(dedented(expected), dedented(snapshot));
   const lines = changes.flatMap(({ added, removed, value }) => {
     const own = value.slice(0, -1).split('\n');
     if (added || removed) return own.map((line) => `${added ? '+' : '-'} ${line}`);

@@ -1,26 +1,40 @@
-import { execFile } from 'node:child_process';
+import { fork } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { enclosingProxy, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { printable } from '../core/text.js';
 
 export const CLI = path.join(path.dirname(fileURLToPath(import.meta.url)), 'cli.js');
 
-function attach(cwd: string, runner: number, env: Environment): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(process.execPath, [CLI, 'attach', '--runner', String(runner)], { cwd, env }, (error, stdout, stderr) => {
-      if (error) {
-        const [, message = stderr || error.message, code] = /^reprise: (.*) \[(\w+)\]\s*$/ms.exec(stderr) ?? [];
-        return reject(new RepriseError((code ?? 'command_failed') as ErrorCode, `Reprise cannot start. ${message}`));
-      }
-      if (stderr) process.stderr.write(stderr);
-      resolve(stdout.trim());
-    });
+/** The background process's one message to whoever started it. */
+export type Started = { url: string; notices: string[] } | { code: ErrorCode; message: string };
+
+async function startInBackground(cwd: string, runner: number, env: Environment): Promise<string> {
+  // It holds none of the caller's pipes, which a runner would wait for, and Ctrl-C does not cut its writing short.
+  const child = fork(CLI, ['attach', '--runner', String(runner), '--background'], {
+    cwd,
+    env,
+    detached: true,
+    execArgv: [],
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
+  const started = await new Promise<Started>((resolve, reject) => {
+    child.once('message', resolve).once('error', reject);
+    child.once('disconnect', () =>
+      resolve({ code: 'command_failed', message: 'The proxy ended as it started. To see why, use reprise run.' }),
+    );
+  });
+  if (child.connected) child.disconnect();
+  child.unref();
+  if ('code' in started) throw new RepriseError(started.code, `Reprise cannot start. ${started.message}`);
+  for (const notice of started.notices) process.stderr.write(`reprise: ${printable(notice)}\n`);
+  return started.url;
 }
 
 /** The proxy is never in this process, where fake timers or a synchronous subprocess would stall it. */
 export async function findProxy(project: string, runner: number, env: Environment): Promise<string> {
-  return enclosingProxy(env) ?? (await runnerProxyAt(runnerNoteFile(project, runner))) ?? attach(project, runner, env);
+  const found = enclosingProxy(env) ?? (await runnerProxyAt(runnerNoteFile(project, runner)));
+  return found ?? startInBackground(project, runner, env);
 }

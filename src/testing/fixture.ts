@@ -78,7 +78,8 @@ export class Fixtures {
     const ambient = this.#ambient;
     const member = ambient.join();
     try {
-      const client = await this.#connect();
+      this.#client ??= this.#connect();
+      const client = await this.#client;
       const take = await client.open(request);
       await ambient.enter(member, take, client);
       let finished: Promise<Error | undefined> | undefined;
@@ -110,12 +111,9 @@ export class Fixtures {
     },
   });
 
-  #connect(): Promise<ControlClient> {
+  async #connect(): Promise<ControlClient> {
     const env = { ...this.own.env };
-    this.#client ??= findProxy(this.#project, this.runner, env).then(
-      (url) => new ControlClient(url, env.REPRISE_TOKEN),
-    );
-    return this.#client;
+    return new ControlClient(await findProxy(this.#project, this.runner, env), env.REPRISE_TOKEN);
   }
 
   #view(take: RemoteTake, cassette: string): Reprise {

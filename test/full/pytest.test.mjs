@@ -105,6 +105,8 @@ class TestNames:
             assert reprise.base_url(route) == reprise.url + path
         print("proxy", reprise.url.split("/t/")[0])
         ask("Hi")
+        # As when a long test has left it idle.
+        reprise._control._idle[os.getpid()].sock.shutdown(2)
 
 @pytest.mark.parametrize("n", range(4))
 def test_untouched(n):

@@ -6,7 +6,7 @@ import posixpath
 import shutil
 import subprocess
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -74,17 +74,40 @@ def attach(project: Path, runner: int, env: Mapping[str, str]) -> str:
 class Control:
     url: str
     token: str | None = field(repr=False)
+    # By process, as a test may fork. A thread takes the connection out while it uses it.
+    _idle: dict[int, HTTPConnection] = field(default_factory=dict, repr=False, compare=False)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.popitem()[1].close()
+
+    def _exchange(self, connection: HTTPConnection, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
+        try:
+            connection.request(method, path, body, {"x-reprise-token": self.token} if self.token else {})
+            reply = connection.getresponse()
+            text = reply.read()
+        except BaseException:
+            connection.close()
+            raise
+        if self._idle.setdefault(os.getpid(), connection) is not connection:
+            connection.close()
+        return reply.status, text
+
+    def _ask(self, host: str, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
+        if idle := self._idle.pop(os.getpid(), None):
+            # The proxy closes a connection that a long test has left idle.
+            with suppress(ConnectionError):
+                return self._exchange(idle, method, path, body)
+        # Unlike urllib, http.client pays no heed to HTTP_PROXY.
+        return self._exchange(HTTPConnection(host, timeout=None), method, path, body)
 
     def send(self, method: str, path: str, body: object = None) -> Any:
-        # Unlike urllib, http.client pays no heed to HTTP_PROXY.
         host = urlsplit(self.url).netloc
-        headers = {"x-reprise-token": self.token} if self.token else {}
         try:
-            with closing(HTTPConnection(host, timeout=None)) as connection:
-                connection.request(method, f"/_reprise/{path}", None if body is None else json.dumps(body), headers)
-                reply = connection.getresponse()
-                data = json.loads(reply.read())
-            if reply.status < 300:
+            given = None if body is None else json.dumps(body).encode()
+            status, text = self._ask(host, method, f"/_reprise/{path}", given)
+            data = json.loads(text)
+            if status < 300:
                 return data
             message = data["error"]["message"]
         except (OSError, HTTPException) as error:

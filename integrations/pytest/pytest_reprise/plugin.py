@@ -5,7 +5,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,11 +72,13 @@ def take_request(item: pytest.Item) -> dict[str, object]:
 
 
 @pytest.fixture(scope="session")
-def _reprise_control(pytestconfig: pytest.Config) -> Control:
+def _reprise_control(pytestconfig: pytest.Config) -> Iterator[Control]:
     env = pytestconfig.stash.get(ENVIRONMENT, os.environ)
     runner = getattr(pytestconfig, "workerinput", {}).get("reprise_runner", os.getpid())
     with without_traceback():
-        return Control(env.get("REPRISE_URL") or attach(pytestconfig.rootpath, runner, env), env.get("REPRISE_TOKEN"))
+        url = env.get("REPRISE_URL") or attach(pytestconfig.rootpath, runner, env)
+    with closing(Control(url, env.get("REPRISE_TOKEN"))) as control:
+        yield control
 
 
 @pytest.fixture(autouse=True)
