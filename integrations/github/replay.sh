@@ -37,8 +37,8 @@ summed_up() {
 files=0
 replay=0
 summed_up "${check[@]}" || files=$?
-# As a flag, the MCP mode would be repeated in a miss's advice, where it would keep a server from being recorded.
-REPRISE_ROUTE_MODE='' REPRISE_MCP_MODE=replay node "$cli" run --mode replay \
+# The flag overrides the config file's live modes, but not these two variables.
+REPRISE_ROUTE_MODE='' REPRISE_MCP_MODE='' node "$cli" run --mode replay \
   --report "$reports/run.json" --report "$reports/junit.xml" --report "$reports/summary.md" -- "${tests[@]}" || replay=$?
 [ ! -f "$reports/summary.md" ] || { echo && cat "$reports/summary.md"; } >>"$GITHUB_STEP_SUMMARY"
 if [ "$replay" = 0 ] && [ "$INPUT_REPEAT" != 0 ]; then
