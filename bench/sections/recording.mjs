@@ -5,12 +5,13 @@ import { HEADERS } from '../client.mjs';
 import { median, whole } from '../compare.mjs';
 import { ServerProcess } from '../server-process.mjs';
 import { aimock } from '../servers/aimock.mjs';
+import { bare } from '../servers/bare.mjs';
 import { reprise } from '../servers/reprise.mjs';
 import { BenchError } from '../setup.mjs';
 import { WORKLOADS } from '../workloads.mjs';
 
 /** A model thinks before its first token, and again before the rest. */
-const THINKING_MS = 10;
+const THINKING_MS = 40;
 const agent = new Agent({ keepAlive: true });
 
 /** Sends `upstream.reply` to anyone, and notes how long it held back the first frame. */
@@ -23,7 +24,7 @@ async function startUpstream() {
     await sleep(THINKING_MS);
     upstream.heldMs = performance.now() - start;
     response.writeHead(200, { 'content-type': upstream.reply.type }).write(first);
-    await sleep(THINKING_MS / 2);
+    await sleep(THINKING_MS / 8);
     response.end(rest.join(''));
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
@@ -45,10 +46,10 @@ async function firstTokenMs(url, upstream, { body, reply }) {
   return ms;
 }
 
-async function record(server, dir, cwd, exchanges) {
+async function record({ server, command }, dir, cwd, exchanges) {
   const upstream = await startUpstream();
   await firstTokenMs(upstream.url, upstream, exchanges[0]);
-  const running = await ServerProcess.start((port) => server.record(port, dir, upstream.url), cwd);
+  const running = await ServerProcess.start((port) => command(port, dir, upstream.url), cwd);
   // As long as the quickest agent takes to start.
   await sleep(300);
   const cpuBefore = running.cpuMs();
@@ -64,21 +65,28 @@ async function record(server, dir, cwd, exchanges) {
   return { first: added[0], later: median(added.slice(added.length >> 1)), cpuMs };
 }
 
+/** Under `serve`, any request might be one that has been recorded, so each is looked up before it is sent. */
+const WAYS = [
+  { server: bare, title: bare.title, command: bare.relay },
+  { server: aimock, title: aimock.title, command: aimock.record, hasCpu: true },
+  { server: reprise, title: reprise.title, command: reprise.recordOnce, hasCpu: true },
+  { server: reprise, title: `${reprise.title}, after a lookup`, command: reprise.record },
+];
+
 export const recording = {
   name: 'recording',
-  title: 'Recording: ms added to the first token (of the first call, then the median), and µs of CPU for a request',
+  title: 'Recording: ms added to the first token (in brackets of the first call), and µs of CPU for a request',
   rows: ['stream', 'agent', 'huge', 'conversation'],
-  servers: [aimock, reprise],
+  servers: [bare, aimock, reprise],
   async measure(lab, workload, servers) {
     const cwd = lab.folder('laptop', 'shop');
     const exchanges = WORKLOADS[workload].exchanges(cwd).slice(0, 100);
-    const cells = {};
-    for (const server of servers) {
-      const { first, later, cpuMs } = await record(server, lab.folder('live', workload, server.name), cwd, exchanges);
-      cells[`${server.title}, first`] = first.toFixed(0);
-      cells[`${server.title}, later`] = later.toFixed(1);
-      cells[`${server.title}, CPU`] = whole(cpuMs * 1000);
+    const [delays, costs] = [{}, {}];
+    for (const [index, way] of WAYS.filter(({ server }) => servers.includes(server)).entries()) {
+      const { first, later, cpuMs } = await record(way, lab.folder('live', workload, `${index}`), cwd, exchanges);
+      delays[way.title] = `${later.toFixed(1)} (${first.toFixed(0)})`;
+      if (way.hasCpu) costs[`${way.title}, CPU`] = whole(cpuMs * 1000);
     }
-    return cells;
+    return { ...delays, ...costs };
   },
 };

@@ -8,5 +8,7 @@ export const bare = {
   path: '/v1/chat/completions',
   hasOneReply: true,
   keep: (dir, [{ reply }]) => writeFileSync(path.join(dir, 'reply.json'), JSON.stringify(reply)),
+  /** Passes the bytes on both ways, and keeps nothing. */
+  relay: (port, _dir, upstream) => [process.execPath, path.join(import.meta.dirname, 'bare-relay.mjs'), port, upstream],
   replay: (port, dir) => [process.execPath, path.join(import.meta.dirname, 'bare-main.mjs'), port, dir],
 };

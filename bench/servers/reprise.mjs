@@ -6,6 +6,14 @@ export const CLI = path.join(import.meta.dirname, '../../dist/cli.js');
 
 const serve = (port, dir) => [process.execPath, CLI, 'serve', '--port', port, '--dir', dir, '--log-level', 'silent'];
 
+const record = (port, dir, upstream, route = 'openai') => [
+  ...serve(port, dir),
+  ...['--mode', 'auto', '--upstream', `${route}=${upstream}`],
+];
+const replay = (port, dir) => [...serve(port, dir), '--mode', 'replay'];
+/** As a test run uses it. */
+const asRun = (command) => [...command.with(2, 'run'), '--', 'sleep', '600'];
+
 export const reprise = {
   name: 'reprise',
   title: 'Reprise',
@@ -14,16 +22,10 @@ export const reprise = {
   prepare() {
     if (!existsSync(CLI)) throw new BenchError('dist/cli.js is missing. Run npm run build first.');
   },
-  record: (port, dir, upstream, route = 'openai') => [
-    ...serve(port, dir),
-    '--mode',
-    'auto',
-    '--upstream',
-    `${route}=${upstream}`,
-  ],
+  record,
+  recordOnce: (...given) => asRun(record(...given)),
   scriptOf: (exchanges) => ({ rules: exchanges.map(({ tag, content }) => ({ when: { user: tag }, reply: content })) }),
   perform: (port, file) => [...serve(port, 'cassettes'), '--script', file],
-  /** As a test run uses it. */
-  replayOnce: (port, dir) => [...serve(port, dir).with(2, 'run'), '--mode', 'replay', '--', 'sleep', '600'],
-  replay: (port, dir) => [...serve(port, dir), '--mode', 'replay'],
+  replay,
+  replayOnce: (...given) => asRun(replay(...given)),
 };

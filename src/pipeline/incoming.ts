@@ -13,7 +13,7 @@ import type { Take } from '../take/take.js';
 import type { Call } from '../upstream/client.js';
 import { canonicalPath, ROUTES } from '../upstream/routes.js';
 import { JsonBodyParser } from '../wire/json-body.js';
-import { readBody } from '../wire/request-body.js';
+import { mayBeJson, readBody } from '../wire/request-body.js';
 
 /** A request as it came in. Its buffers are used again for the next one, unless it is `kept`. */
 export interface Incoming extends Call {
@@ -112,6 +112,11 @@ export class RequestReader {
         content: isLong ? Buffer.from(content) : undefined,
       });
     return print;
+  }
+
+  /** Throws what `read` would throw for a body past a limit, in a small part of the time. */
+  check({ headers, content }: Incoming): void {
+    if (mayBeJson(headers['content-type'] ?? '')) this.#json.checkDepth(content);
   }
 
   /** Teaches the take the credentials in a request's or a reply's headers. */

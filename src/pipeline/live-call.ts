@@ -8,11 +8,11 @@ import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
-import type { LiveReply, UpstreamClient } from '../upstream/client.js';
+import type { LiveReply } from '../upstream/client.js';
 import { carriesDummyKey, ROUTES } from '../upstream/routes.js';
 import { bodyBytes } from '../wire/framer.js';
 import { noRoom, Seat } from './capacity.js';
-import type { Incoming } from './incoming.js';
+import type { Departure } from './departure.js';
 import { KeptReply } from './kept-reply.js';
 import { LastWords } from './last-words.js';
 import { hasLinksInBody, type Links } from './links.js';
@@ -20,7 +20,6 @@ import { drained } from './respond.js';
 import { replyFault, statusFault } from './save-policy.js';
 
 export interface LiveSettings {
-  upstream: UpstreamClient;
   saveStatus: readonly number[];
   maxBodyBytes: number;
   /** Told of the reply's headers, which may hold credentials. */
@@ -51,8 +50,6 @@ const isRetry = (headers: IncomingHttpHeaders): boolean =>
 
 /** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
 export class LiveCall {
-  readonly #abort = new AbortController();
-  readonly #start = performance.now();
   readonly #watch: StreamWatch;
   #hasDummyKey: boolean;
   #kept?: KeptReply;
@@ -65,15 +62,15 @@ export class LiveCall {
   constructor(
     private readonly take: Take,
     private readonly asked: Side,
-    private readonly incoming: Incoming,
+    private readonly sent: Departure,
     private readonly response: ServerResponse,
     private readonly settings: LiveSettings,
     /** Undefined in `passthrough`. */
     private readonly attempt?: Attempt,
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
-    this.#hasDummyKey = carriesDummyKey(incoming);
-    if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
+    this.#hasDummyKey = carriesDummyKey(sent.incoming);
+    if (attempt) take.recorder.follow(attempt, isRetry(sent.incoming.headers));
     response.on('close', () => {
       if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
       this.windDown();
@@ -98,15 +95,14 @@ export class LiveCall {
   }
 
   abort(): void {
-    this.#abort.abort();
+    this.sent.control.abort();
   }
 
   async run(): Promise<LiveResult> {
     const seat = Seat.of(this.response.req);
     seat?.hold();
     try {
-      const live = await this.settings.upstream.call(this.incoming, this.#abort.signal);
-      return await this.#relay(live);
+      return await this.#relay(await this.sent.reply());
     } catch (error) {
       this.#giveUp(NEVER_SENT.includes(asRepriseError(error).code) ? undefined : messageOf(error));
       throw error;
@@ -152,13 +148,13 @@ export class LiveCall {
         if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk);
         // What is being saved is in memory anyway; anything else waits for a slow reader.
         else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
-          await drained(response, this.#abort.signal);
+          await drained(response, this.sent.control.signal);
       }
       kept.end(this.#elapsed());
     } catch {
       endedCleanly = false;
       // The upstream held the stream open after its last line, and the client has that line.
-      if (this.#abort.signal.aborted && this.#watch.isComplete) kept.framer.end(this.#elapsed());
+      if (this.sent.control.signal.aborted && this.#watch.isComplete) kept.framer.end(this.#elapsed());
     }
 
     const whole = kept.reply;
@@ -227,7 +223,7 @@ export class LiveCall {
     if (!this.#hasDummyKey || ![400, 401, 403].includes(status)) return body;
     const text = await readText(body);
     if (status === 400 && !/key|auth|credential/i.test(text)) return [Buffer.from(text)];
-    const { route } = this.incoming;
+    const { route } = this.sent.incoming;
     const variable = ROUTES.get(route)?.keys?.[0] ?? ROUTES.get(route)?.login ?? 'the key';
     throw new RepriseError(
       'dummy_key',
@@ -241,6 +237,6 @@ export class LiveCall {
   }
 
   #elapsed(): number {
-    return Math.round(performance.now() - this.#start);
+    return Math.round(performance.now() - this.sent.start);
   }
 }

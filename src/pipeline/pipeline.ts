@@ -10,6 +10,7 @@ import { diagnose } from '../take/misses/diagnosis.js';
 import { closedTake, type Keeper, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
+import { Departure } from './departure.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
@@ -35,6 +36,10 @@ export interface LiveExchange extends LiveResult {
   request: Request;
   incoming: Incoming;
 }
+
+/** A GET that comes again may be a poll, whose answer is meant to change. */
+const startsOver = (take: Take, { method, route }: Incoming): boolean =>
+  take.isShared || (take.isEndless && !(method === 'GET' && MODE_TABLE[take.modeOf(route)].goesLive));
 
 /**
  * The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss.
@@ -69,13 +74,44 @@ export class Pipeline {
       return;
     }
     const take = own.takeFor(incoming);
+    if (!own.keeper && !take.script && this.#mustGoLive(take, incoming)) this.#sendFirst(take, incoming, response);
+    else this.#read(take, incoming, response, own.keeper);
+  }
+
+  /** True if no recording could answer, whatever the request says. */
+  #mustGoLive(take: Take, incoming: Incoming): boolean {
+    const mode = MODE_TABLE[take.modeOf(incoming.route)];
+    if (!mode.goesLive || take.index.allDamage().length) return false;
+    return !mode.replays || take.index.hasOnly(startsOver(take, incoming) ? 0 : take.recorder.added);
+  }
+
+  /** The request is read while the model thinks, so that this adds nothing to the first token. */
+  #sendFirst(take: Take, incoming: Incoming, response: ServerResponse): void {
+    try {
+      this.reader.check(incoming);
+      const sent = new Departure(this.policy.admit(), kept(incoming));
+      const read = (): void => {
+        if (!take.ongoing.delete(ongoing)) return;
+        this.#read(take, sent.incoming, response, undefined, sent);
+        sent.abortUnlessAwaited();
+      };
+      const ongoing: Ongoing = { windDown: read, abort: read, done: Promise.resolve() };
+      take.ongoing.add(ongoing);
+      // undici writes in an immediate of its own, which comes first.
+      setImmediate(read);
+    } catch (error) {
+      this.refuse(take, incoming, response, error);
+    }
+  }
+
+  #read(take: Take, incoming: Incoming, response: ServerResponse, keeper?: Keeper, sent?: Departure): void {
     let asked: Side | undefined;
     try {
       asked = { print: this.reader.read(take, incoming), world: take.world(), trace: traceIn(incoming.headers) };
-      if (own.script) {
-        const onward = this.#onward(take, asked, incoming, response, own.keeper);
-        new ScriptedExchange(take, own.script, asked, response, this.outcomes, onward).run();
-      } else this.#answer(take, asked, incoming, response);
+      if (take.script) {
+        const onward = this.#onward(take, asked, incoming, response, keeper);
+        new ScriptedExchange(take, take.script, asked, response, this.outcomes, onward).run();
+      } else this.#answer(take, asked, incoming, response, sent);
     } catch (error) {
       this.refuse(take, incoming, response, error, asked);
     }
@@ -104,19 +140,17 @@ export class Pipeline {
     };
   }
 
-  #find(take: Take, asked: Side, { method, route }: Incoming): Match | undefined {
-    const mode = MODE_TABLE[take.modeOf(route)];
-    // A GET that comes again may be a poll, whose answer is meant to change.
-    const startsOver = take.isShared || (take.isEndless && !(mode.goesLive && method === 'GET'));
-    return mode.replays ? take.cursors.find(asked, startsOver, undefined, mode.goesLive) : undefined;
+  #find(take: Take, asked: Side, incoming: Incoming): Match | undefined {
+    const mode = MODE_TABLE[take.modeOf(incoming.route)];
+    return mode.replays ? take.cursors.find(asked, startsOver(take, incoming), undefined, mode.goesLive) : undefined;
   }
 
-  #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse): void {
+  #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, sent?: Departure): void {
     const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
     const match = this.#find(take, asked, incoming);
     if (match && !(goesLive && this.policy.isOutdated(match, take)))
       this.#replay(take, asked, match, incoming, response);
-    else if (goesLive) this.#goLive(take, asked, kept(incoming), response, match);
+    else if (goesLive) this.#goLive(take, asked, incoming, response, match, sent);
     else this.#miss(take, asked, response);
   }
 
@@ -154,28 +188,29 @@ export class Pipeline {
     );
   }
 
-  #goLive(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, outdated?: Match): void {
+  #goLive(
+    take: Take,
+    asked: Side,
+    incoming: Incoming,
+    response: ServerResponse,
+    outdated?: Match,
+    early?: Departure,
+  ): void {
     const { saveStatus, maxBodyBytes } = this.settings;
-    const { upstream, addresses } = this.policy.admit();
+    const live = early?.live ?? this.policy.admit();
     const mode = MODE_TABLE[take.modeOf(incoming.route)];
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
-    const url = addresses.url(incoming.route, incoming);
+    const url = live.addresses.url(incoming.route, incoming);
     const links = url && this.#links(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
     const learn = this.reader.learn.bind(this.reader, take);
-    const call = new LiveCall(
-      take,
-      asked,
-      incoming,
-      response,
-      { upstream, saveStatus, maxBodyBytes, learn, links },
-      attempt,
-    );
+    const sent = early ?? new Departure(live, kept(incoming));
+    const call = new LiveCall(take, asked, sent, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
     const done = call
       .run()
       .then(
         (result) => {
           this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note);
-          this.onLive?.({ ...result, take, request: asked.print.request, incoming });
+          this.onLive?.({ ...result, take, request: asked.print.request, incoming: sent.incoming });
         },
         (error) => this.refuse(take, incoming, response, error, asked),
       )

@@ -7,8 +7,9 @@ import { oddFolders } from '../match/paths.js';
 import { Sieve } from '../match/sieve.js';
 import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
-import type { Store, StoredTrajectory } from '../store/store.js';
+import type { Store } from '../store/store.js';
 import { sharingParts } from './shared-parts.js';
+import { Trust } from './trust.js';
 
 /** A recording, ready to be matched. */
 export interface Entry extends Side {
@@ -21,18 +22,11 @@ export interface Entry extends Side {
 }
 
 interface Loaded {
-  source: StoredTrajectory;
   recordings: readonly Redacted<Recording>[];
   entries: Entry[];
   checkedAt: number;
 }
 
-/** How long a file that has been read is trusted not to have changed on disk. */
-const TRUST_MS = 200;
-/** Under load over thousands of files, each request would look at the disk. Past `looks` in `TRUST_MS`, trust lasts longer. */
-const BUSY = { looks: 200, trustMs: 2000 };
-/** Listing every file costs more than all else before a live call, so there it gets rarer while it finds nothing. */
-const LISTING = { msForEachFile: 0.5, mostFactor: 20, slowestMs: 1000 };
 const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
 
@@ -42,10 +36,9 @@ export class CassetteIndex {
   readonly #byShape = new Map<string, Entry[]>();
   readonly #byExact = new Map<string, Entry[]>();
   readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
-  #listed = { until: 0, untilForLive: 0 };
-  #idleListings = 0;
-  #looks = { since: 0, count: 0 };
-  #distrustedAt = 0;
+  readonly #damage = new Map<string, RepriseError>();
+  readonly #trust = new Trust();
+  #size = 0;
   /** How many takes have it open. */
   users = 0;
 
@@ -83,37 +76,39 @@ export class CassetteIndex {
   }
 
   damage(file: string): RepriseError | undefined {
-    return this.#files.get(file)?.source.damage;
+    return this.#damage.get(file);
   }
 
   allDamage(): RepriseError[] {
-    return [...this.#files.values()].flatMap(({ source }) => source.damage ?? []);
+    return [...this.#damage.values()];
+  }
+
+  /** True if the cassette has no more than so many recordings. It reads no file to learn that it has more. */
+  hasOnly(count: number): boolean {
+    if (this.#size > count || (!this.#size && this.store.files(this.cassette).length)) return false;
+    this.loadAll(true);
+    return this.#size <= count;
   }
 
   /** Makes the next use of each file look at the disk. */
   distrust(): void {
-    this.#distrustedAt = performance.now();
-    this.#listed = { until: 0, untilForLive: 0 };
+    this.#trust.end(performance.now());
   }
 
   /** False if the entry's file has changed, in which case it has been read again. */
   isCurrent({ file }: Entry): boolean {
-    const checkedAt = this.#files.get(file)?.checkedAt ?? 0;
-    const now = performance.now();
-    if (now - this.#looks.since > TRUST_MS) this.#looks = { since: now, count: 0 };
-    const trustMs = this.#looks.count > BUSY.looks ? BUSY.trustMs : TRUST_MS;
-    if (checkedAt > this.#distrustedAt && now - checkedAt < trustMs) return true;
-    this.#looks.count++;
-    return !this.load(file);
+    return this.#trust.holdsForFile(this.#files.get(file)?.checkedAt ?? 0, performance.now()) || !this.load(file);
   }
 
   /** Brings one file up to date. Returns whether anything changed. `asked` is the request that it is read for. */
   load(file: string, asked?: Fingerprint): boolean {
-    const source = this.store.read(this.cassette, file);
-    const loaded = this.#files.get(file) ?? { source, recordings: [], entries: [], checkedAt: 0 };
-    const [before, after] = [loaded.recordings, source.recordings];
-    Object.assign(loaded, { source, recordings: after, checkedAt: performance.now() });
-    this.#files.set(file, loaded);
+    const { recordings: after, damage } = this.store.read(this.cassette, file);
+    const loaded = this.#files.get(file) ?? { recordings: [], entries: [], checkedAt: 0 };
+    const before = loaded.recordings;
+    this.#files.set(file, Object.assign(loaded, { recordings: after, checkedAt: performance.now() }));
+    this.#size += after.length - before.length;
+    if (damage) this.#damage.set(file, damage);
+    else this.#damage.delete(file);
     if (before === after || (!before.length && !after.length)) return false;
     let first = 0;
     while (first < before.length && before[first] === after[first]) first++;
@@ -160,18 +155,15 @@ export class CassetteIndex {
 
   /** Brings every file up to date, but spends no more than a small share of the time on looking. */
   loadAll(mayGoLive = false): boolean {
-    if (performance.now() < (mayGoLive ? this.#listed.untilForLive : this.#listed.until)) return false;
+    if (this.#trust.holdsForListing(mayGoLive, performance.now())) return false;
     let hasChanged = false;
     const names = new Set(this.store.files(this.cassette));
-    for (const [name, { entries, source }] of this.#files) {
-      if (entries.length || source.damage) names.add(name);
+    for (const [name, { entries }] of this.#files) {
+      if (entries.length || this.#damage.has(name)) names.add(name);
       else if (!names.has(name)) this.#forget(name);
     }
     for (const name of names) hasChanged = this.load(name) || hasChanged;
-    this.#idleListings = hasChanged ? 0 : Math.min(this.#idleListings + 1, LISTING.mostFactor);
-    const least = names.size * LISTING.msForEachFile;
-    const until = performance.now() + least;
-    this.#listed = { until, untilForLive: until + Math.min(least * this.#idleListings, LISTING.slowestMs) };
+    this.#trust.noteListing(names.size, hasChanged, performance.now());
     return hasChanged;
   }
 
