@@ -5,6 +5,7 @@ FROM ${BASE_IMAGE} AS build
 WORKDIR /opt/reprise
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
 COPY schemas schemas
 COPY scripts scripts
 COPY src src

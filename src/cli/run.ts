@@ -21,7 +21,7 @@ const NOTHING_CAME = `
 
 /** The same call in `auto`. `flags` are as the user typed them. */
 function recordCommand(proxy: RepriseProxy, flags: string[], command: string[]): string {
-  const isDropped = (word = ''): boolean => /^--(?:mode|route-mode)(?:=|$)/.test(word);
+  const isDropped = (word = ''): boolean => /^--(?:mode|route-mode|report)(?:=|$)/.test(word);
   const kept = flags.flatMap((word, index) => {
     const before = flags[index - 1] ?? '';
     if (word === '--' || isDropped(word) || (isDropped(before) && !before.includes('='))) return [];

@@ -187,7 +187,9 @@ export class Comparison {
         const other = ys[index] as Slot;
         if (slot.kind === 'id' && place === 'named')
           return this.slot({ ...slot, kind: place }, { ...other, kind: place });
-        if (slot.kind !== 'made-up') return this.slot(slot, other);
+        if (slot.kind !== 'made-up' && !this.slot(slot, other)) return false;
+        // A time in a path is part of a name, which the reply must follow.
+        if (slot.kind === 'id' || (slot.kind === 'time' && slot.value === other.value)) return true;
         return this.#twins(a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end)));
       });
     }

@@ -65,6 +65,7 @@ const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
   { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
   { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
   { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,32768}[\w~+/-]=*)/dg },
+  { kind: 'password', needs: 'Basic ', pattern: /[Aa]uthorization\W{1,8}Basic ([A-Za-z\d+/]{14,4096}={0,2})/dg },
   {
     kind: 'private_key',
     needs: 'PRIVATE KEY',

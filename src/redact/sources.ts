@@ -8,7 +8,7 @@ import { isCredentialParameter, looksRandom, SHORTEST_SECRET } from './shapes.js
 const SECRET_NAME =
   /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|CONNECTION_STRING)(?:S|_|$)|(?:^|_)(?:PAT|PASS|AUTH|COOKIE)(?:_|$)|_PWD$/i;
 const NAMES_SOMETHING_ELSE =
-  /_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|TYPE|METHOD|MODE|PROVIDER|HEADER|PREFIX)$|PUBLIC_KEY/i;
+  /_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|TYPE|METHOD|MODE|PROVIDER|HEADER|PREFIX)$|PUBLIC_KEY|(?:^|_)(?:PARTITION|SORT|CACHE|IDEMPOTENCY)_KEY$/i;
 
 /** The password and the keys in a URL, as written and as a server gets them. */
 function secretsInUrl(url: string): string[] {

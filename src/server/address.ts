@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { inferRoute } from '../upstream/routes.js';
+import { wantsSocket } from './websocket-upgrade.js';
 
 /** What a proxied URL says. */
 export interface Address {
@@ -32,6 +33,16 @@ function decoded(name: string): string {
   }
 }
 
+/** Azure's own path for a call under `/openai`, if it is `AzureOpenAI`'s. Its sockets send no user agent. */
+function azurePath(tail: string, headers: IncomingHttpHeaders): string | undefined {
+  // A socket that joins a call has no API version, and keeps its /v1.
+  if (!/[?&]api-version=/.test(tail))
+    return headers['api-key'] && !headers.authorization ? `/openai${tail}` : undefined;
+  const agent = headers['user-agent'];
+  const isAzure = tail.startsWith('/v1/deployments/') || agent?.includes('AzureOpenAI') || wantsSocket({ headers });
+  return isAzure ? `/openai${tail.slice('/v1'.length)}` : undefined;
+}
+
 export function parseAddress(url: string, headers: IncomingHttpHeaders): Address {
   const [, wellKnown, of] = METADATA.exec(url) ?? [];
   if (of) return { ...parseAddress(of, headers), wellKnown };
@@ -49,9 +60,9 @@ export function parseAddress(url: string, headers: IncomingHttpHeaders): Address
     return { cassette, take, route, rest, prefix: `${base}/mcp/${route}`, isMcp: true, isFixed: !rest };
   }
   // JavaScript's AzureOpenAI prefers OPENAI_BASE_URL to its own variable. Its calls, and its key, are not for OpenAI.
-  if (first === 'openai' && /^\/v1\/.*[?&]api-version=/.test(tail)) {
-    const isAzure = tail.startsWith('/v1/deployments/') || !!headers['user-agent']?.includes('AzureOpenAI');
-    const [route, rest] = isAzure ? ['azure', `/openai${tail.slice('/v1'.length)}`] : [first, tail];
+  if (first === 'openai' && /^\/v1\/(?:.*[?&]api-version=|realtime\?)/.test(tail)) {
+    const atAzure = azurePath(tail, headers);
+    const [route, rest] = atAzure ? ['azure', atAzure] : [first, tail];
     return { cassette, take, route, rest, prefix: `${base}/${route}`, isFixed: false };
   }
   const isInferred =

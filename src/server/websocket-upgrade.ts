@@ -1,6 +1,7 @@
 import { IncomingMessage, type Server, ServerResponse } from 'node:http';
 
-export const wantsSocket = ({ headers }: IncomingMessage): boolean => /websocket/i.test(headers.upgrade ?? '');
+export const wantsSocket = ({ headers }: Pick<IncomingMessage, 'headers'>): boolean =>
+  /websocket/i.test(headers.upgrade ?? '');
 
 /**
  * Node hands every upgrade to the `upgrade` listener, and version 20 has no option to choose. Java's client

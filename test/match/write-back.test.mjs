@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { ask, chat, completion, sendJson, system, user } from '../support/chat.mjs';
 import { bytesOf, data, REPLIES, STREAMS, send, sse } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
-import { CI, LINUX, later, MAC, visit, WINDOWS } from './machines.mjs';
+import { CI, expectAll, LINUX, later, MAC, visit, WINDOWS } from './machines.mjs';
 
 const rules = [{ bind: 'job (\\d+)' }];
 const job = (m) => m.either(4821, 773105);
@@ -213,4 +213,12 @@ test("a provider's count that equals a bound number stays", async () => {
     const { said, json } = await ask(m.proxy, chat(`job ${job(m)}`));
     expect([said, json.usage]).toEqual([`job ${job(m)}`, usage]);
   }
+});
+
+test('a path that is named after the present time is written back', async () => {
+  const reading = (file) => ({ text: `Read ${file}`, says: `Reading ${file}` });
+  await expectAll('replayed', {
+    'a temp folder': (m) => reading(`${m.temp}/job-${+m.now}/a.txt`),
+    "the day's log": (m) => reading(`${m.root}/logs/${m.now.toISOString().slice(0, 10)}.log`),
+  });
 });

@@ -107,6 +107,7 @@ test('words, paths and made-up keys stay text', async () => {
     KEY_FILE: 'keys/service.json',
     HOME_TOKEN: box.cwd,
     URL: 'db://shop_application@db',
+    PARTITION_KEY: 'shop_application',
   };
   const text =
     'password keys/service.json shop_application sk-xxxxxxxxxxxxxxxxxxxxxxxx Bearer YOUR_OWN_API_KEY_GOES_HERE';
@@ -114,4 +115,13 @@ test('words, paths and made-up keys stay text', async () => {
   await ask(proxy, chat(`${text} ${box.cwd} /a?key=favourite_colour task-0123456789abcdefghijklm`));
   await proxy.stop();
   expect(everythingIn(box.dir)).not.toContain('REDACTED');
+});
+
+test('a Basic login that a tool prints is not stored', async () => {
+  const box = await sandbox(echo);
+  const login = btoa(`shop:${madeUp('login')}`);
+  const proxy = await box.open('auto');
+  await ask(proxy, chat(`> Authorization: Basic ${login}\n${JSON.stringify({ authorization: `Basic ${login}` })}`));
+  await proxy.stop();
+  expect(everythingIn(box.dir)).not.toContain(login.slice(0, 20));
 });

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { GoogleGenAI } from '@google/genai';
-import OpenAI from 'openai';
+import OpenAI, { AzureOpenAI } from 'openai';
 import { OpenAIRealtimeWS } from 'openai/realtime/ws';
 import { ResponsesWS } from 'openai/resources/responses/ws';
 import { expect, test } from 'vitest';
+import { startUpstream } from '../support/sandbox.mjs';
 import { madeUp } from '../support/secrets.mjs';
 import { realtime, responses, socketBox, userItem } from './support.mjs';
 
@@ -104,4 +105,27 @@ test.for([
   await talk(proxy, KEY, ['one', 'two']);
   await proxy.stop();
   expect(box.files()).toEqual(files);
+});
+
+test("AzureOpenAI's sockets go to Azure, though it takes OpenAI's base URL", async () => {
+  const box = await socketBox(() => {});
+  const openai = await startUpstream((_, response) => response.writeHead(500).end());
+  const proxy = await box.open('passthrough', { upstream: { openai: openai.url } });
+  const client = new AzureOpenAI({ apiKey: KEY, apiVersion: '1', baseURL: proxy.baseUrl('openai') });
+  const options = { createConnection: ({ host, port }) => connect({ host, port }) };
+  for (const open of [
+    () => OpenAIRealtimeWS.azure(client, { deploymentName: 'rt', options }),
+    () => OpenAIRealtimeWS.azure(client, { callID: 'call', options }),
+    () => new ResponsesWS(client),
+  ]) {
+    const session = await open();
+    await new Promise((resolve, reject) => session.on('error', reject).socket.on('open', resolve));
+    session.close();
+  }
+  expect(box.sockets.map(({ url }) => url)).toEqual([
+    '/openai/realtime?api-version=1&deployment=rt',
+    '/openai/v1/realtime?call_id=call',
+    '/openai/responses?api-version=1',
+  ]);
+  expect(openai.seen).toEqual([]);
 });
