@@ -74,8 +74,8 @@ export class Relay {
     const go = (): void => {
       if (part) {
         this.#late.catchUp();
-        // Saving a replacement tells which old ids the new ones stand for. Any other part can wait for its batch.
-        if (this.#latest?.attempt?.old) this.#transcript.save();
+        // Saving a replacement tells which old id the server's request had. Any other part can wait for its batch.
+        if (ask?.part?.attempt?.old) this.#transcript.save();
         this.#latest = part;
         if (ask?.pending?.call.isOpen) ask.pending.parts.push(part);
         else if (!isRequest(call.message)) this.#transcript.complete([part]);
