@@ -12,6 +12,19 @@ export async function printEach(texts: Iterable<string>): Promise<void> {
   }
 }
 
+/** As `printJson`, for a list that may be longer than a string can be. */
+export function printJsonList(items: Iterable<unknown>): Promise<void> {
+  function* lines(): Generator<string> {
+    let held: string | undefined;
+    for (const item of items) {
+      yield held ? `${held},` : '[';
+      held = JSON.stringify([item], null, 2).slice('[\n'.length, -'\n]'.length);
+    }
+    yield held ? `${held}\n]` : '[]';
+  }
+  return printEach(lines());
+}
+
 const MOST_LISTED = 40;
 
 /** The start of a list that could fill the terminal, and a line that stands for the rest if there is any. */

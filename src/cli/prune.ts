@@ -73,18 +73,28 @@ async function remove(dir: string, lots: Lot[]): Promise<void> {
   for (const { cassette, file, ids } of lots) store.commit({ cassette, file, drop: ids });
   await store.flush();
   // This removes only folders that are empty.
-  for (const { cassette } of lots)
+  for (const cassette of new Set(lots.map((lot) => lot.cassette)))
     for (let folder = cassette; folder !== '.'; folder = path.posix.dirname(folder))
       await rmdir(path.join(dir, folder)).catch(() => {});
+}
+
+/** The runs that used the folder, in the order of their ends, latest first. */
+function runsIn(history: RunStore, cwd: string, dir: string): RunRecord[] {
+  const runs: RunRecord[] = [];
+  // Each run names much the same recordings, and one copy of a name serves them all.
+  const keys = new Map<string, string>();
+  for (const run of history.each()) {
+    if (path.resolve(cwd, run.dir) !== dir) continue;
+    for (const take of run.takes) take.used = take.used.map((key) => keys.get(key) ?? (keys.set(key, key) && key));
+    runs.push(run);
+  }
+  return runs.sort((one, other) => endOf(other) - endOf(one));
 }
 
 export async function prune({ cwd, dir, env }: Config, options: PruneOptions): Promise<number> {
   const history = new RunStore(cwd);
   const [{ branch }] = await Promise.all([checkoutOf(cwd, env), history.settle()]);
-  const runs = history
-    .list()
-    .filter((run) => path.resolve(cwd, run.dir) === dir)
-    .sort((one, other) => endOf(other) - endOf(one));
+  const runs = runsIn(history, cwd, dir);
   // What a run has used is not known if it cannot be read, or is not over.
   const [fault] = history.faults;
   if (fault) throw new RepriseError('run_damaged', `${fault} Do that and run all tests, then prune.`);

@@ -13,7 +13,7 @@ import { writeReport } from '../history/reports.js';
 import { type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { countOf } from './counts.js';
-import { firstOf, print, printJson, table, tell } from './output.js';
+import { firstOf, print, printJson, printJsonList, table, tell } from './output.js';
 
 export interface RunsOptions {
   json?: boolean;
@@ -135,16 +135,18 @@ function viewOf(store: RunStore, action: string, names: string[], options: RunsO
   }
   if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));
   const runs = store.list(countOf(options, 'last') ?? { list: 10, trend: 30 }[action]);
-  if (action === 'export') return { data: runs, text: JSON.stringify(runs, null, 2) };
   return runs.length ? OVER_RUNS[action]?.(runs) : undefined;
 }
 
 export async function runs(action: string, names: string[], options: RunsOptions): Promise<number> {
   const store = new RunStore(process.cwd());
   await store.settle();
-  const view = viewOf(store, action, names, options);
-  if (options.json) printJson(view?.data ?? (action === 'show' ? null : []));
-  else print(view?.text ?? NO_RUNS);
+  if (action === 'export') await printJsonList(store.each(countOf(options, 'last')));
+  else {
+    const view = viewOf(store, action, names, options);
+    if (options.json) printJson(view?.data ?? (action === 'show' ? null : []));
+    else print(view?.text ?? NO_RUNS);
+  }
   for (const fault of store.faults) tell(`! ${fault}`);
   return 0;
 }

@@ -1,14 +1,9 @@
+import { addTo } from '../core/grouped.js';
 import { slug } from '../core/text.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf, verdictOf } from './run-record.js';
 import { suiteOf } from './suite.js';
 import type { TestSources } from './test-sources.js';
-
-/** What one run did with one cassette. */
-interface Visit {
-  run: RunRecord;
-  takes: TakeRecord[];
-  used: Set<string>;
-}
+import { folderOf, Visit } from './visit.js';
 
 /** That no test needs a recording, and the runs that show it; or why that is not known. */
 export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
@@ -20,39 +15,10 @@ export const commandOf = (run: RunRecord): string => `${suiteOf(run.command).nam
 export const seemsComplete = (run: RunRecord): boolean =>
   run.status === 'passed' && run.kind !== 'serve' && !filtersOf(run).length;
 
-const fileOf = (key: string): string => key.slice(0, key.lastIndexOf('#'));
-const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/'));
-const without = <T>(some: Iterable<T>, others: Set<T>): T[] => [...some].filter((each) => !others.has(each));
-
-/** True if every test passed, and got all its answers from the cassette or put them there. */
-function isSound({ takes, used }: Visit): boolean {
-  const bypasses = ({ counts, unrecorded }: TakeRecord): boolean =>
-    !!(counts.forwarded || counts.failed || counts.faked || counts.faulted || unrecorded.length);
-  return (
-    used.size > 0 &&
-    [...testsOf({ takes }).values()].every(({ verdict, last }) => verdict === 'passed' && !bypasses(last))
-  );
-}
-
-/** An edit swaps recordings for others. A filter that the command line does not show only loses some. */
-function replaces(later: Visit, earlier: Visit, key: string): boolean {
-  const [now, before] = [later, earlier].map(({ used }) => new Set([...used].map(fileOf))) as [
-    Set<string>,
-    Set<string>,
-  ];
-  if (now.has(fileOf(key))) return without(later.used, earlier.used).some((each) => fileOf(each) === fileOf(key));
-  return now.size >= before.size;
-}
-
-/** True if each named test that used the recording has passed in the later run. */
-function hasItsTests({ run }: Visit, earlier: Visit, key: string): boolean {
-  const users = earlier.takes.filter(({ test, used }) => test && used.includes(key));
-  return users.every((user) => run.takes.some((take) => nameOf(take) === nameOf(user) && take.result === 'passed'));
-}
-
 /** What the kept runs say about each recording. */
 export class Evidence {
-  readonly #visits = new Map<string, Visit[]>();
+  /** By cassette, the takes of each run that used it. */
+  readonly #takes = new Map<string, Map<RunRecord, TakeRecord[]>>();
   readonly #suites = new Map<RunRecord, { name: string; filters: string }>();
 
   /** `runs` are in the order of their ends, latest first. `complete` are those that the user says ran every test. */
@@ -66,12 +32,8 @@ export class Evidence {
       this.#suites.set(run, { name: commandOf(run), filters: filtersOf(run).join(' ') });
       for (const take of run.takes) {
         for (const folder of new Set([take.folder, ...take.used.map(folderOf)])) {
-          const visits = this.#visits.get(folder) ?? [];
-          if (visits.at(-1)?.run !== run) visits.push({ run, takes: [], used: new Set() });
-          const visit = visits.at(-1) as Visit;
-          visit.takes.push(take);
-          for (const key of take.used) if (folderOf(key) === folder) visit.used.add(key);
-          this.#visits.set(folder, visits);
+          if (!this.#takes.has(folder)) this.#takes.set(folder, new Map());
+          addTo(this.#takes.get(folder) as Map<RunRecord, TakeRecord[]>, run, take);
         }
       }
     }
@@ -79,14 +41,15 @@ export class Evidence {
 
   /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. */
   judge(folder: string): (key: string) => Ruling {
-    const visits = this.#visits.get(folder) ?? [];
+    const visits = [...(this.#takes.get(folder) ?? [])].map(([run, takes]) => new Visit(run, takes, folder));
     const owner = this.#ownerOf(folder, visits);
     const forAll = owner && this.#goneTest(owner, visits[0] as Visit);
     const rule = (key: string): Ruling => forAll ?? (owner ? this.#byOwner(visits, key) : this.#byUsers(visits, key));
     if (!this.complete.length) return rule;
+    const byWord = this.#byWord(folder, visits);
     return (key) => {
       const ruling = rule(key);
-      return typeof ruling === 'object' && 'why' in ruling ? ruling : this.#byWord(folder, visits, key);
+      return typeof ruling === 'object' && 'why' in ruling ? ruling : byWord(key);
     };
   }
 
@@ -122,7 +85,7 @@ export class Evidence {
   #byOwner(visits: Visit[], key: string): Ruling {
     for (const visit of visits) {
       if (visit.used.has(key)) return 'used';
-      if (this.#mayJudge(visit.run) && isSound(visit)) return { why: 'its test passed without it', runs: [visit.run] };
+      if (this.#mayJudge(visit.run) && visit.isSound) return { why: 'its test passed without it', runs: [visit.run] };
     }
     return { doubt: 'its test has not passed from the cassette in a run on this branch' };
   }
@@ -132,12 +95,12 @@ export class Evidence {
     const runs = new Set<RunRecord>();
     for (const [place, user] of visits.entries()) {
       if (!user.used.has(key)) continue;
-      const later = visits.slice(0, place).filter((visit) => !visit.used.has(key) && this.#covers(visit, user));
-      const successor = later.find((visit) => replaces(visit, user, key) && hasItsTests(visit, user, key));
-      if (!later.length) return 'used';
+      const isLater = (visit: Visit, at: number): boolean => at < place && !visit.used.has(key) && this.#covers(visit, user);
+      if (!visits.some(isLater)) return 'used';
+      const successor = visits.find((visit, at) => isLater(visit, at) && visit.replaces(user, key) && visit.hasItsTests(user, key));
       if (!successor) return { doubt: 'a later run used less, so its test may be deleted or only left out' };
       const skipper = this.sources.skipping.find((file) => (this.sources.changedAt(file) ?? 0) < endOf(successor.run));
-      if (skipper && user.takes.some(({ test }) => !test))
+      if (skipper && user.hasUnnamedTake)
         return { doubt: `its cassette is shared, and ${skipper} can leave tests out` };
       runs.add(successor.run);
     }
@@ -150,21 +113,25 @@ export class Evidence {
     const { run } = later;
     const [now, before] = [this.#suites.get(run), this.#suites.get(earlier.run)];
     const isWider = now?.name === before?.name && (!now?.filters || now.filters === before?.filters);
-    return isWider && run.status === 'passed' && this.#mayJudge(run) && isSound(later);
+    return isWider && run.status === 'passed' && this.#mayJudge(run) && later.isSound;
   }
 
-  #byWord(folder: string, visits: Visit[], key: string): Ruling {
+  #byWord(folder: string, visits: Visit[]): (key: string) => Ruling {
     const since = Math.min(...this.complete.map(startOf));
     const recent = visits.filter(({ run }) => endOf(run) >= since);
-    if (recent.some(({ used }) => used.has(key))) return 'used';
-    const own = recent.filter(({ run }) => this.complete.includes(run));
+    const ifUnused = this.#unusedByWord(folder, visits, recent.filter(({ run }) => this.complete.includes(run)));
+    return (key) => (recent.some(({ used }) => used.has(key)) ? 'used' : ifUnused);
+  }
+
+  /** `own` are the visits of the complete runs. */
+  #unusedByWord(folder: string, visits: Visit[], own: Visit[]): Ruling {
     if (own.some(({ takes }) => takes.some((take) => verdictOf(take) === 'skipped')))
       return { doubt: 'its test was skipped' };
-    if (!own.every(isSound)) return { doubt: 'its test did not get all its answers from the cassette' };
-    const files = visits.flatMap(({ takes }) => takes.flatMap(({ test }) => test?.file ?? []));
+    if (!own.every(({ isSound }) => isSound)) return { doubt: 'its test did not get all its answers from the cassette' };
+    const files = new Set(visits.flatMap(({ takes }) => takes.map(({ test }) => test?.file)));
     const skipper = own.length
       ? undefined
-      : (this.sources.skipping.find((file) => files.includes(file)) ?? this.sources.skipperOf(folder));
+      : (this.sources.skipping.find((file) => files.has(file)) ?? this.sources.skipperOf(folder));
     if (skipper) return { doubt: `its test did not run, and ${skipper} can leave tests out` };
     return { why: 'the complete run did not use it', runs: this.complete };
   }

@@ -18,7 +18,8 @@ function faultsOf(run: RunRecord, { last }: Tries): string[] {
 
 /** Why a run did not pass, where none of its tests says so. */
 function ownFaults(run: RunRecord, tests: Tries[]): string[] {
-  const errors = run.errors.filter((error) => !tests.some(({ last }) => last.errors.includes(error)));
+  const told = new Set(tests.flatMap(({ last }) => last.errors));
+  const errors = run.errors.filter((error) => !told.has(error));
   if (run.status === 'aborted' || run.status === 'running') return ['The run did not finish.', ...errors];
   if (run.status === 'passed' || tests.some(({ verdict }) => verdict === 'failed')) return errors;
   const exit = run.exitCode ? [`The command exited with ${run.exitCode}.`] : [];

@@ -28,10 +28,16 @@ export const newRunId = (start: number): string =>
 /** The end of an id, which is enough to name a run. */
 export const shortId = ({ id }: RunRecord): string => id.slice(-6);
 
+function isClosing(run: RunRecord | undefined): boolean {
+  if (run?.status !== 'running') return false;
+  const { host, runner } = run.process;
+  return host === HOST && !!runner && !isRunning(runner);
+}
+
 /** The runs of a project. lowdb has no lock, so only a run's own process ever writes its document. */
 export class RunStore {
   readonly #folder: string;
-  /** What is wrong with each document that `list` had to leave out. */
+  /** What is wrong with each document that a listing had to leave out. */
   readonly faults = new Set<string>();
 
   constructor(private readonly cwd: string) {
@@ -48,18 +54,20 @@ export class RunStore {
   }
 
   /** Newest first. */
-  list(most = Number.POSITIVE_INFINITY): RunRecord[] {
-    const runs: RunRecord[] = [];
+  list(most?: number): RunRecord[] {
+    return [...this.each(most)];
+  }
+
+  /** As `list`, but each is read only when its turn comes: the runs of a large suite may not fit in memory together. */
+  *each(most = Number.POSITIVE_INFINITY): Generator<RunRecord> {
+    let left = most;
     for (const id of this.#ids()) {
-      if (runs.length >= most) break;
-      try {
-        const run = this.#read(id);
-        if (run) runs.push(run);
-      } catch (error) {
-        this.faults.add(messageOf(error));
-      }
+      if (!left) return;
+      const run = this.#unlessDamaged(id);
+      if (!run) continue;
+      left--;
+      yield run;
     }
-    return runs;
   }
 
   /** `name` is an id or its end, `latest`, or `latest~N` for the Nth run before that. */
@@ -75,10 +83,10 @@ export class RunStore {
 
   /** A proxy that was attached to a test runner closes its run just after the runner has ended. This waits for that. */
   async settle(): Promise<void> {
-    const isClosing = ({ status, process: { host, runner } }: RunRecord): boolean =>
-      status === 'running' && host === HOST && !!runner && !isRunning(runner);
     const deadline = Date.now() + LONGEST_CLOSING_MS;
-    while (this.list(8).some(isClosing) && Date.now() < deadline) await sleep(50);
+    const isAnyClosing = (): boolean =>
+      this.#ids().slice(0, 8).some((id) => !this.#isSilent(id) && isClosing(this.#unlessDamaged(id)));
+    while (isAnyClosing() && Date.now() < deadline) await sleep(50);
   }
 
   /** Deletes the oldest runs. One that is still going writes its document again. */
@@ -119,6 +127,19 @@ export class RunStore {
     return new DataFileSync(this.#file(id), { parse, stringify: JSON.stringify });
   }
 
+  #isSilent(id: string): boolean {
+    return ifPresent(() => statSync(this.#file(id)).mtimeMs < Date.now() - ABANDONED_AFTER_MS, true);
+  }
+
+  #unlessDamaged(id: string): RunRecord | undefined {
+    try {
+      return this.#read(id);
+    } catch (error) {
+      this.faults.add(messageOf(error));
+      return undefined;
+    }
+  }
+
   #read(id: string, mayHaveClosed = true): RunRecord | undefined {
     let run: RunRecord | null;
     try {
@@ -130,8 +151,7 @@ export class RunStore {
     }
     if (run?.status !== 'running') return run ?? undefined;
     const isGone = run.process.host === HOST && !isRunning(run.process.pid);
-    const isSilent = ifPresent(() => statSync(this.#file(id)).mtimeMs < Date.now() - ABANDONED_AFTER_MS, true);
-    if (!isGone && !isSilent) return run;
+    if (!isGone && !this.#isSilent(id)) return run;
     // Its process may have ended in good order since the document was read.
     return mayHaveClosed ? this.#read(id, false) : { ...run, status: 'aborted' };
   }

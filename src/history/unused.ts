@@ -57,8 +57,8 @@ export function findUnused(store: FileStore, evidence: Evidence): Findings {
         lots.set(why, lot);
         if ('runs' in ruling) for (const run of ruling.runs) findings.judges.add(run);
       }
+      store.release(cassette, file);
     }
-    store.release(cassette);
   }
   return findings;
 }

@@ -122,6 +122,20 @@ test('parallel runs are all kept, up to 100, and a damaged one is named', async 
   expect((await box.reprise(['prune', '--delete'])).stderr).toContain('[run_damaged]');
 });
 
+test('runs that do not fit in memory together are exported and pruned by', async () => {
+  const box = await project();
+  await box.run({ pays: 'Pay' });
+  const store = new RunStore(box.cwd);
+  const [first] = store.list();
+  const used = Array.from({ length: 1000 }, (_, number) => `default/${'a'.repeat(1000)}.json#${number}`);
+  for (let index = 0; index < 60; index++)
+    store.write({ ...first, id: `20200101-000000000-${100000 + index}`, takes: [{ ...first.takes[0], used }] });
+  const inLittleMemory = (...words) => box.reprise(words, { env: { NODE_OPTIONS: '--max-old-space-size=40' } });
+  const [exported, pruned] = await Promise.all([inLittleMemory('runs', 'export'), inLittleMemory('prune')]);
+  expect([exported.code, pruned.code]).toEqual([0, 0]);
+  expect(JSON.parse(exported.stdout).map(({ takes }) => takes[0].used.length)).toEqual([1, ...Array(60).fill(1000)]);
+});
+
 test.each(['SIGTERM', 'SIGKILL'])('a run that gets %s is aborted', async (signal) => {
   const box = await project();
   const { child } = box.start(['run', '--', ...script("await say('Hi'); process.stdin.resume()")]);

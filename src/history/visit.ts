@@ -1,0 +1,65 @@
+import { grouped } from '../core/grouped.js';
+import { nameOf, type RunRecord, type TakeRecord, testsOf } from './run-record.js';
+
+const fileOf = (key: string): string => key.slice(0, key.lastIndexOf('#'));
+export const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/'));
+
+const bypasses = ({ counts, unrecorded }: TakeRecord): boolean =>
+  !!(counts.forwarded || counts.failed || counts.faked || counts.faulted || unrecorded.length);
+
+const passedIn = new WeakMap<RunRecord, Set<string>>();
+
+function hasPassed(run: RunRecord, take: TakeRecord): boolean {
+  if (!passedIn.has(run)) passedIn.set(run, new Set(run.takes.filter(({ result }) => result === 'passed').map(nameOf)));
+  return !!passedIn.get(run)?.has(nameOf(take));
+}
+
+/** What one run did with one cassette. It is asked about each recording, so it works out each fact once. */
+export class Visit {
+  readonly used = new Set<string>();
+  readonly hasUnnamedTake: boolean;
+  #isSound?: boolean;
+  #byFile?: Map<string, string[]>;
+  #fileCount?: number;
+  readonly #swapped = new Map<Visit, { file: string; isSwapped: boolean }>();
+  readonly #unvouched = new Map<Visit, Set<string>>();
+
+  constructor(
+    readonly run: RunRecord,
+    readonly takes: TakeRecord[],
+    folder: string,
+  ) {
+    this.hasUnnamedTake = takes.some(({ test }) => !test);
+    for (const take of takes) for (const key of take.used) if (folderOf(key) === folder) this.used.add(key);
+  }
+
+  /** True if every test passed, and got all its answers from the cassette or put them there. */
+  get isSound(): boolean {
+    this.#isSound ??=
+      this.used.size > 0 &&
+      [...testsOf(this).values()].every(({ verdict, last }) => verdict === 'passed' && !bypasses(last));
+    return this.#isSound;
+  }
+
+  /** An edit swaps recordings for others. A filter that the command line does not show only loses some. */
+  replaces(earlier: Visit, key: string): boolean {
+    this.#byFile ??= grouped(this.used, fileOf);
+    earlier.#fileCount ??= new Set([...earlier.used].map(fileOf)).size;
+    const file = fileOf(key);
+    const own = this.#byFile.get(file);
+    if (!own) return this.#byFile.size >= earlier.#fileCount;
+    // A file's recordings are asked about one after the other.
+    if (this.#swapped.get(earlier)?.file !== file)
+      this.#swapped.set(earlier, { file, isSwapped: own.some((each) => !earlier.used.has(each)) });
+    return !!this.#swapped.get(earlier)?.isSwapped;
+  }
+
+  /** True if each named test that used the recording in the earlier run has passed in this one. */
+  hasItsTests(earlier: Visit, key: string): boolean {
+    if (!this.#unvouched.has(earlier)) {
+      const absent = earlier.takes.filter((take) => take.test && !hasPassed(this.run, take));
+      this.#unvouched.set(earlier, new Set(absent.flatMap(({ used }) => used)));
+    }
+    return !this.#unvouched.get(earlier)?.has(key);
+  }
+}
