@@ -21,8 +21,7 @@ interface Row extends Summary {
 
 function rowOf(store: Store, name: string, cassette: string, files: string[]): Row {
   const read = files.map((file) => store.read(cassette, file));
-  for (const file of files) store.release(cassette, file);
-  return {
+  const row = {
     name,
     ...summaryOf(read),
     flow: inOrder(read, (file) => [...file.recordings]).flatMap(({ request }) => {
@@ -30,6 +29,8 @@ function rowOf(store: Store, name: string, cassette: string, files: string[]): R
       return request.path.startsWith('/tools/call/') ? `${request.route}.${subjectOf(request.body)}` : [];
     }),
   };
+  for (const file of files) store.release(cassette, file);
+  return row;
 }
 
 /** Lists cassettes; given the name of one, its trajectories. */

@@ -1,14 +1,13 @@
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import type { Config } from '../config/resolve.js';
-import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import { leaksInRecording } from '../hygiene/leaks.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
-import { type End, folderEnd, redisEnd } from '../store/transfer-ends.js';
+import { type Copy, type End, folderEnd, redisEnd } from '../store/transfer-ends.js';
 import { listed, print, printJson } from './output.js';
 import { cassetteName, cassettesUnder, isUnder } from './select.js';
 
@@ -23,11 +22,7 @@ const LEFT_ALONE = ['differing', 'extra'] as const;
 
 type Fate = (typeof CHANGES)[number] | (typeof LEFT_ALONE)[number] | 'same';
 
-interface Planned {
-  cassette: string;
-  file: string;
-  before: Buffer;
-  after: Buffer;
+interface Planned extends Copy {
   fate: Fate;
 }
 
@@ -54,6 +49,7 @@ function planOf(
         const [before, after] = [to.get(cassette, file), from.get(cassette, file)];
         const { damage, recordings } = from.store.read(cassette, file);
         if (damage) throw damage;
+        for (const { store } of [from, to]) store.release(cassette, file);
         const fate = fateOf(before, after, options);
         const [leak] =
           redactor && fate !== 'same' ? recordings.flatMap((each) => leaksInRecording(each, redactor)) : [];
@@ -82,9 +78,7 @@ export async function transfer(
     const [from, to] = (way === 'push' ? ends : ends.reverse()) as [End, End];
     const plan = planOf(from, to, cassetteName(config.dir, given), options, way === 'push' ? redactor : undefined);
     const changes = plan.filter(({ fate }) => CHANGES.some((each) => each === fate));
-    await atOnce(to.writesAtOnce, changes, ({ cassette, file, before, after }) =>
-      to.put(cassette, file, before, after),
-    );
+    await to.put(changes);
 
     const namesOf = (fate: Fate): string[] =>
       plan.filter((each) => each.fate === fate).map(({ cassette, file }) => `${cassette}/${file}`);

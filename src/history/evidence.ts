@@ -95,9 +95,12 @@ export class Evidence {
     const runs = new Set<RunRecord>();
     for (const [place, user] of visits.entries()) {
       if (!user.used.has(key)) continue;
-      const isLater = (visit: Visit, at: number): boolean => at < place && !visit.used.has(key) && this.#covers(visit, user);
+      const isLater = (visit: Visit, at: number): boolean =>
+        at < place && !visit.used.has(key) && this.#covers(visit, user);
       if (!visits.some(isLater)) return 'used';
-      const successor = visits.find((visit, at) => isLater(visit, at) && visit.replaces(user, key) && visit.hasItsTests(user, key));
+      const successor = visits.find(
+        (visit, at) => isLater(visit, at) && visit.replaces(user, key) && visit.hasItsTests(user, key),
+      );
       if (!successor) return { doubt: 'a later run used less, so its test may be deleted or only left out' };
       const skipper = this.sources.skipping.find((file) => (this.sources.changedAt(file) ?? 0) < endOf(successor.run));
       if (skipper && user.hasUnnamedTake)
@@ -119,7 +122,11 @@ export class Evidence {
   #byWord(folder: string, visits: Visit[]): (key: string) => Ruling {
     const since = Math.min(...this.complete.map(startOf));
     const recent = visits.filter(({ run }) => endOf(run) >= since);
-    const ifUnused = this.#unusedByWord(folder, visits, recent.filter(({ run }) => this.complete.includes(run)));
+    const ifUnused = this.#unusedByWord(
+      folder,
+      visits,
+      recent.filter(({ run }) => this.complete.includes(run)),
+    );
     return (key) => (recent.some(({ used }) => used.has(key)) ? 'used' : ifUnused);
   }
 
@@ -127,7 +134,8 @@ export class Evidence {
   #unusedByWord(folder: string, visits: Visit[], own: Visit[]): Ruling {
     if (own.some(({ takes }) => takes.some((take) => verdictOf(take) === 'skipped')))
       return { doubt: 'its test was skipped' };
-    if (!own.every(({ isSound }) => isSound)) return { doubt: 'its test did not get all its answers from the cassette' };
+    if (!own.every(({ isSound }) => isSound))
+      return { doubt: 'its test did not get all its answers from the cassette' };
     const files = new Set(visits.flatMap(({ takes }) => takes.map(({ test }) => test?.file)));
     const skipper = own.length
       ? undefined

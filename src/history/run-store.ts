@@ -85,7 +85,9 @@ export class RunStore {
   async settle(): Promise<void> {
     const deadline = Date.now() + LONGEST_CLOSING_MS;
     const isAnyClosing = (): boolean =>
-      this.#ids().slice(0, 8).some((id) => !this.#isSilent(id) && isClosing(this.#unlessDamaged(id)));
+      this.#ids()
+        .slice(0, 8)
+        .some((id) => !this.#isSilent(id) && isClosing(this.#unlessDamaged(id)));
     while (isAnyClosing() && Date.now() < deadline) await sleep(50);
   }
 

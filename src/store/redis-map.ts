@@ -1,6 +1,7 @@
 import type { RedisConnection } from './redis-connection.js';
 
-const PAGE = 200;
+/** The most that one command carries, but for its last value. Each must be answered within seconds, on any network. */
+export const PAGE = { fields: 200, bytes: 256 << 10 };
 
 /**
  * For scripts whose first keys are a map's. `put` sets a field, or deletes it if the value is empty. `changes` gives
@@ -17,10 +18,15 @@ end
 local function changes(known, since)
   local epoch = redis.call('HGET', KEYS[1], 'epoch') or ''
   if epoch ~= known or epoch == '' then since = '0' end
-  local newer = redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. since, '+inf', 'WITHSCORES', 'LIMIT', 0, ${PAGE})
-  local fields = {}
-  for i = 1, #newer, 2 do fields[#fields + 1] = { newer[i], redis.call('HGET', KEYS[2], newer[i]) or '' } end
-  return { epoch, tonumber(newer[#newer] or since), #fields == ${PAGE} and 1 or 0, fields }
+  local newer = redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. since, '+inf', 'WITHSCORES', 'LIMIT', 0, ${PAGE.fields})
+  local fields, bytes, reached = {}, 0, since
+  for i = 1, #newer, 2 do
+    local value = redis.call('HGET', KEYS[2], newer[i]) or ''
+    fields[#fields + 1], bytes, reached = { newer[i], value }, bytes + #value, newer[i + 1]
+    if bytes >= ${PAGE.bytes} then break end
+  end
+  local hasMore = #fields == ${PAGE.fields} or #fields < #newer / 2
+  return { epoch, tonumber(reached), hasMore and 1 or 0, fields }
 end
 `;
 const READ = `${LUA_MAP} return changes(ARGV[1], ARGV[2])`;

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { atOnce } from '../core/at-once.js';
+import { addTo } from '../core/grouped.js';
 import type { Change } from './change.js';
 import { besideDamage } from './damage.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
-import { type Changes, LUA_MAP, RedisMap } from './redis-map.js';
+import { type Changes, LUA_MAP, PAGE, RedisMap } from './redis-map.js';
 import { NOTHING, RedisTrajectory, type Write } from './redis-trajectory.js';
 import type { Store } from './store.js';
 
@@ -11,18 +13,22 @@ const DRAFTS = 'reprise:drafts';
 /** Each process that writes, with the time at which it counts as dead. */
 export const REPLICAS = 'reprise:replicas';
 const KEPT_UNUSED_MS = 60_000;
+/** A command's time runs while it waits behind others. */
+export const CASSETTES_AT_ONCE = 64;
 
-/** Writes a file or a patch, unless the writer has yet to read something of that file. A patch's field is `FILE/N`. */
+/** Writes each file or patch, unless the writer has yet to read something of that file. A patch's field is `FILE/N`. */
 const SWAP = `${LUA_MAP}
-local known, since, name, bytes, cassette, isPatch, patchesKnown = unpack(ARGV)
-local patches = tonumber(redis.call('HGET', KEYS[1], 'patches ' .. name) or 0)
-local version = tonumber(redis.call('ZSCORE', KEYS[3], name) or 0)
+local known, since, cassette = ARGV[1], ARGV[2], ARGV[3]
 local isKnown = (redis.call('HGET', KEYS[1], 'epoch') or '') == known and (known ~= '' or since == '0')
-local isSame = isKnown and version <= tonumber(since) and patches == tonumber(patchesKnown)
-if isSame and isPatch == '1' then
-  put(name .. '/' .. patches, bytes)
-  redis.call('HSET', KEYS[1], 'patches ' .. name, patches + 1)
-elseif isSame then
+local function swap(name, bytes, isPatch, patchesKnown)
+  local patches = tonumber(redis.call('HGET', KEYS[1], 'patches ' .. name) or 0)
+  local version = tonumber(redis.call('ZSCORE', KEYS[3], name) or 0)
+  if not isKnown or version > tonumber(since) or patches ~= tonumber(patchesKnown) then return 0 end
+  if isPatch == '1' then
+    put(name .. '/' .. patches, bytes)
+    redis.call('HSET', KEYS[1], 'patches ' .. name, patches + 1)
+    return 1
+  end
   for place = 0, patches - 1 do
     redis.call('HDEL', KEYS[2], name .. '/' .. place)
     redis.call('ZREM', KEYS[3], name .. '/' .. place)
@@ -30,8 +36,11 @@ elseif isSame then
   redis.call('HDEL', KEYS[1], 'patches ' .. name)
   put(name, bytes)
   redis.call(redis.call('EXISTS', KEYS[2]) == 1 and 'SADD' or 'SREM', KEYS[4], cassette)
+  return 1
 end
-return { isSame and 1 or 0, changes(known, since) }`;
+local done = {}
+for i = 4, #ARGV, 4 do done[#done + 1] = swap(unpack(ARGV, i, i + 3)) end
+return { done, changes(known, since) }`;
 const ORPHANS = `${LUA_NOW}
 local found = {}
 for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
@@ -42,12 +51,34 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
 end
 return found`;
 
+/** A file's bytes as they were read, and as they shall be. No bytes stand for no file. */
+export interface Swap {
+  file: string;
+  before: Buffer;
+  after: Buffer;
+}
+
 interface Cassette {
   map: RedisMap;
   files: Map<string, RedisTrajectory>;
   /** True once all of it has been read. */
   isLoaded?: boolean;
   releasedAt?: number;
+}
+
+/** Takes as many names out of `waiting` as one command may carry. `writeOf` may add others. */
+function takePage(waiting: Set<string>, writeOf: (name: string) => Write | undefined): [string, Write][] {
+  const page = new Map<string, Write>();
+  let bytes = 0;
+  for (const name of waiting) {
+    // A full page of changes would be followed by a question for more.
+    if (page.has(name) || page.size >= PAGE.fields - 1 || bytes >= PAGE.bytes) break;
+    waiting.delete(name);
+    const write = writeOf(name);
+    if (write) page.set(name, write);
+    bytes += write?.bytes.length ?? 0;
+  }
+  return [...page];
 }
 
 /** Cassettes in Redis, behind a cache in memory. */
@@ -73,11 +104,11 @@ export class RedisStore implements Store {
 
   async sync(cassette?: string): Promise<void> {
     const names = cassette === undefined ? [...this.#cassettes.keys(), ...(await this.names())] : [cassette];
-    const pull = async (cached: Cassette): Promise<void> => {
+    await atOnce(CASSETTES_AT_ONCE, [...new Set(names)], async (name) => {
+      const cached = this.#cassette(name);
       await cached.map.pull();
       cached.isLoaded = true;
-    };
-    await Promise.all([...new Set(names)].map((name) => pull(this.#cassette(name))));
+    });
   }
 
   /** Of all cassettes, without reading them. */
@@ -106,6 +137,7 @@ export class RedisStore implements Store {
     const cached = this.#cassettes.get(cassette);
     if (only) {
       if (cached?.files.get(only)?.isEmpty) cached.files.delete(only);
+      else cached?.files.get(only)?.release();
       return;
     }
     if (cached) cached.releasedAt = Date.now();
@@ -150,20 +182,46 @@ export class RedisStore implements Store {
     await this.flush();
   }
 
-  /** Replaces a file's bytes, or with none deletes it, unless it is no longer as it was `before`. */
-  async swap(cassette: string, name: string, before: Buffer, after: Buffer): Promise<boolean> {
-    while (this.read(cassette, name).bytes.equals(before))
-      if (await this.#send(cassette, name, { isPatch: false, bytes: after })) return true;
-    return false;
+  /** Makes each swap whose file is still as it was before. Gives the names of the others. */
+  async swap(cassette: string, swaps: readonly Swap[]): Promise<string[]> {
+    const byName = new Map(swaps.map((swap) => [swap.file, swap]));
+    const changed: string[] = [];
+    await this.#send(cassette, new Set(byName.keys()), (name) => {
+      const { before, after } = byName.get(name) as Swap;
+      if (this.read(cassette, name).bytes.equals(before)) return { isPatch: false, bytes: after, count: 0 };
+      changed.push(name);
+      return undefined;
+    });
+    return changed;
   }
 
-  /** One that fails has lost to another writer, and has read what that one wrote. */
-  async #send(cassette: string, name: string, { isPatch, bytes }: Write): Promise<boolean> {
-    const { map } = this.#cassette(cassette);
-    const values = [...map.position, name, bytes, cassette, Number(isPatch), this.read(cassette, name).patchCount];
-    const [isDone, changes] = await this.redis.run<[number, Changes]>(SWAP, [...map.keys, NAMES], values);
-    await map.take(changes);
-    return !!isDone;
+  /**
+   * Writes the waiting files, a page at a time: each command is answered with all that has changed since the last
+   * answer. A write that loses to another writer is made anew, from what that one wrote.
+   */
+  async #send(cassette: string, waiting: Set<string>, writeOf: (name: string) => Write | undefined): Promise<void> {
+    while (waiting.size) {
+      const page = takePage(waiting, writeOf);
+      const { map } = this.#cassette(cassette);
+      const values = page.flatMap(([name, { bytes, isPatch }]) => [
+        name,
+        bytes,
+        Number(isPatch),
+        this.read(cassette, name).patchCount,
+      ]);
+      const [done, changes] = await this.redis.run<[number[], Changes]>(
+        SWAP,
+        [...map.keys, NAMES],
+        [...map.position, cassette, ...values],
+      );
+      await map.take(changes);
+      for (const [place, [name, { count }]] of page.entries()) {
+        const file = this.read(cassette, name);
+        if (done[place]) file.saved(count);
+        else waiting.add(name);
+        if (!file.pending.length) this.#dirty.delete(file);
+      }
+    }
   }
 
   #cassette(name: string): Cassette {
@@ -194,8 +252,9 @@ export class RedisStore implements Store {
   /** A draft goes only once the change that it stood for is in its file. */
   async #write(): Promise<void> {
     const drafts = [...this.#drafts];
-    const results = await Promise.allSettled([...this.#dirty].map((file) => this.#writeFile(file)));
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    const dirty = new Map<string, string[]>();
+    for (const { pending } of this.#dirty) if (pending[0]) addTo(dirty, pending[0].cassette, pending[0].file);
+    await atOnce(CASSETTES_AT_ONCE, [...dirty], ([cassette, names]) => this.#writeFiles(cassette, new Set(names)));
     await Promise.all(
       drafts.map(async ([field, change]) => {
         await this.redis.call((redis) =>
@@ -206,19 +265,16 @@ export class RedisStore implements Store {
     );
   }
 
-  async #writeFile(file: RedisTrajectory): Promise<void> {
-    const first = file.pending[0] as Change;
-    const { cassette, file: name } = first;
-    for (let isDone = false; !isDone; ) {
-      const count = file.pending.length;
-      if (file.damage) {
-        for (const change of file.pending.splice(0)) this.commit(besideDamage(change));
-        this.#dirty.delete(file);
-        return this.#writeFile(this.read(cassette, besideDamage(first).file));
+  #writeFiles(cassette: string, waiting: Set<string>): Promise<void> {
+    return this.#send(cassette, waiting, (name) => {
+      const file = this.read(cassette, name);
+      if (!file.damage) return file.nextWrite();
+      for (const moved of file.pending.splice(0).map(besideDamage)) {
+        this.commit(moved);
+        waiting.add(moved.file);
       }
-      isDone = await this.#send(cassette, name, file.nextWrite());
-      if (isDone) file.saved(count);
-    }
-    if (!file.pending.length) this.#dirty.delete(file);
+      this.#dirty.delete(file);
+      return undefined;
+    });
   }
 }

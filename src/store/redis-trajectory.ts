@@ -16,6 +16,8 @@ const SHORTEST_PATCHED = 16;
 export interface Write {
   isPatch: boolean;
   bytes: Buffer;
+  /** How many of our changes it holds. */
+  count: number;
 }
 
 /** A patch refers to the last request before it, as a file would, and so holds only a turn's new messages. */
@@ -107,6 +109,11 @@ export class RedisTrajectory implements StoredTrajectory {
     this.#view = undefined;
   }
 
+  /** Keeps only the bytes, which take a fraction of the memory. */
+  release(): void {
+    if (!this.pending.length) [this.#stored, this.#view] = [undefined, undefined];
+  }
+
   /** The file is written anew when patches could make up half of it, which keeps the sum of all writes linear. */
   nextWrite(): Write {
     const before = this.#read();
@@ -116,7 +123,7 @@ export class RedisTrajectory implements StoredTrajectory {
     let text = '';
     if (isPatch) text = printPatch(before, this.pending);
     else if (recordings.length) text = printTrajectory(recordings);
-    this.#sent = { isPatch, bytes: Buffer.from(text), recordings };
+    this.#sent = { isPatch, bytes: Buffer.from(text), count: this.pending.length, recordings };
     return this.#sent;
   }
 

@@ -2,61 +2,65 @@ import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { printTrajectory } from '../cassette/format.js';
+import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
+import { grouped } from '../core/grouped.js';
 import type { FileStore } from './file-store.js';
-import type { RedisStore } from './redis-store.js';
+import { CASSETTES_AT_ONCE, type RedisStore, type Swap } from './redis-store.js';
 import type { Store } from './store.js';
+
+export type Copy = Swap & { cassette: string };
 
 /** One end of a transfer. No bytes stand for no file. */
 export interface End {
   store: Store;
-  writesAtOnce: number;
   get(cassette: string, file: string): Buffer;
-  put(cassette: string, file: string, before: Buffer, after: Buffer): Promise<void>;
+  put(copies: readonly Copy[]): Promise<void>;
 }
 
 const NOTHING = Buffer.alloc(0);
+const FILES_AT_ONCE = 16;
+
+async function putFile(dir: string, { cassette, file: name, after }: Copy, number: number): Promise<void> {
+  const file = path.join(dir, cassette, name);
+  const scratch = path.join(path.dirname(file), `.${process.pid}-${number}.tmp`);
+  if (!file.startsWith(dir + path.sep))
+    throw new RepriseError('cassette_damaged', `The store names a file outside the folder: ${cassette}/${name}.`);
+  if (!after.length) return rm(file, { force: true });
+  await mkdir(path.dirname(file), { recursive: true });
+  try {
+    await writeFile(scratch, after, { flush: true });
+    await rename(scratch, file);
+  } catch (error) {
+    await rm(scratch, { force: true });
+    throw error;
+  }
+}
 
 export function folderEnd(store: FileStore): End {
-  let written = 0;
   return {
     store,
-    writesAtOnce: 16,
     get(cassette, name) {
       const { location, recordings, borrowed, damage } = store.read(cassette, name);
       if (borrowed.length && !damage) return Buffer.from(printTrajectory(recordings));
       return existsSync(location) ? readFileSync(location) : NOTHING;
     },
-    async put(cassette, name, _, after) {
-      const file = path.join(store.dir, cassette, name);
-      const scratch = path.join(path.dirname(file), `.${process.pid}-${written++}.tmp`);
-      if (!file.startsWith(store.dir + path.sep))
-        throw new RepriseError('cassette_damaged', `The store names a file outside the folder: ${cassette}/${name}.`);
-      if (!after.length) return rm(file, { force: true });
-      await mkdir(path.dirname(file), { recursive: true });
-      try {
-        await writeFile(scratch, after, { flush: true });
-        await rename(scratch, file);
-      } catch (error) {
-        await rm(scratch, { force: true });
-        throw error;
-      }
-    },
+    put: (copies) => atOnce(FILES_AT_ONCE, copies, (copy, number) => putFile(store.dir, copy, number)),
   };
 }
 
 export function redisEnd(store: RedisStore): End {
-  return {
-    store,
-    // Each swap is answered with all that has changed since the last was answered.
-    writesAtOnce: 1,
-    get: (cassette, file) => store.read(cassette, file).bytes,
-    async put(cassette, file, before, after) {
-      if (await store.swap(cassette, file, before, after)) return;
+  async function putCassette([cassette, copies]: [string, Copy[]]): Promise<void> {
+    const [file] = await store.swap(cassette, copies);
+    if (file)
       throw new RepriseError(
         'save_failed',
         `${cassette}/${file} has just changed in the store. Run the command again.`,
       );
-    },
+  }
+  return {
+    store,
+    get: (cassette, file) => store.read(cassette, file).bytes,
+    put: (copies) => atOnce(CASSETTES_AT_ONCE, [...grouped(copies, ({ cassette }) => cassette)], putCassette),
   };
 }

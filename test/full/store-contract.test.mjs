@@ -36,6 +36,10 @@ const put = (id, drop) => ({
   },
 });
 
+const NOTHING = Buffer.alloc(0);
+const copy = (before, after) => ({ cassette: 'a/b', file: 'f.json', before, after });
+const times = (count, make) => Array.from({ length: count }, (_, number) => make(number));
+
 function turn(number, last = 'Go on') {
   const change = put('0');
   const messages = Array.from({ length: number }, (_, index) => ({ role: 'user', content: `Message ${index}` }));
@@ -56,6 +60,20 @@ async function converse(stores, count, from = 0) {
     await store.flush();
   }
   return turns.map((change) => change.put);
+}
+
+/** Notes the size of each script's answer, and how many were awaited at once. */
+function watchTraffic({ redis }) {
+  const [traffic, run] = [{ sizes: [], mostAtOnce: 0 }, redis.run.bind(redis)];
+  let awaited = 0;
+  redis.run = async (...script) => {
+    traffic.mostAtOnce = Math.max(traffic.mostAtOnce, ++awaited);
+    const answer = await run(...script);
+    awaited--;
+    traffic.sizes.push(answer.flat(Infinity).reduce((size, part) => size + (part.length ?? 0), 0));
+    return answer;
+  };
+  return traffic;
 }
 
 async function ids(store) {
@@ -115,12 +133,43 @@ describe('in Redis', () => {
       expect(parseTrajectory(bytes)).toEqual(expected);
       const size = redis.written().length;
       await converse([one], count + 1, count);
-      expect(await other.swap('a/b', 'f.json', bytes, Buffer.alloc(0))).toBe(false);
-      expect(await other.swap('a/b', 'f.json', other.read('a/b', 'f.json').bytes, Buffer.alloc(0))).toBe(true);
+      expect(await other.swap('a/b', [copy(bytes, NOTHING)])).toEqual(['f.json']);
+      expect(await other.swap('a/b', [copy(other.read('a/b', 'f.json').bytes, NOTHING)])).toEqual([]);
       expect([await ids(one), await one.names()]).toEqual([[], []]);
       return size;
     };
     expect((await written(200)) / (await written(50))).toBeLessThan(4);
+  });
+
+  test('a thousand files are saved in a few commands and come back once, while another writes some of them', async () => {
+    const open = await STORES.redis();
+    const [one, other] = [await open(), await open()];
+    for (const number of [0, 500, 999]) other.commit({ ...put('1'), file: `${number}.json` });
+    await other.flush();
+    const traffic = watchTraffic(one);
+    times(1000, (number) => one.commit({ ...put('2'), file: `${number}.json` }));
+    await one.flush();
+    await other.sync();
+    const counts = times(1000, (number) => other.read('a/b', `${number}.json`).recordings.length);
+    expect(counts).toEqual(times(1000, (number) => ([0, 500, 999].includes(number) ? 2 : 1)));
+    expect(traffic.sizes.length).toBeLessThan(20);
+    expect(traffic.sizes.reduce((sum, size) => sum + size)).toBeLessThan(
+      1500 * other.read('a/b', '1.json').bytes.length,
+    );
+  });
+
+  test('a large store is read a little at a time, so that a slow network has time for each command', async () => {
+    const open = await STORES.redis();
+    const [writer, reader, large] = [await open(), await open(), Buffer.alloc(200_000, 'a')];
+    await redisEnd(writer).put([
+      ...times(10, (number) => ({ ...copy(NOTHING, large), file: `${number}.json` })),
+      ...times(200, (number) => ({ ...copy(NOTHING, Buffer.from('{}')), cassette: `c${number}` })),
+    ]);
+    const traffic = watchTraffic(reader);
+    await reader.sync();
+    expect([reader.cassettes().length, reader.files('a/b').length]).toEqual([201, 10]);
+    expect(Math.max(...traffic.sizes)).toBeLessThan(500_000);
+    expect(traffic.mostAtOnce).toBeLessThan(100);
   });
 
   test('a server that comes back empty is written to afresh', async () => {
@@ -152,12 +201,16 @@ describe('in Redis', () => {
   });
 
   test('a damaged file is left as it is, and new recordings go beside it', async () => {
-    const store = await (await STORES.redis())();
-    await store.swap('a/b', 'f.json', Buffer.alloc(0), Buffer.from('{ broken'));
+    const open = await STORES.redis();
+    const store = await open();
+    await store.swap('a/b', [copy(NOTHING, Buffer.from('{ broken'))]);
+    store.commit({ ...put('2'), file: 'more-f.json' });
     store.commit(put('1'));
     await store.flush();
     expect(String(store.read('a/b', 'f.json').bytes)).toBe('{ broken');
-    expect(store.read('a/b', 'more-f.json').recordings).toEqual([put('1').put]);
+    const other = await open();
+    await other.sync();
+    expect(other.read('a/b', 'more-f.json').recordings).toEqual([put('2').put, put('1').put]);
   });
 
   test('a cassette leaves memory a minute after its release, and is read again when wanted', async () => {
@@ -197,8 +250,6 @@ describe('in Redis', () => {
 });
 
 describe('a transfer', () => {
-  const NOTHING = Buffer.alloc(0);
-
   test('takes along what is only in a journal, and does not overwrite what has changed meanwhile', async () => {
     const dir = tempFolder();
     const writer = new FileStore(dir, true);
@@ -207,13 +258,15 @@ describe('a transfer', () => {
     await writer.flush();
     expect(folderEnd(writer).get('a/b', 'f.json')).toEqual(bytes);
     const end = redisEnd(await (await STORES.redis())());
-    await end.put('a/b', 'f.json', NOTHING, bytes);
-    await expect(end.put('a/b', 'f.json', NOTHING, Buffer.from('{}'))).rejects.toThrow('has just changed');
+    await end.put([copy(NOTHING, bytes)]);
+    await expect(end.put([copy(NOTHING, Buffer.from('{}'))])).rejects.toThrow('has just changed');
     expect(parseTrajectory(end.get('a/b', 'f.json'))).toEqual([put('1').put]);
   });
 
   test('writes nothing outside the folder', async () => {
     const end = folderEnd(new FileStore(`${tempFolder()}/cassettes`, true));
-    await expect(end.put('..', 'f.json', NOTHING, Buffer.from('{}'))).rejects.toThrow('outside the folder');
+    await expect(end.put([{ ...copy(NOTHING, Buffer.from('{}')), cassette: '..' }])).rejects.toThrow(
+      'outside the folder',
+    );
   });
 });

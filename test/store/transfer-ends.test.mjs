@@ -8,7 +8,9 @@ import { tempFolder } from '../support/sandbox.mjs';
 test('a pull that cannot put a file in place leaves no scratch file for git to find', async () => {
   const dir = tempFolder();
   mkdirSync(path.join(dir, 'shop/taken.json'), { recursive: true });
-  const putting = folderEnd(new FileStore(dir, false)).put('shop', 'taken.json', Buffer.alloc(0), Buffer.from('{}'));
+  const putting = folderEnd(new FileStore(dir, false)).put([
+    { cassette: 'shop', file: 'taken.json', before: Buffer.alloc(0), after: Buffer.from('{}') },
+  ]);
   await expect(putting).rejects.toThrow();
   expect(readdirSync(path.join(dir, 'shop'))).toEqual(['taken.json']);
 });
