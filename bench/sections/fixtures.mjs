@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
-import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { whole } from '../compare.mjs';
-import { CLI, reprise } from '../servers/reprise.mjs';
+import { reprise } from '../servers/reprise.mjs';
 
 const ROOT = path.join(import.meta.dirname, '../..');
 const PYTHON = path.join(ROOT, '.venv/bin/python');
@@ -48,9 +48,13 @@ async function run(lab, name, count, uses) {
   const { file, command, source } = RUNNERS[name];
   const project = `${name.replace(':', '-')}-${count}-${uses}`;
   const [cwd, bin] = [lab.folder(project), lab.folder(project, 'node_modules', '.bin')];
-  symlinkSync(ROOT, path.join(bin, '../reprise-proxy'));
+  // Vitest would compile a linked package as if it were the project's own code.
+  const installed = path.join(bin, '../reprise-proxy');
+  for (const part of ['package.json', 'dist', 'schemas'])
+    cpSync(path.join(ROOT, part), path.join(installed, part), { recursive: true });
+  symlinkSync(path.join(ROOT, 'node_modules'), path.join(installed, 'node_modules'));
   symlinkSync(path.join(ROOT, 'node_modules/vitest'), path.join(bin, '../vitest'));
-  symlinkSync(CLI, path.join(bin, 'reprise'));
+  symlinkSync(path.join(installed, 'dist/cli.js'), path.join(bin, 'reprise'));
   writeFileSync(path.join(cwd, 'package.json'), '{}');
   writeFileSync(path.join(cwd, file), source(count, uses));
   const python = { PYTHONPATH: path.join(ROOT, 'integrations/pytest'), PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' };
