@@ -29,7 +29,7 @@ import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN } from './summary.js';
 import { Takes } from './takes.js';
-import { tuneForShortRuns } from './tuning.js';
+import { tuneEngine } from './tuning.js';
 import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
@@ -216,7 +216,7 @@ export class RepriseProxy {
     this.#takes.url = this.url;
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) this.#upstream?.pools.warmUp(`${this.url}/livez`);
-    if (behaviour.ownsProcess && !behaviour.isEndless) tuneForShortRuns();
+    if (behaviour.ownsProcess) tuneEngine(behaviour.isEndless);
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
   }

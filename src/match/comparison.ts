@@ -132,8 +132,8 @@ export class Comparison {
   }
 
   #path(recorded: Slot, present: Slot): boolean {
-    const { moved } = recorded;
-    if (moved?.to === present && moved.among === this.#folderPairs()) return this.#move(moved.pair);
+    const { moved } = present;
+    if (moved?.from === recorded && moved.among === this.#folderPairs()) return this.#move(moved.pair);
     if (recorded.value === present.value) {
       this.pinned.add(recorded.value);
       return this.#keepsIds(recorded.value);
@@ -151,7 +151,7 @@ export class Comparison {
       if (!this.#tails(a, pair.recorded.length, b, pair.present.length, pair.kind === 'temp' ? 'temp' : ids)) continue;
       const tail = a.slice(pair.recorded.length);
       if (tail === b.slice(pair.present.length) && !findUuids(tail).length)
-        recorded.moved = { to: present, among: this.#folderPairs(), pair };
+        present.moved = { from: recorded, among: this.#folderPairs(), pair };
       return this.#move(pair);
     }
     // Outside any folder it may be a route or a pattern, whose spelling is content.

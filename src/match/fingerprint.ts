@@ -38,7 +38,8 @@ export interface Fingerprint {
   rules: Rules;
 }
 
-const compact = (text: string): string => (text.length > 40 ? recalledDigest(text) : text);
+/** Joined and not added, because each turn reads it again, and `join` gives a string in one piece. */
+const compact = (text: string): string => [text.length > 40 ? recalledDigest(text) : text, ';'].join('');
 const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
 const NO_FOLDERS: Folders = {};
 const PLAIN_KEY = /^(?!REDACTED__)[\w$]{0,31}$/;
@@ -197,8 +198,8 @@ const newVariants = (): Variant[] => [];
 
 const pieceOf = (value: Json, spelling: string, slots: Slot[]): Piece => ({
   value,
-  shape: `${compact(spelling)};`,
-  filling: slots.length ? `${compact(slots.map((slot) => slot.value).join('\0'))};` : '',
+  shape: compact(spelling),
+  filling: slots.length ? compact(slots.map((slot) => slot.value).join('\0')) : '',
   slots: slots.length ? slots : NO_SLOTS,
 });
 

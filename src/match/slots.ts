@@ -20,8 +20,8 @@ export interface Slot extends Span {
   value: string;
   /** For a path outside a conversation: the ids in it name things. */
   isNamed?: boolean;
-  /** For a recorded path: the present one that it matched by its folder alone. Each later turn brings the same two. */
-  moved?: { to: Slot; among: FolderPair[]; pair: FolderPair };
+  /** For a present path: the recorded one that it matched by its folder alone. Each later turn brings the same two. */
+  moved?: { from: Slot; among: FolderPair[]; pair: FolderPair };
 }
 
 /** `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone. */

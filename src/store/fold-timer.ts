@@ -29,7 +29,9 @@ export class FoldTimer {
     this.#credit = Math.min(MOST_CREDIT, this.#credit + CREDIT_PER_CHANGE);
     this.#oldestChange ||= Date.now();
     const isOverdue = Date.now() - this.#oldestChange > LONGEST_WAIT_MS;
-    if (++this.#changes === MOST_CHANGES) this.#after(0, () => this.#idle());
+    // A file that is still growing would only be written again.
+    if (++this.#changes === MOST_CHANGES && this.cost()) this.#changes = 0;
+    if (this.#changes === MOST_CHANGES) this.#after(0, () => this.#idle());
     else if (this.#changes < MOST_CHANGES && !isOverdue) this.#after(IDLE_MS, () => this.#idle());
   }
 

@@ -165,7 +165,8 @@ export class JsonBodyParser {
       part = this.#parts.get(key);
       if (!part || !isAt(part, bytes, start)) {
         const value = this.#decode(source);
-        this.#takenIn += length + PART_BYTES;
+        // One that takes another's place pushes nothing else out.
+        if (!part) this.#takenIn += length + PART_BYTES;
         const copy = isLong ? Buffer.allocUnsafeSlow(length) : undefined;
         copy?.set(source);
         part = { key, touchedAt: this.#takenIn, length, bytes: copy, value, next: part?.next };
