@@ -19,7 +19,8 @@ import { eventsOf } from '../wire/event.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { findKnown, type Known, known, unescaped } from './known.js';
 import { redactLogprobs } from './logprobs.js';
-import { type Found, findShapes, isBase64, longRuns, looksRandom, SHORTEST_SECRET } from './shapes.js';
+import { looksRandom } from './randomness.js';
+import { type Found, findShapes, isBase64, longRuns, SHORTEST_SECRET } from './shapes.js';
 import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
 import { namedValues } from './user-patterns.js';
 

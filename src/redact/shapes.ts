@@ -1,4 +1,6 @@
 import { eachMatch, groupSpans, type Span, startsWord } from '../core/edit.js';
+import { findLabelled, findPasswords } from './labelled.js';
+import { isGenerated, looksRandom } from './randomness.js';
 
 /** Shorter values could be ordinary words. */
 export const SHORTEST_SECRET = 12;
@@ -15,9 +17,10 @@ const bounded = (source: string): string => source.replace(/\{(\d+),\}/g, '{$1,3
 
 /** Each begins with a literal, which keeps the one combined pattern quick. */
 const KEY_SHAPES = [
-  /sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}/, // Anthropic, OpenAI, OpenRouter
+  /sk-(?:ant|proj|svcacct|admin|or-v1|lf)-[\w-]{20,}/, // Anthropic, OpenAI, OpenRouter, Langfuse
   /sk-[A-Za-z0-9]{20,}/, // older OpenAI keys, DeepSeek, LiteLLM
   /[sr]k_(?:live|test)_[A-Za-z0-9]{20,}/, // Stripe
+  /whsec_[A-Za-z0-9+/]{24,}=*/, // signs webhooks
   /ek_[a-z0-9]{24,}/, // OpenAI's short-lived client secrets
   /AIza[\w-]{35}/,
   /ya29\.[\w.-]{30,}[\w-]/,
@@ -33,8 +36,16 @@ const KEY_SHAPES = [
   /pypi-AgE[\w-]{50,}/,
   /gh[pousr]_[A-Za-z0-9]{36,}/,
   /github_pat_\w{40,}/,
-  /glpat-[\w-]{20,}/,
-  /xox[abeprs]-[\w-]{20,}/,
+  /gl(?:pat|rt)-[\w-]{20,}/,
+  /x(?:ox[abeprs]|app)-[\w-]{20,}/,
+  /SG\.[\w-]{22}\.[\w-]{43}/,
+  /hvs\.[\w-]{24,}/, // Vault
+  /lin_api_\w{32,}/,
+  /ntn_\w{40,}/,
+  /sb_secret_[\w-]{24,}/,
+  /dckr_pat_[\w-]{24,}/,
+  /shp(?:at|ss)_[a-f\d]{32}/,
+  /dapi[a-f\d]{32}/, // Databricks
   /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])/,
   /ABSK[A-Za-z0-9+/]{60,}=*/,
   /bedrock-api-key-[A-Za-z0-9+/]{40,}=*/,
@@ -47,7 +58,7 @@ const IS_IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/=:
 
 /** Query parameters that carry a credential, or sign a URL. */
 const PARAMETERS =
-  'key|api[-_]?key|subscription-key|(?:access_|refresh_|id_|auth_)?token|client_secret|password|sig|signature|' +
+  'key|api[-_]?key|authorization|subscription-key|(?:access_|refresh_|id_|auth_)?token|client_secret|password|sig|signature|' +
   'x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|googleaccessid';
 const CREDENTIAL_PARAMETER = new RegExp(`^(?:${PARAMETERS})$`, 'i');
 
@@ -60,22 +71,49 @@ const PARAMETER = new RegExp(
   'gi',
 );
 
-/** Secrets known by what stands before them. The group is the secret. */
-const IN_CONTEXT: { kind: string; needs: string; pattern: RegExp }[] = [
-  { kind: 'password', needs: '://', pattern: /:\/\/[^\s/:@"']{0,100}:([^\s/@"'<>{}$]{12,200})@/dg },
-  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
-  { kind: 'token', needs: 'Bearer ', pattern: /Bearer ([\w.~+/-]{19,32768}[\w~+/-]=*)/dg },
+const PEM_INSIDE = /(?:(?!-----).)/.source;
+const PEM_BREAK = /(?:\s|\\+[nr])/.source;
+/** Between the lines of a key there may be line numbers, quotes or a diff's signs. */
+const PEM_TO_END = `${PEM_INSIDE}{0,16000}?(?=${PEM_BREAK}{0,16}-{5,6}END)`;
+const PEM_CUT_OFF = String.raw`(?:[\w+/=]|\\+/|${PEM_BREAK}{1,16}(?:\S{1,8}\s?)??(?=[A-Za-z\d+/]{40})){0,8000}`;
+const PEM = new RegExp(
+  String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----${PEM_INSIDE}{0,200}?(?<!\\)` +
+    String.raw`([A-Za-z\d+/](?:[A-Za-z\d+]|\\*/){39}(?:${PEM_TO_END}|${PEM_CUT_OFF}))`,
+  'dgs',
+);
+
+interface InContext {
+  kind: string;
+  /** The pattern is tried only on a text that has this, or with `isInRun` on one whose long runs have it. */
+  needs: string;
+  isInRun?: boolean;
+  /** The group is the secret. */
+  pattern: RegExp;
+  isSecret?(value: string): boolean;
+}
+
+/** Secrets known by what stands around them. */
+const IN_CONTEXT: InContext[] = [
+  {
+    kind: 'password',
+    needs: '://',
+    pattern: /:\/\/[^\s/:@"']{0,100}:(?!\$|\d+[?#])([^\s/"'<>{}]{12,200}?)@(?![^\s/"'<>,;?]{0,100}@)/dg,
+  },
   { kind: 'password', needs: 'Basic ', pattern: /[Aa]uthorization\W{1,8}Basic ([A-Za-z\d+/]{14,4096}={0,2})/dg },
   {
-    kind: 'private_key',
-    needs: 'PRIVATE KEY',
-    pattern: /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[nr])*([\w+/=](?:[\w+/=\s\\:,]|-(?!-)){38,8000}[\w+/=])/dg,
+    kind: 'token',
+    needs: '://',
+    isInRun: true,
+    pattern: /https?:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@/dg,
+    isSecret: isGenerated,
   },
+  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
+  { kind: 'token', needs: '/api/webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg }, // Discord
+  { kind: 'token', needs: ':AA', isInRun: true, pattern: /\d{8}:(AA[\w-]{33})(?![\w-])/dg }, // Telegram
+  { kind: 'private_key', needs: 'PRIVATE KEY', pattern: PEM },
 ];
-
-/** Made-up keys in prose, such as `sk-xxxxxxxx` or `YOUR_API_KEY`, are not secrets. */
-export const looksRandom = (text: string): boolean =>
-  /\d/.test(text) || (/[a-z][A-Z]/.test(text) && /[A-Z][a-z]/.test(text));
+/** The others make a long run. */
+const PASSWORDS = IN_CONTEXT.filter(({ kind }) => kind === 'password');
 
 export const isBase64 = (text: string): boolean =>
   text.length >= 128 && /^(?:data:[^,]{0,100},)?[A-Za-z0-9+/]+={0,2}$/.test(text);
@@ -116,15 +154,18 @@ export function longRuns(text: string): Runs {
   return { spans, joined };
 }
 
+/** A name may begin like a key, as `sk-admin-dashboard-redesign-2024` does. AWS's ids are too short to tell. */
+const isKey = (key: string): boolean =>
+  /^A[KS]IA/.test(key) ? !key.startsWith('ASIAPAC') : isGenerated(key.replace(/^[a-z]+[-_]/, ''));
+
 export function findShapes(text: string, runs: Runs): Found[] {
   const found: Found[] = [];
-  for (const run of runs.joined.search(KEY) < 0 ? [] : runs.spans)
+  for (const run of !runs.joined || runs.joined.search(KEY) < 0 ? [] : runs.spans)
     eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
       const index = run.start + offset;
       const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
-      if (isAlone && !isInsideBase64(text, index, key.length) && (looksRandom(key) || /^A[KS]IA/.test(key))) {
+      if (isAlone && !isInsideBase64(text, index, key.length) && isKey(key))
         found.push({ kind: 'key', start: index, end: index + key.length });
-      }
     });
   if ((text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) || text.includes('\\u003')) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
@@ -133,10 +174,12 @@ export function findShapes(text: string, runs: Runs): Found[] {
       if (isSecret) found.push({ kind: 'signature', start: end - value.length, end });
     });
   }
-  for (const { kind, needs, pattern } of IN_CONTEXT) {
-    if (!text.includes(needs)) continue;
+  for (const span of findLabelled(text, runs.spans)) found.push({ ...span, kind: 'token' });
+  for (const span of findPasswords(text)) found.push({ ...span, kind: 'password' });
+  for (const { kind, needs, isInRun, pattern, isSecret = looksRandom } of runs.joined ? IN_CONTEXT : PASSWORDS) {
+    if (!(isInRun ? runs.joined : text).includes(needs)) continue;
     eachMatch(pattern, text, (match) => {
-      if (looksRandom(match[1] as string)) found.push(...groupSpans(match).map((span) => ({ ...span, kind })));
+      if (isSecret(match[1] as string)) found.push(...groupSpans(match).map((span) => ({ ...span, kind })));
     });
   }
   return found;
@@ -146,7 +189,8 @@ export function findShapes(text: string, runs: Runs): Found[] {
 export function isCredentialParameter(name: string, value: string, isProvider: boolean): boolean {
   if (!CREDENTIAL_PARAMETER.test(name)) return false;
   if (value.startsWith('REDACTED__')) return true;
-  if (/^sig(?:nature)?$/i.test(name)) return value.length >= SHORTEST_SECRET && looksRandom(value);
+  if (/^authorization$/i.test(name)) return /^Bearer\b/.test(value);
+  if (/^sig(?:nature)?$/i.test(name)) return value.length >= SHORTEST_SECRET && isGenerated(value);
   const isAmbiguous = /^(?:key|token)$/i.test(name) && !(isProvider && name === 'key');
-  return !isAmbiguous || (value.length >= 20 && looksRandom(value) && !/[/:]\w+[/:.]/.test(value));
+  return !isAmbiguous || (value.length >= 20 && isGenerated(value) && !/[/:]\w+[/:.]/.test(value));
 }

@@ -3,35 +3,43 @@ import path from 'node:path';
 import { unescape as decodePercents } from 'node:querystring';
 import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
-import { isCredentialParameter, looksRandom, SHORTEST_SECRET } from './shapes.js';
-
-const SECRET_NAME =
-  /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|CONNECTION_STRING)(?:S|_|$)|(?:^|_)(?:PAT|PASS|AUTH|COOKIE)(?:_|$)|_PWD$/i;
-const NAMES_SOMETHING_ELSE =
-  /_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|TYPE|METHOD|MODE|PROVIDER|HEADER|PREFIX)$|PUBLIC_KEY|(?:^|_)(?:PARTITION|SORT|CACHE|IDEMPOTENCY)_KEY$/i;
+import { isSecretVariable, mayNameAThing } from './names.js';
+import { isGenerated, looksRandom } from './randomness.js';
+import { findShapes, isCredentialParameter, longRuns, SHORTEST_SECRET } from './shapes.js';
 
 /** The password and the keys in a URL, as written and as a server gets them. */
 function secretsInUrl(url: string): string[] {
   const [, user = '', password = '', query = ''] =
-    /^[\w+]+:\/\/(?:([^/:@]*)(?::([^/]*))?@)?[^?]*\??([^#]*)/.exec(url) ?? [];
+    /^[\w+:]+:\/\/(?:([^/:@]*)(?::([^/]*))?@)?[^?]*\??([^#]*)/.exec(url) ?? [];
   const keys = [...new URLSearchParams(query)].filter(([name, value]) => isCredentialParameter(name, value, false));
   // With no password, as in a git remote or a Sentry DSN, a user name that is no word is the token.
   const login = password || (user.length >= 20 && looksRandom(user) ? user : '');
   return [...new Set([login, decodePercents(login), ...keys.map(([, value]) => value)])].filter(Boolean);
 }
 
+/** A file that holds the secret. Base64 may begin with a slash too. */
+const isPath = (value: string): boolean =>
+  /^(?:~|\.\.?)\/|^[\w./-]+\.(?:json|pem|p12)$/.test(value) || (path.isAbsolute(value) && existsSync(value));
+
+const holdsSecret = (name: string, value: string): boolean =>
+  isSecretVariable(name) && !isPath(value) && (!mayNameAThing(name) || isGenerated(value));
+
 /** The secrets among variables, as [name, value]. */
 export function secretsInVariables(variables: Environment): [string, string][] {
   return Object.entries(variables).flatMap(([name, raw = '']): [string, string][] => {
     const value = raw.trim();
     const secrets = secretsInUrl(value);
-    const isNamed = SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name);
-    if (!secrets.length && isNamed && !(path.isAbsolute(value) && existsSync(value))) {
+    if (!secrets.length && holdsSecret(name, value)) {
       secrets.push(value);
       // A list of keys, or a key behind its scheme.
       if (/^[^\n{]+[,; ]/.test(value)) secrets.push(...value.split(/[,; ]+/).filter(looksRandom));
+      // A login.
+      secrets.push(...(/^[\w.@-]+:([^\s/]+)$/.exec(value)?.slice(1).filter(isGenerated) ?? []));
     }
-    return secrets.filter((secret) => secret.length >= SHORTEST_SECRET).map((secret) => [name, secret]);
+    // A connection string, or a list of headers. A key with a shape is found without being known.
+    for (const { kind, start, end } of findShapes(value, longRuns(value)))
+      if (kind !== 'key' && kind !== 'private_key') secrets.push(value.slice(start, end));
+    return [...new Set(secrets)].filter((secret) => secret.length >= SHORTEST_SECRET).map((secret) => [name, secret]);
   });
 }
 

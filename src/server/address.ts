@@ -33,11 +33,20 @@ function decoded(name: string): string {
   }
 }
 
+/** An Entra token says whom it is for. */
+function isEntraToken(authorization: string): boolean {
+  const claims = /^Bearer eyJ[\w-]+\.([\w-]+)\./.exec(authorization)?.[1] ?? '';
+  return /"aud": ?"https:[\w./\\]+\.azure\./.test(Buffer.from(claims, 'base64url').toString());
+}
+
+/** A socket that cannot set headers has Azure's login in its query. */
+const hasAzureLogin = (tail: string, { authorization, 'api-key': key }: IncomingHttpHeaders): boolean =>
+  authorization ? isEntraToken(authorization) : !!key || /[?&](?:api-key|Authorization)=/.test(tail);
+
 /** Azure's own path for a call under `/openai`, if it is `AzureOpenAI`'s. Its sockets send no user agent. */
 function azurePath(tail: string, headers: IncomingHttpHeaders): string | undefined {
   // A socket that joins a call has no API version, and keeps its /v1.
-  if (!/[?&]api-version=/.test(tail))
-    return headers['api-key'] && !headers.authorization ? `/openai${tail}` : undefined;
+  if (!/[?&]api-version=/.test(tail)) return hasAzureLogin(tail, headers) ? `/openai${tail}` : undefined;
   const agent = headers['user-agent'];
   const isAzure = tail.startsWith('/v1/deployments/') || agent?.includes('AzureOpenAI') || wantsSocket({ headers });
   return isAzure ? `/openai${tail.slice('/v1'.length)}` : undefined;

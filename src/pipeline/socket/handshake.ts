@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { type Request, SOCKET } from '../../core/exchange.js';
 import { traceIn } from '../../core/trace-context.js';
 import type { Side } from '../../match/comparison.js';
-import { looksRandom } from '../../redact/shapes.js';
+import { looksRandom } from '../../redact/randomness.js';
 import type { Take } from '../../take/take.js';
 import type { Message } from '../../wire/socket-end.js';
 import type { RequestReader } from '../incoming.js';

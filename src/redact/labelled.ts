@@ -1,0 +1,79 @@
+// Secrets of no shape of their own, known by the label in front of them.
+import { eachMatch, type Span } from '../core/edit.js';
+import { isSecretField } from './names.js';
+import { isGenerated, looksRandom } from './randomness.js';
+
+const QUOTE = /(?:\\{0,7}["'`])?/.source;
+const NAME = /(API [Kk]ey|[\w.-]{0,60}[A-Za-z])/.source;
+const ASSIGNS = `(?: provided|(?:\\s|\\\\n){1,24}value)?${QUOTE} {0,16}(?::|=>?|:=) {0,16}${QUOTE}`;
+
+/** Each ends where the value begins. The first that fits counts. A `NAME` must be a secret's. */
+const LABELS = [
+  /([Bb]earer) /.source,
+  /[Aa]uthorization\W{0,4}[:=]\W{0,5}(?:[A-Za-z-]{3,10} )?/.source,
+  /\blogin \S{1,80}\s{1,8}password /.source, // .netrc
+  /\buser:(?:\s|\\n){1,16}token: /.source, // kubeconfig
+  /\bcurl [^\n]{0,200}(?:-u|--user) ["']?[\w.@-]{0,80}:/.source,
+  /[Cc]ookie\W{1,8}(?:[^\n]{0,400}; )?[\w.-]{0,40}(?:[Ss]ess|SESS|sid|token|auth)[\w.-]{0,20}=/.source,
+  NAME + ASSIGNS,
+  `--${NAME} ${QUOTE}`,
+  `<${NAME}>`,
+];
+/** Most runs are ruled out by the character before them. In an ARN, `:secret:` is followed by a name. */
+const LABEL = new RegExp(`(?<=[ "'\`=:>])(?!(?<=:)//)(?<!:secret:)(?<=${LABELS.join('|')})`, 'y');
+const VALUE = /(?:[\w.~+/%-]|\\{1,3}\/){11,32768}[\w~+/-]={0,2}(?![\w(])/y;
+
+/** npm and Docker keep `user:password` in base64. */
+const LOGIN_FIELDS = ['auth', '_auth'];
+const isLogin = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, 'base64').toString('latin1'));
+
+/** A path, a variable, a member of an object, or the name of a cloud's resource. */
+const REFERENCE =
+  /^(?:~|\.\.?)\/|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z_]{2,}\d*\.[A-Za-z_.]+\w{0,24}$|^\/?[a-z]{3,}\/[a-z\d_.-]+\/[a-z\d_.-]+\//;
+
+function addLabelled(text: string, start: number, found: Span[]): void {
+  LABEL.lastIndex = start;
+  const label = LABEL.exec(text);
+  if (!label) return;
+  const name = label[2] ?? label[3] ?? label[4];
+  if (name && !isSecretField(name) && !LOGIN_FIELDS.includes(name)) return;
+  VALUE.lastIndex = start;
+  const value = VALUE.exec(text)?.[0] ?? '';
+  if (name && LOGIN_FIELDS.includes(name) && !isLogin(value)) return;
+  if ((label[1] ? looksRandom : isGenerated)(value) && !REFERENCE.test(value))
+    found.push({ start, end: start + value.length });
+}
+
+/** A label that shares a run with its value ends within this many characters. */
+const LONGEST_LABEL = 128;
+const SIGNS = ['=', ':'];
+
+/** It looks only at the starts of long runs, and behind each `=` and `:` in them. */
+export function findLabelled(text: string, runs: Span[]): Span[] {
+  const found: Span[] = [];
+  for (const { start, end } of runs) {
+    addLabelled(text, start, found);
+    const head = text.slice(start, Math.min(end, start + LONGEST_LABEL));
+    for (const sign of SIGNS)
+      for (let at = head.indexOf(sign); at >= 0; at = head.indexOf(sign, at + 1))
+        addLabelled(text, start + at + 1, found);
+  }
+  return found;
+}
+
+/** In a variable or a connection string, what a person has typed is a value too, and not a name from code. */
+const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,200}/y;
+const PASSWORD_LABEL = new RegExp(`password(?:${ASSIGNS}|[> ])`, 'gi');
+
+/** Passwords may be too short to make a run, or have signs that break one. */
+export function findPasswords(text: string): Span[] {
+  const found: Span[] = [];
+  eachMatch(PASSWORD_LABEL, text, ({ 0: label, index }) => {
+    const start = index + label.length;
+    addLabelled(text, start, found);
+    TYPED.lastIndex = start;
+    const typed = TYPED.exec(text)?.[0] ?? '';
+    if (/\d/.test(typed) && !REFERENCE.test(typed)) found.push({ start, end: start + typed.length });
+  });
+  return found;
+}

@@ -1,0 +1,25 @@
+/** Made-up keys in prose, such as `sk-xxxxxxxx` or `YOUR_API_KEY`, are not secrets. */
+export const looksRandom = (text: string): boolean =>
+  /\d/.test(text) || (/[a-z][A-Z]/.test(text) && /[A-Z][a-z]/.test(text));
+
+const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
+/** It has a vowel, and no letters in a row that English avoids. */
+const WORD = /^(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiounb]j|[^aeiou][qxz])).{3,}$/i;
+const NUMBER_IN_WORD = /[a-z]\d+(?=[a-z])|[A-Z]\d+(?=[A-Z](?![a-z]))/g;
+
+/** True of a name, a slug or a path: words, with few numbers among their letters. */
+function isWords(text: string): boolean {
+  const pieces = text.match(PIECE) ?? [];
+  const words = pieces.filter((piece) => WORD.test(piece));
+  const letters = pieces.join('').length;
+  const isReadable = words.join('').length >= 0.75 * letters && letters >= 3.5 * pieces.length;
+  const isHex = /^[\da-f-]+$/i.test(text);
+  return isReadable && !isHex && !text.match(NUMBER_IN_WORD)?.[/[^A-Za-z\d]/.test(text) ? 1 : 0];
+}
+
+/** A contract's address, which is called a token. */
+const ADDRESS = /^0x[\da-f]{40}$/i;
+
+/** For places where an ordinary value may stand too, and a digit proves nothing. */
+export const isGenerated = (text: string): boolean =>
+  /[a-z]/i.test(text) && looksRandom(text) && !isWords(text.slice(0, 200)) && !ADDRESS.test(text);
