@@ -59,8 +59,8 @@ function history({ all }: Case): string[] {
 
 const inAll = (list: Seen[], side: 'before' | 'during'): string[] =>
   [...(list[0]?.[side] ?? [])].filter((name) => list.every((seen) => seen[side].has(name)));
-const some = (names: string[]): string =>
-  `${names.slice(0, 3).join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
+const some = (names: string[], spell: (name: string) => string = String): string =>
+  `${names.slice(0, 3).map((name) => spell(name)).join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
 const arranged = (list: Seen[], how: Arrangement): Seen[] => list.filter(({ run }) => run.arrangement === how);
 
 function noise({ odd }: Case): Explanation | undefined {
@@ -73,14 +73,22 @@ function noise({ odd }: Case): Explanation | undefined {
 
 const wordsIn = (text = ''): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
+const wordsLeft = new WeakMap<Run, [file: string, words: Set<string>][]>();
+
+/** One file, such as a database, may spoil every test, and is read only once. */
+function wordsLeftBy(run: Run): [file: string, words: Set<string>][] {
+  const files = wordsLeft.get(run) ?? [...run.left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : []));
+  wordsLeft.set(run, files);
+  return files;
+}
+
 /** The files, left by the run before, that hold every word which this request has and its recording lacks. */
 function quotedFiles({ causes }: Seen, earlier: Run): string[] {
   const { recorded, present } = causes[0]?.changes[0] ?? {};
-  const fresh = wordsIn(present).filter((word) => !wordsIn(recorded).includes(word));
-  return [...earlier.left].flatMap(([file, text]) => {
-    const words = new Set(wordsIn(text));
-    return fresh.length && fresh.every((word) => words.has(word)) ? [file] : [];
-  });
+  const known = new Set(wordsIn(recorded));
+  const fresh = wordsIn(present).filter((word) => !known.has(word));
+  if (!fresh.length) return [];
+  return wordsLeftBy(earlier).flatMap(([file, words]) => (fresh.every((word) => words.has(word)) ? [file] : []));
 }
 
 function state({ all }: Case): Explanation | undefined {
@@ -95,12 +103,12 @@ function state({ all }: Case): Explanation | undefined {
     later.every(({ failed }) => failed !== first.failed) || (!first.failed && new Set(later.map(markOf)).size === 1);
   const hasSupport = first.run.left.size > 0 || later.length > 1;
   if (!always.length && !(isFirstApart && hasSupport)) return undefined;
-  const files = (always.length ? always : [...first.run.left.keys()]).map(shown);
+  const files = always.length ? always : [...first.run.left.keys()];
   return {
     kind: 'leftover-state',
     evidence: [
       files.length
-        ? `run ${first.run.number} changed: ${some(files)}`
+        ? `run ${first.run.number} changed: ${some(files, shown)}`
         : 'no file in the project changed: look at temp and home folders, databases and servers',
     ],
     remedy:

@@ -63,7 +63,6 @@ interface Cassette {
   files: Map<string, RedisTrajectory>;
   /** True once all of it has been read. */
   isLoaded?: boolean;
-  releasedAt?: number;
 }
 
 /** Takes as many names out of `waiting` as one command may carry. `writeOf` may add others. */
@@ -92,6 +91,8 @@ export class RedisStore implements Store {
   /** Told when there is something to flush. */
   onChange?: () => void;
   readonly #cassettes = new Map<string, Cassette>();
+  /** Since when each cassette has been unused, the longest first. */
+  readonly #released = new Map<string, number>();
   readonly #dirty = new Set<RedisTrajectory>();
   /** Drafts to write, or without a change to delete. */
   readonly #drafts = new Map<string, Change | undefined>();
@@ -140,10 +141,13 @@ export class RedisStore implements Store {
       else cached?.files.get(only)?.release();
       return;
     }
-    if (cached) cached.releasedAt = Date.now();
-    if (this.#dirty.size) return;
-    for (const [name, { releasedAt }] of this.#cassettes)
-      if (releasedAt && releasedAt < Date.now() - KEPT_UNUSED_MS) this.#cassettes.delete(name);
+    this.#released.delete(cassette);
+    this.#released.set(cassette, Date.now());
+    for (const [name, since] of this.#released) {
+      if (this.#dirty.size || since >= Date.now() - KEPT_UNUSED_MS) break;
+      this.#released.delete(name);
+      this.#cassettes.delete(name);
+    }
   }
 
   draft(key: string, change: Change): void {
@@ -225,9 +229,8 @@ export class RedisStore implements Store {
   }
 
   #cassette(name: string): Cassette {
-    const cassette = this.#cassettes.get(name) ?? this.#open(name);
-    cassette.releasedAt = undefined;
-    return cassette;
+    this.#released.delete(name);
+    return this.#cassettes.get(name) ?? this.#open(name);
   }
 
   #open(name: string): Cassette {
