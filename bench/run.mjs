@@ -14,6 +14,7 @@ import { saving } from './sections/saving.mjs';
 import { scripted } from './sections/scripted.mjs';
 import { start } from './sections/start.mjs';
 import { assertions, takes } from './sections/takes.mjs';
+import { upkeep } from './sections/upkeep.mjs';
 import { websocket } from './sections/websocket.mjs';
 import { aimock } from './servers/aimock.mjs';
 import { bare } from './servers/bare.mjs';
@@ -43,6 +44,7 @@ const SECTIONS = [
   assertions,
   saving,
   commands,
+  upkeep,
 ];
 const SERVERS = [bare, aimock, wiremock, reprise];
 

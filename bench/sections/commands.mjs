@@ -16,13 +16,13 @@ const COMMANDS = {
   prune: ['prune'],
 };
 
-function timeCommand(words, cwd) {
+export function timeCommand(words, cwd, { status: expected = 0, stdout = 'ignore' } = {}) {
   const start = performance.now();
   const { status, stderr } = spawnSync(process.execPath, [CLI, ...words], {
     ...{ cwd, env: { PATH: process.env.PATH } },
-    stdio: ['ignore', 'ignore', 'pipe'],
+    stdio: ['ignore', stdout, 'pipe'],
   });
-  if (status !== 0) throw new BenchError(`reprise ${words.join(' ')} failed:\n${stderr}`);
+  if (status !== expected) throw new BenchError(`reprise ${words.join(' ')} failed:\n${stderr}`);
   return performance.now() - start;
 }
 

@@ -60,7 +60,10 @@ function history({ all }: Case): string[] {
 const inAll = (list: Seen[], side: 'before' | 'during'): string[] =>
   [...(list[0]?.[side] ?? [])].filter((name) => list.every((seen) => seen[side].has(name)));
 const some = (names: string[], spell: (name: string) => string = String): string =>
-  `${names.slice(0, 3).map((name) => spell(name)).join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
+  `${names
+    .slice(0, 3)
+    .map((name) => spell(name))
+    .join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
 const arranged = (list: Seen[], how: Arrangement): Seen[] => list.filter(({ run }) => run.arrangement === how);
 
 function noise({ odd }: Case): Explanation | undefined {
@@ -77,7 +80,8 @@ const wordsLeft = new WeakMap<Run, [file: string, words: Set<string>][]>();
 
 /** One file, such as a database, may spoil every test, and is read only once. */
 function wordsLeftBy(run: Run): [file: string, words: Set<string>][] {
-  const files = wordsLeft.get(run) ?? [...run.left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : []));
+  const files =
+    wordsLeft.get(run) ?? [...run.left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : []));
   wordsLeft.set(run, files);
   return files;
 }

@@ -128,12 +128,12 @@ test('runs that do not fit in memory together are exported and pruned by', async
   const store = new RunStore(box.cwd);
   const [first] = store.list();
   const used = Array.from({ length: 1000 }, (_, number) => `default/${'a'.repeat(1000)}.json#${number}`);
-  for (let index = 0; index < 60; index++)
+  for (let index = 0; index < 30; index++)
     store.write({ ...first, id: `20200101-000000000-${100000 + index}`, takes: [{ ...first.takes[0], used }] });
-  const inLittleMemory = (...words) => box.reprise(words, { env: { NODE_OPTIONS: '--max-old-space-size=40' } });
+  const inLittleMemory = (...words) => box.reprise(words, { env: { NODE_OPTIONS: '--max-old-space-size=24' } });
   const [exported, pruned] = await Promise.all([inLittleMemory('runs', 'export'), inLittleMemory('prune')]);
   expect([exported.code, pruned.code]).toEqual([0, 0]);
-  expect(JSON.parse(exported.stdout).map(({ takes }) => takes[0].used.length)).toEqual([1, ...Array(60).fill(1000)]);
+  expect(JSON.parse(exported.stdout).map(({ takes }) => takes[0].used.length)).toEqual([1, ...Array(30).fill(1000)]);
 });
 
 test.each(['SIGTERM', 'SIGKILL'])('a run that gets %s is aborted', async (signal) => {
