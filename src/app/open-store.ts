@@ -15,10 +15,17 @@ export async function openRedis(url: string, log?: Log): Promise<RedisStore> {
   return new RedisStore(redis);
 }
 
-export async function withRedis<T>(url: string, use: (store: RedisStore) => T | Promise<T>): Promise<T> {
+/** Picks the cassettes that a command needs from the names of all, so that the others are not fetched. */
+export type Choice = (names: string[]) => string[];
+
+export async function withRedis<T>(
+  url: string,
+  use: (store: RedisStore) => T | Promise<T>,
+  choose: Choice = (all) => all,
+): Promise<T> {
   const store = await openRedis(url);
   try {
-    await store.sync();
+    await store.syncEach(choose(await store.names()));
     return await use(store);
   } finally {
     store.redis.close();
@@ -26,5 +33,5 @@ export async function withRedis<T>(url: string, use: (store: RedisStore) => T | 
 }
 
 /** For a command that reads the cassettes, wherever they are. */
-export const withStore = async <T>({ store, dir }: Config, use: (store: Store) => T): Promise<T> =>
-  store ? withRedis(store, use) : use(new FileStore(dir, false));
+export const withStore = async <T>({ store, dir }: Config, use: (store: Store) => T, choose?: Choice): Promise<T> =>
+  store ? withRedis(store, use, choose) : use(new FileStore(dir, false));

@@ -14,7 +14,7 @@ import { countOf } from './counts.js';
 import { agreementText, resultText } from './judge-text.js';
 import { print, printJson, tell } from './output.js';
 import { tellSummary } from './result.js';
-import { cassetteName, cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder, onlyUnder } from './select.js';
 
 export interface JudgeOptions {
   rubric: string;
@@ -33,11 +33,10 @@ export async function judgeCommand(config: Config, given: string | undefined, op
     throw new RepriseError('bad_usage', 'Give a cassette or --examples, not both.');
   const concurrency = countOf(options, 'concurrency') ?? CONCURRENCY;
   const rubric = readRubric(options.rubric, cwd);
+  const only = cassetteName(config.dir, given);
   const cases =
     examples === undefined
-      ? await withStore(config, (store) =>
-          recordedCases(store, cassettesUnder(store, cassetteName(config.dir, given)), given),
-        )
+      ? await withStore(config, (store) => recordedCases(store, cassettesUnder(store, only), given), onlyUnder(only))
       : labelledCases(path.resolve(cwd, examples), rubric);
   const env = variablesOf(config);
   const proxy = await startOwnProxy(config);

@@ -11,7 +11,7 @@ import type { Store } from '../store/store.js';
 import { summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { listed, print, printJson, table, tell } from './output.js';
-import { cassetteName, cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder, onlyUnder } from './select.js';
 
 interface Row extends Summary {
   name: string;
@@ -35,7 +35,7 @@ function rowOf(store: Store, name: string, cassette: string, files: string[]): R
 
 /** Lists cassettes; given the name of one, its trajectories. */
 export const ls = (config: Config, given: string | undefined, json: boolean): Promise<number> =>
-  withStore(config, (store) => list(store, config, given, json));
+  withStore(config, (store) => list(store, config, given, json), onlyUnder(cassetteName(config.dir, given)));
 
 function list(store: Store, config: Config, given: string | undefined, json: boolean): number {
   const name = cassetteName(config.dir, given);

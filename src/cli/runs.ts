@@ -1,17 +1,10 @@
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
-import {
-  commandText,
-  endedRuns,
-  figuresOf,
-  outcomesText,
-  testCells,
-  totalsText,
-  troubledFirst,
-} from '../history/figures.js';
+import { commandText, figuresOf, outcomesText, testCells, totalsText, troubledFirst } from '../history/figures.js';
 import { writeReport } from '../history/reports.js';
-import { type RunRecord, testsOf } from '../history/run-record.js';
+import { type RunHead, type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
+import { endedRuns, type RunSummary } from '../history/run-summary.js';
 import { countOf } from './counts.js';
 import { firstOf, print, printJson, printJsonList, table, tell } from './output.js';
 
@@ -30,12 +23,12 @@ interface View {
 const NO_RUNS = 'No runs in this folder yet. Make one with: reprise run -- COMMAND';
 const BARS = '▁▂▃▄▅▆▇█';
 
-function whenOf({ startedAt }: RunRecord): string {
+function whenOf({ startedAt }: RunHead): string {
   const start = new Date(startedAt);
   return new Date(+start - start.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
 }
 
-const checkoutText = ({ branch, commit }: RunRecord): string => [branch, commit?.slice(0, 7)].filter(Boolean).join('@');
+const checkoutText = ({ branch, commit }: RunHead): string => [branch, commit?.slice(0, 7)].filter(Boolean).join('@');
 
 export function runLine(run: RunRecord): string {
   const tests = plural(testsOf(run).size, run.takes.some(({ test }) => test) ? 'test' : 'cassette');
@@ -59,7 +52,8 @@ function show(run: RunRecord): View {
   return { data: run, text: parts.filter(Boolean).join('\n\n') };
 }
 
-function list(runs: RunRecord[]): View {
+function list(summaries: RunSummary[]): View {
+  const runs = summaries.map(({ head }) => head);
   const rows = runs.map((run) => [
     shortId(run),
     run.status,
@@ -71,7 +65,7 @@ function list(runs: RunRecord[]): View {
     commandText(run),
   ]);
   return {
-    data: runs.map(({ takes, causes, ...run }) => run),
+    data: runs,
     text: table([['RUN', 'STATUS', 'STARTED', 'COMMIT', 'MODE', 'EXCHANGES', 'TIME', 'COMMAND'], ...rows]),
   };
 }
@@ -92,9 +86,9 @@ function diff(before: RunRecord, after: RunRecord): View {
   };
 }
 
-function trend(runs: RunRecord[]): View {
+function trend(runs: RunSummary[]): View {
   const ended = endedRuns(runs);
-  const points = ended.map((run) => ({ id: run.id, startedAt: run.startedAt, status: run.status, ...figuresOf(run) }));
+  const points = ended.map(({ head: { id, startedAt, status }, figures }) => ({ id, startedAt, status, ...figures }));
   const rows = (['tests', 'failed', 'missed', 'live', 'tokens', 'spent', 'ms'] as const).map((key) => {
     const values = points.map((point) => point[key]);
     const most = Math.max(...values);
@@ -102,12 +96,12 @@ function trend(runs: RunRecord[]): View {
     const bars = values.map((value) => BARS[most && Math.round((value / most) * (BARS.length - 1))]).join('');
     return [key === 'ms' ? 'time' : key, bars, spell(values[0]), spell(values.at(-1)), spell(most)];
   });
-  const marks = ended.map(({ status }) => (status === 'passed' ? '✓' : '✗')).join('');
+  const marks = points.map(({ status }) => (status === 'passed' ? '✓' : '✗')).join('');
   const head = ['', 'OLDEST → LATEST', 'FIRST', 'LAST', 'MOST'];
   return { data: points, text: ended.length ? table([head, ['status', marks], ...rows]) : 'No run has finished yet.' };
 }
 
-function flaky(runs: RunRecord[]): View {
+function flaky(runs: RunSummary[]): View {
   const tests = flappingIn(runs);
   const [first, more] = firstOf(tests);
   const rows = first.map(({ test, flips, results, passedOnRetry }) => [
@@ -123,7 +117,7 @@ function flaky(runs: RunRecord[]): View {
   return { data: tests, text: rows.length ? text : `No test flaps in the last ${plural(runs.length, 'run')}.` };
 }
 
-const OVER_RUNS: Record<string, (runs: RunRecord[]) => View> = { list, trend, flaky };
+const OVER_RUNS: Record<string, (runs: RunSummary[]) => View> = { list, trend, flaky };
 
 /** Undefined if there are no runs to look at. */
 function viewOf(store: RunStore, action: string, names: string[], options: RunsOptions): View | undefined {
@@ -134,7 +128,7 @@ function viewOf(store: RunStore, action: string, names: string[], options: RunsO
     return run && show(run);
   }
   if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));
-  const runs = store.list(countOf(options, 'last') ?? { list: 10, trend: 30 }[action]);
+  const runs = store.summaries(countOf(options, 'last') ?? { list: 10, trend: 30 }[action]);
   return runs.length ? OVER_RUNS[action]?.(runs) : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import type { Choice } from '../app/open-store.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
@@ -16,6 +17,16 @@ export function cassetteName(dir: string, given: string | undefined): string | u
 export const isUnder = (cassette: string, name: string | undefined): boolean =>
   name === undefined || `${cassette}/`.startsWith(`${cassetteFolder(name)}/`);
 
+const MOST_NAMED = 8;
+
+/** What `cassettesUnder` needs of a shared store. If there is no such cassette, it names some others. */
+export const onlyUnder =
+  (name: string | undefined): Choice =>
+  (all) => {
+    const found = all.filter((cassette) => isUnder(cassette, name));
+    return found.length ? found : all.sort().slice(0, MOST_NAMED + 1);
+  };
+
 /** The cassette of that name and those below it; without a name, all. */
 export function cassettesUnder(store: Store, name: string | undefined): string[] {
   const all = store.cassettes();
@@ -23,7 +34,7 @@ export function cassettesUnder(store: Store, name: string | undefined): string[]
   const found = all.filter((cassette) => isUnder(cassette, name));
   if (found.length) return found;
   const others = all.length
-    ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, 8).join(', ')}${all.length > 8 ? ', …' : ''}`
+    ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, MOST_NAMED).join(', ')}${all.length > MOST_NAMED ? ', …' : ''}`
     : 'Record one with: reprise run -- COMMAND';
   throw new RepriseError('not_found', `There is no cassette "${name}" in ${shown(store.dir)}. ${others}`);
 }

@@ -12,7 +12,7 @@ import { TrajectoryFile } from '../store/trajectory-file.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
-import { cassetteName, cassettesUnder, isUnder } from './select.js';
+import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
 
 interface StoredTurn extends Turn {
   file: string;
@@ -77,7 +77,8 @@ export async function show(
   name: string | undefined,
   { json, full }: { json?: boolean; full?: boolean },
 ): Promise<number> {
-  const files = await withStore(config, (store) => filesOf(store, config, name));
+  const wanted = name?.endsWith('.json') ? undefined : onlyUnder(cassetteName(config.dir, name));
+  const files = await withStore(config, (store) => filesOf(store, config, name), wanted);
   const turns = inOrder(files, storedTurns);
   if (json) printJson(turns);
   else {

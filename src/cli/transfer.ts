@@ -7,9 +7,10 @@ import { plural } from '../core/text.js';
 import { leaksInRecording } from '../hygiene/leaks.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
+import type { RedisStore } from '../store/redis-store.js';
 import { type Copy, type End, folderEnd, redisEnd } from '../store/transfer-ends.js';
 import { listed, print, printJson } from './output.js';
-import { cassetteName, cassettesUnder, isUnder } from './select.js';
+import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
 
 export interface TransferOptions {
   replace?: boolean;
@@ -72,11 +73,12 @@ export async function transfer(
 ): Promise<number> {
   if (!config.store) throw new RepriseError('bad_usage', `reprise ${way} needs --store redis://… or REPRISE_STORE.`);
   const { redactor } = openStudio(config);
-  return withRedis(config.store, async (redis) => {
+  const name = cassetteName(config.dir, given);
+  const copy = async (redis: RedisStore): Promise<number> => {
     await redis.adopt();
     const ends = [folderEnd(new FileStore(config.dir, false)), redisEnd(redis)];
     const [from, to] = (way === 'push' ? ends : ends.reverse()) as [End, End];
-    const plan = planOf(from, to, cassetteName(config.dir, given), options, way === 'push' ? redactor : undefined);
+    const plan = planOf(from, to, name, options, way === 'push' ? redactor : undefined);
     const changes = plan.filter(({ fate }) => CHANGES.some((each) => each === fate));
     await to.put(changes);
 
@@ -93,5 +95,6 @@ export async function transfer(
       if (extra) print(`${extra} only there and left alone. To delete them, add --delete.`);
     }
     return differing ? 1 : 0;
-  });
+  };
+  return withRedis(config.store, copy, onlyUnder(name));
 }

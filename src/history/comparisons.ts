@@ -1,5 +1,6 @@
 import type { TestVerdict } from '../core/viewer-api.js';
-import { type RunRecord, type Tries, testsOf, tokensOf, verdictOf } from './run-record.js';
+import { type RunRecord, type Tries, testsOf, tokensOf } from './run-record.js';
+import type { RunSummary } from './run-summary.js';
 
 export interface TestChange {
   test: string;
@@ -38,18 +39,20 @@ export interface Flapping {
 
 /** A test that broke and was then mended has flipped twice. */
 const FEWEST_FLIPS = 3;
+const PASSED: TestVerdict[] = ['passed'];
 
 /** `runs` are newest first. */
-export function flappingIn(runs: RunRecord[]): Flapping[] {
+export function flappingIn(runs: RunSummary[]): Flapping[] {
   const tests = new Map<string, Flapping>();
   for (const run of runs.toReversed()) {
-    for (const { name, takes, last, verdict } of testsOf(run).values()) {
-      // Without a test of its own, a take is as good as its command.
-      const isByCommand = !last.test && !last.result && !!run.exitCode;
-      if (isByCommand && run.status === 'aborted') continue;
-      const results = takes.map((take) => (isByCommand ? 'failed' : verdictOf(take)));
+    for (const own of run.tests) {
+      const {
+        test: name,
+        results,
+        passedOnRetry,
+      } = typeof own === 'string' ? { test: own, results: PASSED, passedOnRetry: false } : own;
       const test = tests.get(name) ?? { test: name, results: [], flips: 0, passedOnRetry: false };
-      test.passedOnRetry ||= !!last.test && verdict === 'passed' && results.includes('failed');
+      test.passedOnRetry ||= passedOnRetry;
       for (const result of results.filter((each) => each === 'passed' || each === 'failed')) {
         if (test.results.length && test.results.at(-1) !== result) test.flips++;
         test.results.push(result);

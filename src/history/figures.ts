@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
 import type { Figures } from '../core/viewer-api.js';
-import { type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
+import { type RunHead, type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
 
 /** A runner's own command line begins with long paths, which would push its filters out of sight. */
-export function commandText({ command, kind }: RunRecord): string {
+export function commandText({ command, kind }: RunHead): string {
   const words = command.map((word, index) => (index < 2 && path.isAbsolute(word) ? path.basename(word) : word));
   return clip(oneLine(shellWords(words) || kind), 80);
 }
@@ -26,10 +26,6 @@ export const troubledFirst = (run: RunRecord): Tries[] =>
   [...testsOf(run).values()].sort(
     (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
   );
-
-/** Oldest first, of `runs` that are newest first. */
-export const endedRuns = (runs: RunRecord[]): RunRecord[] =>
-  runs.filter(({ status }) => status === 'passed' || status === 'failed').reverse();
 
 export const outcomesText = ({ counts }: Totals): string =>
   Object.entries(counts)

@@ -74,6 +74,9 @@ export interface RunRecord extends Totals {
   takes: TakeRecord[];
 }
 
+/** A run without the parts that grow with its suite. */
+export type RunHead = Omit<RunRecord, 'takes' | 'causes'>;
+
 export function verdictOf({ ok, result, test }: TakeRecord): TestVerdict {
   return ok ? (result ?? (test ? 'unfinished' : 'passed')) : 'failed';
 }

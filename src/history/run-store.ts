@@ -6,11 +6,12 @@ import { LowSync } from 'lowdb';
 import { DataFileSync } from 'lowdb/node';
 import { checkFormat, NewerFormat } from '../cassette/format.js';
 import { messageOf, RepriseError } from '../core/error.js';
-import { ifPresent, shown } from '../core/files.js';
+import { ifPresent, shown, stampOf } from '../core/files.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
-import { RUN_FORMAT, type RunRecord } from './run-record.js';
+import { RUN_FORMAT, type RunHead, type RunRecord } from './run-record.js';
+import { type RunSummary, summaryOf } from './run-summary.js';
 import { makeStateFolder, stateFolder } from './state-folder.js';
 
 const MOST_KEPT = 100;
@@ -26,7 +27,7 @@ export const newRunId = (start: number): string =>
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
 
 /** The end of an id, which is enough to name a run. */
-export const shortId = ({ id }: RunRecord): string => id.slice(-6);
+export const shortId = ({ id }: RunHead): string => id.slice(-6);
 
 function isClosing(run: RunRecord | undefined): boolean {
   if (run?.status !== 'running') return false;
@@ -37,7 +38,8 @@ function isClosing(run: RunRecord | undefined): boolean {
 /** The runs of a project. lowdb has no lock, so only a run's own process ever writes its document. */
 export class RunStore {
   readonly #folder: string;
-  /** What is wrong with each document that a listing had to leave out. */
+  #summaries = new Map<string, { stamp: string; summary: RunSummary }>();
+  /** What is wrong with each document that a listing had to leave out. `summaries` starts it afresh. */
   readonly faults = new Set<string>();
 
   constructor(private readonly cwd: string) {
@@ -59,15 +61,24 @@ export class RunStore {
   }
 
   /** As `list`, but each is read only when its turn comes: the runs of a large suite may not fit in memory together. */
-  *each(most = Number.POSITIVE_INFINITY): Generator<RunRecord> {
-    let left = most;
-    for (const id of this.#ids()) {
-      if (!left) return;
-      const run = this.#unlessDamaged(id);
-      if (!run) continue;
-      left--;
-      yield run;
-    }
+  each(most?: number): Generator<RunRecord> {
+    return this.#newest(most, (id) => this.#read(id));
+  }
+
+  /** As `list`. A run that has ended is read again only if its document changes. */
+  summaries(most?: number): RunSummary[] {
+    const known = this.#summaries;
+    this.#summaries = new Map();
+    this.faults.clear();
+    const summarise = (id: string): RunSummary | undefined => {
+      const stamp = stampOf(statSync(this.#file(id), { throwIfNoEntry: false }));
+      const kept = known.get(id);
+      const run = kept?.stamp === stamp ? undefined : this.#read(id);
+      const summary = kept?.stamp === stamp ? kept.summary : run && summaryOf(run);
+      if (summary && summary.head.status !== 'running') this.#summaries.set(id, { stamp, summary });
+      return summary;
+    };
+    return [...this.#newest(most, summarise)];
   }
 
   /** `name` is an id or its end, `latest`, or `latest~N` for the Nth run before that. */
@@ -85,9 +96,7 @@ export class RunStore {
   async settle(): Promise<void> {
     const deadline = Date.now() + LONGEST_CLOSING_MS;
     const isAnyClosing = (): boolean =>
-      this.#ids()
-        .slice(0, 8)
-        .some((id) => !this.#isSilent(id) && isClosing(this.#unlessDamaged(id)));
+      [...this.#newest(8, (id) => !this.#isSilent(id) && isClosing(this.#read(id)))].includes(true);
     while (isAnyClosing() && Date.now() < deadline) await sleep(50);
   }
 
@@ -133,12 +142,19 @@ export class RunStore {
     return ifPresent(() => statSync(this.#file(id)).mtimeMs < Date.now() - ABANDONED_AFTER_MS, true);
   }
 
-  #unlessDamaged(id: string): RunRecord | undefined {
-    try {
-      return this.#read(id);
-    } catch (error) {
-      this.faults.add(messageOf(error));
-      return undefined;
+  /** What `read` makes of the newest runs. Those that are gone or damaged do not count. */
+  *#newest<T>(most: number | undefined, read: (id: string) => T | undefined): Generator<T> {
+    let left = most ?? Number.POSITIVE_INFINITY;
+    for (const id of this.#ids()) {
+      if (!left) return;
+      try {
+        const value = read(id);
+        if (value === undefined) continue;
+        left--;
+        yield value;
+      } catch (error) {
+        this.faults.add(messageOf(error));
+      }
     }
   }
 

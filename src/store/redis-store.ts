@@ -104,8 +104,11 @@ export class RedisStore implements Store {
   }
 
   async sync(cassette?: string): Promise<void> {
-    const names = cassette === undefined ? [...this.#cassettes.keys(), ...(await this.names())] : [cassette];
-    await atOnce(CASSETTES_AT_ONCE, [...new Set(names)], async (name) => {
+    await this.syncEach(cassette === undefined ? [...this.#cassettes.keys(), ...(await this.names())] : [cassette]);
+  }
+
+  syncEach(names: string[]): Promise<void> {
+    return atOnce(CASSETTES_AT_ONCE, [...new Set(names)], async (name) => {
       const cached = this.#cassette(name);
       await cached.map.pull();
       cached.isLoaded = true;

@@ -147,6 +147,21 @@ test('push and pull keep every byte, and replace only when told to', async () =>
   expect(box.files()).toEqual({ [name]: saved });
 });
 
+test('a command that names a cassette fetches no other', async () => {
+  const [box, { url: store }] = [await sandbox(echo), await startRedis()];
+  const proxy = await box.open('auto', { store, cassette: 'shop/cart' });
+  await ask(proxy, chat('hello'));
+  await proxy.stop();
+  const run = (...words) => box.reprise([...words, '--store', store]);
+  expect((await run('ls', 'nope')).stderr).toContain('There is: shop/cart');
+  const client = new Redis(store);
+  await client.multi().sadd('reprise:cassettes', 'other').set('reprise:meta:cassette:other', 'unreadable').exec();
+  client.disconnect();
+  const results = await Promise.all([run('ls', 'shop'), run('show', 'shop'), run('pull', 'shop'), run('ls')]);
+  expect(results.map(({ code }) => code)).toEqual([0, 0, 0, 1]);
+  expect(Object.keys(box.files())).toHaveLength(1);
+});
+
 test('diff reads cassettes and the default side from the store, and paths from the folder', async () => {
   const [box, { url: store }] = [await sandbox(), await startRedis()];
   const record = async (text, options) => {

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RunStore } from '../../src/history/run-store.ts';
@@ -122,7 +122,7 @@ test('parallel runs are all kept, up to 100, and a damaged one is named', async 
   expect((await box.reprise(['prune', '--delete'])).stderr).toContain('[run_damaged]');
 });
 
-test('runs that do not fit in memory together are exported and pruned by', async () => {
+test('runs that do not fit in memory together are exported, compared and pruned by', async () => {
   const box = await project();
   await box.run({ pays: 'Pay' });
   const store = new RunStore(box.cwd);
@@ -131,9 +131,25 @@ test('runs that do not fit in memory together are exported and pruned by', async
   for (let index = 0; index < 30; index++)
     store.write({ ...first, id: `20200101-000000000-${100000 + index}`, takes: [{ ...first.takes[0], used }] });
   const inLittleMemory = (...words) => box.reprise(words, { env: { NODE_OPTIONS: '--max-old-space-size=24' } });
-  const [exported, pruned] = await Promise.all([inLittleMemory('runs', 'export'), inLittleMemory('prune')]);
-  expect([exported.code, pruned.code]).toEqual([0, 0]);
-  expect(JSON.parse(exported.stdout).map(({ takes }) => takes[0].used.length)).toEqual([1, ...Array(30).fill(1000)]);
+  const results = await Promise.all(
+    [['runs', 'export'], ['runs', 'flaky'], ['prune']].map((words) => inLittleMemory(...words)),
+  );
+  expect(results.map(({ code }) => code)).toEqual([0, 0, 0]);
+  expect(JSON.parse(results[0].stdout).map(({ takes }) => takes[0].used.length)).toEqual([1, ...Array(30).fill(1000)]);
+});
+
+test('a run that has ended is summed up once, until its document changes or goes', async () => {
+  const box = await project();
+  await box.run({ pays: 'Pay' });
+  const store = new RunStore(box.cwd);
+  const [[run], [summary]] = [store.list(), store.summaries()];
+  expect(store.summaries()[0]).toBe(summary);
+  box.write(`.reprise/runs/${run.id}.json`, '{');
+  expect([store.summaries(), store.faults.size]).toEqual([[], 1]);
+  store.write({ ...run, status: 'failed' });
+  expect([store.summaries()[0].head.status, store.faults.size]).toEqual(['failed', 0]);
+  rmSync(path.join(box.cwd, '.reprise'), { recursive: true });
+  expect(store.summaries()).toEqual([]);
 });
 
 test.each(['SIGTERM', 'SIGKILL'])('a run that gets %s is aborted', async (signal) => {

@@ -1,16 +1,17 @@
 import { type Json, mapStrings } from '../../core/json.js';
 import type { Run, RunRow, Runs, RunTest, Trend } from '../../core/viewer-api.js';
 import { flappingIn } from '../../history/comparisons.js';
-import { commandText, endedRuns, figuresOf, troubledFirst } from '../../history/figures.js';
-import { type RunRecord, type Tries, tokensOf } from '../../history/run-record.js';
+import { commandText, troubledFirst } from '../../history/figures.js';
+import { type Tries, tokensOf } from '../../history/run-record.js';
 import { RunStore, shortId } from '../../history/run-store.js';
+import { endedRuns, type RunSummary, summaryOf } from '../../history/run-summary.js';
 import type { Redactor } from '../../redact/redactor.js';
 import { type Answer, type Endpoints, json } from './answer.js';
 
-function rowOf(run: RunRecord): RunRow {
+function rowOf({ head: run, figures }: RunSummary): RunRow {
   const { id, status, startedAt, mode, branch, commit, exitCode, counts } = run;
   const names = { id, shortId: shortId(run), command: commandText(run) };
-  return { ...names, status, startedAt, mode, branch, commit, exitCode, counts, ...figuresOf(run) };
+  return { ...names, status, startedAt, mode, branch, commit, exitCode, counts, ...figures };
 }
 
 function testOf({ name, verdict, takes, last }: Tries): RunTest {
@@ -22,24 +23,31 @@ function testOf({ name, verdict, takes, last }: Tries): RunTest {
 const ADDRESSES = new Set(['id', 'shortId', 'cassette']);
 
 export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
+  // The page asks every few seconds, and this remembers the runs that have ended.
+  const store = new RunStore(cwd);
   const redacted = (value: Runs | Run | Trend): Answer =>
     json(
       mapStrings(value as unknown as Json, (text, key) => (!key || ADDRESSES.has(key) ? text : redactor.text(text))),
     );
   return {
     runs() {
-      const store = new RunStore(cwd);
-      return redacted({ runs: store.list().map(rowOf), faults: [...store.faults] });
+      return redacted({ runs: store.summaries().map(rowOf), faults: [...store.faults] });
     },
 
     run({ id = 'latest' }) {
-      const run = new RunStore(cwd).find(id);
+      const run = store.find(id);
       const { causes, errors, unrecorded } = run;
-      return redacted({ ...rowOf(run), results: troubledFirst(run).map(testOf), causes, errors, unrecorded });
+      return redacted({
+        ...rowOf(summaryOf(run)),
+        results: troubledFirst(run).map(testOf),
+        causes,
+        errors,
+        unrecorded,
+      });
     },
 
     trend() {
-      const runs = new RunStore(cwd).list();
+      const runs = store.summaries();
       return redacted({ points: endedRuns(runs).map(rowOf), flapping: flappingIn(runs) });
     },
   };

@@ -1,0 +1,33 @@
+import type { Figures, TestVerdict } from '../core/viewer-api.js';
+import { figuresOf } from './figures.js';
+import { type RunHead, type RunRecord, testsOf, verdictOf } from './run-record.js';
+
+/** What a run adds to the history of its tests. Most simply pass, and for those the name is enough. */
+export type TestResults = string | { test: string; results: TestVerdict[]; passedOnRetry: boolean };
+
+/** What lists and trends need of a run. It is a small part of the record, so that a hundred fit in memory. */
+export interface RunSummary {
+  head: RunHead;
+  figures: Figures;
+  tests: TestResults[];
+}
+
+function resultsOf(run: RunRecord): TestResults[] {
+  return [...testsOf(run).values()].flatMap(({ name, takes, last, verdict }): TestResults | [] => {
+    // Without a test of its own, a take is as good as its command.
+    const isByCommand = !last.test && !last.result && !!run.exitCode;
+    if (isByCommand && run.status === 'aborted') return [];
+    const results = takes.map((take) => (isByCommand ? 'failed' : verdictOf(take)));
+    if (results.length === 1 && results[0] === 'passed') return name;
+    return { test: name, results, passedOnRetry: !!last.test && verdict === 'passed' && results.includes('failed') };
+  });
+}
+
+export function summaryOf(run: RunRecord): RunSummary {
+  const { takes, causes, ...head } = run;
+  return { head, figures: figuresOf(run), tests: resultsOf(run) };
+}
+
+/** Oldest first, of `runs` that are newest first. */
+export const endedRuns = (runs: RunSummary[]): RunSummary[] =>
+  runs.filter(({ head: { status } }) => status === 'passed' || status === 'failed').reverse();
