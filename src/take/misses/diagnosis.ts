@@ -78,7 +78,7 @@ const matches = (a: Side, b: Side): boolean =>
 
 /** The suggested rules, if they do make the two requests match. */
 function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
-  const rules = suggestRules(differences);
+  const rules = suggestRules(differences, entry, asked);
   if (!rules) return undefined;
   const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules]));
   const [a, b] = [entry, asked].map(({ print, world }) => ({
