@@ -26,7 +26,7 @@ function stored(number, messages, content = answerOf(number, 200), stream = unde
   };
 }
 
-const chats = (count, cassettes) => () =>
+export const chats = (count, cassettes) => () =>
   times(count, (number) => [`test-${number % cassettes}`, [stored(number, [SYSTEM, question(number)])]]);
 
 /** Each request refers to the messages of the one before it, and adds the answer, a tool's call and a question. */

@@ -7,6 +7,7 @@ import { firstPass, large } from './sections/first-pass.mjs';
 import { fixtures } from './sections/fixtures.mjs';
 import { mcp, mcpHttp } from './sections/mcp.mjs';
 import { memory } from './sections/memory.mjs';
+import { misses } from './sections/misses.mjs';
 import { recording } from './sections/recording.mjs';
 import { redis } from './sections/redis.mjs';
 import { replay } from './sections/replay.mjs';
@@ -34,6 +35,7 @@ const SECTIONS = [
   large,
   recording,
   memory,
+  misses,
   scripted,
   mcp,
   mcpHttp,

@@ -4,6 +4,7 @@ import { at, isItemList, type Json } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
 import { speakerOf } from '../dialects/content.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
+import { likeness, WordIndex } from './wording.js';
 
 /** A request's pieces in two parts: what was said, and all that frames it. */
 interface Outline {
@@ -34,46 +35,10 @@ export const frameOf = (print: Fingerprint): string =>
     .frame.map(({ shape, filling }) => shape + filling)
     .join();
 
-/** How much of each end of a long piece stands for it. */
-const SAMPLE = 1000;
 /** Breaks a tie in favour of a recording that the take has not used. */
 const UNUSED_BONUS = 0.01;
-
-const vocabularies = new WeakMap<Piece, Int32Array>();
-/** The distinct words of a piece, as sorted hashes. */
-function wordsOf(piece: Piece): Int32Array {
-  let words = vocabularies.get(piece);
-  if (!words) {
-    const all = JSON.stringify(piece.value);
-    const text = all.length > 2 * SAMPLE ? all.slice(0, SAMPLE) + all.slice(-SAMPLE) : all;
-    const hashes = new Set<number>();
-    // Chinese and Japanese have no spaces, so there each character counts.
-    for (const word of text.toLowerCase().match(/[\w\u00c0-\u1fff]+|[\u2e80-\uffff]/g) ?? []) {
-      let hash = 0;
-      for (let index = 0; index < word.length; index++) hash = (Math.imul(hash, 131) + word.charCodeAt(index)) | 0;
-      hashes.add(hash);
-    }
-    words = Int32Array.from(hashes).sort();
-    vocabularies.set(piece, words);
-  }
-  return words;
-}
-
-const isEqual = (a: Piece, b: Piece): boolean => a === b || (a.shape === b.shape && a.filling === b.filling);
-
-/** From 0 to 1: the share of their words that two pieces have in common. */
-function likeness(a: Piece, b: Piece): number {
-  if (isEqual(a, b)) return 1;
-  const [xs, ys] = [wordsOf(a), wordsOf(b)];
-  let shared = 0;
-  for (let i = 0, j = 0; i < xs.length && j < ys.length; ) {
-    const gap = (xs[i] as number) - (ys[j] as number);
-    if (!gap) shared++;
-    if (gap <= 0) i++;
-    if (gap >= 0) j++;
-  }
-  return (2 * shared) / (xs.length + ys.length + 1);
-}
+/** Comparing each of many misses with each of many recordings would take quadratic time. */
+const CROWD = { thoroughSearches: 100, shortlist: 200, rowsPerMessage: 50 };
 
 /** How many pieces have to change for a list to become `wanted`. */
 function changesTo(wanted: Piece[]): (own: Piece[]) => number {
@@ -137,6 +102,8 @@ function sameForLongest<T extends Outline>(rows: T[], wanted: Piece[]): T[] {
 export class Neighbours<T extends { print: Fingerprint }> {
   /** Each row is under its kind, and under its kind with its first message. */
   readonly #rows = new Map<string, Row<T>[]>();
+  readonly #words = new Map<Row<T>[], WordIndex<Row<T>>>();
+  #crowdedSearches = 0;
 
   constructor(private readonly candidates: readonly T[]) {
     const frames = new Map<string, Piece[]>();
@@ -150,6 +117,7 @@ export class Neighbours<T extends { print: Fingerprint }> {
   }
 
   areOf(candidates: readonly T[]): boolean {
+    if (candidates === this.candidates) return true;
     return candidates.length === this.candidates.length && candidates.every((each, at) => each === this.candidates[at]);
   }
 
@@ -173,14 +141,24 @@ export class Neighbours<T extends { print: Fingerprint }> {
     return best;
   }
 
+  #rowsFor(kind: string, goal: Outline): Row<T>[] {
+    const rows = this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? [];
+    const isCrowded = rows.length > CROWD.shortlist + CROWD.rowsPerMessage * goal.talk.length;
+    if (!isCrowded || ++this.#crowdedSearches <= CROWD.thoroughSearches) return rows;
+    // Each earlier turn of a conversation ends in one of the request's messages.
+    const words =
+      this.#words.get(rows) ?? new WordIndex(rows, ({ talk, frame }) => (talk.length ? talk.slice(-1) : frame));
+    this.#words.set(rows, words);
+    return words.shortlist(goal.talk.length ? goal.talk : goal.frame, CROWD.shortlist);
+  }
+
   #closest(kind: string, goal: Outline): Row<T>[] {
     const [talkChanges, frameChanges] = [changesTo(goal.talk), changesTo(goal.frame)];
     // Below a half, so that no change of tools or settings outweighs one of a message.
     const ofFrame = perFrame((frame) => frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1));
     let ties: Row<T>[] = [];
     let least = Number.POSITIVE_INFINITY;
-    const rows = this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? [];
-    for (const row of sameForLongest(rows, goal.talk)) {
+    for (const row of sameForLongest(this.#rowsFor(kind, goal), goal.talk)) {
       const gap = Math.abs(row.talk.length - goal.talk.length);
       // Each message more or fewer is a change too.
       if (gap + gap / 2 > least) continue;

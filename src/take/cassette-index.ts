@@ -39,6 +39,7 @@ export class CassetteIndex {
   readonly #damage = new Map<string, RepriseError>();
   readonly #trust = new Trust();
   #size = 0;
+  #all?: readonly Entry[];
   /** How many takes have it open. */
   users = 0;
 
@@ -65,8 +66,10 @@ export class CassetteIndex {
     return this.#sieves.get(alike);
   }
 
-  entries(): Entry[] {
-    return [...this.#files.values()].flatMap((file) => file.entries);
+  /** The same list until anything changes. */
+  entries(): readonly Entry[] {
+    this.#all ??= [...this.#files.values()].flatMap((file) => file.entries);
+    return this.#all;
   }
 
   /** The entries of one file, in its order, as it is now. */
@@ -110,6 +113,7 @@ export class CassetteIndex {
     if (damage) this.#damage.set(file, damage);
     else this.#damage.delete(file);
     if (before === after || (!before.length && !after.length)) return false;
+    this.#all = undefined;
     let first = 0;
     while (first < before.length && before[first] === after[first]) first++;
     const isAppended = first === before.length;

@@ -129,7 +129,7 @@ function withMoves(changes: PlaceChange[]): PlaceChange[] {
 }
 
 const arranged = new WeakMap<CassetteIndex, Neighbours<Entry>>();
-function neighboursIn(index: CassetteIndex, entries: Entry[]): Neighbours<Entry> {
+function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbours<Entry> {
   if (!arranged.get(index)?.areOf(entries)) arranged.set(index, new Neighbours(entries));
   return arranged.get(index) as Neighbours<Entry>;
 }
