@@ -188,9 +188,10 @@ export class Comparison {
         if (slot.kind === 'id' && place === 'named')
           return this.slot({ ...slot, kind: place }, { ...other, kind: place });
         if (slot.kind !== 'made-up' && !this.slot(slot, other)) return false;
-        // A time in a path is part of a name, which the reply must follow.
-        if (slot.kind === 'id' || (slot.kind === 'time' && slot.value === other.value)) return true;
-        return this.#twins(a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end)));
+        const [first, second] = [a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end))];
+        // The reply must follow a name with a time in it. It is no id: two may fall in one second on one run only.
+        if (slot.kind === 'time' && slot.value !== other.value) this.folders.set(first, second);
+        return slot.kind !== 'made-up' || this.#twins(first, second);
       });
     }
     if (place !== 'temp' || !x || !y) return false;

@@ -71,10 +71,13 @@ export class LiveCall {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
     this.#hasDummyKey = carriesDummyKey(sent.incoming);
     if (attempt) take.recorder.follow(attempt, isRetry(sent.incoming.headers));
-    response.on('close', () => {
+    const leave = (): void => {
       if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
       this.windDown();
-    });
+    };
+    // The client may have left while its request waited to be read.
+    if (response.destroyed) leave();
+    else response.on('close', leave);
   }
 
   /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */

@@ -74,34 +74,41 @@ export class Pipeline {
       return;
     }
     const take = own.takeFor(incoming);
-    if (!own.keeper && !take.script && this.#mustGoLive(take, incoming)) this.#sendFirst(take, incoming, response);
+    const sent = own.keeper || take.script ? undefined : this.#sendFirst(take, incoming);
+    if (sent) this.#readSoon(take, sent, response);
     else this.#read(take, incoming, response, own.keeper);
   }
 
   /** True if no recording could answer, whatever the request says. */
   #mustGoLive(take: Take, incoming: Incoming): boolean {
     const mode = MODE_TABLE[take.modeOf(incoming.route)];
-    if (!mode.goesLive || take.index.allDamage().length) return false;
-    return !mode.replays || take.index.hasOnly(startsOver(take, incoming) ? 0 : take.recorder.added);
+    if (!mode.goesLive) return false;
+    if (mode.replays && !take.index.hasOnly(startsOver(take, incoming) ? 0 : take.recorder.own.size)) return false;
+    return !take.index.allDamage().length;
+  }
+
+  #sendFirst(take: Take, incoming: Incoming): Departure | undefined {
+    try {
+      if (!this.#mustGoLive(take, incoming)) return undefined;
+      this.reader.check(incoming);
+      return new Departure(this.policy.admit(), kept(incoming));
+    } catch {
+      // Reading meets the same obstacle, and by then knows the secrets that its refusal must not show.
+      return undefined;
+    }
   }
 
   /** The request is read while the model thinks, so that this adds nothing to the first token. */
-  #sendFirst(take: Take, incoming: Incoming, response: ServerResponse): void {
-    try {
-      this.reader.check(incoming);
-      const sent = new Departure(this.policy.admit(), kept(incoming));
-      const read = (): void => {
-        if (!take.ongoing.delete(ongoing)) return;
-        this.#read(take, sent.incoming, response, undefined, sent);
-        sent.abortUnlessAwaited();
-      };
-      const ongoing: Ongoing = { windDown: read, abort: read, done: Promise.resolve() };
-      take.ongoing.add(ongoing);
-      // undici writes in an immediate of its own, which comes first.
-      setImmediate(read);
-    } catch (error) {
-      this.refuse(take, incoming, response, error);
-    }
+  #readSoon(take: Take, sent: Departure, response: ServerResponse): void {
+    const read = (): void => {
+      if (!take.ongoing.delete(ongoing)) return;
+      this.#read(take, sent.incoming, response, undefined, sent);
+      sent.abortUnlessAwaited();
+    };
+    const ongoing: Ongoing = { windDown: read, abort: read, done: Promise.resolve() };
+    take.ongoing.add(ongoing);
+    // undici writes in an immediate of its own, which comes first.
+    setImmediate(read);
   }
 
   #read(take: Take, incoming: Incoming, response: ServerResponse, keeper?: Keeper, sent?: Departure): void {
@@ -148,9 +155,10 @@ export class Pipeline {
   #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, sent?: Departure): void {
     const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
     const match = this.#find(take, asked, incoming);
-    if (match && !(goesLive && this.policy.isOutdated(match, take)))
-      this.#replay(take, asked, match, incoming, response);
-    else if (goesLive) this.#goLive(take, asked, incoming, response, match, sent);
+    const outdated = match && goesLive && this.policy.isOutdated(match, take) ? match : undefined;
+    // What has been sent is paid for and counts as live, even if a recording has turned up since.
+    if (match && !outdated && !sent) this.#replay(take, asked, match, incoming, response);
+    else if (goesLive) this.#goLive(take, asked, incoming, response, outdated, sent);
     else this.#miss(take, asked, response);
   }
 

@@ -42,8 +42,8 @@ const earlierTries = ({ retryOf }: Attempt): Attempt[] => (retryOf ? [retryOf, .
 export class Recorder {
   /** True once a new or changed recording has been saved. */
   hasWritten = false;
-  /** How many more recordings the cassette has for what was saved here. */
-  added = 0;
+  /** The ids of the recordings that were saved here. One may be saved several times. */
+  readonly own = new Set<string>();
   readonly #holds = new Map<string, Hold>();
   readonly #unseen = new Map<string, Attempt>();
   /** Inside `together`: the ids that have been committed, by file. */
@@ -173,7 +173,8 @@ export class Recorder {
     const { id } = change.put as Recording;
     this.take.studio.store.commit(change, id);
     this.hasWritten = true;
-    this.added += 1 - (change.drop?.length ?? 0);
+    for (const gone of change.drop ?? []) this.own.delete(gone);
+    this.own.add(id);
     if (this.#batch) addTo(this.#batch, change.file, id);
     else this.#markUsed(change.file, [id]);
   }

@@ -222,3 +222,8 @@ test('a path that is named after the present time is written back', async () => 
     "the day's log": (m) => reading(`${m.root}/logs/${m.now.toISOString().slice(0, 10)}.log`),
   });
 });
+
+test('two paths that are named after one second on one run only still match', async () => {
+  const shot = (m, ago) => `${m.root}/shots/${Math.floor(m.now / 1000) - ago}.png`;
+  await expectAll('replayed', { shots: (m) => `Compare ${shot(m, 1)} with ${shot(m, m.either(1, 0))}` });
+});

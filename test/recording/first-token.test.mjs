@@ -1,7 +1,8 @@
 // A request that no recording can answer is sent before it is read. Nothing else about it may differ.
-import { cpSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { CassetteIndex } from '../../src/take/cassette-index.ts';
 import { ask, chat, echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -57,4 +58,31 @@ test('in record, a damaged file refuses its request and stays as it is', async (
   expect((await ask(proxy, chat('Hi'))).text).toContain(path.basename(name));
   expect(await proxy.stop()).toMatchObject({ ok: false });
   expect(box.files()).toEqual({ [name]: '{"format": 1, "exch' });
+});
+
+test('a cassette that cannot be listed refuses its request, and the proxy goes on', async () => {
+  const box = await sandbox(echo);
+  mkdirSync(box.dir);
+  symlinkSync('loop', path.join(box.dir, 'loop'), 'junction');
+  const proxy = await box.open('auto');
+  expect((await ask(proxy, chat('Hi'), { path: '/c/loop/openai/v1/chat/completions' })).outcome).toBe('failed');
+  expect((await ask(proxy, chat('Hi'))).outcome).toBe('recorded');
+});
+
+test('a refusal by --max-live hides the key that its request brought', async () => {
+  const box = await sandbox(echo);
+  const server = await box.serve('auto', ['--max-live', '0']);
+  const key = 'a-key-of-no-known-shape';
+  await ask(server, chat('Hi'), { path: `/openai/v1/keys/${key}`, headers: { authorization: `Bearer ${key}` } });
+  expect((await server.stop()).stderr).toContain('/openai/v1/keys/REDACTED__');
+});
+
+test('a request that has been sent counts as live, though a recording has turned up since', async () => {
+  const box = await sandbox(echo);
+  await ask(await box.open('auto'), chat('Hi'));
+  const proxy = await box.open('auto');
+  const empty = vi.spyOn(CassetteIndex.prototype, 'hasOnly').mockReturnValueOnce(true);
+  onTestFinished(() => empty.mockRestore());
+  expect((await ask(proxy, chat('Hi'))).outcome).toBe('recorded');
+  expect(box.upstream.seen).toHaveLength(2);
 });
