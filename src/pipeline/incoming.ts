@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import { digest, sampleOf } from '../core/digest.js';
-import type { Headers, Redacted, Request } from '../core/exchange.js';
+import type { Headers, Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
@@ -149,7 +149,7 @@ export class RequestReader {
     this.learn(take, headers);
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
     take.redactor = take.redactor.knowingFieldsOf(body);
-    const request: Redacted<Request> = take.redactor.request({
+    const [redactor, request] = take.redactor.reading({
       method,
       route,
       path,
@@ -158,6 +158,7 @@ export class RequestReader {
       form,
       body,
     });
+    take.redactor = redactor;
     return take.studio.fingerprinter.of(request, take.studio.odd);
   }
 

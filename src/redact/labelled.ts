@@ -61,6 +61,19 @@ export function findLabelled(text: string, runs: Span[]): Span[] {
   return found;
 }
 
+const HEADER = /(?:auth|authorization|cookie)$/i;
+
+/** In parsed JSON, the label is the name of the field. */
+export function findInField(name: string, text: string, runs: Span[]): Span[] {
+  const isShort = !runs.length && name.endsWith('assword');
+  if (!isShort && !(runs.length && (isSecretField(name) || HEADER.test(name)))) return [];
+  const label = `${name}: `;
+  const moved = (spans: Span[], by: number): Span[] =>
+    spans.map(({ start, end }) => ({ start: start + by, end: end + by }));
+  const starts = moved(isShort ? [{ start: 0, end: 0 }] : runs, label.length);
+  return moved(findLabelled(label + text, starts), -label.length);
+}
+
 /** In a variable or a connection string, what a person has typed is a value too, and not a name from code. */
 const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,200}/y;
 const PASSWORD_LABEL = new RegExp(`password(?:${ASSIGNS}|[> ])`, 'gi');

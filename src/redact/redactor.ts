@@ -29,6 +29,20 @@ const KEPT_HEADERS =
   /^(?:content-(?:type|disposition|range|encoding|language)|(?:operation-)?location|retry-after(?:-ms)?|x-should-retry|(?:x-|x-amzn-)?request-?id|openai-(?:model|poll-after-ms)|x-goog-upload-.*|x-amzn-(?:errortype|bedrock-.*))$/;
 const MOST_CREDENTIALS = 256;
 
+/** Where a text stands. */
+interface Place {
+  field?: string;
+  /** Whole strings that the user's patterns have found. */
+  named?: Set<unknown>;
+  /** Hears of each secret that only its surroundings give away, and says whether to hide it. */
+  hides?(secret: string): boolean;
+}
+
+interface Part {
+  value: Json;
+  labelled?: string[];
+}
+
 /** Makes room in the middle, so that cookies or tokens that rotate cannot push out the keys that came first. */
 const withRoom = (list: Known[]): Known[] =>
   list.length < MOST_CREDENTIALS ? list : list.toSpliced(MOST_CREDENTIALS / 2, 1);
@@ -63,7 +77,7 @@ class Placeholders {
 
 /** Replaces secrets with placeholders. Learning a request's credential gives another redactor. */
 export class Redactor {
-  readonly #parts = new Memo<{ value: Json }>();
+  readonly #parts = new Memo<Part>();
   #learned?: LRUCache<string, Redactor>;
 
   private constructor(
@@ -110,6 +124,15 @@ export class Redactor {
     }, this);
   }
 
+  /** Redacts a request, and learns its labelled secrets: it or a reply may quote them with no label. */
+  reading(request: Request): [Redactor, Redacted<Request>] {
+    const labelled: string[] = [];
+    const clean = this.request(request, undefined, labelled);
+    const room = Math.max(0, MOST_CREDENTIALS / 2 - this.credentials.length);
+    const next = labelled.slice(0, room).reduce<Redactor>((redactor, secret) => redactor.knowing(secret), this);
+    return [next, next === this ? clean : next.request(request)];
+  }
+
   reveal(placeholder: string): string | undefined {
     return this.placeholders.reveal(placeholder);
   }
@@ -119,8 +142,8 @@ export class Redactor {
   }
 
   /** `clean` are parts of the body that have been redacted already. */
-  request(request: Request, clean?: ReadonlySet<Json>): Redacted<Request> {
-    const part = (value: Json, field: string): Json => (clean?.has(value) ? value : this.#part(value, field));
+  request(request: Request, clean?: ReadonlySet<Json>, labelled?: string[]): Redacted<Request> {
+    const part = (value: Json, field: string): Json => (clean?.has(value) ? value : this.#part(value, field, labelled));
     let body = request.body;
     for (const place of credentialPlaces(body)) {
       const [, scheme = '', secret = ''] = /^(Bearer +)?(.*)$/is.exec(textAt(body, ...place) ?? '') ?? [];
@@ -128,7 +151,7 @@ export class Redactor {
         body = updateAt(body, place, () => scheme + this.placeholders.of(secret, 'credential'));
     }
     if (request.form === 'base64') body = this.#binary(body as string);
-    else if (!isObject(body)) body = this.#part(body, '');
+    else if (!isObject(body)) body = this.#part(body, '', labelled);
     else {
       body = mapChildren(body, (value, key) =>
         isItemList(value) ? mapChildren(value, (item) => part(item, key)) : part(value, key),
@@ -155,8 +178,14 @@ export class Redactor {
       ...answerOf({ request, reply }).steps.map(({ text }) => text),
       ...eventsOf(reply).map(({ data }) => JSON.stringify(data ?? null)),
     ]);
-    let frames = ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind) =>
-      this.#find(text, kind, named),
+    // What the stored request shows is not hidden by a placeholder here, which replay could not fill in.
+    let asked: string | undefined;
+    const hides = (secret: string): boolean => {
+      asked ??= JSON.stringify(request.body);
+      return !asked.includes(secret);
+    };
+    let frames = ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind, field) =>
+      this.#find(text, kind, { field, named, hides }),
     );
     if (frames !== reply.frames) frames = redactLogprobs(reply, frames, (text) => this.#find(text, 'plain'));
     return { ...reply, headers, frames } as Redacted<Reply>;
@@ -176,16 +205,24 @@ export class Redactor {
     return !this.credentials.some(isIt) && !this.fixed.some(isIt) && !this.issued.some(isIt);
   }
 
-  #part(value: Json, field: string): Json {
-    const clean = (): { value: Json } => {
+  #part(value: Json, field: string, heard?: string[]): Json {
+    const clean = (): Part => {
+      let labelled: string[] | undefined;
+      const hides = (secret: string): boolean => {
+        labelled ??= [];
+        if (this.#isNew(secret)) labelled.push(secret);
+        return true;
+      };
       const named = namedValues(this.patterns, () => [JSON.stringify({ [field]: value })]);
       const change = (text: string, key: string): string =>
         key === 'base64'
           ? this.#binary(text)
-          : applyEdits(text, this.#find(text, isOpaqueKey(key) ? 'opaque' : 'plain', named));
-      return { value: mapStrings(value, change, field) };
+          : applyEdits(text, this.#find(text, isOpaqueKey(key) ? 'opaque' : 'plain', { field: key, named, hides }));
+      return { value: mapStrings(value, change, field), labelled };
     };
-    return this.#parts.get(value, clean).value;
+    const part = this.#parts.get(value, clean);
+    if (part.labelled) heard?.push(...part.labelled.slice(0, MOST_CREDENTIALS));
+    return part.value;
   }
 
   #headers(headers: Headers): Headers {
@@ -201,7 +238,7 @@ export class Redactor {
       : Buffer.from(clean.replace(PLACEHOLDER, 'REDACTED__binary__'), 'latin1').toString('base64');
   }
 
-  #find(text: string, kind: TextKind, named?: Set<unknown>): Edit[] {
+  #find(text: string, kind: TextKind, { field, named, hides }: Place = {}): Edit[] {
     if (text.length < SHORTEST_SECRET && !this.patterns.length) return [];
     const found: Found[] = [];
     const runs = longRuns(text);
@@ -209,7 +246,10 @@ export class Redactor {
       for (const each of list) findKnown(text, runs, each, found);
     }
     if (kind !== 'opaque') {
-      for (const shape of findShapes(text, runs)) found.push(shape);
+      for (const shape of findShapes(text, runs, field)) {
+        const isLabelled = shape.kind === 'token' || shape.kind === 'password';
+        if (!isLabelled || hides?.(text.slice(shape.start, shape.end)) !== false) found.push(shape);
+      }
       if (this.patterns.length && !isEncoded(text) && !isBase64(text)) {
         for (const pattern of this.patterns)
           for (const span of patternSpans(pattern, text)) found.push({ ...span, kind: 'secret' });

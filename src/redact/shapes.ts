@@ -1,5 +1,5 @@
 import { eachMatch, groupSpans, type Span, startsWord } from '../core/edit.js';
-import { findLabelled, findPasswords } from './labelled.js';
+import { findInField, findLabelled, findPasswords } from './labelled.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
 /** Shorter values could be ordinary words. */
@@ -158,7 +158,8 @@ export function longRuns(text: string): Runs {
 const isKey = (key: string): boolean =>
   /^A[KS]IA/.test(key) ? !key.startsWith('ASIAPAC') : isGenerated(key.replace(/^[a-z]+[-_]/, ''));
 
-export function findShapes(text: string, runs: Runs): Found[] {
+/** `field` is the name under which the text stands in JSON. */
+export function findShapes(text: string, runs: Runs, field = ''): Found[] {
   const found: Found[] = [];
   for (const run of !runs.joined || runs.joined.search(KEY) < 0 ? [] : runs.spans)
     eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
@@ -175,6 +176,7 @@ export function findShapes(text: string, runs: Runs): Found[] {
     });
   }
   for (const span of findLabelled(text, runs.spans)) found.push({ ...span, kind: 'token' });
+  for (const span of findInField(field, text, runs.spans)) found.push({ ...span, kind: 'token' });
   for (const span of findPasswords(text)) found.push({ ...span, kind: 'password' });
   for (const { kind, needs, isInRun, pattern, isSecret = looksRandom } of runs.joined ? IN_CONTEXT : PASSWORDS) {
     if (!(isInRun ? runs.joined : text).includes(needs)) continue;

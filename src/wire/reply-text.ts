@@ -7,7 +7,7 @@ import { FrameLayout } from './frame-layout.js';
 import { decoded, editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
 
 export type TextKind = 'plain' | 'signed' | 'opaque';
-export type Finder = (text: string, kind: TextKind) => Edit[];
+export type Finder = (text: string, kind: TextKind, field?: string) => Edit[];
 
 interface Piece extends Span {
   frame: number;
@@ -21,6 +21,8 @@ interface Lane {
   text: string;
   pieces: Piece[];
   isAlone: boolean;
+  /** The name under which it first stood. */
+  field?: string;
   /** The strings inside, if the text is itself JSON, as tool arguments are. */
   inner?: Literal[] | null;
 }
@@ -82,6 +84,8 @@ const namesPlace = (path: Path): boolean => path.some((key) => key === 'thought'
 /** True inside a tool call's parsed arguments, where no key means anything to the provider. */
 export const isInArguments = (path: Path): boolean =>
   path.some((key, depth) => depth < path.length - 1 && (key === 'args' || key === 'arguments' || key === 'input'));
+
+const fieldOf = ({ path, isKey }: Literal): string => (isKey ? '' : String(path.at(-1)));
 
 function kindAt(path: Path): TextKind {
   if (isInArguments(path)) return 'plain';
@@ -171,7 +175,7 @@ export class ReplyText {
       const { start, end, path, isKey, value } = literal;
       const kind = isKey ? 'plain' : kindAt(path);
       const name = joins && !isKey ? laneName(event, path) : undefined;
-      this.#add(value, kind, { frame, start, end, length: value.length, isLiteral: true }, name);
+      this.#add(value, kind, { frame, start, end, length: value.length, isLiteral: true }, name, fieldOf(literal));
       return { literal, kind, name };
     });
   }
@@ -182,19 +186,19 @@ export class ReplyText {
     const layout = FrameLayout.of(frames[model] as string, literals, namesPlace);
     return (frame) =>
       !!layout?.read(frames[frame] as string, (index, start, spelling, isRepeat) => {
-        const { kind, name } = placed[index] as Placed;
+        const { literal, kind, name } = placed[index] as Placed;
         if (isRepeat && name === undefined) return;
         const value = decoded(spelling);
         const piece = { frame, start, end: start + spelling.length, length: value.length, isLiteral: true };
-        this.#add(value, kind, piece, name);
+        this.#add(value, kind, piece, name, fieldOf(literal));
       });
   }
 
-  #add(text: string, kind: TextKind, piece: Piece, name?: string): void {
+  #add(text: string, kind: TextKind, piece: Piece, name?: string, field?: string): void {
     const lanes = name === undefined ? this.#alone[kind] : this.#named;
     const lane = lanes.get(name ?? text);
     if (!lane) {
-      const created = { kind, text, pieces: [piece], isAlone: name === undefined };
+      const created = { kind, text, pieces: [piece], isAlone: name === undefined, field };
       lanes.set(name ?? text, created);
       this.#lanes.push(created);
     } else if (name !== undefined) {
@@ -239,10 +243,10 @@ function innerOf(lane: Pick<Lane, 'text' | 'inner'>): Literal[] | null {
 }
 
 /** In JSON text, looks into each string and escapes the replacement for it, to any depth. */
-function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner'>, find: Finder): Edit[] {
+function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner' | 'field'>, find: Finder): Edit[] {
   const inner = innerOf(lane);
-  if (!inner) return find(lane.text, lane.kind);
+  if (!inner) return find(lane.text, lane.kind, lane.field);
   return inner.flatMap((literal) =>
-    editsInText(lane.text, literal, findIn({ text: literal.value, kind: lane.kind }, find)),
+    editsInText(lane.text, literal, findIn({ text: literal.value, kind: lane.kind, field: fieldOf(literal) }, find)),
   );
 }

@@ -63,3 +63,15 @@ test('a key that was known only by its shape is written back into a later reply'
   await talk('record', A);
   expect(await talk('replay', B)).toBe(`It is sk-proj-${B}.`);
 });
+
+test.each([
+  ['a field', { dbPassword: A }],
+  ['an echo of headers', { headers: { Authorization: `token ${A}` } }],
+  ['JSON in a text', { text: JSON.stringify({ Credentials: { SessionToken: A } }) }],
+])("a reply's secret is known by its name in %s, unless the request shows it anyway", async (_, body) => {
+  const box = await sandbox((_, response) => sendJson(response, body));
+  await ask(await box.open('auto'), chat('Hi'));
+  expect(everythingIn(box.cwd)).not.toContain(A);
+  await ask(await box.open('auto'), chat(`Use ${A}`));
+  expect((await ask(await box.open('replay'), chat(`Use ${A}`))).json).toEqual(body);
+});

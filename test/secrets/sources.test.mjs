@@ -26,6 +26,8 @@ const SOURCES = [
   ['tools[].headers', (secret) => ({ fields: { tools: [{ type: 'mcp', headers: { 'X-Shop': secret } }] } })],
   ['mcp_servers[]', (secret) => ({ fields: mcp(secret) })],
   ['a batch', (secret) => ({ fields: { requests: [{ custom_id: 'a', params: mcp(secret) }] } })],
+  ['a label in a text', (secret) => ({ fields: { instructions: `SHOP_API_KEY=${secret}` } })],
+  ["a field's name", (secret) => ({ fields: { result: { SecretAccessKey: secret } } })],
   ["the user's pattern", () => ({ options: { redact: ['\\b7\\w{39}\\b'] } })],
 ];
 
