@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { readDotenvs, readDotenvVariants, withDotenvs } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
-import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
+import { baseUrlOf, gatewayKeys, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
 import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
@@ -72,7 +72,11 @@ export class RepriseProxy {
     const dotenvs = readDotenvs(config.cwd);
     const variables = withDotenvs(config.env, dotenvs);
     const addresses = mayGoLive(config)
-      ? new Addresses(await upstreamsOf(config, variables, !behaviour.isEndless), variables)
+      ? new Addresses(
+          await upstreamsOf(config, variables, !behaviour.isEndless),
+          variables,
+          gatewayKeys(readDotenvVariants(config.cwd), variables),
+        )
       : undefined;
     const store = config.store ? await openRedis(config.store, createLog(config)) : undefined;
     let proxy: RepriseProxy | undefined;

@@ -1,6 +1,6 @@
 import { get } from 'node:http';
 import type { Environment } from '../core/exchange.js';
-import { isLoopback, type Upstream } from '../upstream/addresses.js';
+import { type GatewayKey, isLoopback, type Upstream } from '../upstream/addresses.js';
 import { DUMMY_KEY, ROUTES, type Route } from '../upstream/routes.js';
 import { dummyLogin } from './dummy-logins.js';
 import type { Config } from './resolve.js';
@@ -65,6 +65,24 @@ export async function upstreamsOf(
   return found;
 }
 
+/** Keys that a file such as `.env.test` pairs with a base URL of its own, which ours then hides from the SDK. */
+export const gatewayKeys = (variants: Environment[], env: Environment): GatewayKey[] =>
+  variants.flatMap((file) =>
+    [...ROUTES].flatMap(([route, { url, variable = '', keys = [] }]) => {
+      const base = file[variable];
+      if (!base || typeof url !== 'string' || `${base}/`.startsWith(`${url}/`) || base.includes(`:${DEFAULT_PORT}/`))
+        return [];
+      const own = keys.flatMap((name) => (file[name] && file[name] !== env[name] ? [file[name]] : []));
+      return own.map((key) => ({ route, variable, key }));
+    }),
+  );
+
+/** Python's `openai.chat…` refuses to run when it finds variables of both OpenAI and Azure, and we set both. */
+function apiType(env: Environment): string {
+  const has = (route: string): boolean => !!ROUTES.get(route)?.keys?.some((key) => env[key]?.trim());
+  return env.OPENAI_API_TYPE || (has('azure') && !has('openai') ? 'azure' : 'openai');
+}
+
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
 
 /** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
@@ -82,6 +100,7 @@ export function sdkVariables(
     const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
     if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
   }
+  if (variables.OPENAI_BASE_URL && variables.AZURE_OPENAI_ENDPOINT) variables.OPENAI_API_TYPE = apiType(env);
   // A client that honours a company's proxy must not send its calls to us through it.
   if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
     const exempt = [env.no_proxy || env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');

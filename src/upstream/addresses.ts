@@ -1,3 +1,4 @@
+import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { type Placed, regionOfAwsHost, scopeOf } from './regions.js';
 import { canonicalPath, ROUTES } from './routes.js';
@@ -6,6 +7,13 @@ export interface Upstream {
   url: string;
   /** Set if it came from an SDK's own variable: the ending of our base URL for that SDK, which it already stands for. */
   sdkSuffix?: string;
+}
+
+/** A key that is not for its route's default upstream, but for the one in `variable`. */
+export interface GatewayKey {
+  route: string;
+  variable: string;
+  key: string;
 }
 
 export const isLoopback = (hostname: string): boolean =>
@@ -18,6 +26,7 @@ export class Addresses {
   constructor(
     private readonly upstreams: Record<string, Upstream>,
     private readonly env: Environment,
+    private readonly gatewayKeys: GatewayKey[] = [],
   ) {
     for (const [name, { url }] of ROUTES) {
       if (url) this.#urls.set(name, { url: new URL(typeof url === 'string' ? url : url(env)) });
@@ -31,8 +40,21 @@ export class Addresses {
   }
 
   url(route: string, call?: Placed): URL | undefined {
-    const regional = call && !Object.hasOwn(this.upstreams, route) && ROUTES.get(route)?.url;
+    const isDefault = call && !Object.hasOwn(this.upstreams, route);
+    if (isDefault) this.#refuseGatewayKey(route, call);
+    const regional = isDefault && ROUTES.get(route)?.url;
     return typeof regional === 'function' ? new URL(regional(this.env, call)) : this.#urls.get(route)?.url;
+  }
+
+  #refuseGatewayKey(route: string, { headers }: Placed): void {
+    const isSent = (key: string): boolean =>
+      Object.values(headers).some((value) => value === key || value === `Bearer ${key}`);
+    const found = this.gatewayKeys.find((each) => each.route === route && isSent(each.key));
+    if (!found) return;
+    throw new RepriseError(
+      'bad_config',
+      `A request was not sent: its key belongs to the ${found.variable} in a file such as .env.test, which Reprise does not take upstreams from. Give that URL with --upstream ${route}=URL.`,
+    );
   }
 
   /** True if going live would put the proxy's own AWS signature in place of the client's. */

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { readDotenvs } from '../../src/config/dotenv.ts';
-import { upstreamsOf } from '../../src/config/sdk-variables.ts';
+import { gatewayKeys, upstreamsOf } from '../../src/config/sdk-variables.ts';
+import { Addresses } from '../../src/upstream/addresses.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 
@@ -81,4 +82,21 @@ test("the command's calls to us bypass a company's proxy", async () => {
   const box = await sandbox(echo);
   const { env } = await box.open('replay', { env: { HTTP_PROXY: box.upstream.url, no_proxy: '', NO_PROXY: 'corp' } });
   expect(env).toMatchObject({ NO_PROXY: 'corp,127.0.0.1', no_proxy: 'corp,127.0.0.1' });
+});
+
+test.each([
+  [{}, 'openai'],
+  [{ AZURE_OPENAI_API_KEY: 'a' }, 'azure'],
+  [{ OPENAI_API_TYPE: 'azure' }, 'azure'],
+])("with %j, Python's module client is told to use %s", async (env, type) => {
+  expect((await (await sandbox(echo)).open('replay', { env })).env.OPENAI_API_TYPE).toBe(type);
+});
+
+test("the key of a gateway in .env.test has no way to the route's default upstream", () => {
+  const keys = gatewayKeys([{ OPENAI_BASE_URL: 'http://gateway.example/v1', OPENAI_API_KEY: 'gateway' }], {});
+  const urlFor = (key, upstreams = {}) =>
+    new Addresses(upstreams, {}, keys).url('openai', { rest: '/', headers: { authorization: `Bearer ${key}` } });
+  expect(() => urlFor('gateway')).toThrow(/OPENAI_BASE_URL.*--upstream openai=URL/);
+  expect(urlFor('other')).toBeInstanceOf(URL);
+  expect(urlFor('gateway', { openai: { url: 'http://gateway.example' } }).host).toBe('gateway.example');
 });
