@@ -1,4 +1,5 @@
 import { at, type Json, listAt } from '../core/json.js';
+import { Notes } from '../core/notes.js';
 import type { Step } from '../core/step.js';
 import { speakerOf } from '../dialects/content.js';
 import { toolName } from '../dialects/conversation.js';
@@ -18,13 +19,17 @@ export interface PlaceWords {
 
 const FROM_MODEL = new Set<Step['kind']>(['assistant', 'reasoning', 'call']);
 
-const histories = new WeakMap<Fingerprint, { turns: number[]; tools: Map<string | undefined, string | undefined> }>();
-
 /** The turn that first sent each message, and the tool behind each call id. */
-function historyOf(print: Fingerprint): NonNullable<ReturnType<typeof histories.get>> {
-  let history = histories.get(print);
-  if (history) return history;
-  history = { turns: [], tools: new Map() };
+interface History {
+  turns: number[];
+  tools: Map<string | undefined, string | undefined>;
+}
+
+const histories = new Notes<Fingerprint, History>();
+const historyOf = (print: Fingerprint): History => histories.get(print, readHistory);
+
+function readHistory(print: Fingerprint): History {
+  const history: History = { turns: [], tools: new Map() };
   let turn = 1;
   let wasModel = false;
   for (const message of print.dialect.fields.messages.flatMap((field) => listAt(print.body, field))) {
@@ -35,7 +40,6 @@ function historyOf(print: Fingerprint): NonNullable<ReturnType<typeof histories.
     history.turns.push(turn);
     for (const { kind, id, name } of steps) if (kind === 'call') history.tools.set(id, name);
   }
-  histories.set(print, history);
   return history;
 }
 

@@ -1,7 +1,7 @@
 /** What a client adds to its requests about the machine that it runs on. In each pattern, the groups are what counts. */
 export interface Profile {
   client: string;
-  /** Text without which the block cannot be there. It is looked for first, because that is quick. */
+  /** Text without which the block cannot be there. It is looked for first, which is quickest if it begins with a rare sign. */
   marker: string;
   /** The client's own block. The other patterns apply only inside it. */
   block: RegExp;
@@ -51,7 +51,7 @@ export const PROFILES: Profile[] = [
   },
   {
     client: 'claude-code',
-    marker: 'file-based memory',
+    marker: '-based memory',
     block: /You have a persistent,? file-based memory.{0,20} at `.{0,1024}?`/g,
     home: /`(.*)[\\/]\.claude[\\/]/,
   },

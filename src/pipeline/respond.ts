@@ -2,33 +2,34 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, statusOf } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
+import { Notes } from '../core/notes.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../wire/framer.js';
 import { Seat } from './capacity.js';
 
 interface Ready {
-  outcome: Outcome;
   headers: string[];
   body: Buffer | string;
 }
 
 /** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
 const LONGEST_INLINED = 4096;
-const ready = new WeakMap<Reply, Ready>();
+const ready = new Notes<Reply, Partial<Record<Outcome, Ready>>>();
 
 function prepare(reply: Reply, outcome: Outcome): Ready {
   const bytes = bodyBytes(reply);
   const length = reply.status === 204 || reply.status === 304 ? [] : ['content-length', String(bytes.length)];
   const headers = [...Object.entries(reply.headers).flat(), ...length, 'x-reprise', outcome];
-  return { outcome, headers, body: bytes.length > LONGEST_INLINED ? bytes : bytes.toString('latin1') };
+  return { headers, body: bytes.length > LONGEST_INLINED ? bytes : bytes.toString('latin1') };
 }
 
 /** Sends a reply at once. Its bytes are worked out the first time only. */
 export function sendReply(response: ServerResponse, reply: Reply, outcome: Outcome): void {
-  let prepared = ready.get(reply);
-  if (prepared?.outcome !== outcome) {
+  const byOutcome = ready.get(reply, () => ({}));
+  let prepared = byOutcome[outcome];
+  if (!prepared) {
     prepared = prepare(reply, outcome);
-    ready.set(reply, prepared);
+    byOutcome[outcome] = prepared;
     // These bytes may be for this client alone, and stay until it has read them.
     if (prepared.body.length > LONGEST_INLINED) Seat.of(response.req)?.add(prepared.body.length);
   }

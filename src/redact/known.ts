@@ -10,6 +10,8 @@ export interface Known {
   pattern?: RegExp;
   /** It can stand only in a text's long runs. */
   isRun?: boolean;
+  /** Its end, from the first character that is rare in prose. That is found several times sooner than the whole. */
+  tail?: string;
 }
 
 const SHORT_ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
@@ -40,12 +42,18 @@ function spellings(character: string): string {
 }
 
 export function known(secret: string, variable?: string): Known {
-  if (!/[^\w.-]/.test(secret) || secret.length > LONGEST_SPELLED) return { secret, variable, isRun: fillsRun(secret) };
+  if (!/[^\w.-]/.test(secret) || secret.length > LONGEST_SPELLED)
+    return { secret, variable, isRun: fillsRun(secret), tail: secret.replace(/^[a-z]+(?=[^a-z].{3})/, '') };
   return { secret, variable, pattern: new RegExp(secret.replace(/[^\w-]/gu, spellings), 'g') };
 }
 
-export function findKnown(text: string, runs: Runs, { secret, variable, pattern, isRun }: Known, found: Found[]): void {
-  if (text.length < secret.length || (isRun && !runs.joined.includes(secret))) return;
+export function findKnown(
+  text: string,
+  runs: Runs,
+  { secret, variable, pattern, isRun, tail = '' }: Known,
+  found: Found[],
+): void {
+  if (text.length < secret.length || !(isRun ? runs.joined : text).includes(tail)) return;
   const add = (start: number, end: number): void =>
     void found.push({ start, end, kind: 'credential', variable, secret });
   if (pattern) eachMatch(pattern, text, ({ 0: match, index }) => add(index, index + match.length));

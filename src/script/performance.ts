@@ -1,5 +1,6 @@
 import type { Reply, Request } from '../core/exchange.js';
 import { textAt } from '../core/json.js';
+import { Notes } from '../core/notes.js';
 import { countsTokens } from '../dialects/choose.js';
 import { chance } from './chance.js';
 import { Situation } from './conditions.js';
@@ -33,7 +34,7 @@ export interface Progress {
 }
 
 const MOST_RESPONSES = 10_000;
-const scenes = new WeakMap<Request, Scene>();
+const scenes = new Notes<Request, Scene>();
 
 /** One take's pass through a script: its state, and how often each rule has applied. */
 export class Performance {
@@ -63,14 +64,11 @@ export class Performance {
   /** `turnOf` counts the model's turns in the request's own history. */
   sceneOf(request: Request, turnOf: () => number): Scene {
     const previous = textAt(request.body, 'previous_response_id');
-    let scene = previous ? undefined : scenes.get(request);
-    if (scene) return scene;
-    scene = {
+    const make = (): Scene => ({
       situation: new Situation(request, turnOf() + (previous ? (this.#turns.get(previous) ?? 1) : 0)),
       rendered: new Map(),
-    };
-    scenes.set(request, scene);
-    return scene;
+    });
+    return previous ? make() : scenes.get(request, make);
   }
 
   /** The first rule after `after` that applies. With `repliesOnly`, faults are passed over. */
