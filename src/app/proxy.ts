@@ -1,7 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { readDotenvs, readDotenvVariants, withDotenvs } from '../config/dotenv.js';
+import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { gatewayKeys } from '../config/gateway-keys.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
-import { baseUrlOf, gatewayKeys, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
+import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
 import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
@@ -75,7 +76,7 @@ export class RepriseProxy {
       ? new Addresses(
           await upstreamsOf(config, variables, !behaviour.isEndless),
           variables,
-          gatewayKeys(readDotenvVariants(config.cwd), variables),
+          gatewayKeys(config.cwd, variables),
         )
       : undefined;
     const store = config.store ? await openRedis(config.store, createLog(config)) : undefined;

@@ -45,7 +45,7 @@ export function readDotenvs(cwd: string): Environment[] {
   });
 }
 
-function unlessUnreadable<Item>(read: () => Item[]): Item[] {
+export function unlessUnreadable<Item>(read: () => Item[]): Item[] {
   try {
     return read();
   } catch {

@@ -1,6 +1,6 @@
 import { get } from 'node:http';
 import type { Environment } from '../core/exchange.js';
-import { type GatewayKey, isLoopback, type Upstream } from '../upstream/addresses.js';
+import { isLoopback, type Upstream } from '../upstream/addresses.js';
 import { DUMMY_KEY, ROUTES, type Route } from '../upstream/routes.js';
 import { dummyLogin } from './dummy-logins.js';
 import type { Config } from './resolve.js';
@@ -64,18 +64,6 @@ export async function upstreamsOf(
   for (const [route, url] of Object.entries(upstream)) found[route] = { url };
   return found;
 }
-
-/** Keys that a file such as `.env.test` pairs with a base URL of its own, which ours then hides from the SDK. */
-export const gatewayKeys = (variants: Environment[], env: Environment): GatewayKey[] =>
-  variants.flatMap((file) =>
-    [...ROUTES].flatMap(([route, { url, variable = '', keys = [] }]) => {
-      const base = file[variable];
-      if (!base || typeof url !== 'string' || `${base}/`.startsWith(`${url}/`) || base.includes(`:${DEFAULT_PORT}/`))
-        return [];
-      const own = keys.flatMap((name) => (file[name] && file[name] !== env[name] ? [file[name]] : []));
-      return own.map((key) => ({ route, variable, key }));
-    }),
-  );
 
 /** Python's `openai.chat…` refuses to run when it finds variables of both OpenAI and Azure, and we set both. */
 function apiType(env: Environment): string {

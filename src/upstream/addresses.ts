@@ -9,11 +9,12 @@ export interface Upstream {
   sdkSuffix?: string;
 }
 
-/** A key that is not for its route's default upstream, but for the one in `variable`. */
+/** A key that is not for its route's default upstream, but for the one in `source`. */
 export interface GatewayKey {
   route: string;
-  variable: string;
-  key: string;
+  source: string;
+  /** Without it, any bearer token. */
+  key?: string;
 }
 
 export const isLoopback = (hostname: string): boolean =>
@@ -47,13 +48,15 @@ export class Addresses {
   }
 
   #refuseGatewayKey(route: string, { headers }: Placed): void {
-    const isSent = (key: string): boolean =>
-      Object.values(headers).some((value) => value === key || value === `Bearer ${key}`);
+    const isSent = (key?: string): boolean =>
+      key
+        ? Object.values(headers).some((value) => value === key || value === `Bearer ${key}`)
+        : !!headers.authorization;
     const found = this.gatewayKeys.find((each) => each.route === route && isSent(each.key));
     if (!found) return;
     throw new RepriseError(
       'bad_config',
-      `A request was not sent: its key belongs to the ${found.variable} in a file such as .env.test, which Reprise does not take upstreams from. Give that URL with --upstream ${route}=URL.`,
+      `A request was not sent: its key belongs to ${found.source}, which Reprise does not take as an upstream. Give that URL with --upstream ${route}=URL.`,
     );
   }
 

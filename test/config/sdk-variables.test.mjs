@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { readDotenvs } from '../../src/config/dotenv.ts';
-import { gatewayKeys, upstreamsOf } from '../../src/config/sdk-variables.ts';
+import { gatewayKeys } from '../../src/config/gateway-keys.ts';
+import { upstreamsOf } from '../../src/config/sdk-variables.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
@@ -92,11 +93,27 @@ test.each([
   expect((await (await sandbox(echo)).open('replay', { env })).env.OPENAI_API_TYPE).toBe(type);
 });
 
-test("the key of a gateway in .env.test has no way to the route's default upstream", () => {
-  const keys = gatewayKeys([{ OPENAI_BASE_URL: 'http://gateway.example/v1', OPENAI_API_KEY: 'gateway' }], {});
-  const urlFor = (key, upstreams = {}) =>
-    new Addresses(upstreams, {}, keys).url('openai', { rest: '/', headers: { authorization: `Bearer ${key}` } });
-  expect(() => urlFor('gateway')).toThrow(/OPENAI_BASE_URL.*--upstream openai=URL/);
-  expect(urlFor('other')).toBeInstanceOf(URL);
-  expect(urlFor('gateway', { openai: { url: 'http://gateway.example' } }).host).toBe('gateway.example');
+const urlFor = (keys, route, headers, upstreams = {}) =>
+  new Addresses(upstreams, {}, keys).url(route, { rest: '/', headers });
+
+test("the key of a gateway in .env.test has no way to the route's default upstream", async () => {
+  const box = await sandbox(echo);
+  box.write('.env.test', 'OPENAI_BASE_URL=http://gateway.example/v1\nOPENAI_API_KEY=gateway\n');
+  const keys = gatewayKeys(box.cwd, box.env);
+  const headers = { authorization: 'Bearer gateway' };
+  expect(() => urlFor(keys, 'openai', headers)).toThrow(/OPENAI_BASE_URL.*--upstream openai=URL/);
+  expect(urlFor(keys, 'openai', { authorization: 'Bearer other' })).toBeInstanceOf(URL);
+  expect(urlFor(keys, 'openai', headers, { openai: { url: 'http://gateway.example' } }).host).toBe('gateway.example');
+});
+
+test('nor has the token of an Anthropic profile with a base URL of its own', async () => {
+  const box = await sandbox(echo);
+  const env = { HOME: box.cwd };
+  box.write('.config/anthropic/active_config', 'work\n');
+  box.write('.config/anthropic/configs/work.json', { base_url: 'https://gateway.example' });
+  const keys = gatewayKeys(box.cwd, env);
+  expect(() => urlFor(keys, 'anthropic', { authorization: 'Bearer any' })).toThrow('Anthropic profile "work"');
+  expect(urlFor(keys, 'anthropic', { 'x-api-key': 'own' })).toBeInstanceOf(URL);
+  expect(gatewayKeys(box.cwd, { ...env, ANTHROPIC_AUTH_TOKEN: 'own' })).toEqual([]);
+  expect(gatewayKeys(box.cwd, { ...env, ANTHROPIC_PROFILE: 'home' })).toEqual([]);
 });

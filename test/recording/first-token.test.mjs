@@ -1,9 +1,12 @@
 // A request that no recording can answer is sent before it is read. Nothing else about it may differ.
+import { once } from 'node:events';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CassetteIndex } from '../../src/take/cassette-index.ts';
-import { ask, chat, echo } from '../support/chat.mjs';
+import { ask, CHAT, chat, echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 test.for(['auto', 'record', 'passthrough'])('in %s, a body past the depth limit is never sent', async (mode) => {
@@ -34,7 +37,7 @@ test('a take that began with no cassette replays a file that turns up, and sends
   const proxy = await box.open('auto');
   expect((await ask(proxy, chat('New'))).outcome).toBe('recorded');
   cpSync(path.join(other.dir, 'default'), path.join(box.dir, 'default'), { recursive: true });
-  await new Promise((resolve) => setTimeout(resolve, 30));
+  await sleep(30);
   expect((await ask(proxy, chat('Old'))).outcome).toBe('replayed');
   expect(box.upstream.seen).toHaveLength(1);
 });
@@ -85,4 +88,31 @@ test('a request that has been sent counts as live, though a recording has turned
   onTestFinished(() => empty.mockRestore());
   expect((await ask(proxy, chat('Hi'))).outcome).toBe('recorded');
   expect(box.upstream.seen).toHaveLength(2);
+});
+
+test('a call that is cancelled before it has been read leaves no upstream stream open', async () => {
+  let open = 0;
+  const box = await sandbox((_, response) => {
+    open++;
+    response
+      .on('close', () => open--)
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .write('data: 1\n\n');
+  });
+  const server = await box.serve('passthrough');
+  const session = connect(server.url);
+  await once(session, 'remoteSettings');
+  // While it is stopped, the request and its cancelling pile up, and are then read together.
+  server.child.kill('SIGSTOP');
+  const call = session
+    .request({ ':method': 'POST', ':path': CHAT })
+    .on('error', () => {})
+    .end(JSON.stringify(chat('Hi')));
+  await sleep(20);
+  call.close(8);
+  await sleep(20);
+  server.child.kill('SIGCONT');
+  await sleep(500);
+  await vi.waitFor(() => expect(open).toBe(0));
+  session.destroy();
 });
