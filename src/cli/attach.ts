@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmdir, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
 import type { Config } from '../config/resolve.js';
@@ -30,6 +30,13 @@ function endOf(runner: number): Promise<void> {
   });
 }
 
+/** While a proxy stops, a worker may start the next one. Its note and its lock must stay. */
+async function removeNote(file: string): Promise<void> {
+  if (await runnerProxyAt(file)) return;
+  rmSync(file, { force: true });
+  rmdir(path.dirname(file), () => {});
+}
+
 /** Starts a proxy for as long as the runner lives, and leaves its URL in `file`. */
 async function start(config: Config, runner: number, file: string): Promise<Started> {
   if (config.intercept)
@@ -47,7 +54,7 @@ async function start(config: Config, runner: number, file: string): Promise<Star
   void endOf(runner)
     .then(() => proxy.stop())
     .then(() => log.close({ isInterrupted: isRunning(runner) }))
-    .finally(() => rmSync(path.dirname(file), { recursive: true, force: true }));
+    .finally(() => removeNote(file));
   writeFileSync(file, JSON.stringify({ pid: process.pid, url: proxy.url } satisfies RunnerNote));
   return { url: proxy.url, notices: config.notices };
 }

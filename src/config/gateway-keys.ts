@@ -7,7 +7,7 @@ import { decodeFile } from '../core/text.js';
 import type { GatewayKey } from '../upstream/addresses.js';
 import { ROUTES } from '../upstream/routes.js';
 import { readDotenvVariants, unlessUnreadable } from './dotenv.js';
-import { DEFAULT_PORT } from './sdk-variables.js';
+import { DEFAULT_PORT, namesOf } from './sdk-variables.js';
 
 function isGateway(route: string, base?: string): boolean {
   const url = ROUTES.get(route)?.url;
@@ -19,8 +19,9 @@ function isGateway(route: string, base?: string): boolean {
 const inDotenv = (file: Environment, env: Environment): GatewayKey[] =>
   [...ROUTES].flatMap(([route, { variable = '', keys = [] }]) => {
     const own = keys.flatMap((name) => (file[name] && file[name] !== env[name] ? [file[name]] : []));
-    const source = `the ${variable} in a file such as .env.test`;
-    return isGateway(route, file[variable]) ? own.map((key) => ({ route, source, key })) : [];
+    const gateway = namesOf(variable, file).find((name) => isGateway(route, file[name]));
+    const source = `the ${gateway} in a file such as .env.test`;
+    return gateway ? own.map((key) => ({ route, source, key })) : [];
   });
 
 /** Anthropic's SDKs log in with the active profile if no variable has a key. */

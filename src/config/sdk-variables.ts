@@ -25,13 +25,30 @@ function usersBaseUrl(variable: string, env: Environment): string {
   return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
 }
 
+/** Names that LangChain or LiteLLM read too. They count only where set: `AzureChatOpenAI` refuses an OPENAI_API_BASE. */
+const SYNONYMS: Record<string, string[]> = {
+  OPENAI_BASE_URL: ['OPENAI_API_BASE'],
+  ANTHROPIC_BASE_URL: ['ANTHROPIC_API_URL', 'ANTHROPIC_API_BASE'],
+};
+
+/** The names under which `env` may hold the base URL `variable`. */
+export function namesOf(variable: string, env: Environment): string[] {
+  // With this type, it is the old name of Azure's endpoint.
+  if (variable === 'OPENAI_BASE_URL' && env.OPENAI_API_TYPE?.startsWith('azure')) return [variable];
+  return [variable, ...(SYNONYMS[variable] ?? []).filter((name) => env[name]?.trim())];
+}
+
 /** A route's base-URL variables, each with the ending that its SDKs expect. */
-const variablesOf = ({ variable, suffix = '', otherVariables }: Route): [string, string][] =>
-  Object.entries({ ...(variable && { [variable]: suffix }), ...otherVariables });
+const variablesOf = ({ variable, suffix = '', otherVariables }: Route, env: Environment): [string, string][] => [
+  ...(variable ? namesOf(variable, env) : []).map((name): [string, string] => [name, suffix]),
+  ...Object.entries(otherVariables ?? {}),
+];
 
 /** The base URLs that `variables` replace. */
 export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
-  const names = [...ROUTES.values()].flatMap(variablesOf).flatMap(([name]) => (name in variables ? [name] : []));
+  const names = [...ROUTES.values()]
+    .flatMap((row) => variablesOf(row, env))
+    .flatMap(([name]) => (name in variables ? [name] : []));
   return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
 }
 
@@ -52,7 +69,7 @@ export async function upstreamsOf(
 ): Promise<Record<string, Upstream>> {
   const found: Record<string, Upstream> = {};
   for (const [route, row] of adopts ? ROUTES : []) {
-    const read = [...variablesOf(row), [row.sharedVariable, '']];
+    const read = [...variablesOf(row, env), [row.sharedVariable, '']];
     const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
     if (!variable || upstream[route]) continue;
     const given = usersBaseUrl(variable, env);
@@ -65,10 +82,15 @@ export async function upstreamsOf(
   return found;
 }
 
-/** Python's `openai.chat…` refuses to run when it finds variables of both OpenAI and Azure, and we set both. */
-function apiType(env: Environment): string {
-  const has = (route: string): boolean => !!ROUTES.get(route)?.keys?.some((key) => env[key]?.trim());
-  return env.OPENAI_API_TYPE || (has('azure') && !has('openai') ? 'azure' : 'openai');
+/**
+ * Python's `openai.chat…` refuses to run when it finds variables of both OpenAI and Azure, and we set both. For a user
+ * of Azure nothing is guessed: "openai" could send Azure's key to OpenAI, and "azure" breaks `OpenAIEmbeddings`.
+ */
+function apiType(env: Environment): Record<string, string> {
+  const { variable = '', keys = [] } = ROUTES.get('azure') ?? {};
+  const usesAzure = usersBaseUrl(variable, env) || keys.some((key) => env[key]?.trim());
+  const type = env.OPENAI_API_TYPE || (usesAzure ? '' : 'openai');
+  return type ? { OPENAI_API_TYPE: type } : {};
 }
 
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
@@ -82,13 +104,13 @@ export function sdkVariables(
   const variables: Record<string, string> = {};
   for (const [route, row] of ROUTES) {
     if (routes && !routes.includes(route)) continue;
-    for (const [name, suffix] of variablesOf(row)) variables[name] = `${base}/${route}${suffix}`;
+    for (const [name, suffix] of variablesOf(row, env)) variables[name] = `${base}/${route}${suffix}`;
     Object.assign(variables, dummyLogin(route, base, env));
     const { keys = [] } = row;
     const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
     if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
   }
-  if (variables.OPENAI_BASE_URL && variables.AZURE_OPENAI_ENDPOINT) variables.OPENAI_API_TYPE = apiType(env);
+  if (variables.OPENAI_BASE_URL && variables.AZURE_OPENAI_ENDPOINT) Object.assign(variables, apiType(env));
   // A client that honours a company's proxy must not send its calls to us through it.
   if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
     const exempt = [env.no_proxy || env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');

@@ -6,7 +6,7 @@ import { isRubricFile } from '../answers/rubrics.js';
 import { readDocument } from '../config/document.js';
 import { baseUrlOf } from '../config/sdk-variables.js';
 import { takeMarker } from '../config/take-marker.js';
-import { type ErrorCode, messageOf, RepriseError } from '../core/error.js';
+import { type ErrorCode, messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
 import type { JudgeRequest, OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
@@ -102,6 +102,9 @@ export class ControlClient {
       });
       await once(reply, 'end');
     } catch (error) {
+      // The proxy closes an idle connection, which goes unnoticed while a test is in a long `execFileSync`.
+      const wasClosed = outgoing.reusedSocket && !status && ['ECONNRESET', 'EPIPE'].includes(systemCode(error) ?? '');
+      if (wasClosed) return this.#send(method, path, body);
       throw new RepriseError(
         'upstream_failed',
         `Cannot reach Reprise at ${this.#origin}: ${messageOf(error)}. Is it still running?`,

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { readDotenvs } from '../../src/config/dotenv.ts';
 import { gatewayKeys } from '../../src/config/gateway-keys.ts';
-import { upstreamsOf } from '../../src/config/sdk-variables.ts';
+import { sdkVariables, upstreamsOf } from '../../src/config/sdk-variables.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
@@ -87,24 +87,44 @@ test("the command's calls to us bypass a company's proxy", async () => {
 
 test.each([
   [{}, 'openai'],
-  [{ AZURE_OPENAI_API_KEY: 'a' }, 'azure'],
+  [{ AZURE_OPENAI_API_KEY: 'a' }, undefined],
+  [{ AZURE_OPENAI_ENDPOINT: 'http://127.0.0.1:1' }, undefined],
   [{ OPENAI_API_TYPE: 'azure' }, 'azure'],
 ])("with %j, Python's module client is told to use %s", async (env, type) => {
   expect((await (await sandbox(echo)).open('replay', { env })).env.OPENAI_API_TYPE).toBe(type);
 });
 
+test.each([
+  ['OPENAI_API_BASE', 'openai', '/v1'],
+  ['ANTHROPIC_API_URL', 'anthropic', ''],
+  ['ANTHROPIC_API_BASE', 'anthropic', ''],
+])('%s is replaced and becomes the upstream, but only where it is set', async (name, route, suffix) => {
+  const [config, url] = [{ mode: 'auto', routeMode: {}, upstream: {} }, 'http://127.0.0.1:1/gateway'];
+  expect(sdkVariables('http://own', config, { [name]: url })[name]).toBe(`http://own/${route}${suffix}`);
+  expect(await upstreamsOf(config, { [name]: url }, true)).toEqual({ [route]: { url, sdkSuffix: suffix } });
+  expect(sdkVariables('http://own', config, {})).not.toHaveProperty(name);
+});
+
+test("an OPENAI_API_BASE that is Azure's does not become OpenAI's upstream", async () => {
+  const env = { OPENAI_API_BASE: 'http://127.0.0.1:1', OPENAI_API_TYPE: 'azure' };
+  expect(await upstreamsOf({ upstream: {} }, env, true)).toEqual({});
+});
+
 const urlFor = (keys, route, headers, upstreams = {}) =>
   new Addresses(upstreams, {}, keys).url(route, { rest: '/', headers });
 
-test("the key of a gateway in .env.test has no way to the route's default upstream", async () => {
-  const box = await sandbox(echo);
-  box.write('.env.test', 'OPENAI_BASE_URL=http://gateway.example/v1\nOPENAI_API_KEY=gateway\n');
-  const keys = gatewayKeys(box.cwd, box.env);
-  const headers = { authorization: 'Bearer gateway' };
-  expect(() => urlFor(keys, 'openai', headers)).toThrow(/OPENAI_BASE_URL.*--upstream openai=URL/);
-  expect(urlFor(keys, 'openai', { authorization: 'Bearer other' })).toBeInstanceOf(URL);
-  expect(urlFor(keys, 'openai', headers, { openai: { url: 'http://gateway.example' } }).host).toBe('gateway.example');
-});
+test.each(['OPENAI_BASE_URL', 'OPENAI_API_BASE'])(
+  'the key for an %s in .env.test is not sent to OpenAI',
+  async (name) => {
+    const box = await sandbox(echo);
+    box.write('.env.test', `${name}=http://gateway.example/v1\nOPENAI_API_KEY=gateway\n`);
+    const keys = gatewayKeys(box.cwd, box.env);
+    const headers = { authorization: 'Bearer gateway' };
+    expect(() => urlFor(keys, 'openai', headers)).toThrow(new RegExp(`${name}.*--upstream openai=URL`));
+    expect(urlFor(keys, 'openai', { authorization: 'Bearer other' })).toBeInstanceOf(URL);
+    expect(urlFor(keys, 'openai', headers, { openai: { url: 'http://gateway.example' } }).host).toBe('gateway.example');
+  },
+);
 
 test('nor has the token of an Anthropic profile with a base URL of its own', async () => {
   const box = await sandbox(echo);

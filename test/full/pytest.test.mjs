@@ -134,6 +134,45 @@ class TestOverride:
   expect(folders).toEqual(['inner', ...Array(6).fill(expect.stringMatching(/^test_it.testnames.test_word-[^/]+$/))]);
 });
 
+test("openai's module client follows each test, and tests that run in forks share one proxy", async () => {
+  const box = await project(`
+import openai
+
+@pytest.mark.parametrize("n", range(2))
+def test_module(reprise, n):
+    openai.chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}])
+    assert reprise.report()["counts"]["recorded"] == 1
+    print("proxy", reprise.url.split("/t/")[0])
+
+def test_forked(reprise):
+    ask("Hi")
+    print("proxy", reprise.url.split("/t/")[0])
+`);
+  box.write(
+    'conftest.py',
+    `import os
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item):
+    if item.name != "test_forked":
+        return None
+    if not os.fork():
+        reports = runtestprotocol(item, log=False)
+        with open("forked.txt", "w") as file:
+            file.write(reports[1].capstdout)
+        os._exit(0)
+    os.wait()
+    return True
+
+def pytest_collection_modifyitems(items):
+    items.reverse()
+`,
+  );
+  const { result, output } = await box.pytest(['-p', 'no:randomly']);
+  expect(result, output).toBe('2 passed');
+  expect(output).toContain(readFileSync(`${box.cwd}/forked.txt`, 'utf8').match(/proxy http.*/)[0]);
+});
+
 test('a miss fails the test though it was swallowed, expected to fail, or followed by a skip', async () => {
   const box = await project(`
 def test_swallowed(reprise):

@@ -5,6 +5,7 @@ import os
 import posixpath
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -62,6 +63,7 @@ def run_command(project: Path, args: list[str], env: Mapping[str, str], given: s
         raise RepriseError(f"Cannot run {command[0]}: {error.strerror}.") from None
     if done.returncode:
         raise RepriseError(done.stderr.strip() or f"reprise {args[0]} ended with code {done.returncode}.")
+    sys.stderr.write(done.stderr)
     return done.stdout.strip()
 
 
@@ -128,8 +130,9 @@ class Reprise:
         self.cassette = str(request["cassette"])
         self.mode: str = take["mode"]
         self.url: str = take["url"]
-        # A key that was set after the proxy started is not to be hidden by a dummy.
-        given = {name: value for name, value in take["env"].items() if value != DUMMY_KEY or not os.environ.get(name)}
+        # These only stand in for what is missing, and must not hide what was set after the proxy started.
+        defaults = {name for name, value in take["env"].items() if value == DUMMY_KEY} | {"OPENAI_API_TYPE"}
+        given = {name: value for name, value in take["env"].items() if name not in defaults or not os.environ.get(name)}
         marks = posixpath.dirname(take["pathEntry"])
         folders = [folder for folder in os.get_exec_path() if posixpath.dirname(folder) != marks]
         self.env: dict[str, str] = {**given, "PATH": os.pathsep.join([*folders, take["pathEntry"]])}

@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from .client import Control, Reprise, RepriseError, attach
+from .environment import environment
 
 
 @dataclass
@@ -28,10 +29,13 @@ class Attempt:
 
 ATTEMPT = pytest.StashKey[Attempt]()
 ENVIRONMENT = pytest.StashKey[dict[str, str]]()
+RUNNER = pytest.StashKey[int]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "reprise(cassette=None, mode=None): give the test a cassette, with options")
+    # Now, as a plugin may run each test in a fork.
+    config.stash[RUNNER] = getattr(config, "workerinput", {}).get("reprise_runner", os.getpid())
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -74,9 +78,8 @@ def take_request(item: pytest.Item) -> dict[str, object]:
 @pytest.fixture(scope="session")
 def _reprise_control(pytestconfig: pytest.Config) -> Iterator[Control]:
     env = pytestconfig.stash.get(ENVIRONMENT, os.environ)
-    runner = getattr(pytestconfig, "workerinput", {}).get("reprise_runner", os.getpid())
     with without_traceback():
-        url = env.get("REPRISE_URL") or attach(pytestconfig.rootpath, runner, env)
+        url = env.get("REPRISE_URL") or attach(pytestconfig.rootpath, pytestconfig.stash[RUNNER], env)
     with closing(Control(url, env.get("REPRISE_TOKEN"))) as control:
         yield control
 
@@ -95,9 +98,7 @@ def reprise(request: pytest.FixtureRequest, _reprise_control: Control) -> Iterat
     with without_traceback():
         take = Reprise(_reprise_control, request.config.rootpath, take_request(item))
     attempt = item.stash[ATTEMPT] = Attempt(take)
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in take.env.items():
-            patch.setenv(name, value)
+    with environment(take.env):
         yield take
     del item.stash[ATTEMPT]
     result = attempt.trouble or ("passed" if attempt.has_returned else "failed")

@@ -1,0 +1,35 @@
+"""A test's variables. `openai.chat…` needs help to follow them: it is one client, which reads them only once."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pytest import MonkeyPatch
+
+from .client import DUMMY_KEY
+
+
+def reset_module_client() -> None:
+    """Leaves what the user's code has set on the module."""
+    if not (openai := sys.modules.get("openai")):
+        return
+    settings = vars(openai)
+    settings["_client"] = None
+    for name, value in {"api_key": DUMMY_KEY, "azure_endpoint": os.environ.get("AZURE_OPENAI_ENDPOINT")}.items():
+        if settings.get(name) == value:
+            settings[name] = None
+
+
+@contextmanager
+def environment(variables: dict[str, str]) -> Iterator[None]:
+    """Sets the variables for a time, also for the module's client."""
+    with MonkeyPatch.context() as patch:
+        reset_module_client()
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        if openai := sys.modules.get("openai"):
+            # It was read at import.
+            vars(openai)["api_type"] = vars(openai).get("api_type") or variables.get("OPENAI_API_TYPE")
+        yield
+        reset_module_client()
