@@ -1,7 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { digest, sampleOf } from '../core/digest.js';
-import type { Headers, Request } from '../core/exchange.js';
+import { type Headers, MCP, type Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
@@ -9,6 +10,7 @@ import type { Fingerprint } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
 import { isCredentialHeader, secretsInHeader } from '../redact/sources.js';
+import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import type { Take } from '../take/take.js';
 import type { Call } from '../upstream/client.js';
 import { canonicalPath, ROUTES } from '../upstream/routes.js';
@@ -40,11 +42,12 @@ const MOST_SEEN = 20_000;
 
 type HeaderRole = 'matched' | 'credential' | 'other';
 
-/** A request that has been read. It reads the same again as long as the take knows the same credentials. */
+/** A request that has been read. It reads the same again as long as the take knows the same secrets. */
 interface Remembered {
   before: Redactor;
   after: Redactor;
-  print: Fingerprint;
+  learnedCount: number;
+  readings: Readings;
   /** The body, unless all of it is in the key. */
   content?: Buffer;
 }
@@ -69,6 +72,11 @@ function splitUrl(route: string, rest: string): { path: string; query: string; c
   };
 }
 
+function chosen(take: Take, readings: Readings): Fingerprint {
+  const { route, method } = readings.plain.request;
+  return take.modeOf(route, method === MCP) === 'passthrough' ? readings.hidden : asRecorded(take, readings);
+}
+
 /** Turns what came in into a redacted request with its fingerprint. */
 export class RequestReader {
   readonly #json: JsonBodyParser;
@@ -87,6 +95,10 @@ export class RequestReader {
 
   /** The take learns the request's credentials on the way. */
   read(take: Take, incoming: Incoming): Fingerprint {
+    return chosen(take, this.#recall(take, incoming));
+  }
+
+  #recall(take: Take, incoming: Incoming): Readings {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
     let key = `${method} ${route} ${rest} ${headers['content-type']}`;
@@ -95,12 +107,15 @@ export class RequestReader {
     const known = this.#remembered.get(key);
     // Bodies that differ between the samples, say by a fresh id, would push each other out and never be found.
     if (known?.content && !known.content.equals(content)) return this.#read(take, incoming);
-    if (known && (take.redactor === known.after || take.redactor === known.before)) {
+    if (
+      known?.learnedCount === take.redactor.learnedCount &&
+      (take.redactor === known.after || take.redactor === known.before)
+    ) {
       take.redactor = known.after;
-      return known.print;
+      return known.readings;
     }
     const before = take.redactor;
-    const print = this.#read(take, incoming);
+    const readings = this.#read(take, incoming);
     // Most requests come only once, and keeping them costs more than reading them.
     const mark = digest(key);
     if (!this.#seen.has(mark)) this.#seen.set(mark, true);
@@ -108,10 +123,11 @@ export class RequestReader {
       this.#remembered.set(key, {
         before,
         after: take.redactor,
-        print,
+        learnedCount: take.redactor.learnedCount,
+        readings,
         content: isLong ? Buffer.from(content) : undefined,
       });
-    return print;
+    return readings;
   }
 
   /** Throws what `read` would throw for a body past a limit, in a small part of the time. */
@@ -134,32 +150,33 @@ export class RequestReader {
     return this.#json.parse(bytes);
   }
 
-  #read(take: Take, incoming: Incoming): Fingerprint {
+  #read(take: Take, incoming: Incoming): Readings {
     const { headers, content } = incoming;
-    return this.fingerprint(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
+    return this.#readings(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
   }
 
   /** For a body that has been parsed already. */
-  fingerprint(
+  fingerprint(take: Take, call: Omit<Call, 'bytes'>, body: Pick<Request, 'form' | 'body'>): Fingerprint {
+    return chosen(take, this.#readings(take, call, body));
+  }
+
+  #readings(
     take: Take,
     { method, route, rest, headers }: Omit<Call, 'bytes'>,
     { form, body }: Pick<Request, 'form' | 'body'>,
-  ): Fingerprint {
+  ): Readings {
     const { path, query, credentials } = splitUrl(route, rest);
     this.learn(take, headers);
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
     take.redactor = take.redactor.knowingFieldsOf(body);
-    const [redactor, request] = take.redactor.reading({
-      method,
-      route,
-      path,
-      query,
-      headers: this.#matched(headers),
-      form,
-      body,
-    });
-    take.redactor = redactor;
-    return take.studio.fingerprinter.of(request, take.studio.odd);
+    const { redactor, studio } = take;
+    const request = { method, route, path, query, headers: this.#matched(headers), form, body };
+    const plain = studio.fingerprinter.of(redactor.plain(request), studio.odd);
+    const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
+    return {
+      plain,
+      hidden: isDeepStrictEqual(hidden, plain.request) ? plain : studio.fingerprinter.of(hidden, studio.odd),
+    };
   }
 
   #matched(headers: IncomingHttpHeaders): Headers {

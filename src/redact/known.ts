@@ -1,6 +1,6 @@
 import { eachMatch, escapePattern, occurrences } from '../core/edit.js';
 import { tryParse } from '../core/json.js';
-import { type Found, fillsRun, type Runs } from './shapes.js';
+import { type Found, fillsRun } from './shapes.js';
 
 /** A secret that has been seen as one. */
 export interface Known {
@@ -10,14 +10,22 @@ export interface Known {
   pattern?: RegExp;
   /** It can stand only in a text's long runs. */
   isRun?: boolean;
-  /** Its end, from the first character that is rare in prose. That is found several times sooner than the whole. */
-  tail?: string;
+  tail: string;
 }
 
 const SHORT_ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot' };
 /** V8 cannot compile a pattern for a much longer one. */
 const LONGEST_SPELLED = 4096;
+
+const MOST_KNOWN = 256;
+
+/** Makes room in the middle, so that cookies or tokens that rotate cannot push out the keys that came first. */
+export const withRoom = (list: Known[]): Known[] =>
+  list.length < MOST_KNOWN ? list : list.toSpliced(MOST_KNOWN / 2, 1);
+
+/** A slice would keep its whole text in memory. */
+export const copyOf = (slice: string): string => structuredClone(slice);
 
 const hex = (code: number, digits: number): string =>
   code
@@ -41,19 +49,28 @@ function spellings(character: string): string {
   return `(?:${all.filter(Boolean).join('|')})`;
 }
 
-export function known(secret: string, variable?: string): Known {
-  if (!/[^\w.-]/.test(secret) || secret.length > LONGEST_SPELLED)
-    return { secret, variable, isRun: fillsRun(secret), tail: secret.replace(/^[a-z]+(?=[^a-z].{3})/, '') };
-  return { secret, variable, pattern: new RegExp(secret.replace(/[^\w-]/gu, spellings), 'g') };
+const isSpelled = (secret: string): boolean => /[^\w.-]/.test(secret) && secret.length <= LONGEST_SPELLED;
+
+/** A part that every spelling has. From a character that is rare in prose on, it is found several times sooner. */
+export function tailOf(secret: string): string {
+  const plain = isSpelled(secret) ? secret.split(/[^\w-]/).reduce((a, b) => (b.length > a.length ? b : a)) : secret;
+  return plain.replace(/^[a-z]+(?=[^a-z].{3})/, '');
 }
 
+export function known(secret: string, variable?: string): Known {
+  const tail = tailOf(secret);
+  if (!isSpelled(secret)) return { secret, variable, tail, isRun: fillsRun(secret) };
+  return { secret, variable, tail, pattern: new RegExp(secret.replace(/[^\w-]/gu, spellings), 'g') };
+}
+
+/** `runs` has at least the long runs of the text. */
 export function findKnown(
   text: string,
-  runs: Runs,
-  { secret, variable, pattern, isRun, tail = '' }: Known,
+  runs: string,
+  { secret, variable, pattern, isRun, tail }: Known,
   found: Found[],
 ): void {
-  if (text.length < secret.length || !(isRun ? runs.joined : text).includes(tail)) return;
+  if (text.length < secret.length || !(isRun ? runs : text).includes(tail)) return;
   const add = (start: number, end: number): void =>
     void found.push({ start, end, kind: 'credential', variable, secret });
   if (pattern) eachMatch(pattern, text, ({ 0: match, index }) => add(index, index + match.length));

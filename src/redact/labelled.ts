@@ -10,11 +10,11 @@ const ASSIGNS = `(?: provided|(?:\\s|\\\\n){1,24}value)?${QUOTE} {0,16}(?::|=>?|
 /** Each ends where the value begins. The first that fits counts. A `NAME` must be a secret's. */
 const LABELS = [
   /([Bb]earer) /.source,
-  /[Aa]uthorization\W{0,4}[:=]\W{0,5}(?:[A-Za-z-]{3,10} )?/.source,
+  /(?<!pre|payment|card)[Aa]uthorization\W{0,4}[:=]\W{0,5}(?:[A-Za-z-]{3,10} )?/.source,
   /\blogin \S{1,80}\s{1,8}password /.source, // .netrc
   /\buser:(?:\s|\\n){1,16}token: /.source, // kubeconfig
   /\bcurl [^\n]{0,200}(?:-u|--user) ["']?[\w.@-]{0,80}:/.source,
-  /[Cc]ookie\W{1,8}(?:[^\n]{0,400}; )?[\w.-]{0,40}(?:[Ss]ess|SESS|sid|token|auth)[\w.-]{0,20}=/.source,
+  /[Cc]ookie\W{1,8}(?:[^\n]{0,400}; )?[\w.-]{0,40}(?:[Ss]ess|SESS|sid(?!e)|token|auth(?!or))[\w.-]{0,20}=/.source,
   NAME + ASSIGNS,
   `--${NAME} ${QUOTE}`,
   `<${NAME}>`,
@@ -27,9 +27,19 @@ const VALUE = /(?:[\w.~+/%-]|\\{1,3}\/){11,32768}[\w~+/-]={0,2}(?![\w(])/y;
 const LOGIN_FIELDS = ['auth', '_auth'];
 const isLogin = (value: string): boolean => /^[!-~]+:[!-~]+$/.test(Buffer.from(value, 'base64').toString('latin1'));
 
-/** A path, a variable, a member of an object, or the name of a cloud's resource. */
-const REFERENCE =
-  /^(?:~|\.\.?)\/|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z_]{2,}\d*\.[A-Za-z_.]+\w{0,24}$|^\/?[a-z]{3,}\/[a-z\d_.-]+\/[a-z\d_.-]+\//;
+/** What stands behind a secret's label, and yet is none. */
+const ORDINARY = [
+  /^(?:~|\.\.?)\/|^\/(?:run|etc|var|home|mnt|opt)\//, // a path
+  /^[\w/-]+\.(?:pem|key|crt|p12|json|ya?ml|txt|[jt]sx?|py|go)$/, // a file
+  /^[A-Z]+(?:_[A-Z\d]+)+$/, // a variable
+  /^[a-z_]{2,}\d*\.[A-Za-z_.]+\w{0,24}(?:[,)]|\[.*)?$/, // a member of an object
+  /^\/?[a-z]{3,}\/[a-z\d_.-]+\/[a-z\d_.-]+\//, // a cloud's resource
+  /^[a-z]+\.(?:io|com|dev)\//, // an image
+  /^\d{4}-\d\d-\d\dT\d\d$/, // a time
+  /^[v~]?\d{1,4}\.\d{1,4}\.\d{1,4}[-+]/, // a version
+  /^sha(?:1|256|384|512)-/, // a checksum in a lock file
+];
+const isOrdinary = (value: string): boolean => ORDINARY.some((each) => each.test(value));
 
 function addLabelled(text: string, start: number, found: Span[]): void {
   LABEL.lastIndex = start;
@@ -40,9 +50,19 @@ function addLabelled(text: string, start: number, found: Span[]): void {
   VALUE.lastIndex = start;
   const value = VALUE.exec(text)?.[0] ?? '';
   if (name && LOGIN_FIELDS.includes(name) && !isLogin(value)) return;
-  if ((label[1] ? looksRandom : isGenerated)(value) && !REFERENCE.test(value))
+  if ((label[1] ? looksRandom : isGenerated)(value) && !isOrdinary(value))
     found.push({ start, end: start + value.length });
 }
+
+/** The placeholders that a labelled value gets. */
+export const isLabelledPlaceholder = (text: string): boolean => /^REDACTED__(?:token|password|signature)_/.test(text);
+
+/** True if a label would have given the value such a placeholder. */
+export const mayStandFor = (placeholder: string, value: string): boolean =>
+  isLabelledPlaceholder(placeholder) &&
+  (placeholder.includes('password')
+    ? /^[^\s"]+$/.test(value) && looksRandom(value)
+    : /^[\w.~+/%=\\-]+$/.test(value) && isGenerated(value));
 
 /** A label that shares a run with its value ends within this many characters. */
 const LONGEST_LABEL = 128;
@@ -86,7 +106,7 @@ export function findPasswords(text: string): Span[] {
     addLabelled(text, start, found);
     TYPED.lastIndex = start;
     const typed = TYPED.exec(text)?.[0] ?? '';
-    if (/\d/.test(typed) && !REFERENCE.test(typed)) found.push({ start, end: start + typed.length });
+    if (/\d/.test(typed) && !isOrdinary(typed)) found.push({ start, end: start + typed.length });
   });
   return found;
 }

@@ -70,11 +70,13 @@ export function redactLogprobs({ framing }: Reply, frames: string[], find: (text
   for (const tokens of lanes.values()) {
     const edits = find(tokens.map(({ text }) => text).join(''));
     let end = 0;
+    let next = 0;
     for (const { text, respell, frame } of tokens) {
       const start = end;
       end += text.length;
-      const edit = edits.find((each) => each.start < end && each.end > start);
-      if (!edit) continue;
+      while (next < edits.length && (edits[next] as Edit).end <= start) next++;
+      const edit = edits[next];
+      if (!edit || edit.start >= end) continue;
       respell(
         (edit.start >= start ? text.slice(0, edit.start - start) + edit.text : '') + text.slice(edit.end - start),
       );

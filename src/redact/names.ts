@@ -20,9 +20,18 @@ const SECRET_FIELD = new RegExp(
   'i',
 );
 const VARIABLE = /[A-Z\d]_(?:KEY|TOKEN|PAT|PASS|PWD)$/;
-const OPEN_VARIABLE = /(?:PAGE|NEXT|CONTINUATION|SYNC|PUBLISHABLE|SITE|GPG|S3)_[A-Z]+$/;
+/** Places in a list, keys of rows and requests, and what is public. */
+const OPEN_VARIABLE = new RegExp(
+  `(?:${[
+    'PAGE|PAGINATION|NEXT|CONTINUATION|CURSOR|STARTING|RESUME|SYNC|DELTA|SKIP|EVALUATED',
+    'IDEMPOTENCY|CLIENT_REQUEST|DEDUPE?|DEDUPLICATION|FOREIGN|(?<![A-Z])(?:ROW|RANGE|LOCK|SHARD|CHANGE)',
+    'PUBLISHABLE|PUB|SITE|GPG|S3',
+  ].join('|')})_[A-Z]+$`,
+);
+/** In Kubernetes and Helm, these hold the name of a secret. */
+const NAMES_A_SECRET = /(?:pull|existing|tls).?secret$/i;
 
 /** For a name in a text, where there are far more names than in an environment. */
 export const isSecretField = (name: string): boolean =>
-  SECRET_FIELD.test(name) ||
+  (SECRET_FIELD.test(name) && !NAMES_A_SECRET.test(name)) ||
   (VARIABLE.test(name) && isSecretVariable(name) && !mayNameAThing(name) && !OPEN_VARIABLE.test(name));

@@ -7,8 +7,14 @@ const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 const WORD = /^(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiounb]j|[^aeiou][qxz])).{3,}$/i;
 const NUMBER_IN_WORD = /[a-z]\d+(?=[a-z])|[A-Z]\d+(?=[A-Z](?![a-z]))/g;
 
+/** Code about keys is full of these. None is short enough to turn up often by chance. */
+const TERM =
+  /sha(?:1|256|384|512)|base(?:32|58|64)|utf(?:8|16)|(?:ed|x|curve)(?:25519|448)|secp\d{3}[kr]1|(?:aes|rsa)(?:128|256|2048|4096)|pkcs\d\d?|pbkdf2|x509|oauth2|hmac|https?|json/gi;
+const ACRONYM = /(?<![A-Z])(?:JW[EKST]|TLS|SSL|SSH|RSA|PEM)(?=[A-Z][a-z]{2}|$)/g;
+
 /** True of a name, a slug or a path: words, with few numbers among their letters. */
-function isWords(text: string): boolean {
+function isWords(spelled: string): boolean {
+  const text = spelled.replace(TERM, 'Term').replace(ACRONYM, 'Term');
   const pieces = text.match(PIECE) ?? [];
   const words = pieces.filter((piece) => WORD.test(piece));
   const letters = pieces.join('').length;

@@ -72,13 +72,13 @@ const PARAMETER = new RegExp(
 );
 
 const PEM_INSIDE = /(?:(?!-----).)/.source;
-const PEM_BREAK = /(?:\s|\\+[nr])/.source;
+const PEM_BREAK = /(?:\s|\\{1,4}[nr])/.source;
 /** Between the lines of a key there may be line numbers, quotes or a diff's signs. */
 const PEM_TO_END = `${PEM_INSIDE}{0,16000}?(?=${PEM_BREAK}{0,16}-{5,6}END)`;
-const PEM_CUT_OFF = String.raw`(?:[\w+/=]|\\+/|${PEM_BREAK}{1,16}(?:\S{1,8}\s?)??(?=[A-Za-z\d+/]{40})){0,8000}`;
+const PEM_CUT_OFF = String.raw`(?:[\w+/=]|\\{1,7}/|${PEM_BREAK}{1,16}(?:\S{1,8}\s?)??(?=[A-Za-z\d+/]{40})){0,8000}`;
 const PEM = new RegExp(
   String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----${PEM_INSIDE}{0,200}?(?<!\\)` +
-    String.raw`([A-Za-z\d+/](?:[A-Za-z\d+]|\\*/){39}(?:${PEM_TO_END}|${PEM_CUT_OFF}))`,
+    String.raw`([A-Za-z\d+/](?:[A-Za-z\d+]|\\{0,7}/){39}(?:${PEM_TO_END}|${PEM_CUT_OFF}))`,
   'dgs',
 );
 
@@ -118,9 +118,8 @@ const PASSWORDS = IN_CONTEXT.filter(({ kind }) => kind === 'password');
 export const isBase64 = (text: string): boolean =>
   text.length >= 128 && /^(?:data:[^,]{0,100},)?[A-Za-z0-9+/]+={0,2}$/.test(text);
 
-/** In megabytes of base64, any short prefix turns up by chance. */
-function isInsideBase64(text: string, index: number, length: number): boolean {
-  if (text.length > length * 2 && isBase64(text)) return true;
+/** In base64, any short prefix turns up by chance. */
+function followsBase64(text: string, index: number): boolean {
   const before = text.slice(Math.max(0, index - 48), index);
   return /^[\w+/-]{48}$/.test(before) && (before.match(/[A-Z]/g)?.length ?? 0) > 8 && /[a-z]/.test(before);
 }
@@ -138,14 +137,14 @@ export const fillsRun = (secret: string): boolean =>
   secret.length >= SHORTEST_KEY && [...secret].every((character) => isInKey(character.charCodeAt(0)));
 
 /** It looks at a few characters in every twenty, so it is far quicker than any search for a key. */
-export function longRuns(text: string): Runs {
+export function longRuns(text: string, shortest = SHORTEST_KEY): Runs {
   const spans: Span[] = [];
   let joined = '';
-  for (let start = 0; start + SHORTEST_KEY <= text.length; ) {
-    let at = start + SHORTEST_KEY - 1;
+  for (let start = 0; start + shortest <= text.length; ) {
+    let at = start + shortest - 1;
     while (at >= start && isInKey(text.charCodeAt(at))) at--;
     if (at < start) {
-      for (at = start + SHORTEST_KEY; at < text.length && isInKey(text.charCodeAt(at)); ) at++;
+      for (at = start + shortest; at < text.length && isInKey(text.charCodeAt(at)); ) at++;
       spans.push({ start, end: at });
       joined += `${text.slice(start, at)} `;
     }
@@ -161,12 +160,14 @@ const isKey = (key: string): boolean =>
 /** `field` is the name under which the text stands in JSON. */
 export function findShapes(text: string, runs: Runs, field = ''): Found[] {
   const found: Found[] = [];
+  let isAllBase64: boolean | undefined;
   for (const run of !runs.joined || runs.joined.search(KEY) < 0 ? [] : runs.spans)
     eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
       const index = run.start + offset;
       const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
-      if (isAlone && !isInsideBase64(text, index, key.length) && isKey(key))
-        found.push({ kind: 'key', start: index, end: index + key.length });
+      isAllBase64 ??= isBase64(text);
+      const isChance = (isAllBase64 && text.length > key.length * 2) || followsBase64(text, index);
+      if (isAlone && !isChance && isKey(key)) found.push({ kind: 'key', start: index, end: index + key.length });
     });
   if ((text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) || text.includes('\\u003')) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {

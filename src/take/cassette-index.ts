@@ -6,6 +6,7 @@ import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
 import { Sieve } from '../match/sieve.js';
 import type { WriteBack } from '../match/write-back.js';
+import { isLabelledPlaceholder } from '../redact/labelled.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Store } from '../store/store.js';
 import { sharingParts } from './shared-parts.js';
@@ -30,11 +31,18 @@ interface Loaded {
 const FEWEST_SIEVED = 16;
 const NONE: readonly Entry[] = [];
 
+/** Stays the same whichever of a request's secrets are hidden. */
+const outlineOf = ({ request, pieces }: Fingerprint): string => `${request.route} ${pieces.length}`;
+
+const hasLabelled = ({ pieces }: Fingerprint): boolean =>
+  pieces.some(({ slots }) => slots.some(({ kind, value }) => kind === 'secret' && isLabelledPlaceholder(value)));
+
 /** The recordings of one cassette by fingerprint. Files are read when first needed, and again when they change. */
 export class CassetteIndex {
   readonly #files = new Map<string, Loaded>();
   readonly #byShape = new Map<string, Entry[]>();
   readonly #byExact = new Map<string, Entry[]>();
+  readonly #byOutline = new Map<string, Entry[]>();
   readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
   readonly #damage = new Map<string, RepriseError>();
   readonly #trust = new Trust();
@@ -56,6 +64,11 @@ export class CassetteIndex {
 
   alike({ shape }: Fingerprint): readonly Entry[] {
     return this.#byShape.get(shape) ?? NONE;
+  }
+
+  /** The recordings that may have a placeholder where the request shows a secret with no label. */
+  mayQuote(print: Fingerprint): readonly Entry[] {
+    return this.#byOutline.get(outlineOf(print)) ?? NONE;
   }
 
   /** Only for a shape that has many recordings. */
@@ -124,22 +137,23 @@ export class CassetteIndex {
       loaded.entries.push(entry);
       addTo(this.#byShape, entry.print.shape, entry);
       addTo(this.#byExact, entry.print.exact, entry);
+      if (hasLabelled(entry.print)) addTo(this.#byOutline, outlineOf(entry.print), entry);
     }
     return true;
   }
 
   /** Removes a file's entries from the index, and gives them by recording: most will be put back. */
   #takeOut(file: string, entries: Entry[]): Map<Recording, Entry> {
-    const remove = (map: Map<string, Entry[]>, hashes: string[]): void => {
-      for (const hash of new Set(hashes)) {
+    const remove = (map: Map<string, Entry[]>, hashOf: (print: Fingerprint) => string): void => {
+      for (const hash of new Set(entries.map(({ print }) => hashOf(print)))) {
         const others = map.get(hash)?.filter((entry) => entry.file !== file);
         if (others?.length) map.set(hash, others);
         else map.delete(hash);
       }
     };
-    const [shapes, exacts] = [entries.map(({ print }) => print.shape), entries.map(({ print }) => print.exact)];
-    remove(this.#byShape, shapes);
-    remove(this.#byExact, exacts);
+    remove(this.#byShape, ({ shape }) => shape);
+    remove(this.#byExact, ({ exact }) => exact);
+    remove(this.#byOutline, outlineOf);
     return new Map(entries.map((entry) => [entry.recording, entry]));
   }
 
@@ -151,7 +165,8 @@ export class CassetteIndex {
       if (entries[index]?.recording !== after[index]) return false;
     const entry = this.#entry(old.file, recording, old.print);
     if (entry.print.exact !== old.print.exact || entry.print.shape !== old.print.shape) return false;
-    for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact)])
+    const outlined = hasLabelled(old.print) ? this.#byOutline.get(outlineOf(old.print)) : undefined;
+    for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact), outlined])
       list?.splice(list.indexOf(old), 1, entry);
     this.#sieves.get(this.alike(old.print))?.replace(old, entry);
     return true;
@@ -182,7 +197,7 @@ export class CassetteIndex {
     const { body, shared } = sharingParts(request.body, asked?.request.body ?? null);
     request.body = body;
     // What is a secret here may not have been known as one where this was recorded.
-    const print = this.fingerprinter.of(this.redactor.request(request, shared), oddFolders(world.folders));
+    const print = this.fingerprinter.of(this.redactor.plain(request, shared), oddFolders(world.folders));
     return { key: `${this.cassette}/${file}#${id}`, cassette: this.cassette, file, recording, print, world, aliases };
   }
 }

@@ -220,7 +220,7 @@ export class ReplyText {
       const placed = piece.isLiteral
         ? editsInText(frames[piece.frame] as string, piece, edits)
         : edits.map((edit) => ({ ...edit, start: piece.start + edit.start, end: piece.start + edit.end }));
-      byFrame.set(piece.frame, (byFrame.get(piece.frame) ?? []).concat(placed));
+      for (const edit of placed) addTo(byFrame, piece.frame, edit);
     };
     for (const lane of this.#lanes) {
       const edits = findIn(lane, find);

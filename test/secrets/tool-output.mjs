@@ -95,6 +95,21 @@ export const ORDINARY = [
   `CACHE_KEY=${hex('a')} NEXT_PAGE_TOKEN=${madeUp('a')} STRIPE_PUBLISHABLE_KEY=${madeUp('b')}`,
   JSON.stringify({ key: hex('a'), token: madeUp('a'), nextPageToken: madeUp('b'), private_key_id: hex('b') }),
   `commit ${hex('a')}\nintegrity: sha512-${base64(64)('a')}\ncertificate-authority-data: ${base64(300)('a')}`,
+  ...['PAGINATION_TOKEN', 'CURSOR_TOKEN', 'IDEMPOTENCY_TOKEN', 'ROW_KEY', 'SSH_PUB_KEY'].map(
+    (name) => `${name}=${madeUp(name)}`,
+  ),
+  'def decrypt(private_key: x25519.X25519PrivateKey)',
+  'user, password = HTTPPasswordMgr.find(realm)',
+  'const signingKey = sha256HmacKeyBase64;',
+  'run(DB_PASSWORD=config.db2Password, DB2_PASSWORD=os.environ[1] )',
+  'DB_PASSWORD=/run/secrets/db1',
+  'private_key: certs/k8s/tls-rsa2048.pem',
+  'imagePullSecret: regcred-7f9c8d6b5-x2k4p',
+  '"lastChangedPassword": "2024-01-01T10:00:00Z"',
+  `"@shop/secret": "0.0.0-20240101-${hex('a').slice(0, 12)}"`,
+  `check-password: sha512-${base64(64)('b')}`,
+  `"paymentAuthorization": "${madeUp('c')}"`,
+  `Cookie: sidebar_state=${madeUp('d')}; author_id=${madeUp('e')}`,
   `docker run -u 1000:1000 registry.example/shop@sha256:${hex('a')}${hex('b')}`,
 ];
 

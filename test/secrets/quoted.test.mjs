@@ -1,0 +1,116 @@
+// A labelled secret is hidden wherever it is quoted later. Replay must not depend on when it was learned.
+import { describe, expect, test } from 'vitest';
+import { ask, assistant, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+import { everythingIn, madeUp } from '../support/secrets.mjs';
+
+const labelled = (secret) => `SHOP_API_KEY=${secret}`;
+const bare = (secret) => `Call /tmp/shop/${secret}/items with ${secret}.`;
+const [A, B] = ['a', 'b'].map((label) => madeUp(label, 32));
+
+async function say(proxy, texts, outcome) {
+  for (const text of texts) {
+    const reply = await ask(proxy, chat(text));
+    expect(reply.outcome === outcome ? reply.said : reply.text).toBe(`re: ${text}`);
+  }
+}
+
+describe('replay finds a quote', () => {
+  test.each([
+    ['that now comes before its label', [labelled(A), bare(A)], [bare(A), labelled(A)]],
+    ['that now comes after its label', [bare(A), labelled(A)], [labelled(A), bare(A)]],
+    ['whose label does not come', [labelled(A), bare(A)], [bare(A)]],
+    ['of another secret, before its label', [labelled(A), bare(A)], [bare(B), labelled(B)]],
+    ['that was recorded both ways', [bare(A), labelled(A), bare(A)], [labelled(A), bare(A), bare(A)]],
+    ['of which one secret was hidden', [labelled(A), `${A} and ${B}`], [labelled(A), `${A} and ${B}`]],
+    [
+      'of which the other secret is known',
+      [labelled(A), `${A} and ${B}`, `X_TOKEN=${B}`],
+      [`X_TOKEN=${B}`, `${A} and ${B}`],
+    ],
+  ])('%s', async (_, recorded, replayed) => {
+    const box = await sandbox(echo);
+    await say(await box.open('record'), recorded, 'recorded');
+    await say(await box.open('replay'), replayed, 'replayed');
+  });
+});
+
+test.each([
+  ['a word', [], 'yesterdays-orders'],
+  ['an id, once the secret is known', [labelled(A)], B],
+])('in the place of a quoted secret, %s misses', async (_, before, other) => {
+  const box = await sandbox(echo);
+  await say(await box.open('record'), [labelled(A), bare(A)], 'recorded');
+  const proxy = await box.open('replay');
+  await say(proxy, before, 'replayed');
+  expect((await ask(proxy, chat(bare(other)))).outcome).toBe('missed');
+});
+
+test.each([
+  ['in the same order', [labelled(A), bare(A), bare(B)]],
+  ['in another order', [bare(B), bare(A), labelled(A)]],
+])('recording again %s leaves the files untouched', async (_, texts) => {
+  const box = await sandbox(echo);
+  const record = async (order) => {
+    const proxy = await box.open('record');
+    for (const text of order) await ask(proxy, chat(text));
+    await proxy.stop();
+    return box.files();
+  };
+  const files = await record([labelled(A), bare(A), bare(B)]);
+  expect(await record(texts)).toEqual(files);
+});
+
+const call = { id: 'call_1', type: 'function', function: { name: 'set', arguments: JSON.stringify({ api_key: A }) } };
+
+test.each([
+  ['an answer', completion(`Keep ${A} safe. ${labelled(A)}`)],
+  ['a tool call', completion({ role: 'assistant', tool_calls: [call] })],
+  ["a tool's result", { jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text: labelled(A) }] } }],
+])('a secret that %s labels is hidden when the client passes it on', async (_, body) => {
+  const box = await sandbox((request, response) =>
+    request.json.messages[0].content === 'Hi' ? sendJson(response, body) : echo(request, response),
+  );
+  for (const [mode, outcome] of Object.entries({ record: 'recorded', replay: 'replayed' })) {
+    const proxy = await box.open(mode);
+    const [given] = (await ask(proxy, chat('Hi'))).text.match(new RegExp(`${A}|REDACTED__\\w+__`));
+    await say(proxy, [bare(given)], outcome);
+  }
+  expect(everythingIn(box.cwd)).not.toContain(A);
+});
+
+test.each([
+  ['keys', (label) => madeUp(label, 32), labelled, (secret) => secret],
+  ['base64 in a URL', (label) => `${madeUp(label, 20)}+/${madeUp(`${label}.`, 9)}=`, labelled, encodeURIComponent],
+  [
+    'passwords',
+    (label) => `${madeUp(label, 7)}!${madeUp(`${label}.`, 7)}`,
+    (secret) => `DB_PASSWORD=${secret}`,
+    String,
+  ],
+])('each of 200 %s is hidden in every turn, and written back', async (_, form, label, spell) => {
+  const box = await sandbox(echo);
+  const secretsOf = (mode) => Array.from({ length: 200 }, (_, index) => form(mode + index));
+  for (const [mode, outcome] of Object.entries({ record: 'recorded', replay: 'replayed' })) {
+    const [proxy, secrets, messages] = [await box.open(mode), secretsOf(mode), []];
+    const turns = [`${secrets[0]}\n${label(secrets[0])}`, secrets.map(label).join('\n'), secrets.map(spell).join(' ')];
+    for (const text of turns) {
+      messages.push(user(text));
+      expect(await ask(proxy, chat(messages))).toMatchObject({ outcome, said: `re: ${text}` });
+      messages.push(assistant('Go on'));
+    }
+  }
+  const stored = everythingIn(box.cwd);
+  expect(secretsOf('record').filter((secret) => stored.includes(spell(secret)))).toEqual([]);
+});
+
+test('a conversation that labels a value after it sent it replays round after round under serve', async () => {
+  const box = await sandbox(echo);
+  const turns = [[user(A)], [user(A), assistant(`re: ${A}`), user(labelled(A))]];
+  const recorder = await box.open('record');
+  for (const messages of turns) await ask(recorder, chat(messages));
+  await recorder.stop();
+  const proxy = await box.serve('replay');
+  for (const messages of [...turns, ...turns, ...turns])
+    expect(await ask(proxy, chat(messages))).toMatchObject({ said: `re: ${messages.at(-1).content}` });
+});
