@@ -63,3 +63,6 @@ export function partingOf(before: string, after: string): string[] {
 /** The first lines, and one that counts the rest. */
 export const abridged = (lines: string[], most: number): string[] =>
   lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+
+/** A slice keeps its whole string alive, and is slow as a key. This copy is neither. */
+export const detached = (text: string): string => JSON.parse(JSON.stringify(text));

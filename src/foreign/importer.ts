@@ -10,6 +10,7 @@ import { RequestReader } from '../pipeline/incoming.js';
 import { Links } from '../pipeline/links.js';
 import { replyFault, statusFault } from '../pipeline/save-policy.js';
 import { secretsInVariables } from '../redact/sources.js';
+import { asRecorded } from '../take/quoted-secrets.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Studio } from '../take/studio.js';
 import type { Take } from '../take/take.js';
@@ -164,7 +165,8 @@ export class FileImport {
     const limit = this.config.maxBodyMb * 2 ** 20;
     const sent = await decoded(exchange.request, limit, this.fills);
     const received = await decoded(exchange.reply, limit, this.fills);
-    const print = this.#reader.read(take, { method, route, rest, ...sent, content: sent.bytes, prefix: `/${route}` });
+    const incoming = { method, route, rest, ...sent, content: sent.bytes, prefix: `/${route}` };
+    const print = asRecorded(take, this.#reader.read(take, incoming));
     const { request, dialect } = print;
     if (!extras) this.#refusePlaceholder(`${request.path}?${request.query}`);
     this.#reader.learn(take, received.headers);

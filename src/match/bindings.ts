@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { detached } from '../core/text.js';
 
 /** Enough for any test; it keeps the memory of a long-lived proxy level. */
 const REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
@@ -76,6 +77,3 @@ export class Bindings {
     this.hasChanges ||= recorded !== present;
   }
 }
-
-/** A slice keeps its whole string alive, and is slow as a key. This copy is neither. */
-const detached = (text: string): string => JSON.parse(JSON.stringify(text));

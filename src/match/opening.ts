@@ -2,11 +2,11 @@ import { shortHash } from '../core/digest.js';
 import { applyEdits } from '../core/edit.js';
 import { MCP, type World } from '../core/exchange.js';
 import { at, type Json, textAt } from '../core/json.js';
+import { Notes } from '../core/notes.js';
 import { slug } from '../core/text.js';
 import { isNow } from './clock.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
 import { isUnder, normalPath } from './paths.js';
-import type { Rules } from './rules.js';
 import { findSlots, findSlotsInPath, type Slot, shapeOf } from './slots.js';
 
 const SLUG_WORDS = 6;
@@ -45,9 +45,9 @@ function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): s
   return shapeOf(tail, findSlotsInPath(tail));
 }
 
-function words(text: string, print: Fingerprint, rules: Rules): string {
+function words(text: string, print: Fingerprint): string {
   const start = text.slice(0, 400);
-  const slots = findSlots(start, 'said', rules, { odd: print.odd, bound: new Set(), learned: {} });
+  const slots = findSlots(start, 'said', print.rules, { odd: print.odd, bound: new Set(), learned: {} });
   const plain = slug(
     applyEdits(
       start,
@@ -61,8 +61,12 @@ function words(text: string, print: Fingerprint, rules: Rules): string {
 export const mcpFileOf = (route: string): string =>
   `mcp-${slug(route).slice(0, SLUG_LENGTH)}-${shortHash(route, 12)}.json`;
 
+const names = new Notes<Fingerprint, string>();
+
 /** The name of the file for a request's conversation: `SLUG-HASH.json`. It is an index, and nothing depends on it. */
-export function fileNameOf(print: Fingerprint, world: World, rules: Rules): string {
+export const fileNameOf = (print: Fingerprint, world: World): string => names.get(print, () => nameOf(print, world));
+
+function nameOf(print: Fingerprint, world: World): string {
   const { request, dialect, body, pieces } = print;
   if (request.method === MCP) return mcpFileOf(request.route);
   const { messages, said } = openingOf(print);
@@ -74,5 +78,5 @@ export function fileNameOf(print: Fingerprint, world: World, rules: Rules): stri
   // Coding agents put blocks such as <environment_context> around what the user typed.
   const topic = said.findLast((text) => !text.startsWith('<')) ?? said[0];
   const fallback = `${request.method === 'POST' ? '' : request.method} ${request.path.replace(/^.*?\/v\d\w*\/|^\//, '').replaceAll('/', ' ')} ${textAt(body, 'input') ?? ''}`;
-  return `${words(topic ?? fallback, print, rules) || 'request'}-${shortHash(opening, 12)}.json`;
+  return `${words(topic ?? fallback, print) || 'request'}-${shortHash(opening, 12)}.json`;
 }

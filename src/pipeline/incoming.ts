@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { digest, sampleOf } from '../core/digest.js';
-import { type Headers, MCP, type Request } from '../core/exchange.js';
+import type { Headers, Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
@@ -72,11 +72,6 @@ function splitUrl(route: string, rest: string): { path: string; query: string; c
   };
 }
 
-function chosen(take: Take, readings: Readings): Fingerprint {
-  const { route, method } = readings.plain.request;
-  return take.modeOf(route, method === MCP) === 'passthrough' ? readings.hidden : asRecorded(take, readings);
-}
-
 /** Turns what came in into a redacted request with its fingerprint. */
 export class RequestReader {
   readonly #json: JsonBodyParser;
@@ -94,11 +89,7 @@ export class RequestReader {
   }
 
   /** The take learns the request's credentials on the way. */
-  read(take: Take, incoming: Incoming): Fingerprint {
-    return chosen(take, this.#recall(take, incoming));
-  }
-
-  #recall(take: Take, incoming: Incoming): Readings {
+  read(take: Take, incoming: Incoming): Readings {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
     let key = `${method} ${route} ${rest} ${headers['content-type']}`;
@@ -157,7 +148,7 @@ export class RequestReader {
 
   /** For a body that has been parsed already. */
   fingerprint(take: Take, call: Omit<Call, 'bytes'>, body: Pick<Request, 'form' | 'body'>): Fingerprint {
-    return chosen(take, this.#readings(take, call, body));
+    return asRecorded(take, this.#readings(take, call, body));
   }
 
   #readings(

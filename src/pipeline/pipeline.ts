@@ -7,6 +7,7 @@ import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import { diagnose } from '../take/misses/diagnosis.js';
+import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import { closedTake, type Keeper, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
@@ -114,18 +115,31 @@ export class Pipeline {
   #read(take: Take, incoming: Incoming, response: ServerResponse, keeper?: Keeper, sent?: Departure): void {
     let asked: Side | undefined;
     try {
-      asked = { print: this.reader.read(take, incoming), world: take.world(), trace: traceIn(incoming.headers) };
+      const readings = this.reader.read(take, incoming);
+      asked = { print: readings.hidden, world: take.world(), trace: traceIn(incoming.headers) };
       if (take.script) {
-        const onward = this.#onward(take, asked, incoming, response, keeper);
+        const onward = this.#onward(take, asked, readings, incoming, response, keeper);
         new ScriptedExchange(take, take.script, asked, response, this.outcomes, onward).run();
-      } else this.#answer(take, asked, incoming, response, sent);
+      } else {
+        asked.print = asRecorded(take, readings);
+        this.#answer(take, asked, incoming, response, sent);
+      }
     } catch (error) {
       this.refuse(take, incoming, response, error, asked);
     }
   }
 
-  #onward(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, keeper?: Keeper): Onward {
+  #onward(
+    take: Take,
+    asked: Side,
+    readings: Readings,
+    incoming: Incoming,
+    response: ServerResponse,
+    keeper?: Keeper,
+  ): Onward {
     let held = incoming;
+    // What a script answers need not be looked for in the cassette.
+    const forCassette = (): Side => ({ ...asked, print: asRecorded(take, readings) });
     const refuse = (error: unknown): void => this.refuse(take, held, response, error, asked);
     return {
       keep() {
@@ -139,10 +153,11 @@ export class Pipeline {
           refuse(error);
         }
       },
-      go: () => this.#answer(take, asked, held, response),
+      go: () => this.#answer(take, forCassette(), held, response),
       peek: () => {
-        const match = this.#find(take, asked, held);
-        return match && { reply: take.render(match, asked), use: () => void take.replay(match, asked) };
+        const side = forCassette();
+        const match = this.#find(take, side, held);
+        return match && { reply: take.render(match, side), use: () => void take.replay(match, side) };
       },
     };
   }

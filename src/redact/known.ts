@@ -24,9 +24,6 @@ const MOST_KNOWN = 256;
 export const withRoom = (list: Known[]): Known[] =>
   list.length < MOST_KNOWN ? list : list.toSpliced(MOST_KNOWN / 2, 1);
 
-/** A slice would keep its whole text in memory. */
-export const copyOf = (slice: string): string => structuredClone(slice);
-
 const hex = (code: number, digits: number): string =>
   code
     .toString(16)

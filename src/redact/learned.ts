@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { copyOf, findKnown, type Known, known, tailOf, withRoom } from './known.js';
+import { detached } from '../core/text.js';
+import { findKnown, type Known, known, tailOf, withRoom } from './known.js';
 import { type Found, longRuns, SHORTEST_SECRET } from './shapes.js';
 
 /** A text is sampled at every `STRIDE`th character, so a value is filed under that many grams in a row. */
@@ -41,7 +42,7 @@ export class Learned {
 
   add(slice: string): void {
     if (this.has(slice)) return;
-    const secret = copyOf(slice);
+    const secret = detached(slice);
     const value = { secret, grams: this.#freeGrams(secret) };
     this.#values ??= new LRUCache({
       maxSize: 8 << 20,

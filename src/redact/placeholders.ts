@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { disjoint, type Edit, eachMatch, type Span } from '../core/edit.js';
 import { PLACEHOLDER } from '../core/exchange.js';
-import { copyOf, unescaped } from './known.js';
+import { detached } from '../core/text.js';
+import { unescaped } from './known.js';
 import type { Found } from './shapes.js';
 
 /** Leaves out what touches a placeholder, and joins secrets that overlap, so that no end of either is left. */
@@ -41,7 +42,7 @@ export class Placeholders {
       const named = variable && `REDACTED__${variable.match(/[A-Za-z0-9]+/g)?.join('_')}__`;
       placeholder =
         named && !this.#secrets.has(named) ? named : `REDACTED__${kind}_${randomBytes(4).toString('hex')}__`;
-      const kept = copyOf(secret);
+      const kept = detached(secret);
       this.#bySecret.set(kept, placeholder);
       this.#secrets.set(placeholder, kept);
     }

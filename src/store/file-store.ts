@@ -25,6 +25,7 @@ export class FileStore implements Store {
   readonly #dirty = new Set<TrajectoryFile>();
   readonly #timer = new FoldTimer(
     () => this.#foldCost(),
+    () => this.#dirty.size,
     () => void this.#foldUnasked(),
   );
   #folding: Promise<void> = Promise.resolve();

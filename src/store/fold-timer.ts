@@ -4,6 +4,7 @@ const LONGEST_WAIT_MS = 10_000;
 const LONG_QUIET_MS = 30_000;
 /** So that a busy run does not leave all its writing for the exit. */
 const MOST_CHANGES = 1000;
+const FEW_FILES = 32;
 const RETRY_MS = 2000;
 const MOST_CREDIT = 16 << 20;
 const CREDIT_PER_CHANGE = 16 << 10;
@@ -22,6 +23,7 @@ export class FoldTimer {
   /** `cost` gives the bytes that a fold would write again for no gain. */
   constructor(
     private readonly cost: () => number,
+    private readonly fileCount: () => number,
     private readonly fold: () => void,
   ) {}
 
@@ -29,8 +31,8 @@ export class FoldTimer {
     this.#credit = Math.min(MOST_CREDIT, this.#credit + CREDIT_PER_CHANGE);
     this.#oldestChange ||= Date.now();
     const isOverdue = Date.now() - this.#oldestChange > LONGEST_WAIT_MS;
-    // A file that is still growing would only be written again.
-    if (++this.#changes === MOST_CHANGES && this.cost()) this.#changes = 0;
+    // So many changes in a few files mean that those are still growing, and would only be written again.
+    if (++this.#changes === MOST_CHANGES && this.fileCount() <= FEW_FILES && this.cost()) this.#changes = 0;
     if (this.#changes === MOST_CHANGES) this.#after(0, () => this.#idle());
     else if (this.#changes < MOST_CHANGES && !isOverdue) this.#after(IDLE_MS, () => this.#idle());
   }

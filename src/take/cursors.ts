@@ -3,7 +3,6 @@ import { Comparison, type Side } from '../match/comparison.js';
 import { holdsAny } from '../match/fingerprint.js';
 import { fileNameOf, isOpening } from '../match/opening.js';
 import { withRecordedQuotes } from '../match/quotes.js';
-import type { Rules } from '../match/rules.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Rotation } from './rotation.js';
 
@@ -28,7 +27,6 @@ export class Cursors {
   constructor(
     private readonly index: CassetteIndex,
     private readonly bindings: Bindings,
-    private readonly rules: Rules,
     /** A bare `serve` cannot see where one test ends and the next begins. */
     private readonly isEndless: boolean,
     /** How often each recording has been used. */
@@ -39,7 +37,7 @@ export class Cursors {
   find(asked: Side, startsOver: boolean, allows?: Allows, mayGoLive = false): Match | undefined {
     let match = this.#pick(asked, startsOver, allows);
     if (match) return match;
-    const file = fileNameOf(asked.print, asked.world, this.rules);
+    const file = fileNameOf(asked.print, asked.world);
     match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
     if (!match && this.index.loadAll(mayGoLive)) match = this.#pick(asked, startsOver, allows);
     match ??= this.#quoting(asked, startsOver, allows);

@@ -1,5 +1,6 @@
 // A secret with no label is hidden only once it has been seen with one. So the same request may be recorded with the
 // secret hidden and replayed with it showing, or the other way round, when tests run alone or in another order.
+import { MCP } from '../core/exchange.js';
 import { Notes } from '../core/notes.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { fileNameOf } from '../match/opening.js';
@@ -78,15 +79,16 @@ function isCredible({ redactor, bindings }: Take, fillings: Filling[]): boolean 
 export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint {
   const { index, cursors, redactor, studio } = take;
   if (plain === hidden && index.alike(hidden).length) return hidden;
+  const mode = take.modeOf(plain.request.route, plain.request.method === MCP);
+  if (mode === 'passthrough') return hidden;
   const world = take.world();
   const isHeld = (print: Fingerprint): boolean =>
-    index.alike(print).length > 0 ||
-    (index.load(fileNameOf(print, world, print.rules), print) && index.alike(print).length > 0);
+    index.alike(print).length > 0 || (index.load(fileNameOf(print, world), print) && index.alike(print).length > 0);
   const wearOf = (print: Fingerprint): number =>
     cursors.all({ print, world }).reduce((least, { entry }) => Math.min(least, cursors.usesOf(entry)), Infinity);
   const readings = plain === hidden ? [hidden] : [plain, hidden];
   let held = readings.filter(isHeld);
-  if (!held.length && index.loadAll()) held = readings.filter(isHeld);
+  if (!held.length && index.loadAll(mode !== 'replay')) held = readings.filter(isHeld);
   if (held.length > 1) return wearOf(plain) < wearOf(hidden) ? plain : hidden;
   if (held[0]) return held[0];
   for (const entry of index.mayQuote(plain)) {

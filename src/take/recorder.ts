@@ -60,8 +60,7 @@ export class Recorder {
       replaces && side ? cursors.find(side, false, allows, true) : undefined;
     const old = outdated ?? find(asked) ?? find(asBefore);
     if (old) cursors.use(old);
-    const file =
-      old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world, studio.fingerprinter.rules);
+    const file = old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world);
     const isForced = !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
     const id = old?.entry.recording.channel ? old.entry.recording.id : newRecordingId();

@@ -122,7 +122,7 @@ export class Take {
     this.start = options.start ?? Date.now();
     this.isEndless = options.isEndless ?? false;
     this.redactor = studio.redactor;
-    this.cursors = new Cursors(index, this.bindings, studio.fingerprinter.rules, this.isEndless, whole?.cursors.uses);
+    this.cursors = new Cursors(index, this.bindings, this.isEndless, whole?.cursors.uses);
     if (!studio.store.isShared) return;
     this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);

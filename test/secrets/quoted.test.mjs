@@ -114,3 +114,10 @@ test('a conversation that labels a value after it sent it replays round after ro
   for (const messages of [...turns, ...turns, ...turns])
     expect(await ask(proxy, chat(messages))).toMatchObject({ said: `re: ${messages.at(-1).content}` });
 });
+
+test('a quote that a script passes over is found in the cassette', async () => {
+  const box = await sandbox(echo);
+  await say(await box.open('record'), [labelled(A), bare(A)], 'recorded');
+  const script = box.write('script.json', { rules: [{ when: { user: 'Hello' }, reply: 'Hi' }] });
+  await say(await box.open('replay', { script }), [bare(A)], 'replayed');
+});

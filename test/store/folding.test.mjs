@@ -13,6 +13,7 @@ function rewritten(turns) {
   let turn = 0;
   const timer = new FoldTimer(
     () => size,
+    () => 1,
     () => {
       timer.cancel();
       total += size;
@@ -51,4 +52,21 @@ test("the lock has one holder at a time, and a dead process's claim is stale at 
   };
   expect(await Promise.all([1, 2, 3].map(() => withLock(folder, hold)))).toEqual([1, 1, 1]);
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test.for([
+  [1000, 1],
+  [1, 0],
+])('1,000 quick changes in %i files are folded %i times before a pause', ([files, folds]) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const fold = vi.fn();
+  const timer = new FoldTimer(
+    () => 1 << 20,
+    () => files,
+    fold,
+  );
+  for (let change = 0; change < 1000; change++) timer.changed();
+  vi.advanceTimersByTime(100);
+  expect(fold).toHaveBeenCalledTimes(folds);
 });
