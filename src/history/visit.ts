@@ -1,4 +1,5 @@
 import { grouped } from '../core/grouped.js';
+import { Notes } from '../core/notes.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf } from './run-record.js';
 
 const fileOf = (key: string): string => key.slice(0, key.lastIndexOf('#'));
@@ -7,12 +8,9 @@ export const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/
 const bypasses = ({ counts, unrecorded }: TakeRecord): boolean =>
   !!(counts.forwarded || counts.failed || counts.faked || counts.faulted || unrecorded.length);
 
-const passedIn = new WeakMap<RunRecord, Set<string>>();
-
-function hasPassed(run: RunRecord, take: TakeRecord): boolean {
-  if (!passedIn.has(run)) passedIn.set(run, new Set(run.takes.filter(({ result }) => result === 'passed').map(nameOf)));
-  return !!passedIn.get(run)?.has(nameOf(take));
-}
+const passed = new Notes<RunRecord, Set<string>>();
+const passedIn = (run: RunRecord): Set<string> =>
+  passed.get(run, ({ takes }) => new Set(takes.filter(({ result }) => result === 'passed').map(nameOf)));
 
 /** What one run did with one cassette. It is asked about each recording, so it works out each fact once. */
 export class Visit {
@@ -57,7 +55,7 @@ export class Visit {
   /** True if each named test that used the recording in the earlier run has passed in this one. */
   hasItsTests(earlier: Visit, key: string): boolean {
     if (!this.#unvouched.has(earlier)) {
-      const absent = earlier.takes.filter((take) => take.test && !hasPassed(this.run, take));
+      const absent = earlier.takes.filter((take) => take.test && !passedIn(this.run).has(nameOf(take)));
       this.#unvouched.set(earlier, new Set(absent.flatMap(({ used }) => used)));
     }
     return !this.#unvouched.get(earlier)?.has(key);

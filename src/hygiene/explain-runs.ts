@@ -1,5 +1,6 @@
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
+import { Notes } from '../core/notes.js';
 import { oneLine, plural } from '../core/text.js';
 import { situation } from '../take/misses/miss-text.js';
 import type { Cause } from '../take/tally.js';
@@ -76,15 +77,11 @@ function noise({ odd }: Case): Explanation | undefined {
 
 const wordsIn = (text = ''): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-const wordsLeft = new WeakMap<Run, [file: string, words: Set<string>][]>();
+const wordsLeft = new Notes<Run, [file: string, words: Set<string>][]>();
 
 /** One file, such as a database, may spoil every test, and is read only once. */
-function wordsLeftBy(run: Run): [file: string, words: Set<string>][] {
-  const files =
-    wordsLeft.get(run) ?? [...run.left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : []));
-  wordsLeft.set(run, files);
-  return files;
-}
+const wordsLeftBy = (run: Run): [file: string, words: Set<string>][] =>
+  wordsLeft.get(run, ({ left }) => [...left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : [])));
 
 /** The files, left by the run before, that hold every word which this request has and its recording lacks. */
 function quotedFiles({ causes }: Seen, earlier: Run): string[] {

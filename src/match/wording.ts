@@ -1,27 +1,25 @@
 import { addTo } from '../core/grouped.js';
+import { Notes } from '../core/notes.js';
 import type { Piece } from './fingerprint.js';
 
 /** How much of each end of a long piece stands for it. */
 const SAMPLE = 1000;
 
-const vocabularies = new WeakMap<Piece, Int32Array>();
+const vocabularies = new Notes<Piece, Int32Array>();
+const wordsOf = (piece: Piece): Int32Array => vocabularies.get(piece, readWords);
+
 /** The distinct words of a piece, as sorted hashes. */
-function wordsOf(piece: Piece): Int32Array {
-  let words = vocabularies.get(piece);
-  if (!words) {
-    const all = JSON.stringify(piece.value);
-    const text = all.length > 2 * SAMPLE ? all.slice(0, SAMPLE) + all.slice(-SAMPLE) : all;
-    const hashes = new Set<number>();
-    // Chinese and Japanese have no spaces, so there each character counts.
-    for (const word of text.toLowerCase().match(/[\w\u00c0-\u1fff]+|[\u2e80-\uffff]/g) ?? []) {
-      let hash = 0;
-      for (let index = 0; index < word.length; index++) hash = (Math.imul(hash, 131) + word.charCodeAt(index)) | 0;
-      hashes.add(hash);
-    }
-    words = Int32Array.from(hashes).sort();
-    vocabularies.set(piece, words);
+function readWords(piece: Piece): Int32Array {
+  const all = JSON.stringify(piece.value);
+  const text = all.length > 2 * SAMPLE ? all.slice(0, SAMPLE) + all.slice(-SAMPLE) : all;
+  const hashes = new Set<number>();
+  // Chinese and Japanese have no spaces, so there each character counts.
+  for (const word of text.toLowerCase().match(/[\w\u00c0-\u1fff]+|[\u2e80-\uffff]/g) ?? []) {
+    let hash = 0;
+    for (let index = 0; index < word.length; index++) hash = (Math.imul(hash, 131) + word.charCodeAt(index)) | 0;
+    hashes.add(hash);
   }
-  return words;
+  return Int32Array.from(hashes).sort();
 }
 
 const isEqual = (a: Piece, b: Piece): boolean => a === b || (a.shape === b.shape && a.filling === b.filling);
