@@ -8,15 +8,15 @@ import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import { diagnose } from '../take/misses/diagnosis.js';
 import { asRecorded, type Readings } from '../take/quoted-secrets.js';
-import { closedTake, type Keeper, type Ongoing, type Take } from '../take/take.js';
+import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
-import { Departure } from './departure.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
-import { type LiveLimits, LivePolicy, MODE_TABLE } from './live-policy.js';
+import { type LiveLimits, LivePolicy } from './live-policy.js';
 import { Outcomes } from './outcomes.js';
+import { depart, find, modeOf, mustGoLive, type Passage } from './passage.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
 import { type Onward, ScriptedExchange } from './scripted.js';
 
@@ -38,9 +38,8 @@ export interface LiveExchange extends LiveResult {
   incoming: Incoming;
 }
 
-/** A GET that comes again may be a poll, whose answer is meant to change. */
-const startsOver = (take: Take, { method, route }: Incoming): boolean =>
-  take.isShared || (take.isEndless && !(method === 'GET' && MODE_TABLE[take.modeOf(route)].goesLive));
+const linksOf = (upstream: string, { headers, prefix }: Incoming): Links =>
+  new Links(upstream, `http://${headers.host}${prefix}`);
 
 /**
  * The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss.
@@ -74,76 +73,63 @@ export class Pipeline {
       this.refuse(own, incoming, response, closedTake());
       return;
     }
-    const take = own.takeFor(incoming);
-    const sent = own.keeper || take.script ? undefined : this.#sendFirst(take, incoming);
-    if (sent) this.#readSoon(take, sent, response);
-    else this.#read(take, incoming, response, own.keeper);
+    const passage: Passage = { take: own.takeFor(incoming), incoming, response, keeper: own.keeper, sent: undefined };
+    if (this.#sendFirst(passage)) this.#readSoon(passage);
+    else this.#read(passage);
   }
 
-  /** True if no recording could answer, whatever the request says. */
-  #mustGoLive(take: Take, incoming: Incoming): boolean {
-    const mode = MODE_TABLE[take.modeOf(incoming.route)];
-    if (!mode.goesLive) return false;
-    if (mode.replays && !take.index.hasOnly(startsOver(take, incoming) ? 0 : take.recorder.own.size)) return false;
-    return !take.index.allDamage().length;
-  }
-
-  #sendFirst(take: Take, incoming: Incoming): Departure | undefined {
+  /** Sends a request that no recording could answer, whatever it says. Returns whether it did. */
+  #sendFirst(passage: Passage): boolean {
     try {
-      if (!this.#mustGoLive(take, incoming)) return undefined;
-      this.reader.check(incoming);
-      return new Departure(this.policy.admit(), kept(incoming));
+      if (!mustGoLive(passage)) return false;
+      this.reader.check(passage.incoming);
+      depart(passage, this.policy.admit());
+      return true;
     } catch {
       // Reading meets the same obstacle, and by then knows the secrets that its refusal must not show.
-      return undefined;
+      return false;
     }
   }
 
   /** The request is read while the model thinks, so that this adds nothing to the first token. */
-  #readSoon(take: Take, sent: Departure, response: ServerResponse): void {
+  #readSoon(passage: Passage): void {
     const read = (): void => {
-      if (!take.ongoing.delete(ongoing)) return;
-      this.#read(take, sent.incoming, response, undefined, sent);
-      sent.abortUnlessAwaited();
+      if (!passage.take.ongoing.delete(ongoing)) return;
+      this.#read(passage);
+      passage.sent?.abortUnlessAwaited();
     };
     const ongoing: Ongoing = { windDown: read, abort: read, done: Promise.resolve() };
-    take.ongoing.add(ongoing);
+    passage.take.ongoing.add(ongoing);
     // undici writes in an immediate of its own, which comes first.
     setImmediate(read);
   }
 
-  #read(take: Take, incoming: Incoming, response: ServerResponse, keeper?: Keeper, sent?: Departure): void {
+  #read(passage: Passage): void {
+    const { take, incoming, response } = passage;
     let asked: Side | undefined;
     try {
       const readings = this.reader.read(take, incoming);
       asked = { print: readings.hidden, world: take.world(), trace: traceIn(incoming.headers) };
       if (take.script) {
-        const onward = this.#onward(take, asked, readings, incoming, response, keeper);
+        const onward = this.#onward(passage, asked, readings);
         new ScriptedExchange(take, take.script, asked, response, this.outcomes, onward).run();
       } else {
         asked.print = asRecorded(take, readings);
-        this.#answer(take, asked, incoming, response, sent);
+        this.#answer(passage, asked);
       }
     } catch (error) {
       this.refuse(take, incoming, response, error, asked);
     }
   }
 
-  #onward(
-    take: Take,
-    asked: Side,
-    readings: Readings,
-    incoming: Incoming,
-    response: ServerResponse,
-    keeper?: Keeper,
-  ): Onward {
-    let held = incoming;
+  #onward(passage: Passage, asked: Side, readings: Readings): Onward {
+    const { take, response, keeper } = passage;
     // What a script answers need not be looked for in the cassette.
     const forCassette = (): Side => ({ ...asked, print: asRecorded(take, readings) });
-    const refuse = (error: unknown): void => this.refuse(take, held, response, error, asked);
+    const refuse = (error: unknown): void => this.refuse(take, passage.incoming, response, error, asked);
     return {
       keep() {
-        held = kept(held);
+        passage.incoming = kept(passage.incoming);
       },
       resume(next) {
         try {
@@ -153,28 +139,23 @@ export class Pipeline {
           refuse(error);
         }
       },
-      go: () => this.#answer(take, forCassette(), held, response),
-      peek: () => {
+      go: () => this.#answer(passage, forCassette()),
+      peek() {
         const side = forCassette();
-        const match = this.#find(take, side, held);
+        const match = find(passage, side);
         return match && { reply: take.render(match, side), use: () => void take.replay(match, side) };
       },
     };
   }
 
-  #find(take: Take, asked: Side, incoming: Incoming): Match | undefined {
-    const mode = MODE_TABLE[take.modeOf(incoming.route)];
-    return mode.replays ? take.cursors.find(asked, startsOver(take, incoming), undefined, mode.goesLive) : undefined;
-  }
-
-  #answer(take: Take, asked: Side, incoming: Incoming, response: ServerResponse, sent?: Departure): void {
-    const { goesLive } = MODE_TABLE[take.modeOf(incoming.route)];
-    const match = this.#find(take, asked, incoming);
-    const outdated = match && goesLive && this.policy.isOutdated(match, take) ? match : undefined;
+  #answer(passage: Passage, asked: Side): void {
+    const { goesLive } = modeOf(passage);
+    const match = find(passage, asked);
+    const outdated = match && goesLive && this.policy.isOutdated(match, passage.take) ? match : undefined;
     // What has been sent is paid for and counts as live, even if a recording has turned up since.
-    if (match && !outdated && !sent) this.#replay(take, asked, match, incoming, response);
-    else if (goesLive) this.#goLive(take, asked, incoming, response, outdated, sent);
-    else this.#miss(take, asked, response);
+    if (match && !outdated && !passage.sent) this.#replay(passage, asked, match);
+    else if (goesLive) this.#goLive(passage, asked, outdated);
+    else this.#miss(passage, asked);
   }
 
   /** Answers with an error of our own. */
@@ -194,39 +175,33 @@ export class Pipeline {
     });
   }
 
-  #replay(take: Take, asked: Side, match: Match, incoming: Incoming, response: ServerResponse): void {
+  #replay({ take, incoming, response }: Passage, asked: Side, match: Match): void {
     const { origin } = match.entry.recording;
     let reply = take.replay(match, asked);
-    if (origin) reply = this.#links(origin, incoming).reply(reply, asked.print.request.path);
+    if (origin) reply = linksOf(origin, incoming).reply(reply, asked.print.request.path);
     if (this.settings.pace && reply.frames.length)
       sendPaced(response, reply, 'replayed', this.settings.pace).catch(() => response.destroy());
     else sendReply(response, reply, 'replayed');
     this.outcomes.replayed(take, asked, reply, match);
   }
 
-  #miss(take: Take, asked: Side, response: ServerResponse): void {
+  #miss({ take, response }: Passage, asked: Side): void {
     const miss = { ...diagnose(take, asked), hasScript: !!take.script };
     this.outcomes.miss(take, asked, miss, (message) =>
       sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
     );
   }
 
-  #goLive(
-    take: Take,
-    asked: Side,
-    incoming: Incoming,
-    response: ServerResponse,
-    outdated?: Match,
-    early?: Departure,
-  ): void {
+  #goLive(passage: Passage, asked: Side, outdated?: Match): void {
+    const { take, incoming, response } = passage;
     const { saveStatus, maxBodyBytes } = this.settings;
-    const live = early?.live ?? this.policy.admit();
-    const mode = MODE_TABLE[take.modeOf(incoming.route)];
+    const live = passage.sent?.live ?? this.policy.admit();
+    const mode = modeOf(passage);
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
     const url = live.addresses.url(incoming.route, incoming);
-    const links = url && this.#links(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
+    const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
     const learn = this.reader.learn.bind(this.reader, take);
-    const sent = early ?? new Departure(live, kept(incoming));
+    const sent = passage.sent ?? depart(passage, live);
     const call = new LiveCall(take, asked, sent, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
     const done = call
       .run()
@@ -245,9 +220,5 @@ export class Pipeline {
       done,
     };
     take.ongoing.add(ongoing);
-  }
-
-  #links(upstream: string, { headers, prefix }: Incoming): Links {
-    return new Links(upstream, `http://${headers.host}${prefix}`);
   }
 }
