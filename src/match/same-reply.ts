@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { PLACEHOLDER, type Reply } from '../core/exchange.js';
+import { PLACEHOLDER, RESOURCE_HEADER, type Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
@@ -36,7 +36,7 @@ class Essence {
     this.#isDeltas = reply.framing !== 'whole' && (isGeneration || reply.framing === 'sse');
     this.facts.add(`${reply.status} ${reply.framing}`);
     for (const [name, value] of Object.entries(reply.headers)) {
-      if (TELLING_HEADER.test(name)) this.totals.set(name, value);
+      if (TELLING_HEADER.test(name) || RESOURCE_HEADER.test(name)) this.totals.set(name, value);
     }
     for (const event of eventsOf(reply)) {
       if (this.#isDeltas && isKeepAlive(event)) continue;

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { digest, sampleOf } from '../core/digest.js';
-import type { Headers, Request } from '../core/exchange.js';
+import { type Headers, isFetch, type Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
@@ -33,12 +33,16 @@ export function kept(incoming: Incoming): Incoming {
 
 /** Request headers that change the answer. */
 const MATCHED_HEADERS =
-  /^(?:anthropic-(?:version|beta)|openai-beta|sec-websocket-protocol|(?:x-)?api-version|range|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta|x-reprise-judging)$/;
+  /^(?:anthropic-(?:version|beta)|openai-beta|sec-websocket-protocol|(?:[\w-]+-)?api-version|(?:stripe|notion|x-ms)-version|range|if-(?:(?:none-)?match|modified-since)|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta|x-reprise-judging)$/;
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
 const LONGEST_IN_KEY = 2048;
 /** About what a fingerprint takes in memory, beyond the request's own text. */
 const PRINT_BYTES = 2000;
 const MOST_SEEN = 20_000;
+
+/** A vendor's own media type chooses a format or a version, as a diff does at GitHub. Clients vary the usual ones freely. */
+const vendorType = (method: string, { accept }: IncomingHttpHeaders): string =>
+  isFetch(method) && accept?.includes('/vnd.') ? accept : '';
 
 type HeaderRole = 'matched' | 'credential' | 'other';
 
@@ -92,7 +96,7 @@ export class RequestReader {
   read(take: Take, incoming: Incoming): Readings {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
-    let key = `${method} ${route} ${rest} ${headers['content-type']}`;
+    let key = `${method} ${route} ${rest} ${headers['content-type']}\n${vendorType(method, headers)}`;
     for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
     key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.toString('latin1')}`;
     const known = this.#remembered.get(key);
@@ -161,7 +165,7 @@ export class RequestReader {
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
     take.redactor = take.redactor.knowingFieldsOf(body);
     const { redactor, studio } = take;
-    const request = { method, route, path, query, headers: this.#matched(headers), form, body };
+    const request = { method, route, path, query, headers: this.#matched(method, headers), form, body };
     const plain = studio.fingerprinter.of(redactor.plain(request), studio.odd);
     const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
     return {
@@ -170,8 +174,9 @@ export class RequestReader {
     };
   }
 
-  #matched(headers: IncomingHttpHeaders): Headers {
-    const matched: Headers = {};
+  #matched(method: string, headers: IncomingHttpHeaders): Headers {
+    const accept = vendorType(method, headers);
+    const matched: Headers = accept ? { accept } : {};
     for (const name in headers) {
       if (this.#role(name) !== 'matched') continue;
       const value = String(headers[name]);

@@ -25,7 +25,9 @@ export class Links {
 
   headers<T extends IncomingHttpHeaders>(headers: T): T {
     const found = LINK_HEADERS.filter((name) => typeof headers[name] === 'string');
-    return { ...headers, ...Object.fromEntries(found.map((name) => [name, this.#url(headers[name] as string)])) };
+    const led = found.map((name) => [name, this.#url(headers[name] as string)]);
+    if (headers.link) led.push(['link', String(headers.link).replace(/(?<=<)[^<>]+(?=>)/g, (url) => this.#url(url))]);
+    return { ...headers, ...Object.fromEntries(led) };
   }
 
   reply(reply: Reply, path: string): Reply {

@@ -16,9 +16,10 @@ interface Ready {
 const LONGEST_INLINED = 4096;
 const ready = new Notes<Reply, Partial<Record<Outcome, Ready>>>();
 
-function prepare(reply: Reply, outcome: Outcome): Ready {
+function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
   const bytes = bodyBytes(reply);
-  const length = reply.status === 204 || reply.status === 304 ? [] : ['content-length', String(bytes.length)];
+  const hasNoBody = reply.status === 204 || reply.status === 304 || method === 'HEAD';
+  const length = hasNoBody ? [] : ['content-length', String(bytes.length)];
   const headers = [...Object.entries(reply.headers).flat(), ...length, 'x-reprise', outcome];
   return { headers, body: bytes.length > LONGEST_INLINED ? bytes : bytes.toString('latin1') };
 }
@@ -28,7 +29,7 @@ export function sendReply(response: ServerResponse, reply: Reply, outcome: Outco
   const byOutcome = ready.get(reply, () => ({}));
   let prepared = byOutcome[outcome];
   if (!prepared) {
-    prepared = prepare(reply, outcome);
+    prepared = prepare(reply, outcome, response.req.method);
     byOutcome[outcome] = prepared;
     // These bytes may be for this client alone, and stay until it has read them.
     if (prepared.body.length > LONGEST_INLINED) Seat.of(response.req)?.add(prepared.body.length);

@@ -155,7 +155,7 @@ export class Redactor {
   }
 
   reply(reply: Reply, request: Request): Redacted<Reply> {
-    const headers = this.#headers(keptHeaders(reply.headers), this.shared.learned);
+    const headers = this.#headers(keptHeaders(reply.headers, request.method), this.shared.learned);
     if (reply.framing === 'base64')
       return {
         ...reply,

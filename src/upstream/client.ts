@@ -74,6 +74,8 @@ export class UpstreamClient {
       const { proxy, noProxy } = this.proxyFor(url);
       const reply = await this.pools.get(proxy, noProxy).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
+      const length = method === 'HEAD' && !received['content-encoding'] && reply.headers['content-length'];
+      if (length) received['content-length'] = String(length);
       const body = decompress(reply.body, String(received['content-encoding'] ?? ''));
       if (body) delete received['content-encoding'];
       return { status: reply.statusCode, headers: received, body: body ?? reply.body, signed };
