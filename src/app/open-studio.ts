@@ -1,7 +1,6 @@
-import { readDotenvs, readDotenvVariants, withDotenvs } from '../config/dotenv.js';
+import { type Dotenvs, dotenvsOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
-import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { localFolders } from '../match/folders.js';
 import { compilePattern } from '../match/rules.js';
@@ -18,17 +17,16 @@ interface StudioOptions {
   /** In place of the cassette folder. */
   store?: Store;
   /** The project's `.env` files, if they have been read already. */
-  dotenvs?: Environment[];
+  dotenvs?: Dotenvs;
 }
 
 /** The store, secrets and rules that a config describes. */
 export function openStudio(config: Config, options: StudioOptions = {}): Studio {
-  const { mayWrite = false, log, dotenvs = readDotenvs(config.cwd) } = options;
-  const variables = withDotenvs(config.env, dotenvs);
+  const { mayWrite = false, log, dotenvs = dotenvsOf(config) } = options;
+  const { variables, loaded, variants } = dotenvs;
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
   const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
-  const files = [...dotenvs, ...readDotenvVariants(config.cwd)];
-  const all = [variables, ...files, config.upstream, own].flatMap(secretsInVariables);
+  const all = [variables, ...loaded, ...variants, config.upstream, own].flatMap(secretsInVariables);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));

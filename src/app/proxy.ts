@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { readDotenvs, withDotenvs } from '../config/dotenv.js';
+import { type Dotenvs, dotenvsOf } from '../config/dotenv.js';
 import { gatewayKeys } from '../config/gateway-keys.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
@@ -70,14 +70,10 @@ export class RepriseProxy {
   #stopped?: Promise<Report>;
 
   static async start(config: Config, behaviour: Behaviour): Promise<RepriseProxy> {
-    const dotenvs = readDotenvs(config.cwd);
-    const variables = withDotenvs(config.env, dotenvs);
+    const dotenvs = dotenvsOf(config);
+    const { variables } = dotenvs;
     const addresses = mayGoLive(config)
-      ? new Addresses(
-          await upstreamsOf(config, variables, !behaviour.isEndless),
-          variables,
-          gatewayKeys(config.cwd, variables),
-        )
+      ? new Addresses(await upstreamsOf(config, variables, !behaviour.isEndless), variables, gatewayKeys(dotenvs))
       : undefined;
     const store = config.store ? await openRedis(config.store, createLog(config)) : undefined;
     let proxy: RepriseProxy | undefined;
@@ -96,14 +92,14 @@ export class RepriseProxy {
   private constructor(
     private readonly config: Config,
     private readonly behaviour: Behaviour,
-    dotenvs: Environment[],
+    dotenvs: Dotenvs,
     addresses?: Addresses,
     store?: Store,
   ) {
     const log = createLog(config);
 
     this.log = log;
-    this.#variables = withDotenvs(config.env, dotenvs);
+    this.#variables = dotenvs.variables;
     this.#studio = openStudio(config, { mayWrite: !!addresses, log, store, dotenvs });
     this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
     if (behaviour.keepsMisses !== false)

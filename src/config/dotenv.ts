@@ -31,7 +31,7 @@ const readDotenv = (file: string): Environment[] =>
   statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
 
 /** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
-export function readDotenvs(cwd: string): Environment[] {
+function readDotenvs(cwd: string): Environment[] {
   const files = projectFolders(cwd).flatMap((folder) => LOADED.map((name) => path.join(folder, name)));
   return files.flatMap((file) => {
     try {
@@ -57,7 +57,7 @@ export function unlessUnreadable<Item>(read: () => Item[]): Item[] {
  * Files such as `.env.test`, for their secrets alone: which of them the command loads is not known. One that cannot be
  * read, as a server's `.env.production` may be, is closed to the command too.
  */
-export const readDotenvVariants = (cwd: string): Environment[] =>
+const readDotenvVariants = (cwd: string): Environment[] =>
   projectFolders(cwd).flatMap((folder) =>
     unlessUnreadable(() => readdirSync(folder))
       .filter((name) => VARIANT.test(name))
@@ -65,7 +65,7 @@ export const readDotenvVariants = (cwd: string): Environment[] =>
   );
 
 /** The variables as a program sees them once it has loaded its `.env`. */
-export function withDotenvs(env: Environment, files: Environment[]): Environment {
+function withDotenvs(env: Environment, files: Environment[]): Environment {
   const all: Environment = Object.assign({}, ...files.toReversed(), env);
   // Python's dotenv, dotenv-expand and Compose all fill in references to other variables.
   for (const [name, value] of Object.entries(all)) {
@@ -78,5 +78,21 @@ export function withDotenvs(env: Environment, files: Environment[]): Environment
   return all;
 }
 
-export const variablesOf = ({ env, cwd }: { env: Environment; cwd: string }): Environment =>
-  withDotenvs(env, readDotenvs(cwd));
+interface Whereabouts {
+  env: Environment;
+  cwd: string;
+}
+
+export const variablesOf = ({ env, cwd }: Whereabouts): Environment => withDotenvs(env, readDotenvs(cwd));
+
+export interface Dotenvs {
+  variables: Environment;
+  loaded: Environment[];
+  variants: Environment[];
+}
+
+/** The variables, and every file that may hold a secret. */
+export function dotenvsOf({ env, cwd }: Whereabouts): Dotenvs {
+  const loaded = readDotenvs(cwd);
+  return { variables: withDotenvs(env, loaded), loaded, variants: readDotenvVariants(cwd) };
+}

@@ -6,7 +6,7 @@ import { textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
 import type { GatewayKey } from '../upstream/addresses.js';
 import { ROUTES } from '../upstream/routes.js';
-import { readDotenvVariants, unlessUnreadable } from './dotenv.js';
+import { type Dotenvs, unlessUnreadable } from './dotenv.js';
 import { DEFAULT_PORT, namesOf } from './sdk-variables.js';
 
 function isGateway(route: string, base?: string): boolean {
@@ -39,7 +39,7 @@ function inAnthropicProfile(env: Environment): GatewayKey[] {
     : [];
 }
 
-export const gatewayKeys = (cwd: string, env: Environment): GatewayKey[] => [
-  ...readDotenvVariants(cwd).flatMap((file) => inDotenv(file, env)),
-  ...inAnthropicProfile(env),
+export const gatewayKeys = ({ variables, variants }: Dotenvs): GatewayKey[] => [
+  ...variants.flatMap((file) => inDotenv(file, variables)),
+  ...inAnthropicProfile(variables),
 ];

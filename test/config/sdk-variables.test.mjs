@@ -1,11 +1,13 @@
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readDotenvs } from '../../src/config/dotenv.ts';
+import { dotenvsOf } from '../../src/config/dotenv.ts';
 import { gatewayKeys } from '../../src/config/gateway-keys.ts';
 import { sdkVariables, upstreamsOf } from '../../src/config/sdk-variables.ts';
 import { Addresses } from '../../src/upstream/addresses.ts';
+import { ROUTES } from '../../src/upstream/routes.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
-import { sandbox, startUpstream } from '../support/sandbox.mjs';
+import { CLI, sandbox, startUpstream, tempFolder } from '../support/sandbox.mjs';
 
 const DUMMY = 'reprise-dummy-key';
 /** The sandbox's upstreams, but for `openai`, which the test gives in another way. */
@@ -45,7 +47,7 @@ test('.env files are read from the working folder up to the git root, and a fold
   const box = await sandbox(echo);
   for (const name of ['.env', 'repo/.env', 'repo/a/.env', 'repo/a/b/.env.local']) box.write(name, `FROM=${name}`);
   for (const name of ['repo/.git/HEAD', 'repo/a/b/.env/pyvenv.cfg']) box.write(name, '');
-  const files = readDotenvs(path.join(box.cwd, 'repo/a/b'));
+  const files = dotenvsOf({ cwd: path.join(box.cwd, 'repo/a/b'), env: {} }).loaded;
   expect(files.map(({ FROM }) => FROM)).toEqual(['repo/a/b/.env.local', 'repo/a/.env', 'repo/.env']);
 });
 
@@ -118,7 +120,7 @@ test.each(['OPENAI_BASE_URL', 'OPENAI_API_BASE'])(
   async (name) => {
     const box = await sandbox(echo);
     box.write('.env.test', `${name}=http://gateway.example/v1\nOPENAI_API_KEY=gateway\n`);
-    const keys = gatewayKeys(box.cwd, box.env);
+    const keys = gatewayKeys(dotenvsOf(box));
     const headers = { authorization: 'Bearer gateway' };
     expect(() => urlFor(keys, 'openai', headers)).toThrow(new RegExp(`${name}.*--upstream openai=URL`));
     expect(urlFor(keys, 'openai', { authorization: 'Bearer other' })).toBeInstanceOf(URL);
@@ -126,14 +128,46 @@ test.each(['OPENAI_BASE_URL', 'OPENAI_API_BASE'])(
   },
 );
 
+/** A copy of the built command in which the default upstream of `openai` is `url`, so that no test can reach the real one. */
+function commandWithDefault(url) {
+  const [from, to] = [path.join(CLI, '../..'), tempFolder()];
+  mkdirSync(path.join(to, 'dist'));
+  for (const name of ['package.json', 'node_modules', 'dist/validators'])
+    symlinkSync(path.join(from, name), path.join(to, name));
+  const parts = readFileSync(path.join(from, 'dist/command.cjs'), 'utf8').split(ROUTES.get('openai').url);
+  expect(parts.length).toBeGreaterThan(1);
+  writeFileSync(path.join(to, 'dist/command.cjs'), parts.join(url));
+  return [process.execPath, path.join(to, 'dist/command.cjs')];
+}
+
+test('run refuses that key and fails, while another key goes to the default upstream', async () => {
+  const box = await sandbox(echo);
+  const gateway = await startUpstream(echo);
+  box.write('.env.test', `OPENAI_BASE_URL=${gateway.url}/v1\nOPENAI_API_KEY=gateway\n`);
+  const agent = `for (const key of ['gateway', 'own'])
+    await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
+      method: 'POST',
+      headers: { authorization: 'Bearer ' + key, 'content-type': 'application/json' },
+      body: ${JSON.stringify(JSON.stringify(chat('Hi')))},
+    });`;
+  const { code, stderr } = await box.reprise(['run', '--', process.execPath, box.write('agent.mjs', agent)], {
+    program: commandWithDefault(box.upstream.url),
+    env: others(box),
+  });
+  expect(stderr).toMatch(/its key belongs to the OPENAI_BASE_URL in a file such as .env.test.*--upstream openai=URL/);
+  expect(code).toBe(1);
+  expect(box.upstream.seen.map(({ headers }) => headers.authorization)).toEqual(['Bearer own']);
+  expect(gateway.seen).toEqual([]);
+});
+
 test('nor has the token of an Anthropic profile with a base URL of its own', async () => {
   const box = await sandbox(echo);
-  const env = { HOME: box.cwd };
   box.write('.config/anthropic/active_config', 'work\n');
   box.write('.config/anthropic/configs/work.json', { base_url: 'https://gateway.example' });
-  const keys = gatewayKeys(box.cwd, env);
+  const keysWith = (more) => gatewayKeys(dotenvsOf({ cwd: box.cwd, env: { HOME: box.cwd, ...more } }));
+  const keys = keysWith();
   expect(() => urlFor(keys, 'anthropic', { authorization: 'Bearer any' })).toThrow('Anthropic profile "work"');
   expect(urlFor(keys, 'anthropic', { 'x-api-key': 'own' })).toBeInstanceOf(URL);
-  expect(gatewayKeys(box.cwd, { ...env, ANTHROPIC_AUTH_TOKEN: 'own' })).toEqual([]);
-  expect(gatewayKeys(box.cwd, { ...env, ANTHROPIC_PROFILE: 'home' })).toEqual([]);
+  expect(keysWith({ ANTHROPIC_AUTH_TOKEN: 'own' })).toEqual([]);
+  expect(keysWith({ ANTHROPIC_PROFILE: 'home' })).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { openStudio } from '../../app/open-studio.js';
-import { readDotenvs, withDotenvs } from '../../config/dotenv.js';
+import { dotenvsOf } from '../../config/dotenv.js';
 import { mcpTokenOf } from '../../config/mcp-token.js';
 import type { Config } from '../../config/resolve.js';
 import { escapePattern } from '../../core/edit.js';
@@ -61,8 +61,8 @@ export async function mcpDrift(
   shelf: Shelved[],
   command: string[],
 ): Promise<DriftReport> {
-  const dotenvs = readDotenvs(config.cwd);
-  const way = wayTo(config, withDotenvs(config.env, dotenvs), server, command);
+  const dotenvs = dotenvsOf(config);
+  const way = wayTo(config, dotenvs.variables, server, command);
   const studio = openStudio({ ...config, script: undefined }, { dotenvs });
   const { secrets, folders } = surroundingsOf(command, config.env);
   const redactor = secrets.reduce((known, secret) => known.knowing(secret), studio.redactor);
