@@ -18,6 +18,7 @@ const BY_PATH: [RegExp, Dialect][] = [
   [/\/responses(?:\/compact|\/input_tokens)?$/, openaiResponses],
   [/(?<!\/(?:threads|conversations)\/[^/]+)\/messages(?:\/count_tokens)?$/, anthropic],
   [/\/publishers\/anthropic\/.*:(?:streamR|r)awPredict$/, anthropic],
+  [/\/publishers\/mistralai\/.*:(?:streamR|r)awPredict$/, openaiChat],
   [/:(?:generateContent|streamGenerateContent|countTokens)$/, gemini],
   [/\/model\/.*anthropic\..*\/invoke(?:-with-response-stream)?$/, anthropicOnBedrock],
   [/\/model\/.+\/(?:converse(?:-stream)?|invoke(?:-with-response-stream)?)$/, bedrock],

@@ -4,7 +4,7 @@ import { isItemList, isObject, type Json, type JsonObject } from '../core/json.j
 import { Memo } from '../core/memo.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
-import { oddFolders } from './paths.js';
+import { normalPath, oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
@@ -45,6 +45,11 @@ const NO_FOLDERS: Folders = {};
 const PLAIN_KEY = /^(?!REDACTED__)[\w$]{0,31}$/;
 const NO_SLOTS: Slot[] = [];
 
+const order = (a: string, b: string): number => (a === b ? 0 : a < b ? -1 : 1);
+/** A path's end is the same on every machine. Ids have no rank: they go by their values, then as they came. */
+const rankOf = ({ kind, value }: Slot): string =>
+  kind === 'path' ? normalPath(value).split('/').reverse().join('/') : kind === 'time' ? value : '';
+
 /** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
 class Speller {
   readonly slots: Slot[] = [];
@@ -76,24 +81,31 @@ class Speller {
 
   #object(object: JsonObject, place: Place): string {
     const keys = Object.keys(object);
-    const isPlain = keys.every((key) => PLAIN_KEY.test(key));
+    if (!keys.every((key) => PLAIN_KEY.test(key))) return this.#withSlottedKeys(object, place);
     let text = '{';
-    for (const key of isPlain ? keys.sort() : this.#sortKeys(keys, place)) {
-      text += isPlain ? `${key}=` : this.text(key, place.reading);
-      text += this.value(object[key] as Json, placeOfChild(place, key, this.dialect, this.root));
-    }
+    for (const key of keys.sort()) text += `${key}=${this.#child(object, key, place)}`;
     return `${text}}`;
   }
 
-  /** Keys may be paths or ids. Fresh ids sort differently on each run, so those keep the order they came in. */
-  #sortKeys(keys: string[], { reading }: Place): string[] {
-    const ranked = keys.map((key) => {
-      const slots = findSlots(key, reading, this.rules, this.scope).filter(
-        ({ kind }) => kind !== 'path' && kind !== 'time',
-      );
-      return { key, rank: shapeOf(key, slots) };
+  #child(object: JsonObject, key: string, place: Place): string {
+    return this.value(object[key] as Json, placeOfChild(place, key, this.dialect, this.root));
+  }
+
+  /** Keys may be paths or ids, which sort differently on each run. Such entries go by what stays the same. */
+  #withSlottedKeys(object: JsonObject, place: Place): string {
+    const entries = Object.keys(object).map((key) => {
+      const first = this.slots.length;
+      const name = this.text(key, place.reading);
+      const rank = this.slots.slice(first).map(rankOf).join();
+      return { name, rank, value: this.#child(object, key, place), slots: this.slots.splice(first) };
     });
-    return ranked.sort((a, b) => (a.rank < b.rank ? -1 : a.rank > b.rank ? 1 : 0)).map(({ key }) => key);
+    entries.sort((a, b) => order(a.name, b.name) || order(a.rank, b.rank) || order(a.value, b.value));
+    let text = '{';
+    for (const { name, value, slots } of entries) {
+      text += name + value;
+      for (const slot of slots) this.slots.push(slot);
+    }
+    return `${text}}`;
   }
 }
 

@@ -39,6 +39,9 @@ const MOVED = {
     const json = JSON.stringify({ inner: JSON.stringify({ file: m.under(m.root, 'a.ts') }) });
     return { body: afterTool(json), says: json };
   },
+  'keys of an object': (m) => ({
+    body: chat('Hi', { files: { [m.under(m.root, 'a/b')]: 1, [m.under(m.root, 'aB')]: 1, '/home/m/c': 1 } }),
+  }),
   'the home folder': quoted((m) => m.under(m.home, '.config/shop')),
   'the temp folder': quoted((m) => m.under(m.temp, 'out.txt')),
   "Node's mkdtemp": quoted(inTemp('job-aB3xZ9/out.txt', 'job-Qw7Lp2/out.txt')),

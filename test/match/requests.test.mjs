@@ -15,6 +15,7 @@ const gemini = (contents, rest) => ({ path: '/gemini/v1beta/models/m:generateCon
 const converse = (messages, rest) => ({ path: '/bedrock/model/m/converse', body: { messages, ...rest } });
 const rpc = (id, method, params) => ({ path: '/openai/agent', body: { jsonrpc: '2.0', id, method, params } });
 const text = (text, rest) => ({ type: 'text', text, ...rest });
+const FIXED = '3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b';
 const mark = { cache_control: { type: 'ephemeral' } };
 const toolUse = (id, input = {}) => ({ type: 'tool_use', id, name: 'run', input });
 const toolResult = (id, content) => ({ type: 'tool_result', tool_use_id: id, content });
@@ -89,6 +90,28 @@ test('bookkeeping, equivalent forms and fresh ids match', () =>
     'a UUID in capitals': (m) => ({ text: m.ids[0].toUpperCase(), says: m.ids[0].toUpperCase() }),
     'a UUID joined to a word': (m) => ({ text: `run${m.ids[0]}x`, says: `run${m.ids[0]}x` }),
     'UUIDs as keys': (m) => claude([assistant([toolUse('a', { [m.ids[0]]: 1, [m.ids[1]]: 2 })])]),
+    'UUIDs as keys, in another order': ({ either }) => ({
+      path: '/openai/v1/stock',
+      body: {
+        counts: either({ [FIXED]: 1, [`${FIXED.slice(0, -1)}c`]: 2 }, { [`${FIXED.slice(0, -1)}c`]: 2, [FIXED]: 1 }),
+      },
+    }),
+    'fresh UUIDs as keys, in another order': ({ ids: [a, b], either }) => ({
+      ...claude([assistant([toolUse('a', either({ [a]: 1, [b]: 2 }, { [b]: 2, [a]: 1 }))])]),
+      says: a,
+    }),
+    'UUIDs in an output schema': (m) => ({
+      body: chat(`Pick one of ${m.ids}`, { response_format: { json_schema: { schema: { enum: m.ids } } } }),
+      says: m.ids[1],
+    }),
+    "UUIDs in Gemini's output schema": (m) => gemini([], { generationConfig: { responseSchema: { enum: m.ids } } }),
+    'UUIDs in a tool': (m) => claude([], { tools: [{ description: m.ids[0], input_schema: { enum: m.ids } }] }),
+    "a UUID in a prompt's variable": (m) => responses('Hi', { prompt: { id: 'p', variables: { order: m.ids[0] } } }),
+    'a UUID in a document': (m) => ({ path: '/cohere/v2/chat', body: chat('Hi', { documents: [{ id: m.ids[0] }] }) }),
+    'a UUID for Mistral on Vertex': (m) => ({
+      path: '/vertex/v1/projects/p/locations/l/publishers/mistralai/models/m:rawPredict',
+      text: m.ids[0],
+    }),
     'an A2A message': (m) =>
       rpc(m.either(1, 'x'), 'message/send', {
         message: { role: 'user', messageId: m.ids[0], parts: [{ text: `Order ${m.ids[1]}` }] },
@@ -96,7 +119,6 @@ test('bookkeeping, equivalent forms and fresh ids match', () =>
   }));
 
 test('any other change misses', () => {
-  const FIXED = '3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b';
   const image = (data) => ({ type: 'image', source: { data } });
   return expectAll('missed', {
     'white space in a text': (m) => m.either('a b', 'a  b'),
@@ -138,12 +160,25 @@ test('any other change misses', () => {
     'UUIDs in another pattern': ({ ids: [a, b], either }) => `${a} ${b} ${either(a, b)}`,
     'a UUID that stays in a path alone': (m) => `/data/${FIXED}/a holds ${m.either(FIXED, m.ids[0])}`,
     'a UUID that stays in a moved path alone': (m) => `${m.root}/${FIXED} holds ${m.either(FIXED, m.ids[0])}`,
+    'the values of two UUID keys swapped': ({ ids: [a, b], either }) =>
+      claude([user(`${a} ${b}`), assistant([toolUse('a', { [a]: either(1, 2), [b]: either(2, 1) })])]),
     'the nil UUID': (m) => m.either(m.ids[0], '00000000-0000-0000-0000-000000000000'),
     'a hash': (m) => m.ids[0].replaceAll('-', ''),
     'a UUID in the URL': (m) => get(`/openai/v1/files/${m.ids[0]}`),
     "a UUID in an image's address": (m) => ({
       body: chat([user([{ type: 'image_url', image_url: { url: `https://a.example/${m.ids[0]}` } }])]),
     }),
+    "a UUID in a document's address": (m) => ({
+      body: chat([user([{ document_url: `https://a.example/${m.ids[0]}` }])]),
+    }),
+    "a UUID in a file's address": (m) => ({
+      body: chat([user([{ file: { file_data: `https://a.example/${m.ids[0]}` } }])]),
+    }),
+    'a UUID of stored audio': (m) => ({ body: chat([{ role: 'assistant', audio: { id: m.ids[0] } }]) }),
+    'a UUID of a library to search': (m) => ({ body: chat('Hi', { tools: [{ library_ids: [m.ids[0]] }] }) }),
+    'a UUID of a data store': (m) => gemini([], { tools: [{ retrieval: { datastore: `stores/${m.ids[0]}` } }] }),
+    'a UUID of an index': (m) => ({ body: chat('Hi', { data_sources: [{ parameters: { index_name: m.ids[0] } }] }) }),
+    'a UUID of a prompt': (m) => responses('Hi', { prompt: { id: m.ids[0] } }),
     'a UUID as a file id': (m) => responses([user([{ type: 'input_file', file_id: m.ids[0] }])]),
     'a UUID to embed': (m) => ({ path: '/openai/v1/embeddings', body: { input: m.ids[0] } }),
     'a UUID as an RPC argument': (m) => rpc(1, 'tools/call', { name: 'get', arguments: { text: m.ids[0] } }),

@@ -159,12 +159,16 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     return { ...base, reason, signature: reason === 'unknown' ? `unknown ${target}` : reason };
   }
 
-  const differences = new Differ(new Comparison(entry, asked, take.bindings), studio.fingerprinter.rules).differences();
+  const comparison = new Comparison(entry, asked, take.bindings);
+  const differences = new Differ(comparison, studio.fingerprinter.rules).differences();
   const places = differences.map(({ patch }) => placeWords(patch, entry.print));
   const all = places.flatMap((place, each): PlaceChange[] =>
     (differences[each] as Difference).excerpts.map((excerpt) => ({ ...place, ...excerpt })),
   );
-  if (!all.length) all.push({ place: 'an id that had another value earlier in this take', topic: 'message' });
+  const unplaced = comparison.rebinds
+    ? 'an id that had another value earlier in this take'
+    : 'the order of keys that are ids';
+  if (!all.length) all.push({ place: unplaced, topic: 'message' });
   const changes = withMoves(all.slice(0, KEPT_CHANGES));
   const last = entry.print.dialect.fields.messages.map((field) => listAt(entry.print.body, field).length);
   const isAppended = ({ patch: { op, path } }: Difference, each: number): boolean =>
