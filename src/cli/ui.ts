@@ -3,7 +3,7 @@ import { Viewer } from '../app/viewer.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { listen } from '../server/listen.js';
-import { isLoopback } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 import { print } from './output.js';
 import { onStopSignal } from './signals.js';
 

@@ -1,6 +1,7 @@
 import { get } from 'node:http';
 import type { Environment } from '../core/exchange.js';
-import { isLoopback, type Upstream } from '../upstream/addresses.js';
+import type { Upstream } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 import { DUMMY_KEY, ROUTES, type Route } from '../upstream/routes.js';
 import { dummyLogin } from './dummy-logins.js';
 import type { Config } from './resolve.js';

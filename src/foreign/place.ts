@@ -1,5 +1,5 @@
 import { slug } from '../core/text.js';
-import { isLoopback } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 import { Skip } from './source.js';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { escapePattern } from '../core/edit.js';
 import type { Environment } from '../core/exchange.js';
-import { isLoopback } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 import { NODE_TEST_PROBE } from './node-test-probe.js';

@@ -1,7 +1,6 @@
 import { RepriseError } from '../core/error.js';
 import type { Tally } from '../take/tally.js';
-import { isListed } from './outside.js';
-import { authorityOf, type Endpoint, isLocal } from './sites.js';
+import { authorityOf, type Endpoint, isListed, isLocal } from '../upstream/endpoint.js';
 
 export type Notes = Pick<Tally, 'error' | 'leftOut'>;
 

@@ -9,13 +9,14 @@ import { isSameSecret } from '../core/same-secret.js';
 import { bridgeTo } from '../server/http2-bridge.js';
 import { asRequest, ChoosyRequest, wantsSocket } from '../server/websocket-upgrade.js';
 import type { Take } from '../take/take.js';
+import { authorityOf, type Endpoint, endpointOf } from '../upstream/endpoint.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
 import { admitOutside, type Notes } from './host-policy.js';
 import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
 import { Outside } from './outside.js';
 import { RedirectedSockets } from './redirected-sockets.js';
-import { authorityOf, type Endpoint, endpointOf, type Sites } from './sites.js';
+import type { Sites } from './sites.js';
 import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
 
 export interface InterceptSettings {

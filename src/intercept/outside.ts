@@ -8,16 +8,8 @@ import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
-import { authorityOf, type Endpoint, isLocal } from './sites.js';
-
-/** Whether a list has the host. `*.example.com` covers what is below it; with `isDomain`, so does `example.com`. */
-export function isListed(entries: string[], { host, port }: Endpoint, isDomain = false): boolean {
-  return entries.some((entry) => {
-    const [, dot, name = entry, only] = /^(\*?\.)?\[?(.+?)\]?(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
-    if (only && Number(only) !== port) return false;
-    return name === '*' || name === host || ((isDomain || !!dot) && host.endsWith(`.${name}`));
-  });
-}
+import { authorityOf, type Endpoint, isLocal } from '../upstream/endpoint.js';
+import { networkProxyFor } from '../upstream/network-proxy.js';
 
 /** The way to hosts that are no route's. Nothing that passes here is saved. */
 export class Outside {
@@ -27,10 +19,11 @@ export class Outside {
   constructor(private readonly env: Environment) {}
 
   async dial(endpoint: Endpoint, mayUseProxy: boolean): Promise<Socket> {
-    const proxy = mayUseProxy ? this.#proxyFor(endpoint) : '';
+    const target = new URL(`${endpoint.port === 80 ? 'http' : 'https'}://${authorityOf(endpoint)}`);
+    const proxy = mayUseProxy && !isLocal(endpoint.host) && networkProxyFor(target, this.env);
     const signal = AbortSignal.any([this.#closing.signal]);
     try {
-      if (proxy) return await tunnel(new URL(proxy), authorityOf(endpoint), signal);
+      if (proxy) return await tunnel(new URL(proxy.url), authorityOf(endpoint), signal);
       const socket = connect({ ...endpoint, allowHalfOpen: true, noDelay: true, signal });
       await once(socket, 'connect');
       return socket;
@@ -57,13 +50,6 @@ export class Outside {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.all([...this.#clients.values()].map((client) => client.close()));
-  }
-
-  #proxyFor(endpoint: Endpoint): string {
-    const read = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || '';
-    if (isLocal(endpoint.host) || isListed(read('NO_PROXY').split(/[\s,]+/), endpoint, true)) return '';
-    const proxy = (endpoint.port !== 80 && read('HTTPS_PROXY')) || read('HTTP_PROXY');
-    return proxy.replace(/^(?!\w+:\/\/|$)/, 'http://');
   }
 }
 

@@ -1,24 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
-import { Addresses, isLoopback, type Upstream } from '../upstream/addresses.js';
+import { Addresses, type Upstream } from '../upstream/addresses.js';
+import { authorityOf, type Endpoint, endpointOf, isLocal } from '../upstream/endpoint.js';
 import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
-
-export interface Endpoint {
-  /** In lower case, and with no brackets around an address. */
-  host: string;
-  port: number;
-}
-
-export const endpointOf = ({ hostname, port, protocol }: URL): Endpoint => ({
-  host: hostname.replace(/^\[|[\].]$/g, ''),
-  port: Number(port) || (protocol === 'https:' ? 443 : 80),
-});
-
-export const authorityOf = ({ host, port }: Endpoint): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
-
-/** A server that listens everywhere gives its address as 0.0.0.0 or ::, and a call to that stays on this machine. */
-export const isLocal = (host: string): boolean => isLoopback(host) || host === '0.0.0.0' || host === '::';
 
 interface Site {
   route: string;

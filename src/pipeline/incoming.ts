@@ -59,7 +59,10 @@ interface Remembered {
 function splitUrl(route: string, rest: string): { path: string; query: string; credentials: string[] } {
   const [path, search] = splitQuery(canonicalPath(route, rest));
   if (!search) return { path, query: '', credentials: [] };
-  const parameters = new URLSearchParams(search);
+  let parameters = new URLSearchParams(search);
+  // Bytes that are not UTF-8 all decode to one character, so those stay escaped.
+  if (String(parameters).includes('%EF%BF%BD'))
+    parameters = new URLSearchParams(search.replace(/%(?=[89a-f])/gi, '%25'));
   const credentials: string[] = [];
   for (const [name, value] of [...parameters]) {
     if (!isCredentialParameter(name, value, ROUTES.has(route) || /:\w+$/.test(path))) continue;

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { isSameSecret } from '../core/same-secret.js';
-import { isLoopback } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 
 const namesThisMachine = (host: string): boolean =>
   isLoopback(host.replace(/:\d+$/, '')) || /^host\.docker\.internal(?::\d+)?$/.test(host);

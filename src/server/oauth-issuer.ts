@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isObject, type Json, type JsonObject, listAt, textAt } from '../core/json.js';
 import type { ScriptedOAuth } from '../script/mcp/scripted-server.js';
-import { isLoopback } from '../upstream/addresses.js';
+import { isLoopback } from '../upstream/endpoint.js';
 
 export const AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post'];
 const CODE_LIFE_MS = 600_000;

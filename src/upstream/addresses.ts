@@ -17,9 +17,6 @@ export interface GatewayKey {
   key?: string;
 }
 
-export const isLoopback = (hostname: string): boolean =>
-  /^(?:(?:.+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);
-
 /** Where each route leads. It is made from configuration: a request can choose only among a cloud's own regions. */
 export class Addresses {
   readonly #urls = new Map<string, { url: URL; sdkSuffix?: string }>();

@@ -4,8 +4,9 @@ import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { decompress } from '../wire/compression.js';
-import { type Addresses, isLoopback } from './addresses.js';
+import type { Addresses } from './addresses.js';
 import type { AwsSigner } from './aws-signer.js';
+import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
 
@@ -38,6 +39,13 @@ export interface LiveReply {
   signed?: IncomingHttpHeaders;
 }
 
+/** Where a route's calls go, and the headers that they take along. */
+interface Way {
+  url: URL;
+  sent: IncomingHttpHeaders;
+  proxy?: NetworkProxy;
+}
+
 /** All outbound traffic. */
 export class UpstreamClient {
   readonly pools = new Pools();
@@ -48,8 +56,7 @@ export class UpstreamClient {
     private readonly env: Environment,
   ) {}
 
-  /** Where a route's calls go, and the headers that they take along. */
-  wayTo(route: string, rest: string, headers: IncomingHttpHeaders): { url: URL; sent: IncomingHttpHeaders } {
+  wayTo(route: string, rest: string, headers: IncomingHttpHeaders): Way {
     const url = this.addresses.url(route, { rest, headers });
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;
@@ -60,19 +67,18 @@ export class UpstreamClient {
       const login = decodePercents(`${url.username}:${url.password}`);
       sent.authorization ??= `Basic ${Buffer.from(login).toString('base64')}`;
     }
-    return { url, sent };
+    return { url, sent, proxy: networkProxyFor(url, this.env) };
   }
 
   async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
-    const { url, sent } = this.wayTo(route, rest, headers);
+    const { url, sent, proxy } = this.wayTo(route, rest, headers);
     const path = target ?? this.addresses.path(route, rest);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
     const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
-      const { proxy, noProxy } = this.proxyFor(url);
-      const reply = await this.pools.get(proxy, noProxy).request({ ...options, ...PATIENT });
+      const reply = await this.pools.get(proxy?.url).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
       const length = method === 'HEAD' && !received['content-encoding'] && reply.headers['content-length'];
       if (length) received['content-length'] = String(length);
@@ -88,7 +94,7 @@ export class UpstreamClient {
   }
 
   unreachable(route: string, url: URL, error: unknown): RepriseError {
-    const proxy = this.#proxyVariable(url);
+    const proxy = networkProxyFor(url, this.env)?.variable;
     const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
     return new RepriseError(
       'upstream_failed',
@@ -103,25 +109,5 @@ export class UpstreamClient {
   #awsSigner(): Promise<AwsSigner> {
     this.#signer ??= import('./aws-signer.js').then(({ AwsSigner }) => new AwsSigner(this.env));
     return this.#signer;
-  }
-
-  #variable(name: string): string {
-    return this.env[name.toLowerCase()] || this.env[name] || '';
-  }
-
-  /** The variable that names a proxy for this URL. NO_PROXY may still exempt it. */
-  #proxyVariable({ protocol }: URL): string | undefined {
-    return (protocol === 'https:' ? ['HTTPS_PROXY', 'HTTP_PROXY'] : ['HTTP_PROXY']).find((name) =>
-      this.#variable(name),
-    );
-  }
-
-  /** The URL of the proxy, or an empty text, and the hosts that are exempt from it. */
-  proxyFor(url: URL): { proxy: string; noProxy: string } {
-    const name = this.#proxyVariable(url);
-    const proxy = name && this.#variable(name).replace(/^(?!\w+:\/\/)/, 'http://');
-    // A proxy on another machine cannot reach this one's loopback.
-    const isDirect = !proxy || (isLoopback(url.hostname) && !isLoopback(new URL(proxy).hostname));
-    return { proxy: isDirect ? '' : proxy, noProxy: this.#variable('NO_PROXY') };
   }
 }

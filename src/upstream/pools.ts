@@ -16,13 +16,13 @@ export class Pools {
   #ticker?: NodeJS.Timeout;
   #tickedAt = performance.now();
 
-  /** `proxy` is a URL, or empty. */
-  get(proxy: string, noProxy: string): Dispatcher {
+  /** `proxy` is the URL of a network proxy. */
+  get(proxy = ''): Dispatcher {
     this.#ticker ??= setInterval(() => this.#tick(), TICK_MS).unref();
     if (performance.now() - this.#tickedAt > LONGEST_STALL_MS) this.#tick();
+    const { Agent, ProxyAgent } = undici();
     // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
-    const options = { httpProxy: proxy, httpsProxy: proxy, noProxy, proxyTunnel: false };
-    const pool = this.#current.get(proxy) ?? new (undici().EnvHttpProxyAgent)(options);
+    const pool = this.#current.get(proxy) ?? (proxy ? new ProxyAgent({ uri: proxy, proxyTunnel: false }) : new Agent());
     this.#current.set(proxy, pool);
     return pool;
   }
@@ -31,7 +31,7 @@ export class Pools {
   warmUp(own: string): void {
     const { origin, pathname: path } = new URL(own);
     const call = async (): Promise<void> => {
-      const { body } = await this.get('', '').request({ origin, path, method: 'GET', reset: true });
+      const { body } = await this.get().request({ origin, path, method: 'GET', reset: true });
       await body.dump();
     };
     this.#warmUp = setTimeout(() => call().catch(() => {}), WARM_UP_AFTER_MS).unref();

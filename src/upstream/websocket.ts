@@ -23,18 +23,6 @@ const HANDSHAKE_MS = 30_000;
 const passedOn = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(endToEnd(headers)).filter(([name]) => !name.startsWith('sec-websocket-')));
 
-/** NO_PROXY as undici reads it for HTTP calls: `*`, or hosts with their subdomains, each perhaps with a port. */
-function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
-  return noProxy
-    .toLowerCase()
-    .split(/[,\s]+/)
-    .some((entry) => {
-      const [, host, only] = /^(?:\*?\.)?(.+?)(?::(\d+))?$/.exec(entry) ?? [];
-      if (only && only !== (port || (protocol === 'https:' ? '443' : '80'))) return false;
-      return host === '*' || hostname === host || (!!host && hostname.endsWith(`.${host}`));
-    });
-}
-
 /** Opens a WebSocket to a route's upstream. `signal` gives up on the handshake. */
 export function connect(
   client: UpstreamClient,
@@ -43,12 +31,11 @@ export function connect(
   maxPayload: number,
   signal: AbortSignal,
 ): Promise<LiveSocket | HandshakeRefusal> {
-  const { url, sent } = client.wayTo(route, rest, headers);
-  const { proxy, noProxy } = client.proxyFor(url);
+  const { url, sent, proxy } = client.wayTo(route, rest, headers);
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url.origin + client.addresses.path(route, rest), protocols, {
       headers: passedOn(sent) as Record<string, string>,
-      agent: proxy && !isExempt(url, noProxy) ? new HttpsProxyAgent(proxy) : undefined,
+      agent: proxy && new HttpsProxyAgent(proxy.url),
       handshakeTimeout: HANDSHAKE_MS,
       maxPayload,
     });

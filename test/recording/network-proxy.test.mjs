@@ -37,6 +37,14 @@ test('HTTPS_PROXY is asked for a tunnel, and is named if it refuses', async () =
   expect(reply).toMatchObject({ status: 502, text: expect.stringMatching(/403.*HTTPS_PROXY/) });
 });
 
+test('a proxy that is no URL is named, and its password is not', async () => {
+  const box = await sandbox(echo);
+  const { text } = await ask(await box.open('auto', { env: { HTTP_PROXY: 'ana:hunter2@[gate' } }), chat('Hi'));
+  expect(text).toContain('HTTP_PROXY is not a URL');
+  expect(text).not.toContain('hunter2');
+  expect(box.upstream.seen).toEqual([]);
+});
+
 test.each([
   ['NO_PROXY lists it', (host) => ({ HTTP_PROXY: host, NO_PROXY: 'localhost, 127.0.0.1' })],
   ['NO_PROXY is *', (host) => ({ HTTP_PROXY: host, no_proxy: '*' })],

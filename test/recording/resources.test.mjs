@@ -61,3 +61,11 @@ test("a generation's entity tag is not stored, since it changes with each id", a
   await ask(await box.open('auto'), {});
   expect((await ask(await box.open('replay'), {})).headers.etag).toBeUndefined();
 });
+
+test('two queries in Latin-1 are told apart', async () => {
+  const box = await sandbox((_, response) => sendJson(response, {}));
+  await get(await box.open('auto'), '/openai/v1/words?q=pr%E9s');
+  const proxy = await box.open('replay');
+  expect((await get(proxy, '/openai/v1/words?q=pr%E8s')).outcome).toBe('missed');
+  expect((await get(proxy, '/openai/v1/words?q=pr%E9s')).outcome).toBe('replayed');
+});

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../../core/error.js';
 import { isSameSecret } from '../../core/same-secret.js';
-import { isLoopback } from '../../upstream/addresses.js';
+import { isLoopback } from '../../upstream/endpoint.js';
 import { Guard } from '../guard.js';
 
 /** On every reply of the viewer. There is no CORS header, so no other origin can read one. */

@@ -1,0 +1,27 @@
+export interface Endpoint {
+  /** In lower case, and with no brackets around an address. */
+  host: string;
+  port: number;
+}
+
+export const endpointOf = ({ hostname, port, protocol }: URL): Endpoint => ({
+  host: hostname.replace(/^\[|[\].]$/g, ''),
+  port: Number(port) || (protocol === 'https:' ? 443 : 80),
+});
+
+export const authorityOf = ({ host, port }: Endpoint): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+export const isLoopback = (hostname: string): boolean =>
+  /^(?:(?:.+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);
+
+/** A server that listens everywhere gives its address as 0.0.0.0 or ::, and a call to that stays on this machine. */
+export const isLocal = (host: string): boolean => isLoopback(host) || host === '0.0.0.0' || host === '::';
+
+/** Whether a list has the host. `*.example.com` covers what is below it; with `isDomain`, so does `example.com`. */
+export function isListed(entries: string[], { host, port }: Endpoint, isDomain = false): boolean {
+  return entries.some((entry) => {
+    const [, dot, name = entry, only] = /^(\*?\.)?\[?(.+?)\]?(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
+    if (only && Number(only) !== port) return false;
+    return name === '*' || name === host || ((isDomain || !!dot) && host.endsWith(`.${name}`));
+  });
+}
