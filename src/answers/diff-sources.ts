@@ -8,6 +8,7 @@ import { shown } from '../core/files.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
+import { narrowed, refuseStranger } from '../trajectory/given-paths.js';
 import { type Thread, threadsOf } from './diff-threads.js';
 
 /** Holds the embeddings that `diff` itself asked for, and is never compared. */
@@ -47,21 +48,26 @@ function cassetteIn(store: Store, given: string): string | undefined {
   }
 }
 
-/** A path, else a cassette, else `REVISION` or `REVISION:PATH`. */
+/** A cassette, else a path, else `REVISION` or `REVISION:PATH`. */
 function sourceOf(given: string, { cwd, dir }: Whereabouts, store: Store): Source {
   if (!given.trim())
     throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
-  const location = (store.isShared ? [cwd] : [cwd, dir]).map((from) => path.resolve(from, given)).find(existsSync);
-  if (location) return { location };
   const folder = given === 'HEAD' ? undefined : cassetteIn(store, given);
   if (folder) return { location: path.join(dir, folder), isStored: store.isShared };
+  const location = (store.isShared ? [cwd] : [cwd, dir]).map((from) => path.resolve(from, given)).find(existsSync);
+  if (location) return { location: narrowed(location, dir) };
   const [, revision = '', inside] = /^([^:]*)(?::(.*))?$/s.exec(given) ?? [];
   try {
     const tree = String(git(cwd, ['rev-parse', '--verify', '--end-of-options', `${revision}^{tree}`])).trim();
     return { revision, tree, location: inside ? path.resolve(cwd, inside) : undefined };
   } catch (error) {
-    const what = `"${given}" is not a file, a folder, a cassette in ${shown(store.dir)} or a git revision`;
-    throw new RepriseError('not_found', `${what} (${messageOf(error)}).`);
+    const what =
+      given === 'HEAD'
+        ? 'There is no commit to compare with. Commit the cassettes first, or name two sides'
+        : `"${given}" is not a file, a folder, a cassette in ${shown(store.dir)} or a git revision`;
+    // This is all that git says of a revision that it does not know.
+    const why = messageOf(error).endsWith('Needed a single revision') ? '' : ` (${messageOf(error)})`;
+    throw new RepriseError('not_found', `${what}${why}.`);
   }
 }
 
@@ -80,17 +86,18 @@ const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
         .flatMap((file) => threadsIn(store.read(cassette, file), cassette.slice(folder.length).replace(/^\//, ''))),
     );
 
-function onDisk(location: string): Thread[] {
+function onDisk(location: string, dir: string): Thread[] {
   if (!existsSync(location)) return [];
   if (statSync(location).isFile()) {
     const file = new TrajectoryFile(location).refresh();
-    // The advice for a damaged cassette is to delete it.
-    if (file.damage && !location.endsWith('.json'))
-      throw new RepriseError('bad_usage', `${shown(location)} is not a file of a cassette.`);
+    refuseStranger(file, dir);
     return threadsIn(file, '');
   }
   const store = new FileStore(location, false);
-  return inStore(store, ['', ...store.cassettes()]);
+  const cassettes = ['', ...store.cassettes()];
+  for (const cassette of cassettes)
+    for (const file of store.files(cassette)) refuseStranger(store.read(cassette, file), dir);
+  return inStore(store, cassettes);
 }
 
 function inGit(cwd: string, revision: string, tree: string, location: string): Thread[] {
@@ -137,7 +144,7 @@ export function sidesIn(
   const common = now.location ?? old.location ?? config.dir;
   const [a = [], b = []] = [old, now].map(({ revision, tree, isStored, location = common }: Source) => {
     if (tree) return inGit(config.cwd, revision as string, tree, location);
-    return isStored ? inStore(store, store.cassettes(), folderOf(location)) : onDisk(location);
+    return isStored ? inStore(store, store.cassettes(), folderOf(location)) : onDisk(location, config.dir);
   });
   if (!a.length && !b.length)
     throw new RepriseError(

@@ -6,8 +6,9 @@ import { shellWords } from '../core/text.js';
 import { type EvalFile, readEvalFile } from '../eval/eval-file.js';
 import { type Plan, planOf } from '../eval/plan.js';
 import { withoutCredentials } from '../history/command-line.js';
+import type { Store } from '../store/store.js';
 import { type Count, countOf } from './counts.js';
-import { cassetteName, cassettesUnder } from './select.js';
+import { cassetteName, cassettesUnder, isFile, isUnder } from './select.js';
 
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
 type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
@@ -18,8 +19,15 @@ export function misuse(message: string): never {
 }
 
 /** A flag, then the eval file, then the config. */
-export function readPlan(config: Config, names: string[], command: string[], flags: EvalFlags): Promise<Plan> {
-  const fileName = names.find((name) => /\.(?:json|ya?ml)$/i.test(name));
+export const readPlan = (config: Config, names: string[], command: string[], flags: EvalFlags): Promise<Plan> =>
+  withStore(config, (store) => planIn(store, config, names, command, flags));
+
+function planIn(store: Store, config: Config, names: string[], command: string[], flags: EvalFlags): Plan {
+  const isCassette = (name: string): boolean =>
+    !/^[./]/.test(name) &&
+    !isFile(name) &&
+    store.cassettes().some((each) => isUnder(each, cassetteName(config.dir, name)));
+  const fileName = names.find((name) => /\.(?:json|ya?ml)$/i.test(name) && !isCassette(name));
   if (fileName && (names.length > 1 || command.length || flags.rubric || flags.capability))
     misuse('An eval file names all its cases, with their kinds and rubrics. Leave out the others.');
   if (command.length && names.length > 1) misuse('A command is compared with one cassette at most.');
@@ -54,8 +62,6 @@ export function readPlan(config: Config, names: string[], command: string[], fla
   const source = fileName
     ? path.relative(config.cwd, fileName).replaceAll(path.sep, '/')
     : words.filter(Boolean).join(' ');
-  return withStore(config, (store) => {
-    const shelf = { store, under: (name?: string) => cassettesUnder(store, name) };
-    return planOf(settings, source, fileName ? path.dirname(fileName) : config.cwd, shelf, config);
-  });
+  const shelf = { store, under: (name?: string) => cassettesUnder(store, name) };
+  return planOf(settings, source, fileName ? path.dirname(fileName) : config.cwd, shelf, config);
 }

@@ -12,8 +12,9 @@ import { cassetteName, cassettesUnder } from './select.js';
 export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
   const { store, redactor } = openStudio({ ...config, script: undefined });
   const name = cassetteName(config.dir, given) ?? config.cassette;
-  const [cassette, found] = [cassetteFolder(name), cassettesUnder(store, name)];
-  if (!found.includes(cassette))
+  const found = cassettesUnder(store, name);
+  const cassette = found.find((each) => each === cassetteFolder(name) || each === name);
+  if (!cassette)
     throw new RepriseError('bad_usage', `"${name}" is a folder of cassettes. Export one of them, such as ${found[0]}.`);
   const files = store.files(cassette).map((file) => store.read(cassette, file));
   for (const { damage } of files) if (damage) throw damage;

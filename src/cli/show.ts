@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
@@ -9,10 +8,11 @@ import { sumOf } from '../core/sum.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
+import { refuseStranger } from '../trajectory/given-paths.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
-import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
+import { cassetteName, cassettesUnder, isFile, isUnder, onlyUnder } from './select.js';
 
 interface StoredTurn extends Turn {
   file: string;
@@ -56,13 +56,15 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
   return [...lines.map(oneLine), ...[...turn.sent, ...turn.answer].map((step) => stepText(step, isFull))].join('\n');
 }
 
-/** `given` is a cassette, or the path of a cassette or of one file. With none, and no default cassette, all are shown. */
+function fileAt(location: string, dir: string): StoredTrajectory {
+  const file = new TrajectoryFile(location).refresh();
+  refuseStranger(file, dir);
+  return file;
+}
+
+/** `given` is a cassette or its path. With none, and no default cassette, all are shown. */
 function filesOf(store: Store, config: Config, given: string | undefined): StoredTrajectory[] {
   const name = given ?? config.cassette;
-  const file = [path.resolve(name), path.resolve(config.dir, name)].find(
-    (each) => each.endsWith('.json') && existsSync(each),
-  );
-  if (file) return [new TrajectoryFile(file).refresh()];
   const isAll = given === undefined && name === 'default' && !store.cassettes().some((each) => isUnder(each, name));
   const cassettes = cassettesUnder(
     store,
@@ -77,8 +79,10 @@ export async function show(
   name: string | undefined,
   { json, full }: { json?: boolean; full?: boolean },
 ): Promise<number> {
-  const wanted = name?.endsWith('.json') ? undefined : onlyUnder(cassetteName(config.dir, name));
-  const files = await withStore(config, (store) => filesOf(store, config, name), wanted);
+  const file = name?.endsWith('.json') && [path.resolve(name), path.resolve(config.dir, name)].find(isFile);
+  const files = file
+    ? [fileAt(file, config.dir)]
+    : await withStore(config, (store) => filesOf(store, config, name), onlyUnder(cassetteName(config.dir, name)));
   const turns = inOrder(files, storedTurns);
   if (json) printJson(turns);
   else {

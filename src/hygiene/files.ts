@@ -7,7 +7,8 @@ import { ifPresent, shown } from '../core/files.js';
 import { decodeFile, plural, slug } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
-import { TrajectoryFile } from '../store/trajectory-file.js';
+import type { StoredTrajectory } from '../store/store.js';
+import { narrowed } from '../trajectory/given-paths.js';
 import { type Finding, finding } from './finding.js';
 import { type Leak, leaksInRecording, leaksInText } from './leaks.js';
 
@@ -23,14 +24,14 @@ function filesUnder(folder: string, isCassette: boolean): string[] {
 /** The trajectory files that paths or cassette names stand for; with none, all in `dir`. */
 export function selectFiles(dir: string, given: string[]): string[] {
   const files = (given.length ? given : [dir]).flatMap((word) => {
-    if (path.resolve(word) === dir) return filesUnder(dir, false);
-    const isName = !statOf(word) && !/(?:^|\/)\.{0,2}(?:\/|$)/.test(word);
-    const place = isName ? path.join(dir, cassetteFolder(word)) : path.resolve(word);
+    const name = word.replace(/\/$/, '');
+    // A fixture's cassettes are named after the folders of the tests, so the cassette comes first.
+    const named = /(?:^|\/)\.{0,2}(?:\/|$)/.test(name) ? [] : [name, cassetteFolder(name)];
+    const place = named.map((each) => path.join(dir, each)).find(statOf) ?? narrowed(path.resolve(word), dir);
+    if (place === dir) return filesUnder(dir, false);
     const stats = statOf(place);
     if (!stats) throw new RepriseError('not_found', `"${word}" is no file, folder or cassette of ${shown(dir)}.`);
-    if (!stats.isDirectory()) return [place];
-    // A folder above the cassettes holds other JSON too.
-    return dir.startsWith(path.join(place, path.sep)) ? filesUnder(dir, false) : filesUnder(place, true);
+    return stats.isDirectory() ? filesUnder(place, true) : [place];
   });
   return [...new Set(files)];
 }
@@ -72,8 +73,8 @@ function staleness(name: string, recordings: readonly Recording[], maxAge: strin
 }
 
 /** Judges a file as it is on disk, which is what git gets. Recordings from before `oldest` are old. */
-export function checkFile(file: string, redactor: Redactor, maxAge: string, oldest: number): Finding[] {
-  const { recordings, damage } = new TrajectoryFile(file).refresh();
+export function checkFile(stored: StoredTrajectory, redactor: Redactor, maxAge: string, oldest: number): Finding[] {
+  const { location: file, recordings, damage } = stored;
   const leaks = damage
     ? leaksInText(rawText(file), redactor)
     : recordings.flatMap((recording) => leaksInRecording(recording, redactor));

@@ -43,6 +43,35 @@ test('a damaged file is named, and the others are still listed', async () => {
   expect([code, JSON.parse(stdout).length, stderr]).toEqual([1, 2, expect.stringContaining('broken/a.json')]);
 });
 
+test('a cassette is found though the project has a folder of its name, it ends like a file, or was named by hand', async () => {
+  const box = await shop();
+  const [[, text]] = Object.entries(box.files());
+  box.write('shop/orders.test.js', '');
+  box.write('package.json', {});
+  for (const name of ['reads-package.json', 'My Copy']) box.write(`cassettes/${name}/a.json`, text);
+  const calls = [
+    [['check', 'shop'], '1 file: 0 errors'],
+    [['diff', 'shop', 'cassettes/shop'], '1 same'],
+    [['diff', '.', 'cassettes'], '3 same'],
+    [['show', 'reads-package.json'], '2 exchanges'],
+    [['eval', 'reads package.json', '--dry-run'], '2 cases'],
+    [['show', 'My Copy'], '2 exchanges'],
+  ];
+  expect(await Promise.all(calls.map(([words]) => box.reprise(words)))).toMatchObject(
+    calls.map(([, said]) => ({ code: 0, stdout: expect.stringContaining(said) })),
+  );
+});
+
+test.each(['show', 'check'])("%s does not advise deleting a file that is no cassette's", async (command) => {
+  const box = await sandbox(echo);
+  box.write('package.json', {});
+  expect(await box.reprise([command, 'package.json'])).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: 'reprise: package.json is not a file of a cassette. [bad_usage]\n',
+  });
+});
+
 test('recorded text cannot drive the terminal, and --json still gives it back', async () => {
   const text = 'a\x1b]0;title\x07\x9b2J\u202e\rb';
   const box = await sandbox(echo);

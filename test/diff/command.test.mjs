@@ -176,11 +176,12 @@ test.each([
   [['nowhere', 'empty'], '"nowhere" is not a file, a folder'],
   [['empty', 'empty'], 'has recordings to compare'],
   [['empty/note.txt', 'empty'], 'is not a file of a cassette'],
-  [['broken', 'empty'], 'x.json cannot be read'],
+  [['broken', 'empty'], 'x-0123456789ab.json cannot be read'],
+  [[], 'There is no commit to compare with'],
   [['empty', 'empty', '--threshold', '85'], '--threshold'],
 ])('%j cannot be compared', async (args, message) => {
   const box = await sandbox();
   box.write('empty/note.txt', 'A note');
-  box.write('broken/x.json', '{');
+  box.write('broken/x-0123456789ab.json', '{');
   expect(await box.reprise(['diff', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

@@ -1,0 +1,17 @@
+// What is typed after a command may be any path of the project, and not only a cassette's.
+import path from 'node:path';
+import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
+import type { StoredTrajectory } from '../store/store.js';
+
+const isInside = (place: string, folder: string): boolean => place.startsWith(path.join(folder, path.sep));
+
+/** A folder above the cassettes holds other JSON too, so it stands for the cassettes alone. */
+export const narrowed = (place: string, dir: string): string => (isInside(dir, place) ? dir : place);
+
+/** The advice for a damaged file is to delete it, which must not be said of a `package.json`. */
+export function refuseStranger({ location, damage }: StoredTrajectory, dir: string): void {
+  const ours = isInside(location, dir) ? /\.json$/ : /-[0-9a-f]{12}\.json$/;
+  if (damage && !ours.test(location))
+    throw new RepriseError('bad_usage', `${shown(location)} is not a file of a cassette.`);
+}
