@@ -4,17 +4,20 @@ import type { World } from '../core/exchange.js';
 const MINUTE = 60_000;
 const DAY = 86_400_000;
 const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
+const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 const MONTH =
   '(?<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec)\\.?';
 const WEEKDAY = '(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun)';
 const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
 /** After a comma, only as Python's logs and `date -Ins` write it: in CSV that is the next column. */
 const FRACTION = '(?:\\.\\d+|,\\d{3}(?=[ \\]])|,\\d{9}(?=[+-]))';
-const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)${FRACTION}?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b))?`;
+const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)${FRACTION}?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b|[ap]\\.m\\.))?`;
 /** A list, because `GET`, `POST` and `NOT` look just like them. */
 const SHORT_ZONE = '(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJK]ST|MSK|SGT|HKT|BRT|SAST';
 const LONG_ZONE = '(?:[A-Z][a-z]+ ){1,3}(?:Standard|Daylight|Summer|Universal|Mean) Time';
-const OFFSET = '(?<offset>[+-]\\d\\d:?\\d\\d|(?<=GMT|UTC)[+-]\\d\\d?(?::\\d\\d)?)';
+/** PostgreSQL gives the hours alone, straight after the seconds. */
+const BARE_HOURS = '(?<=:\\d\\d:\\d\\d(?:\\.\\d+)?)[+-][01]\\d(?![\\w:-])';
+const OFFSET = `(?<offset>[+-]\\d\\d:?\\d\\d|(?<=GMT|UTC)[+-]\\d\\d?(?::\\d\\d)?|${BARE_HOURS})`;
 const ZONE_NAME = `(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| (?:${SHORT_ZONE}|${LONG_ZONE})\\b`;
 const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?${OFFSET})?(?:${ZONE_NAME})?`;
 
@@ -102,7 +105,7 @@ const READINGS: Reading[] = [true, false].flatMap((isLocal) =>
   [false, true].map((isDayFirst) => ({ isLocal, isDayFirst })),
 );
 
-function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }: Reading): boolean {
+function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }: Reading, weekday = -1): boolean {
   const isRecent = (time: number, precision: number): boolean =>
     time + precision >= world.takeStart - 10 * MINUTE && time <= world.now + 2000;
   if (fields.epoch) return isRecent(Number(fields.epoch.slice(0, 10)) * 1000, 1000);
@@ -110,6 +113,7 @@ function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }:
   const [m, d] = isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
   const midnight = Date.UTC(Number(fields.y), m - 1, d);
   if (m > 12 || new Date(midnight).getUTCDate() !== d) return false;
+  if (weekday >= 0 && new Date(midnight).getUTCDay() !== weekday) return false;
   const [, sign, hours, minutes = 0] = /([+-])(\d\d?):?(\d\d)?/.exec(fields.offset ?? '') ?? [];
   const stated = sign ? (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) : fields.utc ? 0 : undefined;
   const start = midnight - (stated ?? (isLocal ? world.utcOffset : 0)) * MINUTE;
@@ -131,5 +135,8 @@ export function isNow(text: string, world: World): boolean {
 export function areBothNow(recorded: string, then: World, present: string, now: World): boolean {
   const [[a], [b]] = [findTimes(recorded), findTimes(present)];
   if (!a || !b || a.style !== b.style || !a.fields.h !== !b.fields.h) return false;
-  return READINGS.some((reading) => isNowAs(a, then, reading) && isNowAs(b, now, reading));
+  const weekdays = [recorded, present].map((text) => WEEKDAYS.findIndex((name) => text.includes(name)));
+  // A weekday beside a date may be about something else, so it may change only with that date.
+  const [x, y] = weekdays[0] === weekdays[1] ? [] : weekdays;
+  return READINGS.some((reading) => isNowAs(a, then, reading, x) && isNowAs(b, now, reading, y));
 }

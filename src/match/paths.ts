@@ -74,7 +74,9 @@ function standsAlone(text: string, start: number, end: number): boolean {
   if (before === '/') return /\w:\/\/\/?$/.test(text.slice(Math.max(0, start - 5), start));
   // Bold type in Markdown.
   if (before === '*') return text[start - 2] === '*' && text.startsWith('**', end);
-  if (startsWord(text, start) && !/[_.~\\<)\]}%-]/.test(before)) return true;
+  // A closing tag has one segment. With more, it is a shell's input or a link in angle brackets.
+  if (before === '<') return /[\\/]/.test(text.slice(start + 2, end));
+  if (startsWord(text, start) && !/[_.~\\)\]}%-]/.test(before)) return true;
   return /[-.IL]/.test(before) && LEAD_IN.test(text.slice(Math.max(0, start - 4), start));
 }
 
@@ -98,14 +100,18 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
   return disjoint(spans);
 }
 
+/** Where a path stands, as far as that decides its spelling. `string` is a string literal of JSON or code. */
+export type Landing = 'text' | 'url' | 'string';
+
 /**
  * The edits that put `folder` in the place of all but the last `kept` segments of a path. Those keep their spelling,
  * apart from the separators of another system.
  */
-export function moveEdits(spelled: string, folder: string, kept: number, isInUrl: boolean): Edit[] {
+export function moveEdits(spelled: string, folder: string, kept: number, landing: Landing): Edit[] {
+  const isInUrl = landing === 'url';
   const own = /^\/?[A-Za-z]:(\\+|\/)/.exec(spelled)?.[1];
   const slash = spelled.startsWith('\\/') ? '\\/' : '/';
-  const separator = isInUrl || !isWindowsPath(folder) ? slash : (own ?? '\\');
+  const separator = isInUrl || !isWindowsPath(folder) ? slash : (own ?? (landing === 'string' ? '\\\\' : '\\'));
   const all: Edit[] = [];
   eachMatch(new RegExp(own ? `${escapePattern(own)}|/` : String.raw`\\?/`, 'g'), spelled, ({ 0: found, index }) =>
     all.push({ start: index, end: index + found.length, text: separator }),

@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { applyEdits } from '../core/edit.js';
 import { PLACEHOLDER, RESOURCE_HEADER, type Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
+import { openaiResponses } from '../dialects/openai-responses.js';
 import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
+import { parseExactly } from '../wire/json-number.js';
 import { laneName, placeName } from '../wire/reply-text.js';
+import { findTimes } from './clock.js';
 
 /** Values that a provider makes up anew for each reply, and that a client may quote. */
 const ID_KEY = /^(?:id|\w+_id|[a-z]+(?:Use)?Id|signature|thought_?[sS]ignature|encrypted_(?:content|index))$/;
@@ -12,12 +16,26 @@ const STAMP_KEY =
   /^(?:created|(?:created|updated|modified|completed|expires)(?:_at|At)|(?:create|update|expiration)Time|(?:total|load)_duration)$/;
 /** A generation's clocks, counters and padding. In another API, a key such as `departure_time` is the answer. */
 const NOISE_KEY =
-  /^(?:\w+_(?:at|duration|time)|\w+Latency|latencyMs|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
+  /^(?:\w+_(?:at|duration|time)|\w*[lL]atency\w*|sla_metrics|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
 /** Below these keys is the model's own data, where an `id` is content. */
-const CONTENT_KEY = /^(?:input|args|arguments|data|results?|structuredContent)$/;
+const CONTENT_KEY = /^(?:input|args|arguments|parameters|parsed|actions?|\w*schema|data|results?|structuredContent)$/;
 /** Headers that say what a reply is or where to go next. */
 const TELLING_HEADER = /^content-|location$|^x-goog-upload-/;
 
+/** In another API, `created` may be a count or a list, and a `completed_at` that is null says that it is not done. */
+const isStamp = (key: string, value: Json): boolean =>
+  STAMP_KEY.test(key) && typeof value !== 'object' && (key !== 'created' || /\d{4}/.test(String(value)));
+
+/** The Responses API repeats the request, with the bookkeeping and the date that matching has forgiven. */
+function isEcho({ data }: Event, path: Path): boolean {
+  return path.length === (path[0] === 'response' ? 2 : 1) && Array.isArray(at(data, ...path.slice(0, -1), 'output'));
+}
+
+const withoutTimes = (text: string): string =>
+  applyEdits(
+    text,
+    findTimes(text).map((time) => ({ ...time, text: '' })),
+  );
 const withoutSecrets = (text: string): string => text.replace(PLACEHOLDER, 'REDACTED');
 
 /** What a reply says, apart from its ids, its timestamps and where it was cut. */
@@ -41,7 +59,7 @@ class Essence {
     for (const event of eventsOf(reply)) {
       if (this.#isDeltas && isKeepAlive(event)) continue;
       if (event.data === undefined) this.#append('raw', event.payload);
-      else this.#walk(event, event.data, [], false);
+      else this.#walk(event, parseExactly(event.payload), [], false);
     }
     for (const [name, text] of this.totals) this.totals.set(name, withoutSecrets(text));
   }
@@ -52,10 +70,12 @@ class Essence {
 
   #walk(event: Event, value: Json, path: Path, isContent: boolean): void {
     const key = String(path.at(-1));
-    if (!isContent && (STAMP_KEY.test(key) || (this.isGeneration && NOISE_KEY.test(key)))) return;
+    if (!isContent && (this.isGeneration ? STAMP_KEY.test(key) || NOISE_KEY.test(key) : isStamp(key, value))) return;
+    if (this.isGeneration && openaiResponses.bookkeeping.includes(key) && isEcho(event, path)) return;
     if (key === 'id' && path.length === 1 && at(event.data, 'jsonrpc') && !at(event.data, 'method')) return;
     if (typeof value !== 'object' || value === null) {
-      this.#leaf(event, value, path, isContent);
+      const isPrompt = key === 'instructions' && typeof value === 'string' && isEcho(event, path);
+      this.#leaf(event, isPrompt ? withoutTimes(value) : value, path, isContent);
       return;
     }
     const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value).sort();

@@ -11,14 +11,14 @@ import type { Folders, Recording, Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { eventsOf } from '../wire/event.js';
-import { replaceScalar } from '../wire/json-literals.js';
+import { closingQuote, replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import type { Bindings } from './bindings.js';
 import { withNumbers } from './bound-numbers.js';
 import type { Comparison } from './comparison.js';
 import type { Fingerprint } from './fingerprint.js';
-import { findPaths, isUnder, moveEdits, normalPath, oddFolders } from './paths.js';
+import { findPaths, isUnder, type Landing, moveEdits, normalPath, oddFolders } from './paths.js';
 import { findPorts, findUuids, SHORTEST_QUOTED } from './slots.js';
 
 const textsAt = (text: string, spans: Span[]): string[] => [
@@ -26,6 +26,23 @@ const textsAt = (text: string, spans: Span[]): string[] => [
 ];
 const isInteger = (value = ''): boolean => /^[1-9]\d{2,}$/.test(value);
 const isPort = (value: string): boolean => /^\d{5}$/.test(value);
+
+/**
+ * Says where places of a text stand, from left to right. Quotes inside braces are a string even where the whole is
+ * not JSON: a fenced block, a script, two calls in a row, or arguments that were cut off.
+ */
+function landingsIn(text: string): (index: number) => Landing {
+  let [next, depth] = [0, 0];
+  return (index) => {
+    if (text.endsWith('file://', index)) return 'url';
+    for (; next < index; next++) {
+      if (text[next] === '{') depth++;
+      else if (depth && text[next] === '}') depth--;
+      else if (depth && text[next] === '"') next = closingQuote(text, next + 1);
+    }
+    return next > index ? 'string' : 'text';
+  };
+}
 
 /** Recorded values and what takes their place. */
 interface Plan {
@@ -186,11 +203,12 @@ export class WriteBack {
       const port = plan.ports.get(text.slice(span.start, span.end));
       if (port) replace([span], port);
     }
+    const landingAt = landingsIn(text);
     for (const { start, end } of plan.paths.size ? findPaths(text, this.#odd) : []) {
       const spelled = text.slice(start, end);
       const moved = plan.paths.get(spelled);
       if (!moved) continue;
-      for (const edit of moveEdits(spelled, ...moved, text.endsWith('file://', start)))
+      for (const edit of moveEdits(spelled, ...moved, landingAt(start)))
         edits.push({ ...edit, start: start + edit.start, end: start + edit.end });
     }
     return disjoint(edits);

@@ -39,6 +39,13 @@ const MOVED = {
     const json = JSON.stringify({ inner: JSON.stringify({ file: m.under(m.root, 'a.ts') }) });
     return { body: afterTool(json), says: json };
   },
+  'JSON in a fenced block': (m) => ({
+    text: m.root,
+    says: `In "${m.root}":\n\`\`\`json\n${JSON.stringify({ a: [m.root, `cat ${m.home}`] })}\n\`\`\`\nor "${m.root}"`,
+  }),
+  'a string in a script': quoted((m) => `await exec({ workdir: ${JSON.stringify(m.under(m.root, 'new'))} })`),
+  'two calls in a row, the second cut off': quoted((m) => JSON.stringify({ in: m.root }).repeat(2).slice(0, -1)),
+  'after an angle bracket': quoted((m) => `wc <${m.under(m.root, 'a')}`),
   'keys of an object': (m) => ({
     body: chat('Hi', { files: { [m.under(m.root, 'a/b')]: 1, [m.under(m.root, 'aB')]: 1, '/home/m/c': 1 } }),
   }),

@@ -32,6 +32,9 @@ const SPELLINGS = {
   'American, with a long zone': spelled('en-US', { dateStyle: 'full', timeStyle: 'full' }),
   'British, short': spelled('en-GB'),
   'British, full': spelled('en-GB', { dateStyle: 'full' }),
+  Canadian: spelled('en-CA'),
+  PostgreSQL: (m) => `${m.now.toLocaleString('sv-SE')}.123${{ darwin: '+01', win32: '-05' }[m.os] ?? '+00'} | paid`,
+  'beside a weekday that is about something else': (m) => `Today is ${day(m.now)}, Friday is the deadline`,
   German: spelled('de-DE'),
   Japanese: spelled('ja-JP', { dateStyle: 'long' }),
   'an ordinal': (m) => `Today is ${m.either('March 4th', 'November 23rd')}, 2026`,
@@ -67,6 +70,8 @@ test('any other time is content, and so is what stands beside a time', () =>
     'eleven minutes before the take': (m) => iso(m.at(m.either(0, -11))),
     'in five minutes': (m) => iso(m.at(m.either(0, 5))),
     'an appointment today': (m) => `${day(m.now)} at ${m.either('15:00', '16:00')}`,
+    'a weekday that is not that of the date': (m) =>
+      `Today is ${day(m.now)}, ${m.either('Friday', 'Sunday')} is the deadline`,
     'a date became a time': (m) => m.either(day, iso)(m.now),
     'seconds became milliseconds': (m) => `at ${m.either(Math.floor(m.now / 1000), +m.now)}`,
     'a number that is not now': (m) => `order ${m.either(1700000000, 1700000001)}`,

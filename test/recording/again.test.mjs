@@ -39,11 +39,25 @@ describe.each(STREAMS)('$name', ({ path, body, reply }) => {
 test.each([
   ['its id and date of birth', [{ id: 'job_first', created_at: 1 }], [{ created_at: 2, id: 'job_second' }], false],
   ['a time that is the answer', [{ departure_time: '10:00' }], [{ departure_time: '11:00' }], true],
+  ['a count of what it created', [{ created: 3 }], [{ created: 5 }], true],
+  ['whether it is done', [{ completed_at: null }], [{ completed_at: 1800000000 }], true],
+  ['the twentieth digit', ['{"n":12345678901234567890}'], ['{"n":12345678901234567891}'], true],
   ['an id too short to follow', [{ id: 'j1' }], [{ id: 'j2' }], true],
   ['where it leads', [{}, 202, { location: '/v1/jobs/a' }], [{}, 202, { location: '/v1/jobs/b' }], true],
 ])('another API with a change in %s', async (_, first, second, expected) => {
   const replies = [first, second].map((reply) => (response) => sendJson(response, ...reply));
   expect(await isRewritten(replies, {}, { path: '/openai/v1/jobs' })).toBe(expected);
+});
+
+test.each([
+  ['the bookkeeping that it repeats', (n) => ({ prompt_cache_key: `ses_${n}`, metadata: { run: n } }), false],
+  ['the date that it repeats', (n) => ({ instructions: `Today is 2027-01-0${n}.` }), false],
+  ['the instructions of a stored prompt', (n) => ({ instructions: `Give ${n} answers.` }), true],
+  ["an id in a built-in tool's action", (n) => ({ output: [{ action: { env: { build_id: `b${n}` } } }] }), true],
+  ["an id among a call's parameters", (n) => ({ tool_calls: [{ parameters: { order_id: `o${n}` } }] }), true],
+])('a generation with a change in %s', async (_, make, expected) => {
+  const replies = [1, 2].map((n) => (response) => sendJson(response, { output: [], ...make(n) }));
+  expect(await isRewritten(replies, { input: 'Hi' }, { path: '/openai/v1/responses' })).toBe(expected);
 });
 
 test.each([
