@@ -104,14 +104,12 @@ export class Cursors {
   #equal(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     let best = { at: -1, uses: startsOver ? Number.POSITIVE_INFINITY : 1 };
     const equal = this.index.exact(asked.print);
-    const turn = this.#rotation.next(equal, startsOver);
-    for (let step = 0; step < equal.length - (startsOver ? 0 : turn.index); step++) {
-      const at = (turn.index + step) % equal.length;
-      const uses = this.usesOf(equal[at] as Entry);
-      if ((uses - best.uses || at - best.at) > 0 || allows?.(equal[at] as Entry) === false) continue;
+    this.#rotation.walk(equal, startsOver, (entry, at, fewest) => {
+      const uses = this.usesOf(entry);
+      if ((uses - best.uses || at - best.at) > 0 || allows?.(entry) === false) return false;
       best = { at, uses };
-      if (uses <= turn.uses) break;
-    }
+      return uses <= fewest;
+    });
     const entry = equal[best.at];
     if (!entry) return undefined;
     if (asked.print.exact === asked.print.shape) return { entry };
@@ -132,23 +130,20 @@ export class Cursors {
     const entries = this.#candidates(asked);
     const sieve = this.index.sieve(asked.print);
     const isNew = (value: string): boolean => !!sieve && !sieve.holds(value) && !this.bindings.recordedOf(value);
-    const turn = this.#rotation.next(entries, startsOver);
     let best: { match: Match; guesses: string[]; wear: number; at: number } | undefined;
-    for (let step = 0; step < entries.length - (startsOver ? 0 : turn.index); step++) {
-      const at = (turn.index + step) % entries.length;
-      const entry = entries[at] as Entry;
+    this.#rotation.walk(entries, startsOver, (entry, at, fewest) => {
       // Only a recording that has one of the guessed values itself can beat one that is unused.
-      if (best && !best.wear && !holdsAny(entry.print, best.guesses)) continue;
+      if (best && !best.wear && !holdsAny(entry.print, best.guesses)) return false;
       const uses = this.usesOf(entry);
       const match = uses && !startsOver ? undefined : this.#compare(entry, asked);
-      if (!match || allows?.(entry) === false) continue;
+      if (!match || allows?.(entry) === false) return false;
       const { guesses, conflicts } = match.comparison;
       const wear = uses + (conflicts ? 0.5 : 0);
       if (!best || (guesses.length - best.guesses.length || wear - best.wear || at - best.at) < 0)
         best = { match, guesses, wear, at };
       // After the first round, each recording's ids are bound already, which counts as a conflict.
-      if (best.wear <= turn.uses + (turn.uses && 0.5) && best.guesses.every(isNew)) break;
-    }
+      return best.wear <= fewest + (fewest && 0.5) && best.guesses.every(isNew);
+    });
     return best?.match;
   }
 

@@ -1,5 +1,5 @@
 /** Where in a list the first of the least used stands. All are used `uses` times or more, and those before it more. */
-export interface Turn {
+interface Turn {
   uses: number;
   index: number;
 }
@@ -10,8 +10,17 @@ export class Rotation<T> {
 
   constructor(private readonly usesOf: (item: T) => number) {}
 
+  /** Visits the items from the one whose turn it is, until `visit` returns true. None has fewer than `fewest` uses. */
+  walk(items: readonly T[], startsOver: boolean, visit: (item: T, at: number, fewest: number) => boolean): void {
+    const { index, uses } = this.#next(items, startsOver);
+    for (let step = 0; step < items.length - (startsOver ? 0 : index); step++) {
+      const at = (index + step) % items.length;
+      if (visit(items[at] as T, at, uses)) return;
+    }
+  }
+
   /** Without `startsOver`, only the unused have a turn, and the index may be the list's length. */
-  next(items: readonly T[], startsOver: boolean): Turn {
+  #next(items: readonly T[], startsOver: boolean): Turn {
     if (items.length < 2) return { uses: 0, index: 0 };
     let turn = this.#turns.get(items);
     if (!turn || (turn.uses && turn.length !== items.length)) turn = { uses: 0, index: 0, length: 0 };
