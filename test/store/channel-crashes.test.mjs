@@ -12,6 +12,7 @@ function crash({ cwd, dir }) {
 
 test.for([
   ['a notice after the last response', 1, false],
+  ['a flood of notices after the last response', 500, false],
   ['a flood of notices before the last call', 500, true],
 ])('an MCP client that has had %s gets it again', async ([, times, callsAgain]) => {
   const box = await notesBox();

@@ -31,6 +31,8 @@ interface Playing {
   recording: Recording;
   reply: Reply;
   frames: Frame[];
+  /** The places of the frames that are not for the call's own stream. */
+  apart?: Set<number>;
   next: number;
   call?: Call;
   timer?: NodeJS.Timeout;
@@ -95,7 +97,8 @@ export class Player {
       call.outlet.begin('replayed', reply.status, /event-stream/.test(reply.headers['content-type'] ?? ''));
     }
     if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
-    this.#go({ recording, reply, call, frames: prepared.get(reply.frames) as Frame[], next: 0 }, false);
+    const apart = recording.channel?.apart && new Set(recording.channel.apart);
+    this.#go({ recording, reply, call, apart, frames: prepared.get(reply.frames) as Frame[], next: 0 }, false);
   }
 
   /** Sends at once what came after the client's last message, as it is about to say more. */
@@ -142,7 +145,7 @@ export class Player {
     return matters ? Math.min(gap, LONGEST_PAUSE_MS) : 0;
   }
 
-  #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, next }: Playing): void {
+  #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, apart, next }: Playing): void {
     if (subscription) {
       const listen =
         call?.isListen && method.endsWith('/acknowledged') ? call : this.#listens.next(subscription, pieces.join('0'));
@@ -161,7 +164,7 @@ export class Player {
     const waiting = call?.isOpen ? call : undefined;
     if (kind === 'request') this.asks.push({ id: key as string, method, recording: recording.id, call: waiting });
     if (kind === 'response') waiting?.close(line);
-    else if (waiting && !recording.channel?.apart?.includes(next)) waiting.outlet.send(line);
+    else if (waiting && !apart?.has(next)) waiting.outlet.send(line);
     else this.sendApart(line);
   }
 }

@@ -74,8 +74,8 @@ export class Relay {
     const go = (): void => {
       if (part) {
         this.#late.catchUp();
-        // Saving a replacement tells which old id the server's request had. Any other part can wait for its batch.
-        if (ask?.part?.attempt?.old) this.#transcript.save();
+        // Saving a replacement tells which old id the server's request had. A call that is still open is not saved yet.
+        if (ask?.part?.isWhole && ask.part.attempt?.old) this.#transcript.save();
         this.#latest = part;
         if (ask?.pending?.call.isOpen) ask.pending.parts.push(part);
         else if (!isRequest(call.message)) this.#transcript.complete([part]);
@@ -98,6 +98,7 @@ export class Relay {
   }
 
   async close(): Promise<void> {
+    this.#late.catchUp();
     for (const pending of this.#pending.values()) {
       pending.abort?.abort();
       if (pending.parts[0]?.isWhole) continue;
@@ -191,7 +192,9 @@ export class Relay {
     if (call.method === 'tools/list') this.context.server.learnTools(message);
     // A subscription ends long after it began, behind whatever the client said last.
     const part = parts[0]?.isWhole ? this.#latest : parts.at(-1);
-    if (part) this.#add(part, line, false);
+    this.#late.catchUp();
+    if (part) this.#transcript.add(part, line, false);
+    if (part?.isWhole && !part.isDropped) this.#transcript.complete([part]);
     this.#complete(pending);
     call.close(line);
   }
@@ -212,16 +215,10 @@ export class Relay {
     const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
     const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
     const part = method === 'ping' ? undefined : (own ?? this.#latest);
-    if (part) this.#add(part, line, !isOwn || part !== own);
+    if (part) this.#transcript.add(part, line, !isOwn || part !== own);
     if (isRequest(message)) this.asks.set(keyOf(at(message, 'id')), { method, part, pending: own && owner });
     if (listen && own) this.#complete(listen);
-    if (isOwn) owner.call.outlet.send(line);
-    else this.context.sendApart(line);
-  }
-
-  #add(part: Part, line: string, isApart: boolean): void {
-    this.#transcript.add(part, line, isApart);
-    this.#late.added(part);
+    this.#late.pass(part, () => (isOwn ? owner.call.outlet.send(line) : this.context.sendApart(line)));
   }
 
   #complete({ parts }: Pending): void {
@@ -233,6 +230,7 @@ export class Relay {
 
   #cancel(pending: Pending): void {
     const last = pending.parts.at(-1);
+    this.#late.catchUp();
     this.#pending.delete(pending.call.key);
     pending.abort?.abort();
     if (last && !last.isWhole) last.position.cancelledMs = last.elapsed || 1;
@@ -268,6 +266,7 @@ export class Relay {
   #fail(pending: Pending, error: unknown): void {
     const { take, pipeline, server } = this.context;
     const { call, parts, onRepeated } = pending;
+    this.#late.catchUp();
     if (onRepeated && this.#queue) {
       // A server that did not hear the handshake is in no state for what waits behind it.
       this.#queue.length = 0;
