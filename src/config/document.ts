@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { SchemaOptions } from 'yaml';
 import { type ErrorCode, messageOf, RepriseError, systemCode } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { lazy } from '../core/lazy.js';
 import { decodeFile } from '../core/text.js';
 
@@ -16,9 +17,20 @@ const READ_FAULTS: Record<string, string> = {
 };
 const ALIAS_FAULT = 'its aliases expand to far more than the file holds';
 
+const LEFTOVERS = { 'git merge-conflict markers': /^<{7} /, 'a Markdown code fence': /^```/ };
+
+/** What a parser would only call bad syntax. */
+function leftoverIn(text: string): string | undefined {
+  const lines = text.split('\n', 100_000);
+  for (const [name, pattern] of Object.entries(LEFTOVERS)) {
+    const index = lines.findIndex((line) => pattern.test(line));
+    if (index >= 0) return `it has ${name} at line ${index + 1}`;
+  }
+  return undefined;
+}
+
 /** V8's message may quote the file, and so a token in it. */
 function syntaxFault(text: string, message: string): string {
-  if (!text.trim()) return 'it is empty. Write {} in it, or delete it';
   const position = /at position (\d+)/.exec(message)?.[1];
   const line = position ? ` at line ${text.slice(0, Number(position)).split(/\r\n?|\n/).length}` : '';
   const what = message.replace(/, (?:\.\.\.)?".*| (?:in JSON )?at position.*/s, '');
@@ -61,7 +73,7 @@ export function readDocument(file: string, kind: string, { code = 'bad_config', 
   try {
     text = decodeFile(readFileSync(file));
     if (text.startsWith('version https://git-lfs')) throw new Error('it is a Git LFS pointer. Run git lfs pull');
-    if (schema && !text.trim()) throw new Error('it is empty');
+    if (!text.trim()) throw new Error('it is empty');
     const isYaml = /\.ya?ml$/i.test(file) || (schema && !/\.(?:har|json)$/i.test(file) && !/^\s*\{/.test(text));
     return isYaml ? parseYaml(text, schema) : JSON.parse(text);
   } catch (error) {
@@ -74,7 +86,10 @@ export function readDocument(file: string, kind: string, { code = 'bad_config', 
         'it must be one YAML document, but another begins',
       );
     const why =
-      error instanceof SyntaxError ? syntaxFault(text, error.message) : (READ_FAULTS[systemCode(error) ?? ''] ?? said);
-    throw new RepriseError(code, `Cannot read the ${kind} ${file}: ${why}.`);
+      leftoverIn(text) ??
+      (error instanceof SyntaxError
+        ? syntaxFault(text, error.message)
+        : (READ_FAULTS[systemCode(error) ?? ''] ?? said));
+    throw new RepriseError(code, `Cannot read the ${kind} ${shown(file)}: ${why}.`);
   }
 }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
+import { shown } from '../core/files.js';
 import { isObject } from '../core/json.js';
 import { isCredentialHeader } from '../redact/sources.js';
 import { schemaFault } from '../schema/validate.js';
@@ -65,7 +66,8 @@ function checked(options: Record<string, unknown>, nameOf: (key: string) => stri
     }
     const { value: form } = OPTIONS[key as keyof Options];
     const isUnread = typeof value === 'string' && nameOf(key) !== key && /=|JSON/.test(form ?? '');
-    const detail = isUnread ? ` must be ${form}` : fault.slice(key.length).replace(/^\.([\w-]+)/, ' for "$1"');
+    const place = fault.slice(key.length).replace(/^\[\d+\](?= )/, '');
+    const detail = isUnread ? ` must be ${form}` : place.replace(/^\.([\w-]+)/, ' for "$1"');
     throw new RepriseError('bad_config', `${nameOf(key)}${detail}.`);
   }
   return Object.fromEntries(given);
@@ -86,7 +88,7 @@ function fromFile(file: string, isRequired: boolean): Options {
   if (!isRequired && !existsSync(file)) return {};
   const document = readDocument(file, 'config file');
   const fault = schemaFault('config', document);
-  if (fault) throw new RepriseError('bad_config', `In ${file}, ${fault}.`);
+  if (fault) throw new RepriseError('bad_config', `In ${shown(file)}, ${fault}.`);
   const options = { ...(document as Options) };
   for (const key of ['dir', 'root', 'script'] as const)
     if (options[key] && typeof options[key] === 'string') options[key] = path.resolve(path.dirname(file), options[key]);

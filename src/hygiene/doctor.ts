@@ -6,6 +6,7 @@ import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { variablesOf } from '../config/dotenv.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
+import { readScript } from '../config/script-file.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { messageOf, systemCode } from '../core/error.js';
 import { shown } from '../core/files.js';
@@ -39,7 +40,9 @@ export function nodeVersion(version = process.versions.node): Health {
 
 function configuration(config: Config): Health {
   compileRules(config.rules);
-  for (const [index, source] of config.redact.entries()) compilePattern(source, `redact[${index}]`);
+  for (const key of ['redact', 'shared'] as const)
+    for (const [index, source] of config[key].entries()) compilePattern(source, `${key}[${index}]`);
+  readScript(config);
   const file = path.resolve(config.cwd, config.config ?? 'reprise.config.json');
   const evidence = `${existsSync(file) ? shown(file) : 'no config file'}, mode ${config.mode}`;
   return config.notices.length ? warning(evidence, config.notices.join(' ')) : ok(evidence);

@@ -43,6 +43,7 @@ test('a port in use and a file in place of the folder are errors', async () => {
 test.each([
   ['{"mode": "replay",}', 'not valid JSON'],
   ['{"redact": ["("]}', 'redact[0]'],
+  ['{"script": "none.yaml"}', 'none.yaml: there is no such file'],
 ])('the config %s is an error', async (text, words) => {
   const box = await sandbox(echo);
   box.write('reprise.config.json', text);

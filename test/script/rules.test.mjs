@@ -75,6 +75,8 @@ test('with a script nothing goes live unless a mode says so, and idle rules are 
 });
 
 test.for([
+  [{ rules: [{ reply: 42 }] }, 'rules[0].reply must be a string or an object'],
+  [{ rules: [{ reply: { toolCalls: [{ name: 'a', arguments: '{}' }] } }] }, 'toolCalls[0].arguments must be an object'],
   [{ rules: [{ fault: 'ratelimit' }] }, 'rules[0].fault must be one of rate-limit, overloaded'],
   [
     { rules: [{ reply: 'a' }, { when: { usr: 'a' }, reply: 'a' }] },
