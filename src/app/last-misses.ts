@@ -16,12 +16,19 @@ export interface LastMisses {
 
 const NAME = 'misses.json';
 
+export const isInStore = ({ dir }: LastMisses): boolean => dir.startsWith('redis:');
+
+/** The folder is written from `cwd`, so that a copy of the project does not lead to the original's cassettes. */
 export function writeLastMisses(cwd: string, misses: LastMisses): void {
-  if (misses.causes.length) writeState(cwd, NAME, JSON.stringify(misses));
+  const dir = isInStore(misses) ? misses.dir : path.relative(cwd, misses.dir);
+  if (misses.causes.length) writeState(cwd, NAME, JSON.stringify({ ...misses, dir }));
   else rmSync(path.join(stateFolder(cwd), NAME), { force: true });
 }
 
 export function readLastMisses(cwd: string): LastMisses | undefined {
   const file = path.join(stateFolder(cwd), NAME);
-  return existsSync(file) ? (tryParse(readFileSync(file, 'utf8')) as LastMisses | undefined) : undefined;
+  const last = existsSync(file) ? (tryParse(readFileSync(file, 'utf8')) as Partial<LastMisses> | undefined) : undefined;
+  if (typeof last?.dir !== 'string') return undefined;
+  const misses = last as LastMisses;
+  return isInStore(misses) ? misses : { ...misses, dir: path.resolve(cwd, misses.dir) };
 }

@@ -1,8 +1,9 @@
-import { readLastMisses, writeLastMisses } from '../app/last-misses.js';
+import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
 import type { Store } from '../store/store.js';
 import { accept as plan } from '../take/misses/accept.js';
@@ -33,7 +34,7 @@ function byNumber(causes: Cause[], number: string): Cause {
 export async function accept(
   config: Config,
   numbers: string[],
-  { all, json }: { all?: boolean; json?: boolean },
+  { all, json, dir }: { all?: boolean; json?: boolean; dir?: string },
 ): Promise<number> {
   const last = readLastMisses(config.cwd);
   const causes = last?.causes ?? [];
@@ -56,10 +57,15 @@ export async function accept(
     return 0;
   }
 
+  if (dir !== undefined && !isInStore(last) && config.dir !== last.dir)
+    throw new RepriseError(
+      'bad_usage',
+      `The last run used ${shown(last.dir)}, not ${dir}. Replay with that --dir first.`,
+    );
   const left = causes.filter((cause) => !chosen.has(cause));
   const repairsOf = (some: Cause[]): Repair[] => some.flatMap((cause) => cause.repairs);
   const apply = async (shared?: Store): Promise<ReturnType<typeof plan>> => {
-    if (last.dir.startsWith('redis:') && shared?.dir !== last.dir)
+    if (isInStore(last) && shared?.dir !== last.dir)
       throw new RepriseError('bad_usage', `The last run used the store ${last.dir}. Give its URL with --store.`);
     const studio = openStudio({ ...config, dir: last.dir }, { mayWrite: true, store: shared });
     const planned = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
@@ -67,9 +73,7 @@ export async function accept(
     await studio.store.flush();
     return planned;
   };
-  const { changes, outdated } = await (config.store && last.dir.startsWith('redis:')
-    ? withRedis(config.store, apply)
-    : apply());
+  const { changes, outdated } = await (config.store && isInStore(last) ? withRedis(config.store, apply) : apply());
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
   if (json) printJson({ requests: changes.length, files, outdated, causesLeft: left.map((cause) => cause.number) });

@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { tempFolder } from '../support/sandbox.mjs';
 import { AGENTS, converse, LOOKUP, PAY, shop } from './agents.mjs';
 
 const [CHAT, , ANTHROPIC, GEMINI] = AGENTS;
@@ -190,4 +191,19 @@ test('any edit of a text with slots in it can be accepted', async () => {
   expect(report.causes.filter(({ repairs }) => !repairs.length).map(({ changes }) => changes)).toEqual([]);
   await accept(box, ...report.causes.map(({ number }) => String(number)));
   expect((await box.run('replay', CHAT, side(1))).answers).toEqual(answers);
+});
+
+test("accept changes only the last run's folder, and in a copy of the project only the copy's", async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  await box.run('replay', CHAT, [{ system: 'You run a small shop.' }]);
+  const [files, cwd] = [box.files(), tempFolder()];
+  cpSync(box.cwd, cwd, { recursive: true });
+  expect(await accept(box, '1', '--dir', 'other')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('used cassettes, not other'),
+  });
+  expect((await box.reprise(['accept', '1'], { cwd })).code).toBe(0);
+  expect(box.files()).toEqual(files);
+  expect(readFileSync(path.join(cwd, 'cassettes', Object.keys(files)[0]), 'utf8')).toContain('a small shop');
 });
