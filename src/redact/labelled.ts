@@ -3,6 +3,11 @@ import { eachMatch, type Span } from '../core/edit.js';
 import { isSecretField } from './names.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
+/** A `token` is generated, and a `password` may be words. */
+interface Labelled extends Span {
+  kind: 'token' | 'password';
+}
+
 const QUOTE = /(?:\\{0,7}["'`])?/.source;
 const NAME = /(API [Kk]ey|[\w.-]{0,60}[A-Za-z])/.source;
 const ASSIGNS = `(?: provided|(?:\\s|\\\\n){1,24}value)?${QUOTE} {0,16}(?::|=>?|:=) {0,16}${QUOTE}`;
@@ -41,7 +46,7 @@ const ORDINARY = [
 ];
 const isOrdinary = (value: string): boolean => ORDINARY.some((each) => each.test(value));
 
-function addLabelled(text: string, start: number, found: Span[]): void {
+function addLabelled(text: string, start: number, found: Labelled[]): void {
   LABEL.lastIndex = start;
   const label = LABEL.exec(text);
   if (!label) return;
@@ -50,27 +55,26 @@ function addLabelled(text: string, start: number, found: Span[]): void {
   VALUE.lastIndex = start;
   const value = VALUE.exec(text)?.[0] ?? '';
   if (name && LOGIN_FIELDS.includes(name) && !isLogin(value)) return;
-  if ((label[1] ? looksRandom : isGenerated)(value) && !isOrdinary(value))
-    found.push({ start, end: start + value.length });
+  const kind = isGenerated(value) ? 'token' : label[1] && looksRandom(value) && 'password';
+  if (kind && !isOrdinary(value)) found.push({ kind, start, end: start + value.length });
 }
 
 /** The placeholders that a labelled value gets. */
 export const isLabelledPlaceholder = (text: string): boolean => /^REDACTED__(?:token|password|signature)_/.test(text);
 
-/** True if a label would have given the value such a placeholder. */
+/** True if a label would have given the value such a placeholder. Only a token is sure to be generated. */
 export const mayStandFor = (placeholder: string, value: string): boolean =>
   isLabelledPlaceholder(placeholder) &&
-  (placeholder.includes('password')
-    ? /^[^\s"]+$/.test(value) && looksRandom(value)
-    : /^[\w.~+/%=\\-]+$/.test(value) && isGenerated(value));
+  /^[^\s"]+$/.test(value) &&
+  (placeholder.includes('token') ? isGenerated : looksRandom)(value);
 
 /** A label that shares a run with its value ends within this many characters. */
 const LONGEST_LABEL = 128;
 const SIGNS = ['=', ':'];
 
 /** It looks only at the starts of long runs, and behind each `=` and `:` in them. */
-export function findLabelled(text: string, runs: Span[]): Span[] {
-  const found: Span[] = [];
+export function findLabelled(text: string, runs: Span[]): Labelled[] {
+  const found: Labelled[] = [];
   for (const { start, end } of runs) {
     addLabelled(text, start, found);
     const head = text.slice(start, Math.min(end, start + LONGEST_LABEL));
@@ -84,12 +88,12 @@ export function findLabelled(text: string, runs: Span[]): Span[] {
 const HEADER = /(?:auth|authorization|cookie)$/i;
 
 /** In parsed JSON, the label is the name of the field. */
-export function findInField(name: string, text: string, runs: Span[]): Span[] {
+export function findInField(name: string, text: string, runs: Span[]): Labelled[] {
   const isShort = !runs.length && name.endsWith('assword');
   if (!isShort && !(runs.length && (isSecretField(name) || HEADER.test(name)))) return [];
   const label = `${name}: `;
-  const moved = (spans: Span[], by: number): Span[] =>
-    spans.map(({ start, end }) => ({ start: start + by, end: end + by }));
+  const moved = <T extends Span>(spans: T[], by: number): T[] =>
+    spans.map((span) => ({ ...span, start: span.start + by, end: span.end + by }));
   const starts = moved(isShort ? [{ start: 0, end: 0 }] : runs, label.length);
   return moved(findLabelled(label + text, starts), -label.length);
 }
@@ -99,14 +103,14 @@ const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,20
 const PASSWORD_LABEL = new RegExp(`password(?:${ASSIGNS}|[> ])`, 'gi');
 
 /** Passwords may be too short to make a run, or have signs that break one. */
-export function findPasswords(text: string): Span[] {
-  const found: Span[] = [];
+export function findPasswords(text: string): Labelled[] {
+  const found: Labelled[] = [];
   eachMatch(PASSWORD_LABEL, text, ({ 0: label, index }) => {
     const start = index + label.length;
     addLabelled(text, start, found);
     TYPED.lastIndex = start;
     const typed = TYPED.exec(text)?.[0] ?? '';
-    if (/\d/.test(typed) && !isOrdinary(typed)) found.push({ start, end: start + typed.length });
+    if (/\d/.test(typed) && !isOrdinary(typed)) found.push({ kind: 'password', start, end: start + typed.length });
   });
   return found;
 }

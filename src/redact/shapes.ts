@@ -176,9 +176,9 @@ export function findShapes(text: string, runs: Runs, field = ''): Found[] {
       if (isSecret) found.push({ kind: 'signature', start: end - value.length, end });
     });
   }
-  for (const span of findLabelled(text, runs.spans)) found.push({ ...span, kind: 'token' });
-  for (const span of findInField(field, text, runs.spans)) found.push({ ...span, kind: 'token' });
-  for (const span of findPasswords(text)) found.push({ ...span, kind: 'password' });
+  for (const span of findLabelled(text, runs.spans)) found.push(span);
+  for (const span of findInField(field, text, runs.spans)) found.push(span);
+  for (const span of findPasswords(text)) found.push(span);
   for (const { kind, needs, isInRun, pattern, isSecret = looksRandom } of runs.joined ? IN_CONTEXT : PASSWORDS) {
     if (!(isInRun ? runs.joined : text).includes(needs)) continue;
     eachMatch(pattern, text, (match) => {

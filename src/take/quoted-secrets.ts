@@ -4,7 +4,6 @@ import { MCP } from '../core/exchange.js';
 import { Notes } from '../core/notes.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { fileNameOf } from '../match/opening.js';
-import type { Rules } from '../match/rules.js';
 import { findSlots, type Slot } from '../match/slots.js';
 import { mayStandFor } from '../redact/labelled.js';
 import { SHORTEST_SECRET } from '../redact/shapes.js';
@@ -21,9 +20,14 @@ export interface Readings {
 /** A placeholder of a recording, and the text that a request has in its place. */
 type Filling = [placeholder: string, value: string];
 
-const TEXTS = new Notes<Piece, string>();
-const SLOTS = new Notes<Piece, Slot[]>();
-const textOf = (piece: Piece): string => TEXTS.get(piece, ({ value }) => textsOf(value).join('\n'));
+/** A text of a recording. It has slots only if it has a placeholder. */
+interface Recorded {
+  text: string;
+  slots: Slot[];
+}
+
+const TEXTS = new Notes<Piece, string[]>();
+const RECORDED = new Notes<Piece, Recorded[]>();
 const secretsIn = ({ slots }: Piece): number => slots.reduce((sum, { kind }) => sum + Number(kind === 'secret'), 0);
 
 /** Only the text next to a secret can show where it ends, so a path that touches one counts as text. */
@@ -32,12 +36,18 @@ const apart = (slots: Slot[]): Slot[] =>
     ({ kind, start, end }, at) => kind === 'secret' || (slots[at - 1]?.end !== start && slots[at + 1]?.start !== end),
   );
 
-/** Lays a text over a recorded one. Undefined if they differ outside the recorded slots. */
-function fillingsIn(recorded: Piece, present: Piece, rules: Rules, odd: readonly string[]): Filling[] | undefined {
-  const [then, now] = [textOf(recorded), textOf(present)];
-  const slots = SLOTS.get(recorded, () =>
-    apart(findSlots(then, 'said', rules, { odd, bound: new Set(), learned: {} })),
+const recordedTexts = (piece: Piece, { rules, odd }: Fingerprint): Recorded[] =>
+  RECORDED.get(piece, ({ value }) =>
+    textsOf(value).map((text) => ({
+      text,
+      slots: text.includes('REDACTED__')
+        ? apart(findSlots(text, 'said', rules, { odd, bound: new Set(), learned: {} }))
+        : [],
+    })),
   );
+
+/** Lays a text over a recorded one. Undefined if they differ outside the recorded slots. */
+function fillingsIn({ text: then, slots }: Recorded, now = ''): Filling[] | undefined {
   const fillings: Filling[] = [];
   let at = slots[0]?.start ?? 0;
   if (!now.startsWith(then.slice(0, at))) return undefined;
@@ -53,15 +63,19 @@ function fillingsIn(recorded: Piece, present: Piece, rules: Rules, odd: readonly
   return fillings;
 }
 
-/** What a request shows where a recording has placeholders. Empty if they differ in more than that. */
+/** What a request shows where a recording has placeholders. Whether all the rest matches is for later. */
 function fillingsOf(recorded: Fingerprint, present: Fingerprint): Filling[] {
   const all: Filling[][] = [];
   for (let index = 0; index < recorded.pieces.length; index++) {
     const [then, now] = [recorded.pieces[index] as Piece, present.pieces[index] as Piece];
     if (then.shape === now.shape) continue;
-    const fillings = secretsIn(then) > secretsIn(now) && fillingsIn(then, now, recorded.rules, recorded.odd);
-    if (!fillings) return [];
-    all.push(fillings);
+    if (secretsIn(then) <= secretsIn(now)) return [];
+    const texts = TEXTS.get(now, ({ value }) => textsOf(value));
+    for (const [at, text] of recordedTexts(then, recorded).entries()) {
+      const fillings = fillingsIn(text, texts[at]);
+      if (!fillings) return [];
+      all.push(fillings);
+    }
   }
   return all.flat();
 }

@@ -11,6 +11,7 @@ import type { CheckedScript } from '../script/script.js';
 import type { Store } from '../store/store.js';
 import { CassetteIndex } from './cassette-index.js';
 import { RenamedIds } from './held-replies.js';
+import { hidingLateSecrets } from './late-secrets.js';
 import type { Miss } from './misses/diagnosis.js';
 import { droppingReplaced } from './replaced.js';
 import { Take, type TakeOptions } from './take.js';
@@ -104,7 +105,7 @@ export class Studio {
     await take.settle(graceMs);
     if (take.isClosed) return take.tally.report();
     take.markClosed();
-    this.#dropReplaced(take);
+    this.#revise(take);
     this.takes.delete(take.id);
     this.#tally.add(take.tally);
     for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
@@ -114,11 +115,11 @@ export class Studio {
     return report;
   }
 
-  #dropReplaced(take: Take): void {
+  #revise(take: Take): void {
     // In a shared store, a test on another machine may need what this one has replaced.
-    if (this.store.isShared || !this.#owners.get(take.index.cassette) || take.index.users > 1) return;
+    const mayDrop = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
     try {
-      for (const change of droppingReplaced(take)) {
+      for (const change of [...hidingLateSecrets(take), ...(mayDrop ? droppingReplaced(take) : [])]) {
         this.store.commit(change);
         take.tally.dropped += change.drop?.length ?? 0;
       }

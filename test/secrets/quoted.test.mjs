@@ -7,6 +7,7 @@ import { everythingIn, madeUp } from '../support/secrets.mjs';
 const labelled = (secret) => `SHOP_API_KEY=${secret}`;
 const bare = (secret) => `Call /tmp/shop/${secret}/items with ${secret}.`;
 const [A, B] = ['a', 'b'].map((label) => madeUp(label, 32));
+const WORDS = 'local-token-for-user-12345';
 
 async function say(proxy, texts, outcome) {
   for (const text of texts) {
@@ -20,6 +21,7 @@ describe('replay finds a quote', () => {
     ['that now comes before its label', [labelled(A), bare(A)], [bare(A), labelled(A)]],
     ['that now comes after its label', [bare(A), labelled(A)], [labelled(A), bare(A)]],
     ['whose label does not come', [labelled(A), bare(A)], [bare(A)]],
+    ['that is words', [`Bearer ${WORDS}`, bare(WORDS)], [bare(WORDS)]],
     ['of another secret, before its label', [labelled(A), bare(A)], [bare(B), labelled(B)]],
     ['that was recorded both ways', [bare(A), labelled(A), bare(A)], [labelled(A), bare(A), bare(A)]],
     ['of which one secret was hidden', [labelled(A), `${A} and ${B}`], [labelled(A), `${A} and ${B}`]],
@@ -75,6 +77,27 @@ test.each([
     const proxy = await box.open(mode);
     const [given] = (await ask(proxy, chat('Hi'))).text.match(new RegExp(`${A}|REDACTED__\\w+__`));
     await say(proxy, [bare(given)], outcome);
+  }
+  expect(everythingIn(box.cwd)).not.toContain(A);
+});
+
+const calling = (id) => ({ role: 'assistant', tool_calls: [{ id, type: 'function', function: { name: 'cat' } }] });
+
+test.each([
+  ['its reply', (secret) => [labelled(secret), 'Go on']],
+  ['a later request', (secret) => [bare(secret), labelled(secret)]],
+])('a value is hidden from its first request on, if %s labels it', async (_, sequelOf) => {
+  const box = await sandbox();
+  for (const [mode, outcome, secret] of [
+    ['auto', 'recorded', A],
+    ['replay', 'replayed', A],
+    ['replay', 'replayed', B],
+  ]) {
+    const [proxy, id, [answer, next]] = [await box.open(mode), `call_${outcome}`, sequelOf(secret)];
+    box.upstream.answer = (_request, response) => sendJson(response, completion(answer));
+    const messages = [user('Log in'), calling(id), { role: 'tool', tool_call_id: id, content: secret }];
+    expect(await ask(proxy, chat(messages))).toMatchObject({ outcome, said: answer });
+    expect(await ask(proxy, chat([...messages, user(next)]))).toMatchObject({ outcome, said: answer });
   }
   expect(everythingIn(box.cwd)).not.toContain(A);
 });

@@ -1,0 +1,102 @@
+import { applyEdits, type Edit, patternSpans } from '../core/edit.js';
+import { isOpaqueKey, PLACEHOLDER } from '../core/exchange.js';
+import { type Json, mapStrings } from '../core/json.js';
+import { isEncoded } from '../core/text.js';
+import type { TextKind } from '../wire/reply-text.js';
+import { findKnown, type Known, known, withRoom } from './known.js';
+import type { Learned } from './learned.js';
+import type { Placeholders } from './placeholders.js';
+import { type Found, findShapes, isBase64, longRuns, SHORTEST_SECRET } from './shapes.js';
+import { binaryText } from './texts.js';
+import { namedValues } from './user-patterns.js';
+
+export interface Search {
+  /** Takes each new secret that only its surroundings give away. */
+  labelled?: Set<string>;
+  /** Secrets to hide even with no label. */
+  learned?: Learned;
+}
+
+/** Where a text stands. */
+interface Place extends Search {
+  field?: string;
+  /** Whole strings that the user's patterns have found. */
+  named?: Set<unknown>;
+}
+
+/** What all the finders of a process have in common. */
+interface Shared {
+  fixed: Known[];
+  /** What replies have handed out. No earlier request can have held these. */
+  issued: Known[];
+  patterns: RegExp[];
+  placeholders: Placeholders;
+}
+
+/** Finds the secrets in a text, bytes or a JSON value, and puts placeholders in their places. */
+export class Finder {
+  constructor(
+    readonly shared: Shared,
+    readonly credentials: Known[] = [],
+  ) {}
+
+  isNew(secret: string): boolean {
+    if (secret.length < SHORTEST_SECRET || secret.includes('REDACTED__')) return false;
+    const isIt = (each: Known): boolean => each.secret === secret;
+    return ![this.credentials, this.shared.fixed, this.shared.issued].some((list) => list.some(isIt));
+  }
+
+  knowing(secret: string): Finder {
+    return new Finder(this.shared, [...withRoom(this.credentials), known(secret)]);
+  }
+
+  noteIssued(secret: string): void {
+    if (this.isNew(secret)) this.shared.issued = [...withRoom(this.shared.issued), known(secret)];
+  }
+
+  text(text: string, learned?: Learned, kind: TextKind = 'plain'): string {
+    return applyEdits(text, this.edits(text, kind, { learned }));
+  }
+
+  binary(base64: string, learned?: Learned): string {
+    const bytes = binaryText(base64);
+    const clean = this.text(bytes, learned);
+    // Matching does not look inside base64, so here every secret gets the same placeholder.
+    return clean === bytes
+      ? base64
+      : Buffer.from(clean.replace(PLACEHOLDER, 'REDACTED__binary__'), 'latin1').toString('base64');
+  }
+
+  value(value: Json, field: string, { labelled, learned }: Search): Json {
+    const named = namedValues(this.shared.patterns, () => [JSON.stringify({ [field]: value })]);
+    const change = (text: string, key: string): string => {
+      if (key === 'base64') return this.binary(text, learned);
+      const kind = isOpaqueKey(key) ? 'opaque' : 'plain';
+      return applyEdits(text, this.edits(text, kind, { field: key, named, labelled, learned }));
+    };
+    return mapStrings(value, change, field);
+  }
+
+  edits(text: string, kind: TextKind, { field, named, labelled, learned }: Place): Edit[] {
+    const { fixed, issued, patterns, placeholders } = this.shared;
+    if (text.length < SHORTEST_SECRET && !patterns.length) return [];
+    const found: Found[] = [];
+    const runs = longRuns(text);
+    for (const list of [fixed, this.credentials, issued]) {
+      for (const each of list) findKnown(text, runs.joined, each, found);
+    }
+    if (kind !== 'opaque') {
+      for (const shape of findShapes(text, runs, field)) {
+        found.push(shape);
+        const secret = shape.kind === 'token' || shape.kind === 'password' ? text.slice(shape.start, shape.end) : '';
+        if (labelled && this.isNew(secret)) labelled.add(secret);
+      }
+      if (patterns.length && !isEncoded(text) && !isBase64(text)) {
+        for (const pattern of patterns)
+          for (const span of patternSpans(pattern, text)) found.push({ ...span, kind: 'secret' });
+      }
+      if (named?.has(text)) found.push({ start: 0, end: text.length, kind: 'secret' });
+    }
+    return placeholders.edits(text, learned?.count ? found.concat(learned.find(text)) : found);
+  }
+}
