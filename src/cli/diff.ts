@@ -36,8 +36,13 @@ export async function diff(
   config: Config,
   before: string | undefined,
   after: string | undefined,
-  { json, markdown }: { json?: boolean; markdown?: boolean },
+  { json, markdown, judge }: { json?: boolean; markdown?: boolean; judge?: string },
 ): Promise<number> {
+  if (judge && !config.embeddings)
+    throw new RepriseError(
+      'bad_usage',
+      '--judge settles only what the embeddings doubt. Add --embeddings ROUTE:MODEL.',
+    );
   try {
     const sides = await withStore(config, (store) => sidesIn(store, config, before ?? 'HEAD', after));
     const result = await compare(config, sides);

@@ -1,6 +1,7 @@
 // `usage/` declares each command's words and flags. What a command does is in a file of its own, loaded when it runs.
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { flagOf } from '../config/options.js';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import { tell } from './output.js';
 import { addAnswerCommands } from './usage/answers.js';
@@ -13,6 +14,11 @@ const program = new Command('reprise')
   .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride()
+  .hook('preAction', (_, command) => {
+    // As from --model "$MODEL" with the variable unset, where the default would pass for what was meant.
+    const [key] = Object.entries(command.opts()).find(([, value]) => value === '') ?? [];
+    if (key) throw new RepriseError('bad_usage', `${flagOf(key)} is empty. Give it a value, or leave it out.`);
+  })
   .configureOutput({ outputError: (text) => tell(`${text.trim().replace(/^error/, 'reprise')} [bad_usage]`) })
   .showHelpAfterError('Add --help to see what it takes.')
   .addHelpText(
@@ -57,6 +63,6 @@ program.parseAsync().catch((error: unknown) => {
     const { code, message } = asRepriseError(error);
     const isOurs = code === 'internal' && !systemCode(error);
     tell(`reprise: ${isOurs ? (error as Error).stack : message} [${code}]`);
-    process.exitCode = code.startsWith('bad_') || code === 'not_found' ? 2 : 1;
+    process.exitCode = code.startsWith('bad_') || ['not_found', 'unknown_route'].includes(code) ? 2 : 1;
   }
 });

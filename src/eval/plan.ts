@@ -19,6 +19,7 @@ import { withoutCredentials } from '../history/command-line.js';
 import type { CaseKind } from '../history/evals.js';
 import type { Store } from '../store/store.js';
 import { turnsOf } from '../trajectory/turns.js';
+import { ROUTES } from '../upstream/routes.js';
 import { type Assertion, brokenAssertions } from './assertions.js';
 import type { Entry, EvalFile } from './eval-file.js';
 import { defaultPass } from './gate.js';
@@ -77,7 +78,8 @@ function generations({ store, under }: Shelf, name?: string): { name: string; re
   return under(name).flatMap((cassette) =>
     store.files(cassette).map((file) => {
       const { recordings, damage } = store.read(cassette, file);
-      if (damage) throw damage;
+      // Not the exit code of a damaged file, which would read as a failed gate.
+      if (damage) refuse(damage.message);
       const turns = turnsOf(recordings);
       return {
         name: `${cassette}/${path.basename(file, '.json')}`,
@@ -106,6 +108,11 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
   if (pass > trials) refuse(`A case cannot pass ${pass} of ${trials} trials. Lower --pass, or raise --trials.`);
   for (const [option, target] of Object.entries({ judge, embeddings }))
     if (target && !routedModel(target)) refuse(`--${option} must be ROUTE:MODEL, not "${target}".`);
+  const checkRoute = (target = ''): void => {
+    const route = routedModel(target)?.route;
+    if (route && !ROUTES.has(route) && !Object.hasOwn(config.upstream, route))
+      refuse(`"${target}" names the unknown route "${route}". Mend it, or add --upstream ${route}=URL.`);
+  };
   let skipped = 0;
 
   function casesOf(entry: Entry, where: string): Omit<Case, 'key'>[] {
@@ -114,6 +121,8 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
     const hasReference = !command || cassette !== undefined;
     const diff = entry.diff ?? (hasReference && !rubric && !assertions.length);
     if (rubric && !judge) refuse(`${where} has a rubric, but no judge. Add --judge ROUTE:MODEL.`);
+    if (rubric) checkRoute(judge);
+    if (diff) checkRoute(embeddings);
     if ((diff || rubric?.needsReference) && !hasReference) refuse(`${where} needs a cassette to compare with.`);
     if (!command && !diff && !rubric && !assertions.length) refuse(`${where} checks nothing.`);
     if (command && model) refuse(`${where} is a command, which chooses its own model. Leave out "${model}".`);

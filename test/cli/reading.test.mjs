@@ -88,6 +88,8 @@ test.each([
   [['serv'], 'Did you mean serve?'],
   [['serve', '--mod', 'replay'], 'Did you mean --mode?'],
   [['serve', '--mode', 'live'], 'must be one of'],
+  [['eval', '--model', ''], '--model is empty'],
+  [['diff', '--judge', 'openai:m'], 'Add --embeddings'],
   [['show', 'none'], 'There is no cassette "none"'],
 ])('the wrong call %j exits 2 with a code and no stack', async (words, message) => {
   const { code, stdout, stderr } = await (await sandbox(echo)).reprise(words);

@@ -107,7 +107,6 @@ test('an error is no failed trial, and resuming runs only what is left', async (
 test.each([
   ['a spent budget', 're: hi', ['--max-tokens', '30'], 2, 'the budget of 30 tokens is spent'],
   ['--max-live', 're: hi', ['--max-live', '2'], 2, '--max-live allows 2 calls'],
-  ['an unknown route', 'Other', ['--embeddings', 'nope:m'], 1, /^The route "nope"/],
   ['a refused key', 401, [], 1, 'answered 401'],
   ['a long retry-after', (_, response) => sendJson(response, {}, 429, { 'retry-after': '3600' }), [], 1, 'wait 3600 s'],
 ])('%s stops it', async (_, answer, args, calls, why) => {
@@ -170,9 +169,12 @@ test.each([
   [{ pass: 6, cases: [{ cassette: 'default' }] }, 'cannot pass 6 of 5'],
   [{ cases: [{ cassette: 'default', turn: 2 }] }, 'There is no recorded turn 2 in'],
   [{ cases: [{ cassette: 'default', assert: [{ answerMatches: { requird: [] } }] }] }, 'requird'],
+  [{ embeddings: 'nope:m', cases: [{ cassette: 'default' }] }, 'names the unknown route "nope"'],
+  [{ cases: [{ cassette: 'broken' }] }, 'broken/a.json cannot be read'],
 ])('%j is refused before any call', async (file, message) => {
   const box = await recorded();
   box.write('eval.json', file);
+  box.write('cassettes/broken/a.json', '{');
   expect(await box.evaluate(['eval.json'])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   expect(box.upstream.seen).toEqual([]);
 });
