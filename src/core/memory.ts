@@ -56,11 +56,16 @@ function collectGarbage(): void {
   restUntil = start + (performance.now() - start) * 5;
 }
 
+/** Whether `bytes` more would leave the heap within this share of the cap. */
+export function hasHeapFor(bytes: number, share: number): boolean {
+  const room = memoryCap() * share - bytes;
+  if (heapInUse() <= room) return true;
+  collectGarbage();
+  return heapInUse() <= room;
+}
+
 /** A refusal if the heap has no room for `bytes` more. Ask before taking on something that stays in memory. */
 export function heapFull(bytes = 0): RepriseError | undefined {
-  const room = memoryCap() * FULL - bytes;
-  if (heapInUse() <= room) return undefined;
-  collectGarbage();
-  if (heapInUse() <= room) return undefined;
+  if (hasHeapFor(bytes, FULL)) return undefined;
   return new RepriseError('overloaded', `Memory is nearly full. Close takes that are done, or ${MORE_MEMORY}.`);
 }

@@ -14,7 +14,7 @@ interface Ready {
 
 /** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
 const LONGEST_INLINED = 4096;
-const ready = new Notes<Reply, Partial<Record<Outcome, Ready>>>();
+const ready = new Notes<Reply, Partial<Record<Outcome, Ready>> & { wasSent?: boolean }>();
 
 function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
   const bytes = bodyBytes(reply);
@@ -24,15 +24,17 @@ function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
   return { headers, body: bytes.length > LONGEST_INLINED ? bytes : bytes.toString('latin1') };
 }
 
-/** Sends a reply at once. Its bytes are worked out the first time only. */
+/** Sends a reply at once. Its bytes are kept for the next time; long ones only once there has been a next time. */
 export function sendReply(response: ServerResponse, reply: Reply, outcome: Outcome): void {
   const byOutcome = ready.get(reply, () => ({}));
   let prepared = byOutcome[outcome];
   if (!prepared) {
     prepared = prepare(reply, outcome, response.req.method);
-    byOutcome[outcome] = prepared;
+    const isLong = prepared.body.length > LONGEST_INLINED;
+    if (!isLong || byOutcome.wasSent) byOutcome[outcome] = prepared;
+    byOutcome.wasSent = true;
     // These bytes may be for this client alone, and stay until it has read them.
-    if (prepared.body.length > LONGEST_INLINED) Seat.of(response.req)?.add(prepared.body.length);
+    if (isLong) Seat.of(response.req)?.add(prepared.body.length);
   }
   response.writeHead(reply.status, prepared.headers).end(prepared.body, 'latin1');
 }

@@ -4,6 +4,7 @@ import type { RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { applyChanges, type Change } from './change.js';
 import { damageAt } from './damage.js';
+import { checkRoom } from './room.js';
 import type { StoredTrajectory } from './store.js';
 
 type Recordings = readonly Redacted<Recording>[];
@@ -143,6 +144,7 @@ export class RedisTrajectory implements StoredTrajectory {
   }
 
   #viewed(): Pick<StoredTrajectory, 'recordings' | 'damage'> {
+    if (!this.#view && !this.#stored && this.#file.length) checkRoom(this.location, this.#file.length);
     try {
       this.#view ??= { recordings: this.pending.length ? applyChanges(this.#read(), this.pending) : this.#read() };
     } catch (error) {

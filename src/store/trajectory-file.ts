@@ -8,6 +8,7 @@ import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
+import { checkRoom } from './room.js';
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
@@ -33,6 +34,7 @@ export class TrajectoryFile {
     const stats = this.#stats();
     const stamp = stampOf(stats);
     if (stamp === this.#stamp) return this;
+    if (stats) checkRoom(this.location, stats.size);
     // A file that has been written since holds the other process's changes, or later ones.
     if (this.#stamp !== undefined) this.borrowed = [];
     this.#note(stats);

@@ -178,3 +178,19 @@ test('recording stops with a refusal before the heap is full, and what was answe
   expect(count).toBeGreaterThan(2);
   expect(Object.keys(box.files())).toHaveLength(count - 1);
 });
+
+test('a cassette that does not fit in memory is refused, and what has been read still replays', async () => {
+  const box = await sandbox((_, response) => response.end('word '.repeat(200_000)));
+  const recorder = await box.open('auto');
+  await ask(recorder, chat('Hi'));
+  await recorder.stop();
+  const [text] = Object.values(box.files());
+  for (let copy = 0; copy < 120; copy++) box.write(`cassettes/default/${copy}.json`, text.replace('"Hi"', `"${copy}"`));
+  const proxy = await box.serve('replay', [], SMALL_HEAP);
+  expect((await ask(proxy, chat('Hi'))).outcome).toBe('replayed');
+  const reply = await ask(proxy, chat('Bye'));
+  expect(codeOf(reply)).toBe('503 overloaded');
+  expect(reply.json.error.message).toMatch(/no memory left to read .*\d+\.json.*--max-old-space-size/);
+  expect((await ask(proxy, chat('Hi'))).outcome).toBe('replayed');
+  expect((await proxy.stop()).code).toBe(1);
+});

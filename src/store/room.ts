@@ -1,0 +1,24 @@
+import { RepriseError } from '../core/error.js';
+import { hasHeapFor, MORE_MEMORY } from '../core/memory.js';
+
+/** More than recording may fill, so that what was recorded under a cap can be read under it. */
+const SHARE_OF_HEAP = 0.75;
+/** A file's text, and the values that are read from it. */
+const COPIES = 3;
+/** About what a file takes in memory beyond its text. */
+const FILE_BYTES = 4096;
+const BYTES_BETWEEN_LOOKS = 1 << 20;
+
+let unchecked = 0;
+
+/** Throws if reading a trajectory of this size could exhaust the heap. */
+export function checkRoom(location: string, size: number): void {
+  unchecked += size + FILE_BYTES;
+  if (unchecked < BYTES_BETWEEN_LOOKS) return;
+  if (!hasHeapFor(size * COPIES, SHARE_OF_HEAP))
+    throw new RepriseError(
+      'overloaded',
+      `There is no memory left to read ${location}. Spread the recordings over more cassettes, or ${MORE_MEMORY}.`,
+    );
+  unchecked = 0;
+}
