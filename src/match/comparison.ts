@@ -34,7 +34,7 @@ export class Comparison {
   /** Recorded to present placeholders. */
   readonly secrets = new Map<string, string>();
   /** Recorded ids that this take has bound to other values. Only a conversation that starts again may do that. */
-  rebinds = 0;
+  readonly rebinds: { recorded: string; earlier: string; present: string }[] = [];
   /** Values of any kind that the take already knows as something else. */
   conflicts = 0;
   /** Present values that are neither equal to the recorded ones nor bound to them yet. */
@@ -121,9 +121,9 @@ export class Comparison {
     const owner = a !== b || holdsForTake ? this.bindings.recordedOf(b) : undefined;
     if (a !== b && owner !== id) {
       if (owner !== undefined && holdsForTake) return false;
-      const isTaken = this.bindings.presentOf(id) !== undefined;
-      if (isTaken && holdsForTake) this.rebinds++;
-      if (isTaken || owner !== undefined) this.conflicts++;
+      const earlier = this.bindings.presentOf(id);
+      if (earlier !== undefined && holdsForTake) this.rebinds.push({ recorded: a, earlier, present: b });
+      if (earlier !== undefined || owner !== undefined) this.conflicts++;
       this.guesses.push(b);
     }
     this.values.set(a, b);

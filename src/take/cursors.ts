@@ -151,6 +151,6 @@ export class Cursors {
     const comparison = new Comparison(entry, asked, this.bindings);
     if (!comparison.all()) return undefined;
     const mayRebind = (): boolean => this.isEndless && (this.uses.has(entry.key) || isOpening(asked.print));
-    return comparison.rebinds && !mayRebind() ? undefined : { entry, comparison };
+    return comparison.rebinds.length && !mayRebind() ? undefined : { entry, comparison };
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { ask, chat, completion, sendJson, user } from '../support/chat.mjs';
+import { ask, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import {
   afterTool,
@@ -200,4 +200,17 @@ test.for([
   [{ ignorePath: 'a[' }, /rules\[0\].*not a JSON path/],
 ])('the rule %j is refused', async ([rule, message]) => {
   await expect((await sandbox()).open('replay', { rules: [rule] })).rejects.toThrow(message);
+});
+
+test('a miss tells one more repeat with a fresh id from an id that has changed midway', async () => {
+  const box = await sandbox(echo);
+  const ids = Array.from({ length: 4 }, () => randomUUID());
+  const recording = await box.open('record');
+  for (const verb of ['Open', 'Close']) await ask(recording, chat(`${verb} ${ids[0]}`));
+  const proxy = await box.open('replay');
+  await ask(proxy, chat(`Open ${ids[1]}`));
+  expect((await ask(proxy, chat(`Open ${ids[2]}`))).text).toContain('recorded 1 time, and is now sent more often');
+  expect((await ask(proxy, chat(`Close ${ids[3]}`))).text).toContain(
+    `an id that was ${ids[1]} earlier in this take: recorded ${ids[0]}, now ${ids[3]}`,
+  );
 });

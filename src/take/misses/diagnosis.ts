@@ -128,6 +128,13 @@ function withMoves(changes: PlaceChange[]): PlaceChange[] {
   });
 }
 
+/** What sets two requests apart though no value differs beyond its limit. */
+function unplacedChange({ rebinds: [rebind] }: Comparison): PlaceChange {
+  if (!rebind) return { place: 'the order of keys that are ids', topic: 'message' };
+  const { earlier, recorded, present } = rebind;
+  return { place: `an id that was ${earlier} earlier in this take`, topic: 'message', recorded, present };
+}
+
 const arranged = new WeakMap<CassetteIndex, Neighbours<Entry>>();
 function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbours<Entry> {
   if (!arranged.get(index)?.areOf(entries)) arranged.set(index, new Neighbours(entries));
@@ -147,11 +154,15 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     turn: turnOf(print),
   });
 
+  const usedUp = (first: Entry, repeats: number): Miss => ({
+    ...base,
+    reason: 'used-up',
+    signature: `used-up ${first.key}`,
+    nearest: { ...located(first), repeats },
+  });
+
   const repeats = only ? cursors.among(only, asked) : cursors.all(asked);
-  if (repeats[0]) {
-    const where = { ...located(repeats[0].entry), repeats: repeats.length };
-    return { ...base, reason: 'used-up', signature: `used-up ${repeats[0].entry.key}`, nearest: where };
-  }
+  if (repeats[0]) return usedUp(repeats[0].entry, repeats.length);
   const entries = index.entries();
   const entry = neighboursIn(index, only ?? entries).nearest(asked.print, (each) => cursors.usesOf(each) > 0);
   if (!entry) {
@@ -161,14 +172,15 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
 
   const comparison = new Comparison(entry, asked, take.bindings);
   const differences = new Differ(comparison, studio.fingerprinter.rules).differences();
+  if (!differences.length && comparison.rebinds.length && cursors.usesOf(entry)) {
+    // One more repeat, with a fresh id of its own.
+    return usedUp(entry, (only ?? index.alike(asked.print)).filter((each) => matches(each, asked)).length);
+  }
   const places = differences.map(({ patch }) => placeWords(patch, entry.print));
   const all = places.flatMap((place, each): PlaceChange[] =>
     (differences[each] as Difference).excerpts.map((excerpt) => ({ ...place, ...excerpt })),
   );
-  const unplaced = comparison.rebinds
-    ? 'an id that had another value earlier in this take'
-    : 'the order of keys that are ids';
-  if (!all.length) all.push({ place: unplaced, topic: 'message' });
+  if (!all.length) all.push(unplacedChange(comparison));
   const changes = withMoves(all.slice(0, KEPT_CHANGES));
   const last = entry.print.dialect.fields.messages.map((field) => listAt(entry.print.body, field).length);
   const isAppended = ({ patch: { op, path } }: Difference, each: number): boolean =>
