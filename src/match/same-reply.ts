@@ -19,6 +19,8 @@ const NOISE_KEY =
   /^(?:\w+_(?:at|duration|time)|\w*[lL]atency\w*|sla_metrics|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
 /** Below these keys is the model's own data, where an `id` is content. */
 const CONTENT_KEY = /^(?:input|args|arguments|parameters|parsed|actions?|\w*schema|data|results?|structuredContent)$/;
+/** What a stream sends once and with no index, so that only order and number tell such items apart. */
+const ORDERED_KEY = /^(?:functionCall|executableCode|codeExecutionResult|annotations|data)$/;
 /** Headers that say what a reply is or where to go next. */
 const TELLING_HEADER = /^content-|location$|^x-goog-upload-/;
 
@@ -93,9 +95,10 @@ class Essence {
       if (lane || this.#isId(event, path)) return;
     }
     const fact = `${this.#isDeltas ? placeName(event, path) : path} ${JSON.stringify(value)}\n`;
-    // Gemini's and Ollama's calls have no index, so only their order and number tell them apart.
-    const isCall = path.includes('functionCall') || (path.includes('tool_calls') && path.at(-1) === 'name' && !!value);
-    if (isContent || !this.#isDeltas || isCall) this.#append('content', fact);
+    // Ollama's calls have no index either.
+    const isCall = path.includes('tool_calls') && path.at(-1) === 'name' && !!value;
+    const isOrdered = isCall || path.some((key) => ORDERED_KEY.test(String(key)));
+    if (isContent || !this.#isDeltas || isOrdered) this.#append('content', fact);
     else if (/usage/i.test(path.join())) this.totals.set(path.join(), String(value));
     else if (value !== null) this.facts.add(withoutSecrets(fact));
   }

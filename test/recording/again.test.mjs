@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ask, chat, completion, sendJson } from '../support/chat.mjs';
-import { STREAMS, send } from '../support/providers.mjs';
+import { data, STREAMS, send, sse } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 /** Records one request with each reply in turn, and says whether the second changed a file. */
@@ -58,6 +58,16 @@ test.each([
 ])('a generation with a change in %s', async (_, make, expected) => {
   const replies = [1, 2].map((n) => (response) => sendJson(response, { output: [], ...make(n) }));
   expect(await isRewritten(replies, { input: 'Hi' }, { path: '/openai/v1/responses' })).toBe(expected);
+});
+
+test.each([
+  ['sound', (n) => ({ audio: { data: `AAA${n}` } })],
+  ['citations', (n) => ({ annotations: [{ url: `https://a.example/${n}` }] })],
+])('a stream whose %s came in another order is written', async (_, deltaOf) => {
+  const streamOf = (order) =>
+    sse([...order.map((n) => data({ choices: [{ delta: deltaOf(n) }] })), 'data: [DONE]\n\n']);
+  const replies = [streamOf([1, 2]), streamOf([2, 1])].map((stream) => (response) => send(response, stream));
+  expect(await isRewritten(replies, chat('Hi'))).toBe(true);
 });
 
 test.each([
