@@ -132,6 +132,8 @@ function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Conf
   cassetteFolder(cassette);
 }
 
+export const checkFlags = (flags: Options): void => void checked({ ...flags }, flagOf);
+
 /** Flag, then variable, then file, then default. Maps are merged by key, and rules and secret patterns add up. */
 export function resolveConfig(flags: Options, env: Environment, cwd: string, nameOf = flagOf): Config {
   const given = checked({ ...flags }, nameOf);

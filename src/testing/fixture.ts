@@ -47,7 +47,7 @@ In concurrent tests, give each client reprise.baseUrl(route), and each subproces
 const NO_TEST = 'Reprise: this client follows the running test, but no test that asked for the fixture is running.';
 
 const nothingCame = (cassette: string): string =>
-  `! reprise: no request reached "${cassette}". If the test called a model, it went around its cassette, perhaps to the real provider. A client made before the test began needs followTest().`;
+  `! reprise: no request reached "${cassette}". If the test called a model, it went around its cassette, perhaps to the real provider. A client made before the test began needs followTest(), and useReprise() needs await.`;
 
 function failure(text: string): Error {
   const error = new Error(text);

@@ -38,7 +38,10 @@ afterAll(() => file.closeEnded(), file.closingMs);
  *   const openai = new OpenAI();
  * });
  */
-export const useReprise = (options?: TestOptions): Promise<Reprise> => file.use(options);
+export const useReprise = (
+  // With no default, `beforeEach(useReprise)` would take this for `done`.
+  options: TestOptions | undefined = undefined,
+): Promise<Reprise> => file.use(options);
 
 /** Options for a client that is made once, outside any test. Each request goes to the take of the running test. */
 export const followTest = (route: string): ClientOptions => file.fixtures.followTest(route);

@@ -71,7 +71,11 @@ async function open(t: Context, options?: TestOptions): Promise<Reprise> {
  *   const openai = new OpenAI();
  * });
  */
-export async function useReprise(context: TestContext | SuiteContext, options?: TestOptions): Promise<Reprise> {
+export async function useReprise(
+  context: TestContext | SuiteContext,
+  // With no default, `beforeEach(useReprise)` would take this for `done`.
+  options: TestOptions | undefined = undefined,
+): Promise<Reprise> {
   // Node's types say that `beforeEach` may get a suite's context. It always gets a test's.
   const t = context as TestContext;
   if (typeof t?.after !== 'function')

@@ -90,6 +90,7 @@ test.each([
   [['serve', '--mode', 'live'], 'must be one of'],
   [['eval', '--model', ''], '--model is empty'],
   [['diff', '--judge', 'openai:m'], 'Add --embeddings'],
+  [['doctor', '--mode', 'live'], 'must be one of'],
   [['show', 'none'], 'There is no cassette "none"'],
 ])('the wrong call %j exits 2 with a code and no stack', async (words, message) => {
   const { code, stdout, stderr } = await (await sandbox(echo)).reprise(words);

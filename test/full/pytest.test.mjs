@@ -264,13 +264,20 @@ test('mistakes are named', async () => {
     pytest.param(2, marks=pytest.mark.reprise("shop")),
     pytest.param(3, marks=pytest.mark.reprise(mode="record")),
     pytest.param(4, marks=pytest.mark.reprise),
+    pytest.param(5, marks=pytest.mark.reprise(cassette=b"shop")),
 ])
 def test_options(n):
     pass
 `);
   const { result, output } = await box.pytest([], REPLAY);
-  expect(result).toBe('1 passed, 1 warning, 3 errors');
-  for (const words of [/open a take.*mod/, /takes options by name/, /started in replay mode/, /No request reached/])
+  expect(result).toBe('1 passed, 1 warning, 4 errors');
+  for (const words of [
+    /open a take.*mod/,
+    /takes options by name/,
+    /only texts.*type bytes/,
+    /started in replay mode/,
+    /No request reached/,
+  ])
     expect(output).toMatch(words);
   expect((await box.pytest([], { REPRISE_MODE: 'replya' })).output).toMatch(/REPRISE_MODE must be one of/);
   box.upstream.answer = (_, response) => response.end('hello');

@@ -107,6 +107,9 @@ class Control:
         host = urlsplit(self.url).netloc
         try:
             given = None if body is None else json.dumps(body).encode()
+        except (TypeError, ValueError) as error:
+            raise RepriseError(f"Reprise takes only texts, numbers, lists and dicts as options: {error}.") from None
+        try:
             status, text = self._ask(host, method, f"/_reprise/{path}", given)
             data = json.loads(text)
             if status < 300:

@@ -40,10 +40,10 @@ export function withOptions(command: Command, keys: Key[], helps: { [key in Key]
   return command;
 }
 
-export function configOf(command: Command): Config {
-  const flags = Object.entries(command.opts()).filter(([key]) => key in OPTIONS);
-  return resolveConfig(Object.fromEntries(flags), process.env, process.cwd());
-}
+export const flagsOf = (command: Command): Options =>
+  Object.fromEntries(Object.entries(command.opts()).filter(([key]) => key in OPTIONS));
+
+export const configOf = (command: Command): Config => resolveConfig(flagsOf(command), process.env, process.cwd());
 
 export const exitWith = async (code: number | Promise<number>): Promise<void> => {
   process.exitCode = await code;

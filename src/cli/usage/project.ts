@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { configOf, exitWith, withOptions } from './flags.js';
+import { checkFlags } from '../../config/resolve.js';
+import { configOf, exitWith, flagsOf, withOptions } from './flags.js';
 
 /** The commands that tell of this folder's past runs and its setup. */
 export function addProjectCommands(program: Command): void {
@@ -28,7 +29,9 @@ export function addProjectCommands(program: Command): void {
   withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
     .description('check Node, the config, the port, folders, keys, locks and git')
     .option('--json', 'print JSON')
-    .action(async ({ json }, command) =>
-      exitWith((await import('../doctor.js')).doctor(() => configOf(command), !!json)),
-    );
+    .action(async ({ json }, command) => {
+      // A bad variable or file is a finding, but a bad flag is a wrong call.
+      checkFlags(flagsOf(command));
+      await exitWith((await import('../doctor.js')).doctor(() => configOf(command), !!json));
+    });
 }
