@@ -17,13 +17,6 @@ export interface Search {
   learned?: Learned;
 }
 
-/** Where a text stands. */
-interface Place extends Search {
-  field?: string;
-  /** Whole strings that the user's patterns have found. */
-  named?: Set<unknown>;
-}
-
 /** What all the finders of a process have in common. */
 interface Shared {
   fixed: Known[];
@@ -55,7 +48,7 @@ export class Finder {
   }
 
   text(text: string, learned?: Learned, kind: TextKind = 'plain'): string {
-    return applyEdits(text, this.edits(text, kind, { learned }));
+    return applyEdits(text, this.#edits(text, kind, { learned }));
   }
 
   binary(base64: string, learned?: Learned): string {
@@ -67,17 +60,30 @@ export class Finder {
       : Buffer.from(clean.replace(PLACEHOLDER, 'REDACTED__binary__'), 'latin1').toString('base64');
   }
 
-  value(value: Json, field: string, { labelled, learned }: Search): Json {
-    const named = namedValues(this.shared.patterns, () => [JSON.stringify({ [field]: value })]);
-    const change = (text: string, key: string): string => {
-      if (key === 'base64') return this.binary(text, learned);
-      const kind = isOpaqueKey(key) ? 'opaque' : 'plain';
-      return applyEdits(text, this.edits(text, kind, { field: key, named, labelled, learned }));
+  /** For the strings of one value or reply, in order. `named` are whole ones that the user's patterns have found. */
+  editor(search: Search, named?: Set<unknown>): (text: string, kind: TextKind, field?: string) => Edit[] {
+    let name = '';
+    return (text, kind, field = '') => {
+      // In a list of variables or headers, a value's label is the `name` before it.
+      const label = field === 'value' ? name : field;
+      if (field) name = field === 'name' ? text : '';
+      return this.#edits(text, kind, search, label, named);
     };
+  }
+
+  value(value: Json, field: string, search: Search): Json {
+    const edits = this.editor(
+      search,
+      namedValues(this.shared.patterns, () => [JSON.stringify({ [field]: value })]),
+    );
+    const change = (text: string, key: string): string =>
+      key === 'base64'
+        ? this.binary(text, search.learned)
+        : applyEdits(text, edits(text, isOpaqueKey(key) ? 'opaque' : 'plain', key));
     return mapStrings(value, change, field);
   }
 
-  edits(text: string, kind: TextKind, { field, named, labelled, learned }: Place): Edit[] {
+  #edits(text: string, kind: TextKind, { labelled, learned }: Search, field?: string, named?: Set<unknown>): Edit[] {
     const { fixed, issued, patterns, placeholders } = this.shared;
     if (text.length < SHORTEST_SECRET && !patterns.length) return [];
     const found: Found[] = [];

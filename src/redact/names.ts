@@ -31,7 +31,14 @@ const OPEN_VARIABLE = new RegExp(
 /** In Kubernetes and Helm, these hold the name of a secret. */
 const NAMES_A_SECRET = /(?:pull|existing|tls).?secret$/i;
 
+/** Which of several keys a variable holds. */
+const WHICH = /_(?:\d|DEV|TEST|STAGING|LIVE|PROD|PRODUCTION)$/;
+
 /** For a name in a text, where there are far more names than in an environment. */
-export const isSecretField = (name: string): boolean =>
-  (SECRET_FIELD.test(name) && !NAMES_A_SECRET.test(name)) ||
-  (VARIABLE.test(name) && isSecretVariable(name) && !mayNameAThing(name) && !OPEN_VARIABLE.test(name));
+export function isSecretField(spelled: string): boolean {
+  const name = spelled.replace(WHICH, '');
+  return (
+    (SECRET_FIELD.test(name) && !NAMES_A_SECRET.test(name)) ||
+    (VARIABLE.test(name) && isSecretVariable(name) && !mayNameAThing(name) && !OPEN_VARIABLE.test(name))
+  );
+}

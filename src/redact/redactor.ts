@@ -141,15 +141,13 @@ export class Redactor {
     ]);
     const labelled = new Set<string>();
     const edit = (): string[] =>
-      ReplyText.of(reply, isGeneration(dialectOf(request))).edit((text, kind, field) =>
-        finder.edits(text, kind, { field, named, labelled, learned }),
-      );
+      ReplyText.of(reply, isGeneration(dialectOf(request))).edit(finder.editor({ labelled, learned }, named));
     let frames = edit();
     const { count } = learned;
     this.learn(labelled);
     if (learned.count > count) frames = edit();
     if (frames !== reply.frames)
-      frames = redactLogprobs(reply, frames, (text) => finder.edits(text, 'plain', { learned }));
+      frames = redactLogprobs(reply, frames, (text) => finder.editor({ learned })(text, 'plain'));
     return { ...reply, headers, frames } as Redacted<Reply>;
   }
 

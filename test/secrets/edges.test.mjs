@@ -66,9 +66,10 @@ test('a key that was known only by its shape is written back into a later reply'
 
 test.each([
   ['a field', { dbPassword: A }],
+  ['a list of variables', { env: [{ name: 'SHOP_TOKEN', value: A }] }],
   ['an echo of headers', { headers: { Authorization: `token ${A}` } }],
   ['JSON in a text', { text: JSON.stringify({ Credentials: { SessionToken: A } }) }],
-])("a reply's secret is known by its name in %s, unless the request shows it anyway", async (_, body) => {
+])("a reply's secret is known by its name in %s, and written back if the request shows it", async (_, body) => {
   const box = await sandbox((_, response) => sendJson(response, body));
   await ask(await box.open('auto'), chat('Hi'));
   expect(everythingIn(box.cwd)).not.toContain(A);

@@ -7,6 +7,7 @@ const base64 = (length) => (label) => createHash('shake256', { outputLength: len
 const sized = (length) => (label) => madeUp(label, length);
 const login = (label) => btoa(`ana:${madeUp(label, 16)}`);
 const typed = (label) => `Summer${madeUp(label, 6)}!&shop`;
+const signs = (label) => `${madeUp(label, 7)}!${madeUp(`${label}.`, 8)}#$${madeUp(`${label}..`, 8)}`;
 const pem = (key, kind = 'PRIVATE KEY') => [
   `-----BEGIN ${kind}-----`,
   ...key.match(/.{1,64}/g),
@@ -22,6 +23,23 @@ export const SECRETS = [
   ['JSON of a file', (s) => JSON.stringify({ stdout: `A=1\nSHOP_KEY=${s}\nB=2` })],
   ['Compose', (s) => `environment:\n  POSTGRES_PASSWORD: ${s}\n`, sized(16)],
   ['a pod', (s) => `env:\n- name: SHOP_TOKEN\n  value: ${s}\n`],
+  ['a password with signs', (s) => `environment:\n  POSTGRES_PASSWORD: ${s}\n`, signs],
+  ['a short name', (s) => `DB_PASS=${s}\n`, signs],
+  ['signs in JSON', (s) => JSON.stringify({ password: s }), signs],
+  ['Django', (s) => `SECRET_KEY = 'django-insecure-${s}'`, (label) => `${signs(label)}(^&${signs(`${label}-`)}`],
+  ['a sign late in a key', (s) => `SHOP_KEY=${s}\n`, (label) => `${madeUp(label, 23)}:${hex(label)}`],
+  ['a second key', (s) => `SHOP_KEY_2=${s}\n`],
+  ['a key for production', (s) => `SHOP_TOKEN_PROD=${s}\n`],
+  ['Laravel', (s) => `APP_KEY=base64:${s}\n`, base64(32)],
+  ['a pod as JSON', (s) => JSON.stringify({ env: [{ name: 'SHOP_TOKEN', value: s }] }, null, 4)],
+  ['kubectl describe', (s) => `Environment:\n  SHOP_TOKEN:${' '.repeat(24)}${s}\n`],
+  ['a Dockerfile', (s) => `ENV SHOP_TOKEN ${s}\n`],
+  ['web.config', (s) => `<add key="ApiKey" value="${s}" />`],
+  ['a subscript', (s) => `os.environ["SHOP_API_KEY"] = "${s}"`],
+  ['an argument', (s) => `os.getenv("SHOP_API_KEY", "${s}")`],
+  ['a default', (s) => `process.env.SHOP_API_KEY ?? '${s}'`],
+  ['a typed name', (s) => `api_key: str = "${s}"`],
+  ["a checkout's .git/config", (s) => `extraheader = AUTHORIZATION: basic ${s}`, login],
   ['.npmrc', (s) => `//registry.example/:_authToken=${s}\n`],
   ['an old .npmrc', (s) => `_auth = ${s}\n`, login],
   ['.netrc', (s) => `machine git.example login ana password ${s}\n`, sized(20)],
@@ -110,6 +128,13 @@ export const ORDINARY = [
   `check-password: sha512-${base64(64)('b')}`,
   `"paymentAuthorization": "${madeUp('c')}"`,
   `Cookie: sidebar_state=${madeUp('d')}; author_id=${madeUp('e')}`,
+  'password: z.string().min(12).max(64)',
+  'url = "/v2?api_key="+enc(k2,v3)+"&q=1"',
+  'password: "^(?=.*[a-z])(?=.*[0-9]).{12,}$"',
+  'DB_SECRET=arn:aws:ssm:us-west-2:123456789012:parameter/db2',
+  'client_secret: op://k8s/db2/pw',
+  'required = ["client_secret", "x-amz-content-sha256", "API_KEY", "OAUTH2_CLIENT_ID_V2"]',
+  '--- PASS: TestV2/x509_p256#01',
   `docker run -u 1000:1000 registry.example/shop@sha256:${hex('a')}${hex('b')}`,
 ];
 
