@@ -1,6 +1,8 @@
 import { type Dotenvs, dotenvsOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
+import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
 import { localFolders } from '../match/folders.js';
 import { compilePattern } from '../match/rules.js';
@@ -9,6 +11,7 @@ import { secretsInVariables } from '../redact/sources.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store } from '../store/store.js';
 import { Studio } from '../take/studio.js';
+import { isFile } from '../trajectory/given-paths.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 
 interface StudioOptions {
@@ -30,6 +33,9 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
+  // Saving would find this out only after a call has been paid for.
+  if (!options.store && isFile(config.dir))
+    throw new RepriseError('bad_config', `${shown(config.dir)} is a file. Give --dir the folder for all cassettes.`);
   const store = options.store ?? new FileStore(config.dir, mayWrite, log);
   return new Studio(
     store,

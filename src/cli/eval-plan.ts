@@ -7,8 +7,9 @@ import { type EvalFile, readEvalFile } from '../eval/eval-file.js';
 import { type Plan, planOf } from '../eval/plan.js';
 import { withoutCredentials } from '../history/command-line.js';
 import type { Store } from '../store/store.js';
+import { isFile } from '../trajectory/given-paths.js';
 import { type Count, countOf } from './counts.js';
-import { cassetteName, cassettesUnder, isFile, isUnder } from './select.js';
+import { cassetteName, cassettesUnder, isUnder } from './select.js';
 
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
 type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';

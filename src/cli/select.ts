@@ -1,9 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Choice } from '../app/open-store.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
-import { ifPresent, shown } from '../core/files.js';
+import { shown } from '../core/files.js';
 import type { Store } from '../store/store.js';
 
 /** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
@@ -13,9 +13,6 @@ export function cassetteName(dir: string, given: string | undefined): string | u
   const isPath = existsSync(given) && !existsSync(path.join(dir, given)) && !inside.startsWith('..');
   return isPath ? inside.replaceAll(path.sep, '/') || undefined : given.replace(/\/$/, '');
 }
-
-/** A name does not tell a file from a cassette, as a test may be called "reads package.json". */
-export const isFile = (place: string): boolean => ifPresent(() => statSync(place).isFile(), false);
 
 export const isUnder = (cassette: string, name: string | undefined): boolean =>
   // A folder that was named by hand may have capitals or spaces.

@@ -8,11 +8,11 @@ import { sumOf } from '../core/sum.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
-import { refuseStranger } from '../trajectory/given-paths.js';
+import { isFile, refuseStranger } from '../trajectory/given-paths.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
-import { cassetteName, cassettesUnder, isFile, isUnder, onlyUnder } from './select.js';
+import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
 
 interface StoredTurn extends Turn {
   file: string;

@@ -65,8 +65,9 @@ function checked(options: Record<string, unknown>, nameOf: (key: string) => stri
       );
     }
     const { value: form } = OPTIONS[key as keyof Options];
-    const isUnread = typeof value === 'string' && nameOf(key) !== key && /=|JSON/.test(form ?? '');
-    const place = fault.slice(key.length).replace(/^\[\d+\](?= )/, '');
+    const isTyped = nameOf(key) !== key;
+    const isUnread = isTyped && typeof value === 'string' && /=|JSON/.test(form ?? '');
+    const place = fault.slice(key.length).replace(/^\[\d+\](?= )/, (index) => (isTyped ? '' : index));
     const detail = isUnread ? ` must be ${form}` : place.replace(/^\.([\w-]+)/, ' for "$1"');
     throw new RepriseError('bad_config', `${nameOf(key)}${detail}.`);
   }

@@ -1,10 +1,14 @@
 // What is typed after a command may be any path of the project, and not only a cassette's.
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { RepriseError } from '../core/error.js';
-import { shown } from '../core/files.js';
+import { ifPresent, shown } from '../core/files.js';
 import type { StoredTrajectory } from '../store/store.js';
 
 const isInside = (place: string, folder: string): boolean => place.startsWith(path.join(folder, path.sep));
+
+/** A name does not tell a file from a cassette, as a test may be called "reads package.json". */
+export const isFile = (place: string): boolean => ifPresent(() => statSync(place).isFile(), false);
 
 /** A folder above the cassettes holds other JSON too, so it stands for the cassettes alone. */
 export const narrowed = (place: string, dir: string): string => (isInside(dir, place) ? dir : place);

@@ -92,6 +92,8 @@ test.each([
 ])('bad setting %#: %j', (given, message) => expect(() => resolve(given)).toThrow(message));
 
 test.each([
+  [{ redact: [/a/] }, 'redact[0] must be a string.'],
+  [{ dir: import.meta.filename }, 'is a file. Give --dir the folder'],
   [{ maxLive: -1 }, 'maxLive must be >= 0.'],
   [{ casette: 'a' }, 'There is no option "casette"'],
   [{ redact: ['('] }, 'redact[0] is not a regular expression'],
