@@ -86,8 +86,8 @@ export class CassetteIndex {
   }
 
   /** The entries of one file, in its order, as it is now. */
-  entriesOf(file: string): readonly Entry[] {
-    this.load(file);
+  entriesOf(file: string, asked?: Fingerprint): readonly Entry[] {
+    this.load(file, asked);
     return this.#files.get(file)?.entries ?? NONE;
   }
 

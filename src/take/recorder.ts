@@ -3,7 +3,7 @@ import { type Position, type Recording, type Redacted, type Reply, targetOf } fr
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
-import { idsOf, pathsOf } from '../match/fingerprint.js';
+import { type Fingerprint, idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
@@ -132,7 +132,7 @@ export class Recorder {
     for (const quoted of quotes) hold.tie(quoted);
     // The rest of the trajectory may change on another replica, which cannot release what is held here.
     if (!renamed || attempt.isForced || this.take.studio.store.isShared) hold.release();
-    hold.add(() => this.#commit(change));
+    hold.add(() => this.#commit(change, asked.print));
     this.take.studio.store.withdraw(attempt.id);
     return hold.isReleased;
   }
@@ -168,19 +168,19 @@ export class Recorder {
     }
   }
 
-  #commit(change: Change): void {
+  #commit(change: Change, asked: Fingerprint): void {
     const { id } = change.put as Recording;
     this.take.studio.store.commit(change, id);
     this.hasWritten = true;
     for (const gone of change.drop ?? []) this.own.delete(gone);
     this.own.add(id);
     if (this.#batch) addTo(this.#batch, change.file, id);
-    else this.#markUsed(change.file, [id]);
+    else this.#markUsed(change.file, [id], asked);
   }
 
   /** What a take has recorded must not answer its next such request. */
-  #markUsed(file: string, ids: string[]): void {
-    const entries = this.take.index.entriesOf(file);
+  #markUsed(file: string, ids: string[], asked?: Fingerprint): void {
+    const entries = this.take.index.entriesOf(file, asked);
     const left = new Set(ids);
     // New ones are at the end of a file that may be long.
     for (let place = entries.length - 1; left.size && place >= 0; place--) {
