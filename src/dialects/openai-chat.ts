@@ -66,10 +66,12 @@ export const openaiChat: Dialect = {
 
   progress({ data, payload }, request, finished) {
     if (payload.trim() === '[DONE]') return 'complete';
+    // As Mistral and vLLM word an error.
+    if (at(data, 'object') === 'error') return 'error';
     if (!Array.isArray(at(data, 'choices'))) return undefined;
     for (const choice of listAt(data, 'choices')) {
       const reason = textAt(choice, 'finish_reason');
-      if (reason === 'error') return 'error';
+      if (reason === 'error' || reason === 'insufficient_system_resource') return 'error';
       if (reason) finished.add(at(choice, 'index') ?? 0);
     }
     return finished.size >= (numberAt(request, 'n') ?? 1) ? 'complete' : 'more';

@@ -1,5 +1,7 @@
 import type { Reply } from '../core/exchange.js';
 import { at, type Json, listAt, numberAt } from '../core/json.js';
+import { isGeneration } from '../dialects/choose.js';
+import type { Dialect } from '../dialects/dialect.js';
 import type { StreamWatch } from '../dialects/stream-watch.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
@@ -49,14 +51,22 @@ export function statusFault(
   return `status ${status} to a request that quotes an id from a replayed reply, which may have expired; use --mode record`;
 }
 
-/** OpenRouter reports a provider's failure inside a 200. */
-function bodyFault(reply: Reply): string | undefined {
-  const isSuspect =
-    reply.status === 200 && reply.framing === 'whole' && reply.frames[0]?.slice(0, 4096).includes('"error"');
-  const code = isSuspect ? numberAt(eventsOf(reply)[0]?.data, 'error', 'code') : undefined;
+/** A server that sends its 200 before it has an answer must report a failure in the body. */
+function bodyFault(reply: Reply, dialect: Dialect): string | undefined {
+  const { status, framing, frames } = reply;
+  const last = status === 200 ? (frames.at(-1) ?? '') : '';
+  // Ollama's pulls and pushes.
+  if (frames[0]?.startsWith('{"status":') && last.startsWith('{"error":"')) return 'the stream carried an error';
+  if (framing !== 'whole') return undefined;
+  // DeepSeek and OpenRouter send blank lines while a request waits.
+  if (isGeneration(dialect) && last && !last.trim()) return 'the reply had nothing but blank lines';
+  const code = last.slice(0, 4096).includes('"error"')
+    ? numberAt(eventsOf(reply)[0]?.data, 'error', 'code')
+    : undefined;
   return code && code < 600 && isTransient(code) ? `error ${code} inside a 200` : undefined;
 }
 
 /** Why a reply that is over is not a whole answer; undefined if it is. `watch` has seen its frames. */
 export const replyFault = (reply: Reply, watch: StreamWatch, endedCleanly: boolean): string | undefined =>
-  (reply.status < 300 || !endedCleanly ? watch.fault(endedCleanly, reply.framing) : undefined) ?? bodyFault(reply);
+  (reply.status < 300 || !endedCleanly ? watch.fault(endedCleanly, reply.framing) : undefined) ??
+  bodyFault(reply, watch.dialect);

@@ -51,6 +51,8 @@ test.each([
   ['events of an unknown shape', {}, [data({ piece: 'Hello' })], 'replayed'],
   ['plain JSON under the type of a stream', {}, ['{"choices":[]}'], 'replayed'],
   ['only keep-alives', {}, [': waiting\n\n'], 'missed'],
+  ['a flat error', {}, [frames[1], data({ object: 'error', message: 'Busy' }), data('[DONE]')], 'missed'],
+  ['no room to finish', {}, [data({ choices: [{ finish_reason: 'insufficient_system_resource' }] })], 'missed'],
   ['one of two choices finished', { n: 2 }, [choice(0)], 'missed'],
   ['both choices finished', { n: 2 }, [choice(0), choice(1)], 'replayed'],
 ])('a chat stream with %s', async (_, options, sent, outcome) => {
@@ -102,4 +104,15 @@ test.each([
   await rawRequest(proxy.url + path, { method, leavesAt: () => true });
   await closed;
   expect((await proxy.stop()).counts.recorded).toBe(0);
+});
+
+test.each([
+  [CHAT, 'application/json', '\n\n\n', 'missed'],
+  [CHAT, 'application/json', '\n\n{"choices":[]}', 'replayed'],
+  ['/ollama/api/pull', 'application/x-ndjson', '{"status":"pulling"}\n{"error":"timed out"}\n', 'missed'],
+  ['/ollama/api/pull', 'application/x-ndjson', '{"status":"pulling"}\n{"status":"success"}\n', 'replayed'],
+])('a 200 from %s as %s with %j is then %s', async (path, type, text, outcome) => {
+  const box = await sandbox((_, response) => response.writeHead(200, { 'content-type': type }).end(text));
+  expect((await ask(await box.open('auto'), chat('Hi'), { path })).text).toBe(text);
+  expect((await ask(await box.open('replay'), chat('Hi'), { path })).outcome).toBe(outcome);
 });
