@@ -136,10 +136,12 @@ function race({ usual, odd }: Case): Explanation | undefined {
   };
 }
 
-function order({ all, usual, odd }: Case): Explanation | undefined {
-  if (!usual.length) return undefined;
+/** Finding what ran before a test means reading the whole suite, so it is done only for the first so many. */
+const MOST_TRACED = 200;
+
+function order({ all, usual, odd }: Case, isTraced: boolean): Explanation | undefined {
   const only = (these: Seen[], those: Seen[]): string[] =>
-    inAll(these, 'before').filter((name) => those.every(({ before }) => !before.has(name)));
+    isTraced ? inAll(these, 'before').filter((name) => those.every(({ before }) => !before.has(name))) : [];
   const [spoilers, helpers] = [only(odd, usual), only(usual, odd)];
   const fixed = all.filter(({ run }) => run.arrangement !== 'shuffled');
   const isShuffleOnly = fixed.length < all.length && new Set(fixed.map(markOf)).size === 1;
@@ -226,8 +228,14 @@ function bypasses(runs: Run[]): Finding[] {
 /** The first explanation that fits counts. */
 export function explainRuns(runs: Run[]): Finding[] {
   const groups = new Map<string, { explanation: Explanation; evidence: string[]; names: string[] }>();
+  let traced = 0;
   for (const each of casesOf(runs)) {
-    const explanation = noise(each) ?? state(each) ?? race(each) ?? order(each) ?? otherwise(each);
+    const explanation =
+      noise(each) ??
+      state(each) ??
+      race(each) ??
+      (each.usual[0] && order(each, traced++ < MOST_TRACED)) ??
+      otherwise(each);
     const { name } = each.all[0] as Seen;
     const key = `${explanation.kind} ${explanation.group ?? name}`;
     if (!groups.has(key))
