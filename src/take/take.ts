@@ -194,7 +194,7 @@ export class Take {
       this.abort();
       await Promise.all([...this.ongoing].map(({ done }) => done));
     }
-    for (const server of this.#servers.values()) server.noteUnused();
+    for (const server of this.#servers.values()) server.close();
     this.#servers.clear();
     const { script } = this.options;
     if (script !== this.studio.script) for (const line of script?.unapplied() ?? []) this.tally.unused.add(line);

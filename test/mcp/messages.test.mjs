@@ -55,6 +55,58 @@ test("the response waits for the client's answer, and another answer is a miss",
   expect((await client.proxy.stop()).ok).toBe(false);
 });
 
+/** Has two questions open at once, and answers the later first. */
+async function payAndQuit(client) {
+  const [{ hear }, questions, results] = [client, [], []];
+  client.hear = (message) => (message.method ? questions.push(message) : hear(message));
+  for (const what of ['pay', 'quit']) {
+    results.push(client.call('consult', { what }));
+    await expect.poll(() => questions.length, { interval: 5 }).toBe(results.length);
+  }
+  await client.send({ id: questions[1].id, result: { action: 'decline' } });
+  await client.send({ id: questions[0].id, result: { action: 'accept' } });
+  return Promise.all(results);
+}
+
+test('questions that were recorded under one id can be open at once', async () => {
+  const box = await notesBox();
+  const recording = await box.http('record');
+  const other = await httpClient(recording.proxy.mcpUrl('notes')).hello();
+  await recording.call('consult', { what: 'pay' });
+  other.action = 'decline';
+  await other.call('consult', { what: 'quit' });
+  await recording.proxy.stop();
+
+  expect(await payAndQuit(await box.http('replay'))).toEqual(['pay: accept', 'quit: decline']);
+});
+
+test("in auto, a live server's question is not taken for a replayed one that is still open", async () => {
+  const box = await notesBox();
+  const recording = await box.http('record');
+  await recording.call('consult', { what: 'pay' });
+  await recording.proxy.stop();
+
+  expect(await payAndQuit(await box.http('auto'))).toEqual(['pay: accept', 'quit: decline']);
+});
+
+test('an answer is no longer replayed once its question has been recorded with other words', async () => {
+  const state = {};
+  const box = await notesBox(state);
+  const confirm = async (mode, action) => {
+    const client = Object.assign(await box.http(mode), { action });
+    const result = await client.call('confirm', { what: 'pay' });
+    await client.proxy.stop();
+    return result;
+  };
+  await confirm('record', 'accept');
+  await confirm('record', 'decline');
+  expect(await confirm('replay', 'accept')).toBe('pay: accept');
+  state.question = 'Cancel the payment?';
+  await confirm('record', 'decline');
+  expect(await confirm('replay', 'decline')).toBe('pay: decline');
+  expect(await confirm('replay', 'accept')).toMatch(/^! .*elicitation\/create answer/);
+});
+
 test('a call that was cancelled has no response in replay either', async () => {
   const box = await notesBox();
   for (const mode of ['record', 'replay']) {

@@ -5,13 +5,14 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export const NOTES_SERVER = fileURLToPath(import.meta.url);
-const READ_ONLY = ['peek', 'echo', 'slow', 'whoami', 'started', 'roots', 'job'];
+const READ_ONLY = ['peek', 'echo', 'slow', 'whoami', 'started', 'roots', 'job', 'consult'];
 const UNMARKED = ['poke', 'sum', 'total', 'confirm', 'crash', 'hang'];
 
 /** Gives a function that handles one message. `send(message, request)` sends one, on behalf of that request. */
 export function notes(send, state = {}, env = {}) {
   const asked = new Map();
   const polls = new Map();
+  const queued = [];
   let roots = 'unknown';
   const tools = {
     started: () => [process.cwd(), ...process.argv.slice(3)].join(' '),
@@ -24,14 +25,21 @@ export function notes(send, state = {}, env = {}) {
     whoami: () => `token ${env.NOTES_TOKEN}`,
     crash: () => process.exit(3),
     hang: () => new Promise(() => {}),
+    /** Of two calls, the second ends first. */
+    queue() {
+      if (!queued.length) return new Promise((resolve) => queued.push(resolve));
+      setImmediate(queued.pop(), 'first');
+      return 'second';
+    },
     async slow({ ms = 30 }, request) {
       const params = { progressToken: request.params._meta?.progressToken, progress: 1 };
       if (params.progressToken !== undefined) send({ method: 'notifications/progress', params }, request);
       await new Promise((resolve) => setTimeout(resolve, ms));
       return `slept ${ms}`;
     },
+    consult: (given, request) => tools.confirm(given, request),
     async confirm({ what }, request) {
-      send({ id: asked.size, method: 'elicitation/create', params: { message: what } }, request);
+      send({ id: asked.size, method: 'elicitation/create', params: { message: state.question ?? what } }, request);
       return `${what}: ${(await new Promise((resolve) => asked.set(asked.size, resolve))).action}`;
     },
   };

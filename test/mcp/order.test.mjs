@@ -85,6 +85,18 @@ test('calls that ran at the same time replay in any order', async () => {
     expect(await make(await box.http('replay'), calls)).not.toContain('miss');
 });
 
+test('equal calls that ran at the same time get their results in the order in which they were sent', async () => {
+  const box = await notesBox();
+  const both = async (mode) => {
+    const client = await box.stdio(['--mode', mode]).hello();
+    const results = await Promise.all([client.call('queue'), client.call('queue')]);
+    await client.close();
+    return results;
+  };
+  expect(await both('record')).toEqual(['first', 'second']);
+  expect(await both('replay')).toEqual(['first', 'second']);
+});
+
 test('a miss names the write that is missing, and the rest is reported as unused', async () => {
   const box = await notesBox();
   await make(await box.http('record'), [POKE, PEEK]);
@@ -103,6 +115,24 @@ test('tests that share a cassette and begin alike can each run alone', async () 
   await make(first, [POKE, ['total']]);
   await make(await httpClient(first.proxy.mcpUrl('notes')).hello(), [POKE, PEEK]);
   expect(await make(await box.http('replay'), [POKE, PEEK])).toEqual(['done', 'new']);
+});
+
+test('a write that is recorded again after other writes leaves the calls that followed it where they were', async () => {
+  const box = await notesBox();
+  const run = async (mode, calls) => {
+    const client = await box.http(mode);
+    const results = await make(client, calls);
+    await client.proxy.stop();
+    return results;
+  };
+  const poke = (key) => ['poke', { key, value: key }];
+  const [short, long] = [
+    [POKE, poke('c'), ['total']],
+    [poke('b'), POKE, poke('c'), PEEK],
+  ];
+  for (const calls of [short, long]) await run('record', calls);
+  expect(await run('replay', short)).toEqual(['done', 'done', '2']);
+  expect(await run('replay', [...long, ['total']])).toEqual(['done', 'done', 'done', 'new', 'miss']);
 });
 
 test('state that outlives a connection is kept too', async () => {

@@ -215,7 +215,10 @@ export class Connection implements Ongoing {
     if (attempt) {
       const readOnly = this.#server.isReadOnly(call.message);
       attempt.channel = position;
-      if (attempt.old) this.#recorded.bindFolders(attempt.old);
+      if (attempt.old) {
+        this.#recorded.bindFolders(attempt.old);
+        this.#server.replacing.set(attempt.id, attempt.old.entry.recording);
+      }
       attempt.isForced ||= !!attempt.old && pipeline.policy.isOutdated(attempt.old, take);
       if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
         this.#recorded.order.begin(position, mayWrite(call.message, readOnly) ? attempt.id : undefined);

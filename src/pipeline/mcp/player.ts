@@ -8,9 +8,9 @@ import { Listens } from './listens.js';
 
 /** A recorded message of the server, cut at the places where the client's own id or token goes. */
 interface Frame {
-  kind: 'response' | 'request' | 'progress' | 'notice';
+  kind: 'response' | 'request' | 'cancel' | 'progress' | 'notice';
   pieces: string[];
-  /** The recorded id of a request, or token of a progress notice. */
+  /** The recorded id of a request or of the one that is cancelled, or token of a progress notice. */
   key?: string;
   /** The recorded id of the `subscriptions/listen` that it is for. */
   subscription?: string;
@@ -19,7 +19,9 @@ interface Frame {
 
 /** A replayed request of the server that the client has yet to answer. */
 export interface Ask {
+  /** As the client has it. */
   id: string;
+  recordedId: string;
   method: string;
   /** The recording that holds it. */
   recording: string;
@@ -47,6 +49,8 @@ const CUT = '\0';
 const LONGEST_PAUSE_MS = 20;
 /** How much later than when recorded a client may cancel. */
 const CANCEL_SLACK_MS = 3000;
+/** No server counts this far. */
+const FIRST_SPARE_ID = 1_000_000_000;
 
 /** How the SDKs spell a result. It can be cut without being parsed. */
 const ID_FIRST = /^\{"jsonrpc":"2\.0","id":(\d+)(,)"result":/;
@@ -64,10 +68,13 @@ function frameOf(text: string): Frame {
   const subscription = keyOf(at(data, part, '_meta', SUBSCRIPTION_KEY));
   const cut = subscription ? replaceScalar(line, [part, '_meta', SUBSCRIPTION_KEY], CUT) : line;
   if (isResponse(data)) return { kind: 'response', subscription, pieces: replaceScalar(cut, ['id'], CUT).split(CUT) };
-  if (isRequest(data)) return { kind: 'request', key: keyOf(at(data, 'id')), method, pieces: [line] };
-  if (method !== 'notifications/progress') return { kind: 'notice', method, subscription, pieces: cut.split(CUT) };
-  const pieces = replaceScalar(line, ['params', 'progressToken'], CUT).split(CUT);
-  return { kind: 'progress', key: keyOf(at(data, 'params', 'progressToken')), pieces };
+  const cutAt = (kind: Frame['kind'], ...path: string[]): Frame => {
+    return { kind, method, key: keyOf(at(data, ...path)), pieces: replaceScalar(line, path, CUT).split(CUT) };
+  };
+  if (isRequest(data)) return cutAt('request', 'id');
+  if (method === 'notifications/progress') return cutAt('progress', 'params', 'progressToken');
+  if (method === 'notifications/cancelled' && !subscription) return cutAt('cancel', 'params', 'requestId');
+  return { kind: 'notice', method, subscription, pieces: cut.split(CUT) };
 }
 
 const prepared = new WeakMap<string[], Frame[]>();
@@ -79,10 +86,12 @@ export class Player {
   readonly #tokens = new Map<string | undefined, string | undefined>();
   readonly #listens = new Listens();
   readonly #waiting = new Set<Playing>();
+  #spareId = FIRST_SPARE_ID;
 
   constructor(
     private readonly sendApart: (line: string) => void,
     private readonly pace: number,
+    private readonly mayGoLive: boolean,
     /** The recording has no response, because the client cancelled; this time it has not. */
     private readonly onOverdue: (call: Call, recording: Recording) => void,
   ) {}
@@ -153,18 +162,33 @@ export class Player {
       else if (listen?.isOpen) listen.outlet.send(pieces.join(listen.id));
       return;
     }
+    const waiting = call?.isOpen ? call : undefined;
     let filling: string | undefined = '';
     if (kind === 'response') filling = call?.id;
+    else if (kind === 'request') filling = this.#ask(key as string, method, recording.id, waiting);
+    else if (kind === 'cancel') filling = this.#cancelled(key, waiting);
     else if (kind === 'progress') {
       // Clients that share a connection may have been recorded with the same token.
       filling = call && key === tokenOf(recording.request.body) ? call.token : this.#tokens.get(key);
     }
     if (filling === undefined) return;
     const line = pieces.join(filling);
-    const waiting = call?.isOpen ? call : undefined;
-    if (kind === 'request') this.asks.push({ id: key as string, method, recording: recording.id, call: waiting });
     if (kind === 'response') waiting?.close(line);
     else if (waiting && !apart?.has(next)) waiting.outlet.send(line);
     else this.sendApart(line);
+  }
+
+  /** Gives the id for a request. Each recorded connection counted from the start, and so will a live one. */
+  #ask(recordedId: string, method: string, recording: string, call?: Call): string {
+    const isFree = !this.mayGoLive && !this.asks.some(({ id }) => id === recordedId);
+    const id = isFree ? recordedId : String(this.#spareId++);
+    this.asks.push({ id, recordedId, method, recording, call });
+    return id;
+  }
+
+  /** The present id of the request that the server gives up. */
+  #cancelled(recordedId: string | undefined, call?: Call): string {
+    const named = this.asks.filter((ask) => ask.recordedId === recordedId);
+    return (named.find((ask) => ask.call === call) ?? named.at(-1))?.id ?? recordedId ?? '';
   }
 }

@@ -9,10 +9,12 @@ import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../re
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import { CallOrder } from '../../take/mcp/call-order.js';
+import { sentBefore } from '../../take/mcp/equal-calls.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
+import { MODE_TABLE } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { type Call, keyOf, rpcError } from './call.js';
 import type { Transport } from './connection.js';
@@ -58,7 +60,8 @@ export class RecordedSide {
     private readonly transport: Transport,
   ) {
     this.order = new CallOrder(take, server);
-    this.player = new Player(transport.sendApart, pipeline.settings.pace, (call, recording) =>
+    const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
+    this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
       this.#overdue(call, recording),
     );
   }
@@ -95,11 +98,19 @@ export class RecordedSide {
     const { cursors, isEndless } = this.take;
     if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
     const match = cursors.find(asked, isEndless, this.allows);
-    if (match) return match;
+    if (match) return this.#sentEarlier(asked, match) ?? match;
     const { body } = asked.print.request;
     if (!isPoll(body) && !isRepeatable(body)) return undefined;
     const mayRepeat = isPoll(body) ? isLastPoll : this.allows;
     return cursors.all(asked).findLast(({ entry }) => mayRepeat(entry));
+  }
+
+  /** Equal calls that ran at once get their results in the order in which they were sent. */
+  #sentEarlier(asked: Side, { entry }: Match): Match | undefined {
+    const { cursors, index, isEndless } = this.take;
+    const isDue = (other: Entry): boolean => cursors.usesOf(other) <= cursors.usesOf(entry) && this.allows(other);
+    const earlier = sentBefore(entry, index.exact(entry.print)).find(isDue);
+    return earlier && cursors.find(asked, isEndless, (other) => other === earlier);
   }
 
   /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
@@ -182,7 +193,7 @@ export class RecordedSide {
     if (ask.method === 'roots/list') this.roots = call;
     const asked = this.ask(call, `/${ask.method} answer`);
     const allows: Allows = ({ recording: { channel, request } }) =>
-      channel?.answers === ask.recording && keyOf(at(request.body, 'id')) === ask.id;
+      channel?.answers === ask.recording && keyOf(at(request.body, 'id')) === ask.recordedId;
     const match = this.take.cursors.find(asked, true, allows);
     if (match) this.replay(call, asked, match, ask.call);
     // The server did not wait for this answer, and had none when it was recorded.

@@ -5,6 +5,7 @@ import type { Fingerprint } from '../../match/fingerprint.js';
 import type { Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
 import { afterOf, factsOf } from './call-index.js';
+import { endOf } from './equal-calls.js';
 import type { McpServer } from './mcp-server.js';
 
 /** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
@@ -131,15 +132,11 @@ export class CallOrder {
     for (const id of [...extra.values()].flat()) {
       const recorded = calls.get(id);
       const { print, channel } = this.#writes.get(id) as Write;
-      if (during.length >= MOST_DURING && recorded && this.#overlaps(entry, recorded)) continue;
+      if (during.length >= MOST_DURING && recorded && recorded.world.now <= endOf(entry.recording)) continue;
       if (matters(recorded ? factsOf(recorded) : { message: print.request.body, channel }))
         return `it was not recorded after ${named(print)}, which may have changed its result`;
     }
     return undefined;
-  }
-
-  #overlaps(entry: Entry, write: Entry): boolean {
-    return write.world.now <= entry.world.now + (entry.recording.reply.times.at(-1) ?? 0) + 1;
   }
 
   /** Connections may each have a server of their own. They share one if a first request gave different results. */

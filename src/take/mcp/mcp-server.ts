@@ -1,4 +1,5 @@
-import { callNameOf, type Reply } from '../../core/exchange.js';
+import { messageOf } from '../../core/error.js';
+import { callNameOf, type Recording, type Redacted, type Reply } from '../../core/exchange.js';
 import { at, type Json, listAt, textAt } from '../../core/json.js';
 import { clip, plural } from '../../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../dialects/mcp.js';
@@ -9,6 +10,7 @@ import { eventsOf } from '../../wire/event.js';
 import type { Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
 import { CallIndex } from './call-index.js';
+import { mending, type Replacement } from './leftovers.js';
 
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {
@@ -20,6 +22,8 @@ export class McpServer {
   /** Present if a script speaks of it. */
   play?: ServerPlay;
   readonly liveWrites: Deed[] = [];
+  /** The recordings that live calls are to replace, by id. */
+  readonly replacing = new Map<string, Redacted<Recording>>();
   #entries: readonly Entry[] = [];
   #calls = new CallIndex();
   readonly #readOnly = new Map<string | undefined, boolean | undefined>();
@@ -65,8 +69,31 @@ export class McpServer {
     return methodOf(message) === 'tools/call' ? this.#readOnly.get(subjectOf(message)) : undefined;
   }
 
+  /** The take is ending. */
+  close(): void {
+    try {
+      if (this.replacing.size) this.#mendLeftovers();
+    } catch (error) {
+      this.take.tally.error(messageOf(error));
+    }
+    this.#noteUnused();
+  }
+
+  #mendLeftovers(): void {
+    const { index, recorder, studio } = this.take;
+    const file = mcpFileOf(this.route);
+    const replaced = new Map<string, Replacement>();
+    const leftovers: Redacted<Recording>[] = [];
+    for (const { recording } of index.entriesOf(file)) {
+      const old = this.replacing.get(recording.id);
+      if (!recorder.own.has(recording.id)) leftovers.push(recording);
+      else if (old) replaced.set(old.id, { old, fresh: recording });
+    }
+    for (const mend of mending(replaced, leftovers)) studio.store.commit({ cassette: index.cassette, file, ...mend });
+  }
+
   /** A client that stops halfway misses nothing, so the rest is named in the report. */
-  noteUnused(): void {
+  #noteUnused(): void {
     const { take, route } = this;
     // A stand-in may have brought a script of its own.
     if (this.play?.script !== take.options.script)
