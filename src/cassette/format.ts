@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../core/exchange.js';
+import { checkContent, leftoverIn } from '../core/file-faults.js';
 import { at, type Json } from '../core/json.js';
 import { decodeFile, oneLine } from '../core/text.js';
 import { schemaFault } from '../schema/validate.js';
@@ -139,12 +140,8 @@ function parseDocument(text: string): Json {
   try {
     return JSON.parse(text);
   } catch (error) {
-    const marker = /^(?:<{7}|={7}|>{7})(?: |\r?$)/m.exec(text);
-    if (marker)
-      throw new Error(`it has git merge-conflict markers at line ${text.slice(0, marker.index).split('\n').length}`);
-    if (text.startsWith('version https://git-lfs'))
-      throw new Error('it is a Git LFS pointer whose content was not fetched');
-    throw new Error(text.trim() ? `it is not valid JSON (${oneLine((error as Error).message)})` : 'it is empty');
+    checkContent(text);
+    throw new Error(leftoverIn(text) ?? `it is not valid JSON (${oneLine((error as Error).message)})`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { shortHash } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
+import { slug } from '../core/text.js';
 
 const WINDOWS_RESERVED = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/;
 const LONGEST_SEGMENT = 80;
@@ -23,4 +24,10 @@ export function cassetteFolder(name: string): string {
     throw new RepriseError('bad_request', `${JSON.stringify(name)} cannot name a cassette. ${rule}`);
   }
   return segments.map(safeSegment).join('/');
+}
+
+/** True if a cassette is named after a test, as the fixtures do it. Any test may share one of another name. */
+export function isNamedAfter(cassette: string, title: string): boolean {
+  const [name, words] = [slug(cassette), slug(title)];
+  return name !== words && name.includes(`-${words}`);
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { SchemaOptions } from 'yaml';
 import { type ErrorCode, messageOf, RepriseError, systemCode } from '../core/error.js';
+import { checkContent, leftoverIn } from '../core/file-faults.js';
 import { shown } from '../core/files.js';
 import { lazy } from '../core/lazy.js';
 import { decodeFile } from '../core/text.js';
@@ -16,18 +17,6 @@ const READ_FAULTS: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8',
 };
 const ALIAS_FAULT = 'its aliases expand to far more than the file holds';
-
-const LEFTOVERS = { 'git merge-conflict markers': /^<{7} /, 'a Markdown code fence': /^```/ };
-
-/** What a parser would only call bad syntax. */
-function leftoverIn(text: string): string | undefined {
-  const lines = text.split('\n', 100_000);
-  for (const [name, pattern] of Object.entries(LEFTOVERS)) {
-    const index = lines.findIndex((line) => pattern.test(line));
-    if (index >= 0) return `it has ${name} at line ${index + 1}`;
-  }
-  return undefined;
-}
 
 /** V8's message may quote the file, and so a token in it. */
 function syntaxFault(text: string, message: string): string {
@@ -72,8 +61,7 @@ export function readDocument(file: string, kind: string, { code = 'bad_config', 
   let text = '';
   try {
     text = decodeFile(readFileSync(file));
-    if (text.startsWith('version https://git-lfs')) throw new Error('it is a Git LFS pointer. Run git lfs pull');
-    if (!text.trim()) throw new Error('it is empty');
+    checkContent(text);
     const isYaml = /\.ya?ml$/i.test(file) || (schema && !/\.(?:har|json)$/i.test(file) && !/^\s*\{/.test(text));
     return isYaml ? parseYaml(text, schema) : JSON.parse(text);
   } catch (error) {

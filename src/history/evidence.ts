@@ -1,5 +1,5 @@
+import { isNamedAfter } from '../cassette/name.js';
 import { addTo } from '../core/grouped.js';
-import { slug } from '../core/text.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf, verdictOf } from './run-record.js';
 import { suiteOf } from './suite.js';
 import type { TestSources } from './test-sources.js';
@@ -58,14 +58,13 @@ export class Evidence {
     return run.branch === this.branch && run.kind !== 'serve';
   }
 
-  /** The one test that has used the cassette, if it is named after that. Any test may share one of another name. */
+  /** The one test that has used the cassette, if it is named after that. */
   #ownerOf(folder: string, visits: Visit[]): TakeRecord | undefined {
     const takes = visits.flatMap((visit) => visit.takes);
     const [first] = takes;
     if (!first?.test || takes.some((take) => take.folder !== folder || nameOf(take) !== nameOf(first)))
       return undefined;
-    const [name, title] = [slug(first.cassette), slug(first.test.title)];
-    return name !== title && name.includes(`-${title}`) ? first : undefined;
+    return isNamedAfter(first.cassette, first.test.title) ? first : undefined;
   }
 
   #goneTest(owner: TakeRecord, latest: Visit): Ruling | undefined {

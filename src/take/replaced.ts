@@ -1,3 +1,4 @@
+import { isNamedAfter } from '../cassette/name.js';
 import { MCP, type Recording } from '../core/exchange.js';
 import type { Change } from '../store/change.js';
 import { keepSupport } from '../trajectory/support.js';
@@ -7,7 +8,8 @@ import type { Take } from './take.js';
 export function droppingReplaced(take: Take): Change[] {
   const { index, cursors, tally } = take;
   const isWhole = take.result === 'passed' && !tally.counts.missed && !tally.errors.size && !tally.unrecorded.size;
-  if (!isWhole || !take.recorder.hasWritten) return [];
+  const mayBeOthers = take.test && !isNamedAfter(take.cassette, take.test.title);
+  if (!isWhole || mayBeOthers || !take.recorder.hasWritten) return [];
   return take.studio.store.files(index.cassette).flatMap((file) => {
     const entries = index.entriesOf(file);
     const used = new Set<Recording>(entries.flatMap((entry) => (cursors.usesOf(entry) ? entry.recording : [])));

@@ -42,6 +42,14 @@ test("nothing is dropped from another test's cassette, or for a route that only 
   expect(await take.close('passed')).toMatchObject({ dropped: 0, counts: { recorded: 1 } });
 });
 
+test('a cassette that is not named after its test keeps what other tests may need', async () => {
+  const box = await sandbox(echo);
+  const both = (title) => ({ cassette: 'shop/both', test: { ...TEST, title } });
+  await runTest(await box.open('auto'), ['Theirs'], 'passed', both('first'));
+  expect((await runTest(await box.open('auto'), ['Ours'], 'passed', both('second'))).dropped).toBe(0);
+  expect(stored(box)).toHaveLength(2);
+});
+
 test('a list of models is shared, whichever test asks for it', async () => {
   const box = await sandbox((_, response) => sendJson(response, { data: [] }));
   const list = async (proxy, cassette) => {
