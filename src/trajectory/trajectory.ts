@@ -37,7 +37,8 @@ export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, s
     .toSorted((a, b) => a.startedAt - b.startedAt)
     .map(({ request, reply, status, outcome }) => {
       const none: Reply = { status, headers: {}, framing: 'whole', frames: [], times: [] };
-      return { request, outcome, reply: reply ? redactor.reply(reply, request) : none };
+      // A secret may have become known since the request came.
+      return { request: redactor.request(request), outcome, reply: reply ? redactor.reply(reply, request) : none };
     });
   const turns = turnsOf(exchanges);
   const calls = callsOf(turns);

@@ -144,3 +144,17 @@ test('a quote that a script passes over is found in the cassette', async () => {
   const script = box.write('script.json', { rules: [{ when: { user: 'Hello' }, reply: 'Hi' }] });
   await say(await box.open('replay', { script }), [bare(A)], 'replayed');
 });
+
+test('a snapshot hides a value that was labelled later, and is the same on replay', async () => {
+  const box = await sandbox(echo);
+  const snapshots = [];
+  for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
+    const proxy = await box.open(mode);
+    const { json: take } = await ask(proxy, { cassette: 'late' }, { path: '/_reprise/takes' });
+    await say(take, [`Use ${A}`, labelled(A)], outcome);
+    const { json } = await ask(proxy, undefined, { method: 'GET', path: `/_reprise/takes/${take.id}/trajectory` });
+    snapshots.push(json.snapshot);
+  }
+  expect(JSON.stringify(snapshots)).not.toContain(A);
+  expect(snapshots[1]).toEqual(snapshots[0]);
+});
