@@ -72,7 +72,8 @@ function addLabelled(text: string, start: number, found: Labelled[]): void {
   if (name && !isSecretField(name) && !LOGIN_FIELDS.includes(name)) return;
   const plain = valueAt(text, start, VALUE);
   const whole = valueAt(text, start, WITH_SIGNS);
-  const value = whole.length > plain.length ? whole : plain;
+  // Signs alone at its end may be a sentence's.
+  const value = /\w/.test(whole.slice(plain.length)) ? whole : plain;
   if (name && LOGIN_FIELDS.includes(name) && !isLogin(value)) return;
   const kind = isGenerated(value) ? 'token' : label[1] && looksRandom(value) && 'password';
   if (kind && !isOrdinary(value)) found.push({ kind, start, end: start + value.length });

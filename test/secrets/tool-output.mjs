@@ -30,6 +30,7 @@ export const SECRETS = [
   ['a sign late in a key', (s) => `SHOP_KEY=${s}\n`, (label) => `${madeUp(label, 23)}:${hex(label)}`],
   ['a second key', (s) => `SHOP_KEY_2=${s}\n`],
   ['a key for production', (s) => `SHOP_TOKEN_PROD=${s}\n`],
+  ['an exclamation', (s) => `New API key: ${s}!\nKeep ${s} safe.`],
   ['Laravel', (s) => `APP_KEY=base64:${s}\n`, base64(32)],
   ['a pod as JSON', (s) => JSON.stringify({ env: [{ name: 'SHOP_TOKEN', value: s }] }, null, 4)],
   ['kubectl describe', (s) => `Environment:\n  SHOP_TOKEN:${' '.repeat(24)}${s}\n`],
