@@ -42,10 +42,17 @@ interface Ready {
   carried: NonNullable<Attempt['carried']>;
 }
 
+type Label = Omit<Source['entries'][number], 'read'>;
+
 /** How Ruby VCR's `filter_sensitive_data` is used by convention. */
 const SOURCE_PLACEHOLDER = /<[A-Z][A-Z\d]*(?:_[A-Z\d]+)+>/g;
 const URL_PLACEHOLDER = /(?:<|%3C)([A-Z][A-Z\d_]*)(?:>|%3E)/;
 const FORMATS = 'It is no cassette of vcrpy, Ruby VCR or pydantic-ai, and no HAR';
+
+/** Empties a list as it goes, so that a large file is not in memory once for each step of its import. */
+function* drained<T>(items: T[]): Generator<T> {
+  for (items.reverse(); items.length; ) yield items.pop() as T;
+}
 
 function readSource(file: string): Source {
   const document = readDocument(file, 'file', { code: 'bad_usage', yaml: VCR_YAML }) as Json;
@@ -84,38 +91,40 @@ export class FileImport {
     index.loadAll();
     const [damage] = index.allDamage();
     if (damage) throw damage;
-    const exchanges = new Map<Source['entries'][number], SourceExchange>();
+    const exchanges: [Label, SourceExchange][] = [];
     // A credential may be quoted before the exchange whose header shows it to be one.
-    for (const entry of this.#source.entries) {
-      await this.#attempt(entry, () => {
-        this.#learn('URL', entry.url ?? '');
-        const exchange = entry.read();
+    for (const { read, ...label } of drained(this.#source.entries)) {
+      await this.#attempt(label, () => {
+        this.#learn('URL', label.url ?? '');
+        const exchange = read();
         for (const { headers } of [exchange.request, exchange.reply]) this.#reader.learn(this.#take, headers);
-        exchanges.set(entry, exchange);
+        exchanges.push([label, exchange]);
       });
     }
-    for (const [entry, exchange] of exchanges) await this.#attempt(entry, () => this.#prepare(exchange));
+    for (const [label, exchange] of drained(exchanges)) await this.#attempt(label, () => this.#prepare(exchange));
   }
 
   save(): FileReport {
     const { recorder, redactor } = this.#take;
     const there = new AlreadyThere(this.#take);
     const counts = { imported: 0, present: 0, inexact: 0 };
-    for (const { asked, reply, origin, carried } of this.#ready) {
-      const earlier = there.claim(asked.print, reply);
-      if (earlier === 'same') {
-        counts.present++;
-        continue;
+    recorder.together(() => {
+      for (const { asked, reply, origin, carried } of drained(this.#ready)) {
+        const earlier = there.claim(asked.print, reply);
+        if (earlier === 'same') {
+          counts.present++;
+          continue;
+        }
+        if (earlier)
+          this.#notes.add(
+            'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own',
+          );
+        recorder.save({ ...recorder.begin(asked, false), carried }, reply, origin);
+        counts.imported++;
+        if (carried.imported?.inexact) counts.inexact++;
+        for (const why of carried.imported?.inexact ?? []) this.#notes.add(`not exact: ${why}`);
       }
-      if (earlier)
-        this.#notes.add(
-          'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own',
-        );
-      recorder.save({ ...recorder.begin(asked, false), carried }, reply, origin);
-      counts.imported++;
-      if (carried.imported?.inexact) counts.inexact++;
-      for (const why of carried.imported?.inexact ?? []) this.#notes.add(`not exact: ${why}`);
-    }
+    });
     const skipped = this.#skipped
       .sort((a, b) => a.entry - b.entry)
       .map((each) => ({ ...each, request: redactor.text(each.request), reason: redactor.text(each.reason) }));
@@ -128,7 +137,7 @@ export class FileImport {
       this.#take.redactor = this.#take.redactor.knowing(secret);
   }
 
-  async #attempt({ number, method = '', url = '' }: Source['entries'][number], work: () => unknown): Promise<void> {
+  async #attempt({ number, method = '', url = '' }: Label, work: () => unknown): Promise<void> {
     try {
       await work();
     } catch (error) {

@@ -1,7 +1,17 @@
-import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import {
+  closeSync,
+  fsync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { parseTrajectory, printTrajectory } from '../cassette/format.js';
 import { type RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
@@ -9,6 +19,20 @@ import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
 import { checkRoom } from './room.js';
+
+const synced = promisify(fsync);
+
+/** Only the sync waits for the disk. Handing each other step to a thread would cost more than the step. */
+async function writeSynced(file: string, text: string): Promise<Stats> {
+  const descriptor = openSync(file, 'w');
+  try {
+    writeFileSync(descriptor, text);
+    await synced(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+  return statSync(file);
+}
 
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
@@ -64,7 +88,7 @@ export class TrajectoryFile {
     const written = this.pending.length;
     if (this.recordings.length) {
       const [text, stamp, folder] = [printTrajectory(this.recordings), this.#stamp, path.dirname(this.location)];
-      const scratch = path.join(work, `${randomBytes(8).toString('hex')}.tmp`);
+      const scratch = path.join(work, `${randomUUID()}.tmp`);
       const isDone = await this.#replace(text, scratch, stamp).catch((error) => {
         if (systemCode(error) !== 'EXDEV') throw error;
         // The cassette is a mount or a link of its own, and a rename cannot cross file systems.
@@ -80,16 +104,17 @@ export class TrajectoryFile {
   }
 
   async #replace(text: string, scratch: string, stamp?: string): Promise<boolean> {
+    let isMoved = false;
     try {
-      await writeFile(scratch, text, { flush: true });
+      const stats = await writeSynced(scratch, text);
       if (stampOf(this.#stats()) !== stamp) return false;
       if (!stamp) makeFolder(path.dirname(this.location));
-      const stats = statSync(scratch);
       renameSync(scratch, this.location);
+      isMoved = true;
       this.#note(stats);
       return true;
     } finally {
-      rmSync(scratch, { force: true });
+      if (!isMoved) rmSync(scratch, { force: true });
     }
   }
 
