@@ -124,9 +124,6 @@ declare const redacted: unique symbol;
 /** Holds no secret. Made only by `redact`, or read back from a store. */
 export type Redacted<T> = T & { readonly [redacted]: true };
 
-/** What stands for a secret. Its characters need no escaping in JSON, a URL or a shell. */
-export const PLACEHOLDER = /REDACTED__[A-Za-z0-9]+(?:_[A-Za-z0-9]+)*__/g;
-
 /** Keys whose values are encoded, signed or encrypted, and so not text. */
 export const isOpaqueKey = (key: string): boolean => OPAQUE_KEYS.has(key);
 const OPAQUE_KEYS = new Set([

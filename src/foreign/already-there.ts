@@ -1,7 +1,8 @@
 import { digest } from '../core/digest.js';
-import { PLACEHOLDER, type Reply, type Request } from '../core/exchange.js';
+import type { Reply, Request } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { type Json, mapStrings } from '../core/json.js';
+import { PLACEHOLDER } from '../core/placeholder.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Entry } from '../take/cassette-index.js';
 import type { Take } from '../take/take.js';

@@ -1,5 +1,6 @@
-import { PLACEHOLDER, type Recording } from '../core/exchange.js';
+import type { Recording } from '../core/exchange.js';
 import { type Json, mapStrings } from '../core/json.js';
+import { PLACEHOLDER } from '../core/placeholder.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialHeader } from '../redact/sources.js';
 

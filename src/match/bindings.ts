@@ -59,9 +59,9 @@ export class Bindings {
     this.onBind?.(['quotable', recorded, this.presentOf(recorded) ?? recorded]);
   }
 
-  /** Recorded to present placeholders. A reply may quote a secret that only an earlier request held. */
-  secrets(): Iterable<[string, string]> {
-    return this.#secrets?.entries() ?? [];
+  /** The present placeholder for a recorded one. A reply may quote a secret that only an earlier request held. */
+  secretOf(recorded: string): string | undefined {
+    return this.#secrets?.get(recorded);
   }
 
   bindSecret(recorded: string, present: string): void {

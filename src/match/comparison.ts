@@ -71,7 +71,9 @@ export class Comparison {
       case 'time':
         return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
       case 'secret':
-        if (!this.secrets.has(a)) this.secrets.set(a, b);
+        if (this.secrets.has(a)) return this.secrets.get(a) === b;
+        if ((this.bindings.secretOf(a) ?? b) !== b) this.conflicts++;
+        this.secrets.set(a, b);
         return true;
       case 'id':
         return this.#fresh(a, b, true);

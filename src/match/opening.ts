@@ -48,12 +48,9 @@ function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): s
 function words(text: string, print: Fingerprint): string {
   const start = text.slice(0, 400);
   const slots = findSlots(start, 'said', print.rules, { odd: print.odd, bound: new Set(), learned: {} });
-  const plain = slug(
-    applyEdits(
-      start,
-      slots.map((slot) => ({ ...slot, text: ' ' })),
-    ),
-  );
+  const blanks = slots.map((slot) => ({ ...slot, text: ' ' }));
+  // A long word with a digit may be a secret whose label is yet to come.
+  const plain = slug(applyEdits(start, blanks).replace(/[!-~]{12,}/g, (word) => (/\d/.test(word) ? ' ' : word)));
   return [...plain.split('-').slice(0, SLUG_WORDS).join('-')].slice(0, SLUG_LENGTH).join('').replace(/-$/, '');
 }
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits } from '../core/edit.js';
-import { PLACEHOLDER, RESOURCE_HEADER, type Reply } from '../core/exchange.js';
+import { RESOURCE_HEADER, type Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
+import { PLACEHOLDER } from '../core/placeholder.js';
 import { openaiResponses } from '../dialects/openai-responses.js';
 import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';

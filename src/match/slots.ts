@@ -1,5 +1,6 @@
 import { applyEdits, disjoint, eachMatch, patternSpans, type Span, scanner, wordOccurrences } from '../core/edit.js';
-import { type Folders, PLACEHOLDER } from '../core/exchange.js';
+import type { Folders } from '../core/exchange.js';
+import { findPlaceholders } from '../core/placeholder.js';
 import { isEncoded } from '../core/text.js';
 import { findTimes } from './clock.js';
 import type { FolderPair } from './folder-pairs.js';
@@ -115,16 +116,6 @@ function claimProfiles(text: string, claims: Claims, learned: Folders): void {
   }
 }
 
-function claimSecrets(claims: Claims): void {
-  const spans: Span[] = [];
-  if (claims.rest.includes('REDACTED__')) {
-    eachMatch(PLACEHOLDER, claims.rest, ({ 0: found, index }) =>
-      spans.push({ start: index, end: index + found.length }),
-    );
-  }
-  claims.claim('secret', spans);
-}
-
 /** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
 export function findSlots(text: string, reading: Reading, rules: Rules, scope: Scope): Slot[] {
   if (reading === 'call' || reading === 'result') return [{ kind: reading, start: 0, end: text.length, value: text }];
@@ -132,13 +123,13 @@ export function findSlots(text: string, reading: Reading, rules: Rules, scope: S
   if (text.length <= SHORT_TEXT && !hasRules && !SIGN_OF_SLOT.test(text)) return [];
   const claims = new Claims(text);
   if (reading === 'literal' || isEncoded(text)) {
-    claimSecrets(claims);
+    claims.claim('secret', findPlaceholders(text));
     return claims.slots;
   }
   if (reading === 'said' && text.length > SHORT_TEXT) claimProfiles(text, claims, scope.learned);
   for (const pattern of rules.ignore) claims.claim('ignored', patternSpans(pattern, text));
   for (const pattern of rules.bind) claims.claim('bound', patternSpans(pattern, text));
-  claimSecrets(claims);
+  claims.claim('secret', findPlaceholders(claims.rest));
   for (const { kind, value } of claims.slots) {
     if (kind === 'bound' && value.length >= SHORTEST_QUOTED) scope.bound.add(value);
   }

@@ -1,14 +1,7 @@
-import {
-  applyEdits,
-  disjoint,
-  type Edit,
-  occurrences,
-  patternSpans,
-  type Span,
-  wordOccurrences,
-} from '../core/edit.js';
+import { applyEdits, disjoint, type Edit, patternSpans, type Span, wordOccurrences } from '../core/edit.js';
 import type { Folders, Recording, Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
+import { findPlaceholders } from '../core/placeholder.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { eventsOf } from '../wire/event.js';
 import { closingQuote, replaceScalar } from '../wire/json-literals.js';
@@ -25,6 +18,7 @@ const textsAt = (text: string, spans: Span[]): string[] => [
   ...new Set(spans.map(({ start, end }) => text.slice(start, end))),
 ];
 const isInteger = (value = ''): boolean => /^[1-9]\d{2,}$/.test(value);
+const isUuid = (value: string): boolean => value.length === 36 && findUuids(value).length > 0;
 const isPort = (value: string): boolean => /^\d{5}$/.test(value);
 
 /**
@@ -81,6 +75,7 @@ export class WriteBack {
   readonly #all: string;
   readonly #ids: string[];
   readonly #ports: string[];
+  readonly #placeholders: string[];
   readonly #odd: string[];
   readonly #bindRules: RegExp[];
   #last?: { key: string; reply: Reply };
@@ -103,6 +98,7 @@ export class WriteBack {
     this.#paths = textsAt(this.#all, findPaths(this.#all, this.#odd));
     this.#ids = textsAt(this.#all, findUuids(this.#all));
     this.#ports = textsAt(this.#all, findPorts(this.#all));
+    this.#placeholders = textsAt(this.#all, findPlaceholders(this.#all));
   }
 
   /** The same reply object as long as the same values are to be replaced. */
@@ -146,7 +142,8 @@ export class WriteBack {
     for (const id of this.#ids) want(plan.uuids, id, present(id));
     for (const port of this.#ports) want(plan.ports, port, present(port));
     for (const [recorded, now] of comparison.values) {
-      if (recorded === now || !this.#all.includes(recorded) || comparison.folders.has(recorded)) continue;
+      if (recorded === now || isUuid(recorded) || comparison.folders.has(recorded) || !this.#all.includes(recorded))
+        continue;
       // A short call id such as `call_1` in a reply is a new call's, not a quote.
       const isQuotable = comparison.isBound(recorded) || (recorded.length >= 12 && !isPort(recorded));
       if (isQuotable) plan.words.set(recorded, now);
@@ -159,8 +156,9 @@ export class WriteBack {
       if (isRuled && isInteger(recorded) && isInteger(present(recorded)))
         want(plan.numbers, recorded, present(recorded));
     }
-    for (const [recorded, now] of [...bindings.secrets(), ...comparison.secrets]) {
-      if (this.#all.includes(recorded)) want(plan.secrets, recorded, reveal(now));
+    for (const recorded of this.#placeholders) {
+      const now = comparison.secrets.get(recorded) ?? bindings.secretOf(recorded);
+      want(plan.secrets, recorded, now && reveal(now));
     }
     if (this.#paths.length) {
       const moved = movedFolders(comparison.recorded.world.folders, comparison.present.world.folders);
@@ -191,18 +189,18 @@ export class WriteBack {
 
   #edits(text: string, kind: TextKind, plan: Plan): Edit[] {
     const edits: Edit[] = [];
-    const replace = (spans: Span[], value: string): void => {
-      for (const span of spans) edits.push({ ...span, text: value });
+    const replace = (values: Map<string, string>, find: (text: string) => Span[]): void => {
+      for (const span of values.size ? find(text) : []) {
+        const value = values.get(text.slice(span.start, span.end));
+        if (value !== undefined) edits.push({ ...span, text: value });
+      }
     };
     // A signed block was signed with the secret in it, so that alone goes back in.
-    for (const [placeholder, secret] of plan.secrets) replace(occurrences(text, placeholder), secret);
+    replace(plan.secrets, findPlaceholders);
     if (kind !== 'plain') return disjoint(edits);
-    for (const [recorded, present] of plan.uuids) replace(occurrences(text, recorded), present);
-    for (const [recorded, present] of plan.words) replace(this.#quotes(text, recorded), present);
-    for (const span of plan.ports.size ? findPorts(text) : []) {
-      const port = plan.ports.get(text.slice(span.start, span.end));
-      if (port) replace([span], port);
-    }
+    replace(plan.uuids, findUuids);
+    replace(plan.words, () => [...plan.words.keys()].flatMap((word) => this.#quotes(text, word)));
+    replace(plan.ports, findPorts);
     const landingAt = landingsIn(text);
     for (const { start, end } of plan.paths.size ? findPaths(text, this.#odd) : []) {
       const spelled = text.slice(start, end);

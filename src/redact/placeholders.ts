@@ -1,15 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { disjoint, type Edit, eachMatch, type Span } from '../core/edit.js';
-import { PLACEHOLDER } from '../core/exchange.js';
+import { disjoint, type Edit, type Span } from '../core/edit.js';
+import { findPlaceholders } from '../core/placeholder.js';
 import { detached } from '../core/text.js';
 import { unescaped } from './known.js';
 import type { Found } from './shapes.js';
 
 /** Leaves out what touches a placeholder, and joins secrets that overlap, so that no end of either is left. */
 function freshIn(text: string, found: Found[]): Found[] {
-  const done: Span[] = [];
-  eachMatch(PLACEHOLDER, text, ({ 0: match, index }) => done.push({ start: index, end: index + match.length }));
+  const done = findPlaceholders(text);
   let next = 0;
   const fresh = found
     .sort((a, b) => a.start - b.start || b.end - a.end)

@@ -82,9 +82,8 @@ function fillingsOf(recorded: Fingerprint, present: Fingerprint): Filling[] {
 
 /** Once it is known which secret a placeholder stands for, a value that nothing marks as secret is not it. */
 function isCredible({ redactor, bindings }: Take, fillings: Filling[]): boolean {
-  const bound = new Map(bindings.secrets());
   return fillings.every(([placeholder, value]) => {
-    const secret = redactor.reveal(bound.get(placeholder) ?? placeholder) ?? value;
+    const secret = redactor.reveal(bindings.secretOf(placeholder) ?? placeholder) ?? value;
     return mayStandFor(placeholder, value) && (secret === value || redactor.hasLearned(value));
   });
 }

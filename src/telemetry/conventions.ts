@@ -194,7 +194,11 @@ function cleaned({ redactor }: Take, { name, attributes, error }: Description): 
 
 export function describeExchange(take: Take, given: Exchange, hasContent: boolean): Description {
   const { request, reply, outcome, code } = given;
-  const exchange = hasContent ? { ...given, reply: reply && take.redactor.reply(reply, request) } : given;
+  const { redactor } = take;
+  // The reply may have labelled a secret that the request shows bare.
+  const exchange = hasContent
+    ? { ...given, reply: reply && redactor.reply(reply, request), request: redactor.request(request) }
+    : given;
   const { name, attributes, error, content } = (request.method === MCP ? describeMcpCall : describeModelCall)(exchange);
   const own = { 'reprise.outcome': outcome, 'reprise.route': request.route, 'reprise.cassette': take.cassette };
   const ownErrors: Partial<Record<Outcome, string>> = { missed: 'cassette_miss', failed: code ?? 'failed' };

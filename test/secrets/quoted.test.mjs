@@ -158,3 +158,26 @@ test('a snapshot hides a value that was labelled later, and is the same on repla
   expect(JSON.stringify(snapshots)).not.toContain(A);
   expect(snapshots[1]).toEqual(snapshots[0]);
 });
+
+test('two secrets keep their own answers in any order, and one is not taken for two', async () => {
+  const answers = { [`try ${A}`]: 'works', [`try ${B}`]: 'revoked' };
+  const box = await sandbox(({ json }, response) =>
+    sendJson(response, completion(answers[json.messages[0].content] ?? 'ok')),
+  );
+  const both = (second) => chat(`NEW_API_KEY=${A}\nOLD_API_KEY=${second}`);
+  const recorder = await box.open('record');
+  for (const body of [both(B), chat(`try ${A}`), chat(`try ${B}`), chat(`Same? ${A} ${A}`)]) await ask(recorder, body);
+  const proxy = await box.open('replay');
+  await ask(proxy, both(B));
+  expect((await ask(proxy, chat(`try ${B}`))).said).toBe('revoked');
+  expect((await ask(proxy, chat(`try ${A}`))).said).toBe('works');
+  expect((await ask(proxy, chat(`Same? ${A} ${B}`))).outcome).toBe('missed');
+});
+
+test("a file's name does not show a key whose label is yet to come", async () => {
+  const box = await sandbox(echo);
+  const proxy = await box.open('record');
+  await say(proxy, [`${A} is my key`, labelled(A)], 'recorded');
+  await proxy.stop();
+  expect(Object.keys(box.files())).toContainEqual(expect.stringMatching(/^default\/is-my-key-/));
+});

@@ -42,7 +42,7 @@ test.each([
 test.each([
   ['it is empty', () => ''],
   ['not valid JSON', (text) => text.slice(0, 200)],
-  ['not valid JSON', (text) => `\`\`\`json\n${text}`],
+  ['a Markdown code fence at line 1', (text) => `\`\`\`json\n${text}`],
   ['merge-conflict markers at line 2', (text) => text.replace('\n', '\r\n<<<<<<< HEAD\r\n')],
   ['Git LFS pointer', () => 'version https://git-lfs.github.com/spec/v1\n'],
   ['needs a newer Reprise', (text) => text.replace('"format": 1', '"format": 2')],

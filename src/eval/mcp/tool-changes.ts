@@ -1,5 +1,6 @@
-import { MCP, PLACEHOLDER, type Recording, type Reply, type Request } from '../../core/exchange.js';
+import { MCP, type Recording, type Reply, type Request } from '../../core/exchange.js';
 import { at, isObject, type Json, listAt, mapStrings, textAt, tryParse, without } from '../../core/json.js';
+import { PLACEHOLDER } from '../../core/placeholder.js';
 import { isResponse, methodOf } from '../../dialects/mcp.js';
 import type { Redactor } from '../../redact/redactor.js';
 import { eventsOf } from '../../wire/event.js';
