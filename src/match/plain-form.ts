@@ -3,6 +3,7 @@ import { at, isObject, type Json, type JsonObject, mapChildren } from '../core/j
 import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
+import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
 
 interface Message {
   plain: Json;
@@ -34,8 +35,12 @@ function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]
 export class PlainForm {
   readonly #messages = new Memo<Message>();
   readonly #blocks = new WeakMap<object, Json>();
+  readonly #ordered = new Memo<{ value: Json }>();
+  readonly #unordered: Unordered[];
 
-  constructor(private readonly dialect: Dialect) {}
+  constructor(private readonly dialect: Dialect) {
+    this.#unordered = UNORDERED.filter((list) => list.dialect === dialect.name);
+  }
 
   of(body: Json): Json {
     if (!isObject(body)) return body;
@@ -49,10 +54,18 @@ export class PlainForm {
       )
         continue;
       if (fields.messages.includes(field)) entries.push([field, this.#conversation(field, value)]);
-      else if (fields.system.includes(field) || fields.tools.includes(field)) entries.push([field, this.#setup(value)]);
+      else if (fields.system.includes(field) || fields.tools.includes(field))
+        entries.push([field, this.#setup(this.#inOrder(value))]);
       else entries.push([field, value]);
     }
     return Object.fromEntries(entries);
+  }
+
+  #inOrder(setup: Json): Json {
+    if (!this.#unordered.length) return setup;
+    const sort = (part: Json): Json =>
+      this.#ordered.get(part, () => ({ value: inOneOrder(part, this.#unordered) })).value;
+    return Array.isArray(setup) ? mapChildren(setup, sort) : sort(setup);
   }
 
   #setup(value: Json): Json {
