@@ -4,7 +4,8 @@ import { isItemList, isObject, type Json, type JsonObject } from '../core/json.j
 import { Memo } from '../core/memo.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
-import { normalPath, oddFolders } from './paths.js';
+import { inKeyOrder } from './key-order.js';
+import { oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
@@ -44,11 +45,6 @@ const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (v
 const NO_FOLDERS: Folders = {};
 const PLAIN_KEY = /^(?!REDACTED__)[\w$]{0,31}$/;
 const NO_SLOTS: Slot[] = [];
-
-const order = (a: string, b: string): number => (a === b ? 0 : a < b ? -1 : 1);
-/** A path's end is the same on every machine. Ids have no rank: they go by their values, then as they came. */
-const rankOf = ({ kind, value }: Slot): string =>
-  kind === 'path' ? normalPath(value).split('/').reverse().join('/') : kind === 'time' ? value : '';
 
 /** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
 class Speller {
@@ -91,17 +87,15 @@ class Speller {
     return this.value(object[key] as Json, placeOfChild(place, key, this.dialect, this.root));
   }
 
-  /** Keys may be paths or ids, which sort differently on each run. Such entries go by what stays the same. */
   #withSlottedKeys(object: JsonObject, place: Place): string {
     const entries = Object.keys(object).map((key) => {
       const first = this.slots.length;
       const name = this.text(key, place.reading);
-      const rank = this.slots.slice(first).map(rankOf).join();
-      return { name, rank, value: this.#child(object, key, place), slots: this.slots.splice(first) };
+      const inKey = this.slots.slice(first);
+      return { name, inKey, value: this.#child(object, key, place), slots: this.slots.splice(first) };
     });
-    entries.sort((a, b) => order(a.name, b.name) || order(a.rank, b.rank) || order(a.value, b.value));
     let text = '{';
-    for (const { name, value, slots } of entries) {
+    for (const { name, value, slots } of inKeyOrder(entries)) {
       text += name + value;
       for (const slot of slots) this.slots.push(slot);
     }

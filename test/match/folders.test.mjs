@@ -5,6 +5,9 @@ import { chat } from '../support/chat.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 import { afterTool, CI, expectAll, LINUX, later, MAC, turns, WINDOWS } from './machines.mjs';
 
+const keyed = (keysOf) => (m) => ({
+  body: chat([{ role: 'assistant', input: Object.fromEntries(keysOf(m).map((key) => [key, 1])) }]),
+});
 const quoted = (make) => (m) => ({ text: `See ${make(m)} please`, says: `I read ${make(m)} now` });
 const inRoot = (tail) => quoted((m) => m.under(m.root, tail));
 const inTemp = (recorded, replayed) => (m) => m.under(m.temp, m.either(recorded, replayed));
@@ -49,6 +52,11 @@ const MOVED = {
   'keys of an object': (m) => ({
     body: chat('Hi', { files: { [m.under(m.root, 'a/b')]: 1, [m.under(m.root, 'aB')]: 1, '/home/m/c': 1 } }),
   }),
+  'keys with one last name': keyed((m) => [m.under(m.root, 'index.ts'), m.under(m.root, 'server/index.ts')]),
+  'the root among the keys': keyed((m) => [m.root, m.under(m.root, 'server')]),
+  'keys that end in a UUID': keyed((m) =>
+    m.either(['a/1', 'b/9'], ['a/8', 'b/2']).map((start) => m.under(m.root, start + m.ids[0].slice(1))),
+  ),
   'the home folder': quoted((m) => m.under(m.home, '.config/shop')),
   'the temp folder': quoted((m) => m.under(m.temp, 'out.txt')),
   "Node's mkdtemp": quoted(inTemp('job-aB3xZ9/out.txt', 'job-Qw7Lp2/out.txt')),
