@@ -19,6 +19,9 @@ export class Bindings {
   hasChanges = false;
   onBind?: (binding: Binding) => void;
 
+  /** `hasSecret` is false for a placeholder that came from a replayed reply. */
+  constructor(readonly hasSecret: (placeholder: string) => boolean = () => true) {}
+
   adopt([kind, recorded, present]: Binding): void {
     if (kind === 'folder') this.bindFolder(recorded, present);
     else this.bind(recorded, present);

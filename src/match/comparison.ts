@@ -71,6 +71,8 @@ export class Comparison {
       case 'time':
         return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
       case 'secret':
+        // A request may quote a replayed placeholder beside the real secret.
+        if (a === b && !this.bindings.hasSecret(b)) return true;
         if (this.secrets.has(a)) return this.secrets.get(a) === b;
         if ((this.bindings.secretOf(a) ?? b) !== b) this.conflicts++;
         this.secrets.set(a, b);

@@ -7,6 +7,7 @@ import type { TextKind } from '../wire/reply-text.js';
 import { findKnown, type Known, known, withRoom } from './known.js';
 import type { Learned } from './learned.js';
 import type { Placeholders } from './placeholders.js';
+import { isGenerated, looksRandom } from './randomness.js';
 import { type Found, findShapes, isBase64, longRuns, SHORTEST_SECRET } from './shapes.js';
 import { binaryText } from './texts.js';
 import { namedValues } from './user-patterns.js';
@@ -21,7 +22,7 @@ export interface Search {
 /** What all the finders of a process have in common. */
 interface Shared {
   fixed: Known[];
-  /** What replies have handed out. No earlier request can have held these. */
+  /** What replies have handed out. */
   issued: Known[];
   patterns: RegExp[];
   placeholders: Placeholders;
@@ -44,8 +45,13 @@ export class Finder {
     return new Finder(this.shared, [...withRoom(this.credentials), known(secret)]);
   }
 
-  noteIssued(secret: string): void {
-    if (this.isNew(secret)) this.shared.issued = [...withRoom(this.shared.issued), known(secret)];
+  /** An earlier request may have shown it, and replay can find that quote only of a labelled value. */
+  noteIssued(secret: string, labelled: Set<string>): void {
+    if (!this.isNew(secret)) return;
+    this.shared.issued = [...withRoom(this.shared.issued), known(secret)];
+    if (!looksRandom(secret)) return;
+    this.shared.placeholders.of(secret, isGenerated(secret) ? 'token' : 'password');
+    labelled.add(secret);
   }
 
   text(text: string, learned?: Learned, kind: TextKind = 'plain'): string {

@@ -125,30 +125,15 @@ export class Redactor {
   }
 
   reply(reply: Reply, request: Request): Redacted<Reply> {
-    const { finder, learned } = this;
-    const headers = this.#headers(keptHeaders(reply.headers, request.method), learned);
-    if (reply.framing === 'base64')
-      return {
-        ...reply,
-        headers,
-        frames: reply.frames.map((frame) => finder.binary(frame, learned)),
-      } as Redacted<Reply>;
-    for (const field of reply.framing === 'whole' ? CREDENTIAL_FIELDS : [])
-      finder.noteIssued(textAt(eventsOf(reply)[0]?.data, field) ?? '');
-    const named = namedValues(finder.shared.patterns, () => [
-      ...answerOf({ request, reply }).steps.map(({ text }) => text),
-      ...eventsOf(reply).map(({ data }) => JSON.stringify(data ?? null)),
-    ]);
-    const labelled = new Set<string>();
-    const edit = (): string[] =>
-      ReplyText.of(reply, isGeneration(dialectOf(request))).edit(finder.editor({ labelled, learned }, named));
-    let frames = edit();
-    const { count } = learned;
-    this.learn(labelled);
-    if (learned.count > count) frames = edit();
-    if (frames !== reply.frames)
-      frames = redactLogprobs(reply, frames, (text) => finder.editor({ learned })(text, 'plain'));
-    return { ...reply, headers, frames } as Redacted<Reply>;
+    const frames =
+      reply.framing === 'base64'
+        ? reply.frames.map((frame) => this.finder.binary(frame, this.learned))
+        : this.#textFrames(reply, request);
+    const headers = keptHeaders(reply.headers, request.method);
+    // An entity tag is often a digest of the body, from which a weak secret could be cracked.
+    if (headers.etag && !isDeepStrictEqual(frames, reply.frames))
+      this.learn((headers.etag.match(/[^"]+/g) ?? []).filter((tag) => this.finder.isNew(tag)));
+    return { ...reply, headers: this.#headers(headers, this.learned), frames } as Redacted<Reply>;
   }
 
   recording(recording: Recording): Redacted<Recording> {
@@ -158,6 +143,26 @@ export class Redactor {
     const origin = recording.origin && this.text(recording.origin);
     const clean: Recording = { ...recording, request, reply, origin, ...viewOf({ request, reply }) };
     return clean as Redacted<Recording>;
+  }
+
+  #textFrames(reply: Reply, request: Request): string[] {
+    const { finder, learned } = this;
+    const labelled = new Set<string>();
+    for (const field of reply.framing === 'whole' ? CREDENTIAL_FIELDS : [])
+      finder.noteIssued(textAt(eventsOf(reply)[0]?.data, field) ?? '', labelled);
+    const named = namedValues(finder.shared.patterns, () => [
+      ...answerOf({ request, reply }).steps.map(({ text }) => text),
+      ...eventsOf(reply).map(({ data }) => JSON.stringify(data ?? null)),
+    ]);
+    const edit = (): string[] =>
+      ReplyText.of(reply, isGeneration(dialectOf(request))).edit(finder.editor({ labelled, learned }, named));
+    let frames = edit();
+    const { count } = learned;
+    this.learn(labelled);
+    if (learned.count > count) frames = edit();
+    return frames === reply.frames
+      ? frames
+      : redactLogprobs(reply, frames, (text) => finder.editor({ learned })(text, 'plain'));
   }
 
   #request(

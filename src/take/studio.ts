@@ -119,7 +119,7 @@ export class Studio {
     // In a shared store, a test on another machine may need what this one has replaced.
     const mayDrop = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
     try {
-      for (const change of [...hidingLateSecrets(take), ...(mayDrop ? droppingReplaced(take) : [])]) {
+      for (const change of [...take.parts.flatMap(hidingLateSecrets), ...(mayDrop ? droppingReplaced(take) : [])]) {
         this.store.commit(change);
         take.tally.dropped += change.drop?.length ?? 0;
       }

@@ -94,7 +94,7 @@ export class Take {
   readonly tally: Tally;
   /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
   journal?: Exchange[] = [];
-  readonly bindings = new Bindings();
+  readonly bindings = new Bindings((placeholder) => this.redactor.reveal(placeholder) !== undefined);
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
   readonly ongoing: Set<Ongoing>;
@@ -128,9 +128,14 @@ export class Take {
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
   }
 
+  /** Itself, and its part in the shared cassette. */
+  get parts(): Take[] {
+    return this.#shared ? [this, this.#shared] : [this];
+  }
+
   /** The cassettes that it has open. */
   get indexes(): CassetteIndex[] {
-    return this.#shared ? [this.index, this.#shared.index] : [this.index];
+    return this.parts.map(({ index }) => index);
   }
 
   get isShared(): boolean {
@@ -156,8 +161,7 @@ export class Take {
 
   markClosed(): void {
     this.isClosed = true;
-    this.recorder.close();
-    this.#shared?.recorder.close();
+    for (const { recorder } of this.parts) recorder.close();
   }
 
   note(exchange: Exchange): void {

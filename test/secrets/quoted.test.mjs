@@ -181,3 +181,59 @@ test("a file's name does not show a key whose label is yet to come", async () =>
   await proxy.stop();
   expect(Object.keys(box.files())).toContainEqual(expect.stringMatching(/^default\/is-my-key-/));
 });
+
+test.each([
+  ['its own reply', [[A, { api_key: A }]]],
+  [
+    'a later reply',
+    [
+      [A, {}],
+      ['Log in', { access_token: A }],
+    ],
+  ],
+  ['its own reply, though it is words', [[WORDS, { api_key: WORDS }]]],
+])('a value that %s hands out is hidden in the request, which still replays', async (_, exchanges) => {
+  const box = await sandbox();
+  for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
+    const proxy = await box.open(mode);
+    for (const [value, json] of exchanges) {
+      box.upstream.answer = (_request, response) => sendJson(response, json);
+      expect(await ask(proxy, { value }, { path: '/openai/v1/keys' })).toMatchObject({ outcome, json });
+    }
+  }
+  expect(everythingIn(box.cwd)).not.toContain(exchanges[0][0]);
+});
+
+test('a late label reaches the shared cassette too', async () => {
+  const box = await sandbox((_, response) => sendJson(response, {}));
+  for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
+    const proxy = await box.open(mode, { shared: ['embeddings'] });
+    expect(await ask(proxy, { input: A }, { path: '/openai/v1/embeddings' })).toMatchObject({ outcome });
+    expect(await ask(proxy, chat(labelled(A)))).toMatchObject({ outcome });
+  }
+  expect(everythingIn(box.cwd)).not.toContain(A);
+});
+
+test('a request may quote a replayed placeholder beside the secret itself', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion(labelled(A))));
+  for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
+    const proxy = await box.open(mode);
+    const { said } = await ask(proxy, chat('Show the settings'));
+    expect(await ask(proxy, chat(`There: ${said}\nHere: ${labelled(A)}`))).toMatchObject({ outcome });
+  }
+});
+
+test('the entity tag of a body with a secret is not stored, and still makes a condition', async () => {
+  const digest = 'fb96549631c835eb239cd614cc6b5cb7d295121a';
+  const box = await sandbox(({ headers }, response) =>
+    headers['if-none-match']
+      ? response.writeHead(304).end()
+      : sendJson(response, [labelled(A)], 200, { etag: `W/"${digest}"` }),
+  );
+  for (const mode of ['auto', 'record', 'replay']) {
+    const proxy = await box.open(mode);
+    const get = (headers) => ask(proxy, undefined, { method: 'GET', path: '/openai/v1/settings', headers });
+    expect((await get({ 'if-none-match': (await get()).headers.etag })).status).toBe(304);
+  }
+  expect(everythingIn(box.cwd)).not.toContain(digest);
+});
