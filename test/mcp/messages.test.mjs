@@ -89,6 +89,17 @@ test("in auto, a live server's question is not taken for a replayed one that is 
   expect(await payAndQuit(await box.http('auto'))).toEqual(['pay: accept', 'quit: decline']);
 });
 
+test('a question that the server gives up is cancelled under the id that the client has', async () => {
+  const box = await notesBox();
+  await (await box.http('record')).call('impatient');
+  const client = await box.http('auto');
+  client.hear = (message) => client.heard.push(message);
+  await client.send({ id: 'call', method: 'tools/call', params: { name: 'impatient' } });
+  const [question, cancellation] = client.heard.filter(({ method }) => method);
+  expect(question.id).not.toBe('soon');
+  expect(cancellation.params).toEqual({ requestId: question.id });
+});
+
 test('an answer is no longer replayed once its question has been recorded with other words', async () => {
   const state = {};
   const box = await notesBox(state);

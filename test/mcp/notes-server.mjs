@@ -28,14 +28,20 @@ export function notes(send, state = {}, env = {}) {
     /** Of two calls, the second ends first. */
     queue() {
       if (!queued.length) return new Promise((resolve) => queued.push(resolve));
-      setImmediate(queued.pop(), 'first');
-      return 'second';
+      const [slow, quick] = (env.QUEUE ?? 'first second').split(' ');
+      setImmediate(queued.pop(), slow);
+      return quick;
     },
     async slow({ ms = 30 }, request) {
       const params = { progressToken: request.params._meta?.progressToken, progress: 1 };
       if (params.progressToken !== undefined) send({ method: 'notifications/progress', params }, request);
       await new Promise((resolve) => setTimeout(resolve, ms));
       return `slept ${ms}`;
+    },
+    impatient(_, request) {
+      send({ id: 'soon', method: 'roots/list' }, request);
+      send({ method: 'notifications/cancelled', params: { requestId: 'soon' } }, request);
+      return 'gave up';
     },
     consult: (given, request) => tools.confirm(given, request),
     async confirm({ what }, request) {

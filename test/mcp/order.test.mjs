@@ -87,14 +87,33 @@ test('calls that ran at the same time replay in any order', async () => {
 
 test('equal calls that ran at the same time get their results in the order in which they were sent', async () => {
   const box = await notesBox();
-  const both = async (mode) => {
-    const client = await box.stdio(['--mode', mode]).hello();
+  const both = async (mode, env) => {
+    const client = await box.stdio(['--mode', mode], { env }).hello();
     const results = await Promise.all([client.call('queue'), client.call('queue')]);
     await client.close();
     return results;
   };
   expect(await both('record')).toEqual(['first', 'second']);
   expect(await both('replay')).toEqual(['first', 'second']);
+  await both('record', { QUEUE: 'second first' });
+  expect(await both('replay')).toEqual(['second', 'first']);
+});
+
+test('a call that now overlaps a write replaces the one that was recorded after that write', async () => {
+  const state = {};
+  const box = await notesBox(state);
+  const CONFIRM = ['confirm', { what: 'pay' }];
+  const before = await box.http('record');
+  await make(before, [CONFIRM, PEEK]);
+  await before.proxy.stop();
+
+  state.a = 'changed';
+  const again = await box.http('record');
+  const { hear } = again;
+  again.hear = (message) => (message.method ? again.call(...PEEK).then(() => hear(message)) : hear(message));
+  await again.call(...CONFIRM);
+  await again.proxy.stop();
+  expect(await make(await box.http('replay'), [CONFIRM, PEEK])).toEqual(['pay: accept', 'changed']);
 });
 
 test('a miss names the write that is missing, and the rest is reported as unused', async () => {

@@ -218,10 +218,11 @@ export class Connection implements Ongoing {
       if (attempt.old) {
         this.#recorded.bindFolders(attempt.old);
         this.#server.replacing.set(attempt.id, attempt.old.entry.recording);
+        attempt.isForced ||=
+          pipeline.policy.isOutdated(attempt.old, take) || this.#server.isOutOfTurn(attempt.old.entry);
       }
-      attempt.isForced ||= !!attempt.old && pipeline.policy.isOutdated(attempt.old, take);
       if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
-        this.#recorded.order.begin(position, mayWrite(call.message, readOnly) ? attempt.id : undefined);
+        this.#recorded.order.begin(position, asked.print, mayWrite(call.message, readOnly) ? attempt.id : undefined);
       Object.assign(position, readOnly !== undefined && { readOnly }, answers && { answers });
     }
     relay.send(call, new Part(asked, position, attempt), ask);

@@ -224,7 +224,7 @@ export class Relay {
   #complete({ parts }: Pending): void {
     const [first] = parts;
     if (!first || first.isWhole) return;
-    this.context.order.end(first.position, first.asked.print);
+    this.context.order.end(first.position, true);
     this.#transcript.complete(parts);
   }
 
@@ -283,7 +283,7 @@ export class Relay {
 
   #drop({ call, parts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {
     if (isRequest(call.message)) this.#pending.delete(call.key);
-    if (parts[0]) this.context.order.end(parts[0].position);
+    if (parts[0]) this.context.order.end(parts[0].position, false);
     this.#transcript.drop(parts, outcome, call.method === 'server/discover' ? undefined : why);
   }
 }

@@ -40,7 +40,8 @@ export class CallOrder {
   readonly #live = new Set<string>();
   /** True while `#latest` leads back to exactly the writes so far. */
   #isAsRecorded = true;
-  readonly #running = new Map<Position, string | undefined>();
+  /** Live requests, each with its recording's id if it may change the server. */
+  readonly #running = new Map<Position, { write?: string; print: Fingerprint }>();
 
   constructor(
     private readonly take: Take,
@@ -48,21 +49,21 @@ export class CallOrder {
   ) {}
 
   /** Notes that a live request has been sent. `write` is its recording's id, if it may change the server. */
-  begin(position: Position, write?: string): void {
+  begin(position: Position, print: Fingerprint, write?: string): void {
     if (this.#latest.size) position.after = [...this.#latest];
     else if (this.server.lastWrite) position.since = this.server.lastWrite;
-    for (const [other, id] of this.#running) {
-      overlap(position, id);
+    for (const [other, running] of this.#running) {
+      overlap(position, running.write);
       overlap(other, write);
     }
-    this.#running.set(position, write);
+    this.#running.set(position, { write, print });
   }
 
-  /** Notes that a live request is over. Without `print` it leaves no recording. */
-  end(position: Position, print?: Fingerprint): void {
-    const write = this.#running.get(position);
+  /** Notes that a live request is over. */
+  end(position: Position, isKept: boolean): void {
+    const { write, print } = this.#running.get(position) ?? {};
     this.#running.delete(position);
-    if (!write || !print) return;
+    if (!write || !print || !isKept) return;
     if (this.#latest.size >= MOST_AFTER) this.#handOn(position);
     this.wrote(write, print, position);
     this.#live.add(write);
@@ -119,9 +120,13 @@ export class CallOrder {
     const takeStandIn = (id: string): boolean => !!extra.get(calls.get(id)?.print.exact ?? '')?.pop();
 
     const undone = [...suspects].filter((id) => !this.#writes.has(id) && isBefore(id));
+    // In replay a running write is over at once. What was recorded after it would answer then, so it has to be replaced.
+    const running = new Set(
+      undone.length ? [...this.#running.values()].flatMap((each) => [each.write, each.print.exact]) : [],
+    );
     for (const id of undone.sort((a, b) => calls.placeOf(b) - calls.placeOf(a))) {
-      if (takeStandIn(id)) continue;
       const write = calls.get(id);
+      if (takeStandIn(id) || running.has(id) || (write && running.has(write.print.exact))) continue;
       if (!write) return 'it was recorded after a call that is no longer in the cassette';
       if (matters(factsOf(write))) return notYetReplayed(write);
     }

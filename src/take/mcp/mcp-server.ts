@@ -9,7 +9,8 @@ import { ServerPlay } from '../../script/mcp/server-play.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
-import { CallIndex } from './call-index.js';
+import { CallIndex, factsOf } from './call-index.js';
+import { sentBefore } from './equal-calls.js';
 import { mending, type Replacement } from './leftovers.js';
 
 /** What a take knows of one MCP server, across all its connections. */
@@ -48,6 +49,12 @@ export class McpServer {
   calls(): CallIndex {
     while (!this.#calls.extend(this.entries())) this.#calls = new CallIndex();
     return this.#calls;
+  }
+
+  /** Recordings are replaced in the order of their file. One that replay would not serve next cannot count as unchanged. */
+  isOutOfTurn(entry: Entry): boolean {
+    const differs = (other: Entry): boolean => factsOf(other).result !== factsOf(entry).result;
+    return sentBefore(entry, this.take.index.exact(entry.print)).some(differs);
   }
 
   noteToolList(reply: Reply): void {
