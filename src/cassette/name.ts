@@ -16,14 +16,20 @@ function safeSegment(segment: string): string {
   return `${stem || 'x'}-${shortHash(plain, 6)}`;
 }
 
+const segmentsOf = (name: string): string[] => name.split('/').map((segment) => segment.trim());
+
+export function isCassetteName(name: string): boolean {
+  const segments = segmentsOf(name);
+  return segments.length <= MOST_SEGMENTS && !segments.some((segment) => /^\.{0,2}$/.test(segment));
+}
+
 /** The folder of a cassette, relative to `--dir`. It is the same on Linux, macOS and Windows, and cannot lead out. */
 export function cassetteFolder(name: string): string {
-  const segments = name.split('/').map((segment) => segment.trim());
-  if (segments.length > MOST_SEGMENTS || segments.some((segment) => /^\.{0,2}$/.test(segment))) {
+  if (!isCassetteName(name)) {
     const rule = `Use up to ${MOST_SEGMENTS} words separated by "/", none of them empty, "." or "..".`;
     throw new RepriseError('bad_request', `${JSON.stringify(name)} cannot name a cassette. ${rule}`);
   }
-  return segments.map(safeSegment).join('/');
+  return segmentsOf(name).map(safeSegment).join('/');
 }
 
 /** True if a cassette is named after a test, as the fixtures do it. Any test may share one of another name. */

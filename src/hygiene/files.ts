@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { cassetteFolder } from '../cassette/name.js';
+import { cassetteFolder, isCassetteName } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import type { Recording } from '../core/exchange.js';
 import { ifPresent, shown } from '../core/files.js';
@@ -26,7 +26,7 @@ export function selectFiles(dir: string, given: string[]): string[] {
   const files = (given.length ? given : [dir]).flatMap((word) => {
     const name = word.replace(/\/$/, '');
     // A fixture's cassettes are named after the folders of the tests, so the cassette comes first.
-    const named = /(?:^|\/)\.{0,2}(?:\/|$)/.test(name) ? [] : [name, cassetteFolder(name)];
+    const named = isCassetteName(name) ? [name, cassetteFolder(name)] : [];
     const place = named.map((each) => path.join(dir, each)).find(statOf) ?? narrowed(path.resolve(word), dir);
     if (place === dir) return filesUnder(dir, false);
     const stats = statOf(place);

@@ -62,6 +62,13 @@ test('a cassette is found though the project has a folder of its name, it ends l
   );
 });
 
+test('check takes the path of a file, however deep its cassette', async () => {
+  const box = await shop();
+  const file = `cassettes/${'suite/'.repeat(16)}a.json`;
+  box.write(file, Object.values(box.files())[0]);
+  expect(await box.reprise(['check', file])).toMatchObject({ code: 0, stdout: expect.stringContaining('1 file') });
+});
+
 test.each(['show', 'check'])("%s does not advise deleting a file that is no cassette's", async (command) => {
   const box = await sandbox(echo);
   box.write('package.json', {});
