@@ -55,11 +55,25 @@ function targetOf(call: ToolCall, tools: HandoffOptions['tools'] = {}): Target |
   return undefined;
 }
 
-/** A sub-agent's conversation opens with its task, which is the longest argument of the call. */
-function opensWithTask({ sent }: Turn, { arguments: given }: ToolCall): boolean {
+/** A delegate's task is the longest argument of the call. */
+function taskOf({ arguments: given }: ToolCall): string {
   const texts = (isObject(given) ? Object.values(given) : [given]).filter((value) => typeof value === 'string');
-  const [task] = texts.sort((a, b) => b.length - a.length);
-  return !!task && sent.some(({ kind, text }) => kind === 'user' && text.includes(task));
+  return texts.sort((a, b) => b.length - a.length)[0] ?? '';
+}
+
+/** A hand-off whose target has not spoken yet. */
+interface Waiting {
+  handoff: Handoff;
+  call: ToolCall;
+}
+
+/** A sub-agent's conversation opens with its task. One task may hold another, so the longest counts. */
+function delegateIn({ sent }: Turn, waiting: Waiting[]): Waiting | undefined {
+  const isSent = (task: string): boolean =>
+    !!task && sent.some(({ kind, text }) => kind === 'user' && text.includes(task));
+  return waiting
+    .filter(({ handoff, call }) => handoff.kind === 'delegate' && isSent(taskOf(call)))
+    .sort((a, b) => taskOf(b.call).length - taskOf(a.call).length)[0];
 }
 
 interface Speaker {
@@ -78,21 +92,27 @@ export function handoffsOf(
   const speakers: Speaker[] = [];
   const bySetup = new Map<string, string | null>();
   const byConversation = new Map<number | undefined, string | null>();
-  /** Hand-offs whose target has not spoken yet. */
-  let waiting: (Target & { call: ToolCall })[] = [];
+  const ignored = new Set<Handoff>();
+  let waiting: Waiting[] = [];
 
-  function arrival(turn: Turn, index: number): Target | undefined {
+  /** `named` is the agent's name, if the request gives it. */
+  function arrival(turn: Turn, index: number, named?: string): Handoff | undefined {
     const isNew = turn.follows === undefined;
     const isOwn = ({ turn: made }: ToolCall): boolean => turns[made]?.conversation === turn.conversation;
     waiting = waiting.filter(({ call }) => (call.resultTurn ?? index) >= index);
-    const transfers = waiting.filter(({ kind }) => kind !== 'delegate');
+    const transfers = waiting.filter(({ handoff }) => handoff.kind !== 'delegate');
     const found =
-      waiting.find(({ kind, call }) => isNew && kind === 'delegate' && opensWithTask(turn, call)) ??
+      (isNew ? delegateIn(turn, waiting) : undefined) ??
+      transfers.find(({ handoff }) => handoff.to === named) ??
       transfers.find(({ call }) => call.resultTurn === index) ??
       // An input filter may have taken the call out of the history.
       transfers.find(({ call }) => call.resultTurn === undefined && (isNew || isOwn(call)));
-    waiting = waiting.filter((each) => each !== found);
-    return found;
+    // Of several transfers in one reply, a framework follows one, unless each gets a request of its own.
+    for (const { handoff, call } of found && transfers.includes(found) ? transfers : [])
+      if (call !== found?.call && call.turn === found?.call.turn && (call.resultTurn ?? index) === index)
+        ignored.add(handoff);
+    waiting = waiting.filter((each) => each !== found && !ignored.has(each.handoff));
+    return found?.handoff;
   }
 
   for (const [index, turn] of turns.entries()) {
@@ -108,17 +128,19 @@ export function handoffsOf(
     const returned = back && before && targetOf({ name: back.name as string, arguments: {}, turn: index });
     if (returned) handoffs.push({ from: current, ...returned, turn: index });
     if (setup && bySetup.has(setup)) current = bySetup.get(setup) ?? null;
-    const arrived = arrival(turn, index);
-    const agent = ADK_NAME.exec(system)?.[1] ?? returned?.to ?? arrived?.to ?? current;
+    const named = ADK_NAME.exec(system)?.[1];
+    const arrived = arrival(turn, index, named);
+    const agent = named ?? returned?.to ?? arrived?.to ?? current;
     speakers[index] = { agent, system, tools: offered };
     byConversation.set(turn.conversation, agent);
     if (setup && !bySetup.has(setup)) bySetup.set(setup, agent);
     for (const call of byTurn.get(index) ?? []) {
       const target = targetOf(call, tools);
       if (!target) continue;
-      handoffs.push({ from: agent, ...target, turn: index });
-      waiting.push({ ...target, call });
+      const handoff = { from: agent, ...target, turn: index };
+      handoffs.push(handoff);
+      waiting.push({ handoff, call });
     }
   }
-  return handoffs;
+  return handoffs.filter((handoff) => !ignored.has(handoff));
 }

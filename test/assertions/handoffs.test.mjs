@@ -10,11 +10,16 @@ const as = (name, messages) => [system(`You are ${name}.`), ...messages.filter((
 const arrows = ({ handoffs }) => handoffs.map(({ from, to, kind }) => `${from} ${kind} ${to}`);
 
 /** As the OpenAI Agents SDK does it: one history, and the instructions of whoever has it. */
-async function transfers(targets, filter = (messages) => messages) {
+async function transfers(targets, filter = (messages) => messages, ignored = []) {
   const { turn, trajectory } = await openTake();
   let [agent, messages] = ['triage', [user('Refund me')]];
   for (const target of targets) {
-    messages = filter(await turn(as(agent, messages), [[`transfer_to_${target}`, {}]]));
+    messages = filter(
+      await turn(
+        as(agent, messages),
+        [target, ...ignored].map((name) => [`transfer_to_${name}`, {}]),
+      ),
+    );
     agent = target;
   }
   await turn(as(agent, messages), 'Done');
@@ -24,8 +29,8 @@ async function transfers(targets, filter = (messages) => messages) {
 test.for([
   ['whole', undefined],
   ['without its tool calls', (messages) => messages.slice(0, 2)],
-])('transfers are followed when the history is passed on %s', async ([, filter]) => {
-  const trajectory = await transfers(['billing_agent', 'refunds'], filter);
+])('the first transfer of a reply is followed when the history is passed on %s', async ([, filter]) => {
+  const trajectory = await transfers(['billing_agent', 'refunds'], filter, ['support']);
   expect(arrows(trajectory)).toEqual(['null transfer billing_agent', 'billing_agent transfer refunds']);
   expect(trajectory).toFollowHierarchy(HIERARCHY);
   expect(trajectory).toHaveHandedOff(['Billing Agent', 'refunds']);
@@ -54,7 +59,10 @@ test.for([
 test("ADK's agents are known by the name in their instructions", async () => {
   const { turn, trajectory } = await openTake();
   const name = (agent) => system(`Help.\n\nYou are an agent. Your internal name is "${agent}".`);
-  await turn([name('billing'), user('Hi')], [['transfer_to_agent', { agent_name: 'refunds' }]]);
+  await turn(
+    [name('billing'), user('Hi')],
+    ['support', 'refunds'].map((agent_name) => ['transfer_to_agent', { agent_name }]),
+  );
   await turn([name('refunds'), user('Hi'), user('For context:')], [['transfer_to_agent', { agent_name: 'triage' }]]);
   const found = await trajectory();
   expect(arrows(found)).toEqual(['billing transfer refunds', 'refunds transfer triage']);
@@ -80,16 +88,28 @@ test("the way back to LangGraph's supervisor is no upward delegation", async () 
   expect(found).toHaveHandedOff(['support', 'billing_agent']);
 });
 
+test('transfers in one reply all count if each gets a request of its own', async () => {
+  const { turn, trajectory } = await openTake();
+  const workers = ['support', 'billing_agent'];
+  const [, asked, reply, ...results] = await turn(
+    as('triage', [user('Hi')]),
+    workers.map((name) => [`transfer_to_${name}`, {}]),
+  );
+  for (const [index, worker] of workers.entries())
+    await turn(as(worker, [asked, { ...reply, tool_calls: [reply.tool_calls[index]] }, results[index]]), 'Done');
+  expect(await trajectory()).toHaveHandedOff(workers);
+});
+
 test.for([
   ["Claude Code's sub-agents", (agent, prompt) => ['Agent', { description: 'Go', prompt, subagent_type: agent }]],
   ['agents as tools', (agent, input) => [agent, { input }]],
   ['tools with names of their own', (agent, input) => [`ask_${agent}`, { input }]],
 ])('%s that run side by side are told apart by their tasks', async ([, call]) => {
   const { turn, trajectory } = await openTake();
-  const tasks = [call('support', 'Find the manual page'), call('billing_agent', 'Check the last invoice')];
+  const tasks = [call('support', 'Check the last'), call('billing_agent', 'Check the last invoice')];
   const main = await turn(as('triage', [user('Hi')]), tasks);
   await turn(as('billing', [user('Check the last invoice')]), [call('refunds', 'Pay back nine euros')]);
-  await turn(as('support', [user('Find the manual page')]), 'Page 4');
+  await turn(as('support', [user('Check the last')]), 'Page 4');
   await turn(main, [call('refunds', 'Pay it back at once')]);
   const tools = { ask_support: 'support', ask_billing_agent: 'Billing Agent', ask_refunds: 'refunds' };
   const found = await trajectory();
