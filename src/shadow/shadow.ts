@@ -145,6 +145,9 @@ export class Shadow {
     if (fault) throw new RepriseError('upstream_failed', fault);
     const before = answerOf({ request, reply: take.redactor.reply(reply, request) });
     const after = answerOf({ request: mirror, reply: take.redactor.reply(fresh, mirror) });
+    // A gateway's login page, or its error under status 200, is not an answer that happens to be empty.
+    if (!after.steps.length && !after.finish)
+      throw new RepriseError('upstream_failed', `the reply holds no answer: ${fresh.frames.join('')}`);
     this.#score.current.add(costOf(request, reply));
     this.#score.candidate.add(costOf(mirror, fresh));
     const { differences } = await compareAnswers(before.steps, after.steps, {

@@ -45,18 +45,20 @@ test('differences and errors count against the gate, and no secret is reported',
         .writeHead(200, { 'content-type': 'text/event-stream' })
         .end('data: {"choices":[{"delta":{"content":"re: cut"}}]}\n\n');
     else if (said === 'other') sendJson(response, completion(`it is ${KEY}`));
+    else if (said === 'quota') sendJson(response, { error: `no quota for ${KEY}` });
     else echo(request, response);
   });
   const proxy = await shadowed(box, ['--shadow-min', '1']);
-  for (const said of ['same', 'other', 'error', 'cut'])
+  for (const said of ['same', 'other', 'error', 'cut', 'quota'])
     expect((await ask(proxy, chat(said), { headers: { ...headers, 'idempotency-key': said } })).said).toBe(
       `re: ${said}`,
     );
   const { code, stderr, report } = await proxy.end();
   expect(code).toBe(1);
-  expect(report).toMatchObject({ same: 1, different: 1, failed: 2, candidate: { tokens: { input: 22, output: 14 } } });
+  expect(report).toMatchObject({ same: 1, different: 1, failed: 3, candidate: { tokens: { input: 22, output: 14 } } });
   expect(report.disagreements).toMatchObject([{ asked: 'other', differences: [{ before: 're: other' }] }]);
-  expect(stderr).toContain('25% is under --shadow-gate 95%');
+  expect(stderr).toContain('1 failed: the reply holds no answer: {"error":"no quota for');
+  expect(stderr).toContain('20% is under --shadow-gate 95%');
   expect(stderr + JSON.stringify(report)).not.toContain(KEY);
   expect(mirrors(box)[0].headers).toMatchObject(headers);
   expect(mirrors(box)[0].headers).not.toHaveProperty('idempotency-key');
