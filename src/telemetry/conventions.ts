@@ -41,7 +41,7 @@ const MOST_CONTENT = 32_768;
 function operationOf(request: Request): string | undefined {
   const dialect = dialectOf(request);
   if (countsTokens(request)) return undefined;
-  if (/\/(?:embeddings|embed)$|embedContents?$|\/model\/[^/]*embed[^/]*\/invoke$/i.test(request.path))
+  if (/\/(?:embeddings|embed)$|embedContents?$|\/models?\/[^/]*embed[^/]*(?:\/invoke|:predict)$/i.test(request.path))
     return 'embeddings';
   if (!isGeneration(dialect) || request.form === 'none') return undefined;
   if (dialect.name.startsWith('gemini')) return 'generate_content';

@@ -44,7 +44,11 @@ const complain = (error: unknown): void =>
 
 setGlobalErrorHandler(complain);
 const ignore = (): void => {};
-const onWarning = (message: string): void => void (message.startsWith('Dropped') && complain(message));
+/** Spans are lost to a full queue, or to a collector that takes only part of a batch. */
+const onWarning = (...words: unknown[]): void => {
+  const message = words.join(' ');
+  if (/^Dropped|"rejectedSpans":"?[1-9]/.test(message)) complain(message);
+};
 diag.setLogger({ error: ignore, warn: onWarning, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN);
 
 const { OTLPTraceExporter } = await (protocol === 'http/json'

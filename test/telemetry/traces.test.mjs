@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect } from '../script/mcp-clients.mjs';
-import { ask, chat } from '../support/chat.mjs';
+import { ask, chat, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { dial, socketBox } from '../websocket/support.mjs';
 import { model, startCollector, TRACE, traceparent } from './support.mjs';
@@ -130,6 +130,15 @@ test.each([
     /not sent/,
   ],
   [
+    'rejects some spans',
+    (collector) =>
+      Object.assign(collector, {
+        answer: (_, response) => sendJson(response, { partialSuccess: { rejectedSpans: 1, errorMessage: 'too old' } }),
+      }),
+    {},
+    /not sent.*too old/,
+  ],
+  [
     'speaks gRPC',
     () => {},
     { OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' },
@@ -172,4 +181,14 @@ test.each([
   await ask(proxy, chat('Hi'), { path });
   await proxy.stop();
   expect(collector.spans()[0].name).toBe(`POST ${path.split('/')[1]}`);
+});
+
+test("Vertex's predictions by an embedding model are embeddings", async () => {
+  const box = await sandbox((_, response) => sendJson(response, { predictions: [] }));
+  const collector = await startCollector();
+  const proxy = await box.open('auto', { env: collector.env });
+  const path = '/vertex/v1/projects/p/locations/global/publishers/google/models/text-embedding-005:predict';
+  await ask(proxy, { instances: [{ content: 'Hi' }] }, { path });
+  await proxy.stop();
+  expect(collector.spans()[0].name).toBe('embeddings text-embedding-005');
 });
