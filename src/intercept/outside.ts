@@ -8,7 +8,7 @@ import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
-import { authorityOf, type Endpoint, isLocal } from '../upstream/endpoint.js';
+import { authorityOf, type Endpoint, isLocal, loginOf } from '../upstream/endpoint.js';
 import { networkProxyFor } from '../upstream/network-proxy.js';
 
 /** The way to hosts that are no route's. Nothing that passes here is saved. */
@@ -54,8 +54,7 @@ export class Outside {
 }
 
 async function tunnel(proxy: URL, authority: string, signal: AbortSignal): Promise<Socket> {
-  const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
-  const headers = { host: authority, ...(proxy.username && { 'proxy-authorization': `Basic ${credentials}` }) };
+  const headers = { host: authority, ...(proxy.username && { 'proxy-authorization': loginOf(proxy) }) };
   const options = { method: 'CONNECT', path: authority, headers, agent: false, signal };
   const request = (proxy.protocol === 'https:' ? https : http)
     .request(`${proxy.protocol}//${proxy.host}`, options)

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { Addresses, type Upstream } from '../upstream/addresses.js';
-import { authorityOf, type Endpoint, endpointOf, isLocal } from '../upstream/endpoint.js';
+import { authorityOf, type Endpoint, endpointOf, isLocal, pathBelow } from '../upstream/endpoint.js';
 import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 
@@ -75,7 +75,7 @@ export class Sites {
     for (const site of this.#sites.filter(({ authority }) => authority === authorityOf(endpoint))) {
       const { route, base, lead } = site;
       const query = queryOf(url, site);
-      const tail = `${pathname}/`.startsWith(`${base}/`) ? pathname.slice(base.length) : undefined;
+      const tail = pathBelow(base, pathname);
       if (!ROUTES.has(route)) {
         if (tail !== undefined && tail.length < 2 && isMcp(method, headers))
           return { route, path: `/mcp/${route}${query}` };

@@ -1,5 +1,6 @@
 import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { pathBelow } from './endpoint.js';
 import { type Placed, regionOfAwsHost, scopeOf } from './regions.js';
 import { canonicalPath, ROUTES } from './routes.js';
 
@@ -67,12 +68,12 @@ export class Addresses {
   path(route: string, rest: string): string {
     const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');
-    let tail = canonicalPath(route, rest);
-    if (sdkSuffix !== undefined && rest.startsWith(`${sdkSuffix}/`)) tail = rest.slice(sdkSuffix.length);
+    let tail = (sdkSuffix === undefined ? undefined : pathBelow(sdkSuffix, rest)) ?? canonicalPath(route, rest);
     // An ending such as /v1 or /openai/v1 that both have is not doubled.
     for (let at = /\/v\d\w*$/.test(base) ? 0 : -1; at >= 0; at = base.indexOf('/', at + 1)) {
-      if (!tail.startsWith(`${base.slice(at)}/`)) continue;
-      tail = tail.slice(base.length - at);
+      const below = pathBelow(base.slice(at), tail);
+      if (below === undefined) continue;
+      tail = below;
       break;
     }
     const query = url.search && `${tail.includes('?') ? '&' : '?'}${url.search.slice(1)}`;

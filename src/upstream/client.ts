@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { unescape as decodePercents } from 'node:querystring';
 import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { decompress } from '../wire/compression.js';
 import type { Addresses } from './addresses.js';
 import type { AwsSigner } from './aws-signer.js';
+import { loginOf } from './endpoint.js';
 import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
@@ -63,10 +63,7 @@ export class UpstreamClient {
       throw new RepriseError('unknown_route', `The route "${route}" has no upstream to go live with. ${advice}`);
     }
     const sent = endToEnd(headers);
-    if (url.username) {
-      const login = decodePercents(`${url.username}:${url.password}`);
-      sent.authorization ??= `Basic ${Buffer.from(login).toString('base64')}`;
-    }
+    if (url.username) sent.authorization ??= loginOf(url);
     return { url, sent, proxy: networkProxyFor(url, this.env) };
   }
 

@@ -1,3 +1,5 @@
+import { unescape as decodePercents } from 'node:querystring';
+
 export interface Endpoint {
   /** In lower case, and with no brackets around an address. */
   host: string;
@@ -10,6 +12,14 @@ export const endpointOf = ({ hostname, port, protocol }: URL): Endpoint => ({
 });
 
 export const authorityOf = ({ host, port }: Endpoint): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+/** The Basic credentials of a URL that names a user. */
+export const loginOf = ({ username, password }: URL): string | undefined =>
+  username ? `Basic ${Buffer.from(decodePercents(`${username}:${password}`)).toString('base64')}` : undefined;
+
+/** What follows `base` in a path and its query. Undefined unless the path is `base` or lies below it. */
+export const pathBelow = (base: string, path: string): string | undefined =>
+  path.startsWith(base) && /^[/?]?$/.test(path.charAt(base.length)) ? path.slice(base.length) : undefined;
 
 export const isLoopback = (hostname: string): boolean =>
   /^(?:(?:.+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);

@@ -39,27 +39,30 @@ test.each([
 ])("in %s with %j allowed, a host is reached through the user's own proxy", async (mode, allowHost, unrecorded) => {
   const box = await sandbox(outside);
   const company = await companyProxy(box.upstream.url);
-  const proxy = await intercepting(box, mode, { allowHost, env: { HTTP_PROXY: `http://ana:p%40ss@${company.host}` } });
+  const proxy = await intercepting(box, mode, { allowHost, env: { HTTP_PROXY: `http://ana:p%40ss%@${company.host}` } });
   expect(await output(proxy, `console.log(await post('http://eu.stats.test/'))`)).toBe('from outside\n');
   expect(await statusOf(proxy.env.HTTPS_PROXY, 'CONNECT', 'eu.stats.test:443')).toBe(200);
   expect(await statusOf(proxy.env.HTTP_PROXY, 'GET', 'http://eu.stats.test/a')).toBe(200);
   expect(company.seen).toEqual([
-    'CONNECT eu.stats.test:80 ana:p@ss',
-    'CONNECT eu.stats.test:443 ana:p@ss',
+    'CONNECT eu.stats.test:80 ana:p@ss%',
+    'CONNECT eu.stats.test:443 ana:p@ss%',
     'GET http://eu.stats.test/a',
   ]);
   expect(await proxy.stop()).toMatchObject({ ok: true, unrecorded });
 });
 
-test('a host is recorded once it is a route', async () => {
+test.each([
+  ['http://search.test/api', '/q'],
+  ['http://search.test/v2', '?q=tea'],
+])('a host is recorded once %s is a route, and %s reaches it as it was sent', async (search, rest) => {
   const box = await sandbox(outside);
   const company = await companyProxy(box.upstream.url);
   for (const mode of ['auto', 'replay']) {
-    const options = { upstream: { search: 'http://search.test/api' }, env: { HTTP_PROXY: company.host } };
+    const options = { upstream: { search }, env: { HTTP_PROXY: company.host } };
     const proxy = await intercepting(box, mode, options);
-    expect(await output(proxy, `console.log(await post('http://search.test/api/q', 'tea'))`)).toBe('from outside\n');
+    expect(await output(proxy, `console.log(await post('${search}${rest}', 'tea'))`)).toBe('from outside\n');
   }
-  expect(company.seen).toEqual(['POST http://search.test/api/q']);
+  expect(company.seen).toEqual([`POST ${search}${rest}`]);
 });
 
 test('the proxy is on loopback, and serves nobody who lacks its secret', async () => {
