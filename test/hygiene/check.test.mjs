@@ -79,9 +79,10 @@ test('secrets are found wherever they stand, and no part of one is printed', asy
 
 test.each([
   ['.env', (box, secret) => box.write('.env', `SHOP_TOKEN=${secret}`), 'the value of SHOP_TOKEN'],
-  ['a pattern', (box) => box.write('reprise.config.json', { redact: ['7\\w{19}'] }), 'a match of a --redact pattern'],
+  ['a pattern', (box) => box.write('reprise.config.json', { redact: ['Q\\w{19}'] }), 'a match of a --redact pattern'],
 ])("a secret that %s makes known later is found, and kept out of the file's name", async (_, declare, words) => {
-  const secret = madeUp('shop', 20);
+  // A long word with a digit never gets into a name.
+  const secret = madeUp('shop', 20).replace(/\d/g, 'Q');
   const box = await recorded(secret);
   expect(box.file).toContain(secret.toLowerCase());
   declare(box, secret);
