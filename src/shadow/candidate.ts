@@ -3,6 +3,7 @@ import { RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
 import { at, isObject, type Json, textAt, without } from '../core/json.js';
 import { type Post, postRequest } from '../core/post.js';
+import { splitQuery } from '../core/query.js';
 import { clip } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
@@ -46,13 +47,12 @@ export class Candidate {
 
   /** The client's own call for another model. It goes to the same provider, and so keeps its key. */
   besideClient(incoming: Incoming, request: Request, target: string): Call {
-    const [path = '', query] = (incoming.target ?? incoming.rest).split(/(\?.*)/s);
+    const [path, query] = splitQuery(incoming.rest);
     const mirror = retarget({ ...request, path, body: this.pipeline.reader.parse(incoming.content) ?? null }, target);
     return {
       method: 'POST',
       route: incoming.route,
-      rest: incoming.rest,
-      [incoming.target ? 'target' : 'rest']: mirror.path + (query ?? ''),
+      rest: mirror.path + (query && `?${query}`),
       headers: Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => !OF_ONE_CALL.test(name))),
       bytes: unstored(mirror),
     };
