@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../core/exchange.js';
 import { checkContent, leftoverIn } from '../core/file-faults.js';
 import { at, type Json } from '../core/json.js';
@@ -7,9 +6,6 @@ import { schemaFault } from '../schema/validate.js';
 import { BodyReader, BodyWriter } from './sharing.js';
 
 export const FORMAT = 1;
-
-/** Two recordings of one file with the same id would replace each other, and a socket may have a million. */
-export const newRecordingId = (): string => randomBytes(8).toString('hex');
 
 /** The file is sound, so the usual advice to mend or delete it would do harm. */
 export class NewerFormat extends Error {}

@@ -149,3 +149,6 @@ export function targetOf(request: Request): string {
   const { method, route, path, query } = request;
   return `${method} ${method === MCP ? `${route} ${callNameOf(request)}` : `/${route}${path}`}${query && `?${query}`}`;
 }
+
+/** When a recording's reply ended, at the latest: rounding may have taken a millisecond. */
+export const endOf = ({ world, reply }: Recording): number => world.now + (reply.times.at(-1) ?? 0) + 1;

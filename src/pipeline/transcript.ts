@@ -49,7 +49,10 @@ export class Transcript {
   add(part: Part, line: string, isApart: boolean): void {
     if (part.isDropped || (!part.attempt && part.isWhole)) return;
     const { reply, position } = part;
-    if (isApart && !part.isWhole) position.apart = [...(position.apart ?? []), reply.frames.length];
+    if (isApart && !part.isWhole) {
+      position.apart ??= [];
+      position.apart.push(reply.frames.length);
+    }
     for (const [place, path] of this.folders ?? []) {
       if (line.includes(posix.basename(path)))
         position.folders = { ...position.folders, [place]: this.take.redactor.text(path) };

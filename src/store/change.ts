@@ -1,12 +1,19 @@
-import type { Recording, Redacted } from '../core/exchange.js';
+import { isLaterId } from '../cassette/recording-id.js';
+import { endOf, type Recording, type Redacted } from '../core/exchange.js';
 
 /** One edit of one trajectory. Making it twice is the same as making it once. */
 export interface Change {
   cassette: string;
   file: string;
-  /** Takes the place of the recording with its id or of the first one dropped, or else goes at the end. */
+  /** Takes the place of the recording with its id or of the first one dropped, or else goes after all that began before it. */
   put?: Redacted<Recording>;
   drop?: string[];
+}
+
+/** A channel's recordings stay in the order in which they ended, as each names those before it. */
+function overtook(quick: Recording, slow: Recording): boolean {
+  if (slow.channel || quick.world.now > endOf(slow)) return false;
+  return quick.world.now === slow.world.now ? isLaterId(quick.id, slow.id) : quick.world.now > slow.world.now;
 }
 
 /** The recordings of one file. A change costs the same however many there are. */
@@ -41,6 +48,13 @@ export class RecordingList {
       first = Math.min(first, place);
     }
     if (!put) return;
+    // Equal requests replay in the file's order, which must be the one in which they were sent.
+    for (const isNew = first === slots.length; isNew && first; first--) {
+      const last = slots[first - 1];
+      if (last && !overtook(last, put)) break;
+      slots[first] = last;
+      if (last) this.#places.set(last.id, first);
+    }
     slots[first] = put;
     this.#places.set(put.id, first);
   }

@@ -1,4 +1,4 @@
-import { newRecordingId } from '../cassette/format.js';
+import { newRecordingId } from '../cassette/recording-id.js';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -28,6 +28,8 @@ export interface Attempt {
   quotes: Iterable<Hold>;
   /** The same request, whose client gave up before it had any of the reply. */
   retryOf?: Attempt;
+  /** True if the client left before it had any of the reply. */
+  isUnseen?: boolean;
   /** True once a retry has been saved in its place. */
   isSuperseded?: boolean;
   channel?: Position;
@@ -69,6 +71,7 @@ export class Recorder {
 
   /** Notes that the client left before it had any of the reply. */
   desert(attempt: Attempt): void {
+    attempt.isUnseen = true;
     this.#unseen.set(attempt.asked.print.exact, attempt);
   }
 
@@ -201,9 +204,11 @@ export class Recorder {
       ...pathsOf(print),
       ...findPaths(said, print.odd).map(({ start, end }) => normalPath(said.slice(start, end))),
     ];
+    // A reply that nobody saw must not replay ahead of one that was asked for in its place.
+    const now = attempt.isUnseen ? Date.now() : world.now;
     const put: Redacted<Recording> = this.take.redactor.recording({
       id,
-      world: { ...world, folders: foldersInUse(world.folders, paths) },
+      world: { ...world, now, folders: foldersInUse(world.folders, paths) },
       request: print.request,
       reply,
       aliases: Object.fromEntries(aliases),

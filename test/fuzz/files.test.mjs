@@ -113,7 +113,9 @@ const spoiled = (documents, print = plain) => {
 
 fuzz('a spoiled cassette file is refused in words, or else can be indexed and written again', 200, () => {
   const cwd = tempFolder();
-  const studio = openStudio(resolveConfig({ dir: '.', mode: 'replay' }, {}, cwd), { dotenvs: [] });
+  const studio = openStudio(resolveConfig({ dir: '.', mode: 'replay' }, {}, cwd), {
+    dotenvs: { variables: {}, loaded: [], variants: [] },
+  });
   return [
     spoiled(frozenFiles().map((file) => JSON.parse(readFileSync(file, 'utf8')))),
     (content) => {
@@ -193,7 +195,7 @@ fuzz("another recorder's spoiled file is refused in words, or else gives sound c
     ),
     (content) =>
       unlessRefused(async () => {
-        const studio = openStudio(config, { dotenvs: [], mayWrite: true });
+        const studio = openStudio(config, { dotenvs: { variables: {}, loaded: [], variants: [] }, mayWrite: true });
         const puts = [];
         studio.store.commit = ({ put }) => puts.push(put);
         studio.store.withdraw = () => {};
@@ -243,7 +245,7 @@ fuzz('a spoiled config is taken or refused in words', 150, async () => {
   const { cwd, write } = await sandbox();
   const read = (content, env) => {
     write('reprise.config.json', content);
-    return openStudio(resolveConfig({}, env, cwd), { dotenvs: [], store: {} });
+    return openStudio(resolveConfig({}, env, cwd), { dotenvs: { variables: {}, loaded: [], variants: [] }, store: {} });
   };
   expect(read(CONFIG, {}).rules).toHaveLength(3);
   const names = ['UPSTREAM', 'PORT', 'CASSETTE', 'ROUTE_MODE', 'MAX_AGE', 'REDACT', 'RULES', 'SAVE_STATUS', 'STORE'];

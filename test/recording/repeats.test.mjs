@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ask, chat, completion, sendJson } from '../support/chat.mjs';
+import { ask, CHAT, chat, completion, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const POLL = { method: 'GET', path: '/openai/v1/batches/one' };
@@ -37,4 +37,48 @@ test.each([
 ])('under a bare serve in auto, %s', async (_, body, options, expected) => {
   const { box, answers } = await recordedTwice(body, options);
   expect(await answers(await box.serve('auto'), 4)).toBe(expected);
+});
+
+test.each([
+  ['equal', () => 'Sample'],
+  ['equal but for a fresh id', () => `Sample ${crypto.randomUUID()}`],
+])('requests that are %s and overlap replay in the order in which they were sent', async (_, question) => {
+  const waiting = [];
+  const box = await sandbox((__, response) => waiting.push(response));
+  for (const [mode, words] of [
+    ['auto', ['a', 'b', 'c']],
+    ['record', ['d', 'e', 'f', 'g']],
+  ]) {
+    const proxy = await box.open(mode);
+    const replies = [];
+    for (const count of words.keys()) {
+      replies.push(ask(proxy, chat(question())));
+      await expect.poll(() => waiting.length, { interval: 2 }).toBe(count + 1);
+    }
+    while (waiting.length) {
+      const word = words[waiting.length - 1];
+      sendJson(waiting.pop(), completion(word));
+      await replies.pop();
+    }
+    const replayer = await box.open('replay');
+    for (const word of words) expect((await ask(replayer, chat(question()))).said).toBe(word);
+  }
+});
+
+test('the reply that a client saw replays before the one that it had given up on', async () => {
+  const waiting = [];
+  const box = await sandbox((_, response) => waiting.push(response));
+  const proxy = await box.open('auto');
+  const leaving = new AbortController();
+  const body = JSON.stringify(chat('Hi'));
+  const first = fetch(proxy.url + CHAT, { method: 'POST', body, signal: leaving.signal }).catch(() => {});
+  await expect.poll(() => waiting.length).toBe(1);
+  leaving.abort();
+  await first;
+  const second = ask(proxy, chat('Hi'));
+  await expect.poll(() => waiting.length).toBe(2);
+  sendJson(waiting[1], completion('seen'));
+  await second;
+  sendJson(waiting[0], completion('unseen'));
+  expect((await ask(await box.open('replay'), chat('Hi'))).said).toBe('seen');
 });

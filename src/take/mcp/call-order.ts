@@ -1,11 +1,10 @@
-import { callNameOf, type Position } from '../../core/exchange.js';
+import { callNameOf, endOf, type Position } from '../../core/exchange.js';
 import { addTo } from '../../core/grouped.js';
 import { type Deed, dependsOn, isOrderless } from '../../match/call-effects.js';
 import type { Fingerprint } from '../../match/fingerprint.js';
 import type { Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
 import { afterOf, factsOf } from './call-index.js';
-import { endOf } from './equal-calls.js';
 import type { McpServer } from './mcp-server.js';
 
 /** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */

@@ -1,4 +1,4 @@
-import type { Recording } from '../../core/exchange.js';
+import { endOf } from '../../core/exchange.js';
 import { addTo } from '../../core/grouped.js';
 import { numberAt } from '../../core/json.js';
 import type { Entry } from '../cassette-index.js';
@@ -6,9 +6,6 @@ import type { Entry } from '../cassette-index.js';
 /** Calls that are sent together often begin in the same millisecond, and clients count their ids up. */
 const byStart = ({ recording: a }: Entry, { recording: b }: Entry): number =>
   a.world.now - b.world.now || (numberAt(a.request.body, 'id') ?? 0) - (numberAt(b.request.body, 'id') ?? 0);
-
-/** Rounding may have taken a millisecond. */
-export const endOf = ({ world, reply }: Recording): number => world.now + (reply.times.at(-1) ?? 0) + 1;
 
 function overtakings(equal: readonly Entry[]): Map<Entry, Entry[]> {
   const found = new Map<Entry, Entry[]>();

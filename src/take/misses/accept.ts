@@ -1,4 +1,4 @@
-import { newRecordingId } from '../../cassette/format.js';
+import { newRecordingId } from '../../cassette/recording-id.js';
 import { addTo, grouped } from '../../core/grouped.js';
 import type { Patch } from '../../match/differences.js';
 import { frameOf } from '../../match/nearest.js';
