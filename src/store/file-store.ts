@@ -148,13 +148,14 @@ export class FileStore implements Store {
     const waiting = [...this.#dirty].flatMap(({ pending }) => pending).filter(({ put }) => put);
     const unsafe = waiting.filter((change) => this.#work.unsafe.has(change)).length;
     const kept = waiting.length - unsafe;
+    const isOverloaded = error instanceof RepriseError && error.code === 'overloaded';
+    const remedy = hasNoRoom(error) ? 'Make room on the disk' : 'Make the folder writable';
     const sentences = [
-      `Cannot save to ${shown(this.dir)}: ${messageOf(error)}.`,
+      `Cannot save to ${shown(this.dir)}: ${messageOf(error).replace(/\.$/, '')}.`,
       kept &&
         `${plural(kept, 'recording is', 'recordings are')} kept in ${shown(this.#work.location)} for the next start.`,
       unsafe && `${plural(unsafe, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
-      hasNoRoom(error) ? 'Make room on the disk,' : 'Make the folder writable,',
-      'or choose another with --dir.',
+      !isOverloaded && `${remedy}, or choose another with --dir.`,
     ];
     return new RepriseError('save_failed', sentences.filter(Boolean).join(' '));
   }

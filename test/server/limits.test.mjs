@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { Recorder } from '../../src/take/recorder.ts';
-import { ask, CHAT, chat, echo } from '../support/chat.mjs';
+import { ask, assistant, CHAT, chat, echo, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const MB = 2 ** 20;
@@ -193,4 +193,23 @@ test('a cassette that does not fit in memory is refused, and what has been read 
   expect(reply.json.error.message).toMatch(/no memory left to read .*\d+\.json.*--max-old-space-size/);
   expect((await ask(proxy, chat('Hi'))).outcome).toBe('replayed');
   expect((await proxy.stop()).code).toBe(1);
+});
+
+test('a journal whose file does not fit in memory is kept, with advice on memory', async () => {
+  const box = await sandbox((_, response) => response.end('word'));
+  const recorder = await box.open('auto');
+  await ask(recorder, chat('Hi'));
+  await recorder.stop();
+  const [[name, text]] = Object.entries(box.files());
+  const proxy = await box.serve('auto', [], SMALL_HEAP);
+  box.upstream.answer = (_, response) => {
+    box.write(`cassettes/${name}`, text + ' '.repeat(40_000_000));
+    response.end('word');
+  };
+  expect((await ask(proxy, chat([user('Hi'), assistant('word'), user('More')]))).text).toBe('word');
+  const { stderr } = await proxy.stop();
+  expect(stderr).toMatch(/no memory left.*--max-old-space-size=MB\. 1 recording is kept/);
+  expect(stderr).not.toContain('writable');
+  await (await box.open('auto')).stop();
+  expect(box.files()[name]).toContain('More');
 });
