@@ -6,6 +6,7 @@ import { TLSSocket } from 'node:tls';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { isSameSecret } from '../core/same-secret.js';
+import { BASE_HEADER } from '../pipeline/links.js';
 import { bridgeTo } from '../server/http2-bridge.js';
 import { asRequest, ChoosyRequest, wantsSocket } from '../server/websocket-upgrade.js';
 import type { Take } from '../take/take.js';
@@ -237,6 +238,7 @@ export class Interceptor {
     if ((routeMode?.[found.route] ?? mode) !== 'replay') sites.checkUpstream(url, found.route, headers);
     request.url = visit.user === RUN ? found.path : `/t/${visit.user}${found.path}`;
     headers.host = server.host;
+    if (found.base) headers[BASE_HEADER] = found.base;
     // Some WebSocket clients name the server as their origin.
     if (headers.origin === url.origin) delete headers.origin;
     delete headers['proxy-authorization'];

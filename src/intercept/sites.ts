@@ -15,10 +15,21 @@ interface Site {
   lead: string;
 }
 
+/** The same call through a base URL. */
+interface Led {
+  route: string;
+  /** As in `/openai/v1/models`. */
+  path: string;
+  /** The URL that stands for `/ROUTE` at the client. */
+  base?: string;
+}
+
+const VERSION = /\/v\d\w*$/;
+
 function siteOf(route: string, { url: text, sdkSuffix }: Upstream): Site {
   const url = new URL(text);
   const base = url.pathname.replace(/\/+$/, '');
-  const lead = sdkSuffix || (/\/v\d\w*$/.exec(base)?.[0] ?? '');
+  const lead = sdkSuffix || (VERSION.exec(base)?.[0] ?? '');
   return { route, url, authority: authorityOf(endpointOf(url)), base, lead };
 }
 
@@ -68,8 +79,7 @@ export class Sites {
     return site?.url.protocol ?? (familyOf(endpoint) && 'https:');
   }
 
-  /** The same call through a base URL, as in `/openai/v1/models`. */
-  pathOf(url: URL, method: string, headers: IncomingHttpHeaders): { route: string; path: string } | undefined {
+  pathOf(url: URL, method: string, headers: IncomingHttpHeaders): Led | undefined {
     const endpoint = endpointOf(url);
     const { pathname, search } = url;
     for (const site of this.#sites.filter(({ authority }) => authority === authorityOf(endpoint))) {
@@ -83,10 +93,11 @@ export class Sites {
         const isPost = method === 'POST' && search && pathname.replace(/^\/t\/\w+/, '') === `/mcp/${route}`;
         if (isPost) return { route, path: `/mcp/${route}${query}` };
       }
-      if (tail !== undefined) return { route, path: `/${route}${lead}${tail}${query}` };
+      if (tail !== undefined)
+        return { route, path: `/${route}${lead}${tail}${query}`, base: url.origin + base.replace(VERSION, '') };
     }
     const route = familyOf(endpoint)?.route;
-    return route ? { route, path: `/${route}${pathname}${search}` } : undefined;
+    return route ? { route, path: `/${route}${pathname}${search}`, base: url.origin } : undefined;
   }
 
   /** A call for one region or account, and its key, must not go live to another. */

@@ -13,6 +13,9 @@ const UPLOAD = /\/upload\/v1\w*\/.*[?&]upload_id=.*/s;
 
 export const hasLinksInBody = (path: string): boolean => /\/messages\/batches(?:\/[^/]+)?(?:\/cancel)?$/.test(path);
 
+/** On an intercepted request, the client's own URL of the route. A client sends its key to no other origin. */
+export const BASE_HEADER = 'x-reprise-base';
+
 /** Leads links to the upstream back through the proxy. */
 export class Links {
   isUsed = false;
@@ -54,7 +57,7 @@ export class Links {
     const path = isBelow ? url.slice(root.length) : UPLOAD.exec(rest)?.[0];
     const absolute = link.startsWith('/') ? url : link;
     const led = path === undefined ? absolute : this.base + path;
-    this.isUsed ||= led !== link;
+    this.isUsed ||= path !== undefined || led !== link;
     return led;
   }
 }

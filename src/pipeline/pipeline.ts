@@ -12,7 +12,7 @@ import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
-import { Links } from './links.js';
+import { BASE_HEADER, Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
 import { type LiveLimits, LivePolicy } from './live-policy.js';
 import { Outcomes } from './outcomes.js';
@@ -39,7 +39,7 @@ export interface LiveExchange extends LiveResult {
 }
 
 const linksOf = (upstream: string, { headers, prefix }: Incoming): Links =>
-  new Links(upstream, `http://${headers.host}${prefix}`);
+  new Links(upstream, headers[BASE_HEADER]?.toString() ?? `http://${headers.host}${prefix}`);
 
 /**
  * The one request path: fingerprint, then a script's fault or reply, replay, going live or a miss.
