@@ -10,7 +10,15 @@ const CLIENT_KEYS = ['name', 'function', 'toolSpec', 'cachePoint'];
 const DECLARATIONS = /^function_?[dD]eclarations$/;
 const TOOL_FIELDS = ['mcp_servers', 'connectors', 'data_sources', 'plugins', 'web_search_options', 'search_parameters'];
 /** A second call would add to these, or use tools that are stored in them. */
-const STATE_FIELDS = ['conversation', 'conversation_id', 'container', 'background', 'cachedContent', 'cached_content'];
+const STATE_FIELDS = [
+  'conversation',
+  'conversation_id',
+  'container',
+  'background',
+  'cachedContent',
+  'cached_content',
+  'promptVariables',
+];
 
 export const asksForAnswer = (request: Request): boolean =>
   request.form === 'json' &&

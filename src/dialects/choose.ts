@@ -22,6 +22,7 @@ const BY_PATH: [RegExp, Dialect][] = [
   [/:(?:generateContent|streamGenerateContent|countTokens)$/, gemini],
   [/\/model\/.*anthropic\..*\/invoke(?:-with-response-stream)?$/, anthropicOnBedrock],
   [/\/model\/.+\/(?:converse(?:-stream)?|invoke(?:-with-response-stream)?)$/, bedrock],
+  [/\/async-invoke$/, { ...generic, error: bedrock.error, bookkeeping: ['clientRequestToken'] }],
   [/\/api\/(?:chat|generate)$/, ollama],
   [/\/v[12]\/(?:chat|generate)$/, cohere],
 ];

@@ -48,7 +48,11 @@ export function toolsOf(request: Request): Json[] {
 const MODEL_IN_PATH = /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/;
 
 export const modelOf = ({ body, path }: Request): string | undefined =>
-  textAt(body, 'model') ?? MODEL_IN_PATH.exec(path)?.slice(1).find(Boolean)?.replace(/%3A/gi, ':');
+  textAt(body, 'model') ??
+  MODEL_IN_PATH.exec(path)
+    ?.slice(1)
+    .find(Boolean)
+    ?.replace(/%(?:3A|2F|40)/gi, decodeURIComponent);
 
 /** By a reply's frames, which its copies share unless they have been edited. */
 const answers = new WeakMap<string[], Answer>();

@@ -40,9 +40,12 @@ const LONGEST_IN_KEY = 2048;
 const PRINT_BYTES = 2000;
 const MOST_SEEN = 20_000;
 
-/** A vendor's own media type chooses a format or a version, as a diff does at GitHub. Clients vary the usual ones freely. */
-const vendorType = (method: string, { accept }: IncomingHttpHeaders): string =>
-  isFetch(method) && accept?.includes('/vnd.') ? accept : '';
+/**
+ * A vendor's own media type chooses a format or a version, as a diff does at GitHub, and a model may give an image
+ * or a sound in place of JSON. Clients vary the usual ones freely.
+ */
+const chosenType = (method: string, { accept = '' }: IncomingHttpHeaders): string =>
+  (isFetch(method) ? /\/vnd\./ : /^(?:image|audio|video)\//).test(accept) ? accept : '';
 
 type HeaderRole = 'matched' | 'credential' | 'other';
 
@@ -99,7 +102,7 @@ export class RequestReader {
   read(take: Take, incoming: Incoming): Readings {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
-    let key = `${method} ${route} ${rest} ${headers['content-type']}\n${vendorType(method, headers)}`;
+    let key = `${method} ${route} ${rest} ${headers['content-type']}\n${chosenType(method, headers)}`;
     for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
     key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.toString('latin1')}`;
     const known = this.#remembered.get(key);
@@ -178,7 +181,7 @@ export class RequestReader {
   }
 
   #matched(method: string, headers: IncomingHttpHeaders): Headers {
-    const accept = vendorType(method, headers);
+    const accept = chosenType(method, headers);
     const matched: Headers = accept ? { accept } : {};
     for (const name in headers) {
       if (this.#role(name) !== 'matched') continue;

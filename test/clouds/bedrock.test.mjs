@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as sdk from '@aws-sdk/client-bedrock-runtime';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { modelOf } from '../../src/dialects/conversation.ts';
 import { sendJson } from '../support/chat.mjs';
 import { send } from '../support/providers.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
@@ -137,3 +138,25 @@ test('over HTTP/2, events arrive as they come, and a stream that breaks is an er
   await expect(read()).rejects.toThrow();
   expect((await proxy.stop()).counts).toMatchObject({ recorded: 0, failed: 1 });
 });
+
+test('an asynchronous invocation replays, though the SDK makes a new token for each', async () => {
+  const box = await sandbox((_, response) => sendJson(response, { invocationArn: 'started' }));
+  const job = { modelId: 'm', modelInput: {}, outputDataConfig: { s3OutputDataConfig: { s3Uri: 's3://films' } } };
+  for (const mode of ['auto', 'replay']) {
+    const reply = await client(await box.open(mode, { env: KEYS })).send(new sdk.StartAsyncInvokeCommand(job));
+    expect(reply.invocationArn).toBe('started');
+  }
+});
+
+test('an image is no answer to a request for JSON', async () => {
+  const box = await sandbox((_, response) => response.writeHead(200, { 'content-type': 'image/png' }).end('PNG'));
+  const invoke = (proxy, accept) =>
+    client(proxy).send(new sdk.InvokeModelCommand({ modelId: 'm', body: '{}', accept }));
+  await invoke(await box.open('auto', { env: KEYS }), 'image/png');
+  const proxy = await box.open('replay');
+  await expect(invoke(proxy, 'application/json')).rejects.toThrow('header accept');
+  expect((await invoke(proxy, 'image/png')).contentType).toBe('image/png');
+});
+
+test('a model that is named by its ARN is known by it', () =>
+  expect(modelOf({ path: `/model/${encodeURIComponent(ARN)}/converse` })).toBe(ARN));

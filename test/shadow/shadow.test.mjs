@@ -161,6 +161,7 @@ test.each([
   [{ input: [{ tools: [{ type: 'mcp' }] }] }, false],
   [{ mcp_servers: [{}] }, false],
   [{ conversation: 'conv_1' }, false],
+  [{ promptVariables: { city: { text: 'Oslo' } } }, false],
   [{ prompt: { id: 'pmpt_1' } }, false],
 ])('%j may be sent twice: %s', (body, isSafe) => expect(!whyNotTwice({ body }, false)).toBe(isSafe));
 
