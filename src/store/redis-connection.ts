@@ -5,6 +5,7 @@ import type { Log } from '../core/log.js';
 
 const TIMEOUT_MS = 3000;
 const RECONNECT_MS = 200;
+const CLOSED = 'the connection was closed';
 
 /** The server's clock in ms, so that those of the replicas need not agree. */
 export const LUA_NOW = `local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
@@ -39,7 +40,7 @@ export class RedisConnection {
       reconnectOnError: ({ message }) => message.startsWith('READONLY'),
     });
     this.#redis.on('error', (error) => this.#lose(messageOf(error)));
-    this.#redis.on('close', () => this.#lose(this.#fault ?? 'the connection was closed'));
+    this.#redis.on('close', () => this.#lose(this.#fault ?? CLOSED));
     this.#redis.on('ready', () => void this.#probe());
   }
 
@@ -69,7 +70,9 @@ export class RedisConnection {
       return await command(this.#redis);
     } catch (error) {
       if ((error as Error).name === 'ReplyError') throw this.failure(messageOf(error));
-      this.#lose(this.#fault ?? messageOf(error));
+      // ioredis words a lost connection as advice on its own options.
+      const isClosed = /enableOfflineQueue|maxRetriesPerRequest/.test(messageOf(error));
+      this.#lose(this.#fault ?? (isClosed ? CLOSED : messageOf(error)));
       // A server that has gone silent may have left the connection open.
       if (this.#redis.status === 'ready') this.#redis.disconnect(true);
       throw this.failure(this.#fault as string);

@@ -21,8 +21,9 @@ export interface HandoffOptions {
 
 type Target = Pick<Handoff, 'to' | 'kind'>;
 
-/** Frameworks turn `Billing Agent` into `billing_agent` or `Billing_Agent`. */
-export const agentKey = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '_');
+/** Frameworks turn `Billing Agent` into `billing_agent` or `Billing_Agent`, and `Crédit` into `Cr_dit`. */
+export const agentKey = (name: string): string =>
+  name.toLowerCase().replace(/(?:[^\p{L}\p{N}]|[\u00c0-\u024f])+/gu, '_');
 
 const FORMS: { tool: RegExp; kind: Handoff['kind']; to(call: ToolCall, suffix?: string): string | undefined }[] = [
   // Google ADK.

@@ -124,3 +124,8 @@ test('a hierarchy that cannot be right is an error', async () => {
   expect(() => expect(trajectory).not.toFollowHierarchy({ a: 'b' })).toThrow('Expected a hierarchy such as');
   expect(() => expect(trajectory).not.toFollowHierarchy(HIERARCHY, { root: 'x' })).toThrow('"x" is in the options');
 });
+
+test('an agent is found under the name that is left of it in ASCII, and other scripts stay apart', async () => {
+  expect(await transfers(['Cr_dit__EU_'])).toHaveHandedOff(['Crédit (EU)']);
+  expect(await transfers(['支付'])).not.toHaveHandedOff(['退款']);
+});
