@@ -207,3 +207,9 @@ test('no secret reaches the history or a report', async () => {
     expect(text).not.toMatch(new RegExp(`${known}|${flagged}`));
   }
 });
+
+test('--json may come before the word that says what to show', async () => {
+  const box = await project();
+  for (const word of ['list', 'evals'])
+    expect(await box.reprise(['runs', '--json', word])).toMatchObject({ code: 0, stdout: '[]\n' });
+});

@@ -4,7 +4,10 @@ import { configOf, exitWith, flagsOf, withOptions } from './flags.js';
 
 /** The commands that tell of this folder's past runs and its setup. */
 export function addProjectCommands(program: Command): void {
-  const runs = program.command('runs').description('show and compare the last 100 runs in this folder');
+  const runs = program
+    .command('runs')
+    .description('show and compare the last 100 runs in this folder')
+    .option('--json', 'print JSON');
   const runsCommand = (usage: string, description: string): Command =>
     runs
       .command(usage, { isDefault: usage.startsWith('show') })
@@ -12,7 +15,7 @@ export function addProjectCommands(program: Command): void {
       .option('--json', 'print JSON')
       .allowExcessArguments(false)
       .action(async function () {
-        await exitWith((await import('../runs.js')).runs(this.name(), this.args, this.opts()));
+        await exitWith((await import('../runs.js')).runs(this.name(), this.args, this.optsWithGlobals()));
       });
   withOptions(runsCommand('show [RUN]', 'show a run: an id, latest (the default) or latest~N'), ['report']);
   runsCommand('list', 'list the last runs').option('-n, --last <N>', 'how many (default: 10)');
@@ -24,7 +27,9 @@ export function addProjectCommands(program: Command): void {
     .command('evals')
     .description('show the pass rates of past evals')
     .option('--json', 'print JSON')
-    .action(async ({ json }) => exitWith((await import('../runs-evals.js')).showEvals(!!json)));
+    .action(async (_, command) =>
+      exitWith((await import('../runs-evals.js')).showEvals(!!command.optsWithGlobals().json)),
+    );
 
   withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
     .description('check Node, the config, the port, folders, keys, locks and git')
