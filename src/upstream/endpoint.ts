@@ -30,6 +30,8 @@ export const isLocal = (host: string): boolean => isLoopback(host) || host === '
 /** Whether a list has the host. `*.example.com` covers what is below it; with `isDomain`, so does `example.com`. */
 export function isListed(entries: string[], { host, port }: Endpoint, isDomain = false): boolean {
   return entries.some((entry) => {
+    // The end of a bare IPv6 address would be read as a port.
+    if (entry.toLowerCase() === host) return true;
     const [, dot, name = entry, only] = /^(\*?\.)?\[?(.+?)\]?(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
     if (only && Number(only) !== port) return false;
     return name === '*' || name === host || ((isDomain || !!dot) && host.endsWith(`.${name}`));

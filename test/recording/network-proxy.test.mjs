@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { networkProxyFor } from '../../src/upstream/network-proxy.ts';
 import { ask, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -52,6 +53,17 @@ test.each([
 ])('an upstream is called directly if %s', async (_, variables) => {
   const [box, gate] = await Promise.all([sandbox(echo), startGate()]);
   expect((await ask(await box.open('auto', { env: variables(gate.host) }), chat('Hi'))).said).toBe('re: Hi');
+});
+
+test.each([
+  ['::1', false],
+  ['[::1]', false],
+  ['[::1]:8000', false],
+  ['[::1]:9000', true],
+  ['::2', true],
+])('with NO_PROXY=%s, an upstream at [::1]:8000 is proxied: %s', (NO_PROXY, isProxied) => {
+  const env = { HTTP_PROXY: '127.0.0.1:3128', NO_PROXY };
+  expect(!!networkProxyFor(new URL('http://[::1]:8000'), env)).toBe(isProxied);
 });
 
 test.each([
