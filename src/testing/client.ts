@@ -78,6 +78,8 @@ export class ControlClient {
     url: string,
     private readonly token?: string,
   ) {
+    if (!URL.canParse(url) || new URL(url).protocol !== 'http:')
+      throw new RepriseError('bad_usage', "ControlClient needs the proxy's http:// URL, as in http://127.0.0.1:4747.");
     this.#origin = new URL(url).origin;
   }
 

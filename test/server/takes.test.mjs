@@ -127,3 +127,7 @@ test('a request whose body arrives after its take has closed does not go live', 
   const [reply] = await once(late.end(JSON.stringify(chat('Hi'))), 'response');
   expect([reply.resume().statusCode, box.upstream.seen]).toEqual([404, []]);
 });
+
+test.for([undefined, '', 'localhost:4747', 'https://127.0.0.1:1'])('a control client refuses the URL %j', (url) => {
+  expect(() => new ControlClient(url)).toThrow("ControlClient needs the proxy's http:// URL");
+});
