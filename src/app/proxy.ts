@@ -104,13 +104,12 @@ export class RepriseProxy {
     this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
     if (behaviour.keepsMisses !== false)
       this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
-    const live = addresses && { addresses, upstream: new UpstreamClient(addresses, this.#variables) };
-    this.#upstream = live?.upstream;
+    this.#upstream = addresses && new UpstreamClient(addresses, this.#variables);
     const meter = new Meter([...ROUTES.keys(), ...Object.keys(config.upstream)]);
     this.#pipeline = new Pipeline({
       ...config,
       meter,
-      live,
+      live: this.#upstream,
       checkStore: () => this.#cluster?.check(),
       log,
       maxBodyBytes: config.maxBodyMb * 2 ** 20,

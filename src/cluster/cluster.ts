@@ -20,7 +20,7 @@ const IDLE_BEATS = 20;
 const INDEX_KEPT_MS = 30_000;
 
 /** Opens this replica's copy of a take from what another has shared. */
-export type Reopen = (id: string, options: string) => Take;
+type Reopen = (id: string, options: string) => Take;
 
 /** Joins a proxy to a shared store and, if it is a `serve`, to the other replicas. */
 export class Cluster {

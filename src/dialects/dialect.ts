@@ -7,7 +7,7 @@ import type { Event } from '../wire/event.js';
 type Progress = 'more' | 'complete' | 'error';
 
 /** `call`: the client or the model made this id up. `result`: it refers to a call. */
-export type IdRole = 'call' | 'result';
+type IdRole = 'call' | 'result';
 
 interface ErrorShape {
   body: JsonObject;

@@ -29,7 +29,7 @@ export function pathOf(message: Json): string {
  * `setup` prepares a connection, and has to be said again to a server that joins late. `list` describes what the
  * server offers, and `read` its data. `neutral` neither depends on calls nor changes them.
  */
-export type MethodKind = 'setup' | 'list' | 'read' | 'neutral' | 'call';
+type MethodKind = 'setup' | 'list' | 'read' | 'neutral' | 'call';
 const KINDS: [RegExp, MethodKind][] = [
   [
     /^(?:initialize|notifications\/initialized|logging\/setLevel|resources\/(?:un)?subscribe|subscriptions\/listen)$/,

@@ -1,6 +1,5 @@
-import type { LiveReply } from '../upstream/client.js';
+import type { LiveReply, UpstreamClient } from '../upstream/client.js';
 import type { Incoming } from './incoming.js';
-import type { Live } from './live-policy.js';
 
 /** A request on its way to the upstream. */
 export class Departure {
@@ -11,10 +10,10 @@ export class Departure {
 
   /** `incoming` must have been `kept`. */
   constructor(
-    readonly live: Live,
+    readonly upstream: UpstreamClient,
     readonly incoming: Incoming,
   ) {
-    this.#reply = live.upstream.call(incoming, this.control.signal);
+    this.#reply = upstream.call(incoming, this.control.signal);
     // It may fail before anyone asks for the reply.
     this.#reply.catch(() => {});
   }

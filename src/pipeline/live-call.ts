@@ -19,7 +19,7 @@ import { hasLinksInBody, type Links } from './links.js';
 import { drained } from './respond.js';
 import { replyFault, statusFault } from './save-policy.js';
 
-export interface LiveSettings {
+interface LiveSettings {
   saveStatus: readonly number[];
   maxBodyBytes: number;
   /** Told of the reply's headers, which may hold credentials. */

@@ -3,7 +3,6 @@ import type { Mode } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import type { Match } from '../take/cursors.js';
 import type { Take } from '../take/take.js';
-import type { Addresses } from '../upstream/addresses.js';
 import type { UpstreamClient } from '../upstream/client.js';
 
 export interface ModeRow {
@@ -19,14 +18,9 @@ export const MODE_TABLE: Record<Mode, ModeRow> = {
   passthrough: { replays: false, goesLive: true, saves: false },
 };
 
-export interface Live {
-  upstream: UpstreamClient;
-  addresses: Addresses;
-}
-
 export interface LiveLimits {
   /** Absent when no mode can go live, so that replay cannot spend money. */
-  live?: Live;
+  live?: UpstreamClient;
   /** Throws if what goes live could not be saved. */
   checkStore?(): void;
   maxLive?: number;
@@ -41,7 +35,7 @@ export class LivePolicy {
   constructor(private readonly limits: LiveLimits) {}
 
   /** Throws if nothing more may go live. A handshake costs 0. */
-  admit(cost = 1): Live {
+  admit(cost = 1): UpstreamClient {
     const { live, maxLive = Number.POSITIVE_INFINITY } = this.limits;
     if (!live) throw new RepriseError('forbidden', 'This proxy was started in replay mode, so nothing can go live.');
     this.limits.checkStore?.();

@@ -2,9 +2,10 @@ import type { ServerResponse } from 'node:http';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import type { Keeper, Take } from '../take/take.js';
+import type { UpstreamClient } from '../upstream/client.js';
 import { Departure } from './departure.js';
 import { type Incoming, kept } from './incoming.js';
-import { type Live, MODE_TABLE, type ModeRow } from './live-policy.js';
+import { MODE_TABLE, type ModeRow } from './live-policy.js';
 
 /** One request on its way through the pipeline. */
 export interface Passage {
@@ -40,8 +41,8 @@ export function mustGoLive(passage: Passage): boolean {
   return !take.index.allDamage().length;
 }
 
-export function depart(passage: Passage, live: Live): Departure {
+export function depart(passage: Passage, upstream: UpstreamClient): Departure {
   passage.incoming = kept(passage.incoming);
-  passage.sent = new Departure(live, passage.incoming);
+  passage.sent = new Departure(upstream, passage.incoming);
   return passage.sent;
 }

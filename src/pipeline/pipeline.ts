@@ -20,7 +20,7 @@ import { depart, find, modeOf, mustGoLive, type Passage } from './passage.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
 import { type Onward, ScriptedExchange } from './scripted.js';
 
-export interface PipelineSettings extends LiveLimits {
+interface PipelineSettings extends LiveLimits {
   log?: Log;
   meter: Meter;
   onCause?(cause: Cause): void;
@@ -180,7 +180,7 @@ export class Pipeline {
     let reply = take.replay(match, asked);
     if (origin) reply = linksOf(origin, incoming).reply(reply, asked.print.request.path);
     if (this.settings.pace && reply.frames.length)
-      sendPaced(response, reply, 'replayed', this.settings.pace).catch(() => response.destroy());
+      sendPaced(response, reply, this.settings.pace).catch(() => response.destroy());
     else sendReply(response, reply, 'replayed');
     this.outcomes.replayed(take, asked, reply, match);
   }
@@ -195,13 +195,13 @@ export class Pipeline {
   #goLive(passage: Passage, asked: Side, outdated?: Match): void {
     const { take, incoming, response } = passage;
     const { saveStatus, maxBodyBytes } = this.settings;
-    const live = passage.sent?.live ?? this.policy.admit();
+    const upstream = passage.sent?.upstream ?? this.policy.admit();
     const mode = modeOf(passage);
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
-    const url = live.addresses.url(incoming.route, incoming);
+    const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
     const learn = this.reader.learn.bind(this.reader, take);
-    const sent = passage.sent ?? depart(passage, live);
+    const sent = passage.sent ?? depart(passage, upstream);
     const call = new LiveCall(take, asked, sent, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
     const done = call
       .run()

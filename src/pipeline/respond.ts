@@ -53,14 +53,14 @@ export function drained(response: ServerResponse, signal?: AbortSignal): Promise
   });
 }
 
-/** Sends each frame at its recorded time, multiplied by `pace`. */
-export async function sendPaced(response: ServerResponse, reply: Reply, outcome: Outcome, pace: number): Promise<void> {
+/** Replays each frame at its recorded time, multiplied by `pace`. */
+export async function sendPaced(response: ServerResponse, reply: Reply, pace: number): Promise<void> {
   const start = performance.now();
   for (const [index, frame] of reply.frames.entries()) {
     const wait = (reply.times[index] ?? 0) * pace - (performance.now() - start);
     if (wait >= 1) await sleep(wait, undefined, { ref: false });
     if (response.destroyed) return;
-    if (!index) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': outcome });
+    if (!index) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'replayed' });
     if (!response.write(frameBytes(reply.framing, frame))) await drained(response);
   }
   response.end();

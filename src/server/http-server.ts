@@ -17,7 +17,7 @@ import { listen } from './listen.js';
 import type { McpGateway } from './mcp-gateway.js';
 import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
 
-export interface ServerSettings {
+interface ServerSettings {
   pipeline: Pipeline;
   guard: Guard;
   /** With a shared store it may have to wait, and makes the response wait for the store too. */

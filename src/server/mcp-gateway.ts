@@ -6,12 +6,12 @@ import { MCP } from '../core/exchange.js';
 import { at, type Json, textAt } from '../core/json.js';
 import { splitQuery } from '../core/query.js';
 import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../dialects/mcp.js';
-import type { Live } from '../pipeline/live-policy.js';
 import { keyOf, lineOutlet, rpcError } from '../pipeline/mcp/call.js';
 import { Connection } from '../pipeline/mcp/connection.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import type { ServerPlay } from '../script/mcp/server-play.js';
 import type { Take } from '../take/take.js';
+import type { UpstreamClient } from '../upstream/client.js';
 import { HttpLink } from '../upstream/mcp-http.js';
 import type { Link, LinkEvents } from '../upstream/mcp-link.js';
 import { asLine } from '../wire/lines.js';
@@ -22,7 +22,7 @@ import { OAuthGate, type Pass } from './oauth-gate.js';
 import { serveStandIn } from './stand-in.js';
 
 /** The token of a protected server. It throws if there should be one and is none. */
-export type TokenOf = (route: string) => string | undefined;
+type TokenOf = (route: string) => string | undefined;
 
 interface Session {
   id: string;
@@ -190,7 +190,7 @@ export class McpGateway {
       query,
       isShared,
       sendApart: (line) => isShared || apart.push(line),
-      connect: (events, live) => this.#connect(route, query, events, live),
+      connect: (events, upstream) => this.#connect(route, query, events, upstream),
       onClose: () => {
         apart.end();
         this.#sessions.delete(key);
@@ -206,8 +206,8 @@ export class McpGateway {
     return session;
   }
 
-  #connect(route: string, query: string, events: LinkEvents, { upstream, addresses }: Live): Link {
-    const given = addresses.url(route);
+  #connect(route: string, query: string, events: LinkEvents, upstream: UpstreamClient): Link {
+    const given = upstream.addresses.url(route);
     if (!given) {
       throw new RepriseError(
         'unknown_route',

@@ -71,7 +71,7 @@ export class Candidate {
   }
 
   async send(call: Call): Promise<Reply> {
-    const { upstream } = this.pipeline.policy.admit();
+    const upstream = this.pipeline.policy.admit();
     const start = performance.now();
     const elapsed = (): number => Math.round(performance.now() - start);
     const late = AbortSignal.timeout(TIMEOUT_MS);

@@ -54,7 +54,7 @@ export class Shadow {
     const helpers = this.#meaning ? [config.embeddings, config.judge] : [];
     for (const route of [this.#route, ...helpers.map((model) => model && routedModel(model)?.route)]) {
       if (!route || !pipeline.settings.live) continue;
-      pipeline.settings.live.upstream.wayTo(route, '', {});
+      pipeline.settings.live.wayTo(route, '', {});
       if (config.routeMode[route] === 'replay')
         throw new RepriseError('bad_config', `--shadow needs "${route}" live, but --route-mode sets it to replay.`);
     }

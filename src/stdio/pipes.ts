@@ -7,7 +7,7 @@ import { eachLine } from '../wire/lines.js';
 import type { ServerProcess } from './server-process.js';
 import { surroundingsOf } from './surroundings.js';
 
-export interface PipeSettings {
+interface PipeSettings {
   command: string[];
   env: Environment;
   /** The longest line, in characters. */

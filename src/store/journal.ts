@@ -88,7 +88,7 @@ export class Journal {
   }
 }
 
-export interface Leftover {
+interface Leftover {
   changes: Change[];
   /** True if a whole line of it makes no sense. */
   isDamaged: boolean;

@@ -10,7 +10,7 @@ const CLOSED = 'the connection was closed';
 /** The server's clock in ms, so that those of the replicas need not agree. */
 export const LUA_NOW = `local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
-export type Argument = string | number | Buffer;
+type Argument = string | number | Buffer;
 
 /** One connection to Redis or Valkey. Nothing waits for it to come back: a command fails, and says why. */
 export class RedisConnection {

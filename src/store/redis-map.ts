@@ -33,7 +33,7 @@ const READ = `${LUA_MAP} return changes(ARGV[1], ARGV[2])`;
 
 export type Changes = [epoch: Buffer, version: number, hasMore: number, fields: [Buffer, Buffer][]];
 
-export interface MapReader {
+interface MapReader {
   /** All that was read before is void: every field follows. */
   reset(): void;
   /** An empty value means that the field is gone. */

@@ -16,7 +16,7 @@ interface Credentials {
   sessionToken?: string;
 }
 
-export interface UnsignedRequest {
+interface UnsignedRequest {
   method: string;
   /** With the query, escaped as it is sent. */
   path: string;

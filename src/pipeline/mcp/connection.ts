@@ -17,9 +17,10 @@ import type { Side } from '../../match/comparison.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import type { Ongoing, Take } from '../../take/take.js';
+import type { UpstreamClient } from '../../upstream/client.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import { type Live, MODE_TABLE, type ModeRow } from '../live-policy.js';
+import { MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
@@ -39,7 +40,7 @@ export interface Transport {
   folders?: ReadonlyMap<string, string>;
   /** Sends a message that belongs to no request. */
   sendApart(line: string): void;
-  connect(events: LinkEvents, live: Live): Link;
+  connect(events: LinkEvents, upstream: UpstreamClient): Link;
   onClose(): void;
 }
 
@@ -231,18 +232,18 @@ export class Connection implements Ongoing {
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
   #relayed(cost: number): Relay {
     if (this.#relay && !cost) return this.#relay;
-    const live = this.pipeline.policy.admit(cost);
-    this.#relay ??= this.#openRelay(live);
+    const upstream = this.pipeline.policy.admit(cost);
+    this.#relay ??= this.#openRelay(upstream);
     return this.#relay;
   }
 
-  #openRelay(live: Live): Relay {
+  #openRelay(upstream: UpstreamClient): Relay {
     const { take, pipeline, transport } = this;
     const { sendApart, folders } = transport;
     const { order, roots, setup } = this.#recorded;
     const onClose = (): void => this.abort();
     const context = { take, pipeline, server: this.#server, order, sendApart, folders, roots, onClose };
-    return new Relay(context, (events) => transport.connect(events, live), setup);
+    return new Relay(context, (events) => transport.connect(events, upstream), setup);
   }
 
   #fail(call: Call, error: unknown): void {

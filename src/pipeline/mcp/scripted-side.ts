@@ -10,7 +10,7 @@ import type { Outcomes } from '../outcomes.js';
 import { type Call, type Outlet, rpcError } from './call.js';
 import { ScriptedLink } from './scripted-link.js';
 
-export interface ScriptedContext {
+interface ScriptedContext {
   take: Take;
   outcomes: Outcomes;
   ask(call: Call, path: string): Side;

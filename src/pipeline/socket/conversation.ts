@@ -223,7 +223,7 @@ export class Conversation implements Ongoing, SocketEvents {
   /** An API whose turns are not known costs one live call for each socket. */
   async #connect(relay: SocketRelay): Promise<LiveSocket | HandshakeRefusal> {
     const { policy, settings, reader } = this.pipeline;
-    const { upstream } = policy.admit(this.#api.asksForTurn ? 0 : 1);
+    const upstream = policy.admit(this.#api.asksForTurn ? 0 : 1);
     const result = await connect(upstream, this.handshake, relay, settings.maxBodyBytes, this.#connecting.signal);
     reader.learn(this.take, result.headers);
     return result;

@@ -7,7 +7,7 @@ import { closeFrame, frameOf } from './frames.js';
 import type { SocketLog } from './socket-log.js';
 
 /** A message on its way to the server. The handshake has none of its own. */
-export interface QueuedMessage {
+interface QueuedMessage {
   asked: Side;
   message?: Message;
   /** True if the client has had its reply from the cassette, so that the server's is not passed on. */
