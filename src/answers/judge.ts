@@ -9,8 +9,6 @@ import { requestFor } from './judge-request.js';
 import { routedModel } from './routed-model.js';
 import { passMark, type Rubric, SCORES } from './rubric.js';
 
-export type { Rubric, Subject };
-
 export const NO_JUDGE =
   'Name the model that judges, with --judge ROUTE:MODEL, REPRISE_JUDGE or "judge" in the config file.';
 

@@ -1,6 +1,3 @@
-import { RepriseError } from '../core/error.js';
-import { schemaFault } from '../schema/validate.js';
-
 export const SCORES = [0, 1, 2, 3, 4, 5] as const;
 
 export interface Dimension {
@@ -22,9 +19,3 @@ export interface Rubric {
 
 export const passMark = (rubric: Rubric, dimension: string): number =>
   rubric.dimensions[dimension]?.passAt ?? rubric.passAt ?? 4;
-
-export function checkedRubric(value: unknown, source: string): Rubric {
-  const fault = schemaFault('rubric', value);
-  if (fault) throw new RepriseError('bad_config', `In ${source}, ${fault}.`);
-  return value as Rubric;
-}

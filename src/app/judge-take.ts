@@ -1,16 +1,18 @@
 import { judge, NO_JUDGE, type Verdict } from '../answers/judge.js';
 import { subjectOf, writtenSubject } from '../answers/judge-subject.js';
-import { checkedRubric } from '../answers/rubric.js';
+import type { Rubric } from '../answers/rubric.js';
 import { builtInRubric } from '../answers/rubrics.js';
 import { RepriseError } from '../core/error.js';
 import type { Post } from '../core/post.js';
+import { validated } from '../schema/validate.js';
 import type { JudgeRequest } from '../server/control.js';
 import type { Turn } from '../trajectory/turns.js';
 
 /** Judges what a test gives, and for the rest the take's last turn. A rubric is never read from this machine's files. */
 export function judgeTake(post: Post, { rubric, model, ...written }: JudgeRequest, turns: Turn[]): Promise<Verdict> {
   if (!model) throw new RepriseError('bad_request', NO_JUDGE);
-  const checked = typeof rubric === 'string' ? builtInRubric(rubric) : checkedRubric(rubric, 'the rubric');
+  const checked =
+    typeof rubric === 'string' ? builtInRubric(rubric) : validated<Rubric>('rubric', rubric, 'the rubric');
   const last = turns.findLast(({ kind }) => kind === 'model');
   if (written.answer === undefined && !last?.isAnswered) {
     const why = last ? "the model's last turn failed or missed" : 'no model was called in this take';

@@ -1,6 +1,5 @@
 import type { Agreement } from '../answers/agreement.js';
-import type { Rubric } from '../answers/judge.js';
-import { passMark } from '../answers/rubric.js';
+import { passMark, type Rubric } from '../answers/rubric.js';
 import { oneLine, percent } from '../core/text.js';
 import { labelOf, type Result } from '../eval/judge-cases.js';
 import { table } from './output.js';

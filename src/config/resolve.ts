@@ -6,7 +6,7 @@ import type { Environment, Mode } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import { isObject } from '../core/json.js';
 import { isCredentialHeader } from '../redact/sources.js';
-import { schemaFault } from '../schema/validate.js';
+import { schemaFault, validated } from '../schema/validate.js';
 import { ROUTES } from '../upstream/routes.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
@@ -87,10 +87,7 @@ function fromVariables(env: Environment): Options {
 
 function fromFile(file: string, isRequired: boolean): Options {
   if (!isRequired && !existsSync(file)) return {};
-  const document = readDocument(file, 'config file');
-  const fault = schemaFault('config', document);
-  if (fault) throw new RepriseError('bad_config', `In ${shown(file)}, ${fault}.`);
-  const options = { ...(document as Options) };
+  const options = validated<Options>('config', readDocument(file, 'config file'), shown(file));
   for (const key of ['dir', 'root', 'script'] as const)
     if (options[key] && typeof options[key] === 'string') options[key] = path.resolve(path.dirname(file), options[key]);
   return options;

@@ -1,12 +1,13 @@
 import path from 'node:path';
-import { checkedRubric, type Rubric } from '../answers/rubric.js';
+import type { Rubric } from '../answers/rubric.js';
 import { builtInRubric, isRubricFile } from '../answers/rubrics.js';
 import { shown } from '../core/files.js';
+import { validated } from '../schema/validate.js';
 import { readDocument } from './document.js';
 
 /** A built-in rubric by its name, or else a JSON or YAML file. */
 export function readRubric(nameOrFile: string, cwd: string): Rubric {
   if (!isRubricFile(nameOrFile)) return builtInRubric(nameOrFile);
   const file = path.resolve(cwd, nameOrFile);
-  return checkedRubric(readDocument(file, 'rubric'), `the rubric ${shown(file)}`);
+  return validated('rubric', readDocument(file, 'rubric'), `the rubric ${shown(file)}`);
 }

@@ -1,7 +1,7 @@
 import { readDocument } from '../config/document.js';
 import { RepriseError } from '../core/error.js';
 import type { CaseKind } from '../history/evals.js';
-import { schemaFault } from '../schema/validate.js';
+import { validated } from '../schema/validate.js';
 import type { Assertion } from './assertions.js';
 
 export interface Entry {
@@ -28,10 +28,7 @@ export interface EvalFile {
 }
 
 export function readEvalFile(name: string): EvalFile {
-  const document = readDocument(name, 'eval file');
-  const fault = schemaFault('evals', document);
-  if (fault) throw new RepriseError('bad_config', `In ${name}, ${fault}.`);
-  const file = document as EvalFile;
+  const file = validated<EvalFile>('evals', readDocument(name, 'eval file'), name);
   const empty = file.cases.findIndex(({ cassette, command }) => !cassette && !command);
   if (empty >= 0) throw new RepriseError('bad_config', `In ${name}, cases[${empty}] needs a cassette or a command.`);
   return file;

@@ -1,18 +1,21 @@
 // What `reprise judge` scores: the last answers of recorded conversations, or examples that a person has scored.
 import path from 'node:path';
 import { type Agreement, agreementOf, type Pair } from '../answers/agreement.js';
-import type { Rubric, Subject, Verdict } from '../answers/judge.js';
+import type { Verdict } from '../answers/judge.js';
+import type { Subject } from '../answers/judge-prompt.js';
 import { lastTurns, subjectOf, type Written, writtenSubject } from '../answers/judge-subject.js';
+import type { Rubric } from '../answers/rubric.js';
 import { readDocument } from '../config/document.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { slug } from '../core/text.js';
 import { isJudging } from '../dialects/judging.js';
-import { schemaFault } from '../schema/validate.js';
+import { validated } from '../schema/validate.js';
 import type { Store } from '../store/store.js';
 import { turnsOf } from '../trajectory/turns.js';
 
 type Labels = Record<string, number>;
+type Example = Written & { name?: string; scores: Labels };
 
 interface Case {
   name: string;
@@ -49,14 +52,12 @@ export function recordedCases(store: Store, cassettes: string[], given: string |
 }
 
 export function labelledCases(file: string, rubric: Rubric): Case[] {
+  const source = `the examples ${shown(file)}`;
   const refuse = (fault: string): never => {
-    throw new RepriseError('bad_config', `In the examples ${shown(file)}, ${fault}.`);
+    throw new RepriseError('bad_config', `In ${source}, ${fault}.`);
   };
-  const document = readDocument(file, 'examples');
-  const fault = schemaFault('examples', document);
-  if (fault) refuse(fault);
-  return (document as (Written & { name?: string; scores: Labels })[]).map((example, index) => {
-    const names = Object.keys(rubric.dimensions);
+  const names = Object.keys(rubric.dimensions);
+  return validated<Example[]>('examples', readDocument(file, 'examples'), source).map((example, index) => {
     const unknown = Object.keys(example.scores).find((name) => !names.includes(name));
     if (unknown !== undefined) refuse(`[${index}].scores has "${unknown}", but the rubric has ${names.join(', ')}`);
     if (rubric.needsReference && example.reference === undefined)

@@ -1,4 +1,5 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
+import { RepriseError } from '../core/error.js';
 import { lazy } from '../core/lazy.js';
 import type * as validators from './validators.js';
 
@@ -38,4 +39,11 @@ export function schemaFault(schema: keyof typeof validators, value: unknown): st
     .replaceAll('/', '.')
     .replace(/^\./, '');
   return `${place || 'the top level'} ${error.propertyName ? `key "${error.propertyName}" ` : ''}${explain(error)}`;
+}
+
+/** A user's document as its schema describes it. `source` names it in the error. */
+export function validated<T>(schema: keyof typeof validators, document: unknown, source: string): T {
+  const fault = schemaFault(schema, document);
+  if (fault) throw new RepriseError('bad_config', `In ${source}, ${fault}.`);
+  return document as T;
 }

@@ -1,7 +1,8 @@
 import type { RequestListener } from 'node:http';
 import Fastify from 'fastify';
-import type { Rubric, Verdict } from '../answers/judge.js';
+import type { Verdict } from '../answers/judge.js';
 import type { Written } from '../answers/judge-subject.js';
+import type { Rubric } from '../answers/rubric.js';
 import { pathEntryOf } from '../config/take-marker.js';
 import { asRepriseError, RepriseError, statusOf } from '../core/error.js';
 import type { Exchange, Mode } from '../core/exchange.js';

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
 import { resolve } from 'node:path';
-import type { Rubric, Verdict } from '../answers/judge.js';
+import type { Verdict } from '../answers/judge.js';
+import type { Rubric } from '../answers/rubric.js';
 import { isRubricFile } from '../answers/rubrics.js';
 import { readDocument } from '../config/document.js';
 import { baseUrlOf } from '../config/sdk-variables.js';
