@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from './error.js';
 
@@ -17,6 +17,12 @@ export function ifPresent<T>(read: () => T, otherwise: T): T {
     throw error;
   }
 }
+
+/** The paths in a folder that have this ending. None if the folder is not there. */
+export const filesIn = (folder: string, ending: string): string[] =>
+  ifPresent(() => readdirSync(folder), [])
+    .filter((name) => name.endsWith(ending))
+    .map((name) => path.join(folder, name));
 
 /** Changes whenever the file does. Empty if there is none. */
 export const stampOf = (stats: Stats | undefined): string =>

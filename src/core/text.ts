@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { sharedStart } from './shared-start.js';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would act on
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -53,8 +54,7 @@ export const shellWords = (words: string[]): string =>
 
 /** Two texts as a `-` and a `+` line, from just before the place where they part. */
 export function partingOf(before: string, after: string): string[] {
-  let shared = 0;
-  while (shared < before.length && before[shared] === after[shared]) shared++;
+  const shared = sharedStart(before, after);
   const rest = (text: string): string =>
     clip(shared > 60 ? `…${text.slice(shared - 30).replace(/^[\udc00-\udfff]/, '')}` : text, 160);
   return [`- ${rest(before)}`, `+ ${rest(after)}`];

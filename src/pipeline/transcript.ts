@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { asRepriseError } from '../core/error.js';
+import { messageOf } from '../core/error.js';
 import type { Position, Reply } from '../core/exchange.js';
 import type { Side } from '../match/comparison.js';
 import type { Attempt } from '../take/recorder.js';
@@ -117,7 +117,7 @@ export class Transcript {
       save();
       return true;
     } catch (error) {
-      const { message } = asRepriseError(error);
+      const message = messageOf(error);
       this.take.tally.error(message);
       this.#count(part, 'failed', message);
       part.isDropped = true;

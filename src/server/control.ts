@@ -57,6 +57,11 @@ const unused = (): never => {
   throw new Error('schemas are compiled at build time');
 };
 
+function checkBody(body: unknown, schema: 'take' | 'judging', purpose: string): void {
+  const fault = body === undefined ? 'the body is not JSON' : schemaFault(schema, body);
+  if (fault) throw new RepriseError('bad_request', `In the request to ${purpose}, ${fault}.`);
+}
+
 /** The control API. It is loaded on first use, and shares the proxy's socket. */
 export async function controlApi(controls: Controls): Promise<RequestListener> {
   const app = Fastify({
@@ -78,8 +83,7 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   });
 
   app.post('/_reprise/takes', async ({ body, headers }, reply) => {
-    const fault = body === undefined ? 'the body is not JSON' : schemaFault('take', body);
-    if (fault) throw new RepriseError('bad_request', `In the request to open a take, ${fault}.`);
+    checkBody(body, 'take', 'open a take');
     const take = await controls.open(body as TakeRequest);
     const url = `http://${headers.host}/t/${take.id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
@@ -100,8 +104,7 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   };
   app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => trajectory(await controls.fetch(params.id)));
   app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {
-    const fault = body === undefined ? 'the body is not JSON' : schemaFault('judging', body);
-    if (fault) throw new RepriseError('bad_request', `In the request to judge, ${fault}.`);
+    checkBody(body, 'judging', 'judge');
     const take = await controls.fetch(params.id);
     return controls.judge(take, body as JudgeRequest, await trajectory(take));
   });

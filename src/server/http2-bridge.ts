@@ -3,12 +3,10 @@ import { type IncomingMessage, request, type Server } from 'node:http';
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
+import { withoutHeaders } from '../wire/headers.js';
 
 /** Pseudo-headers, and those that HTTP/2 forbids. */
 const OF_ONE_VERSION = /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
-
-const portable = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_ONE_VERSION.test(name)));
 
 /** One end of a connection in memory. Unlike Node's `duplexPair`, it tells the other end when it is destroyed. */
 class End extends Duplex {
@@ -60,7 +58,7 @@ function breakOff(stream: ServerHttp2Stream): void {
 function relayReply(reply: IncomingMessage, stream: ServerHttp2Stream): void {
   reply.on('error', () => breakOff(stream));
   try {
-    stream.respond({ ...portable(reply.headers), ':status': reply.statusCode });
+    stream.respond({ ...withoutHeaders(reply.headers, OF_ONE_VERSION), ':status': reply.statusCode });
   } catch {
     stream.destroy(new Error('HTTP/2 cannot carry this reply.'));
     return;
@@ -71,7 +69,7 @@ function relayReply(reply: IncomingMessage, stream: ServerHttp2Stream): void {
 }
 
 function relay(server: EventEmitter, stream: ServerHttp2Stream, given: IncomingHttpHeaders): void {
-  const headers = { ...portable(given), host: given[':authority'] ?? given.host ?? '' };
+  const headers = { ...withoutHeaders(given, OF_ONE_VERSION), host: given[':authority'] ?? given.host ?? '' };
   if (!stream.endAfterHeaders && !given['content-length']) Object.assign(headers, { 'transfer-encoding': 'chunked' });
   const options = { method: given[':method'], path: given[':path'], headers, maxHeaderSize: 64 << 10 };
   const call = request({ ...options, createConnection: () => connect(server) as unknown as Socket });

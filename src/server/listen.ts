@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
 import { messageOf, RepriseError, systemCode } from '../core/error.js';
+import { authorityOf } from '../upstream/endpoint.js';
 
 /** Returns the URL at which this machine reaches the server. */
 export async function listen(server: Server, host: string, port: number): Promise<string> {
@@ -15,5 +16,5 @@ export async function listen(server: Server, host: string, port: number): Promis
   }
   const { address, port: actual } = server.address() as AddressInfo;
   const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
-  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${actual}`;
+  return `http://${authorityOf({ host: reachable, port: actual })}`;
 }

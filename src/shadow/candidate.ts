@@ -15,6 +15,7 @@ import type { Call } from '../upstream/client.js';
 import { keyHeaders } from '../upstream/key-headers.js';
 import { eventsOf } from '../wire/event.js';
 import { Framer } from '../wire/framer.js';
+import { withoutHeaders } from '../wire/headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
 
 /** These belong to the client's own body. With its idempotency key, a provider would repeat the first answer. */
@@ -53,7 +54,7 @@ export class Candidate {
       method: 'POST',
       route: incoming.route,
       rest: mirror.path + (query && `?${query}`),
-      headers: Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => !OF_ONE_CALL.test(name))),
+      headers: withoutHeaders(incoming.headers, OF_ONE_CALL),
       bytes: unstored(mirror),
     };
   }

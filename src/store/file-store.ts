@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
-import { readdir, rm, rmdir } from 'node:fs/promises';
+import { rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { atOnce } from '../core/at-once.js';
 import { messageOf, RepriseError } from '../core/error.js';
-import { hasNoRoom, ifPresent, makeIgnoredFolder, shown } from '../core/files.js';
+import { filesIn, hasNoRoom, ifPresent, makeIgnoredFolder, shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
+import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
 import { besideDamage } from './damage.js';
@@ -110,7 +111,7 @@ export class FileStore implements Store {
 
   /** The bytes that a fold would write again. A journal that has outgrown its files is worth folding anyway. */
   #foldCost(): number {
-    const bytes = [...this.#dirty].reduce((sum, { size }) => sum + size, 0);
+    const bytes = sumOf([...this.#dirty], ({ size }) => size);
     return Math.max(0, bytes - this.#work.journalSize / 2);
   }
 
@@ -172,9 +173,8 @@ export class FileStore implements Store {
 
   /** A file that cannot be written does not keep the others from it. The caller holds the lock. */
   async #writeAll(): Promise<void> {
-    const work = this.#work.location;
     // What a killed process was writing may be all that keeps the disk full.
-    for (const name of await readdir(work)) if (name.endsWith('.tmp')) await rm(path.join(work, name), { force: true });
+    for (const scratch of filesIn(this.#work.location, '.tmp')) await rm(scratch, { force: true });
     const files = [...this.#dirty];
     const faults: unknown[] = [];
     await atOnce(WRITES_AT_ONCE, files, (file) => this.#write(file).catch((error) => faults.push(error)));

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
-import { ifPresent } from '../core/files.js';
+import { filesIn, ifPresent } from '../core/files.js';
 import { tryParse } from '../core/json.js';
 import { HOST, isRunning } from '../core/processes.js';
+import { sharedStart } from '../core/shared-start.js';
 import type { Change } from './change.js';
 
 interface Line {
@@ -24,12 +25,6 @@ interface Line {
 
 /** A living process folds its journal well within this time. */
 const ABANDONED_AFTER_MS = 60_000;
-
-function sharedStart(before: readonly string[] = [], after: readonly string[] = []): number {
-  let count = 0;
-  while (count < before.length && before[count] === after[count]) count++;
-  return count;
-}
 
 /** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
 export class Journal {
@@ -69,7 +64,7 @@ export class Journal {
     const draft = this.#drafts.get(key);
     const put = change?.put && toStored(change.put, this.#bodies, String(number));
     // A socket's reply is drafted again each time it grows.
-    const keeps = sharedStart(draft?.change.put?.reply.frames, put?.reply.frames);
+    const keeps = sharedStart(draft?.change.put?.reply.frames ?? [], put?.reply.frames ?? []);
     if (put && keeps) {
       const { ms, frames } = put.reply;
       put.reply = { ...put.reply, ms: ms.split(' ').slice(keeps).join(' '), frames: frames.slice(keeps) };
@@ -151,8 +146,4 @@ export function isAbandoned(file: string): boolean {
 }
 
 /** Oldest first. */
-export const journalsIn = (folder: string): string[] =>
-  ifPresent(() => readdirSync(folder), [])
-    .filter((name) => name.endsWith('.jsonl'))
-    .sort()
-    .map((name) => path.join(folder, name));
+export const journalsIn = (folder: string): string[] => filesIn(folder, '.jsonl').sort();

@@ -1,9 +1,9 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { readdirSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shortHash } from '../core/digest.js';
-import { ifPresent, shown } from '../core/files.js';
+import { filesIn, ifPresent, shown } from '../core/files.js';
 import { HOST, isRunning } from '../core/processes.js';
 
 const TOUCH_EVERY_MS = 1000;
@@ -19,10 +19,7 @@ function processSpace(): string {
   }
 }
 
-export const claimsIn = (folder: string): string[] =>
-  ifPresent(() => readdirSync(folder), [])
-    .filter((name) => name.endsWith('.lock'))
-    .map((name) => path.join(folder, name));
+export const claimsIn = (folder: string): string[] => filesIn(folder, '.lock');
 
 export function isStale(claim: string): boolean {
   const [space, pid] = path.basename(claim).split('-');

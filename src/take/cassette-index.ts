@@ -1,6 +1,7 @@
 import type { RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
+import { sharedStart } from '../core/shared-start.js';
 import type { Side } from '../match/comparison.js';
 import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
@@ -127,8 +128,7 @@ export class CassetteIndex {
     else this.#damage.delete(file);
     if (before === after || (!before.length && !after.length)) return false;
     this.#all = undefined;
-    let first = 0;
-    while (first < before.length && before[first] === after[first]) first++;
+    const first = sharedStart(before, after);
     const isAppended = first === before.length;
     if (!isAppended && this.#swap(loaded.entries, after, first)) return true;
     const known = isAppended ? undefined : this.#takeOut(file, loaded.entries.splice(0));

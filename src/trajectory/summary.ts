@@ -1,5 +1,6 @@
 import { MCP, type Recording } from '../core/exchange.js';
 import { totalOf } from '../core/step.js';
+import { sumOf } from '../core/sum.js';
 import type { Summary } from '../core/viewer-api.js';
 import { modelOf } from '../dialects/conversation.js';
 
@@ -12,7 +13,7 @@ export function summaryOf(files: readonly { recordings: readonly Recording[]; da
     exchanges: recordings.length,
     accepted: recordings.filter(({ acceptedAt }) => acceptedAt).length,
     imported: recordings.filter(({ imported }) => imported).length,
-    tokens: recordings.reduce((sum, { tokens }) => sum + totalOf(tokens), 0),
+    tokens: sumOf(recordings, ({ tokens }) => totalOf(tokens)),
     models: [...new Set(recordings.flatMap(({ request }) => modelOf(request) ?? []))],
     servers: [...new Set(recordings.flatMap(({ request }) => (request.method === MCP ? request.route : [])))],
     recordedAt: newest ? new Date(newest).toISOString() : undefined,

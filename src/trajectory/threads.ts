@@ -1,5 +1,6 @@
 import { addTo } from '../core/grouped.js';
 import { isObject, type Json, mapChildren } from '../core/json.js';
+import { sharedStart } from '../core/shared-start.js';
 import type { Step } from '../core/step.js';
 import { parseArguments } from './calls.js';
 
@@ -33,8 +34,7 @@ const isModels = (step: Step | undefined): boolean => step?.kind === 'assistant'
 /** For each key, whether it is in `history`, which has each only so many times. */
 function foundIn(history: readonly number[], keys: readonly number[]): boolean[] {
   // Most requests begin with the whole history, which then needs no counting.
-  let same = 0;
-  while (same < history.length && history[same] === keys[same]) same++;
+  const same = sharedStart(history, keys);
   const left = new Map<number, number>();
   for (const key of history.slice(same)) left.set(key, (left.get(key) ?? 0) + 1);
   return keys.map((key, at) => {

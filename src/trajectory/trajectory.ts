@@ -1,5 +1,6 @@
 import type { Exchange, Reply } from '../core/exchange.js';
 import type { Usage } from '../core/step.js';
+import { sumOf } from '../core/sum.js';
 import { isJudging } from '../dialects/judging.js';
 import type { Redactor } from '../redact/redactor.js';
 import { callsOf, type ToolCall } from './calls.js';
@@ -42,7 +43,7 @@ export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, s
     });
   const turns = turnsOf(exchanges);
   const calls = callsOf(turns);
-  const sum = (side: keyof Usage): number => turns.reduce((total, { tokens }) => total + (tokens?.[side] ?? 0), 0);
+  const sum = (side: keyof Usage): number => sumOf(turns, ({ tokens }) => tokens?.[side] ?? 0);
   // What a rule ignores may differ in the next run.
   const stripped = exchanges.map((exchange) => {
     const body = surroundings.rules.strip(exchange.request.body);

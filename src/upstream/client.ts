@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { decompress } from '../wire/compression.js';
+import { withoutHeaders } from '../wire/headers.js';
 import type { Addresses } from './addresses.js';
 import type { AwsSigner } from './aws-signer.js';
 import { loginOf } from './endpoint.js';
@@ -15,8 +16,7 @@ const HOP_BY_HOP =
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 
-export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders => withoutHeaders(headers, HOP_BY_HOP);
 
 export interface Call {
   method: string;

@@ -3,6 +3,7 @@ import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { messageOf, RepriseError } from '../core/error.js';
+import { isEventStream, withoutHeaders } from '../wire/headers.js';
 import { asLine } from '../wire/lines.js';
 import type { LiveReply, UpstreamClient } from './client.js';
 import type { Link, LinkEvents, Outgoing } from './mcp-link.js';
@@ -30,7 +31,7 @@ const MOST_FAILED_TRIES = 3;
 const LISTEN_WAIT_MS = 250;
 const EMPTY = Buffer.alloc(0);
 
-const isStream = ({ headers }: LiveReply): boolean => /event-stream/.test(String(headers['content-type']));
+const opensStream = ({ status, headers }: LiveReply): boolean => status === 200 && isEventStream(headers);
 /** A body that breaks off with nobody listening would end the process. */
 const discard = ({ body }: LiveReply): void => void body.on('error', () => {}).resume();
 const broken = (why: string): RepriseError => new RepriseError('upstream_failed', why);
@@ -110,7 +111,7 @@ export class HttpLink implements Link {
     }
     if (!outgoing.isRequest || this.#postUrl) return discard(reply);
     outgoing.onOpen(headers);
-    if (isStream(reply)) await this.#follow(reply, outgoing);
+    if (isEventStream(headers)) await this.#follow(reply, outgoing);
     else outgoing.onMessage(asLine(await this.#text(reply)));
     if (!outgoing.isAnswered()) throw broken('The MCP server ended its reply without a response.');
   }
@@ -145,7 +146,7 @@ export class HttpLink implements Link {
         if (isLast) throw error;
       });
       if (!reply) continue;
-      if (reply.status === 200 && isStream(reply)) return reply;
+      if (opensStream(reply)) return reply;
       discard(reply);
       // A 409 comes from a server that has yet to notice that the last stream is gone.
       if (isLast || (reply.status < 500 && reply.status !== 409))
@@ -156,9 +157,7 @@ export class HttpLink implements Link {
   /** Opens the stream for what belongs to no request, if the server has one. Until then it would drop such messages. */
   async #listen(): Promise<void> {
     const opened = this.#call('GET', this.#url, this.#headers, this.#closed.signal);
-    const followed = opened.then((reply) =>
-      reply.status === 200 && isStream(reply) ? this.#follow(reply) : discard(reply),
-    );
+    const followed = opened.then((reply) => (opensStream(reply) ? this.#follow(reply) : discard(reply)));
     followed.catch(() => {});
     await Promise.race([opened.catch(() => {}), sleep(LISTEN_WAIT_MS, undefined, { ref: false })]);
   }
@@ -166,7 +165,7 @@ export class HttpLink implements Link {
   /** Returns false if the server does not speak HTTP+SSE either. */
   async #openOlder(headers: IncomingHttpHeaders): Promise<boolean> {
     const reply = await this.#call('GET', this.#url, headers, this.#closed.signal);
-    if (reply.status !== 200 || !isStream(reply)) {
+    if (!opensStream(reply)) {
       discard(reply);
       return false;
     }
@@ -230,7 +229,7 @@ export class HttpLink implements Link {
   ): Promise<LiveReply> {
     const { upstream, route, token } = this.endpoint;
     const headers: IncomingHttpHeaders = {
-      ...Object.fromEntries(Object.entries(given).filter(([name]) => !OURS.test(name))),
+      ...withoutHeaders(given, OURS),
       accept: method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream',
       ...(line && { 'content-type': 'application/json' }),
       ...(token && { authorization: `Bearer ${token}` }),

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { WebSocket } from 'ws';
+import { withoutHeaders } from '../wire/headers.js';
 import { endOf, type SocketEnd, type SocketEvents } from '../wire/socket-end.js';
 import { type Call, endToEnd, type UpstreamClient } from './client.js';
 
@@ -21,7 +22,7 @@ export interface LiveSocket extends SocketEnd {
 const HANDSHAKE_MS = 30_000;
 
 const passedOn = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
-  Object.fromEntries(Object.entries(endToEnd(headers)).filter(([name]) => !name.startsWith('sec-websocket-')));
+  withoutHeaders(endToEnd(headers), /^sec-websocket-/);
 
 /** Opens a WebSocket to a route's upstream. `signal` gives up on the handshake. */
 export function connect(

@@ -37,6 +37,9 @@ export function keyOf(value: Json | undefined): string | undefined {
 /** The progress token of a request, as `keyOf` gives it. */
 export const tokenOf = (request: Json): string | undefined => keyOf(at(request, 'params', '_meta', 'progressToken'));
 
+export const rpcResult = (id: string, result: object): string =>
+  `{"jsonrpc":"2.0","id":${id},"result":${JSON.stringify(result)}}`;
+
 export const rpcError = (id: string, code: number, message: string, data?: Json): string =>
   `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
 

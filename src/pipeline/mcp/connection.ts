@@ -23,7 +23,7 @@ import { stringifyExactly } from '../../wire/json-number.js';
 import { MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
-import { batchOutlets, Call, keyOf, type Outlet, rpcError } from './call.js';
+import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
 import type { LiveAsk } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
@@ -179,7 +179,7 @@ export class Connection implements Ongoing {
       if (this.#relay || (isPing && !this.#mode.replays)) this.#relayed(0).send(call);
       else if (call.isOpen) {
         call.outlet.begin('replayed', 200);
-        call.close(`{"jsonrpc":"2.0","id":${call.id},"result":{}}`);
+        call.close(rpcResult(call.id as string, {}));
       } else call.acknowledge('replayed');
       return;
     }

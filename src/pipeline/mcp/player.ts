@@ -1,6 +1,7 @@
 import type { Recording, Reply } from '../../core/exchange.js';
 import { at } from '../../core/json.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
+import { isEventStream } from '../../wire/headers.js';
 import { replaceScalar } from '../../wire/json-literals.js';
 import { tryParseExactly } from '../../wire/json-number.js';
 import { type Call, keyOf, tokenOf } from './call.js';
@@ -103,7 +104,7 @@ export class Player {
       const token = tokenOf(body);
       if (token) this.#tokens.set(token, call.token);
       if (call.isListen) this.#listens.add(keyOf(at(body, 'id')), call);
-      call.outlet.begin('replayed', reply.status, /event-stream/.test(reply.headers['content-type'] ?? ''));
+      call.outlet.begin('replayed', reply.status, isEventStream(reply.headers));
     }
     if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
     const apart = recording.channel?.apart && new Set(recording.channel.apart);

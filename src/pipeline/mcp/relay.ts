@@ -8,6 +8,7 @@ import type { CallOrder } from '../../take/mcp/call-order.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import type { Take } from '../../take/take.js';
 import type { Link, LinkEvents, Outgoing, Refusal } from '../../upstream/mcp-link.js';
+import { isEventStream } from '../../wire/headers.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { asLine } from '../../wire/lines.js';
 import type { Pipeline } from '../pipeline.js';
@@ -142,8 +143,7 @@ export class Relay {
       isAnswered: () => !!pending.isAnswered,
       onOpen: (headers) => {
         pipeline.reader.learn(take, headers);
-        const isStream = /event-stream/.test(String(headers['content-type']));
-        if (!call.isOpen || !isStream || pending.onRepeated) return;
+        if (!call.isOpen || !isEventStream(headers) || pending.onRepeated) return;
         if (parts[0]) parts[0].reply.headers['content-type'] = 'text/event-stream';
         call.outlet.begin(outcomeOf(parts[0]), 200, true);
       },

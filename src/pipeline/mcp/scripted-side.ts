@@ -7,7 +7,7 @@ import type { ServerPlay } from '../../script/mcp/server-play.js';
 import type { Take } from '../../take/take.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import type { Outcomes } from '../outcomes.js';
-import { type Call, type Outlet, rpcError } from './call.js';
+import { type Call, type Outlet, rpcError, rpcResult } from './call.js';
 import { ScriptedLink } from './scripted-link.js';
 
 interface ScriptedContext {
@@ -19,10 +19,8 @@ interface ScriptedContext {
   abort(): void;
 }
 
-function resultLine({ id, message }: Call, result: ToolResult): string {
-  const whole = { ...wireResult(result), ...(isStateless(message) && { resultType: 'complete' }) };
-  return `{"jsonrpc":"2.0","id":${id},"result":${JSON.stringify(whole)}}`;
-}
+const resultLine = ({ id, message }: Call, result: ToolResult): string =>
+  rpcResult(id as string, { ...wireResult(result), ...(isStateless(message) && { resultType: 'complete' }) });
 
 /** What each fault sends in place of the response. */
 const FAULT_LINES: Record<McpFault['fault'], (call: Call, fault: McpFault) => string | undefined> = {
