@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parseTrajectory } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { messageOf, RepriseError } from '../core/error.js';
-import { shown } from '../core/files.js';
+import { pathFrom, shown } from '../core/files.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { TrajectoryFile } from '../store/trajectory-file.js';
@@ -131,7 +131,7 @@ export function sidesIn(
   before: string,
   after: string | undefined,
 ): [Thread[], Thread[]] {
-  const folderOf = (location: string): string => path.relative(config.dir, location).replaceAll(path.sep, '/');
+  const folderOf = (location: string): string => pathFrom(config.dir, location);
   const old = sourceOf(before, config, store);
   const isOutside = (location: string): boolean =>
     /^\.\.(?:\/|$)/.test(folderOf(location)) || path.isAbsolute(folderOf(location));

@@ -112,7 +112,7 @@ export class RepriseProxy {
       live: this.#upstream,
       checkStore: () => this.#cluster?.check(),
       log,
-      maxBodyBytes: config.maxBodyMb * 2 ** 20,
+
       onCause: (cause) => behaviour.onCause?.(cause, log),
     });
     this.#server = openServer(config, {

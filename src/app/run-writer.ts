@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
 import { messageOf } from '../core/error.js';
+import { pathFrom } from '../core/files.js';
 import { HOST } from '../core/processes.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { withoutCredentials } from '../history/command-line.js';
@@ -158,7 +159,7 @@ export class RunWriter {
       selection: selectors.length ? shortHash(selectors.join('\n'), 8) : undefined,
       ...this.checkout,
       mode: config.mode,
-      dir: path.relative(config.cwd, proxy.studio.store.dir).replaceAll(path.sep, '/') || '.',
+      dir: pathFrom(config.cwd, proxy.studio.store.dir) || '.',
       process: { pid: process.pid, host: HOST, runner: source.runner },
       ...totalsOf(report, this.start, Date.now(), redact),
       causes: report.causes.map((cause) => causeRecordOf(cause, redact)),

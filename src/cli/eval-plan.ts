@@ -2,6 +2,7 @@ import path from 'node:path';
 import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { pathFrom } from '../core/files.js';
 import { shellWords } from '../core/text.js';
 import { type EvalFile, readEvalFile } from '../eval/eval-file.js';
 import { type Plan, planOf } from '../eval/plan.js';
@@ -60,9 +61,7 @@ function planIn(store: Store, config: Config, names: string[], command: string[]
     flags.rubric && `--rubric ${flags.rubric}`,
     command.length && `-- ${shellWords(withoutCredentials(command))}`,
   ];
-  const source = fileName
-    ? path.relative(config.cwd, fileName).replaceAll(path.sep, '/')
-    : words.filter(Boolean).join(' ');
+  const source = fileName ? pathFrom(config.cwd, fileName) : words.filter(Boolean).join(' ');
   const shelf = { store, under: (name?: string) => cassettesUnder(store, name) };
   return planOf(settings, source, fileName ? path.dirname(fileName) : config.cwd, shelf, config);
 }

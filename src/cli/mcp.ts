@@ -12,7 +12,7 @@ const LONGEST_LINE = 500 << 20;
 async function alone(config: Config, name: string, command: string[]): Promise<number> {
   const [{ RepriseProxy }, { tellSummary }] = await Promise.all([import('../app/proxy.js'), import('./result.js')]);
   const proxy = await RepriseProxy.start(config, { isEndless: false });
-  const limit = config.maxBodyMb * 2 ** 20;
+  const limit = config.maxBodyBytes;
   const code = await runPipes({ command, env: process.env, limit, open: (own) => proxy.standIn(name, own) });
   const report = await proxy.stop();
   if (hasTraffic(report)) tellSummary(config, report, `reprise mcp ${name} --mode auto -- …`);

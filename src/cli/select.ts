@@ -3,15 +3,15 @@ import path from 'node:path';
 import type { Choice } from '../app/open-store.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
-import { shown } from '../core/files.js';
+import { pathFrom, shown } from '../core/files.js';
 import type { Store } from '../store/store.js';
 
 /** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
 export function cassetteName(dir: string, given: string | undefined): string | undefined {
   if (given === undefined) return undefined;
-  const inside = path.relative(dir, path.resolve(given));
+  const inside = pathFrom(dir, given);
   const isPath = existsSync(given) && !existsSync(path.join(dir, given)) && !inside.startsWith('..');
-  return isPath ? inside.replaceAll(path.sep, '/') || undefined : given.replace(/\/$/, '');
+  return isPath ? inside || undefined : given.replace(/\/$/, '');
 }
 
 export const isUnder = (cassette: string, name: string | undefined): boolean =>

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { ifReadable } from '../core/files.js';
 import { lazy } from '../core/lazy.js';
 import { decodeFile } from '../core/text.js';
 import { gitRoot } from '../match/folders.js';
@@ -45,23 +46,15 @@ function readDotenvs(cwd: string): Environment[] {
   });
 }
 
-export function unlessUnreadable<Item>(read: () => Item[]): Item[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
-}
-
 /**
  * Files such as `.env.test`, for their secrets alone: which of them the command loads is not known. One that cannot be
  * read, as a server's `.env.production` may be, is closed to the command too.
  */
 const readDotenvVariants = (cwd: string): Environment[] =>
   projectFolders(cwd).flatMap((folder) =>
-    unlessUnreadable(() => readdirSync(folder))
+    ifReadable(() => readdirSync(folder), [])
       .filter((name) => VARIANT.test(name))
-      .flatMap((name) => unlessUnreadable(() => readDotenv(path.join(folder, name)))),
+      .flatMap((name) => ifReadable(() => readDotenv(path.join(folder, name)), [])),
   );
 
 /** The variables as a program sees them once it has loaded its `.env`. */

@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../core/exchange.js';
+import { ifReadable } from '../core/files.js';
 import { textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
 import type { GatewayKey } from '../upstream/addresses.js';
 import { ROUTES } from '../upstream/routes.js';
-import { type Dotenvs, unlessUnreadable } from './dotenv.js';
+import type { Dotenvs } from './dotenv.js';
 import { DEFAULT_PORT, namesOf } from './sdk-variables.js';
 
 function isGateway(route: string, base?: string): boolean {
@@ -31,7 +32,7 @@ function inAnthropicProfile(env: Environment): GatewayKey[] {
     (process.platform === 'win32' ? env.APPDATA : env.XDG_CONFIG_HOME) || path.join(env.HOME ?? '', '.config');
   const folder = env.ANTHROPIC_CONFIG_DIR || path.join(settings, 'anthropic');
   const read = (...names: string[]): string =>
-    unlessUnreadable(() => [decodeFile(readFileSync(path.join(folder, ...names)), false)]).join();
+    ifReadable(() => decodeFile(readFileSync(path.join(folder, ...names)), false), '');
   const profile = env.ANTHROPIC_PROFILE || read('active_config').trim() || 'default';
   const base = textAt(tryParse(read('configs', `${profile}.json`)), 'base_url');
   return isGateway('anthropic', base)

@@ -24,23 +24,22 @@ const DEFAULTS = {
   maxDepth: 512,
   maxConcurrent: 10_000,
   shared: ['^GET .*/models$'],
+  routeMode: {},
+  mcpToken: {},
+  upstream: {},
+  saveStatus: [],
+  matchHeaders: [],
+  redact: [],
+  rules: [],
 } satisfies Options;
 
-type Always =
-  | keyof typeof DEFAULTS
-  | 'mode'
-  | 'routeMode'
-  | 'mcpToken'
-  | 'upstream'
-  | 'saveStatus'
-  | 'matchHeaders'
-  | 'redact'
-  | 'rules';
+type Always = keyof typeof DEFAULTS | 'mode';
 
 export interface Config extends Omit<Options, Always>, Required<Pick<Options, Always>> {
   cwd: string;
   env: Environment;
   maxAgeMs?: number;
+  maxBodyBytes: number;
   /** False if `mode` is only the default. */
   isModeChosen: boolean;
   /** Things that the user should hear about. */
@@ -145,17 +144,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   else if (chosen === 'replay') file = withoutLiveModes(file, []);
 
   const mode: Mode = isCi(env) || (given.script ?? variables.script ?? file.script) ? 'replay' : 'auto';
-  const merged: Record<string, unknown> = {
-    ...DEFAULTS,
-    mode,
-    routeMode: {},
-    mcpToken: {},
-    upstream: {},
-    saveStatus: [],
-    matchHeaders: [],
-    redact: [],
-    rules: [],
-  };
+  const merged: Record<string, unknown> = { ...DEFAULTS, mode };
   for (const [key, value] of [file, variables, given].flatMap(Object.entries)) {
     const old = merged[key];
     if (key === 'rules' || key === 'redact') merged[key] = [...(old as unknown[]), ...value];
@@ -168,6 +157,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
     ...config,
     dir: path.resolve(cwd, config.dir),
     maxAgeMs: config.maxAge ? ageInMs(config.maxAge) : undefined,
+    maxBodyBytes: config.maxBodyMb * 2 ** 20,
   };
 }
 

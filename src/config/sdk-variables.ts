@@ -14,7 +14,7 @@ function isRepriseAt(url: URL): Promise<boolean> {
       resolve(reply.headers['x-reprise'] !== undefined);
       reply.destroy();
     });
-    request.on('error', () => resolve(false)).on('timeout', () => resolve(false) ?? request.destroy());
+    request.on('timeout', () => request.destroy()).on('error', () => resolve(false));
   });
 }
 
@@ -40,7 +40,7 @@ export function namesOf(variable: string, env: Environment): string[] {
 }
 
 /** A route's base-URL variables, each with the ending that its SDKs expect. */
-const variablesOf = ({ variable, suffix = '', otherVariables }: Route, env: Environment): [string, string][] => [
+const baseUrlVariables = ({ variable, suffix = '', otherVariables }: Route, env: Environment): [string, string][] => [
   ...(variable ? namesOf(variable, env) : []).map((name): [string, string] => [name, suffix]),
   ...Object.entries(otherVariables ?? {}),
 ];
@@ -48,8 +48,9 @@ const variablesOf = ({ variable, suffix = '', otherVariables }: Route, env: Envi
 /** The base URLs that `variables` replace. */
 export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
   const names = [...ROUTES.values()]
-    .flatMap((row) => variablesOf(row, env))
-    .flatMap(([name]) => (name in variables ? [name] : []));
+    .flatMap((row) => baseUrlVariables(row, env))
+    .map(([name]) => name)
+    .filter((name) => name in variables);
   return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
 }
 
@@ -70,7 +71,7 @@ export async function upstreamsOf(
 ): Promise<Record<string, Upstream>> {
   const found: Record<string, Upstream> = {};
   for (const [route, row] of adopts ? ROUTES : []) {
-    const read = [...variablesOf(row, env), [row.sharedVariable, '']];
+    const read = [...baseUrlVariables(row, env), [row.sharedVariable, '']];
     const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
     if (!variable || upstream[route]) continue;
     const given = usersBaseUrl(variable, env);
@@ -105,7 +106,7 @@ export function sdkVariables(
   const variables: Record<string, string> = {};
   for (const [route, row] of ROUTES) {
     if (routes && !routes.includes(route)) continue;
-    for (const [name, suffix] of variablesOf(row, env)) variables[name] = `${base}/${route}${suffix}`;
+    for (const [name, suffix] of baseUrlVariables(row, env)) variables[name] = `${base}/${route}${suffix}`;
     Object.assign(variables, dummyLogin(route, base, env));
     const { keys = [] } = row;
     const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);

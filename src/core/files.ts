@@ -8,6 +8,10 @@ export function shown(file: string): string {
   return relative.startsWith('..') ? file : relative || '.';
 }
 
+/** A path from `folder`, with `/` on every system. */
+export const pathFrom = (folder: string, place: string): string =>
+  path.relative(folder, place).replaceAll(path.sep, '/');
+
 /** The result of `read`, or `otherwise` if what it reads is not there. */
 export function ifPresent<T>(read: () => T, otherwise: T): T {
   try {
@@ -23,6 +27,15 @@ export const filesIn = (folder: string, ending: string): string[] =>
   ifPresent(() => readdirSync(folder), [])
     .filter((name) => name.endsWith(ending))
     .map((name) => path.join(folder, name));
+
+/** The result of `read`, or `otherwise` if it fails for any reason. */
+export function ifReadable<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}
 
 /** Changes whenever the file does. Empty if there is none. */
 export const stampOf = (stats: Stats | undefined): string =>

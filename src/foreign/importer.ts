@@ -171,7 +171,7 @@ export class FileImport {
     if (status === 304 && !extras) throw new Skip("the reply came from the client's cache");
     if (status < 200 || method === 'CONNECT' || method === MCP) throw new Skip('it is no HTTP request with a reply');
     const { route, rest, base, isNew } = this.#placeOf(exchange);
-    const limit = this.config.maxBodyMb * 2 ** 20;
+    const limit = this.config.maxBodyBytes;
     const sent = await decoded(exchange.request, limit, this.fills);
     const received = await decoded(exchange.reply, limit, this.fills);
     const incoming = { method, route, rest, ...sent, content: sent.bytes, prefix: `/${route}` };

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { ifReadable } from '../core/files.js';
 import { decodeFile, slug } from '../core/text.js';
 
 const TEST_FILE =
@@ -58,28 +59,22 @@ export class TestSources {
   #source(file: string): Source | undefined {
     if (!this.#read.has(file)) {
       const location = path.resolve(this.cwd, file);
-      try {
-        this.#read.set(file, {
-          text: decodeFile(readFileSync(location), false),
-          changedAt: statSync(location).mtimeMs,
-        });
-      } catch {
-        this.#read.set(file, undefined);
-      }
+      const read = (): Source => ({
+        text: decodeFile(readFileSync(location), false),
+        changedAt: statSync(location).mtimeMs,
+      });
+      this.#read.set(file, ifReadable(read, undefined));
     }
     return this.#read.get(file);
   }
 
   #walk(folder: string): string[] {
-    try {
-      return readdirSync(path.join(this.cwd, folder), { withFileTypes: true }).flatMap((entry) => {
-        const name = path.posix.join(folder, entry.name);
-        if (entry.isDirectory()) return NOT_OURS.test(entry.name) ? [] : this.#walk(name);
-        return TEST_FILE.test(name) ? name : [];
-      });
-    } catch {
-      // A folder that we may not read holds no tests that this user runs.
-      return [];
-    }
+    // A folder that we may not read holds no tests that this user runs.
+    const entries = ifReadable(() => readdirSync(path.join(this.cwd, folder), { withFileTypes: true }), []);
+    return entries.flatMap((entry) => {
+      const name = path.posix.join(folder, entry.name);
+      if (entry.isDirectory()) return NOT_OURS.test(entry.name) ? [] : this.#walk(name);
+      return TEST_FILE.test(name) ? name : [];
+    });
   }
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { cassetteFolder, isCassetteName } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import type { Recording } from '../core/exchange.js';
-import { ifPresent, shown } from '../core/files.js';
+import { ifPresent, ifReadable, shown } from '../core/files.js';
 import { decodeFile, plural, slug } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
@@ -44,13 +44,7 @@ function safeName(file: string, leaks: Leak[]): string {
   return shown(isTelling ? path.join(path.dirname(file), `*${end}`) : file);
 }
 
-function rawText(file: string): string {
-  try {
-    return decodeFile(readFileSync(file), false);
-  } catch {
-    return '';
-  }
-}
+const rawText = (file: string): string => ifReadable(() => decodeFile(readFileSync(file), false), '');
 
 const day = (time: number): string => new Date(time).toISOString().slice(0, 10);
 

@@ -1,19 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { stampOf } from '../core/files.js';
+import { ifReadable, stampOf } from '../core/files.js';
 
 /** Folders that tools write on every run, and no test reads. */
 const SKIPPED = /^(?:\.git|\.reprise|\.journal|node_modules|\.?venv|\.tox|__pycache__|\.\w+_cache|coverage)$/;
 const MOST_FILES = 50_000;
 const LARGEST_READ = 1 << 20;
-
-function orElse<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
-}
 
 /** A stamp for each file of the project, the nearest first. */
 export function snapshot(root: string): Map<string, string> {
@@ -21,10 +13,10 @@ export function snapshot(root: string): Map<string, string> {
   const folders = [root];
   for (const folder of folders) {
     if (stamps.size > MOST_FILES) break;
-    for (const entry of orElse(() => readdirSync(folder, { withFileTypes: true }), [])) {
+    for (const entry of ifReadable(() => readdirSync(folder, { withFileTypes: true }), [])) {
       const place = path.join(folder, entry.name);
       if (entry.isDirectory() && !SKIPPED.test(entry.name)) folders.push(place);
-      else if (entry.isFile()) stamps.set(place, stampOf(orElse(() => statSync(place), undefined)));
+      else if (entry.isFile()) stamps.set(place, stampOf(ifReadable(() => statSync(place), undefined)));
     }
   }
   return stamps;
@@ -36,5 +28,5 @@ export function leftovers(before: Map<string, string>, after: Map<string, string
     (file) => before.get(file) !== after.get(file),
   );
   const textOf = (file: string): string => (statSync(file).size < LARGEST_READ ? readFileSync(file, 'utf8') : '');
-  return new Map(changed.map((file, index) => [file, index < 100 ? orElse(() => textOf(file), '') : '']));
+  return new Map(changed.map((file, index) => [file, index < 100 ? ifReadable(() => textOf(file), '') : '']));
 }

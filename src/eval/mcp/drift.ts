@@ -44,7 +44,7 @@ export function recordingsOf(store: Store, cassettes: string[], server: string):
 }
 
 function wayTo(config: Config, env: Environment, route: string, command: string[]): Way {
-  const maxBodyBytes = config.maxBodyMb * 2 ** 20;
+  const { maxBodyBytes } = config;
   if (command.length) return { command, env: config.env, maxBodyBytes };
   const url = textAt(config.upstream, route);
   if (!url)
