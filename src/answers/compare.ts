@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
+import { sortedKeys } from '../core/json.js';
 import type { Step } from '../core/step.js';
-import { sortedKeys } from '../trajectory/threads.js';
 import type { CompareMeaning } from './meaning.js';
 
 export interface AnswerDifference {

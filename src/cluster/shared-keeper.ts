@@ -93,8 +93,8 @@ export class SharedKeeper extends LocalKeeper {
     else this.store.onChange?.();
   }
 
-  bound(binding: Binding, isShared: boolean): void {
-    this.state.bound(binding, isShared);
+  bound(binding: Binding, isSharedPart: boolean): void {
+    this.state.bound(binding, isSharedPart);
   }
 
   missed(miss: Miss): void {

@@ -64,10 +64,10 @@ export class TakeState {
     this.set(['use', this.#writer, key], String(Number(this.get('use', this.#writer, key)) + by));
   }
 
-  bound(binding: Binding, isShared: boolean): void {
+  bound(binding: Binding, isSharedPart: boolean): void {
     // An endless take binds a recorded value anew for each test, and only the last of them counts.
     const name = this.take.isEndless ? binding.slice(0, 2) : binding;
-    this.set(['bind', isShared, ...name], JSON.stringify(binding));
+    this.set(['bind', isSharedPart, ...name], JSON.stringify(binding));
   }
 
   missed(miss: Miss): void {

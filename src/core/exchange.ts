@@ -124,24 +124,6 @@ declare const redacted: unique symbol;
 /** Holds no secret. Made only by `redact`, or read back from a store. */
 export type Redacted<T> = T & { readonly [redacted]: true };
 
-/** Keys whose values are encoded, signed or encrypted, and so not text. */
-export const isOpaqueKey = (key: string): boolean => OPAQUE_KEYS.has(key);
-const OPAQUE_KEYS = new Set([
-  'signature',
-  'thoughtSignature',
-  'thought_signature',
-  'encrypted_content',
-  'encrypted_index',
-  'redactedContent',
-  'b64_json',
-  'embedding',
-  'base64',
-]);
-
-/** Keys that hold reasoning which the provider has signed: it must come back as it was sent. */
-export const isSignedKey = (key: string): boolean =>
-  key === 'thinking' || key === 'reasoningContent' || key === 'reasoning_details';
-
 /** What an MCP message asks for, as in `tools/call read_file`. */
 export const callNameOf = ({ path }: Request): string => path.slice(1).replace(/^(tools\/call|prompts\/get)\//, '$1 ');
 

@@ -94,3 +94,9 @@ export function updateAt(
   const child = updateAt(at(value, key), rest, change);
   return Array.isArray(value) ? value.with(key as number, child) : { ...(value as JsonObject), [key]: child };
 }
+
+/** A copy with the keys of every object in order, so that equal values print alike. */
+export function sortedKeys(value: Json): Json {
+  const mapped = mapChildren(value, sortedKeys);
+  return isObject(mapped) ? Object.fromEntries(Object.entries(mapped).sort(([a], [b]) => (a < b ? -1 : 1))) : mapped;
+}

@@ -59,7 +59,7 @@ export interface TrajectoryRow extends Summary {
 }
 
 /** Where a recording is. Without `file` it is a whole cassette; without `id`, a whole trajectory. */
-export interface Place {
+interface Place {
   cassette: string;
   file?: string;
   /** A `ViewTurn`'s `id`. */

@@ -1,12 +1,11 @@
 import { digest } from '../core/digest.js';
 import type { Reply, Request } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
-import { type Json, mapStrings } from '../core/json.js';
+import { type Json, mapStrings, sortedKeys } from '../core/json.js';
 import { PLACEHOLDER } from '../core/placeholder.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Entry } from '../take/cassette-index.js';
 import type { Take } from '../take/take.js';
-import { sortedKeys } from '../trajectory/threads.js';
 
 /** Placeholders have a random part, which differs from one import to the next. */
 function keyOf(value: Request | Reply): string {

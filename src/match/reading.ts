@@ -1,5 +1,6 @@
-import { isOpaqueKey, isSignedKey, type Request } from '../core/exchange.js';
+import type { Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
+import { isOpaqueKey, isSignedKey } from '../core/opaque-keys.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
 import type { Reading } from './slots.js';

@@ -23,7 +23,7 @@ export const modeOf = ({ take, incoming }: Passage): ModeRow => MODE_TABLE[take.
 /** A GET that comes again may be a poll, whose answer is meant to change. */
 function startsOver(passage: Passage): boolean {
   const { take, incoming } = passage;
-  return take.isShared || (take.isEndless && !(incoming.method === 'GET' && modeOf(passage).goesLive));
+  return take.isSharedPart || (take.isEndless && !(incoming.method === 'GET' && modeOf(passage).goesLive));
 }
 
 /** The recording that would answer. It uses nothing up. */

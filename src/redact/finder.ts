@@ -1,6 +1,6 @@
 import { applyEdits, type Edit, patternSpans } from '../core/edit.js';
-import { isOpaqueKey } from '../core/exchange.js';
 import { type Json, mapStrings } from '../core/json.js';
+import { isOpaqueKey } from '../core/opaque-keys.js';
 import { PLACEHOLDER } from '../core/placeholder.js';
 import { isEncoded } from '../core/text.js';
 import type { TextKind } from '../wire/reply-text.js';

@@ -8,21 +8,21 @@ const namesThisMachine = (host: string): boolean =>
 
 /** Keeps web pages away from the proxy, and strangers away from the control API. */
 export class Guard {
-  readonly #isLocal: boolean;
+  readonly #isOnLoopback: boolean;
   #knownHost?: string;
 
   constructor(
     host: string,
     private readonly token?: string,
   ) {
-    this.#isLocal = isLoopback(host);
+    this.#isOnLoopback = isLoopback(host);
   }
 
   /** For every request. */
   admit(headers: IncomingHttpHeaders): void {
     const { host = '', origin } = headers;
     // A page can point a name of its own at 127.0.0.1, but it cannot choose the Host header.
-    if (this.#isLocal && host !== this.#knownHost) {
+    if (this.#isOnLoopback && host !== this.#knownHost) {
       if (!namesThisMachine(host)) {
         throw new RepriseError(
           'forbidden',
@@ -47,7 +47,7 @@ export class Guard {
 
   /** For the control API, and for anything that spends the proxy's own credentials. */
   authorise(headers: IncomingHttpHeaders): void {
-    if (this.#isLocal) return;
+    if (this.#isOnLoopback) return;
     if (!this.token)
       throw new RepriseError(
         'forbidden',

@@ -3,10 +3,10 @@ import { WebSocketServer } from 'ws';
 import { RepriseError } from '../core/error.js';
 import { SOCKET } from '../core/exchange.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
-import { type Caller, Conversation } from '../pipeline/socket/conversation.js';
+import { type Caller, SocketConnection } from '../pipeline/socket/socket-connection.js';
 import type { Take } from '../take/take.js';
 import { corkForTick } from '../wire/cork.js';
-import { endOf, type SocketEnd } from '../wire/socket-end.js';
+import { type SocketEnd, socketEndOf } from '../wire/socket-end.js';
 import type { Address } from './address.js';
 
 /** Serves one WebSocket. `response` is used only if the handshake is refused. */
@@ -36,9 +36,9 @@ export function serveSocket(
           for (const value of [values ?? []].flat()) lines.push(`${name}: ${value}`.replace(/[\r\n]/g, ' '));
       });
       server.handleUpgrade(request, socket, Buffer.alloc(0), (accepted) => {
-        open = endOf(accepted, conversation);
+        open = socketEndOf(accepted, connection);
         accepted.on('error', (error: NodeJS.ErrnoException) =>
-          conversation.fail(
+          connection.fail(
             error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
               ? new RepriseError('body_too_large', 'A message on the socket is larger than --max-body-mb.')
               : new RepriseError('bad_request', `The client broke the WebSocket protocol: ${error.message}.`),
@@ -51,7 +51,7 @@ export function serveSocket(
       response.writeHead(status, { ...replyHeaders, 'content-length': body.length }).end(body);
     },
     fail(error) {
-      if (isAnswered) return conversation.fail(error);
+      if (isAnswered) return connection.fail(error);
       isAnswered = true;
       pipeline.refuse(take, { method: SOCKET, route, rest }, response, error);
     },
@@ -67,7 +67,7 @@ export function serveSocket(
     backlog: () => open?.backlog() ?? 0,
     hold: (isHeld) => open?.hold(isHeld),
   };
-  const conversation = new Conversation(pipeline, take, { route, rest, headers, protocols }, caller);
-  socket.on('close', () => open ?? conversation.abort());
-  void conversation.open();
+  const connection = new SocketConnection(pipeline, take, { route, rest, headers, protocols }, caller);
+  socket.on('close', () => open ?? connection.abort());
+  void connection.open();
 }

@@ -60,7 +60,7 @@ export interface Keeper {
   /** Calls `decide` once the take and its cassettes are up to date, or else `refuse`. */
   turn(decide: () => void, refuse: (error: unknown) => void): void;
   used?(key: string, by: number): void;
-  bound?(binding: Binding, isShared: boolean): void;
+  bound?(binding: Binding, isSharedPart: boolean): void;
   missed?(miss: Miss): void;
 }
 
@@ -138,7 +138,7 @@ export class Take {
     return this.parts.map(({ index }) => index);
   }
 
-  get isShared(): boolean {
+  get isSharedPart(): boolean {
     return !!this.whole;
   }
 

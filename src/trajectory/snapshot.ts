@@ -1,13 +1,12 @@
 import { applyEdits } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
-import { type Json, tryParse } from '../core/json.js';
+import { type Json, sortedKeys, tryParse } from '../core/json.js';
 import { printable } from '../core/text.js';
 import { isUnder, normalPath, oddFolders } from '../match/paths.js';
 import type { Rules } from '../match/rules.js';
 import { findSlots, findSlotsInPath, type Scope, type Slot } from '../match/slots.js';
 import type { ToolCall } from './calls.js';
-import { sortedKeys } from './threads.js';
 import type { Turn } from './turns.js';
 
 export interface Surroundings {

@@ -1,11 +1,11 @@
 import { addTo } from '../core/grouped.js';
-import { isObject, type Json, mapChildren } from '../core/json.js';
+import { sortedKeys } from '../core/json.js';
 import { sharedStart } from '../core/shared-start.js';
 import type { Step } from '../core/step.js';
 import { parseArguments } from './calls.js';
 
 /** Where a request stands among those before it. */
-export interface Place {
+interface Place {
   conversation: number;
   /** The index of the turn whose reply it goes on from. */
   follows?: number;
@@ -23,11 +23,6 @@ interface Known {
 
 /** How many of the turns that were already gone on from are tried as well, for a retry or a fork. */
 const FORKS = 8;
-
-export function sortedKeys(value: Json): Json {
-  const mapped = mapChildren(value, sortedKeys);
-  return isObject(mapped) ? Object.fromEntries(Object.entries(mapped).sort(([a], [b]) => (a < b ? -1 : 1))) : mapped;
-}
 
 const isModels = (step: Step | undefined): boolean => step?.kind === 'assistant' || step?.kind === 'call';
 

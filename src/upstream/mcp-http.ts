@@ -8,7 +8,7 @@ import { asLine } from '../wire/lines.js';
 import type { LiveReply, UpstreamClient } from './client.js';
 import type { Link, LinkEvents, Outgoing } from './mcp-link.js';
 
-export interface Endpoint {
+export interface Destination {
   upstream: UpstreamClient;
   route: string;
   url: URL;
@@ -57,10 +57,10 @@ export class HttpLink implements Link {
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly endpoint: Endpoint,
+    private readonly destination: Destination,
     private readonly events: LinkEvents,
   ) {
-    this.#url = endpoint.url;
+    this.#url = destination.url;
   }
 
   send(outgoing: Outgoing): void {
@@ -201,7 +201,7 @@ export class HttpLink implements Link {
     });
     for await (const chunk of untilBroken(body)) {
       size += chunk.length;
-      if (size > this.endpoint.maxBodyBytes) throw tooLarge();
+      if (size > this.destination.maxBodyBytes) throw tooLarge();
       parser.feed(decoder.decode(chunk, { stream: true }));
     }
   }
@@ -211,12 +211,12 @@ export class HttpLink implements Link {
     try {
       for await (const piece of body.setEncoding('utf8')) {
         text += piece;
-        if (text.length > this.endpoint.maxBodyBytes) break;
+        if (text.length > this.destination.maxBodyBytes) break;
       }
     } catch (error) {
       throw broken(`The MCP server's reply broke off: ${messageOf(error)}.`);
     }
-    if (text.length > this.endpoint.maxBodyBytes) throw tooLarge();
+    if (text.length > this.destination.maxBodyBytes) throw tooLarge();
     return text;
   }
 
@@ -227,7 +227,7 @@ export class HttpLink implements Link {
     signal: AbortSignal,
     { line, lastId, isRedirected }: { line?: string; lastId?: string; isRedirected?: boolean } = {},
   ): Promise<LiveReply> {
-    const { upstream, route, token } = this.endpoint;
+    const { upstream, route, token } = this.destination;
     const headers: IncomingHttpHeaders = {
       ...withoutHeaders(given, OURS),
       accept: method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream',

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { WebSocket } from 'ws';
 import { withoutHeaders } from '../wire/headers.js';
-import { endOf, type SocketEnd, type SocketEvents } from '../wire/socket-end.js';
+import { type SocketEnd, type SocketEvents, socketEndOf } from '../wire/socket-end.js';
 import { type Call, endToEnd, type UpstreamClient } from './client.js';
 
 /** An answer to a handshake that is no upgrade. */
@@ -57,7 +57,7 @@ export function connect(
     socket.on('open', () => {
       signal.removeEventListener('abort', giveUp);
       socket.pause();
-      resolve({ ...endOf(socket, events), protocol: socket.protocol, headers: received });
+      resolve({ ...socketEndOf(socket, events), protocol: socket.protocol, headers: received });
     });
   });
 }

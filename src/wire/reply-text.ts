@@ -1,13 +1,14 @@
 import { applyEdits, type Edit, type Span } from '../core/edit.js';
-import { isOpaqueKey, isSignedKey, type Reply } from '../core/exchange.js';
+import type { Reply } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { at, isObject, type Json, labelOf, tryParse } from '../core/json.js';
+import { isOpaqueKey, isSignedKey } from '../core/opaque-keys.js';
 import { type Event, readEvent } from './event.js';
 import { FrameLayout } from './frame-layout.js';
 import { decoded, editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
 
 export type TextKind = 'plain' | 'signed' | 'opaque';
-export type Finder = (text: string, kind: TextKind, field?: string) => Edit[];
+type Finder = (text: string, kind: TextKind, field?: string) => Edit[];
 
 interface Piece extends Span {
   frame: number;

@@ -43,7 +43,7 @@ function closeSocket(socket: WebSocket, code: number, reason: string): void {
   setTimeout(() => socket.terminate(), CLOSE_MS + socket.bufferedAmount / 1000).unref();
 }
 
-export function endOf(socket: WebSocket, events: SocketEvents): SocketEnd {
+export function socketEndOf(socket: WebSocket, events: SocketEvents): SocketEnd {
   const isOpen = (): boolean => socket.readyState === socket.OPEN;
   const onSent = (): void => events.onSent();
   socket.on('message', (data: Buffer, isBinary) => events.onMessage({ data, isBinary }));

@@ -3,13 +3,13 @@ import type { Environment, Headers } from '../../core/exchange.js';
 import { at, type Json, type JsonObject, labelOf, textAt, tryParse } from '../../core/json.js';
 import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../../dialects/mcp.js';
 import { ServerProcess } from '../../stdio/server-process.js';
-import { type Endpoint, HttpLink } from '../../upstream/mcp-http.js';
+import { type Destination, HttpLink } from '../../upstream/mcp-http.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
 import { parseExactly, stringifyExactly } from '../../wire/json-number.js';
 
 const TIMEOUT_MS = 60_000;
 
-export type Way = Endpoint | { command: string[]; env: Environment; maxBodyBytes: number };
+export type Way = Destination | { command: string[]; env: Environment; maxBodyBytes: number };
 
 function linkTo(way: Way, events: LinkEvents): Link {
   if (!('command' in way)) return new HttpLink(way, events);

@@ -19,7 +19,7 @@ import { KnownRoots } from './known-roots.js';
 import { LateMessages } from './late-messages.js';
 import { type LiveAsk, type Pending, PendingCalls } from './pending.js';
 
-export interface RelayContext {
+interface RelayContext {
   take: Take;
   pipeline: Pipeline;
   server: McpServer;

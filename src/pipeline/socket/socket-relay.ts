@@ -14,7 +14,7 @@ interface QueuedMessage {
   isReplayed?: boolean;
 }
 
-export interface RelayContext {
+interface RelayContext {
   api: SocketApi;
   log: SocketLog;
   client: SocketEnd;

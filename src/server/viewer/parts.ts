@@ -1,6 +1,7 @@
-import { isOpaqueKey, type Request } from '../../core/exchange.js';
+import type { Request } from '../../core/exchange.js';
 import { isItemList, isObject, type Json } from '../../core/json.js';
 import { Memo } from '../../core/memo.js';
+import { isOpaqueKey } from '../../core/opaque-keys.js';
 import { sumOf } from '../../core/sum.js';
 import { isEncoded } from '../../core/text.js';
 

@@ -9,7 +9,7 @@ import type { CassetteIndex, Entry } from '../cassette-index.js';
 import type { Studio } from '../studio.js';
 import type { Repair } from './diagnosis.js';
 
-export interface Accepted {
+interface Accepted {
   changes: Change[];
   /** Repairs whose recording is no longer as it was when the request missed. */
   outdated: number;

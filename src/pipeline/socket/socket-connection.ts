@@ -37,7 +37,7 @@ const USE_HTTP: HandshakeRefusal = { status: 426, headers: {}, body: Buffer.allo
 const SILENCE_SLACK_MS = 10_000;
 
 /** One WebSocket. The handshake and each message of the client are replayed, sent on live, or missed. */
-export class Conversation implements Ongoing, SocketEvents {
+export class SocketConnection implements Ongoing, SocketEvents {
   readonly #closed = new Latch();
   readonly done = this.#closed.opened;
   readonly #mode: ModeRow;
