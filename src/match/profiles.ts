@@ -56,6 +56,30 @@ export const PROFILES: Profile[] = [
     home: /`(.*)[\\/]\.claude[\\/]/,
   },
   {
+    client: 'claude-code',
+    marker: "SendMessage with to: '",
+    block: /^agentId: a[0-9a-f]{16} \(.{0,80}SendMessage with to: '/gm,
+    bind: /agentId: (\w+)/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: '<usage>subagent_tokens: ',
+    block: /<usage>subagent_tokens: \d+\ntool_uses: \d+\nduration_ms: \d+<\/usage>/g,
+    ignore: /duration_ms: (\d+)/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: '<usage><subagent_tokens>',
+    block: /<usage><subagent_tokens>\d+<\/subagent_tokens><tool_uses>\d+<\/tool_uses><duration_ms>\d+</g,
+    ignore: /<duration_ms>(\d+)/dg,
+  },
+  {
+    client: 'claude-code',
+    marker: 'Output is being written to: ',
+    block: /^Command .{0,120}?\bID: b[0-9a-z]{8}\b.{0,200}?Output is being written to: /gm,
+    bind: /ID: (b\w{8})/dg,
+  },
+  {
     client: 'codex',
     marker: '<environment_context>',
     block: /^<environment_context>\n[\s\S]*<\/environment_context>/g,
@@ -78,6 +102,12 @@ export const PROFILES: Profile[] = [
   },
   {
     client: 'codex',
+    marker: ' seconds\nSleep ',
+    block: /^Wall time: [\d.]+ seconds\nSleep (?:completed|interrupted by new input)\.$/g,
+    ignore: /: ([\d.]+)/dg,
+  },
+  {
+    client: 'codex',
     marker: '"chunk_id":"',
     block:
       /\{"chunk_id":"\w+","wall_time_seconds":[\d.e-]+(?:,"(?:exit_code|session_id|original_token_count)":-?\d+)*/g,
@@ -95,9 +125,30 @@ export const PROFILES: Profile[] = [
   },
   {
     client: 'gemini-cli',
+    marker: '# Environment Context\n- **Workspace',
+    block:
+      /# Environment Context\n- \*\*Workspace Directories:\*\*(?:\n {2}- .*)+\n- \*\*Directory Structure:\*\*\n\nShowing up to \d+ items.*\n\n.*(?:\n[│├└ ].*)*/g,
+    ignore: /^(Showing up to \d+ items[\s\S]*)/dgm,
+    cwd: /\*\*Workspace Directories:\*\*\n +- (.*)/,
+  },
+  {
+    client: 'gemini-cli',
     marker: 'Process Group PGID: ',
     block: /(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+(?:\n<\/untrusted_context>)?$/g,
     ignore: /\nBackground PIDs: (.*)|(\nProcess Group PGID: \d+)/dg,
+  },
+  {
+    client: 'gemini-cli',
+    marker: 'PID: ',
+    block:
+      /^(?:<untrusted_context>\n)?Command (?:moved to background \(PID: \d+\)\. Output hidden|is running in background\. PID: \d+\. Initial output)/g,
+    bind: /PID: (\d+)/dg,
+  },
+  {
+    client: 'opencode',
+    marker: '<task id="ses_',
+    block: /^<task id="ses_\w{26}" state="/g,
+    bind: /"(ses_\w+)/dg,
   },
   {
     client: 'opencode',
@@ -120,6 +171,7 @@ export const PROFILES: Profile[] = [
 export const MADE_UP_NAMES = [
   /\/\.claude\/projects\/([^/]+)/dg,
   /\/\.claude\/projects\/.*\/tool-results\/([\w-]+)/dg,
+  /\/(claude(?:-\d+)?\/[\w-]+)\/[0-9a-f-]{36}\/tasks\//dg,
   /\/\.gemini\/tmp\/([^/]+)/dg,
   /\/\.gemini\/tmp\/.*\/tool-outputs\/[^/]+\/\w+?_(\d{13}_\w+)/dg,
   /\/opencode\/tool-output\/tool_(\w+)/dg,

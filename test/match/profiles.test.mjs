@@ -3,7 +3,8 @@ import { afterTool, CI, expectAll, LINUX, MAC, WINDOWS } from './machines.mjs';
 
 const day = (m) => m.now.toISOString().slice(0, 10);
 const shell = (m) => m.either('zsh', 'bash');
-const project = (m) => m.under(m.home, `.claude/projects/${m.root.replace(/[^A-Za-z0-9]/g, '-')}`);
+const slug = (m) => m.root.replace(/[^A-Za-z0-9]/g, '-');
+const project = (m) => m.under(m.home, `.claude/projects/${slug(m)}`);
 const geminiTemp = (m) => m.under(m.home, `.gemini/tmp/${m.either('shop', 'repo')}`);
 const quoted = (path) => ({ body: afterTool(`Saved to: ${path}`), says: `Read ${path}` });
 
@@ -19,6 +20,22 @@ const geminiContext = (m, more = '') =>
   `<session_context>\nThis is the Gemini CLI. We are setting up the context.\nToday's date is ${m.now.toLocaleDateString(m.either('de', 'en'), { dateStyle: 'full' })}.\nMy operating system is: ${m.os}\nThe temporary directory is: ${geminiTemp(m)}\n- **Workspace Directories:**\n  - ${m.root}\n\nShowing up to 200 items.\n\n${m.under(m.root, '')}\n${m.either('├───.DS_Store\n', '')}└───a.ts\n${more}</session_context>`;
 const opencodeEnv = (m, more = '') =>
   `Some information about the environment you are running in:\n<env>\n  Working directory: ${m.root}\n  Workspace root folder: ${m.root}\n  Platform: ${m.os}\n  Today's date: ${m.now.toDateString()}\n</env>${more}`;
+const agentId = (m) => m.either('af15a1870c01d9839', 'a0ae2486f8004fd24');
+const claudeReport = (m, report = 'Found it', uses = 1) =>
+  `${report}\nagentId: ${agentId(m)} (use SendMessage with to: '${agentId(m)}')\n<usage>subagent_tokens: 18\ntool_uses: ${uses}\nduration_ms: ${m.either(1597, 226)}</usage>`;
+const claudeNotice = (m, uses = 1) =>
+  `<usage><subagent_tokens>18</subagent_tokens><tool_uses>${uses}</tool_uses><duration_ms>${m.either(1691, 80)}</duration_ms></usage>`;
+const taskId = (m) => m.either('bc9gbyqzm', 'b8414ags1');
+const taskFile = (m) =>
+  m.under(m.temp, `claude-${m.either(501, 1001)}/${slug(m)}/${m.ids[0]}/tasks/${taskId(m)}.output`);
+const codexSleep = (m, end = 'completed') => `Wall time: ${m.either(0.2036, 0.202)} seconds\nSleep ${end}.`;
+const geminiSubagent = (m, more = '') =>
+  `# Environment Context\n- **Workspace Directories:**\n  - ${m.root}\n- **Directory Structure:**\n\nShowing up to 200 items.\n\n${m.under(m.root, '')}\n${m.either('├───.DS_Store\n', '')}└───a.ts\n${more}`;
+const pid = (m) => m.either(9861, 10465);
+const geminiBackground = (m, output = 'up') =>
+  `Command is running in background. PID: ${pid(m)}. Initial output:\n${output}`;
+const sessionId = (m) => `ses_${m.either('d1e5d7383ffe9PrUDOXaicFkn2', 'd1e5d7365ffeFCJEmjK47zNjLu')}`;
+const opencodeTask = (m, state = 'completed') => `<task id="${sessionId(m)}" state="${state}">\nFound it\n</task>`;
 const withFile = (block) => (m) => ({ text: block(m), says: m.under(m.root, 'src/a.ts') });
 
 /** These name the client's folders, so the proxy need not know them. */
@@ -44,6 +61,7 @@ const BLOCKS = {
   }),
   'Gemini CLI': withFile(geminiContext),
   'Gemini CLI, output': (m) => ({ body: afterTool(`Output: ok\nProcess Group PGID: ${m.either(311, 90210)}`) }),
+  'Gemini CLI, sub-agent': withFile(geminiSubagent),
   opencode: withFile(opencodeEnv),
   'opencode, shell tool': (m) =>
     `Executes a given command.\n\nBe aware: OS: ${m.os}, Shell: ${shell(m)}\n\nUse \`${m.under(m.temp, 'opencode')}\` for temporary work.`,
@@ -66,6 +84,38 @@ test.for([LINUX, MAC, WINDOWS])("clients' own blocks from $os match", (from) =>
 test.for([LINUX, MAC, WINDOWS])('files of long tool output from $os match', (from) =>
   expectAll('replayed', SPILLS, { from }),
 );
+
+test.for([LINUX, MAC, WINDOWS])('sub-agents and background commands from $os match, and their ids follow', (from) => {
+  const after = (result, says) => (m) => ({ body: afterTool(result(m)), says: says && `Stop ${says(m)}` });
+  const cases = {
+    'Claude Code, report': after(claudeReport, agentId),
+    'Claude Code, notice': after(claudeNotice),
+    'Claude Code, command': after(
+      (m) => `Command running in background with ID: ${taskId(m)}. Output is being written to: ${taskFile(m)}. Wait.`,
+      (m) => `${taskId(m)} and read ${taskFile(m)}`,
+    ),
+    'Codex, sleep': after(codexSleep),
+    'Gemini CLI, running': after(geminiBackground, pid),
+    'Gemini CLI, moved': after((m) => `Command moved to background (PID: ${pid(m)}). Output hidden.`, pid),
+    opencode: after(opencodeTask, sessionId),
+  };
+  return expectAll('replayed', cases, { from });
+});
+
+test('what a sub-agent or a background command did is content', () =>
+  expectAll('missed', {
+    'a report': (m) => claudeReport(m, m.either('Found it', 'Not found')),
+    'the tools in a report': (m) => claudeReport(m, 'Found it', m.either(1, 2)),
+    'the tools in a notice': (m) => claudeNotice(m, m.either(1, 2)),
+    'a duration alone': (m) => `duration_ms: ${m.either(1597, 226)}`,
+    'an agent id alone': (m) => `agentId: ${agentId(m)}`,
+    'a task id alone': (m) => `Order with ID: ${taskId(m)}`,
+    'a folder that is not for tasks': (m) => m.under(m.temp, `claude-0/${slug(m)}/notes.txt`),
+    'how a sleep ended': (m) => codexSleep(m, m.either('completed', 'interrupted by new input')),
+    'rules after a sub-agent’s listing': (m) => geminiSubagent(m, m.either('Use tabs', 'Use spaces')),
+    'first output': (m) => geminiBackground(m, `PID: ${m.either(1, 2)}`),
+    'the state of a task': (m) => opencodeTask(m, m.either('completed', 'error')),
+  }));
 
 test.for([LINUX, MAC, WINDOWS])('a proxy in a container learns the folders of $os from the blocks', (from) => {
   const container = (machine) => ({ ...machine, root: '/proxy', home: '/root', temp: '/tmp' });
