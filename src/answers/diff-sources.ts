@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parseTrajectory } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
@@ -7,8 +7,7 @@ import { messageOf, RepriseError } from '../core/error.js';
 import { pathFrom, shown } from '../core/files.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
-import { TrajectoryFile } from '../store/trajectory-file.js';
-import { narrowed, refuseStranger } from '../trajectory/given-paths.js';
+import { givenFile, isFile, narrowed, refuseStranger } from '../trajectory/given-paths.js';
 import { type Thread, threadsOf } from './diff-threads.js';
 
 /** Holds the embeddings that `diff` itself asked for, and is never compared. */
@@ -88,11 +87,7 @@ const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
 
 function onDisk(location: string, dir: string): Thread[] {
   if (!existsSync(location)) return [];
-  if (statSync(location).isFile()) {
-    const file = new TrajectoryFile(location).refresh();
-    refuseStranger(file, dir);
-    return threadsIn(file, '');
-  }
+  if (isFile(location)) return threadsIn(givenFile(location, dir), '');
   const store = new FileStore(location, false);
   const cassettes = ['', ...store.cassettes()];
   for (const cassette of cassettes)

@@ -1,5 +1,6 @@
 import { diffWordsWithSpace } from 'diff';
 import { fenced, plain } from '../core/markdown.js';
+import { sumOf } from '../core/sum.js';
 import { clip, oneLine, plural } from '../core/text.js';
 import type { AnswerDifference } from './compare.js';
 import type { Diff, ThreadDiff } from './diff.js';
@@ -15,7 +16,7 @@ const marked = (mark: string, text: string): string => clip(text || '(none)', LO
 /** A word diff as git writes it, or both texts if they have little in common. */
 function changeText({ kind, before, after }: AnswerDifference): string {
   const parts = kind === 'tools' ? undefined : diffWordsWithSpace(before, after, { maxEditLength: 400 });
-  const kept = parts?.reduce((sum, { added, removed, value }) => sum + (added || removed ? 0 : value.length), 0) ?? 0;
+  const kept = sumOf(parts ?? [], ({ added, removed, value }) => (added || removed ? 0 : value.length));
   if (!parts || kept < Math.max(before.length, after.length) / 2 || (kind === 'arguments' && kept < CONTEXT))
     return `${marked('-', before)}\n${marked('+', after)}`;
   const pieces = parts.map(({ added, removed, value }) => {

@@ -7,6 +7,7 @@ import { shortHash } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { isRunning } from '../core/processes.js';
+import { endpointOf } from '../upstream/endpoint.js';
 
 /** What a test runner's background proxy leaves for the runner's workers. */
 export interface RunnerNote {
@@ -18,7 +19,7 @@ export interface RunnerNote {
 export const enclosingProxy = (env: Environment): string | undefined =>
   enclosingTake(env)?.replace(/\/[ct]\/[^/]+$/, '');
 
-/** It is outside the project, so that a read-only checkout replays. Keys go to the URL in it, so it must be private. */
+/** The note is outside the project, so that a read-only checkout replays. It is private, as keys go to its URL. */
 export function runnerNoteFile(cwd: string, runner: number): string {
   const user = process.getuid?.();
   const folder = path.join(tmpdir(), `reprise-runners-${user ?? 'own'}`);
@@ -30,9 +31,12 @@ export function runnerNoteFile(cwd: string, runner: number): string {
   return path.join(folder, `${runner}-${shortHash(`${hostname()} ${cwd}`, 12)}`, 'proxy.json');
 }
 
-function isListening({ hostname, port }: URL): Promise<boolean> {
+function isListening(url: URL): Promise<boolean> {
   return new Promise((resolve) => {
-    const socket = connect(Number(port), hostname.replace(/^\[|\]$/g, ''), () => resolve(!!socket.destroy()));
+    const socket = connect(endpointOf(url), () => {
+      socket.destroy();
+      resolve(true);
+    });
     socket.on('error', () => resolve(false));
   });
 }

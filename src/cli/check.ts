@@ -8,8 +8,7 @@ import { plural } from '../core/text.js';
 import { checkFile, selectFiles } from '../hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
-import { TrajectoryFile } from '../store/trajectory-file.js';
-import { refuseStranger } from '../trajectory/given-paths.js';
+import { givenFile } from '../trajectory/given-paths.js';
 import { listed, print, printJson, tell } from './output.js';
 import { onStopSignal } from './signals.js';
 
@@ -33,11 +32,7 @@ const MOST_RUNS = 1000;
 function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], redactor: Redactor): Checked {
   const files = selectFiles(dir, given);
   const oldest = Date.now() - ageInMs(maxAge);
-  const findings = files.flatMap((file) => {
-    const stored = new TrajectoryFile(file).refresh();
-    refuseStranger(stored, dir);
-    return checkFile(stored, redactor, maxAge, oldest);
-  });
+  const findings = files.flatMap((file) => checkFile(givenFile(file, dir), redactor, maxAge, oldest));
   if (!files.length) {
     const remedy = 'Check --dir, or record with: reprise run -- COMMAND';
     findings.push(finding('empty', given.join(' ') || shown(dir), ['there is no cassette file to check'], remedy));

@@ -5,6 +5,7 @@ import { RepriseError } from '../core/error.js';
 import { pathFrom } from '../core/files.js';
 import { shellWords } from '../core/text.js';
 import { type EvalFile, readEvalFile } from '../eval/eval-file.js';
+import { DEFAULT_TRIALS } from '../eval/gate.js';
 import { type Plan, planOf } from '../eval/plan.js';
 import { withoutCredentials } from '../history/command-line.js';
 import type { Store } from '../store/store.js';
@@ -49,7 +50,7 @@ function planIn(store: Store, config: Config, names: string[], command: string[]
     model: flags.model ?? file.model,
     trials: trials ?? file.trials,
     // The file's k belongs to the file's N.
-    pass: countOf(flags, 'pass') ?? (trials && trials !== (file.trials ?? 5) ? undefined : file.pass),
+    pass: countOf(flags, 'pass') ?? (trials && trials !== (file.trials ?? DEFAULT_TRIALS) ? undefined : file.pass),
     baseline: flags.baseline === undefined ? file.baseline : Number(flags.baseline),
     judge: flags.judge ?? file.judge ?? config.judge,
     embeddings: flags.embeddings ?? file.embeddings ?? config.embeddings,

@@ -7,8 +7,7 @@ import type { Step } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
-import { TrajectoryFile } from '../store/trajectory-file.js';
-import { isFile, refuseStranger } from '../trajectory/given-paths.js';
+import { givenFile, isFile } from '../trajectory/given-paths.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
 import { print, printJson, tell } from './output.js';
@@ -56,12 +55,6 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
   return [...lines.map(oneLine), ...[...turn.sent, ...turn.answer].map((step) => stepText(step, isFull))].join('\n');
 }
 
-function fileAt(location: string, dir: string): StoredTrajectory {
-  const file = new TrajectoryFile(location).refresh();
-  refuseStranger(file, dir);
-  return file;
-}
-
 /** `given` is a cassette or its path. With none, and no default cassette, all are shown. */
 function filesOf(store: Store, config: Config, given: string | undefined): StoredTrajectory[] {
   const name = given ?? config.cassette;
@@ -81,7 +74,7 @@ export async function show(
 ): Promise<number> {
   const file = name?.endsWith('.json') && [path.resolve(name), path.resolve(config.dir, name)].find(isFile);
   const files = file
-    ? [fileAt(file, config.dir)]
+    ? [givenFile(file, config.dir)]
     : await withStore(config, (store) => filesOf(store, config, name), onlyUnder(cassetteName(config.dir, name)));
   const turns = inOrder(files, storedTurns);
   if (json) printJson(turns);

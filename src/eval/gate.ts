@@ -17,6 +17,7 @@ export interface Window extends Rate {
   ok: boolean;
 }
 
+export const DEFAULT_TRIALS = 5;
 export const defaultPass = (trials: number): number => Math.ceil((trials * 4) / 5);
 
 export const isAbove98 = ({ passes, trials }: Count): boolean => passes * 50 > trials * 49;

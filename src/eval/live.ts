@@ -9,6 +9,8 @@ import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { type Environment, type Exchange, type Headers, MCP, type Request } from '../core/exchange.js';
 import type { Post } from '../core/post.js';
+import { totalOf } from '../core/step.js';
+import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
 import type { Take } from '../take/take.js';
@@ -35,8 +37,8 @@ export interface Attempt {
 function tokensOf({ request, reply }: Exchange): number {
   if (!reply || reply.status >= 300 || request.method === MCP) return 0;
   const { usage, steps } = answerOf({ request, reply });
-  const size = (): number => steps.reduce((sum, { text }) => sum + text.length, JSON.stringify(request.body).length);
-  return usage.input + usage.output || Math.ceil(size() / CHARACTERS_A_TOKEN);
+  const size = (): number => JSON.stringify(request.body).length + sumOf(steps, ({ text }) => text.length);
+  return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
 }
 
 function attemptOf(journal: Exchange[], { redactor, studio }: Take): Attempt {

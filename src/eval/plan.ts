@@ -11,7 +11,8 @@ import { messageOf, RepriseError } from '../core/error.js';
 import type { Recording, Request } from '../core/exchange.js';
 import { isItemList, mapChildren } from '../core/json.js';
 import { Memo } from '../core/memo.js';
-import type { Step } from '../core/step.js';
+import { type Step, totalOf } from '../core/step.js';
+import { sumOf } from '../core/sum.js';
 import { shellWords } from '../core/text.js';
 import { answerOf } from '../dialects/conversation.js';
 import { isJudging } from '../dialects/judging.js';
@@ -22,7 +23,7 @@ import { turnsOf } from '../trajectory/turns.js';
 import { ROUTES } from '../upstream/routes.js';
 import { type Assertion, brokenAssertions } from './assertions.js';
 import type { Entry, EvalFile } from './eval-file.js';
-import { defaultPass } from './gate.js';
+import { DEFAULT_TRIALS, defaultPass } from './gate.js';
 
 export interface Case {
   name: string;
@@ -98,13 +99,13 @@ const recorded = (recordings: Recording[]): Pick<Case, 'reference' | 'cost'> => 
   },
   cost: {
     calls: recordings.length,
-    tokens: recordings.reduce((sum, { tokens }) => sum + (tokens ? tokens.input + tokens.output : 0), 0),
+    tokens: sumOf(recordings, ({ tokens }) => totalOf(tokens)),
   },
 });
 
 /** Everything that can be refused is refused here, before a call is paid for. `folder` is where rubrics are. */
 export function planOf(file: EvalFile, source: string, folder: string, shelf: Shelf, config: Config): Plan {
-  const { model, trials = 5, pass = defaultPass(trials), judge, embeddings, threshold } = file;
+  const { model, trials = DEFAULT_TRIALS, pass = defaultPass(trials), judge, embeddings, threshold } = file;
   if (pass > trials) refuse(`A case cannot pass ${pass} of ${trials} trials. Lower --pass, or raise --trials.`);
   for (const [option, target] of Object.entries({ judge, embeddings }))
     if (target && !routedModel(target)) refuse(`--${option} must be ROUTE:MODEL, not "${target}".`);

@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { shortHash } from '../core/digest.js';
 import type { Headers, Recording, Redacted, Request } from '../core/exchange.js';
 import { type Json, type JsonObject, textAt } from '../core/json.js';
+import { withoutQuery } from '../core/query.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Addresses } from '../upstream/addresses.js';
 import { bodyBytes } from '../wire/framer.js';
@@ -52,7 +53,7 @@ const content = (bytes: Buffer, field: 'encoding' | '_encoding'): object =>
 function baseOf({ route, path }: Request, addresses: Addresses): string {
   const url = addresses.url(route);
   if (!url) return `https://${route.replaceAll('_', '-')}.invalid`;
-  const whole = addresses.path(route, path).split('?')[0] as string;
+  const whole = withoutQuery(addresses.path(route, path));
   return url.origin + (whole.endsWith(path) ? whole.slice(0, whole.length - path.length) : '');
 }
 

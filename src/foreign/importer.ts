@@ -4,6 +4,7 @@ import type { Config } from '../config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { MCP, type Recording, type Redacted, type Reply } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
+import { withoutQuery } from '../core/query.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import { RequestReader } from '../pipeline/incoming.js';
@@ -146,7 +147,7 @@ export class FileImport {
         throw new RepriseError('bad_usage', `Cannot import entry ${number} of ${this.file}: ${reason}.`);
       const parts = splitUrl(url);
       const target = parts ? parts.host + parts.rest : url.replace(/\/\/[^/]*@/, '//').slice(0, 80);
-      this.#skipped.push({ entry: number, request: `${method.toUpperCase()} ${target.split('?')[0]}`, reason });
+      this.#skipped.push({ entry: number, request: `${method.toUpperCase()} ${withoutQuery(target)}`, reason });
     }
   }
 

@@ -1,5 +1,5 @@
 import { slug } from '../core/text.js';
-import { isLoopback } from '../upstream/endpoint.js';
+import { isLoopback, pathBelow } from '../upstream/endpoint.js';
 import { FAMILIES } from '../upstream/host-families.js';
 import { ROUTES } from '../upstream/routes.js';
 import { Skip } from './source.js';
@@ -46,9 +46,10 @@ export function placeOf(url: string, upstreams: Record<string, string>): Place {
     .filter(({ address }) => address.host === host)
     // A client's base URL brings the /v1.
     .map(({ route, address }) => ({ route, prefix: address.pathname.replace(/(?:\/v\d\w*)?\/*$/, '') }))
-    .filter(({ prefix }) => rest.startsWith(prefix) && /^(?:[/?]|$)/.test(rest.slice(prefix.length)))
+    .filter(({ prefix }) => pathBelow(prefix, rest) !== undefined)
     .sort((a, b) => b.prefix.length - a.prefix.length);
   if (own) return { route: own.route, rest: rest.slice(own.prefix.length), base: base + own.prefix };
+
   // A region or an account may be a placeholder, such as `<AWS_REGION>`.
   const filled = host.replace(/(?:<|%3c).*?(?:>|%3e)|[^a-z\d.:-]/g, 'x');
   const known =

@@ -1,14 +1,15 @@
 import { RepriseError } from '../core/error.js';
 import { commandOf, filtersOf, seemsComplete } from './evidence.js';
 import type { RunRecord } from './run-record.js';
+import { shortId } from './run-store.js';
 import { areAllShards, suiteOf } from './suite.js';
 
 /** The runs that the user calls complete, unless their records say otherwise. */
 export function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
-  return named.map(({ id }) => {
-    const run = runs.find((each) => each.id === id);
+  return named.map((given) => {
+    const run = runs.find(({ id }) => id === given.id);
     const refuse = (why: string): never => {
-      throw new RepriseError('bad_usage', `Run ${id.slice(-6)} cannot stand for all tests: ${why}.`);
+      throw new RepriseError('bad_usage', `Run ${shortId(given)} cannot stand for all tests: ${why}.`);
     };
     if (!run) return refuse('it used another cassette folder');
     if (run.status !== 'passed') refuse(`its status is ${run.status}`);

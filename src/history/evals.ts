@@ -1,6 +1,6 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { ifPresent, shown } from '../core/files.js';
+import { filesIn, ifPresent, shown } from '../core/files.js';
 import { at, tryParse } from '../core/json.js';
 import type { Checkout } from './checkout.js';
 import { makeStateFolder, stateFolder, writeState } from './state-folder.js';
@@ -43,6 +43,8 @@ export interface Trial {
   reason?: string;
 }
 
+const textIn = (file: string): string => ifPresent(() => readFileSync(file, 'utf8'), '').replace(/^\ufeff/, '');
+
 const isRate = (value: unknown): boolean => [Object(value).passes, Object(value).trials].every(Number.isInteger);
 
 function isRecord(value: unknown): value is EvalRecord {
@@ -63,11 +65,10 @@ export class EvalStore {
 
   /** Oldest first. */
   list(): EvalRecord[] {
-    const names = ifPresent(() => readdirSync(this.#folder), []).filter((name) => name.endsWith('.json'));
-    const records = names.flatMap((name) => {
-      const record: unknown = tryParse(this.#text(name));
+    const records = filesIn(this.#folder, '.json').flatMap((file) => {
+      const record: unknown = tryParse(textIn(file));
       if (isRecord(record)) return [record];
-      this.faults.push(`${shown(path.join(this.#folder, name))} is damaged, and is left out. It is safe to delete.`);
+      this.faults.push(`${shown(file)} is damaged, and is left out. It is safe to delete.`);
       return [];
     });
     return records.sort((a, b) => Date.parse(a.endedAt) - Date.parse(b.endedAt));
@@ -79,20 +80,20 @@ export class EvalStore {
 
   /** The trials of an unfinished eval. A line that a crash cut short is left out. */
   trials(plan: string): Trial[] {
-    const lines = this.#text(`${plan}.jsonl`).split('\n').map(tryParse);
+    const lines = textIn(this.#journal(plan)).split('\n').map(tryParse);
     return lines.filter((line) => typeof at(line, 'passed') === 'boolean') as unknown as Trial[];
   }
 
   addTrial(plan: string, trial: Trial): void {
     makeStateFolder(this.cwd, 'evals');
-    appendFileSync(path.join(this.#folder, `${plan}.jsonl`), `\n${JSON.stringify(trial)}`);
+    appendFileSync(this.#journal(plan), `\n${JSON.stringify(trial)}`);
   }
 
   forgetTrials(plan: string): void {
-    rmSync(path.join(this.#folder, `${plan}.jsonl`), { force: true });
+    rmSync(this.#journal(plan), { force: true });
   }
 
-  #text(name: string): string {
-    return ifPresent(() => readFileSync(path.join(this.#folder, name), 'utf8'), '').replace(/^\ufeff/, '');
+  #journal(plan: string): string {
+    return path.join(this.#folder, `${plan}.jsonl`);
   }
 }

@@ -7,6 +7,7 @@ import { routedModel } from '../answers/routed-model.js';
 import type { Config } from '../config/resolve.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import type { Environment, Reply, Request } from '../core/exchange.js';
+import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import { dialectOf } from '../dialects/choose.js';
 import { answerOf, stepsOf } from '../dialects/conversation.js';
@@ -104,7 +105,7 @@ export class Shadow {
     if (hazard) return hazard;
     if (!reply || answerFault(request, reply, outcome !== 'failed') || !answerOf({ request, reply }).steps.length)
       return 'the client got no whole answer to compare with';
-    const bytes = this.#waiting.reduce((sum, { incoming }) => sum + incoming.content.length, 0);
+    const bytes = sumOf(this.#waiting, ({ incoming }) => incoming.content.length);
     if (this.#waiting.length >= MOST_WAITING || bytes > MOST_WAITING_BYTES)
       return 'the queue was full; lower --shadow-rate';
     try {

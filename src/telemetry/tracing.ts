@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import path from 'node:path';
 import { Worker } from 'node:worker_threads';
+import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
@@ -33,10 +33,8 @@ export class Tracing implements Watcher {
     env: Environment,
     private readonly log?: Log,
   ) {
-    const require = createRequire(import.meta.url);
-    const manifest = require.resolve('reprise-proxy/package.json');
-    const worker = new Worker(path.join(manifest, '../dist/trace-worker.js'), {
-      workerData: { protocol: settings.protocol, version: require(manifest).version } satisfies WorkerSettings,
+    const worker = new Worker(createRequire(import.meta.url).resolve('#trace-worker'), {
+      workerData: { protocol: settings.protocol, version: manifest.version } satisfies WorkerSettings,
       env: Object.fromEntries(Object.entries(env).filter(([name, value]) => name.startsWith('OTEL_') && value)),
       execArgv: [],
     });

@@ -1,7 +1,6 @@
 import { baseUrlOf } from '../config/sdk-variables.js';
 import { RepriseError } from '../core/error.js';
-import type { Environment, Mode } from '../core/exchange.js';
-import { hasTraffic } from '../core/exchange.js';
+import { type Environment, hasTraffic, type Mode } from '../core/exchange.js';
 import { printable } from '../core/text.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { Ambient } from './ambient.js';

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { RepriseError } from '../core/error.js';
 import { ifPresent, shown } from '../core/files.js';
 import type { StoredTrajectory } from '../store/store.js';
+import { TrajectoryFile } from '../store/trajectory-file.js';
 
 const isInside = (place: string, folder: string): boolean => place.startsWith(path.join(folder, path.sep));
 
@@ -18,4 +19,11 @@ export function refuseStranger({ location, damage }: StoredTrajectory, dir: stri
   const ours = isInside(location, dir) ? /\.json$/ : /-[0-9a-f]{12}\.json$/;
   if (damage && !ours.test(location))
     throw new RepriseError('bad_usage', `${shown(location)} is not a file of a cassette.`);
+}
+
+/** Reads a file that was named on the command line. */
+export function givenFile(location: string, dir: string): StoredTrajectory {
+  const file = new TrajectoryFile(location).refresh();
+  refuseStranger(file, dir);
+  return file;
 }

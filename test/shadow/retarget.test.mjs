@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { retarget } from '../../src/answers/retarget.ts';
 import { wilson } from '../../src/answers/statistics.ts';
+import { CHAT } from '../support/chat.mjs';
 
 function request(url, body = { model: 'old' }) {
   const [, route, path, query = ''] = /^\/([^/]+)([^?]*)(?:\?(.*))?/.exec(url);
   return { method: 'POST', route, path, query, headers: {}, form: 'json', body };
 }
-const CHAT = '/openai/v1/chat/completions';
+
 const AZURE = '/azure/openai/deployments/old/chat/completions?api-version=1';
 
 test.each([

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { shortHash } from '../../core/digest.js';
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, isObject, type Json, type JsonObject, listAt, textAt, tryParse } from '../../core/json.js';
 import { modelOf } from '../../dialects/conversation.js';
@@ -96,9 +97,7 @@ export function draftOf(reply: ScriptedReply, request: Request, turn: number, re
     if (name) toolCalls = [...toolCalls, { name, arguments: json }];
     else text = JSON.stringify(json);
   }
-  const calls = toolCalls.map((call, index) =>
-    callOf(call, renderer.callPrefix + hash('sha256', seed + index, 'hex').slice(0, 24)),
-  );
+  const calls = toolCalls.map((call, index) => callOf(call, renderer.callPrefix + shortHash(seed + index, 24)));
   const output =
     reply.usage?.output ?? tokensOf([text, reasoning, refusal, calls.map((call) => [call.name, call.text])]);
   return {
