@@ -2,7 +2,7 @@
 // Names go in the query, as a cassette's may hold slashes. Every string is somebody's text: show it as text.
 // A failure has a status of 400 or more and the body `ApiError`. Beyond loopback the page is opened as
 // `/_reprise/?token=…`, which sets a cookie: the page itself has nothing to send.
-import type { Framing, Headers, Mode, Outcome, Request } from './exchange.js';
+import type { Mode, Outcome, Recording, Reply, Request } from './exchange.js';
 import type { Json } from './json.js';
 import type { Step, Usage } from './step.js';
 
@@ -132,7 +132,7 @@ export interface ViewTurn {
   /** The size of the whole request's text, for providers that report no tokens. */
   contextChars: number;
   acceptedAt?: string;
-  imported?: { format: string; inexact?: string[] };
+  imported?: Recording['imported'];
 }
 
 /** `turns?cassette[&file]`: one trajectory, or all of a cassette with MCP calls and socket messages in between. */
@@ -149,8 +149,8 @@ export interface Turns {
 /** `raw?cassette&file&id` */
 export interface Raw {
   request: Request;
-  /** Absent if Reprise answered with an error. `times` are ms since the request, one for each frame. */
-  reply?: { status: number; headers: Headers; framing: Framing; frames: string[]; times: number[] };
+  /** Absent if Reprise answered with an error. */
+  reply?: Reply;
 }
 
 /**

@@ -43,15 +43,16 @@ export const anthropic: Dialect = {
   },
 
   read(data, answer) {
+    const type = at(data, 'type');
     const key = labelOf(at(data, 'index'));
     const delta = at(data, 'delta');
-    if (at(data, 'type') === 'content_block_start') {
+    if (type === 'content_block_start') {
       const step = blockStep(at(data, 'content_block'), 'assistant');
       answer.add(step.kind === 'call' && step.text === '{}' ? { ...step, text: '' } : step, key);
-    } else if (at(data, 'type') === 'content_block_delta') {
+    } else if (type === 'content_block_delta') {
       const text = textAt(delta, 'text') ?? textAt(delta, 'partial_json') ?? textAt(delta, 'thinking') ?? '';
       answer.add({ kind: 'assistant', text }, key);
-    } else if (at(data, 'type') === 'content_block_stop') {
+    } else if (type === 'content_block_stop') {
       // A call with no arguments has no deltas.
       const last = answer.steps.at(-1);
       if (last?.kind === 'call') last.text ||= '{}';

@@ -1,4 +1,4 @@
-import { at, type Json, labelOf, listAt, numberAt, textAt, tryParse } from '../core/json.js';
+import { at, type Json, listAt, numberAt, textAt, tryParse } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import { argumentsOf, plainMessage, said, speakerOf, textOf } from './content.js';
 import { type Dialect, idsAt } from './dialect.js';
@@ -32,7 +32,7 @@ export function readChatMessage(message: Json | undefined, answer: Answer): void
     const step = callOf(call);
     // Some servers send each call whole, and give them all index 0.
     const isWhole = step.name && step.text.length > 2 && tryParse(step.text) !== undefined;
-    answer.add(step, index === undefined || isWhole ? undefined : `call ${labelOf(index)}`);
+    answer.add(step, index === undefined || isWhole ? undefined : `call ${index}`);
   }
 }
 

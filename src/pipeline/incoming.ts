@@ -90,6 +90,7 @@ export class RequestReader {
     maxSize: cacheBytes(32 << 20),
     sizeCalculation: ({ content }, key) => key.length + (content?.length ?? 0) + PRINT_BYTES,
   });
+  /** Not limited by `max`, which would allocate all its room at the start. */
   readonly #seen = new LRUCache<string, true>({ maxSize: MOST_SEEN, sizeCalculation: () => 1 });
   readonly #extraHeaders: string[];
 
@@ -151,14 +152,14 @@ export class RequestReader {
     return this.#json.parse(bytes);
   }
 
-  #read(take: Take, incoming: Incoming): Readings {
-    const { headers, content } = incoming;
-    return this.#readings(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
-  }
-
   /** For a body that has been parsed already. */
   fingerprint(take: Take, call: Omit<Call, 'bytes'>, body: Pick<Request, 'form' | 'body'>): Fingerprint {
     return asRecorded(take, this.#readings(take, call, body));
+  }
+
+  #read(take: Take, incoming: Incoming): Readings {
+    const { headers, content } = incoming;
+    return this.#readings(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
   }
 
   #readings(

@@ -135,7 +135,7 @@ export class LiveCall {
       ...(settings.links?.headers(headers) ?? headers),
       'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
     });
-    // Mostly the first event has come with the headers, and they leave together.
+    // Usually the first event has come with the headers, and they leave together.
     if (kept.framer.isStream) setImmediate(() => kept.hasBegun || response.writableEnded || response.flushHeaders());
 
     const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];

@@ -90,7 +90,7 @@ export class Outcomes {
       'print' in asked ? [asked.print.request, asked.world.now] : [requestOf(take, asked), Date.now()];
     const ms = Date.now() - startedAt;
     this.meter.series(request, 'failed', take.redactor).add(ms);
-    // Past the journal, which holds only what has a place in a trajectory.
+    // The watchers are told directly, as the journal holds only what has a place in a trajectory.
     const exchange = { outcome: 'failed', request, status, startedAt, ms, code, trace: asked.trace } as const;
     take.studio.noteExchange(take.studio.takes.get(take.id) ?? take, exchange);
     const target = targetOf({ ...request, query: '' });

@@ -42,6 +42,7 @@ export class Guard {
       );
     }
     // Beyond loopback any Host is normal, so a page whose name was pointed here looks like one of our own.
+    // `authorise` gets a copy, as it takes the token out and may be asked again.
     if ((origin ?? site) !== undefined && !namesThisMachine(host)) this.authorise({ ...headers });
   }
 

@@ -42,10 +42,15 @@ interface Visit {
   pass?: Pass;
 }
 
+/** `older` is HTTP+SSE, and `shared` serves all requests that come without a session. */
+type SessionKind = 'streamable' | 'older' | 'shared';
+
 const SESSION_PARAMETER = 'reprise-session';
 /** The first revision whose clients take an event with no data. */
 const PRIMED_SINCE = '2025-11-25';
 const MOST_SESSIONS = 10_000;
+
+const sessionKey = ({ take, route }: Visit, id: string): string => `${take.id} ${route} ${id}`;
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   const headers = {
@@ -96,7 +101,7 @@ export class McpGateway {
     const older = search.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
     const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response, pass };
     const id = older || request.headers['mcp-session-id'];
-    const session = id ? this.#sessions.get(`${take.id} ${route} ${id}`) : undefined;
+    const session = id ? this.#sessions.get(sessionKey(visit, String(id))) : undefined;
     if (id && !session) refuse(response, 404, 'This session has ended.');
     else if (request.method === 'POST') this.#post(visit, session);
     else if (request.method === 'GET' && session?.streams) this.#get(visit, session);
@@ -129,7 +134,7 @@ export class McpGateway {
     const { request, response } = visit;
     const isOpening = methodOf(message) === 'initialize' && isRequest(message);
     const version = isOpening ? textAt(message, 'params', 'protocolVersion') : request.headers['mcp-protocol-version'];
-    const session = isOpening ? this.#open(visit, randomUUID(), true) : (known ?? this.#shared(visit));
+    const session = isOpening ? this.#open(visit, randomUUID(), 'streamable') : (known ?? this.#shared(visit));
     const { connection } = session;
     const outlet = new PostOutlet(
       response,
@@ -166,7 +171,7 @@ export class McpGateway {
   }
 
   #openOlder(visit: Visit, prefix: string): void {
-    const { id, apart, connection } = this.#open(visit, randomUUID(), false);
+    const { id, apart, connection } = this.#open(visit, randomUUID(), 'older');
     apart.attach(
       visit.response,
       { 'x-reprise': 'ok' },
@@ -179,11 +184,13 @@ export class McpGateway {
   /** Requests without a session reach one and the same server, so they share one order of calls. */
   #shared(visit: Visit): Session {
     const id = `shared ${visit.query}`;
-    return this.#sessions.get(`${visit.take.id} ${visit.route} ${id}`) ?? this.#open(visit, id, false, true);
+    return this.#sessions.get(sessionKey(visit, id)) ?? this.#open(visit, id, 'shared');
   }
 
-  #open({ take, route, query }: Visit, id: string, isResumable: boolean, isShared = false): Session {
-    const key = `${take.id} ${route} ${id}`;
+  #open(visit: Visit, id: string, kind: SessionKind): Session {
+    const { take, route, query } = visit;
+    const key = sessionKey(visit, id);
+    const [isResumable, isShared] = [kind === 'streamable', kind === 'shared'];
     const apart = new EventStream(isResumable ? 'apart' : undefined);
     const connection = new Connection(this.pipeline, take, {
       route,

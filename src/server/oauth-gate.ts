@@ -28,6 +28,12 @@ function orRefuse(response: ServerResponse, answer: () => void): void {
   }
 }
 
+/** `body` is one message or a batch. */
+function toolsCalledIn(body: Json = null): string[] {
+  const calls = [body].flat().filter((message) => methodOf(message) === 'tools/call');
+  return calls.flatMap((call) => subjectOf(call) || []);
+}
+
 /** Lets a request's messages pass, or answers it with a challenge and returns false. */
 export type Pass = (message: Json | undefined) => boolean;
 
@@ -88,11 +94,7 @@ export class OAuthGate {
       return false;
     };
     const check = (tools: string[]): boolean => {
-      const { scopes = [], toolScopes = {} } = this.settings;
-      const needed = [
-        ...scopes,
-        ...tools.flatMap((tool) => (Object.hasOwn(toolScopes, tool) && toolScopes[tool]) || []),
-      ];
+      const needed = this.#scopesFor(tools);
       const flaw = flawOf(token, origin + prefix, tools.length);
       if (!token || flaw)
         return challenge(
@@ -109,8 +111,12 @@ export class OAuthGate {
       return true;
     };
     if (!check([])) return undefined;
-    return (message) =>
-      check([message ?? null].flat().flatMap((each) => (methodOf(each) === 'tools/call' && subjectOf(each)) || []));
+    return (message) => check(toolsCalledIn(message));
+  }
+
+  #scopesFor(tools: string[]): string[] {
+    const { scopes = [], toolScopes = {} } = this.settings;
+    return [...scopes, ...tools.flatMap((tool) => (Object.hasOwn(toolScopes, tool) && toolScopes[tool]) || [])];
   }
 
   #metadata(issuer: string): JsonObject {

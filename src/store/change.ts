@@ -48,8 +48,9 @@ export class RecordingList {
       first = Math.min(first, place);
     }
     if (!put) return;
+    const isNew = first === slots.length;
     // Equal requests replay in the file's order, which must be the one in which they were sent.
-    for (const isNew = first === slots.length; isNew && first; first--) {
+    for (; isNew && first > 0; first--) {
       const last = slots[first - 1];
       if (last && !overtook(last, put)) break;
       slots[first] = last;

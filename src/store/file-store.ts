@@ -129,7 +129,7 @@ export class FileStore implements Store {
   }
 
   #adopt(): void {
-    for (const change of this.mayWrite ? this.#work.adopt() : []) this.#apply(change);
+    if (this.mayWrite) for (const change of this.#work.adopt()) this.#apply(change);
   }
 
   #open(cassette: string, name: string): TrajectoryFile {
@@ -184,7 +184,9 @@ export class FileStore implements Store {
   }
 
   async #write(file: TrajectoryFile): Promise<void> {
-    while (!file.refresh().damage && file.pending.length) if (await file.write(this.#work.location)) break;
+    let isWritten = false;
+    while (!isWritten && !file.refresh().damage && file.pending.length)
+      isWritten = await file.write(this.#work.location);
     if (file.damage) {
       const moved = file.pending.splice(0).map(besideDamage);
       for (const change of moved) this.#apply(change);

@@ -16,6 +16,8 @@ export interface Match {
 export type Allows = (entry: Entry) => boolean;
 
 const FEW = 64;
+/** A recording whose ids conflict with the bindings ranks between an equally used one and one used once more. */
+const CONFLICT_WEAR = 0.5;
 
 /** Which recordings a take has used, and so which one answers a request next. */
 export class Cursors {
@@ -138,11 +140,12 @@ export class Cursors {
       const match = uses && !startsOver ? undefined : this.#compare(entry, asked);
       if (!match || allows?.(entry) === false) return false;
       const { guesses, conflicts } = match.comparison;
-      const wear = uses + (conflicts ? 0.5 : 0);
+      const wear = uses + (conflicts ? CONFLICT_WEAR : 0);
       if (!best || (guesses.length - best.guesses.length || wear - best.wear || at - best.at) < 0)
         best = { match, guesses, wear, at };
       // After the first round, each recording's ids are bound already, which counts as a conflict.
-      return best.wear <= fewest + (fewest && 0.5) && best.guesses.every(isNew);
+      const leastWear = fewest ? fewest + CONFLICT_WEAR : 0;
+      return best.wear <= leastWear && best.guesses.every(isNew);
     });
     return best?.match;
   }

@@ -117,26 +117,28 @@ export class Recorder {
   /** Returns false if the old recording was as good. */
   save(attempt: Attempt, reply: Reply, origin?: string): boolean {
     const { asked, file, old, quotes, drafted } = attempt;
-    this.take.tally.unrecorded.delete(this.#keyOf(asked));
-    this.take.studio.noteRecorded(this.#keyOf(asked));
+    const { studio, tally, bindings } = this.take;
+    const key = this.#keyOf(asked);
+    tally.unrecorded.delete(key);
+    studio.noteRecorded(key);
     if (attempt.isSuperseded) {
-      this.take.studio.store.withdraw(attempt.id);
+      studio.store.withdraw(attempt.id);
       return true;
     }
     for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
     const change = drafted?.frames === reply.frames.length ? drafted.change : this.#change(attempt, reply, origin);
     for (const value of idsOf(asked.print)) {
-      if (this.take.bindings.recordedOf(value) === undefined) this.take.bindings.bind(value, value);
+      if (bindings.recordedOf(value) === undefined) bindings.bind(value, value);
     }
     const hold = this.#holds.get(file) ?? new Hold();
     this.#holds.set(file, hold);
     const renamed = old && this.#renamedIds(old, asked, change);
-    if (renamed) this.take.studio.renamedIds.note(renamed, hold);
+    if (renamed) studio.renamedIds.note(renamed, hold);
     for (const quoted of quotes) hold.tie(quoted);
     // The rest of the trajectory may change on another replica, which cannot release what is held here.
-    if (!renamed || attempt.isForced || this.take.studio.store.isShared) hold.release();
+    if (!renamed || attempt.isForced || studio.store.isShared) hold.release();
     hold.add(() => this.#commit(change, asked.print));
-    this.take.studio.store.withdraw(attempt.id);
+    studio.store.withdraw(attempt.id);
     return hold.isReleased;
   }
 

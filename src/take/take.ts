@@ -74,6 +74,7 @@ export const closedTake = (): RepriseError =>
 const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
 
 const LONGEST_JOURNAL = 20_000;
+const EXCHANGES_PER_HEAP_CHECK = 16;
 
 export const noJournal = (): RepriseError =>
   new RepriseError(
@@ -171,9 +172,10 @@ export class Take {
   }
 
   #keep(exchange: Exchange): void {
+    if (!this.journal) return;
+    const length = this.journal.push(exchange);
     // An assertion on only a part of what happened could pass wrongly.
-    const length = this.journal?.push(exchange) ?? 1;
-    if (length > LONGEST_JOURNAL || (length % 16 === 0 && heapFull())) this.journal = undefined;
+    if (length > LONGEST_JOURNAL || (length % EXCHANGES_PER_HEAP_CHECK === 0 && heapFull())) this.journal = undefined;
   }
 
   modeOf(route: string, isMcp = false): Mode {

@@ -109,9 +109,10 @@ export function handoffsOf(
       // An input filter may have taken the call out of the history.
       transfers.find(({ call }) => call.resultTurn === undefined && (isNew || isOwn(call)));
     // Of several transfers in one reply, a framework follows one, unless each gets a request of its own.
-    for (const { handoff, call } of found && transfers.includes(found) ? transfers : [])
-      if (call !== found?.call && call.turn === found?.call.turn && (call.resultTurn ?? index) === index)
-        ignored.add(handoff);
+    if (found && transfers.includes(found)) {
+      const rivals = transfers.filter(({ call }) => call !== found.call && call.turn === found.call.turn);
+      for (const { handoff, call } of rivals) if ((call.resultTurn ?? index) === index) ignored.add(handoff);
+    }
     waiting = waiting.filter((each) => each !== found && !ignored.has(each.handoff));
     return found?.handoff;
   }

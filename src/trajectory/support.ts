@@ -8,9 +8,10 @@ const groupOf = ({ request, channel }: Recording): string | undefined =>
 
 /** Adds to `kept` the recordings of their file that replaying them may take. */
 export function keepSupport(recordings: readonly Recording[], kept: Set<Recording>): void {
+  if (!kept.size) return;
   const byId = new Map(recordings.map((recording) => [recording.id, recording]));
   const groups = new Map<string | undefined, Recording[]>();
-  for (const recording of kept.size ? recordings : []) {
+  for (const recording of recordings) {
     const { request, channel } = recording;
     const group = groupOf(recording);
     if (group) addTo(groups, group, recording);

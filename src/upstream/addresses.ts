@@ -18,6 +18,16 @@ export interface GatewayKey {
   key?: string;
 }
 
+/** If `base` ends as `path` begins, as with /v1 or /openai/v1, that part is not to be doubled. */
+function withoutEndingOf(base: string, path: string): string {
+  if (!/\/v\d\w*$/.test(base)) return path;
+  for (let at = 0; at >= 0; at = base.indexOf('/', at + 1)) {
+    const below = pathBelow(base.slice(at), path);
+    if (below !== undefined) return below;
+  }
+  return path;
+}
+
 /** Where each route leads. It is made from configuration: a request can choose only among a cloud's own regions. */
 export class Addresses {
   readonly #urls = new Map<string, { url: URL; sdkSuffix?: string }>();
@@ -39,10 +49,12 @@ export class Addresses {
   }
 
   url(route: string, call?: Placed): URL | undefined {
-    const isDefault = call && !Object.hasOwn(this.upstreams, route);
-    if (isDefault) this.#refuseGatewayKey(route, call);
-    const regional = isDefault && ROUTES.get(route)?.url;
-    return typeof regional === 'function' ? new URL(regional(this.env, call)) : this.#urls.get(route)?.url;
+    if (call && !Object.hasOwn(this.upstreams, route)) {
+      this.#refuseGatewayKey(route, call);
+      const regional = ROUTES.get(route)?.url;
+      if (typeof regional === 'function') return new URL(regional(this.env, call));
+    }
+    return this.#urls.get(route)?.url;
   }
 
   #refuseGatewayKey(route: string, { headers }: Placed): void {
@@ -68,14 +80,8 @@ export class Addresses {
   path(route: string, rest: string): string {
     const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');
-    let tail = (sdkSuffix === undefined ? undefined : pathBelow(sdkSuffix, rest)) ?? canonicalPath(route, rest);
-    // An ending such as /v1 or /openai/v1 that both have is not doubled.
-    for (let at = /\/v\d\w*$/.test(base) ? 0 : -1; at >= 0; at = base.indexOf('/', at + 1)) {
-      const below = pathBelow(base.slice(at), tail);
-      if (below === undefined) continue;
-      tail = below;
-      break;
-    }
+    const belowSuffix = sdkSuffix === undefined ? undefined : pathBelow(sdkSuffix, rest);
+    const tail = withoutEndingOf(base, belowSuffix ?? canonicalPath(route, rest));
     const query = url.search && `${tail.includes('?') ? '&' : '?'}${url.search.slice(1)}`;
     return `${base}${tail}${query}`.replace(/^(?!\/)/, '/');
   }

@@ -224,7 +224,8 @@ export class Connection implements Ongoing {
       }
       if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
         this.#recorded.order.begin(position, asked.print, mayWrite(call.message, readOnly) ? attempt.id : undefined);
-      Object.assign(position, readOnly !== undefined && { readOnly }, answers && { answers });
+      if (readOnly !== undefined) position.readOnly = readOnly;
+      if (answers) position.answers = answers;
     }
     relay.send(call, new Part(asked, position, attempt), ask);
   }

@@ -66,27 +66,22 @@ export class RecordedSide {
     );
   }
 
-  ask({ message, headers, trace }: Call, path: string): Side {
+  ask(call: Call, path: string): Side {
+    return { print: this.#printOf(call, path), world: this.take.world(), trace: call.trace };
+  }
+
+  #printOf({ message, headers }: Call, path: string): Fingerprint {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
-    if (expected && this.#isJust(expected, message, path, headers))
-      return { print: expected, world: take.world(), trace };
+    if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
     for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
-    const target = {
-      method: MCP,
-      route: transport.route,
-      rest: path.replaceAll('?', '%3F') + transport.query,
-      headers,
-    };
-    return {
-      print: this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message }),
-      world: take.world(),
-      trace,
-    };
+    const rest = path.replaceAll('?', '%3F') + transport.query;
+    const target = { method: MCP, route: transport.route, rest, headers };
+    return this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message });
   }
 
   /** Most often a client sends the very message that was recorded next, and that has been read already. */
-  #isJust({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
+  #isSameAs({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
     const isBare = !this.transport.query && !request.query && !Object.keys({ ...headers, ...request.headers }).length;
     const isHere = odd.join() === this.take.studio.odd.join();
     return isBare && isHere && request.path === path && isDeepStrictEqual(request.body, message);
@@ -164,7 +159,7 @@ export class RecordedSide {
   /** `waiting` is the request that the recording goes on to answer. */
   replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
     const { recording, print } = match.entry;
-    const server = this.server;
+    const { server } = this;
     this.bindFolders(match);
     const reply = this.take.replay(match, asked);
     if (reply.frames.some((frame) => frame.includes('"taskId"')))

@@ -158,12 +158,10 @@ export class SocketConnection implements Ongoing, SocketEvents {
 
   /** `auto` adds sockets only to a cassette that does not have the same endpoint over HTTP. */
   #prefersHttp({ print: { request } }: Side): boolean {
-    const methods = this.take.index
-      .entries()
-      .flatMap(({ print }) =>
-        print.request.route === request.route && print.request.path === request.path ? print.request.method : [],
-      );
-    return !!this.#api.hasFallback && !methods.includes(SOCKET) && (methods.length > 0 || !this.#mode.goesLive);
+    if (!this.#api.hasFallback) return false;
+    const requests = this.take.index.entries().map(({ print }) => print.request);
+    const recorded = requests.filter(({ route, path }) => route === request.route && path === request.path);
+    return recorded.length ? recorded.every(({ method }) => method !== SOCKET) : !this.#mode.goesLive;
   }
 
   #replay(asked: Side, match: Match, message?: Message): void {
@@ -260,8 +258,8 @@ export class SocketConnection implements Ongoing, SocketEvents {
     const relay = this.#newRelay(log);
     this.#player.catchUp();
     this.#relay = relay;
-    const standsAlone = this.#api.standsAlone?.(asked.print.request.body);
-    for (const each of standsAlone ? [] : this.#replayed) relay.send({ ...each, isReplayed: true });
+    if (!this.#api.standsAlone?.(asked.print.request.body))
+      for (const each of this.#replayed) relay.send({ ...each, isReplayed: true });
     this.#sendLive(asked, message);
     this.#connect(relay)
       .then((server) => {

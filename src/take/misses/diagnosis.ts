@@ -191,9 +191,10 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const rules = provenRules(differences, entry, asked, take);
   const repair = provenRepair(differences, entry, asked, take);
   // Noise has other values in each request, and is still one cause.
-  const marks = places.map(({ place }, each) => {
-    return `${place.replace(/, turn \d+/, '')} ${rules ? JSON.stringify(rules) : differences[each]?.change}`;
-  });
+  const noise = rules && JSON.stringify(rules);
+  const marks = places.map(
+    ({ place }, each) => `${place.replace(/, turn \d+/, '')} ${noise ?? differences[each]?.change}`,
+  );
   return {
     ...base,
     reason: 'changed',
