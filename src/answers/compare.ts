@@ -51,7 +51,8 @@ function canonical(text: string): string | undefined {
 const argumentsOf = (call: Step): string => canonical(call.text.trim() || '{}') ?? call.text;
 
 function compareCalls(before: Step[], after: Step[]): AnswerDifference[] {
-  const [old, now] = [before, after].map((steps) => steps.filter((step) => step.kind === 'call')) as [Step[], Step[]];
+  const isCall = ({ kind }: Step): boolean => kind === 'call';
+  const [old, now] = [before.filter(isCall), after.filter(isCall)];
   const names = (calls: Step[]): string[] => calls.map((call) => call.name ?? '');
   const differences: AnswerDifference[] = [];
   const changes = diffArrays(names(old), names(now));

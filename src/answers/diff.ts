@@ -34,16 +34,8 @@ const INPUTS: [Step['kind'], string][] = [
 
 function titleOf({ kind, steps }: Thread): string {
   const { name, text = '' } = openingOf(steps).at(-1) ?? {};
-  return (
-    clip(
-      [kind !== 'model' && kind, name, text.trimStart().slice(0, 1000)]
-        .filter(Boolean)
-        .join(' ')
-        .replace(/\s+/g, ' ')
-        .trim(),
-      80,
-    ) || kind
-  );
+  const parts = [kind !== 'model' && kind, name, text.trimStart().slice(0, 1000)].filter(Boolean);
+  return clip(parts.join(' ').replace(/\s+/g, ' ').trim(), 80) || kind;
 }
 
 async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff> {

@@ -4,16 +4,17 @@ import { type Check, change, contentOf, keysOf, quoted, type Word } from './word
 const isThing = ({ kind }: Word): boolean => kind === 'noun' || kind === 'name' || kind === 'number';
 const PERSONS: Record<string, string> = { i: 'we', me: 'we', we: 'we', us: 'we', you: 'you' };
 
+/** Each "to" or "from", with the thing that follows it. */
+const waysIn = (words: Word[]): { word: Word; thing: Word; isSource: boolean }[] =>
+  words.flatMap((word, at) => {
+    if (!/^(?:to|into|from)$/.test(word.key)) return [];
+    const thing = words.slice(at + 1, at + 4).find(({ isContent }) => isContent);
+    return thing && isThing(thing) ? { word, thing, isSource: word.key === 'from' } : [];
+  });
+
 /** "To Oslo" and "from Oslo". */
 const directions: Check = (a, b) => {
-  const [old = [], now = []] = [a, b].map((words) =>
-    words.flatMap((word, at) => {
-      const thing = words.slice(at + 1, at + 4).find(({ isContent }) => isContent);
-      return /^(?:to|into|from)$/.test(word.key) && thing && isThing(thing)
-        ? { word, thing, isSource: word.key === 'from' }
-        : [];
-    }),
-  );
+  const [old, now] = [waysIn(a), waysIn(b)];
   for (const { word, thing, isSource } of old) {
     const there = now.filter((each) => each.thing.key === thing.key);
     if (there[0] && there.every((each) => each.isSource !== isSource))
@@ -22,17 +23,20 @@ const directions: Check = (a, b) => {
   return undefined;
 };
 
+/** For each word that comes only once, the word before it in its sentence, articles aside. */
+function leadsIn(all: Word[]): Map<string, string | undefined> {
+  const words = all.filter(({ key }) => !/^(?:an?|the|your|my|our|their|his|her|its)$/.test(key));
+  const leads = new Map<string, string | undefined>();
+  for (const [index, { key, sentence }] of words.entries()) {
+    const lead = words[index - 1]?.sentence === sentence ? words[index - 1]?.key : '';
+    leads.set(key, leads.has(key) ? undefined : lead);
+  }
+  return leads;
+}
+
 /** Two words that have each taken the other's place, as in "Ann pays Bob" and "Bob pays Ann". */
 const exchanged: Check = (a, b) => {
-  const [old, now] = [a, b].map((all) => {
-    const words = all.filter(({ key }) => !/^(?:an?|the|your|my|our|their|his|her|its)$/.test(key));
-    const leads = new Map<string, string | undefined>();
-    for (const [index, { key, sentence }] of words.entries()) {
-      const lead = words[index - 1]?.sentence === sentence ? words[index - 1]?.key : '';
-      leads.set(key, leads.has(key) ? undefined : lead);
-    }
-    return leads;
-  }) as [Map<string, string | undefined>, Map<string, string | undefined>];
+  const [old, now] = [leadsIn(a), leadsIn(b)];
   const moves = new Map<string, Word>();
   for (const word of contentOf(a)) {
     const [was, is] = [old.get(word.key), now.get(word.key)];
@@ -48,6 +52,9 @@ const exchanged: Check = (a, b) => {
 const crossed = (from: string[], to: string[], stays: string[]): boolean =>
   from.some((key) => to.includes(key) && !stays.includes(key));
 
+const thingsIn = (words: Word[]): string[] =>
+  words.flatMap((word) => (isThing(word) ? word.key : (PERSONS[word.text.toLowerCase()] ?? [])));
+
 interface Parties {
   word: Word;
   before: string[];
@@ -62,9 +69,7 @@ function partiesOf(words: Word[], relations: Set<string>): Map<string, Parties> 
     if (!relations.has(word.key)) continue;
     const near = (from: number, to: number): Word[] =>
       words.slice(Math.max(0, at + from), at + to).filter(({ sentence }) => sentence === word.sentence);
-    const [left = [], right = []] = [near(-12, 0), near(1, 12)].map((list) =>
-      list.flatMap((each) => (isThing(each) ? each.key : (PERSONS[each.text.toLowerCase()] ?? []))),
-    );
+    const [left, right] = [thingsIn(near(-12, 0)), thingsIn(near(1, 12))];
     const isParticiple = word.text !== word.key && !/(?:ing|s)$/.test(word.text);
     const isPassive = isParticiple && keysOf(near(1, 4)).includes('by');
     // With no "by", "the order is shipped" may stand for "the order ships" or for "we ship the order".
@@ -95,15 +100,16 @@ const reversed: Check = (a, b) => {
 
 /** Events that both texts tell with "and" or "then" must keep their order. */
 const sequence: Check = (a, b) => {
-  const sidesOf = (words: Word[], at: number): string[][] =>
-    [words.slice(Math.max(0, at - 8), at), words.slice(at, at + 8)].map((side) => keysOf(contentOf(side)));
+  const stretch = (words: Word[], from: number, to: number): string[] =>
+    keysOf(contentOf(words.slice(Math.max(0, from), to)));
   const links = (words: Word[]): number[] =>
     words.flatMap(({ key }, at) => (key === 'and' || key === 'then' ? at : []));
   const [old, now] = [links(a), links(b)];
   if (![a, b].some((words) => keysOf(words).includes('then')) || old.length + now.length > 40) return undefined;
   const isTurned = old.some((here) =>
     now.some((there) => {
-      const [[first = [], second = []], [early = [], late = []]] = [sidesOf(a, here), sidesOf(b, there)];
+      const [first, second] = [stretch(a, here - 8, here), stretch(a, here, here + 8)];
+      const [early, late] = [stretch(b, there - 8, there), stretch(b, there, there + 8)];
       return crossed(first, late, early) && crossed(second, early, late);
     }),
   );

@@ -16,15 +16,16 @@ function unmatchedNumbers(own: Word[], other: Word[]): Word[] {
   });
 }
 
+const numbersIn = (words: Word[]): { word: Word; lead?: string; unit?: string }[] =>
+  words.flatMap((word, at) =>
+    word.kind === 'number' && !isLoose(word) ? { word, lead: words[at - 1]?.key, unit: words[at + 1]?.key } : [],
+  );
+
 /** Numbers may come in another order, if each keeps the word beside it. */
 export const numbers: Check = (a, b) => {
   const [gone, come] = [unmatchedNumbers(a, b), unmatchedNumbers(b, a)];
   if (gone.length || come.length) return change('a number', gone.slice(0, 1), come.slice(0, 1));
-  const [old = [], now = []] = [a, b].map((words) =>
-    words.flatMap((word, at) =>
-      word.kind === 'number' && !isLoose(word) ? { word, lead: words[at - 1]?.key, unit: words[at + 1]?.key } : [],
-    ),
-  );
+  const [old, now] = [numbersIn(a), numbersIn(b)];
   if (old.length !== now.length) return undefined;
   const at = old.findIndex(({ word, lead, unit }, index) => {
     const there = now[index];

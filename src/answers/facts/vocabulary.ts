@@ -1,4 +1,7 @@
 // A paraphrase uses other words. These checks tell a word that has a counterpart from one that says something new.
+
+import { grouped } from '../../core/grouped.js';
+import { sharedStart } from '../../core/shared-start.js';
 import { NEGATIONS, RIVALS, SYNONYMS } from './english.js';
 import { areKin, areOpposites, areSynonyms, isEnglish, type Meaning, meaningOf } from './thesaurus.js';
 import { type Check, change, contentOf, keysOf, missing, type Word } from './words.js';
@@ -98,34 +101,29 @@ function added(a: Side, b: Side): string | undefined {
   return gone || come ? change('a word', gone ?? [], come ?? []) : undefined;
 }
 
+/** Each sentence by its keys, without articles and negations. */
+function sentencesIn(words: Known[]): Map<string, Known[]> {
+  const kept = words.filter(({ key }) => !/^(?:an?|the)$/.test(key) && !NEGATIONS.has(key));
+  const sentences = [...grouped(kept, ({ sentence }) => sentence).values()];
+  return new Map(sentences.map((sentence) => [keysOf(sentence).join(' '), sentence]));
+}
+
 /** The sentences that the other text does not have word for word. */
-function changedSentences(a: Known[], b: Known[]): Known[][][] {
-  const [old, now] = [a, b].map((words) => {
-    const sentences: Known[][] = [];
-    for (const word of words) {
-      if (/^(?:an?|the)$/.test(word.key) || NEGATIONS.has(word.key)) continue;
-      sentences[word.sentence] ??= [];
-      sentences[word.sentence]?.push(word);
-    }
-    return new Map(sentences.filter(Boolean).map((sentence) => [keysOf(sentence).join(' '), sentence]));
-  }) as [Map<string, Known[]>, Map<string, Known[]>];
-  return [[old, now] as const, [now, old] as const].map(([own, other]) =>
-    [...own].flatMap(([text, words]) => (other.has(text) ? [] : [words])),
-  );
+function changedSentences(own: Side, other: Side): Known[][] {
+  const others = sentencesIn(other.words);
+  return [...sentencesIn(own.words)].flatMap(([keys, words]) => (others.has(keys) ? [] : [words]));
 }
 
 /** With the rest of its sentence in place, a word may give way only to a synonym, and none may come or go. */
 function edited(a: Side, b: Side): string | undefined {
-  const [old = [], now = []] = changedSentences(a.words, b.words);
+  const [old, now] = [changedSentences(a, b), changedSentences(b, a)];
   if (old.length + now.length > MOST_CHANGES) return TOO_MUCH;
-  const sharedStart = (x: Known[], y: Known[]): number =>
-    [...x, undefined].findIndex((word, at) => !word || word.key !== y[at]?.key);
   const lacks = (own: Known[], other: Known[]): boolean =>
     contentOf(own).some((word) => !other.some((each) => alike(word, each)));
   for (const x of old) {
     for (const y of now) {
-      const start = sharedStart(x, y);
-      const end = sharedStart(x.slice(start).reverse(), y.slice(start).reverse());
+      const start = sharedStart(keysOf(x), keysOf(y));
+      const end = sharedStart(keysOf(x.slice(start)).reverse(), keysOf(y.slice(start)).reverse());
       const [gone, come] = [x.slice(start, x.length - end), y.slice(start, y.length - end)];
       if (Math.max(gone.length, come.length) > Math.min(3, start + end)) continue;
       const isSwap = gone.length === 1 && come.length === 1 && !alike(gone[0] as Known, come[0] as Known);
