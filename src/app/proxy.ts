@@ -214,8 +214,10 @@ export class RepriseProxy {
       this.url = await this.#server.listen(config.host, config.port ?? behaviour.defaultPort);
     this.#takes.url = this.url;
     await this.#refuseLoop(addresses);
-    if (behaviour.ownsProcess) this.#upstream?.pools.warmUp(`${this.url}/livez`);
-    if (behaviour.ownsProcess) tuneEngine(behaviour.isEndless);
+    if (behaviour.ownsProcess) {
+      this.#upstream?.pools.warmUp(`${this.url}/livez`);
+      tuneEngine(behaviour.isEndless);
+    }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
   }

@@ -34,11 +34,12 @@ function rowOf(store: Store, name: string, cassette: string, files: string[]): R
 }
 
 /** Lists cassettes; given the name of one, its trajectories. */
-export const ls = (config: Config, given: string | undefined, json: boolean): Promise<number> =>
-  withStore(config, (store) => list(store, config, given, json), onlyUnder(cassetteName(config.dir, given)));
-
-function list(store: Store, config: Config, given: string | undefined, json: boolean): number {
+export function ls(config: Config, given: string | undefined, json: boolean): Promise<number> {
   const name = cassetteName(config.dir, given);
+  return withStore(config, (store) => list(store, name, json), onlyUnder(name));
+}
+
+function list(store: Store, name: string | undefined, json: boolean): number {
   const cassettes = cassettesUnder(store, name);
   const only = name && cassettes.length === 1 && cassettes[0] === cassetteFolder(name) ? cassettes[0] : undefined;
   const rows = only

@@ -19,6 +19,16 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
   return code || (report.ok ? 0 : 1);
 }
 
+async function joined(base: string, name: string, command: string[], script?: Script): Promise<number> {
+  const { joinTake } = await import('../stdio/join.js');
+  const open = async (own: Peer): Promise<Peer> => {
+    const take = await joinTake(base, name, own);
+    if (script) take.hear(SAID.script + JSON.stringify(script));
+    return take;
+  };
+  return runPipes({ command, env: process.env, limit: LONGEST_LINE, open });
+}
+
 /** Only what the script says of this server, so that the rest is not reported as unused. */
 async function partOf(
   source: Pick<Config, 'script' | 'cwd'>,
@@ -38,17 +48,12 @@ async function partOf(
 /** Under a take, that take's options hold, and of ours only the flag `--script` is read. */
 export async function mcp(configOf: () => Config, name: string, command: string[], file?: string): Promise<number> {
   checkServerName(name);
+  const isNeeded = !!file && !command.length;
   const base = enclosingTake(process.env);
-  const config = base ? undefined : configOf();
-  const script = await partOf(config ?? { script: file, cwd: process.cwd() }, name, !!file && !command.length);
-  if (config && !script && !command.length && mayGoLive(config))
+  if (base) return joined(base, name, command, await partOf({ script: file, cwd: process.cwd() }, name, isNeeded));
+  const config = configOf();
+  const script = await partOf(config, name, isNeeded);
+  if (!script && !command.length && mayGoLive(config))
     throw new RepriseError('bad_usage', `reprise mcp ${name} needs a COMMAND after --, a --script, or --mode replay.`);
-  if (config) return alone({ ...config, script }, name, command);
-  const { joinTake } = await import('../stdio/join.js');
-  const open = async (own: Peer): Promise<Peer> => {
-    const take = await joinTake(base as string, name, own);
-    if (script) take.hear(SAID.script + JSON.stringify(script));
-    return take;
-  };
-  return runPipes({ command, env: process.env, limit: LONGEST_LINE, open });
+  return alone({ ...config, script }, name, command);
 }

@@ -83,9 +83,13 @@ function runsIn(history: RunStore, cwd: string, dir: string): RunRecord[] {
   const runs: RunRecord[] = [];
   // Each run names much the same recordings, and one copy of a name serves them all.
   const keys = new Map<string, string>();
+  const oneCopy = (key: string): string => {
+    if (!keys.has(key)) keys.set(key, key);
+    return keys.get(key) as string;
+  };
   for (const run of history.each()) {
     if (path.resolve(cwd, run.dir) !== dir) continue;
-    for (const take of run.takes) take.used = take.used.map((key) => keys.get(key) ?? (keys.set(key, key) && key));
+    for (const take of run.takes) take.used = take.used.map(oneCopy);
     runs.push(run);
   }
   return runs.sort((one, other) => endOf(other) - endOf(one));

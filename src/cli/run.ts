@@ -38,7 +38,7 @@ export async function run(config: Config, flags: string[], command: string[]): P
     mayShadow: true,
     ownsProcess: true,
   });
-  // This one is kept in a file.
+  // This advice is kept in a file with the misses, so it holds no credentials.
   proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);

@@ -53,8 +53,9 @@ export function findUnused(store: FileStore, evidence: Evidence): Findings {
         if (ruling === 'used' || ('runs' in ruling && kept.has(recording))) continue;
         const why = 'why' in ruling ? ruling.why : ruling.doubt;
         const lot = lots.get(why) ?? { cassette, file, ids: [], of: recordings.length, why };
-        if (lot.ids.push(recording.id) === 1) findings['why' in ruling ? 'unused' : 'unsure'].push(lot);
+        if (!lots.has(why)) findings['why' in ruling ? 'unused' : 'unsure'].push(lot);
         lots.set(why, lot);
+        lot.ids.push(recording.id);
         if ('runs' in ruling) for (const run of ruling.runs) findings.judges.add(run);
       }
       store.release(cassette, file);

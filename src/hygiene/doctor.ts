@@ -95,12 +95,12 @@ function cassetteRights(config: Config): Health {
 function keys(config: Config): Health {
   const variables = variablesOf(config);
   const isSet = (name: string): boolean => !['', DUMMY_KEY].includes(variables[name]?.trim() ?? '');
-  const routes: [string, string[]][] = [
-    ...[...ROUTES].flatMap(([route, { keys: names }]): [string, string[]][] => (names ? [[route, names]] : [])),
-    ...Object.entries(config.mcpToken).map(([route, name]): [string, string[]] => [route, [name]]),
+  const routes = [
+    ...[...ROUTES].flatMap(([route, { keys: names }]) => (names ? { route, name: names.find(isSet) } : [])),
+    ...Object.entries(config.mcpToken).map(([route, name]) => ({ route, name: isSet(name) ? name : undefined })),
   ];
-  const have = routes.flatMap(([route, names]) => (names.some(isSet) ? [`${route} (${names.find(isSet)})`] : []));
-  const lack = routes.flatMap(([route, names]) => (names.some(isSet) ? [] : [route]));
+  const have = routes.flatMap(({ route, name }) => (name ? `${route} (${name})` : []));
+  const lack = routes.flatMap(({ route, name }) => (name ? [] : route));
   if (have.length) return ok(`set for ${have.join(', ')}${lack.length ? `; not for ${lack.join(', ')}` : ''}`);
   if (!mayGoLive(config)) return ok('no route has a key, and replay needs none');
   return warning(

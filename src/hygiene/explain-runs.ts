@@ -60,11 +60,8 @@ function history({ all }: Case): string[] {
 
 const inAll = (list: Seen[], side: 'before' | 'during'): string[] =>
   [...(list[0]?.[side] ?? [])].filter((name) => list.every((seen) => seen[side].has(name)));
-const some = (names: string[], spell: (name: string) => string = String): string =>
-  `${names
-    .slice(0, 3)
-    .map((name) => spell(name))
-    .join('; ')}${names.length > 3 ? `; and ${names.length - 3} more` : ''}`;
+const some = (names: string[]): string =>
+  names.slice(0, 3).join('; ') + (names.length > 3 ? `; and ${names.length - 3} more` : '');
 const arranged = (list: Seen[], how: Arrangement): Seen[] => list.filter(({ run }) => run.arrangement === how);
 
 function noise({ odd }: Case): Explanation | undefined {
@@ -109,7 +106,7 @@ function state({ all }: Case): Explanation | undefined {
     kind: 'leftover-state',
     evidence: [
       files.length
-        ? `run ${first.run.number} changed: ${some(files, shown)}`
+        ? `run ${first.run.number} changed: ${some(files.map(shown))}`
         : 'no file in the project changed: look at temp and home folders, databases and servers',
     ],
     remedy:
@@ -190,7 +187,11 @@ function casesOf(runs: Run[]): Case[] {
   const cases = [...known.keys()].sort().map((name) => {
     const { isTest, cassette } = known.get(name) as Pass;
     const none = isTest ? undefined : emptyPass(name, cassette);
-    return caseOf(runs.flatMap((run) => [run.passes.get(name) ?? none ?? []].flat().map((pass) => ({ ...pass, run }))));
+    const all = runs.flatMap((run) => {
+      const pass = run.passes.get(name) ?? none;
+      return pass ? { ...pass, run } : [];
+    });
+    return caseOf(all);
   });
   const isExplained = (run: Run): boolean =>
     run.blocked.length > 0 || cases.some(({ odd }) => odd.some((seen) => seen.run === run));

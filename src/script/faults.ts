@@ -34,6 +34,8 @@ interface Victim {
 
 interface Preset {
   options: readonly (keyof Fault)[];
+  /** Only a model that is generating can make it. */
+  isMistake?: boolean;
   /** Without it, the request only waits, and then goes on. */
   damage?(fault: Fault, victim: Victim): Damage;
 }
@@ -72,6 +74,7 @@ const mistake = (
   ...options: (keyof Fault)[]
 ): Preset => ({
   options,
+  isMistake: true,
   damage(fault, { request, turn, reply }) {
     const said = withMistake(request, reply(), (call) => change(call, fault, request));
     return { reply: renderReply(said, request, turn) as Reply, ending: 'end' };
@@ -127,6 +130,3 @@ export type FaultType =
   | ProviderError
   | ('latency' | 'stall' | 'disconnect' | 'early-end' | 'stream-error' | 'malformed-json')
   | ('invalid-arguments' | 'missing-argument' | 'wrong-type' | 'unknown-tool');
-
-/** Only a model that is generating can make these. */
-export const isMistake = (type: FaultType): boolean => /^(?:invalid|missing|wrong|unknown)-/.test(type);

@@ -4,7 +4,7 @@ import { Notes } from '../core/notes.js';
 import { countsTokens } from '../dialects/choose.js';
 import { chance } from './chance.js';
 import { Situation } from './conditions.js';
-import { type Fault, isMistake } from './faults.js';
+import { FAULTS, type Fault } from './faults.js';
 import { Limiter } from './limits.js';
 import { canRender, renderEmbeddings, renderReply } from './render/index.js';
 import type { CheckedRule, CheckedScript, Script } from './script.js';
@@ -84,7 +84,7 @@ export class Performance {
       if (!situation.fits(rule)) continue;
       // Counting tokens is answered from any reply, and is no turn of a sequence.
       const isCounting = countsTokens(situation.request);
-      if (fault && (isCounting || (isMistake(fault.type) && !canRender(situation.request)))) continue;
+      if (fault && (isCounting || (FAULTS[fault.type].isMistake && !canRender(situation.request)))) continue;
       const reply = this.#render(scene, rule, count);
       if (!reply && (rule.replies.length || rule.embeddings)) continue;
       if (isCounting) return { index, reply, use() {} };

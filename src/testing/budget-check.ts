@@ -24,6 +24,7 @@ function usageOf({ tokens, target }: Turn): NonNullable<Turn['tokens']> {
 
 const modelTurns = ({ turns }: Trajectory): Turn[] => turns.filter((turn) => turn.kind === 'model' && turn.isAnswered);
 
+/** Throws if a reply has no counts, as the sum would then be too low. */
 function tokensOf(trajectory: Trajectory, side: 'input' | 'output'): number {
   for (const turn of modelTurns(trajectory)) usageOf(turn);
   return trajectory.tokens[side];

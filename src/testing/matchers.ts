@@ -6,12 +6,14 @@ import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
 import { toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
 
+/** A runner asks for the message of a check that passed only under `.not`. */
+const resultOf = (checked: Checked): { pass: boolean; message(): string } => ({
+  pass: checked.pass,
+  message: () => expectationText(checked, checked.pass),
+});
+
 function matcher<A extends unknown[]>(check: (trajectory: Trajectory, ...rest: A) => Checked) {
-  return (received: unknown, ...rest: A): { pass: boolean; message(): string } => {
-    const checked = check(asTrajectory(received), ...rest);
-    // A runner asks for the message of a check that passed only under `.not`.
-    return { pass: checked.pass, message: () => expectationText(checked, checked.pass) };
-  };
+  return (received: unknown, ...rest: A) => resultOf(check(asTrajectory(received), ...rest));
 }
 
 /** For `expect.extend` in Vitest and Jest. */
@@ -25,8 +27,8 @@ export const matchers = {
   toFollowHierarchy: matcher(followsHierarchy),
   toMatchTrajectory: matcher(snapshotMatches),
   async toMatchBaseline(received: unknown, file: string, options?: BaselineOptions) {
-    const checked = await (await import('./baseline.js')).baselineMatches(received as BaselineSource, file, options);
-    return { pass: checked.pass, message: () => expectationText(checked, checked.pass) };
+    const { baselineMatches } = await import('./baseline.js');
+    return resultOf(await baselineMatches(received as BaselineSource, file, options));
   },
 };
 

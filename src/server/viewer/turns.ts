@@ -35,8 +35,10 @@ const toolOf = (definition: Json): Tool => ({
 });
 
 /** Numbers texts in the order in which they first come. */
-const numberIn = (numbers: Map<string, number>, text: string): number =>
-  numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
+function numberIn(numbers: Map<string, number>, text: string): number {
+  if (!numbers.has(text)) numbers.set(text, numbers.size);
+  return numbers.get(text) as number;
+}
 
 /** An image that is sent once more than before is new again. */
 function added(pictures: Picture[], before: Picture[]): Picture[] {
@@ -56,11 +58,9 @@ export function viewTurns(
   addressOf: (id: string) => Record<string, string>,
 ): Viewed {
   const toolSets: Tool[][] = [];
-  const [toolNumbers, setNumbers, numbered] = [
-    new Map<string, number>(),
-    new Map<string, number>(),
-    new Memo<number>(),
-  ];
+  const toolNumbers = new Map<string, number>();
+  const setNumbers = new Map<string, number>();
+  const numbered = new Memo<number>();
   const held: { set: string; pictures: Picture[] }[] = [];
   const turns = turnsOf(exchanges).map(({ outcome, tools: _, ...turn }, index): ViewTurn => {
     const exchange = exchanges[index] as Shown;
