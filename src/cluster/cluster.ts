@@ -13,6 +13,7 @@ import { DEAD_AFTER_MS, Fleet } from './fleet.js';
 import { holdBack } from './held-response.js';
 import { LocalKeeper } from './local-keeper.js';
 import { SharedKeeper, valuesKey } from './shared-keeper.js';
+import { OPTIONS_FIELD } from './take-state.js';
 
 const BEAT_MS = 250;
 /** Idle takes are looked at on one beat in this many. */
@@ -102,7 +103,7 @@ export class Cluster {
     const known = this.studio.takes.get(id);
     if (known) return known;
     const options =
-      this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), '["options"]')));
+      this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), OPTIONS_FIELD)));
     if (!options) throw closedTake();
     return this.studio.takes.get(id) ?? this.#keep(reopen(id, options), id).take;
   }
@@ -248,10 +249,10 @@ export class Cluster {
 
   /** Shows that we live, saves what is left over, and ends our part in takes that are over. */
   async #beat(): Promise<void> {
-    const isFull = this.#beats++ % IDLE_BEATS === 0;
+    const checksIdle = this.#beats++ % IDLE_BEATS === 0;
     try {
       await this.#join();
-      await Promise.all([...this.#keepers.values()].map((keeper) => this.#tend(keeper, isFull)));
+      await Promise.all([...this.#keepers.values()].map((keeper) => this.#tend(keeper, checksIdle)));
       await this.store.adopt();
     } catch {
       // Requests report it, and the next beat tries again.
@@ -259,15 +260,17 @@ export class Cluster {
     if (!this.#isStopped) this.#timer = setTimeout(() => this.#beat(), BEAT_MS).unref();
   }
 
-  async #tend(keeper: SharedKeeper, isFull: boolean): Promise<void> {
+  async #tend(keeper: SharedKeeper, checksIdle: boolean): Promise<void> {
     const { take } = keeper;
     if (this.#closing.has(take)) return;
     const isBusy = take.ongoing.size > 0 || keeper.hasChannels;
-    const isOpening = keeper.state.fields.has('["options"]');
-    if (isBusy || isFull) await keeper.pull();
-    if ((isBusy || isFull) && keeper.isOver && !isOpening) return void this.#leave(keeper).catch(() => {});
+    const isOpening = keeper.state.fields.has(OPTIONS_FIELD);
+    if (isBusy || checksIdle) {
+      await keeper.pull();
+      if (keeper.isOver && !isOpening) return void this.#leave(keeper).catch(() => {});
+    }
     await keeper.write();
-    if (isFull && (take.isEndless || take.ongoing.size)) await keeper.touch();
+    if (checksIdle && (take.isEndless || take.ongoing.size)) await keeper.touch();
   }
 
   async #leave(keeper: SharedKeeper, graceMs = GRACE_MS): Promise<void> {

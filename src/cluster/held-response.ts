@@ -40,7 +40,8 @@ export function holdBack(response: ServerResponse, saved: () => Promise<void>, r
       state.isLost = !state.isRefusal;
       if (state.isLost) pass(() => (state.isStarted ? own.destroy.call(response) : refuse(error)));
     }
-    for (const send of queue.splice(0, state.isLost ? queue.length : count)) if (!state.isLost) pass(send);
+    if (state.isLost) queue.length = 0;
+    for (const send of queue.splice(0, count)) pass(send);
     state.isStarted = true;
     if (queue.length) process.nextTick(release);
     else if (socket) Reflect.deleteProperty(socket, 'destroySoon');

@@ -10,7 +10,7 @@ import type { Miss } from '../take/misses/diagnosis.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Tally } from '../take/tally.js';
 import { LocalKeeper } from './local-keeper.js';
-import { inOrder, TakeState } from './take-state.js';
+import { inOrder, OPTIONS_FIELD, SCRIPT_FIELD, TakeState } from './take-state.js';
 
 /** How long a replica that dies in its turn holds up the others. */
 const LEASE_MS = 2000;
@@ -45,7 +45,7 @@ return 1`;
 /** The indexes that have read their whole cassette. */
 const loaded = new WeakSet<CassetteIndex>();
 
-/** The key whose field `["options"]` says how a take was opened. */
+/** The key of a take's fields. */
 export const valuesKey = (name: string): string => `reprise:values:take:${name}`;
 
 /** Keeps one replica's copy of a take in step with the others. Requests are decided by one replica at a time. */
@@ -73,7 +73,7 @@ export class SharedKeeper extends LocalKeeper {
         if (take.isEndless) this.state.writeAgain();
       },
       set: (field, value) => {
-        this.isThere ||= field === '["options"]';
+        this.isThere ||= field === OPTIONS_FIELD;
         this.state.read(field, String(value));
       },
     });
@@ -189,7 +189,7 @@ export class SharedKeeper extends LocalKeeper {
           for (const [key, by] of used) this.take.cursors.count(key, -by);
           if (this.take.script && progress) this.take.script.progress = progress;
           this.state.collect(true);
-          this.state.fields.delete('["script"]');
+          this.state.fields.delete(SCRIPT_FIELD);
         });
       } catch (error) {
         for (const { refuse } of requests) refuse(error);

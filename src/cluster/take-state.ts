@@ -11,6 +11,10 @@ const MOST_MISSES = 1000;
 
 const fieldOf = (...parts: unknown[]): string => JSON.stringify(parts);
 
+/** Says how a take was opened. A take that has it is there. */
+export const OPTIONS_FIELD = fieldOf('options');
+export const SCRIPT_FIELD = fieldOf('script');
+
 export function inOrder(notes: Record<string, string>): [string, string][] {
   const { compare } = new Intl.Collator('en', { numeric: true });
   return Object.entries(notes).sort(([a], [b]) => compare(a, b));
@@ -40,7 +44,7 @@ export class TakeState {
   ) {
     this.#writer = `${replica} ${randomBytes(4).toString('hex')}`;
     // Where a script starts is no news, and written it would undo what other replicas have done.
-    if (take.script) this.#known.set(fieldOf('script'), JSON.stringify(take.script.progress));
+    if (take.script) this.#known.set(SCRIPT_FIELD, JSON.stringify(take.script.progress));
   }
 
   get(...parts: string[]): string {
@@ -78,7 +82,7 @@ export class TakeState {
     this.notes.set(field, JSON.stringify({ miss, count }));
   }
 
-  /** Turns what has changed in the take without telling into fields and notes. */
+  /** The take does not announce these changes, so they are looked for before each write. */
   collect(isBusy: boolean): void {
     const { script, tally, journal, redactor, isEndless } = this.take;
     if (script) this.set(['script'], JSON.stringify(script.progress));
@@ -129,10 +133,11 @@ export class TakeState {
 
   /** The other replicas that have a call or a connection of this take under way. */
   busyReplicas(): string[] {
-    return [...this.#known].flatMap(([field, value]) => {
-      const [, writer] = value && field.startsWith('["busy"') ? JSON.parse(field) : [];
-      return writer && writer !== this.#writer ? writer.split(' ')[0] : [];
-    });
+    return [...this.#known]
+      .filter(([field, value]) => value && field.startsWith('["busy"'))
+      .map(([field]) => JSON.parse(field)[1])
+      .filter((writer) => writer !== this.#writer)
+      .map((writer) => writer.split(' ')[0]);
   }
 
   /** The tally of the whole take, given every replica's notes. */

@@ -100,7 +100,9 @@ export class RedisConnection {
     if (this.#redis.status !== 'ready') return;
     try {
       await this.#redis.select(this.#redis.options.db ?? 0);
-      if (this.#fault && this.era++) this.log?.info({}, `the store ${this.name} is back`);
+      if (!this.#fault) return;
+      if (this.era > 0) this.log?.info({}, `the store ${this.name} is back`);
+      this.era++;
       this.#fault = undefined;
     } catch (error) {
       this.#lose(messageOf(error));
