@@ -1,10 +1,14 @@
 import { type Json, tryParse } from '../core/json.js';
 
-/** A list that a client puts into its system prompt or its tools in no fixed order. The patterns apply to JSON text. */
-export interface Unordered {
-  dialect: string;
+/** A list that a client writes in no fixed order. */
+export interface List {
   list: RegExp;
   item: RegExp;
+}
+
+/** Such a list in a system prompt or in tools. The patterns apply to JSON text. */
+export interface Unordered extends List {
+  dialect: string;
 }
 
 /** Gemini CLI lists its skills as the file system happens to find them. */
@@ -22,14 +26,20 @@ export const UNORDERED: Unordered[] = [
   },
 ];
 
-function sorted(list: string, item: RegExp): string {
-  const items = [...(list.match(item) ?? [])].sort().reverse();
-  return list.replace(item, () => items.pop() as string);
+/** Paths must come out in the same order with either kind of separator. */
+const sortKey = (item: string): string => item.replace(/\\+/g, '/');
+
+export function sortedIn(text: string, { list, item }: List): string {
+  return text.replace(list, (found) => {
+    const items = (found.match(item) ?? []).map((each) => ({ each, key: sortKey(each) }));
+    items.sort((a, b) => (a.key < b.key ? 1 : -1));
+    return found.replace(item, () => items.pop()?.each as string);
+  });
 }
 
 /** The value with those lists sorted; the same object if they are already. */
-export function inOneOrder(value: Json, lists: Unordered[]): Json {
+export function inOneOrder(value: Json, lists: List[]): Json {
   const before = JSON.stringify(value);
-  const after = lists.reduce((text, { list, item }) => text.replace(list, (found) => sorted(found, item)), before);
+  const after = lists.reduce(sortedIn, before);
   return after === before ? value : (tryParse(after) ?? value);
 }

@@ -1,18 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
-import { at, isObject, type Json, type JsonObject, mapChildren } from '../core/json.js';
+import { at, isObject, type Json, type JsonObject, mapChildren, updateAt } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
+import { GLOB, hasUnorderedGlob, resultsInOneOrder, withPathsSorted } from './result-order.js';
 
 interface Message {
   plain: Json;
   calls: string[];
+  /** Those of the calls that search for files by name. */
+  globs?: string[];
   /** For each content block, the id of the call that it answers. */
   results: (string | undefined)[];
   /** The field that holds those blocks; undefined if the whole message is one result. */
   blocks?: string;
   sorted?: { order: string; plain: Json };
+  globbed?: { ids: string; message: Message };
 }
 
 const NONE: string[] = [];
@@ -29,6 +33,19 @@ function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]
   });
   if (sorted.every((place, index) => place === places[index])) return items;
   return items.map((item, index) => (ids[index] ? (items[sorted[places.indexOf(index)] as number] as T) : item));
+}
+
+/** The message with the paths sorted in its results of these calls. */
+function globbed(message: Message, globs: string[]): Message {
+  const ids = globs.join();
+  if (message.globbed?.ids !== ids) {
+    const { plain, calls, results, blocks } = message;
+    const sort = (result: Json, index: number): Json =>
+      globs.includes(results[index] as string) ? withPathsSorted(result) : result;
+    const sorted = blocks ? updateAt(plain, [blocks], (all) => (all as Json[]).map(sort)) : sort(plain, 0);
+    message.globbed = { ids, message: { plain: sorted, calls, results, blocks } };
+  }
+  return message.globbed.message;
 }
 
 /** Gives a request body the one form that stands for all its equivalent forms. Unchanged parts keep their identity. */
@@ -53,7 +70,7 @@ export class PlainForm {
         (value === defaults[field] || (isObject(value) && isDeepStrictEqual(value, defaults[field])))
       )
         continue;
-      if (fields.messages.includes(field)) entries.push([field, this.#conversation(field, value)]);
+      if (fields.messages.includes(field)) entries.push([field, this.#conversation(field, value, body.tools)]);
       else if (fields.system.includes(field) || fields.tools.includes(field))
         entries.push([field, this.#setup(this.#inOrder(value))]);
       else entries.push([field, value]);
@@ -79,25 +96,29 @@ export class PlainForm {
     return plainContent(blocks);
   }
 
-  #conversation(field: string, value: Json): Json {
+  #conversation(field: string, value: Json, tools: Json | undefined): Json {
     if (field === 'input' && typeof value === 'string') return [{ role: 'user', content: value }];
     if (!Array.isArray(value) || !isObject(value[0])) return value;
     const list: Json[] = [];
     let calls: string[] = [];
+    let globs = NONE;
     let run: (string | undefined)[] = [];
     const endRun = (): void => {
       if (run.length > 1) list.push(...inCallOrder(list.splice(-run.length), run, calls));
       run = [];
       calls = [];
+      globs = NONE;
     };
     for (const item of value) {
-      const message = this.#message(item);
+      let message = this.#message(item);
       const isResult = !message.blocks && message.results[0];
       if (run.length && !isResult) endRun();
+      if (message.globs && hasUnorderedGlob(tools)) globs = [...globs, ...message.globs];
+      if (globs.length && message.results.length) message = globbed(message, globs);
       if (isResult) run.push(isResult);
       for (const call of message.calls) calls.push(call);
       list.push(message.blocks && message.results.length > 1 ? this.#sorted(message, calls) : message.plain);
-      if (message.blocks) calls = [];
+      if (message.blocks) [calls, globs] = [[], NONE];
     }
     endRun();
     return list;
@@ -117,7 +138,9 @@ export class PlainForm {
       const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
       const blocks =
         hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
-      return { plain, calls, results, blocks };
+      if (hasResults) return { plain: resultsInOneOrder(plain, steps), calls, results, blocks };
+      const globs = steps.flatMap(({ kind, name, id }) => (kind === 'call' && name === GLOB && id ? [id] : []));
+      return { plain, calls, results, globs: globs.length ? globs : undefined };
     });
   }
 

@@ -63,15 +63,9 @@ export const PROFILES: Profile[] = [
   },
   {
     client: 'claude-code',
-    marker: '<usage>subagent_tokens: ',
-    block: /<usage>subagent_tokens: \d+\ntool_uses: \d+\nduration_ms: \d+<\/usage>/g,
-    ignore: /duration_ms: (\d+)/dg,
-  },
-  {
-    client: 'claude-code',
-    marker: '<usage><subagent_tokens>',
-    block: /<usage><subagent_tokens>\d+<\/subagent_tokens><tool_uses>\d+<\/tool_uses><duration_ms>\d+</g,
-    ignore: /<duration_ms>(\d+)/dg,
+    marker: '<usage>',
+    block: /<usage><?subagent_tokens[\s\S]{1,100}?duration_ms(?:: |>)\d+/g,
+    ignore: /(\d+)$/dg,
   },
   {
     client: 'claude-code',
