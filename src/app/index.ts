@@ -39,5 +39,5 @@ export async function startProxy({
   ...options
 }: StartOptions = {}): Promise<RepriseProxy> {
   const config = resolveConfig(options, { ...env }, path.resolve(cwd), (key) => key);
-  return RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+  return RepriseProxy.start(config, { defaultPort: 0 });
 }

@@ -34,7 +34,7 @@ import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
-  isEndless: boolean;
+  isEndless?: boolean;
   /** Without one, the proxy does not listen. */
   defaultPort?: number;
   /** False leaves the last run's misses for `reprise accept`. */
@@ -68,7 +68,7 @@ export class RepriseProxy {
   #viewer?: Promise<Viewer>;
   #stopped?: Promise<Report>;
 
-  static async start(config: Config, behaviour: Behaviour): Promise<RepriseProxy> {
+  static async start(config: Config, behaviour: Behaviour = {}): Promise<RepriseProxy> {
     const dotenvs = dotenvsOf(config);
     const { variables } = dotenvs;
     const addresses = mayGoLive(config)
@@ -100,7 +100,7 @@ export class RepriseProxy {
     this.log = log;
     this.#variables = dotenvs.variables;
     this.#studio = openStudio(config, { mayWrite: !!addresses, log, store, dotenvs });
-    this.#takes = new Takes(this.#studio, config, this.#variables, behaviour.isEndless);
+    this.#takes = new Takes(this.#studio, config, this.#variables, !!behaviour.isEndless);
     if (behaviour.keepsMisses !== false)
       this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
     this.#upstream = addresses && new UpstreamClient(addresses, this.#variables);
@@ -216,7 +216,7 @@ export class RepriseProxy {
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
       this.#upstream?.pools.warmUp(`${this.url}/livez`);
-      tuneEngine(behaviour.isEndless);
+      tuneEngine(!!behaviour.isEndless);
     }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);

@@ -49,7 +49,7 @@ async function start(config: Config, runner: number, file: string): Promise<Star
     import('../app/run-log.js'),
     import('../history/command-line.js'),
   ]);
-  const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0, ownsProcess: true });
+  const proxy = await RepriseProxy.start(config, { defaultPort: 0, ownsProcess: true });
   const log = new RunLog(proxy, config, { kind: 'attach', command: commandLineOf(runner), runner });
   void endOf(runner)
     .then(() => proxy.stop())

@@ -23,11 +23,10 @@ export interface PruneOptions {
   json?: boolean;
 }
 
-const countOf = (lots: Lot[]): string =>
-  plural(
-    sumOf(lots, ({ ids }) => ids.length),
-    'recording',
-  );
+function countText(lots: Lot[]): string {
+  const count = sumOf(lots, ({ ids }) => ids.length);
+  return plural(count, 'recording');
+}
 
 function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRecord[], options: PruneOptions): string {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
@@ -47,7 +46,7 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
   for (const [why, lots] of grouped(unsure, (lot) => lot.why)) {
     const names = [...new Set(lots.map(({ cassette }) => cassette))];
     const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
-    parts.push(`Kept ${countOf(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
+    parts.push(`Kept ${countText(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
   }
   if ((asks || options.complete) && basis.some(({ kind }) => kind === 'attach'))
     parts.push(
@@ -62,8 +61,8 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
   if (rows.length)
     parts.push(
       options.delete
-        ? `Deleted ${countOf(unused)}.`
-        : `Nothing has been changed. To delete ${countOf(unused)}, add --delete.`,
+        ? `Deleted ${countText(unused)}.`
+        : `Nothing has been changed. To delete ${countText(unused)}, add --delete.`,
     );
   return parts.join('\n\n');
 }

@@ -32,12 +32,7 @@ function recordCommand(proxy: RepriseProxy, flags: string[], command: string[]):
 }
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
-  const proxy = await RepriseProxy.start(config, {
-    isEndless: false,
-    defaultPort: 0,
-    mayShadow: true,
-    ownsProcess: true,
-  });
+  const proxy = await RepriseProxy.start(config, { defaultPort: 0, mayShadow: true, ownsProcess: true });
   // This advice is kept in a file with the misses, so it holds no credentials.
   proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });

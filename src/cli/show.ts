@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { withStore } from '../app/open-store.js';
 import type { Config } from '../config/resolve.js';
-import { MCP, type Recording } from '../core/exchange.js';
+import type { Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Step } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
@@ -43,7 +43,7 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
   const facts = [
     turn.target,
     turn.model,
-    !turn.target.startsWith(MCP) && turn.status,
+    turn.kind !== 'mcp' && turn.status,
     duration(turn.ms),
     tokens && `${tokens.input} in, ${tokens.output} out`,
     turn.acceptedAt && 'accepted, not recorded',
@@ -82,9 +82,9 @@ export async function show(
     const seen = new Set<string>();
     let lastTalk = '';
     for (const [index, turn] of turns.entries()) {
-      const isNew = !seen.has(turn.file) || (turn.file !== lastTalk && !turn.target.startsWith(MCP));
+      const isNew = !seen.has(turn.file) || (turn.file !== lastTalk && turn.kind !== 'mcp');
       seen.add(turn.file);
-      if (!turn.target.startsWith(MCP)) lastTalk = turn.file;
+      if (turn.kind !== 'mcp') lastTalk = turn.file;
       if (isNew) print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
       print(turnText(turn, index + 1, !!full));
     }

@@ -63,7 +63,7 @@ export async function repeat(given: Config, times: number, launch: Launch): Prom
     let round = 0;
     for (const [index, planned] of planOf(times).entries()) {
       if (planned === 'shuffled') round++;
-      const proxy = await RepriseProxy.start(config, { isEndless: false, defaultPort: 0 });
+      const proxy = await RepriseProxy.start(config, { defaultPort: 0 });
       const watcher = new PassWatcher();
       proxy.studio.watch(watcher);
       const env = { ...offline(variables), ...probes.begin(config.env, planned, round) };

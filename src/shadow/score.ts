@@ -1,12 +1,11 @@
 import type { AnswerDifference } from '../answers/compare.js';
 import { type Interval, wilson } from '../answers/statistics.js';
 import type { Usage } from '../core/step.js';
-import { clip, duration, oneLine, partingOf, percent, plural } from '../core/text.js';
+import { clip, percent, plural } from '../core/text.js';
 
 /** A `serve` may run for weeks, so every list has an end. */
 const MOST_KEPT = 100;
 const MOST_TIMED = 10_000;
-const MOST_SHOWN = 5;
 
 export interface Gate {
   /** The least share of equal answers. */
@@ -78,7 +77,7 @@ function count(reasons: Map<string, number>, reason: string): void {
 }
 
 /** Rounded down, so that a share under the gate never reads as the gate. */
-const rateText = (share: number): string => percent(Math.floor(share * 1000 + 1e-9) / 1000);
+export const rateText = (share: number): string => percent(Math.floor(share * 1000 + 1e-9) / 1000);
 
 /** How the candidate has done so far. It is given only redacted text. */
 export class Score {
@@ -140,30 +139,4 @@ export class Score {
       disagreements: this.#disagreements,
     };
   }
-}
-
-export function shadowText(report: ShadowReport): string {
-  const { agreement, mirrored, same, different } = report;
-  const lines = report.disagreements
-    .slice(0, MOST_SHOWN)
-    .flatMap(({ cassette, asked, differences }) => [
-      `≠ [${cassette}] ${clip(asked, 100)}`,
-      ...differences.flatMap(({ summary, before, after }) => [
-        `  ${summary}`,
-        ...partingOf(before, after).map((line) => `    ${line}`),
-      ]),
-    ]);
-  if (different > MOST_SHOWN) lines.push(`… and ${different - MOST_SHOWN} more; --shadow-report FILE keeps them`);
-  for (const [why, times] of Object.entries(report.errors).slice(0, MOST_SHOWN))
-    lines.push(`✗ ${times} failed: ${why}`);
-  for (const [why, times] of Object.entries(report.skipped)) lines.push(`! ${times} not mirrored: ${why}`);
-  for (const side of same + different ? (['current', 'candidate'] as const) : []) {
-    const { medianMs, p95Ms, tokens } = report[side];
-    const spent = `${plural(tokens.input, 'token')} in and ${tokens.output.toLocaleString('en-US')} out`;
-    lines.push(`  ${side.padEnd(9)}  median ${duration(medianMs)}, 95th percentile ${duration(p95Ms)}, ${spent}`);
-  }
-  const interval = `${rateText(agreement.rate)}, 95% interval ${percent(agreement.low)} to ${percent(agreement.high)}`;
-  const share = mirrored ? `${same} of ${mirrored} answers are the same (${interval}); ` : '';
-  lines.push(`${report.ok ? '✓' : '✗'} shadow ${report.model}: ${share}${report.verdict}.`);
-  return lines.map(oneLine).join('\n');
 }

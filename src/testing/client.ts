@@ -32,7 +32,9 @@ export class RemoteTake {
 
   /** @internal */
   constructor({ id, url, mode, env }: OpenedTake, send: Send, own: Environment) {
-    [this.id, this.url, this.mode] = [id, url, mode];
+    this.id = id;
+    this.url = url;
+    this.mode = mode;
     // A key that this process has set since the proxy started is not to be hidden by a dummy.
     const given = Object.entries(env).filter(([name, value]) => value !== DUMMY_KEY || !own[name]);
     this.env = { ...Object.fromEntries(given), ...takeMarker(url, own) };
