@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -149,18 +148,10 @@ test("the judge's verdict on a doubted pair is recorded beside the embeddings", 
 
 test('against git, a recording made beside the old one is compared with it', async () => {
   const box = await sandbox();
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...args], {
-      cwd: box.cwd,
-      env: box.env,
-    });
   await record(box, 'cassettes', [['Größe?', 'Groß']], { cassette: 'shop/größe' });
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'Record'],
-  ])
-    git(...args);
+  box.git('init', '-q');
+  box.git('add', '.');
+  box.git('commit', '-qm', 'Record');
   expect((await box.reprise(['diff'])).code).toBe(0);
   await record(box, 'cassettes', [[chat('Größe?', { model: 'gpt-5' }), 'Klein']], { cassette: 'shop/größe' });
   for (const sides of [['HEAD'], ['HEAD', 'cassettes/shop'], ['HEAD:cassettes/shop'], ['Shop/Größe'], ['cassettes']]) {

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -83,15 +82,14 @@ test('what no kept run has used needs --complete, which takes only whole, passin
 
 test('files that changed after the run, damaged files and runs of another branch are left alone', async () => {
   const box = await project();
-  const git = (...words) => execFileSync('git', words, { cwd: box.cwd, env: box.env });
-  git('init', '-qb', 'main');
-  git('-c', 'user.name=T', '-c', 'user.email=t@example.com', 'commit', '--allow-empty', '-qm', 'Start');
+  box.git('init', '-qb', 'main');
+  box.git('commit', '--allow-empty', '-qm', 'Start');
   await box.run({ a: 'one', b: 'two' });
   await box.run({ a: 'three', b: 'four' });
   const [name, text] = Object.entries(box.files()).find(([each]) => wordsOf(each) === 'one');
-  git('checkout', '-qb', 'other');
+  box.git('checkout', '-qb', 'other');
   expect(await offered(box)).toEqual([]);
-  git('checkout', '-q', 'main');
+  box.git('checkout', '-q', 'main');
   box.write(`cassettes/${name}`, text);
   box.write('cassettes/default/broken-1.json', '<<<<<<< HEAD');
   const { code, stderr } = await box.reprise(['prune', '--delete', '--complete', 'latest']);

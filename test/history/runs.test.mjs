@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
@@ -15,18 +15,17 @@ const PATIENT = { timeout: 15_000 };
 
 test('a run is kept with its commit and its takes, also under NODE_ENV=test, and git ignores it', async () => {
   const box = await project();
-  const git = (...words) => execFileSync('git', words, { cwd: box.cwd, env: box.env, encoding: 'utf8' }).trim();
-  git('init', '-qb', 'coupons');
-  git('-c', 'user.name=T', '-c', 'user.email=t@example.com', 'commit', '--allow-empty', '-qm', 'Start');
+  box.git('init', '-qb', 'coupons');
+  box.git('commit', '--allow-empty', '-qm', 'Start');
   await box.run({ pays: { file, says: 'Pay' } }, { env: { NODE_ENV: 'test' }, flags: ['--report', 'out/run.json'] });
   const run = await box.json('runs');
   expect(run).toMatchObject({ status: 'passed', exitCode: 0, mode: 'auto', branch: 'coupons', tokens: { live: 18 } });
-  expect(run.commit).toBe(git('rev-parse', 'HEAD'));
+  expect(run.commit).toBe(box.git('rev-parse', 'HEAD'));
   expect(run.takes).toMatchObject([{ test: { file, title: 'pays' }, result: 'passed', counts: { recorded: 1 } }]);
   expect(run.takes[0].used.map((key) => key.split('#')[0])).toEqual(Object.keys(box.files()));
   expect(JSON.parse(read(box, 'out/run.json'))).toEqual(run);
   expect(schemaFault('run', run)).toBeUndefined();
-  expect(git('status', '--short')).not.toContain('.reprise');
+  expect(box.git('status', '--short')).not.toContain('.reprise');
   expect((await box.reprise(['runs'])).stdout).toMatch(
     /passed .*coupons@.*shop.test.js > pays +passed +1 recorded +18/s,
   );

@@ -1,5 +1,5 @@
 // A temp project with a loopback upstream, the built command, and clean-up when the test ends.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -107,6 +107,12 @@ export async function sandbox(answer) {
         return started.done;
       };
       return { ...started, url, stop };
+    },
+
+    /** Runs git in the project, as a user who may commit, and gives what it printed. */
+    git(...words) {
+      const user = ['-c', 'user.name=T', '-c', 'user.email=t@example.com'];
+      return execFileSync('git', [...user, ...words], { cwd, env, encoding: 'utf8' }).trim();
     },
 
     write(name, content) {
