@@ -1,22 +1,8 @@
 import { RepriseError } from '../core/error.js';
-import type { Mode } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import type { Match } from '../take/cursors.js';
 import type { Take } from '../take/take.js';
 import type { UpstreamClient } from '../upstream/client.js';
-
-export interface ModeRow {
-  replays: boolean;
-  goesLive: boolean;
-  saves: boolean;
-}
-
-export const MODE_TABLE: Record<Mode, ModeRow> = {
-  replay: { replays: true, goesLive: false, saves: false },
-  auto: { replays: true, goesLive: true, saves: true },
-  record: { replays: false, goesLive: true, saves: true },
-  passthrough: { replays: false, goesLive: true, saves: false },
-};
 
 export interface LiveLimits {
   /** Absent when no mode can go live, so that replay cannot spend money. */

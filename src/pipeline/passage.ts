@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
+import { MODE_TABLE, type ModeRow } from '../core/mode-table.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import type { Keeper, Take } from '../take/take.js';
 import type { UpstreamClient } from '../upstream/client.js';
 import { Departure } from './departure.js';
 import { type Incoming, kept } from './incoming.js';
-import { MODE_TABLE, type ModeRow } from './live-policy.js';
 
 /** One request on its way through the pipeline. */
 export interface Passage {

@@ -1,6 +1,8 @@
 // A secret with no label is hidden only once it has been seen with one. So the same request may be recorded with the
 // secret hidden and replayed with it showing, or the other way round, when tests run alone or in another order.
+
 import { MCP } from '../core/exchange.js';
+import { MODE_TABLE } from '../core/mode-table.js';
 import { Notes } from '../core/notes.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { fileNameOf } from '../match/opening.js';
@@ -101,7 +103,7 @@ export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint
     cursors.all({ print, world }).reduce((least, { entry }) => Math.min(least, cursors.usesOf(entry)), Infinity);
   const readings = plain === hidden ? [hidden] : [plain, hidden];
   let held = readings.filter(isHeld);
-  if (!held.length && index.loadAll(mode !== 'replay')) held = readings.filter(isHeld);
+  if (!held.length && index.loadAll(MODE_TABLE[mode].goesLive)) held = readings.filter(isHeld);
   if (held.length > 1) return wearOf(plain) < wearOf(hidden) ? plain : hidden;
   if (held[0]) return held[0];
   for (const entry of index.mayQuote(plain)) {

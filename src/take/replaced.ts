@@ -1,5 +1,6 @@
 import { isNamedAfter } from '../cassette/name.js';
 import { MCP, type Recording } from '../core/exchange.js';
+import { MODE_TABLE } from '../core/mode-table.js';
 import type { Change } from '../store/change.js';
 import { keepSupport } from '../trajectory/support.js';
 import type { Take } from './take.js';
@@ -15,7 +16,7 @@ export function droppingReplaced(take: Take): Change[] {
     const used = new Set<Recording>(entries.flatMap((entry) => (cursors.usesOf(entry) ? entry.recording : [])));
     const isNeeded = (recording: Recording): boolean => {
       const { route, method } = recording.request;
-      return used.has(recording) || !['auto', 'record'].includes(take.modeOf(route, method === MCP));
+      return used.has(recording) || !MODE_TABLE[take.modeOf(route, method === MCP)].saves;
     };
     const recordings = entries.map(({ recording }) => recording);
     const kept = new Set<Recording>(recordings.filter(isNeeded));

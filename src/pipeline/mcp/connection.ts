@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { MCP, type Position } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
 import { Latch } from '../../core/latch.js';
+import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
 import {
   isRepeatable,
   isRequest,
@@ -20,7 +21,6 @@ import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import { MODE_TABLE, type ModeRow } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';

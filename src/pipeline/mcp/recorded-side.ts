@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { callNameOf, MCP, type Recording } from '../../core/exchange.js';
 import { at, isObject, type Json, textAt } from '../../core/json.js';
+import { MODE_TABLE } from '../../core/mode-table.js';
 import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
@@ -14,7 +15,6 @@ import type { McpServer } from '../../take/mcp/mcp-server.js';
 import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
-import { MODE_TABLE } from '../live-policy.js';
 import type { Pipeline } from '../pipeline.js';
 import { type Call, keyOf, rpcError } from './call.js';
 import type { Transport } from './connection.js';
