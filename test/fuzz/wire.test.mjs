@@ -20,7 +20,7 @@ import { parseExactly, stringifyExactly } from '../../src/wire/json-number.ts';
 import { eachLine } from '../../src/wire/lines.ts';
 import { parseMultipart } from '../../src/wire/multipart.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';
-import { bytesOf, STREAMS } from '../support/providers.mjs';
+import { bytesOf, data, STREAMS } from '../support/providers.mjs';
 import { awkwardKey, awkwardText, cutter, damaged, fuzz, json, textOf } from './support.mjs';
 
 const spelled = (value) =>
@@ -118,7 +118,7 @@ fuzz('a text is replaced across deltas as it would be in one piece', 200, () => 
   (deltas, added, isArguments) => {
     const whole = isArguments ? JSON.stringify({ path: deltas.join('') }) : deltas.join('');
     const pieces = isArguments ? whole.match(/.{1,3}/gsu) : deltas;
-    const frames = pieces.map((delta, n) => `data: ${JSON.stringify({ type: 'text', n, delta })}\n\n`);
+    const frames = pieces.map((delta, n) => data({ type: 'text', n, delta }));
     const joined = ReplyText.of({ framing: 'sse', frames }, true)
       .edit((text) => occurrences(text, 'old').map((span) => ({ ...span, text: added })))
       .map((frame) => JSON.parse(frame.slice(6)).delta)

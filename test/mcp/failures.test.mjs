@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { sendJson } from '../support/chat.mjs';
+import { data } from '../support/providers.mjs';
 import { notesBox } from './raw-client.mjs';
 
 /** The server answers `method` with `answer(response, id)`, and all else as before. */
@@ -69,7 +70,7 @@ test('in auto, a server that joins late is given the roots that the client gave 
       { id, result: { protocolVersion: '2025-11-25' } },
     ];
     response.writeHead(200, { 'content-type': 'text/event-stream', 'mcp-session-id': `session-${asks}` });
-    response.end(said.map((message) => `data: ${JSON.stringify(rpc(message))}\n\n`).join(''));
+    response.end(said.map((message) => data(rpc(message))).join(''));
   });
   await box.http('record');
   await expect.poll(answers).toHaveLength(1);

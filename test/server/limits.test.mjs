@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { Recorder } from '../../src/take/recorder.ts';
 import { ask, assistant, CHAT, chat, echo, user } from '../support/chat.mjs';
+import { data } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const MB = 2 ** 20;
@@ -142,9 +143,7 @@ test('a stream that marks every chunk as the last is saved whole, and not once f
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for (let number = 0; number < 2000; number++) {
       const choices = [{ index: 0, delta: { content: ` ${number}` }, finish_reason: 'stop' }];
-      await new Promise((resolve) =>
-        response.write(`data: ${JSON.stringify({ choices })}\n\n`, () => setImmediate(resolve)),
-      );
+      await new Promise((resolve) => response.write(data({ choices }), () => setImmediate(resolve)));
     }
     response.end();
   });

@@ -1,13 +1,15 @@
 // Loopback servers for the socket APIs, and a plain client.
+
 import { once } from 'node:events';
 import { onTestFinished } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
+import { sendJson } from '../support/chat.mjs';
 import { pieces } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 /** `serve(socket, request)` gets each upstream socket, which has `say(json)` and `hear(listener)`. */
 export async function socketBox(serve, options) {
-  const box = await sandbox((_, response) => response.writeHead(200, { 'content-type': 'application/json' }).end('{}'));
+  const box = await sandbox((_, response) => sendJson(response, {}));
   const server = new WebSocketServer({ server: box.upstream.server, ...options });
   Object.assign(box, { talk: serve, sockets: [], heard: [] });
   server.on('connection', (socket, request) => {

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { occurrences } from '../../src/core/edit.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';
+import { data } from '../support/providers.mjs';
 
-const sse = (events) => ({ framing: 'sse', frames: events.map((event) => `data: ${JSON.stringify(event)}\n\n`) });
+const sse = (events) => ({ framing: 'sse', frames: events.map(data) });
 const replaced = (reply, from, text) =>
   ReplyText.of(reply, true).edit((all) => occurrences(all, from).map((span) => ({ ...span, text })));
 const eventsIn = (frames) => frames.map((frame) => JSON.parse(frame.slice(6)));
