@@ -63,6 +63,12 @@ export const PROFILES: Profile[] = [
   },
   {
     client: 'claude-code',
+    marker: '"resumedAgentId":"',
+    block: /^\{"success":true,"message":"Resuming agent .{1,80}","resumedAgentId":"\w+","pin":\{[^}]*\}/g,
+    bind: /Resuming agent (a[0-9a-f]{6})"|"resumedAgentId":"(\w+)|"ref":"(\w+)/dg,
+  },
+  {
+    client: 'claude-code',
     marker: '<usage>',
     block: /<usage><?subagent_tokens[\s\S]{1,100}?duration_ms(?:: |>)\d+/g,
     ignore: /(\d+)$/dg,

@@ -23,6 +23,8 @@ const opencodeEnv = (m, more = '') =>
 const agentId = (m) => m.either('af15a1870c01d9839', 'a0ae2486f8004fd24');
 const claudeReport = (m, report = 'Found it', uses = 1) =>
   `${report}\nagentId: ${agentId(m)} (use SendMessage with to: '${agentId(m)}')\n<usage>subagent_tokens: 18\ntool_uses: ${uses}\nduration_ms: ${m.either(1597, 226)}</usage>`;
+const claudeResumed = (m, name = agentId(m).slice(0, 7)) =>
+  `{"success":true,"message":"Resuming agent ${name}","resumedAgentId":"${agentId(m)}","pin":{"id":"${agentId(m)}","ref":"${m.either('6884ea', '29254e')}"}}`;
 const claudeNotice = (m, uses = 1) =>
   `<usage><subagent_tokens>18</subagent_tokens><tool_uses>${uses}</tool_uses><duration_ms>${m.either(1691, 80)}</duration_ms></usage>`;
 const taskId = (m) => m.either('bc9gbyqzm', 'b8414ags1');
@@ -89,6 +91,7 @@ test.for([LINUX, MAC, WINDOWS])('sub-agents and background commands from $os mat
   const after = (result, says) => (m) => ({ body: afterTool(result(m)), says: says && `Stop ${says(m)}` });
   const cases = {
     'Claude Code, report': after(claudeReport, agentId),
+    'Claude Code, resumed': after(claudeResumed, agentId),
     'Claude Code, notice': after(claudeNotice),
     'Claude Code, command': after(
       (m) => `Command running in background with ID: ${taskId(m)}. Output is being written to: ${taskFile(m)}. Wait.`,
@@ -107,6 +110,7 @@ test('what a sub-agent or a background command did is content', () =>
     'a report': (m) => claudeReport(m, m.either('Found it', 'Not found')),
     'the tools in a report': (m) => claudeReport(m, 'Found it', m.either(1, 2)),
     'the tools in a notice': (m) => claudeNotice(m, m.either(1, 2)),
+    'the name of a resumed agent': (m) => claudeResumed(m, m.either('tester', 'writer')),
     'a duration alone': (m) => `duration_ms: ${m.either(1597, 226)}`,
     'an agent id alone': (m) => `agentId: ${agentId(m)}`,
     'a task id alone': (m) => `Order with ID: ${taskId(m)}`,
