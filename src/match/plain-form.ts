@@ -4,19 +4,28 @@ import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
-import { GLOB, hasUnorderedGlob, resultsInOneOrder, withPathsSorted } from './result-order.js';
+import {
+  GLOB,
+  GREP,
+  hasUnorderedGlob,
+  resultsInOneOrder,
+  withFindingsSorted,
+  withPathsSorted,
+} from './result-order.js';
 
 interface Message {
   plain: Json;
   calls: string[];
   /** Those of the calls that search for files by name. */
   globs?: string[];
+  callsGrep?: boolean;
   /** For each content block, the id of the call that it answers. */
   results: (string | undefined)[];
   /** The field that holds those blocks; undefined if the whole message is one result. */
   blocks?: string;
   sorted?: { order: string; plain: Json };
   globbed?: { ids: string; message: Message };
+  grepped?: Message;
 }
 
 const NONE: string[] = [];
@@ -33,6 +42,12 @@ function inCallOrder<T>(items: T[], ids: (string | undefined)[], calls: string[]
   });
   if (sorted.every((place, index) => place === places[index])) return items;
   return items.map((item, index) => (ids[index] ? (items[sorted[places.indexOf(index)] as number] as T) : item));
+}
+
+function grepped(message: Message): Message {
+  const { plain, calls, results, blocks } = message;
+  message.grepped ??= { plain: withFindingsSorted(plain), calls, results, blocks };
+  return message.grepped;
 }
 
 /** The message with the paths sorted in its results of these calls. */
@@ -102,23 +117,27 @@ export class PlainForm {
     const list: Json[] = [];
     let calls: string[] = [];
     let globs = NONE;
+    let callsGrep = false;
     let run: (string | undefined)[] = [];
     const endRun = (): void => {
       if (run.length > 1) list.push(...inCallOrder(list.splice(-run.length), run, calls));
       run = [];
       calls = [];
       globs = NONE;
+      callsGrep = false;
     };
     for (const item of value) {
       let message = this.#message(item);
       const isResult = !message.blocks && message.results[0];
       if (run.length && !isResult) endRun();
       if (message.globs && hasUnorderedGlob(tools)) globs = [...globs, ...message.globs];
+      if (message.callsGrep) callsGrep = true;
+      if (callsGrep && message.results.length) message = grepped(message);
       if (globs.length && message.results.length) message = globbed(message, globs);
       if (isResult) run.push(isResult);
       for (const call of message.calls) calls.push(call);
       list.push(message.blocks && message.results.length > 1 ? this.#sorted(message, calls) : message.plain);
-      if (message.blocks) [calls, globs] = [[], NONE];
+      if (message.blocks) [calls, globs, callsGrep] = [[], NONE, false];
     }
     endRun();
     return list;
@@ -140,7 +159,8 @@ export class PlainForm {
         hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
       if (hasResults) return { plain: resultsInOneOrder(plain, steps), calls, results, blocks };
       const globs = steps.flatMap(({ kind, name, id }) => (kind === 'call' && name === GLOB && id ? [id] : []));
-      return { plain, calls, results, globs: globs.length ? globs : undefined };
+      const callsGrep = steps.some(({ kind, name }) => kind === 'call' && name === GREP);
+      return { plain, calls, results, globs: globs.length ? globs : undefined, callsGrep };
     });
   }
 

@@ -10,16 +10,18 @@ interface ResultList extends List {
 /** opencode passes on files as the threads of ripgrep find them. */
 const RESULT_LISTS: ResultList[] = [
   {
-    opens: /^Found \d+ matches\n/,
-    list: /^Found \d+ matches\n.*:\n {2}Line \d+: [\s\S]*/g,
-    item: /(?<=\n)\S.*:(?:\n{1,2} {2}Line \d+: [^\n]*)+\n?(?=\n\n|$)/g,
-  },
-  {
     opens: /^<skill_content name="/,
     list: /\n<skill_files>\n(?:<file>.*\n)+<\/skill_files>\n<\/skill_content>$/g,
     item: /<file>.*/g,
   },
 ];
+
+/** Another tool may rank its findings in the same layout, so this applies only after a call of `grep`. */
+export const GREP = 'grep';
+const FINDINGS: List = {
+  list: /^Found \d+ matches\n.*:\n {2}Line \d+: [\s\S]*/g,
+  item: /(?<=\n)\S.*:(?:\n{1,2} {2}Line \d+: [^\n]*)+\n?(?=\n\n|$)/g,
+};
 
 /** Its `glob` gives bare paths, so only the call and the tool's description tell them from a ranked list. */
 export const GLOB = 'glob';
@@ -56,3 +58,5 @@ export function hasUnorderedGlob(tools: Json | undefined): boolean {
 }
 
 export const withPathsSorted = (result: Json): Json => withSorted(result, [PATHS]);
+
+export const withFindingsSorted = (message: Json): Json => withSorted(message, [FINDINGS]);

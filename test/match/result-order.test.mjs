@@ -53,6 +53,7 @@ test.for(Object.keys(DIALECTS))("opencode's searches match in any order, with th
     'another file': (m) => after({ glob: files(m, ['a.ts', m.either('b.ts', 'c.ts')]).join('\n') }),
     'a glob that ranks its files': (m) => after({ glob: files(m).join('\n') }, 'Lists files, newest first'),
     'another tool beside glob': (m) => after({ glob: 'No files found', bash: files(m).join('\n') }),
+    'a search that ranks its findings': (m) => after({ search: grep(files(m)) }),
     'lines in another order': (m) => after({ grep: grep(files(m), m.either(['one', 'two'], ['two', 'one'])) }),
     "a skill's own list": (m) => after({ skill: skill(files(m), `<file>${files(m).join('</file>\n<file>')}</file>`) }),
   });
