@@ -90,6 +90,14 @@ export class Sieve<T extends Side> {
     }
   }
 
+  /** For when a recording has been put in at this place. Those from there on are read again. */
+  rewind(place: number): void {
+    for (const table of this.#tables.values())
+      for (; table.size > place; table.size--)
+        table.rows.get(keyOf(this.#marks[table.size - 1] as Mark[], table.places))?.pop();
+    this.#marks.splice(place);
+  }
+
   /** Whether a recording may have this very value. A folder may be the start of any path. */
   holds(value: string): boolean {
     return value.includes('/') || this.#values.has(value);

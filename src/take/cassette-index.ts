@@ -131,6 +131,7 @@ export class CassetteIndex {
     const first = sharedStart(before, after);
     const isAppended = first === before.length;
     if (!isAppended && this.#swap(loaded.entries, after, first)) return true;
+    if (!isAppended && this.#insert(file, loaded.entries, after, first, asked)) return true;
     const known = isAppended ? undefined : this.#takeOut(file, loaded.entries.splice(0));
     for (const recording of after.slice(loaded.entries.length)) {
       const entry = known?.get(recording) ?? this.#entry(file, recording, asked);
@@ -169,6 +170,39 @@ export class CassetteIndex {
     for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact), outlined])
       list?.splice(list.indexOf(old), 1, entry);
     this.#sieves.get(this.alike(old.print))?.replace(old, entry);
+    return true;
+  }
+
+  /** A slow reply goes before the few that overtook it, which must not cost a new index of the whole file. */
+  #insert(
+    file: string,
+    entries: Entry[],
+    after: readonly Redacted<Recording>[],
+    at: number,
+    asked?: Fingerprint,
+  ): boolean {
+    if (after.length !== entries.length + 1) return false;
+    const later = entries.slice(at);
+    if (later.some(({ recording }, index) => recording !== after[at + 1 + index])) return false;
+    const entry = this.#entry(file, after[at] as Redacted<Recording>, asked);
+    const put = (map: Map<string, Entry[]>, hashOf: (print: Fingerprint) => string, among = later): void => {
+      const hash = hashOf(entry.print);
+      const next = among.find(({ print }) => hashOf(print) === hash);
+      const list = map.get(hash);
+      if (!next || !list) return void addTo(map, hash, entry);
+      const place = list.lastIndexOf(next);
+      list.splice(place, 0, entry);
+      this.#sieves.get(list)?.rewind(place);
+    };
+    entries.splice(at, 0, entry);
+    put(this.#byShape, ({ shape }) => shape);
+    put(this.#byExact, ({ exact }) => exact);
+    if (hasLabelled(entry.print))
+      put(
+        this.#byOutline,
+        outlineOf,
+        later.filter(({ print }) => hasLabelled(print)),
+      );
     return true;
   }
 

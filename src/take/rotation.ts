@@ -6,7 +6,7 @@ interface Turn {
 
 /** Finds whose turn it is in lists that only grow, without going over those that have had theirs. */
 export class Rotation<T> {
-  #turns = new WeakMap<readonly T[], Turn & { length: number }>();
+  #turns = new WeakMap<readonly T[], Turn & { length: number; passed?: T }>();
 
   constructor(private readonly usesOf: (item: T) => number) {}
 
@@ -23,12 +23,15 @@ export class Rotation<T> {
   #next(items: readonly T[], startsOver: boolean): Turn {
     if (items.length < 2) return { uses: 0, index: 0 };
     let turn = this.#turns.get(items);
-    if (!turn || (turn.uses && turn.length !== items.length)) turn = { uses: 0, index: 0, length: 0 };
+    // A new item may stand among those that have had their turn.
+    if (!turn || (turn.length !== items.length && (turn.uses || turn.passed !== items[turn.index - 1])))
+      turn = { uses: 0, index: 0, length: 0 };
     turn.length = items.length;
     this.#turns.set(items, turn);
     if (turn.uses && !startsOver) return { uses: 0, index: items.length };
     for (;;) {
       while (turn.index < items.length && this.usesOf(items[turn.index] as T) > turn.uses) turn.index++;
+      turn.passed = items[turn.index - 1];
       if (turn.index < items.length || !startsOver) return turn;
       turn.uses = items.reduce((least, item) => Math.min(least, this.usesOf(item)), Number.POSITIVE_INFINITY);
       turn.index = 0;

@@ -82,3 +82,26 @@ test('the reply that a client saw replays before the one that it had given up on
   sendJson(waiting[0], completion('unseen'));
   expect((await ask(await box.open('replay'), chat('Hi'))).said).toBe('seen');
 });
+
+test.each([
+  ['equal', () => 'Sample'],
+  ['equal but for a fresh id', () => `Sample ${crypto.randomUUID()}`],
+])('a take finds a slow reply that another has put before those it has used (%s)', async (_, question) => {
+  let [slow, count] = [undefined, 0];
+  const box = await sandbox((__, response) => {
+    if (slow) sendJson(response, completion(`${count++}`));
+    else slow = response;
+  });
+  const proxy = await box.open('auto');
+  const first = ask(proxy, chat(question()));
+  await expect.poll(() => slow).toBeDefined();
+  for (let sent = 0; sent < 20; sent++) await ask(proxy, chat(question()));
+  const body = JSON.stringify({ cassette: 'default' });
+  const headers = { 'content-type': 'application/json' };
+  const reader = await (await fetch(`${proxy.url}/_reprise/takes`, { method: 'POST', headers, body })).json();
+  const next = async () => (await ask(reader, chat(question()))).said;
+  for (const word of ['0', '1', '2']) expect(await next()).toBe(word);
+  sendJson(slow, completion('slow'));
+  await first;
+  for (const word of ['slow', '3', '4']) expect(await next()).toBe(word);
+});
