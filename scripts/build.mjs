@@ -28,7 +28,7 @@ await build({
     'viewer-worker': 'src/app/viewer-worker.ts',
     'trace-worker': 'src/telemetry/trace-worker.ts',
     assert: 'src/testing/assertions.ts',
-    ...testing('client', 'vitest', 'node-test'),
+    ...testing('client', 'vitest', 'node-test', 'playwright', 'register'),
   },
   chunkNames: 'chunk-[hash]',
   splitting: true,

@@ -7,7 +7,7 @@ const ROWS = [
   ['schema', 'viewer'],
   ['wire', 'cassette'],
   ['dialects', 'store', 'upstream'],
-  ['redact', 'match', 'script'],
+  ['redact', 'match', 'script', 'hooks'],
   ['trajectory'],
   ['take', 'history', 'answers'],
   ['telemetry'],

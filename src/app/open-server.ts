@@ -38,6 +38,7 @@ export function openServer(config: Config, parts: Parts): HttpServer {
     metrics: async (...args) =>
       (await import('../telemetry/prometheus.js')).sendMetrics(meter, studio.takes.size, ...args),
     viewer,
+    capture: () => takes.capture(),
     mcp: async () => {
       const { McpGateway } = await import('../server/mcp-gateway.js');
       return new McpGateway(pipeline, (server) => mcpTokenOf(config, variables, server));

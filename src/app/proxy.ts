@@ -27,7 +27,7 @@ import { MissKeeper } from './miss-keeper.js';
 import { openServer } from './open-server.js';
 import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
-import { RECORD_AGAIN } from './summary.js';
+import { RECORD_AGAIN, RunnerSummary } from './summary.js';
 import { Takes } from './takes.js';
 import { tuneEngine } from './tuning.js';
 import type { Viewer } from './viewer.js';
@@ -43,6 +43,8 @@ export interface Behaviour {
   mayShadow?: boolean;
   /** True if no application shares the process, so that it may be tuned and warmed up. */
   ownsProcess?: boolean;
+  /** True for the background proxy of a test runner. */
+  servesRunner?: boolean;
   onCause?(cause: Cause, log?: Log): void;
 }
 
@@ -101,6 +103,7 @@ export class RepriseProxy {
     this.#variables = dotenvs.variables;
     this.#studio = openStudio(config, { mayWrite: !!addresses, log, store, dotenvs });
     this.#takes = new Takes(this.#studio, config, this.#variables, !!behaviour.isEndless);
+    if (behaviour.servesRunner) this.#takes.runnerSummary = new RunnerSummary();
     if (behaviour.keepsMisses !== false)
       this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
     this.#upstream = addresses && new UpstreamClient(addresses, this.#variables);
@@ -262,15 +265,29 @@ export class RepriseProxy {
   }
 
   async #intercept(): Promise<void> {
-    const { startInterceptor } = await import('./intercept.js');
-    const interceptor = await startInterceptor(this.config, this.#variables, this.#studio, {
-      server: { host: new URL(this.url).host, serve: (...args) => this.#server.serve(...args) },
+    const { config } = this;
+    const studio = this.#studio;
+    const { Interceptor } = await import('../intercept/interceptor.js');
+    const host = new URL(this.url).host;
+    const interceptor = await Interceptor.start({
+      capture: await this.#takes.capture(),
+      env: this.#variables,
+      allowHost: [...(config.allowHost ?? []), host],
+      run: {
+        options: config,
+        tally: { error: studio.noteError.bind(studio), leftOut: studio.noteLeftOut.bind(studio) },
+      },
+      serve: (...args) => this.#server.serve(...args),
       findTake: (id) => this.#takes.find(id),
     }).catch(async (error) => {
       await this.stop();
       throw error;
     });
     this.#interceptor = interceptor;
-    this.#takes.moreVariables = (take) => interceptor.variablesOf(take);
+    this.#takes.moreVariables = (take) => ({
+      // A runner was not started with the variables, so its tests get all of them.
+      ...(this.behaviour.servesRunner && interceptor.variables),
+      ...interceptor.variablesOf(take),
+    });
   }
 }

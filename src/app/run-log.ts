@@ -52,8 +52,9 @@ export class RunLog {
   ) {
     proxy.studio.watch({
       closed: (take, report) => {
-        // Fixtures open such a take to catch what overlapping tests send through process.env.
-        if (!take.test && report.ok && !hasTraffic(report)) return;
+        // Fixtures open takes for calls that belong to no test, and replace an automatic one if its test gives options.
+        const isSpare = !take.test || (take.isAutomatic && !take.result);
+        if (isSpare && report.ok && !hasTraffic(report)) return;
         this.#closed.push(noteOf(take, report));
         if (source.kind === 'serve' && this.#closed.length > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
       },

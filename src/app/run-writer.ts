@@ -131,7 +131,7 @@ export class RunWriter {
 
   #keep(run: RunRecord): void {
     // An idle server is no run.
-    if (run.kind === 'serve' && !run.takes.length) return;
+    if (run.kind !== 'run' && !run.takes.length) return;
     try {
       this.#store.write(run);
       if (this.#isClosed) this.#store.trim(run.id);

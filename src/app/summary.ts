@@ -1,5 +1,6 @@
+import { hasTraffic } from '../core/exchange.js';
 import { abridged, duration, oneLine, plural, printable } from '../core/text.js';
-import { causeText } from '../take/misses/miss-text.js';
+import { causeText, liveText } from '../take/misses/miss-text.js';
 import type { Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;
@@ -7,10 +8,19 @@ const MOST_LISTED = 10;
 export const RECORD_AGAIN = 'run again with REPRISE_MODE=auto';
 
 const listed = (lines: string[]): string[] => abridged(lines, MOST_LISTED);
+const inOneLine = (names: string[]): string => oneLine(listed(names).join(', '));
+
+export function otherHostLines({ otherHosts }: Report): string[] {
+  if (!otherHosts.length) return [];
+  return [
+    `! Tests called hosts that are not recorded: ${inOneLine(otherHosts)}`,
+    '  To record one, add it to "hosts" in reprise.config.json. To leave it live, add it to "allowHost".',
+  ];
+}
 
 /** A report in words. `recordAgain` is the command to advise for recording. */
 export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string {
-  const { counts, saved, unchanged, liveTokens, unrecorded } = report;
+  const { counts, saved, unchanged, liveTokens, unrecorded, idle } = report;
   const lines = listed(report.causes.map((cause) => `${causeText(cause, recordAgain)}\n`));
   lines.push(...listed(report.errors.map((message) => `✗ ${oneLine(message)}`)));
   if (unrecorded.length) {
@@ -18,6 +28,12 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     lines.push(...listed(unrecorded).map((line) => `  ${oneLine(line)}`));
   }
   lines.push(...listed(report.unused).map((line) => `! ${oneLine(line)}`));
+  lines.push(...listed(report.wentLive.map(liveText)));
+  if (idle.length) {
+    const whose = idle.length > 1 ? `${plural(idle.length, 'test')} that asked for a cassette` : 'a cassette';
+    lines.push(`! No request reached ${whose}: ${inOneLine(idle.map((name) => `"${name}"`))}`);
+  }
+  lines.push(...otherHostLines(report));
   const tally = Object.entries(counts)
     .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
     .map(
@@ -33,4 +49,28 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
   const mark = report.ok ? passMark : '✗';
   lines.push(`${mark} reprise: ${tally.join(', ')}.${costs.join('')}`);
   return printable(lines.join('\n'));
+}
+
+/** A bare runner's summary. Its workers cannot know which of them is the last, so each asks when its file is done. */
+export class RunnerSummary {
+  readonly #told = new Set<string>();
+
+  /** The totals so far, and the notes that nobody has been given yet. Empty if nothing has happened since. */
+  news(report: Report): string {
+    const before = this.#told.size;
+    const isNew = (key: string): boolean => !this.#told.has(key) && !!this.#told.add(key);
+    const untold: Report = {
+      ...report,
+      // A miss is shown with the test that it failed.
+      causes: [],
+      errors: report.errors.filter(isNew),
+      unrecorded: report.unrecorded.filter(isNew),
+      unused: report.unused.filter(isNew),
+      idle: report.idle.filter((cassette) => isNew(`idle ${cassette}`)),
+      otherHosts: report.otherHosts.filter(isNew),
+      wentLive: report.wentLive.filter(({ cassette, changes }) => isNew(JSON.stringify([cassette, changes]))),
+    };
+    if (hasTraffic(report)) isNew(JSON.stringify(report.counts));
+    return this.#told.size > before ? summaryText(untold) : '';
+  }
 }

@@ -9,13 +9,14 @@ import type { Environment, Exchange } from '../core/exchange.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
+import type { Capture } from '../server/capture.js';
 import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
 import type { RedisStore } from '../store/redis-store.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { summaryText } from './summary.js';
+import { type RunnerSummary, summaryText } from './summary.js';
 
 /** Opens a proxy's takes as its config says: those that a URL implies, and those of the control API. */
 export class Takes implements Controls {
@@ -25,7 +26,10 @@ export class Takes implements Controls {
   moreVariables?: (take: string) => Record<string, string>;
   /** Where the proxy listens, for calls of its own. */
   url = '';
+  /** Present in a test runner's own proxy, which has no terminal and so hands its summary to the fixtures. */
+  runnerSummary?: RunnerSummary;
   #cluster?: Cluster;
+  #capture?: Promise<Capture>;
   readonly #start = Date.now();
   readonly #shared: RegExp[];
 
@@ -111,14 +115,19 @@ export class Takes implements Controls {
     return take;
   }
 
-  #open({ cassette, mode: given, test, script: data }: TakeRequest, id?: string, start?: number): Take {
+  #open(
+    { cassette, mode: given, test, script: data, rules, shared: isShared }: TakeRequest,
+    id?: string,
+    start?: number,
+  ): Take {
     const { config } = this;
     const script = data ? new CheckedScript(data, `the script of "${cassette}"`, 'bad_request') : this.studio.script;
     const mode = given ?? (data && !config.isModeChosen ? 'replay' : undefined);
     if (mode && mode !== 'replay' && !mayGoLive(config))
       throw new RepriseError('forbidden', `This proxy was started in replay mode, so a take cannot be in ${mode}.`);
     const modes = mode ? { mode } : { mode: config.mode, routeMode: config.routeMode, mcpMode: config.mcpMode };
-    return this.studio.open({ cassette, test, script, ...modes, start, hasJournal: true, shared: this.#shared }, id);
+    const shared = isShared ? [/^/] : this.#shared;
+    return this.studio.open({ cassette, test, script, rules, ...modes, start, hasJournal: true, shared }, id);
   }
 
   /** When it settles, the take's recordings are in their files. */
@@ -150,5 +159,18 @@ export class Takes implements Controls {
 
   summary(report: Report): string {
     return summaryText(report);
+  }
+
+  news(isLast: boolean): string {
+    // The worker of a test that is still running will ask later.
+    const isBusy = !isLast && [...this.studio.takes.values()].some(({ test }) => test);
+    return (!isBusy && this.runnerSummary?.news(this.report())) || '';
+  }
+
+  capture(): Promise<Capture> {
+    this.#capture ??= import('./open-capture.js').then(({ openCapture }) =>
+      openCapture(this.config, this.env, !this.isEndless, (id) => this.fetch(id)),
+    );
+    return this.#capture;
   }
 }

@@ -6,7 +6,7 @@ import { asRepriseError, RepriseError } from '../core/error.js';
 import { isRunning } from '../core/processes.js';
 import { withLock } from '../store/lock.js';
 import { findProxy, type Started } from '../testing/find-proxy.js';
-import { print } from './output.js';
+import { print, printJson } from './output.js';
 import { onStopSignal } from './signals.js';
 
 const WATCH_MS = 25;
@@ -17,9 +17,13 @@ function runnerOf(text: string): number {
   throw new RepriseError('bad_usage', `--runner must be the id of a running process, not ${JSON.stringify(text)}.`);
 }
 
-/** Prints the URL of the proxy that all workers of a test runner share. */
-export async function attach(runner: string): Promise<number> {
-  print(await findProxy(process.cwd(), runnerOf(runner), process.env));
+/** Prints the URL of the proxy that all workers of a test runner share. With `open`, it opens that take and prints it. */
+export async function attach(runner: string, open?: string): Promise<number> {
+  const url = await findProxy(process.cwd(), runnerOf(runner), process.env);
+  if (open) {
+    const { ControlClient } = await import('../testing/client.js');
+    printJson((await new ControlClient(url, process.env.REPRISE_TOKEN).open(JSON.parse(open))).opened);
+  } else print(url);
   return 0;
 }
 
@@ -39,17 +43,12 @@ async function removeNote(file: string): Promise<void> {
 
 /** Starts a proxy for as long as the runner lives, and leaves its URL in `file`. */
 async function start(config: Config, runner: number, file: string): Promise<Started> {
-  if (config.intercept)
-    throw new RepriseError(
-      'bad_config',
-      'The option "intercept" must act before the tests start. Start them with reprise run.',
-    );
   const [{ RepriseProxy }, { RunLog }, { commandLineOf }] = await Promise.all([
     import('../app/proxy.js'),
     import('../app/run-log.js'),
     import('../history/command-line.js'),
   ]);
-  const proxy = await RepriseProxy.start(config, { defaultPort: 0, ownsProcess: true });
+  const proxy = await RepriseProxy.start(config, { defaultPort: 0, ownsProcess: true, servesRunner: true });
   const log = new RunLog(proxy, config, { kind: 'attach', command: commandLineOf(runner), runner });
   void endOf(runner)
     .then(() => proxy.stop())

@@ -1,5 +1,6 @@
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
+import { otherHostLines } from '../app/summary.js';
 import type { Config } from '../config/resolve.js';
 import { hasTraffic } from '../core/exchange.js';
 import { clip, shellWords } from '../core/text.js';
@@ -18,6 +19,9 @@ const NOTHING_CAME = `
   Give the client the URL in REPRISE_URL followed by the route, as in $REPRISE_URL/openai/v1,
   or add --intercept.
 `;
+
+const CALLS_REQUIRED = `
+✗ reprise: --require-calls fails this run. A runner may have answered from its cache, as go test does without -count=1.`;
 
 /** The same call in `auto`. `flags` are as the user typed them. */
 function recordCommand(proxy: RepriseProxy, flags: string[], command: string[]): string {
@@ -40,8 +44,11 @@ export async function run(config: Config, flags: string[], command: string[]): P
   const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
-  if (report.ok && !report.unrecorded.length && !hasTraffic(report)) tellResult(config, 'warn', report, NOTHING_CAME);
-  else tellSummary(config, report, recordCommand(proxy, flags, command));
+  const lacksCalls = !!config.requireCalls && !hasTraffic(report);
+  if (report.ok && !report.unrecorded.length && !hasTraffic(report)) {
+    const text = NOTHING_CAME + otherHostLines(report).join('\n');
+    tellResult(config, lacksCalls ? 'error' : 'warn', report, lacksCalls ? text + CALLS_REQUIRED : text);
+  } else tellSummary(config, report, recordCommand(proxy, flags, command));
   const passesGate = await closeShadow(config, proxy);
-  return code || (report.ok && hasReports && passesGate ? 0 : 1);
+  return code || (report.ok && hasReports && passesGate && !lacksCalls ? 0 : 1);
 }

@@ -196,7 +196,7 @@ export class Cluster {
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */
   #forget(take: Take): void {
     if (!this.#keepers.delete(take)) return;
-    const index = this.studio.index(take.cassette);
+    const index = this.studio.index(take.cassette, take.options.rules);
     setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
   }
 

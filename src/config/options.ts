@@ -17,7 +17,9 @@ export interface Options {
   upstream?: Record<string, string>;
   routes?: string[];
   intercept?: boolean;
+  hosts?: string[];
   allowHost?: string[];
+  requireCalls?: boolean;
   port?: number;
   host?: string;
   token?: string;
@@ -98,11 +100,13 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   routes: { value: 'LIST', help: 'set variables only for these routes, as in openai,anthropic', read: list },
   intercept: { help: 'also catch clients that have no base-URL setting; replay refuses other hosts', read: flag },
+  hosts: { value: 'LIST', help: 'further hosts to record in tests and under --intercept, or * for all', read: list },
   allowHost: {
     value: 'LIST',
-    help: 'hosts that --intercept lets through, as in example.com,*.example.org',
+    help: 'hosts that stay live and are not reported, as in example.com,*.example.org',
     read: list,
   },
+  requireCalls: { help: 'fail if no request reached the proxy', read: flag },
   port: { value: 'N', help: 'the port to listen on (default: 4747 for serve, a free one for run)', read: number },
   host: { value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   token: { value: 'TOKEN', help: 'what the control API asks for beyond loopback' },

@@ -76,9 +76,10 @@ export async function upstreamsOf(
     if (!variable || upstream[route]) continue;
     const given = usersBaseUrl(variable, env);
     const text = row.urlOfHost && !given.includes('://') ? row.urlOfHost(given) : given;
+    const paths = variable === row.sharedVariable ? row.sharedPaths : undefined;
     if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
       notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
-    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, sdkSuffix };
+    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, sdkSuffix, paths };
   }
   for (const [route, url] of Object.entries(upstream)) found[route] = { url };
   return found;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from './error.js';
 
@@ -36,6 +36,10 @@ export function ifReadable<T>(read: () => T, otherwise: T): T {
     return otherwise;
   }
 }
+
+/** Whether two paths lead to one file, through any links. */
+export const isSameFile = (one: string, other: string): boolean =>
+  ifReadable(() => realpathSync(one) === realpathSync(other), false);
 
 /** Changes whenever the file does. Empty if there is none. */
 export const stampOf = (stats: Stats | undefined): string =>

@@ -49,9 +49,13 @@ function posted({ form, body }: Request): { type: string; bytes: Buffer } | unde
 const content = (bytes: Buffer, field: 'encoding' | '_encoding'): object =>
   isUtf8(bytes) ? { text: bytes.toString() } : { text: bytes.toString('base64'), [field]: 'base64' };
 
-/** The route's URL without credentials. A route that has none here gets a name that no host can have. */
+/**
+ * The route's URL without credentials. One of `hosts` is named after it, and any other that has none here
+ * gets a name that no host can have.
+ */
 function baseOf({ route, path }: Request, addresses: Addresses): string {
   const url = addresses.url(route);
+  if (/[.:]/.test(route)) return route.endsWith(':80') ? `http://${route.slice(0, -3)}` : `https://${route}`;
   if (!url) return `https://${route.replaceAll('_', '-')}.invalid`;
   const whole = withoutQuery(addresses.path(route, path));
   return url.origin + (whole.endsWith(path) ? whole.slice(0, whole.length - path.length) : '');

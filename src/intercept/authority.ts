@@ -27,8 +27,8 @@ function limitedTo(domains: string[]): x509.Extension {
   return new x509.Extension(id_ce_nameConstraints, true, AsnConvert.serialize(constraints));
 }
 
-/** A certificate authority for `domains` and the names below them. Its key cannot be exported. */
-export async function createAuthority(domains: string[]): Promise<Authority> {
+/** A certificate authority for `domains` and the names below them, or else for any. Its key cannot be exported. */
+export async function createAuthority(domains?: string[]): Promise<Authority> {
   const generate = (isExportable: boolean) => webcrypto.subtle.generateKey(ALGORITHM, isExportable, ['sign', 'verify']);
   const [own, leaf] = await Promise.all([generate(false), generate(true)]);
   const identifier = await x509.SubjectKeyIdentifierExtension.create(own.publicKey);
@@ -50,7 +50,7 @@ export async function createAuthority(domains: string[]): Promise<Authority> {
       new x509.BasicConstraintsExtension(true, 0, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
       identifier,
-      limitedTo(domains.filter((domain) => !isIP(domain))),
+      ...(domains ? [limitedTo(domains.filter((domain) => !isIP(domain)))] : []),
     ],
   });
   const key = KeyObject.from(leaf.privateKey).export({ type: 'pkcs8', format: 'pem' });

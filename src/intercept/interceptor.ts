@@ -6,34 +6,34 @@ import { TLSSocket } from 'node:tls';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { isSameSecret } from '../core/same-secret.js';
-import { BASE_HEADER } from '../pipeline/links.js';
+import { NO_TAKE } from '../server/address.js';
+import type { Capture } from '../server/capture.js';
+import { admitOutside, type Notes } from '../server/host-policy.js';
 import { bridgeTo } from '../server/http2-bridge.js';
 import { asRequest, ChoosyRequest, wantsSocket } from '../server/websocket-upgrade.js';
 import type { Take } from '../take/take.js';
-import { authorityOf, type Endpoint, endpointOf } from '../upstream/endpoint.js';
+import { authorityOf, type Endpoint, endpointOf, isLocal } from '../upstream/endpoint.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
-import { admitOutside, type Notes } from './host-policy.js';
 import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
 import { Outside } from './outside.js';
 import { RedirectedSockets } from './redirected-sockets.js';
-import type { Sites } from './sites.js';
 import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
 
 export interface InterceptSettings {
-  sites: Sites;
+  capture: Capture;
   allowHost: string[];
   /** The user's own variables. */
   env: Environment;
   /** For calls that belong to no test's take. */
   run: Scope;
   findTake(id: string): Take;
-  /** The proxy's own server, and the Host by which it is known. */
-  server: { host: string; serve: RequestListener };
+  /** The proxy's own server. */
+  serve: RequestListener;
 }
 
 interface Scope {
-  options: { mode: Mode; routeMode?: Record<string, Mode> };
+  options: { mode: Mode };
   tally: Notes;
 }
 
@@ -77,7 +77,7 @@ export class Interceptor {
   #ports: number[] = [];
 
   static async start(settings: InterceptSettings): Promise<Interceptor> {
-    const interceptor = new Interceptor(settings, await createAuthority(settings.sites.domains));
+    const interceptor = new Interceptor(settings, await createAuthority(settings.capture.sites.domains));
     for (const server of interceptor.#servers)
       await once(server.listen({ host: LOOPBACK, port: 0, backlog: 4096 }), 'listening');
     interceptor.#ports = interceptor.#servers.map(portOf);
@@ -145,9 +145,9 @@ export class Interceptor {
     return user === RUN ? this.settings.run : this.settings.findTake(user);
   }
 
-  #admit(visit: Visit, endpoint: Endpoint, origin?: string): void {
+  #admit(visit: Visit, endpoint: Endpoint): void {
     const { options, tally } = this.#scopeOf(visit);
-    admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally, origin);
+    admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally);
   }
 
   /** Agents swallow errors, so a refusal of ours also fails the take. A host that is down is the client's affair. */
@@ -170,7 +170,7 @@ export class Interceptor {
     const claim = headers[CLAIM_HEADER]?.toString();
     const reuse = headers[REUSE_HEADER];
     if (claim && reuse === 'moved') return this.#move(claim, user, line);
-    const protocol = this.settings.sites.protocolAt(endpoint);
+    const protocol = isLocal(endpoint.host) ? undefined : this.settings.capture.sites.protocolAt(endpoint);
     const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
     if (!protocol) this.#admit(visit, endpoint);
     const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
@@ -224,24 +224,16 @@ export class Interceptor {
     this.#front.emit('connection', socket);
   }
 
-  /** Makes a request for a route look like one through a base URL. Any other stays, and its URL is returned. */
+  /** Gives a request for a route the path that a hook would give it. Any other stays, and its URL is returned. */
   #lead(visit: Visit, request: IncomingMessage): URL | undefined {
-    const { sites, server } = this.settings;
+    const { capture } = this.settings;
     const { headers, method = 'GET', url: target = '' } = request;
     const url = urlOf(target.startsWith('/') ? `${visit.origin}${target}` : target.replace(/^ws/, 'http'));
-    const found = sites.pathOf(url, method, headers);
-    if (!found) {
-      this.#admit(visit, endpointOf(url), url.origin);
+    if (isLocal(endpointOf(url).host) || !capture.sites.find(url, method, headers)) {
+      this.#admit(visit, endpointOf(url));
       return url;
     }
-    const { mode, routeMode } = this.#scopeOf(visit).options;
-    if ((routeMode?.[found.route] ?? mode) !== 'replay') sites.checkUpstream(url, found.route, headers);
-    request.url = visit.user === RUN ? found.path : `/t/${visit.user}${found.path}`;
-    headers.host = server.host;
-    if (found.base) headers[BASE_HEADER] = found.base;
-    // Some WebSocket clients name the server as their origin.
-    if (headers.origin === url.origin) delete headers.origin;
-    delete headers['proxy-authorization'];
+    request.url = capture.pathOf(visit.user === RUN ? NO_TAKE : this.settings.findTake(visit.user).id, url);
     return undefined;
   }
 
@@ -251,7 +243,7 @@ export class Interceptor {
       if (other && wantsSocket(request))
         throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
       if (other) await this.#outside.forward(other, request, response);
-      else this.settings.server.serve(request, response);
+      else this.settings.serve(request, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
       const [status, body] = this.#refusal(visit, error);

@@ -61,15 +61,16 @@ function stripper([segment, ...rest]: Segment[]): (value: Json) => Json {
   return strip;
 }
 
-export function compileRules(rules: readonly Rule[]): Rules {
+/** `rules` are the config's, and `ownRules` one test's. */
+export function compileRules(rules: readonly Rule[], ownRules: readonly Rule[] = []): Rules {
   const strippers: ((value: Json) => Json)[] = [];
   const compiled: Rules = {
     ignore: [],
     bind: [],
     strip: (body) => strippers.reduce((value, strip) => strip(value), body),
   };
-  for (const [index, rule] of rules.entries()) {
-    const where = `rules[${index}] in the config`;
+  for (const [index, rule] of [...rules, ...ownRules].entries()) {
+    const where = index < rules.length ? `rules[${index}] in the config` : `rules[${index - rules.length}] of the test`;
     if ('ignorePath' in rule) strippers.push(stripper(parsePath(rule.ignorePath, where)));
     else if ('ignore' in rule) compiled.ignore.push(compilePattern(rule.ignore, where));
     else compiled.bind.push(compilePattern(rule.bind, where));

@@ -6,7 +6,7 @@ import { type Headers, isFetch, type Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
-import type { Fingerprint } from '../match/fingerprint.js';
+import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
 import { isCredentialHeader, secretsInHeader } from '../redact/sources.js';
@@ -49,8 +49,9 @@ const chosenType = (method: string, { accept = '' }: IncomingHttpHeaders): strin
 
 type HeaderRole = 'matched' | 'credential' | 'other';
 
-/** A request that has been read. It reads the same again as long as the take knows the same secrets. */
+/** A request that has been read. It reads the same again for a take with the same rules and secrets. */
 interface Remembered {
+  fingerprinter: Fingerprinter;
   before: Redactor;
   after: Redactor;
   learnedCount: number;
@@ -110,7 +111,8 @@ export class RequestReader {
     // Bodies that differ between the samples, say by a fresh id, would push each other out and never be found.
     if (known?.content && !known.content.equals(content)) return this.#read(take, incoming);
     if (
-      known?.learnedCount === take.redactor.learnedCount &&
+      known?.fingerprinter === take.index.fingerprinter &&
+      known.learnedCount === take.redactor.learnedCount &&
       (take.redactor === known.after || take.redactor === known.before)
     ) {
       take.redactor = known.after;
@@ -123,6 +125,7 @@ export class RequestReader {
     if (!this.#seen.has(mark)) this.#seen.set(mark, true);
     else
       this.#remembered.set(key, {
+        fingerprinter: take.index.fingerprinter,
         before,
         after: take.redactor,
         learnedCount: take.redactor.learnedCount,
@@ -171,13 +174,13 @@ export class RequestReader {
     this.learn(take, headers);
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
     take.redactor = take.redactor.knowingFieldsOf(body);
-    const { redactor, studio } = take;
+    const { redactor, studio, index } = take;
     const request = { method, route, path, query, headers: this.#matched(method, headers), form, body };
-    const plain = studio.fingerprinter.of(redactor.plain(request), studio.odd);
+    const plain = index.fingerprinter.of(redactor.plain(request), studio.odd);
     const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
     return {
       plain,
-      hidden: isDeepStrictEqual(hidden, plain.request) ? plain : studio.fingerprinter.of(hidden, studio.odd),
+      hidden: isDeepStrictEqual(hidden, plain.request) ? plain : index.fingerprinter.of(hidden, studio.odd),
     };
   }
 

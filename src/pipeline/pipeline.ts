@@ -1,12 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import type { Request } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
+import { MODE_TABLE } from '../core/mode-table.js';
 import { withoutQuery } from '../core/query.js';
 import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
-import { diagnose } from '../take/misses/diagnosis.js';
+import { diagnose, ofOutdated } from '../take/misses/diagnosis.js';
 import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
@@ -19,6 +20,7 @@ import { Outcomes } from './outcomes.js';
 import { depart, find, modeOf, mustGoLive, type Passage } from './passage.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
 import { type Onward, ScriptedExchange } from './scripted.js';
+import { answerTraceUpload, isTraceUpload } from './trace-uploads.js';
 
 interface PipelineSettings extends LiveLimits {
   log?: Log;
@@ -58,7 +60,10 @@ export class Pipeline {
   }
 
   handle(own: Take, incoming: Incoming, response: ServerResponse): void {
-    if (own.keeper && !own.isClosed) {
+    if (isTraceUpload(incoming)) {
+      const { goesLive } = MODE_TABLE[own.modeOf(incoming.route)];
+      void answerTraceUpload(kept(incoming), response, goesLive ? this.settings.live : undefined);
+    } else if (own.keeper && !own.isClosed) {
       const held = kept(incoming);
       own.keeper.turn(
         () => this.#decide(own, held, response),
@@ -197,6 +202,7 @@ export class Pipeline {
     const { saveStatus, maxBodyBytes } = this.settings;
     const upstream = passage.sent?.upstream ?? this.policy.admit();
     const mode = modeOf(passage);
+    take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnose(take, asked)));
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
     const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);

@@ -19,6 +19,11 @@ export interface Address {
   isFixed: boolean;
 }
 
+/** A request that names the URL which its client meant begins with this. See `capture.ts`. */
+export const CAPTURE_PATH = '/_capture/';
+/** In place of a take's id there: for a call of the run itself, and for one that several tests may have made. */
+export const [NO_TAKE, AMBIGUOUS] = ['-', 'ambiguous'];
+
 const PROXIED = /^(?:\/([ct])\/([^/?]+))?(\/([A-Za-z0-9][\w-]*)([/?].*)?)$/s;
 const METADATA = /^\/\.well-known\/(oauth-(?:protected-resource|authorization-server))((?:\/[ct]\/[^/?]+)?\/mcp\/.*)$/s;
 

@@ -7,11 +7,13 @@ import { pathEntryOf } from '../config/take-marker.js';
 import { asRepriseError, RepriseError, statusOf } from '../core/error.js';
 import type { Exchange, Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
+import type { Rule } from '../match/rules.js';
 import { schemaFault } from '../schema/validate.js';
 import type { Script } from '../script/script.js';
 import { noJournal, type Take, type TestName, type TestResult } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
+import type { Capture, CaptureSettings } from './capture.js';
 
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
@@ -19,6 +21,10 @@ export interface TakeRequest {
   mode?: Mode;
   test?: TestName;
   script?: Script;
+  /** Matching rules beside the config's. */
+  rules?: Rule[];
+  /** True sends every request to the shared cassette, where it can be replayed any number of times. */
+  shared?: boolean;
 }
 
 /** The body of `POST /_reprise/takes/ID/judge`. */
@@ -33,6 +39,7 @@ export interface OpenedTake {
   mode: Mode;
   env: Record<string, string>;
   pathEntry: string;
+  capture: CaptureSettings;
 }
 
 /** `summary` is the report in words. */
@@ -49,9 +56,15 @@ export interface Controls {
   judge(take: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict>;
   report(): Report;
   summary(report: Report): string;
+  /** What a test runner's user has yet to be told. */
+  news(isLast: boolean): string;
+  capture(): Promise<Capture>;
 }
 
-type ById = { Params: { id: string }; Querystring: { result?: string } };
+type ById = {
+  Params: { id: string };
+  Querystring: { result?: string; automatic?: string; called?: string | string[] };
+};
 const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
 const unused = (): never => {
   throw new Error('schemas are compiled at build time');
@@ -82,25 +95,34 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
     );
   });
 
+  const captureOf = async (take: Take, host?: string): Promise<CaptureSettings> =>
+    (await controls.capture()).settingsOf(`http://${host}`, take);
   app.post('/_reprise/takes', async ({ body, headers }, reply) => {
     checkBody(body, 'take', 'open a take');
     const take = await controls.open(body as TakeRequest);
-    const url = `http://${headers.host}/t/${take.id}`;
+    const { id, options } = take;
+    const url = `http://${headers.host}/t/${id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
+    const capture = await captureOf(take, headers.host);
     return reply
       .status(201)
-      .send({ id: take.id, url, mode: take.options.mode, env, pathEntry: pathEntryOf(url) } satisfies OpenedTake);
+      .send({ id, url, mode: options.mode, env, pathEntry: pathEntryOf(url), capture } satisfies OpenedTake);
   });
+  app.get<ById>('/_reprise/takes/:id/capture', async ({ params, headers }) =>
+    captureOf(await controls.fetch(params.id), headers.host),
+  );
   const inWords = (report: Report): TakeReport => ({ ...report, summary: controls.summary(report) });
   app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
     inWords((await controls.tally(await controls.fetch(params.id))).report()),
   );
   const trajectory = async (take: Take): Promise<Trajectory> => {
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
-    const { folders, fingerprinter } = take.studio;
     const journal = await controls.journal(take);
     if (!journal) throw noJournal();
-    return trajectoryOf(journal, take.redactor, { folders, rules: fingerprinter.rules });
+    return trajectoryOf(journal, take.redactor, {
+      folders: take.studio.folders,
+      rules: take.index.fingerprinter.rules,
+    });
   };
   app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => trajectory(await controls.fetch(params.id)));
   app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {
@@ -114,9 +136,14 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
     if (query.result !== undefined && !result)
       throw new RepriseError('bad_request', `A test's result is one of ${RESULTS.join(', ')}.`);
     take.result ??= result;
+    take.isAutomatic = query.automatic === 'true';
+    (await controls.capture()).noteOtherHosts(take, [query.called ?? []].flat());
     return inWords(await controls.close(take));
   });
   app.get('/_reprise/report', async () => inWords(controls.report()));
+  app.post<{ Querystring: { last?: string } }>('/_reprise/summary', async ({ query }) => ({
+    summary: controls.news(query.last === 'true'),
+  }));
 
   await app.ready();
   return app.routing;

@@ -8,8 +8,9 @@ import { Capacity } from '../pipeline/capacity.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { sendError } from '../pipeline/respond.js';
 import type { Take } from '../take/take.js';
-import { type Address, parseAddress } from './address.js';
+import { type Address, CAPTURE_PATH, parseAddress } from './address.js';
 import { receive } from './body.js';
+import type { Capture } from './capture.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
@@ -28,6 +29,8 @@ interface ServerSettings {
   metrics(request: IncomingMessage, response: ServerResponse): Promise<void>;
   /** Loads the viewer, which has a guard of its own. */
   viewer(): Promise<{ handle(request: IncomingMessage, response: ServerResponse): Promise<void> }>;
+  /** Loads what reads the URLs under /_capture/. */
+  capture(): Promise<Capture>;
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
   /** True for a route that we add a credential to. */
@@ -96,12 +99,23 @@ export class HttpServer {
     const address = known ?? parseAddress(url, headers);
     if (!known && address.isFixed) this.#addresses.set(url, address);
     if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
+    this.#serveAt(address, request, response);
+  }
+
+  async #serveCaptured(capture: Capture, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    this.#serveAt(await capture.addressOf(request), request, response);
+  }
+
+  #serveAt(address: Address, request: IncomingMessage, response: ServerResponse): void {
     const take = this.settings.takeAt(address, wantsSocket(request) ? undefined : response);
     if (take instanceof Promise) this.#once(take, response, (ready) => this.#serve(ready, address, request, response));
     else this.#serve(take, address, request, response);
   }
 
-  /** Probes come from kubelets and load balancers under any name, and tell nothing. The viewer has its own guard. */
+  /**
+   * Probes come from kubelets and load balancers under any name, and tell nothing. The viewer has its own guard,
+   * and a captured request has the run's secret.
+   */
   #answersUnguarded(request: IncomingMessage, response: ServerResponse): boolean {
     const { url = '' } = request;
     if (PROBE.test(url)) {
@@ -110,6 +124,8 @@ export class HttpServer {
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': word }).end(text);
     } else if (VIEWER.test(url))
       this.#once(this.settings.viewer(), response, (viewer) => viewer.handle(request, response));
+    else if (url.startsWith(CAPTURE_PATH))
+      this.#once(this.settings.capture(), response, (capture) => this.#serveCaptured(capture, request, response));
     else return false;
     return true;
   }

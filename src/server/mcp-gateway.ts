@@ -50,7 +50,8 @@ const SESSION_PARAMETER = 'reprise-session';
 const PRIMED_SINCE = '2025-11-25';
 const MOST_SESSIONS = 10_000;
 
-const sessionKey = ({ take, route }: Visit, id: string): string => `${take.id} ${route} ${id}`;
+/** A session stays with the take that opened it, though a hook leads its requests to whichever test is running. */
+const sessionKey = ({ route }: Visit, id: string): string => `${route} ${id}`;
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   const headers = {
@@ -183,7 +184,7 @@ export class McpGateway {
 
   /** Requests without a session reach one and the same server, so they share one order of calls. */
   #shared(visit: Visit): Session {
-    const id = `shared ${visit.query}`;
+    const id = `shared ${visit.take.id} ${visit.query}`;
     return this.#sessions.get(sessionKey(visit, id)) ?? this.#open(visit, id, 'shared');
   }
 

@@ -110,7 +110,7 @@ export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint
     const fillings = fillingsOf(entry.print, plain);
     if (!fillings.length || !isCredible(take, fillings)) continue;
     const secrets = fillings.map(([, value]) => value);
-    const print = studio.fingerprinter.of(redactor.hiding(plain.request, secrets), studio.odd);
+    const print = index.fingerprinter.of(redactor.hiding(plain.request, secrets), studio.odd);
     if (!cursors.among([entry], { print, world }).length) continue;
     redactor.learn(secrets);
     return print;

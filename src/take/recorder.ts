@@ -55,9 +55,9 @@ export class Recorder {
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
-    const { cursors, studio } = this.take;
+    const { cursors, studio, index } = this.take;
     const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
-    const asBefore = request && { ...asked, print: studio.fingerprinter.of(request, asked.print.odd) };
+    const asBefore = request && { ...asked, print: index.fingerprinter.of(request, asked.print.odd) };
     const find = (side?: Side): Match | undefined =>
       replaces && side ? cursors.find(side, false, allows, true) : undefined;
     const old = outdated ?? find(asked) ?? find(asBefore);

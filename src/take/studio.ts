@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { cassetteFolder } from '../cassette/name.js';
 import { messageOf } from '../core/error.js';
-import type { Exchange, Folders } from '../core/exchange.js';
+import { type Exchange, type Folders, hasTraffic } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import { Fingerprinter } from '../match/fingerprint.js';
 import { oddFolders } from '../match/paths.js';
@@ -35,7 +35,8 @@ export class Studio {
   readonly renamedIds = new RenamedIds();
   /** Recordings that closed takes used. `reprise accept` leaves those alone. */
   readonly #replayed = new Set<string>();
-  readonly #indexes = new Map<string, CassetteIndex>();
+  /** By folder, and then by a test's own rules. */
+  readonly #indexes = new Map<string, Map<string, CassetteIndex>>();
   readonly #tally = new Tally();
   readonly #watchers = new Set<Watcher>();
   /** For each cassette, the one test that has opened it; null if several have. */
@@ -68,30 +69,40 @@ export class Studio {
     };
   }
 
-  /** The caller gives it back with `release`. */
-  index(cassette: string): CassetteIndex {
+  /** The caller gives it back with `release`. `ownRules` are one test's, and need an index of their own. */
+  index(cassette: string, ownRules: readonly Rule[] = []): CassetteIndex {
     const folder = cassetteFolder(cassette);
-    const index = this.#indexes.get(folder) ?? new CassetteIndex(folder, this.store, this.fingerprinter, this.redactor);
-    this.#indexes.set(folder, index);
+    const key = JSON.stringify(ownRules);
+    const byRules = this.#indexes.get(folder) ?? new Map<string, CassetteIndex>();
+    const index =
+      byRules.get(key) ?? new CassetteIndex(folder, this.store, this.#fingerprinter(ownRules), this.redactor);
+    this.#indexes.set(folder, byRules.set(key, index));
     index.users++;
     index.distrust();
     return index;
   }
 
+  #fingerprinter(ownRules: readonly Rule[]): Fingerprinter {
+    return ownRules.length ? new Fingerprinter(compileRules(this.rules, ownRules)) : this.fingerprinter;
+  }
+
   release(index: CassetteIndex): void {
-    if (--index.users) return;
+    const byRules = this.#indexes.get(index.cassette);
+    if (--index.users || !byRules) return;
+    for (const [key, each] of byRules) if (each === index) byRules.delete(key);
+    if (byRules.size) return;
     this.#indexes.delete(index.cassette);
     this.store.release(index.cassette);
   }
 
   distrust(cassette: string): void {
-    this.#indexes.get(cassette)?.distrust();
+    for (const index of this.#indexes.get(cassette)?.values() ?? []) index.distrust();
   }
 
   open(options: TakeOptions, id = randomBytes(12).toString('hex')): Take {
     const refusal = this.takes.size && heapFull();
     if (refusal) throw refusal;
-    const take = new Take(id, options, this, this.index(options.cassette));
+    const take = new Take(id, options, this, this.index(options.cassette, options.rules));
     this.takes.set(take.id, take);
     const owner = take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id;
     const before = this.#owners.get(take.index.cassette);
@@ -107,6 +118,8 @@ export class Studio {
     take.markClosed();
     this.#revise(take);
     this.takes.delete(take.id);
+    const hasAsked = take.test && !take.isAutomatic;
+    if (hasAsked && take.result === 'passed' && !hasTraffic(take.tally)) take.tally.idle.add(take.cassette);
     this.#tally.add(take.tally);
     for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
     const report = take.tally.report();

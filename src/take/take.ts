@@ -1,14 +1,16 @@
 import { RepriseError } from '../core/error.js';
 import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
+import { MODE_TABLE } from '../core/mode-table.js';
 import { withoutQuery } from '../core/query.js';
 import { totalOf } from '../core/step.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
+import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import { Performance } from '../script/performance.js';
 import type { CheckedScript } from '../script/script.js';
-import type { CassetteIndex } from './cassette-index.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import { McpServer } from './mcp/mcp-server.js';
 import type { Miss } from './misses/diagnosis.js';
@@ -34,6 +36,8 @@ export interface TakeOptions {
   hasJournal?: boolean;
   /** Requests that go to the shared cassette. */
   shared?: readonly RegExp[];
+  /** Matching rules beside the config's. */
+  rules?: readonly Rule[];
 }
 
 export interface TestName {
@@ -91,6 +95,8 @@ export class Take {
   readonly script?: Performance;
   /** How its test ended, if the client has said. */
   result?: TestResult;
+  /** True if its test did not ask for it, so that it is no news if no request came. */
+  isAutomatic = false;
   isClosed = false;
   readonly tally: Tally;
   /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
@@ -156,7 +162,7 @@ export class Take {
 
   sharedPart(): Take {
     const options = { ...this.options, cassette: SHARED_CASSETTE, isEndless: true };
-    this.#shared ??= new Take(this.id, options, this.studio, this.studio.index(SHARED_CASSETTE), this);
+    this.#shared ??= new Take(this.id, options, this.studio, this.studio.index(SHARED_CASSETTE, options.rules), this);
     return this.#shared;
   }
 
@@ -230,6 +236,16 @@ export class Take {
     this.tally.saved.tokens += totalOf(tokens);
     this.tally.saved.ms += reply.times.at(-1) ?? 0;
     return rendered;
+  }
+
+  /** Keeps the reason for a test's first live call, if it had recordings. Its later calls follow from that one. */
+  noteLive(route: string, explain: () => Miss, isMcp = false): void {
+    if (!this.test || this.tally.wentLive.size || !MODE_TABLE[this.modeOf(route, isMcp)].replays) return;
+    const isEarlier = ({ recording }: Entry): boolean => !this.recorder.own.has(recording.id);
+    if (!this.index.entries().some(isEarlier)) return;
+    const { signature, repair, isRefuted, ...miss } = explain();
+    // The shared cassette has other tests' recordings, and a new request there replaces none of them.
+    if (!this.whole || miss.nearest) this.tally.wentLive.set(signature, { ...miss, count: 1 });
   }
 
   /** Notes a miss here and in the run. */

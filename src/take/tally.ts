@@ -11,6 +11,11 @@ export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> 
   repairs: Repair[];
 }
 
+/** Why tests that had recordings went live: the first such request, and how many tests the same change explains. */
+export interface LiveReason extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {
+  count: number;
+}
+
 /** What happened in a take, or in all takes of a run. */
 export interface Report {
   /** False if anything missed, was refused, or could not be saved. */
@@ -28,6 +33,11 @@ export interface Report {
   unrecorded: string[];
   /** Recorded MCP calls that the client did not make this time, and a script's rules that never applied. */
   unused: string[];
+  wentLive: LiveReason[];
+  /** The cassettes of tests that asked for one, passed, and sent it nothing. */
+  idle: string[];
+  /** Hosts that tests called, and that are not recorded. */
+  otherHosts: string[];
   errors: string[];
 }
 
@@ -49,6 +59,9 @@ export class Tally {
   liveTokens = 0;
   readonly unrecorded = new Map<string, string>();
   readonly unused = new Set<string>();
+  readonly wentLive = new Map<string, LiveReason>();
+  readonly idle = new Set<string>();
+  readonly otherHosts = new Set<string>();
   readonly errors = new Set<string>();
   readonly #causes = new Map<string, Counted>();
 
@@ -88,8 +101,13 @@ export class Tally {
     this.dropped += other.dropped;
     this.liveTokens += other.liveTokens;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
-    for (const line of other.unused) if (this.unused.size < MOST_KEPT) this.unused.add(line);
-    for (const message of other.errors) this.error(message);
+    for (const name of ['unused', 'idle', 'otherHosts', 'errors'] as const)
+      for (const line of other[name]) if (this[name].size < MOST_KEPT) this[name].add(line);
+    for (const [signature, reason] of other.wentLive) {
+      const known = this.wentLive.get(signature);
+      if (known) this.wentLive.set(signature, { ...known, count: known.count + reason.count });
+      else if (this.wentLive.size < MOST_KEPT) this.wentLive.set(signature, reason);
+    }
     return this;
   }
 
@@ -111,6 +129,9 @@ export class Tally {
       causes: this.causes,
       unrecorded: [...this.unrecorded.values()],
       unused: [...this.unused],
+      wentLive: [...this.wentLive.values()],
+      idle: [...this.idle],
+      otherHosts: [...this.otherHosts],
       errors: [...this.errors],
     };
   }

@@ -10,6 +10,7 @@ import { takeMarker } from '../config/take-marker.js';
 import { type ErrorCode, messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { textAt, tryParse } from '../core/json.js';
+import type { CaptureSettings } from '../server/capture.js';
 import type { JudgeRequest, OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
 import type { TestResult } from '../take/take.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
@@ -20,6 +21,14 @@ export type { Rubric, TakeReport, TakeRequest, TestResult, Trajectory, Verdict }
 
 type Send = <T>(method: string, path: string, body?: unknown) => Promise<T>;
 
+/** What a fixture knows of a test, for the summary. */
+interface Closing {
+  /** True if the test did not ask for its take. */
+  automatic?: boolean;
+  /** The `HOST:PORT` of its requests that did not go to the proxy. */
+  called?: Iterable<string>;
+}
+
 /** A take on a running proxy. */
 export class RemoteTake {
   readonly id: string;
@@ -28,10 +37,18 @@ export class RemoteTake {
   readonly mode: Mode;
   /** The variables that send a process and its children here. Add them to your own. */
   readonly env: Record<string, string>;
+  /** For a hook that redirects this process's requests. */
+  readonly capture: CaptureSettings;
   readonly #send: Send;
 
   /** @internal */
-  constructor({ id, url, mode, env }: OpenedTake, send: Send, own: Environment) {
+  constructor(
+    readonly opened: OpenedTake,
+    send: Send,
+    own: Environment,
+  ) {
+    const { id, url, mode, env, capture } = opened;
+    this.capture = capture;
     this.id = id;
     this.url = url;
     this.mode = mode;
@@ -67,8 +84,11 @@ export class RemoteTake {
   }
 
   /** `result` is how the test itself ended. Check `ok` in the report: this does not throw on a miss. */
-  close(result?: TestResult): Promise<TakeReport> {
-    return this.#send('DELETE', `takes/${this.id}${result ? `?result=${result}` : ''}`);
+  close(result?: TestResult, { automatic, called = [] }: Closing = {}): Promise<TakeReport> {
+    const query = new URLSearchParams([...called].map((host): [string, string] => ['called', host]));
+    if (result) query.set('result', result);
+    if (automatic) query.set('automatic', 'true');
+    return this.#send('DELETE', `takes/${this.id}?${query}`);
   }
 }
 
@@ -87,7 +107,22 @@ export class ControlClient {
   }
 
   async open(options: TakeRequest): Promise<RemoteTake> {
-    return new RemoteTake(await this.#send('POST', 'takes', options), this.#send, process.env);
+    return this.adopt(await this.#send('POST', 'takes', options));
+  }
+
+  /** @internal For a take that another process has opened. */
+  adopt(opened: OpenedTake): RemoteTake {
+    return new RemoteTake(opened, this.#send, process.env);
+  }
+
+  /** @internal */
+  captureOf(take: string): Promise<CaptureSettings> {
+    return this.#send('GET', `takes/${take}/capture`);
+  }
+
+  /** What a bare runner's user has yet to be told. It is empty under `reprise run`, which has its own summary. */
+  async summary(): Promise<string> {
+    return (await this.#send<{ summary: string }>('POST', 'summary')).summary;
   }
 
   /** The report of all takes so far. */

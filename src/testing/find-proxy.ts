@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { enclosingProxy, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { withoutStandIns } from '../config/stand-ins.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';
@@ -15,7 +16,7 @@ async function startInBackground(cwd: string, runner: number, env: Environment):
   // It holds none of the caller's pipes, which a runner would wait for, and Ctrl-C does not cut its writing short.
   const child = fork(CLI, ['attach', '--runner', String(runner), '--background'], {
     cwd,
-    env,
+    env: withoutStandIns(env),
     detached: true,
     execArgv: [],
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -1,15 +1,17 @@
 import { baseUrlOf } from '../config/sdk-variables.js';
+import { NOWHERE } from '../config/stand-ins.js';
 import { RepriseError } from '../core/error.js';
-import { type Environment, hasTraffic, type Mode } from '../core/exchange.js';
-import { printable } from '../core/text.js';
+import type { Environment, Mode } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
-import { Ambient } from './ambient.js';
-import { ControlClient, type RemoteTake, type TakeReport, type TakeRequest, type TestResult } from './client.js';
+import { Ambient, Member } from './ambient.js';
+import { ControlClient, type RemoteTake, type TakeRequest, type TestResult } from './client.js';
 import { CLI, findProxy } from './find-proxy.js';
+import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
+import { router } from './router.js';
 import { namesOf, projectOf } from './test-names.js';
 
 /** One test's options. They go into the request that opens its take. */
-export type TestOptions = Partial<Omit<TakeRequest, 'test'>>;
+export type TestOptions = Partial<Omit<TakeRequest, 'test' | 'shared'>>;
 
 export interface StdioServer {
   command: string;
@@ -28,9 +30,10 @@ export interface Reprise extends Pick<RemoteTake, 'url' | 'baseUrl' | 'mcpUrl' |
 }
 
 export interface Fixture {
-  reprise: Reprise;
+  member: Member;
+  reprise: Promise<Reprise>;
   /** Closes the take, and gives the error that must fail the test, if there is one. */
-  finish(result?: TestResult): Promise<Error | undefined>;
+  finish(result: TestResult | undefined, isAutomatic: boolean): Promise<Error | undefined>;
 }
 
 /** Options for an SDK's constructor. */
@@ -40,13 +43,9 @@ export interface ClientOptions {
   fetch: typeof fetch;
 }
 
-const NOWHERE = 'http://reprise.invalid';
-const STRAY = `A request was sent through process.env or followTest() while several tests ran at once, so it belongs to none of them.
-In concurrent tests, give each client reprise.baseUrl(route), and each subprocess reprise.env.`;
+const STRAY = `A request was refused because it belongs to no one test: it was sent while several tests ran at once, or before useReprise() had been awaited.
+In concurrent tests, give reprise.env to each subprocess, and reprise.baseUrl(route) to a client that a server or queue calls for them.`;
 const NO_TEST = 'Reprise: this client follows the running test, but no test that asked for the fixture is running.';
-
-const nothingCame = (cassette: string): string =>
-  `! reprise: no request reached "${cassette}". If the test called a model, it went around its cassette, perhaps to the real provider. A client made before the test began needs followTest(), and useReprise() needs await.`;
 
 function failure(text: string): Error {
   const error = new Error(text);
@@ -57,10 +56,12 @@ function failure(text: string): Error {
 
 /** The fixtures of one test file or worker, whichever runner it belongs to. */
 export class Fixtures {
+  /** Closing may wait for a generation that is still being recorded. */
+  readonly closingMs = 30_000;
   readonly #project = projectOf(process.cwd());
   readonly #ambient: Ambient;
   #client?: Promise<ControlClient>;
-  #hasWarned = false;
+  #outside?: OutsideCalls;
 
   /** `runner` is the id of the runner's main process. `own` is `process` as the tests see it. */
   constructor(
@@ -68,47 +69,68 @@ export class Fixtures {
     private readonly own: { env: Environment } = process,
   ) {
     this.#ambient = new Ambient(() => [own.env, process.env]);
+    noteEnclosingBase(own.env);
+  }
+
+  /** For the set-up line. */
+  coverEverything(): void {
+    this.#outside = new OutsideCalls(this.#project, this.runner, [this.own.env, process.env]);
   }
 
   /** `titles` are those of the test's suites, then its own. */
-  async open(file: string, titles: string[], options: TestOptions = {}): Promise<Fixture> {
+  open(file: string, titles: string[], options: TestOptions = {}, parent?: Member): Fixture {
     const { cassette, test } = namesOf(this.#project, file, titles);
-    const request = { ...options, cassette: options.cassette ?? cassette, test };
-    const ambient = this.#ambient;
-    const member = ambient.join();
-    try {
-      this.#client ??= this.#connect();
-      const client = await this.#client;
-      const take = await client.open(request);
-      await ambient.enter(member, take, client);
-      let finished: Promise<Error | undefined> | undefined;
-      return {
-        reprise: this.#view(take, request.cassette),
-        finish: (result) => {
-          finished ??= this.#finish(take, request.cassette, ambient.leave(member), result);
-          return finished;
-        },
-      };
-    } catch (error) {
-      await Promise.allSettled([ambient.leave(member), member.take?.close('failed')]);
-      throw error;
-    }
+    const member = new Member(parent);
+    this.#ambient.join(member);
+    const reprise = this.#enter(member, { ...options, cassette: options.cassette ?? cassette, test });
+    let finished: Promise<Error | undefined> | undefined;
+    const finish: Fixture['finish'] = (result, isAutomatic) => {
+      finished ??= reprise.then(
+        () => this.#finish(member, result, isAutomatic),
+        () => undefined,
+      );
+      return finished;
+    };
+    return { member, reprise, finish };
   }
 
-  /** Options for a client that is made once, outside any test. Each request goes to the take of the running test. */
+  /** Prints the summary. It throws if a call outside the tests has missed, as the agent may have swallowed that. */
+  async endFile(): Promise<void> {
+    const report = await this.#outside?.release()?.close();
+    if (report) this.#client ??= this.#connect();
+    // The tests have said already if there is no proxy.
+    const summary = await this.#client?.then((client) => client.summary()).catch(() => '');
+    if (summary) process.stderr.write(`${summary}\n`);
+    if (report && !report.ok) throw failure(`A call outside any test failed.\n${report.summary}`);
+  }
+
+  /** Options for a client that is made once, outside any test, and has no key. Each request goes to the take of the running test. */
   readonly followTest = (route: string): ClientOptions => ({
     baseURL: baseUrlOf(NOWHERE, route),
     apiKey: (ROUTES.get(route)?.keys ?? []).map((name) => this.own.env[name]).find(Boolean) ?? DUMMY_KEY,
     fetch: async (input, init) => {
       const url = typeof input === 'object' && 'url' in input ? input.url : String(input);
       if (!url.startsWith(`${NOWHERE}/`)) return fetch(input, init);
-      const take = this.#ambient.current;
+      const found = router.redirect({ origin: NOWHERE, path: url.slice(NOWHERE.length) });
       // An SDK would retry a thrown error, and then show only "Connection error".
-      if (!take) return Response.json({ error: { message: NO_TEST } }, { status: 400 });
-      const target = take.url + url.slice(NOWHERE.length);
+      if (!found) return Response.json({ error: { message: NO_TEST } }, { status: 400 });
+      const target = found.origin + found.path;
       return fetch(input instanceof Request ? new Request(target, input) : target, init);
     },
   });
+
+  async #enter(member: Member, request: TakeRequest): Promise<Reprise> {
+    try {
+      this.#client ??= this.#connect();
+      const client = await this.#client;
+      const take = await client.open(request);
+      await this.#ambient.enter(member, take, client);
+      return this.#view(take, request.cassette);
+    } catch (error) {
+      await Promise.allSettled([this.#ambient.leave(member), member.take?.close('failed')]);
+      throw error;
+    }
+  }
 
   async #connect(): Promise<ControlClient> {
     const env = { ...this.own.env };
@@ -141,20 +163,11 @@ export class Fixtures {
     };
   }
 
-  async #finish(take: RemoteTake, cassette: string, leaving: Promise<boolean>, result?: TestResult) {
-    const hasStrayed = await leaving;
-    const report = await take.close(hasStrayed ? 'failed' : result);
+  async #finish(member: Member, result: TestResult | undefined, automatic: boolean): Promise<Error | undefined> {
+    const hasStrayed = await this.#ambient.leave(member);
+    const closing = { automatic, called: member.otherHosts };
+    const report = await (member.take as RemoteTake).close(hasStrayed ? 'failed' : result, closing);
     const faults = [...(hasStrayed ? [STRAY] : []), ...(report.ok ? [] : [report.summary])];
-    if (faults.length) return failure(faults.join('\n\n'));
-    this.#warn(report, cassette, result);
-    return undefined;
-  }
-
-  #warn(report: TakeReport, cassette: string, result?: TestResult): void {
-    const { unrecorded, unused, summary } = report;
-    if (unrecorded.length || unused.length) process.stderr.write(`${summary}\n`);
-    if (this.#hasWarned || result === 'skipped' || hasTraffic(report)) return;
-    this.#hasWarned = true;
-    process.stderr.write(`${printable(nothingCame(cassette))}\n`);
+    return faults.length ? failure(faults.join('\n\n')) : undefined;
   }
 }

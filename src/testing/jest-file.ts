@@ -1,6 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { types } from 'node:util';
 import { RepriseError } from '../core/error.js';
-import { type Fixture, Fixtures, type Reprise, type TestOptions } from './fixture.js';
+import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
+import { router } from './router.js';
+import { TestAttempt } from './test-attempt.js';
 import { titleKeeper } from './test-names.js';
 
 export { matchers } from './matchers.js';
@@ -13,7 +16,7 @@ interface Entry {
   failing: boolean;
   errors: unknown[];
   status?: string | null;
-  fn: () => unknown;
+  fn: (...args: unknown[]) => unknown;
 }
 interface Block {
   type: 'describeBlock';
@@ -34,32 +37,29 @@ interface ExpectState {
   suppressedErrors: unknown[];
 }
 
-/** One try of a test. */
-interface Attempt {
-  entry: Entry;
-  opening?: Promise<Fixture>;
-}
-
 const isWorkerProcess = !!process.send && /processChild\.js$/.test(process.argv[1] ?? '');
 
 /** The takes of one Jest test file. */
 export class JestFile {
   readonly fixtures: Fixtures;
-  /** Closing may wait for a generation that is still being recorded. */
-  readonly closingMs = 30_000;
   readonly #circus: Circus;
   readonly #titles = new Map<Entry, string[]>();
-  readonly #attempts = new Map<Entry, Attempt>();
-  readonly #concurrent = new AsyncLocalStorage<Attempt>();
+  readonly #attempts = new Map<Entry, TestAttempt>();
+  readonly #concurrent = new AsyncLocalStorage<Entry>();
 
   constructor(
     sandbox: typeof globalThis,
     private readonly expectState: () => ExpectState,
+    /** True if the config names `reprise-proxy/jest` in `setupFilesAfterEnv`. */
+    private readonly isSetupFile: boolean,
   ) {
     const key = Object.getOwnPropertySymbols(sandbox).find(({ description }) => description === 'JEST_STATE_SYMBOL');
     if (!key) throw new RepriseError('bad_usage', "reprise-proxy/jest needs Jest's default test runner, jest-circus.");
     this.#circus = Reflect.get(sandbox, key);
     this.fixtures = new Fixtures(isWorkerProcess ? process.ppid : process.pid, sandbox.process);
+    // A worker runs the files of several projects.
+    router.outside = undefined;
+    if (isSetupFile) this.fixtures.coverEverything();
   }
 
   /** Runs when all tests are declared, and none has been shuffled or filtered out. */
@@ -71,82 +71,107 @@ export class JestFile {
         else {
           this.#titles.set(child, keep([...above, child.name]));
           if (child.concurrent && !child.fn.length) this.#follow(child);
+          else this.#scope(child);
         }
       }
     };
     const root = this.#circus.rootDescribeBlock;
     visit(root, []);
     // The file's own hooks may still use the take, and may fail the test.
-    root.hooks.sort((a, b) => Number(a.fn === this.afterEach) - Number(b.fn === this.afterEach));
+    const isLast = ({ fn }: { fn: unknown }): number => Number(fn === this.afterEach || fn === this.afterAll);
+    root.hooks.sort((a, b) => isLast(a) - isLast(b));
   }
 
   async use(options?: TestOptions): Promise<Reprise> {
-    const attempt = this.#concurrent.getStore() ?? this.#sequential();
-    if (attempt.opening && options)
-      throw new RepriseError('bad_usage', 'This test has its take already. Give options to the first useReprise.');
-    if (!attempt.opening) {
-      const ended = this.closeEnded();
-      this.#attempts.set(attempt.entry, attempt);
-      const titles = this.#titles.get(attempt.entry) as string[];
-      attempt.opening = ended.then(() => this.fixtures.open(this.expectState().testPath as string, titles, options));
-    }
-    return (await attempt.opening).reprise;
+    const entry = this.#concurrent.getStore() ?? this.#sequential();
+    await this.#closeEnded();
+    return (this.#attempts.get(entry) ?? this.#begin(entry)).ask(options);
   }
+
+  readonly beforeEach = async (): Promise<void> => {
+    const entry = this.#circus.currentlyRunningTest;
+    await this.#closeEnded();
+    if (entry && !entry.concurrent && this.#titles.has(entry)) await this.#begin(entry).provide();
+  };
 
   readonly afterEach = async (): Promise<void> => {
     const entry = this.#circus.currentlyRunningTest;
-    const attempt = entry && !entry.concurrent && this.#attempts.get(entry);
-    if (!attempt) return;
+    if (!entry || entry.concurrent) return;
     // Jest adds these failures to the test only after its hooks.
     const { assertionCalls: calls, expectedAssertionsNumber: expected, isExpectingAssertions } = this.expectState();
-    await this.#close(attempt, (expected ?? calls) === calls && (!isExpectingAssertions || calls > 0));
+    await this.#close(entry, (expected ?? calls) === calls && (!isExpectingAssertions || calls > 0));
+  };
+
+  readonly afterAll = async (): Promise<void> => {
+    await this.#closeEnded();
+    await this.fixtures.endFile();
   };
 
   /** Closes the takes of concurrent tests that timed out. */
-  async closeEnded(): Promise<void> {
-    const ended = [...this.#attempts.values()].filter(({ entry }) => entry.concurrent && entry.status === 'done');
-    await Promise.allSettled(ended.map((attempt) => this.#close(attempt, false)));
+  async #closeEnded(): Promise<void> {
+    const ended = [...this.#attempts.keys()].filter(({ concurrent, status }) => concurrent && status === 'done');
+    await Promise.allSettled(ended.map((entry) => this.#close(entry, false)));
   }
 
-  #sequential(): Attempt {
+  #begin(entry: Entry): TestAttempt {
+    const file = this.expectState().testPath as string;
+    const attempt = new TestAttempt(this.fixtures, file, () => this.#titles.get(entry) as string[]);
+    this.#attempts.set(entry, attempt);
+    return attempt;
+  }
+
+  #sequential(): Entry {
     const entry = this.#circus.currentlyRunningTest;
-    if (entry && !entry.concurrent && this.#titles.has(entry)) return this.#attempts.get(entry) ?? { entry };
+    if (entry && !entry.concurrent && this.#titles.has(entry)) return entry;
     throw new RepriseError(
       'bad_usage',
       'useReprise belongs in a test or in beforeEach, with reprise-proxy/jest imported at the top of the file. A concurrent test cannot take a done callback.',
     );
   }
 
+  /** Jest 29 runs sequential tests beside concurrent ones. It tells a `done` callback by the function's length. */
+  #scope(entry: Entry): void {
+    const { fn } = entry;
+    if (typeof fn !== 'function' || types.isGeneratorFunction(fn)) return;
+    const callerOf = () => this.#attempts.get(entry)?.callerOf();
+    entry.fn = function (this: unknown, ...args) {
+      return router.within(callerOf, () => fn.apply(this, args));
+    };
+    Object.defineProperty(entry.fn, 'length', { value: fn.length });
+  }
+
   /** Jest runs no hooks for a concurrent test, and does not say which one is calling. */
   #follow(entry: Entry): void {
     const { fn } = entry;
     const run = async (context: unknown): Promise<void> => {
-      const earlier = this.#attempts.get(entry);
-      if (earlier) await this.#close(earlier, false).catch(() => {});
+      await this.#close(entry, false).catch(() => {});
       // A retry starts with the status of the try before.
       entry.status = null;
-      const attempt = { entry };
+      const attempt = this.#begin(entry);
+      // A try that timed out may end while the next one runs.
+      const close = async (seemsFine: boolean): Promise<unknown> =>
+        this.#attempts.get(entry) === attempt && this.#close(entry, seemsFine);
       try {
-        await this.#concurrent.run(attempt, () => fn.call(context));
+        if (this.isSetupFile) await attempt.provide();
+        await this.#concurrent.run(entry, () => router.within(attempt.callerOf, () => fn.call(context)));
       } catch (error) {
-        await this.#close(attempt, false).catch((fault) => entry.failing || entry.errors.push(fault));
+        await close(false).catch((fault) => entry.failing || entry.errors.push(fault));
         throw error;
       }
-      await this.#close(attempt, true);
+      await close(true);
     };
     entry.fn = function (this: unknown) {
       return run(this);
     };
   }
 
-  async #close(attempt: Attempt, seemsFine: boolean): Promise<void> {
-    const { entry, opening } = attempt;
-    if (this.#attempts.get(entry) !== attempt) return;
+  async #close(entry: Entry, seemsFine: boolean): Promise<void> {
+    const attempt = this.#attempts.get(entry);
     this.#attempts.delete(entry);
     // A snapshot that differs throws nothing.
     const hasPassed =
       seemsFine && !entry.failing && !entry.errors.length && !this.expectState().suppressedErrors.length;
-    const error = await (await opening?.catch(() => undefined))?.finish(hasPassed ? 'passed' : 'failed');
+    const error = await attempt?.finish(hasPassed ? 'passed' : 'failed');
     if (error) throw error;
   }
 }

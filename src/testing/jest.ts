@@ -1,7 +1,7 @@
 // This file alone runs in Jest's sandbox. The rest is loaded outside it, where no module is mocked, no timer is fake,
 // and `process.env` is the one that subprocesses inherit.
 import { runInThisContext } from 'node:vm';
-import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, expect } from '@jest/globals';
 import type { ClientOptions, Reprise, TestOptions } from './fixture.js';
 import type { RepriseMatchers } from './matchers.js';
 
@@ -23,10 +23,14 @@ const { JestFile, matchers } = load('./jest-file.cjs') as typeof import('./jest-
 
 expect.extend(matchers);
 
-const file = new JestFile(globalThis, () => expect.getState());
+// Jest requires a set-up file itself. A test file is this module's parent, or else imports it in a later tick.
+const isSetupFile = !module.parent && /^\s+at jestAdapter /m.test(new Error().stack ?? '');
+const file = new JestFile(globalThis, () => expect.getState(), isSetupFile);
+const { closingMs } = file.fixtures;
 beforeAll(() => file.prepare());
-afterEach(file.afterEach, file.closingMs);
-afterAll(() => file.closeEnded(), file.closingMs);
+if (isSetupFile) beforeEach(file.beforeEach, closingMs);
+afterEach(file.afterEach, closingMs);
+afterAll(file.afterAll, closingMs);
 
 /**
  * Gives the running test its take, which is closed when the test ends. Call it in the test or in `beforeEach`. A second
@@ -35,7 +39,7 @@ afterAll(() => file.closeEnded(), file.closingMs);
  * @example
  * test('applies a coupon', async () => {
  *   const reprise = await useReprise();
- *   const openai = new OpenAI();
+ *   expect(await agent.run('Apply coupon SAVE10')).toContain('10%');
  * });
  */
 export const useReprise = (

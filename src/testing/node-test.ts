@@ -1,7 +1,12 @@
-import type { SuiteContext, TestContext } from 'node:test';
-import { RepriseError } from '../core/error.js';
+import { beforeEach, type SuiteContext, type TestContext } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { messageOf, RepriseError } from '../core/error.js';
 import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
+import { wrapTests } from './node-test-scopes.js';
+import { claimSetupLine } from './node-test-setup.js';
+import { router } from './router.js';
+import { TestAttempt } from './test-attempt.js';
 import { titleKeeper } from './test-names.js';
 
 export type { Reprise, TestOptions };
@@ -11,7 +16,9 @@ type Context = TestContext & { passed?: boolean; filePath?: string };
 
 const fixtures = new Fixtures(process.env.NODE_TEST_CONTEXT ? process.ppid : process.pid);
 const keepers = new Map<string, ReturnType<typeof titleKeeper>>();
-const opened = new WeakMap<object, Promise<Reprise>>();
+const attempts = new WeakMap<object, TestAttempt>();
+/** The tests that have a take now. */
+const running = new Set<Context>();
 
 /** `passed` is true also for a test that skipped itself, and for one whose subtests failed or were left out. */
 function watchResult(t: Context): () => TestResult {
@@ -38,19 +45,26 @@ function watchResult(t: Context): () => TestResult {
   };
 }
 
-async function open(t: Context, options?: TestOptions): Promise<Reprise> {
+/** The innermost test with a take that `t` is a subtest of. */
+function enclosing({ fullName }: Context): TestAttempt | undefined {
+  const parent = [...running].findLast((each) => fullName?.startsWith(`${each.fullName} > `));
+  return parent && attempts.get(parent);
+}
+
+function begin(t: Context): TestAttempt {
   const file = t.filePath ?? (process.argv[1] as string);
   const keep = keepers.get(file) ?? titleKeeper();
   keepers.set(file, keep);
+  const titles = keep(t.fullName.split(' > '));
+  const attempt = new TestAttempt(fixtures, file, () => titles, enclosing(t));
   const resultOf = watchResult(t);
-  const opening = fixtures.open(file, keep(t.fullName.split(' > ')), options);
-  const finish = async (result?: TestResult) => (await opening.catch(() => undefined))?.finish(result);
-  let isClosing = false;
+  attempts.set(t, attempt);
+  running.add(t);
   // A hook that is added by a hook runs after the test's own.
   t.after(() =>
     t.after(async () => {
-      isClosing = true;
-      const error = await finish(resultOf());
+      running.delete(t);
+      const error = await attempt.finish(resultOf());
       if (!error) return;
       // Only a test's first error is shown.
       if (t.passed) throw error;
@@ -58,8 +72,29 @@ async function open(t: Context, options?: TestOptions): Promise<Reprise> {
     }),
   );
   // Once a hook has thrown, the later ones do not run.
-  t.signal.addEventListener('abort', () => void (isClosing || finish('failed').catch(() => {})));
-  return (await opening).reprise;
+  t.signal.addEventListener('abort', () => void (running.delete(t) && attempt.finish('failed').catch(() => {})));
+  endFileAtExit();
+  return attempt;
+}
+
+function endFile(): void {
+  fixtures.endFile().catch((error) => {
+    process.stderr.write(`${messageOf(error)}\n`);
+    process.exitCode = 1;
+  });
+}
+
+function endFileAtExit(): void {
+  process.off('beforeExit', endFile).once('beforeExit', endFile);
+}
+
+wrapTests((t, body) => router.within(() => (attempts.get(t) ?? enclosing(t as Context))?.callerOf(), body));
+if (claimSetupLine(fileURLToPath(import.meta.url))) {
+  fixtures.coverEverything();
+  endFileAtExit();
+  beforeEach(async (t) => {
+    if (!enclosing(t as Context)) await begin(t as Context).provide();
+  });
 }
 
 /**
@@ -68,7 +103,7 @@ async function open(t: Context, options?: TestOptions): Promise<Reprise> {
  * @example
  * test('applies a coupon', async (t) => {
  *   const reprise = await useReprise(t);
- *   const openai = new OpenAI();
+ *   assert.match(await agent.run('Apply coupon SAVE10'), /10%/);
  * });
  */
 export async function useReprise(
@@ -80,10 +115,7 @@ export async function useReprise(
   const t = context as TestContext;
   if (typeof t?.after !== 'function')
     throw new RepriseError('bad_usage', "useReprise needs the test's context, as in test('…', (t) => useReprise(t)).");
-  if (!opened.has(t)) opened.set(t, open(t, options));
-  else if (options)
-    throw new RepriseError('bad_usage', 'This test has its take already. Give options to the first useReprise.');
-  return opened.get(t) as Promise<Reprise>;
+  return (attempts.get(t) ?? begin(t)).ask(options);
 }
 
 export const { followTest } = fixtures;

@@ -8,6 +8,22 @@ export interface Upstream {
   url: string;
   /** Set if it came from an SDK's own variable: the ending of our base URL for that SDK, which it already stands for. */
   sdkSuffix?: string;
+  /** A pattern for the route's own paths, if the URL serves other APIs too. */
+  paths?: string;
+}
+
+/** A symbol, so that no client can send it. */
+const NAMED_ORIGIN = Symbol('the origin that the client named');
+type NamingHeaders = Placed['headers'] & { [NAMED_ORIGIN]?: { route: string; origin: string } };
+
+/** Makes a call with these headers go live to `origin`. Only for a caller that has shown the run's secret. */
+export function nameOrigin(headers: NamingHeaders, route: string, origin: string): void {
+  headers[NAMED_ORIGIN] = { route, origin };
+}
+
+function namedUrl(route: string, headers?: NamingHeaders): URL | undefined {
+  const named = headers?.[NAMED_ORIGIN];
+  return named?.route === route ? new URL(named.origin) : undefined;
 }
 
 /** A key that is not for its route's default upstream, but for the one in `source`. */
@@ -28,7 +44,7 @@ function withoutEndingOf(base: string, path: string): string {
   return path;
 }
 
-/** Where each route leads. It is made from configuration: a request can choose only among a cloud's own regions. */
+/** Where each route leads. Without the run's secret, a request can choose only among a cloud's own regions. */
 export class Addresses {
   readonly #urls = new Map<string, { url: URL; sdkSuffix?: string }>();
 
@@ -49,6 +65,8 @@ export class Addresses {
   }
 
   url(route: string, call?: Placed): URL | undefined {
+    const named = namedUrl(route, call?.headers);
+    if (named) return named;
     if (call && !Object.hasOwn(this.upstreams, route)) {
       this.#refuseGatewayKey(route, call);
       const regional = ROUTES.get(route)?.url;
@@ -77,7 +95,8 @@ export class Addresses {
   }
 
   /** The upstream's path and query for what follows `/ROUTE` in the client's URL. */
-  path(route: string, rest: string): string {
+  path(route: string, rest: string, headers?: Placed['headers']): string {
+    if (namedUrl(route, headers)) return rest;
     const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');
     const belowSuffix = sdkSuffix === undefined ? undefined : pathBelow(sdkSuffix, rest);

@@ -69,7 +69,7 @@ export class UpstreamClient {
 
   async call({ method, route, rest, headers, bytes, target }: Call, signal: AbortSignal): Promise<LiveReply> {
     const { url, sent, proxy } = this.wayTo(route, rest, headers);
-    const path = target ?? this.addresses.path(route, rest);
+    const path = target ?? this.addresses.path(route, rest, headers);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
     const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;

@@ -21,11 +21,13 @@ export const loginOf = ({ username, password }: URL): string | undefined =>
 export const pathBelow = (base: string, path: string): string | undefined =>
   path.startsWith(base) && /^[/?]?$/.test(path.charAt(base.length)) ? path.slice(base.length) : undefined;
 
-export const isLoopback = (hostname: string): boolean =>
-  /^(?:(?:.+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);
+const LOOPBACK = /^(?:(?:[^/]+\.)?localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i;
+export const isLoopback = (hostname: string): boolean => LOOPBACK.test(hostname);
 
 /** A server that listens everywhere gives its address as 0.0.0.0 or ::, and a call to that stays on this machine. */
-export const isLocal = (host: string): boolean => isLoopback(host) || host === '0.0.0.0' || host === '::';
+export const LOCAL_HOST = `(?:${LOOPBACK.source.slice(1, -1)}|0\\.0\\.0\\.0|\\[?::\\]?)`;
+const LOCAL = new RegExp(`^${LOCAL_HOST}$`, 'i');
+export const isLocal = (host: string): boolean => LOCAL.test(host);
 
 /** Whether a list has the host. `*.example.com` covers what is below it; with `isDomain`, so does `example.com`. */
 export function isListed(entries: string[], { host, port }: Endpoint, isDomain = false): boolean {

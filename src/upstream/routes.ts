@@ -12,6 +12,8 @@ export interface Route {
   otherVariables?: Record<string, string>;
   /** Where the SDKs take a base URL from when theirs is not set. It serves other APIs too, so it is only read. */
   sharedVariable?: string;
+  /** A pattern for the paths that are this route's at such a URL. */
+  sharedPaths?: string;
   /** For SDKs whose variable may hold a bare host. */
   urlOfHost?(host: string): string;
   /** The variable to set for real credentials, where those are not a key. */
@@ -55,6 +57,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       variable: 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME',
       otherVariables: { ANTHROPIC_BEDROCK_BASE_URL: '' },
       sharedVariable: 'AWS_ENDPOINT_URL',
+      sharedPaths: '/(?:model/|guardrail/|async-invoke)',
     },
     ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST', urlOfHost: ollamaUrl },
     openrouter: {

@@ -34,7 +34,7 @@ export function connect(
 ): Promise<LiveSocket | HandshakeRefusal> {
   const { url, sent, proxy } = client.wayTo(route, rest, headers);
   return new Promise((resolve, reject) => {
-    const socket = new WebSocket(url.origin + client.addresses.path(route, rest), protocols, {
+    const socket = new WebSocket(url.origin + client.addresses.path(route, rest, headers), protocols, {
       headers: passedOn(sent) as Record<string, string>,
       agent: proxy && new HttpsProxyAgent(proxy.url),
       handshakeTimeout: HANDSHAKE_MS,

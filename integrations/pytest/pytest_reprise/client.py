@@ -3,17 +3,18 @@
 import json
 import os
 import posixpath
-import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, TypedDict, cast
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
+from .command import reprise_command
+from .errors import RepriseError
 from .trajectory import Trajectory
 
 DUMMY_KEY = "reprise-dummy-key"
@@ -21,14 +22,18 @@ DUMMY_KEY = "reprise-dummy-key"
 SUFFIXES = {"openai": "/v1", "openrouter": "/api/v1", "xai": "/v1"}
 
 
-class RepriseError(Exception):
-    """The proxy cannot be reached, or has refused a request."""
-
-
 class Report(TypedDict):
     ok: bool
     summary: str
     counts: dict[str, int]
+
+
+class Capture(TypedDict):
+    """What the hooks need. The patterns are on HOST:PORT/PATH."""
+
+    url: str
+    pattern: str
+    traces: str
 
 
 class Score(TypedDict):
@@ -41,20 +46,8 @@ class Verdict(TypedDict):
     scores: dict[str, Score]
 
 
-def find_command(project: Path, env: Mapping[str, str]) -> str:
-    """The project's own copy comes first, since that is the version it has pinned."""
-    folders = [str(folder / "node_modules" / ".bin") for folder in (project, *project.parents)]
-    found = shutil.which("reprise", path=os.pathsep.join([*folders, *os.get_exec_path(env)]))
-    if not found:
-        raise RepriseError(
-            f"The reprise command is neither on PATH nor in node_modules/.bin at or above {project}. "
-            "Install the npm package reprise-proxy."
-        )
-    return os.path.abspath(found)
-
-
 def run_command(project: Path, args: list[str], env: Mapping[str, str], given: str = "") -> str:
-    command = [find_command(project, env), *args]
+    command = [*reprise_command(project, env), *args]
     try:
         done = subprocess.run(
             command, cwd=project, env=env, input=given, capture_output=True, encoding="utf-8", check=False
@@ -65,11 +58,6 @@ def run_command(project: Path, args: list[str], env: Mapping[str, str], given: s
         raise RepriseError(done.stderr.strip() or f"reprise {args[0]} ended with code {done.returncode}.")
     sys.stderr.write(done.stderr)
     return done.stdout.strip()
-
-
-def attach(project: Path, runner: int, env: Mapping[str, str]) -> str:
-    """Gives the URL of the one proxy that lives as long as the process `runner`."""
-    return run_command(project, ["attach", "--runner", str(runner)], env)
 
 
 @dataclass(frozen=True)
@@ -129,7 +117,9 @@ class Reprise:
         take = control.send("POST", "takes", request)
         self._control = control
         self._project = project
-        self._path = f"takes/{take['id']}"
+        self._id: str = take["id"]
+        self._path = f"takes/{self._id}"
+        self._capture: Capture = take["capture"]
         self.cassette = str(request["cassette"])
         self.mode: str = take["mode"]
         self.url: str = take["url"]
@@ -150,9 +140,10 @@ class Reprise:
 
     def mcp_server(self, name: str, command: str, *args: str | os.PathLike[str]) -> dict[str, Any]:
         """A stand-in for a stdio server, as in `StdioServerParameters(**reprise.mcp_server("notes", "uvx", "notes"))`."""
+        program, *words = reprise_command(self._project, os.environ)
         return {
-            "command": find_command(self._project, os.environ),
-            "args": ["mcp", name, "--", command, *(os.fspath(arg) for arg in args)],
+            "command": program,
+            "args": [*words, "mcp", name, "--", command, *(os.fspath(arg) for arg in args)],
             "env": {"REPRISE_URL": self.url, "PATH": self.env["PATH"]},
         }
 
@@ -179,5 +170,7 @@ class Reprise:
     def report(self) -> Report:
         return cast(Report, self._control.send("GET", self._path))
 
-    def _close(self, result: str) -> Report:
-        return cast(Report, self._control.send("DELETE", f"{self._path}?result={result}"))
+    def _close(self, result: str | None = None, is_automatic: bool = False, called: Iterable[str] = ()) -> Report:
+        fields = {"result": result, "automatic": is_automatic and "true", "called": sorted(called)}
+        query = urlencode({name: value for name, value in fields.items() if value}, doseq=True)
+        return cast(Report, self._control.send("DELETE", f"{self._path}?{query}"))

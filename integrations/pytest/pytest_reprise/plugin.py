@@ -2,18 +2,21 @@
 
 import os
 import re
-import warnings
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .client import Control, Reprise, RepriseError, attach
+from .client import Reprise
 from .environment import environment
+from .errors import RepriseError
+from .router import router
+from .run import Run
+from .summary import Summary
 
 
 @dataclass
@@ -28,14 +31,55 @@ class Attempt:
 
 
 ATTEMPT = pytest.StashKey[Attempt]()
-ENVIRONMENT = pytest.StashKey[dict[str, str]]()
-RUNNER = pytest.StashKey[int]()
+RUN = pytest.StashKey[Run]()
+# An xdist worker loads its conftest files before it is told anything.
+RUNNER_VARIABLE = "REPRISE_PYTEST_RUNNER"
+STRAY = """A request was refused because it belongs to no one test: it was sent while several tests ran at once.
+In concurrent tests, give each client reprise.base_url(route)."""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("reprise")
+    group.addoption(
+        "--reprise",
+        action="store_true",
+        help="give every test a cassette, and a key to clients that are made at import",
+    )
+    group.addoption(
+        "--reprise-mode",
+        choices=["replay", "auto", "record", "passthrough"],
+        help="as REPRISE_MODE (default: replay in CI, else auto)",
+    )
+
+
+def begin(config: pytest.Config, options: Any) -> Run:
+    if RUN in config.stash:
+        return config.stash[RUN]
+    inherited = os.environ.get(RUNNER_VARIABLE) if "PYTEST_XDIST_WORKER" in os.environ else None
+    run = config.stash[RUN] = Run(config.rootpath, int(inherited or os.getpid()), options.reprise_mode)
+    config.add_cleanup(run.close)
+    if options.reprise:
+        patch = pytest.MonkeyPatch()
+        config.add_cleanup(patch.undo)
+        try:
+            variables = run.cover_everything()
+        except RepriseError as error:
+            raise pytest.UsageError(str(error)) from None
+        for name, value in {**variables, RUNNER_VARIABLE: str(run.runner)}.items():
+            patch.setenv(name, value)
+    return run
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest file may import the application."""
+    begin(early_config, early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "reprise(cassette=None, mode=None): give the test a cassette, with options")
-    # Now, as a plugin may run each test in a fork.
-    config.stash[RUNNER] = getattr(config, "workerinput", {}).get("reprise_runner", os.getpid())
+    config.addinivalue_line("markers", "reprise(cassette, mode, script, rules): give the test a cassette, with options")
+    run = begin(config, config.option)
+    run.runner = getattr(config, "workerinput", {}).get("reprise_runner", os.getpid())
+    config.pluginmanager.register(Summary(run))
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -43,9 +87,18 @@ def pytest_configure_node(node: Any) -> None:
     node.workerinput["reprise_runner"] = os.getpid()
 
 
+def has_asked(item: pytest.Item) -> bool:
+    return "reprise" in getattr(item, "fixturenames", ()) or bool(item.get_closest_marker("reprise"))
+
+
 def pytest_collection_finish(session: pytest.Session) -> None:
-    # The proxy must not depend on what the test that happens to come first has patched.
-    session.config.stash[ENVIRONMENT] = dict(os.environ)
+    config = session.config
+    run = config.stash[RUN]
+    run.environment = dict(os.environ)
+    if not config.option.collectonly and any(config.option.reprise or has_asked(item) for item in session.items):
+        # Now, as a plugin may run each test in a fork. A failure is reported by each test that needs the proxy.
+        with suppress(RepriseError):
+            run.connect()
 
 
 @contextmanager
@@ -75,44 +128,33 @@ def take_request(item: pytest.Item) -> dict[str, object]:
     return {**request, "test": {"file": file.as_posix(), "title": "::".join([*classes, item.name])}}
 
 
-@pytest.fixture(scope="session")
-def _reprise_control(pytestconfig: pytest.Config) -> Iterator[Control]:
-    env = pytestconfig.stash.get(ENVIRONMENT, os.environ)
-    with without_traceback():
-        url = env.get("REPRISE_URL") or attach(pytestconfig.rootpath, pytestconfig.stash[RUNNER], env)
-    with closing(Control(url, env.get("REPRISE_TOKEN"))) as control:
-        yield control
-
-
 @pytest.fixture(autouse=True)
 def _reprise_first(request: pytest.FixtureRequest) -> None:
-    """Opens the take before the test's other fixtures, which may make a client from the environment."""
-    if "reprise" in request.fixturenames or request.node.get_closest_marker("reprise"):
+    """Opens the take before the test's other fixtures, which may call a model or read the environment."""
+    if request.config.option.reprise or has_asked(request.node):
         request.getfixturevalue("reprise")
 
 
 @pytest.fixture
-def reprise(request: pytest.FixtureRequest, _reprise_control: Control) -> Iterator[Reprise]:
-    """A take on this test's own cassette. While the test runs, `os.environ` sends SDKs and subprocesses to it."""
+def reprise(request: pytest.FixtureRequest) -> Iterator[Reprise]:
+    """A take on this test's own cassette. While the test runs, its calls and its subprocesses' go there."""
     item = request.node
     with without_traceback():
-        take = Reprise(_reprise_control, request.config.rootpath, take_request(item))
+        caller = request.config.stash[RUN].open(take_request(item))
+    take = caller.take
     attempt = item.stash[ATTEMPT] = Attempt(take)
+    router.running.append(caller)
     with environment(take.env):
         yield take
+    router.running.remove(caller)
     del item.stash[ATTEMPT]
-    result = attempt.trouble or ("passed" if attempt.has_returned else "failed")
+    result = attempt.trouble or ("passed" if attempt.has_returned and not caller.has_strayed else "failed")
     with without_traceback():
-        report = take._close(result)
+        report = take._close(result, not has_asked(item), caller.other_hosts)
+    if caller.has_strayed:
+        pytest.fail(STRAY, pytrace=False)
     if not report["ok"] and not attempt.has_shown_miss:
         pytest.fail(report["summary"], pytrace=False)
-    if result == "passed" and not any(report["counts"].values()):
-        advice = "If the test called a model, its client was made before the test began and went around the cassette."
-        warnings.warn(
-            pytest.PytestWarning(f'No request reached the cassette "{take.cassette}". {advice}'), stacklevel=1
-        )
-    elif report["ok"] and report.get("unrecorded"):
-        warnings.warn(pytest.PytestWarning(report["summary"]), stacklevel=1)
 
 
 @pytest.hookimpl(wrapper=True)

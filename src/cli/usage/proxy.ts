@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { ALL_OPTIONS, configOf, exitWith, withOptions } from './flags.js';
 
 /** Options that act through the variables of a command. */
-const FOR_A_COMMAND = ['routes', 'intercept', 'allowHost'];
+const FOR_A_COMMAND = ['routes', 'intercept', 'requireCalls'];
 
 const MODES_HELP = `
 Modes:
@@ -40,7 +40,7 @@ export function addProxyCommands(program: Command): void {
 
   withOptions(
     program.command('mcp'),
-    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && key !== 'report' && !key.startsWith('shadow')),
+    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allowHost|shadow.*)$/.test(key)),
   )
     .summary('stand in for a stdio MCP server')
     .description(
@@ -62,10 +62,19 @@ export function addProxyCommands(program: Command): void {
     )
     .requiredOption('--runner <PID>', "the id of the runner's main process")
     .addOption(new Option('--background').hideHelp())
-    .action(async ({ runner, background }, command) => {
+    .addOption(new Option('--open <JSON>').hideHelp())
+    .action(async ({ runner, background, open }, command) => {
       const { attach, serveRunner } = await import('../attach.js');
-      await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner));
+      await exitWith(background ? serveRunner(() => configOf(command), runner) : attach(runner, open));
     });
+
+  program.command('stand-ins', { hidden: true }).action(async (_, command) => {
+    const [{ standIns }, { printJson }] = await Promise.all([
+      import('../../config/stand-ins.js'),
+      import('../output.js'),
+    ]);
+    printJson(standIns(configOf(command)));
+  });
 
   program
     .command('baseline', { hidden: true })

@@ -17,6 +17,7 @@ import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
 import type { Allows, Match } from '../../take/cursors.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
+import { type Miss, ofOutdated } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import type { Link, LinkEvents } from '../../upstream/mcp-link.js';
@@ -192,8 +193,11 @@ export class Connection implements Ongoing {
       this.pipeline.policy.isOutdated(found, this.take) || this.#recorded.order.isOvertaken(found.entry);
     if (match && !(mayGoLive && isStale(match))) this.#recorded.replay(call, asked, match, call);
     else if (mayReplay && !match && this.#recorded.isDispensable(call)) return;
-    else if (mayGoLive) this.#goLive(call, asked);
-    else this.#recorded.miss(call, asked, obstacle);
+    else if (mayGoLive) {
+      const explain = (): Miss => (match ? ofOutdated(this.take, asked) : this.#recorded.diagnose(call, asked));
+      if (mayReplay) this.take.noteLive(this.transport.route, explain, true);
+      this.#goLive(call, asked);
+    } else this.#recorded.miss(call, asked, obstacle);
   }
 
   /** The client answers a request of the server. */

@@ -197,15 +197,19 @@ export class RecordedSide {
     return true;
   }
 
-  miss(call: Call, asked: Side, obstacle?: string, waiting?: Call): void {
+  diagnose(call: Call, asked: Side): Miss {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
     const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
     const detail = call.method
       ? held && this.order.objection(held)
       : equal[0] && 'this answer was given to another question';
-    const miss: Miss = { ...diagnose(this.take, asked), obstacle };
-    this.pipeline.outcomes.miss(this.take, asked, detail ? ofState(miss, detail) : miss, (message) => {
+    const miss = diagnose(this.take, asked);
+    return detail ? ofState(miss, detail) : miss;
+  }
+
+  miss(call: Call, asked: Side, obstacle?: string, waiting?: Call): void {
+    this.pipeline.outcomes.miss(this.take, asked, { ...this.diagnose(call, asked), obstacle }, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);
     });

@@ -9,7 +9,7 @@ import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
-import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
+import { diagnose, type Miss, ofOutdated, ofState } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
@@ -77,11 +77,12 @@ export class SocketConnection implements Ongoing, SocketEvents {
         client.accept('replayed', handshake.protocols[channel?.protocol ?? -1], reply.headers);
         this.#replay(asked, match);
       } else if (replays && !match && this.#prefersHttp(asked)) this.#refuse(USE_HTTP, 'the cassette has none');
-      else if (goesLive) await this.#openLive(asked, { saves, replaces: !replays || !!match, isForced: !!match });
-      else {
+      else if (goesLive) {
+        take.noteLive(handshake.route, () => (match ? ofOutdated(take, asked) : this.#diagnoseHandshake(asked)));
+        await this.#openLive(asked, { saves, replaces: !replays || !!match, isForced: !!match });
+      } else {
         client.accept('missed', handshake.protocols[0]);
-        const greetings = take.index.entries().filter(({ print }) => isHandshake(print));
-        this.#miss(asked, diagnose(take, asked, greetings));
+        this.#miss(asked, this.#diagnoseHandshake(asked));
       }
     } catch (error) {
       if (!this.#isOver) client.fail(error);
@@ -181,6 +182,11 @@ export class SocketConnection implements Ongoing, SocketEvents {
     this.#player.play(reply, entry.recording.channel);
   }
 
+  #diagnoseHandshake(asked: Side): Miss {
+    const handshakes = this.take.index.entries().filter(({ print }) => isHandshake(print));
+    return diagnose(this.take, asked, handshakes);
+  }
+
   #diagnose(asked: Side): Miss {
     const next = this.#trail?.next ?? [];
     if (!next.length) return this.#state(asked, 'the socket goes on past its last recorded message');
@@ -254,6 +260,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
 
   /** The socket gets a chain of its own, and the recordings that it has replayed are free for another. */
   #goLiveLate(asked: Side, message: Message): void {
+    this.take.noteLive(this.handshake.route, () => this.#diagnose(asked));
     const log = new SocketLog(this.take, this.pipeline.outcomes, { saves: true, replaces: false });
     const relay = this.#newRelay(log);
     this.#player.catchUp();

@@ -75,7 +75,7 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
     const { cassette, file, recording } = entry;
     const id = isCopy ? newRecordingId() : recording.id;
     const folders = from.map((repair) => repair.folders);
-    const edited = patched(entry, patches, folders, studio.fingerprinter);
+    const edited = patched(entry, patches, folders, index.fingerprinter);
     return { cassette, file, put: studio.redactor.recording({ ...recording, ...edited, id, acceptedAt }) };
   };
   const byFile = grouped(sources, ({ model }) => model.file);
@@ -100,8 +100,10 @@ function acceptIn(index: CassetteIndex, sources: Source[], kept: ReadonlySet<str
 export function accept(studio: Studio, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
   const kept = new Set([...replayed, ...pending.map(({ key }) => key)]);
   let outdated = 0;
-  const changes = [...grouped(repairs, ({ cassette }) => cassette)].flatMap(([cassette, own]) => {
-    const index = studio.index(cassette);
+  const groups = grouped(repairs, ({ cassette, rules }) => JSON.stringify([cassette, rules]));
+  const changes = [...groups.values()].flatMap((own) => {
+    const { cassette, rules } = own[0] as Repair;
+    const index = studio.index(cassette, rules);
     const sources = own.flatMap((repair) => {
       const { file, key, exact } = repair;
       const model = index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);

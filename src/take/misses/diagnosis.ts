@@ -37,6 +37,8 @@ export interface Repair {
   folders: Folders;
   /** True if a bare `serve` had replayed the recording, perhaps in a test run before the change. */
   wasReplayed: boolean;
+  /** The test's own rules, under which `exact` holds. */
+  rules?: readonly Rule[];
 }
 
 export interface Miss {
@@ -80,7 +82,7 @@ const matches = (a: Side, b: Side): boolean =>
 function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
   const rules = suggestRules(differences, entry, asked);
   if (!rules) return undefined;
-  const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules]));
+  const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules], take.options.rules));
   const [a, b] = [entry, asked].map(({ print, world }) => ({
     world,
     print: fingerprinter.of(print.request, print.odd),
@@ -104,11 +106,11 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
   const patches = differences.map(({ patch }) => patch);
   const folders = foldersInUse(asked.world.folders, pathsOf(asked.print));
-  const { fingerprinter } = take.studio;
+  const { fingerprinter } = take.index;
   const { request, world } = patched(entry, patches, [folders], fingerprinter);
   const edited = { world, print: fingerprinter.of(request, oddFolders(world.folders)) };
   return matches(edited, asked)
-    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed }
+    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, rules: take.options.rules }
     : undefined;
 }
 
@@ -171,7 +173,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   }
 
   const comparison = new Comparison(entry, asked, take.bindings);
-  const differences = new Differ(comparison, studio.fingerprinter.rules).differences();
+  const differences = new Differ(comparison, index.fingerprinter.rules).differences();
   if (!differences.length && comparison.rebinds.length && cursors.usesOf(entry)) {
     // One more repeat, with a fresh id of its own.
     return usedUp(entry, (only ?? index.alike(asked.print)).filter((each) => matches(each, asked)).length);
@@ -216,3 +218,7 @@ export const ofState = (miss: Miss, detail: string): Miss => ({
   detail,
   signature: `state ${miss.target} ${detail}`,
 });
+
+/** Why a request goes live although its recording matches. */
+export const ofOutdated = (take: Take, asked: Side): Miss =>
+  ofState(diagnose(take, asked, []), 'its recording was out of date');

@@ -1,11 +1,12 @@
 import { MCP } from '../../core/exchange.js';
 import { oneLine, plural, printable } from '../../core/text.js';
-import type { Cause } from '../tally.js';
+import type { Cause, LiveReason } from '../tally.js';
 import type { Miss, PlaceChange } from './diagnosis.js';
 
 type Described = Omit<Miss, 'signature' | 'repair'>;
 
 const SHOWN_CHANGES = 3;
+const NOISE = 'If this is noise, add to reprise.config.json:';
 
 export function situation({ reason, folder, nearest, detail, target }: Described): string | undefined {
   if (reason === 'state') return detail;
@@ -37,8 +38,7 @@ export function remedies(cause: Cause, recordAgain: string): [string, string][] 
   const them = cause.count > 1 ? 'them' : 'it';
   const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];
-  if (cause.rules)
-    list.push(['If this is noise, add to reprise.config.json:', `"rules": ${JSON.stringify(cause.rules)}`]);
+  if (cause.rules) list.push([NOISE, `"rules": ${JSON.stringify(cause.rules)}`]);
   list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
   if (cause.repairs.length)
     list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.number}`]);
@@ -58,14 +58,30 @@ export function changeLines({ changes, changeCount }: Described, most = changes.
   return lines;
 }
 
+function situationLines(miss: Described): string[] {
+  const { nearest, target } = miss;
+  const turn = target.startsWith(MCP) ? '' : `, turn ${nearest?.turn}`;
+  const why = situation(miss);
+  return [
+    ...(nearest ? [`nearest: ${nearest.file}${turn}`] : []),
+    ...(why ? [`${why[0]?.toUpperCase()}${why.slice(1)}.`] : []),
+  ];
+}
+
+/** Why a test went live although it had recordings. */
+export function liveText(reason: LiveReason): string {
+  const { cassette, target, changes, rules, count } = reason;
+  const lines = [...situationLines(reason), ...changeLines({ ...reason, changes: changes.slice(0, SHOWN_CHANGES) })];
+  if (count > 1) lines.push(`The same cause sent ${plural(count - 1, 'other test')} live.`);
+  if (rules) lines.push(`${NOISE} "rules": ${JSON.stringify(rules)}`);
+  return [`! went live  cassette "${cassette}", ${target}`, ...lines].map(oneLine).join('\n  ');
+}
+
 /** A cause in full, for the terminal. `recordAgain` is the command that would record. */
 export function causeText(cause: Cause, recordAgain: string): string {
-  const { nearest, changes, count, reason } = cause;
-  const turn = cause.target.startsWith(MCP) ? '' : `, turn ${nearest?.turn}`;
-  const lines = nearest ? [`nearest: ${nearest.file}${turn}`] : [];
-  const why = situation(cause);
+  const { changes, count, reason } = cause;
+  const lines = situationLines(cause);
   if (cause.hasScript) lines.unshift('No rule of the script applies.');
-  if (why) lines.push(`${why[0]?.toUpperCase()}${why.slice(1)}.`);
   lines.push(...changeLines(cause, SHOWN_CHANGES), ...cause.damage);
   if (cause.obstacle) lines.push(`It cannot be added in auto: ${cause.obstacle}.`);
   if (reason === 'used-up') lines.push('If that is not intended, look for a new retry or loop.');

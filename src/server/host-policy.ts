@@ -4,18 +4,13 @@ import { authorityOf, type Endpoint, isListed, isLocal } from '../upstream/endpo
 
 export type Notes = Pick<Tally, 'error' | 'leftOut'>;
 
-/** Lets a call to a host that is no route's go on, or throws. `origin` is given if it is known. */
-export function admitOutside(
-  endpoint: Endpoint,
-  allowed: string[],
-  isReplay: boolean,
-  notes: Notes,
-  origin?: string,
-): void {
+export const nameOfHost = (endpoint: Endpoint): string => authorityOf(endpoint).replace(/:(?:443|80)$/, '');
+
+/** Lets a call to a host that is no route's go on, or throws. */
+export function admitOutside(endpoint: Endpoint, allowed: string[], isReplay: boolean, notes: Notes): void {
   if (isLocal(endpoint.host) || isListed(allowed, endpoint)) return;
-  const name = authorityOf(endpoint).replace(/:(?:443|80)$/, '');
-  const url = origin ?? `${endpoint.port === 80 ? 'http' : 'https'}://${name}`;
-  const advice = `Record it with --upstream NAME=${url}, or let it through with --allow-host ${name}.`;
+  const name = nameOfHost(endpoint);
+  const advice = `Record it with --hosts ${name}, or let it through with --allow-host ${name}.`;
   if (isReplay)
     throw new RepriseError(
       'forbidden',

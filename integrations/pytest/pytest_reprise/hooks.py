@@ -1,0 +1,156 @@
+"""Hooks each HTTP library where it picks a connection, which is below redirects, signing and the usual mocks.
+
+A redirected request gets a connection of its own. One that was kept alive would belong to the event loop of the test
+that opened it, and fail the next test with "Event loop is closed".
+"""
+
+import copy
+import inspect
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from types import ModuleType
+from typing import Any
+
+import wrapt
+
+from .router import Target, router
+
+
+def wrap(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Puts the decorated function in place of `owner.name`. It gets the original as its first argument."""
+
+    def replace(wrapper: Callable[..., Any]) -> None:
+        original = getattr(owner, name)
+
+        @wraps(original)
+        def hooked(*args: Any, **kwargs: Any) -> Any:
+            return wrapper(original, *args, **kwargs)
+
+        setattr(owner, name, hooked)
+
+    return replace
+
+
+def hook_httpcore(httpcore: ModuleType) -> None:
+    """For httpx and httpx2."""
+
+    def handle(pool_type: type, original: Callable[..., Any], pool: Any, request: Any) -> Any:
+        is_local_socket = getattr(pool, "_uds", None)
+        target = None if is_local_socket else router.redirect(Target.of(url_of(request)))
+        if not target:
+            return original(pool, request)
+        request = copy.copy(request)
+        request.url = httpcore.URL(scheme="http", host=target.host, port=target.port, target=target.path.encode())
+        request.headers = [(name, value) for name, value in request.headers if name.lower() != b"host"]
+        request.headers.insert(0, (b"Host", target.authority.encode()))
+        return original(pool_type(max_keepalive_connections=0), request)
+
+    def url_of(request: Any) -> str:
+        url = request.url
+        return Target(url.scheme.decode(), url.host.decode(), url.origin.port, url.target.decode()).url
+
+    wrap(httpcore.ConnectionPool, "handle_request")(partial(handle, httpcore.ConnectionPool))
+    wrap(httpcore.AsyncConnectionPool, "handle_async_request")(partial(handle, httpcore.AsyncConnectionPool))
+
+
+def hook_urllib3(pools: ModuleType) -> None:
+    """For requests and botocore too."""
+
+    class DirectPool(pools.HTTPConnectionPool):  # type: ignore[name-defined,misc]
+        def _put_conn(self, connection: Any) -> None:
+            if connection:
+                connection.close()
+
+    @wrap(pools.HTTPConnectionPool, "urlopen")
+    def urlopen(
+        original: Callable[..., Any],
+        pool: Any,
+        method: str,
+        url: str,
+        body: Any = None,
+        headers: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        # A forward proxy is sent the whole URL.
+        given = Target(pool.scheme, pool.host, pool.port or pool.ConnectionCls.default_port, url)
+        target = None if type(pool) is DirectPool else router.redirect(given if url[:1] == "/" else Target.of(url))
+        if not target:
+            return original(pool, method, url, body, headers, *args, **kwargs)
+        direct = DirectPool(target.host, target.port, timeout=pool.timeout, retries=pool.retries)
+        sent = (pool.headers if headers is None else headers).copy()
+        for name in [name for name in sent if name.lower() == "host"]:
+            del sent[name]
+        reply = original(direct, method, target.path, body, sent, *args, **kwargs)
+        reply._request_url = url
+        return reply
+
+
+def hook_aiohttp(connectors: ModuleType) -> None:
+    from yarl import URL  # type: ignore[import-not-found,unused-ignore]
+
+    @wrap(connectors.BaseConnector, "connect")
+    def connect(original: Callable[..., Any], connector: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
+        is_tcp = isinstance(connector, connectors.TCPConnector)
+        if target := is_tcp and router.redirect(Target.of(str(request.url))):
+            request.url = URL(target.url, encoded=True)
+            request.proxy = request.server_hostname = None
+            request.headers["Host"] = target.authority
+            if "Upgrade" not in request.headers:
+                request.headers["Connection"] = "close"
+        return original(connector, request, *args, **kwargs)
+
+
+def hook_urllib(requests: ModuleType) -> None:
+    from http.client import HTTPConnection
+
+    @wrap(requests.AbstractHTTPHandler, "do_open")
+    def do_open(original: Callable[..., Any], handler: Any, kind: type, request: Any, **kwargs: Any) -> Any:
+        if not (target := router.redirect(Target.of(request.full_url))):
+            return original(handler, kind, request, **kwargs)
+        direct = copy.copy(request)
+        direct.type, direct.host, direct.selector, direct._tunnel_host = "http", target.authority, target.path, None
+        direct.unredirected_hdrs = {**request.unredirected_hdrs, "Host": target.authority}
+        return original(handler, HTTPConnection, direct)
+
+
+# Options of `websockets` that say how to reach the host.
+CONNECTING = ("ssl", "ssl_context", "server_hostname", "host", "port", "address", "proxy_ssl", "proxy_server_hostname")
+
+
+def hook_websockets(client: ModuleType) -> None:
+    def connect(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        *own, uri = (*args, kwargs.pop("uri")) if "uri" in kwargs else args
+        has_socket = kwargs.get("sock") or kwargs.get("unix")
+        if target := not has_socket and router.redirect(Target.of(uri)):
+            uri = f"ws://{target.authority}{target.path}"
+            kwargs = {name: value for name, value in kwargs.items() if name not in CONNECTING}
+            if "proxy" in inspect.signature(original).parameters:
+                kwargs["proxy"] = None
+        return original(*own, uri, **kwargs)
+
+    # Where it is a class, the hook also reaches a name that was imported earlier.
+    entry = getattr(client, "reconnect", None) or client.connect
+    if isinstance(entry, type):
+        wrap(entry, "__init__")(connect)
+    else:
+        wrap(client, "connect")(connect)
+
+
+HOOKS = {
+    "httpcore": hook_httpcore,
+    "httpcore2": hook_httpcore,
+    "urllib3.connectionpool": hook_urllib3,
+    "aiohttp.connector": hook_aiohttp,
+    "urllib.request": hook_urllib,
+    "websockets.asyncio.client": hook_websockets,
+    "websockets.sync.client": hook_websockets,
+    "websockets.legacy.client": hook_websockets,
+}
+
+
+@cache
+def install_hooks() -> None:
+    """A library is hooked when it has been imported, so none is loaded for this."""
+    for name, hook in HOOKS.items():
+        wrapt.register_post_import_hook(hook, name)

@@ -1,0 +1,128 @@
+"""Decides to whose take each request of this process goes. The proxy does the rest."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from .client import Capture, Reprise
+
+# The base URL of a client that was made before any take.
+NOWHERE = "http://reprise.invalid"
+# In place of a take's id: for a call of the run itself, and for one that several tests may have made.
+NO_TAKE, AMBIGUOUS = "-", "ambiguous"
+MOST_OTHER_HOSTS = 100
+SCOPE = re.compile(r"/[ct]/[^/]+(?=/)")
+# Below a proxy's own URL, these name a take or a cassette, or are not proxied.
+NOT_A_ROUTE = re.compile(r"/(?:[ct]/|[_.]|(?:livez|readyz|metrics)(?:[/?]|$)|$)")
+
+
+class Target(NamedTuple):
+    """Where a request is going."""
+
+    scheme: str
+    host: str
+    port: int
+    # With the query, and spelt as the client spelt it.
+    path: str
+
+    @classmethod
+    def of(cls, url: str) -> "Target":
+        parts = urlsplit(url)
+        scheme = "https" if parts.scheme in ("https", "wss") else "http"
+        path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        return cls(scheme, parts.hostname or "", parts.port or (443 if scheme == "https" else 80), path)
+
+    @property
+    def authority(self) -> str:
+        host = self.host.lower().strip("[]").removesuffix(".")
+        return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{self.authority}{self.path}"
+
+
+@dataclass(eq=False)
+class Caller:
+    """A running test, or all that is outside the tests."""
+
+    take: Reprise
+    # True if a request was refused because it could have been this test's or another's.
+    has_strayed: bool = False
+    # The HOST:PORT of its requests that were left alone.
+    other_hosts: set[str] = field(default_factory=set)
+
+
+def captured(capture: Capture, take: str, target: Target) -> Target:
+    return Target.of(f"{capture['url']}/{take}/{target.scheme}/{target.authority}{target.path}")
+
+
+class Router:
+    def __init__(self) -> None:
+        self.running: list[Caller] = []
+        # With --reprise, it opens the take for calls that belong to no test.
+        self.outside: Callable[[], Caller] | None = None
+        self._latest: Capture | None = None
+        # Base URLs that a client may have read at some time, each with the test that it was for.
+        self._bases: dict[str, Caller | None] = {}
+        self.note_base(NOWHERE)
+
+    def note_base(self, url: str, caller: Caller | None = None) -> None:
+        """From now on, a client that has this base URL follows the running test."""
+        self._bases[Target.of(url).url.rstrip("/")] = caller
+
+    def note_take(self, caller: Caller) -> None:
+        self.note_base(caller.take.url, caller)
+        self._latest = caller.take._capture
+
+    def redirect(self, target: Target) -> Target | None:
+        """The place on the proxy to which a request must go, or None to leave it alone."""
+        if target.path.startswith(("/_capture/", "/_reprise/")):
+            return None
+        base = self._base_of(target)
+        if base is None:
+            return self._to_host(target, self.running.copy())
+        named = self._bases[base]
+        callers = [named] if named and named in self.running else self.running.copy()
+        if caller := self._only(callers):
+            return Target.of(caller.take.url + target.url.removeprefix(base))
+        return self._refuse(target, callers)
+
+    def _to_host(self, target: Target, callers: list[Caller]) -> Target | None:
+        own = callers[0].take if len(callers) == 1 else None
+        capture = own._capture if own else self._latest
+        if not capture and self.outside:
+            # The first call at import starts the proxy, which knows the hosts.
+            capture = self.outside().take._capture
+        if not capture:
+            return None
+        if re.match(capture["traces"], target.authority + target.path):
+            return captured(capture, own._id if own else NO_TAKE, target)
+        if not re.match(capture["pattern"], target.authority + target.path):
+            for each in callers:
+                if len(each.other_hosts) < MOST_OTHER_HOSTS:
+                    each.other_hosts.add(target.authority)
+            return None
+        if caller := self._only(callers):
+            return captured(caller.take._capture, caller.take._id, target)
+        return self._refuse(target, callers)
+
+    def _only(self, callers: list[Caller]) -> Caller | None:
+        if not callers:
+            return self.outside() if self.outside else None
+        return callers[0] if len(callers) == 1 else None
+
+    def _refuse(self, target: Target, callers: list[Caller]) -> Target | None:
+        for caller in callers:
+            caller.has_strayed = True
+        return captured(callers[0].take._capture, AMBIGUOUS, target) if callers else None
+
+    def _base_of(self, target: Target) -> str | None:
+        scope = SCOPE.match(target.path)
+        base = target._replace(path=scope[0] if scope else "").url
+        return base if base in self._bases and (scope or not NOT_A_ROUTE.match(target.path)) else None
+
+
+router = Router()

@@ -1,0 +1,18 @@
+import type { Config } from '../config/resolve.js';
+import { upstreamsOf } from '../config/sdk-variables.js';
+import type { Environment } from '../core/exchange.js';
+import { Capture } from '../server/capture.js';
+import type { Take } from '../take/take.js';
+import { Sites } from '../upstream/sites.js';
+
+/** Replay reads the upstreams too, though only to know their hosts. With `adopts`, the SDKs' variables count. */
+export async function openCapture(
+  config: Config,
+  env: Environment,
+  adopts: boolean,
+  fetchTake: (id: string) => Promise<Take>,
+): Promise<Capture> {
+  const baseUrls = await upstreamsOf({ ...config, upstream: {}, notices: [] }, env, adopts);
+  const upstreams = { ...baseUrls, ...(await upstreamsOf(config, env, false)) };
+  return new Capture(new Sites(upstreams, { ...config, baseUrls }), config, fetchTake);
+}

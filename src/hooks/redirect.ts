@@ -1,0 +1,16 @@
+/** Where a request is going. */
+export interface Target {
+  /** As in `https://api.openai.com`. */
+  origin: string;
+  /** With the query, and spelt as the client spelt it. */
+  path: string;
+}
+
+/** Gives the place on the proxy to which a request must go, or undefined to leave it alone. */
+export type Redirect = (target: Target) => Target | undefined;
+
+/** A forward proxy is sent the whole URL as the path. */
+export function targetOf(origin: string, path: string): Target {
+  const [, named, rest] = /^(https?:\/\/[^/?]+)\/?(.*)$/is.exec(path) ?? [];
+  return named ? { origin: named, path: `/${rest}` } : { origin, path };
+}

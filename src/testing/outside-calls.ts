@@ -1,0 +1,62 @@
+import { spawnSync } from 'node:child_process';
+import { resolveConfig } from '../config/resolve.js';
+import { standIns } from '../config/stand-ins.js';
+import { enclosingTake } from '../config/take-marker.js';
+import { messageOf, RepriseError } from '../core/error.js';
+import type { Environment } from '../core/exchange.js';
+import { tryParse } from '../core/json.js';
+import type { OpenedTake, TakeRequest } from '../server/control.js';
+import { ControlClient, type RemoteTake } from './client.js';
+import { CLI } from './find-proxy.js';
+import { Caller, type Outside, router } from './router.js';
+
+const SHARED: TakeRequest = { cassette: 'shared', shared: true };
+
+/** Under `reprise run`, a client that is made at import has the run's own base URL. */
+export function noteEnclosingBase(env: Environment): void {
+  const base = enclosingTake(env);
+  if (base) router.noteBase(base);
+}
+
+/** What the set-up line does: it gives clients a key, and sends calls that belong to no test to the shared cassette. */
+export class OutsideCalls implements Outside {
+  #caller?: Caller & { take?: RemoteTake };
+
+  /** `environments` are the tests' own variables, and then any others that must have the keys. */
+  constructor(
+    private readonly project: string,
+    private readonly runner: number,
+    private readonly environments: [Environment, ...Environment[]],
+  ) {
+    try {
+      const variables = standIns(resolveConfig({}, { ...environments[0] }, project));
+      for (const env of environments) Object.assign(env, variables);
+    } catch (error) {
+      throw new RepriseError('bad_config', `Reprise cannot start. ${messageOf(error)}`);
+    }
+    router.outside = this;
+    router.hook();
+  }
+
+  /** A hook cannot wait for a promise, so the command opens the take. That happens at most once in a test file. */
+  open(): Caller {
+    if (this.#caller) return this.#caller;
+    const env = { ...this.environments[0] };
+    const words = [CLI, 'attach', '--runner', String(this.runner), '--open', JSON.stringify(SHARED)];
+    const { stdout, stderr, error } = spawnSync(process.execPath, words, { cwd: this.project, env, encoding: 'utf8' });
+    const opened = tryParse(stdout ?? '') as OpenedTake | undefined;
+    if (!opened) throw new RepriseError('command_failed', stderr?.trim() || messageOf(error));
+    process.stderr.write(stderr);
+    const take = new ControlClient(opened.url, env.REPRISE_TOKEN).adopt(opened);
+    router.noteTake(take);
+    this.#caller = Object.assign(new Caller(), { take });
+    return this.#caller;
+  }
+
+  /** Gives the take, if one was opened. A later call opens another. */
+  release(): RemoteTake | undefined {
+    const take = this.#caller?.take;
+    this.#caller = undefined;
+    return take;
+  }
+}

@@ -1,0 +1,70 @@
+import { test as base, expect as baseExpect, type TestInfo } from '@playwright/test';
+import type { TestResult } from './client.js';
+import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
+import { MARK_HEADER } from './mark.js';
+import { matchers } from './matchers.js';
+import { TestAttempt } from './test-attempt.js';
+
+export type { Reprise, TestOptions };
+
+export interface RepriseFixtures {
+  reprise: Reprise;
+  /** Options for the tests that `test.use` sets it for. */
+  repriseOptions: TestOptions;
+}
+
+const fixtures = new Fixtures(process.ppid);
+/** No request has this URL. */
+const NO_REQUEST = 'http://reprise.invalid/';
+
+/** Playwright refuses equal titles in a file, and a file's own name comes first. Projects each have their cassettes. */
+const titlesOf = ({ project, titlePath }: TestInfo): string[] => [
+  ...(project.name ? [project.name] : []),
+  ...titlePath.slice(1),
+];
+
+function resultOf({ status, expectedStatus }: TestInfo): TestResult {
+  if (status === 'skipped') return 'skipped';
+  return status === 'passed' && expectedStatus === 'passed' ? 'passed' : 'failed';
+}
+
+/**
+ * Playwright's `test`. Each test has a cassette, and its requests carry a mark that leads a server's model calls there.
+ *
+ * @example
+ * test('applies a coupon', async ({ page, reprise }) => {
+ *   await page.goto('/');
+ * });
+ */
+export const test = base.extend<RepriseFixtures, { _repriseWorker: undefined }>({
+  repriseOptions: [{}, { option: true }],
+  _repriseWorker: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      await use(undefined);
+      await fixtures.endFile();
+    },
+    { scope: 'worker', auto: true, box: true },
+  ],
+  reprise: [
+    async ({ repriseOptions }, use, testInfo) => {
+      const attempt = new TestAttempt(fixtures, testInfo.file, () => titlesOf(testInfo));
+      await use(await attempt.provide(repriseOptions));
+      const error = await attempt.finish(resultOf(testInfo));
+      if (!error) return;
+      // A miss is never the failure that test.fail() expects.
+      testInfo.expectedStatus = 'passed';
+      throw error;
+    },
+    { auto: true, timeout: fixtures.closingMs },
+  ],
+  extraHTTPHeaders: async ({ extraHTTPHeaders, reprise }, use) =>
+    use({ ...extraHTTPHeaders, [MARK_HEADER]: reprise.url }),
+  context: async ({ context }, use) => {
+    // The mark makes a browser ask other origins for leave to send it. With any route, Playwright answers for them.
+    await context.route(NO_REQUEST, (route) => route.fallback());
+    await use(context);
+  },
+});
+
+export const expect = baseExpect.extend(matchers);

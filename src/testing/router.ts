@@ -1,0 +1,191 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { NOWHERE } from '../config/stand-ins.js';
+import { hookFetch } from '../hooks/fetch.js';
+import { hookHttp } from '../hooks/http.js';
+import { hookHttp2 } from '../hooks/http2.js';
+import type { Target } from '../hooks/redirect.js';
+import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/address.js';
+import type { CaptureSettings } from '../server/capture.js';
+import { authorityOf, endpointOf } from '../upstream/endpoint.js';
+
+/** A take that requests can be sent to. */
+export interface Destination {
+  id: string;
+  url: string;
+  capture: CaptureSettings;
+}
+
+/** A test that has a take, or is waiting for it. */
+export class Caller {
+  take?: Destination;
+  /** True if a request was refused because it could have been this test's or another's. */
+  hasStrayed = false;
+  /** The `HOST:PORT` of its requests that were left alone. */
+  readonly otherHosts = new Set<string>();
+
+  /** `parent` is the test that it is a subtest of. */
+  constructor(readonly parent?: Caller) {}
+}
+
+/** The code that runs on behalf of one test, or of one request to a web server. */
+interface Scope {
+  /** Undefined if it has no take. */
+  callerOf(): Caller | undefined;
+  isOver: boolean;
+}
+
+/** Where requests go that belong to no test. */
+export interface Outside {
+  /** Blocks until the take is open. */
+  open(): Caller;
+}
+
+const MOST_OTHER_HOSTS = 100;
+/** Below a proxy's own URL, these name a take or a cassette, or are not proxied. */
+const NOT_A_ROUTE = /^\/(?:[ct]\/|[_.]|(?:livez|readyz|metrics)(?:[/?]|$)|$)/;
+
+/** Decides to whose take each request of this process goes. The proxy does the rest. */
+class Router {
+  /** Present if the set-up line has asked that no call goes around Reprise. */
+  outside?: Outside;
+  readonly #running = new Set<Caller>();
+  readonly #scopes = new AsyncLocalStorage<Scope | undefined>();
+  /** Base URLs that a client may have read at some time, each with the test that it was for. */
+  readonly #bases = new Map<string, Caller | undefined>([[NOWHERE, undefined]]);
+  #latest?: CaptureSettings;
+  #hookGlobalDispatcher?: () => void;
+
+  /** The running tests, without those that only wait for a subtest. */
+  get running(): Caller[] {
+    const parents = new Set([...this.#running].map(({ parent }) => parent));
+    return [...this.#running].filter((caller) => !parents.has(caller));
+  }
+
+  hook(): void {
+    if (!this.#hookGlobalDispatcher) {
+      hookHttp(this.redirect);
+      hookHttp2(this.redirect);
+      this.#hookGlobalDispatcher = hookFetch(this.redirect);
+    }
+    this.#hookGlobalDispatcher();
+  }
+
+  /** A test counts from before its take is open, so that tests which start together never see each other's. */
+  add(caller: Caller): void {
+    this.hook();
+    this.#running.add(caller);
+  }
+
+  remove(caller: Caller): void {
+    this.#running.delete(caller);
+  }
+
+  /** From now on, a client that has this base URL follows the running test. */
+  noteBase(url: string, caller?: Caller): void {
+    this.#bases.set(url, caller);
+  }
+
+  noteTake({ url, capture }: Destination, caller?: Caller): void {
+    this.noteBase(url, caller);
+    this.#latest = capture;
+  }
+
+  /** Runs a test or one of its hooks. What that leaves behind, such as a server, later counts as nobody's. */
+  within<T>(callerOf: Scope['callerOf'], body: () => T): T {
+    const scope = { callerOf, isOver: false };
+    const end = (): void => {
+      scope.isOver = true;
+    };
+    let result: T | undefined;
+    try {
+      result = this.#scopes.run(scope, body);
+      return result;
+    } finally {
+      if (isPromise(result)) result.then(end, end);
+      else end();
+    }
+  }
+
+  /** As `within`, for the rest of the calling function, where the runner offers nothing to wrap. */
+  enter(callerOf: Scope['callerOf']): void {
+    this.#scopes.enterWith({ callerOf, isOver: true });
+  }
+
+  /** Runs a web server's handler for a request that names its take, or else for one that belongs to no test. */
+  serve<T>(caller: Caller | undefined, body: () => T): T {
+    return this.#scopes.run(caller && { callerOf: () => caller, isOver: false }, body);
+  }
+
+  readonly redirect = (target: Target): Target | undefined => {
+    const { path } = target;
+    if (path.startsWith(CAPTURE_PATH) || path.startsWith('/_reprise/') || !URL.canParse(target.origin))
+      return undefined;
+    const url = new URL(target.origin);
+    const base = this.#baseOf(url.origin, path);
+    const callers = this.#callers(this.#bases.get(base ?? ''));
+    if (base === undefined) return this.#toHost(url, path, callers);
+    const { take } = this.#only(callers) ?? {};
+    if (!take) {
+      // While several tests run, the base URLs in process.env lead to a take that refuses everything.
+      if (callers.length && this.#latest) return this.#refuse(url, path, callers, this.#latest);
+      return undefined;
+    }
+    return take.url === base ? undefined : targetAt(take.url + (url.origin + path).slice(base.length));
+  };
+
+  #toHost(url: URL, path: string, callers: Caller[]): Target | undefined {
+    const own = callers.length === 1 ? callers[0]?.take : undefined;
+    // The first call at import starts the proxy, which knows the hosts.
+    const capture = own?.capture ?? this.#latest ?? (this.outside?.open().take as Destination | undefined)?.capture;
+    if (!capture) return undefined;
+    const authority = authorityOf(endpointOf(url));
+    if (matches(capture.traces, authority + path)) return captured(capture, own?.id ?? NO_TAKE, url, path);
+    if (!matches(capture.pattern, authority + path)) {
+      for (const { otherHosts } of callers) if (otherHosts.size < MOST_OTHER_HOSTS) otherHosts.add(authority);
+      return undefined;
+    }
+    const { take } = this.#only(callers) ?? {};
+    if (take) return captured(take.capture, take.id, url, path);
+    return callers.length ? this.#refuse(url, path, callers, capture) : undefined;
+  }
+
+  #refuse(url: URL, path: string, callers: Caller[], capture: CaptureSettings): Target {
+    for (const caller of callers) caller.hasStrayed = true;
+    return captured(capture, AMBIGUOUS, url, path);
+  }
+
+  /** The tests that may be making this call. `named` is the one whose base URL it has. */
+  #callers(named?: Caller): Caller[] {
+    const scope = this.#scopes.getStore();
+    const caller = scope?.callerOf();
+    if (caller && (this.#running.has(caller) || !scope?.isOver)) return [caller];
+    if (named && this.#running.has(named)) return [named];
+    return scope && !scope.isOver ? [] : this.running;
+  }
+
+  #only(callers: Caller[]): Caller | undefined {
+    if (!callers.length) return this.outside?.open();
+    return callers.length === 1 ? callers[0] : undefined;
+  }
+
+  #baseOf(origin: string, path: string): string | undefined {
+    const scoped = origin + (/^\/[ct]\/[^/]+(?=\/)/.exec(path)?.[0] ?? '');
+    return this.#bases.has(scoped) && (scoped !== origin || !NOT_A_ROUTE.test(path)) ? scoped : undefined;
+  }
+}
+
+/** Jest's sandbox has a `Promise` of its own. */
+const isPromise = (value: unknown): value is Promise<unknown> =>
+  typeof (value as Promise<unknown>)?.then === 'function';
+
+const matches = (pattern: string, text: string): boolean => new RegExp(pattern).test(text);
+
+function targetAt(url: string): Target {
+  const slash = url.indexOf('/', 'http://'.length);
+  return { origin: url.slice(0, slash), path: url.slice(slash) };
+}
+
+const captured = (capture: CaptureSettings, take: string, url: URL, path: string): Target =>
+  targetAt(`${capture.url}/${take}/${url.protocol.slice(0, -1)}/${authorityOf(endpointOf(url))}${path}`);
+
+export const router = new Router();

@@ -1,0 +1,52 @@
+import { RepriseError } from '../core/error.js';
+import type { Member } from './ambient.js';
+import type { TestResult } from './client.js';
+import type { Fixture, Fixtures, Reprise, TestOptions } from './fixture.js';
+
+/** One try of one test. It gets its take when it asks, or before it starts if the set-up line gives one to every test. */
+export class TestAttempt {
+  #fixture?: Fixture;
+  #asked?: Promise<Reprise>;
+
+  /** `titlesOf` gives those of the test's suites, then its own. `parent` is the test that it is a subtest of. */
+  constructor(
+    private readonly fixtures: Fixtures,
+    private readonly file: string,
+    private readonly titlesOf: () => string[],
+    private readonly parent?: TestAttempt,
+  ) {}
+
+  /** For the router. A subtest that has not asked belongs to its parent. */
+  readonly callerOf = (): Member | undefined => this.#fixture?.member ?? this.parent?.callerOf();
+
+  /** Opens a take for a test that has not asked for one. */
+  provide(options?: TestOptions): Promise<Reprise> {
+    return this.#open(options);
+  }
+
+  /** A second call gives the same take. */
+  async ask(options?: TestOptions): Promise<Reprise> {
+    if (this.#asked && options)
+      throw new RepriseError('bad_usage', 'This test has its take already. Give options to the first useReprise.');
+    this.#asked ??= options && this.#fixture ? this.#replace(this.#fixture, options) : this.#open(options);
+    return this.#asked;
+  }
+
+  /** Closes the take, and gives the error that must fail the test, if there is one. */
+  async finish(result: TestResult): Promise<Error | undefined> {
+    await this.#asked?.catch(() => {});
+    return this.#fixture?.finish(result, !this.#asked);
+  }
+
+  #open(options?: TestOptions): Promise<Reprise> {
+    this.#fixture ??= this.fixtures.open(this.file, this.titlesOf(), options, this.parent?.callerOf());
+    return this.#fixture.reprise;
+  }
+
+  async #replace(automatic: Fixture, options: TestOptions): Promise<Reprise> {
+    const error = await automatic.finish(undefined, true);
+    if (error) throw error;
+    this.#fixture = undefined;
+    return this.#open(options);
+  }
+}
