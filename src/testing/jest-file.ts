@@ -22,7 +22,7 @@ interface Block {
   type: 'describeBlock';
   name: string;
   children: (Block | Entry)[];
-  hooks: { fn: unknown }[];
+  hooks: { type: string; fn: unknown }[];
 }
 interface Circus {
   rootDescribeBlock: Block;
@@ -38,6 +38,14 @@ interface ExpectState {
 }
 
 const isWorkerProcess = !!process.send && /processChild\.js$/.test(process.argv[1] ?? '');
+
+/** Jest has listed a block's hooks by the time that the first one runs, so their contents change places. */
+function runLast({ hooks }: Block, own: unknown): void {
+  const { type } = hooks.find(({ fn }) => fn === own) ?? {};
+  const alike = hooks.filter((hook) => hook.type === type);
+  const sorted = alike.map((hook) => ({ ...hook })).sort((a, b) => Number(a.fn === own) - Number(b.fn === own));
+  for (const [index, hook] of alike.entries()) Object.assign(hook, sorted[index]);
+}
 
 /** The takes of one Jest test file. */
 export class JestFile {
@@ -78,8 +86,8 @@ export class JestFile {
     const root = this.#circus.rootDescribeBlock;
     visit(root, []);
     // The file's own hooks may still use the take, and may fail the test.
-    const isLast = ({ fn }: { fn: unknown }): number => Number(fn === this.afterEach || fn === this.afterAll);
-    root.hooks.sort((a, b) => isLast(a) - isLast(b));
+    runLast(root, this.afterEach);
+    runLast(root, this.afterAll);
   }
 
   async use(options?: TestOptions): Promise<Reprise> {

@@ -46,8 +46,10 @@ function watchResult(t: Context): () => TestResult {
 }
 
 /** The innermost test with a take that `t` is a subtest of. */
-function enclosing({ fullName }: Context): TestAttempt | undefined {
-  const parent = [...running].findLast((each) => fullName?.startsWith(`${each.fullName} > `));
+function enclosing(t: Context): TestAttempt | undefined {
+  // A file's own hooks get the root's context, whose `fullName` throws.
+  if (t.name === '<root>') return undefined;
+  const parent = [...running].findLast((each) => t.fullName?.startsWith(`${each.fullName} > `));
   return parent && attempts.get(parent);
 }
 

@@ -4,18 +4,11 @@ import { echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
-/** Should a call slip past the proxy, its host cannot be found. */
-const OFFLINE = `
-import socket
-lookup = socket.getaddrinfo
-def only_loopback(host, *rest, **more):
-    assert host == "127.0.0.1", f"looked up {host}"
-    return lookup(host, *rest, **more)
-socket.getaddrinfo = only_loopback
-`;
 
 const python = (box, mode, source) =>
-  box.reprise(['run', '--intercept', '--mode', mode, '--', here('../../.venv/bin/python'), '-c', OFFLINE + source]);
+  box.reprise(['run', '--intercept', '--mode', mode, '--', here('../../.venv/bin/python'), '-c', source], {
+    env: { PYTHONPATH: here('python/offline') },
+  });
 
 test('Python clients with a hard-coded https URL record and replay', async () => {
   const box = await sandbox(echo);

@@ -1,56 +1,14 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
-import { beforeAll, expect, test } from 'vitest';
-import { scriptedCompletion } from '../../examples/scripted-model.mjs';
+import { expect, test } from 'vitest';
 import { baseUrlOf } from '../../src/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
 import { saying } from '../diff/support.mjs';
 import { NOTES_SERVER } from '../mcp/notes-server.mjs';
-import { sendJson } from '../support/chat.mjs';
-import { CLI, sandbox, tempFolder } from '../support/sandbox.mjs';
+import { CLI } from '../support/sandbox.mjs';
+import { project } from './python/pytest-project.mjs';
 
-const here = (name) => fileURLToPath(new URL(name, import.meta.url));
-const PYTHON = here('../../.venv/bin/python');
 const REPLAY = { CI: 'true' };
-let site;
-
-beforeAll(() => {
-  site = mkdtempSync(path.join(tmpdir(), 'reprise-plugin-'));
-  const offline = ['--no-index', '--no-deps', '--no-build-isolation'];
-  execFileSync(PYTHON, ['-m', 'pip', 'install', '-q', ...offline, '--target', site, here('../../integrations/pytest')]);
-  return () => rmSync(site, { recursive: true });
-});
-
-/** The example suite, or with `source` one file of tests, in a project that has the command in node_modules. */
-async function project(source) {
-  const box = await sandbox(({ json }, response) => sendJson(response, scriptedCompletion(json)));
-  if (source) {
-    box.write('pytest.ini', '[pytest]');
-    box.write('test_it.py', `${readFileSync(here('python/pytest_preamble.py'), 'utf8')}\n${source}`);
-  } else cpSync(here('../../examples/pytest'), box.cwd, { recursive: true });
-  mkdirSync(`${box.cwd}/node_modules/.bin`, { recursive: true });
-  symlinkSync(CLI, `${box.cwd}/node_modules/.bin/reprise`);
-
-  const temp = tempFolder();
-  const proxyNotes = () =>
-    readdirSync(temp, { recursive: true }).filter((name) => /^reprise-runners.*json$/.test(name));
-
-  async function pytest(args = [], env = {}, { before = [], cwd = box.cwd } = {}) {
-    const [program, ...words] = [...before, PYTHON, '-m', 'pytest', '-rA', '--tb=short', ...args];
-    const own = { TMPDIR: temp, PYTHONPATH: site, OPENAI_BASE_URL: `${box.upstream.url}/v1`, COLUMNS: '160' };
-    const child = spawn(program, words, { cwd, env: { ...box.env, ...own, ...env }, timeout: 100_000 });
-    const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
-    // The background proxy ends just after pytest.
-    await expect.poll(proxyNotes, { timeout: 20_000 }).toEqual([]);
-    return { code, output: stdout + stderr, result: /=+ (\d.*) in [\d.]+s/.exec(stdout)?.[1] ?? stdout + stderr };
-  }
-  return { ...box, pytest };
-}
 
 test('the example passes in parallel and shuffled, with no key, and after a prompt edit says what changed', async () => {
   const box = await project();
@@ -270,7 +228,7 @@ def test_options(n):
     pass
 `);
   const { result, output } = await box.pytest([], REPLAY);
-  expect(result).toBe('1 passed, 1 warning, 4 errors');
+  expect(result).toBe('1 passed, 4 errors');
   for (const words of [
     /open a take.*mod/,
     /takes options by name/,
@@ -283,5 +241,5 @@ def test_options(n):
   box.upstream.answer = (_, response) => response.end('hello');
   expect((await box.pytest([], { REPRISE_URL: box.upstream.url })).output).toContain('is not Reprise');
   rmSync(`${box.cwd}/node_modules`, { recursive: true });
-  expect((await box.pytest([], { PATH: box.cwd })).output).toContain('Install the npm package reprise-proxy');
+  expect((await box.pytest([], { PATH: box.cwd })).output).toContain('The reprise command is neither on PATH');
 });

@@ -38,8 +38,23 @@ test.each([
   expect(code).toBe(1);
 });
 
-test('the option is an error where no run can apply it', async () => {
-  const { code, output } = await (await suite('node-test')).run([], { env: { ...OFFLINE, REPRISE_INTERCEPT: '1' } });
-  expect(output).toContain('Start them with reprise run');
-  expect(code).toBe(1);
+test('under a bare runner, the option catches a subprocess and refuses other hosts in replay', async () => {
+  const box = await suite('node-test');
+  box.write('reprise.config.json', { intercept: true });
+  box.write(
+    'child.test.js',
+    `import { execFileSync } from 'node:child_process';
+    import { asking } from './runner.mjs';
+    const call = "fetch('https://api.openai.com/v1/chat/completions', { method: 'POST', body: process.argv[1] })";
+    const body = JSON.stringify({ model: 'gpt-4o', messages: [{ role: 'user', content: 'Hi' }] });
+    asking('child', () => void execFileSync(process.execPath, ['-e', call, body]));`,
+  );
+  const recording = await box.run([], { env: { ...OFFLINE, STRAY: '1' } });
+  expectPass(recording);
+  expect(recording.output).toContain('stats.test is in no route, so replay will refuse it');
+  expect(box.cassettes()).toEqual(['agent.test/one', 'agent.test/two', 'child.test/child']);
+  const { code, output } = await box.run([], { env: { ...OFFLINE, CI: '1', STRAY: '1' } });
+  expect(output).toContain('A call to stats.test was refused');
+  expect(output).toContain('3 replayed');
+  expect([code, box.upstream.seen.length]).toEqual([1, 3]);
 });

@@ -5,9 +5,8 @@ import { rootCertificates } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { createAuthority } from '../../src/intercept/authority.ts';
-import { Sites } from '../../src/intercept/sites.ts';
 import { ControlClient } from '../../src/testing/client.ts';
-import { Addresses } from '../../src/upstream/addresses.ts';
+import { Sites } from '../../src/upstream/sites.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { client, intercepting, OFFLINE, output } from './clients.mjs';
@@ -163,8 +162,6 @@ test('a WebSocket to a hard-coded wss URL is recorded, and replays that way and 
   expect(seen).toEqual(['/v1/live']);
 });
 
-const sitesOf = (upstreams) => new Sites(upstreams, new Addresses(upstreams, {}));
-
 test.each([
   ['https://API.anthropic.com./v1/messages?beta=true', '/anthropic/v1/messages?beta=true'],
   ['https://bedrock-runtime.eu-west-3.amazonaws.com/model/m/converse', '/bedrock/model/m/converse'],
@@ -178,23 +175,13 @@ test.each([
   ['https://api.openai.com.example.test/v1/models', undefined],
   ['https://api.openai.com:8443/v1/models', undefined],
 ])('%s is %s', (url, expected) => {
-  const sites = sitesOf({
+  const sites = new Sites({
     openai: { url: 'https://gateway.test/llm', sdkSuffix: '/v1' },
     groq: { url: 'https://api.groq.com/openai/v1' },
     search: { url: 'https://gateway.test/search/v2?key=k' },
   });
-  expect(sites.pathOf(new URL(url), 'POST', {})?.path).toBe(expected);
-});
-
-test('a call for one region or account does not go live to another', () => {
-  const check = (upstreams, url, route) => () => sitesOf(upstreams).checkUpstream(new URL(url), route);
-  const paris = 'https://bedrock-runtime.eu-west-3.amazonaws.com';
-  expect(check({}, paris, 'bedrock')).toThrow(`Add --upstream bedrock=${paris}`);
-  expect(check({}, 'https://shop.openai.azure.com', 'azure')).toThrow('has no upstream');
-  const belgium = 'https://europe-west1-aiplatform.googleapis.com/v1/projects/p/locations/europe-west1/models';
-  expect(check({}, belgium, 'vertex')).not.toThrow();
-  expect(check({ bedrock: { url: paris } }, paris, 'bedrock')).not.toThrow();
-  expect(check({ bedrock: { url: 'https://gateway.test' } }, paris, 'bedrock')).not.toThrow();
+  const call = sites.find(new URL(url), 'POST', {});
+  expect(call && `/${call.route}${call.rest}`).toBe(expected);
 });
 
 test('a Node client keeps its connection, and each call still goes to the take that is current', async () => {

@@ -6,14 +6,18 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
 
+export function chromiumPath() {
+  const candidates = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, 'chromium'));
+  const found = candidates.find(existsSync);
+  if (!found) throw new Error('These tests need chromium on PATH.');
+  return found;
+}
+
 /** Gives `visit(url)`. A test fails if its page throws, breaks its own policy or asks another origin for anything. */
 export function useBrowser() {
   let browser;
   beforeAll(async () => {
-    const candidates = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, 'chromium'));
-    const executablePath = candidates.find(existsSync);
-    if (!executablePath) throw new Error('These tests need chromium on PATH.');
-    browser = await chromium.launch({ executablePath, args: QUIET });
+    browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET });
   });
   afterAll(() => browser?.close());
 

@@ -2,7 +2,6 @@
 import { openai } from '@ai-sdk/openai';
 import Anthropic from '@anthropic-ai/sdk';
 import { BedrockRuntimeClient, ConverseCommand } from '@aws-sdk/client-bedrock-runtime';
-import { GoogleGenAI } from '@google/genai';
 import { Agent, run, setTracingDisabled } from '@openai/agents';
 import { generateText } from 'ai';
 import { Ollama } from 'ollama';
@@ -10,7 +9,6 @@ import OpenAI from 'openai';
 
 const client = new OpenAI();
 const claude = new Anthropic();
-const gemini = new GoogleGenAI({});
 const bedrock = new BedrockRuntimeClient({ region: 'eu-west-3' });
 const ollama = new Ollama();
 const assistant = new Agent({ name: 'Assistant', instructions: 'Be brief.' });
@@ -21,8 +19,8 @@ const messagesOf = (content) => [{ role: 'user', content }];
 
 export const CLIENTS = {
   openai: async (input) => (await client.responses.create({ model: 'gpt-5', input })).output_text,
-  anthropic: (text) => claude.messages.stream({ model: 'claude', max_tokens: 99, messages: messagesOf(text) }).finalText(),
-  gemini: async (contents) => (await gemini.models.generateContent({ model: 'gemini-3-flash', contents })).text,
+  anthropic: (text) =>
+    claude.messages.stream({ model: 'claude', max_tokens: 99, messages: messagesOf(text) }).finalText(),
   async bedrock(text) {
     const { output } = await bedrock.send(new ConverseCommand({ modelId: 'nova', messages: messagesOf([{ text }]) }));
     return output.message.content[0].text;
