@@ -1,4 +1,6 @@
-import { test as base, expect as baseExpect, type TestInfo } from '@playwright/test';
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { TestInfo } from '@playwright/test';
 import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { MARK_HEADER } from './mark.js';
@@ -12,6 +14,10 @@ export interface RepriseFixtures {
   /** Options for the tests that `test.use` sets it for. */
   repriseOptions: TestOptions;
 }
+
+// Playwright refuses a second copy of itself, which a linked checkout would load. So this is the running one.
+const requireAsRunner = createRequire(realpathSync(process.argv[1] as string));
+const playwright: typeof import('@playwright/test') = requireAsRunner('playwright/test');
 
 const fixtures = new Fixtures(process.ppid);
 /** No request has this URL. */
@@ -36,7 +42,7 @@ function resultOf({ status, expectedStatus }: TestInfo): TestResult {
  *   await page.goto('/');
  * });
  */
-export const test = base.extend<RepriseFixtures, { _repriseWorker: undefined }>({
+export const test = playwright.test.extend<RepriseFixtures, { _repriseWorker: undefined }>({
   repriseOptions: [{}, { option: true }],
   _repriseWorker: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
@@ -67,4 +73,4 @@ export const test = base.extend<RepriseFixtures, { _repriseWorker: undefined }>(
   },
 });
 
-export const expect = baseExpect.extend(matchers);
+export const expect = playwright.expect.extend(matchers);
