@@ -17,20 +17,21 @@ TOOLS = [
     }
 ]
 
+client = OpenAI()
+
 
 def ask(question):
     messages = [
         {"role": "system", "content": PROMPT},
         {"role": "user", "content": question},
     ]
-    with OpenAI() as client:
-        while True:
-            reply = client.chat.completions.create(model="scripted", messages=messages, tools=TOOLS)
-            message = reply.choices[0].message
-            if not message.tool_calls:
-                return message.content
-            messages.append(message.to_dict())
-            for call in message.tool_calls:
-                code = json.loads(call.function.arguments)["code"]
-                result = json.dumps({"percent": COUPONS.get(code, 0)})
-                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+    while True:
+        reply = client.chat.completions.create(model="scripted", messages=messages, tools=TOOLS)
+        message = reply.choices[0].message
+        if not message.tool_calls:
+            return message.content
+        messages.append(message.to_dict())
+        for call in message.tool_calls:
+            code = json.loads(call.function.arguments)["code"]
+            result = json.dumps({"percent": COUPONS.get(code, 0)})
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})

@@ -1,8 +1,4 @@
-import pytest
-
 from agent import ask
-
-pytestmark = pytest.mark.reprise
 
 
 def test_shipping():

@@ -1,5 +1,6 @@
 import OpenAI from 'openai';
 
+const openai = new OpenAI();
 const COUPONS = { SAVE10: 10, HALF: 50 };
 const SYSTEM = 'You work at the checkout of a shop. Look a coupon up before you apply it.';
 const tools = [
@@ -13,7 +14,7 @@ const tools = [
   },
 ];
 
-export async function checkout(question, openai = new OpenAI()) {
+export async function checkout(question) {
   const messages = [
     { role: 'system', content: SYSTEM },
     { role: 'user', content: question },

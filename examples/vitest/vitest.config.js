@@ -1,2 +1,1 @@
-// Reprise needs no settings. This file only keeps Vitest from using the config of the checkout above.
-export default {};
+export default { test: { setupFiles: ['reprise-proxy/vitest'] } };

@@ -74,7 +74,7 @@ export function Cassettes() {
           ) : (
             <Empty title="Nothing is recorded yet">
               <p>Run your agent or its tests through Reprise once. If your cassettes are elsewhere, give --dir.</p>
-              <Command text="npx reprise run -- npm test" />
+              <Command text="reprise run -- npm test" />
             </Empty>
           )
         }

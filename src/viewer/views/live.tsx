@@ -97,7 +97,7 @@ export function Live() {
         ) : (
           <Empty title="No proxy is running here">
             <p>This viewer only reads files. To watch calls as they pass, start a proxy and open /_reprise/ on it.</p>
-            <Command text="npx reprise serve" />
+            <Command text="reprise serve" />
           </Empty>
         )
       }

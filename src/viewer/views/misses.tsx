@@ -71,7 +71,7 @@ function Causes({ causes, source, chosen }: Misses & { chosen: number }) {
       ) : (
         <Empty title={`No misses ${where}`}>
           <p>A request with no recording shows up here, beside the nearest one. To check your tests as CI would:</p>
-          <Command text="npx reprise run --mode replay -- npm test" />
+          <Command text="reprise run --mode replay -- npm test" />
         </Empty>
       )}
     </>

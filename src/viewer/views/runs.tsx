@@ -98,7 +98,7 @@ export function RunHistory() {
             ) : (
               <Empty title="No runs yet">
                 <p>Each run in this folder is kept. From the second on, you see trends and tests that flap.</p>
-                <Command text="npx reprise run -- npm test" />
+                <Command text="reprise run -- npm test" />
               </Empty>
             )}
           </div>

@@ -10,7 +10,11 @@ def get_weather(city: str) -> str:
 
 
 pydantic_agent = pydantic_ai.Agent("openai:gpt-5", tools=[get_weather])
-openai_agent = agents.Agent(name="Assistant", instructions="Be brief.", tools=[agents.function_tool(get_weather)])
+openai_agent = agents.Agent(
+    name="Assistant",
+    instructions="Be brief.",
+    tools=[agents.function_tool(get_weather)],
+)
 langchain = ChatOpenAI(model="gpt-5")
 
 
@@ -21,7 +25,9 @@ async def test_pydantic_ai(case):
 
 @pytest.mark.asyncio
 async def test_agents_sdk(case):
-    assert (await agents.Runner.run(openai_agent, case[0])).final_output == "It is sunny."
+    assert (
+        await agents.Runner.run(openai_agent, case[0])
+    ).final_output == "It is sunny."
     agents.tracing.get_trace_provider().force_flush()
 
 

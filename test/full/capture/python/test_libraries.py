@@ -12,7 +12,11 @@ from websockets.sync.client import connect as connect_sync
 
 URL = "https://api.openai.com/v1/chat/completions"
 SOCKET = "wss://api.x.ai/v1/echo"
-clients = {"httpx": httpx.Client(), "httpx2": httpx2.Client(), "requests": requests.Session()}
+clients = {
+    "httpx": httpx.Client(),
+    "httpx2": httpx2.Client(),
+    "requests": requests.Session(),
+}
 pool = urllib3.PoolManager()
 
 
@@ -35,7 +39,13 @@ def test_urllib3(case):
 
 
 def test_urllib(case):
-    with urlopen(Request(URL, json.dumps(chat(case[0])).encode(), {"content-type": "application/json"})) as reply:
+    with urlopen(
+        Request(
+            URL,
+            json.dumps(chat(case[0])).encode(),
+            {"content-type": "application/json"},
+        )
+    ) as reply:
         assert (said(json.load(reply)), reply.url) == (case[1], URL)
 
 
