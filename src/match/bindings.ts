@@ -3,7 +3,7 @@ import { detached } from '../core/text.js';
 
 /** Enough for any test; it keeps the memory of a long-lived proxy level. */
 const REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
-const MOST_QUOTABLE = 500;
+const MOST_SECRETS = 500;
 
 /** One thing learned. Secrets are not among them: a placeholder means nothing to another process. */
 export type Binding = [kind: 'value' | 'folder' | 'quotable', recorded: string, present: string];
@@ -19,8 +19,12 @@ export class Bindings {
   hasChanges = false;
   onBind?: (binding: Binding) => void;
 
-  /** `hasSecret` is false for a placeholder that came from a replayed reply. */
-  constructor(readonly hasSecret: (placeholder: string) => boolean = () => true) {}
+  constructor(
+    /** False for a placeholder that came from a replayed reply. */
+    readonly hasSecret: (placeholder: string) => boolean = () => true,
+    /** Whether a model's answer in this take has held the text. */
+    readonly wasReplied: (text: string) => boolean = () => false,
+  ) {}
 
   adopt([kind, recorded, present]: Binding): void {
     if (kind === 'folder') this.bindFolder(recorded, present);
@@ -57,7 +61,7 @@ export class Bindings {
 
   markQuotable(recorded: string): void {
     if (this.presentOf(recorded) === recorded) return;
-    this.#quotable ??= new LRUCache({ max: MOST_QUOTABLE });
+    this.#quotable ??= new LRUCache(REMEMBERED);
     this.#quotable.set(detached(recorded), true);
     this.onBind?.(['quotable', recorded, this.presentOf(recorded) ?? recorded]);
   }
@@ -68,7 +72,7 @@ export class Bindings {
   }
 
   bindSecret(recorded: string, present: string): void {
-    this.#secrets ??= new LRUCache({ max: MOST_QUOTABLE });
+    this.#secrets ??= new LRUCache({ max: MOST_SECRETS });
     if (this.#secrets.get(recorded) !== present) this.#secrets.set(detached(recorded), detached(present));
     this.hasChanges = true;
   }

@@ -1,4 +1,5 @@
 import { type Json, tryParse } from '../core/json.js';
+import type { Client } from './profiles.js';
 
 /** A list that a client writes in no fixed order. */
 export interface List {
@@ -9,18 +10,21 @@ export interface List {
 /** Such a list in a system prompt or in tools. The patterns apply to JSON text. */
 export interface Unordered extends List {
   dialect: string;
+  client: Client;
 }
 
 /** Gemini CLI lists its skills as the file system happens to find them. */
 export const UNORDERED: Unordered[] = [
   {
     dialect: 'gemini',
+    client: 'gemini-cli',
     list: /<available_skills>\\n {2}<skill>.*?(?=<\/?available_skills>)/g,
     item: /<skill>.*?(?:<\/skill>|$)/g,
   },
-  { dialect: 'gemini', list: /agent skill by name \(Available: [^)"]*/g, item: /'[^']*'/g },
+  { dialect: 'gemini', client: 'gemini-cli', list: /agent skill by name \(Available: [^)"]*/g, item: /'[^']*'/g },
   {
     dialect: 'gemini',
+    client: 'gemini-cli',
     list: /"enum":\[[^[\]]*\],"description":"The name of the skill to activate/g,
     item: /(?<=[[,])"[^"]*"(?=[,\]])/g,
   },

@@ -1,5 +1,6 @@
 import { eachMatch, type Span } from '../core/edit.js';
 import type { World } from '../core/exchange.js';
+import { ABBREVIATIONS, offsetIn, offsetsOf } from './zones.js';
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;
@@ -11,15 +12,17 @@ const WEEKDAY = '(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|F
 const ORDINAL = '(?<d>\\d\\d?)(?:st|nd|rd|th)?';
 /** After a comma, only as Python's logs and `date -Ins` write it: in CSV that is the next column. */
 const FRACTION = '(?:\\.\\d+|,\\d{3}(?=[ \\]])|,\\d{9}(?=[+-]))';
-const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)${FRACTION}?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b|[ap]\\.m\\.))?`;
+const CLOCK = `(?<h>\\d\\d?)[:-](?<min>\\d\\d)(?:[:-](?<s>\\d\\d)(?<fraction>${FRACTION})?)?(?:[ \\u202f]?(?<half>(?:[AP]M|[ap]m)\\b|[ap]\\.m\\.))?`;
 /** A list, because `GET`, `POST` and `NOT` look just like them. */
-const SHORT_ZONE = '(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJK]ST|MSK|SGT|HKT|BRT|SAST';
+const SHORT_ZONE = ABBREVIATIONS.join('|');
+const PLACE_ZONE = '(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Etc)(?:/[A-Z][\\w+-]*){1,2}';
 const LONG_ZONE = '(?:[A-Z][a-z]+ ){1,3}(?:Standard|Daylight|Summer|Universal|Mean) Time';
 /** PostgreSQL gives the hours alone, straight after the seconds. */
 const BARE_HOURS = '(?<=:\\d\\d:\\d\\d(?:\\.\\d+)?)[+-][01]\\d(?![\\w:-])';
 const OFFSET = `(?<offset>[+-]\\d\\d:?\\d\\d|(?<=GMT|UTC)[+-]\\d\\d?(?::\\d\\d)?|${BARE_HOURS})`;
-const ZONE_NAME = `(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| (?:${SHORT_ZONE}|${LONG_ZONE})\\b`;
-const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?${OFFSET})?(?:${ZONE_NAME})?`;
+const ZONE_NAME = `(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| (?<zone>${SHORT_ZONE}|${LONG_ZONE})\\b| \\((?<note>${SHORT_ZONE}|UTC|GMT)\\)`;
+const PLACE = `(?: (?:in )?| ?[[(])(?<place>${PLACE_ZONE})[\\])]?`;
+const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?${OFFSET})?(?:${ZONE_NAME})?(?:${PLACE})?`;
 
 /** Spellings in which the year comes last, each up to that year. */
 const BEFORE_YEAR = [
@@ -27,7 +30,7 @@ const BEFORE_YEAR = [
   `${ORDINAL}[ /-](?:of )?${MONTH},?[ /-]`,
   '(?<m>\\d\\d?)[/.-](?<d>\\d\\d?)[/.-]',
   // As `date` prints it. Between the time and the year, any short word or number is the machine's zone.
-  `${MONTH} +${ORDINAL} ${CLOCK}${ZONE}(?: [A-Z][A-Za-z]{1,3}T| [+-]\\d\\d| WI[BT]A?)? `,
+  `${MONTH} +${ORDINAL} ${CLOCK}${ZONE}(?: (?<own>[A-Z][A-Za-z]{1,3}T)| (?<hours>[+-]\\d\\d))? `,
 ].map((source) => new RegExp(`(?:${WEEKDAY},? +)?(?<![\\d.])${source}$`));
 const AFTER_YEAR = [
   /([-/.])(?<m>\d\d?)\1(?<d>\d\d?)(?!\d)/y,
@@ -105,38 +108,82 @@ const READINGS: Reading[] = [true, false].flatMap((isLocal) =>
   [false, true].map((isDayFirst) => ({ isLocal, isDayFirst })),
 );
 
-function isNowAs({ fields, style }: Time, world: World, { isLocal, isDayFirst }: Reading, weekday = -1): boolean {
-  const isRecent = (time: number, precision: number): boolean =>
-    time + precision >= world.takeStart - 10 * MINUTE && time <= world.now + 2000;
-  if (fields.epoch) return isRecent(Number(fields.epoch.slice(0, 10)) * 1000, 1000);
+/** The stretch of time that a text names, as long as its last unit, and its day as it is written. */
+export interface Period {
+  start: number;
+  end: number;
+  day: string;
+}
+
+/** A time that states its zone is read in that alone. Any other is the machine's, or UTC. */
+function offsetsIn({ fields }: Time, world: World, { isLocal }: Reading): number[] {
+  const { offset = fields.hours, utc, note, zone = note, place, own } = fields;
+  if (offset) return [offsetIn(offset)];
+  if (utc || note === 'UTC' || note === 'GMT') return [0];
+  const name = place ?? zone;
+  return name ? offsetsOf(name, world.now) : [isLocal || own ? world.utcOffset : 0];
+}
+
+function periodsAs(time: Time, world: World, reading: Reading, weekday = -1): Period[] {
+  const { fields, style } = time;
+  if (fields.epoch) {
+    const digits = fields.epoch.replace('.', '');
+    const [start, unit] = [Number(digits.padEnd(13, '0').slice(0, 13)), 10 ** Math.max(0, 13 - digits.length)];
+    return [{ start, end: start + unit, day: new Date(start).toISOString().slice(0, 10) }];
+  }
   const month = fields.name ? MONTHS.indexOf(fields.name.slice(0, 3).toLowerCase()) / 3 + 1 : Number(fields.m);
-  const [m, d] = isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
-  const midnight = Date.UTC(Number(fields.y), m - 1, d);
-  if (m > 12 || new Date(midnight).getUTCDate() !== d) return false;
-  if (weekday >= 0 && new Date(midnight).getUTCDay() !== weekday) return false;
-  const [, sign, hours, minutes = 0] = /([+-])(\d\d?):?(\d\d)?/.exec(fields.offset ?? '') ?? [];
-  const stated = sign ? (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) : fields.utc ? 0 : undefined;
-  const start = midnight - (stated ?? (isLocal ? world.utcOffset : 0)) * MINUTE;
+  const [m, d] = reading.isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
+  const midnight = new Date(Date.UTC(Number(fields.y), m - 1, d));
+  if (m > 12 || midnight.getUTCDate() !== d || (weekday >= 0 && midnight.getUTCDay() !== weekday)) return [];
+  const hour = fields.half ? (Number(fields.h) % 12) + (/p/i.test(fields.half) ? 12 : 0) : Number(fields.h ?? 0);
+  const decimals = fields.fraction?.slice(1, 4) ?? '';
+  const since =
+    (hour * 60 + Number(fields.min ?? 0)) * MINUTE + Number(fields.s ?? 0) * 1000 + Number(decimals.padEnd(3, '0'));
+  const clockUnit = fields.s ? 10 ** (3 - decimals.length) : MINUTE;
+  return offsetsIn(time, world, reading).map((offset) => {
+    const start = midnight.getTime() + since - offset * MINUTE;
+    return { start, end: start + (fields.h ? clockUnit : DAY), day: midnight.toISOString().slice(0, 10) };
+  });
+}
+
+function isPresent({ start, end }: Period, { now, takeStart }: World): boolean {
   // A run that crosses midnight may still say the day on which it began.
-  if (!fields.h) return start <= world.now && start + DAY > Math.max(world.takeStart, world.now - 60 * MINUTE);
-  const hour = fields.half ? (Number(fields.h) % 12) + (/p/i.test(fields.half) ? 12 : 0) : Number(fields.h);
-  return isRecent(
-    start + (hour * 60 + Number(fields.min)) * MINUTE + Number(fields.s ?? 0) * 1000,
-    fields.s ? 1000 : MINUTE,
-  );
+  if (end - start === DAY) return start <= now && end > Math.max(takeStart, now - 60 * MINUTE);
+  return end >= takeStart - 10 * MINUTE && start <= now + 2000;
 }
 
-export function isNow(text: string, world: World): boolean {
+const presentAs = (time: Time, world: World, reading: Reading, weekday?: number): Period | undefined =>
+  periodsAs(time, world, reading, weekday).find((period) => isPresent(period, world));
+
+/** What a text could name, the likeliest first. */
+export function periodsOf(text: string, world: World): Period[] {
   const [time] = findTimes(text);
-  return !!time && READINGS.some((reading) => isNowAs(time, world, reading));
+  return time ? READINGS.flatMap((reading) => periodsAs(time, world, reading)) : [];
 }
 
-/** Whether each text, read the same way, names the present moment of its own world. */
-export function areBothNow(recorded: string, then: World, present: string, now: World): boolean {
+export const isNow = (text: string, world: World): boolean =>
+  periodsOf(text, world).some((period) => isPresent(period, world));
+
+/** The period of each text if each, read the same way, names the present moment of its own world. */
+export function presentPeriods(
+  recorded: string,
+  then: World,
+  present: string,
+  now: World,
+): [Period, Period] | undefined {
   const [[a], [b]] = [findTimes(recorded), findTimes(present)];
-  if (!a || !b || a.style !== b.style || !a.fields.h !== !b.fields.h) return false;
+  // A zone's abbreviation may be the machine's, but its place is one that somebody chose.
+  if (!a || !b || a.style !== b.style || !a.fields.h !== !b.fields.h || a.fields.place !== b.fields.place)
+    return undefined;
   const weekdays = [recorded, present].map((text) => WEEKDAYS.findIndex((name) => text.includes(name)));
   // A weekday beside a date may be about something else, so it may change only with that date.
   const [x, y] = weekdays[0] === weekdays[1] ? [] : weekdays;
-  return READINGS.some((reading) => isNowAs(a, then, reading, x) && isNowAs(b, now, reading, y));
+  for (const reading of READINGS) {
+    const before = presentAs(a, then, reading, x);
+    const after = before && presentAs(b, now, reading, y);
+    if (before && after) return [before, after];
+  }
+  return undefined;
 }
+
+export const areBothNow = (...sides: Parameters<typeof presentPeriods>): boolean => !!presentPeriods(...sides);

@@ -1,5 +1,6 @@
 import type { World } from '../core/exchange.js';
 import type { TraceContext } from '../core/trace-context.js';
+import { hasLookupTool } from '../dialects/provider-tools.js';
 import type { Bindings } from './bindings.js';
 import { areBothNow } from './clock.js';
 import type { Fingerprint } from './fingerprint.js';
@@ -7,6 +8,7 @@ import { type FolderPair, folderPairs, projectDepth } from './folder-pairs.js';
 import { areFreshTwins } from './folders.js';
 import { isUnder, normalPath } from './paths.js';
 import { findSlotsInPath, findUuids, type Slot, shapeOf } from './slots.js';
+import { type TimeConflict, timeConflict } from './time-relations.js';
 
 /** A request with the circumstances in which it was sent. */
 export interface Side {
@@ -14,6 +16,8 @@ export interface Side {
   world: World;
   trace?: TraceContext;
   aliases?: Record<string, string>;
+  /** True for a recording whose source did not keep the order of keys. */
+  hasSortedKeys?: boolean;
 }
 
 const UUID_LENGTH = 36;
@@ -41,7 +45,10 @@ export class Comparison {
   readonly guesses: string[] = [];
   readonly #recorded = new Map<string, string>();
   readonly #bound = new Set<string>();
+  readonly #ports = new Set<string>();
   #pairs?: FolderPair[];
+  #hasMovedTime = false;
+  #hasLookupTool?: boolean;
 
   constructor(
     readonly recorded: Side,
@@ -51,8 +58,16 @@ export class Comparison {
 
   /** The two requests must have the same shape. */
   all(): boolean {
-    const others = this.present.print.pieces;
-    return this.recorded.print.pieces.every(({ slots }, index) => this.slots(slots, others[index]?.slots ?? []));
+    const [then, now] = [this.recorded.print, this.present.print];
+    if (then.order !== now.order && !this.recorded.hasSortedKeys) return false;
+    return (
+      then.pieces.every(({ slots }, index) => this.slots(slots, now.pieces[index]?.slots ?? [])) && !this.timeConflict()
+    );
+  }
+
+  /** Once the slots of two requests of one shape have been compared. */
+  timeConflict(): TimeConflict | undefined {
+    return this.#hasMovedTime ? timeConflict(this.recorded, this.present, this.bindings.wasReplied) : undefined;
   }
 
   slots(recorded: readonly Slot[], present: readonly Slot[]): boolean {
@@ -69,6 +84,7 @@ export class Comparison {
       case 'path':
         return this.#path(recorded, present);
       case 'time':
+        this.#hasMovedTime ||= a !== b;
         return a === b || areBothNow(a, this.recorded.world, b, this.present.world);
       case 'secret':
         // A request may quote a replayed placeholder beside the real secret.
@@ -78,7 +94,7 @@ export class Comparison {
         this.secrets.set(a, b);
         return true;
       case 'id':
-        return this.#fresh(a, b, true);
+        return (this.#isKnown(a, b) || !this.#mayBeLookedUp(recorded)) && this.#fresh(a, b, true);
       case 'bound':
         this.#bound.add(a);
         return this.#fresh(a, b, true);
@@ -88,6 +104,7 @@ export class Comparison {
       case 'ignored':
         return true;
       default:
+        if (kind === 'port') this.#ports.add(a);
         // Ports and call ids are used again for other things, so they hold within one request only.
         return this.#fresh(a, b, false);
     }
@@ -96,6 +113,10 @@ export class Comparison {
   /** Whether a rule says that this recorded value is an id. */
   isBound(recorded: string): boolean {
     return this.#bound.has(recorded);
+  }
+
+  isPort(recorded: string): boolean {
+    return this.#ports.has(recorded);
   }
 
   /** What a recorded id is called in the take's bindings. */
@@ -113,6 +134,12 @@ export class Comparison {
     for (const recorded of this.#bound) this.bindings.markQuotable(this.canonical(recorded));
     for (const [recorded, present] of this.secrets) this.bindings.bindSecret(recorded, present);
     for (const [recorded, present] of this.folders) this.bindings.bindFolder(recorded, present);
+  }
+
+  /** No tool of the provider's can read a path on this machine. */
+  #mayBeLookedUp({ isInPath }: Slot): boolean {
+    this.#hasLookupTool ??= hasLookupTool(this.present.print.body);
+    return this.#hasLookupTool && !isInPath;
   }
 
   #isKnown(a: string, b: string): boolean {
@@ -191,7 +218,7 @@ export class Comparison {
         const other = ys[index] as Slot;
         if (slot.kind === 'id' && place === 'named')
           return this.slot({ ...slot, kind: place }, { ...other, kind: place });
-        if (slot.kind !== 'made-up' && !this.slot(slot, other)) return false;
+        if (slot.kind !== 'made-up' && !this.slot({ ...slot, isInPath: true }, other)) return false;
         const [first, second] = [a.slice(0, segmentEnd(a, i + slot.end)), b.slice(0, segmentEnd(b, j + other.end))];
         // The reply must follow a name with a time in it. It is no id: two may fall in one second on one run only.
         if (slot.kind === 'time' && slot.value !== other.value) this.folders.set(first, second);

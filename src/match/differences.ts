@@ -2,6 +2,7 @@ import { digest } from '../core/digest.js';
 import { applyEdits, type Edit, wordOccurrences } from '../core/edit.js';
 import { at, isItemList, isObject, type Json, type JsonObject, mapStrings, textAt } from '../core/json.js';
 import { isEncoded } from '../core/text.js';
+import { Words } from '../core/words.js';
 import { toolName } from '../dialects/conversation.js';
 import type { Path } from '../wire/json-literals.js';
 import { EXACT_NUMBER } from '../wire/json-number.js';
@@ -9,9 +10,10 @@ import { isNow } from './clock.js';
 import type { Comparison, Side } from './comparison.js';
 import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
 import { type Fingerprint, fieldsInOrder, type Piece } from './fingerprint.js';
-import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
+import { isSchemaProperties, orderOf } from './property-order.js';
+import { LITERAL, type Place, placeOfBody, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
-import { findSlots, type Reading, type Slot, shapeOf } from './slots.js';
+import { findSlots, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
 import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
 
 /**
@@ -21,6 +23,7 @@ import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
 export type Patch =
   | { op: 'set' | 'insert'; path: Path; value: Json }
   | { op: 'remove'; path: Path }
+  | { op: 'reorder'; path: Path; keys: string[] }
   | { op: 'reword'; path: Path; reading: Reading; edits: Edit[] };
 
 /** A stretch of text that differs, with what stands around it in the recording. */
@@ -45,14 +48,12 @@ export interface Difference {
 const CAREFUL_DIFFERENCES = 30;
 const HIDDEN = '(not shown: it stands where a secret stood)';
 
-const boundValues = new WeakMap<Fingerprint, string[]>();
+const scopes = new WeakMap<Fingerprint, Scope>();
 export function slotsIn(text: string, reading: Reading, print: Fingerprint, rules: Rules): Slot[] {
-  if (!boundValues.has(print))
-    boundValues.set(
-      print,
-      print.pieces.flatMap((piece) => piece.bound ?? []),
-    );
-  return findSlots(text, reading, rules, { odd: print.odd, bound: new Set(boundValues.get(print)), learned: {} });
+  const known = (kind: 'bound' | 'ports'): Words => new Words(print.pieces.flatMap((piece) => piece[kind] ?? []));
+  if (!scopes.has(print))
+    scopes.set(print, { odd: print.odd, bound: known('bound'), ports: known('ports'), learned: {} });
+  return findSlots(text, reading, rules, scopes.get(print) as Scope);
 }
 
 const isWords = (value: Json | undefined): value is string =>
@@ -91,8 +92,7 @@ export class Differ {
         null,
       );
     }
-    if (!isObject(a.body) || !isObject(b.body))
-      this.#value(a.body, b.body, ['body'], a.request.form === 'json' ? DATA : LITERAL, null);
+    if (!isObject(a.body) || !isObject(b.body)) this.#value(a.body, b.body, ['body'], placeOfBody(a.request), null);
     else {
       for (const field of fieldsInOrder({ ...a.body, ...b.body }, b.dialect)) {
         const [x, y] = [at(a.body, field), at(b.body, field)];
@@ -129,6 +129,7 @@ export class Differ {
   }
 
   #object(a: JsonObject, b: JsonObject, path: Path, place: Place, message: Json): void {
+    if (isSchemaProperties(String(path.at(-1)), b) && !this.#recorded.hasSortedKeys) this.#order(a, b, path);
     const spare = Object.keys(b).filter((key) => !Object.hasOwn(a, key));
     for (const key of Object.keys(a).sort()) {
       // A key may itself be a path or an id.
@@ -147,13 +148,28 @@ export class Differ {
     for (const key of spare) this.#value(undefined, b[key], [...path, key], place, message);
   }
 
+  /** It comes before the object's other patches, which are applied from the last to the first. */
+  #order(a: JsonObject, b: JsonObject, path: Path): void {
+    const only = (object: JsonObject, other: JsonObject): JsonObject =>
+      Object.fromEntries(Object.entries(object).filter(([key]) => Object.hasOwn(other, key)));
+    const [then, now] = [only(a, b), only(b, a)];
+    if (orderOf({ ...then, ...b }) === orderOf(b)) return;
+    // A new property in the middle has to be put there, but is a difference of its own.
+    const [recorded, present] = [then, now].map((each) => `in the order ${Object.keys(each).join(', ')}`);
+    const excerpts = recorded === present ? [] : [{ recorded, present }];
+    this.#found.push({
+      patch: { op: 'reorder', path, keys: Object.keys(b) },
+      excerpts,
+      change: digest(JSON.stringify(excerpts)),
+    });
+  }
+
   /** `message` is undefined for a top-level list, whose items are the messages. */
   #list(a: Json[], b: Json[], path: Path, place: Place, message: Json | undefined): void {
-    const isPlain = (item: Json | undefined, print: Fingerprint): boolean =>
-      message === undefined && this.#pieceOf(item, print)?.filling === '';
     const [then, now] = [this.#recorded.print, this.#present.print];
     const pair = (i: number, j: number): void => {
-      if (isPlain(a[i], then) && this.#pieceOf(a[i], then)?.shape === this.#pieceOf(b[j], now)?.shape) return;
+      const [x, y] = message === undefined ? [this.#pieceOf(a[i], then), this.#pieceOf(b[j], now)] : [];
+      if (x && !x.filling && x.shape === y?.shape && x.order === y.order) return;
       this.#value(a[i], b[j], [...path, i], place, message ?? (b[j] as Json));
     };
     const isAligned = a.length === b.length && a.every((item, index) => areAlike(item, b[index]));

@@ -4,12 +4,14 @@ import { isItemList, isObject, type Json, type JsonObject } from '../core/json.j
 import { Memo } from '../core/memo.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
+import { formForRules } from './form-body.js';
 import { inKeyOrder } from './key-order.js';
 import { oddFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
-import { DATA, LITERAL, type Place, placeOfChild, placeOfField } from './reading.js';
+import { isSchemaProperties, orderOf } from './property-order.js';
+import { type Place, placeOfBody, placeOfChild, placeOfField } from './reading.js';
 import type { Rules } from './rules.js';
-import { findSlots, findUuids, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
+import { findSlots, findUuids, newScope, type Reading, type Scope, type Slot, shapeOf } from './slots.js';
 
 /** A message, a tool or another top-level value, with its slots taken out. */
 export interface Piece {
@@ -18,8 +20,12 @@ export interface Piece {
   /** Covers the slots' values; empty if there are none. */
   filling: string;
   slots: Slot[];
+  /** Covers the order of the properties in its schemas; empty if it has none. */
+  order: string;
   learned?: Folders;
+  /** What it adds to the scope of the later pieces. */
   bound?: string[];
+  ports?: string[];
 }
 
 export interface Fingerprint {
@@ -31,6 +37,9 @@ export interface Fingerprint {
   shape: string;
   /** Equal for requests that match without any explaining. */
   exact: string;
+  hasSlots: boolean;
+  /** Equal for requests whose schemas list their properties in the same order. */
+  order: string;
   /** The first is the method, URL and headers. */
   pieces: Piece[];
   /** Folders that the client's own blocks name. */
@@ -49,6 +58,7 @@ const NO_SLOTS: Slot[] = [];
 /** Spells a value so that two spellings are equal only if the values are equal outside their slots. */
 class Speller {
   readonly slots: Slot[] = [];
+  order = '';
 
   constructor(
     private readonly rules: Rules,
@@ -59,7 +69,7 @@ class Speller {
 
   value(value: Json, place: Place): string {
     if (typeof value === 'string') return this.text(value, place.reading);
-    if (typeof value === 'number' && place.isPayload && (isEpoch(value) || this.scope.bound.has(String(value))))
+    if (typeof value === 'number' && place.isPayload && (isEpoch(value) || this.#isInScope(String(value))))
       return `#${this.text(String(value), 'data')}`;
     if (typeof value !== 'object' || value === null) return `${value},`;
     if (!Array.isArray(value)) return this.#object(value, place);
@@ -75,6 +85,10 @@ class Speller {
     return `"${shape.length}:${shape}`;
   }
 
+  #isInScope(number: string): boolean {
+    return this.scope.bound.has(number) || this.scope.ports.has(number);
+  }
+
   #object(object: JsonObject, place: Place): string {
     const keys = Object.keys(object);
     if (!keys.every((key) => PLAIN_KEY.test(key))) return this.#withSlottedKeys(object, place);
@@ -84,6 +98,7 @@ class Speller {
   }
 
   #child(object: JsonObject, key: string, place: Place): string {
+    if (isSchemaProperties(key, object[key])) this.order += `${orderOf(object[key])};`;
     return this.value(object[key] as Json, placeOfChild(place, key, this.dialect, this.root));
   }
 
@@ -122,6 +137,7 @@ export class Fingerprinter {
 
   /** The body in plain form, with nothing ignored. */
   plain(request: Request): Json {
+    if (request.form === 'text' && !this.rules.isEmpty) return formForRules(request.body as string, this.rules);
     return request.form === 'json' ? this.#workshop(dialectOf(request)).plain.of(request.body) : request.body;
   }
 
@@ -129,23 +145,26 @@ export class Fingerprinter {
   of(request: Request, odd: readonly string[]): Fingerprint {
     const dialect = dialectOf(request);
     const body = this.plain({ ...request, body: this.rules.strip(request.body) });
-    const scope: Scope = { odd, bound: new Set(), learned: NO_FOLDERS };
+    const scope = newScope(odd);
     const pieces = [this.#target(request, dialect, scope)];
-    let context = odd.join('\0');
+    let context = [...odd, ...scope.bound.list, ...scope.ports.list].join('\0');
     let learned = NO_FOLDERS;
     let shapes = pieces[0]?.shape as string;
     let fillings = pieces[0]?.filling as string;
+    let order = '';
     const add = (value: Json, place: Place): void => {
       const piece = this.#piece(value, place, dialect, scope, context);
       pieces.push(piece);
       shapes += piece.shape;
       fillings += piece.filling;
+      order += piece.order;
       if (piece.learned) learned = { ...piece.learned, ...learned };
-      if (!piece.bound) return;
-      for (const value of piece.bound) scope.bound.add(value);
-      context = digest(context + piece.bound.join('\0'));
+      if (!piece.bound && !piece.ports) return;
+      for (const word of piece.bound ?? []) scope.bound.add(word);
+      for (const port of piece.ports ?? []) scope.ports.add(port);
+      context = digest(JSON.stringify([context, piece.bound, piece.ports]));
     };
-    if (!isObject(body)) add(body, request.form === 'json' ? DATA : LITERAL);
+    if (!isObject(body)) add(body, placeOfBody(request));
     for (const field of isObject(body) ? fieldsInOrder(body, dialect) : []) {
       const value = (body as JsonObject)[field] as Json;
       const place = placeOfField(field, dialect, request);
@@ -161,7 +180,9 @@ export class Fingerprinter {
       dialect,
       body,
       shape,
-      exact: fillings ? digest(shape + fillings) : shape,
+      exact: fillings || order ? digest(`${shape}${fillings}\0${order}`) : shape,
+      hasSlots: !!fillings,
+      order,
       pieces,
       learned,
       odd,
@@ -181,20 +202,24 @@ export class Fingerprinter {
   #target({ method, route, path, query, headers, form }: Request, dialect: Dialect, scope: Scope): Piece {
     const speller = new Speller(this.rules, scope, dialect, null);
     const url = query ? `${path}?${query}` : path;
-    const text = `${method} ${route} ${form} ${speller.text(url, 'url')}${JSON.stringify(Object.entries(headers).sort())}`;
-    return pieceOf(url, text, speller.slots);
+    const text = `${method} ${route} ${form} ${speller.text(url, 'url')}`;
+    const listed = JSON.stringify(Object.entries(headers).sort());
+    // A gateway's header may hold its whole config, with a key in it.
+    return pieceOf(url, text + (listed.includes('REDACTED__') ? speller.text(listed, 'literal') : listed), speller);
   }
 
-  #piece(value: Json, place: Place, dialect: Dialect, { odd, bound }: Scope, context: string): Piece {
+  #piece(value: Json, place: Place, dialect: Dialect, outer: Scope, context: string): Piece {
     const memos = this.#workshop(dialect).pieces;
     if (!memos.has(place)) memos.set(place, new Memo());
     const variants = (memos.get(place) as Memo<Variant[]>).get(value, newVariants);
     for (const variant of variants) if (variant.context === context) return variant.piece;
-    const scope: Scope = { odd, bound: new Set(bound), learned: {} };
+    const scope: Scope = { ...outer, learned: {} };
+    const known = { bound: scope.bound.size, ports: scope.ports.size };
     const speller = new Speller(this.rules, scope, dialect, value);
-    const piece = pieceOf(value, speller.value(value, place), speller.slots);
+    const piece = pieceOf(value, speller.value(value, place), speller);
     if (Object.keys(scope.learned).length) piece.learned = scope.learned;
-    if (scope.bound.size > bound.size) piece.bound = [...scope.bound].slice(bound.size);
+    for (const kind of ['bound', 'ports'] as const)
+      if (scope[kind].size > known[kind]) piece[kind] = scope[kind].list.slice(known[kind]);
     if (variants.push({ context, piece }) > MOST_VARIANTS) variants.shift();
     return piece;
   }
@@ -202,11 +227,12 @@ export class Fingerprinter {
 
 const newVariants = (): Variant[] => [];
 
-const pieceOf = (value: Json, spelling: string, slots: Slot[]): Piece => ({
+const pieceOf = (value: Json, spelling: string, { slots, order }: Speller): Piece => ({
   value,
   shape: compact(spelling),
   filling: slots.length ? compact(slots.map((slot) => slot.value).join('\0')) : '',
   slots: slots.length ? slots : NO_SLOTS,
+  order: order && compact(order),
 });
 
 /** The messages come last, so that all before them is the same on every turn. */

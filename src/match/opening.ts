@@ -7,7 +7,7 @@ import { slug } from '../core/text.js';
 import { isNow } from './clock.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
 import { isUnder, normalPath } from './paths.js';
-import { findSlots, findSlotsInPath, type Slot, shapeOf } from './slots.js';
+import { findSlots, findSlotsInPath, newScope, type Slot, shapeOf } from './slots.js';
 
 const SLUG_WORDS = 6;
 const SLUG_LENGTH = 40;
@@ -47,7 +47,7 @@ function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): s
 
 function words(text: string, print: Fingerprint): string {
   const start = text.slice(0, 400);
-  const slots = findSlots(start, 'said', print.rules, { odd: print.odd, bound: new Set(), learned: {} });
+  const slots = findSlots(start, 'said', print.rules, newScope(print.odd));
   const blanks = slots.map((slot) => ({ ...slot, text: ' ' }));
   // A long word with a digit may be a secret whose label is yet to come.
   const plain = slug(applyEdits(start, blanks).replace(/[!-~]{12,}/g, (word) => (/\d/.test(word) ? ' ' : word)));

@@ -49,6 +49,12 @@ export function fits(patch: Patch, side: Side, model: Side, isKin: boolean): boo
 
 function applyPatch(document: Json, patch: Patch, print: Fingerprint, fingerprinter: Fingerprinter): Json {
   if (patch.op === 'set') return updateAt(document, patch.path, () => patch.value);
+  if (patch.op === 'reorder') {
+    const rank = ([key]: [string, Json]): number => patch.keys.indexOf(key);
+    return updateAt(document, patch.path, (object) =>
+      Object.fromEntries(Object.entries(object as JsonObject).sort((a, b) => rank(a) - rank(b))),
+    );
+  }
   if (patch.op === 'reword') {
     return updateAt(document, patch.path, (text) => {
       const slots = slotsIn(text as string, patch.reading, print, fingerprinter.rules);
@@ -82,7 +88,7 @@ export function patched(
 ): { request: Request; world: World } {
   const { request } = print;
   const plain = fingerprinter.plain(request);
-  let body = request.body;
+  let body = typeof plain === 'string' ? plain : request.body;
   for (const { path } of patches) {
     const value = path[0] === 'body' && path.length > 1 ? at(plain, path[1] as string) : undefined;
     if (value !== undefined && isObject(body)) body = { ...body, [path[1] as string]: value };

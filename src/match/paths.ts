@@ -13,8 +13,8 @@ const POSIX_TAIL = tailOf(String.raw`(?:\\?/)`);
 const WINDOWS_SEPARATOR = String.raw`(?:\1|/)`;
 const eachPosix = scanner('/', new RegExp(`/${NAME}{1,255}${POSIX_TAIL}`, 'g'));
 const eachWindows = scanner(':', new RegExp(String.raw`:(\\{1,4}|/)${NAME}{1,255}${tailOf(WINDOWS_SEPARATOR)}`, 'g'));
-/** What may touch a path from the left: a diff's minus, a compiler's flag, an ellipsis. */
-const LEAD_IN = /(?:(?:^|\n|\\n)-|(?:^|\s)-[IL]|\w\.{3})$/;
+/** What may touch a path from the left: a diff's minus, a command's short flag, a shell's `${X:-`, an ellipsis. */
+const LEAD_IN = /(?:(?:^|\n|\\n|\w:)-|(?:^|[\s"'])-[A-Za-z]|\w\.{3})$/;
 /** Chinese and Japanese put no space between a path and the rest of the sentence. */
 const RUN_ON = /(?<=[\w\u00c0-\u024f])[\u3040-\u9fff]+$/;
 const PLAIN_FOLDER = new RegExp(`^(?:[A-Z]:)?(?:/${NAME}+)+$`);
@@ -77,7 +77,7 @@ function standsAlone(text: string, start: number, end: number): boolean {
   // A closing tag has one segment. With more, it is a shell's input or a link in angle brackets.
   if (before === '<') return /[\\/]/.test(text.slice(start + 2, end));
   if (startsWord(text, start) && !/[_.~\\)\]}%-]/.test(before)) return true;
-  return /[-.IL]/.test(before) && LEAD_IN.test(text.slice(Math.max(0, start - 4), start));
+  return /[-.A-Za-z]/.test(before) && LEAD_IN.test(text.slice(Math.max(0, start - 4), start));
 }
 
 /** The absolute paths in a text. */

@@ -4,6 +4,7 @@ import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
+import { type Client, isFrom } from './profiles.js';
 import {
   GLOB,
   GREP,
@@ -26,7 +27,12 @@ interface Message {
   sorted?: { order: string; plain: Json };
   globbed?: { ids: string; message: Message };
   grepped?: Message;
+  /** The message as it counts if this client sent it. */
+  ordered?: { client: Client; message: Message };
 }
+
+/** Whether the request at hand is a client's. */
+type IsFrom = (client: Client) => boolean;
 
 const NONE: string[] = [];
 
@@ -78,6 +84,11 @@ export class PlainForm {
     if (!isObject(body)) return body;
     const { fields, bookkeeping, defaults } = this.dialect;
     const entries: [string, Json][] = [];
+    const senders: Partial<Record<Client, boolean>> = {};
+    const isSender: IsFrom = (client) => {
+      senders[client] ??= isFrom(client, body, this.dialect);
+      return senders[client];
+    };
     for (const [field, value] of Object.entries(this.dialect.plainBody?.(body) ?? body)) {
       if (bookkeeping.includes(field) || (field === 'id' && body.jsonrpc === '2.0')) continue;
       if (
@@ -85,19 +96,21 @@ export class PlainForm {
         (value === defaults[field] || (isObject(value) && isDeepStrictEqual(value, defaults[field])))
       )
         continue;
-      if (fields.messages.includes(field)) entries.push([field, this.#conversation(field, value, body.tools)]);
+      if (fields.messages.includes(field))
+        entries.push([field, this.#conversation(field, value, body.tools, isSender)]);
       else if (fields.system.includes(field) || fields.tools.includes(field))
-        entries.push([field, this.#setup(this.#inOrder(value))]);
+        entries.push([field, this.#setup(this.#inOrder(value, isSender))]);
       else entries.push([field, value]);
     }
     return Object.fromEntries(entries);
   }
 
-  #inOrder(setup: Json): Json {
+  #inOrder(setup: Json, isSender: IsFrom): Json {
     if (!this.#unordered.length) return setup;
     const sort = (part: Json): Json =>
       this.#ordered.get(part, () => ({ value: inOneOrder(part, this.#unordered) })).value;
-    return Array.isArray(setup) ? mapChildren(setup, sort) : sort(setup);
+    const sorted = Array.isArray(setup) ? mapChildren(setup, sort) : sort(setup);
+    return sorted !== setup && this.#unordered.every(({ client }) => isSender(client)) ? sorted : setup;
   }
 
   #setup(value: Json): Json {
@@ -111,7 +124,7 @@ export class PlainForm {
     return plainContent(blocks);
   }
 
-  #conversation(field: string, value: Json, tools: Json | undefined): Json {
+  #conversation(field: string, value: Json, tools: Json | undefined, isSender: IsFrom): Json {
     if (field === 'input' && typeof value === 'string') return [{ role: 'user', content: value }];
     if (!Array.isArray(value) || !isObject(value[0])) return value;
     const list: Json[] = [];
@@ -128,10 +141,11 @@ export class PlainForm {
     };
     for (const item of value) {
       let message = this.#message(item);
+      if (message.ordered && isSender(message.ordered.client)) message = message.ordered.message;
       const isResult = !message.blocks && message.results[0];
       if (run.length && !isResult) endRun();
-      if (message.globs && hasUnorderedGlob(tools)) globs = [...globs, ...message.globs];
-      if (message.callsGrep) callsGrep = true;
+      if (message.globs && hasUnorderedGlob(tools) && isSender('opencode')) globs = [...globs, ...message.globs];
+      if (message.callsGrep && isSender('opencode')) callsGrep = true;
       if (callsGrep && message.results.length) message = grepped(message);
       if (globs.length && message.results.length) message = globbed(message, globs);
       if (isResult) run.push(isResult);
@@ -157,7 +171,10 @@ export class PlainForm {
       const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
       const blocks =
         hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
-      if (hasResults) return { plain: resultsInOneOrder(plain, steps), calls, results, blocks };
+      if (hasResults) {
+        const [own, sorted] = [{ plain, calls, results, blocks }, resultsInOneOrder(plain, steps)];
+        return { ...own, ordered: sorted && { client: sorted.client, message: { ...own, plain: sorted.plain } } };
+      }
       const globs = steps.flatMap(({ kind, name, id }) => (kind === 'call' && name === GLOB && id ? [id] : []));
       const callsGrep = steps.some(({ kind, name }) => kind === 'call' && name === GREP);
       return { plain, calls, results, globs: globs.length ? globs : undefined, callsGrep };

@@ -1,6 +1,11 @@
+import { at, type Json, mapStrings } from '../core/json.js';
+import type { Dialect } from '../dialects/dialect.js';
+
+export type Client = 'claude-code' | 'codex' | 'gemini-cli' | 'opencode';
+
 /** What a client adds to its requests about the machine that it runs on. In each pattern, the groups are what counts. */
 export interface Profile {
-  client: string;
+  client: Client;
   /** Text without which the block cannot be there. It is looked for first, which is quickest if it begins with a rare sign. */
   marker: string;
   /** The client's own block. The other patterns apply only inside it. */
@@ -177,3 +182,18 @@ export const MADE_UP_NAMES = [
   /\/opencode\/tool-output\/tool_(\w+)/dg,
   /\/pytest-of-([^/]+\/pytest-\d+(?:\/popen-gw\d+)?)/dg,
 ];
+
+/** A client describes its machine in the system prompt, or in one of its first messages. */
+const OPENING_MESSAGES = 4;
+
+/** Whether a request is a client's own, as the block shows in which that client names its working folder. */
+export function isFrom(client: Client, body: Json, { fields }: Dialect): boolean {
+  const own = PROFILES.filter((profile) => profile.client === client && profile.cwd);
+  const parts = (names: string[]): Json[] => names.flatMap((field) => at(body, field) ?? []);
+  let isFound = false;
+  mapStrings([...parts(fields.system), ...parts(fields.messages).slice(0, OPENING_MESSAGES)], (text) => {
+    isFound ||= own.some(({ marker, block }) => text.includes(marker) && text.search(block) >= 0);
+    return text;
+  });
+  return isFound;
+}

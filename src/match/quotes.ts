@@ -1,9 +1,10 @@
 import { applyEdits } from '../core/edit.js';
 import type { Request } from '../core/exchange.js';
 import { type Json, mapChildren } from '../core/json.js';
+import { Words } from '../core/words.js';
 import type { Bindings } from './bindings.js';
 import { type Fingerprint, slotsOf } from './fingerprint.js';
-import { findQuotes, SHORTEST_QUOTED } from './slots.js';
+import { SHORTEST_QUOTED } from './slots.js';
 
 /** The request with the recorded values for those that rules bound in earlier requests; undefined if it has none. */
 export function withRecordedQuotes(print: Fingerprint, bindings: Bindings): Request | undefined {
@@ -14,9 +15,10 @@ export function withRecordedQuotes(print: Fingerprint, bindings: Bindings): Requ
   }
   if (!recorded.size) return undefined;
   for (const { kind, value } of slotsOf(print)) if (kind === 'bound') recorded.delete(value);
+  const words = new Words(recorded.keys());
   let hasQuotes = false;
   const inText = (text: string): string => {
-    const spans = findQuotes(text, recorded.keys());
+    const spans = words.find(text);
     hasQuotes ||= spans.length > 0;
     return applyEdits(
       text,

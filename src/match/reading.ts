@@ -36,11 +36,15 @@ export interface Place {
 
 export const DATA: Place = { reading: 'data', depth: 0 };
 export const LITERAL: Place = { reading: 'literal', depth: 0 };
+const BYTES: Place = { reading: 'bytes', depth: 0 };
 const SETUP: Place = { reading: 'said', depth: 0 };
 const MESSAGE: Place = { reading: 'said', depth: 0, path: '' };
 const SETTING: Place = { ...DATA, told: TOLD_IN_SETTING };
 const TOOL: Place = { ...DATA, told: TOLD_IN_TOOL };
 const TOLD: Place = { reading: 'said', depth: 0, isPayload: true };
+
+/** For a body that has no fields. */
+export const placeOfBody = ({ form }: Request): Place => (form === 'json' ? DATA : form === 'text' ? BYTES : LITERAL);
 
 export function placeOfField(field: string, dialect: Dialect, { form }: Pick<Request, 'form'>): Place {
   const { system, tools, messages } = dialect.fields;

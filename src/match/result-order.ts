@@ -1,6 +1,7 @@
 import { at, type Json, type JsonObject, mapStrings } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { inOneOrder, type List, sortedIn } from './client-order.js';
+import type { Client } from './profiles.js';
 
 /** A list in a tool's result. `opens` fits the start of the result, so that no other text is searched. */
 interface ResultList extends List {
@@ -37,14 +38,14 @@ const INSTRUCTIONS: List = {
 
 const withSorted = (value: Json, lists: List[]): Json => mapStrings(value, (text) => lists.reduce(sortedIn, text));
 
-/** A message of tool results with its clients' lists sorted; the same object if they are already. */
-export function resultsInOneOrder(message: JsonObject, steps: Step[]): JsonObject {
+/** A message of tool results with a client's lists sorted, and that client. Undefined if it has no such list. */
+export function resultsInOneOrder(message: JsonObject, steps: Step[]): { client: Client; plain: Json } | undefined {
+  if (steps.some(({ kind, text }) => kind !== 'result' && text.startsWith(INSTRUCTIONS_OPEN)))
+    return { client: 'claude-code', plain: inOneOrder(message, [INSTRUCTIONS]) };
   const lists = RESULT_LISTS.filter(({ opens }) =>
     steps.some(({ kind, text }) => kind === 'result' && opens.test(text)),
   );
-  const sorted = lists.length ? withSorted(message, lists) : message;
-  const hasInstructions = steps.some(({ kind, text }) => kind !== 'result' && text.startsWith(INSTRUCTIONS_OPEN));
-  return (hasInstructions ? inOneOrder(sorted, [INSTRUCTIONS]) : sorted) as JsonObject;
+  return lists.length ? { client: 'opencode', plain: withSorted(message, lists) } : undefined;
 }
 
 export function hasUnorderedGlob(tools: Json | undefined): boolean {

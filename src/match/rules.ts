@@ -7,6 +7,7 @@ export type Rule = { ignorePath: string } | { ignore: string } | { bind: string 
 export interface Rules {
   ignore: RegExp[];
   bind: RegExp[];
+  isEmpty: boolean;
   /** Gives the body without its ignored paths. */
   strip(body: Json): Json;
 }
@@ -67,6 +68,7 @@ export function compileRules(rules: readonly Rule[], ownRules: readonly Rule[] =
   const compiled: Rules = {
     ignore: [],
     bind: [],
+    isEmpty: !rules.length && !ownRules.length,
     strip: (body) => strippers.reduce((value, strip) => strip(value), body),
   };
   for (const [index, rule] of [...rules, ...ownRules].entries()) {

@@ -1,7 +1,8 @@
-import { applyEdits, disjoint, eachMatch, patternSpans, type Span, scanner, wordOccurrences } from '../core/edit.js';
+import { applyEdits, eachMatch, patternSpans, type Span, scanner } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
 import { findPlaceholders } from '../core/placeholder.js';
 import { isEncoded } from '../core/text.js';
+import { Words } from '../core/words.js';
 import { findTimes } from './clock.js';
 import type { FolderPair } from './folder-pairs.js';
 import { findPaths, normalPath } from './paths.js';
@@ -21,20 +22,36 @@ export interface Slot extends Span {
   value: string;
   /** For a path outside a conversation: the ids in it name things. */
   isNamed?: boolean;
+  /** For an id or a time that is part of a path. */
+  isInPath?: boolean;
+  /** For a time: its text has another before it. */
+  followsTime?: boolean;
   /** For a present path: the recorded one that it matched by its folder alone. Each later turn brings the same two. */
   moved?: { from: Slot; among: FolderPair[]; pair: FolderPair };
 }
 
-/** `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone. */
-export type Reading = 'said' | 'data' | 'url' | 'literal' | 'call' | 'result';
+/**
+ * `said`: part of a conversation. `data`: any other text. `url`: the request's path. `literal`: to be left alone.
+ * `bytes`: a body that is not JSON, to which only rules apply.
+ */
+export type Reading = 'said' | 'data' | 'url' | 'literal' | 'bytes' | 'call' | 'result';
 
 /** What a scan needs to know, and what it finds out. */
 export interface Scope {
   odd: readonly string[];
   /** Values that a `bind` rule has caught so far. They are slots wherever they come again. */
-  bound: Set<string>;
+  bound: Words;
+  /** So are the ports that a loopback address has had. */
+  ports: Words;
   learned: Folders;
 }
+
+export const newScope = (odd: readonly string[]): Scope => ({
+  odd,
+  bound: new Words(),
+  ports: new Words(),
+  learned: {},
+});
 
 const eachUuidTail = scanner('-', /-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?![0-9a-f])/gi);
 const eachPort = scanner(':', /:([3-6]\d{4})(?!\d)/g);
@@ -66,9 +83,14 @@ export function findPorts(text: string): Span[] {
   return spans;
 }
 
-/** Where any of the values stands as a word of its own. */
-export const findQuotes = (text: string, values: Iterable<string>): Span[] =>
-  disjoint([...values].flatMap((value) => wordOccurrences(text, value)));
+/** Where known ports stand as numbers of their own, and not as the digits of `0.41234` or `41234.5`. */
+export const findKnownPorts = (text: string, ports: Words): Span[] =>
+  ports
+    .find(text)
+    .filter(
+      ({ start, end }) =>
+        !/\d\.$/.test(text.slice(Math.max(0, start - 2), start)) && !/^\.\d/.test(text.slice(end, end + 2)),
+    );
 
 /** Collects slots, earlier finders first. What one has claimed is blanked out for the next. */
 class Claims {
@@ -133,12 +155,16 @@ export function findSlots(text: string, reading: Reading, rules: Rules, scope: S
   for (const { kind, value } of claims.slots) {
     if (kind === 'bound' && value.length >= SHORTEST_QUOTED) scope.bound.add(value);
   }
-  if (scope.bound.size) claims.claim('bound', findQuotes(claims.rest, scope.bound));
+  if (scope.bound.size) claims.claim('bound', scope.bound.find(claims.rest));
+  if (reading === 'bytes') return claims.inOrder();
   if (reading !== 'url') claims.claim('path', findPaths(claims.rest, scope.odd));
   if (reading === 'data') for (const slot of claims.slots) if (slot.kind === 'path') slot.isNamed = true;
   claims.claim(reading === 'said' ? 'id' : 'named', findUuids(claims.rest));
-  claims.claim('port', findPorts(claims.rest));
+  for (const { start, end } of findPorts(claims.rest)) scope.ports.add(text.slice(start, end));
+  if (scope.ports.size) claims.claim('port', findKnownPorts(claims.rest, scope.ports));
+  const first = claims.slots.length;
   claims.claim('time', findTimes(claims.rest));
+  for (const slot of claims.slots.slice(first + 1)) slot.followsTime = true;
   return claims.inOrder();
 }
 

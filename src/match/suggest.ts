@@ -165,7 +165,7 @@ class Suggester {
   /** False if no rule could forgive it. */
   explain({ patch, swaps, excerpts, mayBeSecret }: Difference): boolean {
     const [part, ...path] = patch.path;
-    if (part !== 'body' || !path.length || mayBeSecret || patch.op === 'insert' || patch.op === 'remove') return false;
+    if (part !== 'body' || !path.length || mayBeSecret || (patch.op !== 'set' && patch.op !== 'reword')) return false;
     const byKey = isNoisyKey(String(path.at(-1))) ? [{ ignorePath: pathText(path) }] : [];
     if (patch.op !== 'reword' || !swaps) {
       const { recorded = '', present = '' } = excerpts[0] ?? {};

@@ -1,8 +1,10 @@
-import { applyEdits, disjoint, type Edit, patternSpans, type Span, wordOccurrences } from '../core/edit.js';
-import type { Folders, Recording, Reply } from '../core/exchange.js';
-import { at, type Json } from '../core/json.js';
+import { applyEdits, disjoint, type Edit, patternSpans, type Span } from '../core/edit.js';
+import type { Recording, Reply } from '../core/exchange.js';
+import { at, type Json, mapStrings, tryParse } from '../core/json.js';
 import { findPlaceholders } from '../core/placeholder.js';
+import { Words } from '../core/words.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { answerOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
 import { closingQuote, replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
@@ -11,15 +13,15 @@ import type { Bindings } from './bindings.js';
 import { withNumbers } from './bound-numbers.js';
 import type { Comparison } from './comparison.js';
 import type { Fingerprint } from './fingerprint.js';
-import { findPaths, isUnder, type Landing, moveEdits, normalPath, oddFolders } from './paths.js';
-import { findPorts, findUuids, SHORTEST_QUOTED } from './slots.js';
+import { findPaths, type Landing, moveEdits, normalPath, oddFolders } from './paths.js';
+import { Shown } from './shown.js';
+import { findKnownPorts, findPorts, findUuids, SHORTEST_QUOTED } from './slots.js';
 
 const textsAt = (text: string, spans: Span[]): string[] => [
   ...new Set(spans.map(({ start, end }) => text.slice(start, end))),
 ];
 const isInteger = (value = ''): boolean => /^[1-9]\d{2,}$/.test(value);
 const isUuid = (value: string): boolean => value.length === 36 && findUuids(value).length > 0;
-const isPort = (value: string): boolean => /^\d{5}$/.test(value);
 
 /**
  * Says where places of a text stand, from left to right. Quotes inside braces are a string even where the whole is
@@ -42,51 +44,42 @@ function landingsIn(text: string): (index: number) => Landing {
 interface Plan {
   /** From a path as it is spelled in the reply, to its present folder and the number of segments under that. */
   paths: Map<string, [folder: string, kept: number]>;
+  /** The same, under a folder such as `/app`. That is too common a string to be replaced outside a tool call. */
+  pathsInCalls: Map<string, [folder: string, kept: number]>;
   uuids: Map<string, string>;
   words: Map<string, string>;
-  /** Bound values that a tool call may give as a JSON number. */
+  /** Bound values and ports that a tool call may give as a JSON number. */
   numbers: Map<string, string>;
   ports: Map<string, string>;
   secrets: Map<string, string>;
-}
-
-/**
- * Project and home folders follow the machine even if only the reply names them, unless they are as short as
- * `/app` or `/root`, which a reply may well mean literally.
- */
-export function movedFolders(recorded: Folders, present: Folders): Map<string, string> {
-  const moved = new Map<string, string>();
-  for (const kind of ['home', 'root', 'cwd'] as const) {
-    for (const folder of recorded[kind] ?? []) {
-      const now = present[kind]?.includes(folder) ? folder : present[kind]?.[0];
-      if (now && folder.lastIndexOf('/') > 0) moved.set(folder, now);
-    }
-  }
-  return moved;
 }
 
 /** Puts the present machine's values into one recorded reply. It reads the reply once, and keeps the last result. */
 export class WriteBack {
   readonly #paths: string[];
   readonly #reply: Reply;
-  readonly #joinsLines: boolean;
+  readonly #isGeneration: boolean;
   /** Many times the size of the reply, so it is kept only until the first edit, and from a second one on. */
   #text?: ReplyText;
   readonly #all: string;
   readonly #ids: string[];
   readonly #ports: string[];
+  readonly #shown: Shown;
   readonly #placeholders: string[];
   readonly #odd: string[];
   readonly #bindRules: RegExp[];
+  #inCalls?: Set<string>;
   #last?: { key: string; reply: Reply };
 
   constructor(
-    { request, reply, world }: Pick<Recording, 'request' | 'reply' | 'world'>,
-    { learned, rules }: Fingerprint,
+    private readonly recording: Pick<Recording, 'request' | 'reply' | 'world'>,
+    print: Fingerprint,
   ) {
+    const [{ request, reply, world }, { learned, rules }] = [recording, print];
+    this.#shown = new Shown(recording, print);
     this.#bindRules = rules.bind;
     this.#reply = reply;
-    this.#joinsLines = isGeneration(dialectOf(request));
+    this.#isGeneration = isGeneration(dialectOf(request));
     // The very texts that are edited later, so that a path in nested JSON has the same spelling both times.
     const texts = [reply.headers.location ?? ''];
     this.#read().edit((text) => {
@@ -111,8 +104,9 @@ export class WriteBack {
     const key = JSON.stringify(Object.values(plan).map((map) => [...map]));
     if (this.#last?.key !== key) {
       const { headers } = this.#reply;
-      const location = headers.location && applyEdits(headers.location, this.#edits(headers.location, 'plain', plan));
-      const frames = this.#read().edit((text, kind) => this.#edits(text, kind, plan));
+      const editsOf = this.#editor(plan);
+      const location = headers.location && applyEdits(headers.location, editsOf(headers.location, 'plain'));
+      const frames = this.#read().edit(editsOf);
       if (!this.#last) this.#text = undefined;
       const reply = { ...this.#reply, frames, headers: location ? { ...headers, location } : headers };
       this.#last = { key, reply: plan.numbers.size ? withNumbers(reply, plan.numbers) : reply };
@@ -121,13 +115,14 @@ export class WriteBack {
   }
 
   #read(): ReplyText {
-    this.#text ??= ReplyText.of(this.#reply, this.#joinsLines);
+    this.#text ??= ReplyText.of(this.#reply, this.#isGeneration);
     return this.#text;
   }
 
   #plan(comparison: Comparison, bindings: Bindings, reveal: (placeholder: string) => string | undefined): Plan {
     const plan: Plan = {
       paths: new Map(),
+      pathsInCalls: new Map(),
       uuids: new Map(),
       words: new Map(),
       numbers: new Map(),
@@ -140,83 +135,94 @@ export class WriteBack {
     const present = (value: string): string | undefined =>
       comparison.values.get(value) ?? bindings.presentOf(comparison.canonical(value));
     for (const id of this.#ids) want(plan.uuids, id, present(id));
-    for (const port of this.#ports) want(plan.ports, port, present(port));
-    for (const [recorded, now] of comparison.values) {
-      if (recorded === now || isUuid(recorded) || comparison.folders.has(recorded) || !this.#all.includes(recorded))
-        continue;
+    const quotable = new Set(bindings.quotable());
+    const earlierPorts = this.#ports.filter((port) => !comparison.values.has(port));
+    const earlier = this.#shown.among([...earlierPorts, ...quotable].filter((value) => !comparison.values.has(value)));
+    for (const recorded of [...comparison.values.keys(), ...earlier]) {
+      const now = present(recorded);
+      if (now === recorded || isUuid(recorded) || comparison.folders.has(recorded)) continue;
+      const isRuled = comparison.isBound(recorded) || quotable.has(recorded);
+      const isPort = !isRuled && (comparison.isPort(recorded) || earlierPorts.includes(recorded));
       // A short call id such as `call_1` in a reply is a new call's, not a quote.
-      const isQuotable = comparison.isBound(recorded) || (recorded.length >= 12 && !isPort(recorded));
-      if (isQuotable) plan.words.set(recorded, now);
+      if (isPort || isRuled || recorded.length >= 12) want(isPort ? plan.ports : plan.words, recorded, now);
+      if ((isPort || isRuled) && isInteger(recorded) && isInteger(now)) want(plan.numbers, recorded, now);
     }
-    for (const recorded of bindings.quotable()) {
-      if (this.#all.includes(recorded)) want(plan.words, recorded, present(recorded));
-    }
-    for (const recorded of [...bindings.quotable(), ...comparison.values.keys()]) {
-      const isRuled = !comparison.values.has(recorded) || comparison.isBound(recorded);
-      if (isRuled && isInteger(recorded) && isInteger(present(recorded)))
-        want(plan.numbers, recorded, present(recorded));
+    // Most replies quote few of them, and a plan that is empty spares the reply its editing.
+    for (const values of [plan.words, plan.ports]) {
+      const quoted = new Set(textsAt(this.#all, new Words(values.keys()).find(this.#all)));
+      for (const recorded of values.keys()) if (!quoted.has(recorded)) values.delete(recorded);
     }
     for (const recorded of this.#placeholders) {
       const now = comparison.secrets.get(recorded) ?? bindings.secretOf(recorded);
       want(plan.secrets, recorded, now && reveal(now));
     }
-    if (this.#paths.length) {
-      const moved = movedFolders(comparison.recorded.world.folders, comparison.present.world.folders);
-      const pinned = [...comparison.pinned].map(normalPath);
-      const folderOf = (folder: string): string | undefined =>
-        comparison.folders.get(folder) ??
-        (pinned.includes(folder) ? folder : undefined) ??
-        (moved.has(folder) && pinned.some((path) => isUnder(path, folder)) ? folder : undefined) ??
-        (this.#isOwn(folder, comparison) ? bindings.folderOf(folder) : undefined) ??
-        moved.get(folder);
-      for (const spelled of this.#paths) {
-        const path = normalPath(spelled);
-        for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
-          const folder = folderOf(path.slice(0, end));
-          if (folder === undefined) continue;
-          if (folder !== path.slice(0, end)) plan.paths.set(spelled, [folder, path.slice(end).split('/').length - 1]);
-          break;
-        }
-      }
-    }
+    if (this.#paths.length) this.#planPaths(plan, this.#shown.folders(comparison, bindings));
     return plan;
   }
 
-  /** The temp folder that an earlier request bound says nothing about a `/tmp/x` that the model thought of itself. */
-  #isOwn(folder: string, { recorded }: Comparison): boolean {
-    return !recorded.world.folders.temp?.includes(folder);
+  #planPaths(plan: Plan, folderOf: (recorded: string) => string | undefined): void {
+    for (const spelled of this.#paths) {
+      const path = normalPath(spelled);
+      for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
+        const [recorded, folder] = [path.slice(0, end), folderOf(path.slice(0, end))];
+        if (folder === undefined) continue;
+        const isCommon = !recorded.lastIndexOf('/') && !this.recording.world.folders.temp?.includes(recorded);
+        const paths = this.#isGeneration && isCommon ? plan.pathsInCalls : plan.paths;
+        if (folder !== recorded) paths.set(spelled, [folder, path.slice(end).split('/').length - 1]);
+        break;
+      }
+    }
   }
 
-  #edits(text: string, kind: TextKind, plan: Plan): Edit[] {
-    const edits: Edit[] = [];
-    const replace = (values: Map<string, string>, find: (text: string) => Span[]): void => {
-      for (const span of values.size ? find(text) : []) {
-        const value = values.get(text.slice(span.start, span.end));
-        if (value !== undefined) edits.push({ ...span, text: value });
-      }
+  #editor(plan: Plan): (text: string, kind: TextKind) => Edit[] {
+    const [words, ports] = [new Words(plan.words.keys()), new Words(plan.ports.keys())];
+    return (text, kind) => {
+      const edits: Edit[] = [];
+      const replace = (values: Map<string, string>, find: (text: string) => Span[]): void => {
+        for (const span of values.size ? find(text) : []) {
+          const value = values.get(text.slice(span.start, span.end));
+          if (value !== undefined) edits.push({ ...span, text: value });
+        }
+      };
+      // A signed block was signed with the secret in it, so that alone goes back in.
+      replace(plan.secrets, findPlaceholders);
+      if (kind !== 'plain') return disjoint(edits);
+      replace(plan.uuids, findUuids);
+      replace(plan.words, () => this.#quotes(text, words));
+      replace(plan.ports, () => findKnownPorts(text, ports));
+      return disjoint([...edits, ...this.#pathEdits(text, plan)]);
     };
-    // A signed block was signed with the secret in it, so that alone goes back in.
-    replace(plan.secrets, findPlaceholders);
-    if (kind !== 'plain') return disjoint(edits);
-    replace(plan.uuids, findUuids);
-    replace(plan.words, () => [...plan.words.keys()].flatMap((word) => this.#quotes(text, word)));
-    replace(plan.ports, findPorts);
+  }
+
+  #pathEdits(text: string, { paths, pathsInCalls }: Plan): Edit[] {
+    const isInCall = pathsInCalls.size > 0 && this.#callTexts().has(text);
     const landingAt = landingsIn(text);
-    for (const { start, end } of plan.paths.size ? findPaths(text, this.#odd) : []) {
+    return (paths.size || isInCall ? findPaths(text, this.#odd) : []).flatMap(({ start, end }) => {
       const spelled = text.slice(start, end);
-      const moved = plan.paths.get(spelled);
-      if (!moved) continue;
-      for (const edit of moveEdits(spelled, ...moved, landingAt(start)))
-        edits.push({ ...edit, start: start + edit.start, end: start + edit.end });
-    }
-    return disjoint(edits);
+      const moved = paths.get(spelled) ?? (isInCall ? pathsInCalls.get(spelled) : undefined);
+      const edits = moved ? moveEdits(spelled, ...moved, landingAt(start)) : [];
+      return edits.map((edit) => ({ ...edit, start: start + edit.start, end: start + edit.end }));
+    });
+  }
+
+  /** Each string in the arguments of the reply's tool calls, as `ReplyText` hands them out. */
+  #callTexts(): Set<string> {
+    if (this.#inCalls) return this.#inCalls;
+    const texts = new Set<string>();
+    const note = (text: string): string => {
+      if (!texts.has(text) && texts.add(text) && /^\s*[{[]/.test(text)) mapStrings(tryParse(text) ?? null, note);
+      return text;
+    };
+    for (const { kind, text } of answerOf(this.recording).steps) if (kind === 'call') note(text);
+    this.#inCalls = texts;
+    return texts;
   }
 
   /** An id as short as `7` is also a count and a word, so it is a quote only where its rule finds it. */
-  #quotes(text: string, value: string): Span[] {
-    if (value.length >= SHORTEST_QUOTED) return wordOccurrences(text, value);
-    const spans = this.#bindRules.flatMap((pattern) => patternSpans(pattern, text));
-    return spans.filter(({ start, end }) => text.slice(start, end) === value);
+  #quotes(text: string, words: Words): Span[] {
+    const isShort = ({ start, end }: Span): boolean => end - start < SHORTEST_QUOTED;
+    const ruled = this.#bindRules.flatMap((pattern) => patternSpans(pattern, text));
+    return [...words.find(text).filter((span) => !isShort(span)), ...ruled.filter(isShort)];
   }
 }
 

@@ -2,11 +2,12 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { digest, sampleOf } from '../core/digest.js';
-import { type Headers, isFetch, type Request } from '../core/exchange.js';
+import type { Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { cacheBytes } from '../core/memory.js';
 import { splitQuery } from '../core/query.js';
 import type { Fingerprint, Fingerprinter } from '../match/fingerprint.js';
+import { alwaysCounts, countedHeaders, SOMETIMES_COUNTED, VIRTUAL_KEY } from '../match/headers.js';
 import type { Redactor } from '../redact/redactor.js';
 import { isCredentialParameter } from '../redact/shapes.js';
 import { isCredentialHeader, secretsInHeader } from '../redact/sources.js';
@@ -31,23 +32,13 @@ export function kept(incoming: Incoming): Incoming {
   return { ...incoming, bytes, content: incoming.content === incoming.bytes ? bytes : Buffer.from(incoming.content) };
 }
 
-/** Request headers that change the answer. */
-const MATCHED_HEADERS =
-  /^(?:anthropic-(?:version|beta)|openai-beta|sec-websocket-protocol|(?:[\w-]+-)?api-version|(?:stripe|notion|x-ms)-version|range|if-(?:(?:none-)?match|modified-since)|x-goog-upload-(?:command|offset|protocol)|x-amzn-bedrock-.*|extra-parameters|azureml-model-deployment|x-anthropic-beta|x-reprise-judging)$/;
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
 const LONGEST_IN_KEY = 2048;
 /** About what a fingerprint takes in memory, beyond the request's own text. */
 const PRINT_BYTES = 2000;
 const MOST_SEEN = 20_000;
 
-/**
- * A vendor's own media type chooses a format or a version, as a diff does at GitHub, and a model may give an image
- * or a sound in place of JSON. Clients vary the usual ones freely.
- */
-const chosenType = (method: string, { accept = '' }: IncomingHttpHeaders): string =>
-  (isFetch(method) ? /\/vnd\./ : /^(?:image|audio|video)\//).test(accept) ? accept : '';
-
-type HeaderRole = 'matched' | 'credential' | 'other';
+type HeaderRole = 'matched' | 'maybe matched' | 'credential' | 'other';
 
 /** A request that has been read. It reads the same again for a take with the same rules and secrets. */
 interface Remembered {
@@ -104,7 +95,7 @@ export class RequestReader {
   read(take: Take, incoming: Incoming): Readings {
     const { method, route, rest, headers, content } = incoming;
     const isLong = content.length > LONGEST_IN_KEY;
-    let key = `${method} ${route} ${rest} ${headers['content-type']}\n${chosenType(method, headers)}`;
+    let key = `${method} ${route} ${rest} ${headers['content-type']}`;
     for (const name in headers) if (this.#role(name) !== 'other') key += `\n${name} ${headers[name]}`;
     key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.toString('latin1')}`;
     const known = this.#remembered.get(key);
@@ -175,7 +166,12 @@ export class RequestReader {
     for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
     take.redactor = take.redactor.knowingFieldsOf(body);
     const { redactor, studio, index } = take;
-    const request = { method, route, path, query, headers: this.#matched(method, headers), form, body };
+    const counted = countedHeaders(
+      { method, route, path, query, form, body },
+      headers,
+      (name) => this.#role(name) === 'matched',
+    );
+    const request = { method, route, path, query, headers: counted, form, body };
     const plain = index.fingerprinter.of(redactor.plain(request), studio.odd);
     const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
     return {
@@ -184,22 +180,12 @@ export class RequestReader {
     };
   }
 
-  #matched(method: string, headers: IncomingHttpHeaders): Headers {
-    const accept = chosenType(method, headers);
-    const matched: Headers = accept ? { accept } : {};
-    for (const name in headers) {
-      if (this.#role(name) !== 'matched') continue;
-      const value = String(headers[name]);
-      matched[name] = name.endsWith('-beta') ? [...new Set(value.split(/\s*,\s*/))].sort().join(',') : value;
-    }
-    return matched;
-  }
-
   #role(name: string): HeaderRole {
     let role = this.#roles.peek(name);
     if (!role) {
-      role = MATCHED_HEADERS.test(name) || this.#extraHeaders.includes(name) ? 'matched' : 'other';
-      if (isCredentialHeader(name)) role = 'credential';
+      role = SOMETIMES_COUNTED.includes(name) ? 'maybe matched' : 'other';
+      if (alwaysCounts(name) || this.#extraHeaders.includes(name)) role = 'matched';
+      if (isCredentialHeader(name) && name !== VIRTUAL_KEY) role = 'credential';
       this.#roles.set(name, role);
     }
     return role;

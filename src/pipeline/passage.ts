@@ -29,7 +29,8 @@ function startsOver(passage: Passage): boolean {
 /** The recording that would answer. It uses nothing up. */
 export function find(passage: Passage, asked: Side): Match | undefined {
   const { replays, goesLive } = modeOf(passage);
-  return replays ? passage.take.cursors.find(asked, startsOver(passage), undefined, goesLive) : undefined;
+  const { cursors, conversations } = passage.take;
+  return replays ? cursors.find(asked, startsOver(passage), conversations.allows(asked), goesLive) : undefined;
 }
 
 /** True if it is known without reading the request that nothing else could answer it. */

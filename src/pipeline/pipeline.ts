@@ -7,7 +7,7 @@ import { traceIn } from '../core/trace-context.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
-import { diagnose, ofOutdated } from '../take/misses/diagnosis.js';
+import { diagnoseInConversation, ofOutdated } from '../take/misses/diagnosis.js';
 import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
@@ -154,12 +154,13 @@ export class Pipeline {
   }
 
   #answer(passage: Passage, asked: Side): void {
-    const { goesLive } = modeOf(passage);
     const match = find(passage, asked);
-    const outdated = match && goesLive && this.policy.isOutdated(match, passage.take) ? match : undefined;
+    const isOutdated = !!match && modeOf(passage).goesLive && this.policy.isOutdated(match, passage.take);
     // What has been sent is paid for and counts as live, even if a recording has turned up since.
-    if (match && !outdated && !passage.sent) this.#replay(passage, asked, match);
-    else if (goesLive) this.#goLive(passage, asked, outdated);
+    const wantsLive = modeOf(passage).goesLive && (!match || isOutdated || !!passage.sent);
+    const obstacle = wantsLive && !passage.sent ? passage.take.conversations.obstacle(asked) : undefined;
+    if (wantsLive && !obstacle) this.#goLive(passage, asked, isOutdated ? match : undefined);
+    else if (match) this.#replay(passage, asked, match);
     else this.#miss(passage, asked);
   }
 
@@ -191,7 +192,9 @@ export class Pipeline {
   }
 
   #miss({ take, response }: Passage, asked: Side): void {
-    const miss = { ...diagnose(take, asked), hasScript: !!take.script };
+    const obstacle = take.conversations.obstacle(asked);
+    const miss = { ...diagnoseInConversation(take, asked), obstacle, hasScript: !!take.script };
+    take.conversations.noteMiss(asked);
     this.outcomes.miss(take, asked, miss, (message) =>
       sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
     );
@@ -202,7 +205,7 @@ export class Pipeline {
     const { saveStatus, maxBodyBytes } = this.settings;
     const upstream = passage.sent?.upstream ?? this.policy.admit();
     const mode = modeOf(passage);
-    take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnose(take, asked)));
+    take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnoseInConversation(take, asked)));
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
     const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);

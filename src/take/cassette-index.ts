@@ -230,8 +230,19 @@ export class CassetteIndex {
     const { world, aliases, request, id } = recording;
     const { body, shared } = sharingParts(request.body, asked?.request.body ?? null);
     request.body = body;
+    // Its serializer writes each body as YAML with sorted keys.
+    const hasSortedKeys = recording.imported?.format === 'pydantic-ai';
     // What is a secret here may not have been known as one where this was recorded.
     const print = this.fingerprinter.of(this.redactor.plain(request, shared), oddFolders(world.folders));
-    return { key: `${this.cassette}/${file}#${id}`, cassette: this.cassette, file, recording, print, world, aliases };
+    return {
+      key: `${this.cassette}/${file}#${id}`,
+      cassette: this.cassette,
+      file,
+      recording,
+      print,
+      world,
+      aliases,
+      hasSortedKeys,
+    };
   }
 }

@@ -114,7 +114,7 @@ export class Cursors {
     });
     const entry = equal[best.at];
     if (!entry) return undefined;
-    if (asked.print.exact === asked.print.shape) return { entry };
+    if (!asked.print.hasSlots) return { entry };
     const known = this.#repeats.get(entry);
     if (known?.comparison.present.print === asked.print) return known;
     const match = this.#compare(entry, asked);

@@ -6,7 +6,7 @@ import { MODE_TABLE } from '../core/mode-table.js';
 import { Notes } from '../core/notes.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { fileNameOf } from '../match/opening.js';
-import { findSlots, type Slot } from '../match/slots.js';
+import { findSlots, newScope, type Slot } from '../match/slots.js';
 import { mayStandFor } from '../redact/labelled.js';
 import { SHORTEST_SECRET } from '../redact/shapes.js';
 import { textsOf } from '../redact/texts.js';
@@ -42,9 +42,7 @@ const recordedTexts = (piece: Piece, { rules, odd }: Fingerprint): Recorded[] =>
   RECORDED.get(piece, ({ value }) =>
     textsOf(value).map((text) => ({
       text,
-      slots: text.includes('REDACTED__')
-        ? apart(findSlots(text, 'said', rules, { odd, bound: new Set(), learned: {} }))
-        : [],
+      slots: text.includes('REDACTED__') ? apart(findSlots(text, 'said', rules, newScope(odd))) : [],
     })),
   );
 

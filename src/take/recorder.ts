@@ -2,6 +2,7 @@ import { newRecordingId } from '../cassette/recording-id.js';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
+import { conversationOf } from '../dialects/kept-state.js';
 import type { Side } from '../match/comparison.js';
 import { type Fingerprint, idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
@@ -63,7 +64,10 @@ export class Recorder {
     const old = outdated ?? find(asked) ?? find(asBefore);
     if (old) cursors.use(old);
     const file = old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world);
-    const isForced = !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
+    // The turns of a conversation with a fixed id must all be of one run, though some may come out as before.
+    const hasFixedId = !!conversationOf(asked.print.request) && !asBefore;
+    const isForced =
+      hasFixedId || !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
     const id = old?.entry.recording.channel ? old.entry.recording.id : newRecordingId();
     return { id, asked, file, old, isForced, quotes };

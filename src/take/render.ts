@@ -1,7 +1,8 @@
 import type { Folders, Reply } from '../core/exchange.js';
 import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
-import { movedFolders, WriteBack, withRpcId } from '../match/write-back.js';
+import { knowsMachine, movedFolders } from '../match/shown.js';
+import { WriteBack, withRpcId } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Match } from './cursors.js';
 
@@ -18,7 +19,7 @@ export function presentReply({ entry, comparison }: Match, asked: Side, bindings
   if (
     bindings.hasChanges ||
     (comparison && hasDifferences(comparison)) ||
-    hasMoved(world.folders, asked.world.folders)
+    (knowsMachine(recording.request) && hasMoved(world.folders, asked.world.folders))
   ) {
     entry.writeBack ??= new WriteBack(recording, print);
     const found = comparison ?? new Comparison(entry, asked, bindings);

@@ -12,6 +12,7 @@ import { Performance } from '../script/performance.js';
 import type { CheckedScript } from '../script/script.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
+import { KeptConversations } from './kept-conversations.js';
 import { McpServer } from './mcp/mcp-server.js';
 import type { Miss } from './misses/diagnosis.js';
 import { Recorder } from './recorder.js';
@@ -101,7 +102,14 @@ export class Take {
   readonly tally: Tally;
   /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
   journal?: Exchange[] = [];
-  readonly bindings = new Bindings((placeholder) => this.redactor.reveal(placeholder) !== undefined);
+  readonly bindings = new Bindings(
+    (placeholder) => this.redactor.reveal(placeholder) !== undefined,
+    (text) =>
+      this.index
+        .entries()
+        .some((entry) => this.cursors.usesOf(entry) && entry.recording.view?.some((line) => line.includes(text))),
+  );
+  readonly conversations = new KeptConversations(this);
   readonly cursors: Cursors;
   readonly recorder = new Recorder(this);
   readonly ongoing: Set<Ongoing>;

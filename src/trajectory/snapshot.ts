@@ -5,7 +5,7 @@ import { type Json, sortedKeys, tryParse } from '../core/json.js';
 import { printable } from '../core/text.js';
 import { isUnder, normalPath, oddFolders } from '../match/paths.js';
 import type { Rules } from '../match/rules.js';
-import { findSlots, findSlotsInPath, type Scope, type Slot } from '../match/slots.js';
+import { findSlots, findSlotsInPath, newScope, type Scope, type Slot } from '../match/slots.js';
 import type { ToolCall } from './calls.js';
 import type { Turn } from './turns.js';
 
@@ -21,7 +21,7 @@ class Masker {
   readonly #scope: Scope;
 
   constructor(private readonly surroundings: Surroundings) {
-    this.#scope = { odd: oddFolders(surroundings.folders), bound: new Set(), learned: {} };
+    this.#scope = newScope(oddFolders(surroundings.folders));
   }
 
   /** A client's own block says where it runs, and a bound value is a slot wherever it comes again. */

@@ -43,7 +43,7 @@ const MOVED = {
     return { body: afterTool(json), says: json };
   },
   'JSON in a fenced block': (m) => ({
-    text: m.root,
+    text: `${m.root} or ${m.home}`,
     says: `In "${m.root}":\n\`\`\`json\n${JSON.stringify({ a: [m.root, `cat ${m.home}`] })}\n\`\`\`\nor "${m.root}"`,
   }),
   'a string in a script': quoted((m) => `await exec({ workdir: ${JSON.stringify(m.under(m.root, 'new'))} })`),
@@ -64,7 +64,10 @@ const MOVED = {
   mktemp: quoted(inTemp('tmp.Xk29LmQp0a', 'tmp.b7YtR3nW1z')),
   pytest: quoted(inTemp('pytest-of-ana/pytest-12/test_a0', 'pytest-of-runner/pytest-0/test_a0')),
   'a UUID in the path': quoted((m) => m.under(m.root, `runs/${m.ids[0]}/log.txt`)),
-  'only in the reply': (m) => ({ text: 'Where?', says: m.under(m.root, 'a.ts') }),
+  'only in the reply': () => ({ text: 'Where?', says: 'WORKDIR /home/ana/code/shop' }),
+  'after a short flag, and as a default': quoted(
+    (m) => `git -C${m.under(m.root, 'a')} \${DIR:-${m.under(m.root, 'b')}}`,
+  ),
   'in the history': (m) => ({ body: turns('Where?', m.under(m.root, 'a.ts'), 'Go on') }),
   'a path of the system': quoted(() => '/etc/hosts'),
   'a web address that repeats the root': (m) => ({ text: m.root, says: 'https://a.example/home/ana/code/shop/x' }),
@@ -141,13 +144,12 @@ test('a folder behind a symbolic link, like the temp folder of macOS, moves in b
 test('escaped slashes stay escaped', () =>
   expectAll('replayed', { sed: quoted((m) => `${m.root}/a.ts`.replaceAll('/', '\\/')) }));
 
-test('a root of /app is not found inside other paths', async () => {
+test('a root of /app is not found inside other paths, nor rewritten in an answer', async () => {
   const from = { ...LINUX, root: '/app' };
-  const says = (m) => `${m.root}/a.ts src/app/b.ts ../app/d API/app/e x-/app/f /apple https://a.example/app/c`;
   await expectAll(
     'replayed',
     {
-      moved: (m) => ({ text: `cwd ${m.root}, src/app/b.ts`, says: says(m) }),
+      moved: (m) => ({ text: `cwd ${m.root}, src/app/b.ts`, says: '<a href="/app/login">' }),
       'a route of that name': () => ({ text: 'GET /app/settings', says: 'It serves /app/settings' }),
     },
     { from },

@@ -36,7 +36,7 @@ export async function visit(box, mode, machine, options) {
   const folders = { HOME: home, USERPROFILE: home, TMPDIR: temp, TEMP: temp };
   const before = { ...process.env };
   for (const [name, folder] of Object.entries(folders)) vi.stubEnv(name, folder);
-  const proxy = await box.open(mode, { root, ...options });
+  const proxy = await box.open(mode, { root, upstream: { other: box.upstream.url }, ...options });
   for (const name of Object.keys(folders)) vi.stubEnv(name, before[name]);
   return {
     ...machine,

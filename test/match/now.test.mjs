@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
 import { RepriseProxy } from '../../src/app/proxy.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { ask, chat, completion, sendJson } from '../support/chat.mjs';
+import { ask, chat, completion, sendJson, system, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
-import { afterTool, CI, expectAll, LINUX, MAC, visit, WINDOWS } from './machines.mjs';
+import { afterTool, CI, call, calling, expectAll, LINUX, MAC, result, turns, visit, WINDOWS } from './machines.mjs';
 
 const DAY = 1440;
 const iso = (date) => date.toISOString();
@@ -99,10 +99,59 @@ test('a local date matches a local one, and a UTC date a UTC one, never crosswis
   await expectAll('missed', { a: dates('2026-03-04', '2026-11-23'), b: dates('2026-03-05', '2026-11-24') }, machines);
 });
 
-test.for(['SST', '+14', '-03', 'WIB'])('the date command matches with the zone %s', (zone) => {
-  return expectAll('replayed', {
-    date: (m) => m.either(`Wed Mar  4 12:20:30 ${zone} 2026`, 'Mon Nov 23 09:41:07 UTC 2026'),
+test.for([
+  ['SST', 'Wed Mar  4 12:20:30'],
+  ['+14', 'Thu Mar  5 02:20:30'],
+  ['-03', 'Wed Mar  4 09:20:30'],
+  ['WIB', 'Wed Mar  4 19:20:30'],
+])('the date command matches with the zone %s', ([zone, time]) =>
+  expectAll('replayed', { date: (m) => m.either(`${time} ${zone} 2026`, 'Mon Nov 23 09:41:07 UTC 2026') }),
+);
+
+test('a time is the present only in the zone that it states', async () => {
+  const stated = (zone, then, now) => (m) => `It is ${m.either(`2026-03-04 ${then}`, `2026-11-23 ${now}`)}${zone}.`;
+  const zones = [' CET', ' (CET)', ' Europe/Berlin', ' (Europe/Berlin)', ' Central European Standard Time'];
+  const inEach = (then, now) => Object.fromEntries(zones.map((zone) => [zone, stated(zone, then, now)]));
+  for (const from of [LINUX, MAC]) await expectAll('replayed', inEach('13:20', '10:41'), { from });
+  await expectAll('missed', {
+    ...inEach('12:20', '09:41'),
+    'the date command': (m) => m.either('Wed Mar  4 12:20:30 +14 2026', 'Mon Nov 23 09:41:07 UTC 2026'),
+    'another place': (m) => m.either('2026-03-04 13:20 Europe/Berlin', '2026-11-23 10:41 Europe/Paris'),
+    'no such place': stated(' Europe/Atlantis', '12:20', '09:41'),
   });
+});
+
+test('dates map one to one, and two times of one text keep their order', async () => {
+  const today = (m) => iso(m.now).slice(0, 10);
+  const messages = (m, ...rest) => ({ body: chat([system(`Today is ${today(m)}.`), ...rest]) });
+  await expectAll('missed', {
+    'due today is overdue': (m) => `Today is ${today(m)}. Due 2026-03-04.`,
+    'in another message and spelling': (m) => messages(m, user('Due March 4, 2026 at 17:00')),
+    'due later is due today': (m) => messages(m, user('Due 2026-11-23')),
+    'a deadline has passed': (m) => `Today is ${today(m)}. Due 2026-06-01.`,
+    reversed: (m) => `start ${iso(m.at(m.either(-3, 0)))} end ${iso(m.at(m.either(0, -3)))}`,
+  });
+  await expectAll('replayed', {
+    'dates that stay past and future': (m) => `Today is ${today(m)}. Born 1990-03-04, due 2031-03-04.`,
+    'two times that now fall together': (m) => `start ${iso(m.at(m.either(-3, 0)))} end ${iso(m.now)}`,
+    'times of two texts': (m) => ({ body: turns(iso(m.at(m.either(-3, 0))), 'Yes', iso(m.at(m.either(0, -3)))) }),
+    "the model's own date, and a tool's echo of it": (m) =>
+      messages(
+        m,
+        user('Any events?'),
+        calling(call('call_1', { day: '2026-03-04' })),
+        result('call_1', 'None on 2026-03-04'),
+      ),
+  });
+});
+
+test('a miss says that a fixed date was today', async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion('Done.')));
+  const send = ({ proxy, now }) => ask(proxy, chat(`Today is ${iso(now).slice(0, 10)}. Due 2026-03-04.`));
+  await send(await visit(box, 'record', LINUX));
+  expect((await send(await visit(box, 'replay', CI))).text).toContain(
+    'today on only one of the runs: recorded 2026-03-04 and 2026-03-04, now 2026-11-23 and 2026-03-04',
+  );
 });
 
 test('under a bare serve, an hour that has passed since its start is not now', async () => {

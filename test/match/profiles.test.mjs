@@ -157,24 +157,28 @@ test('what stands beside those blocks, or only looks like them, is content', () 
 });
 
 test("Gemini CLI's skills match in any order, but not with another description, and a user's own list keeps its order", async () => {
-  const gemini = (text, tools) => ({
+  const context = 'This is the Gemini CLI. We are setting up the context.\nShowing up to 200 items.\n\n.';
+  const gemini = (text, tools, first = context) => ({
     path: '/gemini/v1beta/models/flash:generateContent',
-    body: { systemInstruction: { parts: [{ text }] }, tools, contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] },
+    body: { systemInstruction: { parts: [{ text }] }, tools, contents: [{ role: 'user', parts: [{ text: first }] }] },
   });
   const namesOn = (m) => m.either(['lint', 'deploy'], ['deploy', 'lint']);
-  const withSkills = (m, about = 'Does "it"') => {
+  const withSkills = (m, about = 'Does "it"', first = context) => {
     const names = namesOn(m);
     const skill = (name) =>
       `  <skill>\n    <name>${name}</name>\n    <description>${about}</description>\n    <location>${m.root}/${name}/SKILL.md</location>\n  </skill>\n`;
     const description = `Activates a specialized agent skill by name (Available: '${names.join("', '")}').`;
     const name = { type: 'string', enum: names, description: 'The name of the skill to activate.' };
     const tool = { name: 'activate_skill', description, parametersJsonSchema: { properties: { name } } };
-    return gemini(`<available_skills>\n${names.map(skill).join('')}</available_skills>`, [
-      { functionDeclarations: [tool] },
-    ]);
+    return gemini(
+      `<available_skills>\n${names.map(skill).join('')}</available_skills>`,
+      [{ functionDeclarations: [tool] }],
+      first,
+    );
   };
   await expectAll('replayed', { skills: withSkills });
   await expectAll('missed', {
+    'another client': (m) => withSkills(m, 'Does', 'Hi'),
     description: (m) => withSkills(m, m.either('Old', 'New')),
     prompt: (m) =>
       gemini(

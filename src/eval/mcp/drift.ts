@@ -8,7 +8,7 @@ import type { Environment, Recording } from '../../core/exchange.js';
 import { at, type Json, type JsonObject, mapStrings, textAt } from '../../core/json.js';
 import { isStateless, mcp, methodOf } from '../../dialects/mcp.js';
 import { mcpFileOf } from '../../match/opening.js';
-import { movedFolders } from '../../match/write-back.js';
+import { movedFolders } from '../../match/shown.js';
 import { checkServerName } from '../../pipeline/mcp/said.js';
 import { surroundingsOf } from '../../stdio/surroundings.js';
 import type { Store } from '../../store/store.js';

@@ -97,16 +97,20 @@ export class SocketConnection implements Ongoing, SocketEvents {
     try {
       const asked = askMessage(take, pipeline.reader, this.handshake, message);
       const match = this.#relay ? undefined : this.#trail?.find(asked);
-      if (match) this.#replay(asked, match, message);
-      else if (this.#relay) this.#sendLive(asked, message);
-      else {
-        const obstacle = obstacleTo(this.#api, this.#replayed, asked);
-        if (this.#mode.goesLive && !obstacle) this.#goLiveLate(asked, message);
-        else this.#miss(asked, { ...this.#diagnose(asked), obstacle });
-      }
+      if (match && take.conversations.allows(asked)?.(match.entry) !== false) this.#replay(asked, match, message);
+      else this.#answerUnrecorded(asked, message);
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  #answerUnrecorded(asked: Side, message: Message): void {
+    const obstacle =
+      this.take.conversations.obstacle(asked) ??
+      (this.#relay ? undefined : obstacleTo(this.#api, this.#replayed, asked));
+    if (!this.#mode.goesLive || obstacle) this.#miss(asked, { ...this.#diagnose(asked), obstacle });
+    else if (this.#relay) this.#sendLive(asked, message);
+    else this.#goLiveLate(asked, message);
   }
 
   onClose(code: number, reason: string): void {
@@ -188,6 +192,8 @@ export class SocketConnection implements Ongoing, SocketEvents {
   }
 
   #diagnose(asked: Side): Miss {
+    const objection = this.take.conversations.explain(asked);
+    if (objection) return this.#state(asked, objection);
     const next = this.#trail?.next ?? [];
     if (!next.length) return this.#state(asked, 'the socket goes on past its last recorded message');
     const miss = diagnose(this.take, asked, next);

@@ -83,8 +83,9 @@ function provenRules(differences: Difference[], entry: Entry, asked: Side, take:
   const rules = suggestRules(differences, entry, asked);
   if (!rules) return undefined;
   const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules], take.options.rules));
-  const [a, b] = [entry, asked].map(({ print, world }) => ({
+  const [a, b] = [entry, asked].map(({ print, world, hasSortedKeys }) => ({
     world,
+    hasSortedKeys,
     print: fingerprinter.of(print.request, print.odd),
   })) as [Side, Side];
   return matches(a, b) ? rules : undefined;
@@ -108,7 +109,11 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   const folders = foldersInUse(asked.world.folders, pathsOf(asked.print));
   const { fingerprinter } = take.index;
   const { request, world } = patched(entry, patches, [folders], fingerprinter);
-  const edited = { world, print: fingerprinter.of(request, oddFolders(world.folders)) };
+  const edited = {
+    world,
+    hasSortedKeys: entry.hasSortedKeys,
+    print: fingerprinter.of(request, oddFolders(world.folders)),
+  };
   return matches(edited, asked)
     ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, rules: take.options.rules }
     : undefined;
@@ -131,7 +136,14 @@ function withMoves(changes: PlaceChange[]): PlaceChange[] {
 }
 
 /** What sets two requests apart though no value differs beyond its limit. */
-function unplacedChange({ rebinds: [rebind] }: Comparison): PlaceChange {
+function unplacedChange(comparison: Comparison): PlaceChange {
+  const {
+    recorded: then,
+    present: now,
+    rebinds: [rebind],
+  } = comparison;
+  const conflict = then.print.shape === now.print.shape && comparison.timeConflict();
+  if (conflict) return { ...conflict, topic: 'message' };
   if (!rebind) return { place: 'the order of keys that are ids', topic: 'message' };
   const { earlier, recorded, present } = rebind;
   return { place: `an id that was ${earlier} earlier in this take`, topic: 'message', recorded, present };
@@ -218,6 +230,12 @@ export const ofState = (miss: Miss, detail: string): Miss => ({
   detail,
   signature: `state ${miss.target} ${detail}`,
 });
+
+/** As `diagnose`, for a request that may name a conversation which the provider keeps. */
+export function diagnoseInConversation(take: Take, asked: Side): Miss {
+  const [miss, detail] = [diagnose(take, asked), take.conversations.explain(asked)];
+  return detail ? ofState(miss, detail) : miss;
+}
 
 /** Why a request goes live although its recording matches. */
 export const ofOutdated = (take: Take, asked: Side): Miss =>
