@@ -31,18 +31,31 @@ function setPath(request: Pending, path: string): void {
   request.path = path;
 }
 
-function hookAgents(redirect: Redirect): void {
-  const pools = http.Agent.prototype as unknown as Pool;
-  const { addRequest } = pools;
-  const direct = new http.Agent();
-  pools.addRequest = function (request, options) {
+function hookAgent(agent: Pool, direct: http.Agent, redirect: Redirect): void {
+  const { addRequest } = agent;
+  agent.addRequest = (request, options) => {
     const target = redirectOf(request.protocol, { ...options, path: request.path }, redirect);
-    if (!target) return addRequest.call(this, request, options);
+    if (!target) return addRequest.call(agent, request, options);
     const { hostname: host, port } = urlToHttpOptions(new URL(target.origin));
     setPath(request, target.path);
     request.agent = direct;
-    addRequest.call(direct, request, { host, port });
+    (direct as unknown as Pool).addRequest(request, { host, port });
   };
+}
+
+/** A proxy agent need not be an `http.Agent`, so each agent is hooked when a request first names it. */
+function hookAgents(redirect: Redirect): void {
+  const direct = new http.Agent();
+  const hooked = new WeakSet<object>([direct]);
+  Object.defineProperty(http.ClientRequest.prototype, 'agent', {
+    configurable: true,
+    set(this: ClientRequest, agent?: Pool) {
+      Object.defineProperty(this, 'agent', { value: agent, writable: true, enumerable: true, configurable: true });
+      if (!agent?.addRequest || hooked.has(agent)) return;
+      hooked.add(agent);
+      hookAgent(agent, direct, redirect);
+    },
+  });
 }
 
 /** `ws` makes its own connection and so has no agent. If its request is for the proxy, it gets one. */

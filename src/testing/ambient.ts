@@ -26,9 +26,18 @@ export class Ambient {
   #current?: RemoteTake;
   readonly #dummies: Record<string, string> = {};
   #deadEnd?: DeadEnd;
-  #saved: [Environment, string, string | undefined][] = [];
+  #outside?: RemoteTake;
+  #saved: { env: Environment; name: string; before?: string; ours: string }[] = [];
+  /** With the set-up line: says which variables lead to a server of the suite's own, and so stay. */
+  isSuitesOwn?: (name: string, value?: string) => boolean;
 
   constructor(private readonly environments: () => Environment[]) {}
+
+  /** With the set-up line, they lead to this take between tests, for the subprocesses of a hook. */
+  setOutside(take?: RemoteTake): void {
+    this.#outside = take;
+    this.#point();
+  }
 
   join(member: Member): void {
     member.strays = this.#deadEnd?.strays ?? 0;
@@ -76,18 +85,20 @@ export class Ambient {
 
   #point(): void {
     const [first, second] = router.running as Member[];
-    const target = (second ? undefined : first?.take) ?? this.#deadEnd?.take;
+    const target = (second ? undefined : first?.take) ?? this.#deadEnd?.take ?? this.#outside;
     if (target === this.#current) return;
-    for (const [env, name, value] of this.#saved) {
-      if (value === undefined) delete env[name];
-      else env[name] = value;
+    for (const { env, name, before, ours } of this.#saved) {
+      if (env[name] !== ours && this.isSuitesOwn?.(name, env[name])) continue;
+      if (before === undefined) delete env[name];
+      else env[name] = before;
     }
     this.#saved = [];
     this.#current = target;
     if (!target) return;
     for (const env of new Set(this.environments())) {
       for (const [name, value] of Object.entries(this.variables(target, env))) {
-        this.#saved.push([env, name, env[name]]);
+        if (this.isSuitesOwn?.(name, env[name])) continue;
+        this.#saved.push({ env, name, before: env[name], ours: value });
         env[name] = value;
       }
     }

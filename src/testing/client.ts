@@ -147,7 +147,7 @@ export class ControlClient {
       if (wasClosed) return this.#send(method, path, body);
       throw new RepriseError(
         'upstream_failed',
-        `Cannot reach Reprise at ${this.#origin}: ${messageOf(error)}. Is it still running?`,
+        `Cannot reach Reprise at ${this.#origin}: ${messageOf(error)}. Is it still running, and do the tests' network guards allow that address?`,
       );
     }
     const data = tryParse(text);

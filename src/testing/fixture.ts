@@ -75,6 +75,14 @@ export class Fixtures {
   /** For the set-up line. */
   coverEverything(): void {
     this.#outside = new OutsideCalls(this.#project, this.runner, [this.own.env, process.env]);
+    this.#ambient.isSuitesOwn = this.#outside.isSuitesOwn;
+  }
+
+  /** With the set-up line, after the file's imports and before its hooks. With `isUrgent`, it blocks until it is done. */
+  async beginFile(isUrgent = false): Promise<void> {
+    if (isUrgent) this.#ambient.setOutside(this.#outside?.open().take as RemoteTake);
+    this.#client ??= this.#connect();
+    this.#ambient.setOutside(await this.#outside?.openWith(await this.#client));
   }
 
   /** `titles` are those of the test's suites, then its own. */
@@ -96,6 +104,7 @@ export class Fixtures {
 
   /** Prints the summary. It throws if a call outside the tests has missed, as the agent may have swallowed that. */
   async endFile(): Promise<void> {
+    this.#ambient.setOutside(undefined);
     const report = await this.#outside?.release()?.close();
     if (report) this.#client ??= this.#connect();
     // The tests have said already if there is no proxy.
@@ -133,7 +142,7 @@ export class Fixtures {
   }
 
   async #connect(): Promise<ControlClient> {
-    const env = { ...this.own.env };
+    const env = this.#outside?.proxyVariables ?? { ...this.own.env };
     return new ControlClient(await findProxy(this.#project, this.runner, env), env.REPRISE_TOKEN);
   }
 
@@ -164,6 +173,7 @@ export class Fixtures {
   }
 
   async #finish(member: Member, result: TestResult | undefined, automatic: boolean): Promise<Error | undefined> {
+    member.hasFailed = result === 'failed';
     const hasStrayed = await this.#ambient.leave(member);
     const closing = { automatic, called: member.otherHosts };
     const report = await (member.take as RemoteTake).close(hasStrayed ? 'failed' : result, closing);

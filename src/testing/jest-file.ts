@@ -53,6 +53,8 @@ export class JestFile {
   readonly #circus: Circus;
   readonly #titles = new Map<Entry, string[]>();
   readonly #attempts = new Map<Entry, TestAttempt>();
+  /** With those that have ended. */
+  readonly #latest = new WeakMap<Entry, TestAttempt>();
   readonly #concurrent = new AsyncLocalStorage<Entry>();
 
   constructor(
@@ -125,6 +127,7 @@ export class JestFile {
     const file = this.expectState().testPath as string;
     const attempt = new TestAttempt(this.fixtures, file, () => this.#titles.get(entry) as string[]);
     this.#attempts.set(entry, attempt);
+    this.#latest.set(entry, attempt);
     return attempt;
   }
 
@@ -141,7 +144,7 @@ export class JestFile {
   #scope(entry: Entry): void {
     const { fn } = entry;
     if (typeof fn !== 'function' || types.isGeneratorFunction(fn)) return;
-    const callerOf = () => this.#attempts.get(entry)?.callerOf();
+    const callerOf = () => this.#latest.get(entry)?.callerOf();
     entry.fn = function (this: unknown, ...args) {
       return router.within(callerOf, () => fn.apply(this, args));
     };

@@ -28,7 +28,10 @@ const isSetupFile = !module.parent && /^\s+at jestAdapter /m.test(new Error().st
 const file = new JestFile(globalThis, () => expect.getState(), isSetupFile);
 const { closingMs } = file.fixtures;
 beforeAll(() => file.prepare());
-if (isSetupFile) beforeEach(file.beforeEach, closingMs);
+if (isSetupFile) {
+  beforeAll(() => file.fixtures.beginFile(), closingMs);
+  beforeEach(file.beforeEach, closingMs);
+}
 afterEach(file.afterEach, closingMs);
 afterAll(file.afterAll, closingMs);
 

@@ -6,7 +6,7 @@ type Run = AsyncResource['runInAsyncScope'];
  * node:test has no way to wrap a test. But each test and hook is an `AsyncResource` of the type `Test`, which calls its
  * function with the test's context. This passes each such call through `wrap`.
  */
-export function wrapTests(wrap: (context: object, body: () => unknown) => unknown): void {
+export function wrapTests(wrap: (context: object, body: () => unknown, isHook: boolean) => unknown): void {
   const hook = createHook({
     init(_id, type, _trigger, resource) {
       if (type !== 'Test') return;
@@ -16,8 +16,12 @@ export function wrapTests(wrap: (context: object, body: () => unknown) => unknow
         testPrototype = Object.getPrototypeOf(testPrototype);
       const { runInAsyncScope } = testPrototype as AsyncResource;
       (testPrototype as AsyncResource).runInAsyncScope = function (this: AsyncResource, body, self, ...args) {
+        const isHook = this.constructor.name === 'TestHook';
         const call = () => Reflect.apply(body, self, args);
-        return runInAsyncScope.call(this, args[0] instanceof Object ? () => wrap(args[0] as object, call) : call);
+        return runInAsyncScope.call(
+          this,
+          args[0] instanceof Object ? () => wrap(args[0] as object, call, isHook) : call,
+        );
       } as Run;
     },
   }).enable();

@@ -1,10 +1,10 @@
-import { beforeEach, type SuiteContext, type TestContext } from 'node:test';
+import { after, beforeEach, type SuiteContext, type TestContext } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { wrapTests } from './node-test-scopes.js';
-import { claimSetupLine } from './node-test-setup.js';
+import { roleOf } from './node-test-setup.js';
 import { router } from './router.js';
 import { TestAttempt } from './test-attempt.js';
 import { titleKeeper } from './test-names.js';
@@ -45,10 +45,12 @@ function watchResult(t: Context): () => TestResult {
   };
 }
 
+/** False for a suite's context, and for the root's, which a file's own hooks get and whose `fullName` throws. */
+const isTest = (t: Context): boolean => t.name !== '<root>' && typeof t.after === 'function';
+
 /** The innermost test with a take that `t` is a subtest of. */
 function enclosing(t: Context): TestAttempt | undefined {
-  // A file's own hooks get the root's context, whose `fullName` throws.
-  if (t.name === '<root>') return undefined;
+  if (!isTest(t)) return undefined;
   const parent = [...running].findLast((each) => t.fullName?.startsWith(`${each.fullName} > `));
   return parent && attempts.get(parent);
 }
@@ -75,28 +77,38 @@ function begin(t: Context): TestAttempt {
   );
   // Once a hook has thrown, the later ones do not run.
   t.signal.addEventListener('abort', () => void (running.delete(t) && attempt.finish('failed').catch(() => {})));
-  endFileAtExit();
   return attempt;
 }
 
-function endFile(): void {
+const endFile = (): Promise<void> =>
   fixtures.endFile().catch((error) => {
     process.stderr.write(`${messageOf(error)}\n`);
     process.exitCode = 1;
   });
-}
 
-function endFileAtExit(): void {
-  process.off('beforeExit', endFile).once('beforeExit', endFile);
-}
+const role = roleOf(fileURLToPath(import.meta.url));
+let begun: Promise<void> | undefined;
+const beginFile = (isUrgent: boolean): Promise<void> | undefined => {
+  if (role === 'set-up') begun ??= fixtures.beginFile(isUrgent);
+  return begun;
+};
 
-wrapTests((t, body) => router.within(() => (attempts.get(t) ?? enclosing(t as Context))?.callerOf(), body));
-if (claimSetupLine(fileURLToPath(import.meta.url))) {
+wrapTests((t, body, isHook) => {
+  // A `before` hook runs as soon as it is declared, and waits for no other.
+  if (isHook && !isTest(t as Context)) beginFile(true)?.catch(() => {});
+  return router.within(() => (attempts.get(t) ?? enclosing(t as Context))?.callerOf(), body);
+});
+if (role === 'set-up') {
   fixtures.coverEverything();
-  endFileAtExit();
   beforeEach(async (t) => {
+    await beginFile(false);
     if (!enclosing(t as Context)) await begin(t as Context).provide();
   });
+}
+if (role !== 'no tests') {
+  // --test-force-exit skips the event, and a test that is declared late comes after the hook.
+  after((t) => (t as Context).after(endFile));
+  process.once('beforeExit', endFile);
 }
 
 /**

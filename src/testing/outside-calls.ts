@@ -6,11 +6,16 @@ import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import type { OpenedTake, TakeRequest } from '../server/control.js';
+import { isLoopback } from '../upstream/endpoint.js';
 import { ControlClient, type RemoteTake } from './client.js';
 import { CLI } from './find-proxy.js';
 import { Caller, type Outside, router } from './router.js';
 
 const SHARED: TakeRequest = { cassette: 'shared', shared: true };
+
+/** A take's own URL is on this machine too. */
+const isLocalServer = (text: string): boolean =>
+  /^https?:/.test(text) && URL.canParse(text) && isLoopback(new URL(text).hostname) && !/\/t\/\w+|@/.test(text);
 
 /** Under `reprise run`, a client that is made at import has the run's own base URL. */
 export function noteEnclosingBase(env: Environment): void {
@@ -21,6 +26,7 @@ export function noteEnclosingBase(env: Environment): void {
 /** What the set-up line does: it gives clients a key, and sends calls that belong to no test to the shared cassette. */
 export class OutsideCalls implements Outside {
   #caller?: Caller & { take?: RemoteTake };
+  readonly #atSetUp: Environment;
 
   /** `environments` are the tests' own variables, and then any others that must have the keys. */
   constructor(
@@ -34,20 +40,41 @@ export class OutsideCalls implements Outside {
     } catch (error) {
       throw new RepriseError('bad_config', `Reprise cannot start. ${messageOf(error)}`);
     }
+    this.#atSetUp = { ...environments[0] };
     router.outside = this;
     router.hook();
   }
 
-  /** A hook cannot wait for a promise, so the command opens the take. That happens at most once in a test file. */
+  /** True for a base URL on this machine that the suite has set for itself, as for a fake server in `beforeAll`. */
+  readonly isSuitesOwn = (name: string, value = ''): boolean =>
+    !name.startsWith('REPRISE_') && value !== this.#atSetUp[name] && isLocalServer(value);
+
+  /** The variables with which to start the proxy. One test file's fake server is not the upstream of all. */
+  get proxyVariables(): Environment {
+    const entries = Object.entries(this.environments[0]);
+    return Object.fromEntries(
+      entries.map(([name, value]) => [name, this.isSuitesOwn(name, value) ? this.#atSetUp[name] : value]),
+    );
+  }
+
+  async openWith(client: ControlClient): Promise<RemoteTake> {
+    const take = this.#caller?.take ?? (await client.open(SHARED));
+    return this.#caller?.take ?? (this.#adopt(take).take as RemoteTake);
+  }
+
+  /** For a call at import. The hook cannot wait for a promise, so the command opens the take. */
   open(): Caller {
     if (this.#caller) return this.#caller;
-    const env = { ...this.environments[0] };
+    const env = this.proxyVariables;
     const words = [CLI, 'attach', '--runner', String(this.runner), '--open', JSON.stringify(SHARED)];
     const { stdout, stderr, error } = spawnSync(process.execPath, words, { cwd: this.project, env, encoding: 'utf8' });
     const opened = tryParse(stdout ?? '') as OpenedTake | undefined;
     if (!opened) throw new RepriseError('command_failed', stderr?.trim() || messageOf(error));
     process.stderr.write(stderr);
-    const take = new ControlClient(opened.url, env.REPRISE_TOKEN).adopt(opened);
+    return this.#adopt(new ControlClient(opened.url, env.REPRISE_TOKEN).adopt(opened));
+  }
+
+  #adopt(take: RemoteTake): Caller {
     router.noteTake(take);
     this.#caller = Object.assign(new Caller(), { take });
     return this.#caller;

@@ -59,6 +59,9 @@ function hookServers(): void {
 
 // NODE_OPTIONS reaches Reprise's own command too, whose calls must not lead back to itself.
 if (!isSameFile(process.argv[1] ?? '', CLI)) {
+  // A child that runs in another folder could not find this module by its name.
+  if (process.env.NODE_OPTIONS)
+    process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/(?<![\w/])reprise-proxy\/register\b/, import.meta.url);
   noteEnclosingBase(process.env);
   new OutsideCalls(projectOf(process.cwd()), process.pid, [process.env]);
   hookServers();

@@ -20,6 +20,8 @@ export class Caller {
   take?: Destination;
   /** True if a request was refused because it could have been this test's or another's. */
   hasStrayed = false;
+  /** True once its test has failed. That may have been a timeout, after which its agent goes on. */
+  hasFailed = false;
   /** The `HOST:PORT` of its requests that were left alone. */
   readonly otherHosts = new Set<string>();
 
@@ -158,9 +160,11 @@ class Router {
   #callers(named?: Caller): Caller[] {
     const scope = this.#scopes.getStore();
     const caller = scope?.callerOf();
-    if (caller && (this.#running.has(caller) || !scope?.isOver)) return [caller];
+    if (caller && (this.#running.has(caller) || caller.hasFailed || !scope?.isOver)) return [caller];
     if (named && this.#running.has(named)) return [named];
-    return scope && !scope.isOver ? [] : this.running;
+    if (scope && !scope.isOver) return [];
+    // What an ended test has left behind serves the running one, or else meets its closed take and is refused.
+    return this.#running.size || !caller?.take ? this.running : [caller];
   }
 
   #only(callers: Caller[]): Caller | undefined {

@@ -30,6 +30,7 @@ vitest.expect.extend(matchers);
 const fixtures = new Fixtures(isMainThread ? process.ppid : process.pid);
 const titles = new WeakMap<RunnerTask, string[]>();
 const attempts = new WeakMap<RunnerTask, TestAttempt>();
+const ended = new WeakMap<RunnerTask, TestAttempt>();
 
 /** Names all of a file's tests, those filtered out too, so that a duplicate's number does not depend on the filter. */
 function nameTests(file: RunnerTestFile): void {
@@ -58,13 +59,13 @@ function attemptOf(task: RunnerTestCase, onTestFinished: TestContext['onTestFini
   attempts.set(task, attempt);
   // This runs after every hook and other fixture, when the result is known, and even if opening outlasted the test.
   onTestFinished(async () => {
-    const error = await attempt.finish(resultOf(task)).finally(() => attempts.delete(task));
+    const error = await attempt.finish(resultOf(task)).finally(() => attempts.delete(task) && ended.set(task, attempt));
     if (error) throw error;
   });
   return attempt;
 }
 
-const callerOf = (task: RunnerTask) => () => attempts.get(task)?.callerOf();
+const callerOf = (task: RunnerTask) => () => (attempts.get(task) ?? ended.get(task))?.callerOf();
 
 /** No public API tells a module that the config names it. */
 function isSetupFile(): boolean {
@@ -76,6 +77,7 @@ function isSetupFile(): boolean {
 vitest.aroundEach?.((runTest, { task }) => router.within(callerOf(task), runTest));
 if (isSetupFile()) {
   fixtures.coverEverything();
+  vitest.beforeAll(() => fixtures.beginFile(), fixtures.closingMs);
   vitest.beforeEach(async ({ task, onTestFinished }) => {
     await attemptOf(task, onTestFinished).provide(task.meta.reprise);
   });

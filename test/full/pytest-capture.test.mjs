@@ -140,3 +140,25 @@ def test_hosts():
   expect(refused.result).toBe('1 failed, 2 passed');
   expect(refused.output).toContain('A call to stats.test was refused');
 });
+
+test("with --reprise, a session's subprocess uses the shared cassette, and a fake server of the suite's own stays", async () => {
+  const fake = await startUpstream(echo);
+  const box = await suite(`
+import inspect, subprocess, sys
+import httpcore
+
+@pytest.fixture(scope="session", autouse=True)
+def servers():
+    subprocess.run([sys.executable, "-c", "import app; app.say('child')"], check=True)
+    os.environ["OPENAI_BASE_URL"] = "${fake.url}"
+
+def test_fake():
+    assert ask("Hi") == "re: Hi"
+
+def test_mocks_can_read_the_signature():
+    assert inspect.getfullargspec(httpcore.ConnectionPool.handle_request).args == ["self", "request"]
+`);
+  const { result, output } = await box.pytest(['--reprise'], KEY);
+  expect(result, output).toBe('2 passed');
+  expect([box.cassettes(), box.upstream.seen.length, fake.seen.length]).toEqual([['shared'], 1, 1]);
+});

@@ -26,6 +26,8 @@ def wrap(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
         def hooked(*args: Any, **kwargs: Any) -> Any:
             return wrapper(original, *args, **kwargs)
 
+        # respx reads it when it wraps the same method.
+        vars(hooked)["__signature__"] = inspect.signature(original)
         setattr(owner, name, hooked)
 
     return replace
@@ -73,8 +75,10 @@ def hook_urllib3(pools: ModuleType) -> None:
         **kwargs: Any,
     ) -> Any:
         # A forward proxy is sent the whole URL.
-        given = Target(pool.scheme, pool.host, pool.port or pool.ConnectionCls.default_port, url)
-        target = None if type(pool) is DirectPool else router.redirect(given if url[:1] == "/" else Target.of(url))
+        given = Target(pool.scheme, pool.host, pool.port or (443 if pool.scheme == "https" else 80), url)
+        # vcrpy puts a stub in place of the connection, and answers first.
+        is_left_alone = type(pool) is DirectPool or not hasattr(pool.ConnectionCls, "_new_conn")
+        target = None if is_left_alone else router.redirect(given if url[:1] == "/" else Target.of(url))
         if not target:
             return original(pool, method, url, body, headers, *args, **kwargs)
         direct = DirectPool(target.host, target.port, timeout=pool.timeout, retries=pool.retries)

@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -99,6 +99,11 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         # Now, as a plugin may run each test in a fork. A failure is reported by each test that needs the proxy.
         with suppress(RepriseError):
             run.connect()
+            if router.outside:
+                # For the subprocesses of a session's fixtures.
+                between_tests = ExitStack()
+                config.add_cleanup(between_tests.close)
+                between_tests.enter_context(environment(router.outside().take.env))
 
 
 @contextmanager
@@ -138,13 +143,13 @@ def _reprise_first(request: pytest.FixtureRequest) -> None:
 @pytest.fixture
 def reprise(request: pytest.FixtureRequest) -> Iterator[Reprise]:
     """A take on this test's own cassette. While the test runs, its calls and its subprocesses' go there."""
-    item = request.node
+    item, run = request.node, request.config.stash[RUN]
     with without_traceback():
-        caller = request.config.stash[RUN].open(take_request(item))
+        caller = run.open(take_request(item))
     take = caller.take
     attempt = item.stash[ATTEMPT] = Attempt(take)
     router.running.append(caller)
-    with environment(take.env):
+    with environment(run.variables_of(take)):
         yield take
     router.running.remove(caller)
     del item.stash[ATTEMPT]

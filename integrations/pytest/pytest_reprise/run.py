@@ -2,12 +2,17 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from .client import Control, Report, Reprise, run_command
 from .router import Caller, router
+
+
+# A take's own URL is on this machine too.
+LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.[\d.]+|\[::1\])(?![\w.-])(?!.*/t/\w+)")
 
 
 class Run:
@@ -45,6 +50,15 @@ class Run:
         caller = Caller(Reprise(self.connect(), self.project, {**mode, **request}))
         router.note_take(caller)
         return caller
+
+    def variables_of(self, take: Reprise) -> dict[str, str]:
+        """With --reprise, a base URL that the suite has pointed at its own fake server stays."""
+
+        def is_suites_own(name: str) -> bool:
+            value = os.environ.get(name, "")
+            return value != self.environment.get(name) and bool(LOCAL_SERVER.match(value))
+
+        return {name: value for name, value in take.env.items() if not (router.outside and is_suites_own(name))}
 
     def close_outside(self) -> Report | None:
         """A later call, as from a thread that is still running, meets the closed take and is refused."""
