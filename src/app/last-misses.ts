@@ -30,5 +30,7 @@ export function readLastMisses(cwd: string): LastMisses | undefined {
   const last = existsSync(file) ? (tryParse(readFileSync(file, 'utf8')) as Partial<LastMisses> | undefined) : undefined;
   if (typeof last?.dir !== 'string') return undefined;
   const misses = last as LastMisses;
+  // An earlier release gave causes only numbers.
+  for (const cause of misses.causes ?? []) cause.id ??= `${cause.number}`;
   return isInStore(misses) ? misses : { ...misses, dir: path.resolve(cwd, misses.dir) };
 }

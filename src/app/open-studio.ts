@@ -43,5 +43,6 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
     config.rules,
     localFolders(config.cwd, config.root),
     readScript(config),
+    config.mcpReadOnly,
   );
 }

@@ -72,10 +72,10 @@ function takeRecordOf(note: TakeNote, cwd: string): TakeRecord {
 }
 
 function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRecord {
-  const { number, count, reason, rules } = cause;
+  const { id, number, count, reason, rules } = cause;
   const changes = cause.changes.map(({ place, recorded, present }) => ({ place, recorded, present }));
   const text = redact(causeText(cause, RECORD_AGAIN));
-  return { number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
+  return { id, number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
 }
 
 function statusOf({ kind, takes }: RunRecord, ok: boolean, { exitCode, isInterrupted }: Ending): RunRecord['status'] {
@@ -104,7 +104,7 @@ export class RunWriter {
     private readonly start: number,
     private readonly checkout: Checkout,
   ) {
-    this.#id = newRunId(start);
+    this.#id = newRunId(start, proxy.studio.runTag);
     this.#store = new RunStore(config.cwd);
   }
 

@@ -1,14 +1,36 @@
 import { hasTraffic } from '../core/exchange.js';
+import { sumOf } from '../core/sum.js';
 import { abridged, duration, oneLine, plural, printable } from '../core/text.js';
 import { causeText, liveText } from '../take/misses/miss-text.js';
-import type { Report } from '../take/tally.js';
+import type { FileCount, Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;
+const MOST_UNUSED = 3;
 /** The advice where the command is not known. */
 export const RECORD_AGAIN = 'run again with REPRISE_MODE=auto';
 
 const listed = (lines: string[]): string[] => abridged(lines, MOST_LISTED);
 const inOneLine = (names: string[]): string => oneLine(listed(names).join(', '));
+
+const fileLine = ({ file, count }: FileCount): string => `${oneLine(file)} (${count})`;
+const recordingsIn = (files: FileCount[], kind: string): string =>
+  plural(
+    sumOf(files, ({ count }) => count),
+    `${kind} recording`,
+  );
+
+/** What was dropped is gone, so every file is named. `prune` lists the unused ones in full. */
+function oldRecordingLines({ droppedFrom, unusedIn }: Report): string[] {
+  const block = (head: string, lines: string[]): string[] =>
+    lines.length ? [head, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    ...block(`! Dropped ${recordingsIn(droppedFrom, 'replaced')}:`, droppedFrom.map(fileLine)),
+    ...block(
+      `! Kept ${recordingsIn(unusedIn, 'unused')}. To see what can go: reprise prune`,
+      abridged(unusedIn.map(fileLine), MOST_UNUSED),
+    ),
+  ];
+}
 
 export function otherHostLines({ otherHosts }: Report): string[] {
   if (!otherHosts.length) return [];
@@ -33,7 +55,7 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     const whose = idle.length > 1 ? `${plural(idle.length, 'test')} that asked for a cassette` : 'a cassette';
     lines.push(`! No request reached ${whose}: ${inOneLine(idle.map((name) => `"${name}"`))}`);
   }
-  lines.push(...otherHostLines(report));
+  lines.push(...otherHostLines(report), ...oldRecordingLines(report));
   const tally = Object.entries(counts)
     .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
     .map(
@@ -42,7 +64,6 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     );
   const costs = [
     counts.replayed ? ` Saved ${plural(saved.tokens, 'token')} and ${duration(saved.ms)}.` : '',
-    report.dropped ? ` Dropped ${plural(report.dropped, 'replaced recording')}.` : '',
     liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
   ];
   const passMark = unrecorded.length ? '!' : '✓';
@@ -66,6 +87,8 @@ export class RunnerSummary {
       errors: report.errors.filter(isNew),
       unrecorded: report.unrecorded.filter(isNew),
       unused: report.unused.filter(isNew),
+      droppedFrom: report.droppedFrom.filter((each) => isNew(`dropped ${fileLine(each)}`)),
+      unusedIn: report.unusedIn.filter(({ file }) => isNew(`unused ${file}`)),
       idle: report.idle.filter((cassette) => isNew(`idle ${cassette}`)),
       otherHosts: report.otherHosts.filter(isNew),
       wentLive: report.wentLive.filter(({ cassette, changes }) => isNew(JSON.stringify([cassette, changes]))),

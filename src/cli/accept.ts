@@ -14,32 +14,37 @@ import { listed, print, printJson } from './output.js';
 
 function scopeOf({ repairs, isSetupOnly }: Cause): string {
   if (!repairs.length) return 'can only be recorded';
-  return isSetupOnly ? 'covered by --all' : 'accept it by its number';
+  return isSetupOnly ? 'covered by --all' : 'accept it by its id';
 }
 
-function listing(cause: Cause): string {
+function listing(cause: Cause, note = ` (${scopeOf(cause)})`): string {
   const others = cause.cassettes > 1 ? ` and ${plural(cause.cassettes - 1, 'other')}` : '';
-  const head = `${cause.number}. ${plural(cause.count, 'miss', 'misses')} in cassette "${cause.cassette}"${others}, ${cause.target} (${scopeOf(cause)})`;
+  const head = `${cause.id}  ${plural(cause.count, 'miss', 'misses')} in cassette "${cause.cassette}"${others}, ${cause.target}${note}`;
   return [head, situation(cause) ?? [], changeLines(cause)].flat().map(oneLine).join('\n   ');
 }
 
-function byNumber(causes: Cause[], number: string): Cause {
-  const cause = causes.find((each) => String(each.number) === number);
-  if (!cause)
-    throw new RepriseError('bad_usage', `The last run has no cause ${number}. List the causes with: reprise accept`);
-  if (cause.repairs.length) return cause;
-  throw new RepriseError('bad_usage', `Cause ${number} has no recorded answer to keep. Record it with --mode auto.`);
+function named(causes: Cause[], name: string): Cause {
+  const cause = causes.find(({ id, number }) => id === name || String(number) === name);
+  if (cause?.repairs.length) return cause;
+  if (cause)
+    throw new RepriseError('bad_usage', `Cause ${name} has no recorded answer to keep. Record it with --mode auto.`);
+  const run = /^([0-9a-f]{6})-\d+$/.exec(name)?.[1];
+  const why =
+    run && !causes.some(({ id }) => id.startsWith(run))
+      ? `Cause ${name} is from run ${run}, whose misses are accepted already or have given way to a later run's. Nothing was changed. Replay again, or list`
+      : `The last run has no cause ${name}. List`;
+  throw new RepriseError('bad_usage', `${why} the causes with: reprise accept`);
 }
 
 export async function accept(
   config: Config,
-  numbers: string[],
+  names: string[],
   { all, json, dir }: { all?: boolean; json?: boolean; dir?: string },
 ): Promise<number> {
   const last = readLastMisses(config.cwd);
   const causes = last?.causes ?? [];
   const chosen = new Set([
-    ...numbers.map((number) => byNumber(causes, number)),
+    ...names.map((name) => named(causes, name)),
     ...causes.filter((cause) => all && cause.isSetupOnly && cause.repairs.length),
   ]);
   if (!last || !chosen.size) {
@@ -50,9 +55,9 @@ export async function accept(
         ? 'No cause can be accepted as a change to only system prompts and tools, so --all accepted nothing.'
         : 'Nothing has been changed yet.';
       const next = causes.some(({ repairs }) => repairs.length)
-        ? 'To keep the recorded answers for a change: reprise accept N'
+        ? 'To keep the recorded answers for a change: reprise accept ID'
         : 'Record these with --mode auto.';
-      print(`${listed(causes, listing).join('\n\n')}\n\n${advice}\n${next}`);
+      print(`${listed(causes, (cause) => listing(cause)).join('\n\n')}\n\n${advice}\n${next}`);
     }
     return 0;
   }
@@ -73,19 +78,30 @@ export async function accept(
     await studio.store.flush();
     return planned;
   };
-  const { changes, outdated } = await (config.store && isInStore(last) ? withRedis(config.store, apply) : apply());
+  const { changes, copies, outdated } = await (config.store && isInStore(last)
+    ? withRedis(config.store, apply)
+    : apply());
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
-  if (json) printJson({ requests: changes.length, files, outdated, causesLeft: left.map((cause) => cause.number) });
-  else {
+  const accepted = [...chosen].filter(({ repairs }) => repairs.some((repair) => !outdated.includes(repair)));
+  if (json) {
+    const [ids, causesLeft] = [accepted.map(({ id }) => id), left.map(({ number }) => number)];
+    printJson({ accepted: ids, requests: changes.length, copies, files, outdated: outdated.length, causesLeft });
+  } else {
     if (changes.length) {
+      print(`${listed(accepted, (cause) => listing(cause, '')).join('\n\n')}\n`);
       print(
         `Accepted: ${plural(changes.length, 'stored request')} in ${plural(files.length, 'file')} changed, and the answers kept.`,
       );
-      print('They are marked as accepted until they are recorded again (--mode auto --refresh-accepted).');
+      print(listed(files, (file) => `  ${oneLine(file)}`).join('\n'));
+      if (copies)
+        print(
+          `${plural(copies, 'old request')} kept too, for tests that did not run. To see what can go after the next run: reprise prune`,
+        );
+      print('The new requests are marked as accepted until they are recorded again (--mode auto --refresh-accepted).');
     }
-    if (outdated)
-      print(`${plural(outdated, 'recording')} had changed since that run. Replay again to see what is left.`);
+    if (outdated.length)
+      print(`${plural(outdated.length, 'recording')} had changed since that run. Replay again to see what is left.`);
     if (left.length) print(`${plural(left.length, 'cause')} left. List with: reprise accept`);
   }
   return changes.length ? 0 : 1;

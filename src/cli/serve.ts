@@ -15,7 +15,7 @@ export async function serve(config: Config): Promise<number> {
     mayShadow: true,
     ownsProcess: true,
     defaultPort: DEFAULT_PORT,
-    onCause: (cause, log) => log?.warn({ cause: cause.number }, causeText(cause, RECORD_AGAIN)),
+    onCause: (cause, log) => log?.warn({ cause: cause.id }, causeText(cause, RECORD_AGAIN)),
   });
   proxy.recordAgain = () => RECORD_AGAIN;
   const log = new RunLog(proxy, config, { kind: 'serve' });

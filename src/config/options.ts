@@ -10,6 +10,7 @@ export interface Options {
   routeMode?: Record<string, Mode>;
   mcpMode?: Mode;
   mcpToken?: Record<string, string>;
+  mcpReadOnly?: string[];
   script?: string | Script;
   dir?: string;
   store?: string;
@@ -88,6 +89,11 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     value: 'NAME=VARIABLE',
     help: "the variable that holds an HTTP MCP server's bearer token; repeatable",
     read: pairs,
+  },
+  mcpReadOnly: {
+    value: 'NAME/TOOL',
+    help: 'an MCP tool that changes nothing, so that its calls may come in any order; repeatable',
+    read: list,
   },
   script: { value: 'FILE', help: 'scripted replies and faults, in JSON or YAML; makes replay the default mode' },
   dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },

@@ -69,6 +69,8 @@ export interface Position {
   during?: string[];
   /** The latest such call on any other connection, if this one had made none. */
   since?: string;
+  /** For a call that `auto` recorded beside an equal one: the call that had sent its connection live. */
+  branch?: string;
   /** For a client's answer: the recording that holds the server's request. */
   answers?: string;
   /** What the server's list of tools said about this one. */

@@ -189,13 +189,14 @@ export interface MissChange {
 }
 
 export interface MissCause {
+  id: string;
   number: number;
   count: number;
   /** How many cassettes it was met in. `cassette` is the first. */
   cassettes: number;
   cassette: string;
   target: string;
-  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'state';
+  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'crossed' | 'state';
   /** Why, in words, if `changes` do not say it. */
   situation?: string;
   /** `turn` counts from 1. */
@@ -263,7 +264,15 @@ export interface RunTest {
 /** `run?id`, where the id may be `latest`. `results` that did not pass come first. */
 export interface Run extends RunRow {
   results: RunTest[];
-  causes: { number: number; count: number; cassette: string; target: string; changes: MissChange[]; text: string }[];
+  causes: {
+    id: string;
+    number: number;
+    count: number;
+    cassette: string;
+    target: string;
+    changes: MissChange[];
+    text: string;
+  }[];
   errors: string[];
   unrecorded: string[];
 }

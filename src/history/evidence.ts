@@ -8,6 +8,11 @@ import { folderOf, Visit } from './visit.js';
 /** That no test needs a recording, and the runs that show it; or why that is not known. */
 export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
 
+const OTHER_MODELS = {
+  doubt:
+    'later runs used other models, so it may be for another part of a model matrix. A complete set of runs has one of each part',
+};
+
 const startOf = (run: RunRecord): number => Date.parse(run.startedAt);
 export const endOf = (run: RunRecord): number => startOf(run) + run.ms;
 export const filtersOf = (run: RunRecord): string[] => [...suiteOf(run.command).filters, ...(run.filters ?? [])];
@@ -39,12 +44,14 @@ export class Evidence {
     }
   }
 
-  /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. */
-  judge(folder: string): (key: string) => Ruling {
-    const visits = [...(this.#takes.get(folder) ?? [])].map(([run, takes]) => new Visit(run, takes, folder));
+  /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. `models` has the same keys. */
+  judge(folder: string, models: ReadonlyMap<string, string>): (key: string) => Ruling {
+    const visits = [...(this.#takes.get(folder) ?? [])].map(([run, takes]) => new Visit(run, takes, folder, models));
+    const allModels = new Set(models.values());
     const owner = this.#ownerOf(folder, visits);
     const forAll = owner && this.#goneTest(owner, visits[0] as Visit);
-    const rule = (key: string): Ruling => forAll ?? (owner ? this.#byOwner(visits, key) : this.#byUsers(visits, key));
+    const rule = (key: string): Ruling =>
+      forAll ?? (owner ? this.#byOwner(visits, key, allModels) : this.#byUsers(visits, key));
     if (!this.complete.length) return rule;
     const byWord = this.#byWord(folder, visits);
     return (key) => {
@@ -81,12 +88,21 @@ export class Evidence {
   }
 
   /** A test that passed shows what its own cassette needs, whichever other tests ran. */
-  #byOwner(visits: Visit[], key: string): Ruling {
-    for (const visit of visits) {
-      if (visit.used.has(key)) return 'used';
-      if (this.#mayJudge(visit.run) && visit.isSound) return { why: 'its test passed without it', runs: [visit.run] };
-    }
-    return { doubt: 'its test has not passed from the cassette in a run on this branch' };
+  #byOwner(visits: Visit[], key: string, allModels: ReadonlySet<string>): Ruling {
+    const judges = (some: Visit[]): Visit[] =>
+      some.filter((visit) => !visit.used.has(key) && this.#mayJudge(visit.run) && visit.isSound);
+    const last = visits.findIndex(({ used }) => used.has(key));
+    const user = visits[last];
+    const later = judges(user ? visits.slice(0, last) : visits);
+    if (!later.length)
+      return user ? 'used' : { doubt: 'its test has not passed from the cassette in a run on this branch' };
+    const peers = (some: Visit[]): Visit[] => some.filter((visit) => visit.hasModels(user?.models ?? allModels));
+    const [judge] = peers(later);
+    if (!judge) return OTHER_MODELS;
+    const first = visits.findLastIndex(({ used }) => used.has(key));
+    if (user && peers(judges(visits.slice(last, first))).length)
+      return { doubt: 'its test has passed without it before, and then needed it again' };
+    return { why: 'its test passed without it', runs: [judge.run] };
   }
 
   /** Any test may need a recording of a shared cassette, so each run that used it must have been overtaken. */
@@ -97,9 +113,9 @@ export class Evidence {
       const isLater = (visit: Visit, at: number): boolean =>
         at < place && !visit.used.has(key) && this.#covers(visit, user);
       if (!visits.some(isLater)) return 'used';
-      const successor = visits.find(
-        (visit, at) => isLater(visit, at) && visit.replaces(user, key) && visit.hasItsTests(user, key),
-      );
+      const peers = visits.filter((visit, at) => isLater(visit, at) && visit.hasModels(user.models));
+      if (!peers.length) return OTHER_MODELS;
+      const successor = peers.find((visit) => visit.replaces(user, key) && visit.hasItsTests(user, key));
       if (!successor) return { doubt: 'a later run used less, so its test may be deleted or only left out' };
       const skipper = this.sources.skipping.find((file) => (this.sources.changedAt(file) ?? 0) < endOf(successor.run));
       if (skipper && user.hasUnnamedTake)

@@ -36,6 +36,8 @@ export interface TakeRecord extends Totals {
 }
 
 export interface CauseRecord {
+  /** The run's short id and the number, as in `24baa4-1`. */
+  id: string;
   number: number;
   count: number;
   cassette: string;

@@ -20,14 +20,23 @@ const ABANDONED_AFTER_MS = 60_000;
 const LONGEST_CLOSING_MS = 20_000;
 const NAME = /^(\d{8}-\d{9}-[0-9a-f]{6})\.json$/;
 
-export const newRunId = (start: number): string =>
+export const newRunId = (start: number, tag = randomBytes(3).toString('hex')): string =>
   `${new Date(start)
     .toISOString()
     .replace(/[-:.Z]/g, '')
-    .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
+    .replace('T', '-')}-${tag}`;
 
 /** The end of an id, which is enough to name a run. */
 export const shortId = ({ id }: RunHead): string => id.slice(-6);
+
+/** A document of an earlier release advises `reprise accept 1`, which by now means a cause of another run. */
+function withCauseIds(run: RunRecord): RunRecord {
+  for (const cause of run.causes) {
+    cause.id ??= `${shortId(run)}-${cause.number}`;
+    cause.text = cause.text.replace(/(?<=reprise accept )\d+$/, cause.id);
+  }
+  return run;
+}
 
 function isClosing(run: RunRecord | undefined): boolean {
   if (run?.status !== 'running') return false;
@@ -133,7 +142,7 @@ export class RunStore {
       checkFormat(document, RUN_FORMAT);
       const fault = schemaFault('run', document);
       if (fault) throw new Error(fault);
-      return document;
+      return withCauseIds(document);
     };
     return new DataFileSync(this.#file(id), { parse, stringify: JSON.stringify });
   }

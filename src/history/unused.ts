@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Recording } from '../core/exchange.js';
+import { modelOf } from '../dialects/conversation.js';
 import type { FileStore } from '../store/file-store.js';
 import type { TrajectoryFile } from '../store/trajectory-file.js';
 import { keepSupport } from '../trajectory/support.js';
@@ -33,10 +34,23 @@ function isNewer(source: TrajectoryFile, runs: RunRecord[]): boolean {
   return !changedAt || changedAt > Math.max(...runs.map(endOf)) + SLACK_MS;
 }
 
+/** The route and model of each recording that names a model, by its `FOLDER/FILE#ID`. */
+function modelsIn(store: FileStore, cassette: string): Map<string, string> {
+  const models = new Map<string, string>();
+  for (const file of store.files(cassette)) {
+    for (const { id, request } of store.read(cassette, file).recordings) {
+      const model = modelOf(request);
+      if (model) models.set(`${cassette}/${file}#${id}`, `${request.route} ${model}`);
+    }
+    store.release(cassette, file);
+  }
+  return models;
+}
+
 export function findUnused(store: FileStore, evidence: Evidence): Findings {
   const findings: Findings = { unused: [], unsure: [], damaged: [], judges: new Set() };
   for (const cassette of store.cassettes()) {
-    const judge = evidence.judge(cassette);
+    const judge = evidence.judge(cassette, modelsIn(store, cassette));
     for (const file of store.files(cassette)) {
       const source = store.read(cassette, file);
       const { recordings, damage } = source;

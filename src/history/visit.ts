@@ -15,6 +15,8 @@ const passedIn = (run: RunRecord): Set<string> =>
 /** What one run did with one cassette. It is asked about each recording, so it works out each fact once. */
 export class Visit {
   readonly used = new Set<string>();
+  /** The models of the recordings that it used, as far as those are still there. */
+  readonly models = new Set<string>();
   readonly hasUnnamedTake: boolean;
   #isSound?: boolean;
   #byFile?: Map<string, string[]>;
@@ -26,9 +28,16 @@ export class Visit {
     readonly run: RunRecord,
     readonly takes: TakeRecord[],
     folder: string,
+    models: ReadonlyMap<string, string>,
   ) {
     this.hasUnnamedTake = takes.some(({ test }) => !test);
     for (const take of takes) for (const key of take.used) if (folderOf(key) === folder) this.used.add(key);
+    for (const key of this.used) if (models.has(key)) this.models.add(models.get(key) as string);
+  }
+
+  /** True if it used just these models. Otherwise it may be another cell of a matrix, and replace nothing. */
+  hasModels(models: ReadonlySet<string>): boolean {
+    return models.size === this.models.size && [...models].every((model) => this.models.has(model));
   }
 
   /** True if every test passed, and got all its answers from the cassette or put them there. */

@@ -29,6 +29,26 @@ function outlineOf(print: Fingerprint): Outline {
 /** How many messages a request has, apart from system prompts. */
 export const talkLength = (print: Fingerprint): number => outlineOf(print).talk.length;
 
+const isModels = ({ dialect }: Fingerprint, { value }: Piece): boolean => {
+  const steps = dialect.steps(value);
+  return steps.length > 0 && steps.every(({ kind }) => kind === 'assistant' || kind === 'reasoning' || kind === 'call');
+};
+
+/** True if the conversation of `later` goes on from that of `earlier`. */
+export function continues(later: Fingerprint, earlier: Fingerprint): boolean {
+  const [long, short] = [outlineOf(later).talk, outlineOf(earlier).talk];
+  return long.length > short.length && short.length > 0 && short.every(({ shape }, at) => shape === long[at]?.shape);
+}
+
+/** True if two conversations differ, but only in what the model said. */
+export function differsOnlyInAnswers(a: Fingerprint, b: Fingerprint): boolean {
+  const [one, other] = [outlineOf(a).talk, outlineOf(b).talk];
+  if (one.at(-1)?.shape !== other.at(-1)?.shape) return false;
+  const shapes = (pieces: Piece[]): string => pieces.map(({ shape }) => shape).join();
+  const asked = (print: Fingerprint): string => shapes(outlineOf(print).talk.filter((each) => !isModels(print, each)));
+  return shapes(one) !== shapes(other) && asked(a) === asked(b);
+}
+
 /** Equal for requests with the same system prompts, tools and settings. */
 export const frameOf = (print: Fingerprint): string =>
   outlineOf(print)

@@ -75,7 +75,7 @@ export class Outcomes {
   /** `answer` tells the client, and gives the status that it used. */
   miss(take: Take, asked: Side, miss: Miss, answer: (message: string) => number): void {
     const cause = take.miss(miss);
-    this.finish(take, asked, 'missed', answer(missLine(miss)), `cause ${cause.number}`);
+    this.finish(take, asked, 'missed', answer(missLine(miss)), `cause ${cause.id}`);
     if (cause.count === 1) this.onCause?.(cause);
   }
 

@@ -13,9 +13,9 @@ import { CassetteIndex } from './cassette-index.js';
 import { RenamedIds } from './held-replies.js';
 import { hidingLateSecrets } from './late-secrets.js';
 import type { Miss } from './misses/diagnosis.js';
-import { droppingReplaced } from './replaced.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
+import { reviewUnused } from './unused.js';
 
 /** How long closing waits for generations that are still being recorded. */
 export const GRACE_MS = 15_000;
@@ -29,6 +29,8 @@ export interface Watcher {
 
 /** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
 export class Studio {
+  /** The end of the run's id, and the start of each cause's. */
+  readonly runTag = randomBytes(3).toString('hex');
   readonly fingerprinter: Fingerprinter;
   readonly odd: string[];
   readonly takes = new Map<string, Take>();
@@ -37,7 +39,7 @@ export class Studio {
   readonly #replayed = new Set<string>();
   /** By folder, and then by a test's own rules. */
   readonly #indexes = new Map<string, Map<string, CassetteIndex>>();
-  readonly #tally = new Tally();
+  readonly #tally = new Tally(this.runTag);
   readonly #watchers = new Set<Watcher>();
   /** For each cassette, the one test that has opened it; null if several have. */
   readonly #owners = new Map<string, string | null>();
@@ -51,6 +53,8 @@ export class Studio {
     readonly folders: Folders,
     /** The script of every take that brings none of its own. */
     readonly script?: CheckedScript,
+    /** The MCP tools that the config marks read-only, as `SERVER/TOOL` or `SERVER/*`. */
+    readonly readOnlyTools: readonly string[] = [],
   ) {
     this.fingerprinter = new Fingerprinter(compileRules(rules));
     this.odd = oddFolders(folders);
@@ -130,12 +134,10 @@ export class Studio {
 
   #revise(take: Take): void {
     // In a shared store, a test on another machine may need what this one has replaced.
-    const mayDrop = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
+    const isOnlyUser = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
     try {
-      for (const change of [...take.parts.flatMap(hidingLateSecrets), ...(mayDrop ? droppingReplaced(take) : [])]) {
-        this.store.commit(change);
-        take.tally.dropped += change.drop?.length ?? 0;
-      }
+      for (const change of take.parts.flatMap(hidingLateSecrets)) this.store.commit(change);
+      if (isOnlyUser) reviewUnused(take);
     } catch (error) {
       take.tally.error(messageOf(error));
     }

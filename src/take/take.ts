@@ -251,8 +251,9 @@ export class Take {
   /** Notes a miss here and in the run. */
   miss(miss: Miss): Cause {
     const cause = this.studio.noteMiss(miss);
-    this.tally.miss(miss, cause.number);
-    (this.whole ?? this).keeper?.missed?.(miss);
+    const named = { ...miss, id: cause.id };
+    this.tally.miss(named, cause.number);
+    (this.whole ?? this).keeper?.missed?.(named);
     return cause;
   }
 }

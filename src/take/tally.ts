@@ -1,9 +1,12 @@
 import { OUTCOMES, type Outcome } from '../core/exchange.js';
+import { sumOf } from '../core/sum.js';
 import type { Miss, Repair } from './misses/diagnosis.js';
 
 /** The misses that one change explains. */
 export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {
-  /** What to give to `reprise accept`. */
+  /** What to give to `reprise accept`: the run's short id and the number, as in `24baa4-1`. */
+  id: string;
+  /** Its place among the causes of its run. */
   number: number;
   count: number;
   /** How many cassettes it was met in. */
@@ -16,6 +19,12 @@ export interface LiveReason extends Omit<Miss, 'repair' | 'signature' | 'isRefut
   count: number;
 }
 
+/** Some of the recordings of a file. */
+export interface FileCount {
+  file: string;
+  count: number;
+}
+
 /** What happened in a take, or in all takes of a run. */
 export interface Report {
   /** False if anything missed, was refused, or could not be saved. */
@@ -23,8 +32,11 @@ export interface Report {
   counts: Record<Outcome, number>;
   /** How many recorded replies were the same as before, so that their files were left alone. */
   unchanged: number;
-  /** How many old recordings were removed, because passed tests had replaced them. */
+  /** How many old recordings were removed, because new ones had replaced them. */
   dropped: number;
+  droppedFrom: FileCount[];
+  /** Recordings that passed tests did not use, and that are kept. */
+  unusedIn: FileCount[];
   /** What the replayed calls cost when they were recorded. */
   saved: { tokens: number; ms: number };
   liveTokens: number;
@@ -51,11 +63,12 @@ interface Counted {
   offers: Map<string, Pick<Miss, 'isRefuted'> & { repair: Repair }>;
 }
 
+const fileCounts = (counts: Map<string, number>): FileCount[] => [...counts].map(([file, count]) => ({ file, count }));
+
 export class Tally {
   readonly counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Report['counts'];
   readonly saved = { tokens: 0, ms: 0 };
   unchanged = 0;
-  dropped = 0;
   liveTokens = 0;
   readonly unrecorded = new Map<string, string>();
   readonly unused = new Set<string>();
@@ -64,11 +77,16 @@ export class Tally {
   readonly otherHosts = new Set<string>();
   readonly errors = new Set<string>();
   readonly #causes = new Map<string, Counted>();
+  readonly #dropped = new Map<string, number>();
+  readonly #unusedIn = new Map<string, number>();
 
-  /** Counts a miss under its cause. A take's causes get the numbers that they have in the run. */
-  miss({ signature, repair, isRefuted, ...miss }: Miss, number = this.#causes.size + 1): Cause {
+  /** Only the tally of a whole run has a `runTag`. */
+  constructor(private readonly runTag = '') {}
+
+  /** Counts a miss under its cause. A take's causes get the ids and numbers that they have in the run. */
+  miss({ signature, repair, isRefuted, ...miss }: Miss & { id?: string }, number = this.#causes.size + 1): Cause {
     const counted: Counted = this.#causes.get(signature) ?? {
-      cause: { ...miss, number, count: 0, cassettes: 0, repairs: [] },
+      cause: { ...miss, id: miss.id ?? `${this.runTag}-${number}`, number, count: 0, cassettes: 0, repairs: [] },
       cassettes: new Set(),
       offers: new Map(),
     };
@@ -88,6 +106,14 @@ export class Tally {
     if (this.errors.size < MOST_KEPT) this.errors.add(message);
   }
 
+  noteDropped(file: string, count: number): void {
+    this.#dropped.set(file, (this.#dropped.get(file) ?? 0) + count);
+  }
+
+  noteUnused(file: string, count: number): void {
+    if (this.#unusedIn.size < MOST_KEPT) this.#unusedIn.set(file, count);
+  }
+
   leftOut(key: string, why: string): void {
     if (this.unrecorded.size < MOST_KEPT) this.unrecorded.set(key, why);
   }
@@ -98,7 +124,8 @@ export class Tally {
     this.saved.tokens += other.saved.tokens;
     this.saved.ms += other.saved.ms;
     this.unchanged += other.unchanged;
-    this.dropped += other.dropped;
+    for (const [file, count] of other.#dropped) this.noteDropped(file, count);
+    for (const [file, count] of other.#unusedIn) this.noteUnused(file, count);
     this.liveTokens += other.liveTokens;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
     for (const name of ['unused', 'idle', 'otherHosts', 'errors'] as const)
@@ -123,7 +150,9 @@ export class Tally {
       ok: !this.counts.missed && !this.errors.size,
       counts: { ...this.counts },
       unchanged: this.unchanged,
-      dropped: this.dropped,
+      dropped: sumOf([...this.#dropped.values()], (count) => count),
+      droppedFrom: fileCounts(this.#dropped),
+      unusedIn: fileCounts(this.#unusedIn),
       saved: { ...this.saved },
       liveTokens: this.liveTokens,
       causes: this.causes,

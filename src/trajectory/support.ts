@@ -21,7 +21,7 @@ export function keepSupport(recordings: readonly Recording[], kept: Set<Recordin
   }
   for (const recording of kept) {
     const { id, channel, request } = recording;
-    const named = [channel?.after, channel?.during, channel?.since, channel?.answers].flat();
+    const named = [channel?.after, channel?.during, channel?.since, channel?.branch, channel?.answers].flat();
     for (const other of named.flatMap((each) => byId.get(each ?? '') ?? [])) kept.add(other);
     const group = request.method === 'GET' ? groupOf(recording) : id;
     for (const other of groups.get(group) ?? []) kept.add(other);

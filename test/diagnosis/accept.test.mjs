@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ask, chat } from '../support/chat.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 import { AGENTS, converse, LOOKUP, PAY, shop } from './agents.mjs';
 
@@ -9,17 +10,17 @@ const NEW_PARAMETER = { tools: [{ ...LOOKUP, parameters: { properties: { code: {
 const accept = (box, ...args) => box.reprise(['accept', ...args]);
 
 describe.each(AGENTS)('$name', (agent) => {
-  test('--all carries a new prompt and tools into every turn and conversation, offline', async () => {
+  test('--all carries a new prompt and tools into every turn and conversation of a test, offline', async () => {
     const box = await shop();
     const both = [{}, { question: 'Empty my cart' }];
-    const { answers } = await box.run('auto', agent, both);
+    const { answers } = await box.runOwn('auto', agent, both);
     const names = Object.keys(box.files());
     const change = { system: 'You run a small shop.', tools: [{ name: 'ship' }, ...NEW_PARAMETER.tools] };
-    await box.run('replay', agent, [change]);
+    await box.runOwn('replay', agent, [change]);
     expect((await accept(box, '--all')).stdout).toContain('6 stored requests in 2 files');
     expect(
       (
-        await box.run(
+        await box.runOwn(
           'replay',
           agent,
           both.map((each) => ({ ...each, ...change })),
@@ -28,7 +29,7 @@ describe.each(AGENTS)('$name', (agent) => {
     ).toEqual(answers);
     expect(Object.keys(box.files())).toEqual(names);
     for (const other of [{}, { ...change, question: 'Apply coupon SAVE20' }, { ...change, results: ['5% off'] }])
-      expect((await box.run('replay', agent, [other])).report.ok).toBe(false);
+      expect((await box.runOwn('replay', agent, [other])).report.ok).toBe(false);
     expect(box.upstream.seen).toHaveLength(6);
   });
 
@@ -55,13 +56,13 @@ test('listing and --all leave a changed message alone', async () => {
 
 test('an accepted recording is marked until it is recorded again', async () => {
   const box = await shop();
-  await box.run('auto', CHAT);
-  await box.run('replay', CHAT, [NEW_PARAMETER]);
+  await box.runOwn('auto', CHAT);
+  await box.runOwn('replay', CHAT, [NEW_PARAMETER]);
   await accept(box, '1');
-  expect((await box.run('auto', CHAT, [NEW_PARAMETER])).report.counts.replayed).toBe(3);
+  expect((await box.runOwn('auto', CHAT, [NEW_PARAMETER])).report.counts.replayed).toBe(3);
   expect((await box.reprise(['ls'])).stdout).toContain('3 accepted');
   expect(Object.values(box.files())[0]).toContain('"acceptedAt"');
-  await box.run('auto', CHAT, [NEW_PARAMETER], { refreshAccepted: true });
+  await box.runOwn('auto', CHAT, [NEW_PARAMETER], { refreshAccepted: true });
   expect(JSON.parse((await box.reprise(['ls', '--json'])).stdout)).toMatchObject([{ exchanges: 3, accepted: 0 }]);
 });
 
@@ -115,10 +116,10 @@ test('a change beside folders, ids and ignored text reaches turns where those di
   const prompt = (load, word) => ({ system: `Run ${crypto.randomUUID()} in ${box.cwd}/a, load ${load}. Be ${word}.` });
   const both = (word) => [prompt(1, word), { ...prompt(12345, word), question: 'Empty my cart' }];
   box.write('reprise.config.json', options);
-  const { answers } = await box.run('auto', CHAT, both('brief'));
-  await box.run('replay', CHAT, [prompt(77, 'very kind')]);
+  const { answers } = await box.runOwn('auto', CHAT, both('brief'));
+  await box.runOwn('replay', CHAT, [prompt(77, 'very kind')]);
   await accept(box, '--all');
-  expect((await box.run('replay', CHAT, both('very kind'))).answers).toEqual(answers);
+  expect((await box.runOwn('replay', CHAT, both('very kind'))).answers).toEqual(answers);
 });
 
 test('under serve, a prompt edited between two test runs can be accepted, and the old one still replays', async () => {
@@ -206,4 +207,83 @@ test("accept changes only the last run's folder, and in a copy of the project on
   expect((await box.reprise(['accept', '1'], { cwd })).code).toBe(0);
   expect(box.files()).toEqual(files);
   expect(readFileSync(path.join(cwd, 'cassettes', Object.keys(files)[0]), 'utf8')).toContain('a small shop');
+});
+
+describe('in a cassette that tests share', () => {
+  const KIND = { system: 'You run a kind shop.' };
+  const OTHER = { question: 'Empty my cart' };
+
+  test.each([
+    ['a new prompt', KIND],
+    ['a new question', { question: 'Apply coupon SAVE20' }],
+    ['another model', { model: 'large' }],
+  ])('%s leaves what the tests that did not run rely on', async (_, change) => {
+    const box = await shop();
+    const { answers } = await box.run('auto', CHAT, [{}, OTHER]);
+    await box.run('replay', CHAT, [change]);
+    expect((await accept(box, '1')).stdout).toContain('3 old requests kept too');
+    expect((await box.run('replay', CHAT, [change, {}, OTHER])).answers).toEqual([answers[0], ...answers]);
+  });
+
+  test('each change adds one copy of a conversation', async () => {
+    const box = await shop();
+    const { answers } = await box.run('auto', CHAT);
+    const changes = [KIND, { ...KIND, ...NEW_PARAMETER }, { ...KIND, ...NEW_PARAMETER, extra: { seed: 1 } }];
+    for (const change of changes) {
+      await box.run('replay', CHAT, [change]);
+      expect((await accept(box, '1')).stdout).toContain('3 stored requests');
+      expect((await box.run('replay', CHAT, [change])).answers).toEqual(answers);
+    }
+  });
+
+  test('a test that got the first answer of one that did not run is told so, and cannot accept', async () => {
+    const box = await shop();
+    const run = async (mode, questions) => {
+      const proxy = await box.open(mode);
+      for (const content of questions) {
+        const { messages, ...rest } = chat('Hi');
+        const { said } = await ask(proxy, chat('Hi'));
+        await ask(proxy, {
+          ...rest,
+          messages: [...messages, { role: 'assistant', content: said }, { role: 'user', content }],
+        });
+      }
+      return (await proxy.stop()).causes;
+    };
+    await run('auto', ['refund', 'login']);
+    expect(await run('replay', ['login'])).toMatchObject([{ reason: 'crossed', changes: [], repairs: [] }]);
+    expect((await accept(box)).stdout).toContain('turn 1 was recorded 2 times with different answers');
+    expect((await accept(box, '1')).code).toBe(2);
+    expect(await run('replay', ['login', 'refund'])).toMatchObject([{ reason: 'crossed', count: 2 }]);
+    expect(await run('replay', ['log me in'])).toMatchObject([{ reason: 'changed', repairs: [] }]);
+    expect(await run('replay', ['a refund', 'login'])).toMatchObject([{ reason: 'changed', repairs: [{}] }]);
+  });
+});
+
+test("in a test's own cassette, one model's change leaves the other model's recordings", async () => {
+  const box = await shop();
+  const large = { model: 'large' };
+  const { answers } = await box.runOwn('auto', CHAT, [{}, large]);
+  for (const change of [NEW_PARAMETER, { ...NEW_PARAMETER, model: 'tiny' }]) {
+    await box.runOwn('replay', CHAT, [change]);
+    expect((await accept(box, '1')).code).toBe(0);
+  }
+  expect((await box.runOwn('replay', CHAT, [NEW_PARAMETER, large])).answers).toEqual(answers);
+});
+
+test("an id names its run, so an older run's accepts nothing of the last one", async () => {
+  const box = await shop();
+  await box.run('auto', CHAT);
+  const files = box.files();
+  const ids = [];
+  for (const system of ['Be rude.', 'Be kind.'])
+    ids.push((await box.run('replay', CHAT, [{ system }])).report.causes[0].id);
+  expect(await accept(box, ids[0])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`from run ${ids[0].slice(0, 6)}`),
+  });
+  expect(box.files()).toEqual(files);
+  expect((await accept(box, ids[1])).stdout).toMatch(
+    new RegExp(`^${ids[1]} .*\\+ Be kind\\..*Accepted: 3 .*default/apply-coupon`, 's'),
+  );
 });

@@ -1,5 +1,6 @@
 // One agent's requests in each dialect, and the steps that the diagnosis tests share.
 import { summaryText } from '../../src/app/index.ts';
+import { ControlClient } from '../../src/testing/client.ts';
 import { ask, completion, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -95,7 +96,9 @@ export async function converse(proxy, { path, body }, change = {}, cassette = 'd
   const answers = [];
   for (let turn = 0; turn <= script.results.length && !answers.includes('missed'); turn++) {
     const request = { ...body({ ...script, results: script.results.slice(0, turn) }), ...script.extra };
-    const reply = await ask(proxy, request, { path: `/c/${cassette}${path.replace('MODEL', script.model)}` });
+    const reply = await ask(proxy, request, {
+      path: `${cassette ? `/c/${cassette}` : ''}${path.replace('MODEL', script.model)}`,
+    });
     answers.push(reply.outcome === 'missed' ? 'missed' : reply.said);
   }
   return answers;
@@ -112,6 +115,18 @@ export async function shop() {
       for (const change of changes) answers.push(await converse(proxy, agent, change, change.cassette));
       const report = await proxy.stop();
       return { answers, report, text: summaryText(report, 'RECORD') };
+    },
+    /** As `run`, in the take of a test that has a cassette of its own. */
+    async runOwn(mode, agent, changes = [{}], options = {}) {
+      const proxy = await box.open(mode, options);
+      const take = await new ControlClient(proxy.url).open({
+        cassette: 'shop/pays',
+        test: { file: 'shop', title: 'pays' },
+      });
+      const answers = [];
+      for (const change of changes) answers.push(await converse(take, agent, change, null));
+      await take.close();
+      return { answers, report: await proxy.stop() };
     },
   });
 }

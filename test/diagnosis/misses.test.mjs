@@ -54,7 +54,7 @@ test('one change in many cassettes is one cause', async () => {
     CHAT,
     tests.map((each) => ({ ...each, ...REWORDED })),
   );
-  expect(text.replace(/nearest: .*case-0-\w+/, 'nearest: FILE')).toBe(
+  expect(text.replace(/nearest: .*case-0-\w+/, 'nearest: FILE').replace(/accept [0-9a-f]{6}-/, 'accept RUN-')).toBe(
     `✗ miss  cassette "t0", POST /openai/v1/chat/completions
   nearest: FILE.json, turn 1
   tools[lookup].description
@@ -62,7 +62,7 @@ test('one change in many cassettes is one cause', async () => {
     + Look up a coupon by its code
   The same change explains 14 other misses. It affects 15 cassettes.
   Record them again:   RECORD
-  Or keep the answers: reprise accept 1
+  Or keep the answers: reprise accept RUN-1
 
 ✗ reprise: 0 replayed, 0 recorded, 15 missed.`,
   );

@@ -56,9 +56,9 @@ test('after a prompt edit each test fails with the diagnosis, even if it ignores
   expect(box.upstream.seen).toEqual([]);
 });
 
-test('a test that passes drops the recording that it replaced, and one that panics does not', async () => {
+test('in record, a test that passes drops the recording that it replaced, and one that panics does not', async () => {
   const box = await project();
-  const record = () => box.goTest({ OPENAI_API_KEY: 'unused' }, '-run=TestShipping');
+  const record = () => box.goTest({ OPENAI_API_KEY: 'unused', REPRISE_MODE: 'record' }, '-run=TestShipping');
   const recordings = () => Object.keys(box.files()).flatMap((name) => /testshipping\/(\w+)/.exec(name)?.[1] ?? []);
   box.edit('agent_test.go', 'When do', 'How do');
   expect((await record()).code).toBe(0);

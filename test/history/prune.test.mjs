@@ -107,6 +107,31 @@ test("a test that passes speaks for its own cassette, even in a filtered, failed
   expect(await offered(box)).toEqual(['pay-old']);
 });
 
+test.each([[file], [undefined]])(
+  'one model of a matrix is no ground for pruning the other (file: %s)',
+  async (file) => {
+    const box = await project();
+    const run = (model, says) => box.run({ pays: { file, says, model } });
+    for (const model of ['a', 'b']) await run(model, 'pay');
+    expect((await box.reprise(['prune'])).stdout).toMatch(/Nothing to prune.*Kept 1 recording.*model matrix/s);
+    expect((await run('a', 'buy')).stderr).toContain('Kept 2 unused recordings');
+    await run('b', 'buy');
+    await box.reprise(['prune', '--delete']);
+    expect(Object.keys(box.files()).map(wordsOf)).toEqual(['buy', 'buy']);
+    expect(await offered(box, '--complete', 'latest', 'latest~1')).toEqual([]);
+    expect(await offered(box, '--complete', 'latest')).toEqual(['buy']);
+    rmSync(path.join(box.cwd, '.reprise'), { recursive: true });
+    await run('b', 'buy');
+    expect(await offered(box)).toEqual([]);
+  },
+);
+
+test('a recording that its test did without, and then needed again, is kept', async () => {
+  const box = await project();
+  for (const says of ['short', 'long', 'short', 'long']) await box.run({ pays: { file, says } });
+  expect(await offered(box)).toEqual([]);
+});
+
 test('a cassette that is not named after its test, and the shared one, may be needed by others', async () => {
   const box = await project();
   const using = (says) => ({ file, says, cassette: 'common', lists: `?for=${says}` });

@@ -212,3 +212,15 @@ test('--json may come before the word that says what to show', async () => {
   for (const word of ['list', 'evals'])
     expect(await box.reprise(['runs', '--json', word])).toMatchObject({ code: 0, stdout: '[]\n' });
 });
+
+test("a cause's id begins with its run's, also in a document that has only numbers", async () => {
+  const box = await project();
+  await box.run({ a: 'one' });
+  const { stderr } = await box.run({ a: 'two' }, { flags: ['--mode=replay'] });
+  const run = await box.json('runs');
+  const advice = `reprise accept ${run.id.slice(-6)}-1`;
+  expect([stderr, run.causes[0].text]).toEqual(Array(2).fill(expect.stringContaining(advice)));
+  const causes = run.causes.map(({ id, text, ...rest }) => ({ ...rest, text: text.replace(id, '1') }));
+  box.write(`.reprise/runs/${run.id}.json`, { ...run, causes });
+  expect((await box.reprise(['runs'])).stdout).toContain(advice);
+});

@@ -3,20 +3,20 @@ import { script } from '../support/agent.mjs';
 import { echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
-/** Each test is `{ says, file?, cassette?, results? }`. One with a `file` gets a take of its own, once for each result. */
+/** Each test is `{ says, model?, file?, cassette?, results? }`. One with a `file` gets a take of its own, once for each result. */
 const RUNNER = script(`
   const { readFileSync } = await import('node:fs');
   const { tests, exit = 0 } = JSON.parse(readFileSync('plan.json', 'utf8'));
   const only = process.argv.includes('-t') ? process.argv.at(-1) : process.env.ONLY;
   const control = (path, method, body) =>
     fetch(process.env.REPRISE_URL + '/_reprise/takes' + path, { method, body }).then((reply) => reply.json());
-  for (const [title, { says, file, cassette = file + '/' + title, results = ['passed'], lists }] of Object.entries(tests)) {
+  for (const [title, { says, model, file, cassette = file + '/' + title, results = ['passed'], lists }] of Object.entries(tests)) {
     if (only && title !== only) continue;
-    if (!file) await say(says);
+    if (!file) await say(says, model && { model });
     for (const result of file ? results : []) {
       const take = await control('', 'POST', JSON.stringify({ cassette, test: { file, title } }));
       if (lists) await fetch(take.env.OPENAI_BASE_URL + '/models' + lists);
-      if (says) await say(says, {}, take.env.OPENAI_BASE_URL);
+      if (says) await say(says, model && { model }, take.env.OPENAI_BASE_URL);
       await control('/' + take.id + (result ? '?result=' + result : ''), 'DELETE');
     }
   }

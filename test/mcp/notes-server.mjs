@@ -23,6 +23,12 @@ export function notes(send, state = {}, env = {}) {
     echo: ({ text }) => text,
     sum: ({ a, b }) => a + b,
     whoami: () => `token ${env.NOTES_TOKEN}`,
+    ...Object.fromEntries(
+      ['search_replace', 'read_file', 'write_file', 'get_next_ticket', 'count_tickets'].map((name) => [
+        name,
+        () => name,
+      ]),
+    ),
     crash: () => process.exit(3),
     hang: () => new Promise(() => {}),
     /** Of two calls, the second ends first. */

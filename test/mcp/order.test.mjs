@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { summaryText } from '../../src/app/index.ts';
-import { dependsOn, tagsOf, tagsSought } from '../../src/match/call-effects.ts';
 import { httpClient, notesBox, notesOverHttp } from './raw-client.mjs';
 
 const PEEK = ['peek', { key: 'a' }];
@@ -24,8 +23,14 @@ test.for(
     ['only the read after the write', [POKE, PEEK], [PEEK, POKE, PEEK], ['miss', 'done', 'new']],
     ['the read moves behind the write', [PEEK, POKE], [POKE, PEEK], ['done', 'miss'], MARKED],
     ['a tool without arguments', [POKE, ['total']], [['total']], ['miss']],
-    ['reads in another order', [echo('x'), PEEK, echo('y')], [echo('y'), echo('x'), PEEK], ['y', 'x', 'nothing']],
-    ['unrelated tools in another order', [sum(1), sum(2), POKE], [POKE, sum(2), sum(1)], ['done', '3', '2']],
+    [
+      'reads in another order',
+      [echo('x'), PEEK, echo('y')],
+      [echo('y'), echo('x'), PEEK],
+      ['y', 'x', 'nothing'],
+      MARKED,
+    ],
+    ['unmarked tools in another order', [sum(1), sum(2), POKE], [POKE, sum(2), sum(1)], ['miss', 'miss', '2']],
     ['one call too many', [sum(1)], [sum(1), sum(1)], ['2', 'miss']],
   ].flatMap((row) => (row[4] ? [row] : [true, false].map((lists) => [...row, lists]))),
 )('%s', async ([, recorded, replayed, expected, lists]) => {
@@ -34,33 +39,81 @@ test.for(
   expect(await make(await box.http('replay', { hello: { lists } }), replayed)).toEqual(expected);
 });
 
+/** One run with one connection. */
+async function pass(box, mode, calls, options) {
+  const client = await box.http(mode, options);
+  const results = await make(client, calls);
+  await client.proxy.stop();
+  return results;
+}
+
 test.for([
-  ['get_balance', { account: 'A' }, 'deposit', { account: 'A', sum: 5 }, true],
-  ['get-sum', { a: 1, b: 2 }, 'echo', { message: 'x' }, false],
-  ['get_order', { id: 1 }, 'updateCustomer', { id: 2 }, true],
-  ['write_file', { path: '/a' }, 'write_file', { path: '/b' }, false],
-  ['write_file', { path: '/a/b' }, 'create_directory', { path: '/a' }, true],
-  ['add_item', { item: 'pear' }, 'add_item', { item: 'plum' }, true],
-  ['add', { a: 1 }, 'add', { a: 2 }, false],
-  ['query', { sql: 'select 1' }, 'query', { sql: 'insert' }, true],
-  ['summarise', { text: 'x' }, 'list_files', { folder: 'x' }, false],
-])('unmarked: whether %s %j depends on %s %j is %s', ([later, given, earlier, had, expected]) => {
-  const deed = (name, args) => ({ message: { id: 1, method: 'tools/call', params: { name, arguments: args } } });
-  expect(dependsOn(deed(later, given), deed(earlier, had), () => false)).toBe(expected);
+  ['search_replace', { path: 'a', old: 'x', new: 'y' }, 'read_file', { path: 'a' }],
+  ['get_next_ticket', { queue: 'a' }, 'count_tickets', { state: 'open' }],
+  ['write_file', { path: '/a' }, 'write_file', { path: '/b' }],
+])('unmarked, %s %j is needed for %s %j', async ([first, given, second, had]) => {
+  const box = await notesBox();
+  const calls = [
+    [first, given],
+    [second, had],
+  ];
+  await pass(box, 'record', calls);
+  expect(await pass(box, 'replay', calls.slice(1))).toEqual(['miss']);
+  expect(await pass(box, 'replay', calls)).not.toContain('miss');
 });
 
-test('the index of writes leaves out none that a call depends on, and leaves out unrelated ones', () => {
-  const given = [{}, { a: 1 }, { text: 'x' }, { id: 1 }, { id: 2 }, { id: 2, path: '/a' }, { key: 'x' }];
-  given.push({ path: '/a' }, { path: '/a/b' }, { path: '/b' }, { path: '' });
-  const deeds = ['get_it', 'set_it', 'run', 'other'].flatMap((name) =>
-    given.map((args) => ({ message: { id: 1, method: 'tools/call', params: { name, arguments: args } } })),
-  );
-  const namings = new Set();
-  const tags = new Map(deeds.map((write) => [write, tagsOf(write, namings)]));
-  const isFound = (call, write) => tagsSought(call, false, namings).some((tag) => tags.get(write).includes(tag));
-  for (const call of deeds)
-    expect(deeds.filter((write) => dependsOn(call, write, () => false) && !isFound(call, write))).toEqual([]);
-  expect([isFound(deeds[14], deeds[15]), isFound(deeds[34], deeds[35])]).toEqual([false, false]);
+test('the miss says how to mark a tool, and the mark frees that tool alone, for as long as it is set', async () => {
+  const box = await notesBox();
+  const marked = { mcpReadOnly: ['notes/sum'] };
+  await pass(box, 'record', [sum(1), sum(2), POKE, ['total']], marked);
+  const client = await box.http('replay');
+  const advice = 'If notes/sum changes nothing on its server, add to reprise.config.json: "mcpReadOnly": ["notes/sum"]';
+  expect(await client.call(...sum(2))).toContain(advice);
+  expect(summaryText(await client.proxy.stop())).toContain(advice);
+  expect(await pass(box, 'replay', [sum(2), POKE, ['total']], marked)).toEqual(['3', 'done', '1']);
+  expect(await pass(box, 'replay', [sum(2), sum(1), ['total']], marked)).toEqual(['3', '2', 'miss']);
+  expect(await pass(box, 'replay', [sum(2)], { mcpReadOnly: ['other/sum', 'other/*'] })).toEqual(['miss']);
+  expect(await pass(box, 'replay', [sum(2)], { mcpReadOnly: ['notes/*'] })).toEqual(['3']);
+  expect(await pass(box, 'auto', [sum(1), sum(5)], marked)).toEqual(['2', '6']);
+});
+
+test('two tests that make the same writes in opposite orders each read their own result', async () => {
+  const box = await notesBox();
+  const [one, two] = ['1', '2'].map((value) => ['poke', { key: 'a', value }]);
+  const first = await box.http('record');
+  await make(first, [one, two, PEEK]);
+  await make(await httpClient(first.proxy.mcpUrl('notes')).hello(), [two, one, PEEK]);
+  await first.proxy.stop();
+  expect(await pass(box, 'replay', [two, one, PEEK])).toEqual(['done', 'done', '1']);
+  expect(await pass(box, 'replay', [one, two, PEEK])).toEqual(['done', 'done', '2']);
+});
+
+test('an accepted call keeps the calls that followed it, and so does the old one', async () => {
+  const box = await notesBox();
+  const changed = ['poke', { ...POKE[1], note: 'x' }];
+  await pass(box, 'record', [POKE, sum(1), PEEK]);
+  await pass(box, 'replay', [changed]);
+  await box.reprise(['accept', '1']);
+  for (const write of [changed, POKE])
+    expect(await pass(box, 'replay', [write, sum(1), PEEK])).toEqual(['done', '2', 'new']);
+});
+
+test('auto saves what follows a new call beside the old recordings, and each run gets its own', async () => {
+  const state = { a: 'old' };
+  const box = await notesBox(state);
+  const [before, after] = [
+    [sum(1), PEEK],
+    [echo('x'), sum(1), PEEK],
+  ];
+  await pass(box, 'auto', before);
+  state.a = 'new';
+  await pass(box, 'auto', after);
+  expect(await pass(box, 'replay', before)).toEqual(['2', 'old']);
+  expect(await pass(box, 'replay', after)).toEqual(['x', '2', 'new']);
+  state.a = 'newest';
+  await pass(box, 'record', after);
+  expect(await pass(box, 'replay', before)).toEqual(['2', 'old']);
+  expect(await pass(box, 'replay', after)).toEqual(['x', '2', 'newest']);
 });
 
 test('in auto, a live write on one connection makes a recorded read on the next go live', async () => {
@@ -69,6 +122,11 @@ test('in auto, a live write on one connection makes a recorded read on the next 
   const writer = await box.http('auto');
   await writer.call(...POKE);
   expect(await (await httpClient(writer.proxy.mcpUrl('notes')).hello()).call(...PEEK)).toBe('new');
+  await writer.proxy.stop();
+  expect(await pass(box, 'replay', [PEEK])).toEqual(['nothing']);
+  const again = await box.http('replay');
+  await again.call(...POKE);
+  expect(await (await httpClient(again.proxy.mcpUrl('notes')).hello()).call(...PEEK)).toBe('new');
 });
 
 test('calls that ran at the same time replay in any order', async () => {
@@ -138,12 +196,7 @@ test('tests that share a cassette and begin alike can each run alone', async () 
 
 test('a write that is recorded again after other writes leaves the calls that followed it where they were', async () => {
   const box = await notesBox();
-  const run = async (mode, calls) => {
-    const client = await box.http(mode);
-    const results = await make(client, calls);
-    await client.proxy.stop();
-    return results;
-  };
+  const run = (mode, calls) => pass(box, mode, calls);
   const poke = (key) => ['poke', { key, value: key }];
   const [short, long] = [
     [POKE, poke('c'), ['total']],
@@ -196,8 +249,8 @@ test('after hundreds of writes at once, a call names few of them and still depen
   };
   expect(await play('record', pokes)).toEqual(['v0', 'v100', 'v199']);
   expect(await play('replay', pokes.toReversed())).toEqual(['v0', 'v100', 'v199']);
-  expect(await play('replay', pokes.slice(1))).toEqual(['miss', 'v100', 'v199']);
-  expect(await play('replay', pokes.toSpliced(100, 1))).toEqual(['v0', 'miss', 'v199']);
+  expect(await play('replay', pokes.slice(1))).toEqual(['miss', 'miss', 'miss']);
+  expect(await play('replay', pokes.toSpliced(100, 1))).toEqual(['miss', 'miss', 'miss']);
   const { exchanges } = JSON.parse(Object.values(box.files())[0]);
   expect(Math.max(...exchanges.map(({ channel }) => channel?.after?.length ?? 0))).toBeLessThan(70);
 });

@@ -21,21 +21,36 @@ test.for([
   ['failed', ['Hi', 'New'], ['Hi', 'New', 'Old']],
   [undefined, ['Hi', 'New'], ['Hi', 'New', 'Old']],
   ['passed', ['Hi'], ['Hi', 'Old']],
-])('a test that %s after asking %j leaves %j', async ([result, questions, left]) => {
+])('in record, a test that %s after asking %j leaves %j', async ([result, questions, left]) => {
   const box = await sandbox(echo);
   await runTest(await box.open('auto'), ['Hi', 'Old'], 'passed');
-  const report = await runTest(await box.open('auto'), questions, result);
+  const report = await runTest(await box.open('record'), questions, result);
   expect(stored(box)).toEqual(left.map((question) => `assistant: re: ${question}`));
   expect(report.dropped).toBe(left.includes('Old') ? 0 : 1);
+  expect(/Dropped 1 replaced recording:\n.*greets.old-\w+\.json \(1\)/.test(report.summary)).toBe(
+    !left.includes('Old'),
+  );
 });
+
+test.for([[['Hi', 'New']], [['Hi']]])(
+  'auto keeps and lists what a test that asked %j did not use',
+  async ([questions]) => {
+    const box = await sandbox(echo);
+    await runTest(await box.open('auto'), ['Hi', 'Old'], 'passed');
+    const report = await runTest(await box.open('auto'), questions, 'passed');
+    expect(report).toMatchObject({ dropped: 0, unusedIn: [{ file: expect.stringContaining('old-'), count: 1 }] });
+    expect(report.summary).toContain('Kept 1 unused recording. To see what can go: reprise prune');
+    expect(await runTest(await box.open('replay'), ['Old'], 'passed')).toMatchObject({ ok: true, unusedIn: [] });
+  },
+);
 
 test("nothing is dropped from another test's cassette, or for a route that only replays", async () => {
   const box = await sandbox(echo);
-  const proxy = await box.open('auto');
+  const proxy = await box.open('record');
   await runTest(proxy, ['Theirs'], 'passed', { test: { ...TEST, title: 'other' } });
   await runTest(proxy, ['Ours'], 'passed');
   expect(stored(box)).toHaveLength(2);
-  const take = await new ControlClient((await box.open('auto', { routeMode: { openai: 'replay' } })).url).open({
+  const take = await new ControlClient((await box.open('record', { routeMode: { openai: 'replay' } })).url).open({
     cassette: 'shop/greets',
   });
   await ask(take, chat('Other'), { path: '/groq/openai/v1/chat/completions' });
@@ -46,7 +61,7 @@ test('a cassette that is not named after its test keeps what other tests may nee
   const box = await sandbox(echo);
   const both = (title) => ({ cassette: 'shop/both', test: { ...TEST, title } });
   await runTest(await box.open('auto'), ['Theirs'], 'passed', both('first'));
-  expect((await runTest(await box.open('auto'), ['Ours'], 'passed', both('second'))).dropped).toBe(0);
+  expect((await runTest(await box.open('record'), ['Ours'], 'passed', both('second'))).dropped).toBe(0);
   expect(stored(box)).toHaveLength(2);
 });
 

@@ -66,7 +66,7 @@ test("a proxy's misses lead to their nearest recording", async () => {
   await ask(proxy, chat([system('Be kind.'), user('Hello')]));
   const { source, causes } = await api(proxy, 'misses');
   expect([source, causes]).toMatchObject(['proxy', [{ reason: 'changed', changes: [{ present: 'Be kind.' }] }]]);
-  expect(causes[0].remedies.at(-1).action).toBe('reprise accept 1');
+  expect(causes[0].remedies.at(-1).action).toBe(`reprise accept ${causes[0].id}`);
   expect((await api(proxy, 'raw', causes[0].nearest)).request.body.messages[0].content).toBe('Be brief.');
 });
 

@@ -31,13 +31,13 @@ export function addCassetteCommands(program: Command): void {
   withOptions(program.command('accept'), ['dir', 'store', 'config', 'rules'])
     .summary('keep the recorded answers after a change to the requests')
     .description(
-      'List why the last run missed. With the number of a cause, make that change in the stored requests and keep their answers. Nothing goes live.',
+      'List why the last run missed. With the id of a cause, make that change in the stored requests and keep their answers. Nothing goes live.',
     )
-    .argument('[N...]', 'the causes to accept')
+    .argument('[ID...]', 'the causes to accept, by id or by their number in the last run')
     .option('--all', 'accept every cause that changes only system prompts and tool definitions')
     .option('--json', 'print JSON')
-    .action(async (numbers, options, command) =>
-      exitWith((await import('../accept.js')).accept(configOf(command), numbers, options)),
+    .action(async (names, options, command) =>
+      exitWith((await import('../accept.js')).accept(configOf(command), names, options)),
     );
 
   withOptions(

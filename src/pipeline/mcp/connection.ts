@@ -3,19 +3,9 @@ import { MCP, type Position } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
 import { Latch } from '../../core/latch.js';
 import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
-import {
-  isRepeatable,
-  isRequest,
-  isResponse,
-  isStateless,
-  kindOfMessage,
-  methodOf,
-  pathOf,
-  RPC_ERRORS,
-} from '../../dialects/mcp.js';
-import { mayWrite } from '../../match/call-effects.js';
+import { isRepeatable, isRequest, isResponse, isStateless, methodOf, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
 import type { Side } from '../../match/comparison.js';
-import type { Allows, Match } from '../../take/cursors.js';
+import type { Match } from '../../take/cursors.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import { type Miss, ofOutdated } from '../../take/misses/diagnosis.js';
 import type { Ongoing, Take } from '../../take/take.js';
@@ -25,6 +15,7 @@ import { stringifyExactly } from '../../wire/json-number.js';
 import type { Pipeline } from '../pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
+import { LiveAttempts } from './live-attempts.js';
 import type { LiveAsk } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
@@ -54,6 +45,7 @@ export class Connection implements Ongoing {
   readonly #mode: ModeRow;
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
+  readonly #attempts: LiveAttempts;
   #scripted?: ScriptedSide;
   readonly #open = new Map<string | undefined, Call>();
   #relay?: Relay;
@@ -67,6 +59,7 @@ export class Connection implements Ongoing {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
     this.#server = take.server(transport.route);
     this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
+    this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, pipeline.policy, !this.#mode.replays);
     take.ongoing.add(this);
   }
 
@@ -196,6 +189,7 @@ export class Connection implements Ongoing {
     else if (mayGoLive) {
       const explain = (): Miss => (match ? ofOutdated(this.take, asked) : this.#recorded.diagnose(call, asked));
       if (mayReplay) this.take.noteLive(this.transport.route, explain, true);
+      if (match) this.#attempts.passOver(match);
       this.#goLive(call, asked);
     } else this.#recorded.miss(call, asked, obstacle);
   }
@@ -211,26 +205,9 @@ export class Connection implements Ongoing {
   }
 
   #goLive(call: Call, asked: Side, ask?: LiveAsk): void {
-    const { take, pipeline } = this;
     const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
-    const answers = ask?.part?.attempt?.id;
-    const allows: Allows = ask ? ({ recording }) => recording.channel?.answers === answers : this.#recorded.allows;
-    const attempt = this.#mode.saves ? take.recorder.begin(asked, true, undefined, allows) : undefined;
     const position: Position = {};
-    if (attempt) {
-      const readOnly = this.#server.isReadOnly(call.message);
-      attempt.channel = position;
-      if (attempt.old) {
-        this.#recorded.bindFolders(attempt.old);
-        this.#server.replacing.set(attempt.id, attempt.old.entry.recording);
-        attempt.isForced ||=
-          pipeline.policy.isOutdated(attempt.old, take) || this.#server.isOutOfTurn(attempt.old.entry);
-      }
-      if (call.isOpen && !['setup', 'neutral'].includes(kindOfMessage(call.message)))
-        this.#recorded.order.begin(position, asked.print, mayWrite(call.message, readOnly) ? attempt.id : undefined);
-      if (readOnly !== undefined) position.readOnly = readOnly;
-      if (answers) position.answers = answers;
-    }
+    const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.part?.attempt?.id) : undefined;
     relay.send(call, new Part(asked, position, attempt), ask);
   }
 

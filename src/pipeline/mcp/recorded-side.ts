@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { callNameOf, MCP, type Recording } from '../../core/exchange.js';
+import { MCP, type Recording } from '../../core/exchange.js';
 import { at, isObject, type Json, textAt } from '../../core/json.js';
 import { MODE_TABLE } from '../../core/mode-table.js';
 import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
@@ -9,7 +9,7 @@ import type { Fingerprint } from '../../match/fingerprint.js';
 import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
-import { CallOrder } from '../../take/mcp/call-order.js';
+import { CallOrder, type Objection } from '../../take/mcp/call-order.js';
 import { sentBefore } from '../../take/mcp/equal-calls.js';
 import type { McpServer } from '../../take/mcp/mcp-server.js';
 import { diagnose, type Miss, ofState } from '../../take/misses/diagnosis.js';
@@ -45,7 +45,9 @@ export class RecordedSide {
   /** The client's latest answer to a replayed `roots/list`. */
   roots?: Call;
   order: CallOrder;
-  #replayedWrite?: string;
+  #replayedWrite?: Objection;
+  /** As the server's `branches`. Under `serve`, those of other connections may be from another test run. */
+  #branches: string[];
   #recordings?: readonly Entry[];
   /** The place in `#recordings` after the one replayed last. */
   #next = 0;
@@ -60,6 +62,7 @@ export class RecordedSide {
     private readonly transport: Transport,
   ) {
     this.order = new CallOrder(take, server);
+    this.#branches = take.isEndless ? [] : server.branches;
     const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
     this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
       this.#overdue(call, recording),
@@ -89,10 +92,24 @@ export class RecordedSide {
 
   readonly allows: Allows = (entry) => !this.order.objection(entry);
 
+  /** As `allows`, but what was recorded on the latest branch that this run has taken comes before any equal call. */
+  allowsFirst(asked: Side): Allows {
+    for (const branch of this.#branches.toReversed()) {
+      const isOnBranch: Allows = (entry) => entry.recording.channel?.branch === branch && this.allows(entry);
+      if (this.take.cursors.find(asked, this.take.isEndless, isOnBranch)) return isOnBranch;
+    }
+    return this.allows;
+  }
+
+  /** Notes that the call of a recording has been made, live or in replay. */
+  passed(id: string): void {
+    if (this.server.startsBranch(id)) this.#branches.push(id);
+  }
+
   find(asked: Side): Match | undefined {
     const { cursors, isEndless } = this.take;
     if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
-    const match = cursors.find(asked, isEndless, this.allows);
+    const match = cursors.find(asked, isEndless, this.allowsFirst(asked));
     if (match) return this.#sentEarlier(asked, match) ?? match;
     const { body } = asked.print.request;
     if (!isPoll(body) && !isRepeatable(body)) return undefined;
@@ -116,6 +133,7 @@ export class RecordedSide {
     if (!equal.some(({ entry }) => entry === first) || ++this.#openings <= equal.length) return;
     this.order = new CallOrder(this.take, this.server);
     this.#replayedWrite = undefined;
+    this.#branches = [];
     this.#openings = 1;
   }
 
@@ -125,11 +143,10 @@ export class RecordedSide {
   }
 
   /** Why a server cannot be started now. */
-  obstacle(message: Json): string | undefined {
+  obstacle(message: Json): Objection | undefined {
     if (this.ownsTaskOf(message))
-      return 'the call that began the task was replayed, so a live server would not know the task';
-    const write = this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
-    return write && `${write} was replayed and is not marked read-only, so a live server would be in another state`;
+      return { why: 'the call that began the task was replayed, so a live server would not know the task' };
+    return this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
   }
 
   /** Deals with an unrecorded message that the client can do without. */
@@ -158,7 +175,7 @@ export class RecordedSide {
 
   /** `waiting` is the request that the recording goes on to answer. */
   replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
-    const { recording, print } = match.entry;
+    const { recording } = match.entry;
     const { server } = this;
     this.bindFolders(match);
     const reply = this.take.replay(match, asked);
@@ -169,14 +186,22 @@ export class RecordedSide {
     this.#next = this.#recordings.indexOf(match.entry, this.#next) + 1 || this.#next;
     if (kindOfMessage(call.message) === 'setup') this.setup.push(call);
     if (call.method === 'tools/list') server.noteToolList(recording.reply);
-    if (mayWrite(call.message, recording.channel?.readOnly)) {
-      this.order.wrote(recording.id, print, recording.channel);
-      this.#replayedWrite ??= callNameOf(print.request);
-      server.replayedWrite ??= this.#replayedWrite;
-    }
+    this.passed(recording.id);
+    if (mayWrite(call.message, recording.channel?.readOnly)) this.#wrote(match.entry);
     call.acknowledge('replayed');
     this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
     this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply);
+  }
+
+  #wrote({ recording: { id, channel, world }, print }: Entry): void {
+    this.order.wrote(id, print, channel, world.now);
+    if (this.server.isMarked(print.request.body)) return;
+    this.#replayedWrite ??= this.order.blame(
+      print,
+      channel,
+      (call) => `${call} was replayed and is not marked read-only, so a live server would be in another state`,
+    );
+    this.server.replayedWrite ??= this.#replayedWrite;
   }
 
   /** Returns false if the client's answer is not to a replayed request. */
@@ -193,7 +218,7 @@ export class RecordedSide {
     if (match) this.replay(call, asked, match, ask.call);
     // The server did not wait for this answer, and had none when it was recorded.
     else if (!ask.call?.isOpen && !this.server.entries().some(allows)) call.acknowledge('replayed');
-    else this.miss(call, asked, 'no live server has asked the question that this answers', ask.call);
+    else this.miss(call, asked, { why: 'no live server has asked the question that this answers' }, ask.call);
     return true;
   }
 
@@ -201,15 +226,17 @@ export class RecordedSide {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
     const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
-    const detail = call.method
+    const objection: Objection | undefined = call.method
       ? held && this.order.objection(held)
-      : equal[0] && 'this answer was given to another question';
+      : equal[0] && { why: 'this answer was given to another question' };
     const miss = diagnose(this.take, asked);
-    return detail ? ofState(miss, detail) : miss;
+    return objection ? { ...ofState(miss, objection.why), unmarkedTool: objection.unmarkedTool } : miss;
   }
 
-  miss(call: Call, asked: Side, obstacle?: string, waiting?: Call): void {
-    this.pipeline.outcomes.miss(this.take, asked, { ...this.diagnose(call, asked), obstacle }, (message) => {
+  miss(call: Call, asked: Side, obstacle?: Objection, waiting?: Call): void {
+    const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
+    miss.unmarkedTool ??= obstacle?.unmarkedTool;
+    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);
     });

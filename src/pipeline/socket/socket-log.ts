@@ -5,6 +5,7 @@ import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
+import { dropRecordings } from '../../take/unused.js';
 import type { Outcomes } from '../outcomes.js';
 import { Part, Transcript } from '../transcript.js';
 import { type Frame, isAlike, isHandshake } from './frames.js';
@@ -177,14 +178,20 @@ export class SocketLog {
     if (isAlike(take.redactor.reply(before, request), take.redactor.reply(now, request))) return;
     const sequel = this.#trail.below(entry, (each) => take.cursors.usesOf(each) > 0);
     this.#trail.forget(sequel);
-    this.#drop(sequel.map(({ recording }) => recording.id));
+    this.#drop(
+      sequel.map(({ recording }) => recording.id),
+      true,
+    );
   }
 
-  #drop(drop: string[]): void {
+  /** `areOld` is false for what this socket has only just saved, which the report need not name. */
+  #drop(drop: string[], areOld = false): void {
     const { studio, index, tally } = this.take;
+    const file = this.#previous?.file;
+    if (!file || !drop.length) return;
     try {
-      if (drop.length && this.#previous)
-        studio.store.commit({ cassette: index.cassette, file: this.#previous.file, drop });
+      if (areOld) dropRecordings(this.take, file, drop);
+      else studio.store.commit({ cassette: index.cassette, file, drop });
     } catch (error) {
       tally.error(messageOf(error));
     }

@@ -4,10 +4,11 @@ import type { Cause } from '../../take/tally.js';
 
 /** `recordAgain` is the command that would record. */
 export function missCauseOf(cause: Cause, recordAgain: string, redact: (text: string) => string): MissCause {
-  const { number, count, cassettes, reason, changeCount, nearest } = cause;
+  const { id: causeId, number, count, cassettes, reason, changeCount, nearest } = cause;
   const clean = (text: string | undefined): string | undefined => text && redact(text);
   const [, cassette, file, id] = /^(.+)\/([^/]+\.json)#(.+)$/s.exec(nearest?.key ?? '') ?? [];
   return {
+    id: causeId,
     number,
     count,
     cassettes,

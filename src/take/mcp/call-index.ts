@@ -1,23 +1,26 @@
-import { addTo } from '../../core/grouped.js';
-import { at } from '../../core/json.js';
+import { at, type Json } from '../../core/json.js';
 import { isResponse, methodOf } from '../../dialects/mcp.js';
-import { type Deed, mayWrite, tagsOf, tagsSought } from '../../match/call-effects.js';
+import { dependenceOf, mayWrite } from '../../match/call-effects.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Entry } from '../cassette-index.js';
 import { CallLineage } from './call-lineage.js';
 
-type Facts = Deed & { result: string };
+interface Facts {
+  result: string;
+  /** True if the server said, after the call, that one of its lists had changed. */
+  changesLists: boolean;
+}
+
 const facts = new WeakMap<Entry, Facts>();
 
 export function factsOf(entry: Entry): Facts {
   let known = facts.get(entry);
   if (!known) {
-    const { request, reply, channel } = entry.recording;
-    const sent = eventsOf(reply).map(({ data }) => data);
+    const sent = eventsOf(entry.recording.reply).map(({ data }) => data);
     const response = sent.find(isResponse);
     const result = JSON.stringify(at(response, 'result') ?? at(response, 'error') ?? null);
     const changesLists = sent.some((message) => methodOf(message)?.endsWith('/list_changed'));
-    known = { message: request.body, channel, changesLists, result };
+    known = { changesLists, result };
     facts.set(entry, known);
   }
   return known;
@@ -34,14 +37,15 @@ export class CallIndex {
   readonly entries: Entry[] = [];
   readonly lineage = new CallLineage();
   readonly #places = new Map<string | undefined, number>();
-  readonly #byTag = new Map<string, string[]>();
-  /** The sets of naming arguments that writes have. */
-  readonly #namings = new Set<string>();
+  readonly #writes: string[] = [];
+  readonly #listChanges: string[] = [];
   /** Ids that a recording comes after, and that no recording has. */
   readonly #lost = new Set<string>();
   readonly #results = new Map<string, Set<string>>();
   /** For each request and result, the `since` of its recordings that no write on their connection came before. */
   readonly #openers = new Map<string, Map<string, Set<string | undefined>>>();
+
+  constructor(private readonly isMarked: (message: Json) => boolean) {}
 
   /** Takes in what was added. Returns false if anything else has changed. */
   extend(entries: readonly Entry[]): boolean {
@@ -72,30 +76,32 @@ export class CallIndex {
     );
   }
 
-  /** The ids of all writes that the recording could depend on, and perhaps more. */
-  suspects(entry: Entry): Set<string> {
-    const tags = tagsSought(factsOf(entry), this.varies(entry), this.#namings);
-    const ids = new Set(this.#lost);
-    for (const tag of tags) for (const id of this.#byTag.get(tag) ?? []) ids.add(id);
-    ids.delete(entry.recording.id);
-    return ids;
+  /** True if the recording's result may depend on any write, and not only on those that changed a list. */
+  dependsOnAll(entry: Entry): boolean {
+    return dependenceOf(entry.recording.request.body) === 'all' || this.varies(entry);
+  }
+
+  /** The ids of the writes that the recording may depend on. */
+  suspects(entry: Entry): string[] {
+    return [...this.#lost, ...(this.dependsOnAll(entry) ? this.#writes : this.#listChanges)];
   }
 
   #add(entry: Entry): void {
-    const { id, channel } = entry.recording;
+    const { id, channel, request } = entry.recording;
     const { exact } = entry.print;
-    const deed = factsOf(entry);
+    const { result, changesLists } = factsOf(entry);
     this.#places.set(id, this.entries.push(entry) - 1);
     this.#lost.delete(id);
     for (const earlier of channel?.after ?? []) if (!this.#places.has(earlier)) this.#lost.add(earlier);
-    this.#results.set(exact, (this.#results.get(exact) ?? new Set<string>()).add(deed.result));
+    this.#results.set(exact, (this.#results.get(exact) ?? new Set<string>()).add(result));
     if (!afterOf(entry).length) {
       const byResult = this.#openers.get(exact) ?? new Map<string, Set<string | undefined>>();
-      byResult.set(deed.result, (byResult.get(deed.result) ?? new Set<string | undefined>()).add(channel?.since));
+      byResult.set(result, (byResult.get(result) ?? new Set<string | undefined>()).add(channel?.since));
       this.#openers.set(exact, byResult);
     }
-    if (!mayWrite(deed.message, channel?.readOnly)) return;
+    if (!mayWrite(request.body, channel?.readOnly)) return;
     this.lineage.add(id, channel?.after ?? []);
-    for (const tag of tagsOf(deed, this.#namings)) addTo(this.#byTag, tag, id);
+    if (changesLists) this.#listChanges.push(id);
+    if (!this.isMarked(request.body)) this.#writes.push(id);
   }
 }

@@ -2,11 +2,9 @@
 import { shortHash } from '../../core/digest.js';
 import type { Recording, Redacted } from '../../core/exchange.js';
 import { isRequest } from '../../dialects/mcp.js';
-import type { Change } from '../../store/change.js';
 import { eventsOf } from '../../wire/event.js';
 
 type Stored = Redacted<Recording>;
-type Mend = Pick<Change, 'put' | 'drop'>;
 
 /** A recording as it was before a take, and as that take has saved it. */
 export interface Replacement {
@@ -20,7 +18,7 @@ const questionsOf = ({ reply }: Recording): string =>
   JSON.stringify(eventsOf(reply).flatMap(({ data }) => (isRequest(data) ? [data] : [])));
 
 /** What a server did after an answer is not what it would do after the same answer to another question. */
-function withoutQuestion(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): string[] {
+export function withoutQuestion(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): string[] {
   return leftovers.flatMap(({ id, channel }) => {
     const asker = replaced.get(channel?.answers ?? '');
     return asker && questionsOf(asker.old) !== questionsOf(asker.fresh) ? id : [];
@@ -31,7 +29,7 @@ function withoutQuestion(replaced: Map<string, Replacement>, leftovers: readonly
  * A write that now comes after other writes would seem to have taken its old followers along. So they get a copy of it
  * as it was, which the new one stands in for. Its id comes from its place, so that no place gets two.
  */
-function keptInPlace(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): Stored[] {
+export function keptInPlace(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): Stored[] {
   const copies = new Map<string, Stored>();
   const followsMoved = (recording: Stored): boolean => afterOf(recording).some((id) => copies.has(id));
   const followingCopies = (recording: Stored): Stored => {
@@ -56,10 +54,4 @@ function keptInPlace(replaced: Map<string, Replacement>, leftovers: readonly Sto
     copies.set(id, { ...copy, id: shortHash(`${id} ${placeOf(copy)}`, 16) });
   }
   return [...copies.values(), ...leftovers.filter(followsMoved).map(followingCopies)];
-}
-
-/** The changes after which the `leftovers` of a file answer only what they answered before. */
-export function mending(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): Mend[] {
-  const drop = withoutQuestion(replaced, leftovers);
-  return [...keptInPlace(replaced, leftovers).map((put) => ({ put })), ...(drop.length ? [{ drop }] : [])];
 }

@@ -3,30 +3,35 @@ import { callNameOf, type Recording, type Redacted, type Reply } from '../../cor
 import { at, type Json, listAt, textAt } from '../../core/json.js';
 import { clip, plural } from '../../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../dialects/mcp.js';
-import type { Deed } from '../../match/call-effects.js';
 import { mcpFileOf } from '../../match/opening.js';
 import { ServerPlay } from '../../script/mcp/server-play.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
+import { dropRecordings } from '../unused.js';
 import { CallIndex, factsOf } from './call-index.js';
+import type { Objection } from './call-order.js';
 import { sentBefore } from './equal-calls.js';
-import { mending, type Replacement } from './leftovers.js';
+import { keptInPlace, type Replacement, withoutQuestion } from './leftovers.js';
 
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {
   /** The recording of the latest call that may have changed it. */
   lastWrite?: string;
   /** A replayed call that a live server would not have had. */
-  replayedWrite?: string;
+  replayedWrite?: Objection;
   hasReplayed = false;
   /** Present if a script speaks of it. */
   play?: ServerPlay;
-  readonly liveWrites: Deed[] = [];
+  /** The recording of the latest live call that may have changed it. */
+  liveWrite?: string;
+  /** The calls so far that some recordings name as their `branch`. */
+  readonly branches: string[] = [];
   /** The recordings that live calls are to replace, by id. */
   readonly replacing = new Map<string, Redacted<Recording>>();
   #entries: readonly Entry[] = [];
-  #calls = new CallIndex();
+  #calls?: CallIndex;
+  readonly #branchStarts = { ids: new Set<string>(), seen: 0 };
   readonly #readOnly = new Map<string | undefined, boolean | undefined>();
   /** Replayed lists of tools, read only if a call goes live after them. */
   readonly #unread = new Set<Reply>();
@@ -47,8 +52,31 @@ export class McpServer {
   }
 
   calls(): CallIndex {
-    while (!this.#calls.extend(this.entries())) this.#calls = new CallIndex();
+    while (!this.#calls?.extend(this.entries())) this.#calls = new CallIndex((message) => this.isMarked(message));
     return this.#calls;
+  }
+
+  /** True if some recording names this one as its `branch`. */
+  startsBranch(id: string): boolean {
+    const [entries, starts] = [this.entries(), this.#branchStarts];
+    if (starts.seen > entries.length) starts.seen = 0;
+    for (; starts.seen < entries.length; starts.seen++) {
+      const branch = entries[starts.seen]?.recording.channel?.branch;
+      if (branch) starts.ids.add(branch);
+    }
+    return starts.ids.has(id);
+  }
+
+  /** The tool that a message calls, as the config would name it. */
+  toolOf(message: Json): string | undefined {
+    return methodOf(message) === 'tools/call' ? `${this.route}/${subjectOf(message)}` : undefined;
+  }
+
+  /** True if the config marks the tool read-only. No recording keeps that, so a wrong mark can be taken back. */
+  isMarked(message: Json): boolean {
+    const { readOnlyTools } = this.take.studio;
+    const tool = readOnlyTools.length ? this.toolOf(message) : undefined;
+    return !!tool && (readOnlyTools.includes(tool) || readOnlyTools.includes(`${this.route}/*`));
   }
 
   /** Recordings are replaced in the order of their file. One that replay would not serve next cannot count as unchanged. */
@@ -96,7 +124,8 @@ export class McpServer {
       if (!recorder.own.has(recording.id)) leftovers.push(recording);
       else if (old) replaced.set(old.id, { old, fresh: recording });
     }
-    for (const mend of mending(replaced, leftovers)) studio.store.commit({ cassette: index.cassette, file, ...mend });
+    for (const put of keptInPlace(replaced, leftovers)) studio.store.commit({ cassette: index.cassette, file, put });
+    dropRecordings(this.take, file, withoutQuestion(replaced, leftovers));
   }
 
   /** A client that stops halfway misses nothing, so the rest is named in the report. */

@@ -1,10 +1,10 @@
 import path from 'node:path';
+import { isNamedAfter } from '../../cassette/name.js';
 import { digest } from '../../core/digest.js';
 import { type Folders, targetOf } from '../../core/exchange.js';
 import { shown } from '../../core/files.js';
 import { at, listAt } from '../../core/json.js';
 import { isGeneration } from '../../dialects/choose.js';
-import { Bindings } from '../../match/bindings.js';
 import { Comparison, type Side } from '../../match/comparison.js';
 import { Differ, type Difference, type Patch } from '../../match/differences.js';
 import { type Fingerprint, Fingerprinter, pathsOf } from '../../match/fingerprint.js';
@@ -17,6 +17,7 @@ import { compileRules, type Rule } from '../../match/rules.js';
 import { suggestRules } from '../../match/suggest.js';
 import type { CassetteIndex, Entry } from '../cassette-index.js';
 import type { Take } from '../take.js';
+import { crossing, matches, sharedTurn } from './shared-turns.js';
 
 export interface PlaceChange {
   place: string;
@@ -37,6 +38,8 @@ export interface Repair {
   folders: Folders;
   /** True if a bare `serve` had replayed the recording, perhaps in a test run before the change. */
   wasReplayed: boolean;
+  /** True if the cassette is named after the test that missed, so that no other test relies on it. */
+  isOwn?: boolean;
   /** The test's own rules, under which `exact` holds. */
   rules?: readonly Rule[];
 }
@@ -44,9 +47,11 @@ export interface Repair {
 export interface Miss {
   cassette: string;
   target: string;
-  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'state';
-  /** For `state`: why the recording is not for the server as it is now. */
+  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'crossed' | 'state';
+  /** For `state` and `crossed`: why the recording is not for the server or the conversation as it is now. */
   detail?: string;
+  /** An MCP tool, as `SERVER/TOOL`, that would not stand in the way if it were marked read-only. */
+  unmarkedTool?: string;
   /** Why `auto` cannot record it, so that it takes `record`. */
   obstacle?: string;
   /** True if there is a script, none of whose rules applied. */
@@ -66,17 +71,19 @@ export interface Miss {
   rules?: Rule[];
   damage: string[];
   repair?: Repair;
-  /** True once the recording has answered another request: then it was not this one's. */
+  /** True if, by now, there is a sign that the recording is another conversation's. */
   isRefuted?(): boolean;
 }
 
 const KEPT_CHANGES = 50;
 
-/** Bound to its arguments, so that a cause does not keep the take's requests alive. */
-const isIn = (uses: Map<string, number>, key: string): boolean => uses.has(key);
-
-const matches = (a: Side, b: Side): boolean =>
-  a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all();
+/**
+ * A recording that answered another request was not this one's. Nor need it be if one of `rivals`, the recordings of a
+ * turn that several conversations share, went unused: it may be that of the test that did not run.
+ * This is bound to its arguments, so that a cause does not keep the take's requests alive.
+ */
+const isAnothers = (uses: Map<string, number>, key: string | undefined, rivals: string[]): boolean =>
+  (key !== undefined && uses.has(key)) || rivals.some((rival) => !uses.has(rival));
 
 /** The suggested rules, if they do make the two requests match. */
 function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
@@ -109,8 +116,9 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   const { fingerprinter } = take.index;
   const { request, world } = patched(entry, patches, [folders], fingerprinter);
   const edited = { world, print: fingerprinter.of(request, oddFolders(world.folders)) };
+  const isOwn = !!take.test && isNamedAfter(take.cassette, take.test.title);
   return matches(edited, asked)
-    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, rules: take.options.rules }
+    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, isOwn, rules: take.options.rules }
     : undefined;
 }
 
@@ -190,6 +198,15 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   if (talkLength(asked.print) > talkLength(entry.print) && differences.every(isAppended))
     return { ...base, reason: 'further', signature: 'further', nearest: located(entry) };
 
+  const isTalkChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');
+  const shared = isTalkChanged && !only ? sharedTurn(take, asked, entry) : [];
+  const crossed = crossing(take, asked, shared);
+  if (crossed) {
+    const { entry: own, detail } = crossed;
+    return { ...base, reason: 'crossed', detail, signature: `crossed ${shared[0]?.key}`, nearest: located(own) };
+  }
+
+  const rivals = shared.map(({ key }) => key);
   const rules = provenRules(differences, entry, asked, take);
   const repair = provenRepair(differences, entry, asked, take);
   // Noise has other values in each request, and is still one cause.
@@ -207,7 +224,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     isSetupOnly: all.every(({ topic }) => topic === 'setup'),
     rules,
     repair,
-    isRefuted: take.isEndless ? undefined : isIn.bind(undefined, cursors.uses, entry.key),
+    isRefuted: isAnothers.bind(undefined, cursors.uses, take.isEndless ? undefined : entry.key, rivals),
   };
 }
 

@@ -8,8 +8,13 @@ type Described = Omit<Miss, 'signature' | 'repair'>;
 const SHOWN_CHANGES = 3;
 const NOISE = 'If this is noise, add to reprise.config.json:';
 
+const marking = (tool: string): [string, string] => [
+  `If ${tool} changes nothing on its server, add to reprise.config.json:`,
+  `"mcpReadOnly": ${JSON.stringify([tool])}`,
+];
+
 export function situation({ reason, folder, nearest, detail, target }: Described): string | undefined {
-  if (reason === 'state') return detail;
+  if (reason === 'state' || reason === 'crossed') return detail;
   if (reason === 'no-cassette') return `nothing is recorded in ${folder}`;
   if (reason === 'unknown')
     return `no recording in ${folder} is for this ${target.startsWith(MCP) ? 'call' : 'endpoint'}`;
@@ -28,10 +33,11 @@ function inOneLine({ place, recorded, present }: PlaceChange): string {
 export function missLine(miss: Described): string {
   const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as PlaceChange)}`;
   const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
+  const mark = miss.unmarkedTool ? ` ${marking(miss.unmarkedTool).join(' ')}` : '';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
   const script = miss.hasScript ? 'no rule of the script applies, and ' : '';
   const what = `cassette "${miss.cassette}" has no recording for ${miss.target}`;
-  return printable(oneLine(`Reprise: ${script}${what}: ${why}. ${advice}${damage}`));
+  return printable(oneLine(`Reprise: ${script}${what}: ${why}. ${advice}${mark}${damage}`));
 }
 
 export function remedies(cause: Cause, recordAgain: string): [string, string][] {
@@ -39,9 +45,10 @@ export function remedies(cause: Cause, recordAgain: string): [string, string][] 
   const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];
   if (cause.rules) list.push([NOISE, `"rules": ${JSON.stringify(cause.rules)}`]);
+  if (cause.unmarkedTool) list.push(marking(cause.unmarkedTool));
   list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
   if (cause.repairs.length)
-    list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.number}`]);
+    list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.id}`]);
   return list;
 }
 

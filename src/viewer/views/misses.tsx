@@ -16,11 +16,12 @@ const TITLES: Record<MissCause['reason'], string> = {
   'used-up': 'Its recordings were used up',
   further: 'The conversation went further than recorded',
   changed: 'The request changed',
+  crossed: 'It follows the answer of another conversation',
   state: 'The server was in another state',
 };
 
 function Cause({ cause, isChosen }: { cause: MissCause; isChosen: boolean }) {
-  const { number, cassette, cassettes, nearest, changes, changeCount } = cause;
+  const { id, cassette, cassettes, nearest, changes, changeCount } = cause;
   const recording = nearest && (
     <a href={link('conversation', { cassette: nearest.cassette, file: nearest.file, id: nearest.id })}>
       {nearest.file}, turn {nearest.turn}
@@ -30,7 +31,7 @@ function Cause({ cause, isChosen }: { cause: MissCause; isChosen: boolean }) {
     <article class="card panel cause" data-item tabIndex={-1} aria-current={isChosen || undefined}>
       <header>
         <h2>
-          <a href={link('misses', { cause: number })}>{number}.</a> {TITLES[cause.reason]}
+          <a href={link('misses', { cause: id })}>{id}</a> {TITLES[cause.reason]}
         </h2>
         <Badge kind="missed">{plural(cause.count, 'miss', 'misses')}</Badge>
       </header>
@@ -55,7 +56,8 @@ function Cause({ cause, isChosen }: { cause: MissCause; isChosen: boolean }) {
   );
 }
 
-function Causes({ causes, source, chosen }: Misses & { chosen: number }) {
+function Causes({ causes, source, chosen }: Misses & { chosen?: string }) {
+  const isChosen = ({ id, number }: MissCause) => chosen === id || chosen === `${number}`;
   useLayoutEffect(() => document.querySelector('.cause[aria-current]')?.scrollIntoView({ block: 'nearest' }), [chosen]);
   const where = source === 'proxy' ? 'since this proxy started' : 'in the last run';
   return (
@@ -65,8 +67,8 @@ function Causes({ causes, source, chosen }: Misses & { chosen: number }) {
           `${plural(sum(causes.map(({ count }) => count)), 'miss', 'misses')} with ${plural(causes.length, 'cause')}, ${where}`}
       </Heading>
       {causes.length ? (
-        <LongList items={causes} size={5} height={360} keep={causes.findIndex(({ number }) => number === chosen)}>
-          {(cause) => <Cause key={cause.number} cause={cause} isChosen={cause.number === chosen} />}
+        <LongList items={causes} size={5} height={360} keep={causes.findIndex(isChosen)}>
+          {(cause) => <Cause key={cause.id} cause={cause} isChosen={isChosen(cause)} />}
         </LongList>
       ) : (
         <Empty title={`No misses ${where}`}>
@@ -80,6 +82,6 @@ function Causes({ causes, source, chosen }: Misses & { chosen: number }) {
 
 export const MissList = ({ params }: Route) => (
   <Loaded from={useApi<Misses>('misses', {}, REFRESH_MS)}>
-    {(misses) => <Causes {...misses} chosen={Number(params.cause)} />}
+    {(misses) => <Causes {...misses} chosen={params.cause} />}
   </Loaded>
 );

@@ -55,9 +55,9 @@ export const RunPage = ({ params }: Route) => (
             <LongList items={run.results}>{(test) => <Result key={test.name} {...test} />}</LongList>
           </div>
           <LongList items={run.causes} size={5} height={240}>
-            {({ number, count, cassette, changes, text }) => (
-              <div key={number} class="cause">
-                <Panel title={`Cause ${number}, in ${cassette}`} note={plural(count, 'miss', 'misses')}>
+            {({ id, count, cassette, changes, text }) => (
+              <div key={id} class="cause">
+                <Panel title={`Cause ${id}, in ${cassette}`} note={plural(count, 'miss', 'misses')}>
                   <SideBySide changes={changes} />
                   <Fold label="Diagnosis and remedy">{() => <Text isCode lines={60} text={text} />}</Fold>
                 </Panel>

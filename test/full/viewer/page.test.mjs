@@ -67,7 +67,9 @@ test('traffic shows as it passes, and a miss beside its nearest recording', asyn
   await textOf(page.locator('.before')).toBe('Look up an order by its number');
   await textOf(page.locator('.after ins')).toMatch(/^invoice ?$/);
   await page.locator('.remedy', { hasText: 'accept' }).getByRole('button').click();
-  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe('reprise accept 1');
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toMatch(/^reprise accept [0-9a-f]{6}-1$/);
   await page.getByRole('link', { name: 'turn 1' }).click();
   await textOf(page.locator('.turn[aria-current]')).toContain('arrived in pieces');
 });
