@@ -169,7 +169,9 @@ def test_flaky(reprise):
   for (const env of [{}, REPLAY])
     expect((await box.pytest(['--reruns', '2'], { QUESTION: 'Hi', ...env })).result).toBe('1 passed, 2 rerun');
   expect(box.upstream.seen).toHaveLength(1);
-  expect((await box.pytest([], { QUESTION: 'Other', REPRISE_MODE: 'record' })).result).toBe('1 failed');
+  expect((await box.pytest([], { QUESTION: 'Other', REPRISE_MODE: 'record', OPENAI_API_KEY: 'none' })).result).toBe(
+    '1 failed',
+  );
   expect(Object.keys(box.files())).toHaveLength(2);
 });
 

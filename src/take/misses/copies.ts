@@ -1,4 +1,4 @@
-import { newRecordingId } from '../../cassette/recording-id.js';
+import { shortHash } from '../../core/digest.js';
 import type { Recording } from '../../core/exchange.js';
 import { addTo } from '../../core/grouped.js';
 
@@ -19,7 +19,9 @@ export function asCopies(edited: readonly Recording[], file: readonly Recording[
   for (const id of chosen.keys())
     for (const follower of followers.get(id) ?? []) if (!chosen.has(follower.id)) chosen.set(follower.id, follower);
   const inOrder = file.flatMap(({ id }) => chosen.get(id) ?? []);
-  const ids = new Map(inOrder.map(({ id }) => [id, newRecordingId()]));
+  // The ids count up, as those of a take do. They come from the edit, so that a second try adds no second copy.
+  const stem = shortHash(JSON.stringify(edited.map(({ id, request }) => [id, request])), 10);
+  const ids = new Map(inOrder.map(({ id }, place) => [id, stem + place.toString(16).padStart(6, '0')]));
   const renamed = (id: string): string => ids.get(id) ?? id;
   return inOrder.map(({ channel, ...recording }) => ({
     ...recording,
