@@ -13,7 +13,8 @@ import { Learned } from './learned.js';
 import { redactLogprobs } from './logprobs.js';
 import { Placeholders } from './placeholders.js';
 import { looksRandom } from './randomness.js';
-import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader, keptHeaders } from './sources.js';
+import { keptHeaders } from './reply-headers.js';
+import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
 import { textsOf } from './texts.js';
 import { namedValues } from './user-patterns.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { unescape as decodePercents } from 'node:querystring';
-import { type Environment, type Headers, isFetch, RESOURCE_HEADER } from '../core/exchange.js';
+import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
 import { isSecretVariable, mayNameAThing } from './names.js';
 import { isGenerated, looksRandom } from './randomness.js';
@@ -48,18 +48,6 @@ const KEY_OF_SOMETHING_ELSE = /(?:idempoten\w+|websocket|cache|routing|partition
 
 export const isCredentialHeader = (name: string): boolean =>
   CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name);
-
-const KEPT_HEADERS =
-  /^(?:content-(?:type|disposition|range|encoding|language)|(?:operation-)?location|retry-after(?:-ms)?|x-should-retry|(?:x-|x-amzn-)?request-?id|openai-(?:model|poll-after-ms)|x-goog-upload-.*|x-amzn-(?:errortype|bedrock-.*))$/;
-
-/** The reply headers that clients act on. No other is stored. */
-export function keptHeaders(headers: Headers, method: string): Headers {
-  const isKept = (name: string): boolean =>
-    name === 'content-length'
-      ? method === 'HEAD'
-      : KEPT_HEADERS.test(name) || (isFetch(method) && RESOURCE_HEADER.test(name));
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)));
-}
 
 /** Cloudflare sets these anew on each reply. They open no account, and no body quotes them. */
 const EDGE_COOKIE = /^\s*(?:__cf_bm|_cfuvid)=/;
