@@ -130,14 +130,24 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
   return recording as Redacted<Recording>;
 }
 
-export function printTrajectory(recordings: readonly Redacted<Recording>[]): string {
+/** JSON strings hold no line break, so this can match nothing but a reference. */
+const REFERENCE = /\{\n\s*("\$same": "\w+")(?:,\n\s*"items": \[\n\s*(\d+),\n\s*(\d+)\n\s*\])?\n\s*\}/g;
+
+/** A file's text, an exchange at a time, so that writing it never needs all of it in memory. */
+export function* trajectoryPieces(recordings: readonly Redacted<Recording>[]): Generator<string> {
   const bodies = new BodyWriter();
-  const exchanges = recordings.map((recording) => toStored(recording, bodies));
-  // JSON strings hold no line break, so this can match nothing but a reference.
-  const reference = /\{\n\s*("\$same": "\w+")(?:,\n\s*"items": \[\n\s*(\d+),\n\s*(\d+)\n\s*\])?\n\s*\}/g;
-  const text = JSON.stringify({ format: FORMAT, exchanges }, null, 2);
-  return `${text.replace(reference, (_, same, from, to) => `{ ${same}${from ? `, "items": [${from}, ${to}]` : ''} }`)}\n`;
+  yield `{\n  "format": ${FORMAT},\n  "exchanges": [`;
+  for (const [index, recording] of recordings.entries()) {
+    // Two lists around it give it the indent that it has in the file.
+    const text = JSON.stringify([[toStored(recording, bodies)]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
+    if (index) yield ',';
+    yield text.replace(REFERENCE, (_, same, from, to) => `{ ${same}${from ? `, "items": [${from}, ${to}]` : ''} }`);
+  }
+  yield `${recordings.length ? '\n  ' : ''}]\n}\n`;
 }
+
+export const printTrajectory = (recordings: readonly Redacted<Recording>[]): string =>
+  [...trajectoryPieces(recordings)].join('');
 
 function parseDocument(text: string): Json {
   try {

@@ -4,11 +4,13 @@ import path from 'node:path';
 import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from '../cassette/format.js';
 import { cassetteFolder } from '../cassette/name.js';
 import { BodyReader, BodyWriter } from '../cassette/sharing.js';
-import { filesIn, ifPresent } from '../core/files.js';
+import { filesIn, ifPresent, shown } from '../core/files.js';
 import { tryParse } from '../core/json.js';
+import { MORE_MEMORY } from '../core/memory.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { sharedStart } from '../core/shared-start.js';
 import type { Change } from './change.js';
+import { checkRoom } from './room.js';
 
 interface Line {
   /** What later lines call this one. A recording's id would not do: it comes again when that is replaced. */
@@ -107,9 +109,13 @@ function changeIn(line: Line, bodies: BodyReader, draft?: Change): Change {
 }
 
 /** A journal may be longer than a string can be. */
-function* linesOf(bytes: Buffer): Generator<string> {
+function* linesOf(file: string): Generator<string> {
+  const bytes = ifPresent(() => readFileSync(file), Buffer.alloc(0));
+  const name = shown(file);
+  const advice = `Its recordings are kept. To write them to the cassettes, ${MORE_MEMORY}.`;
   for (let start = 0, end = 0; end >= 0; start = end + 1) {
     end = bytes.indexOf(10, start);
+    checkRoom(name, (end < 0 ? bytes.length : end) - start, advice);
     yield bytes.toString('utf8', start, end < 0 ? undefined : end);
   }
 }
@@ -120,7 +126,7 @@ export function readJournal(file: string): Leftover {
   const places = new Map<number | undefined, number>();
   const changes: (Change | undefined)[] = [];
   let isDamaged = false;
-  for (const text of linesOf(ifPresent(() => readFileSync(file), Buffer.alloc(0)))) {
+  for (const text of linesOf(file)) {
     const line = tryParse(text) as Line | null | undefined;
     // A line that was cut short belongs to a reply that no client got in full.
     if (line === undefined) continue;

@@ -11,14 +11,13 @@ const BYTES_BETWEEN_LOOKS = 1 << 20;
 
 let unchecked = 0;
 
-/** Throws if reading a trajectory of this size could exhaust the heap. */
-export function checkRoom(location: string, size: number): void {
+const SPREAD = `Spread the recordings over more cassettes, or ${MORE_MEMORY}.`;
+
+/** Throws if reading this much of a trajectory or a journal could exhaust the heap. */
+export function checkRoom(location: string, size: number, advice = SPREAD): void {
   unchecked += size + FILE_BYTES;
   if (unchecked < BYTES_BETWEEN_LOOKS) return;
   if (!hasHeapFor(size * COPIES, SHARE_OF_HEAP))
-    throw new RepriseError(
-      'overloaded',
-      `There is no memory left to read ${location}. Spread the recordings over more cassettes, or ${MORE_MEMORY}.`,
-    );
+    throw new RepriseError('overloaded', `There is no memory left to read ${location}. ${advice}`);
   unchecked = 0;
 }

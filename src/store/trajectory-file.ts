@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { parseTrajectory, printTrajectory } from '../cassette/format.js';
+import { parseTrajectory, trajectoryPieces } from '../cassette/format.js';
 import { type RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
@@ -21,11 +21,19 @@ import { damageAt } from './damage.js';
 import { checkRoom } from './room.js';
 
 const synced = promisify(fsync);
+const CHARACTERS_PER_WRITE = 1 << 18;
 
 /** Only the sync waits for the disk. Handing each other step to a thread would cost more than the step. */
-async function writeSynced(file: string, text: string): Promise<Stats> {
+async function writeSynced(file: string, pieces: Iterable<string>): Promise<Stats> {
   const descriptor = openSync(file, 'w');
   try {
+    let text = '';
+    for (const piece of pieces) {
+      text += piece;
+      if (text.length < CHARACTERS_PER_WRITE) continue;
+      writeFileSync(descriptor, text);
+      text = '';
+    }
     writeFileSync(descriptor, text);
     await synced(descriptor);
   } finally {
@@ -87,12 +95,12 @@ export class TrajectoryFile {
   async write(work: string): Promise<boolean> {
     const written = this.pending.length;
     if (this.recordings.length) {
-      const [text, stamp, folder] = [printTrajectory(this.recordings), this.#stamp, path.dirname(this.location)];
+      const [recordings, stamp, folder] = [this.recordings, this.#stamp, path.dirname(this.location)];
       const scratch = path.join(work, `${randomUUID()}.tmp`);
-      const isDone = await this.#replace(text, scratch, stamp).catch((error) => {
+      const isDone = await this.#replace(recordings, scratch, stamp).catch((error) => {
         if (systemCode(error) !== 'EXDEV') throw error;
         // The cassette is a mount or a link of its own, and a rename cannot cross file systems.
-        return this.#replace(text, path.join(folder, `.${path.basename(this.location)}.tmp`), stamp);
+        return this.#replace(recordings, path.join(folder, `.${path.basename(this.location)}.tmp`), stamp);
       });
       if (!isDone) return false;
     } else {
@@ -103,10 +111,10 @@ export class TrajectoryFile {
     return true;
   }
 
-  async #replace(text: string, scratch: string, stamp?: string): Promise<boolean> {
+  async #replace(recordings: readonly Redacted<Recording>[], scratch: string, stamp?: string): Promise<boolean> {
     let isMoved = false;
     try {
-      const stats = await writeSynced(scratch, text);
+      const stats = await writeSynced(scratch, trajectoryPieces(recordings));
       if (stampOf(this.#stats()) !== stamp) return false;
       if (!stamp) makeFolder(path.dirname(this.location));
       renameSync(scratch, this.location);

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { messageOf } from '../core/error.js';
+import { messageOf, RepriseError } from '../core/error.js';
 import { makeIgnoredFolder, shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
 import { plural } from '../core/text.js';
@@ -55,11 +55,13 @@ export class WorkFolder {
 
   /** Takes over the journals of processes that have died, before this one started or since. */
   adopt(): Change[] {
-    return this.#others().flatMap((file) => {
-      const changes = isAbandoned(file) ? this.#changesIn(file) : undefined;
-      if (changes) this.#spent.add(file);
-      return changes ?? [];
-    });
+    // All are read before any counts as spent, as one that does not fit keeps the others from being applied too.
+    const read = this.#others().map((file) => ({
+      file,
+      changes: isAbandoned(file) ? this.#changesIn(file) : undefined,
+    }));
+    for (const { file, changes } of read) if (changes) this.#spent.add(file);
+    return read.flatMap(({ changes }) => changes ?? []);
   }
 
   /** Sends later changes to a new journal. */
@@ -93,6 +95,8 @@ export class WorkFolder {
     try {
       return read();
     } catch (error) {
+      // To pass over a sound journal would let its changes undo later ones when it is folded.
+      if (error instanceof RepriseError && error.code === 'overloaded') throw error;
       this.log?.warn({}, `${shown(file)} cannot be read, and is passed over: ${messageOf(error)}.`);
       return undefined;
     }
