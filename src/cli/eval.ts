@@ -1,6 +1,7 @@
 import { openStudio } from '../app/open-studio.js';
+import { isCi } from '../config/ci.js';
 import { flagOf } from '../config/options.js';
-import { type Config, isCi } from '../config/resolve.js';
+import type { Config } from '../config/resolve.js';
 import { oneLine, plural } from '../core/text.js';
 import { forecastOf, forecastText } from '../eval/forecast.js';
 import { Live } from '../eval/live.js';
@@ -23,7 +24,7 @@ const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live'
 /** Under CI, the config has a live mode only if a flag or a variable chose it. */
 function checkMayGoLive({ env, mode }: Config, { live }: EvalFlags): void {
   if (live || mode !== 'replay') return;
-  const why = isCi(env) ? 'CI is set' : env.REPRISE_MODE?.trim() === 'replay' && 'REPRISE_MODE is replay';
+  const why = isCi(env) ? 'This is CI' : env.REPRISE_MODE?.trim() === 'replay' && 'REPRISE_MODE is replay';
   if (why) misuse(`${why}, so nothing was sent. To go live, add --live or set REPRISE_MODE=passthrough.`);
 }
 

@@ -81,7 +81,7 @@ function json(text: string): unknown {
 }
 
 export const OPTIONS: Record<keyof Options, OptionSpec> = {
-  mode: { value: 'MODE', help: 'replay, auto, record or passthrough (default: replay if CI is set, else auto)' },
+  mode: { value: 'MODE', help: 'replay, auto, record or passthrough (default: replay in CI, else auto)' },
   routeMode: { value: 'ROUTE=MODE', help: 'a mode for one route, as in anthropic=record; repeatable', read: pairs },
   mcpMode: { value: 'MODE', help: 'a mode for all MCP servers; passthrough runs the tools live (default: --mode)' },
   mcpToken: {

@@ -8,6 +8,7 @@ import { isObject } from '../core/json.js';
 import { isCredentialHeader } from '../redact/sources.js';
 import { schemaFault, validated } from '../schema/validate.js';
 import { ROUTES } from '../upstream/routes.js';
+import { isCi } from './ci.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
 import { slipNotices } from './slips.js';
@@ -48,8 +49,6 @@ export interface Config extends Omit<Options, Always>, Required<Pick<Options, Al
 
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 export const ageInMs = (age: string): number => Number.parseFloat(age) * (UNITS[age.slice(-1)] as number);
-
-export const isCi = ({ CI }: Environment): boolean => !!CI && !/^(?:false|0)$/i.test(CI);
 
 /** Checks each option by itself, so that the error can name it the way the user wrote it. */
 function checked(options: Record<string, unknown>, nameOf: (key: string) => string): Options {
@@ -96,7 +95,7 @@ function fromFile(file: string, isRequired: boolean): Options {
 function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, notices: string[]): Options {
   if (mayGoLive({ mode, mcpMode, routeMode })) {
     notices.push(
-      'CI is set, so the live mode in the config file does not apply. To go live in CI, use --mode or REPRISE_MODE.',
+      'This is CI, so the live mode in the config file does not apply. To go live in CI, use --mode or REPRISE_MODE.',
     );
   }
   return {
@@ -139,11 +138,12 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   const notices: string[] = [];
   let file = fromFile(path.resolve(cwd, named ?? 'reprise.config.json'), named !== undefined);
   const chosen = given.mode ?? variables.mode;
-  if (isCi(env)) file = withoutLiveModes(file, chosen ? [] : notices);
+  const isInCi = isCi(env);
+  if (isInCi) file = withoutLiveModes(file, chosen ? [] : notices);
   // Asking for replay outright means that nothing goes live, whatever the file says about single routes.
   else if (chosen === 'replay') file = withoutLiveModes(file, []);
 
-  const mode: Mode = isCi(env) || (given.script ?? variables.script ?? file.script) ? 'replay' : 'auto';
+  const mode: Mode = isInCi || (given.script ?? variables.script ?? file.script) ? 'replay' : 'auto';
   const merged: Record<string, unknown> = { ...DEFAULTS, mode };
   for (const [key, value] of [file, variables, given].flatMap(Object.entries)) {
     const old = merged[key];

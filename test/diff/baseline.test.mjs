@@ -11,7 +11,7 @@ expect.extend(matchers);
 afterEach(() => vi.unstubAllEnvs());
 
 async function project() {
-  vi.stubEnv('CI', '');
+  vi.stubEnv('CI', 'false');
   const box = await sandbox();
   const client = new ControlClient((await box.open('passthrough')).url);
   const answered = async (text) => {

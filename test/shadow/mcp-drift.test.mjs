@@ -113,7 +113,7 @@ test('a stdio server is started by its command, in whatever temp folder it now h
     { code: 2, stderr: expect.stringContaining('--upstream notes=URL') },
     { code: 2, stderr: expect.stringContaining('recording of the MCP server "other"') },
     { code: 3, errors: [expect.stringContaining('--max-live')] },
-    { code: 2, stderr: expect.stringContaining('CI is set') },
+    { code: 2, stderr: expect.stringContaining('This is CI') },
     { code: 2, stderr: expect.stringContaining('--dry-run does not apply') },
   ]);
 });

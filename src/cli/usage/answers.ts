@@ -32,7 +32,7 @@ export function addAnswerCommands(program: Command): void {
     .option('--resume', 'keep the trials of an eval that did not finish')
     .option('--dry-run', 'print the plan and send nothing')
     .option('--mcp <NAME>', "instead, compare this MCP server's tools with their recordings; COMMAND starts it")
-    .option('--live', 'go live even though CI is set')
+    .option('--live', 'go live even in CI')
     .option('--json', 'print JSON')
     .action(async (words: string[], options, command) => {
       const dashes = process.argv.indexOf('--');
