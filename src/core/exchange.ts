@@ -12,8 +12,6 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const hasTraffic = ({ counts }: { counts: Record<Outcome, number> }): boolean =>
   Object.values(counts).some(Boolean);
 
-/** Reply headers by which a client that fetches something pages through it, caches it or learns its size. */
-export const RESOURCE_HEADER = /^(?:link|etag|last-modified|accept-ranges|x-total(?:-count|-pages)?|x-(?:\w+-)?page)$/;
 export const isFetch = (method: string): boolean => method === 'GET' || method === 'HEAD';
 
 export type Headers = Record<string, string>;

@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf } from '../core/error.js';
 import { decompress } from '../wire/compression.js';
+import { withoutChecksums } from '../wire/headers.js';
 import { type Message, Skip } from './source.js';
 
 /** What the source's recorder wrote in place of a value, and that value. */
@@ -57,5 +58,6 @@ export async function decoded(
     const asBytes = fills.map((pair) => pair.map((text) => Buffer.from(text).toString('latin1'))) as Fills;
     bytes = Buffer.from(filled(bytes.toString('latin1'), asBytes), 'latin1');
   }
-  return { headers, bytes };
+  const isEdited = (plain && encoding) || !bytes.equals(message.bytes);
+  return { headers: isEdited ? withoutChecksums(headers) : headers, bytes };
 }

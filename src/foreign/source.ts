@@ -1,5 +1,6 @@
 import type { Recording, World } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
+import { HEADER_NAME } from '../wire/headers.js';
 
 export type SourceHeaders = Record<string, string[]>;
 
@@ -48,7 +49,7 @@ export function headersOf(pairs: [string, string][]): SourceHeaders {
   const headers = new Map<string, string[]>();
   for (const [name, value] of pairs) {
     // HTTP/2's pseudo-headers are not headers. Firefox joins repeated ones with line breaks.
-    if (/^[\w-]+$/.test(name))
+    if (HEADER_NAME.test(name))
       headers.set(name.toLowerCase(), [...(headers.get(name.toLowerCase()) ?? []), ...value.trim().split(/\s*\n\s*/)]);
   }
   return Object.fromEntries(headers);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits } from '../core/edit.js';
-import { RESOURCE_HEADER, type Reply } from '../core/exchange.js';
+import type { Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { PLACEHOLDER } from '../core/placeholder.js';
 import { openaiResponses } from '../dialects/openai-responses.js';
@@ -22,8 +22,12 @@ const NOISE_KEY =
 const CONTENT_KEY = /^(?:input|args|arguments|parameters|parsed|actions?|\w*schema|data|results?|structuredContent)$/;
 /** What a stream sends once and with no index, so that only order and number tell such items apart. */
 const ORDERED_KEY = /^(?:functionCall|executableCode|codeExecutionResult|annotations|data)$/;
-/** Headers that say what a reply is or where to go next. */
-const TELLING_HEADER = /^content-|location$|^x-goog-upload-/;
+/**
+ * Outside a generation, these are part of the answer: what the body is, where to go next, and what a client sends back
+ * to page or to cache. With the old ones kept, its next request would miss. Any other header may change freely.
+ */
+const ANSWER_HEADER =
+  /^(?:content-(?:type|disposition|range|encoding|language|length)|link|etag|last-modified|x-total(?:-count|-pages)?)$|^x-goog-upload-|(?:location|page|cursor|continuation|next)(?:-token)?$/;
 
 /** In another API, `created` may be a count or a list, and a `completed_at` that is null says that it is not done. */
 const isStamp = (key: string, value: Json): boolean =>
@@ -57,7 +61,7 @@ class Essence {
     this.#isDeltas = reply.framing !== 'whole' && (isGeneration || reply.framing === 'sse');
     this.facts.add(`${reply.status} ${reply.framing}`);
     for (const [name, value] of Object.entries(reply.headers)) {
-      if (TELLING_HEADER.test(name) || RESOURCE_HEADER.test(name)) this.totals.set(name, value);
+      if (!isGeneration && ANSWER_HEADER.test(name)) this.totals.set(name, value);
     }
     for (const event of eventsOf(reply)) {
       if (this.#isDeltas && isKeepAlive(event)) continue;

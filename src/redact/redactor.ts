@@ -6,6 +6,7 @@ import { Memo } from '../core/memo.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, viewOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
+import { withoutChecksums } from '../wire/headers.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { Finder } from './finder.js';
 import { known } from './known.js';
@@ -130,9 +131,10 @@ export class Redactor {
       reply.framing === 'base64'
         ? reply.frames.map((frame) => this.finder.binary(frame, this.learned))
         : this.#textFrames(reply, request);
-    const headers = keptHeaders(reply.headers, request.method);
+    const isEdited = !isDeepStrictEqual(frames, reply.frames);
+    const headers = keptHeaders(isEdited ? withoutChecksums(reply.headers) : reply.headers, request.method);
     // An entity tag is often a digest of the body, from which a weak secret could be cracked.
-    if (headers.etag && !isDeepStrictEqual(frames, reply.frames))
+    if (headers.etag && isEdited)
       this.learn((headers.etag.match(/[^"]+/g) ?? []).filter((tag) => this.finder.isNew(tag)));
     return { ...reply, headers: this.#headers(headers, this.learned), frames } as Redacted<Reply>;
   }

@@ -1,13 +1,36 @@
-import { type Headers, isFetch, RESOURCE_HEADER } from '../core/exchange.js';
+import type { Headers } from '../core/exchange.js';
+import { HEADER_NAME, isHopByHop } from '../wire/headers.js';
+import { isCredentialHeader } from './sources.js';
 
-const KEPT_HEADERS =
-  /^(?:content-(?:type|disposition|range|encoding|language)|(?:operation-)?location|retry-after(?:-ms)?|x-should-retry|(?:x-|x-amzn-)?request-?id|openai-(?:model|poll-after-ms)|x-goog-upload-.*|x-amzn-(?:errortype|bedrock-.*))$/;
+const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join('|')})$`);
 
-/** The reply headers that clients act on. No other is stored. */
+const ACCOUNT = anyOf(
+  '(?:.*[-_])?(?:org|organi[sz]ation|account|tenant|workspace|project|team|user|customer|subscription)(?:[-_]?(?:id|uuid|name|slug|email))?',
+  'authentication-info|set-cookie2|x-litellm-key-.*',
+);
+const MOMENT = anyOf(
+  'date|age|expires',
+  // A client that paces itself by these would wait in a replay.
+  '.*rate-?limit.*|x-trial-endpoint-call-.*|x-endpoint-monthly-call-limit',
+  'server-timing|openai-processing-ms|x-envoy-upstream-service-time|x-kong-\\w+-latency|x-(?:response-time|runtime|timer)',
+  'trace(?:parent|response|state)|x-cloud-trace-context|x-amzn-trace-id|x-b3-.*',
+  'cf-ray|cf-cache-status|x-cache(?:-hits)?|x-served-by|x-amz-cf-(?:id|pop)',
+);
+const CONNECTION = anyOf('via|alt-svc|strict-transport-security|expect-ct|nel|report-to|sec-websocket-.*');
+
+/** LiteLLM repeats each header of the provider behind this. */
+const RELAYED = /^llm_provider-/;
+/** An imported file may hold what HTTP/1.1 cannot send. */
+const VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+function isDropped(name: string): boolean {
+  const own = name.replace(RELAYED, '');
+  return isHopByHop(own) || isCredentialHeader(own) || [ACCOUNT, MOMENT, CONNECTION].some((kind) => kind.test(own));
+}
+
+/** The reply headers that are stored: all but those that tell of the account, the moment or the connection. */
 export function keptHeaders(headers: Headers, method: string): Headers {
-  const isKept = (name: string): boolean =>
-    name === 'content-length'
-      ? method === 'HEAD'
-      : KEPT_HEADERS.test(name) || (isFetch(method) && RESOURCE_HEADER.test(name));
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)));
+  const isKept = ([name, value]: [string, string]): boolean =>
+    HEADER_NAME.test(name) && VALUE.test(value) && (name === 'content-length' ? method === 'HEAD' : !isDropped(name));
+  return Object.fromEntries(Object.entries(headers).filter(isKept));
 }

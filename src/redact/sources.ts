@@ -45,9 +45,12 @@ export function secretsInVariables(variables: Environment): [string, string][] {
 
 const CREDENTIAL_HEADER = /(?:^|[-_])(?:auth|authorization|cookie|token|secret|password|credentials?)(?:[-_]|$)|key$/i;
 const KEY_OF_SOMETHING_ELSE = /(?:idempoten\w+|websocket|cache|routing|partition|affinity|session|public)[-_]key$/i;
+/** A model's tokens, a place in a list, and CORS's flag. */
+const NO_CREDENTIAL =
+  /token[-_](?:count|len|length|usage|limit)$|(?:per|page|next|continuation)[-_]token$|^access-control-allow-credentials$/i;
 
 export const isCredentialHeader = (name: string): boolean =>
-  CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name);
+  CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name) && !NO_CREDENTIAL.test(name);
 
 /** Cloudflare sets these anew on each reply. They open no account, and no body quotes them. */
 const EDGE_COOKIE = /^\s*(?:__cf_bm|_cfuvid)=/;

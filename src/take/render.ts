@@ -3,6 +3,7 @@ import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { movedFolders, WriteBack, withRpcId } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
+import { withoutChecksums } from '../wire/headers.js';
 import type { Match } from './cursors.js';
 
 const hasMoved = (recorded: Folders, present: Folders): boolean =>
@@ -25,5 +26,7 @@ export function presentReply({ entry, comparison }: Match, asked: Side, bindings
     reply = entry.writeBack.apply(found, bindings, (placeholder) => redactor.reveal(placeholder));
   }
   // A channel has several kinds of ids, and puts them in as it sends each frame.
-  return recording.channel ? reply : withRpcId(reply, recording.request.body, asked.print.request.body);
+  if (!recording.channel) reply = withRpcId(reply, recording.request.body, asked.print.request.body);
+  const headers = reply.frames === recording.reply.frames ? reply.headers : withoutChecksums(reply.headers);
+  return headers === reply.headers ? reply : { ...reply, headers };
 }

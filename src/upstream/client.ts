@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { decompress } from '../wire/compression.js';
-import { withoutHeaders } from '../wire/headers.js';
+import { endToEnd, withoutChecksums } from '../wire/headers.js';
 import type { Addresses } from './addresses.js';
 import type { AwsSigner } from './aws-signer.js';
 import { loginOf } from './endpoint.js';
@@ -11,12 +11,8 @@ import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
 
-const HOP_BY_HOP =
-  /^(?:connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
-
-export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders => withoutHeaders(headers, HOP_BY_HOP);
 
 export interface Call {
   method: string;
@@ -81,7 +77,13 @@ export class UpstreamClient {
       if (length) received['content-length'] = String(length);
       const body = decompress(reply.body, String(received['content-encoding'] ?? ''));
       if (body) delete received['content-encoding'];
-      return { status: reply.statusCode, headers: received, body: body ?? reply.body, signed };
+      const isDecoded = body && body !== reply.body;
+      return {
+        status: reply.statusCode,
+        headers: isDecoded ? withoutChecksums(received) : received,
+        body: body ?? reply.body,
+        signed,
+      };
     } catch (error) {
       if (signal.aborted) {
         throw new RepriseError('upstream_failed', `The call to ${url.origin} was given up before it had an answer.`);

@@ -2,9 +2,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { WebSocket } from 'ws';
-import { withoutHeaders } from '../wire/headers.js';
+import { endToEnd, withoutHeaders } from '../wire/headers.js';
 import { type SocketEnd, type SocketEvents, socketEndOf } from '../wire/socket-end.js';
-import { type Call, endToEnd, type UpstreamClient } from './client.js';
+import type { Call, UpstreamClient } from './client.js';
 
 /** An answer to a handshake that is no upgrade. */
 export interface HandshakeRefusal {
