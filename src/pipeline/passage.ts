@@ -4,6 +4,7 @@ import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import type { Keeper, Take } from '../take/take.js';
 import type { UpstreamClient } from '../upstream/client.js';
+import { isTokenExchange } from '../upstream/token-exchange.js';
 import { Departure } from './departure.js';
 import { type Incoming, kept } from './incoming.js';
 
@@ -18,7 +19,11 @@ export interface Passage {
   sent?: Departure;
 }
 
-export const modeOf = ({ take, incoming }: Passage): ModeRow => MODE_TABLE[take.modeOf(incoming.route)];
+/** A provider's token exchange is neither saved nor replayed, in any mode. */
+export function modeOf({ take, incoming }: Passage): ModeRow {
+  const mode = MODE_TABLE[take.modeOf(incoming.route)];
+  return isTokenExchange(incoming) ? { ...mode, replays: false, saves: false } : mode;
+}
 
 /** A GET that comes again may be a poll, whose answer is meant to change. */
 function startsOver(passage: Passage): boolean {

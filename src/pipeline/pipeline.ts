@@ -12,6 +12,7 @@ import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
+import { isTokenExchange, tokenExchangeRefusal } from '../upstream/token-exchange.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { BASE_HEADER, Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
@@ -160,6 +161,7 @@ export class Pipeline {
     // What has been sent is paid for and counts as live, even if a recording has turned up since.
     if (match && !outdated && !passage.sent) this.#replay(passage, asked, match);
     else if (goesLive) this.#goLive(passage, asked, outdated);
+    else if (isTokenExchange(passage.incoming)) throw tokenExchangeRefusal(passage.incoming.route);
     else this.#miss(passage, asked);
   }
 
@@ -202,7 +204,8 @@ export class Pipeline {
     const { saveStatus, maxBodyBytes } = this.settings;
     const upstream = passage.sent?.upstream ?? this.policy.admit();
     const mode = modeOf(passage);
-    take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnose(take, asked)));
+    if (!isTokenExchange(incoming))
+      take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnose(take, asked)));
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
     const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);

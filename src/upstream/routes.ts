@@ -92,7 +92,7 @@ const INFERRED: [RegExp, string][] = [
     /^\/(?:upload\/|download\/)?v1(?:beta|alpha)|^\/v1\/models\/[^/]+:\w+(?:\?|$)(?<=(?:Content|Contents|Tokens)\??)/,
     'gemini',
   ],
-  [/^\/v1\/(?:messages|complete)(?:[/?]|$)/, 'anthropic'],
+  [/^\/v1\/(?:messages|complete|oauth\/token)(?:[/?]|$)/, 'anthropic'],
 ];
 
 /** The route of a URL that names none. `/v1/models` and `/v1/files` exist at several, so headers decide. */
