@@ -6,11 +6,20 @@ import { RepriseError } from '../core/error.js';
 import type { Post } from '../core/post.js';
 import { validated } from '../schema/validate.js';
 import type { JudgeRequest } from '../server/control.js';
-import type { Turn } from '../trajectory/turns.js';
+import type { Trajectory } from '../trajectory/trajectory.js';
 
 /** Judges what a test gives, and for the rest the take's last turn. A rubric is never read from this machine's files. */
-export function judgeTake(post: Post, { rubric, model, ...written }: JudgeRequest, turns: Turn[]): Promise<Verdict> {
+export function judgeTake(
+  post: Post,
+  { rubric, model, ...written }: JudgeRequest,
+  { turns, unread }: Trajectory,
+): Promise<Verdict> {
   if (!model) throw new RepriseError('bad_request', NO_JUDGE);
+  if (written.answer === undefined && unread.length)
+    throw new RepriseError(
+      'bad_request',
+      `Reprise cannot read ${unread[0]}, which may hold the last answer. Pass \`answer\`.`,
+    );
   const checked =
     typeof rubric === 'string' ? builtInRubric(rubric) : validated<Rubric>('rubric', rubric, 'the rubric');
   const last = turns.findLast(({ kind }) => kind === 'model');

@@ -145,12 +145,16 @@ export class Takes implements Controls {
     return { ...variables, ...this.moreVariables?.(id) };
   }
 
-  async judge({ id }: Take, request: JudgeRequest, { turns }: Trajectory): Promise<Verdict> {
+  async judge({ id }: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict> {
     const [{ judgeTake }, { postThrough }] = await Promise.all([
       import('./judge-take.js'),
       import('./post-through.js'),
     ]);
-    return judgeTake(postThrough(`${this.url}/t/${id}`, this.env), { model: this.config.judge, ...request }, turns);
+    return judgeTake(
+      postThrough(`${this.url}/t/${id}`, this.env),
+      { model: this.config.judge, ...request },
+      trajectory,
+    );
   }
 
   report(): Report {

@@ -10,6 +10,12 @@ export const callOf = (call: Json | undefined): Step => ({
   text: argumentsOf(at(call, 'function', 'arguments') ?? at(call, 'custom', 'input')),
 });
 
+/** The older `functions` API has one call, with no id. */
+function functionCallOf(message: Json | undefined): Step[] {
+  const step = callOf({ function: at(message, 'function_call') ?? null });
+  return (step.name || step.text) && !listAt(message, 'tool_calls').length ? [step] : [];
+}
+
 /** Mistral and Cohere put reasoning among the content blocks. */
 const isThinking = (block: Json): boolean => at(block, 'type') === 'thinking';
 
@@ -27,6 +33,7 @@ function contentOf(message: Json | undefined): string {
 export function readChatMessage(message: Json | undefined, answer: Answer): void {
   answer.add({ kind: 'reasoning', text: reasoningOf(message) }, 'reasoning');
   answer.add({ kind: 'assistant', text: contentOf(message) + (textAt(message, 'refusal') ?? '') }, 'text');
+  for (const step of functionCallOf(message)) answer.add(step, 'function');
   for (const call of listAt(message, 'tool_calls')) {
     const index = numberAt(call, 'index');
     const step = callOf(call);
@@ -60,7 +67,7 @@ export const openaiChat: Dialect = {
       const name = textAt(message, 'name') ?? textAt(message, 'tool_name');
       return [{ kind: 'result', text, id: textAt(message, 'tool_call_id'), name }];
     }
-    const calls = listAt(message, 'tool_calls').map(callOf);
+    const calls = [...listAt(message, 'tool_calls').map(callOf), ...functionCallOf(message)];
     return [...said('reasoning', reasoningOf(message)), ...said(speakerOf(message), text), ...calls];
   },
 

@@ -1,6 +1,6 @@
 import { answerMatches } from '../testing/answer-checks.js';
 import { type Budget, withinBudget } from '../testing/budget-check.js';
-import { type Checked, expectationText, show } from '../testing/expected.js';
+import { asTrajectory, type Checked, expectationText, show } from '../testing/expected.js';
 import { handedOff } from '../testing/handoff-checks.js';
 import { toolCalled, toolOrder } from '../testing/tool-checks.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
@@ -25,8 +25,9 @@ const contains = ({ answer }: Trajectory, text: string): Checked => ({
 });
 
 /** What does not hold. Throws for an assertion that cannot be made. */
-export const brokenAssertions = (trajectory: Trajectory, assertions: Assertion[]): string[] =>
+export const brokenAssertions = (given: Trajectory, assertions: Assertion[]): string[] =>
   assertions.flatMap((each) => {
+    const trajectory = asTrajectory(given);
     const wanted = [
       each.toolCalled && toolCalled(trajectory, each.toolCalled, { with: each.with, times: each.times }),
       each.toolOrder && toolOrder(trajectory, each.toolOrder),

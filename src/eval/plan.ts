@@ -56,7 +56,15 @@ export interface Shelf {
   under(name?: string): string[];
 }
 
-const NOTHING = { turns: [], calls: [], handoffs: [], answer: null, tokens: { input: 0, output: 0 }, snapshot: '' };
+const NOTHING = {
+  turns: [],
+  calls: [],
+  handoffs: [],
+  answer: null,
+  tokens: { input: 0, output: 0 },
+  snapshot: '',
+  unread: [],
+};
 
 function refuse(message: string): never {
   throw new RepriseError('bad_config', message);

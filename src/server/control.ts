@@ -63,7 +63,7 @@ export interface Controls {
 
 type ById = {
   Params: { id: string };
-  Querystring: { result?: string; automatic?: string; called?: string | string[] };
+  Querystring: { result?: string; automatic?: string; called?: string | string[]; ignore?: string | string[] };
 };
 const RESULTS: TestResult[] = ['passed', 'failed', 'skipped'];
 const unused = (): never => {
@@ -115,16 +115,23 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
     inWords((await controls.tally(await controls.fetch(params.id))).report()),
   );
-  const trajectory = async (take: Take): Promise<Trajectory> => {
+  const trajectory = async (take: Take, ignored: string[] = []): Promise<Trajectory> => {
     await Promise.all([...take.ongoing].map((each) => each.catchUp?.()));
     const journal = await controls.journal(take);
     if (!journal) throw noJournal();
-    return trajectoryOf(journal, take.redactor, {
-      folders: take.studio.folders,
-      rules: take.index.fingerprinter.rules,
-    });
+    return trajectoryOf(
+      journal,
+      take.redactor,
+      {
+        folders: take.studio.folders,
+        rules: take.index.fingerprinter.rules,
+      },
+      ignored,
+    );
   };
-  app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params }) => trajectory(await controls.fetch(params.id)));
+  app.get<ById>('/_reprise/takes/:id/trajectory', async ({ params, query }) =>
+    trajectory(await controls.fetch(params.id), [query.ignore ?? []].flat()),
+  );
   app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {
     checkBody(body, 'judging', 'judge');
     const take = await controls.fetch(params.id);

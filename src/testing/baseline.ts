@@ -5,24 +5,27 @@ import { diffText } from '../answers/diff-text.js';
 import { type Thread, threadsOfTurns } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
 import { postThrough } from '../app/post-through.js';
+import { isCi } from '../config/ci.js';
 import { variablesOf } from '../config/dotenv.js';
-import { isCi, resolveConfig } from '../config/resolve.js';
+import { resolveConfig } from '../config/resolve.js';
 import { at, listAt, textAt, tryParse } from '../core/json.js';
 import { decodeFile } from '../core/text.js';
 import { JUDGING_HEADER } from '../dialects/judging.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
-import { type Checked, checkKeys, misuse } from './expected.js';
+import { asTrajectory, type Checked, checkKeys, misuse } from './expected.js';
 
 /** The fixture, or a take of the control client. */
 export interface BaselineSource {
   url: string;
-  trajectory(): Promise<Trajectory>;
+  trajectory(options?: { ignore?: string[] }): Promise<Trajectory>;
 }
 
 export interface BaselineOptions {
   /** `ROUTE:MODEL`. Like `threshold`, it comes from the variables and the config file if left out. */
   embeddings?: string;
   threshold?: number;
+  /** Routes that have no model behind them. */
+  ignore?: string[];
 }
 
 const UPDATE = 'REPRISE_UPDATE_BASELINES';
@@ -50,11 +53,12 @@ export async function baselineMatches(
 ): Promise<Checked> {
   if (typeof source?.trajectory !== 'function') misuse('Expected the fixture itself, as in expect(reprise).');
   if (typeof file !== 'string' || !file) misuse('Expected the path of a baseline file.');
-  checkKeys(options, ['embeddings', 'threshold']);
+  checkKeys(options, ['embeddings', 'threshold', 'ignore']);
+  const { ignore, ...given } = options;
   const [env, cwd, now] = [process.env, process.cwd(), Date.now()];
-  const { embeddings, threshold } = resolveConfig(options, env, cwd, (key) => key);
+  const { embeddings, threshold } = resolveConfig(given, env, cwd, (key) => key);
   // A baseline holds only what models and MCP tools answered.
-  const turns = (await source.trajectory()).turns.filter(({ kind }) => kind !== 'other');
+  const turns = asTrajectory(await source.trajectory({ ignore })).turns.filter(({ kind }) => kind !== 'other');
   const world = { now, takeStart: now - TEST_MS, utcOffset: -new Date().getTimezoneOffset(), folders: { cwd: [cwd] } };
   const worlds = turns.map(() => world);
   const threads = threadsOfTurns(turns, worlds, '', '');

@@ -15,9 +15,15 @@ import type { JudgeRequest, OpenedTake, TakeReport, TakeRequest } from '../serve
 import type { TestResult } from '../take/take.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
+import { guarded } from './expected.js';
 
 export { RepriseError } from '../core/error.js';
 export type { Rubric, TakeReport, TakeRequest, TestResult, Trajectory, Verdict };
+
+export interface TrajectoryOptions {
+  /** Routes that have no model behind them, though Reprise cannot tell. */
+  ignore?: string[];
+}
 
 type Send = <T>(method: string, path: string, body?: unknown) => Promise<T>;
 
@@ -73,8 +79,9 @@ export class RemoteTake {
   }
 
   /** What has been sent and answered so far. */
-  trajectory(): Promise<Trajectory> {
-    return this.#send('GET', `takes/${this.id}/trajectory`);
+  async trajectory({ ignore = [] }: TrajectoryOptions = {}): Promise<Trajectory> {
+    const query = new URLSearchParams([ignore].flat().map((route): [string, string] => ['ignore', route]));
+    return guarded(await this.#send('GET', `takes/${this.id}/trajectory?${query}`));
   }
 
   /** Scores the last answer by a rubric: a built-in name, a file or an object. The judge's call is recorded in this take. */

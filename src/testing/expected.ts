@@ -36,8 +36,24 @@ function mistakeOf(value: unknown): string {
   return typeof trajectory === 'function' ? 'the fixture or take itself' : show(value);
 }
 
+function refuseUnread(unread: string[]): never {
+  const heading = "Reprise cannot read these requests, which may be a model's, so a check could pass wrongly:";
+  return misuse(
+    `${listed(heading, unread)}\nIf no model is behind a route, say so: trajectory({ ignore: ['ROUTE'] }).`,
+  );
+}
+
+/** Makes the fields throw that unread traffic leaves incomplete, for a test that looks at them with no matcher. */
+export function guarded(trajectory: Trajectory): Trajectory {
+  const { unread } = trajectory;
+  for (const field of unread?.length ? ['calls', 'handoffs', 'answer', 'tokens', 'snapshot'] : [])
+    Object.defineProperty(trajectory, field, { enumerable: false, get: () => refuseUnread(unread) });
+  return trajectory;
+}
+
 export function asTrajectory(value: unknown): Trajectory {
   const given = Object(value);
+  if (given.unread?.length) refuseUnread(given.unread);
   if (Array.isArray(given.turns) && Array.isArray(given.calls)) return given;
   return misuse(`Expected a trajectory, but got ${mistakeOf(value)}. Pass \`await reprise.trajectory()\`.`);
 }

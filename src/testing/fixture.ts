@@ -149,7 +149,7 @@ export class Fixtures {
       mcpUrl: (name) => take.mcpUrl(name),
       report: () => take.report(),
       judge: (...args) => take.judge(...args),
-      trajectory: () => take.trajectory(),
+      trajectory: (options) => take.trajectory(options),
       mcpServer: (name, server) => {
         if (typeof server?.command !== 'string')
           throw new RepriseError('bad_usage', 'mcpServer takes a name and the real server, as { command, args }.');

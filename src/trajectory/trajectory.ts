@@ -7,6 +7,7 @@ import { callsOf, type ToolCall } from './calls.js';
 import { type Handoff, handoffsOf } from './handoffs.js';
 import { type Surroundings, snapshotOf } from './snapshot.js';
 import { type Turn, turnsOf } from './turns.js';
+import { unreadIn } from './unread.js';
 
 /** What was sent and answered in a take. It is plain JSON. */
 export interface Trajectory {
@@ -20,6 +21,8 @@ export interface Trajectory {
   tokens: Usage;
   /** A text that is the same on every machine and in every replay. */
   snapshot: string;
+  /** Requests that may be a model's and cannot be read. If there are any, only `turns` is complete. */
+  unread: string[];
 }
 
 function finalAnswer(turns: Turn[]): string | null {
@@ -32,7 +35,13 @@ function finalAnswer(turns: Turn[]): string | null {
   return texts.join('') || null;
 }
 
-export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, surroundings: Surroundings): Trajectory {
+/** `ignored` are routes that have no model behind them. */
+export function trajectoryOf(
+  journal: readonly Exchange[],
+  redactor: Redactor,
+  surroundings: Surroundings,
+  ignored: readonly string[] = [],
+): Trajectory {
   const exchanges = journal
     .filter(({ request }) => !isJudging(request))
     .toSorted((a, b) => a.startedAt - b.startedAt)
@@ -57,5 +66,6 @@ export function trajectoryOf(journal: readonly Exchange[], redactor: Redactor, s
     answer: finalAnswer(turns),
     tokens: { input: sum('input'), output: sum('output') },
     snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), surroundings),
+    unread: unreadIn(exchanges, turns, ignored),
   };
 }

@@ -1,11 +1,12 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import { at, type Json, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
-import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
+import { countsTokens, dialectOf } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
 import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
+import { callsModel, withParsedBody } from './model-calls.js';
 import { Threads } from './threads.js';
 
 /** An exchange in the same form for every dialect. */
@@ -54,7 +55,7 @@ function rawRequest({ method, form, body }: Request): Step[] {
 
 function kindOf({ request, reply }: Said): Turn['kind'] {
   if (request.method === MCP) return 'mcp';
-  if (!isGeneration(dialectOf(request))) return 'other';
+  if (!callsModel(request)) return 'other';
   // Most messages on a socket only set it up or add to its input.
   const isAside = request.method === SOCKET && at(request.body, 'type') !== 'response.create';
   if (isAside && !answerOf({ request, reply }).steps.length) return 'other';
@@ -80,7 +81,8 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const offered: string[] = [];
   // Each request repeats the history, whose messages are read only once.
   const messages = new Map<string, Map<Json, Step[]>>();
-  return exchanges.map((exchange, index) => {
+  return exchanges.map((given, index) => {
+    const exchange = { ...given, request: withParsedBody(given.request) };
     const { request, reply, outcome } = exchange;
     const kind = kindOf(exchange);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';

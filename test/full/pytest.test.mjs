@@ -195,6 +195,24 @@ def test_notes(reprise):
   }
 });
 
+test('a trajectory with traffic that cannot be read raises where it is incomplete', async () => {
+  const box = await project(`
+from pytest_reprise import RepriseError
+
+def test_refund(reprise):
+    urlopen(f"{reprise.url}/openai/v1/threads/t/runs", b"{}").close()
+    trajectory = reprise.trajectory()
+    assert len(trajectory["turns"]) == 1
+    for look in (lambda: trajectory["calls"], lambda: trajectory.get("snapshot"), lambda: reprise.assert_baseline("b.json")):
+        with pytest.raises(RepriseError, match="cannot read these requests"):
+            look()
+    assert reprise.trajectory(ignore=["openai"])["calls"] == []
+`);
+  box.upstream.answer = (_, response) => response.end('{"id":"run_1"}');
+  const { result, output } = await box.pytest([], { REPRISE_MODE: 'record' });
+  expect(result, output).toBe('1 passed');
+});
+
 test('a baseline is written in the root directory, and allows other words but no other fact', async () => {
   const box = await project(`
 def test_refund(reprise, monkeypatch, tmp_path):

@@ -15,7 +15,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from .command import reprise_command
 from .errors import RepriseError
-from .trajectory import Trajectory
+from .trajectory import PartlyRead, Trajectory
 
 DUMMY_KEY = "reprise-dummy-key"
 # What a route's SDKs expect their base URL to end in.
@@ -147,22 +147,30 @@ class Reprise:
             "env": {"REPRISE_URL": self.url, "PATH": self.env["PATH"]},
         }
 
-    def trajectory(self) -> Trajectory:
-        """What has been sent and answered so far."""
-        return cast(Trajectory, self._control.send("GET", f"{self._path}/trajectory"))
+    def trajectory(self, *, ignore: Iterable[str] = ()) -> Trajectory:
+        """What has been sent and answered so far. `ignore` names routes that have no model behind them."""
+        query = urlencode({"ignore": ignore if isinstance(ignore, str) else list(ignore)}, doseq=True)
+        data = self._control.send("GET", f"{self._path}/trajectory?{query}")
+        return cast(Trajectory, PartlyRead(data) if data.get("unread") else data)
 
     def judge(self, rubric: str | Mapping[str, object], **options: object) -> Verdict:
         """Scores the last answer by a rubric or a built-in's name. Options: model, conversation, answer, reference."""
         return cast(Verdict, self._control.send("POST", f"{self._path}/judge", {**options, "rubric": rubric}))
 
     def assert_baseline(
-        self, file: str | os.PathLike[str], *, embeddings: str | None = None, threshold: float | None = None
+        self,
+        file: str | os.PathLike[str],
+        *,
+        embeddings: str | None = None,
+        threshold: float | None = None,
+        ignore: Iterable[str] = (),
     ) -> None:
         """Compares the answers so far with a file, from pytest's root directory. Outside CI, a missing one is written."""
         __tracebackhide__ = True
         given = {"embeddings": embeddings, "threshold": threshold}
         options = {name: value for name, value in given.items() if value is not None}
-        check = {"url": self.url, "trajectory": self.trajectory(), "file": os.fspath(file), "options": options}
+        trajectory = self.trajectory(ignore=ignore)
+        check = {"url": self.url, "trajectory": trajectory, "file": os.fspath(file), "options": options}
         verdict = json.loads(run_command(self._project, ["baseline"], os.environ, json.dumps(check)))
         if not verdict["pass"]:
             raise AssertionError(verdict["message"])

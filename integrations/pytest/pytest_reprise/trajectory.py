@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, TypedDict
 
+from .errors import RepriseError
+
 
 class Usage(TypedDict):
     input: int
@@ -62,3 +64,22 @@ class Trajectory(TypedDict):
     answer: str | None
     tokens: Usage
     snapshot: str
+    unread: list[str]
+
+
+class PartlyRead(dict[str, Any]):
+    """A trajectory with unread traffic. The keys that this leaves incomplete raise, so that no `assert` passes wrongly."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        super().__init__(turns=data["turns"], unread=data["unread"])
+
+    def __missing__(self, key: str) -> Any:
+        __tracebackhide__ = True
+        requests = "".join(f"\n  {target}" for target in self["unread"])
+        raise RepriseError(
+            f"Reprise cannot read these requests, which may be a model's, so a check could pass wrongly:{requests}\n"
+            'If no model is behind a route, say so: trajectory(ignore=["ROUTE"]).'
+        )
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key]
