@@ -1,5 +1,6 @@
 import { at, type Json, labelOf, listAt, numberAt, textAt } from '../core/json.js';
 import type { Dialect } from './dialect.js';
+import { isAboutAccount, isRefusal } from './failure.js';
 import { gemini } from './gemini.js';
 import { generic } from './generic.js';
 import { openaiResponses } from './openai-responses.js';
@@ -40,13 +41,14 @@ function openaiBeat(message: Json | undefined): Beat {
   if (type === 'error') {
     const status = numberAt(message, 'status') ?? 400;
     const words = `${labelOf(at(message, 'error', 'type'))} ${labelOf(at(message, 'error', 'code') ?? at(message, 'code'))}`;
-    return { turn: 'refused', isTransient: ![400, 404, 422].includes(status) || TRANSIENT.test(words) };
+    const mayPass = ![400, 404, 422].includes(status) || TRANSIENT.test(words) || isAboutAccount(message);
+    return { turn: 'refused', isTransient: mayPass && !isRefusal(message) };
   }
   if (!/^response\.(?:completed|incomplete|failed|done)$/.test(type ?? '')) return {};
   return {
     turn: 'over',
     id,
-    isTransient: type === 'response.failed' || at(message, 'response', 'status') === 'failed',
+    isTransient: (type === 'response.failed' || at(message, 'response', 'status') === 'failed') && !isRefusal(message),
   };
 }
 

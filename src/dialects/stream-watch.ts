@@ -3,11 +3,13 @@ import { at, type Json } from '../core/json.js';
 import { type Event, eventsOf, isKeepAlive, readEvent } from '../wire/event.js';
 import { dialectOf, isGeneration } from './choose.js';
 import type { Dialect } from './dialect.js';
+import { isRefusal } from './failure.js';
 
 /** Follows a stream to tell whether it is a whole answer. SDKs do not: most accept one that just stops. */
 export class StreamWatch {
   isComplete = false;
   hasError = false;
+  #hasFailure = false;
   #isRecognised = false;
   #hasContent = false;
   #hasLastEvent = false;
@@ -15,7 +17,7 @@ export class StreamWatch {
 
   constructor(
     readonly dialect: Dialect,
-    private readonly request: Request,
+    readonly request: Request,
   ) {}
 
   /** One that has seen all of a reply. */
@@ -23,6 +25,16 @@ export class StreamWatch {
     const watch = new StreamWatch(dialectOf(request), request);
     watch.see(reply.framing, reply.frames, eventsOf(reply));
     return watch;
+  }
+
+  /** True if its only error is a refusal of the request, which is then its last event. */
+  get isRefused(): boolean {
+    return this.hasError && !this.#hasFailure && isGeneration(this.dialect);
+  }
+
+  /** True if it has an error that may not come again. */
+  get hasFailed(): boolean {
+    return this.hasError && !this.isRefused;
   }
 
   /** Returns whether the frames held more than keep-alives. `events` are theirs, if they have been read. */
@@ -35,8 +47,11 @@ export class StreamWatch {
       const { data, name } = event;
       const progress = this.dialect.progress(event, this.request.body, this.#finished);
       const isError = name === 'error' || at(data, 'type') === 'error' || (at(data, 'error') && !at(data, 'jsonrpc'));
-      if (isError || progress === 'error' || at(data, 'type') === 'response.failed') this.hasError = true;
-      if (progress === 'complete') this.#hasLastEvent = true;
+      if (isError || progress === 'error' || at(data, 'type') === 'response.failed') {
+        this.hasError = true;
+        this.#hasFailure ||= !isRefusal(data);
+      }
+      if (progress === 'complete' || this.isRefused) this.#hasLastEvent = true;
       // Without its closing bracket, an array is not JSON that a client could read.
       this.isComplete ||= this.#hasLastEvent && (framing !== 'array' || frame.trim() === ']');
       if (progress) this.#isRecognised = true;

@@ -5,7 +5,7 @@ import { clip, oneLine } from '../core/text.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf } from '../dialects/conversation.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
-import { replyFault } from '../pipeline/save-policy.js';
+import { replyFault } from '../pipeline/reply-fault.js';
 
 /** Why an exchange says nothing about the model. */
 export interface Trouble {

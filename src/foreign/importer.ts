@@ -9,7 +9,7 @@ import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import { RequestReader } from '../pipeline/incoming.js';
 import { Links } from '../pipeline/links.js';
-import { replyFault, statusFault } from '../pipeline/save-policy.js';
+import { endFault, statusFault } from '../pipeline/save-policy.js';
 import { secretsInVariables } from '../redact/sources.js';
 import { asRecorded } from '../take/quoted-secrets.js';
 import type { Attempt } from '../take/recorder.js';
@@ -200,8 +200,9 @@ export class FileImport {
     const asked = { print, world };
     // What an export holds was saved once, so its status was wanted.
     const saveStatus = extras ? [status] : this.config.saveStatus;
+    const attempt = take.recorder.begin(asked, false);
     const fault =
-      statusFault(status, take, take.recorder.begin(asked, false), false, saveStatus) ?? replyFault(reply, watch, true);
+      statusFault({ take, attempt, hasDummyKey: false, saveStatus }, reply) ?? endFault(attempt, reply, watch, true);
     if (fault) throw new Skip(fault);
 
     const links = URL.canParse(base) ? new Links(base, `/${route}`) : undefined;

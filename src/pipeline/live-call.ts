@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
 import { asRepriseError, type ErrorCode, messageOf, RepriseError } from '../core/error.js';
 import type { Outcome, Reply } from '../core/exchange.js';
+import { tryParse } from '../core/json.js';
 import { clip, oneLine } from '../core/text.js';
 import { isGeneration } from '../dialects/choose.js';
+import { isAboutAccount, isRefusal } from '../dialects/failure.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Side } from '../match/comparison.js';
 import type { Attempt } from '../take/recorder.js';
@@ -13,11 +14,12 @@ import { carriesDummyKey, ROUTES } from '../upstream/routes.js';
 import { bodyBytes } from '../wire/framer.js';
 import { noRoom, Seat } from './capacity.js';
 import type { Departure } from './departure.js';
+import { readErrorBody } from './error-body.js';
 import { KeptReply } from './kept-reply.js';
 import { LastWords } from './last-words.js';
 import { hasLinksInBody, type Links } from './links.js';
 import { drained } from './respond.js';
-import { replyFault, statusFault } from './save-policy.js';
+import { endFault, statusFault } from './save-policy.js';
 
 interface LiveSettings {
   saveStatus: readonly number[];
@@ -86,7 +88,7 @@ export class LiveCall {
     if (this.#isOver) return;
     const { dialect, request } = this.asked.print;
     const isUnknown = this.#kept?.framer.isStream && !isGeneration(dialect);
-    const isUseless = !this.attempt || this.#fault || this.#watch.hasError;
+    const isUseless = !this.attempt || this.#fault || this.#watch.hasFailed;
     if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
     else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
     else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
@@ -117,7 +119,7 @@ export class LiveCall {
   }
 
   async #relay(live: LiveReply): Promise<LiveResult> {
-    const { take, attempt, response, settings } = this;
+    const { attempt, response, settings } = this;
     const { status, headers } = live;
     const { path } = this.asked.print.request;
     settings.learn(headers);
@@ -125,8 +127,7 @@ export class LiveCall {
       settings.learn(live.signed);
       this.#hasDummyKey = false;
     }
-    this.#fault = attempt && statusFault(status, take, attempt, this.#hasDummyKey, settings.saveStatus);
-    const body = await this.#explainDummyKey(live);
+    const body = status < 300 ? live.body : await this.#checkStatus(live);
     const kept = new KeptReply(live, path, response, settings.maxBodyBytes, this.#watch);
     this.#kept = kept;
     if (this.#isAlone) this.windDown();
@@ -162,7 +163,7 @@ export class LiveCall {
 
     const whole = kept.reply;
     const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
-    const result = this.#settle(whole, this.#fault ?? replyFault(whole, this.#watch, endedCleanly));
+    const result = this.#settle(whole, this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly)));
     last.release();
     if (endedCleanly) response.end(rest);
     // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
@@ -171,7 +172,7 @@ export class LiveCall {
   }
 
   get #isSaving(): boolean {
-    return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasError;
+    return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasFailed;
   }
 
   /** True if the stream is complete, and this chunk adds to it. */
@@ -186,7 +187,9 @@ export class LiveCall {
   }
 
   #draft(reply: Reply): void {
-    if (this.#isSaving) this.#guard(() => this.take.recorder.draft(this.attempt as Attempt, reply, this.#origin()));
+    const attempt = this.attempt as Attempt;
+    if (!this.#isSaving || (this.#watch.isRefused && endFault(attempt, reply, this.#watch, true))) return;
+    this.#guard(() => this.take.recorder.draft(attempt, reply, this.#origin()));
   }
 
   #settle(reply: Reply, fault: string | undefined): LiveResult {
@@ -221,11 +224,27 @@ export class LiveCall {
     if (why !== undefined) take.recorder.leaveOut(attempt, why);
   }
 
+  /** Decides whether an error or a redirect is saved, and gives its body. */
+  async #checkStatus({ status, headers, body }: LiveReply): Promise<AsyncIterable<Buffer>> {
+    const { take, attempt, settings } = this;
+    const hasDummyKey = this.#hasDummyKey;
+    const faultOf = (...frames: string[]): string | undefined =>
+      attempt &&
+      statusFault({ take, attempt, hasDummyKey, saveStatus: settings.saveStatus }, { status, headers, frames });
+    // The status alone decides whether to go on if the client leaves meanwhile.
+    this.#fault = faultOf();
+    if (status < 400 || !(attempt || hasDummyKey)) return body;
+    if (this.#isAlone) this.windDown();
+    const error = await readErrorBody(body);
+    this.#fault = faultOf(error.text);
+    if (hasDummyKey) this.#explainDummyKey(status, error.text);
+    return error.body;
+  }
+
   /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */
-  async #explainDummyKey({ status, body }: LiveReply): Promise<AsyncIterable<Buffer> | Buffer[]> {
-    if (!this.#hasDummyKey || ![400, 401, 403].includes(status)) return body;
-    const text = await readText(body);
-    if (status === 400 && !/key|auth|credential/i.test(text)) return [Buffer.from(text)];
+  #explainDummyKey(status: number, text: string): void {
+    const said = tryParse(text) ?? text;
+    if (status === 400 ? !isAboutAccount(said) : ![401, 403].includes(status) || isRefusal(said)) return;
     const { route } = this.sent.incoming;
     const variable = ROUTES.get(route)?.keys?.[0] ?? ROUTES.get(route)?.login ?? 'the key';
     throw new RepriseError(

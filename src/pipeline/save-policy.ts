@@ -1,15 +1,22 @@
 import type { Reply } from '../core/exchange.js';
-import { at, type Json, listAt, numberAt } from '../core/json.js';
+import { at, type Json, listAt, numberAt, tryParse } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
-import type { Dialect } from '../dialects/dialect.js';
+import { errorIn, isAboutAccount, isRefusal } from '../dialects/failure.js';
 import type { StreamWatch } from '../dialects/stream-watch.js';
 import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import { eventsOf } from '../wire/event.js';
+import { failureIn, isTransient, isWebPage, replyFault, speaksModelApi } from './reply-fault.js';
 
-/** Statuses that tell of the key, the account or the moment, and not of the request. */
-export const isTransient = (status: number): boolean =>
-  status >= 500 || [401, 402, 403, 408, 409, 429].includes(status);
+/** A call whose reply may be saved. */
+export interface Candidate {
+  take: Take;
+  attempt: Attempt;
+  hasDummyKey: boolean;
+  saveStatus: readonly number[];
+}
+
+type Head = Pick<Reply, 'status' | 'frames'> & { headers: Record<string, unknown> };
 
 /** Ids in a reply under which the provider keeps something for a while. */
 function serverIds(data: Json | undefined): Json[] {
@@ -33,40 +40,52 @@ function quotesReplayedId(take: Take, { asked }: Attempt): boolean {
   return [...new Set(ids)].some((id) => typeof id === 'string' && id.length >= 6 && text.includes(id));
 }
 
-/** Why a reply with this status is not an answer worth keeping; undefined if it is. */
-export function statusFault(
-  status: number,
-  take: Take,
-  attempt: Attempt,
-  hasDummyKey: boolean,
-  saveStatus: readonly number[],
-): string | undefined {
-  if (status < 400) return undefined;
-  if (isTransient(status) && !saveStatus.includes(status)) return `status ${status}`;
-  if (hasDummyKey && status < 500) return `status ${status} to a call with no real key`;
-  if (attempt.old && attempt.old.entry.recording.reply.status < 300)
-    return `status ${status} where the old recording succeeded`;
-  if (status >= 500 || take.modeOf(attempt.asked.print.request.route) === 'record' || !quotesReplayedId(take, attempt))
+function replacesSuccess({ old }: Attempt): boolean {
+  const reply = old?.entry.recording.reply;
+  return !!reply && reply.status < 300 && !errorIn(failureIn(reply));
+}
+
+/** Why a reply with a status from 300 up is not worth keeping; undefined if it is. */
+export function statusFault(candidate: Candidate, { status, headers, frames }: Head): string | undefined {
+  const { take, attempt, hasDummyKey, saveStatus } = candidate;
+  const { request, dialect } = attempt.asked.print;
+  if (status < 300) return undefined;
+  const isModels = speaksModelApi(request);
+  // These turn a POST into a GET, which no model answers.
+  if (status < 400)
+    return status <= 303 && isModels && isGeneration(dialect) ? `status ${status}, as to a login page` : undefined;
+  const body = isModels ? (tryParse(frames.join('')) ?? frames.join('')) : undefined;
+  const isPage = isModels && isWebPage({ frames });
+  const isRefused = !isPage && isRefusal(body);
+  if (!isRefused && !saveStatus.includes(status)) {
+    if (isTransient(status)) return `status ${status}`;
+    if (isPage) return `status ${status} with a web page`;
+    if (isModels && isAboutAccount(body, String(headers['x-amzn-errortype'] ?? '')))
+      return `status ${status} about the key or the bill`;
+  }
+  if (hasDummyKey && status < 500 && !isRefused) return `status ${status} to a call with no real key`;
+  if (replacesSuccess(attempt)) return `status ${status} where the old recording succeeded`;
+  if (status >= 500 || isRefused || take.modeOf(request.route) === 'record' || !quotesReplayedId(take, attempt))
     return undefined;
   return `status ${status} to a request that quotes an id from a replayed reply, which may have expired; use --mode record`;
 }
 
-/** A server that sends its 200 before it has an answer must report a failure in the body. */
-function bodyFault(reply: Reply, dialect: Dialect): string | undefined {
-  const { status, framing, frames } = reply;
-  const last = status === 200 ? (frames.at(-1) ?? '') : '';
-  // Ollama's pulls and pushes.
-  if (frames[0]?.startsWith('{"status":') && last.startsWith('{"error":"')) return 'the stream carried an error';
-  if (framing !== 'whole') return undefined;
-  // DeepSeek and OpenRouter send blank lines while a request waits.
-  if (isGeneration(dialect) && last && !last.trim()) return 'the reply had nothing but blank lines';
-  const code = last.slice(0, 4096).includes('"error"')
-    ? numberAt(eventsOf(reply)[0]?.data, 'error', 'code')
-    : undefined;
-  return code && code < 600 && isTransient(code) ? `error ${code} inside a 200` : undefined;
+/** OpenRouter gives the status that it would have sent as the error's code. */
+function blamesRequest(failure: Json | undefined): boolean {
+  const code = numberAt(errorIn(failure), 'code') ?? 0;
+  return isRefusal(failure) || (code >= 400 && !isTransient(code) && !isAboutAccount(failure));
 }
 
-/** Why a reply that is over is not a whole answer; undefined if it is. `watch` has seen its frames. */
-export const replyFault = (reply: Reply, watch: StreamWatch, endedCleanly: boolean): string | undefined =>
-  (reply.status < 300 || !endedCleanly ? watch.fault(endedCleanly, reply.framing) : undefined) ??
-  bodyFault(reply, watch.dialect);
+/** Why a reply that has passed `statusFault` and is over is not worth keeping; undefined if it is. */
+export function endFault(
+  attempt: Attempt,
+  reply: Reply,
+  watch: StreamWatch,
+  endedCleanly: boolean,
+): string | undefined {
+  const fault = replyFault(reply, watch, endedCleanly);
+  if (!fault) return undefined;
+  const isRefused = reply.framing === 'whole' ? endedCleanly && blamesRequest(failureIn(reply)) : watch.isRefused;
+  if (!isRefused) return fault;
+  return replacesSuccess(attempt) ? 'a refusal where the old recording succeeded' : undefined;
+}

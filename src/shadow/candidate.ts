@@ -9,7 +9,7 @@ import { dialectOf } from '../dialects/choose.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Incoming } from '../pipeline/incoming.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
-import { replyFault } from '../pipeline/save-policy.js';
+import { replyFault } from '../pipeline/reply-fault.js';
 import { CREDENTIAL_FIELDS } from '../redact/sources.js';
 import type { Call } from '../upstream/client.js';
 import { keyHeaders } from '../upstream/key-headers.js';

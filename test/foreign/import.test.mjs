@@ -39,7 +39,7 @@ test('each format replays its bytes, with no secret saved, and importing again a
       'ruby.yml',
       `http_interactions:\n${yamlRequest('b', 'https://api.openai.com/<VERSION>/chat/completions')}  response:
     status: {code: 200}
-    body:\n      string: 'ruby\n\n'\n`,
+    body:\n      string: '["ruby"]\n\n'\n`,
     ),
     box.write(
       'parsed.yaml',
@@ -73,7 +73,7 @@ test('each format replays its bytes, with no secret saved, and importing again a
   for (const prompt of 'abcdd') texts.push((await ask(proxy, chat(prompt))).text);
   expect(texts).toEqual([
     reply('vcrpy'),
-    'ruby\n',
+    '["ruby"]\n',
     '{"y":"n","text":"1e3","whole":1.0,"big":12345678901234567891,"tag":"x"}',
     reply('polly'),
     expect.stringContaining('again REDACTED__'),

@@ -9,7 +9,7 @@ import { schemaFault } from '../../src/schema/validate.ts';
 import { eventsOf } from '../../src/wire/event.ts';
 import { Framer } from '../../src/wire/framer.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';
-import { ask } from '../support/chat.mjs';
+import { ask, completion, sendJson } from '../support/chat.mjs';
 import { bytesOf, REPLIES, STREAMS } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { damaged, fuzz, mutated } from './support.mjs';
@@ -117,7 +117,7 @@ const REQUESTS = [
 ];
 
 fuzz('a request of any shape is recorded, replayed or explained', 40, async () => {
-  const box = await sandbox((_, response) => response.end('ok'));
+  const box = await sandbox((_, response) => sendJson(response, completion('Fine')));
   let count = 0;
   const proxy = await box.open('auto');
   const control = (rest, body, method) => ask(proxy, body, { path: `/_reprise/takes${rest}`, method });

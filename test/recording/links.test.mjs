@@ -45,8 +45,8 @@ test("a batch's results at another origin keep their URL", async () => {
 });
 
 test('a batch reply that is not UTF-8 reaches the client as it came', async () => {
-  const page = Buffer.from('<p>Accès refusé</p>', 'latin1');
-  const box = await sandbox((_, response) => response.writeHead(404, { 'content-type': 'text/html' }).end(page));
+  const page = Buffer.from('Accès refusé', 'latin1');
+  const box = await sandbox((_, response) => response.writeHead(404, { 'content-type': 'text/plain' }).end(page));
   for (const mode of ['auto', 'replay'])
     expect((await get(await box.open(mode), '/anthropic/v1/messages/batches/b1')).bytes).toEqual(page);
 });

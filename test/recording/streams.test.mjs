@@ -49,7 +49,7 @@ test.each([
   ['[DONE] alone to end it', {}, [frames[1], data('[DONE]')], 'replayed'],
   ['bytes after [DONE]', {}, [...frames, ': cost 0.01\n'], 'replayed'],
   ['events of an unknown shape', {}, [data({ piece: 'Hello' })], 'replayed'],
-  ['plain JSON under the type of a stream', {}, ['{"choices":[]}'], 'replayed'],
+  ['plain JSON under the type of a stream', {}, ['{"choices":[{"text":"Hi"}]}'], 'replayed'],
   ['only keep-alives', {}, [': waiting\n\n'], 'missed'],
   ['a flat error', {}, [frames[1], data({ object: 'error', message: 'Busy' }), data('[DONE]')], 'missed'],
   ['no room to finish', {}, [data({ choices: [{ finish_reason: 'insufficient_system_resource' }] })], 'missed'],
@@ -108,7 +108,7 @@ test.each([
 
 test.each([
   [CHAT, 'application/json', '\n\n\n', 'missed'],
-  [CHAT, 'application/json', '\n\n{"choices":[]}', 'replayed'],
+  [CHAT, 'application/json', '\n\n{"choices":[{"text":"Hi"}]}', 'replayed'],
   ['/ollama/api/pull', 'application/x-ndjson', '{"status":"pulling"}\n{"error":"timed out"}\n', 'missed'],
   ['/ollama/api/pull', 'application/x-ndjson', '{"status":"pulling"}\n{"status":"success"}\n', 'replayed'],
 ])('a 200 from %s as %s with %j is then %s', async (path, type, text, outcome) => {

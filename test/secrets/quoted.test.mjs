@@ -205,7 +205,7 @@ test.each([
 });
 
 test('a late label reaches the shared cassette too', async () => {
-  const box = await sandbox((_, response) => sendJson(response, {}));
+  const box = await sandbox((_, response) => sendJson(response, completion('Fine')));
   for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
     const proxy = await box.open(mode, { shared: ['embeddings'] });
     expect(await ask(proxy, { input: A }, { path: '/openai/v1/embeddings' })).toMatchObject({ outcome });

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { request } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { ask, CHAT, chat, echo } from '../support/chat.mjs';
+import { ask, CHAT, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { rawRequest } from '../support/raw-client.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 
@@ -106,7 +106,7 @@ test.each([
 
 // In a new process, as code that has not been optimised yet takes the most stack.
 test('JSON at the highest --max-depth records, replays and misses', async () => {
-  const box = await sandbox((_, response) => response.end('fine'));
+  const box = await sandbox((_, response) => sendJson(response, completion('Fine')));
   const objects = (value) => `${'{"a":'.repeat(1000)}${value}${'}'.repeat(1000)}`;
   for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
     const served = await box.serve(mode, ['--max-depth', '1000']);

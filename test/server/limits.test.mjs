@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { Recorder } from '../../src/take/recorder.ts';
-import { ask, assistant, CHAT, chat, echo, user } from '../support/chat.mjs';
+import { ask, assistant, CHAT, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { data } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -166,7 +166,7 @@ test('a take that has had too many exchanges still answers, but gives no partial
 });
 
 test('recording stops with a refusal before the heap is full, and what was answered is in its files', async () => {
-  const box = await sandbox((_, response) => response.end('fine'));
+  const box = await sandbox((_, response) => sendJson(response, completion('fine')));
   const proxy = await box.serve('auto', [], SMALL_HEAP);
   let [reply, count] = [undefined, 0];
   do reply = await ask(proxy, chat(`${count++} ${'é→ word '.repeat(200_000)}`));
@@ -179,7 +179,7 @@ test('recording stops with a refusal before the heap is full, and what was answe
 });
 
 test('a cassette that does not fit in memory is refused, and what has been read still replays', async () => {
-  const box = await sandbox((_, response) => response.end('word '.repeat(200_000)));
+  const box = await sandbox((_, response) => sendJson(response, completion('word '.repeat(200_000))));
   const recorder = await box.open('auto');
   await ask(recorder, chat('Hi'));
   await recorder.stop();
@@ -195,7 +195,7 @@ test('a cassette that does not fit in memory is refused, and what has been read 
 });
 
 test('a journal whose file does not fit in memory is kept, with advice on memory', async () => {
-  const box = await sandbox((_, response) => response.end('word'));
+  const box = await sandbox((_, response) => sendJson(response, completion('word')));
   const recorder = await box.open('auto');
   await ask(recorder, chat('Hi'));
   await recorder.stop();
@@ -203,9 +203,9 @@ test('a journal whose file does not fit in memory is kept, with advice on memory
   const proxy = await box.serve('auto', [], SMALL_HEAP);
   box.upstream.answer = (_, response) => {
     box.write(`cassettes/${name}`, text + ' '.repeat(40_000_000));
-    response.end('word');
+    sendJson(response, completion('word'));
   };
-  expect((await ask(proxy, chat([user('Hi'), assistant('word'), user('More')]))).text).toBe('word');
+  expect((await ask(proxy, chat([user('Hi'), assistant('word'), user('More')]))).said).toBe('word');
   const { stderr } = await proxy.stop();
   expect(stderr).toMatch(/no memory left.*--max-old-space-size=MB\. 1 recording is kept/);
   expect(stderr).not.toContain('writable');

@@ -116,7 +116,7 @@ test.each([
     }),
   ],
 ])('100 turns at %s grow linearly', async (route, bodyOf) => {
-  const box = await sandbox((_, response) => sendJson(response, {}));
+  const box = await sandbox((_, response) => sendJson(response, completion('Fine')));
   const bodies = Array.from({ length: 100 }, (_, turn) => {
     const texts = Array.from({ length: turn + 1 }, (__, at) => long(`TURN${at}`));
     const body = bodyOf(texts);

@@ -9,7 +9,7 @@ import { sandbox } from '../support/sandbox.mjs';
 
 /** `serve(socket, request)` gets each upstream socket, which has `say(json)` and `hear(listener)`. */
 export async function socketBox(serve, options) {
-  const box = await sandbox((_, response) => sendJson(response, {}));
+  const box = await sandbox((_, response) => sendJson(response, { status: 'completed', output: [] }));
   const server = new WebSocketServer({ server: box.upstream.server, ...options });
   Object.assign(box, { talk: serve, sockets: [], heard: [] });
   server.on('connection', (socket, request) => {

@@ -60,7 +60,7 @@ test.each([
   ['keys that look like references', '{"a":{"$same":"x"},"b":[{"$literal":1}]}', '{"a":{"$same":"x"},"b":[1]}'],
   ['null and nothing', 'null', undefined],
 ])('requests that differ in %s are told apart', async (_, recorded, other) => {
-  const box = await sandbox((__, response) => sendJson(response, {}));
+  const box = await sandbox((__, response) => sendJson(response, completion('Fine')));
   await ask(await box.open('auto'), recorded);
   const proxy = await box.open('replay');
   expect((await ask(proxy, other)).outcome).toBe('missed');

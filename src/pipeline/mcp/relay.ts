@@ -12,7 +12,7 @@ import { isEventStream } from '../../wire/headers.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { asLine } from '../../wire/lines.js';
 import type { Pipeline } from '../pipeline.js';
-import { isTransient } from '../save-policy.js';
+import { isTransient } from '../reply-fault.js';
 import { type Part, Transcript } from '../transcript.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
