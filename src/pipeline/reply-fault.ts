@@ -14,6 +14,8 @@ export const isTransient = (status: number): boolean =>
 /** A stored file may hold anything. */
 const DOWNLOAD = /(?:\/content|\/results|:download)$/;
 const WEB_PAGE = /^\s*<(?:!doctype|!--|\?xml|html|head|body|meta|script|title|h1|div|center|p>|a )/i;
+/** Bedrock gives an image in place of JSON to a client that asks for one. */
+const MEDIA = /^(?:image|audio|video)\//;
 const ERROR_FIELD = /^(?:errors?|message|msg|detail|code|status|status_?code|success|type|request_?id)$/i;
 
 /** True where the body is the API's own, and so is JSON or a stream unless it is media or a transcript. */
@@ -67,7 +69,8 @@ function generationFault(body: Json): string | undefined {
 function modelApiFault(reply: Reply, { request, dialect }: StreamWatch): string | undefined {
   const text = wholeText(reply);
   if (isWebPage(reply)) return 'the reply was a web page';
-  if (text === undefined || reply.headers['content-encoding']) return undefined;
+  const type = reply.headers['content-type'] ?? '';
+  if (text === undefined || reply.headers['content-encoding'] || MEDIA.test(type)) return undefined;
   const body = tryParse(text);
   if (isGeneration(dialect) || /embed(?:dings|Contents?)?$/i.test(request.path)) {
     // DeepSeek and OpenRouter send blank lines while a request waits.
@@ -75,7 +78,7 @@ function modelApiFault(reply: Reply, { request, dialect }: StreamWatch): string 
     if (body !== undefined) return generationFault(body);
   } else if (body !== undefined)
     return errorIn(body) && hasOnlyErrorFields(body) ? 'a failure inside a 200' : undefined;
-  else if (!text || !/json/.test(reply.headers['content-type'] ?? '')) return undefined;
+  else if (!text || !type.includes('json')) return undefined;
   return endsLikeStream(text) ? undefined : 'the reply was not whole JSON';
 }
 

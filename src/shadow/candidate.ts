@@ -28,7 +28,8 @@ export function answerFault(request: Request, reply: Reply, endedCleanly = true)
     const data = eventsOf(reply)[0]?.data;
     return `status ${reply.status}: ${textAt(data, 'error', 'message') ?? reply.frames.join('')}`;
   }
-  return replyFault(reply, StreamWatch.of(request, reply), endedCleanly);
+  const fault = replyFault(reply, StreamWatch.of(request, reply), endedCleanly);
+  return fault && reply.framing === 'whole' ? `${fault}: ${reply.frames.join('')}` : fault;
 }
 
 /** The Responses API keeps an answer unless it is told not to. */

@@ -3,6 +3,7 @@ import { isFetch, type Request, SOCKET } from '../core/exchange.js';
 import { at, isObject, type Json, listAt, textAt } from '../core/json.js';
 import { countsTokens } from '../dialects/choose.js';
 import { answerOf } from '../dialects/conversation.js';
+import { errorIn } from '../dialects/failure.js';
 import { ROUTES } from '../upstream/routes.js';
 import { eventsOf } from '../wire/event.js';
 import { callsModel, isModelApi, withParsedBody } from './model-calls.js';
@@ -14,9 +15,11 @@ const WITHOUT_TOOLS = new RegExp(
     '/(?:embed(?:dings)?|rerank|moderations|ocr|(?:de)?tokenize|models|token)$',
     '/(?:audio|images|videos|files|uploads|vector_stores|fileSearchStores|cachedContents|containers|guardrail)(?:/|$)',
     ':(?:embedContent|batchEmbedContents|predictLongRunning)$|(?:embed|imagen)[^/]*:predict$',
-    '/model/[^/]*(?:embed|rerank|image|canvas|stability)[^/]*/invoke$|/api/(?:show|pull|push|create|copy)$',
+    '/api/(?:show|pull|push|create|copy)$',
   ].join('|'),
 );
+/** Bedrock serves these at the same path as the models that talk. */
+const BEDROCK_WITHOUT_TOOLS = /\/model\/[^/]*(?:embed|rerank|image|canvas|stability)[^/]*\/invoke$/;
 const CALL_KEY = /^(?:tool_?calls?|function_?call|tool_?use)$/i;
 const CALL_TYPE = /^(?:tool|function)[-_](?:call|use)$/;
 /** The Responses API repeats the request's schemas, whose properties may have any name. */
@@ -65,7 +68,8 @@ function showsModel(exchange: Said): boolean {
 function isPartlyRead(exchange: Said): boolean {
   const { steps, finish, usage } = answerOf(exchange);
   if (!steps.some(({ kind }) => kind === 'call') && hasToolCall(exchange)) return true;
-  return !steps.length && (finish ? /^(?:queued|in_progress)$/.test(finish) : !usage.input);
+  if (steps.length || eventsOf(exchange.reply).some(({ data }) => errorIn(data))) return false;
+  return finish ? /^(?:queued|in_progress)$/.test(finish) : !usage.input;
 }
 
 /** The requests that cannot be read, each once. The routes in `ignored` are plain APIs on the user's word. */
@@ -76,7 +80,7 @@ export function unreadIn(exchanges: readonly Said[], turns: readonly Turn[], ign
     const exchange = exchanges[index] as Said;
     const { request } = exchange;
     if (!isAnswered || kind === 'mcp' || kind === 'count' || ignored.includes(route)) return false;
-    if (kind === 'model') return isPartlyRead(exchange);
+    if (kind === 'model') return !BEDROCK_WITHOUT_TOOLS.test(request.path) && isPartlyRead(exchange);
     if (WITHOUT_TOOLS.test(request.path) || countsTokens(request) || onlyStoresItems(request)) return false;
     // A known socket's messages that only set it up.
     if (request.method === SOCKET && callsModel(request)) return false;

@@ -72,11 +72,13 @@ test.each([
   ],
   ["a shop's messages", '/api/messages', { to: 'ana', text: 'Sent' }, { id: 7 }],
   ['embeddings', '/openai/v1/embeddings', { model: 'e', input: 'Hi' }, { data: [{ embedding: [1] }] }],
+  ["Bedrock's embeddings", '/bedrock/model/amazon.titan-embed/invoke', { inputText: 'Hi' }, { embedding: [1] }],
+  ['a refusal inside a 200', CHAT, chat('No'), { error: { code: 'content_filter' } }],
   ['a stored conversation', '/openai/v1/conversations', { items: [user('Hi')] }, { id: 'conv_1' }],
 ])('%s leaves the model calls to be checked', async (_, ...exchange) => {
   const trajectory = await (await takeOf(HELLO, exchange)).trajectory();
   expect(trajectory).not.toHaveCalledTool('refund');
-  expect(trajectory.answer).toBe('Hello');
+  expect(trajectory.snapshot).toContain('assistant: Hello');
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { isTokenExchange } from '../../src/upstream/token-exchange.ts';
 import { ask, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -75,12 +76,14 @@ test("a refresh with no route in its URL goes to Anthropic's upstream", async ()
 });
 
 test.each([
-  ['/auth.openai.com/oauth/token', 'refresh_token', 'failed'],
-  ['/oauth2.googleapis.com/token', 'refresh_token', 'failed'],
-  ['/login.microsoftonline.com/t/oauth2/v2.0/token', 'client_credentials', 'missed'],
-])('in replay, %s with the grant %s has %s', async (path, grant, outcome) => {
-  const proxy = await (await sandbox()).open('replay');
-  expect((await ask(proxy, `grant_type=${grant}`, { path })).outcome).toBe(outcome);
+  ['auth.openai.com', '/oauth/token', 'refresh_token', true],
+  ['oauth2.googleapis.com', '/token', 'refresh_token', true],
+  ['login.microsoftonline.com', '/t/oauth2/v2.0/token', 'client_credentials', false],
+  ['auth.notopenai.com', '/oauth/token', 'refresh_token', false],
+  ['openai', '/v1/tokenize', 'refresh_token', false],
+])("at %s%s, the grant %s is a provider's token exchange: %s", (route, rest, grant, expected) => {
+  const bytes = Buffer.from(`grant_type=${grant}`);
+  expect(isTokenExchange({ method: 'POST', route, rest, headers: {}, bytes })).toBe(expected);
 });
 
 test("a login to the user's own API is recorded and replays", async () => {

@@ -57,7 +57,7 @@ test('differences and errors count against the gate, and no secret is reported',
   expect(code).toBe(1);
   expect(report).toMatchObject({ same: 1, different: 1, failed: 3, candidate: { tokens: { input: 22, output: 14 } } });
   expect(report.disagreements).toMatchObject([{ asked: 'other', differences: [{ before: 're: other' }] }]);
-  expect(stderr).toContain('1 failed: the reply holds no answer: {"error":"no quota for');
+  expect(stderr).toContain('1 failed: a failure inside a 200: {"error":"no quota for');
   expect(stderr).toContain('20% is under --shadow-gate 95%');
   expect(stderr + JSON.stringify(report)).not.toContain(KEY);
   expect(mirrors(box)[0].headers).toMatchObject(headers);
