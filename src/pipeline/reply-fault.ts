@@ -4,7 +4,7 @@ import { at, isObject, type Json, listAt, numberAt, textAt, tryParse } from '../
 import { isGeneration } from '../dialects/choose.js';
 import { errorIn } from '../dialects/failure.js';
 import type { StreamWatch } from '../dialects/stream-watch.js';
-import { isModelApi, withParsedBody } from '../trajectory/model-calls.js';
+import { isModelApi, withParsedBody } from '../trajectory/model-api.js';
 import { eventsOf } from '../wire/event.js';
 
 /** Statuses that tell of the key, the account or the moment, and not of the request. Groq's 498 is for no capacity. */

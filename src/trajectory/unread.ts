@@ -1,12 +1,12 @@
 // Finds the traffic in which a model may have called a tool unseen. An assertion that passed over it would prove nothing.
 import { isFetch, type Request, SOCKET } from '../core/exchange.js';
 import { at, isObject, type Json, listAt, textAt } from '../core/json.js';
-import { countsTokens } from '../dialects/choose.js';
+import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf } from '../dialects/conversation.js';
 import { errorIn } from '../dialects/failure.js';
 import { ROUTES } from '../upstream/routes.js';
 import { eventsOf } from '../wire/event.js';
-import { callsModel, isModelApi, withParsedBody } from './model-calls.js';
+import { isModelApi, readable } from './model-api.js';
 import type { Said, Turn } from './turns.js';
 
 /** What model APIs offer beside conversations. No tool is called there. */
@@ -48,7 +48,7 @@ const hasToolCall = ({ reply }: Said): boolean => eventsOf(reply).some(({ data }
 
 /** For an API that no dialect knows. */
 function showsModel(exchange: Said): boolean {
-  const request = withParsedBody(exchange.request);
+  const { request } = exchange;
   const { body } = request;
   if (isFetch(request.method) || request.method === 'DELETE') return false;
   const isTool = (tool: Json): unknown =>
@@ -77,13 +77,13 @@ export function unreadIn(exchanges: readonly Said[], turns: readonly Turn[], ign
   // With no conversation to be seen, any other API may be the model's, whatever it looks like.
   const hasConversation = turns.some(({ kind }) => kind === 'model');
   const unread = turns.filter(({ kind, route, isAnswered }, index) => {
-    const exchange = exchanges[index] as Said;
+    const exchange = readable(exchanges[index] as Said);
     const { request } = exchange;
     if (!isAnswered || kind === 'mcp' || kind === 'count' || ignored.includes(route)) return false;
     if (kind === 'model') return !BEDROCK_WITHOUT_TOOLS.test(request.path) && isPartlyRead(exchange);
     if (WITHOUT_TOOLS.test(request.path) || countsTokens(request) || onlyStoresItems(request)) return false;
     // A known socket's messages that only set it up.
-    if (request.method === SOCKET && callsModel(request)) return false;
+    if (request.method === SOCKET && isGeneration(dialectOf(request))) return false;
     return showsModel(exchange) || (!hasConversation && !ROUTES.has(route));
   });
   return [...new Set(unread.map(({ target }) => target))];

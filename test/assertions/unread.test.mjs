@@ -85,7 +85,7 @@ test.each([
   ['the older functions API', CHAT, chat('Hi'), completion({ role: 'assistant', function_call: REFUND })],
   [
     'JSON that is labelled as bytes',
-    '/ollama/api/chat',
+    '/api/api/chat',
     chat('Hi'),
     { message: { tool_calls: [{ function: REFUND }] }, done: true },
     { 'content-type': 'application/octet-stream' },

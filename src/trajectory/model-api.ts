@@ -1,6 +1,6 @@
-import type { Request } from '../core/exchange.js';
-import { at, isObject, listAt, tryParse } from '../core/json.js';
-import { dialectOf, isGeneration } from '../dialects/choose.js';
+import type { Reply, Request } from '../core/exchange.js';
+import { at, isObject, tryParse } from '../core/json.js';
+import { dialectOf } from '../dialects/choose.js';
 import { modelOf } from '../dialects/conversation.js';
 import { ROUTES } from '../upstream/routes.js';
 
@@ -10,19 +10,18 @@ export function withParsedBody(request: Request): Request {
   return isObject(body) ? { ...request, form: 'json', body } : request;
 }
 
+/** A parsed body may choose another dialect, and what was read from a reply is remembered by its list of frames. */
+export function readable<T extends { request: Request; reply: Reply }>(exchange: T): T {
+  const { reply } = exchange;
+  const request = withParsedBody(exchange.request);
+  return request === exchange.request
+    ? exchange
+    : { ...exchange, request, reply: { ...reply, frames: [...reply.frames] } };
+}
+
 /** A provider's route, or a body that names a model and gives it something to read. */
 export function isModelApi(request: Request): boolean {
   if (ROUTES.has(request.route)) return true;
   const fields = [...dialectOf(request).fields.messages, 'input', 'prompt'];
   return !!modelOf(request) && fields.some((field) => at(request.body, field));
-}
-
-/** A path alone does not tell: a shop may have `/messages` too, and a survey `/responses`. */
-export function callsModel(request: Request): boolean {
-  const dialect = dialectOf(request);
-  const hasRoles = (field: string): boolean => listAt(request.body, field).some((message) => at(message, 'role'));
-  return (
-    isGeneration(dialect) &&
-    (request.method !== 'POST' || isModelApi(request) || dialect.fields.messages.some(hasRoles))
-  );
 }
