@@ -1,11 +1,12 @@
 import { applyEdits, disjoint, type Edit, patternSpans, type Span } from '../core/edit.js';
 import type { Recording, Reply } from '../core/exchange.js';
-import { at, type Json, mapStrings, tryParse } from '../core/json.js';
+import { at, type Json, mapChildren, mapStrings, tryParse } from '../core/json.js';
 import { findPlaceholders } from '../core/placeholder.js';
 import { Words } from '../core/words.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
+import { HEADER_VALUE } from '../wire/headers.js';
 import { closingQuote, replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
@@ -81,7 +82,7 @@ export class WriteBack {
     this.#reply = reply;
     this.#isGeneration = isGeneration(dialectOf(request));
     // The very texts that are edited later, so that a path in nested JSON has the same spelling both times.
-    const texts = [reply.headers.location ?? ''];
+    const texts = Object.values(reply.headers);
     this.#read().edit((text) => {
       texts.push(text);
       return [];
@@ -103,12 +104,15 @@ export class WriteBack {
     }
     const key = JSON.stringify(Object.values(plan).map((map) => [...map]));
     if (this.#last?.key !== key) {
-      const { headers } = this.#reply;
       const editsOf = this.#editor(plan);
-      const location = headers.location && applyEdits(headers.location, editsOf(headers.location, 'plain'));
+      const headers = mapChildren(this.#reply.headers, (value) => {
+        const edited = applyEdits(value as string, editsOf(value as string, 'plain'));
+        // A folder's name may have letters that no header can carry.
+        return HEADER_VALUE.test(edited) ? edited : value;
+      }) as Reply['headers'];
       const frames = this.#read().edit(editsOf);
       if (!this.#last) this.#text = undefined;
-      const reply = { ...this.#reply, frames, headers: location ? { ...headers, location } : headers };
+      const reply = { ...this.#reply, frames, headers };
       this.#last = { key, reply: plan.numbers.size ? withNumbers(reply, plan.numbers) : reply };
     }
     return this.#last.reply;

@@ -1,5 +1,5 @@
 import type { Headers } from '../core/exchange.js';
-import { HEADER_NAME, isHopByHop } from '../wire/headers.js';
+import { HEADER_NAME, HEADER_VALUE, isHopByHop } from '../wire/headers.js';
 import { isCredentialHeader } from './sources.js';
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join('|')})$`);
@@ -20,8 +20,6 @@ const CONNECTION = anyOf('via|alt-svc|strict-transport-security|expect-ct|nel|re
 
 /** LiteLLM repeats each header of the provider behind this. */
 const RELAYED = /^llm_provider-/;
-/** An imported file may hold what HTTP/1.1 cannot send. */
-const VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 function isDropped(name: string): boolean {
   const own = name.replace(RELAYED, '');
@@ -30,7 +28,10 @@ function isDropped(name: string): boolean {
 
 /** The reply headers that are stored: all but those that tell of the account, the moment or the connection. */
 export function keptHeaders(headers: Headers, method: string): Headers {
+  // An imported file may hold what HTTP/1.1 cannot send.
   const isKept = ([name, value]: [string, string]): boolean =>
-    HEADER_NAME.test(name) && VALUE.test(value) && (name === 'content-length' ? method === 'HEAD' : !isDropped(name));
+    HEADER_NAME.test(name) &&
+    HEADER_VALUE.test(value) &&
+    (name === 'content-length' ? method === 'HEAD' : !isDropped(name));
   return Object.fromEntries(Object.entries(headers).filter(isKept));
 }

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+export const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 const HOP_BY_HOP =
   /^(?:connection|proxy-.*|keep-alive|transfer-encoding|upgrade|te|trailer|expect|host|content-length|http2-settings|x-reprise(?:-.*)?)$/;

@@ -96,6 +96,12 @@ test.each([
   expect([replayed.outcome, replayed.headers['content-md5']]).toEqual(['replayed', expected]);
 });
 
+test("this run's id is written back into a header", async () => {
+  const box = await sandbox((_, response) => sendJson(response, completion('Hello'), 200, { 'x-job': IDS[0] }));
+  await ask(await box.open('auto'), chat(`Run ${IDS[0]}`));
+  expect((await ask(await box.open('replay'), chat(`Run ${IDS[1]}`))).headers['x-job']).toBe(IDS[1]);
+});
+
 test('a reply that differs only in its headers leaves its file alone', async () => {
   let count = 0;
   const headers = () => ({ 'x-litellm-response-cost': ++count, etag: `"${count}"`, 'content-security-policy': count });
