@@ -12,6 +12,7 @@ import { asRecorded, type Readings } from '../take/quoted-secrets.js';
 import { closedTake, type Ongoing, type Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 import type { Meter } from '../telemetry/meter.js';
+import { isTokenExchange, tokenExchangeRefusal } from '../upstream/token-exchange.js';
 import { type Incoming, kept, RequestReader } from './incoming.js';
 import { BASE_HEADER, Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
@@ -161,6 +162,7 @@ export class Pipeline {
     const obstacle = wantsLive && !passage.sent ? passage.take.conversations.obstacle(asked) : undefined;
     if (wantsLive && !obstacle) this.#goLive(passage, asked, isOutdated ? match : undefined);
     else if (match) this.#replay(passage, asked, match);
+    else if (isTokenExchange(passage.incoming)) throw tokenExchangeRefusal(passage.incoming.route);
     else this.#miss(passage, asked);
   }
 
@@ -205,7 +207,8 @@ export class Pipeline {
     const { saveStatus, maxBodyBytes } = this.settings;
     const upstream = passage.sent?.upstream ?? this.policy.admit();
     const mode = modeOf(passage);
-    take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnoseInConversation(take, asked)));
+    if (!isTokenExchange(incoming))
+      take.noteLive(incoming.route, () => (outdated ? ofOutdated(take, asked) : diagnoseInConversation(take, asked)));
     const attempt = mode.saves ? take.recorder.begin(asked, !mode.replays, outdated) : undefined;
     const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);

@@ -9,7 +9,7 @@ import { dialectOf } from '../dialects/choose.js';
 import { StreamWatch } from '../dialects/stream-watch.js';
 import type { Incoming } from '../pipeline/incoming.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
-import { replyFault } from '../pipeline/save-policy.js';
+import { replyFault } from '../pipeline/reply-fault.js';
 import { CREDENTIAL_FIELDS } from '../redact/sources.js';
 import type { Call } from '../upstream/client.js';
 import { keyHeaders } from '../upstream/key-headers.js';
@@ -28,7 +28,8 @@ export function answerFault(request: Request, reply: Reply, endedCleanly = true)
     const data = eventsOf(reply)[0]?.data;
     return `status ${reply.status}: ${textAt(data, 'error', 'message') ?? reply.frames.join('')}`;
   }
-  return replyFault(reply, StreamWatch.of(request, reply), endedCleanly);
+  const fault = replyFault(reply, StreamWatch.of(request, reply), endedCleanly);
+  return fault && reply.framing === 'whole' ? `${fault}: ${reply.frames.join('')}` : fault;
 }
 
 /** The Responses API keeps an answer unless it is told not to. */

@@ -6,6 +6,7 @@ import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialec
 import { subjectOf } from '../dialects/mcp.js';
 import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
+import { readable } from './model-api.js';
 import { Threads } from './threads.js';
 
 /** An exchange in the same form for every dialect. */
@@ -80,7 +81,8 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const offered: string[] = [];
   // Each request repeats the history, whose messages are read only once.
   const messages = new Map<string, Map<Json, Step[]>>();
-  return exchanges.map((exchange, index) => {
+  return exchanges.map((given, index) => {
+    const exchange = readable(given);
     const { request, reply, outcome } = exchange;
     const kind = kindOf(exchange);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
