@@ -162,3 +162,28 @@ def test_mocks_can_read_the_signature():
   expect(result, output).toBe('2 passed');
   expect([box.cassettes(), box.upstream.seen.length, fake.seen.length]).toEqual([['shared'], 1, 1]);
 });
+
+test('a test that still uses vcrpy gets its answers from there', async () => {
+  const box = await suite(`
+import urllib.request
+import requests, vcr
+
+URL = "https://api.openai.com/v1/models"
+
+@pytest.mark.parametrize("get", [lambda: requests.get(URL).content, lambda: urllib.request.urlopen(URL).read()])
+def test_old(get):
+    with vcr.use_cassette("old.yaml", record_mode="none"):
+        assert get() == b"from vcrpy"
+`);
+  box.write('old.yaml', {
+    version: 1,
+    interactions: [
+      {
+        request: { method: 'GET', uri: 'https://api.openai.com/v1/models', headers: {}, body: null },
+        response: { status: { code: 200, message: 'OK' }, headers: {}, body: { string: 'from vcrpy' } },
+      },
+    ],
+  });
+  const { result, output } = await box.pytest(['--reprise'], CI);
+  expect(result, output).toBe('2 passed');
+});

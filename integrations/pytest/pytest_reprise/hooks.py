@@ -33,6 +33,11 @@ def wrap(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
     return replace
 
 
+def is_vcr_stub(connection: object) -> bool:
+    """vcrpy puts a stub in place of the connection class. It answers first, and must see the real URL."""
+    return any(kind.__module__.startswith("vcr.") for kind in getattr(connection, "__mro__", ()))
+
+
 def hook_httpcore(httpcore: ModuleType) -> None:
     """For httpx and httpx2."""
 
@@ -76,8 +81,7 @@ def hook_urllib3(pools: ModuleType) -> None:
     ) -> Any:
         # A forward proxy is sent the whole URL.
         given = Target(pool.scheme, pool.host, pool.port or (443 if pool.scheme == "https" else 80), url)
-        # vcrpy puts a stub in place of the connection, and answers first.
-        is_left_alone = type(pool) is DirectPool or not hasattr(pool.ConnectionCls, "_new_conn")
+        is_left_alone = type(pool) is DirectPool or is_vcr_stub(pool.ConnectionCls)
         target = None if is_left_alone else router.redirect(given if url[:1] == "/" else Target.of(url))
         if not target:
             return original(pool, method, url, body, headers, *args, **kwargs)
@@ -110,7 +114,7 @@ def hook_urllib(requests: ModuleType) -> None:
 
     @wrap(requests.AbstractHTTPHandler, "do_open")
     def do_open(original: Callable[..., Any], handler: Any, kind: type, request: Any, **kwargs: Any) -> Any:
-        if not (target := router.redirect(Target.of(request.full_url))):
+        if is_vcr_stub(kind) or not (target := router.redirect(Target.of(request.full_url))):
             return original(handler, kind, request, **kwargs)
         direct = copy.copy(request)
         direct.type, direct.host, direct.selector, direct._tunnel_host = "http", target.authority, target.path, None
