@@ -9,6 +9,8 @@ export interface Step {
   id?: string;
 }
 
+export const isFromModel = ({ kind }: Step): boolean => kind === 'assistant' || kind === 'reasoning' || kind === 'call';
+
 export interface Usage {
   input: number;
   output: number;

@@ -1,6 +1,7 @@
 import { MCP } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { at, isItemList, type Json } from '../core/json.js';
+import { isFromModel } from '../core/step.js';
 import { isGeneration } from '../dialects/choose.js';
 import { speakerOf } from '../dialects/content.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
@@ -31,7 +32,7 @@ export const talkLength = (print: Fingerprint): number => outlineOf(print).talk.
 
 const isModels = ({ dialect }: Fingerprint, { value }: Piece): boolean => {
   const steps = dialect.steps(value);
-  return steps.length > 0 && steps.every(({ kind }) => kind === 'assistant' || kind === 'reasoning' || kind === 'call');
+  return steps.length > 0 && steps.every(isFromModel);
 };
 
 /** True if the conversation of `later` goes on from that of `earlier`. */

@@ -1,6 +1,6 @@
 import { at, type Json, listAt } from '../core/json.js';
 import { Notes } from '../core/notes.js';
-import type { Step } from '../core/step.js';
+import { isFromModel } from '../core/step.js';
 import { speakerOf } from '../dialects/content.js';
 import { toolName } from '../dialects/conversation.js';
 import type { Path } from '../wire/json-literals.js';
@@ -17,8 +17,6 @@ export interface PlaceWords {
   tool?: string;
 }
 
-const FROM_MODEL = new Set<Step['kind']>(['assistant', 'reasoning', 'call']);
-
 /** The turn that first sent each message, and the tool behind each call id. */
 interface History {
   turns: number[];
@@ -34,7 +32,7 @@ function readHistory(print: Fingerprint): History {
   let wasModel = false;
   for (const message of print.dialect.fields.messages.flatMap((field) => listAt(print.body, field))) {
     const steps = print.dialect.steps(message);
-    const isModel: boolean = steps.length ? steps.some(({ kind }) => FROM_MODEL.has(kind)) : wasModel;
+    const isModel: boolean = steps.length ? steps.some(isFromModel) : wasModel;
     if (isModel && !wasModel) turn++;
     wasModel = isModel;
     history.turns.push(turn);
@@ -88,7 +86,7 @@ function messageWords(print: Fingerprint, patch: Patch, message: Json): PlaceWor
     const tool = said.name ?? (said.id && historyOf(print).tools.get(said.id));
     return { place: `result of ${tool ?? 'a tool'}, turn ${turn}${detail}`, topic: 'result', tool };
   }
-  const isModel = said && FROM_MODEL.has(said.kind);
+  const isModel = said && isFromModel(said);
   const what = said?.kind === 'call' ? `call to ${said.name}` : `${isModel ? 'assistant' : 'user'} message`;
   return { place: `${what}, turn ${isModel ? Math.max(1, turn - 1) : turn}${detail}`, topic: 'message' };
 }

@@ -1,9 +1,9 @@
 // Each time may be the present on both runs, and the request still ask something else: "due today" has become "overdue".
 import type { World } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
+import { isFromModel } from '../core/step.js';
 import { type Period, periodsOf, presentPeriods } from './clock.js';
 import type { Side } from './comparison.js';
-import type { Fingerprint, Piece } from './fingerprint.js';
 
 /** How the times of two requests stand to each other differently, in the form of a difference. */
 export interface TimeConflict {
@@ -24,9 +24,6 @@ interface Pair {
   fixedDays?: string[];
 }
 
-const isModels = ({ value }: Piece, { dialect }: Fingerprint): boolean =>
-  dialect.steps(value).some(({ kind }) => kind === 'assistant' || kind === 'call' || kind === 'reasoning');
-
 function pairOf(recorded: string, then: World, present: string, now: World): Omit<Pair, 'text'> | undefined {
   const periods = presentPeriods(recorded, then, present, now);
   if (periods || recorded !== present) return periods && { recorded, present, before: periods[0], after: periods[1] };
@@ -42,7 +39,7 @@ function pairsOf(recorded: Side, present: Side, wasReplied: (text: string) => bo
   let text = 0;
   for (const [index, piece] of recorded.print.pieces.entries()) {
     const times = piece.slots.flatMap((slot, at) => (slot.kind === 'time' ? { slot, at } : []));
-    const isWritten = times.length > 0 && isModels(piece, recorded.print);
+    const isWritten = times.length > 0 && recorded.print.dialect.steps(piece.value).some(isFromModel);
     for (const { slot, at } of times) {
       if (!slot.followsTime) text++;
       const other = present.print.pieces[index]?.slots[at]?.value ?? '';

@@ -121,7 +121,7 @@ test('the client says what went wrong', async () => {
   await expect(take.close('fine')).rejects.toMatchObject({ code: 'bad_request' });
   expect((await take.close('passed')).summary).toContain('✗ miss  cassette "a"');
   await proxy.stop();
-  await expect(client.report()).rejects.toThrow('Is it still running?');
+  await expect(client.report()).rejects.toThrow('Is it still running');
 });
 
 test('a request that a retried test has recorded is not reported as left without a recording', async () => {

@@ -140,7 +140,10 @@ const entry = (name) => ({
     url: 'https://api.openai.com/v1/chat/completions',
     postData: { mimeType: 'application/json', text: JSON.stringify(asking('Be brief', name)) },
   },
-  response: { status: 200, content: { mimeType: 'text/plain', text: name } },
+  response: {
+    status: 200,
+    content: { mimeType: 'application/json', text: JSON.stringify({ choices: [{ message: { content: name } }] }) },
+  },
 });
 
 async function askAll(box, mode, prompt) {
