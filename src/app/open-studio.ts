@@ -28,8 +28,10 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
   const { mayWrite = false, log, dotenvs = dotenvsOf(config) } = options;
   const { variables, loaded, variants } = dotenvs;
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
-  const own = { DUMMY_KEY, REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
+  const own = { REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
   const all = [variables, ...loaded, ...variants, config.upstream, own].flatMap(secretsInVariables);
+  // It reads as words, but stands where a recording has the real key.
+  all.push(['DUMMY_KEY', DUMMY_KEY]);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));

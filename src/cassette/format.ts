@@ -27,6 +27,7 @@ export interface StoredExchange {
   imported?: Recording['imported'];
   folders?: Folders;
   aliases?: Record<string, string>;
+  modelWrote?: string[];
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
   channel?: Recording['channel'];
   view?: string[];
@@ -68,6 +69,7 @@ export function toStored(
     imported: rest.imported,
     folders: ifAny(world.folders),
     aliases: ifAny(rest.aliases),
+    modelWrote: rest.modelWrote,
     request: {
       method,
       route,
@@ -123,6 +125,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
     view: stored.view,
     tokens: stored.tokens,
     aliases: stored.aliases,
+    modelWrote: stored.modelWrote,
     origin: reply.origin,
     acceptedAt: stored.acceptedAt,
     imported: stored.imported,

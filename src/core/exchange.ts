@@ -98,6 +98,8 @@ export interface Recording {
   aliases?: Record<string, string>;
   /** The upstream's URL, kept only if the reply links to it. */
   origin?: string;
+  /** Values in it that look like secrets, but that a model wrote first. */
+  modelWrote?: string[];
   /** When `reprise accept` last changed the request. */
   acceptedAt?: string;
   /** Set by `reprise import`, with each way in which the source did not keep what was sent. */

@@ -59,6 +59,7 @@ export function leaksInRecording(recording: Recording, redactor: Redactor): Leak
   const headers = [...Object.entries(request.headers), ...Object.entries(reply.headers)]
     .filter(([name, value]) => isCredentialHeader(name) && value && !value.includes('REDACTED__'))
     .map(([name, secret]) => ({ words: `exchange ${id}, header ${name}: a credential`, secret }));
+  redactor.modelValues.adopt(recording.modelWrote);
   return [
     ...leaksOf(`exchange ${id}, request`, request, redactor.request(request), redactor),
     ...leaksOf(`exchange ${id}, reply`, reply.frames, redactor.reply(reply, request).frames, redactor),

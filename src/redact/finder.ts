@@ -4,11 +4,14 @@ import { isOpaqueKey } from '../core/opaque-keys.js';
 import { PLACEHOLDER } from '../core/placeholder.js';
 import { isEncoded } from '../core/text.js';
 import type { TextKind } from '../wire/reply-text.js';
+import { isExampleKey } from './example-keys.js';
 import { findKnown, type Known, known, withRoom } from './known.js';
 import type { Learned } from './learned.js';
+import type { ModelValues } from './model-values.js';
 import type { Placeholders } from './placeholders.js';
 import { isGenerated, looksRandom } from './randomness.js';
 import { type Found, findShapes, isBase64, longRuns, SHORTEST_SECRET } from './shapes.js';
+import { findShort } from './short-secrets.js';
 import { binaryText } from './texts.js';
 import { namedValues } from './user-patterns.js';
 
@@ -22,10 +25,13 @@ export interface Search {
 /** What all the finders of a process have in common. */
 interface Shared {
   fixed: Known[];
+  /** Variables' secrets that could be ordinary words. */
+  short: Known[];
   /** What replies have handed out. */
   issued: Known[];
   patterns: RegExp[];
   placeholders: Placeholders;
+  modelValues: ModelValues;
 }
 
 /** Finds the secrets in a text, bytes or a JSON value, and puts placeholders in their places. */
@@ -38,7 +44,10 @@ export class Finder {
   isNew(secret: string): boolean {
     if (secret.length < SHORTEST_SECRET || secret.includes('REDACTED__')) return false;
     const isIt = (each: Known): boolean => each.secret === secret;
-    return ![this.credentials, this.shared.fixed, this.shared.issued].some((list) => list.some(isIt));
+    return (
+      ![this.credentials, this.shared.fixed, this.shared.issued].some((list) => list.some(isIt)) &&
+      !isExampleKey(secret)
+    );
   }
 
   knowing(secret: string): Finder {
@@ -90,16 +99,23 @@ export class Finder {
     return mapStrings(value, change, field);
   }
 
+  /** A real key's shape is hidden whoever wrote it. */
+  #isModels(text: string, { start, end, isLabelled }: Found): boolean {
+    const value = text.slice(start, end);
+    return (isLabelled || isExampleKey(value)) && !value.includes('REDACTED__') && this.shared.modelValues.has(value);
+  }
+
   #edits(text: string, kind: TextKind, { labelled, learned }: Search, field?: string, named?: Set<unknown>): Edit[] {
-    const { fixed, issued, patterns, placeholders } = this.shared;
-    if (text.length < SHORTEST_SECRET && !patterns.length) return [];
-    const found: Found[] = [];
+    const { fixed, short, issued, patterns, placeholders } = this.shared;
+    const found = kind === 'opaque' ? [] : short.flatMap((each) => findShort(text, field ?? '', each));
+    if (text.length < SHORTEST_SECRET && !patterns.length) return placeholders.edits(text, found);
     const runs = longRuns(text);
     for (const list of [fixed, this.credentials, issued]) {
       for (const each of list) findKnown(text, runs.joined, each, found);
     }
     if (kind !== 'opaque') {
       for (const shape of findShapes(text, runs, field)) {
+        if (this.#isModels(text, shape)) continue;
         found.push(shape);
         const secret = shape.kind === 'token' || shape.kind === 'password' ? text.slice(shape.start, shape.end) : '';
         if (labelled && this.isNew(secret)) labelled.add(secret);

@@ -1,5 +1,7 @@
 // Secrets of no shape of their own, known by the label in front of them.
-import { eachMatch, type Span } from '../core/edit.js';
+import type { Span } from '../core/edit.js';
+import { isServiceKey } from './key-formats.js';
+import { eachLabelEnd, type Label, labelBefore } from './labels.js';
 import { isSecretField } from './names.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
@@ -8,32 +10,11 @@ interface Labelled extends Span {
   kind: 'token' | 'password';
 }
 
-const QUOTE = /(?:\\{0,7}["'`])?/.source;
-const NAME = /(API [Kk]ey|[\w.-]{0,60}[A-Za-z](?:_\d)?)/.source;
-/** After a name: the rest of a `name` and `value` pair, of a subscript, or a type. */
-const AFTER_NAME = ` provided|${QUOTE},?(?:\\s|\\\\n){0,40}${QUOTE}value|${QUOTE}\\]|: str(?:ing)?`;
-const ASSIGNS = `(?:${AFTER_NAME})?${QUOTE} {0,40}(?::|=>?|:=) {0,40}${QUOTE}`;
-
-/** Each ends where the value begins. The first that fits counts. A `NAME` must be a secret's. */
-const LABELS = [
-  /([Bb]earer) /.source,
-  /(?<!pre|payment|card)(?:[Aa]uthorization|AUTHORIZATION)\W{0,4}[:=]\W{0,5}(?:[A-Za-z-]{3,10} )?/.source,
-  /\blogin \S{1,80}\s{1,8}password /.source, // .netrc
-  /\buser:(?:\s|\\n){1,16}token: /.source, // kubeconfig
-  /\bcurl [^\n]{0,200}(?:-u|--user) ["']?[\w.@-]{0,80}:/.source,
-  /[Cc]ookie\W{1,8}(?:[^\n]{0,400}; )?[\w.-]{0,40}(?:[Ss]ess|SESS|sid(?!e)|token|auth(?!or))[\w.-]{0,20}=/.source,
-  `${NAME}(?:${ASSIGNS}| [|?]{2} ${QUOTE})`, // or a default
-  `\\w\\(${QUOTE}${NAME}\\\\{0,7}["'], ${QUOTE}`, // a call's second argument
-  `(?:--|\\bENV )${NAME} ${QUOTE}`,
-  `<${NAME}>`,
-];
-/** Most runs are ruled out by the character before them. In an ARN, `:secret:` is followed by a name. */
-const LABEL = new RegExp(`(?<=[ "'\`=:>])(?!(?<=:)//)(?<!:secret:)(?<=${LABELS.join('|')})`, 'y');
 const VALUE = /(?:[\w.~+/%-]|\\{1,3}\/){11,32768}[\w~+/-]={0,2}(?![\w(])/y;
 /** A value with other signs counts if it fills its quotes or its line. Outside a variable, brackets mean code. */
 const WITH_SIGNS = new RegExp(
   [
-    /(?<=["'])\w[\w!#-&(-/:-@^|~]{11,200}(?=\\{0,7}["'])/.source,
+    /(?<=["'])[\w-][\w!#-&(-/:-@^|~]{11,200}(?=\\{0,7}["'])/.source,
     /(?<=[A-Z]=)\w[\w!#-&(-+./:=?@^~-]{11,200}(?<![.:)*])(?=[.:)*]{0,3}(?:$|[\r\n]|\\[rn]))/.source,
     /\w[\w!#-%*+./:=@^~-]{11,200}(?<![.:*])(?=[.:*]{0,3}(?:$|[\r\n]|\\[rn]))/.source,
   ].join('|'),
@@ -64,25 +45,45 @@ function valueAt(text: string, start: number, pattern: RegExp): string {
   return pattern.exec(text)?.[0] ?? '';
 }
 
+/** Query parameters that are ids elsewhere, with the form that the key has. */
+const KEY_PARAMETERS = [
+  /[?&;](?:appid|APPID|app_id|ak)=[A-Za-z\d]{32}$/, // OpenWeather, Open Exchange Rates, Baidu
+  /[?&;]appid=[A-Z\d]{6}-[A-Z\d]{10}$/, // Wolfram Alpha
+  /[?&;]code=[\w/+%-]{50,}=*$/, // Azure Functions
+  /[?&;]auth=[\w.-]{20,}$/, // Firebase
+];
+/** A resource that is named after its kind, as in "secret db-7f9c8d6b5-x2k4p". */
+const RESOURCE = /^(?:[a-z]+-)+[a-z\d]{5,10}(?:-[a-z\d]{5})?$/;
+/** Plaid's `access-development-…` has enough letters to read as words. */
+const ENDS_IN_UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** A tokenizer's tokens are shorter. */
+const SHORTEST_BARE_TOKEN = 16;
+
+function meansSecret({ name, isProse }: Label, value: string, before: string): boolean {
+  if (!name) return true;
+  if (LOGIN_FIELDS.includes(name) && isLogin(value)) return true;
+  if (!isSecretField(name))
+    return KEY_PARAMETERS.some((each) => each.test(before + value)) || isServiceKey(name, value);
+  return !(isProse && RESOURCE.test(value)) && (name !== 'token' || value.length >= SHORTEST_BARE_TOKEN);
+}
+
 function addLabelled(text: string, start: number, found: Labelled[]): void {
-  LABEL.lastIndex = start;
-  const label = LABEL.exec(text);
-  if (!label) return;
-  const name = label[2] ?? label[3] ?? label[4] ?? label[5];
-  if (name && !isSecretField(name) && !LOGIN_FIELDS.includes(name)) return;
   const plain = valueAt(text, start, VALUE);
   const whole = valueAt(text, start, WITH_SIGNS);
   // Signs alone at its end may be a sentence's.
   const value = /\w/.test(whole.slice(plain.length)) ? whole : plain;
-  if (name && LOGIN_FIELDS.includes(name) && !isLogin(value)) return;
-  const kind = isGenerated(value) ? 'token' : label[1] && looksRandom(value) && 'password';
-  if (kind && !isOrdinary(value)) found.push({ kind, start, end: start + value.length });
+  const label = looksRandom(value) && labelBefore(text, start);
+  if (!label) return;
+  const kind = isGenerated(value) ? 'token' : (label.isBearer || ENDS_IN_UUID.test(value)) && 'password';
+  if (kind && !isOrdinary(value) && meansSecret(label, value, text.slice(Math.max(0, start - 8), start)))
+    found.push({ kind, start, end: start + value.length });
 }
 
-/** The placeholders that a labelled value gets. */
-export const isLabelledPlaceholder = (text: string): boolean => /^REDACTED__(?:token|password|signature)_/.test(text);
+/** The placeholders of secrets that a request may show before anything marks them as such. */
+export const isLabelledPlaceholder = (text: string): boolean =>
+  /^REDACTED__(?:token|password|signature|credential)_/.test(text);
 
-/** True if a label would have given the value such a placeholder. Only a token is sure to be generated. */
+/** True if the value could have got such a placeholder. Only a token is sure to be generated. */
 export const mayStandFor = (placeholder: string, value: string): boolean =>
   isLabelledPlaceholder(placeholder) &&
   /^[^\s"]+$/.test(value) &&
@@ -109,24 +110,21 @@ const HEADER = /(?:auth|authorization|cookie)$/i;
 
 /** In parsed JSON, the label is the name of the field. */
 export function findInField(name: string, text: string, runs: Span[]): Labelled[] {
-  const isShort = runs[0]?.start !== 0 && name.endsWith('assword');
-  if (!isShort && !(runs.length && (isSecretField(name) || HEADER.test(name)))) return [];
+  if (!name || !(isSecretField(name) || (runs.length && HEADER.test(name)))) return [];
   const label = `${name}: "`;
   const moved = <T extends Span>(spans: T[], by: number): T[] =>
     spans.map((span) => ({ ...span, start: span.start + by, end: span.end + by }));
-  const starts = moved(isShort ? [{ start: 0, end: 0 }] : runs, label.length);
+  const starts = moved(runs[0]?.start === 0 ? runs : [{ start: 0, end: 0 }, ...runs], label.length);
   return moved(findLabelled(`${label}${text}"`, starts), -label.length);
 }
 
 /** In a variable or a connection string, what a person has typed is a value too, and not a name from code. */
 const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,200}/y;
-const PASSWORD_LABEL = new RegExp(`(?:pass(?:word)?|secret(?:_key)?)(?:${ASSIGNS}|[> ])`, 'gi');
 
-/** Passwords and frameworks' secret keys may be too short to make a run, or have signs that break one. */
-export function findPasswords(text: string): Labelled[] {
+/** Values that are too short to make a long run, or have signs that break one. */
+export function findShortLabelled(text: string): Labelled[] {
   const found: Labelled[] = [];
-  eachMatch(PASSWORD_LABEL, text, ({ 0: label, index }) => {
-    const start = index + label.length;
+  eachLabelEnd(text, (start) => {
     addLabelled(text, start, found);
     const typed = valueAt(text, start, TYPED);
     if (/\d/.test(typed) && !isOrdinary(typed)) found.push({ kind: 'password', start, end: start + typed.length });

@@ -10,35 +10,50 @@ export const isSecretVariable = (name: string): boolean => SECRET_NAME.test(name
 
 export const mayNameAThing = (name: string): boolean => MAY_NAME_A_THING.test(name);
 
-/** In any spelling. A bare `key` or `token` is not among them: it may be an object's, a page's or a coin's. */
-const SECRET_FIELD = new RegExp(
-  `(?:${[
-    'pass(?:word|wd|phrase)|secret|secret.?key.?base|client-key-data|tls\\.key',
-    '(?:api|secret|access|private|account|master|admin|encryption|signing|subscription).?key',
-    '(?:api|auth|access|refresh|session|security|bearer|private|bot|(?<![a-z])id).?token',
-  ].join('|')})$`,
-  'i',
-);
-const VARIABLE = /[A-Z\d]_(?:KEY|TOKEN|PAT|PASS|PWD)$/;
-/** Places in a list, keys of rows and requests, and what is public. */
-const OPEN_VARIABLE = new RegExp(
-  `(?:${[
-    'PAGE|PAGINATION|NEXT|CONTINUATION|CURSOR|STARTING|RESUME|SYNC|DELTA|SKIP|EVALUATED',
-    'IDEMPOTENCY|CLIENT_REQUEST|DEDUPE?|DEDUPLICATION|FOREIGN|(?<![A-Z])(?:ROW|RANGE|LOCK|SHARD|CHANGE)',
-    'PUBLISHABLE|PUB|SITE|GPG|S3',
-  ].join('|')})_[A-Z]+$`,
-);
-/** In Kubernetes and Helm, these hold the name of a secret. */
-const NAMES_A_SECRET = /(?:pull|existing|tls).?secret$/i;
+/** Such a variable is a secret however its value reads. */
+export const isSurelySecret = (name: string): boolean =>
+  /(?:PASS(?:WORD|WD|PHRASE)|SECRET|TOKEN|(?:^|_)PASS|_PWD)$/i.test(name);
 
-/** Which of several keys a variable holds. */
-const WHICH = /_(?:\d|DEV|TEST|STAGING|LIVE|PROD|PRODUCTION)$/;
+const anyOf = (...words: string[]): string => `(?:${words.join('|')})`;
 
-/** For a name in a text, where there are far more names than in an environment. */
+/** These and the next two are for a name in lower case, with `_` between its words. */
+const SECRET_NOUN = new RegExp(
+  `${anyOf(
+    'pass(?:word|wd|phrase|code)|secret|token|secret_?key_?base|client_key_data',
+    '(?:api|app|secret|access|private|account|master|admin|auth|encryption|signing|subscription|licen[cs]e|ws)key',
+    // A bare `key` is an object's, a map's or a list item's more often than not.
+    '._key|(?:^|_)(?:pat|pass|pwd|credentials?|creds|bearer)|._auth',
+  )}$`,
+);
+/** Places in a list, keys of things, and what is public. In Kubernetes and Helm, some fields name a secret. */
+const NO_SECRET = new RegExp(
+  `(?:^|_)${anyOf(
+    `${anyOf(
+      'page|paging|pagination|next|prev|previous|continuation|continue|cursor|start|starting|end|last|after|before',
+      'forward|backward|offset|scroll|marker|resume|sync|delta|skip|evaluated|sequence|change|lock|version|etag',
+      'idempoten(?:cy|ce|t)|request|dedupe?|deduplication|correlation|trace|tracking|public|pub|publishable|site',
+    )}_?(?:token|key)`,
+    '(?:progress|cancell?ation|cancel|task|purchase|attribution|context|query|[be]os|pad|unk|stop)_?token',
+    `${anyOf(
+      'primary|foreign|unique|composite|natural|surrogate|partition|sort|hash|range|row|shard|index|lookup|group',
+      'cache|object|s3|bucket|blob|storage|file|path|map|dict|redis|state|query|routing|gpg|host|websocket|ref',
+      'project|issue|space|item|node|record|entity|document|doc|message|event|task|job|run|thread|parent|product',
+      'order|resource|asset|component|field|column|flag|feature|model|translation|i18n|dedup|schema|idx|hot',
+    )}_key`,
+    '(?:pull|existing|tls)_?secret',
+  )}$`,
+);
+/** Which of several keys it is, or how it is written. */
+const QUALIFIER = /(?:_?\d|_(?:dev|test|staging|live|prod|production|value|str|string|hex|b64|base64))$/;
+
+/** For a name in a text, in any spelling: `SHOP_TOKEN`, `stripeKey`, `x-api-key` or "API key". */
 export function isSecretField(spelled: string): boolean {
-  const name = spelled.replace(WHICH, '');
-  return (
-    (SECRET_FIELD.test(name) && !NAMES_A_SECRET.test(name)) ||
-    (VARIABLE.test(name) && isSecretVariable(name) && !mayNameAThing(name) && !OPEN_VARIABLE.test(name))
-  );
+  if (!/key|token|secret|pass|pwd|pat|cred|auth|bearer/i.test(spelled)) return false;
+  // A variable, and a test runner's verdict.
+  if (spelled === 'KEY' || spelled === 'PASS') return spelled === 'KEY';
+  const name = spelled
+    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[-. ]/g, '_')
+    .toLowerCase()
+    .replace(QUALIFIER, '');
+  return SECRET_NOUN.test(name) && !NO_SECRET.test(name);
 }

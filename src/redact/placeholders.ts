@@ -48,6 +48,10 @@ export class Placeholders {
     return placeholder;
   }
 
+  has(secret: string): boolean {
+    return this.#bySecret.has(secret);
+  }
+
   /** The edits that hide what has been found in a text. */
   edits(text: string, found: Found[]): Edit[] {
     if (!found.length) return [];

@@ -23,9 +23,23 @@ function isWords(spelled: string): boolean {
   return isReadable && !isHex && !text.match(NUMBER_IN_WORD)?.[/[^A-Za-z\d]/.test(text) ? 1 : 0];
 }
 
+/** A number, a date, an abbreviation, a version or a size, as in `20250929`, `gpt`, `v1`, `4o`, `70B` and `8x7b`. */
+const SHORT_PART =
+  /^(?:\d{1,8}|[a-z]{1,4}|[A-Z][a-z]{0,3}|[A-Z]{1,4}|(?:[A-Za-z]?[a-z]{0,3}|[A-Z]{2})\d{1,4}(?:x\d{1,2}|p\d)?[A-Za-z]?)$/;
+
+/** True of a phrase, a slug or a model's name: each part is a word, a number or a version. */
+export function readsAsName(text: string): boolean {
+  if (/^(?:ft|arn):/.test(text)) return true;
+  const parts = text.split(/[-_./:@, ]+/).filter(Boolean);
+  const isWord = (part: string): boolean => /^[A-Za-z]{3,24}\d{0,4}$/.test(part) && isWords(part);
+  // Licence keys and app passwords come in groups of one length.
+  const isGrouped = parts.length > 2 && parts.every(({ length }) => length === parts[0]?.length);
+  return /[a-z]/i.test(text) && parts.every((part) => isWord(part) || (!isGrouped && SHORT_PART.test(part)));
+}
+
 /** A contract's address, which is called a token. */
 const ADDRESS = /^0x[\da-f]{40}$/i;
 
 /** For places where an ordinary value may stand too, and a digit proves nothing. */
 export const isGenerated = (text: string): boolean =>
-  /[a-z]/i.test(text) && looksRandom(text) && !isWords(text.slice(0, 200)) && !ADDRESS.test(text);
+  /[a-z]/i.test(text) && looksRandom(text) && !isWords(text.slice(0, 200)) && !ADDRESS.test(text) && !readsAsName(text);

@@ -12,9 +12,11 @@ import { Finder } from './finder.js';
 import { known } from './known.js';
 import { Learned } from './learned.js';
 import { redactLogprobs } from './logprobs.js';
+import { ModelValues } from './model-values.js';
 import { Placeholders } from './placeholders.js';
 import { looksRandom } from './randomness.js';
 import { keptHeaders } from './reply-headers.js';
+import { SHORTEST_SECRET } from './shapes.js';
 import { CREDENTIAL_FIELDS, credentialPlaces, isCredentialHeader } from './sources.js';
 import { textsOf } from './texts.js';
 import { namedValues } from './user-patterns.js';
@@ -43,8 +45,21 @@ export class Redactor {
 
   /** `variables` are [name, secret]; `patterns` have the flags `dg`. */
   static create(variables: [string, string][], patterns: RegExp[]): Redactor {
-    const fixed = variables.map(([name, secret]) => known(secret, name));
-    return new Redactor(new Finder({ fixed, issued: [], patterns, placeholders: new Placeholders() }), new Learned());
+    const all = variables.map(([name, secret]) => known(secret, name));
+    const fixed = all.filter(({ secret }) => secret.length >= SHORTEST_SECRET);
+    const short = all.filter(({ secret }) => secret.length < SHORTEST_SECRET);
+    const placeholders = new Placeholders();
+    const shared = { fixed, short, issued: [], patterns, placeholders, modelValues: new ModelValues(placeholders) };
+    return new Redactor(new Finder(shared), new Learned());
+  }
+
+  get modelValues(): ModelValues {
+    return this.finder.shared.modelValues;
+  }
+
+  /** The credentials that it has been taught. */
+  get credentials(): string[] {
+    return this.finder.credentials.map(({ secret }) => secret);
   }
 
   knowing(secret: string): Redactor {
@@ -127,6 +142,7 @@ export class Redactor {
   }
 
   reply(reply: Reply, request: Request): Redacted<Reply> {
+    this.modelValues.note({ request, reply });
     const frames =
       reply.framing === 'base64'
         ? reply.frames.map((frame) => this.finder.binary(frame, this.learned))
@@ -140,11 +156,16 @@ export class Redactor {
   }
 
   recording(recording: Recording): Redacted<Recording> {
+    this.modelValues.adopt(recording.modelWrote);
     // The reply comes first, as it may label a value that the request shows.
     const reply = this.reply(recording.reply, recording.request);
     const request = this.request(recording.request);
     const origin = recording.origin && this.text(recording.origin);
-    const clean: Recording = { ...recording, request, reply, origin, ...viewOf({ request, reply }) };
+    const modelWrote = this.modelValues.among(() => [
+      ...textsOf([request.path, request.query, request.body]),
+      ReplyText.of(reply, isGeneration(dialectOf(request))).all(),
+    ]);
+    const clean: Recording = { ...recording, request, reply, origin, modelWrote, ...viewOf({ request, reply }) };
     return clean as Redacted<Recording>;
   }
 

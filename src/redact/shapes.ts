@@ -1,5 +1,6 @@
-import { eachMatch, groupSpans, type Span, startsWord } from '../core/edit.js';
-import { findInField, findLabelled, findPasswords } from './labelled.js';
+import { eachMatch, groupSpans, type Span } from '../core/edit.js';
+import { findPrefixedKeys } from './key-formats.js';
+import { findInField, findLabelled, findShortLabelled } from './labelled.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
 /** Shorter values could be ordinary words. */
@@ -10,48 +11,10 @@ export interface Found extends Span {
   /** For a known secret: its variable, and its plain spelling. */
   variable?: string;
   secret?: string;
+  /** True if only a label gives it away, so that it may be a value that a model made up. */
+  isLabelled?: boolean;
 }
 
-/** A count with no upper end overflows V8's stack on megabytes of base64, where any short prefix turns up. */
-const bounded = (source: string): string => source.replace(/\{(\d+),\}/g, '{$1,32768}');
-
-/** Each begins with a literal, which keeps the one combined pattern quick. */
-const KEY_SHAPES = [
-  /sk-(?:ant|proj|svcacct|admin|or-v1|lf)-[\w-]{20,}/, // Anthropic, OpenAI, OpenRouter, Langfuse
-  /sk-[A-Za-z0-9]{20,}/, // older OpenAI keys, DeepSeek, LiteLLM
-  /[sr]k_(?:live|test)_[A-Za-z0-9]{20,}/, // Stripe
-  /whsec_[A-Za-z0-9+/]{24,}=*/, // signs webhooks
-  /ek_[a-z0-9]{24,}/, // OpenAI's short-lived client secrets
-  /AIza[\w-]{35}/,
-  /ya29\.[\w.-]{30,}[\w-]/,
-  /GOCSPX-[\w-]{24,}/,
-  /gsk_[A-Za-z0-9]{40,}/,
-  /xai-[A-Za-z0-9]{40,}/,
-  /pplx-[A-Za-z0-9]{40,}/,
-  /tvly-[\w-]{28,}/,
-  /nvapi-[\w-]{40,}/,
-  /lsv2_(?:pt|sk)_\w{32,}/,
-  /hf_[A-Za-z0-9]{30,}/,
-  /npm_[A-Za-z0-9]{36}/,
-  /pypi-AgE[\w-]{50,}/,
-  /gh[pousr]_[A-Za-z0-9]{36,}/,
-  /github_pat_\w{40,}/,
-  /gl(?:pat|rt)-[\w-]{20,}/,
-  /x(?:ox[abeprs]|app)-[\w-]{20,}/,
-  /SG\.[\w-]{22}\.[\w-]{43}/,
-  /hvs\.[\w-]{24,}/, // Vault
-  /lin_api_\w{32,}/,
-  /ntn_\w{40,}/,
-  /sb_secret_[\w-]{24,}/,
-  /dckr_pat_[\w-]{24,}/,
-  /shp(?:at|ss)_[a-f\d]{32}/,
-  /dapi[a-f\d]{32}/, // Databricks
-  /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])/,
-  /ABSK[A-Za-z0-9+/]{60,}=*/,
-  /bedrock-api-key-[A-Za-z0-9+/]{40,}=*/,
-  /eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}/, // a JSON Web Token
-];
-const KEY = new RegExp(KEY_SHAPES.map((shape) => bounded(shape.source)).join('|'), 'g');
 /** Every key is a run of at least this many of these characters. */
 const SHORTEST_KEY = 20;
 const IS_IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/=:~-]/.test(String.fromCharCode(code))));
@@ -60,6 +23,7 @@ const IS_IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/=:
 const PARAMETERS =
   'key|api[-_]?key|authorization|subscription-key|(?:access_|refresh_|id_|auth_)?token|client_secret|password|sig|signature|' +
   'x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|googleaccessid';
+const SIGNS_URL = /^(?:sig|x-|aws|google)/i;
 const CREDENTIAL_PARAMETER = new RegExp(`^(?:${PARAMETERS})$`, 'i');
 
 /** `/`, `+` and `=` as JSON encoders write them. */
@@ -87,6 +51,7 @@ interface InContext {
   /** The pattern is tried only on a text that has this, or with `isInRun` on one whose long runs have it. */
   needs: string;
   isInRun?: boolean;
+  isLabelled?: boolean;
   /** The group is the secret. */
   pattern: RegExp;
   isSecret?(value: string): boolean;
@@ -97,19 +62,39 @@ const IN_CONTEXT: InContext[] = [
   {
     kind: 'password',
     needs: '://',
+    isLabelled: true,
     pattern: /:\/\/[^\s/:@"']{0,100}:(?!\$|\d+[?#])([^\s/"'<>{}]{12,200}?)@(?![^\s/"'<>,;?]{0,100}@)/dg,
   },
-  { kind: 'password', needs: 'Basic ', pattern: /[Aa]uthorization\W{1,8}Basic ([A-Za-z\d+/]{14,4096}={0,2})/dg },
+  {
+    kind: 'password',
+    needs: 'Basic ',
+    isLabelled: true,
+    pattern: /[Aa]uthorization\W{1,8}Basic ([A-Za-z\d+/]{14,4096}={0,2})/dg,
+  },
   {
     kind: 'token',
     needs: '://',
     isInRun: true,
+    isLabelled: true,
     pattern: /https?:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@/dg,
     isSecret: isGenerated,
   },
   { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
   { kind: 'token', needs: '/api/webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg }, // Discord
   { kind: 'token', needs: ':AA', isInRun: true, pattern: /\d{8}:(AA[\w-]{33})(?![\w-])/dg }, // Telegram
+  { kind: 'token', needs: '|', pattern: /\|(?<=\b\d{15,16}\|)([\w-]{27,40})(?![\w-])/dg, isSecret: isGenerated }, // Facebook
+  { kind: 'token', needs: '/webhookb2/', isInRun: true, pattern: /\/webhookb2\/([\w@/-]{100,300})/dg }, // Teams
+  { kind: 'password', needs: '.contribsys.com', pattern: /:\/\/([\da-f]{8}:[\da-f]{8})@\w+\.contribsys\.com/dg }, // Sidekiq
+  { kind: 'key', needs: 'Q~', isInRun: true, pattern: /([\w.~]{3}\dQ~[\w.~-]{31,34})/dg }, // Microsoft Entra
+  { kind: 'key', needs: '.atlasv1.', isInRun: true, pattern: /(\w{14}\.atlasv1\.[\w=-]{60,200})/dg }, // Terraform
+  { kind: 'key', needs: '_mmk', isInRun: true, pattern: /([A-Za-z\d]{6}_[A-Za-z\d]{29}_mmk)/dg }, // MaxMind
+  {
+    kind: 'key',
+    needs: '.acc',
+    isInRun: true,
+    pattern: /\.acc[-_][\w-]{10,32}\.([\w+/=-]{30,200})/dg,
+    isSecret: isGenerated,
+  }, // Authress
   { kind: 'private_key', needs: 'PRIVATE KEY', pattern: PEM },
 ];
 /** The others make a long run. */
@@ -153,36 +138,33 @@ export function longRuns(text: string, shortest = SHORTEST_KEY): Runs {
   return { spans, joined };
 }
 
-/** A name may begin like a key, as `sk-admin-dashboard-redesign-2024` does. AWS's ids are too short to tell. */
-const isKey = (key: string): boolean =>
-  /^A[KS]IA/.test(key) ? !key.startsWith('ASIAPAC') : isGenerated(key.replace(/^[a-z]+[-_]/, ''));
+function findKeys(text: string, runs: Runs): Found[] {
+  const spans = findPrefixedKeys(text, runs.spans);
+  const isAllBase64 = spans.length > 0 && isBase64(text);
+  return spans
+    .filter(({ start, end }) => !(isAllBase64 && text.length > (end - start) * 2) && !followsBase64(text, start))
+    .map((span) => ({ ...span, kind: 'key' }));
+}
 
 /** `field` is the name under which the text stands in JSON. */
 export function findShapes(text: string, runs: Runs, field = ''): Found[] {
-  const found: Found[] = [];
-  let isAllBase64: boolean | undefined;
-  for (const run of !runs.joined || runs.joined.search(KEY) < 0 ? [] : runs.spans)
-    eachMatch(KEY, text.slice(run.start, run.end), ({ 0: key, index: offset }) => {
-      const index = run.start + offset;
-      const isAlone = startsWord(text, index) || /^(?:sk-(?:ant|proj)-|github_pat_)/.test(key);
-      isAllBase64 ??= isBase64(text);
-      const isChance = (isAllBase64 && text.length > key.length * 2) || followsBase64(text, index);
-      if (isAlone && !isChance && isKey(key)) found.push({ kind: 'key', start: index, end: index + key.length });
-    });
+  const found = findKeys(text, runs);
   if ((text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) || text.includes('\\u003')) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
       const end = index + whole.length;
       const isSecret = looksRandom(value) && isCredentialParameter(name, value.replace(/%2f|\\\//gi, '/'), false);
-      if (isSecret) found.push({ kind: 'signature', start: end - value.length, end });
+      if (isSecret)
+        found.push({ kind: 'signature', start: end - value.length, end, isLabelled: !SIGNS_URL.test(name) });
     });
   }
-  for (const span of findLabelled(text, runs.spans)) found.push(span);
-  for (const span of findInField(field, text, runs.spans)) found.push(span);
-  for (const span of findPasswords(text)) found.push(span);
-  for (const { kind, needs, isInRun, pattern, isSecret = looksRandom } of runs.joined ? IN_CONTEXT : PASSWORDS) {
+  for (const spans of [findLabelled(text, runs.spans), findInField(field, text, runs.spans), findShortLabelled(text)])
+    for (const span of spans) found.push({ ...span, isLabelled: true });
+  for (const { kind, needs, isInRun, isLabelled, pattern, isSecret = looksRandom } of runs.joined
+    ? IN_CONTEXT
+    : PASSWORDS) {
     if (!(isInRun ? runs.joined : text).includes(needs)) continue;
     eachMatch(pattern, text, (match) => {
-      if (isSecret(match[1] as string)) found.push(...groupSpans(match).map((span) => ({ ...span, kind })));
+      if (isSecret(match[1] as string)) found.push(...groupSpans(match).map((span) => ({ ...span, kind, isLabelled })));
     });
   }
   return found;

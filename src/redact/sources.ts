@@ -3,8 +3,9 @@ import path from 'node:path';
 import { unescape as decodePercents } from 'node:querystring';
 import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
-import { isSecretVariable, mayNameAThing } from './names.js';
-import { isGenerated, looksRandom } from './randomness.js';
+import { isExampleKey } from './example-keys.js';
+import { isSecretVariable, isSurelySecret, mayNameAThing } from './names.js';
+import { isGenerated, looksRandom, readsAsName } from './randomness.js';
 import { findShapes, isCredentialParameter, longRuns, SHORTEST_SECRET } from './shapes.js';
 
 /** The password and the keys in a URL, as written and as a server gets them. */
@@ -21,8 +22,13 @@ function secretsInUrl(url: string): string[] {
 const isPath = (value: string): boolean =>
   /^(?:~|\.\.?)\/|^[\w./-]+\.(?:json|pem|p12)$/.test(value) || (path.isAbsolute(value) && existsSync(value));
 
-const holdsSecret = (name: string, value: string): boolean =>
-  isSecretVariable(name) && !isPath(value) && (!mayNameAThing(name) || isGenerated(value));
+function holdsSecret(name: string, value: string): boolean {
+  if (!isSecretVariable(name) || isPath(value)) return false;
+  if (isSurelySecret(name)) return true;
+  // As in `MAX_TOKENS=4096`.
+  const isNumber = value.length < SHORTEST_SECRET && !/[a-z]/i.test(value);
+  return mayNameAThing(name) ? isGenerated(value) : !readsAsName(value) && !isNumber;
+}
 
 /** The secrets among variables, as [name, value]. */
 export function secretsInVariables(variables: Environment): [string, string][] {
@@ -32,14 +38,15 @@ export function secretsInVariables(variables: Environment): [string, string][] {
     if (!secrets.length && holdsSecret(name, value)) {
       secrets.push(value);
       // A list of keys, or a key behind its scheme.
-      if (/^[^\n{]+[,; ]/.test(value)) secrets.push(...value.split(/[,; ]+/).filter(looksRandom));
+      if (/^[^\n{]+[,; ]/.test(value))
+        secrets.push(...value.split(/[,; ]+/).filter((each) => each.length >= SHORTEST_SECRET && looksRandom(each)));
       // A login.
       secrets.push(...(/^[\w.@-]+:([^\s/]+)$/.exec(value)?.slice(1).filter(isGenerated) ?? []));
     }
     // A connection string, or a list of headers. A key with a shape is found without being known.
     for (const { kind, start, end } of findShapes(value, longRuns(value)))
       if (kind !== 'key' && kind !== 'private_key') secrets.push(value.slice(start, end));
-    return [...new Set(secrets)].filter((secret) => secret.length >= SHORTEST_SECRET).map((secret) => [name, secret]);
+    return [...new Set(secrets)].filter((secret) => secret && !isExampleKey(secret)).map((secret) => [name, secret]);
   });
 }
 

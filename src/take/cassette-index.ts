@@ -230,6 +230,7 @@ export class CassetteIndex {
     const { world, aliases, request, id } = recording;
     const { body, shared } = sharingParts(request.body, asked?.request.body ?? null);
     request.body = body;
+    this.redactor.modelValues.adopt(recording.modelWrote);
     // Its serializer writes each body as YAML with sorted keys.
     const hasSortedKeys = recording.imported?.format === 'pydantic-ai';
     // What is a secret here may not have been known as one where this was recorded.

@@ -47,6 +47,8 @@ export class Recorder {
   hasWritten = false;
   /** The ids of the recordings that were saved here. One may be saved several times. */
   readonly own = new Set<string>();
+  /** The credentials that were known for its first recording, and so are hidden in all. */
+  firstCredentials?: string[];
   readonly #holds = new Map<string, Hold>();
   readonly #unseen = new Map<string, Attempt>();
   /** Inside `together`: the ids that have been committed, by file. */
@@ -212,6 +214,7 @@ export class Recorder {
     ];
     // A reply that nobody saw must not replay ahead of one that was asked for in its place.
     const now = attempt.isUnseen ? Date.now() : world.now;
+    this.firstCredentials ??= this.take.redactor.credentials;
     const put: Redacted<Recording> = this.take.redactor.recording({
       id,
       world: { ...world, now, folders: foldersInUse(world.folders, paths) },

@@ -136,7 +136,7 @@ export class Studio {
     // In a shared store, a test on another machine may need what this one has replaced.
     const isOnlyUser = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
     try {
-      for (const change of take.parts.flatMap(hidingLateSecrets)) this.store.commit(change);
+      for (const change of hidingLateSecrets(take)) this.store.commit(change);
       if (isOnlyUser) reviewUnused(take);
     } catch (error) {
       take.tally.error(messageOf(error));

@@ -241,6 +241,7 @@ export class Take {
     const { tokens, reply } = match.entry.recording;
     const rendered = this.render(match, asked);
     this.cursors.use(match);
+    if (MODE_TABLE[this.options.mode].saves) this.redactor.modelValues.note(match.entry.recording);
     this.tally.saved.tokens += totalOf(tokens);
     this.tally.saved.ms += reply.times.at(-1) ?? 0;
     return rendered;

@@ -41,6 +41,7 @@ type Reader = (frame: number) => boolean;
 const FEWEST_FOR_LAYOUTS = 16;
 const FREE_LAYOUTS = 8;
 const RECENT_LAYOUTS = 4;
+const LONGEST_BY_FIELD = 256;
 
 /** Keys under which providers stream a text piece by piece. */
 const DELTA_KEY =
@@ -197,10 +198,12 @@ export class ReplyText {
 
   #add(text: string, kind: TextKind, piece: Piece, name?: string, field?: string): void {
     const lanes = name === undefined ? this.#alone[kind] : this.#named;
-    const lane = lanes.get(name ?? text);
+    // The field is part of what a short text means: `admin` may be both the user and the password.
+    const key = name ?? (text.length < LONGEST_BY_FIELD ? `${field} ${text}` : text);
+    const lane = lanes.get(key);
     if (!lane) {
       const created = { kind, text, pieces: [piece], isAlone: name === undefined, field };
-      lanes.set(name ?? text, created);
+      lanes.set(key, created);
       this.#lanes.push(created);
     } else if (name !== undefined) {
       lane.text += text;

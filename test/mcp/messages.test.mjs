@@ -243,6 +243,16 @@ test('credentials in arguments and _meta are not stored, and others match in the
   for (const secret of secrets) expect(everythingIn(box.cwd)).not.toContain(secret);
 });
 
+test('a key is hidden in an earlier call once it comes as an argument', async () => {
+  const [box, key] = [await notesBox(), madeUp('late')];
+  for (const mode of ['record', 'replay']) {
+    const client = await box.http(mode);
+    expect(await client.call('echo', { text: key })).toBe(key);
+    expect(await client.call('echo', { text: 'hi', api_key: key })).toBe('hi');
+  }
+  expect(everythingIn(box.cwd)).not.toContain(key);
+});
+
 test('a probe for the stateless era is refused at once if the server was recorded with a handshake', async () => {
   const box = await notesBox();
   await box.http('record');

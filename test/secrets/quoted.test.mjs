@@ -63,13 +63,8 @@ test.each([
   expect(await record(texts)).toEqual(files);
 });
 
-const call = { id: 'call_1', type: 'function', function: { name: 'set', arguments: JSON.stringify({ api_key: A }) } };
-
-test.each([
-  ['an answer', completion(`Keep ${A} safe. ${labelled(A)}`)],
-  ['a tool call', completion({ role: 'assistant', tool_calls: [call] })],
-  ["a tool's result", { jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text: labelled(A) }] } }],
-])('a secret that %s labels is hidden when the client passes it on', async (_, body) => {
+test("a secret that a tool's result labels is hidden when the client passes it on", async () => {
+  const body = { jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text: labelled(A) }] } };
   const box = await sandbox((request, response) =>
     request.json.messages[0].content === 'Hi' ? sendJson(response, body) : echo(request, response),
   );
@@ -215,11 +210,11 @@ test('a late label reaches the shared cassette too', async () => {
 });
 
 test('a request may quote a replayed placeholder beside the secret itself', async () => {
-  const box = await sandbox((_, response) => sendJson(response, completion(labelled(A))));
+  const box = await sandbox((_, response) => sendJson(response, completion(`sk-proj-${A}`)));
   for (const [mode, outcome] of Object.entries({ auto: 'recorded', replay: 'replayed' })) {
     const proxy = await box.open(mode);
     const { said } = await ask(proxy, chat('Show the settings'));
-    expect(await ask(proxy, chat(`There: ${said}\nHere: ${labelled(A)}`))).toMatchObject({ outcome });
+    expect(await ask(proxy, chat(`There: ${said}\nHere: sk-proj-${A}`))).toMatchObject({ outcome });
   }
 });
 

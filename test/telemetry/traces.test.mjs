@@ -67,7 +67,7 @@ test('content is sent on opt-in, without secrets, and MCP calls join the trace i
   const box = await sandbox((_, response) => model({ json: chat(secret) }, response));
   const collector = await startCollector({
     OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true',
-    SHOP_API_KEY: secret,
+    SHOP_SECRET: secret,
   });
   const script = { mcp: { shop: { tools: { stock: { text: `None for ${secret}`, isError: true } } } } };
   const proxy = await box.open('auto', { env: collector.env, script });
