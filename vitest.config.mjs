@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 // A busy machine may take seconds over what a test polls for.
 const shared = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 15_000 } } };
 const STORE_CONTRACT = 'test/full/store-contract.test.mjs';
-const COVERED = ['match', 'redact', 'store', 'pipeline'].map((folder) => `src/${folder}/**`);
+const COVERED = ['match', 'redact', 'store', 'transports'].map((folder) => `src/${folder}/**`);
 
 export default defineConfig({
   test: {

@@ -26,7 +26,7 @@ await build({
   entryPoints: {
     index: 'src/app/index.ts',
     'viewer-worker': 'src/app/viewer-worker.ts',
-    'trace-worker': 'src/telemetry/trace-worker.ts',
+    'trace-worker': 'src/kit/telemetry/trace-worker.ts',
     assert: 'src/testing/assertions.ts',
     ...testing('client', 'vitest', 'node-test', 'playwright', 'register'),
   },
@@ -55,7 +55,7 @@ for (const [entry, source] of Object.entries({ assert: 'assertions', client: 'cl
 
 // The viewer's page carries its libraries inside, and so their licences beside it.
 await build({
-  entryPoints: { app: 'src/viewer/app.tsx', index: 'src/viewer/index.html' },
+  entryPoints: { app: 'src/kit/viewer/page/app.tsx', index: 'src/kit/viewer/page/index.html' },
   outdir: 'dist/viewer',
   loader: { '.html': 'copy' },
   bundle: true,

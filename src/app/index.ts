@@ -1,18 +1,18 @@
 import path from 'node:path';
-import type { Options } from '../config/options.js';
-import { resolveConfig } from '../config/resolve.js';
 import type { Environment } from '../core/exchange.js';
+import type { Options } from './config/options.js';
+import { resolveConfig } from './config/resolve.js';
 import { RepriseProxy } from './proxy.js';
 
-export type { Options } from '../config/options.js';
 export { type ErrorCode, RepriseError } from '../core/error.js';
 export type { Mode, Outcome } from '../core/exchange.js';
+export type { ScriptedServer } from '../kit/mock-mcp/scripted-server.js';
 export type { Rule } from '../match/rules.js';
 export type { Fault } from '../script/faults.js';
-export type { ScriptedServer } from '../script/mcp/scripted-server.js';
 export type { Script, ScriptRule } from '../script/script.js';
 export type { ScriptedReply } from '../script/scripted-reply.js';
 export type { Cause, Report } from '../take/tally.js';
+export type { Options } from './config/options.js';
 export type { RepriseProxy } from './proxy.js';
 export { summaryText } from './summary.js';
 

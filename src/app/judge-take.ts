@@ -1,10 +1,10 @@
-import { judge, NO_JUDGE, type Verdict } from '../answers/judge.js';
-import { subjectOf, writtenSubject } from '../answers/judge-subject.js';
-import type { Rubric } from '../answers/rubric.js';
-import { builtInRubric } from '../answers/rubrics.js';
 import { RepriseError } from '../core/error.js';
 import type { Post } from '../core/post.js';
-import { validated } from '../schema/validate.js';
+import { validated } from '../core/validate.js';
+import { judge, NO_JUDGE, type Verdict } from '../kit/evals/answers/judge.js';
+import { subjectOf, writtenSubject } from '../kit/evals/answers/judge-subject.js';
+import type { Rubric } from '../kit/evals/answers/rubric.js';
+import { builtInRubric } from '../kit/evals/answers/rubrics.js';
 import type { JudgeRequest } from '../server/control.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 

@@ -1,7 +1,7 @@
-import type { Config } from '../config/resolve.js';
 import { lazy } from '../core/lazy.js';
 import type { Log } from '../core/log.js';
 import { oneLine, printable } from '../core/text.js';
+import type { Config } from './config/resolve.js';
 
 const pino = lazy<typeof import('pino')>('pino');
 

@@ -1,9 +1,9 @@
-import type { Config } from '../config/resolve.js';
-import { upstreamsOf } from '../config/sdk-variables.js';
 import type { Environment } from '../core/exchange.js';
 import { Capture } from '../server/capture.js';
 import type { Take } from '../take/take.js';
 import { Sites } from '../upstream/sites.js';
+import type { Config } from './config/resolve.js';
+import { upstreamsOf } from './config/sdk-variables.js';
 
 /** Replay reads the upstreams too, though only to know their hosts. With `adopts`, the SDKs' variables count. */
 export async function openCapture(

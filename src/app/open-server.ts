@@ -1,13 +1,13 @@
-import { mcpTokenOf } from '../config/mcp-token.js';
-import type { Config } from '../config/resolve.js';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
-import type { Pipeline } from '../pipeline/pipeline.js';
+import type { Meter } from '../kit/telemetry/meter.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
 import type { Studio } from '../take/studio.js';
-import type { Meter } from '../telemetry/meter.js';
+import type { Pipeline } from '../transports/http/pipeline.js';
 import type { Addresses } from '../upstream/addresses.js';
+import { mcpTokenOf } from './config/mcp-token.js';
+import type { Config } from './config/resolve.js';
 import type { Takes } from './takes.js';
 import type { Viewer } from './viewer.js';
 
@@ -36,7 +36,7 @@ export function openServer(config: Config, parts: Parts): HttpServer {
     isReady: () => takes.isReady,
     control: async () => (await import('../server/control.js')).controlApi(takes),
     metrics: async (...args) =>
-      (await import('../telemetry/prometheus.js')).sendMetrics(meter, studio.takes.size, ...args),
+      (await import('../kit/telemetry/prometheus.js')).sendMetrics(meter, studio.takes.size, ...args),
     viewer,
     capture: () => takes.capture(),
     mcp: async () => {

@@ -1,14 +1,14 @@
-import type { Config } from '../config/resolve.js';
 import type { Log } from '../core/log.js';
+import type { RedisStore } from '../kit/redis/redis-store.js';
 import { FileStore } from '../store/file-store.js';
-import type { RedisStore } from '../store/redis-store.js';
 import type { Store } from '../store/store.js';
+import type { Config } from './config/resolve.js';
 
 /** Settles after the first attempt to connect, however that ends. */
 export async function openRedis(url: string, log?: Log): Promise<RedisStore> {
   const [{ RedisConnection }, { RedisStore }] = await Promise.all([
-    import('../store/redis-connection.js'),
-    import('../store/redis-store.js'),
+    import('../kit/redis/redis-connection.js'),
+    import('../kit/redis/redis-store.js'),
   ]);
   const redis = new RedisConnection(url, log);
   await redis.opened();

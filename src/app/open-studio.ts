@@ -1,6 +1,3 @@
-import { type Dotenvs, dotenvsOf } from '../config/dotenv.js';
-import type { Config } from '../config/resolve.js';
-import { readScript } from '../config/script-file.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import type { Log } from '../core/log.js';
@@ -13,6 +10,9 @@ import type { Store } from '../store/store.js';
 import { Studio } from '../take/studio.js';
 import { isFile } from '../trajectory/given-paths.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
+import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
+import type { Config } from './config/resolve.js';
+import { readScript } from './config/script-file.js';
 
 interface StudioOptions {
   mayWrite?: boolean;

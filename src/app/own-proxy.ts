@@ -1,4 +1,4 @@
-import type { Config } from '../config/resolve.js';
+import type { Config } from './config/resolve.js';
 import { RepriseProxy } from './proxy.js';
 
 /** A proxy for a command's own calls. The config's address is meant for `serve`, which may be running. */

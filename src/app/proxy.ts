@@ -1,26 +1,26 @@
-import type { Cluster } from '../cluster/cluster.js';
-import { type Dotenvs, dotenvsOf } from '../config/dotenv.js';
-import { gatewayKeys } from '../config/gateway-keys.js';
-import { type Config, mayGoLive } from '../config/resolve.js';
-import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from '../config/sdk-variables.js';
-import { takeMarker } from '../config/take-marker.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { type Environment, hasTraffic } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
-import type { Interceptor } from '../intercept/interceptor.js';
-import { checkServerName, type Peer } from '../pipeline/mcp/said.js';
-import { Pipeline } from '../pipeline/pipeline.js';
+import { takeMarker } from '../core/take-marker.js';
+import type { Shadow } from '../kit/evals/shadow/shadow.js';
+import type { Cluster } from '../kit/redis/cluster.js';
+import { Meter } from '../kit/telemetry/meter.js';
+import { traceSettings } from '../kit/telemetry/trace-settings.js';
+import type { Tracing } from '../kit/telemetry/tracing.js';
 import type { HttpServer } from '../server/http-server.js';
-import type { Shadow } from '../shadow/shadow.js';
+import type { Interceptor } from '../server/intercept/interceptor.js';
 import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
-import { Meter } from '../telemetry/meter.js';
-import { traceSettings } from '../telemetry/trace-settings.js';
-import type { Tracing } from '../telemetry/tracing.js';
+import { Pipeline } from '../transports/http/pipeline.js';
+import { checkServerName, type Peer } from '../transports/mcp/said.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { ROUTES } from '../upstream/routes.js';
+import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
+import { gatewayKeys } from './config/gateway-keys.js';
+import { type Config, mayGoLive } from './config/resolve.js';
+import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from './config/sdk-variables.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
 import { MissKeeper } from './miss-keeper.js';
@@ -155,7 +155,7 @@ export class RepriseProxy {
 
   /** @internal Joins a `reprise mcp` or a transport in this process to a take. */
   async standIn(name: string, own: Peer, cassette?: string): Promise<Peer> {
-    const { openStandIn } = await import('../pipeline/mcp/stand-in.js');
+    const { openStandIn } = await import('../transports/mcp/stand-in.js');
     return openStandIn(
       this.#pipeline,
       await this.#takes.admit({ cassette, route: name, rest: '', isMcp: true }),
@@ -209,7 +209,7 @@ export class RepriseProxy {
     if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#studio.store.dir} can be used`);
     if (addresses) await this.#studio.store.flush();
     if (config.shadow && behaviour.mayShadow) {
-      const { Shadow } = await import('../shadow/shadow.js');
+      const { Shadow } = await import('../kit/evals/shadow/shadow.js');
       this.shadow = new Shadow(config.shadow, config, this.#pipeline, this.#variables);
     }
     await this.#trace();
@@ -260,14 +260,14 @@ export class RepriseProxy {
   async #trace(): Promise<void> {
     const settings = traceSettings(this.config.env, this.log);
     if (!settings) return;
-    const { Tracing } = await import('../telemetry/tracing.js');
+    const { Tracing } = await import('../kit/telemetry/tracing.js');
     this.#tracing = new Tracing(this.#studio, settings, this.config.env, this.log);
   }
 
   async #intercept(): Promise<void> {
     const { config } = this;
     const studio = this.#studio;
-    const { Interceptor } = await import('../intercept/interceptor.js');
+    const { Interceptor } = await import('../server/intercept/interceptor.js');
     const host = new URL(this.url).host;
     const interceptor = await Interceptor.start({
       capture: await this.#takes.capture(),

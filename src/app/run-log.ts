@@ -1,8 +1,8 @@
-import type { Config } from '../config/resolve.js';
 import { hasTraffic } from '../core/exchange.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
+import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
 import type { Ending, RunSource, RunWriter } from './run-writer.js';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Config } from '../config/resolve.js';
 import { shortHash } from '../core/digest.js';
 import { messageOf } from '../core/error.js';
 import { pathFrom } from '../core/files.js';
 import { HOST } from '../core/processes.js';
+import { causeText } from '../diagnose/miss-text.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { writeReport } from '../history/reports.js';
@@ -19,8 +19,8 @@ import {
 import { newRunId, RunStore } from '../history/run-store.js';
 import { isReadOnly } from '../history/state-folder.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
-import { causeText } from '../take/misses/miss-text.js';
 import type { Cause, Report } from '../take/tally.js';
+import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
 import type { TakeNote } from './run-log.js';
 import { RECORD_AGAIN } from './summary.js';

@@ -2,11 +2,11 @@ import { lstatSync, mkdirSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
-import { enclosingTake } from '../config/take-marker.js';
 import { shortHash } from '../core/digest.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { isRunning } from '../core/processes.js';
+import { enclosingTake } from '../core/take-marker.js';
 import { endpointOf } from '../upstream/endpoint.js';
 
 /** What a test runner's background proxy leaves for the runner's workers. */

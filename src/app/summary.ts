@@ -1,7 +1,7 @@
 import { hasTraffic } from '../core/exchange.js';
 import { sumOf } from '../core/sum.js';
 import { abridged, duration, oneLine, plural, printable } from '../core/text.js';
-import { causeText, liveText } from '../take/misses/miss-text.js';
+import { causeText, liveText } from '../diagnose/miss-text.js';
 import type { FileCount, Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;

@@ -1,21 +1,21 @@
 import type { ServerResponse } from 'node:http';
-import type { Verdict } from '../answers/judge.js';
-import { cassetteFolder } from '../cassette/name.js';
-import type { Cluster } from '../cluster/cluster.js';
-import { type Config, mayGoLive } from '../config/resolve.js';
-import { sdkVariables } from '../config/sdk-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
+import type { Verdict } from '../kit/evals/answers/judge.js';
+import type { Cluster } from '../kit/redis/cluster.js';
+import type { RedisStore } from '../kit/redis/redis-store.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
-import type { RedisStore } from '../store/redis-store.js';
+import { cassetteFolder } from '../store/cassette/name.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
+import { type Config, mayGoLive } from './config/resolve.js';
+import { sdkVariables } from './config/sdk-variables.js';
 import { type RunnerSummary, summaryText } from './summary.js';
 
 /** Opens a proxy's takes as its config says: those that a URL implies, and those of the control API. */
@@ -51,7 +51,7 @@ export class Takes implements Controls {
   async join(store: RedisStore): Promise<Cluster> {
     const { mode, routeMode, mcpMode } = this.config;
     const settings = JSON.stringify([mode, routeMode, mcpMode, this.studio.script?.data]);
-    const { Cluster } = await import('../cluster/cluster.js');
+    const { Cluster } = await import('../kit/redis/cluster.js');
     this.#cluster = new Cluster(store, this.studio, this.isEndless ? settings : undefined);
     this.#cluster.onNewFleet = () => this.implicit.clear();
     await this.#cluster.start();

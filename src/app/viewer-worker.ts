@@ -1,13 +1,13 @@
 // The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
 import { parentPort, workerData } from 'node:worker_threads';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import type { Misses } from '../core/viewer-api.js';
-import { type Answer, type Endpoints, failure, json } from '../server/viewer/answer.js';
-import { cassetteEndpoints } from '../server/viewer/cassettes.js';
-import { missCauseOf } from '../server/viewer/misses.js';
-import type { Question } from '../server/viewer/reader.js';
-import { runEndpoints } from '../server/viewer/runs.js';
+import { type Answer, type Endpoints, failure, json } from '../kit/viewer/server/answer.js';
+import { cassetteEndpoints } from '../kit/viewer/server/cassettes.js';
+import { missCauseOf } from '../kit/viewer/server/misses.js';
+import type { Question } from '../kit/viewer/server/reader.js';
+import { runEndpoints } from '../kit/viewer/server/runs.js';
+import type { Config } from './config/resolve.js';
 import { readLastMisses } from './last-misses.js';
 import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';

@@ -1,14 +1,14 @@
+import type { Config } from '../app/config/resolve.js';
 import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
+import { accept as plan } from '../diagnose/accept.js';
+import type { Repair } from '../diagnose/diagnosis.js';
+import { changeLines, situation } from '../diagnose/miss-text.js';
 import type { Store } from '../store/store.js';
-import { accept as plan } from '../take/misses/accept.js';
-import type { Repair } from '../take/misses/diagnosis.js';
-import { changeLines, situation } from '../take/misses/miss-text.js';
 import type { Cause } from '../take/tally.js';
 import { listed, print, printJson } from './output.js';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, rmdir, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Config } from '../app/config/resolve.js';
 import { type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
-import type { Config } from '../config/resolve.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import { isRunning } from '../core/processes.js';
 import { withLock } from '../store/lock.js';

@@ -1,12 +1,12 @@
+import { ageInMs, type Config } from '../app/config/resolve.js';
+import { checkFile, selectFiles } from '../app/hygiene/files.js';
+import { countText, type Finding, finding, findingText } from '../app/hygiene/finding.js';
 import { openStudio } from '../app/open-studio.js';
-import { ageInMs, type Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
 import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
-import { checkFile, selectFiles } from '../hygiene/files.js';
-import { countText, type Finding, finding, findingText } from '../hygiene/finding.js';
 import type { Redactor } from '../redact/redactor.js';
 import { givenFile } from '../trajectory/given-paths.js';
 import { listed, print, printJson, tell } from './output.js';
@@ -50,7 +50,10 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
   if (times < 2 || times > MOST_RUNS)
     throw new RepriseError('bad_usage', `--repeat must be a whole number from 2 to ${MOST_RUNS}.`);
   if (!command.length) throw new RepriseError('bad_usage', '--repeat needs a command, as in: --repeat 5 -- npm test');
-  const [{ repeat }, { launchQuietly }] = await Promise.all([import('../hygiene/repeat.js'), import('./launch.js')]);
+  const [{ repeat }, { launchQuietly }] = await Promise.all([
+    import('../app/hygiene/repeat.js'),
+    import('./launch.js'),
+  ]);
   let isStopping = false;
   onStopSignal(() => {
     isStopping = true;

@@ -1,4 +1,4 @@
-import { flagOf } from '../config/options.js';
+import { flagOf } from '../app/config/options.js';
 import { RepriseError } from '../core/error.js';
 
 export type Count = 'trials' | 'pass' | 'concurrency' | 'maxTokens' | 'last';

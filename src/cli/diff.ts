@@ -1,20 +1,20 @@
-import { type Diff, diffThreads } from '../answers/diff.js';
-import { OWN_CASSETTE, sidesIn } from '../answers/diff-sources.js';
-import { diffMarkdown, diffText } from '../answers/diff-text.js';
-import type { Thread } from '../answers/diff-threads.js';
-import { meaningComparer } from '../answers/meaning.js';
+import { variablesOf } from '../app/config/dotenv.js';
+import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
-import { variablesOf } from '../config/dotenv.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
+import { type Diff, diffThreads } from '../kit/evals/answers/diff.js';
+import { OWN_CASSETTE, sidesIn } from '../kit/evals/answers/diff-sources.js';
+import { diffMarkdown, diffText } from '../kit/evals/answers/diff-text.js';
+import type { Thread } from '../kit/evals/answers/diff-threads.js';
+import { meaningComparer } from '../kit/evals/answers/meaning.js';
 import { print, printJson, tell } from './output.js';
 
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
   if (!config.embeddings) return diffThreads(...sides);
   const [{ startOwnProxy }, { Pace }, { pacedPost }] = await Promise.all([
     import('../app/own-proxy.js'),
-    import('../eval/pace.js'),
-    import('../eval/paced-post.js'),
+    import('../kit/evals/eval/pace.js'),
+    import('../kit/evals/eval/paced-post.js'),
   ]);
   const proxy = await startOwnProxy({ ...config, cassette: OWN_CASSETTE });
   try {

@@ -1,5 +1,5 @@
-import type { Config } from '../config/resolve.js';
-import { examine } from '../hygiene/doctor.js';
+import type { Config } from '../app/config/resolve.js';
+import { examine } from '../app/hygiene/doctor.js';
 import { print, printJson, table } from './output.js';
 
 const MARKS = { ok: '✓', warning: '!', error: '✗' };

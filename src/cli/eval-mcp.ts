@@ -1,8 +1,8 @@
+import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
-import type { Config } from '../config/resolve.js';
 import { clip, oneLine, partingOf, plural } from '../core/text.js';
-import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
-import type { Drift } from '../eval/mcp/survey.js';
+import { type DriftReport, mcpDrift, recordingsOf } from '../kit/evals/eval/mcp/drift.js';
+import type { Drift } from '../kit/evals/eval/mcp/survey.js';
 import { print, printJson } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 

@@ -1,13 +1,13 @@
 import path from 'node:path';
+import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { pathFrom } from '../core/files.js';
 import { shellWords } from '../core/text.js';
-import { type EvalFile, readEvalFile } from '../eval/eval-file.js';
-import { DEFAULT_TRIALS } from '../eval/gate.js';
-import { type Plan, planOf } from '../eval/plan.js';
 import { withoutCredentials } from '../history/command-line.js';
+import { type EvalFile, readEvalFile } from '../kit/evals/eval/eval-file.js';
+import { DEFAULT_TRIALS } from '../kit/evals/eval/gate.js';
+import { type Plan, planOf } from '../kit/evals/eval/plan.js';
 import type { Store } from '../store/store.js';
 import { isFile } from '../trajectory/given-paths.js';
 import { type Count, countOf } from './counts.js';

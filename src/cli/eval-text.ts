@@ -1,8 +1,8 @@
 import { clip, oneLine, percent, plural } from '../core/text.js';
-import type { Window } from '../eval/gate.js';
-import type { Outcome } from '../eval/outcome.js';
-import type { Job, Result } from '../eval/trials.js';
 import type { Rate } from '../history/evals.js';
+import type { Window } from '../kit/evals/eval/gate.js';
+import type { Outcome } from '../kit/evals/eval/outcome.js';
+import type { Job, Result } from '../kit/evals/eval/trials.js';
 import { firstOf, listed, table } from './output.js';
 
 export const MARKS = { passed: '✓', failed: '✗', undecided: '?', incomplete: '?' };

@@ -1,10 +1,10 @@
+import type { Config } from '../app/config/resolve.js';
+import { harOf } from '../app/foreign/exporter.js';
 import { openStudio } from '../app/open-studio.js';
-import { cassetteFolder } from '../cassette/name.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { MCP } from '../core/exchange.js';
 import { plural } from '../core/text.js';
-import { harOf } from '../foreign/exporter.js';
+import { cassetteFolder } from '../store/cassette/name.js';
 import { Addresses } from '../upstream/addresses.js';
 import { printEach, tell } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';

@@ -1,10 +1,10 @@
+import type { Config } from '../app/config/resolve.js';
+import type { Fills } from '../app/foreign/decode.js';
+import { FileImport, type FileReport } from '../app/foreign/importer.js';
 import { openStudio } from '../app/open-studio.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { sumOf } from '../core/sum.js';
 import { oneLine, plural } from '../core/text.js';
-import type { Fills } from '../foreign/decode.js';
-import { FileImport, type FileReport } from '../foreign/importer.js';
 import { listed, print, printJson, tell } from './output.js';
 
 function fillsOf(given: string[]): Fills {

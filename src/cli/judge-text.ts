@@ -1,7 +1,7 @@
-import type { Agreement } from '../answers/agreement.js';
-import { passMark, type Rubric } from '../answers/rubric.js';
 import { oneLine, percent } from '../core/text.js';
-import { labelOf, type Result } from '../eval/judge-cases.js';
+import type { Agreement } from '../kit/evals/answers/agreement.js';
+import { passMark, type Rubric } from '../kit/evals/answers/rubric.js';
+import { labelOf, type Result } from '../kit/evals/eval/judge-cases.js';
 import { table } from './output.js';
 
 export function resultText({ name, passed, scores = {}, labels, error }: Result, rubric: Rubric): string {

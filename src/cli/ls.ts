@@ -1,12 +1,12 @@
+import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
-import { cassetteFolder } from '../cassette/name.js';
-import type { Config } from '../config/resolve.js';
 import { MCP } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import { clip } from '../core/text.js';
 import type { Summary } from '../core/viewer-api.js';
 import { modelOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
+import { cassetteFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 import { summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';

@@ -1,7 +1,7 @@
 // `usage/` declares each command's words and flags. What a command does is in a file of its own, loaded when it runs.
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { flagOf } from '../config/options.js';
+import { flagOf } from '../app/config/options.js';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import { tell } from './output.js';
 import { addAnswerCommands } from './usage/answers.js';

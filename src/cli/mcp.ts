@@ -1,10 +1,10 @@
-import { type Config, mayGoLive } from '../config/resolve.js';
-import { enclosingTake } from '../config/take-marker.js';
+import { type Config, mayGoLive } from '../app/config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { hasTraffic } from '../core/exchange.js';
-import { checkServerName, type Peer, SAID } from '../pipeline/mcp/said.js';
+import { enclosingTake } from '../core/take-marker.js';
 import type { Script } from '../script/script.js';
-import { runPipes } from '../stdio/pipes.js';
+import { checkServerName, type Peer, SAID } from '../transports/mcp/said.js';
+import { runPipes } from '../transports/mcp/stdio/pipes.js';
 
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
 const LONGEST_LINE = 500 << 20;
@@ -20,7 +20,7 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
 }
 
 async function joined(base: string, name: string, command: string[], script?: Script): Promise<number> {
-  const { joinTake } = await import('../stdio/join.js');
+  const { joinTake } = await import('../transports/mcp/stdio/join.js');
   const open = async (own: Peer): Promise<Peer> => {
     const take = await joinTake(base, name, own);
     if (script) take.hear(SAID.script + JSON.stringify(script));
@@ -36,7 +36,7 @@ async function partOf(
   isNeeded: boolean,
 ): Promise<Script | undefined> {
   if (!source.script) return undefined;
-  const script = (await import('../config/script-file.js')).readScript(source);
+  const script = (await import('../app/config/script-file.js')).readScript(source);
   const { mcp = {}, seed } = script?.data ?? {};
   const server = Object.hasOwn(mcp, name) && mcp[name];
   if (server) return { seed, mcp: { [name]: server } };

@@ -1,6 +1,6 @@
 import { rmdir } from 'node:fs/promises';
 import path from 'node:path';
-import type { Config } from '../config/resolve.js';
+import type { Config } from '../app/config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';

@@ -1,9 +1,9 @@
+import type { Config } from '../app/config/resolve.js';
 import { createLog } from '../app/log.js';
 import type { RepriseProxy } from '../app/proxy.js';
 import type { RunLog } from '../app/run-log.js';
 import type { Ending } from '../app/run-writer.js';
 import { summaryText } from '../app/summary.js';
-import type { Config } from '../config/resolve.js';
 import type { Log } from '../core/log.js';
 import type { Report } from '../take/tally.js';
 import { tell } from './output.js';

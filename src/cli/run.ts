@@ -1,7 +1,7 @@
+import type { Config } from '../app/config/resolve.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import { otherHostLines } from '../app/summary.js';
-import type { Config } from '../config/resolve.js';
 import { hasTraffic } from '../core/exchange.js';
 import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';

@@ -1,7 +1,7 @@
 import { grouped } from '../core/grouped.js';
 import { oneLine } from '../core/text.js';
-import { trendOf } from '../eval/gate.js';
 import { EvalStore } from '../history/evals.js';
+import { trendOf } from '../kit/evals/eval/gate.js';
 import { rateText, windowLines } from './eval-text.js';
 import { print, printJson, table, tell } from './output.js';
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Choice } from '../app/open-store.js';
-import { cassetteFolder } from '../cassette/name.js';
 import { RepriseError } from '../core/error.js';
 import { pathFrom, shown } from '../core/files.js';
+import { cassetteFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 
 /** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */

@@ -1,9 +1,9 @@
+import type { Config } from '../app/config/resolve.js';
+import { DEFAULT_PORT } from '../app/config/sdk-variables.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
-import type { Config } from '../config/resolve.js';
-import { DEFAULT_PORT } from '../config/sdk-variables.js';
 import { shown } from '../core/files.js';
-import { causeText } from '../take/misses/miss-text.js';
+import { causeText } from '../diagnose/miss-text.js';
 import { closeRun, closeShadow, tellSummary } from './result.js';
 import { onStopSignal } from './signals.js';
 

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Config } from '../app/config/resolve.js';
 import { createLog } from '../app/log.js';
-import type { Config } from '../config/resolve.js';
 import { messageOf } from '../core/error.js';
 import { makeFolder } from '../core/files.js';
 import { clip, duration, oneLine, partingOf, percent, plural } from '../core/text.js';
-import { rateText, type ShadowReport } from '../shadow/score.js';
+import { rateText, type ShadowReport } from '../kit/evals/shadow/score.js';
 import { tell } from './output.js';
 
 const MOST_SHOWN = 5;

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
-import type { Config } from '../config/resolve.js';
 import type { Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Step } from '../core/step.js';

@@ -1,13 +1,13 @@
+import type { Config } from '../app/config/resolve.js';
+import { leaksInRecording } from '../app/hygiene/leaks.js';
 import { withRedis } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
-import { leaksInRecording } from '../hygiene/leaks.js';
+import type { RedisStore } from '../kit/redis/redis-store.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
-import type { RedisStore } from '../store/redis-store.js';
 import { type Copy, type End, folderEnd, redisEnd } from '../store/transfer-ends.js';
 import { listed, print, printJson } from './output.js';
 import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
+import type { Config } from '../app/config/resolve.js';
 import { Viewer } from '../app/viewer.js';
-import type { Config } from '../config/resolve.js';
 import { RepriseError } from '../core/error.js';
 import { listen } from '../server/listen.js';
 import { isLoopback } from '../upstream/endpoint.js';

@@ -1,5 +1,5 @@
-import { isNamedAfter } from '../cassette/name.js';
 import { addTo } from '../core/grouped.js';
+import { isNamedAfter } from '../store/cassette/name.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf, verdictOf } from './run-record.js';
 import { suiteOf } from './suite.js';
 import type { TestSources } from './test-sources.js';

@@ -1,9 +1,9 @@
 import { messageOf, RepriseError } from '../core/error.js';
-import { schemaFault } from '../schema/validate.js';
+import { schemaFault } from '../core/validate.js';
+import { serverMistake } from '../kit/mock-mcp/mistakes.js';
+import type { ScriptedServer } from '../kit/mock-mcp/scripted-server.js';
+import { unappliedParts } from '../kit/mock-mcp/server-play.js';
 import { FAULTS, type Fault, type FaultType } from './faults.js';
-import { serverMistake } from './mcp/mistakes.js';
-import type { ScriptedServer } from './mcp/scripted-server.js';
-import { unappliedParts } from './mcp/server-play.js';
 import { scriptPattern } from './pattern.js';
 import type { ScriptedReply } from './scripted-reply.js';
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
-import { noRoom, Seat } from '../pipeline/capacity.js';
+import { noRoom, Seat } from '../transports/http/capacity.js';
 import { decompress } from '../wire/compression.js';
 import { tooHeavy, tooLong } from './body-weight.js';
 import { BufferPool, discard } from './buffer-pool.js';

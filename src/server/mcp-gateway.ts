@@ -6,19 +6,19 @@ import { MCP } from '../core/exchange.js';
 import { at, type Json, textAt } from '../core/json.js';
 import { splitQuery } from '../core/query.js';
 import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../dialects/mcp.js';
-import { keyOf, lineOutlet, rpcError } from '../pipeline/mcp/call.js';
-import { Connection } from '../pipeline/mcp/connection.js';
-import type { Pipeline } from '../pipeline/pipeline.js';
-import type { ServerPlay } from '../script/mcp/server-play.js';
+import { OAuthGate, type Pass } from '../kit/mock-mcp/oauth-gate.js';
+import type { ServerPlay } from '../kit/mock-mcp/server-play.js';
 import type { Take } from '../take/take.js';
+import type { Pipeline } from '../transports/http/pipeline.js';
+import { keyOf, lineOutlet, rpcError } from '../transports/mcp/call.js';
+import { Connection } from '../transports/mcp/connection.js';
+import { HttpLink } from '../transports/mcp/http-link.js';
+import type { Link, LinkEvents } from '../transports/mcp/link.js';
 import type { UpstreamClient } from '../upstream/client.js';
-import { HttpLink } from '../upstream/mcp-http.js';
-import type { Link, LinkEvents } from '../upstream/mcp-link.js';
 import { asLine } from '../wire/lines.js';
 import type { Address } from './address.js';
 import { receive } from './body.js';
 import { EventStream, PostOutlet } from './mcp-streams.js';
-import { OAuthGate, type Pass } from './oauth-gate.js';
 import { serveStandIn } from './stand-in.js';
 
 /** The token of a protected server. It throws if there should be one and is none. */

@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Outcome } from '../core/exchange.js';
-import type { Outlet } from '../pipeline/mcp/call.js';
-import type { Refusal } from '../upstream/mcp-link.js';
+import type { Outlet } from '../transports/mcp/call.js';
+import type { Refusal } from '../transports/mcp/link.js';
 
 const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
 /** How many events a stream keeps for a client that is not there, or comes back. */

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { SAID } from '../pipeline/mcp/said.js';
-import { openStandIn } from '../pipeline/mcp/stand-in.js';
-import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Take } from '../take/take.js';
+import type { Pipeline } from '../transports/http/pipeline.js';
+import { SAID } from '../transports/mcp/said.js';
+import { openStandIn } from '../transports/mcp/stand-in.js';
 import { eachLine } from '../wire/lines.js';
 
 /** Lets a `reprise mcp` join a take. Both bodies of its one POST stay open for as long as it runs. */

@@ -1,5 +1,5 @@
-import { isLaterId } from '../cassette/recording-id.js';
 import { endOf, type Recording, type Redacted } from '../core/exchange.js';
+import { isLaterId } from './cassette/recording-id.js';
 
 /** One edit of one trajectory. Making it twice is the same as making it once. */
 export interface Change {

@@ -1,5 +1,5 @@
-import { NewerFormat } from '../cassette/format.js';
 import { messageOf, RepriseError } from '../core/error.js';
+import { NewerFormat } from './cassette/format.js';
 import type { Change } from './change.js';
 
 /** Says that a trajectory cannot be read. `remedy` is for one that is not merely of a newer format. */

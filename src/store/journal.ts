@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from '../cassette/format.js';
-import { cassetteFolder } from '../cassette/name.js';
-import { BodyReader, BodyWriter } from '../cassette/sharing.js';
 import { filesIn, ifPresent, shown } from '../core/files.js';
 import { tryParse } from '../core/json.js';
 import { MORE_MEMORY } from '../core/memory.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { sharedStart } from '../core/shared-start.js';
+import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from './cassette/format.js';
+import { cassetteFolder } from './cassette/name.js';
+import { BodyReader, BodyWriter } from './cassette/sharing.js';
 import type { Change } from './change.js';
 import { checkRoom } from './room.js';
 

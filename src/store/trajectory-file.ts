@@ -12,10 +12,10 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { parseTrajectory, trajectoryPieces } from '../cassette/format.js';
 import { type RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
+import { parseTrajectory, trajectoryPieces } from './cassette/format.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
 import { checkRoom } from './room.js';

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { printTrajectory } from '../cassette/format.js';
 import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
 import { grouped } from '../core/grouped.js';
+import { CASSETTES_AT_ONCE, type RedisStore, type Swap } from '../kit/redis/redis-store.js';
+import { printTrajectory } from './cassette/format.js';
 import type { FileStore } from './file-store.js';
-import { CASSETTES_AT_ONCE, type RedisStore, type Swap } from './redis-store.js';
 import type { Store } from './store.js';
 
 export type Copy = Swap & { cassette: string };

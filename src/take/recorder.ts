@@ -1,4 +1,3 @@
-import { newRecordingId } from '../cassette/recording-id.js';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -9,6 +8,7 @@ import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
+import { newRecordingId } from '../store/cassette/recording-id.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
 import type { Entry } from './cassette-index.js';

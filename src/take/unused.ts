@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { isNamedAfter } from '../cassette/name.js';
 import { hasTraffic, MCP, type Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
+import { isNamedAfter } from '../store/cassette/name.js';
 import { keepSupport } from '../trajectory/support.js';
 import type { Take } from './take.js';
 

@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { withoutStandIns } from '../app/config/stand-ins.js';
 import { enclosingProxy, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
-import { withoutStandIns } from '../config/stand-ins.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';

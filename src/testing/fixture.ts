@@ -1,5 +1,5 @@
-import { baseUrlOf } from '../config/sdk-variables.js';
-import { NOWHERE } from '../config/stand-ins.js';
+import { baseUrlOf } from '../app/config/sdk-variables.js';
+import { NOWHERE } from '../app/config/stand-ins.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { resolveConfig } from '../config/resolve.js';
-import { standIns } from '../config/stand-ins.js';
-import { enclosingTake } from '../config/take-marker.js';
+import { resolveConfig } from '../app/config/resolve.js';
+import { standIns } from '../app/config/stand-ins.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
+import { enclosingTake } from '../core/take-marker.js';
 import type { OpenedTake, TakeRequest } from '../server/control.js';
 import { isLoopback } from '../upstream/endpoint.js';
 import { ControlClient, type RemoteTake } from './client.js';

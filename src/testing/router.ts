@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { NOWHERE } from '../config/stand-ins.js';
-import { hookFetch } from '../hooks/fetch.js';
-import { hookHttp } from '../hooks/http.js';
-import { hookHttp2 } from '../hooks/http2.js';
-import type { Target } from '../hooks/redirect.js';
+import { NOWHERE } from '../app/config/stand-ins.js';
 import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/address.js';
 import type { CaptureSettings } from '../server/capture.js';
 import { authorityOf, endpointOf } from '../upstream/endpoint.js';
+import { hookFetch } from './hooks/fetch.js';
+import { hookHttp } from './hooks/http.js';
+import { hookHttp2 } from './hooks/http2.js';
+import type { Target } from './hooks/redirect.js';
 
 /** A take that requests can be sent to. */
 export interface Destination {

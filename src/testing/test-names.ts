@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { cassetteFolder, MOST_SEGMENTS } from '../cassette/name.js';
+import { cassetteFolder, MOST_SEGMENTS } from '../store/cassette/name.js';
 
 /** The folder that `npm test` would run in, so that starting the runner in a subfolder finds the same cassettes. */
 export function projectOf(cwd: string): string {

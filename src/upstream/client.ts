@@ -2,10 +2,10 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import type { AwsSigner } from '../kit/aws/signer.js';
 import { decompress } from '../wire/compression.js';
 import { endToEnd, withoutChecksums } from '../wire/headers.js';
 import type { Addresses } from './addresses.js';
-import type { AwsSigner } from './aws-signer.js';
 import { loginOf } from './endpoint.js';
 import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
@@ -106,7 +106,7 @@ export class UpstreamClient {
   }
 
   #awsSigner(): Promise<AwsSigner> {
-    this.#signer ??= import('./aws-signer.js').then(({ AwsSigner }) => new AwsSigner(this.env));
+    this.#signer ??= import('../kit/aws/signer.js').then(({ AwsSigner }) => new AwsSigner(this.env));
     return this.#signer;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PassWatcher } from '../../src/hygiene/passes.ts';
+import { PassWatcher } from '../../src/app/hygiene/passes.ts';
 import { chat, completion, echo } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { parseTrajectory, printTrajectory } from '../../src/cassette/format.ts';
+import { parseTrajectory, printTrajectory } from '../../src/store/cassette/format.ts';
 import { ask } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { FROZEN, frozenFiles } from './support.mjs';

@@ -3,10 +3,10 @@ import { cpSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { ROUTES } from '../../src/upstream/routes.ts';
-import { expectPass, project as nodeProject, RUNNERS } from '../fixtures/runners.mjs';
-import { OFFLINE } from '../intercept/clients.mjs';
+import { OFFLINE } from '../server/intercept/clients.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 import { echoSockets } from '../support/sockets.mjs';
+import { expectPass, project as nodeProject, RUNNERS } from '../testing/fixtures/runners.mjs';
 import { project as pythonProject } from './python/pytest-project.mjs';
 
 const here = (name) => fileURLToPath(new URL(`capture/${name}`, import.meta.url));
@@ -61,7 +61,7 @@ test.for(Object.keys(RUNNERS))('%s: SDKs and frameworks', async (runner) => {
   const [laptop, ci] = [await nodeProject(runner, undefined, PACKAGES), await nodeProject(runner, undefined, PACKAGES)];
   const run = async (box, env) => {
     cpSync(here('node'), box.cwd, { recursive: true });
-    cpSync(here(`../../fixtures/suites/${runner}.mjs`), `${box.cwd}/runner.mjs`);
+    cpSync(here(`../../testing/fixtures/suites/${runner}.mjs`), `${box.cwd}/runner.mjs`);
     box.write('it.test.js', SUITE);
     const NODE_OPTIONS = `${OFFLINE.NODE_OPTIONS} --experimental-vm-modules`;
     const result = await box.run(RUNNERS[runner].setUp(box), { env: { NODE_OPTIONS, ...env } });

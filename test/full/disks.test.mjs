@@ -6,11 +6,11 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { ControlClient } from '../../src/testing/client.ts';
-import { NOTES_SERVER } from '../mcp/notes-server.mjs';
-import { httpClient, notesOverHttp, stdioClient } from '../mcp/raw-client.mjs';
 import { ask, chat, echo } from '../support/chat.mjs';
 import { CLI } from '../support/sandbox.mjs';
-import { dial, responses, socketBox } from '../websocket/support.mjs';
+import { NOTES_SERVER } from '../transports/mcp/notes-server.mjs';
+import { httpClient, notesOverHttp, stdioClient } from '../transports/mcp/raw-client.mjs';
+import { dial, responses, socketBox } from '../transports/websocket/support.mjs';
 
 const asking = (base) =>
   `const reply = await fetch(${base} + '/chat/completions', { method: 'POST', body: '${JSON.stringify(chat('Hi'))}' });

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import RandExp from 'randexp';
 import { parse } from 'smol-toml';
-import { SECRETS } from '../secrets/tool-output.mjs';
+import { SECRETS } from '../redact/tool-output.mjs';
 
 export const GITLEAKS = fileURLToPath(new URL('../../.tools/gitleaks/gitleaks', import.meta.url));
 

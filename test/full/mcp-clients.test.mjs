@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { expectEverything, expectModern } from '../mcp/expectations.mjs';
+import { expectEverything, expectModern } from '../transports/mcp/expectations.mjs';
 
 describe.each(['v1', 'v2', 'python'])('the %s client gets the same direct, recorded and replayed', (sdk) => {
   test.each(['stdio', 'streamableHttp', 'sse'])('from server-everything over %s', (transport) =>

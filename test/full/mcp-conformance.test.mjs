@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { here, startServer } from '../mcp/three-ways.mjs';
 import { sandbox, tempFolder } from '../support/sandbox.mjs';
+import { here, startServer } from '../transports/mcp/three-ways.mjs';
 
 const SUITE = here('../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
 
@@ -21,7 +21,7 @@ async function score(url) {
 }
 
 test('the conformance suite scores the same direct, through the proxy and from replay', async () => {
-  const server = await startServer(here('../mcp/conformance-server.mjs'));
+  const server = await startServer(here('../transports/mcp/conformance-server.mjs'));
   const direct = await score(`${server.url}/mcp`);
   expect(direct.filter((check) => check.endsWith('SUCCESS'))).toHaveLength(44);
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { meaningComparer } from '../../src/answers/meaning.ts';
+import { meaningComparer } from '../../src/kit/evals/answers/meaning.ts';
 import unseen from './unseen-pairs.json';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));

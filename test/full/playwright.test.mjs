@@ -4,9 +4,9 @@ import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { scriptedCompletion } from '../../examples/scripted-model.mjs';
-import { expectPass, project, ROOT } from '../fixtures/runners.mjs';
-import { OFFLINE } from '../intercept/clients.mjs';
+import { OFFLINE } from '../server/intercept/clients.mjs';
 import { sendJson } from '../support/chat.mjs';
+import { expectPass, project, ROOT } from '../testing/fixtures/runners.mjs';
 import { chromiumPath } from './viewer/browser.mjs';
 
 async function freePort() {

@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { baseUrlOf } from '../../src/config/sdk-variables.ts';
+import { baseUrlOf } from '../../src/app/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
-import { saying } from '../diff/support.mjs';
-import { NOTES_SERVER } from '../mcp/notes-server.mjs';
+import { saying } from '../kit/evals/diff/support.mjs';
 import { CLI } from '../support/sandbox.mjs';
+import { NOTES_SERVER } from '../transports/mcp/notes-server.mjs';
 import { project } from './python/pytest-project.mjs';
 
 const REPLAY = { CI: 'true' };

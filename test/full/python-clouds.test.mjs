@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { ARN, cloud, KEYS, verified } from '../clouds/cloud.mjs';
 import { sandbox } from '../support/sandbox.mjs';
+import { ARN, cloud, KEYS, verified } from '../upstream/cloud.mjs';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 

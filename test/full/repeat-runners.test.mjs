@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { CLEAN, ORDERED, PRELUDE, project } from '../hygiene/suites.mjs';
+import { CLEAN, ORDERED, PRELUDE, project } from '../app/hygiene/suites.mjs';
 
 const inCheckout = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
 

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openRedis } from '../../src/app/open-store.ts';
-import { parseTrajectory } from '../../src/cassette/format.ts';
+import { RedisConnection } from '../../src/kit/redis/redis-connection.ts';
+import { REPLICAS } from '../../src/kit/redis/redis-store.ts';
+import { parseTrajectory } from '../../src/store/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
-import { RedisConnection } from '../../src/store/redis-connection.ts';
-import { REPLICAS } from '../../src/store/redis-store.ts';
 import { folderEnd, redisEnd } from '../../src/store/transfer-ends.ts';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';

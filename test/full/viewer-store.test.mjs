@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { api, startUi } from '../kit/viewer/support.mjs';
 import { ask, chat, echo } from '../support/chat.mjs';
 import { PASSWORD, startRedis } from '../support/redis.mjs';
 import { sandbox } from '../support/sandbox.mjs';
-import { api, startUi } from '../viewer/support.mjs';
 
 test('the viewer follows a shared store, and does not show its password', async () => {
   const [box, redis] = [await sandbox(echo), await startRedis()];

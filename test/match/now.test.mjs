@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
+import { resolveConfig } from '../../src/app/config/resolve.ts';
 import { RepriseProxy } from '../../src/app/proxy.ts';
-import { resolveConfig } from '../../src/config/resolve.ts';
 import { ask, chat, completion, sendJson, system, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { afterTool, CI, call, calling, expectAll, LINUX, MAC, result, turns, visit, WINDOWS } from './machines.mjs';

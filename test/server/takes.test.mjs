@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, test } from 'vitest';
 import { ControlClient } from '../../src/testing/client.ts';
-import { httpClient, notesOverHttp } from '../mcp/raw-client.mjs';
 import { ask, CHAT, chat, completion, echo, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
+import { httpClient, notesOverHttp } from '../transports/mcp/raw-client.mjs';
 
 const TEST = { file: 'shop.test.js', title: 'greets' };
 const stored = (box) =>

@@ -2,8 +2,8 @@
 import { cpSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { notesBox } from '../mcp/raw-client.mjs';
-import { dial, responses, socketBox } from '../websocket/support.mjs';
+import { notesBox } from '../transports/mcp/raw-client.mjs';
+import { dial, responses, socketBox } from '../transports/websocket/support.mjs';
 
 function crash({ cwd, dir }) {
   cpSync(dir, path.join(cwd, 'left'), { recursive: true });

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseTrajectory } from '../../src/cassette/format.ts';
-import { httpClient, notesBox, notesOverHttp, stdioClient } from '../mcp/raw-client.mjs';
-import { dial, realtime, socketBox } from '../websocket/support.mjs';
+import { parseTrajectory } from '../../src/store/cassette/format.ts';
+import { httpClient, notesBox, notesOverHttp, stdioClient } from '../transports/mcp/raw-client.mjs';
+import { dial, realtime, socketBox } from '../transports/websocket/support.mjs';
 
 const KILLS = Number(process.env.REPRISE_KILLS ?? 1);
 const SEED = Number(process.env.REPRISE_SEED ?? 9);

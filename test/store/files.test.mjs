@@ -1,7 +1,7 @@
 import { readdirSync, renameSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { cassetteFolder } from '../../src/cassette/name.ts';
+import { cassetteFolder } from '../../src/store/cassette/name.ts';
 import { ask, assistant, CHAT, chat, completion, echo, sendJson, system, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 

@@ -4,12 +4,12 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseTrajectory } from '../../src/cassette/format.ts';
-import { httpClient, notesOverHttp } from '../mcp/raw-client.mjs';
+import { parseTrajectory } from '../../src/store/cassette/format.ts';
 import { ask, assistant, CHAT, chat, echo, system, user } from '../support/chat.mjs';
 import { REPLIES, send } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
-import { dial, responses, socketBox } from '../websocket/support.mjs';
+import { httpClient, notesOverHttp } from '../transports/mcp/raw-client.mjs';
+import { dial, responses, socketBox } from '../transports/websocket/support.mjs';
 
 const KILLS = Number(process.env.REPRISE_KILLS ?? 1);
 const OPTIONS = { timeout: 60_000 * KILLS };

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { OPTIONS } from '../../config/options.js';
+import { OPTIONS } from '../../app/config/options.js';
 import { configOf, exitWith, withOptions } from './flags.js';
 
 /** The commands that read, mend and move cassettes. */

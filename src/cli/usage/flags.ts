@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { flagOf, OPTIONS, type Options } from '../../config/options.js';
-import { type Config, resolveConfig } from '../../config/resolve.js';
+import { flagOf, OPTIONS, type Options } from '../../app/config/options.js';
+import { type Config, resolveConfig } from '../../app/config/resolve.js';
 import { isObject } from '../../core/json.js';
 
 type Key = keyof Options;

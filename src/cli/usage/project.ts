@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { checkFlags } from '../../config/resolve.js';
+import { checkFlags } from '../../app/config/resolve.js';
 import { configOf, exitWith, flagsOf, withOptions } from './flags.js';
 
 /** The commands that tell of this folder's past runs and its setup. */

@@ -70,7 +70,7 @@ export function addProxyCommands(program: Command): void {
 
   program.command('stand-ins', { hidden: true }).action(async (_, command) => {
     const [{ standIns }, { printJson }] = await Promise.all([
-      import('../../config/stand-ins.js'),
+      import('../../app/config/stand-ins.js'),
       import('../output.js'),
     ]);
     printJson(standIns(configOf(command)));

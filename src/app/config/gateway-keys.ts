@@ -1,0 +1,46 @@
+// The base URL that we set hides one that a client would have found in a file. Its key is not for the default upstream.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import type { Environment } from '../../core/exchange.js';
+import { ifReadable } from '../../core/files.js';
+import { textAt, tryParse } from '../../core/json.js';
+import { decodeFile } from '../../core/text.js';
+import type { GatewayKey } from '../../upstream/addresses.js';
+import { ROUTES } from '../../upstream/routes.js';
+import type { Dotenvs } from './dotenv.js';
+import { DEFAULT_PORT, namesOf } from './sdk-variables.js';
+
+function isGateway(route: string, base?: string): boolean {
+  const url = ROUTES.get(route)?.url;
+  return (
+    !!base && typeof url === 'string' && !`${base}/`.startsWith(`${url}/`) && !`${base}/`.includes(`:${DEFAULT_PORT}/`)
+  );
+}
+
+const inDotenv = (file: Environment, env: Environment): GatewayKey[] =>
+  [...ROUTES].flatMap(([route, { variable = '', keys = [] }]) => {
+    const own = keys.flatMap((name) => (file[name] && file[name] !== env[name] ? [file[name]] : []));
+    const gateway = namesOf(variable, file).find((name) => isGateway(route, file[name]));
+    const source = `the ${gateway} in a file such as .env.test`;
+    return gateway ? own.map((key) => ({ route, source, key })) : [];
+  });
+
+/** Anthropic's SDKs log in with the active profile if no variable has a key. */
+function inAnthropicProfile(env: Environment): GatewayKey[] {
+  if (ROUTES.get('anthropic')?.keys?.some((name) => env[name])) return [];
+  const settings =
+    (process.platform === 'win32' ? env.APPDATA : env.XDG_CONFIG_HOME) || path.join(env.HOME ?? '', '.config');
+  const folder = env.ANTHROPIC_CONFIG_DIR || path.join(settings, 'anthropic');
+  const read = (...names: string[]): string =>
+    ifReadable(() => decodeFile(readFileSync(path.join(folder, ...names)), false), '');
+  const profile = env.ANTHROPIC_PROFILE || read('active_config').trim() || 'default';
+  const base = textAt(tryParse(read('configs', `${profile}.json`)), 'base_url');
+  return isGateway('anthropic', base)
+    ? [{ route: 'anthropic', source: `the base_url of the Anthropic profile "${profile}"` }]
+    : [];
+}
+
+export const gatewayKeys = ({ variables, variants }: Dotenvs): GatewayKey[] => [
+  ...variants.flatMap((file) => inDotenv(file, variables)),
+  ...inAnthropicProfile(variables),
+];

@@ -1,0 +1,123 @@
+import { get } from 'node:http';
+import type { Environment } from '../../core/exchange.js';
+import type { Upstream } from '../../upstream/addresses.js';
+import { isLoopback } from '../../upstream/endpoint.js';
+import { DUMMY_KEY, ROUTES, type Route } from '../../upstream/routes.js';
+import { dummyLogin } from './dummy-logins.js';
+import type { Config } from './resolve.js';
+
+export const DEFAULT_PORT = 4747;
+
+function isRepriseAt(url: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const request = get(new URL('/livez', url), { timeout: 1000, agent: false }, (reply) => {
+      resolve(reply.headers['x-reprise'] !== undefined);
+      reply.destroy();
+    });
+    request.on('timeout', () => request.destroy()).on('error', () => resolve(false));
+  });
+}
+
+/** Keeps a base URL that we replace, so that a proxy started inside the command still finds the user's gateway. */
+const originalOf = (variable: string): string => `REPRISE_ORIGINAL_${variable}`;
+
+function usersBaseUrl(variable: string, env: Environment): string {
+  const isOurs = env.REPRISE_URL && env[variable]?.startsWith(`${env.REPRISE_URL}/`);
+  return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
+}
+
+/** Names that LangChain or LiteLLM read too. They count only where set: `AzureChatOpenAI` refuses an OPENAI_API_BASE. */
+const SYNONYMS: Record<string, string[]> = {
+  OPENAI_BASE_URL: ['OPENAI_API_BASE'],
+  ANTHROPIC_BASE_URL: ['ANTHROPIC_API_URL', 'ANTHROPIC_API_BASE'],
+};
+
+/** The names under which `env` may hold the base URL `variable`. */
+export function namesOf(variable: string, env: Environment): string[] {
+  // With this type, it is the old name of Azure's endpoint.
+  if (variable === 'OPENAI_BASE_URL' && env.OPENAI_API_TYPE?.startsWith('azure')) return [variable];
+  return [variable, ...(SYNONYMS[variable] ?? []).filter((name) => env[name]?.trim())];
+}
+
+/** A route's base-URL variables, each with the ending that its SDKs expect. */
+const baseUrlVariables = ({ variable, suffix = '', otherVariables }: Route, env: Environment): [string, string][] => [
+  ...(variable ? namesOf(variable, env) : []).map((name): [string, string] => [name, suffix]),
+  ...Object.entries(otherVariables ?? {}),
+];
+
+/** The base URLs that `variables` replace. */
+export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
+  const names = [...ROUTES.values()]
+    .flatMap((row) => baseUrlVariables(row, env))
+    .map(([name]) => name)
+    .filter((name) => name in variables);
+  return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
+}
+
+async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boolean> {
+  if (url.protocol !== 'http:') return false;
+  if (Number(url.port) === DEFAULT_PORT) return true;
+  if (!isLoopback(url.hostname)) return false;
+  if (Number(url.port) === port || new RegExp(`^/[ct]/[^/]+/(?:${route}|v1)(?:/|$)`).test(url.pathname)) return true;
+  // A local gateway can have such a path too, so it is asked. If it is down, its calls must not go to the provider.
+  return new RegExp(`^/(?:[ct]/[^/]+|${route})(?:/|$)`).test(url.pathname) && isRepriseAt(url);
+}
+
+/** The upstreams: the user's own, then base URLs that were already set for an SDK, as for a gateway. */
+export async function upstreamsOf(
+  { upstream, port, notices }: Config,
+  env: Environment,
+  adopts: boolean,
+): Promise<Record<string, Upstream>> {
+  const found: Record<string, Upstream> = {};
+  for (const [route, row] of adopts ? ROUTES : []) {
+    const read = [...baseUrlVariables(row, env), [row.sharedVariable, '']];
+    const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
+    if (!variable || upstream[route]) continue;
+    const given = usersBaseUrl(variable, env);
+    const text = row.urlOfHost && !given.includes('://') ? row.urlOfHost(given) : given;
+    const paths = variable === row.sharedVariable ? row.sharedPaths : undefined;
+    if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
+      notices.push(`${variable} is not an http or https URL, so it is not used as the upstream of "${route}".`);
+    } else if (!(await isRepriseUrl(new URL(text), route, port))) found[route] = { url: text, sdkSuffix, paths };
+  }
+  for (const [route, url] of Object.entries(upstream)) found[route] = { url };
+  return found;
+}
+
+/**
+ * Python's `openai.chat…` refuses to run when it finds variables of both OpenAI and Azure, and we set both. For a user
+ * of Azure nothing is guessed: "openai" could send Azure's key to OpenAI, and "azure" breaks `OpenAIEmbeddings`.
+ */
+function apiType(env: Environment): Record<string, string> {
+  const { variable = '', keys = [] } = ROUTES.get('azure') ?? {};
+  const usesAzure = usersBaseUrl(variable, env) || keys.some((key) => env[key]?.trim());
+  const type = env.OPENAI_API_TYPE || (usesAzure ? '' : 'openai');
+  return type ? { OPENAI_API_TYPE: type } : {};
+}
+
+export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
+
+/** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
+export function sdkVariables(
+  base: string,
+  { routes, mode, routeMode }: Pick<Config, 'routes' | 'mode' | 'routeMode'>,
+  env: Environment,
+): Record<string, string> {
+  const variables: Record<string, string> = {};
+  for (const [route, row] of ROUTES) {
+    if (routes && !routes.includes(route)) continue;
+    for (const [name, suffix] of baseUrlVariables(row, env)) variables[name] = `${base}/${route}${suffix}`;
+    Object.assign(variables, dummyLogin(route, base, env));
+    const { keys = [] } = row;
+    const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
+    if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
+  }
+  if (variables.OPENAI_BASE_URL && variables.AZURE_OPENAI_ENDPOINT) Object.assign(variables, apiType(env));
+  // A client that honours a company's proxy must not send its calls to us through it.
+  if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
+    const exempt = [env.no_proxy || env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');
+    if (!exempt.startsWith('*,')) Object.assign(variables, { NO_PROXY: exempt, no_proxy: exempt });
+  }
+  return variables;
+}

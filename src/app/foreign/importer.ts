@@ -1,0 +1,245 @@
+import { messageOf, RepriseError } from '../../core/error.js';
+import { MCP, type Recording, type Redacted, type Reply } from '../../core/exchange.js';
+import type { Json } from '../../core/json.js';
+import { withoutQuery } from '../../core/query.js';
+import { StreamWatch } from '../../dialects/stream-watch.js';
+import type { Side } from '../../match/comparison.js';
+import { secretsInVariables } from '../../redact/sources.js';
+import { parseTrajectory, printTrajectory } from '../../store/cassette/format.js';
+import { asRecorded } from '../../take/quoted-secrets.js';
+import type { Attempt } from '../../take/recorder.js';
+import type { Studio } from '../../take/studio.js';
+import type { Take } from '../../take/take.js';
+import { RequestReader } from '../../transports/http/incoming.js';
+import { Links } from '../../transports/http/links.js';
+import { endFault, statusFault } from '../../transports/http/save-policy.js';
+import { Framer } from '../../wire/framer.js';
+import { readDocument } from '../config/document.js';
+import type { Config } from '../config/resolve.js';
+import { AlreadyThere } from './already-there.js';
+import { decoded, type Fills, filled } from './decode.js';
+import { readHar } from './har.js';
+import { type Place, placeOf, splitUrl } from './place.js';
+import { Skip, type Source, type SourceExchange } from './source.js';
+import { readVcr, VCR_YAML } from './vcr.js';
+
+export interface FileReport {
+  file: string;
+  format: string;
+  imported: number;
+  /** How many the cassette had already. */
+  present: number;
+  /** How many of those imported are not the bytes that were sent. */
+  inexact: number;
+  skipped: { entry: number; request: string; reason: string }[];
+  notes: string[];
+}
+
+/** An exchange that is fit to be saved. */
+interface Ready {
+  asked: Side;
+  reply: Reply;
+  origin?: string;
+  carried: NonNullable<Attempt['carried']>;
+}
+
+type Label = Omit<Source['entries'][number], 'read'>;
+
+/** How Ruby VCR's `filter_sensitive_data` is used by convention. */
+const SOURCE_PLACEHOLDER = /<[A-Z][A-Z\d]*(?:_[A-Z\d]+)+>/g;
+const URL_PLACEHOLDER = /(?:<|%3C)([A-Z][A-Z\d_]*)(?:>|%3E)/;
+const FORMATS = 'It is no cassette of vcrpy, Ruby VCR or pydantic-ai, and no HAR';
+
+/** Empties a list as it goes, so that a large file is not in memory once for each step of its import. */
+function* drained<T>(items: T[]): Generator<T> {
+  for (items.reverse(); items.length; ) yield items.pop() as T;
+}
+
+function readSource(file: string): Source {
+  const document = readDocument(file, 'file', { code: 'bad_usage', yaml: VCR_YAML }) as Json;
+  const source = readVcr(document) ?? readHar(document);
+  if (source) return source;
+  throw new RepriseError(
+    'bad_usage',
+    `Cannot import ${file}. ${FORMATS}: it has no list "interactions", "http_interactions" or "log.entries".`,
+  );
+}
+
+/** One file on its way into a cassette, as one take. Nothing is written before `save`. */
+export class FileImport {
+  readonly #take: Take;
+  readonly #reader: RequestReader;
+  readonly #ready: Ready[] = [];
+  readonly #skipped: FileReport['skipped'] = [];
+  readonly #notes = new Set<string>();
+  readonly #source: Source;
+  #start?: number;
+
+  constructor(
+    private readonly file: string,
+    studio: Studio,
+    private readonly config: Config,
+    private readonly fills: Fills,
+  ) {
+    this.#source = readSource(file);
+    this.#take = studio.open({ cassette: config.cassette, mode: 'record' });
+    this.#reader = new RequestReader(config.maxDepth, config.matchHeaders);
+    for (const [placeholder, value] of fills) this.#learn(placeholder.replace(/\W/g, ''), value);
+  }
+
+  async read(): Promise<void> {
+    const { index } = this.#take;
+    index.loadAll();
+    const [damage] = index.allDamage();
+    if (damage) throw damage;
+    const exchanges: [Label, SourceExchange][] = [];
+    // A credential may be quoted before the exchange whose header shows it to be one.
+    for (const { read, ...label } of drained(this.#source.entries)) {
+      await this.#attempt(label, () => {
+        this.#learn('URL', label.url ?? '');
+        const exchange = read();
+        for (const { headers } of [exchange.request, exchange.reply]) this.#reader.learn(this.#take, headers);
+        exchanges.push([label, exchange]);
+      });
+    }
+    for (const [label, exchange] of drained(exchanges)) await this.#attempt(label, () => this.#prepare(exchange));
+  }
+
+  save(): FileReport {
+    const { recorder, redactor } = this.#take;
+    const there = new AlreadyThere(this.#take);
+    const counts = { imported: 0, present: 0, inexact: 0 };
+    recorder.together(() => {
+      for (const { asked, reply, origin, carried } of drained(this.#ready)) {
+        const earlier = there.claim(asked.print, reply);
+        if (earlier === 'same') {
+          counts.present++;
+          continue;
+        }
+        if (earlier)
+          this.#notes.add(
+            'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own',
+          );
+        recorder.save({ ...recorder.begin(asked, false), carried }, reply, origin);
+        counts.imported++;
+        if (carried.imported?.inexact) counts.inexact++;
+        for (const why of carried.imported?.inexact ?? []) this.#notes.add(`not exact: ${why}`);
+      }
+    });
+    const skipped = this.#skipped
+      .sort((a, b) => a.entry - b.entry)
+      .map((each) => ({ ...each, request: redactor.text(each.request), reason: redactor.text(each.reason) }));
+    const notes = [...this.#notes].map((note) => redactor.text(note));
+    return { file: this.file, format: this.#source.format, ...counts, skipped, notes };
+  }
+
+  #learn(name: string, value: string): void {
+    for (const [, secret] of secretsInVariables({ [name]: value }))
+      this.#take.redactor = this.#take.redactor.knowing(secret);
+  }
+
+  async #attempt({ number, method = '', url = '' }: Label, work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      const reason = this.#take.redactor.text(messageOf(error));
+      if (!(error instanceof Skip || error instanceof RepriseError))
+        throw new RepriseError('bad_usage', `Cannot import entry ${number} of ${this.file}: ${reason}.`);
+      const parts = splitUrl(url);
+      const target = parts ? parts.host + parts.rest : url.replace(/\/\/[^/]*@/, '//').slice(0, 80);
+      this.#skipped.push({ entry: number, request: `${method.toUpperCase()} ${withoutQuery(target)}`, reason });
+    }
+  }
+
+  #placeOf({ url: written, extras }: SourceExchange): Place {
+    const url = filled(written, this.fills);
+    if (extras && url.startsWith(extras.base))
+      return { route: extras.route, base: extras.base, rest: url.slice(extras.base.length) };
+    if (!splitUrl(url)) this.#refusePlaceholder(url);
+    return placeOf(url, this.config.upstream);
+  }
+
+  #refusePlaceholder(url: string): void {
+    const name = URL_PLACEHOLDER.exec(url)?.[1];
+    if (name) throw new Skip(`its URL has the placeholder <${name}>. Give the value with --fill '<${name}>=VALUE'`);
+  }
+
+  async #prepare(exchange: SourceExchange): Promise<void> {
+    const take = this.#take;
+    const { status, extras, inexact, startedAt } = exchange;
+    const method = exchange.method.toUpperCase();
+    if (status === 101 || /^wss?:/i.test(exchange.url)) throw new Skip('it is a WebSocket');
+    if (status === 304 && !extras) throw new Skip("the reply came from the client's cache");
+    if (status < 200 || method === 'CONNECT' || method === MCP) throw new Skip('it is no HTTP request with a reply');
+    const { route, rest, base, isNew } = this.#placeOf(exchange);
+    const limit = this.config.maxBodyBytes;
+    const sent = await decoded(exchange.request, limit, this.fills);
+    const received = await decoded(exchange.reply, limit, this.fills);
+    const incoming = { method, route, rest, ...sent, content: sent.bytes, prefix: `/${route}` };
+    const print = asRecorded(take, this.#reader.read(take, incoming));
+    const { request, dialect } = print;
+    if (!extras) this.#refusePlaceholder(`${request.path}?${request.query}`);
+    this.#reader.learn(take, received.headers);
+
+    const framer = new Framer(received.headers['content-type'] ?? '', request.path);
+    const watch = new StreamWatch(dialect, request);
+    const ms = Math.max(0, Math.round(exchange.ms ?? 0));
+    const frames = [...framer.push(received.bytes, ms), ...framer.end(ms)];
+    watch.see(framer.framing ?? 'whole', frames);
+    const headers = Object.fromEntries(Object.entries(received.headers).map(([name, value]) => [name, String(value)]));
+    const reply: Reply = { status, headers, ...framer.body() };
+    const times = Array.isArray(extras?.times) ? extras.times.filter(Number.isFinite) : [];
+    if (times.length === reply.times.length) reply.times = times;
+
+    const here = take.world();
+    const now = startedAt ?? here.now;
+    this.#start = Math.min(this.#start ?? now, now);
+    const world = extras
+      ? { now, takeStart: now - extras.takeAgeMs, utcOffset: extras.utcOffset, folders: { ...extras.folders } }
+      : { ...here, now, takeStart: this.#start };
+    const asked = { print, world };
+    // What an export holds was saved once, so its status was wanted.
+    const saveStatus = extras ? [status] : this.config.saveStatus;
+    const attempt = take.recorder.begin(asked, false);
+    const fault =
+      statusFault({ take, attempt, hasDummyKey: false, saveStatus }, reply) ?? endFault(attempt, reply, watch, true);
+    if (fault) throw new Skip(fault);
+
+    const links = URL.canParse(base) ? new Links(base, `/${route}`) : undefined;
+    links?.reply(reply, request.path);
+    const linked = links?.isUsed ? base : undefined;
+    const origin = extras ? extras.origin : linked;
+    const imported = { format: this.#source.format, inexact: inexact.length ? inexact : undefined };
+    const carried = extras
+      ? { aliases: extras.aliases, acceptedAt: extras.acceptedAt, imported: extras.imported }
+      : { imported };
+    const ready = { asked, reply, origin, carried };
+    this.#checkStorable(ready);
+    this.#ready.push(ready);
+
+    if (isNew)
+      this.#notes.add(
+        `no route leads to ${base}, so it is now "${route}". Point its client at /${route}, and record with --upstream ${route}=${base}`,
+      );
+    if (startedAt === undefined) this.#notes.add('the source has no date, so the time of the import is used');
+    if (this.#source.format !== 'Ruby VCR') return;
+    const text = take.redactor.text(`${sent.bytes.toString('latin1')} ${received.bytes.toString('latin1')}`);
+    for (const name of text.match(SOURCE_PLACEHOLDER) ?? [])
+      this.#notes.add(`${name} in a body is kept as text. If it is a placeholder, add --fill '${name}=VALUE'`);
+  }
+
+  /** Nothing has held a file's methods, statuses and headers to HTTP, and a bad one would damage the trajectory. */
+  #checkStorable({ asked, reply, origin, carried }: Ready): void {
+    const { request } = asked.print;
+    const head = this.#take.redactor.reply({ ...reply, frames: [] }, request);
+    const bare: Recording = {
+      ...carried,
+      id: 'a',
+      world: asked.world,
+      origin,
+      request: { ...request, form: 'none' },
+      reply: head,
+    };
+    parseTrajectory(Buffer.from(printTrajectory([bare as Redacted<Recording>])));
+  }
+}

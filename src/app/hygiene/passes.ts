@@ -1,0 +1,81 @@
+import type { Watcher } from '../../take/studio.js';
+import type { Take } from '../../take/take.js';
+import type { Cause, Report } from '../../take/tally.js';
+
+/** Names in order. */
+type Names = Iterable<string> & { has(name: string): boolean };
+
+/** The names that have a place so far. It is a view: a copy for each test would grow with the square of the suite. */
+function soFar(places: Map<string, number>): Names {
+  const { size } = places;
+  return {
+    has: (name) => (places.get(name) ?? size) < size,
+    [Symbol.iterator]: () => [...places.keys()].slice(0, size).values(),
+  };
+}
+
+/** What one test did in one run, retries included. Without a fixture, all that used one cassette count as one test. */
+export interface Pass {
+  name: string;
+  isTest: boolean;
+  cassette: string;
+  failed: boolean;
+  /** True if a test of this name began although one had passed or was running, which no retry explains. */
+  hasTwin: boolean;
+  used: Set<string>;
+  causes: Cause[];
+  errors: string[];
+  /** The tests that had ended when it began, in order, and those that ran at the same time. */
+  before: Names;
+  during: Set<string>;
+}
+
+export const emptyPass = (name: string, cassette: string, isTest = false): Pass => ({
+  name,
+  cassette,
+  isTest,
+  failed: false,
+  hasTwin: false,
+  causes: [],
+  errors: [],
+  used: new Set(),
+  before: new Set(),
+  during: new Set(),
+});
+
+/** Gathers the passes of one run. */
+export class PassWatcher implements Watcher {
+  readonly passes = new Map<string, Pass>();
+  readonly #open = new Map<Take, Pass>();
+  readonly #ended = new Map<string, number>();
+
+  opened(take: Take): void {
+    const { test, index } = take;
+    const name = test ? `${test.file} > ${test.title}` : `cassette "${index.cassette}"`;
+    const earlier = this.passes.get(name);
+    const pass = earlier ?? emptyPass(name, index.cassette, !!test);
+    this.passes.set(name, pass);
+    if (test) {
+      if (!earlier) pass.before = soFar(this.#ended);
+      else if (!earlier.failed && earlier.cassette === index.cassette) pass.hasTwin = true;
+      for (const other of this.#open.values()) {
+        if (!other.isTest || other === pass) continue;
+        other.during.add(name);
+        pass.during.add(other.name);
+      }
+    }
+    this.#open.set(take, pass);
+  }
+
+  closed(take: Take, { ok, causes, errors }: Report): void {
+    const pass = this.#open.get(take);
+    if (!pass) return;
+    this.#open.delete(take);
+    if (pass.isTest && !this.#ended.has(pass.name)) this.#ended.set(pass.name, this.#ended.size);
+    pass.failed ||= !ok || take.result === 'failed';
+    pass.causes.push(...causes);
+    pass.errors.push(...errors);
+    // Which test happens to use the shared cassette is meant not to matter.
+    for (const key of take.cursors.uses.keys()) if (key.startsWith(`${take.index.cassette}/`)) pass.used.add(key);
+  }
+}

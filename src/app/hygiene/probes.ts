@@ -1,0 +1,67 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { escapePattern } from '../../core/edit.js';
+import type { Environment } from '../../core/exchange.js';
+import { isLoopback } from '../../upstream/endpoint.js';
+import { FAMILIES } from '../../upstream/host-families.js';
+import { ROUTES } from '../../upstream/routes.js';
+import { NODE_TEST_PROBE } from './node-test-probe.js';
+import { JEST_SEQUENCER, NODE_PROBE, PYTEST_PROBE } from './probe-sources.js';
+
+/** How a run is arranged: as the command has it, one test at a time, or that and in another order. */
+export type Arrangement = 'as given' | 'serial' | 'shuffled';
+
+/** A pattern, the same in JavaScript and Python, for the `host:port` of each provider and of the user's upstreams. */
+export function upstreamPattern(upstreams: string[]): string {
+  const known = [...ROUTES.values()].flatMap(({ url }) => (typeof url === 'string' ? [url] : []));
+  const addresses = [...known, ...upstreams].map((text) => {
+    const { hostname, port, protocol } = new URL(text);
+    const host = isLoopback(hostname)
+      ? '(?:localhost|127\\.0\\.0\\.1|::1)'
+      : escapePattern(hostname.replace(/^\[|\]$/g, ''));
+    return `${host}:${port || (protocol === 'https:' ? 443 : 80)}`;
+  });
+  const regional = FAMILIES.map(({ hosts }) => `${hosts.source.replace(/^\^|\$$/g, '')}:443`);
+  return `^(?:${[...new Set(addresses), ...regional].join('|')})$`;
+}
+
+/** Code that Node and pytest load into the command, wherever a script or a package manager starts them. */
+export class Probes {
+  readonly #folder = mkdtempSync(path.join(tmpdir(), 'reprise-check-'));
+  readonly #notes = path.join(this.#folder, 'notes.txt');
+
+  constructor(private readonly blocked: string) {
+    const files = {
+      'probe.cjs': NODE_PROBE,
+      'node-test.cjs': NODE_TEST_PROBE,
+      'sequencer.cjs': JEST_SEQUENCER,
+      'reprise_probe.py': PYTEST_PROBE,
+    };
+    for (const [name, text] of Object.entries(files)) writeFileSync(path.join(this.#folder, name), text);
+  }
+
+  /** The variables for the next run. `round` counts the shuffled runs, from 1. */
+  begin(env: Environment, arrangement: Arrangement, round: number): Environment {
+    writeFileSync(this.#notes, '');
+    const joined = (separator: string, ...parts: (string | undefined)[]): string =>
+      parts.filter(Boolean).join(separator);
+    const isSerial = arrangement !== 'as given';
+    return {
+      REPRISE_PROBE: JSON.stringify({ notes: this.#notes, blocked: this.blocked, isSerial, round }),
+      NODE_OPTIONS: joined(' ', env.NODE_OPTIONS, `--require ${JSON.stringify(path.join(this.#folder, 'probe.cjs'))}`),
+      PYTHONPATH: joined(path.delimiter, env.PYTHONPATH, this.#folder),
+      PYTEST_PLUGINS: joined(',', env.PYTEST_PLUGINS, 'reprise_probe'),
+    };
+  }
+
+  /** What the probes noted in this run: the runners that they rearranged, or the addresses that they blocked. */
+  noted(topic: 'arranged' | 'blocked'): string[] {
+    const lines = readFileSync(this.#notes, 'utf8').split(/\r?\n/);
+    return lines.flatMap((line) => (line.startsWith(`${topic} `) ? [line.slice(topic.length + 1)] : []));
+  }
+
+  remove(): void {
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+}

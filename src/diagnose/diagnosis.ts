@@ -1,0 +1,259 @@
+import path from 'node:path';
+import { digest } from '../core/digest.js';
+import { type Folders, targetOf } from '../core/exchange.js';
+import { shown } from '../core/files.js';
+import { at, listAt } from '../core/json.js';
+import { isGeneration } from '../dialects/choose.js';
+import { Comparison, type Side } from '../match/comparison.js';
+import { type Fingerprint, Fingerprinter, pathsOf } from '../match/fingerprint.js';
+import { foldersInUse } from '../match/folders.js';
+import { oddFolders } from '../match/paths.js';
+import { compileRules, type Rule } from '../match/rules.js';
+import { isNamedAfter } from '../store/cassette/name.js';
+import type { CassetteIndex, Entry } from '../take/cassette-index.js';
+import type { Take } from '../take/take.js';
+import { Differ, type Difference, type Patch } from './differences.js';
+import { Neighbours, talkLength } from './nearest.js';
+import { patched } from './patch.js';
+import { placeWords, type Topic, turnOf } from './place-words.js';
+import { crossing, matches, sharedTurn } from './shared-turns.js';
+import { suggestRules } from './suggest.js';
+
+export interface PlaceChange {
+  place: string;
+  topic: Topic;
+  tool?: string;
+  recorded?: string;
+  present?: string;
+}
+
+/** What `reprise accept` needs to bring a recording in line. */
+export interface Repair {
+  cassette: string;
+  file: string;
+  key: string;
+  /** The recording's fingerprint, to notice that it has changed since. */
+  exact: string;
+  patches: Patch[];
+  folders: Folders;
+  /** True if a bare `serve` had replayed the recording, perhaps in a test run before the change. */
+  wasReplayed: boolean;
+  /** True if the cassette is named after the test that missed, so that no other test relies on it. */
+  isOwn?: boolean;
+  /** The test's own rules, under which `exact` holds. */
+  rules?: readonly Rule[];
+}
+
+export interface Miss {
+  cassette: string;
+  target: string;
+  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'crossed' | 'state';
+  /** For `state` and `crossed`: why the recording is not for the server or the conversation as it is now. */
+  detail?: string;
+  /** An MCP tool, as `SERVER/TOOL`, that would not stand in the way if it were marked read-only. */
+  unmarkedTool?: string;
+  /** Why `auto` cannot record it, so that it takes `record`. */
+  obstacle?: string;
+  /** True if there is a script, none of whose rules applied. */
+  hasScript?: boolean;
+  /** Equal for misses that one change explains. */
+  signature: string;
+  /** Where the cassette is, or would be. */
+  folder: string;
+  /** `key` is the recording's, as `FOLDER/FILE#ID`. */
+  nearest?: { file: string; key?: string; turn: number; repeats?: number };
+  /** The first few differences. */
+  changes: PlaceChange[];
+  changeCount: number;
+  /** True if only system prompts and tool definitions differ. */
+  isSetupOnly?: boolean;
+  /** Rules that would forgive the differences, if those look like noise. */
+  rules?: Rule[];
+  damage: string[];
+  repair?: Repair;
+  /** True if, by now, there is a sign that the recording is another conversation's. */
+  isRefuted?(): boolean;
+}
+
+const KEPT_CHANGES = 50;
+
+/**
+ * A recording that answered another request was not this one's. Nor need it be if one of `rivals`, the recordings of a
+ * turn that several conversations share, went unused: it may be that of the test that did not run.
+ * This is bound to its arguments, so that a cause does not keep the take's requests alive.
+ */
+const isAnothers = (uses: Map<string, number>, key: string | undefined, rivals: string[]): boolean =>
+  (key !== undefined && uses.has(key)) || rivals.some((rival) => !uses.has(rival));
+
+/** The suggested rules, if they do make the two requests match. */
+function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
+  const rules = suggestRules(differences, entry, asked);
+  if (!rules) return undefined;
+  const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules], take.options.rules));
+  const [a, b] = [entry, asked].map(({ print, world, hasSortedKeys }) => ({
+    world,
+    hasSortedKeys,
+    print: fingerprinter.of(print.request, print.odd),
+  })) as [Side, Side];
+  return matches(a, b) ? rules : undefined;
+}
+
+/** What decides the form of a reply. A recorded answer in another form is of no use to the client. */
+function replyForm({ request, body, dialect }: Fingerprint): string {
+  const url = isGeneration(dialect) ? /stream/i.test(request.path) : request.path;
+  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), at(body, 'stream')]);
+}
+
+/** How to make the recording match, if its answer can stand for this request and the edit does make it match. */
+function provenRepair(differences: Difference[], entry: Entry, asked: Side, take: Take): Repair | undefined {
+  const { cassette, file, key, print } = entry;
+  const wasReplayed = take.cursors.usesOf(entry) > 0;
+  // An answer that this take has given to another request, or one from another turn, is not this one's.
+  if ((wasReplayed && !take.isEndless) || talkLength(print) !== talkLength(asked.print)) return undefined;
+  if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
+  if (replyForm(print) !== replyForm(asked.print)) return undefined;
+  const patches = differences.map(({ patch }) => patch);
+  const folders = foldersInUse(asked.world.folders, pathsOf(asked.print));
+  const { fingerprinter } = take.index;
+  const { request, world } = patched(entry, patches, [folders], fingerprinter);
+  const edited = {
+    world,
+    hasSortedKeys: entry.hasSortedKeys,
+    print: fingerprinter.of(request, oddFolders(world.folders)),
+  };
+  const isOwn = !!take.test && isNamedAfter(take.cassette, take.test.title);
+  return matches(edited, asked)
+    ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, isOwn, rules: take.options.rules }
+    : undefined;
+}
+
+/** An item that was taken out in one place and put in at another has only moved. */
+function withMoves(changes: PlaceChange[]): PlaceChange[] {
+  const stem = ({ place }: PlaceChange): string => place.replace(/ \((?:added|removed)\)$/, '');
+  const twinOf = (change: PlaceChange): PlaceChange | undefined =>
+    stem(change) === change.place
+      ? undefined
+      : changes.find(
+          (other) =>
+            stem(other) === stem(change) && other.recorded === change.present && other.present === change.recorded,
+        );
+  return changes.flatMap((change) => {
+    if (!twinOf(change)) return [change];
+    return change.recorded ? [{ place: `${stem(change)} (moved)`, topic: change.topic }] : [];
+  });
+}
+
+/** What sets two requests apart though no value differs beyond its limit. */
+function unplacedChange(comparison: Comparison): PlaceChange {
+  const {
+    recorded: then,
+    present: now,
+    rebinds: [rebind],
+  } = comparison;
+  const conflict = then.print.shape === now.print.shape && comparison.timeConflict();
+  if (conflict) return { ...conflict, topic: 'message' };
+  if (!rebind) return { place: 'the order of keys that are ids', topic: 'message' };
+  const { earlier, recorded, present } = rebind;
+  return { place: `an id that was ${earlier} earlier in this take`, topic: 'message', recorded, present };
+}
+
+const arranged = new WeakMap<CassetteIndex, Neighbours<Entry>>();
+function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbours<Entry> {
+  if (!arranged.get(index)?.areOf(entries)) arranged.set(index, new Neighbours(entries));
+  return arranged.get(index) as Neighbours<Entry>;
+}
+
+/** Says why a request has no recording. It changes nothing in the take. `only` are the candidates, if not all are. */
+export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
+  const { index, cursors, studio } = take;
+  const folder = shown(path.join(studio.store.dir, index.cassette));
+  const target = targetOf(asked.print.request);
+  const damage = index.allDamage().map(({ message }) => message);
+  const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };
+  const located = ({ file, key, print }: Entry): NonNullable<Miss['nearest']> => ({
+    file: path.join(folder, file),
+    key,
+    turn: turnOf(print),
+  });
+
+  const usedUp = (first: Entry, repeats: number): Miss => ({
+    ...base,
+    reason: 'used-up',
+    signature: `used-up ${first.key}`,
+    nearest: { ...located(first), repeats },
+  });
+
+  const repeats = only ? cursors.among(only, asked) : cursors.all(asked);
+  if (repeats[0]) return usedUp(repeats[0].entry, repeats.length);
+  const entries = index.entries();
+  const entry = neighboursIn(index, only ?? entries).nearest(asked.print, (each) => cursors.usesOf(each) > 0);
+  if (!entry) {
+    const reason = entries.length || damage.length ? 'unknown' : 'no-cassette';
+    return { ...base, reason, signature: reason === 'unknown' ? `unknown ${target}` : reason };
+  }
+
+  const comparison = new Comparison(entry, asked, take.bindings);
+  const differences = new Differ(comparison, index.fingerprinter.rules).differences();
+  if (!differences.length && comparison.rebinds.length && cursors.usesOf(entry)) {
+    // One more repeat, with a fresh id of its own.
+    return usedUp(entry, (only ?? index.alike(asked.print)).filter((each) => matches(each, asked)).length);
+  }
+  const places = differences.map(({ patch }) => placeWords(patch, entry.print));
+  const all = places.flatMap((place, each): PlaceChange[] =>
+    (differences[each] as Difference).excerpts.map((excerpt) => ({ ...place, ...excerpt })),
+  );
+  if (!all.length) all.push(unplacedChange(comparison));
+  const changes = withMoves(all.slice(0, KEPT_CHANGES));
+  const last = entry.print.dialect.fields.messages.map((field) => listAt(entry.print.body, field).length);
+  const isAppended = ({ patch: { op, path } }: Difference, each: number): boolean =>
+    op === 'insert' && path.length === 3 && places[each]?.topic !== 'setting' && last.includes(path[2] as number);
+  if (talkLength(asked.print) > talkLength(entry.print) && differences.every(isAppended))
+    return { ...base, reason: 'further', signature: 'further', nearest: located(entry) };
+
+  const isTalkChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');
+  const shared = isTalkChanged && !only ? sharedTurn(take, asked, entry) : [];
+  const crossed = crossing(take, asked, shared);
+  if (crossed) {
+    const { entry: own, detail } = crossed;
+    return { ...base, reason: 'crossed', detail, signature: `crossed ${shared[0]?.key}`, nearest: located(own) };
+  }
+
+  const rivals = shared.map(({ key }) => key);
+  const rules = provenRules(differences, entry, asked, take);
+  const repair = provenRepair(differences, entry, asked, take);
+  // Noise has other values in each request, and is still one cause.
+  const noise = rules && JSON.stringify(rules);
+  const marks = places.map(
+    ({ place }, each) => `${place.replace(/, turn \d+/, '')} ${noise ?? differences[each]?.change}`,
+  );
+  return {
+    ...base,
+    reason: 'changed',
+    signature: digest([...new Set(marks)].join()),
+    nearest: located(entry),
+    changes,
+    changeCount: changes.length + Math.max(0, all.length - KEPT_CHANGES),
+    isSetupOnly: all.every(({ topic }) => topic === 'setup'),
+    rules,
+    repair,
+    isRefuted: isAnothers.bind(undefined, cursors.uses, take.isEndless ? undefined : entry.key, rivals),
+  };
+}
+
+/** The miss of a channel's message that comes at the wrong moment. `detail` says how. */
+export const ofState = (miss: Miss, detail: string): Miss => ({
+  ...miss,
+  reason: 'state',
+  detail,
+  signature: `state ${miss.target} ${detail}`,
+});
+
+/** As `diagnose`, for a request that may name a conversation which the provider keeps. */
+export function diagnoseInConversation(take: Take, asked: Side): Miss {
+  const [miss, detail] = [diagnose(take, asked), take.conversations.explain(asked)];
+  return detail ? ofState(miss, detail) : miss;
+}
+
+/** Why a request goes live although its recording matches. */
+export const ofOutdated = (take: Take, asked: Side): Miss =>
+  ofState(diagnose(take, asked, []), 'its recording was out of date');

@@ -1,0 +1,34 @@
+// Conversations that begin alike get their first answers in the recorded order. If only the second test runs, it gets
+// the first one's answer, and its next request looks like an edit of the first one's.
+import { Bindings } from '../match/bindings.js';
+import { Comparison, type Side } from '../match/comparison.js';
+import type { Entry } from '../take/cassette-index.js';
+import type { Take } from '../take/take.js';
+import { continues, differsOnlyInAnswers } from './nearest.js';
+import { turnOf } from './place-words.js';
+
+export const matches = (a: Side, b: Side): boolean =>
+  a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all();
+
+/** The recordings of the request's earliest turn that was replayed and has several. They are in `nearest`'s file. */
+export function sharedTurn({ index, cursors }: Take, asked: Side, nearest: Entry): Entry[] {
+  for (const entry of index.entriesOf(nearest.file)) {
+    const alike = index.alike(entry.print);
+    if (alike.length < 2 || !cursors.usesOf(entry) || !continues(asked.print, entry.print)) continue;
+    const equal = alike.filter((other) => other.file === entry.file && matches(other, entry));
+    if (equal.length > 1) return equal;
+  }
+  return [];
+}
+
+/** The recording that the request would match had it got another answer in the shared turn, and that in words. */
+export function crossing(take: Take, asked: Side, shared: Entry[]): { entry: Entry; detail: string } | undefined {
+  const [first] = shared;
+  const entry = first && take.index.entriesOf(first.file).find(({ print }) => differsOnlyInAnswers(print, asked.print));
+  if (!entry) return undefined;
+  const detail =
+    `turn ${turnOf(first.print)} was recorded ${shared.length} times with different answers, and this conversation got ` +
+    "another one's. Tests that begin alike and share a cassette replay only together and in their recorded order. " +
+    'Give each a cassette of its own';
+  return { entry, detail };
+}

@@ -1,0 +1,84 @@
+import { digest } from '../../../core/digest.js';
+import { grouped } from '../../../core/grouped.js';
+import type { Step } from '../../../core/step.js';
+import { steadySteps, type Thread } from './diff-threads.js';
+import { WordIndex } from './word-index.js';
+
+export type Pair = [before: Thread | undefined, after: Thread | undefined];
+
+interface Entry {
+  thread: Thread;
+  place: string;
+  text: string;
+  /** Digests of that text, of the model with its system prompt and tools, and of every step. */
+  prompt: string;
+  setup: string;
+  all: string;
+}
+
+/** What opens a thread: all that the user says before the first answer, or the call to an MCP server. */
+export function openingOf(steps: Step[]): Step[] {
+  const said = steps.filter(({ kind }) => kind !== 'system');
+  const end = said.findIndex(({ kind }) => kind !== 'user');
+  return end < 0 ? said : said.slice(0, end || (said[0]?.kind === 'call' ? 1 : 0));
+}
+
+function entryOf(thread: Thread): Entry {
+  const steps = steadySteps(thread);
+  const text = openingOf(steps)
+    .map(({ name, text }) => `${name ?? ''} ${text}`)
+    .join('\n');
+  return {
+    thread,
+    place: `${thread.kind}\0${thread.cassette}`,
+    text,
+    prompt: digest(text),
+    setup: digest(JSON.stringify([thread.models, thread.tools, steps.filter(({ kind }) => kind === 'system')])),
+    all: digest(JSON.stringify(steps)),
+  };
+}
+
+/** File names follow the prompt and the model, so threads are paired by what they ask, surest first. */
+export function pairThreads(before: Thread[], after: Thread[]): Pair[] {
+  const [olds, news] = [before.map(entryOf), after.map(entryOf)];
+  const free = new Set(olds);
+  const partners = new Map<Entry, Entry>();
+  const single = (): Entry[] => news.filter((entry) => !partners.has(entry));
+  const join = (old: Entry | undefined, now: Entry): void => {
+    if (old && !partners.has(now) && free.delete(old)) partners.set(now, old);
+  };
+  const joinBy = (keyOf: (entry: Entry) => string): void => {
+    const groups = grouped([...free].reverse(), keyOf);
+    for (const now of single()) join(groups.get(keyOf(now))?.pop(), now);
+  };
+  const alike = (among: Iterable<Entry>, least: number): { old: Entry; now: Entry }[] => {
+    const places = grouped(among, ({ place }) => place);
+    return [...grouped(single(), ({ place }) => place)]
+      .flatMap(([place, own]) => {
+        const index = new WordIndex(places.get(place) ?? []);
+        return own.flatMap((now, at) =>
+          index.alike(now.text, least, at / own.length).map(({ item, score }) => ({ old: item, now, score })),
+        );
+      })
+      .sort((a, b) => b.score - a.score);
+  };
+
+  joinBy(({ place, setup, all }) => place + setup + all);
+  joinBy(({ place, prompt, setup }) => place + prompt + setup);
+  joinBy(({ place, prompt }) => place + prompt);
+  for (const { old, now } of alike(free, 0.3)) join(old, now);
+  // A cassette was renamed.
+  joinBy(({ thread, prompt }) => thread.kind + prompt);
+  const left = grouped(free, ({ place }) => place);
+  for (const [place, [now, another]] of grouped(single(), (entry) => entry.place))
+    if (now && !another && left.get(place)?.length === 1) join(left.get(place)?.[0], now);
+  // `auto` records a changed request beside the old one, which stays until it is pruned.
+  for (const { old, now } of alike(olds, 0.7)) {
+    const isRepeat = old.prompt === now.prompt && old.setup === now.setup;
+    if (!isRepeat && now.thread.kind === 'model' && !partners.has(now)) partners.set(now, old);
+  }
+  return [
+    ...news.map((now): Pair => [partners.get(now)?.thread, now.thread]),
+    ...[...free].map((old): Pair => [old.thread, undefined]),
+  ];
+}

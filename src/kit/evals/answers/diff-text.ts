@@ -1,0 +1,74 @@
+import { diffWordsWithSpace } from 'diff';
+import { fenced, plain } from '../../../core/markdown.js';
+import { sumOf } from '../../../core/sum.js';
+import { clip, oneLine, plural } from '../../../core/text.js';
+import type { AnswerDifference } from './compare.js';
+import type { Diff, ThreadDiff } from './diff.js';
+
+const LONGEST = 1500;
+const CONTEXT = 80;
+/** GitHub refuses a comment of more than 65,536 characters. */
+const MARKDOWN_ROOM = 60_000;
+const NO_MEANING = 'Wording was compared as text, which says nothing about meaning. To compare that, set embeddings.';
+
+const marked = (mark: string, text: string): string => clip(text || '(none)', LONGEST).replace(/^/gm, `${mark} `);
+
+/** A word diff as git writes it, or both texts if they have little in common. */
+function changeText({ kind, before, after }: AnswerDifference): string {
+  const parts = kind === 'tools' ? undefined : diffWordsWithSpace(before, after, { maxEditLength: 400 });
+  const kept = sumOf(parts ?? [], ({ added, removed, value }) => (added || removed ? 0 : value.length));
+  if (!parts || kept < Math.max(before.length, after.length) / 2 || (kind === 'arguments' && kept < CONTEXT))
+    return `${marked('-', before)}\n${marked('+', after)}`;
+  const pieces = parts.map(({ added, removed, value }) => {
+    if (added || removed) return added ? `{+${value}+}` : `[-${value}-]`;
+    const own = [...value];
+    return own.length > 3 * CONTEXT ? `${own.slice(0, CONTEXT).join('')} … ${own.slice(-CONTEXT).join('')}` : value;
+  });
+  return marked(' ', pieces.join(''));
+}
+
+export function totals({ counts, threads }: Diff): string {
+  const reworded = threads.filter((each) => each.verdict === 'same' && each.reworded.length).length;
+  const parts = Object.entries(counts)
+    .filter(([, count]) => count)
+    .map(([name, count]) => `${count} ${name}${name === 'same' && reworded ? ` (${reworded} in other words)` : ''}`);
+  return `${plural(threads.length, 'conversation')}: ${parts.join(', ')}`;
+}
+
+const changed = ({ threads }: Diff): ThreadDiff[] => threads.filter(({ verdict }) => verdict !== 'same');
+const filesOf = ({ before, after }: ThreadDiff): string => [...new Set([before, after])].filter(Boolean).join(' → ');
+const caveat = ({ byMeaning, threads }: Diff): string[] =>
+  !byMeaning && threads.some(({ differences }) => differences.some(({ kind }) => kind === 'wording'))
+    ? [NO_MEANING]
+    : [];
+
+export function diffText(diff: Diff): string {
+  const blocks = changed(diff).map((thread) =>
+    [
+      `✗ ${thread.verdict}  ${thread.title}`,
+      ...[filesOf(thread), thread.notes.join('; ')].filter(Boolean).map((line) => `  ${oneLine(line)}`),
+      ...thread.differences.map((each) => `  ${oneLine(each.summary)}\n${changeText(each).replace(/^/gm, '    ')}`),
+      '',
+    ].join('\n'),
+  );
+  return [...blocks, `${diff.verdict === 'same' ? '✓' : '✗'} ${totals(diff)}`, ...caveat(diff)].join('\n');
+}
+
+export function diffMarkdown(diff: Diff): string {
+  const blocks = [`### Reprise: the answers ${diff.verdict === 'same' ? 'are the same' : 'differ'}`, totals(diff)];
+  let [room, leftOut] = [MARKDOWN_ROOM, 0];
+  for (const thread of changed(diff)) {
+    const block = [
+      `#### ${thread.verdict}: ${plain(thread.title)}`,
+      `In ${plain([filesOf(thread), ...thread.notes].join('; '))}`,
+      ...thread.differences.flatMap((each) => [`**${plain(each.summary.trim())}**`, fenced(changeText(each), 'diff')]),
+    ].join('\n\n');
+    if (block.length > room) leftOut++;
+    else {
+      blocks.push(block);
+      room -= block.length + 2;
+    }
+  }
+  if (leftOut) blocks.push(`${plural(leftOut, 'more is', 'more are')} left out. \`reprise diff\` shows all.`);
+  return [...blocks, ...caveat(diff)].join('\n\n');
+}

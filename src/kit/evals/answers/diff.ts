@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Step } from '../../../core/step.js';
+import { clip } from '../../../core/text.js';
+import { type AnswerComparison, type CompareOptions, compareAnswers } from './compare.js';
+import { openingOf, type Pair, pairThreads } from './diff-pairs.js';
+import { steadySteps, type Thread } from './diff-threads.js';
+
+export interface ThreadDiff extends Omit<AnswerComparison, 'verdict'> {
+  verdict: 'same' | 'different' | 'added' | 'removed';
+  /** The start of what was asked. */
+  title: string;
+  /** The files. */
+  before?: string;
+  after?: string;
+  /** What changed in the requests. That may explain a difference, but is none. */
+  notes: string[];
+}
+
+export interface Diff {
+  verdict: 'same' | 'different';
+  /** False if wording was compared only as text. */
+  byMeaning: boolean;
+  counts: Record<ThreadDiff['verdict'], number>;
+  threads: ThreadDiff[];
+}
+
+type Options = Omit<CompareOptions, 'finish'>;
+
+const INPUTS: [Step['kind'], string][] = [
+  ['system', 'the system prompt changed'],
+  ['user', 'the prompt changed'],
+  ['result', 'tool results changed'],
+];
+
+function titleOf({ kind, steps }: Thread): string {
+  const { name, text = '' } = openingOf(steps).at(-1) ?? {};
+  const parts = [kind !== 'model' && kind, name, text.trimStart().slice(0, 1000)].filter(Boolean);
+  return clip(parts.join(' ').replace(/\s+/g, ' ').trim(), 80) || kind;
+}
+
+async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff> {
+  const head = { title: titleOf((now ?? old) as Thread), before: old?.file, after: now?.file };
+  if (!old || !now) return { verdict: old ? 'removed' : 'added', ...head, notes: [], differences: [], reworded: [] };
+  const [a, b] = [steadySteps(old, now), steadySteps(now, old)];
+  const said = (steps: Step[], of: Step['kind']): string[] =>
+    steps.filter(({ kind }) => kind === of).map(({ text }) => text);
+  const notes = [
+    ...(old.models.join() === now.models.join() ? [] : [`model ${old.models.join(', ')} → ${now.models.join(', ')}`]),
+    ...(old.tools.join() === now.tools.join() ? [] : ['other tools are offered']),
+    ...INPUTS.flatMap(([kind, note]) => (isDeepStrictEqual(said(a, kind), said(b, kind)) ? [] : [note])),
+  ];
+  // Only a model has more than one way to say a thing.
+  const meaning = now.kind === 'model' ? options.meaning : undefined;
+  return { ...head, notes, ...(await compareAnswers(a, b, { meaning, finish: [old.finish, now.finish] })) };
+}
+
+export async function diffThreads(before: Thread[], after: Thread[], options: Options = {}): Promise<Diff> {
+  const threads: ThreadDiff[] = [];
+  const counts = { same: 0, different: 0, added: 0, removed: 0 };
+  for (const pair of pairThreads(before, after)) {
+    const diff = await diffPair(pair, options);
+    threads.push(diff);
+    counts[diff.verdict]++;
+  }
+  const verdict = counts.same === threads.length ? 'same' : 'different';
+  return { verdict, byMeaning: !!options.meaning, counts, threads };
+}

@@ -1,0 +1,72 @@
+import { RepriseError } from '../../../core/error.js';
+import type { Request } from '../../../core/exchange.js';
+import { isObject } from '../../../core/json.js';
+import { dialectOf } from '../../../dialects/choose.js';
+import { ROUTES } from '../../../upstream/routes.js';
+
+/** Gemini and Vertex, Bedrock, and Azure's deployments name the model in the path. */
+const MODEL_IN_PATH = [
+  /(?<=\/(?:models|tunedModels)\/)[^/]+(?=:\w+$)/,
+  /(?<=\/model\/).+(?=\/(?:converse|invoke)[\w-]*$)/,
+  /(?<=\/deployments\/)[^/]+(?=\/)/,
+];
+
+const openaiAt = (base: string): Record<string, string> => ({ 'openai-chat': base, 'openai-responses': base });
+
+/** The dialects that each route speaks, with what its paths start with. */
+const BASES: Record<string, Record<string, string>> = {
+  openai: openaiAt('/v1'),
+  anthropic: { anthropic: '/v1' },
+  gemini: { gemini: '/v1beta' },
+  azure: openaiAt('/openai/v1'),
+  ollama: { ...openaiAt('/v1'), anthropic: '/v1', ollama: '/api' },
+  openrouter: { ...openaiAt('/api/v1'), anthropic: '/api/v1' },
+  groq: openaiAt('/openai/v1'),
+  mistral: { 'openai-chat': '/v1' },
+  xai: openaiAt('/v1'),
+  deepseek: { 'openai-chat': '', anthropic: '/anthropic/v1' },
+};
+/** A route of the user's is taken to speak whatever it is sent, at the usual paths. */
+const USUAL_BASES = { ...BASES.ollama, ...BASES.gemini };
+const ENDPOINT = /\/(?:(?:chat\/)?completions|responses|messages|chat|generate|models\/[^/]+:\w*[gG]enerateContent)$/;
+
+/** Names such as `llama3:8b` hold colons, so only a route's name counts as a route. `ownRoutes` are the user's. */
+export function splitTarget(target: string, ownRoutes: readonly string[] = []): { route?: string; model: string } {
+  const [first = '', rest] = target.split(/:(.*)/s);
+  const hasRoute = rest !== undefined && (ROUTES.has(first) || ownRoutes.includes(first));
+  const model = (hasRoute ? rest : target).trim();
+  if (!model) throw new RepriseError('bad_usage', `"${target}" names no model. Write MODEL or ROUTE:MODEL.`);
+  return hasRoute ? { route: first, model } : { model };
+}
+
+function moved(request: Request, route: string, target: string): Request {
+  const { name } = dialectOf(request);
+  const base = (ROUTES.has(route) ? BASES[route] : USUAL_BASES)?.[name];
+  const endpoint = ENDPOINT.exec(request.path)?.[0];
+  if (base === undefined || !endpoint) {
+    throw new RepriseError(
+      'bad_usage',
+      `A request to /${request.route}${request.path} cannot go to "${route}": it is in the ${name} dialect, which that route does not speak in this form, and Reprise does not translate. ` +
+        `If "${target}" is the name of a model, write ${request.route}:${target}.`,
+    );
+  }
+  // Gemini's query chooses the framing. Any other belongs to the provider, as Azure's api-version does.
+  const query = name === 'gemini' ? request.query : '';
+  const headers = Object.entries(request.headers).filter(([header]) => /^(?:anthropic|openai)-/.test(header));
+  return { ...request, route, path: base + endpoint, query, headers: Object.fromEntries(headers) };
+}
+
+/** The same request for another model, given as `MODEL` or `ROUTE:MODEL`. `ownRoutes` are the user's routes. */
+export function retarget(request: Request, target: string, ownRoutes: readonly string[] = []): Request {
+  const { route = request.route, model } = splitTarget(target, [request.route, ...ownRoutes]);
+  const next = route === request.route ? request : moved(request, route, target);
+  if (next.form !== 'json' || !isObject(next.body))
+    throw new RepriseError('bad_usage', `The request to /${request.route}${request.path} names no model to replace.`);
+  const inPath = MODEL_IN_PATH.find((pattern) => pattern.test(next.path));
+  const spelled = encodeURIComponent(model.replace(/^models\//, '')).replaceAll('%40', '@');
+  return {
+    ...next,
+    path: inPath ? next.path.replace(inPath, spelled) : next.path,
+    body: !inPath || 'model' in next.body ? { ...next.body, model } : next.body,
+  };
+}

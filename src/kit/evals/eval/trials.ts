@@ -1,0 +1,75 @@
+import { messageOf } from '../../../core/error.js';
+import { clip } from '../../../core/text.js';
+import { answerOf, stepsOf } from '../../../dialects/conversation.js';
+import type { Trial } from '../../../history/evals.js';
+import { compareAnswers } from '../answers/compare.js';
+import { judge } from '../answers/judge.js';
+import { meaningComparer } from '../answers/meaning.js';
+import { brokenAssertions } from './assertions.js';
+import type { Live } from './live.js';
+import type { Case, Plan } from './plan.js';
+
+export interface Job {
+  of: Case;
+  number: number;
+}
+
+/** An error is no result: it is not kept, and `--resume` tries that trial again. */
+export type Result = Trial | { key: string; error: string };
+
+/** Why the trial failed, or nothing if it passed. The checks that cost nothing come first. */
+async function faultOf({ of, number }: Job, plan: Plan, live: Live): Promise<string | undefined> {
+  const { subject, reference, rubric } = of;
+  const { exchanges, trajectory, exitCode } = await ('request' in subject
+    ? live.send(subject.request)
+    : live.run(subject.command, { REPRISE_TRIAL: `${number}` }));
+  if (exitCode) return `the command exited with ${exitCode}`;
+  const [broken] = brokenAssertions(trajectory, of.assertions);
+  if (broken) return broken;
+
+  const turns = trajectory.turns.map(({ kind, isAnswered }) => kind === 'model' && isAnswered);
+  const said = exchanges.flatMap(({ request, reply }, index) => (reply && turns[index] ? { request, reply } : []));
+  const last = said.at(-1);
+  const answer = said.flatMap((each) => answerOf(each).steps);
+  if (of.diff && reference) {
+    const { differences } = await compareAnswers(reference.steps, answer, {
+      meaning: meaningComparer(live.post, { embeddings: plan.embeddings, threshold: plan.threshold }),
+      finish: [reference.finish, last && answerOf(last).finish],
+    });
+    const [first] = differences;
+    if (first) return `${first.summary}\n- ${clip(first.before, 200)}\n+ ${clip(first.after, 200)}`;
+  }
+  if (!rubric || !plan.judge) return undefined;
+  if (!last) return 'no model answered';
+  const { passed, scores } = await judge(live.post, plan.judge, rubric, {
+    conversation: stepsOf(last.request),
+    answer: answerOf(last).steps,
+    reference: reference?.steps,
+  });
+  const lines = Object.entries(scores).map(([name, { score, reason }]) => `${name} ${score}: ${clip(reason, 200)}`);
+  return passed ? undefined : ['the judge scored it too low', ...lines].join('\n');
+}
+
+/** Each case gets its first trial before any gets its second, so that a budget is spread over all. */
+export function jobsOf({ cases, trials }: Plan, done: Trial[]): Job[] {
+  const had = new Set(done.map(({ key, number }) => `${key} ${number}`));
+  const all = Array.from({ length: trials }, (_, index) => cases.map((of) => ({ of, number: index + 1 })));
+  return all.flat().filter(({ of, number }) => !had.has(`${of.key} ${number}`));
+}
+
+export async function runTrials(
+  jobs: Job[],
+  plan: Plan,
+  live: Live,
+  concurrency: number,
+  onResult: (job: Job, result: Result) => void,
+): Promise<void> {
+  await live.pace.each(jobs, concurrency, async (job) => {
+    const { key } = job.of;
+    const result = await faultOf(job, plan, live).then(
+      (reason): Result => ({ key, number: job.number, passed: reason === undefined, reason }),
+      (error): Result => ({ key, error: messageOf(error) }),
+    );
+    onResult(job, result);
+  });
+}

@@ -1,0 +1,82 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { AggregatorRegistry } from 'prom-client';
+import { RepriseError } from '../../core/error.js';
+import { BUCKETS_MS, type Meter, type Series } from './meter.js';
+
+type Labels = Record<string, string | number>;
+interface Sample {
+  labels: Labels;
+  value: number;
+  metricName?: string;
+}
+
+const DURATION = 'reprise_exchange_duration_seconds';
+
+function histogram({ buckets, count, ms }: Series, labels: Labels): Sample[] {
+  let below = 0;
+  const metricName = `${DURATION}_bucket`;
+  return [
+    ...BUCKETS_MS.map((end, index) => {
+      below += buckets[index] as number;
+      return { metricName, labels: { ...labels, le: end / 1000 }, value: below };
+    }),
+    { metricName, labels: { ...labels, le: '+Inf' }, value: count },
+    { metricName: `${DURATION}_sum`, labels, value: ms / 1000 },
+    { metricName: `${DURATION}_count`, labels, value: count },
+  ];
+}
+
+const tokens = (series: Series, labels: Labels): Sample[] =>
+  Object.entries(series.tokens).flatMap(([type, value]) => (value ? { labels: { ...labels, type }, value } : []));
+
+function familiesOf(meter: Meter, openTakes: number): object[] {
+  // Outcomes that have not happened are there as 0, or `increase()` would overlook a route's first miss.
+  const each = (samples: (series: Series, labels: Labels) => Sample[]): Sample[] =>
+    [...meter.routes].flatMap(([route, all]) =>
+      Object.entries(all).flatMap(([outcome, series]) => samples(series, { route, outcome })),
+    );
+  const one = (value: number): Sample[] => [{ labels: {}, value }];
+  const { rss, heapUsed } = process.memoryUsage();
+  const { user, system } = process.cpuUsage();
+  const rows: [name: string, type: string, help: string, values: Sample[]][] = [
+    [
+      'reprise_exchanges_total',
+      'counter',
+      'Exchanges that have ended.',
+      each(({ count }, labels) => [{ labels, value: count }]),
+    ],
+    [
+      DURATION,
+      'histogram',
+      'Time from a request to the end of its reply.',
+      each((series, labels) => (series.count ? histogram(series, labels) : [])),
+    ],
+    ['reprise_tokens_total', 'counter', 'Tokens that live calls spent, and that replayed calls saved.', each(tokens)],
+    ['reprise_open_takes', 'gauge', 'Takes that are open.', one(openTakes)],
+    ['process_resident_memory_bytes', 'gauge', 'Resident memory.', one(rss)],
+    ['nodejs_heap_size_used_bytes', 'gauge', 'JavaScript heap in use.', one(heapUsed)],
+    ['process_cpu_seconds_total', 'counter', 'User and system CPU time.', one((user + system) / 1e6)],
+    [
+      'process_start_time_seconds',
+      'gauge',
+      'When the process started, since the epoch.',
+      one(performance.timeOrigin / 1000),
+    ],
+  ];
+  return rows.map(([name, type, help, values]) => ({ name, type, help, values, aggregator: 'first' }));
+}
+
+/** Answers `GET /metrics`. */
+export async function sendMetrics(
+  meter: Meter,
+  openTakes: number,
+  { method, url = '' }: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  if ((method !== 'GET' && method !== 'HEAD') || !/^\/metrics\/?(?:\?|$)/.test(url))
+    throw new RepriseError('not_found', 'The metrics are at GET /metrics.');
+  // This is prom-client's way in for numbers that were counted elsewhere.
+  const registry = AggregatorRegistry.aggregate([familiesOf(meter, openTakes)]);
+  const text = await registry.metrics();
+  response.writeHead(200, { 'content-type': registry.contentType, 'cache-control': 'no-store' }).end(text);
+}

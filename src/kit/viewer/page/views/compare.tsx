@@ -1,0 +1,64 @@
+import type { CassetteRow, Compared, Page } from '../../../../core/viewer-api.js';
+import { useApi } from '../api.js';
+import { LongList } from '../parts/long-list.js';
+import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
+import { ChangeView } from '../parts/side-by-side.js';
+import { link, type Route } from '../route.js';
+import { CassetteTabs, Crumbs } from './trajectory.js';
+
+function Differences({ before, after }: { before: string; after: string }) {
+  const asked = useApi<Compared>('diff', { before, after });
+  return (
+    <Loaded from={asked}>
+      {({ summary, threads }) => (
+        <>
+          <p class="muted">{summary}</p>
+          {!threads.length && <Empty title="The answers are the same" />}
+          <LongList items={threads} size={2} height={240}>
+            {({ verdict, title, notes, changes }, at) => (
+              <div key={at} class="cause">
+                <Panel title={title} note={[verdict, ...notes].join('; ')}>
+                  {changes.length > 0 && (
+                    <div class="sides">
+                      <div class="side">{before}</div>
+                      <div class="side">{after}</div>
+                      {changes.map((change, index) => (
+                        <ChangeView key={index} {...change} />
+                      ))}
+                    </div>
+                  )}
+                </Panel>
+              </div>
+            )}
+          </LongList>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Compare({ view, params: { cassette = '', with: other } }: Route) {
+  const { data: names } = useApi<Page<CassetteRow>>('cassettes', { limit: 100 });
+  return (
+    <>
+      <Heading title={cassette} above={<Crumbs />} />
+      <CassetteTabs view={view} cassette={cassette} />
+      <div class="compare">
+        <label>
+          Compare with{' '}
+          <input
+            list="cassette-names"
+            placeholder="Another cassette"
+            defaultValue={other}
+            key={other}
+            onChange={(event) => location.assign(link(view, { cassette, with: event.currentTarget.value }))}
+          />
+        </label>
+        <datalist id="cassette-names">
+          {names?.items.map(({ name }) => name !== cassette && <option key={name} value={name} />)}
+        </datalist>
+        {other && <Differences before={cassette} after={other} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Found } from '../../../../core/viewer-api.js';
+import { type Asked, get } from '../api.js';
+import { count, plural } from '../format.js';
+import { LongList } from '../parts/long-list.js';
+import { Empty, Heading, Loaded } from '../parts/page.js';
+import { link, type Route, withQuery } from '../route.js';
+
+const MOST_HITS = 1000;
+const TYPING_PAUSE_MS = 120;
+
+/** Hits so far. The server searches some files at a time. */
+function useSearch(q: string): Asked<Found> {
+  const [state, setState] = useState<Asked<Found> & { q?: string }>({});
+  useEffect(() => {
+    if (!q) return;
+    const stop = new AbortController();
+    const search = async (soFar?: Found): Promise<void> => {
+      const found = await get<Found>(withQuery('search', { q, from: soFar?.next }), stop.signal);
+      const data = { ...found, hits: [...(soFar?.hits ?? []), ...found.hits] };
+      setState({ q, data });
+      if (data.next !== undefined && data.hits.length < MOST_HITS) await search(data);
+    };
+    const fail = (error: Error): void => {
+      if (!stop.signal.aborted) setState({ q, error: error.message });
+    };
+    const timer = setTimeout(() => search().catch(fail), TYPING_PAUSE_MS);
+    return () => {
+      clearTimeout(timer);
+      stop.abort();
+    };
+  }, [q]);
+  return state.q === q ? state : {};
+}
+
+function progressOf({ hits, next, searched, total }: Found): string {
+  const matches = plural(hits.length, 'match', 'matches');
+  if (next === undefined) return `${matches} in ${plural(total, 'file')}`;
+  if (hits.length >= MOST_HITS) return `The first ${matches}. Type more to narrow them.`;
+  return `${matches} so far, in ${count(searched)} of ${plural(total, 'file')}`;
+}
+
+export function Search({ params }: Route) {
+  const q = params.q?.trim() ?? '';
+  const found = useSearch(q);
+  if (!q) {
+    return (
+      <Empty title="Search all recordings">
+        <p>Type a part of a cassette's name, a prompt, an answer or a tool call.</p>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <Heading title={`Search for “${q}”`}>{found.data && progressOf(found.data)}</Heading>
+      <Loaded from={found}>
+        {({ hits, next }) =>
+          hits.length ? (
+            <div class="card list hits">
+              <LongList items={hits}>
+                {({ cassette, file, id, before, match, after }, at) => (
+                  <a key={at} class="row" href={link('conversation', { cassette, file, id, found: id && 1 })} data-item>
+                    <b>{cassette}</b>
+                    <span>
+                      {before}
+                      <mark>{match}</mark>
+                      {after}
+                    </span>
+                  </a>
+                )}
+              </LongList>
+            </div>
+          ) : (
+            next === undefined && (
+              <Empty title="Nothing matches">
+                <p>Search looks for these exact words, in any case. Try fewer.</p>
+              </Empty>
+            )
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

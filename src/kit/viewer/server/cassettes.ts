@@ -1,0 +1,107 @@
+import { RepriseError } from '../../../core/error.js';
+import { type Recording, targetOf } from '../../../core/exchange.js';
+import { clip } from '../../../core/text.js';
+import type { CassetteRow, Raw, Summary, TrajectoryRow, Turns } from '../../../core/viewer-api.js';
+import { stepsOf } from '../../../dialects/conversation.js';
+import type { StoredTrajectory } from '../../../store/store.js';
+import type { Studio } from '../../../take/studio.js';
+import { summaryOf } from '../../../trajectory/summary.js';
+import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
+import { compared } from './comparison.js';
+import { imageAnswer } from './images.js';
+import { Search } from './search.js';
+import { Shelf } from './shelf.js';
+import { together, type Viewed, viewTurns } from './turns.js';
+
+/** How many files a page of cassettes reads for its sums, and one cassette for its turns. */
+const MOST_SUMMED = 1000;
+const MOST_VIEWED = 300;
+const LONGEST_SEARCH = 500;
+
+export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
+  const shelf = new Shelf(store);
+  const search = new Search(shelf, redactor);
+  const viewed = new WeakMap<readonly Recording[], Viewed>();
+  const redacted = (texts: string[]): string[] => texts.map((text) => redactor.text(text));
+
+  function sumsOf(files: StoredTrajectory[]): Summary {
+    const sums = summaryOf(files);
+    return { ...sums, models: redacted(sums.models), damaged: redacted(sums.damaged) };
+  }
+
+  function titleOf({ recordings: [first] }: StoredTrajectory): string {
+    if (!first) return '';
+    const request = redactor.request(first.request);
+    return clip(stepsOf(request).find(({ kind }) => kind === 'user')?.text ?? targetOf(request), 200);
+  }
+
+  /** A file may have been edited by hand, or hold a secret that was not known when it was recorded. */
+  function viewedOf(cassette: string, file: string, { recordings }: StoredTrajectory): Viewed {
+    const clean = (): Recording[] => recordings.map((recording) => redactor.recording(recording));
+    if (!viewed.has(recordings))
+      viewed.set(
+        recordings,
+        viewTurns(file, clean(), (id) => ({ cassette, file, id })),
+      );
+    return viewed.get(recordings) as Viewed;
+  }
+
+  function recordingAt(query: Query): Recording {
+    const [cassette, file, id] = [needed(query, 'cassette'), needed(query, 'file'), needed(query, 'id')];
+    shelf.find(cassette, file);
+    const { recordings, damage } = shelf.read(cassette, file);
+    const recording = recordings.find((each) => each.id === id);
+    if (!recording) throw damage ?? new RepriseError('not_found', `There is no exchange "${id}" in ${file}.`);
+    return redactor.recording(recording);
+  }
+
+  return {
+    cassettes(query) {
+      const page = pageOf(shelf.cassettes(), query, (name) => ({ name, files: shelf.filesOf(name) }));
+      let left = MOST_SUMMED;
+      const items = page.items.map(({ name, files }, index): CassetteRow => {
+        const some = files.slice(0, Math.ceil(left / Math.min(page.items.length - index, 4)) + 10);
+        left = Math.max(0, left - some.length);
+        const sums = sumsOf(some.map((file) => shelf.read(name, file)));
+        return { name, ...sums, trajectories: files.length, isPartial: some.length < files.length || undefined };
+      });
+      return json({ ...page, items });
+    },
+
+    trajectories(query) {
+      const cassette = needed(query, 'cassette');
+      const rowOf = (file: string): TrajectoryRow => {
+        const stored = shelf.read(cassette, file);
+        return { cassette, file, title: titleOf(stored), ...sumsOf([stored]) };
+      };
+      return json(pageOf(shelf.find(cassette), query, rowOf));
+    },
+
+    search(query) {
+      const words = query.q?.trim().slice(0, LONGEST_SEARCH);
+      return json(words ? search.find(words, countIn(query, 'from', 0)) : { hits: [], searched: 0, total: 0 });
+    },
+
+    turns(query) {
+      const [cassette, file] = [needed(query, 'cassette'), query.file || undefined];
+      const names = shelf.find(cassette, file);
+      const files = names.slice(0, MOST_VIEWED).map((name) => {
+        const stored = shelf.read(cassette, name);
+        const { location, recordings, damage } = stored;
+        return { location, recordings, damage, ...viewedOf(cassette, name, stored) };
+      });
+      const damaged = redacted(files.flatMap(({ damage }) => damage?.message ?? []));
+      const omittedFiles = names.length - files.length || undefined;
+      return json({ cassette, file, ...together(files), damaged, omittedFiles } satisfies Turns);
+    },
+
+    raw(query) {
+      const { request, reply } = recordingAt(query);
+      return json({ request, reply } satisfies Raw);
+    },
+
+    diff: async (query) => json(await compared(shelf, redactor, needed(query, 'before'), needed(query, 'after'))),
+
+    image: (query) => imageAnswer(recordingAt(query), needed(query, 'key')),
+  };
+}

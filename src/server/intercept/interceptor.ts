@@ -1,0 +1,253 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
+import { type AddressInfo, createServer as createListener, type Server, type Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { asRepriseError, RepriseError, systemCode } from '../../core/error.js';
+import type { Environment, Mode } from '../../core/exchange.js';
+import { isSameSecret } from '../../core/same-secret.js';
+import type { Take } from '../../take/take.js';
+import { authorityOf, type Endpoint, endpointOf, isLocal } from '../../upstream/endpoint.js';
+import { NO_TAKE } from '../address.js';
+import type { Capture } from '../capture.js';
+import { admitOutside, type Notes } from '../host-policy.js';
+import { bridgeTo } from '../http2-bridge.js';
+import { asRequest, ChoosyRequest, wantsSocket } from '../websocket-upgrade.js';
+import { type Authority, createAuthority } from './authority.js';
+import { ChildSetup, proxyVariables } from './child-setup.js';
+import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
+import { Outside } from './outside.js';
+import { RedirectedSockets } from './redirected-sockets.js';
+import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
+
+export interface InterceptSettings {
+  capture: Capture;
+  allowHost: string[];
+  /** The user's own variables. */
+  env: Environment;
+  /** For calls that belong to no test's take. */
+  run: Scope;
+  findTake(id: string): Take;
+  /** The proxy's own server. */
+  serve: RequestListener;
+}
+
+interface Scope {
+  options: { mode: Mode };
+  tally: Notes;
+}
+
+/** What a connection's CONNECT said. */
+interface Visit {
+  /** A take's id, or RUN. */
+  user: string;
+  origin?: string;
+  /** A pool could pass the connection to another take unannounced. */
+  isForOneCall?: boolean;
+}
+
+const RUN = 'run';
+const LOOPBACK = '127.0.0.1';
+const STATUS: Record<string, number> = { upstream_failed: 502, internal: 500, bad_request: 400 };
+const CHALLENGE = { 'proxy-authenticate': 'Basic realm="Reprise"' };
+
+const portOf = (server: Server): number => (server.address() as AddressInfo).port;
+
+function urlOf(text: string): URL {
+  if (/^https?:/.test(text) && URL.canParse(text)) return new URL(text);
+  throw new RepriseError('bad_request', 'A request to the HTTP proxy must name a valid host.');
+}
+
+/** The HTTP proxy of `--intercept`. It hands calls to routes' hosts to the proxy's own server, as if by base URL. */
+export class Interceptor {
+  readonly #secret = randomBytes(18).toString('hex');
+  readonly #front = createServer({
+    IncomingMessage: ChoosyRequest,
+    requestTimeout: 0,
+    keepAliveTimeout: 120_000,
+    maxHeaderSize: 64 << 10,
+  });
+  readonly #redirected = new RedirectedSockets();
+  readonly #visits = new WeakMap<Socket, Visit>();
+  /** The visits of redirected sockets that may pass to another take, by the socket's own port. */
+  readonly #pooled = new Map<string, Visit>();
+  readonly #sockets = new Set<Socket>();
+  readonly #outside: Outside;
+  readonly #setup: ChildSetup;
+  #ports: number[] = [];
+
+  static async start(settings: InterceptSettings): Promise<Interceptor> {
+    const interceptor = new Interceptor(settings, await createAuthority(settings.capture.sites.domains));
+    for (const server of interceptor.#servers)
+      await once(server.listen({ host: LOOPBACK, port: 0, backlog: 4096 }), 'listening');
+    interceptor.#ports = interceptor.#servers.map(portOf);
+    return interceptor;
+  }
+
+  private constructor(
+    private readonly settings: InterceptSettings,
+    private readonly authority: Authority,
+  ) {
+    this.#outside = new Outside(settings.env);
+    this.#setup = new ChildSetup(authority.certificate, settings.env);
+    for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
+    this.#front.on('request', (request, response) => {
+      const visit = this.#visitOf(request);
+      if (visit?.isForOneCall) response.shouldKeepAlive = false;
+      if (visit) this.#serve(visit, request, response);
+      else response.writeHead(407, CHALLENGE).end();
+    });
+    this.#front.on('upgrade', asRequest(this.#front));
+    this.#front.on('connect', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+      const visit = this.#visitOf(request);
+      if (!visit) return endWith(socket, 407, '', CHALLENGE);
+      this.#connect(visit, request, socket, head).catch((error) => endWith(socket, ...this.#refusal(visit, error)));
+    });
+  }
+
+  /** For the command. */
+  get variables(): Record<string, string> {
+    return { ...this.#setup.variables, ...this.variablesOf(RUN) };
+  }
+
+  /** What differs for a test: the user in the proxy's URL is its take. */
+  variablesOf(take: string): Record<string, string> {
+    const url = `http://${take}:${this.#secret}@${LOOPBACK}:${this.#ports[0]}`;
+    return proxyVariables(url, this.#ports[1] as number);
+  }
+
+  async close(): Promise<void> {
+    for (const server of this.#servers) server.close();
+    for (const socket of this.#sockets) socket.destroy();
+    this.#setup.remove();
+    await this.#outside.close();
+  }
+
+  get #servers(): Server[] {
+    return [this.#front, this.#redirected.server];
+  }
+
+  #track(socket: Socket): Socket {
+    if (this.#sockets.has(socket)) return socket;
+    this.#sockets.add(socket);
+    return socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
+  }
+
+  #visitOf({ socket, headers }: IncomingMessage): Visit | undefined {
+    const known = this.#visits.get(socket);
+    if (known) return known;
+    const credentials = Buffer.from(headers['proxy-authorization']?.replace(/^Basic +/i, '') ?? '', 'base64');
+    const [user = '', secret = ''] = credentials.toString().split(':');
+    return isSameSecret(secret, this.#secret) ? { user } : undefined;
+  }
+
+  #scopeOf({ user }: Visit): Scope {
+    return user === RUN ? this.settings.run : this.settings.findTake(user);
+  }
+
+  #admit(visit: Visit, endpoint: Endpoint): void {
+    const { options, tally } = this.#scopeOf(visit);
+    admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally);
+  }
+
+  /** Agents swallow errors, so a refusal of ours also fails the take. A host that is down is the client's affair. */
+  #refusal(visit: Visit, error: unknown): [status: number, body: string] {
+    const { code, message } = asRepriseError(error);
+    if (code !== 'upstream_failed' && code !== 'internal') this.#fail(visit, message);
+    return [STATUS[code] ?? 403, `Reprise: ${message}`];
+  }
+
+  #fail(visit: Visit, message: string): void {
+    try {
+      this.#scopeOf(visit).tally.error(message);
+    } catch {
+      this.settings.run.tally.error(message);
+    }
+  }
+
+  async #connect({ user }: Visit, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
+    const endpoint = endpointOf(urlOf(`https://${url}`));
+    const claim = headers[CLAIM_HEADER]?.toString();
+    const reuse = headers[REUSE_HEADER];
+    if (claim && reuse === 'moved') return this.#move(claim, user, line);
+    const protocol = isLocal(endpoint.host) ? undefined : this.settings.capture.sites.protocolAt(endpoint);
+    const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
+    if (!protocol) this.#admit(visit, endpoint);
+    const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
+    // A redirected socket may be a database's, which a web proxy would not carry.
+    const mayUseProxy = !claim || [80, 443].includes(endpoint.port);
+    const far = !protocol && this.#track(await this.#outside.dial(endpoint, mayUseProxy));
+    const socket = claim ? await this.#redirected.claim(line.remoteAddress, claim) : line;
+    if (claim && reuse) this.#pool(claim, visit, socket);
+    if (claim) line.end(ESTABLISHED).resume();
+    else line.write(ESTABLISHED);
+    if (head.length) socket.unshift(head);
+    if (far) splice(socket, far);
+    else if (secureContext) {
+      // HTTP/2 only for a client that speaks nothing else.
+      this.#decrypt(visit, new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] }));
+    } else this.#adopt(visit, socket);
+  }
+
+  #pool(port: string, visit: Visit, socket: Socket): void {
+    this.#pooled.set(port, visit);
+    socket.once('close', () => this.#pooled.get(port) === visit && this.#pooled.delete(port));
+  }
+
+  #move(port: string, user: string, line: Socket): void {
+    const visit = this.#pooled.get(port);
+    if (!visit) throw new RepriseError('upstream_failed', 'This connection has been closed.');
+    visit.user = user;
+    line.end(ESTABLISHED).resume();
+  }
+
+  #decrypt(visit: Visit, socket: TLSSocket): void {
+    const onError = (error: Error): void => {
+      if (!/^ERR_SSL_.*ALERT/.test(systemCode(error) ?? '')) return;
+      const advice = 'Make it trust the file in SSL_CERT_FILE, or give it a base URL.';
+      this.#fail(
+        visit,
+        `A client of ${new URL(visit.origin as string).host} did not accept this run's certificate. ${advice}`,
+      );
+    };
+    this.#track(socket.on('error', onError)).once('secure', () => {
+      if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
+      const streams = createListener((stream) => this.#adopt(visit, stream));
+      const accept = bridgeTo(Object.assign(streams, { keepAliveTimeout: this.#front.keepAliveTimeout }));
+      // Only a tls.Server clears this, and HTTP/2 waits for it.
+      accept(Object.assign(socket, { secureConnecting: false }));
+    });
+  }
+
+  #adopt(visit: Visit, socket: Socket): void {
+    this.#visits.set(socket, visit);
+    this.#front.emit('connection', socket);
+  }
+
+  /** Gives a request for a route the path that a hook would give it. Any other stays, and its URL is returned. */
+  #lead(visit: Visit, request: IncomingMessage): URL | undefined {
+    const { capture } = this.settings;
+    const { headers, method = 'GET', url: target = '' } = request;
+    const url = urlOf(target.startsWith('/') ? `${visit.origin}${target}` : target.replace(/^ws/, 'http'));
+    if (isLocal(endpointOf(url).host) || !capture.sites.find(url, method, headers)) {
+      this.#admit(visit, endpointOf(url));
+      return url;
+    }
+    request.url = capture.pathOf(visit.user === RUN ? NO_TAKE : this.settings.findTake(visit.user).id, url);
+    return undefined;
+  }
+
+  async #serve(visit: Visit, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const other = this.#lead(visit, request);
+      if (other && wantsSocket(request))
+        throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
+      if (other) await this.#outside.forward(other, request, response);
+      else this.settings.serve(request, response);
+    } catch (error) {
+      if (response.headersSent) return void response.destroy();
+      const [status, body] = this.#refusal(visit, error);
+      response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': 'failed' }).end(body);
+    }
+  }
+}

@@ -1,0 +1,264 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import { asRepriseError, type ErrorCode, messageOf, RepriseError } from '../../core/error.js';
+import type { Outcome, Reply } from '../../core/exchange.js';
+import { tryParse } from '../../core/json.js';
+import { clip, oneLine } from '../../core/text.js';
+import { isGeneration } from '../../dialects/choose.js';
+import { isAboutAccount, isRefusal } from '../../dialects/failure.js';
+import { StreamWatch } from '../../dialects/stream-watch.js';
+import type { Side } from '../../match/comparison.js';
+import type { Attempt } from '../../take/recorder.js';
+import type { Take } from '../../take/take.js';
+import type { LiveReply } from '../../upstream/client.js';
+import { carriesDummyKey, ROUTES } from '../../upstream/routes.js';
+import { bodyBytes } from '../../wire/framer.js';
+import { noRoom, Seat } from './capacity.js';
+import type { Departure } from './departure.js';
+import { readErrorBody } from './error-body.js';
+import { KeptReply } from './kept-reply.js';
+import { LastWords } from './last-words.js';
+import { hasLinksInBody, type Links } from './links.js';
+import { drained } from './respond.js';
+import { endFault, statusFault } from './save-policy.js';
+
+interface LiveSettings {
+  saveStatus: readonly number[];
+  maxBodyBytes: number;
+  /** Told of the reply's headers, which may hold credentials. */
+  learn(headers: IncomingHttpHeaders): void;
+  links?: Links;
+}
+
+export interface LiveResult {
+  outcome: Outcome;
+  status: number;
+  note?: string;
+  reply?: Reply;
+}
+
+/** How long a stream may stay silent after its last event once nobody is listening. */
+const LINGER_MS = 1000;
+/** How long the stream of an unknown API gets to end once nobody is listening: it may be one that never does. */
+const UNKNOWN_LINGER_MS = 3000;
+
+/** These stop a call before it is sent, and fail the run in their own words. */
+const NEVER_SENT: ErrorCode[] = ['unknown_route', 'no_credentials'];
+
+const PAST_LIMIT = { size: 'the reply is larger than --max-body-mb', memory: 'memory is short' };
+
+/** How the OpenAI, Anthropic, Groq and AWS SDKs mark a retry. A request that was cancelled and sent anew is a repeat. */
+const isRetry = (headers: IncomingHttpHeaders): boolean =>
+  Number(headers['x-stainless-retry-count']) > 0 || /\battempt=(?!1\b)\d/.test(String(headers['amz-sdk-request']));
+
+/** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
+export class LiveCall {
+  readonly #watch: StreamWatch;
+  #hasDummyKey: boolean;
+  #kept?: KeptReply;
+  /** Why it will not be saved. */
+  #fault?: string;
+  #isAlone = false;
+  #isOver = false;
+  #linger?: NodeJS.Timeout;
+
+  constructor(
+    private readonly take: Take,
+    private readonly asked: Side,
+    private readonly sent: Departure,
+    private readonly response: ServerResponse,
+    private readonly settings: LiveSettings,
+    /** Undefined in `passthrough`. */
+    private readonly attempt?: Attempt,
+  ) {
+    this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
+    this.#hasDummyKey = carriesDummyKey(sent.incoming);
+    if (attempt) take.recorder.follow(attempt, isRetry(sent.incoming.headers));
+    const leave = (): void => {
+      if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
+      this.windDown();
+    };
+    // The client may have left while its request waited to be read.
+    if (response.destroyed) leave();
+    else response.on('close', leave);
+  }
+
+  /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */
+  windDown(): void {
+    this.#isAlone = true;
+    if (this.#isOver) return;
+    const { dialect, request } = this.asked.print;
+    const isUnknown = this.#kept?.framer.isStream && !isGeneration(dialect);
+    const isUseless = !this.attempt || this.#fault || this.#watch.hasFailed;
+    if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
+    else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
+    else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
+  }
+
+  /** True once the client has had the end of a stream, which SDKs do not wait past. */
+  get isDelivered(): boolean {
+    return this.#watch.isComplete && this.#isAlone;
+  }
+
+  abort(): void {
+    this.sent.control.abort();
+  }
+
+  async run(): Promise<LiveResult> {
+    const seat = Seat.of(this.response.req);
+    seat?.hold();
+    try {
+      return await this.#relay(await this.sent.reply());
+    } catch (error) {
+      this.#giveUp(NEVER_SENT.includes(asRepriseError(error).code) ? undefined : messageOf(error));
+      throw error;
+    } finally {
+      this.#isOver = true;
+      clearTimeout(this.#linger);
+      seat?.letGo();
+    }
+  }
+
+  async #relay(live: LiveReply): Promise<LiveResult> {
+    const { attempt, response, settings } = this;
+    const { status, headers } = live;
+    const { path } = this.asked.print.request;
+    settings.learn(headers);
+    if (live.signed) {
+      settings.learn(live.signed);
+      this.#hasDummyKey = false;
+    }
+    const body = status < 300 ? live.body : await this.#checkStatus(live);
+    const kept = new KeptReply(live, path, response, settings.maxBodyBytes, this.#watch);
+    this.#kept = kept;
+    if (this.#isAlone) this.windDown();
+    // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
+    response.writeHead(status, {
+      ...(settings.links?.headers(headers) ?? headers),
+      'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
+    });
+    // Usually the first event has come with the headers, and they leave together.
+    if (kept.framer.isStream) setImmediate(() => kept.hasBegun || response.writableEnded || response.flushHeaders());
+
+    const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
+    const last = new LastWords(response, () => this.#draft(kept.reply));
+    let endedCleanly = true;
+    try {
+      for await (const chunk of body) {
+        const isLast = this.#see(kept, chunk);
+        if (holdsBack && kept.passed) throw new Error(this.#fault);
+        if (this.#isAlone) this.windDown();
+        if (holdsBack) continue;
+        if (!this.#isSaving) last.release();
+        if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk);
+        // What is being saved is in memory anyway; anything else waits for a slow reader.
+        else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
+          await drained(response, this.sent.control.signal);
+      }
+      kept.end(this.#elapsed());
+    } catch {
+      endedCleanly = false;
+      // The upstream held the stream open after its last line, and the client has that line.
+      if (this.sent.control.signal.aborted && this.#watch.isComplete) kept.framer.end(this.#elapsed());
+    }
+
+    const whole = kept.reply;
+    const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
+    const result = this.#settle(whole, this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly)));
+    last.release();
+    if (endedCleanly) response.end(rest);
+    // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
+    else response.socket?.destroySoon();
+    return endedCleanly || result.outcome === 'recorded' ? result : { ...result, outcome: 'failed' };
+  }
+
+  get #isSaving(): boolean {
+    return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasFailed;
+  }
+
+  /** True if the stream is complete, and this chunk adds to it. */
+  #see(kept: KeptReply, chunk: Buffer): boolean {
+    const hasNews = kept.push(chunk, this.#elapsed());
+    if (kept.passed === 'memory' && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
+    if (kept.passed) this.#fault ??= PAST_LIMIT[kept.passed];
+    if (!hasNews || !this.#watch.isComplete) return false;
+    // Some models mark every chunk as the last, and go on.
+    this.#linger?.refresh();
+    return true;
+  }
+
+  #draft(reply: Reply): void {
+    const attempt = this.attempt as Attempt;
+    if (!this.#isSaving || (this.#watch.isRefused && endFault(attempt, reply, this.#watch, true))) return;
+    this.#guard(() => this.take.recorder.draft(attempt, reply, this.#origin()));
+  }
+
+  #settle(reply: Reply, fault: string | undefined): LiveResult {
+    const { take, attempt } = this;
+    const { status } = reply;
+    if (!attempt) return { outcome: 'forwarded', status, reply };
+    if (fault) {
+      this.#giveUp(fault);
+      return { outcome: 'forwarded', status, reply, note: `not saved: ${fault}` };
+    }
+    const isWritten = this.#guard(() => take.recorder.save(attempt, reply, this.#origin()));
+    if (isWritten === undefined) return { outcome: 'failed', status, reply, note: this.#fault };
+    if (!isWritten) take.tally.unchanged++;
+    return { outcome: 'recorded', status, reply, note: isWritten ? undefined : 'same as before' };
+  }
+
+  /** The client still gets a reply that cannot be saved, as it has been paid for; but the run fails. */
+  #guard<T>(save: () => T): T | undefined {
+    try {
+      return save();
+    } catch (error) {
+      this.#fault = messageOf(error);
+      this.take.tally.error(this.#fault);
+      return undefined;
+    }
+  }
+
+  #giveUp(why?: string): void {
+    const { take, attempt } = this;
+    if (!attempt) return;
+    this.#guard(() => take.recorder.abandon(attempt));
+    if (why !== undefined) take.recorder.leaveOut(attempt, why);
+  }
+
+  /** Decides whether an error or a redirect is saved, and gives its body. */
+  async #checkStatus({ status, headers, body }: LiveReply): Promise<AsyncIterable<Buffer>> {
+    const { take, attempt, settings } = this;
+    const hasDummyKey = this.#hasDummyKey;
+    const faultOf = (...frames: string[]): string | undefined =>
+      attempt &&
+      statusFault({ take, attempt, hasDummyKey, saveStatus: settings.saveStatus }, { status, headers, frames });
+    // The status alone decides whether to go on if the client leaves meanwhile.
+    this.#fault = faultOf();
+    if (status < 400 || !(attempt || hasDummyKey)) return body;
+    if (this.#isAlone) this.windDown();
+    const error = await readErrorBody(body);
+    this.#fault = faultOf(error.text);
+    if (hasDummyKey) this.#explainDummyKey(status, error.text);
+    return error.body;
+  }
+
+  /** A local server may take any key, so the dummy is tried. A refusal of it is put into clear words. */
+  #explainDummyKey(status: number, text: string): void {
+    const said = tryParse(text) ?? text;
+    if (status === 400 ? !isAboutAccount(said) : ![401, 403].includes(status) || isRefusal(said)) return;
+    const { route } = this.sent.incoming;
+    const variable = ROUTES.get(route)?.keys?.[0] ?? ROUTES.get(route)?.login ?? 'the key';
+    throw new RepriseError(
+      'dummy_key',
+      `This request is not in cassette "${this.take.cassette}", so it went live, but there is no real key for ${route}: only Reprise's dummy. ` +
+        `Set ${variable} in the environment or in .env to record it. The upstream said ${status}: ${clip(oneLine(text.trim()), 200)}`,
+    );
+  }
+
+  #origin(): string | undefined {
+    return this.settings.links?.isUsed ? this.settings.links.upstream : undefined;
+  }
+
+  #elapsed(): number {
+    return Math.round(performance.now() - this.sent.start);
+  }
+}

@@ -1,0 +1,251 @@
+import { isDeepStrictEqual } from 'node:util';
+import { MCP, type Recording } from '../../core/exchange.js';
+import { at, isObject, type Json, textAt } from '../../core/json.js';
+import { MODE_TABLE } from '../../core/mode-table.js';
+import { diagnose, type Miss, ofState } from '../../diagnose/diagnosis.js';
+import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
+import { mayWrite } from '../../match/call-effects.js';
+import type { Side } from '../../match/comparison.js';
+import type { Fingerprint } from '../../match/fingerprint.js';
+import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
+import type { Entry } from '../../take/cassette-index.js';
+import type { Allows, Match } from '../../take/cursors.js';
+import type { Take } from '../../take/take.js';
+import { eventsOf } from '../../wire/event.js';
+import type { Pipeline } from '../http/pipeline.js';
+import { type Call, keyOf, rpcError } from './call.js';
+import type { Transport } from './connection.js';
+import { CallOrder, type Objection } from './order/call-order.js';
+import { sentBefore } from './order/equal-calls.js';
+import type { McpServer } from './order/mcp-server.js';
+import { type Ask, Player } from './player.js';
+
+/** The credentials that a client hands to a server in a message. */
+function credentialsIn(message: Json): string[] {
+  const meta = at(message, 'params', '_meta');
+  const vendors = Object.entries(isObject(meta) ? meta : {}).flatMap(([key, value]) => {
+    const name = key
+      .replace(/^.*\//, '')
+      .replace(/(?<=[a-z])(?=[A-Z])/g, '-')
+      .toLowerCase();
+    return typeof value === 'string' && name !== 'progress-token' && isCredentialHeader(name)
+      ? secretsInHeader(name, value)
+      : [];
+  });
+  return [...vendors, ...CREDENTIAL_FIELDS.flatMap((field) => textAt(message, 'params', 'arguments', field) ?? [])];
+}
+
+const isLastPoll: Allows = ({ recording }) => eventsOf(recording.reply).some(({ data }) => endsTask(data));
+
+/** The side of a connection that answers from the cassette. */
+export class RecordedSide {
+  readonly player: Player;
+  /** What has been replayed that a server would have to hear before anything else. */
+  readonly setup: Call[] = [];
+  /** The client's latest answer to a replayed `roots/list`. */
+  roots?: Call;
+  order: CallOrder;
+  #replayedWrite?: Objection;
+  /** As the server's `branches`. Under `serve`, those of other connections may be from another test run. */
+  #branches: string[];
+  #recordings?: readonly Entry[];
+  /** The place in `#recordings` after the one replayed last. */
+  #next = 0;
+  readonly #tasks = new Set<unknown>();
+  /** How often the request that the recording begins with has come. */
+  #openings = 0;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly take: Take,
+    private readonly server: McpServer,
+    private readonly transport: Transport,
+  ) {
+    this.order = new CallOrder(take, server);
+    this.#branches = take.isEndless ? [] : server.branches;
+    const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
+    this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
+      this.#overdue(call, recording),
+    );
+  }
+
+  ask(call: Call, path: string): Side {
+    return { print: this.#printOf(call, path), world: this.take.world(), trace: call.trace };
+  }
+
+  #printOf({ message, headers }: Call, path: string): Fingerprint {
+    const { take, transport } = this;
+    const expected = this.#recordings?.[this.#next]?.print;
+    if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
+    for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
+    const rest = path.replaceAll('?', '%3F') + transport.query;
+    const target = { method: MCP, route: transport.route, rest, headers };
+    return this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message });
+  }
+
+  /** Most often a client sends the very message that was recorded next, and that has been read already. */
+  #isSameAs({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
+    const isBare = !this.transport.query && !request.query && !Object.keys({ ...headers, ...request.headers }).length;
+    const isHere = odd.join() === this.take.studio.odd.join();
+    return isBare && isHere && request.path === path && isDeepStrictEqual(request.body, message);
+  }
+
+  readonly allows: Allows = (entry) => !this.order.objection(entry);
+
+  /** As `allows`, but what was recorded on the latest branch that this run has taken comes before any equal call. */
+  allowsFirst(asked: Side): Allows {
+    for (const branch of this.#branches.toReversed()) {
+      const isOnBranch: Allows = (entry) => entry.recording.channel?.branch === branch && this.allows(entry);
+      if (this.take.cursors.find(asked, this.take.isEndless, isOnBranch)) return isOnBranch;
+    }
+    return this.allows;
+  }
+
+  /** Notes that the call of a recording has been made, live or in replay. */
+  passed(id: string): void {
+    if (this.server.startsBranch(id)) this.#branches.push(id);
+  }
+
+  find(asked: Side): Match | undefined {
+    const { cursors, isEndless } = this.take;
+    if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
+    const match = cursors.find(asked, isEndless, this.allowsFirst(asked));
+    if (match) return this.#sentEarlier(asked, match) ?? match;
+    const { body } = asked.print.request;
+    if (!isPoll(body) && !isRepeatable(body)) return undefined;
+    const mayRepeat = isPoll(body) ? isLastPoll : this.allows;
+    return cursors.all(asked).findLast(({ entry }) => mayRepeat(entry));
+  }
+
+  /** Equal calls that ran at once get their results in the order in which they were sent. */
+  #sentEarlier(asked: Side, { entry }: Match): Match | undefined {
+    const { cursors, index, isEndless } = this.take;
+    const isDue = (other: Entry): boolean => cursors.usesOf(other) <= cursors.usesOf(entry) && this.allows(other);
+    const earlier = sentBefore(entry, index.exact(entry.print)).find(isDue);
+    return earlier && cursors.find(asked, isEndless, (other) => other === earlier);
+  }
+
+  /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
+  #noticeRestart(asked: Side): void {
+    const [first] = this.server.entries();
+    if (first?.print.shape !== asked.print.shape) return;
+    const equal = this.take.cursors.all(asked);
+    if (!equal.some(({ entry }) => entry === first) || ++this.#openings <= equal.length) return;
+    this.order = new CallOrder(this.take, this.server);
+    this.#replayedWrite = undefined;
+    this.#branches = [];
+    this.#openings = 1;
+  }
+
+  /** True if the message is about a task that a replayed call began. Only the recording knows that task. */
+  ownsTaskOf(message: Json): boolean {
+    return this.#tasks.has(textAt(message, 'params', 'taskId'));
+  }
+
+  /** Why a server cannot be started now. */
+  obstacle(message: Json): Objection | undefined {
+    if (this.ownsTaskOf(message))
+      return { why: 'the call that began the task was replayed, so a live server would not know the task' };
+    return this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
+  }
+
+  /** Deals with an unrecorded message that the client can do without. */
+  isDispensable(call: Call): boolean {
+    if (call.method === 'notifications/initialized') {
+      this.setup.push(call);
+      call.acknowledge('replayed');
+      return true;
+    }
+    const isLegacy = (): boolean =>
+      this.server.entries().some(({ recording }) => recording.request.path === '/initialize');
+    if (call.method !== 'server/discover' || !isLegacy()) return false;
+    // On this error a client that speaks both eras falls back to `initialize`.
+    call.outlet.begin('replayed', 404);
+    call.close(rpcError(call.id as string, RPC_ERRORS.unknownMethod, 'Method not found'));
+    return true;
+  }
+
+  /** No request names the folders that a server is started with, so matching cannot tell what they are now. */
+  bindFolders({ entry }: Match): void {
+    for (const [place, recorded] of Object.entries(entry.recording.channel?.folders ?? {})) {
+      const present = this.transport.folders?.get(place);
+      if (present) this.take.bindings.bindFolder(recorded, present);
+    }
+  }
+
+  /** `waiting` is the request that the recording goes on to answer. */
+  replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
+    const { recording } = match.entry;
+    const { server } = this;
+    this.bindFolders(match);
+    const reply = this.take.replay(match, asked);
+    if (reply.frames.some((frame) => frame.includes('"taskId"')))
+      for (const { data } of eventsOf(reply)) this.#tasks.add(taskBegunBy(data) ?? null);
+    server.hasReplayed = true;
+    this.#recordings ??= server.entries();
+    this.#next = this.#recordings.indexOf(match.entry, this.#next) + 1 || this.#next;
+    if (kindOfMessage(call.message) === 'setup') this.setup.push(call);
+    if (call.method === 'tools/list') server.noteToolList(recording.reply);
+    this.passed(recording.id);
+    if (mayWrite(call.message, recording.channel?.readOnly)) this.#wrote(match.entry);
+    call.acknowledge('replayed');
+    this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
+    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply);
+  }
+
+  #wrote({ recording: { id, channel, world }, print }: Entry): void {
+    this.order.wrote(id, print, channel, world.now);
+    if (this.server.isMarked(print.request.body)) return;
+    this.#replayedWrite ??= this.order.blame(
+      print,
+      channel,
+      (call) => `${call} was replayed and is not marked read-only, so a live server would be in another state`,
+    );
+    this.server.replayedWrite ??= this.#replayedWrite;
+  }
+
+  /** Returns false if the client's answer is not to a replayed request. */
+  takeAnswer(call: Call): boolean {
+    const { asks } = this.player;
+    const place = asks.findIndex(({ id }) => id === call.id);
+    if (place < 0) return false;
+    const ask = asks.splice(place, 1)[0] as Ask;
+    if (ask.method === 'roots/list') this.roots = call;
+    const asked = this.ask(call, `/${ask.method} answer`);
+    const allows: Allows = ({ recording: { channel, request } }) =>
+      channel?.answers === ask.recording && keyOf(at(request.body, 'id')) === ask.recordedId;
+    const match = this.take.cursors.find(asked, true, allows);
+    if (match) this.replay(call, asked, match, ask.call);
+    // The server did not wait for this answer, and had none when it was recorded.
+    else if (!ask.call?.isOpen && !this.server.entries().some(allows)) call.acknowledge('replayed');
+    else this.miss(call, asked, { why: 'no live server has asked the question that this answers' }, ask.call);
+    return true;
+  }
+
+  diagnose(call: Call, asked: Side): Miss {
+    const { cursors } = this.take;
+    const equal = cursors.all(asked).map(({ entry }) => entry);
+    const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
+    const objection: Objection | undefined = call.method
+      ? held && this.order.objection(held)
+      : equal[0] && { why: 'this answer was given to another question' };
+    const miss = diagnose(this.take, asked);
+    return objection ? { ...ofState(miss, objection.why), unmarkedTool: objection.unmarkedTool } : miss;
+  }
+
+  miss(call: Call, asked: Side, obstacle?: Objection, waiting?: Call): void {
+    const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
+    miss.unmarkedTool ??= obstacle?.unmarkedTool;
+    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
+      waiting?.fail('missed', 'cassette_miss', message);
+      return call.fail('missed', 'cassette_miss', message);
+    });
+  }
+
+  #overdue(call: Call, { channel }: Recording): void {
+    const asked = this.ask(call, pathOf(call.message));
+    const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
+    const miss = ofState({ ...diagnose(this.take, asked), obstacle: 'that recording would answer again' }, detail);
+    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
+  }
+}

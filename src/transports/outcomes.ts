@@ -1,0 +1,100 @@
+import { asRepriseError, type ErrorCode } from '../core/error.js';
+import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
+import type { Log } from '../core/log.js';
+import { totalOf, type Usage } from '../core/step.js';
+import { duration } from '../core/text.js';
+import type { TraceContext } from '../core/trace-context.js';
+import type { Miss } from '../diagnose/diagnosis.js';
+import { missLine } from '../diagnose/miss-text.js';
+import { answerOf } from '../dialects/conversation.js';
+import type { Meter } from '../kit/telemetry/meter.js';
+import type { Side } from '../match/comparison.js';
+import type { Match } from '../take/cursors.js';
+import type { Take } from '../take/take.js';
+import type { Cause } from '../take/tally.js';
+
+/** The client sees these and may recover. Any other error fails the run, because agents swallow errors. */
+const LEFT_TO_THE_CLIENT: ErrorCode[] = ['upstream_failed', 'dummy_key'];
+
+/** What is known of a request that failed before it was read. */
+export interface Unread extends Pick<Request, 'method' | 'route' | 'path'> {
+  trace?: TraceContext;
+}
+
+const requestOf = ({ redactor }: Take, { method, route, path }: Unread): Request =>
+  redactor.request({ method, route, path, query: '', headers: {}, form: 'none', body: null });
+
+/** Where every exchange ends: it is counted, told to the watchers, and logged. */
+export class Outcomes {
+  constructor(
+    private readonly meter: Meter,
+    private readonly log?: Log,
+    /** Called for the first miss of each cause. */
+    private readonly onCause?: (cause: Cause) => void,
+  ) {}
+
+  replayed(take: Take, asked: Side, reply: Reply, { entry }: Match): void {
+    this.#count(take, asked, 'replayed', reply, Date.now() - asked.world.now, entry.recording.tokens);
+  }
+
+  /** `end` is the reply, or the status of our own error. */
+  finish(take: Take, asked: Side, outcome: Outcome, end: Reply | number, note?: string): void {
+    const { request } = asked.print;
+    const live = (outcome === 'recorded' || outcome === 'forwarded') && typeof end !== 'number' ? end : undefined;
+    const isChannel = request.method === MCP || request.method === SOCKET;
+    // A channel's message is counted when it is saved, which may be long after its reply.
+    const ms = live && isChannel ? (live.times.at(-1) ?? 0) : Date.now() - asked.world.now;
+    const usage = live && request.method !== MCP ? answerOf({ request, reply: live }).usage : undefined;
+    take.tally.liveTokens += totalOf(usage);
+    this.#count(take, asked, outcome, end, ms, usage, note);
+  }
+
+  #count(
+    take: Take,
+    { print, world, trace }: Side,
+    outcome: Outcome,
+    end: Reply | number,
+    ms: number,
+    usage?: Usage,
+    note?: string,
+  ): void {
+    take.tally.counts[outcome]++;
+    this.meter.series(print.request, outcome, take.redactor).add(ms, usage);
+    if (!this.log && !take.isWatched) return;
+    const { method, route, path } = print.request;
+    const [reply, status] = typeof end === 'number' ? [undefined, end] : [end, end.status];
+    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms, trace });
+    if (!this.log) return;
+    const fields = { outcome, cassette: take.cassette, method, route, path, status, ms };
+    const target = method === MCP ? targetOf(print.request) : `${targetOf(print.request)} ${status}`;
+    const line = `${outcome.padEnd(9)} ${target}  ${duration(ms)}  [${take.cassette}]${note ? `  ${note}` : ''}`;
+    const isTrouble = outcome === 'missed' || outcome === 'failed' || note?.startsWith('not saved');
+    this.log[isTrouble ? 'warn' : 'info'](fields, line);
+  }
+
+  /** `answer` tells the client, and gives the status that it used. */
+  miss(take: Take, asked: Side, miss: Miss, answer: (message: string) => number): void {
+    const cause = take.miss(miss);
+    this.finish(take, asked, 'missed', answer(missLine(miss)), `cause ${cause.id}`);
+    if (cause.count === 1) this.onCause?.(cause);
+  }
+
+  /** For an error of our own. */
+  fail(take: Take, asked: Side | Unread, error: unknown, answer: (code: ErrorCode, message: string) => number): void {
+    const { code, message: raw } = asRepriseError(error);
+    const message = take.redactor.text(raw);
+    if (!LEFT_TO_THE_CLIENT.includes(code)) take.tally.error(message);
+    const status = answer(code, `Reprise: ${message}`);
+    take.tally.counts.failed++;
+    const [request, startedAt] =
+      'print' in asked ? [asked.print.request, asked.world.now] : [requestOf(take, asked), Date.now()];
+    const ms = Date.now() - startedAt;
+    this.meter.series(request, 'failed', take.redactor).add(ms);
+    // The watchers are told directly, as the journal holds only what has a place in a trajectory.
+    const exchange = { outcome: 'failed', request, status, startedAt, ms, code, trace: asked.trace } as const;
+    take.studio.noteExchange(take.studio.takes.get(take.id) ?? take, exchange);
+    const target = targetOf({ ...request, query: '' });
+    const fields = { outcome: 'failed', cassette: take.cassette, route: request.route, status, code };
+    this.log?.error(fields, `failed    ${take.redactor.text(target)}: ${message}`);
+  }
+}
