@@ -9,10 +9,9 @@ COPY tsconfig.json ./
 COPY schemas schemas
 COPY scripts scripts
 COPY src src
-RUN node scripts/build.mjs && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN node scripts/build.mjs
 
 FROM ${BASE_IMAGE}
-COPY --from=build /opt/reprise/node_modules /opt/reprise/node_modules
 COPY --from=build /opt/reprise/dist /opt/reprise/dist
 COPY package.json LICENSE /opt/reprise/
 # Open to all, so that the container can also run as the owner of a mounted folder.

@@ -1,12 +1,14 @@
-// Compiles the JSON Schemas to plain functions, then bundles src/ into dist/. Dependencies stay outside the bundle.
+// Compiles the JSON Schemas to plain functions, then bundles src/ into dist/ and its libraries into dist/libraries/.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import { buildLibraries, useBundledLibraries, withBundledLibraries } from './build-libraries.mjs';
 import { buildThesaurus } from './build-thesaurus.mjs';
+import { licencesOf } from './licences.mjs';
 
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
-  if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
+  if (name !== 'types' && name !== 'libraries') rmSync(`dist/${name}`, { recursive: true });
 }
 
 // One file for each schema, so that a start loads only those that it uses.
@@ -15,11 +17,14 @@ const names = readdirSync('schemas').map((file) => file.replace('.schema.json', 
 for (const name of names) ajv.addSchema(JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')));
 mkdirSync('dist/validators', { recursive: true });
 for (const name of names)
-  writeFileSync(`dist/validators/${name}.cjs`, standalone(ajv, ajv.getSchema(`${name}.schema.json`)));
+  writeFileSync(
+    `dist/validators/${name}.cjs`,
+    withBundledLibraries(standalone(ajv, ajv.getSchema(`${name}.schema.json`))),
+  );
 
 buildThesaurus('dist/thesaurus');
 
-const common = { outdir: 'dist', bundle: true, packages: 'external', platform: 'node', target: 'node20' };
+const common = { ...useBundledLibraries, outdir: 'dist', bundle: true, platform: 'node', target: 'node20' };
 const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));
 await build({
   ...common,
@@ -45,7 +50,7 @@ await build({
   },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
-  define: { 'import.meta.url': 'ownUrl' },
+  define: { ...common.define, 'import.meta.url': 'ownUrl' },
   banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
 const launcher = "import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./command.cjs');\n";
@@ -62,5 +67,6 @@ await build({
   minify: true,
   target: 'es2022',
 });
-const licence = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`;
-writeFileSync('dist/viewer/licences.txt', ['preact', 'diff'].map(licence).join('\n\n'));
+writeFileSync('dist/viewer/licences.txt', licencesOf(['node_modules/preact', 'node_modules/diff']));
+
+await buildLibraries();

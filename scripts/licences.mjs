@@ -12,8 +12,12 @@ function noticeOf(folder) {
   return `${name} ${version}${license ? ` (${license})` : ''}\n\n${text}\n`;
 }
 
-/** One notice for each package that has a file among `files`. */
-export function licencesOf(files) {
-  const folders = new Set([...files].flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
-  return [...new Set([...folders].map(noticeOf))].sort().join(`\n${'-'.repeat(80)}\n\n`);
+/** The folder of each package that has a file among `files`. */
+export function packageFoldersOf(files) {
+  return [...new Set(files.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))].sort();
+}
+
+/** One notice for each package. */
+export function licencesOf(folders) {
+  return [...new Set(folders.map(noticeOf))].sort().join(`\n${'-'.repeat(80)}\n\n`);
 }

@@ -52,7 +52,6 @@ async function run(lab, name, count, uses) {
   const installed = path.join(bin, '../reprise-proxy');
   for (const part of ['package.json', 'dist', 'schemas'])
     cpSync(path.join(ROOT, part), path.join(installed, part), { recursive: true });
-  symlinkSync(path.join(ROOT, 'node_modules'), path.join(installed, 'node_modules'));
   symlinkSync(path.join(ROOT, 'node_modules/vitest'), path.join(bin, '../vitest'));
   symlinkSync(path.join(installed, 'dist/cli.js'), path.join(bin, 'reprise'));
   writeFileSync(path.join(cwd, 'package.json'), '{}');

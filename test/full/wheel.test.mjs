@@ -77,10 +77,10 @@ describe('building', () => {
     const names = (await run([PYTHON, '-c', list, wheel])).trim().split('\n');
     expect(statSync(wheel).size).toBeLessThan(5_000_000);
     expect(names.filter((name) => name.length > 90 || /old\.js|\.pyc$/.test(name))).toEqual([]);
-    const [licences] = readdirSync(at('venv/lib'), { recursive: true }).filter((name) => /proxy.licences/.test(name));
+    const [licences] = readdirSync(at('venv/lib'), { recursive: true }).filter((name) => /libraries.licences/.test(name));
     const notices = readFileSync(at('venv/lib', licences), 'utf8').split('\n');
     const isListed = (name) => notices.some((line) => line.startsWith(`${name} `));
-    expect(Object.keys(manifest.dependencies).filter((name) => !isListed(name))).toEqual([]);
+    expect(manifest.libraries.filter((name) => !isListed(name))).toEqual([]);
     expect(names).toContain('pytest_reprise/proxy/dist/thesaurus/LICENSE');
   });
 

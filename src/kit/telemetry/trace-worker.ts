@@ -17,6 +17,7 @@ import { getNumberFromEnv, setGlobalErrorHandler, W3CTraceContextPropagator } fr
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { messageOf, systemCode } from '../../core/error.js';
+import { lazy } from '../../core/lazy.js';
 import type { TraceContext } from '../../core/trace-context.js';
 import type { Description } from './conventions.js';
 import type { TraceSettings } from './trace-settings.js';
@@ -51,9 +52,10 @@ const onWarning = (...words: unknown[]): void => {
 };
 diag.setLogger({ error: ignore, warn: onWarning, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN);
 
-const { OTLPTraceExporter } = await (protocol === 'http/json'
-  ? import('@opentelemetry/exporter-trace-otlp-http')
-  : import('@opentelemetry/exporter-trace-otlp-proto'));
+const { OTLPTraceExporter } =
+  protocol === 'http/json'
+    ? lazy<typeof import('@opentelemetry/exporter-trace-otlp-http')>('@opentelemetry/exporter-trace-otlp-http')()
+    : lazy<typeof import('@opentelemetry/exporter-trace-otlp-proto')>('@opentelemetry/exporter-trace-otlp-proto')();
 // A replay ends spans much faster than a live application does, and the SDK's 2,048 would overflow.
 const maxQueueSize = getNumberFromEnv('OTEL_BSP_MAX_QUEUE_SIZE') ?? 8192;
 const provider = new BasicTracerProvider({

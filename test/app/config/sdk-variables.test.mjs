@@ -132,7 +132,7 @@ test.each(['OPENAI_BASE_URL', 'OPENAI_API_BASE'])(
 function commandWithDefault(url) {
   const [from, to] = [path.join(CLI, '../..'), tempFolder()];
   mkdirSync(path.join(to, 'dist'));
-  for (const name of ['package.json', 'node_modules', 'dist/validators'])
+  for (const name of ['package.json', 'dist/libraries', 'dist/validators'])
     symlinkSync(path.join(from, name), path.join(to, name));
   const parts = readFileSync(path.join(from, 'dist/command.cjs'), 'utf8').split(ROUTES.get('openai').url);
   expect(parts.length).toBeGreaterThan(1);
