@@ -218,7 +218,7 @@ export class RepriseProxy {
     this.#takes.url = this.url;
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
-      this.#upstream?.pools.warmUp(`${this.url}/livez`);
+      this.#upstream?.warmUp(`${this.url}/livez`);
       tuneEngine(!!behaviour.isEndless);
     }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();

@@ -44,7 +44,8 @@ interface Way {
 
 /** All outbound traffic. */
 export class UpstreamClient {
-  readonly pools = new Pools();
+  // Private, so that the published types do not lead to undici's, which are not installed with them.
+  readonly #pools = new Pools();
   #signer?: Promise<AwsSigner>;
 
   constructor(
@@ -71,7 +72,7 @@ export class UpstreamClient {
     const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
-      const reply = await this.pools.get(proxy?.url).request({ ...options, ...PATIENT });
+      const reply = await this.#pools.get(proxy?.url).request({ ...options, ...PATIENT });
       const received = endToEnd(reply.headers);
       const length = method === 'HEAD' && !received['content-encoding'] && reply.headers['content-length'];
       if (length) received['content-length'] = String(length);
@@ -101,8 +102,12 @@ export class UpstreamClient {
     );
   }
 
+  warmUp(own: string): void {
+    this.#pools.warmUp(own);
+  }
+
   close(): Promise<void> {
-    return this.pools.close();
+    return this.#pools.close();
   }
 
   #awsSigner(): Promise<AwsSigner> {

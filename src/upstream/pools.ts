@@ -16,10 +16,7 @@ export class Pools {
   #ticker?: NodeJS.Timeout;
   #tickedAt = performance.now();
 
-  /**
-   * `proxy` is the URL of a network proxy.
-   * @internal Left out of the published types, because undici's types are not installed with them.
-   */
+  /** `proxy` is the URL of a network proxy. */
   get(proxy = ''): Dispatcher {
     this.#ticker ??= setInterval(() => this.#tick(), TICK_MS).unref();
     if (performance.now() - this.#tickedAt > LONGEST_STALL_MS) this.#tick();

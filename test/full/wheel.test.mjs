@@ -4,20 +4,14 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { saying } from '../kit/evals/diff/support.mjs';
-import { connect, SDKS } from '../kit/mock-mcp/mcp-clients.mjs';
-import { startCollector } from '../kit/telemetry/support.mjs';
-import { api, get, startUi } from '../kit/viewer/support.mjs';
-import { client, OFFLINE } from '../server/intercept/clients.mjs';
-import { ask, chat, echo } from '../support/chat.mjs';
-import { startRedis } from '../support/redis.mjs';
-import { CLI, sandbox, tempFolder } from '../support/sandbox.mjs';
-import { cloud, KEYS, verified } from '../upstream/cloud.mjs';
+import { client } from '../server/intercept/clients.mjs';
+import { echo } from '../support/chat.mjs';
+import { CLI, tempFolder } from '../support/sandbox.mjs';
+import { sandboxWith, testBundledLibraries } from './bundled-libraries.mjs';
 import { CHECKOUT, copyCheckout, newVenv, PYTHON, pathWithNode, run, scratchFolder, write } from './wheel/installs.mjs';
 
 const WHEEL = `pytest_reprise-${manifest.version}-py3-none-any.whl`;
 const LEFTOVERS = ['dist/stale/old.js', 'node_modules/ws/index.js', 'integrations/pytest/pytest_reprise/proxy/old.js'];
-const AGENT = client("console.log(await post(process.env.OPENAI_BASE_URL + '/chat/completions', 'Hello'))");
 const PYTEST_FILE = `
 import json
 from urllib.request import urlopen
@@ -47,17 +41,7 @@ beforeAll(async () => {
 }, 300_000);
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-/** A sandbox whose command is the installed script. */
-async function project(answer, { reprise } = venv) {
-  const box = await sandbox(answer);
-  const program = [reprise];
-  return {
-    ...box,
-    start: (args, options) => box.start(args, { program, ...options }),
-    reprise: (args, options) => box.reprise(args, { program, ...options }),
-    serve: (mode, args, options) => box.serve(mode, args, { program, ...options }),
-  };
-}
+const project = (answer, { reprise } = venv) => sandboxWith(reprise, answer);
 
 /** Records a test with the installed plugin, and replays it under the installed command. */
 async function expectToWork(installed, env) {
@@ -77,7 +61,9 @@ describe('building', () => {
     const names = (await run([PYTHON, '-c', list, wheel])).trim().split('\n');
     expect(statSync(wheel).size).toBeLessThan(5_000_000);
     expect(names.filter((name) => name.length > 90 || /old\.js|\.pyc$/.test(name))).toEqual([]);
-    const [licences] = readdirSync(at('venv/lib'), { recursive: true }).filter((name) => /libraries.licences/.test(name));
+    const [licences] = readdirSync(at('venv/lib'), { recursive: true }).filter((name) =>
+      /libraries.licences/.test(name),
+    );
     const notices = readFileSync(at('venv/lib', licences), 'utf8').split('\n');
     const isListed = (name) => notices.some((line) => line.startsWith(`${name} `));
     expect(manifest.libraries.filter((name) => !isListed(name))).toEqual([]);
@@ -179,71 +165,5 @@ describe('from the wheel', () => {
     expect(await endOf()).toBe(await endOf({ program: [process.execPath, CLI] }));
   });
 
-  test('a miss has its diff, and the viewer and diff read cassettes', async () => {
-    const box = await project();
-    for (const [dir, text] of Object.entries({ cassettes: 'The parcel has arrived.', new: 'The parcel is lost.' })) {
-      box.upstream.answer = saying(text);
-      await box.reprise(['run', '--dir', dir, '--', ...AGENT]);
-    }
-    const compared = await box.reprise(['diff', 'cassettes', 'new']);
-    expect(compared.stdout).toContain('lost');
-    expect(compared).toEqual(await box.reprise(['diff', 'cassettes', 'new'], { program: [process.execPath, CLI] }));
-    const edited = AGENT.map((word) => word.replace('Hello', 'Hello there'));
-    expect((await box.reprise(['run', '--mode', 'replay', '--', ...edited])).stderr).toMatch(/\+ .*Hello there/);
-    const ui = await startUi(box);
-    expect((await get(ui, 'app.js')).status).toBe(200);
-    expect(JSON.stringify(await api(ui, 'cassettes'))).toContain('"default"');
-  });
-
-  test('--intercept decrypts a call, which a YAML script answers', async () => {
-    const box = await project();
-    box.write('script.yaml', 'rules:\n  - reply: It is sunny.\n');
-    const agent = client("console.log(await post('https://api.openai.com/v1/chat/completions', 'Hello'))");
-    const ended = await box.reprise(['run', '--intercept', '--script', 'script.yaml', '--', ...agent], {
-      env: OFFLINE,
-    });
-    expect(ended).toMatchObject({ code: 0, stdout: expect.stringContaining('It is sunny.') });
-  });
-
-  test('a scripted MCP server answers over stdio', async () => {
-    const box = await project();
-    box.write('shop.yaml', 'mcp: { shop: { tools: { stock: { text: One left. } } } }');
-    const args = ['mcp', 'shop', '--script', 'shop.yaml'];
-    const { call } = await connect(
-      'v2',
-      new SDKS.v2.Stdio({ command: venv.reprise, args, cwd: box.cwd, env: box.env }),
-    );
-    expect(await call('stock')).toBe('One left.');
-  });
-
-  test('it records into Redis, and gives metrics', async () => {
-    const [box, redis] = await Promise.all([project(echo), startRedis()]);
-    const proxy = await box.serve('auto', ['--store', redis.url]);
-    await ask(proxy, chat('Hello'));
-    expect(await (await fetch(`${proxy.url}/metrics`)).text()).toMatch(/^reprise_.*recorded.* 1$/m);
-    expect((await proxy.stop()).code).toBe(0);
-    expect(redis.written()).toContain('re: Hello');
-  });
-
-  test.each(['http/json', 'http/protobuf'])('it sends traces as %s', async (OTEL_EXPORTER_OTLP_PROTOCOL) => {
-    const [box, collector] = await Promise.all([project(echo), startCollector({ OTEL_EXPORTER_OTLP_PROTOCOL })]);
-    await box.reprise(['run', '--', ...AGENT], { env: collector.env });
-    expect(collector.seen.map(({ body }) => body).join()).toContain('gpt-4o');
-    expect(collector.seen[0].headers['content-type']).toContain(path.basename(OTEL_EXPORTER_OTLP_PROTOCOL));
-  });
-
-  test("it signs a call to Bedrock with a profile's keys, and records the event stream", async () => {
-    const box = await project(cloud);
-    const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: secret } = KEYS;
-    const keys = box.write('credentials', `[work]\naws_access_key_id = ${id}\naws_secret_access_key = ${secret}\n`);
-    const env = { AWS_SHARED_CREDENTIALS_FILE: keys, AWS_PROFILE: 'work', AWS_REGION: 'eu-west-3' };
-    const proxy = await box.serve('auto', [], { env });
-    const messages = [{ role: 'user', content: [{ text: 'Hi' }] }];
-    const scope = 'reprise-dummy-key/20260101/eu-west-3/bedrock/aws4_request';
-    const headers = { authorization: `AWS4-HMAC-SHA256 Credential=${scope}, SignedHeaders=host, Signature=0` };
-    await ask(proxy, { messages }, { path: '/bedrock/model/nova/converse-stream', headers });
-    await proxy.stop();
-    expect(verified(box.upstream.seen[0])).toContain(`${id}/`);
-    expect(Object.values(box.files()).join()).toContain('assistant: Hello');
-  });
+  testBundledLibraries(() => venv.reprise);
 });
