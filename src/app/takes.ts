@@ -10,6 +10,7 @@ import type { Address } from '../server/address.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
 import { cassetteFolder } from '../store/cassette/name.js';
+import { MANY_PASSES, ONE_PASS } from '../take/repeats.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
@@ -93,7 +94,7 @@ export class Takes implements Controls {
         mode,
         routeMode,
         mcpMode,
-        isEndless: this.isEndless,
+        repeats: this.isEndless ? MANY_PASSES : ONE_PASS,
         start: this.#start,
         script: this.studio.script,
       };

@@ -6,9 +6,9 @@ import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
 import { accept as plan } from '../diagnose/accept.js';
-import type { Repair } from '../diagnose/diagnosis.js';
 import { changeLines, situation } from '../diagnose/miss-text.js';
 import type { Store } from '../store/store.js';
+import type { Repair } from '../take/miss.js';
 import type { Cause } from '../take/tally.js';
 import { listed, print, printJson } from './output.js';
 

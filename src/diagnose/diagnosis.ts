@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { digest } from '../core/digest.js';
-import { type Folders, targetOf } from '../core/exchange.js';
+import { targetOf } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import { at, listAt } from '../core/json.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -11,69 +11,14 @@ import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import { isNamedAfter } from '../store/cassette/name.js';
 import type { CassetteIndex, Entry } from '../take/cassette-index.js';
+import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
-import { Differ, type Difference, type Patch } from './differences.js';
+import { Differ, type Difference } from './differences.js';
 import { Neighbours, talkLength } from './nearest.js';
 import { patched } from './patch.js';
-import { placeWords, type Topic, turnOf } from './place-words.js';
+import { placeWords, turnOf } from './place-words.js';
 import { crossing, matches, sharedTurn } from './shared-turns.js';
 import { suggestRules } from './suggest.js';
-
-export interface PlaceChange {
-  place: string;
-  topic: Topic;
-  tool?: string;
-  recorded?: string;
-  present?: string;
-}
-
-/** What `reprise accept` needs to bring a recording in line. */
-export interface Repair {
-  cassette: string;
-  file: string;
-  key: string;
-  /** The recording's fingerprint, to notice that it has changed since. */
-  exact: string;
-  patches: Patch[];
-  folders: Folders;
-  /** True if a bare `serve` had replayed the recording, perhaps in a test run before the change. */
-  wasReplayed: boolean;
-  /** True if the cassette is named after the test that missed, so that no other test relies on it. */
-  isOwn?: boolean;
-  /** The test's own rules, under which `exact` holds. */
-  rules?: readonly Rule[];
-}
-
-export interface Miss {
-  cassette: string;
-  target: string;
-  reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'crossed' | 'state';
-  /** For `state` and `crossed`: why the recording is not for the server or the conversation as it is now. */
-  detail?: string;
-  /** An MCP tool, as `SERVER/TOOL`, that would not stand in the way if it were marked read-only. */
-  unmarkedTool?: string;
-  /** Why `auto` cannot record it, so that it takes `record`. */
-  obstacle?: string;
-  /** True if there is a script, none of whose rules applied. */
-  hasScript?: boolean;
-  /** Equal for misses that one change explains. */
-  signature: string;
-  /** Where the cassette is, or would be. */
-  folder: string;
-  /** `key` is the recording's, as `FOLDER/FILE#ID`. */
-  nearest?: { file: string; key?: string; turn: number; repeats?: number };
-  /** The first few differences. */
-  changes: PlaceChange[];
-  changeCount: number;
-  /** True if only system prompts and tool definitions differ. */
-  isSetupOnly?: boolean;
-  /** Rules that would forgive the differences, if those look like noise. */
-  rules?: Rule[];
-  damage: string[];
-  repair?: Repair;
-  /** True if, by now, there is a sign that the recording is another conversation's. */
-  isRefuted?(): boolean;
-}
 
 const KEPT_CHANGES = 50;
 
@@ -109,7 +54,7 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   const { cassette, file, key, print } = entry;
   const wasReplayed = take.cursors.usesOf(entry) > 0;
   // An answer that this take has given to another request, or one from another turn, is not this one's.
-  if ((wasReplayed && !take.isEndless) || talkLength(print) !== talkLength(asked.print)) return undefined;
+  if (take.cursors.isSpent(entry) || talkLength(print) !== talkLength(asked.print)) return undefined;
   if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
   const patches = differences.map(({ patch }) => patch);
@@ -236,7 +181,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     isSetupOnly: all.every(({ topic }) => topic === 'setup'),
     rules,
     repair,
-    isRefuted: isAnothers.bind(undefined, cursors.uses, take.isEndless ? undefined : entry.key, rivals),
+    isRefuted: isAnothers.bind(undefined, cursors.uses, take.repeats.isOnePass ? entry.key : undefined, rivals),
   };
 }
 

@@ -11,20 +11,11 @@ import { isSchemaProperties, orderOf } from '../match/property-order.js';
 import { LITERAL, type Place, placeOfBody, placeOfChild, placeOfField } from '../match/reading.js';
 import type { Rules } from '../match/rules.js';
 import { findSlots, type Reading, type Scope, type Slot, shapeOf } from '../match/slots.js';
+import type { Patch } from '../take/miss.js';
 import type { Path } from '../wire/json-literals.js';
 import { EXACT_NUMBER } from '../wire/json-number.js';
 import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
 import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
-
-/**
- * What turns a recorded value into the present one. `path` starts at the request, a body is in plain form, and `edits`
- * are at shape offsets.
- */
-export type Patch =
-  | { op: 'set' | 'insert'; path: Path; value: Json }
-  | { op: 'remove'; path: Path }
-  | { op: 'reorder'; path: Path; keys: string[] }
-  | { op: 'reword'; path: Path; reading: Reading; edits: Edit[] };
 
 /** A stretch of text that differs, with what stands around it in the recording. */
 export interface WordSwap {

@@ -1,7 +1,7 @@
 import { MCP } from '../core/exchange.js';
 import { oneLine, plural, printable } from '../core/text.js';
+import type { Miss, PlaceChange } from '../take/miss.js';
 import type { Cause, LiveReason } from '../take/tally.js';
-import type { Miss, PlaceChange } from './diagnosis.js';
 
 type Described = Omit<Miss, 'signature' | 'repair'>;
 

@@ -4,7 +4,8 @@ import { at, isItemList, isObject, type Json, type JsonObject, updateAt, without
 import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { type Fingerprint, type Fingerprinter, fieldsInOrder, type Piece } from '../match/fingerprint.js';
-import { type Patch, slotsIn } from './differences.js';
+import type { Patch } from '../take/miss.js';
+import { slotsIn } from './differences.js';
 import { fromShapeOffset } from './text-diff.js';
 
 /** A field's pieces: none if it is absent, one for each item of a list, or else one. */

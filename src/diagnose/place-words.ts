@@ -4,11 +4,8 @@ import { isFromModel } from '../core/step.js';
 import { speakerOf } from '../dialects/content.js';
 import { toolName } from '../dialects/conversation.js';
 import type { Fingerprint } from '../match/fingerprint.js';
+import type { Patch, Topic } from '../take/miss.js';
 import type { Path } from '../wire/json-literals.js';
-import type { Patch } from './differences.js';
-
-/** `setup` is a system prompt or a tool definition. */
-export type Topic = 'setup' | 'result' | 'message' | 'setting';
 
 export interface PlaceWords {
   place: string;

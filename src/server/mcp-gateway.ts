@@ -14,6 +14,7 @@ import { keyOf, lineOutlet, rpcError } from '../transports/mcp/call.js';
 import { Connection } from '../transports/mcp/connection.js';
 import { HttpLink } from '../transports/mcp/http-link.js';
 import type { Link, LinkEvents } from '../transports/mcp/link.js';
+import { serverOf } from '../transports/mcp/order/mcp-server.js';
 import type { UpstreamClient } from '../upstream/client.js';
 import { asLine } from '../wire/lines.js';
 import type { Address } from './address.js';
@@ -78,7 +79,7 @@ export class McpGateway {
 
   handle(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
     const { route, rest, prefix } = address;
-    const gate = this.#gateOf(take.server(route).play);
+    const gate = this.#gateOf(serverOf(take, route).play);
     if (gate?.serves(address, request, response)) return;
     if (address.wellKnown) refuse(response, 404, `No script gives the MCP server ${route} an OAuth flow here.`);
     else if (rest === '/stdio' && request.method === 'POST')

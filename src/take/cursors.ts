@@ -4,6 +4,7 @@ import { holdsAny } from '../match/fingerprint.js';
 import { fileNameOf, isOpening } from '../match/opening.js';
 import { withRecordedQuotes } from '../match/quotes.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { RepeatPolicy } from './repeats.js';
 import { Rotation } from './rotation.js';
 
 export interface Match {
@@ -29,13 +30,24 @@ export class Cursors {
   constructor(
     private readonly index: CassetteIndex,
     private readonly bindings: Bindings,
-    /** A bare `serve` cannot see where one test ends and the next begins. */
-    private readonly isEndless: boolean,
+    readonly repeats: RepeatPolicy,
     /** How often each recording has been used. */
     readonly uses = new Map<string, number>(),
   ) {}
 
-  /** The next recording for a request. With `startsOver`, the first comes again after the last. Uses nothing up. */
+  /** The next recording for a request, by the take's repeat policy. Uses nothing up. */
+  next(asked: Side, allows?: Allows, mayGoLive = false): Match | undefined {
+    const { isOnePass, repeatsPolls } = this.repeats;
+    const isPoll = mayGoLive && asked.print.request.method === 'GET';
+    return this.find(asked, isPoll ? repeatsPolls : !isOnePass, allows, mayGoLive);
+  }
+
+  /** True if the recording can answer no more requests in this take. */
+  isSpent(entry: Entry): boolean {
+    return this.repeats.isOnePass && this.uses.has(entry.key);
+  }
+
+  /** As `next`, whatever the policy. With `startsOver`, the first comes again after the last. */
   find(asked: Side, startsOver: boolean, allows?: Allows, mayGoLive = false): Match | undefined {
     let match = this.#pick(asked, startsOver, allows);
     if (match) return match;
@@ -153,7 +165,7 @@ export class Cursors {
   #compare(entry: Entry, asked: Side): Required<Match> | undefined {
     const comparison = new Comparison(entry, asked, this.bindings);
     if (!comparison.all()) return undefined;
-    const mayRebind = (): boolean => this.isEndless && (this.uses.has(entry.key) || isOpening(asked.print));
+    const mayRebind = (): boolean => !this.repeats.isOnePass && (this.uses.has(entry.key) || isOpening(asked.print));
     return comparison.rebinds.length && !mayRebind() ? undefined : { entry, comparison };
   }
 }

@@ -1,10 +1,11 @@
 import { endOf, isFetch, type Request } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
+import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
-import type { Entry } from './cassette-index.js';
-import type { Allows } from './cursors.js';
-import type { Take } from './take.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { Allows, Cursors } from './cursors.js';
+import type { Recorder } from './recorder.js';
 
 /** A cassette's recordings by the provider's ids. */
 interface History {
@@ -52,7 +53,9 @@ export class KeptConversations {
   /** Those in which a turn has missed. */
   readonly #changed = new Set<string>();
 
-  constructor(private readonly take: Take) {}
+  constructor(
+    private readonly take: { index: CassetteIndex; cursors: Cursors; bindings: Bindings; recorder: Recorder },
+  ) {}
 
   /** Undefined for a request that carries its whole conversation. */
   allows({ print: { request } }: Side): Allows | undefined {
@@ -63,8 +66,8 @@ export class KeptConversations {
 
   /** Why a recording of this very request cannot answer it. */
   explain(asked: Side): string | undefined {
-    const { cursors, isEndless } = this.take;
-    const equal = this.allows(asked) && cursors.all(asked).find(({ entry }) => isEndless || !cursors.usesOf(entry));
+    const { cursors } = this.take;
+    const equal = this.allows(asked) && cursors.all(asked).find(({ entry }) => !cursors.isSpent(entry));
     return equal && this.#objection(equal.entry, asked.print.request);
   }
 
@@ -88,7 +91,8 @@ export class KeptConversations {
   }
 
   #objection(entry: Entry, asked: Request): string | undefined {
-    const { cursors, index, isEndless } = this.take;
+    const { cursors, index } = this.take;
+    const { isOnePass } = cursors.repeats;
     const { request } = entry.recording;
     const { writes, issuers } = historyOf(index.entries());
     const isUsed = (other: Entry): boolean => cursors.usesOf(other) > 0;
@@ -102,13 +106,13 @@ export class KeptConversations {
     const others = (writes.get(id) ?? []).filter((other) => other !== entry);
     const earlier = others.filter((other) => cameBefore(other, entry));
     const present = conversationOf(asked) as string;
-    // A bare `serve` cannot see a test begin again, but for its first turn.
-    if (isEndless && !earlier.length) this.#changed.delete(present);
-    const rounds = isEndless && changes(request) ? cursors.usesOf(entry) : 0;
+    // Under a bare `serve`, a conversation's first turn is the only sign that its test has begun again.
+    if (!isOnePass && !earlier.length) this.#changed.delete(present);
+    const rounds = !isOnePass && changes(request) ? cursors.usesOf(entry) : 0;
     if (this.#changed.has(present)) return `an earlier turn of the provider's conversation ${present} has changed`;
     if (earlier.some((other) => cursors.usesOf(other) <= rounds))
       return `it was recorded after a turn of the provider's conversation ${present} that has not been sent`;
-    if (!isEndless && others.some((other) => isUsed(other) && !beganBefore(other, entry)))
+    if (isOnePass && others.some((other) => isUsed(other) && !beganBefore(other, entry)))
       return `the provider's conversation ${present} now has a turn that it did not have when this was recorded`;
     return undefined;
   }

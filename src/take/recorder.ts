@@ -2,19 +2,22 @@ import { type Position, type Recording, type Redacted, type Reply, targetOf } fr
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
 import { conversationOf } from '../dialects/kept-state.js';
+import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import { type Fingerprint, idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
+import type { Redactor } from '../redact/redactor.js';
 import { newRecordingId } from '../store/cassette/recording-id.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
-import type { Entry } from './cassette-index.js';
-import type { Allows, Match } from './cursors.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { Allows, Cursors, Match } from './cursors.js';
 import { Hold, SHORTEST_ID } from './held-replies.js';
-import type { Take } from './take.js';
+import type { RunContext } from './run-context.js';
+import type { Tally } from './tally.js';
 
 /** A live call that is to be saved. */
 export interface Attempt {
@@ -39,6 +42,18 @@ export interface Attempt {
   drafted?: { change: Change; frames: number };
 }
 
+/** What a recorder needs of its take. */
+interface RecordingTake {
+  cassette: string;
+  studio: RunContext;
+  index: CassetteIndex;
+  cursors: Cursors;
+  bindings: Bindings;
+  redactor: Redactor;
+  tally: Tally;
+  render(match: Match, asked: Side): Reply;
+}
+
 const earlierTries = ({ retryOf }: Attempt): Attempt[] => (retryOf ? [retryOf, ...earlierTries(retryOf)] : []);
 
 /** Saves a take's live replies. One that is the same as before is held back until its trajectory changes. */
@@ -54,7 +69,7 @@ export class Recorder {
   /** Inside `together`: the ids that have been committed, by file. */
   #batch?: Map<string, string[]>;
 
-  constructor(private readonly take: Take) {}
+  constructor(private readonly take: RecordingTake) {}
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {

@@ -1,20 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../core/error.js';
-import { type Exchange, type Folders, hasTraffic } from '../core/exchange.js';
+import { type Exchange, hasTraffic } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
-import type { Miss } from '../diagnose/diagnosis.js';
-import { Fingerprinter } from '../match/fingerprint.js';
-import { oddFolders } from '../match/paths.js';
-import { compileRules, type Rule } from '../match/rules.js';
-import type { Redactor } from '../redact/redactor.js';
-import type { CheckedScript } from '../script/script.js';
-import { cassetteFolder } from '../store/cassette/name.js';
-import type { Store } from '../store/store.js';
-import { CassetteIndex } from './cassette-index.js';
-import { RenamedIds } from './held-replies.js';
 import { hidingLateSecrets } from './late-secrets.js';
+import { RunContext } from './run-context.js';
 import { Take, type TakeOptions } from './take.js';
-import { type Cause, type Report, Tally } from './tally.js';
+import { type Report, Tally } from './tally.js';
 import { reviewUnused } from './unused.js';
 
 /** How long closing waits for generations that are still being recorded. */
@@ -27,38 +18,14 @@ export interface Watcher {
   closed?(take: Take, report: Report): void;
 }
 
-/** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
-export class Studio {
-  /** The end of the run's id, and the start of each cause's. */
-  readonly runTag = randomBytes(3).toString('hex');
-  readonly fingerprinter: Fingerprinter;
-  readonly odd: string[];
+/** Opens and closes the takes of one run, and tells the watchers. */
+export class Studio extends RunContext {
   readonly takes = new Map<string, Take>();
-  readonly renamedIds = new RenamedIds();
   /** Recordings that closed takes used. `reprise accept` leaves those alone. */
   readonly #replayed = new Set<string>();
-  /** By folder, and then by a test's own rules. */
-  readonly #indexes = new Map<string, Map<string, CassetteIndex>>();
-  readonly #tally = new Tally(this.runTag);
   readonly #watchers = new Set<Watcher>();
   /** For each cassette, the one test that has opened it; null if several have. */
   readonly #owners = new Map<string, string | null>();
-  isWatched = false;
-  onMiss?: () => void;
-
-  constructor(
-    readonly store: Store,
-    readonly redactor: Redactor,
-    readonly rules: readonly Rule[],
-    readonly folders: Folders,
-    /** The script of every take that brings none of its own. */
-    readonly script?: CheckedScript,
-    /** The MCP tools that the config marks read-only, as `SERVER/TOOL` or `SERVER/*`. */
-    readonly readOnlyTools: readonly string[] = [],
-  ) {
-    this.fingerprinter = new Fingerprinter(compileRules(rules));
-    this.odd = oddFolders(folders);
-  }
 
   /** Returns the way to stop watching. */
   watch(watcher: Watcher): () => void {
@@ -73,40 +40,12 @@ export class Studio {
     };
   }
 
-  /** The caller gives it back with `release`. `ownRules` are one test's, and need an index of their own. */
-  index(cassette: string, ownRules: readonly Rule[] = []): CassetteIndex {
-    const folder = cassetteFolder(cassette);
-    const key = JSON.stringify(ownRules);
-    const byRules = this.#indexes.get(folder) ?? new Map<string, CassetteIndex>();
-    const index =
-      byRules.get(key) ?? new CassetteIndex(folder, this.store, this.#fingerprinter(ownRules), this.redactor);
-    this.#indexes.set(folder, byRules.set(key, index));
-    index.users++;
-    index.distrust();
-    return index;
-  }
-
-  #fingerprinter(ownRules: readonly Rule[]): Fingerprinter {
-    return ownRules.length ? new Fingerprinter(compileRules(this.rules, ownRules)) : this.fingerprinter;
-  }
-
-  release(index: CassetteIndex): void {
-    const byRules = this.#indexes.get(index.cassette);
-    if (--index.users || !byRules) return;
-    for (const [key, each] of byRules) if (each === index) byRules.delete(key);
-    if (byRules.size) return;
-    this.#indexes.delete(index.cassette);
-    this.store.release(index.cassette);
-  }
-
-  distrust(cassette: string): void {
-    for (const index of this.#indexes.get(cassette)?.values() ?? []) index.distrust();
-  }
-
   open(options: TakeOptions, id = randomBytes(12).toString('hex')): Take {
     const refusal = this.takes.size && heapFull();
     if (refusal) throw refusal;
-    const take = new Take(id, options, this, this.index(options.cassette, options.rules));
+    const take: Take = new Take(id, options, this, (exchange) => {
+      for (const watcher of this.#watchers) watcher.exchanged?.(take, exchange);
+    });
     this.takes.set(take.id, take);
     const owner = take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id;
     const before = this.#owners.get(take.index.cassette);
@@ -124,7 +63,7 @@ export class Studio {
     this.takes.delete(take.id);
     const hasAsked = take.test && !take.isAutomatic;
     if (hasAsked && take.result === 'passed' && !hasTraffic(take.tally)) take.tally.idle.add(take.cassette);
-    this.#tally.add(take.tally);
+    this.tally.add(take.tally);
     for (const key of take.cursors.uses.keys()) this.#replayed.add(key);
     const report = take.tally.report();
     for (const watcher of this.#watchers) watcher.closed?.(take, report);
@@ -143,36 +82,14 @@ export class Studio {
     }
   }
 
-  noteExchange(take: Take, exchange: Exchange): void {
-    for (const watcher of this.#watchers) watcher.exchanged?.(take, exchange);
-  }
-
-  noteMiss(miss: Miss): Cause {
-    this.onMiss?.();
-    return this.#tally.miss(miss);
-  }
-
-  noteError(message: string): void {
-    this.#tally.error(message);
-  }
-
-  noteLeftOut(key: string, why: string): void {
-    this.#tally.leftOut(key, why);
-  }
-
-  /** A request that an earlier take left without a recording has one now, as after a test's retry. */
-  noteRecorded(key: string): void {
-    this.#tally.unrecorded.delete(key);
-  }
-
   replayed(): string[] {
     return [...this.#replayed, ...[...this.takes.values()].flatMap(({ cursors }) => [...cursors.uses.keys()])];
   }
 
   /** All takes so far, open or closed. */
   report(): Report {
-    const total = [...this.takes.values()].reduce((sum, { tally }) => sum.add(tally), new Tally().add(this.#tally));
+    const total = [...this.takes.values()].reduce((sum, { tally }) => sum.add(tally), new Tally().add(this.tally));
     for (const line of this.script?.unapplied() ?? []) total.unused.add(line);
-    return { ...total.report(), causes: this.#tally.causes };
+    return { ...total.report(), causes: this.tally.causes };
   }
 }

@@ -4,20 +4,21 @@ import { heapFull } from '../core/memory.js';
 import { MODE_TABLE } from '../core/mode-table.js';
 import { withoutQuery } from '../core/query.js';
 import { totalOf } from '../core/step.js';
-import type { Miss } from '../diagnose/diagnosis.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import { Performance } from '../script/performance.js';
 import type { CheckedScript } from '../script/script.js';
-import { McpServer } from '../transports/mcp/order/mcp-server.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import { KeptConversations } from './kept-conversations.js';
+import type { Miss } from './miss.js';
 import { Recorder } from './recorder.js';
 import { presentReply } from './render.js';
-import type { Studio } from './studio.js';
+import { ONE_PASS, type RepeatPolicy, SHARED_BY_TESTS } from './repeats.js';
+import type { RunContext } from './run-context.js';
+import { TakeSecrets } from './secrets.js';
 import { type Cause, Tally } from './tally.js';
 
 export interface TakeOptions {
@@ -27,8 +28,8 @@ export interface TakeOptions {
   routeMode?: Record<string, Mode>;
   /** The mode of MCP servers that have none of their own. */
   mcpMode?: Mode;
-  /** True under a bare `serve`, where nothing says when a test ends. */
-  isEndless?: boolean;
+  /** Default: `ONE_PASS`. */
+  repeats?: RepeatPolicy;
   /** When it began, if that was before its first request. */
   start?: number;
   test?: TestName;
@@ -75,9 +76,6 @@ export const closedTake = (): RepriseError =>
     'This take is closed, or was never opened. A client that outlives its test must get the new base URL.',
   );
 
-/** A bare `serve` may have been up for days, and not all of that time is "now". */
-const LONGEST_ENDLESS_TEST_MS = 30 * 60_000;
-
 const LONGEST_JOURNAL = 20_000;
 const EXCHANGES_PER_HEAP_CHECK = 16;
 
@@ -90,7 +88,8 @@ export const noJournal = (): RepriseError =>
 /** One pass over a cassette. */
 export class Take {
   readonly cassette: string;
-  readonly isEndless: boolean;
+  readonly index: CassetteIndex;
+  readonly repeats: RepeatPolicy;
   readonly start: number;
   readonly test?: TestName;
   readonly script?: Performance;
@@ -109,38 +108,44 @@ export class Take {
         .entries()
         .some((entry) => this.cursors.usesOf(entry) && entry.recording.view?.some((line) => line.includes(text))),
   );
-  readonly conversations = new KeptConversations(this);
+  readonly conversations: KeptConversations = new KeptConversations(this);
   readonly cursors: Cursors;
-  readonly recorder = new Recorder(this);
+  readonly recorder: Recorder = new Recorder(this);
   readonly ongoing: Set<Ongoing>;
   /** Present with a shared store. */
   keeper?: Keeper;
   #shared?: Take;
-  readonly #servers = new Map<string, McpServer>();
-  /** Knows the credentials that this take has seen. */
-  redactor: Redactor;
+  /** Each runs once, when nothing of the take is ongoing any more. */
+  readonly onSettled: (() => void)[] = [];
+  readonly secrets: TakeSecrets;
   #utcOffset = { minutes: 0, until: 0 };
 
   constructor(
     readonly id: string,
     readonly options: TakeOptions,
-    readonly studio: Studio,
-    readonly index: CassetteIndex,
+    readonly studio: RunContext,
+    /** Tells the run's watchers of an exchange. */
+    readonly announce: (exchange: Exchange) => void,
     /** For the part of a take that is in the shared cassette: the take in which all of it counts. */
     private readonly whole?: Take,
   ) {
+    this.index = studio.index(options.cassette, options.rules);
     this.test = options.test;
     this.script = whole?.script ?? (options.script && new Performance(options.script));
     this.tally = whole?.tally ?? new Tally();
     this.ongoing = whole?.ongoing ?? new Set();
     this.cassette = options.cassette;
     this.start = options.start ?? Date.now();
-    this.isEndless = options.isEndless ?? false;
-    this.redactor = studio.redactor;
-    this.cursors = new Cursors(index, this.bindings, this.isEndless, whole?.cursors.uses);
+    this.repeats = options.repeats ?? ONE_PASS;
+    this.secrets = new TakeSecrets(studio.redactor);
+    this.cursors = new Cursors(this.index, this.bindings, this.repeats, whole?.cursors.uses);
     if (!studio.store.isShared) return;
     this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
+  }
+
+  get redactor(): Redactor {
+    return this.secrets.redactor;
   }
 
   /** Itself, and its part in the shared cassette. */
@@ -169,8 +174,8 @@ export class Take {
   }
 
   sharedPart(): Take {
-    const options = { ...this.options, cassette: SHARED_CASSETTE, isEndless: true };
-    this.#shared ??= new Take(this.id, options, this.studio, this.studio.index(SHARED_CASSETTE, options.rules), this);
+    const options = { ...this.options, cassette: SHARED_CASSETTE, repeats: SHARED_BY_TESTS };
+    this.#shared ??= new Take(this.id, options, this.studio, this.announce, this);
     return this.#shared;
   }
 
@@ -182,7 +187,7 @@ export class Take {
   note(exchange: Exchange): void {
     const whole = this.whole ?? this;
     if (this.options.hasJournal) whole.#keep(exchange);
-    this.studio.noteExchange(whole, exchange);
+    this.announce(exchange);
   }
 
   #keep(exchange: Exchange): void {
@@ -198,11 +203,6 @@ export class Take {
     return (isMcp && mcpMode) || mode;
   }
 
-  server(route: string): McpServer {
-    if (!this.#servers.has(route)) this.#servers.set(route, new McpServer(route, this));
-    return this.#servers.get(route) as McpServer;
-  }
-
   /** Waits for what is still being recorded, for at most `graceMs`. */
   async settle(graceMs: number): Promise<void> {
     if (this.ongoing.size) {
@@ -214,8 +214,7 @@ export class Take {
       this.abort();
       await Promise.all([...this.ongoing].map(({ done }) => done));
     }
-    for (const server of this.#servers.values()) server.close();
-    this.#servers.clear();
+    for (const settled of this.onSettled.splice(0)) settled();
     const { script } = this.options;
     if (script !== this.studio.script) for (const line of script?.unapplied() ?? []) this.tally.unused.add(line);
   }
@@ -228,7 +227,7 @@ export class Take {
     const now = Date.now();
     if (now > this.#utcOffset.until)
       this.#utcOffset = { minutes: -new Date(now).getTimezoneOffset(), until: now + 1000 };
-    const takeStart = this.isEndless ? Math.max(this.start, now - LONGEST_ENDLESS_TEST_MS) : this.start;
+    const takeStart = Math.max(this.start, now - this.repeats.longestTestMs);
     return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.studio.folders };
   }
 

@@ -1,6 +1,6 @@
 import { OUTCOMES, type Outcome } from '../core/exchange.js';
 import { sumOf } from '../core/sum.js';
-import type { Miss, Repair } from '../diagnose/diagnosis.js';
+import type { Miss, Repair } from './miss.js';
 
 /** The misses that one change explains. */
 export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {

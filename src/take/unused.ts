@@ -16,8 +16,8 @@ export function dropRecordings(take: Take, file: string, ids: string[]): void {
 }
 
 /** True if it means anything that the take left a recording unused. */
-function isTelling({ test, cassette, result, isEndless, tally, recorder }: Take): boolean {
-  if (isEndless || tally.counts.missed || tally.errors.size || tally.unrecorded.size) return false;
+function isTelling({ test, cassette, result, repeats, tally, recorder }: Take): boolean {
+  if (!repeats.isOnePass || tally.counts.missed || tally.errors.size || tally.unrecorded.size) return false;
   // A whole command is often run with a filter, so there only a new recording hints that an old one is replaced.
   if (!test) return (result ?? 'passed') === 'passed' && recorder.hasWritten;
   return result === 'passed' && hasTraffic(tally) && isNamedAfter(cassette, test.title);

@@ -4,12 +4,12 @@ import type { Log } from '../core/log.js';
 import { totalOf, type Usage } from '../core/step.js';
 import { duration } from '../core/text.js';
 import type { TraceContext } from '../core/trace-context.js';
-import type { Miss } from '../diagnose/diagnosis.js';
 import { missLine } from '../diagnose/miss-text.js';
 import { answerOf } from '../dialects/conversation.js';
 import type { Meter } from '../kit/telemetry/meter.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
+import type { Miss } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
 
@@ -92,7 +92,7 @@ export class Outcomes {
     this.meter.series(request, 'failed', take.redactor).add(ms);
     // The watchers are told directly, as the journal holds only what has a place in a trajectory.
     const exchange = { outcome: 'failed', request, status, startedAt, ms, code, trace: asked.trace } as const;
-    take.studio.noteExchange(take.studio.takes.get(take.id) ?? take, exchange);
+    take.announce(exchange);
     const target = targetOf({ ...request, query: '' });
     const fields = { outcome: 'failed', cassette: take.cassette, route: request.route, status, code };
     this.log?.error(fields, `failed    ${take.redactor.text(target)}: ${message}`);

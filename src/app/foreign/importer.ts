@@ -134,8 +134,7 @@ export class FileImport {
   }
 
   #learn(name: string, value: string): void {
-    for (const [, secret] of secretsInVariables({ [name]: value }))
-      this.#take.redactor = this.#take.redactor.knowing(secret);
+    for (const [, secret] of secretsInVariables({ [name]: value })) this.#take.secrets.add(secret);
   }
 
   async #attempt({ number, method = '', url = '' }: Label, work: () => unknown): Promise<void> {

@@ -242,7 +242,7 @@ export class Cluster {
   async #join(): Promise<void> {
     if (!(await this.#fleet.join())) return;
     // While we were cut off, new replicas began afresh. Their takes count.
-    const implied = [...this.#keepers.keys()].filter(({ isEndless }) => isEndless);
+    const implied = [...this.#keepers.keys()].filter(({ repeats }) => !repeats.isOnePass);
     this.onNewFleet?.();
     for (const take of implied) void this.studio.close(take);
   }
@@ -270,7 +270,7 @@ export class Cluster {
       if (keeper.isOver && !isOpening) return void this.#leave(keeper).catch(() => {});
     }
     await keeper.write();
-    if (checksIdle && (take.isEndless || take.ongoing.size)) await keeper.touch();
+    if (checksIdle && (!take.repeats.isOnePass || take.ongoing.size)) await keeper.touch();
   }
 
   async #leave(keeper: SharedKeeper, graceMs = GRACE_MS): Promise<void> {

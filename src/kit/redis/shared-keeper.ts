@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exchange } from '../../core/exchange.js';
-import type { Miss } from '../../diagnose/diagnosis.js';
 import type { Binding } from '../../match/bindings.js';
 import type { CassetteIndex } from '../../take/cassette-index.js';
+import type { Miss } from '../../take/miss.js';
 import { closedTake, type Take } from '../../take/take.js';
 import type { Tally } from '../../take/tally.js';
 import { LocalKeeper } from './local-keeper.js';
@@ -70,7 +70,7 @@ export class SharedKeeper extends LocalKeeper {
     this.#map = new RedisMap(store.redis, `take:${name}`, {
       reset: () => {
         this.isThere = false;
-        if (take.isEndless) this.state.writeAgain();
+        if (!take.repeats.isOnePass) this.state.writeAgain();
       },
       set: (field, value) => {
         this.isThere ||= field === OPTIONS_FIELD;
@@ -84,7 +84,7 @@ export class SharedKeeper extends LocalKeeper {
 
   /** As of the last time that it was read. */
   get isOver(): boolean {
-    return !this.take.isEndless && (!this.isThere || !!this.state.get('closed'));
+    return this.take.repeats.isOnePass && (!this.isThere || !!this.state.get('closed'));
   }
 
   used(key: string, by: number): void {

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Exchange } from '../../core/exchange.js';
 import { type Json, mapStrings } from '../../core/json.js';
-import type { Miss } from '../../diagnose/diagnosis.js';
 import type { Binding } from '../../match/bindings.js';
+import type { Miss } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { Tally } from '../../take/tally.js';
 
@@ -70,13 +70,13 @@ export class TakeState {
 
   bound(binding: Binding, isSharedPart: boolean): void {
     // An endless take binds a recorded value anew for each test, and only the last of them counts.
-    const name = this.take.isEndless ? binding.slice(0, 2) : binding;
+    const name = !this.take.repeats.isOnePass ? binding.slice(0, 2) : binding;
     this.set(['bind', isSharedPart, ...name], JSON.stringify(binding));
   }
 
   missed(miss: Miss): void {
     const field = fieldOf('miss', this.#writer, miss.signature, miss.cassette, miss.repair?.key);
-    if (this.take.isEndless || (this.#misses.size >= MOST_MISSES && !this.#misses.has(field))) return;
+    if (!this.take.repeats.isOnePass || (this.#misses.size >= MOST_MISSES && !this.#misses.has(field))) return;
     const count = (this.#misses.get(field) ?? 0) + 1;
     this.#misses.set(field, count);
     this.notes.set(field, JSON.stringify({ miss, count }));
@@ -84,10 +84,10 @@ export class TakeState {
 
   /** The take does not announce these changes, so they are looked for before each write. */
   collect(isBusy: boolean): void {
-    const { script, tally, journal, redactor, isEndless } = this.take;
+    const { script, tally, journal, redactor, repeats } = this.take;
     if (script) this.set(['script'], JSON.stringify(script.progress));
     // Nobody can ask for the report of a take that a URL implies.
-    if (isEndless) return;
+    if (!repeats.isOnePass) return;
     this.set(['busy', this.#writer], isBusy ? 'yes' : '');
     for (const part of script?.script.appliedParts ?? []) this.set(['applied', part], 'yes');
     for (const key of new Set([...this.#unrecorded, ...tally.unrecorded.keys()]))

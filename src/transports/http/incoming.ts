@@ -104,11 +104,9 @@ export class RequestReader {
     if (
       known?.fingerprinter === take.index.fingerprinter &&
       known.learnedCount === take.redactor.learnedCount &&
-      (take.redactor === known.after || take.redactor === known.before)
-    ) {
-      take.redactor = known.after;
+      take.secrets.repeatStep(known.before, known.after)
+    )
       return known.readings;
-    }
     const before = take.redactor;
     const readings = this.#read(take, incoming);
     // Most requests come only once, and keeping them costs more than reading them.
@@ -136,7 +134,7 @@ export class RequestReader {
     for (const name in headers) {
       if (this.#role(name) !== 'credential') continue;
       for (const value of [headers[name] ?? []].flat()) {
-        for (const secret of secretsInHeader(name, value)) take.redactor = take.redactor.knowing(secret);
+        for (const secret of secretsInHeader(name, value)) take.secrets.add(secret);
       }
     }
   }
@@ -163,8 +161,8 @@ export class RequestReader {
   ): Readings {
     const { path, query, credentials } = splitUrl(route, rest);
     this.learn(take, headers);
-    for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
-    take.redactor = take.redactor.knowingFieldsOf(body);
+    for (const secret of credentials) take.secrets.add(secret);
+    take.secrets.addFieldsOf(body);
     const { redactor, studio, index } = take;
     const counted = countedHeaders(
       { method, route, path, query, form, body },

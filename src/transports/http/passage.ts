@@ -27,15 +27,15 @@ export function modeOf({ take, incoming }: Passage): ModeRow {
 
 /** A GET that comes again may be a poll, whose answer is meant to change. */
 function startsOver(passage: Passage): boolean {
-  const { take, incoming } = passage;
-  return take.isSharedPart || (take.isEndless && !(incoming.method === 'GET' && modeOf(passage).goesLive));
+  const { take } = passage;
+  return take.isSharedPart || !take.repeats.isOnePass;
 }
 
 /** The recording that would answer. It uses nothing up. */
 export function find(passage: Passage, asked: Side): Match | undefined {
   const { replays, goesLive } = modeOf(passage);
   const { cursors, conversations } = passage.take;
-  return replays ? cursors.find(asked, startsOver(passage), conversations.allows(asked), goesLive) : undefined;
+  return replays ? cursors.next(asked, conversations.allows(asked), goesLive) : undefined;
 }
 
 /** True if it is known without reading the request that nothing else could answer it. */

@@ -3,38 +3,25 @@ import { MCP, type Position } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
 import { Latch } from '../../core/latch.js';
 import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
-import { type Miss, ofOutdated } from '../../diagnose/diagnosis.js';
+import { ofOutdated } from '../../diagnose/diagnosis.js';
 import { isRepeatable, isRequest, isResponse, isStateless, methodOf, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
 import { ScriptedSide } from '../../kit/mock-mcp/scripted-side.js';
 import type { Side } from '../../match/comparison.js';
 import type { Match } from '../../take/cursors.js';
+import type { Miss } from '../../take/miss.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import type { Pipeline } from '../http/pipeline.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
-import type { Link, LinkEvents } from './link.js';
+import type { ClientEnd } from './client-end.js';
 import { LiveAttempts } from './live-attempts.js';
 import type { McpServer } from './order/mcp-server.js';
+import { serverOf } from './order/mcp-server.js';
 import type { LiveAsk } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
-
-/** What a transport gives a connection. */
-export interface Transport {
-  route: string;
-  /** The query of the client's URL, with its `?`. */
-  query: string;
-  /** True if all clients without a session use this one connection. */
-  isShared?: boolean;
-  /** The temp folders that a stdio server is started with, by where they are given. */
-  folders?: ReadonlyMap<string, string>;
-  /** Sends a message that belongs to no request. */
-  sendApart(line: string): void;
-  connect(events: LinkEvents, upstream: UpstreamClient): Link;
-  onClose(): void;
-}
 
 const NO_HEADERS: IncomingHttpHeaders = {};
 
@@ -54,10 +41,10 @@ export class Connection implements Ongoing {
   constructor(
     private readonly pipeline: Pipeline,
     private readonly take: Take,
-    private readonly transport: Transport,
+    private readonly transport: ClientEnd,
   ) {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
-    this.#server = take.server(transport.route);
+    this.#server = serverOf(take, transport.route);
     this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
     this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, pipeline.policy, !this.#mode.replays);
     take.ongoing.add(this);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { MCP, type Recording } from '../../core/exchange.js';
 import { at, isObject, type Json, textAt } from '../../core/json.js';
 import { MODE_TABLE } from '../../core/mode-table.js';
-import { diagnose, type Miss, ofState } from '../../diagnose/diagnosis.js';
+import { diagnose, ofState } from '../../diagnose/diagnosis.js';
 import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
@@ -10,14 +10,15 @@ import type { Fingerprint } from '../../match/fingerprint.js';
 import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
+import type { Miss } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Pipeline } from '../http/pipeline.js';
 import { type Call, keyOf, rpcError } from './call.js';
-import type { Transport } from './connection.js';
-import { CallOrder, type Objection } from './order/call-order.js';
+import type { ClientEnd } from './client-end.js';
+import { CallOrder } from './order/call-order.js';
 import { sentBefore } from './order/equal-calls.js';
-import type { McpServer } from './order/mcp-server.js';
+import type { McpServer, Objection } from './order/mcp-server.js';
 import { type Ask, Player } from './player.js';
 
 /** The credentials that a client hands to a server in a message. */
@@ -59,10 +60,10 @@ export class RecordedSide {
     private readonly pipeline: Pipeline,
     private readonly take: Take,
     private readonly server: McpServer,
-    private readonly transport: Transport,
+    private readonly transport: ClientEnd,
   ) {
     this.order = new CallOrder(take, server);
-    this.#branches = take.isEndless ? [] : server.branches;
+    this.#branches = take.repeats.isOnePass ? server.branches : [];
     const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
     this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
       this.#overdue(call, recording),
@@ -77,7 +78,7 @@ export class RecordedSide {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
     if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
-    for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
+    for (const secret of credentialsIn(message)) take.secrets.add(secret);
     const rest = path.replaceAll('?', '%3F') + transport.query;
     const target = { method: MCP, route: transport.route, rest, headers };
     return this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message });
@@ -96,7 +97,7 @@ export class RecordedSide {
   allowsFirst(asked: Side): Allows {
     for (const branch of this.#branches.toReversed()) {
       const isOnBranch: Allows = (entry) => entry.recording.channel?.branch === branch && this.allows(entry);
-      if (this.take.cursors.find(asked, this.take.isEndless, isOnBranch)) return isOnBranch;
+      if (this.take.cursors.next(asked, isOnBranch)) return isOnBranch;
     }
     return this.allows;
   }
@@ -107,9 +108,9 @@ export class RecordedSide {
   }
 
   find(asked: Side): Match | undefined {
-    const { cursors, isEndless } = this.take;
-    if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
-    const match = cursors.find(asked, isEndless, this.allowsFirst(asked));
+    const { cursors, repeats } = this.take;
+    if (!repeats.isOnePass && this.transport.isShared) this.#noticeRestart(asked);
+    const match = cursors.next(asked, this.allowsFirst(asked));
     if (match) return this.#sentEarlier(asked, match) ?? match;
     const { body } = asked.print.request;
     if (!isPoll(body) && !isRepeatable(body)) return undefined;
@@ -119,10 +120,10 @@ export class RecordedSide {
 
   /** Equal calls that ran at once get their results in the order in which they were sent. */
   #sentEarlier(asked: Side, { entry }: Match): Match | undefined {
-    const { cursors, index, isEndless } = this.take;
+    const { cursors, index } = this.take;
     const isDue = (other: Entry): boolean => cursors.usesOf(other) <= cursors.usesOf(entry) && this.allows(other);
     const earlier = sentBefore(entry, index.exact(entry.print)).find(isDue);
-    return earlier && cursors.find(asked, isEndless, (other) => other === earlier);
+    return earlier && cursors.next(asked, (other) => other === earlier);
   }
 
   /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
@@ -146,7 +147,7 @@ export class RecordedSide {
   obstacle(message: Json): Objection | undefined {
     if (this.ownsTaskOf(message))
       return { why: 'the call that began the task was replayed, so a live server would not know the task' };
-    return this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
+    return this.take.repeats.isOnePass ? this.server.replayedWrite : this.#replayedWrite;
   }
 
   /** Deals with an unrecorded message that the client can do without. */
@@ -225,7 +226,7 @@ export class RecordedSide {
   diagnose(call: Call, asked: Side): Miss {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
-    const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
+    const held = equal.find((entry) => !cursors.isSpent(entry));
     const objection: Objection | undefined = call.method
       ? held && this.order.objection(held)
       : equal[0] && { why: 'this answer was given to another question' };

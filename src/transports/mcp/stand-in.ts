@@ -8,6 +8,7 @@ import type { Pipeline } from '../http/pipeline.js';
 import { lineOutlet } from './call.js';
 import { Connection } from './connection.js';
 import type { LinkEvents } from './link.js';
+import { serverOf } from './order/mcp-server.js';
 import { type Peer, SAID } from './said.js';
 
 /** A take's end of the talk with a `reprise mcp`. */
@@ -37,7 +38,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
   };
   const learn = (line: string): void => {
     const given = tryParse(line);
-    for (const secret of listAt(given, 'secrets')) take.redactor = take.redactor.knowing(String(secret));
+    for (const secret of listAt(given, 'secrets')) take.secrets.add(String(secret));
     // Any other folder is the same on each run, or moves with the project.
     const isTemporary = (path: string): boolean =>
       !!take.studio.folders.temp?.some((temp) => path !== temp && isUnder(path, temp));
@@ -46,7 +47,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
   };
   const adopt = (line: string): void => {
     try {
-      take.server(route).play ??= ServerPlay.of(
+      serverOf(take, route).play ??= ServerPlay.of(
         route,
         new CheckedScript(tryParse(line) ?? null, `the script of reprise mcp ${route}`),
       );

@@ -31,7 +31,7 @@ function keyIn(protocol: string, before = ''): string | undefined {
 export function askHandshake(take: Take, reader: RequestReader, { route, rest, headers, protocols }: Handshake): Side {
   const names = protocols.flatMap((protocol, index) => {
     const key = keyIn(protocol, protocols[index - 1]);
-    if (key) take.redactor = take.redactor.knowing(key);
+    if (key) take.secrets.add(key);
     // Like the headers of the same names, these say who pays.
     if (/^openai-(?:organization|project)\./.test(protocol)) return protocol.replace(/\..*/, '.…');
     return key ? `${protocol.slice(0, -key.length)}…` : protocol;

@@ -5,11 +5,12 @@ import { Latch } from '../../core/latch.js';
 import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
 import { withoutQuery } from '../../core/query.js';
 import { traceIn } from '../../core/trace-context.js';
-import { diagnose, type Miss, ofOutdated, ofState } from '../../diagnose/diagnosis.js';
+import { diagnose, ofOutdated, ofState } from '../../diagnose/diagnosis.js';
 import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
+import type { Miss } from '../../take/miss.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
@@ -68,7 +69,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     try {
       if (take.script) return this.#refuse(USE_HTTP, 'a script answers only over HTTP');
       const asked = askHandshake(take, pipeline.reader, handshake);
-      const match = replays ? take.cursors.find(asked, take.isEndless) : undefined;
+      const match = replays ? take.cursors.next(asked) : undefined;
       const trail = match && new Trail(take, match.entry.file);
       const isOutdated = (entry: Entry): boolean => pipeline.policy.isOutdated({ entry }, take);
       if (match && trail && !(goesLive && [match.entry, ...trail.below(match.entry)].some(isOutdated))) {

@@ -48,15 +48,15 @@ export class Trail {
   }
 
   find(asked: Side): Match | undefined {
-    const { cursors, isEndless } = this.take;
+    const { cursors } = this.take;
     const { next } = this;
     const wear = ({ entry }: Match): number => cursors.usesOf(entry);
     const guesses = ({ comparison }: Match): number => comparison?.guesses.length ?? 0;
     const [best] = cursors
       .among(next, asked)
-      .filter((match) => isEndless || !wear(match))
+      .filter(({ entry }) => !cursors.isSpent(entry))
       .sort((a, b) => guesses(a) - guesses(b) || wear(a) - wear(b));
-    return best ?? (next.length ? cursors.find(asked, isEndless, (entry) => next.includes(entry)) : undefined);
+    return best ?? (next.length ? cursors.next(asked, (entry) => next.includes(entry)) : undefined);
   }
 
   /** Goes on to `used`, and to its twins. With `isHeard`, the client has its reply, and a twin must have said the same. */

@@ -5,7 +5,7 @@ import type { Fingerprint } from '../../../match/fingerprint.js';
 import type { Entry } from '../../../take/cassette-index.js';
 import type { Take } from '../../../take/take.js';
 import { afterOf } from './call-index.js';
-import type { McpServer } from './mcp-server.js';
+import type { McpServer, Objection } from './mcp-server.js';
 
 /** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
 const MOST_DURING = 32;
@@ -18,13 +18,6 @@ interface Write {
   channel?: Position;
   /** How many writes had ended before it. */
   turn: number;
-}
-
-/** Why a recording cannot answer, or a server cannot be started. */
-export interface Objection {
-  why: string;
-  /** The tool whose call stands in the way, if nobody has said whether it changes anything. */
-  unmarkedTool?: string;
 }
 
 function overlap(own: Position, other: string | undefined): void {
@@ -77,7 +70,7 @@ export class CallOrder {
     this.wrote(write, print, position, Date.now());
     if (this.server.isMarked(print.request.body)) return;
     this.#live.add(write);
-    if (!this.take.isEndless) this.server.liveWrite = write;
+    if (this.take.repeats.isOnePass) this.server.liveWrite = write;
   }
 
   wrote(id: string, print: Fingerprint, channel: Position | undefined, start: number): void {
@@ -191,7 +184,7 @@ export class CallOrder {
       return this.blame(print, recording.channel, words);
     };
     if (own >= 0 && !isDone(own)) return blame(own, notYetReplayed);
-    const later = this.take.isEndless ? undefined : causes.find((place) => place > own && isDone(place));
+    const later = this.take.repeats.isOnePass ? causes.find((place) => place > own && isDone(place)) : undefined;
     return later === undefined
       ? undefined
       : blame(later, (call) => `it was not recorded after ${call}, which changed its result`);

@@ -10,9 +10,15 @@ import type { Take } from '../../../take/take.js';
 import { dropRecordings } from '../../../take/unused.js';
 import { eventsOf } from '../../../wire/event.js';
 import { CallIndex, factsOf } from './call-index.js';
-import type { Objection } from './call-order.js';
 import { sentBefore } from './equal-calls.js';
 import { keptInPlace, type Replacement, withoutQuestion } from './leftovers.js';
+
+/** Why a recording cannot answer, or a server cannot be started. */
+export interface Objection {
+  why: string;
+  /** The tool whose call stands in the way, if nobody has said whether it changes anything. */
+  unmarkedTool?: string;
+}
 
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {
@@ -134,7 +140,7 @@ export class McpServer {
     // A stand-in may have brought a script of its own.
     if (this.play?.script !== take.options.script)
       for (const line of this.play?.script.unapplied() ?? []) take.tally.unused.add(line);
-    if (!this.hasReplayed || take.isEndless) return;
+    if (!this.hasReplayed || !take.repeats.isOnePass) return;
     const left = this.entries().flatMap((entry) => {
       const { request } = entry.recording;
       const isCall = isRequest(request.body) && !isRepeatable(request.body) && !isPoll(request.body);
@@ -144,4 +150,20 @@ export class McpServer {
     const what = `${plural(left.length, 'recorded call')} to the MCP server ${route} went unused`;
     take.tally.unused.add(`cassette "${take.cassette}": ${what}: ${clip([...new Set(left)].join(', '), 200)}`);
   }
+}
+
+const serversByTake = new WeakMap<Take, Map<string, McpServer>>();
+
+/** The same object for all of a take's connections to one server. */
+export function serverOf(take: Take, route: string): McpServer {
+  const servers = serversByTake.get(take) ?? new Map<string, McpServer>();
+  const known = servers.get(route);
+  if (known) return known;
+  const server = new McpServer(route, take);
+  serversByTake.set(take, servers.set(route, server));
+  take.onSettled.push(() => {
+    servers.delete(route);
+    server.close();
+  });
+  return server;
 }
