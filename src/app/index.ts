@@ -6,9 +6,9 @@ import { RepriseProxy } from './proxy.js';
 
 export { type ErrorCode, RepriseError } from '../core/error.js';
 export type { Mode, Outcome } from '../core/exchange.js';
-export type { ScriptedServer } from '../kit/mock-mcp/scripted-server.js';
 export type { Rule } from '../match/rules.js';
 export type { Fault } from '../script/faults.js';
+export type { ScriptedServer } from '../script/mcp-server.js';
 export type { Script, ScriptRule } from '../script/script.js';
 export type { ScriptedReply } from '../script/scripted-reply.js';
 export type { Cause, Report } from '../take/tally.js';

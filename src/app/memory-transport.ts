@@ -1,5 +1,5 @@
 import { tryParse } from '../core/json.js';
-import { type Peer, SAID } from '../transports/mcp/said.js';
+import { type Peer, SAID } from '../transports/mcp/stdio/said.js';
 
 /** A transport for the clients of both official TypeScript SDKs, with no socket or process behind it. */
 export class MemoryTransport {

@@ -32,7 +32,7 @@ export function openServer(config: Config, parts: Parts): HttpServer {
   return new HttpServer({
     pipeline,
     guard: new Guard(config.host, config.token),
-    takeAt: (address, response) => (config.store ? takes.admit(address, response) : takes.at(address)),
+    takeAt: (address, isSocket) => (config.store ? takes.admit(address, isSocket) : takes.at(address)),
     isReady: () => takes.isReady,
     control: async () => (await import('../server/control.js')).controlApi(takes),
     metrics: async (...args) =>
@@ -40,8 +40,9 @@ export function openServer(config: Config, parts: Parts): HttpServer {
     viewer,
     capture: () => takes.capture(),
     mcp: async () => {
-      const { McpGateway } = await import('../server/mcp-gateway.js');
-      return new McpGateway(pipeline, (server) => mcpTokenOf(config, variables, server));
+      const { McpGateway } = await import('../transports/mcp/http/gateway.js');
+      const { scripting } = await import('../kit/mock-mcp/scripting.js');
+      return new McpGateway(pipeline, scripting, (server) => mcpTokenOf(config, variables, server));
     },
     hasOwnCredentials: (route, headers) =>
       !!addresses &&

@@ -13,7 +13,7 @@ import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
-import { checkServerName, type Peer } from '../transports/mcp/said.js';
+import { checkServerName, type Peer } from '../transports/mcp/stdio/said.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { ROUTES } from '../upstream/routes.js';
@@ -155,9 +155,11 @@ export class RepriseProxy {
 
   /** @internal Joins a `reprise mcp` or a transport in this process to a take. */
   async standIn(name: string, own: Peer, cassette?: string): Promise<Peer> {
-    const { openStandIn } = await import('../transports/mcp/stand-in.js');
+    const { openStandIn } = await import('../transports/mcp/stdio/stand-in.js');
+    const { scripting } = await import('../kit/mock-mcp/scripting.js');
     return openStandIn(
       this.#pipeline,
+      scripting,
       await this.#takes.admit({ cassette, route: name, rest: '', isMcp: true }),
       name,
       own.hear,

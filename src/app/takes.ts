@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
 import type { Verdict } from '../kit/evals/answers/judge.js';
@@ -6,7 +5,6 @@ import type { Cluster } from '../kit/redis/cluster.js';
 import type { RedisStore } from '../kit/redis/redis-store.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
-import type { Address } from '../server/address.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
 import { cassetteFolder } from '../store/cassette/name.js';
@@ -15,6 +13,7 @@ import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
+import type { Address } from '../transports/address.js';
 import { type Config, mayGoLive } from './config/resolve.js';
 import { sdkVariables } from './config/sdk-variables.js';
 import { type RunnerSummary, summaryText } from './summary.js';
@@ -60,10 +59,10 @@ export class Takes implements Controls {
   }
 
   /** As `at`, but for a take that another replica may have opened. */
-  async admit(address: Omit<Address, 'prefix' | 'isFixed'>, response?: ServerResponse): Promise<Take> {
+  async admit(address: Omit<Address, 'prefix' | 'isFixed'>, isSocket = false): Promise<Take> {
     await this.#cluster?.joined(!!address.isMcp);
     const take = address.take ? await this.fetch(address.take) : this.at(address);
-    await this.#cluster?.admit(take, address, response);
+    await this.#cluster?.admit(take, address, isSocket);
     return take;
   }
 

@@ -3,8 +3,8 @@ import { RepriseError } from '../core/error.js';
 import { hasTraffic } from '../core/exchange.js';
 import { enclosingTake } from '../core/take-marker.js';
 import type { Script } from '../script/script.js';
-import { checkServerName, type Peer, SAID } from '../transports/mcp/said.js';
 import { runPipes } from '../transports/mcp/stdio/pipes.js';
+import { checkServerName, type Peer, SAID } from '../transports/mcp/stdio/said.js';
 
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
 const LONGEST_LINE = 500 << 20;

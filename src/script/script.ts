@@ -1,9 +1,9 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import { schemaFault } from '../core/validate.js';
-import { serverMistake } from '../kit/mock-mcp/mistakes.js';
-import type { ScriptedServer } from '../kit/mock-mcp/scripted-server.js';
-import { unappliedParts } from '../kit/mock-mcp/server-play.js';
 import { FAULTS, type Fault, type FaultType } from './faults.js';
+import { serverMistake } from './mcp-mistakes.js';
+import type { ScriptedServer } from './mcp-server.js';
+import { unappliedParts } from './mcp-server.js';
 import { scriptPattern } from './pattern.js';
 import type { ScriptedReply } from './scripted-reply.js';
 
@@ -130,11 +130,15 @@ export class CheckedScript {
     );
   }
 
+  hasServer(name: string): boolean {
+    return Object.hasOwn(this.data.mcp ?? {}, name);
+  }
+
   /** A line for each rule that no take has had a use for. */
   unapplied(): string[] {
     const rules = this.rules.flatMap(({ name, when, hasApplied }, index) =>
       hasApplied ? [] : `In ${this.name}, rules[${index}] never applied: ${name ?? `when ${JSON.stringify(when)}`}`,
     );
-    return [...rules, ...unappliedParts(this)];
+    return [...rules, ...unappliedParts(this.data.mcp ?? {}, this.name, this.appliedParts)];
   }
 }

@@ -1,23 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
+import type { Address } from '../transports/address.js';
 import { inferRoute } from '../upstream/routes.js';
 import { wantsSocket } from './websocket-upgrade.js';
-
-/** What a proxied URL says. */
-export interface Address {
-  cassette?: string;
-  take?: string;
-  route: string;
-  isMcp?: boolean;
-  /** The kind of OAuth metadata that is asked for. Its path is at the origin's root, in front of the server's. */
-  wellKnown?: string;
-  /** The path and query after the route. */
-  rest: string;
-  /** The path up to `rest`, with the route even if it was inferred. */
-  prefix: string;
-  /** False if the headers had a say. */
-  isFixed: boolean;
-}
 
 /** A request that names the URL which its client meant begins with this. See `capture.ts`. */
 export const CAPTURE_PATH = '/_capture/';

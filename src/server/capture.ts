@@ -4,12 +4,13 @@ import { escapePattern } from '../core/edit.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import { isSameSecret } from '../core/same-secret.js';
 import type { Take } from '../take/take.js';
+import type { Address } from '../transports/address.js';
 import { BASE_HEADER } from '../transports/http/links.js';
 import { TRACE_UPLOADS } from '../transports/http/trace-uploads.js';
 import { nameOrigin } from '../upstream/addresses.js';
 import { authorityOf, endpointOf, isListed, isLocal } from '../upstream/endpoint.js';
 import type { Sites } from '../upstream/sites.js';
-import { type Address, AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from './address.js';
+import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from './address.js';
 import { admitOutside, nameOfHost } from './host-policy.js';
 
 /** What a hook in a test's process needs. Its patterns are regular expressions on `HOST:PORT/PATH`. */

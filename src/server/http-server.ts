@@ -5,24 +5,27 @@ import type { Log } from '../core/log.js';
 import { bedrock } from '../dialects/bedrock.js';
 import { generic } from '../dialects/generic.js';
 import type { Take } from '../take/take.js';
+import type { Address } from '../transports/address.js';
+import { receive } from '../transports/http/body.js';
 import { Capacity } from '../transports/http/capacity.js';
 import type { Pipeline } from '../transports/http/pipeline.js';
+import { refuse, sendRefusal } from '../transports/http/refuse.js';
 import { sendError } from '../transports/http/respond.js';
-import { type Address, CAPTURE_PATH, parseAddress } from './address.js';
-import { receive } from './body.js';
+import type { McpGateway } from '../transports/mcp/http/gateway.js';
+import type { ReplySink } from '../wire/reply-sink.js';
+import { CAPTURE_PATH, parseAddress } from './address.js';
 import type { Capture } from './capture.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
 import { listen } from './listen.js';
-import type { McpGateway } from './mcp-gateway.js';
 import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
 
 interface ServerSettings {
   pipeline: Pipeline;
   guard: Guard;
-  /** With a shared store it may have to wait, and makes the response wait for the store too. */
-  takeAt(address: Address, response?: ServerResponse): Take | Promise<Take>;
+  /** With a shared store it may have to wait. */
+  takeAt(address: Address, isSocket: boolean): Take | Promise<Take>;
   isReady(): boolean;
   /** Loads what answers under /_reprise/. */
   control(): Promise<RequestListener>;
@@ -107,7 +110,7 @@ export class HttpServer {
   }
 
   #serveAt(address: Address, request: IncomingMessage, response: ServerResponse): void {
-    const take = this.settings.takeAt(address, wantsSocket(request) ? undefined : response);
+    const take = this.settings.takeAt(address, wantsSocket(request));
     if (take instanceof Promise) this.#once(take, response, (ready) => this.#serve(ready, address, request, response));
     else this.#serve(take, address, request, response);
   }
@@ -146,7 +149,7 @@ export class HttpServer {
   }
 
   /** Answers once something has loaded. A failure of either is a refusal. */
-  #once<T>(loading: Promise<T>, response: ServerResponse, answer: (loaded: T) => unknown): void {
+  #once<T>(loading: Promise<T>, response: ReplySink, answer: (loaded: T) => unknown): void {
     loading.then(answer).catch((error) => this.#refuse(response, error));
   }
 
@@ -154,29 +157,28 @@ export class HttpServer {
     const { pipeline } = this.settings;
     const { headers, method = 'GET' } = request;
     const { route, rest, prefix } = address;
+    const target = { method, route, rest, headers };
+    const isSocket = wantsSocket(request);
+    const sink =
+      (!isSocket && take.keeper?.hold(response, (error) => sendRefusal(response, target, error))) || response;
     const refusal = this.#capacity.admit(response);
-    if (refusal) {
-      pipeline.refuse(take, { method, route, rest, headers }, response, refusal);
-      return;
-    }
-    if (wantsSocket(request)) {
-      this.#once(import('./websocket.js'), response, ({ serveSocket }) =>
+    if (refusal) refuse(pipeline.outcomes, take, target, sink, refusal);
+    else if (isSocket) {
+      this.#once(import('../transports/websocket/serve-socket.js'), sink, ({ serveSocket }) =>
         serveSocket(pipeline, take, address, request, response),
       );
-      return;
-    }
-    if (address.isMcp) {
+    } else if (address.isMcp) {
       this.#mcp ??= this.settings.mcp();
-      this.#once(this.#mcp, response, (mcp) => mcp.handle(take, address, request, response));
-      return;
+      this.#once(this.#mcp, sink, (mcp) => mcp.handle(take, address, request, sink));
+    } else {
+      receive(request, pipeline.settings.maxBodyBytes, (error, bytes, content) => {
+        if (error) refuse(pipeline.outcomes, take, target, sink, error);
+        else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, sink);
+      });
     }
-    receive(request, pipeline.settings.maxBodyBytes, (error, bytes, content) => {
-      if (error) pipeline.refuse(take, { method, route, rest, headers }, response, error);
-      else pipeline.handle(take, { method, route, rest, prefix, headers, bytes, content }, response);
-    });
   }
 
-  #refuse(response: ServerResponse, error: unknown): void {
+  #refuse(response: ReplySink, error: unknown): void {
     const { code, message } = asRepriseError(error);
     if (['bad_request', 'store_unavailable', 'overloaded'].includes(code)) this.settings.onBadRequest(message);
     this.settings.log?.warn({ code }, `refused   ${message}`);

@@ -100,13 +100,6 @@ export class CassetteIndex {
     return [...this.#damage.values()];
   }
 
-  /** True if the cassette has no more than so many recordings. It reads no file to learn that it has more. */
-  hasOnly(count: number): boolean {
-    if (this.#size > count || (!this.#size && this.store.files(this.cassette).length)) return false;
-    this.loadAll(true);
-    return this.#size <= count;
-  }
-
   /** Makes the next use of each file look at the disk. */
   distrust(): void {
     this.#trust.end(performance.now());

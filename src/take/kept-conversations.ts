@@ -5,6 +5,7 @@ import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import type { Allows, Cursors } from './cursors.js';
+import type { Obstacle } from './miss.js';
 import type { Recorder } from './recorder.js';
 
 /** A cassette's recordings by the provider's ids. */
@@ -77,7 +78,7 @@ export class KeptConversations {
   }
 
   /** Why the request must not go live: the provider's conversation is as the recorded run left it, if it is there at all. */
-  obstacle({ print: { request } }: Side): string | undefined {
+  obstacle({ print: { request } }: Side): Obstacle | undefined {
     const present = conversationOf(request);
     if (!present) return undefined;
     const { index, cursors, recorder, bindings } = this.take;
@@ -86,7 +87,7 @@ export class KeptConversations {
       changes(earlier) === id || (!isFetch(earlier.method) && reply.frames.some((frame) => frame.includes(`"${id}"`)));
     const isReplayed = (entry: Entry): boolean => !!cursors.usesOf(entry) && !recorder.own.has(entry.recording.id);
     return index.entries().some((entry) => isReplayed(entry) && knowsIt(entry.recording))
-      ? `the provider's conversation ${present} is from an earlier run, and still holds that run's turns`
+      ? { why: `the provider's conversation ${present} is from an earlier run, and still holds that run's turns` }
       : undefined;
   }
 

@@ -44,6 +44,13 @@ export interface Repair {
   rules?: readonly Rule[];
 }
 
+/** Why a recording may not answer, or a request may not go live, in the state that the server is in. */
+export interface Obstacle {
+  why: string;
+  /** An MCP tool, as `SERVER/TOOL`, that would not stand in the way if it were marked read-only. */
+  unmarkedTool?: string;
+}
+
 export interface Miss {
   cassette: string;
   target: string;

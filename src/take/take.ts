@@ -10,6 +10,7 @@ import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import { Performance } from '../script/performance.js';
 import type { CheckedScript } from '../script/script.js';
+import type { ReplySink } from '../wire/reply-sink.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import { KeptConversations } from './kept-conversations.js';
@@ -65,6 +66,8 @@ export interface Ongoing {
 export interface Keeper {
   /** Calls `decide` once the take and its cassettes are up to date, or else `refuse`. */
   turn(decide: () => void, refuse: (error: unknown) => void): void;
+  /** Gives a sink that lets a reply through only once the store has what led to it. `refuse` answers if it never does. */
+  hold(sink: ReplySink, refuse: (error: unknown) => void): ReplySink;
   used?(key: string, by: number): void;
   bound?(binding: Binding, isSharedPart: boolean): void;
   missed?(miss: Miss): void;
@@ -158,10 +161,6 @@ export class Take {
     return this.parts.map(({ index }) => index);
   }
 
-  get isSharedPart(): boolean {
-    return !!this.whole;
-  }
-
   get isWatched(): boolean {
     return !!this.options.hasJournal || this.studio.isWatched;
   }
@@ -177,6 +176,16 @@ export class Take {
     const options = { ...this.options, cassette: SHARED_CASSETTE, repeats: SHARED_BY_TESTS };
     this.#shared ??= new Take(this.id, options, this.studio, this.announce, this);
     return this.#shared;
+  }
+
+  /** Calls `step` at once, or with a shared store once the take is up to date. Any error goes to `fail`. */
+  inTurn(step: () => void, fail: (error: unknown) => void): void {
+    try {
+      if (this.keeper && !this.isClosed) this.keeper.turn(step, fail);
+      else step();
+    } catch (error) {
+      fail(error);
+    }
   }
 
   markClosed(): void {
@@ -246,9 +255,9 @@ export class Take {
     return rendered;
   }
 
-  /** Keeps the reason for a test's first live call, if it had recordings. Its later calls follow from that one. */
-  noteLive(route: string, explain: () => Miss, isMcp = false): void {
-    if (!this.test || this.tally.wentLive.size || !MODE_TABLE[this.modeOf(route, isMcp)].replays) return;
+  /** For a call that could have been replayed. Keeps the reason for a test's first, if it had recordings. Its later calls follow from that one. */
+  noteLive(explain: () => Miss): void {
+    if (!this.test || this.tally.wentLive.size) return;
     const isEarlier = ({ recording }: Entry): boolean => !this.recorder.own.has(recording.id);
     if (!this.index.entries().some(isEarlier)) return;
     const { signature, repair, isRefuted, ...miss } = explain();

@@ -88,13 +88,6 @@ export class JsonBodyParser {
     }
   }
 
-  /** Throws if `parse` would. */
-  checkDepth(bytes: Buffer): void {
-    this.#bytes = bytes;
-    this.#at = markLength(bytes);
-    this.#skip(0);
-  }
-
   #peek(): number | undefined {
     let byte = this.#bytes[this.#at];
     while (byte === 32 || byte === 10 || byte === 13 || byte === 9) byte = this.#bytes[++this.#at];

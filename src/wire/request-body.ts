@@ -4,7 +4,7 @@ import type { JsonBodyParser } from './json-body.js';
 import { parseMultipart } from './multipart.js';
 
 /** `fetch` and `curl -d` label JSON as plain text and as a form unless told otherwise. */
-export const mayBeJson = (contentType: string): boolean =>
+const mayBeJson = (contentType: string): boolean =>
   /^$|json|^text\/plain|^application\/x-www-form-urlencoded/i.test(contentType);
 
 /** A body by value if it parses, and otherwise as its bytes. */

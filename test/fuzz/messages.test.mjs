@@ -5,7 +5,7 @@ import { dialectOf } from '../../src/dialects/choose.ts';
 import { modelOf, stepsOf, toolsOf, viewOf } from '../../src/dialects/conversation.ts';
 import { socketApiOf } from '../../src/dialects/sockets.ts';
 import { StreamWatch } from '../../src/dialects/stream-watch.ts';
-import { SAID } from '../../src/transports/mcp/said.ts';
+import { SAID } from '../../src/transports/mcp/stdio/said.ts';
 import { eventsOf } from '../../src/wire/event.ts';
 import { Framer } from '../../src/wire/framer.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';

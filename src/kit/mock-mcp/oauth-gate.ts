@@ -1,20 +1,22 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { type Json, type JsonObject, tryParse } from '../../core/json.js';
 import { splitQuery } from '../../core/query.js';
 import { methodOf, subjectOf } from '../../dialects/mcp.js';
-import type { Address } from '../../server/address.js';
-import { receive } from '../../server/body.js';
+import type { ScriptedOAuth } from '../../script/mcp-server.js';
+import type { Address } from '../../transports/address.js';
+import { receive } from '../../transports/http/body.js';
+import type { Pass, SignIn } from '../../transports/mcp/scripting.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
 import { AUTH_METHODS, OAuthIssuer, OAuthRefusal, type Token } from './oauth-issuer.js';
-import type { ScriptedOAuth } from './scripted-server.js';
 
 const LARGEST_FORM = 1 << 20;
 
-function send(response: ServerResponse, status: number, body: JsonObject, more?: OutgoingHttpHeaders): void {
+function send(response: ReplySink, status: number, body: JsonObject, more?: OutgoingHttpHeaders): void {
   const headers = { 'content-type': 'application/json', 'cache-control': 'no-store', 'x-reprise': 'faked', ...more };
   response.writeHead(status, headers).end(JSON.stringify(body));
 }
 
-function orRefuse(response: ServerResponse, answer: () => void): void {
+function orRefuse(response: ReplySink, answer: () => void): void {
   try {
     answer();
   } catch (error) {
@@ -34,11 +36,8 @@ function toolsCalledIn(body: Json = null): string[] {
   return calls.flatMap((call) => subjectOf(call) || []);
 }
 
-/** Lets a request's messages pass, or answers it with a challenge and returns false. */
-export type Pass = (message: Json | undefined) => boolean;
-
 /** Puts a local OAuth 2.1 flow in front of one MCP server of one take. */
-export class OAuthGate {
+export class OAuthGate implements SignIn {
   readonly #issuer: OAuthIssuer;
 
   constructor(
@@ -49,7 +48,7 @@ export class OAuthGate {
   }
 
   /** Answers for the metadata and the authorization server. Returns false for any other URL. */
-  serves({ prefix, rest, wellKnown }: Address, request: IncomingMessage, response: ServerResponse): boolean {
+  serves({ prefix, rest, wellKnown }: Address, request: IncomingMessage, response: ReplySink): boolean {
     const resource = `http://${request.headers.host}${prefix}`;
     const issuer = `${resource}/oauth`;
     const [path, query] = splitQuery(rest);
@@ -78,7 +77,7 @@ export class OAuthGate {
   }
 
   /** Checks a request's token, and answers if it will not do. What is given back checks its messages. */
-  admit({ prefix }: Address, { headers }: IncomingMessage, response: ServerResponse): Pass | undefined {
+  admit({ prefix }: Address, { headers }: IncomingMessage, response: ReplySink): Pass | undefined {
     const origin = `http://${headers.host}`;
     const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
     const token = bearer ? this.#issuer.tokens.get(bearer) : undefined;

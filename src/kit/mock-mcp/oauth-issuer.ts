@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isObject, type Json, type JsonObject, listAt, textAt } from '../../core/json.js';
+import type { ScriptedOAuth } from '../../script/mcp-server.js';
 import { isLoopback } from '../../upstream/endpoint.js';
-import type { ScriptedOAuth } from './scripted-server.js';
 
 export const AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post'];
 const CODE_LIFE_MS = 600_000;

@@ -3,7 +3,7 @@ import { isResponse, isStateless, SUBSCRIPTION_KEY } from '../../dialects/mcp.js
 import type { Call } from '../../transports/mcp/call.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import type { SdkServer } from './sdk-server.js';
-import type { ServerPlay } from './server-play.js';
+import type { ServerProgress } from './server-progress.js';
 
 interface Pending {
   call: Call;
@@ -24,7 +24,7 @@ export class ScriptedLink {
   #onIdle?: () => void;
 
   constructor(
-    private readonly play: ServerPlay,
+    private readonly progress: ServerProgress,
     private readonly context: LinkContext,
   ) {}
 
@@ -63,7 +63,7 @@ export class ScriptedLink {
     const server =
       this.#servers.get(isModern) ??
       import('./sdk-server.js').then(({ openSdkServer }) =>
-        openSdkServer(this.play, { onMessage: (message) => this.#hear(message), onGap: this.#fail }),
+        openSdkServer(this.progress, { onMessage: (message) => this.#hear(message), onGap: this.#fail }),
       );
     this.#servers.set(isModern, server);
     return server;

@@ -1,23 +1,12 @@
 import type { Outcome, Reply } from '../../core/exchange.js';
 import { at, isObject, type Json, type JsonObject, listAt, textAt } from '../../core/json.js';
 import { isStateless, methodOf, pathOf, RPC_ERRORS, subjectOf } from '../../dialects/mcp.js';
-import type { Side } from '../../match/comparison.js';
-import type { Take } from '../../take/take.js';
+import { isWhole, type McpFault, type ToolResult, wireResult } from '../../script/mcp-server.js';
 import { type Call, type Outlet, rpcError, rpcResult } from '../../transports/mcp/call.js';
-import type { Outcomes } from '../../transports/outcomes.js';
+import type { ConnectionScript, ScriptedContext } from '../../transports/mcp/scripting.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { ScriptedLink } from './scripted-link.js';
-import { isWhole, type McpFault, type ToolResult, wireResult } from './scripted-server.js';
-import type { ServerPlay } from './server-play.js';
-
-interface ScriptedContext {
-  take: Take;
-  outcomes: Outcomes;
-  ask(call: Call, path: string): Side;
-  sendApart(line: string): void;
-  fail(call: Call, error: unknown): void;
-  abort(): void;
-}
+import type { ServerProgress } from './server-progress.js';
 
 const resultLine = ({ id, message }: Call, result: ToolResult): string =>
   rpcResult(id as string, { ...wireResult(result), ...(isStateless(message) && { resultType: 'complete' }) });
@@ -33,38 +22,37 @@ const FAULT_LINES: Record<McpFault['fault'], (call: Call, fault: McpFault) => st
 };
 
 /** The side of a connection that answers from a script. Nothing that it takes reaches a cassette or a server. */
-export class ScriptedSide {
+export class ScriptedSide implements ConnectionScript {
   /** Absent if the script lies on top of a recorded or live server. */
   readonly #link?: ScriptedLink;
   /** The overlay's tools that the server has listed itself. The others join its last page. */
   readonly #listed = new Set<string>();
 
   constructor(
-    private readonly play: ServerPlay,
+    private readonly progress: ServerProgress,
     private readonly context: ScriptedContext,
   ) {
-    if (isWhole(play.data)) this.#link = new ScriptedLink(play, context);
+    if (isWhole(progress.data)) this.#link = new ScriptedLink(progress, context);
   }
 
-  /** Returns false if the script has nothing to say to this message. */
-  takes(call: Call): boolean {
-    const fault = call.isOpen ? this.play.faultFor(call.message) : undefined;
-    if (fault) this.#fault(call, fault);
-    else if (this.#link) this.#serve(call, this.#link);
-    else {
-      const tool = call.isOpen && call.method === 'tools/call' ? subjectOf(call.message) : undefined;
-      const result = tool && this.play.resultFor(tool, at(call.message, 'params', 'arguments'));
-      if (!result) return false;
+  answerTo(call: Call): (() => void) | undefined {
+    const link = this.#link;
+    const fault = call.isOpen ? this.progress.faultFor(call.message) : undefined;
+    if (fault) return () => this.#fault(call, fault);
+    if (link) return () => this.#serve(call, link);
+    const tool = call.isOpen && call.method === 'tools/call' ? subjectOf(call.message) : undefined;
+    const result = tool && this.progress.resultFor(tool, at(call.message, 'params', 'arguments'));
+    if (!result) return undefined;
+    return () => {
       const line = resultLine(call, result);
       this.#begin(call, 'faked')(line);
       call.close(line);
-    }
-    return true;
+    };
   }
 
   /** Adds an overlay's tools to the list on its way to the client, so that the recording stays the server's own. */
   outletFor(message: Json, outlet: Outlet): Outlet {
-    if (this.#link || !this.play.data.tools || methodOf(message) !== 'tools/list') return outlet;
+    if (this.#link || !this.progress.data.tools || methodOf(message) !== 'tools/list') return outlet;
     if (at(message, 'params', 'cursor') === undefined) this.#listed.clear();
     return {
       begin: (...given) => outlet.begin(...given),
@@ -75,7 +63,6 @@ export class ScriptedSide {
     };
   }
 
-  /** Settles once the script has answered all that it is going to. */
   async idle(): Promise<void> {
     await this.#link?.idle();
   }
@@ -117,7 +104,7 @@ export class ScriptedSide {
     const result = at(response, 'result');
     if (!isObject(response) || !isObject(result)) return line;
     const listed = new Map(listAt(result, 'tools').map((tool) => [textAt(tool, 'name'), tool as JsonObject]));
-    for (const [name, tool] of Object.entries(this.play.data.tools ?? {})) {
+    for (const [name, tool] of Object.entries(this.progress.data.tools ?? {})) {
       const { title, description, inputSchema, outputSchema, annotations } = tool;
       const given = Object.entries({ title, description, inputSchema, outputSchema, annotations });
       const own = Object.fromEntries(given.filter(([, value]) => value !== undefined)) as JsonObject;

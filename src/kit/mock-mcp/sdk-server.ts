@@ -12,8 +12,8 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, RepriseError } from '../../core/error.js';
 import type { JsonObject } from '../../core/json.js';
 import { clip } from '../../core/text.js';
-import { type ScriptedPrompt, wireResult } from './scripted-server.js';
-import type { ServerPlay } from './server-play.js';
+import { type ScriptedPrompt, wireResult } from '../../script/mcp-server.js';
+import type { ServerProgress } from './server-progress.js';
 
 export interface SdkEvents {
   onMessage(message: JsonObject): void;
@@ -34,22 +34,22 @@ function schemaAt(place: string, schema: JsonObject): ReturnType<typeof fromJson
   }
 }
 
-function addTools(server: McpServer, play: ServerPlay, { onGap }: SdkEvents): Map<string, RegisteredTool> {
+function addTools(server: McpServer, progress: ServerProgress, { onGap }: SdkEvents): Map<string, RegisteredTool> {
   const tools = new Map<string, RegisteredTool>();
-  for (const [name, tool] of Object.entries(play.data.tools ?? {})) {
-    const place = `mcp.${play.name}.tools.${name}`;
+  for (const [name, tool] of Object.entries(progress.data.tools ?? {})) {
+    const place = `mcp.${progress.name}.tools.${name}`;
     const { title, description, annotations } = tool;
     const inputSchema = schemaAt(`${place}.inputSchema`, tool.inputSchema ?? { type: 'object' });
     const outputSchema = tool.outputSchema && schemaAt(`${place}.outputSchema`, tool.outputSchema);
     const settings = { title, description, annotations, inputSchema, outputSchema };
     const registered = server.registerTool(name, settings, (given, { mcpReq }) => {
-      const result = play.resultFor(name, given);
+      const result = progress.resultFor(name, given);
       if (result) return wireResult(result) as CallToolResult;
       const message = `None of the script's ${place}.results applies to ${clip(JSON.stringify(given), 200)}. Add one, or give the tool a text of its own.`;
       onGap(mcpReq.id, new RepriseError('bad_config', message));
       return { content: [] };
     });
-    if (!play.offers(name)) registered.disable();
+    if (!progress.offers(name)) registered.disable();
     tools.set(name, registered);
   }
   return tools;
@@ -70,13 +70,13 @@ function addPrompt(server: McpServer, name: string, { description, text, argumen
 }
 
 /** The official SDK's server for a script. Its first message decides which era of the protocol it speaks. */
-export function openSdkServer(play: ServerPlay, events: SdkEvents): SdkServer {
-  const { instructions, resources = {}, prompts = {} } = play.data;
+export function openSdkServer(progress: ServerProgress, events: SdkEvents): SdkServer {
+  const { instructions, resources = {}, prompts = {} } = progress.data;
   const server = new McpServer(
-    { name: play.name, version: '1.0.0' },
+    { name: progress.name, version: '1.0.0' },
     { instructions, capabilities: { logging: {} }, debouncedNotificationMethods: ['notifications/tools/list_changed'] },
   );
-  const tools = addTools(server, play, events);
+  const tools = addTools(server, progress, events);
   for (const [uri, { name = uri, description, mimeType, text, blob = '' }] of Object.entries(resources)) {
     const contents = [{ uri, mimeType, ...(text === undefined ? { blob } : { text }) }];
     // The SDK looks a resource up by its URI as `URL` spells it.
@@ -85,7 +85,7 @@ export function openSdkServer(play: ServerPlay, events: SdkEvents): SdkServer {
   for (const [name, prompt] of Object.entries(prompts)) addPrompt(server, name, prompt);
 
   const watcher = (name: string, enabled: boolean): void => tools.get(name)?.update({ enabled });
-  play.watchers.add(watcher);
+  progress.watchers.add(watcher);
   const transport: Transport = {
     start: async () => {},
     send: async (message) => events.onMessage(message as JsonObject),
@@ -100,7 +100,7 @@ export function openSdkServer(play: ServerPlay, events: SdkEvents): SdkServer {
       else events.onMessage({ jsonrpc: '2.0', id, error: { code: INVALID_REQUEST, message: 'Invalid Request' } });
     },
     close() {
-      play.watchers.delete(watcher);
+      progress.watchers.delete(watcher);
       void served.close();
     },
   };

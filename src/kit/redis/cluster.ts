@@ -1,15 +1,10 @@
-import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asRepriseError, RepriseError } from '../../core/error.js';
+import { RepriseError } from '../../core/error.js';
 import type { Exchange } from '../../core/exchange.js';
-import { withoutQuery } from '../../core/query.js';
-import { dialectOf } from '../../dialects/choose.js';
 import { GRACE_MS, type Studio } from '../../take/studio.js';
 import { closedTake, type Take } from '../../take/take.js';
 import type { Report, Tally } from '../../take/tally.js';
-import { sendError } from '../../transports/http/respond.js';
 import { DEAD_AFTER_MS, Fleet } from './fleet.js';
-import { holdBack } from './held-response.js';
 import { LocalKeeper } from './local-keeper.js';
 import type { RedisStore } from './redis-store.js';
 import { SharedKeeper, valuesKey } from './shared-keeper.js';
@@ -113,28 +108,11 @@ export class Cluster {
     if (!this.#fleet.hasJoined || isFresh) await this.#join();
   }
 
-  /** Readies a take for a request, and makes its response wait for the store. */
-  async admit(
-    take: Take,
-    target: { route: string; rest: string; isMcp?: boolean },
-    response?: ServerResponse,
-  ): Promise<void> {
+  /** Readies a take for a request. */
+  async admit(take: Take, { route, isMcp }: { route: string; isMcp?: boolean }, isSocket: boolean): Promise<void> {
     const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet.name}:${take.index.cassette}`);
-    const { route, rest, isMcp } = target;
     // A channel's messages take no turns, so it catches up when it opens.
-    if (isMcp || !response) await this.#inTurn(keeper, () => this.#openChannel(take, isMcp ? route : undefined));
-    if (!response) return;
-    const refuse = (error: unknown): void => {
-      const { code, message } = asRepriseError(error);
-      const dialect = dialectOf({ method: response.req.method ?? 'GET', route, path: withoutQuery(rest) });
-      sendError(response, dialect, 'failed', code, `Reprise: ${message}`);
-    };
-    const saved = (): Promise<void> =>
-      keeper.saved().catch((error) => {
-        keeper.lost(error);
-        throw error;
-      });
-    holdBack(response, saved, refuse);
+    if (isMcp || isSocket) await this.#inTurn(keeper, () => this.#openChannel(take, isMcp ? route : undefined));
   }
 
   /** Of a take on all replicas. */

@@ -1,5 +1,7 @@
 import { messageOf } from '../../core/error.js';
 import { type Keeper, SHARED_CASSETTE, type Take } from '../../take/take.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
+import { HeldSink } from './held-sink.js';
 import type { RedisStore } from './redis-store.js';
 
 /** Keeps a take that is this process's alone in step with a shared store. */
@@ -16,6 +18,15 @@ export class LocalKeeper implements Keeper {
   /** Settles when all that has happened in the take so far would outlive this process. */
   saved(): Promise<void> {
     return this.store.flush();
+  }
+
+  hold(sink: ReplySink, refuse: (error: unknown) => void): ReplySink {
+    const saved = (): Promise<void> =>
+      this.saved().catch((error) => {
+        this.lost(error);
+        throw error;
+      });
+    return new HeldSink(sink, saved, refuse);
   }
 
   /** Notes that a reply was kept from its client. */

@@ -16,20 +16,14 @@ import type { Take } from '../../take/take.js';
 import type { Call } from '../../upstream/client.js';
 import { canonicalPath, ROUTES } from '../../upstream/routes.js';
 import { JsonBodyParser } from '../../wire/json-body.js';
-import { mayBeJson, readBody } from '../../wire/request-body.js';
+import { readBody } from '../../wire/request-body.js';
 
-/** A request as it came in. Its buffers are used again for the next one, unless it is `kept`. */
+/** A request as it came in. */
 export interface Incoming extends Call {
   /** The body after decompression. */
   content: Buffer;
   /** The path of the client's URL up to and with `/ROUTE`. */
   prefix: string;
-}
-
-/** A copy that may outlive the call that brought the request. */
-export function kept(incoming: Incoming): Incoming {
-  const bytes = Buffer.from(incoming.bytes);
-  return { ...incoming, bytes, content: incoming.content === incoming.bytes ? bytes : Buffer.from(incoming.content) };
 }
 
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
@@ -122,11 +116,6 @@ export class RequestReader {
         content: isLong ? Buffer.from(content) : undefined,
       });
     return readings;
-  }
-
-  /** Throws what `read` would throw for a body past a limit, in a small part of the time. */
-  check({ headers, content }: Incoming): void {
-    if (mayBeJson(headers['content-type'] ?? '')) this.#json.checkDepth(content);
   }
 
   /** Teaches the take the credentials in a request's or a reply's headers. */

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { asRepriseError, type ErrorCode, messageOf, RepriseError } from '../../core/error.js';
 import type { Outcome, Reply } from '../../core/exchange.js';
 import { tryParse } from '../../core/json.js';
@@ -9,15 +9,16 @@ import { StreamWatch } from '../../dialects/stream-watch.js';
 import type { Side } from '../../match/comparison.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
-import type { LiveReply } from '../../upstream/client.js';
+import type { LiveReply, UpstreamClient } from '../../upstream/client.js';
 import { carriesDummyKey, ROUTES } from '../../upstream/routes.js';
 import { bodyBytes } from '../../wire/framer.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
 import { noRoom, Seat } from './capacity.js';
-import type { Departure } from './departure.js';
 import { readErrorBody } from './error-body.js';
-import { KeptReply } from './kept-reply.js';
-import { LastWords } from './last-words.js';
+import { FinalChunks } from './final-chunks.js';
+import type { Incoming } from './incoming.js';
 import { hasLinksInBody, type Links } from './links.js';
+import { ReplyCopy } from './reply-copy.js';
 import { drained } from './respond.js';
 import { endFault, statusFault } from './save-policy.js';
 
@@ -52,42 +53,44 @@ const isRetry = (headers: IncomingHttpHeaders): boolean =>
 
 /** One call to the upstream: relayed as it arrives, and saved if it is an answer. */
 export class LiveCall {
+  readonly #start = performance.now();
+  readonly #control = new AbortController();
   readonly #watch: StreamWatch;
   #hasDummyKey: boolean;
-  #kept?: KeptReply;
+  #copy?: ReplyCopy;
   /** Why it will not be saved. */
   #fault?: string;
-  #isAlone = false;
+  #isUnwanted = false;
   #isOver = false;
   #linger?: NodeJS.Timeout;
 
   constructor(
     private readonly take: Take,
     private readonly asked: Side,
-    private readonly sent: Departure,
-    private readonly response: ServerResponse,
+    private readonly incoming: Incoming,
+    private readonly response: ReplySink,
     private readonly settings: LiveSettings,
     /** Undefined in `passthrough`. */
     private readonly attempt?: Attempt,
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
-    this.#hasDummyKey = carriesDummyKey(sent.incoming);
-    if (attempt) take.recorder.follow(attempt, isRetry(sent.incoming.headers));
+    this.#hasDummyKey = carriesDummyKey(incoming);
+    if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
     const leave = (): void => {
-      if (attempt && !this.#isOver && !this.#kept?.hasBegun) take.recorder.desert(attempt);
+      if (attempt && !this.#isOver && !this.#copy?.hasBegun) take.recorder.desert(attempt);
       this.windDown();
     };
-    // The client may have left while its request waited to be read.
+    // The client may have left while its request waited for a script's delay or for its turn.
     if (response.destroyed) leave();
     else response.on('close', leave);
   }
 
   /** The client has gone or the proxy is stopping: go on only if there is an answer to finish and save. */
   windDown(): void {
-    this.#isAlone = true;
+    this.#isUnwanted = true;
     if (this.#isOver) return;
     const { dialect, request } = this.asked.print;
-    const isUnknown = this.#kept?.framer.isStream && !isGeneration(dialect);
+    const isUnknown = this.#copy?.framer.isStream && !isGeneration(dialect);
     const isUseless = !this.attempt || this.#fault || this.#watch.hasFailed;
     if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
     else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
@@ -96,18 +99,18 @@ export class LiveCall {
 
   /** True once the client has had the end of a stream, which SDKs do not wait past. */
   get isDelivered(): boolean {
-    return this.#watch.isComplete && this.#isAlone;
+    return this.#watch.isComplete && this.#isUnwanted;
   }
 
   abort(): void {
-    this.sent.control.abort();
+    this.#control.abort();
   }
 
-  async run(): Promise<LiveResult> {
+  async run(upstream: UpstreamClient): Promise<LiveResult> {
     const seat = Seat.of(this.response.req);
     seat?.hold();
     try {
-      return await this.#relay(await this.sent.reply());
+      return await this.#relay(await upstream.call(this.incoming, this.#control.signal));
     } catch (error) {
       this.#giveUp(NEVER_SENT.includes(asRepriseError(error).code) ? undefined : messageOf(error));
       throw error;
@@ -128,40 +131,40 @@ export class LiveCall {
       this.#hasDummyKey = false;
     }
     const body = status < 300 ? live.body : await this.#checkStatus(live);
-    const kept = new KeptReply(live, path, response, settings.maxBodyBytes, this.#watch);
-    this.#kept = kept;
-    if (this.#isAlone) this.windDown();
+    const copy = new ReplyCopy(live, path, response, settings.maxBodyBytes, this.#watch);
+    this.#copy = copy;
+    if (this.#isUnwanted) this.windDown();
     // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
     response.writeHead(status, {
       ...(settings.links?.headers(headers) ?? headers),
       'x-reprise': attempt && !this.#fault ? 'recorded' : 'forwarded',
     });
     // Usually the first event has come with the headers, and they leave together.
-    if (kept.framer.isStream) setImmediate(() => kept.hasBegun || response.writableEnded || response.flushHeaders());
+    if (copy.framer.isStream) setImmediate(() => copy.hasBegun || response.writableEnded || response.flushHeaders());
 
     const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
-    const last = new LastWords(response, () => this.#draft(kept.reply));
+    const last = new FinalChunks(response, () => this.#draft(copy.reply));
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
-        const isLast = this.#see(kept, chunk);
-        if (holdsBack && kept.passed) throw new Error(this.#fault);
-        if (this.#isAlone) this.windDown();
+        const isLast = this.#see(copy, chunk);
+        if (holdsBack && copy.passed) throw new Error(this.#fault);
+        if (this.#isUnwanted) this.windDown();
         if (holdsBack) continue;
         if (!this.#isSaving) last.release();
         if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk);
         // What is being saved is in memory anyway; anything else waits for a slow reader.
         else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
-          await drained(response, this.sent.control.signal);
+          await drained(response, this.#control.signal);
       }
-      kept.end(this.#elapsed());
+      copy.end(this.#elapsed());
     } catch {
       endedCleanly = false;
       // The upstream held the stream open after its last line, and the client has that line.
-      if (this.sent.control.signal.aborted && this.#watch.isComplete) kept.framer.end(this.#elapsed());
+      if (this.#control.signal.aborted && this.#watch.isComplete) copy.framer.end(this.#elapsed());
     }
 
-    const whole = kept.reply;
+    const whole = copy.reply;
     const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
     const result = this.#settle(whole, this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly)));
     last.release();
@@ -176,10 +179,10 @@ export class LiveCall {
   }
 
   /** True if the stream is complete, and this chunk adds to it. */
-  #see(kept: KeptReply, chunk: Buffer): boolean {
-    const hasNews = kept.push(chunk, this.#elapsed());
-    if (kept.passed === 'memory' && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
-    if (kept.passed) this.#fault ??= PAST_LIMIT[kept.passed];
+  #see(copy: ReplyCopy, chunk: Buffer): boolean {
+    const hasNews = copy.push(chunk, this.#elapsed());
+    if (copy.passed === 'memory' && this.#isSaving) this.take.tally.error(`A reply was not saved. ${noRoom().message}`);
+    if (copy.passed) this.#fault ??= PAST_LIMIT[copy.passed];
     if (!hasNews || !this.#watch.isComplete) return false;
     // Some models mark every chunk as the last, and go on.
     this.#linger?.refresh();
@@ -234,7 +237,7 @@ export class LiveCall {
     // The status alone decides whether to go on if the client leaves meanwhile.
     this.#fault = faultOf();
     if (status < 400 || !(attempt || hasDummyKey)) return body;
-    if (this.#isAlone) this.windDown();
+    if (this.#isUnwanted) this.windDown();
     const error = await readErrorBody(body);
     this.#fault = faultOf(error.text);
     if (hasDummyKey) this.#explainDummyKey(status, error.text);
@@ -245,7 +248,7 @@ export class LiveCall {
   #explainDummyKey(status: number, text: string): void {
     const said = tryParse(text) ?? text;
     if (status === 400 ? !isAboutAccount(said) : ![401, 403].includes(status) || isRefusal(said)) return;
-    const { route } = this.sent.incoming;
+    const { route } = this.incoming;
     const variable = ROUTES.get(route)?.keys?.[0] ?? ROUTES.get(route)?.login ?? 'the key';
     throw new RepriseError(
       'dummy_key',
@@ -259,6 +262,6 @@ export class LiveCall {
   }
 
   #elapsed(): number {
-    return Math.round(performance.now() - this.sent.start);
+    return Math.round(performance.now() - this.#start);
   }
 }

@@ -1,10 +1,10 @@
-import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, statusOf } from '../../core/error.js';
 import type { Outcome, Reply } from '../../core/exchange.js';
 import { Notes } from '../../core/notes.js';
 import type { Dialect } from '../../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../../wire/framer.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
 import { Seat } from './capacity.js';
 
 interface Ready {
@@ -25,7 +25,7 @@ function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
 }
 
 /** Sends a reply at once. Its bytes are kept for the next time; long ones only once there has been a next time. */
-export function sendReply(response: ServerResponse, reply: Reply, outcome: Outcome): void {
+export function sendReply(response: ReplySink, reply: Reply, outcome: Outcome): void {
   const byOutcome = ready.get(reply, () => ({}));
   let prepared = byOutcome[outcome];
   if (!prepared) {
@@ -40,7 +40,7 @@ export function sendReply(response: ServerResponse, reply: Reply, outcome: Outco
 }
 
 /** Settles once the client has read what was written, or has gone. */
-export function drained(response: ServerResponse, signal?: AbortSignal): Promise<void> {
+export function drained(response: ReplySink, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       response.off('drain', end).off('close', end);
@@ -54,7 +54,7 @@ export function drained(response: ServerResponse, signal?: AbortSignal): Promise
 }
 
 /** Replays each frame at its recorded time, multiplied by `pace`. */
-export async function sendPaced(response: ServerResponse, reply: Reply, pace: number): Promise<void> {
+export async function sendPaced(response: ReplySink, reply: Reply, pace: number): Promise<void> {
   const start = performance.now();
   for (const [index, frame] of reply.frames.entries()) {
     const wait = (reply.times[index] ?? 0) * pace - (performance.now() - start);
@@ -68,7 +68,7 @@ export async function sendPaced(response: ServerResponse, reply: Reply, pace: nu
 
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */
 export function sendError(
-  response: ServerResponse,
+  response: ReplySink,
   dialect: Dialect,
   outcome: Outcome,
   code: ErrorCode,

@@ -1,27 +1,14 @@
-import type { ServerResponse } from 'node:http';
 import type { Reply } from '../../core/exchange.js';
 import { turnOf } from '../../diagnose/place-words.js';
-import type { Side } from '../../match/comparison.js';
 import { type Damage, FAULTS, type Fault } from '../../script/faults.js';
 import type { Cue, Performance, Scene } from '../../script/performance.js';
 import { renderReply } from '../../script/render/index.js';
-import type { Ongoing, Take } from '../../take/take.js';
+import type { Ongoing } from '../../take/take.js';
 import { frameBytes } from '../../wire/framer.js';
 import type { Outcomes } from '../outcomes.js';
 import { Seat } from './capacity.js';
+import type { HttpRequest } from './http-request.js';
 import { sendReply } from './respond.js';
-
-/** The rest of the request path. */
-export interface Onward {
-  /** Called before the request has to wait. */
-  keep(): void;
-  /** Goes on after a wait, in which other replicas may have moved the take on. */
-  resume(next: () => void): void;
-  /** Replays, goes live or misses. */
-  go(): void;
-  /** The recording that would answer. Until `use` is called, it is not used up. */
-  peek(): { reply: Reply; use(): void } | undefined;
-}
 
 const DEFAULT_LATENCY_MS = 1000;
 /** What a fault damages if nothing would have answered. Nothing goes live for it. */
@@ -34,64 +21,78 @@ const EMPTY: Reply = {
   times: [],
 };
 
-/** One request's way through a script: a fault, a scripted reply, or on to the cassette. */
+/** Sends a script's reply or fault. It gives a promise if it only delays the request, which settles when that may go on. */
+type ScriptStep = () => Promise<void> | undefined;
+
+/** One request's way through the rules of a script. */
 export class ScriptedExchange {
   readonly #scene: Scene;
+  /** The last rule that has delayed the request. Only those after it can still apply. */
+  #delayedBy?: number;
 
   constructor(
-    private readonly take: Take,
+    private readonly request: HttpRequest,
     private readonly script: Performance,
-    private readonly asked: Side,
-    private readonly response: ServerResponse,
     private readonly outcomes: Outcomes,
-    private readonly onward: Onward,
   ) {
-    this.#scene = script.sceneOf(asked.print.request, () => turnOf(asked.print));
+    const { print } = request.asked;
+    this.#scene = script.sceneOf(print.request, () => turnOf(print));
   }
 
-  run(): void {
+  /** Undefined if no rule applies, so that the request is the cassette's. */
+  next(): ScriptStep | undefined {
+    const retryAfter = this.#delayedBy === undefined && this.#enterLimiter();
+    if (retryAfter) return () => void this.#damage({ type: 'rate-limit', retryAfter });
+    const cue = this.script.cue(this.#scene, this.#delayedBy);
+    return cue && (() => this.#apply(cue));
+  }
+
+  /** Gives the seconds to wait if the request is past the script's limits. */
+  #enterLimiter(): number | undefined {
     const { limiter } = this.script;
     const retryAfter = limiter?.enter();
-    if (retryAfter) this.#damage({ type: 'rate-limit', retryAfter });
-    else {
-      if (limiter) this.response.once('close', () => limiter.leave());
-      this.#from();
-    }
+    if (limiter && !retryAfter) this.request.response.on('close', () => limiter.leave());
+    return retryAfter;
   }
 
-  #from(after?: number): void {
-    const cue = this.script.cue(this.#scene, after);
-    if (!cue) this.onward.go();
-    else if (!cue.fault) {
-      cue.use();
-      this.#fake(cue.reply as Reply);
-    } else if (FAULTS[cue.fault.type].damage) this.#damage(cue.fault, cue);
-    else {
-      cue.use();
-      this.onward.keep();
-      this.#wait(cue.fault, cue.fault.ms ?? DEFAULT_LATENCY_MS, 0, () =>
-        cue.reply ? this.#fake(cue.reply) : this.onward.resume(() => this.#from(cue.index)),
-      );
-    }
+  #apply(cue: Cue): Promise<void> | undefined {
+    const { fault, reply } = cue;
+    if (fault && FAULTS[fault.type].damage) return void this.#damage(fault, cue);
+    cue.use();
+    if (!fault) return void this.#fake(reply as Reply);
+    this.#delayedBy = cue.index;
+    const ms = fault.ms ?? DEFAULT_LATENCY_MS;
+    if (reply) return void this.#wait(fault, ms, 0, () => this.#fake(reply));
+    return new Promise((resolve) => this.#wait(fault, ms, 0, resolve));
+  }
+
+  /** The recording that would answer. Until `use` is called, it is not used up. */
+  #recorded(): { reply: Reply; use(): void } | undefined {
+    const { take, mode } = this.request;
+    const match = mode.replays ? this.request.find() : undefined;
+    if (!match) return undefined;
+    const asked = this.request.forCassette();
+    return { reply: take.render(match, asked), use: () => void take.replay(match, asked) };
   }
 
   #fake(reply: Reply): void {
-    sendReply(this.response, reply, 'faked');
-    this.outcomes.finish(this.take, this.asked, 'faked', reply);
+    sendReply(this.request.response, reply, 'faked');
+    this.outcomes.finish(this.request.take, this.request.asked, 'faked', reply);
   }
 
   #damage(fault: Fault, cue?: Cue): void {
-    const { response } = this;
+    const { response } = this.request;
     const { request, turn } = this.#scene.situation;
     let source: { reply?: Reply; use(): void } | undefined;
     const whole = (): Reply => {
-      source = cue?.reply ? undefined : (this.script.cue(this.#scene, cue?.index, true) ?? this.onward.peek());
+      source = cue?.reply ? undefined : (this.script.cue(this.#scene, cue?.index, true) ?? this.#recorded());
       return cue?.reply ?? source?.reply ?? renderReply(FILLER, request, turn) ?? EMPTY;
     };
     const damage = FAULTS[fault.type].damage?.(fault, { request, turn, reply: whole });
     const { reply, ending, rest = [] } = damage as Damage;
     cue?.use();
-    const finish = (sent: Reply): void => this.outcomes.finish(this.take, this.asked, 'faulted', sent, fault.type);
+    const finish = (sent: Reply): void =>
+      this.outcomes.finish(this.request.take, this.request.asked, 'faulted', sent, fault.type);
     const write = (frames: string[]): void => {
       if (!response.headersSent) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'faulted' });
       for (const frame of frames) response.write(frameBytes(reply.framing, frame));
@@ -116,20 +117,20 @@ export class ScriptedExchange {
 
   /** Without `ms`, until the client leaves or the take ends. Either ends the exchange with what has been `sent`. */
   #wait({ type }: Fault, ms: number | undefined, sent: Reply | number, then: () => void): void {
-    const { take, response } = this;
+    const { take, response } = this.request;
     const end = (isDue: boolean): void => {
       if (!take.ongoing.delete(ongoing)) return;
       clearTimeout(timer);
       if (isDue) then();
       else {
         response.destroy();
-        this.outcomes.finish(take, this.asked, 'faulted', sent, type);
+        this.outcomes.finish(take, this.request.asked, 'faulted', sent, type);
       }
     };
     const abort = (): void => end(false);
     const ongoing: Ongoing = { windDown: abort, abort, done: Promise.resolve() };
     const timer = ms === undefined ? undefined : setTimeout(end, ms, true);
     take.ongoing.add(ongoing);
-    response.once('close', abort);
+    response.on('close', abort);
   }
 }

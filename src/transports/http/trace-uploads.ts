@@ -1,8 +1,9 @@
 // OpenAI's Agents SDKs upload traces by default, on a timer. No test depends on those, so none is recorded or missed.
-import type { ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+
+import { buffer } from 'node:stream/consumers';
 import type { Call, UpstreamClient } from '../../upstream/client.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
 
 export const TRACE_UPLOADS = { route: 'openai', host: 'api.openai.com', path: '/v1/traces/ingest' };
 
@@ -10,19 +11,15 @@ export const isTraceUpload = ({ method, route, rest }: Call): boolean =>
   rest === TRACE_UPLOADS.path && route === TRACE_UPLOADS.route && method === 'POST';
 
 /** `upstream` is given if the mode lets calls go live. */
-export async function answerTraceUpload(
-  call: Call,
-  response: ServerResponse,
-  upstream?: UpstreamClient,
-): Promise<void> {
+export async function answerTraceUpload(call: Call, response: ReplySink, upstream?: UpstreamClient): Promise<void> {
   if (!upstream || carriesDummyKey(call)) return void response.writeHead(204, { 'x-reprise': 'faked' }).end();
   const leaving = new AbortController();
   response.on('close', () => leaving.abort());
   try {
     const { status, headers, body } = await upstream.call(call, leaving.signal);
-    await pipeline(body, response.writeHead(status, { ...headers, 'x-reprise': 'forwarded' }));
+    const bytes = await buffer(body);
+    response.writeHead(status, { ...headers, 'x-reprise': 'forwarded' }).end(bytes);
   } catch {
-    if (response.headersSent) response.destroy();
-    else response.writeHead(502, { 'x-reprise': 'failed' }).end();
+    response.writeHead(502, { 'x-reprise': 'failed' }).end();
   }
 }

@@ -5,14 +5,12 @@ import { Latch } from '../../core/latch.js';
 import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
 import { ofOutdated } from '../../diagnose/diagnosis.js';
 import { isRepeatable, isRequest, isResponse, isStateless, methodOf, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
-import { ScriptedSide } from '../../kit/mock-mcp/scripted-side.js';
 import type { Side } from '../../match/comparison.js';
-import type { Match } from '../../take/cursors.js';
-import type { Miss } from '../../take/miss.js';
+import { decide } from '../../take/decide.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import type { Pipeline } from '../http/pipeline.js';
+import type { Services } from '../services.js';
 import { Part } from '../transcript.js';
 import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
 import type { ClientEnd } from './client-end.js';
@@ -22,8 +20,17 @@ import { serverOf } from './order/mcp-server.js';
 import type { LiveAsk } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
+import type { ConnectionScript, Scripting } from './scripting.js';
 
 const NO_HEADERS: IncomingHttpHeaders = {};
+
+/** A message that comes by the clock. No recording could say when, so none is recorded. */
+function isTimed(message: Json): boolean {
+  const method = methodOf(message);
+  return method === 'ping'
+    ? !isStateless(message)
+    : method === 'notifications/cancelled' || method === 'notifications/progress';
+}
 
 /** One MCP client and one server. Each message of the client is replayed, sent on live, or missed. */
 export class Connection implements Ongoing {
@@ -33,20 +40,21 @@ export class Connection implements Ongoing {
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
   readonly #attempts: LiveAttempts;
-  #scripted?: ScriptedSide;
+  #scripted?: ConnectionScript;
   readonly #open = new Map<string | undefined, Call>();
   #relay?: Relay;
   #isOver = false;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
+    private readonly scripting: Scripting,
     private readonly take: Take,
     private readonly transport: ClientEnd,
   ) {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
     this.#server = serverOf(take, transport.route);
-    this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
-    this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, pipeline.policy, !this.#mode.replays);
+    this.#recorded = new RecordedSide(services, take, this.#server, transport);
+    this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, services.policy, !this.#mode.replays);
     take.ongoing.add(this);
   }
 
@@ -77,7 +85,7 @@ export class Connection implements Ongoing {
   /** For a message that cannot even be read. Its id is not known, so the connection ends, or the client would wait. */
   refuse(outlet: Outlet, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, { method: MCP, route, path: '' }, error, (code, message) => {
+    this.services.outcomes.fail(this.take, { method: MCP, route, path: '' }, error, (code, message) => {
       outlet.end(rpcError('null', RPC_ERRORS.invalid, message, { code }));
       return 400;
     });
@@ -126,12 +134,10 @@ export class Connection implements Ongoing {
   readonly #forget = ({ key }: Call): void => void this.#open.delete(key);
 
   /** Not before the first message, as a stand-in brings its script after it has joined. */
-  #openScript(): ScriptedSide | undefined {
-    const { play } = this.#server;
-    if (!play) return undefined;
-    return new ScriptedSide(play, {
+  #openScript(): ConnectionScript | undefined {
+    return this.scripting.connect(this.#server, {
       take: this.take,
-      outcomes: this.pipeline.outcomes,
+      outcomes: this.services.outcomes,
       ask: (call, path) => this.#recorded.ask(call, path),
       sendApart: this.transport.sendApart,
       fail: (call, error) => this.#fail(call, error),
@@ -151,34 +157,47 @@ export class Connection implements Ongoing {
   }
 
   #message(call: Call): void {
+    const { take } = this;
     const { method, message } = call;
-    const isPing = method === 'ping' && !isStateless(message);
     if (method === 'notifications/cancelled') this.cancel(call.scope + keyOf(at(message, 'params', 'requestId')));
-    if (this.#scripted?.takes(call)) return;
-    // These come by the clock, so no recording could say when.
-    if (isPing || method === 'notifications/cancelled' || method === 'notifications/progress') {
-      if (this.#relay || (isPing && !this.#mode.replays)) this.#relayed(0).send(call);
-      else if (call.isOpen) {
-        call.outlet.begin('replayed', 200);
-        call.close(rpcResult(call.id as string, {}));
-      } else call.acknowledge('replayed');
+    const script = (): (() => void) | undefined => this.#scripted?.answerTo(call);
+    if (isTimed(message)) {
+      const answer = script();
+      if (answer) answer();
+      else this.#passTimed(call);
       return;
     }
-    const asked = this.#recorded.ask(call, pathOf(message));
-    const mayReplay = this.#mode.replays && (!this.#relay || this.#recorded.ownsTaskOf(message));
-    const match = mayReplay ? this.#recorded.find(asked) : undefined;
-    const obstacle = mayReplay ? this.#recorded.obstacle(message) : undefined;
-    const mayGoLive = this.#mode.goesLive && !obstacle;
-    const isStale = (found: Match): boolean =>
-      this.pipeline.policy.isOutdated(found, this.take) || this.#recorded.order.isOvertaken(found.entry);
-    if (match && !(mayGoLive && isStale(match))) this.#recorded.replay(call, asked, match, call);
-    else if (mayReplay && !match && this.#recorded.isDispensable(call)) return;
-    else if (mayGoLive) {
-      const explain = (): Miss => (match ? ofOutdated(this.take, asked) : this.#recorded.diagnose(call, asked));
-      if (mayReplay) this.take.noteLive(this.transport.route, explain, true);
-      if (match) this.#attempts.passOver(match);
-      this.#goLive(call, asked);
-    } else this.#recorded.miss(call, asked, obstacle);
+
+    // Once a server is live, only a replayed task's messages still come from the cassette.
+    const replays = this.#mode.replays && (!this.#relay || this.#recorded.ownsTaskOf(message));
+    let read: Side | undefined;
+    const asked = (): Side => (read ??= this.#recorded.ask(call, pathOf(message)));
+    const decision = decide({
+      mode: { ...this.#mode, replays },
+      script,
+      find: () => this.#recorded.find(asked()),
+      isStale: (match) => this.services.policy.isOutdated(match, take) || this.#recorded.order.isOvertaken(match.entry),
+      obstacle: () => (replays ? this.#recorded.obstacle(message) : undefined),
+    });
+    const stale = decision.kind === 'live' ? decision.stale : undefined;
+    if (decision.kind === 'script') decision.answer();
+    else if (decision.kind === 'replay') this.#recorded.replay(call, asked(), decision.match, call);
+    else if (replays && !stale && this.#recorded.isDispensable(call)) return;
+    else if (decision.kind === 'miss') this.#recorded.miss(call, asked(), decision.obstacle);
+    else {
+      if (replays) take.noteLive(() => (stale ? ofOutdated(take, asked()) : this.#recorded.diagnose(call, asked())));
+      if (stale) this.#attempts.passOver(stale);
+      this.#goLive(call, asked());
+    }
+  }
+
+  /** Sends a timed message on to a live server, and otherwise answers it here. */
+  #passTimed(call: Call): void {
+    if (this.#relay || (call.method === 'ping' && !this.#mode.replays)) this.#relayed(0).send(call);
+    else if (call.isOpen) {
+      call.outlet.begin('replayed', 200);
+      call.close(rpcResult(call.id as string, {}));
+    } else call.acknowledge('replayed');
   }
 
   /** The client answers a request of the server. */
@@ -201,23 +220,23 @@ export class Connection implements Ongoing {
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
   #relayed(cost: number): Relay {
     if (this.#relay && !cost) return this.#relay;
-    const upstream = this.pipeline.policy.admit(cost);
+    const upstream = this.services.policy.admit(cost);
     this.#relay ??= this.#openRelay(upstream);
     return this.#relay;
   }
 
   #openRelay(upstream: UpstreamClient): Relay {
-    const { take, pipeline, transport } = this;
+    const { take, services, transport } = this;
     const { sendApart, folders } = transport;
     const { order, roots, setup } = this.#recorded;
     const onClose = (): void => this.abort();
-    const context = { take, pipeline, server: this.#server, order, sendApart, folders, roots, onClose };
+    const context = { take, services, server: this.#server, order, sendApart, folders, roots, onClose };
     return new Relay(context, (events) => transport.connect(events, upstream), setup);
   }
 
   #fail(call: Call, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
+    this.services.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
       call.fail('failed', code, message),
     );
   }

@@ -10,15 +10,15 @@ import type { Fingerprint } from '../../match/fingerprint.js';
 import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
-import type { Miss } from '../../take/miss.js';
+import type { Miss, Obstacle } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
-import type { Pipeline } from '../http/pipeline.js';
+import type { Services } from '../services.js';
 import { type Call, keyOf, rpcError } from './call.js';
 import type { ClientEnd } from './client-end.js';
 import { CallOrder } from './order/call-order.js';
 import { sentBefore } from './order/equal-calls.js';
-import type { McpServer, Objection } from './order/mcp-server.js';
+import type { McpServer } from './order/mcp-server.js';
 import { type Ask, Player } from './player.js';
 
 /** The credentials that a client hands to a server in a message. */
@@ -46,7 +46,7 @@ export class RecordedSide {
   /** The client's latest answer to a replayed `roots/list`. */
   roots?: Call;
   order: CallOrder;
-  #replayedWrite?: Objection;
+  #replayedWrite?: Obstacle;
   /** As the server's `branches`. Under `serve`, those of other connections may be from another test run. */
   #branches: string[];
   #recordings?: readonly Entry[];
@@ -57,7 +57,7 @@ export class RecordedSide {
   #openings = 0;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
     private readonly take: Take,
     private readonly server: McpServer,
     private readonly transport: ClientEnd,
@@ -65,7 +65,7 @@ export class RecordedSide {
     this.order = new CallOrder(take, server);
     this.#branches = take.repeats.isOnePass ? server.branches : [];
     const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
-    this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
+    this.player = new Player(transport.sendApart, services.settings.pace, goesLive, (call, recording) =>
       this.#overdue(call, recording),
     );
   }
@@ -81,7 +81,7 @@ export class RecordedSide {
     for (const secret of credentialsIn(message)) take.secrets.add(secret);
     const rest = path.replaceAll('?', '%3F') + transport.query;
     const target = { method: MCP, route: transport.route, rest, headers };
-    return this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message });
+    return this.services.reader.fingerprint(take, target, { form: 'json', body: message });
   }
 
   /** Most often a client sends the very message that was recorded next, and that has been read already. */
@@ -144,7 +144,7 @@ export class RecordedSide {
   }
 
   /** Why a server cannot be started now. */
-  obstacle(message: Json): Objection | undefined {
+  obstacle(message: Json): Obstacle | undefined {
     if (this.ownsTaskOf(message))
       return { why: 'the call that began the task was replayed, so a live server would not know the task' };
     return this.take.repeats.isOnePass ? this.server.replayedWrite : this.#replayedWrite;
@@ -191,7 +191,7 @@ export class RecordedSide {
     if (mayWrite(call.message, recording.channel?.readOnly)) this.#wrote(match.entry);
     call.acknowledge('replayed');
     this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
-    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply);
+    this.services.outcomes.finish(this.take, asked, 'replayed', reply);
   }
 
   #wrote({ recording: { id, channel, world }, print }: Entry): void {
@@ -227,17 +227,17 @@ export class RecordedSide {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
     const held = equal.find((entry) => !cursors.isSpent(entry));
-    const objection: Objection | undefined = call.method
+    const objection: Obstacle | undefined = call.method
       ? held && this.order.objection(held)
       : equal[0] && { why: 'this answer was given to another question' };
     const miss = diagnose(this.take, asked);
     return objection ? { ...ofState(miss, objection.why), unmarkedTool: objection.unmarkedTool } : miss;
   }
 
-  miss(call: Call, asked: Side, obstacle?: Objection, waiting?: Call): void {
+  miss(call: Call, asked: Side, obstacle?: Obstacle, waiting?: Call): void {
     const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
     miss.unmarkedTool ??= obstacle?.unmarkedTool;
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
+    this.services.outcomes.miss(this.take, asked, miss, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);
     });
@@ -247,6 +247,6 @@ export class RecordedSide {
     const asked = this.ask(call, pathOf(call.message));
     const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
     const miss = ofState({ ...diagnose(this.take, asked), obstacle: 'that recording would answer again' }, detail);
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
+    this.services.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
   }
 }

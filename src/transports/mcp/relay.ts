@@ -8,8 +8,8 @@ import type { Take } from '../../take/take.js';
 import { isEventStream } from '../../wire/headers.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { asLine } from '../../wire/lines.js';
-import type { Pipeline } from '../http/pipeline.js';
 import { isTransient } from '../http/reply-fault.js';
+import type { Services } from '../services.js';
 import { type Part, Transcript } from '../transcript.js';
 import { type Call, keyOf } from './call.js';
 import { KnownRoots } from './known-roots.js';
@@ -21,7 +21,7 @@ import { type LiveAsk, type Pending, PendingCalls } from './pending.js';
 
 interface RelayContext {
   take: Take;
-  pipeline: Pipeline;
+  services: Services;
   server: McpServer;
   order: CallOrder;
   folders?: ReadonlyMap<string, string>;
@@ -51,7 +51,7 @@ export class Relay {
     connect: (events: LinkEvents) => Link,
     setup: readonly Call[],
   ) {
-    this.#transcript = new Transcript(context.take, context.pipeline.outcomes, context.folders);
+    this.#transcript = new Transcript(context.take, context.services.outcomes, context.folders);
     this.#late = new LateMessages(this.#transcript);
     this.#roots = context.roots && new KnownRoots(context.roots);
     this.#link = connect({
@@ -130,7 +130,7 @@ export class Relay {
 
   #outgoing(pending: Pending): Outgoing {
     const { call, parts } = pending;
-    const { take, pipeline } = this.context;
+    const { take, services } = this.context;
     return {
       line: call.line,
       method: call.method,
@@ -142,7 +142,7 @@ export class Relay {
       },
       isAnswered: () => !!pending.isAnswered,
       onOpen: (headers) => {
-        pipeline.reader.learn(take, headers);
+        services.reader.learn(take, headers);
         if (!call.isOpen || !isEventStream(headers) || pending.onRepeated) return;
         if (parts[0]) parts[0].reply.headers['content-type'] = 'text/event-stream';
         call.outlet.begin(outcomeOf(parts[0]), 200, true);
@@ -161,7 +161,7 @@ export class Relay {
     else if (methodOf(message)) this.#other(line, message as Json, via, isApart);
     else {
       const what = clip(oneLine(this.context.take.redactor.text(line)), 200);
-      this.context.pipeline.settings.log?.warn(
+      this.context.services.settings.log?.warn(
         {},
         `the MCP server ${this.context.server.route} sent what is not JSON-RPC: ${what}`,
       );
@@ -245,7 +245,7 @@ export class Relay {
     const { status, text } = refusal;
     const body = tryParse(text);
     const isAnswer = isResponse(body) && keyOf(at(body, 'id')) === call.id && call.isOpen;
-    if (isAnswer && (!isTransient(status) || this.context.pipeline.settings.saveStatus.includes(status))) {
+    if (isAnswer && (!isTransient(status) || this.context.services.settings.saveStatus.includes(status))) {
       if (parts[0]) parts[0].reply.status = status;
       call.outlet.begin(outcomeOf(parts[0]), status);
       this.#receive(asLine(text), pending);
@@ -264,7 +264,7 @@ export class Relay {
   }
 
   #fail(pending: Pending, error: unknown): void {
-    const { take, pipeline, server } = this.context;
+    const { take, services, server } = this.context;
     const { call, parts, onRepeated } = pending;
     this.#late.catchUp();
     if (onRepeated && this.#queue) {
@@ -278,7 +278,7 @@ export class Relay {
     if (isRequest(call.message) && !call.isOpen) return;
     if (!parts[0]?.isWhole) this.#drop(pending, undefined, messageOf(error));
     const target = parts[0]?.asked ?? call.unread(server.route);
-    pipeline.outcomes.fail(take, target, error, (code, message) => call.fail('failed', code, message));
+    services.outcomes.fail(take, target, error, (code, message) => call.fail('failed', code, message));
   }
 
   #drop({ call, parts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {

@@ -10,12 +10,13 @@ import { type SocketApi, socketApiOf } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
+import { decide } from '../../take/decide.js';
 import type { Miss } from '../../take/miss.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
 import type { Message, SocketEnd, SocketEvents } from '../../wire/socket-end.js';
-import type { Pipeline } from '../http/pipeline.js';
+import type { Services } from '../services.js';
 import { isHandshake } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';
 import { obstacleTo, type Replayed } from './late-start.js';
@@ -52,64 +53,79 @@ export class SocketConnection implements Ongoing, SocketEvents {
   #isOver = false;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
     private readonly take: Take,
     private readonly handshake: Handshake,
     private readonly client: Caller,
   ) {
     this.#mode = MODE_TABLE[take.modeOf(handshake.route)];
     this.#api = socketApiOf(withoutQuery(handshake.rest));
-    this.#player = new SocketPlayer(client, pipeline.settings.pace);
+    this.#player = new SocketPlayer(client, services.settings.pace);
     take.ongoing.add(this);
   }
 
   async open(): Promise<void> {
-    const { take, pipeline, client, handshake } = this;
-    const { replays, goesLive, saves } = this.#mode;
     try {
-      if (take.script) return this.#refuse(USE_HTTP, 'a script answers only over HTTP');
-      const asked = askHandshake(take, pipeline.reader, handshake);
-      const match = replays ? take.cursors.next(asked) : undefined;
-      const trail = match && new Trail(take, match.entry.file);
-      const isOutdated = (entry: Entry): boolean => pipeline.policy.isOutdated({ entry }, take);
-      if (match && trail && !(goesLive && [match.entry, ...trail.below(match.entry)].some(isOutdated))) {
-        this.#trail = trail;
-        const { channel, reply } = match.entry.recording;
-        client.accept('replayed', handshake.protocols[channel?.protocol ?? -1], reply.headers);
-        this.#replay(asked, match);
-      } else if (replays && !match && this.#prefersHttp(asked)) this.#refuse(USE_HTTP, 'the cassette has none');
-      else if (goesLive) {
-        take.noteLive(handshake.route, () => (match ? ofOutdated(take, asked) : this.#diagnoseHandshake(asked)));
-        await this.#openLive(asked, { saves, replaces: !replays || !!match, isForced: !!match });
-      } else {
-        client.accept('missed', handshake.protocols[0]);
-        this.#miss(asked, this.#diagnoseHandshake(asked));
-      }
+      await this.#answerHandshake();
     } catch (error) {
-      if (!this.#isOver) client.fail(error);
+      if (!this.#isOver) this.client.fail(error);
       this.abort();
+    }
+  }
+
+  async #answerHandshake(): Promise<void> {
+    const { take, services, client, handshake } = this;
+    const { replays, saves } = this.#mode;
+    const asked = askHandshake(take, services.reader, handshake);
+    const isOutdated = (entry: Entry): boolean => services.policy.isOutdated({ entry }, take);
+    const decision = decide({
+      mode: this.#mode,
+      script: () => take.script && 'a script answers only over HTTP',
+      find: () => take.cursors.next(asked),
+      isStale: ({ entry }) => [entry, ...new Trail(take, entry.file).below(entry)].some(isOutdated),
+    });
+    const stale = decision.kind === 'live' ? decision.stale : undefined;
+    if (decision.kind === 'script') this.#refuse(USE_HTTP, decision.answer);
+    else if (decision.kind === 'replay') {
+      const { file, recording } = decision.match.entry;
+      this.#trail = new Trail(take, file);
+      client.accept('replayed', handshake.protocols[recording.channel?.protocol ?? -1], recording.reply.headers);
+      this.#replay(asked, decision.match);
+    } else if (replays && !stale && this.#prefersHttp(asked)) this.#refuse(USE_HTTP, 'the cassette has none');
+    else if (decision.kind === 'live') {
+      if (replays) take.noteLive(() => (stale ? ofOutdated(take, asked) : this.#diagnoseHandshake(asked)));
+      await this.#openLive(asked, { saves, replaces: !replays || !!stale, isForced: !!stale });
+    } else {
+      client.accept('missed', handshake.protocols[0]);
+      this.#miss(asked, this.#diagnoseHandshake(asked));
     }
   }
 
   onMessage(message: Message): void {
     if (this.#isOver) return;
-    const { take, pipeline } = this;
     clearTimeout(this.#silence);
     try {
-      const asked = askMessage(take, pipeline.reader, this.handshake, message);
-      const match = this.#relay ? undefined : this.#trail?.find(asked);
-      if (match && take.conversations.allows(asked)?.(match.entry) !== false) this.#replay(asked, match, message);
-      else this.#answerUnrecorded(asked, message);
+      this.#answerMessage(message);
     } catch (error) {
       this.fail(error);
     }
   }
 
-  #answerUnrecorded(asked: Side, message: Message): void {
-    const obstacle =
-      this.take.conversations.obstacle(asked) ??
-      (this.#relay ? undefined : obstacleTo(this.#api, this.#replayed, asked));
-    if (!this.#mode.goesLive || obstacle) this.#miss(asked, { ...this.#diagnose(asked), obstacle });
+  #answerMessage(message: Message): void {
+    const { conversations } = this.take;
+    const asked = askMessage(this.take, this.services.reader, this.handshake, message);
+    const decision = decide({
+      mode: { ...this.#mode, replays: !this.#relay },
+      find: () => {
+        const match = this.#trail?.find(asked);
+        return match && conversations.allows(asked)?.(match.entry) !== false ? match : undefined;
+      },
+      obstacle: () =>
+        conversations.obstacle(asked) ?? (this.#relay ? undefined : obstacleTo(this.#api, this.#replayed, asked)),
+    });
+    if (decision.kind === 'replay') this.#replay(asked, decision.match, message);
+    else if (decision.kind === 'miss')
+      this.#miss(asked, { ...this.#diagnose(asked), obstacle: decision.obstacle?.why });
     else if (this.#relay) this.#sendLive(asked, message);
     else this.#goLiveLate(asked, message);
   }
@@ -144,7 +160,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     const { route, rest, headers } = this.handshake;
     if (this.#isOver) return;
     const target = { method: SOCKET, route, path: withoutQuery(rest), trace: traceIn(headers) };
-    this.pipeline.outcomes.fail(this.take, target, error, (code, message) => this.#tell(code, message));
+    this.services.outcomes.fail(this.take, target, error, (code, message) => this.#tell(code, message));
     this.abort();
   }
 
@@ -157,7 +173,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
   }
 
   #refuse(refusal: HandshakeRefusal, why: string): void {
-    this.pipeline.settings.log?.warn({}, `refused   a WebSocket with ${refusal.status}: ${why}`);
+    this.services.settings.log?.warn({}, `refused   a WebSocket with ${refusal.status}: ${why}`);
     this.client.refuse(refusal);
     this.abort();
   }
@@ -177,7 +193,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     this.#trail?.advance(asked, entry, true);
     if (message) this.#player.noteIds(entry.recording.request.body, asked.print.request.body);
     this.#replayed.push({ asked, message, entry, reply });
-    this.pipeline.outcomes.replayed(take, asked, reply, match);
+    this.services.outcomes.replayed(take, asked, reply, match);
     const [next] = message && !reply.frames.length ? (this.#trail?.followersOf(entry) ?? []) : [];
     if (next) {
       const detail = 'the client fell silent, and the recorded reply came only after more messages';
@@ -207,7 +223,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
   }
 
   #miss(asked: Side, miss: Miss): void {
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => this.#tell('cassette_miss', message));
+    this.services.outcomes.miss(this.take, asked, miss, (message) => this.#tell('cassette_miss', message));
     this.abort();
   }
 
@@ -224,7 +240,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
       api: this.#api,
       log,
       client: this.client,
-      maxBodyBytes: this.pipeline.settings.maxBodyBytes,
+      maxBodyBytes: this.services.settings.maxBodyBytes,
       hasDummyKey: carriesDummyKey(this.handshake),
       fail: (error) => this.fail(error),
       onEnd: () => this.#end(),
@@ -233,7 +249,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
 
   /** An API whose turns are not known costs one live call for each socket. */
   async #connect(relay: SocketRelay): Promise<LiveSocket | HandshakeRefusal> {
-    const { policy, settings, reader } = this.pipeline;
+    const { policy, settings, reader } = this.services;
     const upstream = policy.admit(this.#api.asksForTurn ? 0 : 1);
     const result = await connect(upstream, this.handshake, relay, settings.maxBodyBytes, this.#connecting.signal);
     reader.learn(this.take, result.headers);
@@ -241,14 +257,14 @@ export class SocketConnection implements Ongoing, SocketEvents {
   }
 
   async #openLive(asked: Side, settings: LogSettings): Promise<void> {
-    const log = new SocketLog(this.take, this.pipeline.outcomes, settings);
+    const log = new SocketLog(this.take, this.services.outcomes, settings);
     const relay = this.#newRelay(log);
     const server = await this.#connect(relay);
     if ('status' in server) {
       const why = `the upstream answered ${server.status}`;
       if (this.#api.hasFallback && ![401, 403, 429].includes(server.status)) return this.#refuse(USE_HTTP, why);
       const { recorder } = this.take;
-      this.pipeline.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
+      this.services.outcomes.finish(this.take, asked, 'forwarded', server.status, `not saved: ${why}`);
       if (settings.saves) recorder.leaveOut(recorder.begin(asked, false), why);
       return this.#refuse(server, why);
     }
@@ -261,14 +277,14 @@ export class SocketConnection implements Ongoing, SocketEvents {
   }
 
   #sendLive(asked: Side, message: Message): void {
-    if (this.#api.asksForTurn?.(asked.print.request.body)) this.pipeline.policy.admit();
+    if (this.#api.asksForTurn?.(asked.print.request.body)) this.services.policy.admit();
     this.#relay?.send({ asked, message });
   }
 
   /** The socket gets a chain of its own, and the recordings that it has replayed are free for another. */
   #goLiveLate(asked: Side, message: Message): void {
-    this.take.noteLive(this.handshake.route, () => this.#diagnose(asked));
-    const log = new SocketLog(this.take, this.pipeline.outcomes, { saves: true, replaces: false });
+    this.take.noteLive(() => this.#diagnose(asked));
+    const log = new SocketLog(this.take, this.services.outcomes, { saves: true, replaces: false });
     const relay = this.#newRelay(log);
     this.#player.catchUp();
     this.#relay = relay;

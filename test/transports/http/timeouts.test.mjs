@@ -73,11 +73,11 @@ test('a connection that the upstream closed while the proxy was stalled is not u
   const box = await sandbox(echo);
   const proxy = await box.open('auto');
   await ask(proxy, chat('One'));
-  const check = RequestReader.prototype.check;
-  const stall = vi.spyOn(RequestReader.prototype, 'check').mockImplementationOnce(function (...args) {
+  const { read } = RequestReader.prototype;
+  const stall = vi.spyOn(RequestReader.prototype, 'read').mockImplementationOnce(function (...args) {
     box.upstream.server.closeIdleConnections();
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
-    return check.apply(this, args);
+    return read.apply(this, args);
   });
   onTestFinished(() => stall.mockRestore());
   expect((await ask(proxy, chat('Two'))).outcome).toBe('recorded');

@@ -3,7 +3,7 @@ import { connect } from 'node:http2';
 import { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { HttpLink } from '../../../src/transports/mcp/http-link.ts';
+import { HttpLink } from '../../../src/transports/mcp/http/http-link.ts';
 import { sendJson } from '../../support/chat.mjs';
 import { sandbox, startUpstream } from '../../support/sandbox.mjs';
 

@@ -3,9 +3,10 @@ import { addTo } from '../../../core/grouped.js';
 import { dependenceOf } from '../../../match/call-effects.js';
 import type { Fingerprint } from '../../../match/fingerprint.js';
 import type { Entry } from '../../../take/cassette-index.js';
+import type { Obstacle } from '../../../take/miss.js';
 import type { Take } from '../../../take/take.js';
 import { afterOf } from './call-index.js';
-import type { McpServer, Objection } from './mcp-server.js';
+import type { McpServer } from './mcp-server.js';
 
 /** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
 const MOST_DURING = 32;
@@ -84,7 +85,7 @@ export class CallOrder {
   }
 
   /** Why the recording cannot answer now; undefined if it can. */
-  objection(entry: Entry): Objection | undefined {
+  objection(entry: Entry): Obstacle | undefined {
     const after = afterOf(entry);
     const hasItsPast = !after.length || (this.#isAsRecorded && after.every((id) => this.#writes.has(id)));
     const isNext =
@@ -103,7 +104,7 @@ export class CallOrder {
   }
 
   /** An objection that a call causes. `words` gets the call's name. */
-  blame({ request }: Fingerprint, channel: Position | undefined, words: (call: string) => string): Objection {
+  blame({ request }: Fingerprint, channel: Position | undefined, words: (call: string) => string): Obstacle {
     const isUnmarked = channel?.readOnly === undefined && !this.server.isMarked(request.body);
     return { why: words(callNameOf(request)), unmarkedTool: isUnmarked ? this.server.toolOf(request.body) : undefined };
   }
@@ -117,7 +118,7 @@ export class CallOrder {
     position.during = [...new Set([...during, ...meanwhile])];
   }
 
-  #onThisConnection(entry: Entry): Objection | undefined {
+  #onThisConnection(entry: Entry): Obstacle | undefined {
     const calls = this.server.calls();
     const suspects = calls.suspects(entry);
     if (calls.dependsOnAll(entry)) for (const id of this.#live) if (!calls.get(id)) suspects.push(id);
@@ -170,7 +171,7 @@ export class CallOrder {
   }
 
   /** Connections may each have a server of their own. They share one if a first request gave different results. */
-  #onOthers(entry: Entry): Objection | undefined {
+  #onOthers(entry: Entry): Obstacle | undefined {
     if (this.take.index.exact(entry.print).length < 2) return undefined;
     const calls = this.server.calls();
     const { entries } = calls;
@@ -179,7 +180,7 @@ export class CallOrder {
     const causes = calls.rivalCauses(entry).map((id) => calls.placeOf(id));
     if (!causes.length) return undefined;
     const isDone = (place: number): boolean => this.take.cursors.usesOf(entries[place] as Entry) > 0;
-    const blame = (place: number, words: (call: string) => string): Objection => {
+    const blame = (place: number, words: (call: string) => string): Obstacle => {
       const { print, recording } = entries[place] as Entry;
       return this.blame(print, recording.channel, words);
     };

@@ -3,9 +3,10 @@ import { callNameOf, type Recording, type Redacted, type Reply } from '../../../
 import { at, type Json, listAt, textAt } from '../../../core/json.js';
 import { clip, plural } from '../../../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../../dialects/mcp.js';
-import { ServerPlay } from '../../../kit/mock-mcp/server-play.js';
 import { mcpFileOf } from '../../../match/opening.js';
+import type { CheckedScript } from '../../../script/script.js';
 import type { Entry } from '../../../take/cassette-index.js';
+import type { Obstacle } from '../../../take/miss.js';
 import type { Take } from '../../../take/take.js';
 import { dropRecordings } from '../../../take/unused.js';
 import { eventsOf } from '../../../wire/event.js';
@@ -13,22 +14,15 @@ import { CallIndex, factsOf } from './call-index.js';
 import { sentBefore } from './equal-calls.js';
 import { keptInPlace, type Replacement, withoutQuestion } from './leftovers.js';
 
-/** Why a recording cannot answer, or a server cannot be started. */
-export interface Objection {
-  why: string;
-  /** The tool whose call stands in the way, if nobody has said whether it changes anything. */
-  unmarkedTool?: string;
-}
-
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {
   /** The recording of the latest call that may have changed it. */
   lastWrite?: string;
   /** A replayed call that a live server would not have had. */
-  replayedWrite?: Objection;
+  replayedWrite?: Obstacle;
   hasReplayed = false;
   /** Present if a script speaks of it. */
-  play?: ServerPlay;
+  script?: CheckedScript;
   /** The recording of the latest live call that may have changed it. */
   liveWrite?: string;
   /** The calls so far that some recordings name as their `branch`. */
@@ -46,7 +40,12 @@ export class McpServer {
     readonly route: string,
     private readonly take: Take,
   ) {
-    this.play = ServerPlay.of(route, take.options.script);
+    this.adopt(take.options.script);
+  }
+
+  /** Takes the script if it is the first that speaks of this server. */
+  adopt(script?: CheckedScript): void {
+    if (script?.hasServer(this.route)) this.script ??= script;
   }
 
   /** Its recordings, in the order of their file. */
@@ -138,8 +137,8 @@ export class McpServer {
   #noteUnused(): void {
     const { take, route } = this;
     // A stand-in may have brought a script of its own.
-    if (this.play?.script !== take.options.script)
-      for (const line of this.play?.script.unapplied() ?? []) take.tally.unused.add(line);
+    if (this.script !== take.options.script)
+      for (const line of this.script?.unapplied() ?? []) take.tally.unused.add(line);
     if (!this.hasReplayed || !take.repeats.isOnePass) return;
     const left = this.entries().flatMap((entry) => {
       const { request } = entry.recording;

@@ -4,7 +4,7 @@ import { text as readText } from 'node:stream/consumers';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import { textAt, tryParse } from '../../../core/json.js';
 import { eachLine } from '../../../wire/lines.js';
-import { type Peer, SAID } from '../said.js';
+import { type Peer, SAID } from './said.js';
 
 /** Joins the take at `base`. If that cannot be reached, nothing is started: the take may be one that must not go live. */
 export async function joinTake(base: string, route: string, own: Peer): Promise<Peer> {

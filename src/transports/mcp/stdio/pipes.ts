@@ -3,7 +3,7 @@ import { Latch } from '../../../core/latch.js';
 import { printable } from '../../../core/text.js';
 import { corkForTick } from '../../../wire/cork.js';
 import { eachLine } from '../../../wire/lines.js';
-import { type Peer, SAID } from '../said.js';
+import { type Peer, SAID } from './said.js';
 import type { ServerProcess } from './server-process.js';
 import { surroundingsOf } from './surroundings.js';
 

@@ -2,7 +2,7 @@ import { messageOf, RepriseError } from '../../../../core/error.js';
 import type { Environment, Headers } from '../../../../core/exchange.js';
 import { at, type Json, type JsonObject, labelOf, textAt, tryParse } from '../../../../core/json.js';
 import { isRequest, isResponse, isStateless, methodOf, RPC_ERRORS, VERSION_KEY } from '../../../../dialects/mcp.js';
-import { type Destination, HttpLink } from '../../../../transports/mcp/http-link.js';
+import { type Destination, HttpLink } from '../../../../transports/mcp/http/http-link.js';
 import type { Link, LinkEvents } from '../../../../transports/mcp/link.js';
 import { ServerProcess } from '../../../../transports/mcp/stdio/server-process.js';
 import { parseExactly, stringifyExactly } from '../../../../wire/json-number.js';

@@ -1,17 +1,18 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { RepriseError } from '../core/error.js';
-import { SOCKET } from '../core/exchange.js';
-import type { Take } from '../take/take.js';
-import type { Pipeline } from '../transports/http/pipeline.js';
-import { type Caller, SocketConnection } from '../transports/websocket/socket-connection.js';
-import { corkForTick } from '../wire/cork.js';
-import { type SocketEnd, socketEndOf } from '../wire/socket-end.js';
-import type { Address } from './address.js';
+import { RepriseError } from '../../core/error.js';
+import { SOCKET } from '../../core/exchange.js';
+import type { Take } from '../../take/take.js';
+import { corkForTick } from '../../wire/cork.js';
+import { type SocketEnd, socketEndOf } from '../../wire/socket-end.js';
+import type { Address } from '../address.js';
+import { refuse } from '../http/refuse.js';
+import type { Services } from '../services.js';
+import { type Caller, SocketConnection } from './socket-connection.js';
 
 /** Serves one WebSocket. `response` is used only if the handshake is refused. */
 export function serveSocket(
-  pipeline: Pipeline,
+  services: Services,
   take: Take,
   { route, rest, isMcp }: Address,
   request: IncomingMessage,
@@ -29,7 +30,7 @@ export function serveSocket(
     accept(outcome, protocol, replyHeaders = {}) {
       isAnswered = true;
       response.detachSocket(socket);
-      const maxPayload = pipeline.settings.maxBodyBytes;
+      const maxPayload = services.settings.maxBodyBytes;
       const server = new WebSocketServer({ noServer: true, maxPayload, handleProtocols: () => protocol ?? false });
       server.on('headers', (lines) => {
         for (const [name, values] of Object.entries({ ...replyHeaders, 'x-reprise': outcome }))
@@ -53,7 +54,7 @@ export function serveSocket(
     fail(error) {
       if (isAnswered) return connection.fail(error);
       isAnswered = true;
-      pipeline.refuse(take, { method: SOCKET, route, rest }, response, error);
+      refuse(services.outcomes, take, { method: SOCKET, route, rest }, response, error);
     },
     send(message) {
       corkForTick(socket);
@@ -67,7 +68,7 @@ export function serveSocket(
     backlog: () => open?.backlog() ?? 0,
     hold: (isHeld) => open?.hold(isHeld),
   };
-  const connection = new SocketConnection(pipeline, take, { route, rest, headers, protocols }, caller);
+  const connection = new SocketConnection(services, take, { route, rest, headers, protocols }, caller);
   socket.on('close', () => open ?? connection.abort());
   void connection.open();
 }

@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import { isStreamed, type Reply } from '../../core/exchange.js';
 import { Answer } from '../../core/step.js';
 import { rememberAnswer } from '../../dialects/conversation.js';
@@ -6,13 +5,14 @@ import type { StreamWatch } from '../../dialects/stream-watch.js';
 import type { LiveReply } from '../../upstream/client.js';
 import { readEvent } from '../../wire/event.js';
 import { Framer } from '../../wire/framer.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
 import { Seat } from './capacity.js';
 
 /** A reply is in memory as bytes, as frames, and as what they say. */
 const COPIES = 3;
 
 /** Our copy of a live reply. Past a limit it is dropped, and the reply is only passed on. */
-export class KeptReply {
+export class ReplyCopy {
   framer: Framer;
   /** Which limit it has passed. */
   passed?: 'size' | 'memory';
@@ -24,7 +24,7 @@ export class KeptReply {
   constructor(
     private readonly live: LiveReply,
     private readonly path: string,
-    private readonly response: ServerResponse,
+    private readonly response: ReplySink,
     private readonly maxBytes: number,
     private readonly watch: StreamWatch,
   ) {

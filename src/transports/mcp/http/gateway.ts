@@ -1,26 +1,27 @@
 import { randomUUID } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { LRUCache } from 'lru-cache';
-import { RepriseError } from '../core/error.js';
-import { MCP } from '../core/exchange.js';
-import { at, type Json, textAt } from '../core/json.js';
-import { splitQuery } from '../core/query.js';
-import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../dialects/mcp.js';
-import { OAuthGate, type Pass } from '../kit/mock-mcp/oauth-gate.js';
-import type { ServerPlay } from '../kit/mock-mcp/server-play.js';
-import type { Take } from '../take/take.js';
-import type { Pipeline } from '../transports/http/pipeline.js';
-import { keyOf, lineOutlet, rpcError } from '../transports/mcp/call.js';
-import { Connection } from '../transports/mcp/connection.js';
-import { HttpLink } from '../transports/mcp/http-link.js';
-import type { Link, LinkEvents } from '../transports/mcp/link.js';
-import { serverOf } from '../transports/mcp/order/mcp-server.js';
-import type { UpstreamClient } from '../upstream/client.js';
-import { asLine } from '../wire/lines.js';
-import type { Address } from './address.js';
-import { receive } from './body.js';
-import { EventStream, PostOutlet } from './mcp-streams.js';
-import { serveStandIn } from './stand-in.js';
+import { RepriseError } from '../../../core/error.js';
+import { MCP } from '../../../core/exchange.js';
+import { at, type Json, textAt } from '../../../core/json.js';
+import { splitQuery } from '../../../core/query.js';
+import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../../../dialects/mcp.js';
+import type { Take } from '../../../take/take.js';
+import type { UpstreamClient } from '../../../upstream/client.js';
+import { asLine } from '../../../wire/lines.js';
+import type { ReplySink } from '../../../wire/reply-sink.js';
+import type { Address } from '../../address.js';
+import { receive } from '../../http/body.js';
+import { refuse } from '../../http/refuse.js';
+import type { Services } from '../../services.js';
+import { keyOf, lineOutlet, rpcError } from '../call.js';
+import { Connection } from '../connection.js';
+import type { Link, LinkEvents } from '../link.js';
+import { serverOf } from '../order/mcp-server.js';
+import type { Pass, Scripting, SignIn } from '../scripting.js';
+import { HttpLink } from './http-link.js';
+import { serveStandIn } from './serve-stand-in.js';
+import { EventStream, PostOutlet } from './streams.js';
 
 /** The token of a protected server. It throws if there should be one and is none. */
 type TokenOf = (route: string) => string | undefined;
@@ -39,7 +40,7 @@ interface Visit {
   route: string;
   query: string;
   request: IncomingMessage;
-  response: ServerResponse;
+  response: ReplySink;
   pass?: Pass;
 }
 
@@ -54,7 +55,7 @@ const MOST_SESSIONS = 10_000;
 /** A session stays with the take that opened it, though a hook leads its requests to whichever test is running. */
 const sessionKey = ({ route }: Visit, id: string): string => `${route} ${id}`;
 
-function refuse(response: ServerResponse, status: number, message: string): void {
+function reject(response: ReplySink, status: number, message: string): void {
   const headers = {
     'content-type': 'application/json',
     'x-reprise': 'failed',
@@ -69,33 +70,27 @@ export class McpGateway {
     max: MOST_SESSIONS,
     disposeAfter: ({ connection }) => connection.abort(),
   });
-  readonly #gates = new WeakMap<ServerPlay, OAuthGate>();
   #posts = 0;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
+    private readonly scripting: Scripting,
     private readonly tokenOf: TokenOf,
   ) {}
 
-  handle(take: Take, address: Address, request: IncomingMessage, response: ServerResponse): void {
+  handle(take: Take, address: Address, request: IncomingMessage, response: ReplySink): void {
     const { route, rest, prefix } = address;
-    const gate = this.#gateOf(serverOf(take, route).play);
+    const gate = this.scripting.signIn(serverOf(take, route));
     if (gate?.serves(address, request, response)) return;
-    if (address.wellKnown) refuse(response, 404, `No script gives the MCP server ${route} an OAuth flow here.`);
+    if (address.wellKnown) reject(response, 404, `No script gives the MCP server ${route} an OAuth flow here.`);
     else if (rest === '/stdio' && request.method === 'POST')
-      serveStandIn(this.pipeline, take, route, request, response);
+      serveStandIn(this.services, this.scripting, take, route, request, response);
     // Some clients choose their transport by how the URL ends.
     else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#visit(take, address, request, response, gate);
-    else refuse(response, 404, `The MCP endpoint is ${prefix}.`);
+    else reject(response, 404, `The MCP endpoint is ${prefix}.`);
   }
 
-  #gateOf(play?: ServerPlay): OAuthGate | undefined {
-    if (!play?.data.oauth) return undefined;
-    if (!this.#gates.has(play)) this.#gates.set(play, new OAuthGate(play.data.oauth, () => play.use('oauth')));
-    return this.#gates.get(play);
-  }
-
-  #visit(take: Take, address: Address, request: IncomingMessage, response: ServerResponse, gate?: OAuthGate): void {
+  #visit(take: Take, address: Address, request: IncomingMessage, response: ReplySink, gate?: SignIn): void {
     const { route, rest, prefix } = address;
     const pass = gate?.admit(address, request, response);
     if (gate && !pass) return;
@@ -104,7 +99,7 @@ export class McpGateway {
     const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response, pass };
     const id = older || request.headers['mcp-session-id'];
     const session = id ? this.#sessions.get(sessionKey(visit, String(id))) : undefined;
-    if (id && !session) refuse(response, 404, 'This session has ended.');
+    if (id && !session) reject(response, 404, 'This session has ended.');
     else if (request.method === 'POST') this.#post(visit, session);
     else if (request.method === 'GET' && session?.streams) this.#get(visit, session);
     else if (request.method === 'GET' && !session && !request.headers['mcp-protocol-version'])
@@ -112,22 +107,22 @@ export class McpGateway {
     else if (request.method === 'DELETE' && session) {
       session.connection.abort();
       response.writeHead(200, { 'content-length': 0, 'x-reprise': 'ok' }).end();
-    } else refuse(response, 405, 'Without a session, this endpoint takes only POST.');
+    } else reject(response, 405, 'Without a session, this endpoint takes only POST.');
   }
 
   #post(visit: Visit, known?: Session): void {
     const { take, route, request, response } = visit;
-    const { pipeline } = this;
-    receive(request, pipeline.settings.maxBodyBytes, (fault, _, content) => {
+    const { services } = this;
+    receive(request, services.settings.maxBodyBytes, (fault, _, content) => {
       try {
         if (fault) throw fault;
-        const message = pipeline.reader.parse(content);
+        const message = services.reader.parse(content);
         if (visit.pass?.(message) === false) return;
         const line = asLine(content.toString());
         if (known && !known.streams) this.#acceptOlder(visit, known, message, line);
         else this.#accept(visit, known, message, line);
       } catch (error) {
-        pipeline.refuse(take, { method: MCP, route, rest: '' }, response, error);
+        refuse(services.outcomes, take, { method: MCP, route, rest: '' }, response, error);
       }
     });
   }
@@ -166,9 +161,9 @@ export class McpGateway {
   #get({ request, response }: Visit, { id, apart, streams }: Session): void {
     const [, name, after] = /^(\w+)-(\d+)$/.exec(String(request.headers['last-event-id'])) ?? [];
     const stream = !name || name === 'apart' ? apart : streams?.get(name);
-    if (!name && apart.isAttached) refuse(response, 409, 'This session has a stream open already.');
+    if (!name && apart.isAttached) reject(response, 409, 'This session has a stream open already.');
     // A 405 is the one refusal that SDKs take without a word.
-    else if (!stream?.goesOn(Number(after ?? 0))) refuse(response, 405, 'That stream has ended.');
+    else if (!stream?.goesOn(Number(after ?? 0))) reject(response, 405, 'That stream has ended.');
     else stream.attach(response, { 'mcp-session-id': id, 'x-reprise': 'ok' }, after ? Number(after) : undefined);
   }
 
@@ -194,7 +189,7 @@ export class McpGateway {
     const key = sessionKey(visit, id);
     const [isResumable, isShared] = [kind === 'streamable', kind === 'shared'];
     const apart = new EventStream(isResumable ? 'apart' : undefined);
-    const connection = new Connection(this.pipeline, take, {
+    const connection = new Connection(this.services, this.scripting, take, {
       route,
       query,
       isShared,
@@ -225,7 +220,7 @@ export class McpGateway {
     }
     const url = new URL(given);
     url.search = [given.search.slice(1), query.slice(1)].filter(Boolean).join('&');
-    const { maxBodyBytes } = this.pipeline.settings;
+    const { maxBodyBytes } = this.services.settings;
     return new HttpLink({ upstream, route, url, token: this.tokenOf(route), maxBodyBytes }, events);
   }
 }

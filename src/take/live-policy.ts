@@ -1,8 +1,8 @@
 import { RepriseError } from '../core/error.js';
 import { heapFull } from '../core/memory.js';
-import type { Match } from '../take/cursors.js';
-import type { Take } from '../take/take.js';
 import type { UpstreamClient } from '../upstream/client.js';
+import type { Match } from './cursors.js';
+import type { Take } from './take.js';
 
 export interface LiveLimits {
   /** Absent when no mode can go live, so that replay cannot spend money. */

@@ -1,7 +1,8 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Outcome } from '../core/exchange.js';
-import type { Outlet } from '../transports/mcp/call.js';
-import type { Refusal } from '../transports/mcp/link.js';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Outcome } from '../../../core/exchange.js';
+import type { ReplySink } from '../../../wire/reply-sink.js';
+import type { Outlet } from '../call.js';
+import type { Refusal } from '../link.js';
 
 const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
 /** How many events a stream keeps for a client that is not there, or comes back. */
@@ -12,7 +13,7 @@ const KEEP_ALIVE_MS = 15_000;
 
 /** A stream of server-sent events that outlives the responses that carry it, so that a client can resume it. */
 export class EventStream {
-  #response?: ServerResponse;
+  #response?: ReplySink;
   readonly #kept: string[] = [];
   #count = 0;
   #sent = 0;
@@ -34,7 +35,7 @@ export class EventStream {
   }
 
   /** `after` is the number of the last event that the client has. */
-  attach(response: ServerResponse, headers: OutgoingHttpHeaders, after = this.#sent, preamble = ''): void {
+  attach(response: ReplySink, headers: OutgoingHttpHeaders, after = this.#sent, preamble = ''): void {
     this.#response?.end();
     this.#response = response.writeHead(200, { ...STREAM_HEADERS, ...headers });
     this.#sent = Math.min(after, this.#count);
@@ -78,7 +79,7 @@ export class PostOutlet implements Outlet {
   #isRefused = false;
 
   constructor(
-    private readonly response: ServerResponse,
+    private readonly response: ReplySink,
     private readonly openStream: () => EventStream,
     /** Sent with any reply but a refusal. */
     private readonly headers: OutgoingHttpHeaders,

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json.js';
+import type { JsonObject } from '../core/json.js';
 
 export interface Conditions {
   /** Arguments that must have these values. */
@@ -92,4 +92,23 @@ export function wireResult({ text, content = [], structuredContent, isError }: T
     ...(structuredContent && { structuredContent }),
     ...(isError && { isError }),
   };
+}
+
+/** A line for each server with tools, results, faults or an OAuth flow that never applied. */
+export function unappliedParts(
+  servers: Record<string, ScriptedServer>,
+  name: string,
+  appliedParts: Set<string>,
+): string[] {
+  return Object.entries(servers).flatMap(([server, { tools = {}, faults = [], oauth }]) => {
+    const hasApplied = (place: string): boolean => appliedParts.has(`${server}.${place}`);
+    const left = [
+      ...Object.entries(tools).flatMap(([tool, { results = [] }]) =>
+        hasApplied(`tools.${tool}`) ? results.map((_, index) => `tools.${tool}.results[${index}]`) : `tools.${tool}`,
+      ),
+      ...faults.map((_, index) => `faults[${index}]`),
+      ...(oauth ? ['oauth'] : []),
+    ].filter((place) => !hasApplied(place));
+    return left.length ? `In ${name}, these parts of mcp.${server} never applied: ${left.join(', ')}` : [];
+  });
 }

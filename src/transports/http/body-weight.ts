@@ -1,5 +1,5 @@
-import { RepriseError } from '../core/error.js';
-import { heapFull, MORE_MEMORY, memoryCap } from '../core/memory.js';
+import { RepriseError } from '../../core/error.js';
+import { heapFull, MORE_MEMORY, memoryCap } from '../../core/memory.js';
 
 /** Bytes of heap that reading, redacting, matching and saving take, as measured with Node 20. */
 const PER_BYTE = 8;

@@ -2,9 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { at, type Json } from '../../core/json.js';
 import { methodOf, subjectOf } from '../../dialects/mcp.js';
 import { chance } from '../../script/chance.js';
+import {
+  type Conditions,
+  hasResult,
+  type McpFault,
+  type ScriptedServer,
+  type ToolResult,
+} from '../../script/mcp-server.js';
 import { scriptPattern } from '../../script/pattern.js';
 import type { CheckedScript } from '../../script/script.js';
-import { type Conditions, hasResult, type McpFault, type ScriptedServer, type ToolResult } from './scripted-server.js';
 
 function fits({ when = {}, matches = {} }: Conditions, given: Json | undefined): boolean {
   const isMatch = ([name, source]: [string, string]): boolean => {
@@ -16,7 +22,7 @@ function fits({ when = {}, matches = {} }: Conditions, given: Json | undefined):
 }
 
 /** How far one take has come in the script of one server, across all its connections. */
-export class ServerPlay {
+export class ServerProgress {
   /** Each is told when a tool comes or goes. */
   readonly watchers = new Set<(tool: string, isOffered: boolean) => void>();
   readonly #hidden: Set<string>;
@@ -31,14 +37,6 @@ export class ServerPlay {
     readonly script: CheckedScript,
   ) {
     this.#hidden = new Set(Object.entries(data.tools ?? {}).flatMap(([tool, { hidden }]) => (hidden ? [tool] : [])));
-  }
-
-  /** Undefined if the script says nothing of the server. */
-  static of(name: string, script?: CheckedScript): ServerPlay | undefined {
-    const servers = script?.data.mcp ?? {};
-    return script && Object.hasOwn(servers, name)
-      ? new ServerPlay(name, servers[name] as ScriptedServer, script)
-      : undefined;
   }
 
   offers(tool: string): boolean {
@@ -88,19 +86,4 @@ export class ServerPlay {
     else this.#hidden.add(tool);
     for (const watcher of this.watchers) watcher(tool, isOffered);
   }
-}
-
-/** A line for each server with tools, results, faults or an OAuth flow that never applied. */
-export function unappliedParts({ data, name, appliedParts }: CheckedScript): string[] {
-  return Object.entries(data.mcp ?? {}).flatMap(([server, { tools = {}, faults = [], oauth }]) => {
-    const hasApplied = (place: string): boolean => appliedParts.has(`${server}.${place}`);
-    const left = [
-      ...Object.entries(tools).flatMap(([tool, { results = [] }]) =>
-        hasApplied(`tools.${tool}`) ? results.map((_, index) => `tools.${tool}.results[${index}]`) : `tools.${tool}`,
-      ),
-      ...faults.map((_, index) => `faults[${index}]`),
-      ...(oauth ? ['oauth'] : []),
-    ].filter((place) => !hasApplied(place));
-    return left.length ? `In ${name}, these parts of mcp.${server} never applied: ${left.join(', ')}` : [];
-  });
 }

@@ -1,23 +1,29 @@
-import { messageOf, RepriseError } from '../../core/error.js';
-import { at, listAt, tryParse } from '../../core/json.js';
-import { ServerPlay } from '../../kit/mock-mcp/server-play.js';
-import { isUnder } from '../../match/paths.js';
-import { CheckedScript } from '../../script/script.js';
-import type { Take } from '../../take/take.js';
-import type { Pipeline } from '../http/pipeline.js';
-import { lineOutlet } from './call.js';
-import { Connection } from './connection.js';
-import type { LinkEvents } from './link.js';
-import { serverOf } from './order/mcp-server.js';
+import { messageOf, RepriseError } from '../../../core/error.js';
+import { at, listAt, tryParse } from '../../../core/json.js';
+import { isUnder } from '../../../match/paths.js';
+import { CheckedScript } from '../../../script/script.js';
+import type { Take } from '../../../take/take.js';
+import type { Services } from '../../services.js';
+import { lineOutlet } from '../call.js';
+import { Connection } from '../connection.js';
+import type { LinkEvents } from '../link.js';
+import { serverOf } from '../order/mcp-server.js';
+import type { Scripting } from '../scripting.js';
 import { type Peer, SAID } from './said.js';
 
 /** A take's end of the talk with a `reprise mcp`. */
-export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: (line: string) => void): Peer {
+export function openStandIn(
+  services: Services,
+  scripting: Scripting,
+  take: Take,
+  route: string,
+  say: (line: string) => void,
+): Peer {
   let server: LinkEvents | undefined;
   const toClient = (line: string): void => say(SAID.client + line);
   const outlet = lineOutlet(toClient);
   const folders = new Map<string, string>();
-  const connection = new Connection(pipeline, take, {
+  const connection = new Connection(services, scripting, take, {
     route,
     query: '',
     folders,
@@ -30,7 +36,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
   });
   const fromClient = (line: string): void => {
     try {
-      connection.receive(pipeline.reader.parse(Buffer.from(line)), line, outlet);
+      connection.receive(services.reader.parse(Buffer.from(line)), line, outlet);
     } catch (error) {
       if (!(error instanceof RepriseError)) throw error;
       connection.refuse(outlet, error);
@@ -47,10 +53,7 @@ export function openStandIn(pipeline: Pipeline, take: Take, route: string, say: 
   };
   const adopt = (line: string): void => {
     try {
-      serverOf(take, route).play ??= ServerPlay.of(
-        route,
-        new CheckedScript(tryParse(line) ?? null, `the script of reprise mcp ${route}`),
-      );
+      serverOf(take, route).adopt(new CheckedScript(tryParse(line) ?? null, `the script of reprise mcp ${route}`));
     } catch (error) {
       take.tally.error(messageOf(error));
       connection.abort();

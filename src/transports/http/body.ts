@@ -1,17 +1,15 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
-import { messageOf, RepriseError } from '../core/error.js';
-import { noRoom, Seat } from '../transports/http/capacity.js';
-import { decompress } from '../wire/compression.js';
+import { messageOf, RepriseError } from '../../core/error.js';
+import { decompress } from '../../wire/compression.js';
 import { tooHeavy, tooLong } from './body-weight.js';
-import { BufferPool, discard } from './buffer-pool.js';
+import { noRoom, Seat } from './capacity.js';
 
 type Done = (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void;
 
 const EMPTY = Buffer.alloc(0);
 /** Each has a decoder with a window of its own. Clients use one. */
 const MOST_ENCODINGS = 3;
-const pool = new BufferPool();
 
 const tooLarge = (size: number, limit: number): RepriseError | undefined =>
   size > limit
@@ -31,17 +29,14 @@ class Receiver {
     private readonly done: Done,
   ) {}
 
-  /** `lent` is a buffer that has room for all of it. */
-  collect(stream: Readable, lent: Buffer | undefined, then: (bytes: Buffer) => void, stop?: () => void): void {
+  collect(stream: Readable, then: (bytes: Buffer) => void, stop?: () => void): void {
     const chunks: Buffer[] = [];
     let size = 0;
     stream.on('data', (chunk: Buffer) => {
       if (this.#isOver) return;
-      if (lent) chunk.copy(lent, size);
-      else chunks.push(chunk);
+      chunks.push(chunk);
       size += chunk.length;
       const error = tooLarge(size, this.limit) ?? (this.seat?.add(chunk.length) === false ? noRoom() : undefined);
-      if (lent) discard(chunk);
       if (!error) return;
       chunks.length = 0;
       stop?.();
@@ -49,9 +44,8 @@ class Receiver {
     });
     stream.on('end', () => {
       if (this.#isOver) return;
-      then(lent?.subarray(0, size) ?? (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size)));
+      then(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size));
       chunks.length = 0;
-      if (lent) pool.give(lent);
     });
   }
 
@@ -68,7 +62,6 @@ class Receiver {
       stream.on('close', () => this.seat?.letGo()).on('error', (fault) => refuse(messageOf(fault)));
       this.collect(
         stream,
-        undefined,
         (content) => this.finish(bytes, content),
         () => stream.destroy(),
       );
@@ -89,17 +82,14 @@ class Receiver {
   }
 }
 
-/**
- * Gives a request's bytes as sent, and after decompression. They are only lent: what needs them after `done` has
- * returned must copy them. If the client leaves first, `done` is never called.
- */
+/** Gives a request's bytes as sent, and after decompression. If the client leaves first, `done` is never called. */
 export function receive(request: IncomingMessage, limit: number, done: Done): void {
   const { 'content-encoding': encoding, 'content-length': length = 0 } = request.headers;
   const receiver = new Receiver(limit, Seat.of(request), done);
   const error = tooLarge(Number(length), limit);
   if (error) receiver.refuse(error);
   else {
-    receiver.collect(request, encoding ? undefined : pool.take(Number(length)), (bytes) =>
+    receiver.collect(request, (bytes) =>
       encoding && bytes.length ? receiver.unpack(bytes, encoding) : receiver.finish(bytes, bytes),
     );
   }

@@ -2,11 +2,11 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { messageOf, RepriseError } from '../../core/error.js';
-import type { LiveReply, UpstreamClient } from '../../upstream/client.js';
-import { isEventStream, withoutHeaders } from '../../wire/headers.js';
-import { asLine } from '../../wire/lines.js';
-import type { Link, LinkEvents, Outgoing } from './link.js';
+import { messageOf, RepriseError } from '../../../core/error.js';
+import type { LiveReply, UpstreamClient } from '../../../upstream/client.js';
+import { isEventStream, withoutHeaders } from '../../../wire/headers.js';
+import { asLine } from '../../../wire/lines.js';
+import type { Link, LinkEvents, Outgoing } from '../link.js';
 
 export interface Destination {
   upstream: UpstreamClient;

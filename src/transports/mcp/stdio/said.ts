@@ -1,4 +1,4 @@
-import { RepriseError } from '../../core/error.js';
+import { RepriseError } from '../../../core/error.js';
 
 /**
  * What `reprise mcp` and its take say to each other: lines whose first character gives their kind. The stand-in

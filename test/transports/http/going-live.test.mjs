@@ -1,11 +1,9 @@
-// A request that no recording can answer is sent before it is read. Nothing else about it may differ.
 import { once } from 'node:events';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { CassetteIndex } from '../../../src/take/cassette-index.ts';
+import { expect, test, vi } from 'vitest';
 import { ask, CHAT, chat, echo } from '../../support/chat.mjs';
 import { sandbox } from '../../support/sandbox.mjs';
 
@@ -80,17 +78,7 @@ test('a refusal by --max-live hides the key that its request brought', async () 
   expect((await server.stop()).stderr).toContain('/openai/v1/keys/REDACTED__');
 });
 
-test('a request that has been sent counts as live, though a recording has turned up since', async () => {
-  const box = await sandbox(echo);
-  await ask(await box.open('auto'), chat('Hi'));
-  const proxy = await box.open('auto');
-  const empty = vi.spyOn(CassetteIndex.prototype, 'hasOnly').mockReturnValueOnce(true);
-  onTestFinished(() => empty.mockRestore());
-  expect((await ask(proxy, chat('Hi'))).outcome).toBe('recorded');
-  expect(box.upstream.seen).toHaveLength(2);
-});
-
-test('a call that is cancelled before it has been read leaves no upstream stream open', async () => {
+test('a call that is cancelled at once leaves no upstream stream open', async () => {
   let open = 0;
   const box = await sandbox((_, response) => {
     open++;

@@ -1,6 +1,6 @@
-import { messageOf } from '../../core/error.js';
-import { scriptPattern } from '../../script/pattern.js';
-import { type Conditions, hasResult, isWhole, type ScriptedServer, type ToolResult } from './scripted-server.js';
+import { messageOf } from '../core/error.js';
+import { type Conditions, hasResult, isWhole, type ScriptedServer, type ToolResult } from './mcp-server.js';
+import { scriptPattern } from './pattern.js';
 
 function* inPatterns(place: string, { matches = {} }: Conditions): Generator<string> {
   for (const [name, source] of Object.entries(matches)) {

@@ -1,4 +1,4 @@
-import type { ServerResponse } from 'node:http';
+import type { ReplySink } from '../../wire/reply-sink.js';
 
 /** Saving a stream again and again gets at most about a fifth of the time. */
 const REST_PER_SAVING = 4;
@@ -7,13 +7,13 @@ const REST_PER_SAVING = 4;
  * Holds back the chunks of a stream that is complete until they are saved, because SDKs do not wait for its end.
  * More may follow, and some models mark every chunk as the last, so chunks that come close together share one saving.
  */
-export class LastWords {
+export class FinalChunks {
   readonly #chunks: Buffer[] = [];
   #timer?: NodeJS.Timeout;
   #restMs = 0;
 
   constructor(
-    private readonly response: ServerResponse,
+    private readonly response: ReplySink,
     private readonly save: () => void,
   ) {}
 
