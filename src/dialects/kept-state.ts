@@ -10,12 +10,19 @@ import { dialectOf, isGeneration } from './choose.js';
 const IN_PATH =
   /(?:^(?:\/openai)?(?:\/v\d\w*)?\/(?:conversations|threads|sessions)|\/(?:agentAliases|reasoningEngines)\/[^/]+\/sessions)\/(?!(?:runs|search|count)(?:\/|$))([^/:]+)/;
 
+/** Behind a gateway's or a cloud's prefix, the provider's own spelling of the id tells. */
+const BY_ID = /\/(?:threads|conversations|sessions)\/((?:thread|conv|sesn)_\w+)/;
+/** Bedrock's knowledge bases and Vertex's Agent Engine name the session in the body. */
+const SESSION_IN_BODY = /\/retrieveAndGenerate(?:Stream)?$|\/reasoningEngines\/[^/]+:\w+$/;
+
 /** The conversation that a request adds to or reads. Each call that is no GET changes it for the later ones. */
 export function conversationOf(request: Request): string | undefined {
   const { method, path, body } = request;
   if (method === MCP) return undefined;
   const named = textAt(body, 'conversation') ?? textAt(body, 'conversation', 'id') ?? textAt(body, 'conversation_id');
-  return (named && isGeneration(dialectOf(request)) ? named : IN_PATH.exec(path)?.[1]) || undefined;
+  if (named && isGeneration(dialectOf(request))) return named;
+  if (SESSION_IN_BODY.test(path)) return textAt(body, 'sessionId') ?? textAt(body, 'input', 'session_id');
+  return (IN_PATH.exec(path) ?? BY_ID.exec(path))?.[1];
 }
 
 /** The answer that a request goes on from. That never changes, so any number of requests may do so. */

@@ -8,8 +8,28 @@ const TOOL_KEYS = ['fileSearch', 'file_search', 'retrieval', 'mcpServers', 'mcp_
 /** Anthropic's hosted MCP, Azure's own data and Cohere's connectors. */
 const BODY_FIELDS = ['mcp_servers', 'data_sources', 'connectors'];
 
+/** What the provider has stored may hold tools or data that the request does not show. */
+const STORED = [
+  ['prompt', 'id'],
+  ['agent_id'],
+  ['cachedContent'],
+  ['cached_content'],
+  ['container'],
+  ['container', 'id'],
+];
+
 /** A container may hold the user's files. */
-const hasFiles = (tool: Json): boolean => !!(textAt(tool, 'container') ?? at(tool, 'container', 'file_ids', 0));
+const hasFiles = (tool: Json): boolean =>
+  ['container', 'environment'].some(
+    (key) => textAt(tool, key) ?? at(tool, key, 'file_ids', 0) ?? at(tool, key, 'container_id'),
+  );
+
+/** Anthropic's files reach the container in a message. */
+const uploadsFiles = (body: Json): boolean =>
+  listAt(body, 'tools').some((tool) => textAt(tool, 'type')?.startsWith('code_execution')) &&
+  listAt(body, 'messages').some((message) =>
+    listAt(message, 'content').some((block) => at(block, 'type') === 'container_upload'),
+  );
 
 const looksUp = (tool: Json): boolean =>
   TOOL_TYPE.test(textAt(tool, 'type') ?? '') || TOOL_KEYS.some((key) => at(tool, key)) || hasFiles(tool);
@@ -17,4 +37,7 @@ const looksUp = (tool: Json): boolean =>
 /** Whether the provider could look up an id that the request's conversation names. */
 export const hasLookupTool = (body: Json): boolean =>
   BODY_FIELDS.some((field) => listAt(body, field).some((source) => at(source, 'id') !== 'web-search')) ||
-  [body, at(body, 'session'), at(body, 'response')].some((holder) => listAt(holder, 'tools').some(looksUp));
+  STORED.some((path) => textAt(body, ...path)) ||
+  uploadsFiles(body) ||
+  // Gemini takes one tool without a list around it.
+  [body, at(body, 'session'), at(body, 'response')].some((holder) => [at(holder, 'tools') ?? []].flat().some(looksUp));

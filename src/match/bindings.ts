@@ -22,7 +22,7 @@ export class Bindings {
   constructor(
     /** False for a placeholder that came from a replayed reply. */
     readonly hasSecret: (placeholder: string) => boolean = () => true,
-    /** Whether a model's answer in this take has held the text. */
+    /** Whether a reply of this take has held the text. */
     readonly wasReplied: (text: string) => boolean = () => false,
   ) {}
 

@@ -14,7 +14,7 @@ const COUNTED = Object.values({
   azure: /extra-parameters|azureml-model-deployment|x-ms-model-mesh-model-name/,
   vercel: /ai-(?:\w+-)?model-(?:id|streaming|specification-version)/,
   portkey:
-    /x-portkey-(?:provider(?:-model)?|config|virtual-key|custom-host|aws-bedrock-model|azure-(?:deployment-id|model-name)|amzn-sagemaker-(?:model-name|target-model)|huggingface-base-url|anthropic-(?:beta|version)|openai-beta|strict-open-ai-compliance)/,
+    /x-portkey-(?:provider(?:-model)?|config|virtual-key|custom-host|aws-bedrock-model|azure-(?:deployment-id|model-name|resource-name)|amzn-sagemaker-(?:model-name|target-model)|huggingface-base-url|anthropic-(?:beta|version)|openai-beta|strict-open-ai-compliance)/,
   helicone:
     /helicone-(?:target-(?:url|provider)|openai-api-base|model-override|fallbacks|token-limit-exception-handler)/,
   litellm: /x-litellm-(?:model(?:-id|-group)?|tags)|custom-llm-provider/,
@@ -32,7 +32,8 @@ export const alwaysCounts = (name: string): boolean => ALWAYS.test(name);
 export const SOMETIMES_COUNTED = ['accept', 'accept-language', 'cf-aig-metadata'];
 
 /** What HTTP libraries and JSON clients send by themselves: any type, or JSON first. The last is Java's default. */
-const USUAL_ACCEPT = /^(?:\*\/\*|application\/json)(?: *[,;].*)?$|^text\/html, image\/gif, image\/jpeg, \*/i;
+const USUAL_ACCEPT =
+  /^(?:\*\/\*|application\/json)(?: *; *(?:q|charset)=[^,;]*)* *(?:,.*)?$|^text\/html, image\/gif, image\/jpeg, \*/i;
 
 function acceptedOf(request: Omit<Request, 'headers'>, headers: IncomingHttpHeaders): Headers {
   const { accept = '', 'accept-language': language = '' } = headers;

@@ -5,9 +5,11 @@ import { isObject, type Json, type JsonObject } from '../core/json.js';
 import { findPlaceholders } from '../core/placeholder.js';
 import { findUuids } from './slots.js';
 
-/** True for the `properties` of a JSON Schema, each of which is a schema itself. GeoJSON's hold plain values. */
+/** True for the `properties` of a JSON Schema or Cohere's parameters, each of which is a schema itself. GeoJSON's hold plain values. */
 export const isSchemaProperties = (key: string, value: Json | undefined): value is JsonObject =>
-  key === 'properties' && isObject(value) && Object.values(value).every((each) => isObject(each) || each === true);
+  (key === 'properties' || key === 'parameter_definitions') &&
+  isObject(value) &&
+  Object.values(value).every((each) => isObject(each) || typeof each === 'boolean');
 
 /** The names in their order, without the fresh ids and secrets that a name may hold. */
 export function orderOf(properties: JsonObject): string {

@@ -1,9 +1,11 @@
 import { RepriseError } from '../core/error.js';
-import type { Exchange, Mode, Reply, World } from '../core/exchange.js';
+import { type Exchange, MCP, type Mode, type Recording, type Reply, type World } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import { MODE_TABLE } from '../core/mode-table.js';
 import { withoutQuery } from '../core/query.js';
 import { totalOf } from '../core/step.js';
+import { dialectOf, isGeneration } from '../dialects/choose.js';
+import { answerOf } from '../dialects/conversation.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Rule } from '../match/rules.js';
@@ -88,6 +90,15 @@ export const noJournal = (): RepriseError =>
     `This take has had more than ${LONGEST_JOURNAL} exchanges, or more than fit in memory, so it has kept no trajectory. Spread them over several takes.`,
   );
 
+/** Of a generation only the model's words count, as its envelope always has the time of the recording. */
+function hasSaid({ request, reply }: Recording, text: string): boolean {
+  const texts =
+    request.method !== MCP && isGeneration(dialectOf(request))
+      ? answerOf({ request, reply }).steps.map((step) => step.text)
+      : reply.frames;
+  return texts.some((each) => each.includes(text));
+}
+
 /** One pass over a cassette. */
 export class Take {
   readonly cassette: string;
@@ -106,10 +117,7 @@ export class Take {
   journal?: Exchange[] = [];
   readonly bindings = new Bindings(
     (placeholder) => this.redactor.reveal(placeholder) !== undefined,
-    (text) =>
-      this.index
-        .entries()
-        .some((entry) => this.cursors.usesOf(entry) && entry.recording.view?.some((line) => line.includes(text))),
+    (text) => this.index.entries().some((entry) => this.cursors.usesOf(entry) && hasSaid(entry.recording, text)),
   );
   readonly conversations: KeptConversations = new KeptConversations(this);
   readonly cursors: Cursors;

@@ -4,7 +4,8 @@ import { withoutQuery } from '../core/query.js';
 import type { Call } from './client.js';
 import { ROUTES } from './routes.js';
 
-const TOKEN_PATH = /\/(?:oauth2?\/(?:v[\d.]+\/)?)?token\/?$/;
+/** OpenRouter gives a key for a login's code. */
+const TOKEN_PATH = /\/(?:token|auth\/keys)\/?$/;
 /** Routes that are named after their host, as those of `hosts` are. */
 const PROVIDER_HOST = /(?:^|\.)(?:anthropic\.com|claude\.(?:com|ai)|openai\.com|x\.ai)$/;
 const CLOUD_HOST =
@@ -14,7 +15,7 @@ const USERS_GRANT = /grant_?type\W+(?:refresh_token|authorization_code|urn[\w:%-
 
 /** False for a login to any other API, which is recorded like its other calls. */
 export function isTokenExchange({ method, route, rest, headers, bytes }: Call): boolean {
-  if (method !== 'POST' || !rest.includes('/token') || !TOKEN_PATH.test(withoutQuery(rest))) return false;
+  if (method !== 'POST' || !TOKEN_PATH.test(withoutQuery(rest))) return false;
   if (ROUTES.has(route) || PROVIDER_HOST.test(route)) return true;
   // Anthropic's SDKs, behind a gateway with a route of its own.
   if (/\boauth-\d/.test(String(headers['anthropic-beta']))) return true;

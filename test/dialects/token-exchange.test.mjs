@@ -80,6 +80,8 @@ test.each([
   ['oauth2.googleapis.com', '/token', 'refresh_token', true],
   ['login.microsoftonline.com', '/t/oauth2/v2.0/token', 'client_credentials', false],
   ['auth.notopenai.com', '/oauth/token', 'refresh_token', false],
+  ['openrouter', '/api/v1/auth/keys', 'authorization_code', true],
+  ['shop', '/api/v1/auth/keys', 'authorization_code', false],
   ['openai', '/v1/tokenize', 'refresh_token', false],
 ])("at %s%s, the grant %s is a provider's token exchange: %s", (route, rest, grant, expected) => {
   const bytes = Buffer.from(`grant_type=${grant}`);

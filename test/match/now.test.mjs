@@ -145,6 +145,21 @@ test('dates map one to one, and two times of one text keep their order', async (
   });
 });
 
+test.for([
+  ["that an API's replayed reply gave", '2026-03-04T08:00:00Z', 'replayed'],
+  ['that the program chose', '2026-03-04T09:00:00Z', 'missed'],
+])("beside today's date, a time %s", async ([, time, expected]) => {
+  const box = await sandbox(({ url }, response) =>
+    sendJson(response, url === '/weather' ? { at: '2026-03-04T08:00:00Z' } : completion('Done.')),
+  );
+  const send = async ({ proxy, now }) => {
+    await ask(proxy, undefined, { method: 'GET', path: '/other/weather' });
+    return ask(proxy, turns(`Today is ${iso(now).slice(0, 10)}.`, 'Yes', `Measured at ${time}`));
+  };
+  await send(await visit(box, 'record', LINUX));
+  expect((await send(await visit(box, 'replay', CI))).outcome).toBe(expected);
+});
+
 test('a miss says that a fixed date was today', async () => {
   const box = await sandbox((_, response) => sendJson(response, completion('Done.')));
   const send = ({ proxy, now }) => ask(proxy, chat(`Today is ${iso(now).slice(0, 10)}. Due 2026-03-04.`));

@@ -16,6 +16,11 @@ test("the order of a schema's properties counts, and that of other keys does not
     }),
     tool: (m) => ({ body: withTool(swapped(m)) }),
     nested: (m) => ({ body: withTool({ $defs: { Step: { type: 'array', items: swapped(m) } } }) }),
+    'a forbidden property': (m) => ({ body: withTool({ properties: { ...swapped(m).properties, old: false } }) }),
+    cohere: (m) => ({
+      path: '/cohere/v1/chat',
+      body: { message: 'Hi', tools: [{ name: 'f', parameter_definitions: swapped(m).properties }] },
+    }),
     gemini: (m) => ({
       path: '/gemini/v1beta/models/flash:generateContent',
       body: { contents: [], generationConfig: { responseSchema: swapped(m) } },
@@ -79,9 +84,16 @@ test('a header that chooses the model or the format counts, and one that describ
   const report = { method: 'GET', path: '/other/report' };
   await expectAll('missed', {
     ...each(['ai-language-model-id', 'ai-model-id', 'x-portkey-provider', 'x-portkey-config', 'x-portkey-virtual-key']),
-    ...each(['helicone-target-url', 'x-litellm-tags', 'custom-llm-provider', 'cf-aig-byok-alias']),
+    ...each([
+      'helicone-target-url',
+      'x-litellm-tags',
+      'custom-llm-provider',
+      'cf-aig-byok-alias',
+      'x-portkey-azure-resource-name',
+    ]),
     'a dynamic route': header('cf-aig-metadata', 'free', 'paid', { body: chat('Hi', { model: 'dynamic/plans' }) }),
     accept: header('accept', 'text/csv', 'application/json', report),
+    version: header('accept', 'application/json; version=1', 'application/json; version=2', report),
     language: header('accept-language', 'de', 'fr', report),
   });
   const config = (key) => JSON.stringify({ provider: 'openai', api_key: `sk-proj-${key.repeat(8)}` });
@@ -90,6 +102,7 @@ test('a header that chooses the model or the format counts, and one that describ
     ...each(['sec-ch-ua-model', 'accept', 'accept-language']),
     'a config with a key in it': header('x-portkey-config', config('aB3dE9'), config('Zy8Xw1')),
     'any type': header('accept', 'application/json, text/plain, */*', '*/*', report),
+    'a character set': header('accept', 'application/json; charset=utf-8', '*/*;q=0.8', report),
     'any language': header('accept-language', '*', '', report),
   });
 });
@@ -116,10 +129,20 @@ test('a UUID is not fresh where a tool of the provider could look it up', async 
     path: '/openai/v1/responses',
     body: { model: 'm', input: `Find ${m.ids[0]}`, tools: [tool] },
   });
+  const running = (block) => (m) => ({
+    path: '/anthropic/v1/messages',
+    body: chat([{ role: 'user', content: [block, { type: 'text', text: m.ids[0] }] }], {
+      tools: [{ type: 'code_execution_20250825', name: 'code_execution' }],
+    }),
+  });
   await expectAll('missed', {
     mcp: responses({ type: 'mcp', server_url: 'https://bank.test/mcp' }),
     connector: responses({ type: 'mcp', connector_id: 'connector_gmail' }),
     files: responses({ type: 'file_search', vector_store_ids: ['vs_1'] }),
+    shell: responses({ type: 'shell', environment: { type: 'container_auto', file_ids: ['file-1'] } }),
+    'a stored prompt': (m) => ({ path: '/openai/v1/responses', body: { input: m.ids[0], prompt: { id: 'pmpt_1' } } }),
+    'a stored agent': (m) => ({ body: chat(m.ids[0], { agent_id: 'ag_1' }) }),
+    upload: running({ type: 'container_upload', file_id: 'file_1' }),
     anthropic: (m) => ({ path: '/anthropic/v1/messages', body: chat(m.ids[0], { mcp_servers: [{ name: 'bank' }] }) }),
     gemini: (m) => ({
       path: '/gemini/v1beta/models/flash:generateContent',
@@ -128,6 +151,8 @@ test('a UUID is not fresh where a tool of the provider could look it up', async 
   });
   await expectAll('replayed', {
     search: responses({ type: 'web_search' }),
+    'an empty container': responses({ type: 'shell', environment: { type: 'container_auto' } }),
+    'code with no files': running({ type: 'text', text: 'Run it' }),
     'a function of that name': responses({ type: 'function', name: 'file_search' }),
   });
 });

@@ -58,6 +58,7 @@ const hasOnlyErrorFields = (body: Json): boolean =>
 
 function generationFault(body: Json): string | undefined {
   if (hasFailed(body)) return 'a failure inside a 200';
+  if (at(body, 'status') === 'cancelled' && at(body, 'object') === 'response') return 'it was cancelled';
   const hasNoChoice = at(body, 'choices') !== undefined && !listAt(body, 'choices').length;
   // Cohere's and Ollama's answer is an object under `message`.
   const isBare = hasOnlyErrorFields(body) && !isObject(at(body, 'message'));

@@ -1,4 +1,5 @@
 import type { Recording, Reply } from '../../core/exchange.js';
+import { addTo } from '../../core/grouped.js';
 import { at } from '../../core/json.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
 import { isEventStream } from '../../wire/headers.js';
@@ -38,6 +39,8 @@ interface Playing {
   apart?: Set<number>;
   next: number;
   call?: Call;
+  /** The id of the recording that is to be played before this one's response. */
+  awaited?: string;
   timer?: NodeJS.Timeout;
 }
 
@@ -48,6 +51,8 @@ const CUT = '\0';
  * returned. So those two recorded pauses are kept, up to this long.
  */
 const LONGEST_PAUSE_MS = 20;
+/** A response waits for another call as long as it took when recorded, and at most this long. That call may never come. */
+const LONGEST_AWAITING_MS = 1000;
 /** How much later than when recorded a client may cancel. */
 const CANCEL_SLACK_MS = 3000;
 /** No server counts this far. */
@@ -87,6 +92,8 @@ export class Player {
   readonly #tokens = new Map<string | undefined, string | undefined>();
   readonly #listens = new Listens();
   readonly #waiting = new Set<Playing>();
+  /** By their `awaited`. */
+  readonly #awaiting = new Map<string, Playing[]>();
   #spareId = FIRST_SPARE_ID;
 
   constructor(
@@ -98,7 +105,7 @@ export class Player {
   ) {}
 
   /** `call` is the request that the frames answer: for a client's answer, the one that was waiting for it. */
-  play(recording: Recording, reply: Reply, call?: Call): void {
+  play(recording: Recording, reply: Reply, call?: Call, awaited?: string): void {
     const { body } = recording.request;
     if (call && isRequest(body)) {
       const token = tokenOf(body);
@@ -108,7 +115,21 @@ export class Player {
     }
     if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
     const apart = recording.channel?.apart && new Set(recording.channel.apart);
-    this.#go({ recording, reply, call, apart, frames: prepared.get(reply.frames) as Frame[], next: 0 }, false);
+    const playing = { recording, reply, call, apart, awaited, frames: prepared.get(reply.frames) as Frame[], next: 0 };
+    if (awaited) addTo(this.#awaiting, awaited, playing);
+    this.#go(playing, false);
+    this.#release(recording.id);
+  }
+
+  /** Lets the responses go that have waited for this recording. */
+  #release(id: string): void {
+    const released = this.#awaiting.get(id) ?? [];
+    this.#awaiting.delete(id);
+    for (const playing of released) {
+      playing.awaited = undefined;
+      const isHeld = !this.pace && this.#waiting.has(playing) && playing.frames[playing.next]?.kind === 'response';
+      if (isHeld) this.#go(playing, false);
+    }
   }
 
   /** Sends at once what came after the client's last message, as it is about to say more. */
@@ -145,9 +166,10 @@ export class Player {
     this.#waiting.add(playing);
   }
 
-  #pauseBefore({ frames, next, reply: { times }, call }: Playing): number {
+  #pauseBefore({ frames, next, reply: { times }, call, awaited }: Playing): number {
     const gap = (times[next] ?? 0) - (times[next - 1] ?? 0);
     if (this.pace) return gap * this.pace;
+    if (awaited && frames[next]?.kind === 'response') return Math.min(times[next] ?? 0, LONGEST_AWAITING_MS);
     // The last progress often comes with the response, so the pause is that since the first.
     const first = frames[next]?.kind === 'response' ? frames.findIndex(({ kind }) => kind === 'progress') : -1;
     if (first >= 0) return Math.min((times[next] ?? 0) - (times[first] ?? 0), LONGEST_PAUSE_MS);

@@ -190,8 +190,18 @@ export class RecordedSide {
     this.passed(recording.id);
     if (mayWrite(call.message, recording.channel?.readOnly)) this.#wrote(match.entry);
     call.acknowledge('replayed');
-    this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
+    this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined, this.#awaitedBy(match.entry));
     this.services.outcomes.finish(this.take, asked, 'replayed', reply);
+  }
+
+  /**
+   * A slow call's response waits for the calls that were sent while it ran. If it came at once, the client's next call
+   * would overtake those, and miss although the client is unchanged.
+   */
+  #awaitedBy(entry: Entry): string | undefined {
+    const { cursors } = this.take;
+    const last = this.server.overlaps.lastSentDuring(entry, this.server.entries());
+    return last && cursors.usesOf(last) < cursors.usesOf(entry) ? last.recording.id : undefined;
   }
 
   #wrote({ recording: { id, channel, world }, print }: Entry): void {

@@ -93,6 +93,22 @@ test.for([
       expect(await box.talk(mode, [name, 'Who?'], { chained: true })).toEqual([name, `${name} / Who?`]);
 });
 
+test.for([
+  ['/api/projects/p/threads/thread_1a2b3c/messages', {}, 'missed'],
+  ['/retrieveAndGenerate', { sessionId: 's1' }, 'missed'],
+  ['/v1/projects/p/reasoningEngines/1:streamQuery', { input: { session_id: 's1' } }, 'missed'],
+  ['/forum/threads/42/messages', { sessionId: 's1' }, 'replayed'],
+])('after a changed turn at %s %j, the next is %s', async ([path, fields, expected]) => {
+  const box = await sandbox((_, response) => sendJson(response, { answer: 'Ada' }));
+  const talk = async (mode, name) => {
+    const proxy = await box.open(mode, { upstream: { cloud: box.upstream.url } });
+    await ask(proxy, { ...fields, text: name }, { path: `/cloud${path}` });
+    return (await ask(proxy, { ...fields, text: 'Who?' }, { path: `/cloud${path}` })).outcome;
+  };
+  await talk('auto', 'Ada');
+  expect([await talk('replay', 'Ada'), await talk('replay', 'Bob')]).toEqual(['replayed', expected]);
+});
+
 test("a shop's checkout session is no conversation", async () => {
   const box = await sandbox((_, response) => sendJson(response, { id: 'cs_123456' }));
   const send = async (...paths) => {

@@ -42,6 +42,7 @@ describe('is relayed, is not saved and replaces nothing', () => {
     ['cut-off JSON', '/cohere/v2/chat', gives(200, '{\n "message": {\n  "content": [\n   "a"')],
     ['cut-off embeddings', '/openai/v1/embeddings', gives(200, '{"data":[{"embedding":[0.1,')],
     ['a failed response', RESPONSES, gives(200, failed('server_error'))],
+    ['a cancelled response', RESPONSES, gives(200, { object: 'response', status: 'cancelled', output: [] })],
     ['a failed stream', RESPONSES, gives(200, failedStream('server_error'), SSE)],
     ['an error labelled as a stream', CHAT, gives(200, { error: { message: 'Down' } }, SSE)],
     ["Anthropic's overload in a 200", MESSAGES, gives(200, { type: 'error', error: { type: 'overloaded_error' } })],

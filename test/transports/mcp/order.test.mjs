@@ -254,3 +254,18 @@ test('after hundreds of writes at once, a call names few of them and still depen
   const { exchanges } = JSON.parse(Object.values(box.files())[0]);
   expect(Math.max(...exchanges.map(({ channel }) => channel?.after?.length ?? 0))).toBeLessThan(70);
 });
+
+test.for([true, false])('two parallel workers replay their own recording, with tools listed: %s', async (lists) => {
+  const box = await notesBox();
+  const slow = ['slow', { ms: 400 }];
+  const results = [];
+  for (const mode of ['record', 'replay']) {
+    const client = await box.http(mode, { hello: { lists } });
+    results.push(await Promise.all([make(client, [slow, POKE]), make(client, [sum(1), sum(2), PEEK])]));
+    await client.proxy.stop();
+  }
+  expect(results[0][1]).toEqual(['2', '3', 'nothing']);
+  expect(results[1]).toEqual(results[0]);
+  // Without the other worker, the slow call still answers, and what came after that worker does not.
+  expect(await pass(box, 'replay', [slow, POKE], { hello: { lists } })).toEqual([results[0][0][0], 'miss']);
+});

@@ -13,6 +13,7 @@ import { eventsOf } from '../../../wire/event.js';
 import { CallIndex, factsOf } from './call-index.js';
 import { sentBefore } from './equal-calls.js';
 import { keptInPlace, type Replacement, withoutQuestion } from './leftovers.js';
+import { Overlaps } from './overlaps.js';
 
 /** What a take knows of one MCP server, across all its connections. */
 export class McpServer {
@@ -29,6 +30,7 @@ export class McpServer {
   readonly branches: string[] = [];
   /** The recordings that live calls are to replace, by id. */
   readonly replacing = new Map<string, Redacted<Recording>>();
+  readonly overlaps = new Overlaps();
   #entries: readonly Entry[] = [];
   #calls?: CallIndex;
   readonly #branchStarts = { ids: new Set<string>(), seen: 0 };
