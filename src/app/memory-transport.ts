@@ -1,5 +1,5 @@
 import { tryParse } from '../core/json.js';
-import { type Peer, SAID } from '../transports/mcp/stdio/said.js';
+import { LINE_KIND, type Peer } from '../transports/mcp/stdio/protocol.js';
 
 /** A transport for the clients of both official TypeScript SDKs, with no socket or process behind it. */
 export class MemoryTransport {
@@ -20,7 +20,7 @@ export class MemoryTransport {
 
   async send(message: object): Promise<void> {
     if (!this.#take || this.#isClosed) throw new Error('Not connected');
-    (await this.#take).hear(SAID.client + JSON.stringify(message));
+    (await this.#take).hear(LINE_KIND.client + JSON.stringify(message));
   }
 
   async close(): Promise<void> {
@@ -32,11 +32,11 @@ export class MemoryTransport {
 
   #hear(said: string): void {
     if (this.#isClosed) return;
-    if (said[0] === SAID.gone) void this.close();
-    else if (said[0] === SAID.server) {
+    if (said[0] === LINE_KIND.gone) void this.close();
+    else if (said[0] === LINE_KIND.server) {
       const why = 'An MCP server cannot go live in memory. Script it, or record it through mcpUrl or reprise mcp.';
-      void this.#take?.then((take) => take.hear(SAID.gone + why));
-    } else if (said[0] === SAID.client) {
+      void this.#take?.then((take) => take.hear(LINE_KIND.gone + why));
+    } else if (said[0] === LINE_KIND.client) {
       const message = tryParse(said.slice(1));
       if (message === undefined) this.onerror?.(new SyntaxError('The MCP server sent a message that is not JSON.'));
       else this.onmessage?.(message as object);

@@ -13,7 +13,7 @@ import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
-import { checkServerName, type Peer } from '../transports/mcp/stdio/said.js';
+import { checkServerName, type Peer } from '../transports/mcp/stdio/protocol.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { ROUTES } from '../upstream/routes.js';

@@ -7,7 +7,7 @@ import { print, printJson } from './output.js';
 import { cassetteName, cassettesUnder } from './select.js';
 
 const MOST_SHOWN = 5;
-const SAID: Record<Drift['kind'], string> = {
+const LINE_KIND: Record<Drift['kind'], string> = {
   added: 'is new',
   removed: 'is gone',
   changed: 'has another definition',
@@ -17,7 +17,7 @@ const SAID: Record<Drift['kind'], string> = {
 function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift): string[] {
   const call = given === undefined ? '' : ` ${clip(JSON.stringify(given), 100)}`;
   return [
-    `✗ ${tool} ${SAID[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
+    `✗ ${tool} ${LINE_KIND[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
     ...changes
       .slice(0, MOST_SHOWN)
       .flatMap(({ path, before = '(none)', after = '(none)' }) => [

@@ -4,7 +4,7 @@ import { hasTraffic } from '../core/exchange.js';
 import { enclosingTake } from '../core/take-marker.js';
 import type { Script } from '../script/script.js';
 import { runPipes } from '../transports/mcp/stdio/pipes.js';
-import { checkServerName, type Peer, SAID } from '../transports/mcp/stdio/said.js';
+import { checkServerName, LINE_KIND, type Peer } from '../transports/mcp/stdio/protocol.js';
 
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
 const LONGEST_LINE = 500 << 20;
@@ -23,7 +23,7 @@ async function joined(base: string, name: string, command: string[], script?: Sc
   const { joinTake } = await import('../transports/mcp/stdio/join.js');
   const open = async (own: Peer): Promise<Peer> => {
     const take = await joinTake(base, name, own);
-    if (script) take.hear(SAID.script + JSON.stringify(script));
+    if (script) take.hear(LINE_KIND.script + JSON.stringify(script));
     return take;
   };
   return runPipes({ command, env: process.env, limit: LONGEST_LINE, open });

@@ -2,12 +2,12 @@ import { RepriseError } from '../core/error.js';
 import type { Tally } from '../take/tally.js';
 import { authorityOf, type Endpoint, isListed, isLocal } from '../upstream/endpoint.js';
 
-export type Notes = Pick<Tally, 'error' | 'leftOut'>;
+export type HostNotices = Pick<Tally, 'error' | 'leftOut'>;
 
 export const nameOfHost = (endpoint: Endpoint): string => authorityOf(endpoint).replace(/:(?:443|80)$/, '');
 
 /** Lets a call to a host that is no route's go on, or throws. */
-export function admitOutside(endpoint: Endpoint, allowed: string[], isReplay: boolean, notes: Notes): void {
+export function admitOutside(endpoint: Endpoint, allowed: string[], isReplay: boolean, notes: HostNotices): void {
   if (isLocal(endpoint.host) || isListed(allowed, endpoint)) return;
   const name = nameOfHost(endpoint);
   const advice = `Record it with --hosts ${name}, or let it through with --allow-host ${name}.`;

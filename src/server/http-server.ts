@@ -19,7 +19,7 @@ import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
 import { listen } from './listen.js';
-import { asRequest, ChoosyRequest, wantsSocket } from './websocket-upgrade.js';
+import { asRequest, UpgradeAwareRequest, wantsSocket } from './websocket-upgrade.js';
 
 interface ServerSettings {
   pipeline: Pipeline;
@@ -62,7 +62,7 @@ export class HttpServer {
     this.#capacity = new Capacity(settings.maxConcurrent);
     // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
     const options = { requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 };
-    this.#server = createServer({ ...options, IncomingMessage: ChoosyRequest }, (request, response) => {
+    this.#server = createServer({ ...options, IncomingMessage: UpgradeAwareRequest }, (request, response) => {
       try {
         this.#handle(request, response);
       } catch (error) {

@@ -9,8 +9,8 @@ import { withoutHeaders } from '../wire/headers.js';
 const OF_ONE_VERSION = /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
 
 /** One end of a connection in memory. Unlike Node's `duplexPair`, it tells the other end when it is destroyed. */
-class End extends Duplex {
-  other!: End;
+class MemorySocket extends Duplex {
+  other!: MemorySocket;
   #written?: () => void;
 
   override _read(): void {
@@ -41,8 +41,8 @@ class End extends Duplex {
   }
 }
 
-function connect(server: EventEmitter): End {
-  const [near, far] = [new End(), new End()];
+function connect(server: EventEmitter): MemorySocket {
+  const [near, far] = [new MemorySocket(), new MemorySocket()];
   [near.other, far.other] = [far, near];
   server.emit('connection', far);
   return near;

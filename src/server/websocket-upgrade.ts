@@ -7,7 +7,7 @@ export const wantsSocket = ({ headers }: Pick<IncomingMessage, 'headers'>): bool
  * Node hands every upgrade to the `upgrade` listener, and version 20 has no option to choose. Java's client
  * offers h2c with plain requests, and those have to stay requests.
  */
-export class ChoosyRequest extends IncomingMessage {
+export class UpgradeAwareRequest extends IncomingMessage {
   declare isOffered: boolean;
 
   get upgrade(): boolean {

@@ -3,7 +3,7 @@ import type { Match } from './cursors.js';
 import type { Obstacle } from './miss.js';
 
 /** What a transport knows about one request or message. Each part is asked only if it is needed, and uses nothing up. */
-export interface Question<ScriptAnswer> {
+export interface DecisionInput<ScriptAnswer> {
   mode: ModeRow;
   script?(): ScriptAnswer | undefined;
   /** The recording that would answer, by the transport's own rule of order. */
@@ -21,15 +21,15 @@ export type Decision<ScriptAnswer> =
   | { kind: 'miss'; obstacle?: Obstacle };
 
 /** Who answers: a script, a recording, the upstream or nobody. Every HTTP request, MCP message and socket message comes here. */
-export function decide<ScriptAnswer = never>(question: Question<ScriptAnswer>): Decision<ScriptAnswer> {
-  const answer = question.script?.();
+export function decide<ScriptAnswer = never>(input: DecisionInput<ScriptAnswer>): Decision<ScriptAnswer> {
+  const answer = input.script?.();
   if (answer !== undefined) return { kind: 'script', answer };
 
-  const { replays, goesLive } = question.mode;
-  const match = replays ? question.find() : undefined;
-  if (match && !(goesLive && question.isStale?.(match))) return { kind: 'replay', match };
+  const { replays, goesLive } = input.mode;
+  const match = replays ? input.find() : undefined;
+  if (match && !(goesLive && input.isStale?.(match))) return { kind: 'replay', match };
 
-  const obstacle = question.obstacle?.();
+  const obstacle = input.obstacle?.();
   if (goesLive && !obstacle) return { kind: 'live', stale: match };
   return match ? { kind: 'replay', match } : { kind: 'miss', obstacle };
 }

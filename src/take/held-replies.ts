@@ -13,19 +13,19 @@ const WORD = new RegExp(`[\\w-]{${SHORTEST_ID},}`, 'g');
  * The replies of one trajectory that came out as before, and are held back so that its file stays untouched.
  * Trajectories that quote each other's ids are tied: either all keep their old ids, or all get the new ones.
  */
-export class Hold {
+export class HeldReplies {
   isReleased = false;
   /** When its take closed, or its ids were last quoted after that. */
   idleSince?: number;
   readonly #commits: (() => void)[] = [];
-  readonly #tied = new Set<Hold>();
+  readonly #tied = new Set<HeldReplies>();
 
   add(commit: () => void): void {
     if (this.isReleased) commit();
     else this.#commits.push(commit);
   }
 
-  tie(other: Hold): void {
+  tie(other: HeldReplies): void {
     this.#tied.add(other);
     other.#tied.add(this);
     if (this.isReleased) other.release();
@@ -33,7 +33,7 @@ export class Hold {
   }
 
   release(): void {
-    const reached = new Set<Hold>([this]);
+    const reached = new Set<HeldReplies>([this]);
     for (const hold of reached) {
       if (hold.isReleased) continue;
       hold.isReleased = true;
@@ -45,11 +45,11 @@ export class Hold {
 
 /** The ids of a run's replies that came out as before, each with what it was. One cassette may quote another's. */
 export class RenamedIds {
-  readonly #ids = new Map<string, { was: string; hold: Hold }>();
+  readonly #ids = new Map<string, { was: string; hold: HeldReplies }>();
   readonly #lengths = new Set<number>();
   #prunedAt = Date.now();
 
-  note(renamed: Map<string, string>, hold: Hold): void {
+  note(renamed: Map<string, string>, hold: HeldReplies): void {
     for (const [id, was] of renamed) {
       if (id.length < SHORTEST_ID || this.#ids.has(id)) continue;
       this.#ids.set(id, { was, hold });
@@ -66,9 +66,9 @@ export class RenamedIds {
   }
 
   /** The request as the earlier run sent it, and whose ids it quotes; undefined if it quotes none. */
-  undo(request: Request): { request: Request; quotes: Set<Hold> } | undefined {
+  undo(request: Request): { request: Request; quotes: Set<HeldReplies> } | undefined {
     if (!this.#ids.size) return undefined;
-    const quotes = new Set<Hold>();
+    const quotes = new Set<HeldReplies>();
     const was = (id: string): string => {
       const renamed = this.#ids.get(id);
       if (renamed) quotes.add(renamed.hold);

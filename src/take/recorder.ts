@@ -15,7 +15,7 @@ import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import type { Allows, Cursors, Match } from './cursors.js';
-import { Hold, SHORTEST_ID } from './held-replies.js';
+import { HeldReplies, SHORTEST_ID } from './held-replies.js';
 import type { RunContext } from './run-context.js';
 import type { Tally } from './tally.js';
 
@@ -29,7 +29,7 @@ export interface Attempt {
   /** True if the old one goes even if the reply is the same. */
   isForced: boolean;
   /** The trajectories whose new ids this request quotes. */
-  quotes: Iterable<Hold>;
+  quotes: Iterable<HeldReplies>;
   /** The same request, whose client gave up before it had any of the reply. */
   retryOf?: Attempt;
   /** True if the client left before it had any of the reply. */
@@ -64,7 +64,7 @@ export class Recorder {
   readonly own = new Set<string>();
   /** The credentials that were known for its first recording, and so are hidden in all. */
   firstCredentials?: string[];
-  readonly #holds = new Map<string, Hold>();
+  readonly #holds = new Map<string, HeldReplies>();
   readonly #unseen = new Map<string, Attempt>();
   /** Inside `together`: the ids that have been committed, by file. */
   #batch?: Map<string, string[]>;
@@ -91,7 +91,7 @@ export class Recorder {
   }
 
   /** Notes that the client left before it had any of the reply. */
-  desert(attempt: Attempt): void {
+  noteUnseen(attempt: Attempt): void {
     attempt.isUnseen = true;
     this.#unseen.set(attempt.asked.print.exact, attempt);
   }
@@ -100,7 +100,7 @@ export class Recorder {
    * After a timeout, the conversation goes on from the retry's reply, so that takes the place of the first.
    * Replay does not time out, and would otherwise serve the reply that nobody saw.
    */
-  follow(attempt: Attempt, isRetry: boolean): void {
+  linkRetry(attempt: Attempt, isRetry: boolean): void {
     const { exact } = attempt.asked.print;
     const retryOf = this.#unseen.get(exact);
     this.#unseen.delete(exact);
@@ -119,7 +119,7 @@ export class Recorder {
   abandon(attempt: Attempt): void {
     const { exact } = attempt.asked.print;
     if (this.#unseen.get(exact) === attempt) this.#unseen.delete(exact);
-    if (attempt.retryOf && !attempt.isSuperseded) this.desert(attempt.retryOf);
+    if (attempt.retryOf && !attempt.isSuperseded) this.noteUnseen(attempt.retryOf);
     if (attempt.old) this.take.cursors.giveBack(attempt.old.entry);
     this.take.studio.store.withdraw(attempt.id);
   }
@@ -151,7 +151,7 @@ export class Recorder {
     for (const value of idsOf(asked.print)) {
       if (bindings.recordedOf(value) === undefined) bindings.bind(value, value);
     }
-    const hold = this.#holds.get(file) ?? new Hold();
+    const hold = this.#holds.get(file) ?? new HeldReplies();
     this.#holds.set(file, hold);
     const renamed = old && this.#renamedIds(old, asked, change);
     if (renamed) studio.renamedIds.note(renamed, hold);
@@ -240,7 +240,7 @@ export class Recorder {
       channel,
       ...attempt.carried,
     });
-    // What has been read from frames is remembered by their list, and must not stay in memory with the recording.
+    // Parsed events are cached by the identity of `frames`. With a new list, they do not stay in memory with the recording.
     put.reply = { ...put.reply, frames: [...put.reply.frames] };
     const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
     return { cassette: this.take.index.cassette, file, put, drop };

@@ -6,8 +6,8 @@ import type { Attempt } from '../take/recorder.js';
 import type { Take } from '../take/take.js';
 import type { Outcomes } from './outcomes.js';
 
-/** A live message of the client with what the server has sent after it: one recording to be. */
-export class Part {
+/** A recording in the making: one live message of the client, and what the server has sent since. */
+export class Draft {
   readonly reply: Reply = { status: 200, headers: {}, framing: 'lines', frames: [], times: [] };
   /** False while it belongs to a call that has no response yet. */
   isWhole = false;
@@ -26,18 +26,18 @@ export class Part {
     return Math.round(performance.now() - this.#start);
   }
 
-  /** Frames are remembered by their list, so each saving gets a list of its own. */
+  /** Parsed events are cached by the identity of `frames`, so a reply that may still grow is saved as a copy. */
   copy(): Reply {
     return { ...this.reply, frames: [...this.reply.frames], times: [...this.reply.times] };
   }
 }
 
-/** A server may have more to say after its response, so a part waits this long before it is compared and saved. */
+/** A server may have more to say after its response, so a draft waits this long before it is compared and saved. */
 const QUIET_MS = 250;
 
-/** Saves the parts of one live connection. */
+/** Saves the drafts of one live connection. */
 export class Transcript {
-  readonly #unsaved = new Set<Part>();
+  readonly #unsaved = new Set<Draft>();
   #timer?: NodeJS.Timeout;
 
   constructor(
@@ -46,10 +46,10 @@ export class Transcript {
     private readonly folders?: ReadonlyMap<string, string>,
   ) {}
 
-  add(part: Part, line: string, isApart: boolean): void {
-    if (part.isDropped || (!part.attempt && part.isWhole)) return;
-    const { reply, position } = part;
-    if (isApart && !part.isWhole) {
+  add(draft: Draft, line: string, isApart: boolean): void {
+    if (draft.isDropped || (!draft.attempt && draft.isWhole)) return;
+    const { reply, position } = draft;
+    if (isApart && !draft.isWhole) {
       position.apart ??= [];
       position.apart.push(reply.frames.length);
     }
@@ -58,30 +58,30 @@ export class Transcript {
         position.folders = { ...position.folders, [place]: this.take.redactor.text(path) };
     }
     reply.frames.push(`${line}\n`);
-    reply.times.push(part.elapsed);
-    if (part.isWhole) this.#later(part);
+    reply.times.push(draft.elapsed);
+    if (draft.isWhole) this.#later(draft);
   }
 
-  /** Makes the parts safe from a crash. It must come before the client has their response. */
-  complete(parts: readonly Part[]): void {
-    for (const part of parts) {
-      const { attempt } = part;
-      part.isWhole = true;
-      if (!attempt) this.#count(part, 'forwarded');
-      else if (this.#guard(part, () => this.take.recorder.draft(attempt, part.copy()))) this.#later(part);
+  /** Makes the drafts safe from a crash. It must come before the client has their response. */
+  complete(drafts: readonly Draft[]): void {
+    for (const draft of drafts) {
+      const { attempt } = draft;
+      draft.isWhole = true;
+      if (!attempt) this.#count(draft, 'forwarded');
+      else if (this.#guard(draft, () => this.take.recorder.draft(attempt, draft.copy()))) this.#later(draft);
     }
   }
 
-  /** Without `why`, replay can do without the recording. */
-  drop(parts: readonly Part[], outcome: 'forwarded' | 'failed' | undefined, why?: string): void {
+  /** `why` goes into the report. It is left out where replay does not need the recording. */
+  drop(drafts: readonly Draft[], outcome: 'forwarded' | 'failed' | undefined, why?: string): void {
     const { take } = this;
-    for (const [index, part] of parts.entries()) {
-      const { attempt } = part;
+    for (const [index, draft] of drafts.entries()) {
+      const { attempt } = draft;
       const note = why && take.redactor.text(why);
-      if (attempt) this.#guard(part, () => take.recorder.abandon(attempt));
-      part.isDropped = true;
+      if (attempt) this.#guard(draft, () => take.recorder.abandon(attempt));
+      draft.isDropped = true;
       if (index) continue;
-      if (outcome) this.#count(part, outcome, note && (attempt ? `not saved: ${note}` : note));
+      if (outcome) this.#count(draft, outcome, note && (attempt ? `not saved: ${note}` : note));
       if (note && attempt) take.recorder.leaveOut(attempt, note);
     }
   }
@@ -90,37 +90,37 @@ export class Transcript {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.take.recorder.together(() => {
-      for (const part of this.#unsaved) {
-        this.#guard(part, () => {
-          const isWritten = this.take.recorder.save(part.attempt as Attempt, part.copy());
-          if (!isWritten && !part.isCounted) this.take.tally.unchanged++;
-          this.#count(part, 'recorded', isWritten ? undefined : 'same as before');
+      for (const draft of this.#unsaved) {
+        this.#guard(draft, () => {
+          const isWritten = this.take.recorder.save(draft.attempt as Attempt, draft.copy());
+          if (!isWritten && !draft.isCounted) this.take.tally.unchanged++;
+          this.#count(draft, 'recorded', isWritten ? undefined : 'same as before');
         });
       }
     });
     this.#unsaved.clear();
   }
 
-  #later(part: Part): void {
-    this.#unsaved.add(part);
+  #later(draft: Draft): void {
+    this.#unsaved.add(draft);
     this.#timer ??= setTimeout(() => this.save(), QUIET_MS).unref();
   }
 
-  #count(part: Part, outcome: 'recorded' | 'forwarded' | 'failed', note?: string): void {
-    if (!part.isCounted) this.outcomes.finish(this.take, part.asked, outcome, part.copy(), note);
-    part.isCounted = true;
+  #count(draft: Draft, outcome: 'recorded' | 'forwarded' | 'failed', note?: string): void {
+    if (!draft.isCounted) this.outcomes.finish(this.take, draft.asked, outcome, draft.copy(), note);
+    draft.isCounted = true;
   }
 
   /** The client still gets a response that cannot be saved; but the run fails. */
-  #guard(part: Part, save: () => void): boolean {
+  #guard(draft: Draft, save: () => void): boolean {
     try {
       save();
       return true;
     } catch (error) {
       const message = messageOf(error);
       this.take.tally.error(message);
-      this.#count(part, 'failed', message);
-      part.isDropped = true;
+      this.#count(draft, 'failed', message);
+      draft.isDropped = true;
       return false;
     }
   }

@@ -1,7 +1,7 @@
 // At these sizes, work that grows with the square of its input would outlast the test's time.
 import { expect, test } from 'vitest';
 import { mapChildren } from '../../src/core/json.ts';
-import { Hold, RenamedIds } from '../../src/take/held-replies.ts';
+import { HeldReplies, RenamedIds } from '../../src/take/held-replies.ts';
 
 test('each of 50,000 keys of an object can change, and __proto__ stays a key', () => {
   const keys = ['__proto__', ...Array.from({ length: 50_000 }, (_, index) => `key${index}`)];
@@ -16,7 +16,7 @@ test('each of 30,000 renamed ids is found in the URL that quotes it, and only as
   const ids = new RenamedIds();
   const get = (path, query = '') => ids.undo({ path, query, body: null })?.request;
   const paths = Array.from({ length: 30_000 }, (_, index) => {
-    ids.note(new Map([[`job:new-${index}`, `job:old-${index}`]]), new Hold());
+    ids.note(new Map([[`job:new-${index}`, `job:old-${index}`]]), new HeldReplies());
     return get(`/v1/jobs/job:new-${index}/cancel`).path;
   });
   expect(paths.every((path, index) => path === `/v1/jobs/job:old-${index}/cancel`)).toBe(true);

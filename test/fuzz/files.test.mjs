@@ -151,8 +151,8 @@ fuzz('a spoiled run record is refused in words, or else can be reported', 100, a
 });
 
 const URL = 'https://api.openai.com/v1/chat/completions?a=1';
-const [ASKED, SAID] = [plain(chat('Hi')), plain(completion('Hello'))];
-const PACKED = gzipSync(SAID).toString('base64');
+const [ASKED, LINE_KIND] = [plain(chat('Hi')), plain(completion('Hello'))];
+const PACKED = gzipSync(LINE_KIND).toString('base64');
 const pairs = (name, value) => [{ name, value }];
 const HAR = {
   log: {
@@ -177,7 +177,7 @@ const HAR = {
 };
 const interaction = (body) => ({
   request: { method: 'post', uri: URL, body, headers: { 'Content-Type': ['application/json'] } },
-  response: { status: { code: 200 }, headers: { 'Content-Type': ['application/json'] }, body: { string: SAID } },
+  response: { status: { code: 200 }, headers: { 'Content-Type': ['application/json'] }, body: { string: LINE_KIND } },
   recorded_at: 'Fri, 01 Jan 2027 10:00:00 GMT',
 });
 

@@ -5,7 +5,7 @@ import { dialectOf } from '../../src/dialects/choose.ts';
 import { modelOf, stepsOf, toolsOf, viewOf } from '../../src/dialects/conversation.ts';
 import { socketApiOf } from '../../src/dialects/sockets.ts';
 import { StreamWatch } from '../../src/dialects/stream-watch.ts';
-import { SAID } from '../../src/transports/mcp/stdio/said.ts';
+import { LINE_KIND } from '../../src/transports/mcp/stdio/protocol.ts';
 import { eventsOf } from '../../src/wire/event.ts';
 import { Framer } from '../../src/wire/framer.ts';
 import { ReplyText } from '../../src/wire/reply-text.ts';
@@ -163,7 +163,7 @@ fuzz('after any line of an MCP client, the connection still answers', 100, async
       const heard = [];
       const transport = await proxy.standIn('shop', { hear: (said) => heard.push(said) });
       for (const each of [...lines, '{"jsonrpc":"2.0","id":"last","method":"ping"}'])
-        transport.hear(SAID.client + each);
+        transport.hear(LINE_KIND.client + each);
       await expect.poll(() => heard.join(), { interval: 1 }).toContain('"id":"last"');
       transport.close();
       expect(heard.join()).not.toMatch(

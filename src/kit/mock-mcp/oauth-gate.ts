@@ -76,7 +76,7 @@ export class OAuthGate implements SignIn {
     return true;
   }
 
-  /** Checks a request's token, and answers if it will not do. What is given back checks its messages. */
+  /** Checks a request's token, and answers if it will not do. The function that it returns checks the scopes of each message. */
   admit({ prefix }: Address, { headers }: IncomingMessage, response: ReplySink): Pass | undefined {
     const origin = `http://${headers.host}`;
     const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];

@@ -1,23 +1,23 @@
 import { at, type Json, type JsonObject } from '../../core/json.js';
 import { isResponse, isStateless, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
-import type { Call } from '../../transports/mcp/call.js';
+import type { ClientMessage } from '../../transports/mcp/client-message.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import type { SdkServer } from './sdk-server.js';
 import type { ServerProgress } from './server-progress.js';
 
-interface Pending {
-  call: Call;
+interface ScriptedRequest {
+  call: ClientMessage;
   count?: (line: string) => void;
 }
 
 interface LinkContext {
   sendApart(line: string): void;
-  fail(call: Call, error: unknown): void;
+  fail(call: ClientMessage, error: unknown): void;
 }
 
 /** Leads a connection's requests to the SDK's server, under ids of its own: clients that share it may use the same. */
 export class ScriptedLink {
-  readonly #pending = new Map<unknown, Pending>();
+  readonly #pending = new Map<unknown, ScriptedRequest>();
   /** One for each era, as the SDK's server keeps to the one that it began with. */
   readonly #servers = new Map<boolean, Promise<SdkServer>>();
   #lastId = 0;
@@ -29,7 +29,7 @@ export class ScriptedLink {
   ) {}
 
   /** `count` is called with the first answer, before the client has it. */
-  send(call: Call, count: (line: string) => void): void {
+  send(call: ClientMessage, count: (line: string) => void): void {
     const id = ++this.#lastId;
     const message = JSON.parse(call.line) as JsonObject;
     const server = this.#server(isStateless(message));

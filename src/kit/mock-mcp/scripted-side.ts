@@ -2,17 +2,17 @@ import type { Outcome, Reply } from '../../core/exchange.js';
 import { at, isObject, type Json, type JsonObject, listAt, textAt } from '../../core/json.js';
 import { isStateless, methodOf, pathOf, RPC_ERRORS, subjectOf } from '../../dialects/mcp.js';
 import { isWhole, type McpFault, type ToolResult, wireResult } from '../../script/mcp-server.js';
-import { type Call, type Outlet, rpcError, rpcResult } from '../../transports/mcp/call.js';
+import { type ClientMessage, type Outlet, rpcError, rpcResult } from '../../transports/mcp/client-message.js';
 import type { ConnectionScript, ScriptedContext } from '../../transports/mcp/scripting.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { ScriptedLink } from './scripted-link.js';
 import type { ServerProgress } from './server-progress.js';
 
-const resultLine = ({ id, message }: Call, result: ToolResult): string =>
+const resultLine = ({ id, message }: ClientMessage, result: ToolResult): string =>
   rpcResult(id as string, { ...wireResult(result), ...(isStateless(message) && { resultType: 'complete' }) });
 
 /** What each fault sends in place of the response. */
-const FAULT_LINES: Record<McpFault['fault'], (call: Call, fault: McpFault) => string | undefined> = {
+const FAULT_LINES: Record<McpFault['fault'], (call: ClientMessage, fault: McpFault) => string | undefined> = {
   malformed: ({ id }) => `{"jsonrpc":"2.0","id":${id},"result":{"content":[{"type":"te`,
   'tool-error': (call, { message = 'The tool failed.' }) => resultLine(call, { text: message, isError: true }),
   'rpc-error': ({ id }, { code = RPC_ERRORS.internal, message = 'Internal error' }) =>
@@ -35,7 +35,7 @@ export class ScriptedSide implements ConnectionScript {
     if (isWhole(progress.data)) this.#link = new ScriptedLink(progress, context);
   }
 
-  answerTo(call: Call): (() => void) | undefined {
+  answerTo(call: ClientMessage): (() => void) | undefined {
     const link = this.#link;
     const fault = call.isOpen ? this.progress.faultFor(call.message) : undefined;
     if (fault) return () => this.#fault(call, fault);
@@ -71,12 +71,12 @@ export class ScriptedSide implements ConnectionScript {
     this.#link?.close();
   }
 
-  #serve(call: Call, link: ScriptedLink): void {
+  #serve(call: ClientMessage, link: ScriptedLink): void {
     if (call.isOpen) link.send(call, this.#begin(call, 'faked'));
     else call.acknowledge('faked');
   }
 
-  #fault(call: Call, fault: McpFault): void {
+  #fault(call: ClientMessage, fault: McpFault): void {
     const line = FAULT_LINES[fault.fault](call, fault);
     this.#begin(call, 'faulted', fault.fault)(line);
     if (line) call.close(line);
@@ -87,7 +87,7 @@ export class ScriptedSide implements ConnectionScript {
   }
 
   /** Gives the function that counts the exchange. */
-  #begin(call: Call, outcome: Outcome, note?: string): (line?: string) => void {
+  #begin(call: ClientMessage, outcome: Outcome, note?: string): (line?: string) => void {
     const { take, outcomes, ask } = this.context;
     const asked = ask(call, pathOf(call.message));
     call.outlet.begin(outcome, 200);

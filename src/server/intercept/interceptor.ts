@@ -10,9 +10,9 @@ import type { Take } from '../../take/take.js';
 import { authorityOf, type Endpoint, endpointOf, isLocal } from '../../upstream/endpoint.js';
 import { NO_TAKE } from '../address.js';
 import type { Capture } from '../capture.js';
-import { admitOutside, type Notes } from '../host-policy.js';
+import { admitOutside, type HostNotices } from '../host-policy.js';
 import { bridgeTo } from '../http2-bridge.js';
-import { asRequest, ChoosyRequest, wantsSocket } from '../websocket-upgrade.js';
+import { asRequest, UpgradeAwareRequest, wantsSocket } from '../websocket-upgrade.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
 import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
@@ -34,7 +34,7 @@ export interface InterceptSettings {
 
 interface Scope {
   options: { mode: Mode };
-  tally: Notes;
+  tally: HostNotices;
 }
 
 /** What a connection's CONNECT said. */
@@ -62,7 +62,7 @@ function urlOf(text: string): URL {
 export class Interceptor {
   readonly #secret = randomBytes(18).toString('hex');
   readonly #front = createServer({
-    IncomingMessage: ChoosyRequest,
+    IncomingMessage: UpgradeAwareRequest,
     requestTimeout: 0,
     keepAliveTimeout: 120_000,
     maxHeaderSize: 64 << 10,

@@ -6,7 +6,7 @@ const PER_BYTE = 8;
 const PER_NUMBER = 60;
 const PER_VALUE = 800;
 /** For each slash or hyphen in a text: paths, ids and dates become slots. */
-const PER_JOINT = 200;
+const PER_SEPARATOR = 200;
 /** No body this short is too heavy for a process that can start at all. */
 const ALWAYS_LIGHT = 32 << 10;
 
@@ -18,7 +18,7 @@ function table(weights: Record<string, number>): Uint16Array {
 function weightOfValues(json: Buffer): number {
   if (/^\ufeff?\s*[^\s\ufeff[{"]/.test(json.toString('utf8', 0, 64))) return 0;
   const outside = table({ ',': PER_NUMBER, '"': PER_VALUE, '{': PER_VALUE, '[': PER_VALUE });
-  const inside = table({ '/': PER_JOINT, '-': PER_JOINT });
+  const inside = table({ '/': PER_SEPARATOR, '-': PER_SEPARATOR });
   let weight = 0;
   for (let at = 0, weights = outside, { length } = json; at < length; at++) {
     const byte = json[at] as number;

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../../core/error.js';
 import { decompress } from '../../wire/compression.js';
 import { tooHeavy, tooLong } from './body-weight.js';
-import { noRoom, Seat } from './capacity.js';
+import { noRoom, Reservation } from './capacity.js';
 
 type Done = (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void;
 
@@ -25,7 +25,7 @@ class Receiver {
 
   constructor(
     private readonly limit: number,
-    private readonly seat: Seat | undefined,
+    private readonly reservation: Reservation | undefined,
     private readonly done: Done,
   ) {}
 
@@ -36,7 +36,8 @@ class Receiver {
       if (this.#isOver) return;
       chunks.push(chunk);
       size += chunk.length;
-      const error = tooLarge(size, this.limit) ?? (this.seat?.add(chunk.length) === false ? noRoom() : undefined);
+      const error =
+        tooLarge(size, this.limit) ?? (this.reservation?.add(chunk.length) === false ? noRoom() : undefined);
       if (!error) return;
       chunks.length = 0;
       stop?.();
@@ -58,8 +59,8 @@ class Receiver {
     else if (!stream) refuse('its content-encoding is none of gzip, deflate, br and zstd');
     else {
       // The client may leave while its body is still growing.
-      this.seat?.hold();
-      stream.on('close', () => this.seat?.letGo()).on('error', (fault) => refuse(messageOf(fault)));
+      this.reservation?.hold();
+      stream.on('close', () => this.reservation?.release()).on('error', (fault) => refuse(messageOf(fault)));
       this.collect(
         stream,
         (content) => this.finish(bytes, content),
@@ -77,7 +78,7 @@ class Receiver {
   refuse(error: RepriseError): void {
     if (this.#isOver) return;
     this.#isOver = true;
-    this.seat?.empty();
+    this.reservation?.empty();
     this.done(error, EMPTY, EMPTY);
   }
 }
@@ -85,7 +86,7 @@ class Receiver {
 /** Gives a request's bytes as sent, and after decompression. If the client leaves first, `done` is never called. */
 export function receive(request: IncomingMessage, limit: number, done: Done): void {
   const { 'content-encoding': encoding, 'content-length': length = 0 } = request.headers;
-  const receiver = new Receiver(limit, Seat.of(request), done);
+  const receiver = new Receiver(limit, Reservation.of(request), done);
   const error = tooLarge(Number(length), limit);
   if (error) receiver.refuse(error);
   else {

@@ -4,22 +4,22 @@ import { MORE_MEMORY, memoryCap } from '../../core/memory.js';
 
 /** Less than any process has room for, so that small requests never ask how much there is. */
 const ALWAYS_FREE = 4 << 20;
-const SEAT = Symbol('seat');
+const RESERVATION = Symbol('reservation');
 
-type Seated = IncomingMessage & { [SEAT]?: Seat };
+type ReservedRequest = IncomingMessage & { [RESERVATION]?: Reservation };
 
 /** A body in flight is there as bytes, and again as the values that were read from them. */
 const mostBytes = (): number => memoryCap() / 4;
 
-/** One request's share of the capacity. It lasts until the response has closed and each `hold` has been let go. */
-export class Seat {
+/** One request's share of the capacity. It lasts until the response has closed and each `hold` has been released. */
+export class Reservation {
   #bytes = 0;
   #holds = 1;
 
   constructor(private readonly capacity: Capacity) {}
 
-  static of(request: Seated): Seat | undefined {
-    return request[SEAT];
+  static of(request: ReservedRequest): Reservation | undefined {
+    return request[RESERVATION];
   }
 
   /** Counts bytes that stay in memory for this request. False if they are more than there is room for. */
@@ -40,7 +40,7 @@ export class Seat {
     if (!this.#holds++) this.capacity.requests++;
   }
 
-  letGo(): void {
+  release(): void {
     if (--this.#holds) return;
     this.empty();
     this.capacity.requests--;
@@ -58,31 +58,31 @@ export class Capacity {
     return this.bytes <= ALWAYS_FREE || this.bytes <= mostBytes();
   }
 
-  /** Gives the request a seat, or returns why it cannot have one. */
+  /** Gives the request a reservation, or returns why it cannot have one. */
   admit(response: ServerResponse): RepriseError | undefined {
     if (this.requests >= this.maxConcurrent) {
       const advice = 'Send fewer at once, or raise --max-concurrent.';
       return new RepriseError('overloaded', `${this.maxConcurrent} requests are in flight already. ${advice}`);
     }
     if (!this.hasRoom) return noRoom();
-    if (!response.req.socket.destroyed) this.#seat(response);
+    if (!response.req.socket.destroyed) this.#reserve(response);
     return undefined;
   }
 
-  #seat(response: ServerResponse): void {
+  #reserve(response: ServerResponse): void {
     const { socket, headers } = response.req;
-    const seat = new Seat(this);
-    (response.req as Seated)[SEAT] = seat;
+    const reservation = new Reservation(this);
+    (response.req as ReservedRequest)[RESERVATION] = reservation;
     this.requests++;
     if (response.socket && !headers.upgrade) {
-      response.on('close', () => seat.letGo());
+      response.on('close', () => reservation.release());
       return;
     }
     // A WebSocket leaves its response behind, and a pipelined response is not told when its connection breaks.
     const leave = (): void => {
       socket.off('close', leave);
       response.off('close', leave);
-      seat.letGo();
+      reservation.release();
     };
     socket.setMaxListeners(0).on('close', leave);
     response.on('close', leave);

@@ -1,6 +1,6 @@
 import type { ReplySink } from '../../wire/reply-sink.js';
 
-/** Saving a stream again and again gets at most about a fifth of the time. */
+/** After each save it waits this many times as long, so saving takes at most a fifth of the time. */
 const REST_PER_SAVING = 4;
 
 /**

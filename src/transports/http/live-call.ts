@@ -13,7 +13,7 @@ import type { LiveReply, UpstreamClient } from '../../upstream/client.js';
 import { carriesDummyKey, ROUTES } from '../../upstream/routes.js';
 import { bodyBytes } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
-import { noRoom, Seat } from './capacity.js';
+import { noRoom, Reservation } from './capacity.js';
 import { readErrorBody } from './error-body.js';
 import { FinalChunks } from './final-chunks.js';
 import type { Incoming } from './incoming.js';
@@ -75,9 +75,9 @@ export class LiveCall {
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
     this.#hasDummyKey = carriesDummyKey(incoming);
-    if (attempt) take.recorder.follow(attempt, isRetry(incoming.headers));
+    if (attempt) take.recorder.linkRetry(attempt, isRetry(incoming.headers));
     const leave = (): void => {
-      if (attempt && !this.#isOver && !this.#copy?.hasBegun) take.recorder.desert(attempt);
+      if (attempt && !this.#isOver && !this.#copy?.hasBegun) take.recorder.noteUnseen(attempt);
       this.windDown();
     };
     // The client may have left while its request waited for a script's delay or for its turn.
@@ -107,8 +107,8 @@ export class LiveCall {
   }
 
   async run(upstream: UpstreamClient): Promise<LiveResult> {
-    const seat = Seat.of(this.response.req);
-    seat?.hold();
+    const reservation = Reservation.of(this.response.req);
+    reservation?.hold();
     try {
       return await this.#relay(await upstream.call(this.incoming, this.#control.signal));
     } catch (error) {
@@ -117,7 +117,7 @@ export class LiveCall {
     } finally {
       this.#isOver = true;
       clearTimeout(this.#linger);
-      seat?.letGo();
+      reservation?.release();
     }
   }
 

@@ -6,7 +6,7 @@ import type { LiveReply } from '../../upstream/client.js';
 import { readEvent } from '../../wire/event.js';
 import { Framer } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
-import { Seat } from './capacity.js';
+import { Reservation } from './capacity.js';
 
 /** A reply is in memory as bytes, as frames, and as what they say. */
 const COPIES = 3;
@@ -36,14 +36,14 @@ export class ReplyCopy {
     this.hasBegun = true;
     if (this.passed) return false;
     const size = this.framer.size + chunk.length;
-    const seat = Seat.of(this.response.req);
-    const hasRoom = seat?.add(chunk.length * COPIES) !== false;
+    const reservation = Reservation.of(this.response.req);
+    const hasRoom = reservation?.add(chunk.length * COPIES) !== false;
     if (hasRoom && size <= this.maxBytes) return this.#see(this.framer.push(chunk, time));
     this.passed = size > this.maxBytes ? 'size' : 'memory';
     this.framer = this.#newFramer();
     this.#answer = new Answer();
     // What the client has not read yet stays.
-    seat?.add(this.response.writableLength - size * COPIES);
+    reservation?.add(this.response.writableLength - size * COPIES);
     return false;
   }
 

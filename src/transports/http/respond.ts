@@ -5,18 +5,18 @@ import { Notes } from '../../core/notes.js';
 import type { Dialect } from '../../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
-import { Seat } from './capacity.js';
+import { Reservation } from './capacity.js';
 
-interface Ready {
+interface PreparedReply {
   headers: string[];
   body: Buffer | string;
 }
 
 /** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
 const LONGEST_INLINED = 4096;
-const ready = new Notes<Reply, Partial<Record<Outcome, Ready>> & { wasSent?: boolean }>();
+const ready = new Notes<Reply, Partial<Record<Outcome, PreparedReply>> & { wasSent?: boolean }>();
 
-function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
+function prepare(reply: Reply, outcome: Outcome, method?: string): PreparedReply {
   const bytes = bodyBytes(reply);
   const hasNoBody = reply.status === 204 || reply.status === 304 || method === 'HEAD';
   const length = hasNoBody ? [] : ['content-length', String(bytes.length)];
@@ -34,7 +34,7 @@ export function sendReply(response: ReplySink, reply: Reply, outcome: Outcome): 
     if (!isLong || byOutcome.wasSent) byOutcome[outcome] = prepared;
     byOutcome.wasSent = true;
     // These bytes may be for this client alone, and stay until it has read them.
-    if (isLong) Seat.of(response.req)?.add(prepared.body.length);
+    if (isLong) Reservation.of(response.req)?.add(prepared.body.length);
   }
   response.writeHead(reply.status, prepared.headers).end(prepared.body, 'latin1');
 }

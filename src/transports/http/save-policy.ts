@@ -9,7 +9,7 @@ import { eventsOf } from '../../wire/event.js';
 import { failureIn, isTransient, isWebPage, replyFault, speaksModelApi } from './reply-fault.js';
 
 /** A call whose reply may be saved. */
-export interface Candidate {
+export interface SaveCandidate {
   take: Take;
   attempt: Attempt;
   hasDummyKey: boolean;
@@ -46,7 +46,7 @@ function replacesSuccess({ old }: Attempt): boolean {
 }
 
 /** Why a reply with a status from 300 up is not worth keeping; undefined if it is. */
-export function statusFault(candidate: Candidate, { status, headers, frames }: Head): string | undefined {
+export function statusFault(candidate: SaveCandidate, { status, headers, frames }: Head): string | undefined {
   const { take, attempt, hasDummyKey, saveStatus } = candidate;
   const { request, dialect } = attempt.asked.print;
   if (status < 300) return undefined;

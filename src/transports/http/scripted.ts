@@ -6,7 +6,7 @@ import { renderReply } from '../../script/render/index.js';
 import type { Ongoing } from '../../take/take.js';
 import { frameBytes } from '../../wire/framer.js';
 import type { Outcomes } from '../outcomes.js';
-import { Seat } from './capacity.js';
+import { Reservation } from './capacity.js';
 import type { HttpRequest } from './http-request.js';
 import { sendReply } from './respond.js';
 
@@ -96,7 +96,7 @@ export class ScriptedExchange {
     const write = (frames: string[]): void => {
       if (!response.headersSent) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'faulted' });
       for (const frame of frames) response.write(frameBytes(reply.framing, frame));
-      Seat.of(response.req)?.add(response.writableLength);
+      Reservation.of(response.req)?.add(response.writableLength);
     };
     if (ending === 'end') sendReply(response, reply, 'faulted');
     else if (reply.frames.length) write(reply.frames);

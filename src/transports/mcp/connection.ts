@@ -11,13 +11,13 @@ import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import type { Services } from '../services.js';
-import { Part } from '../transcript.js';
-import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
+import { Draft } from '../transcript.js';
 import type { ClientEnd } from './client-end.js';
+import { batchOutlets, ClientMessage, keyOf, type Outlet, rpcError, rpcResult } from './client-message.js';
 import { LiveAttempts } from './live-attempts.js';
 import type { McpServer } from './order/mcp-server.js';
 import { serverOf } from './order/mcp-server.js';
-import type { LiveAsk } from './pending.js';
+import type { LiveServerRequest } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
 import type { ConnectionScript, Scripting } from './scripting.js';
@@ -41,7 +41,7 @@ export class Connection implements Ongoing {
   readonly #recorded: RecordedSide;
   readonly #attempts: LiveAttempts;
   #scripted?: ConnectionScript;
-  readonly #open = new Map<string | undefined, Call>();
+  readonly #open = new Map<string | undefined, ClientMessage>();
   #relay?: Relay;
   #isOver = false;
 
@@ -78,7 +78,7 @@ export class Connection implements Ongoing {
     else {
       this.#scripted ??= this.#openScript();
       const back = this.#scripted?.outletFor(message, outlet) ?? outlet;
-      this.#begin(new Call(message, line, headers, back, scope, this.#forget));
+      this.#begin(new ClientMessage(message, line, headers, back, scope, this.#forget));
     }
   }
 
@@ -131,7 +131,7 @@ export class Connection implements Ongoing {
     });
   }
 
-  readonly #forget = ({ key }: Call): void => void this.#open.delete(key);
+  readonly #forget = ({ key }: ClientMessage): void => void this.#open.delete(key);
 
   /** Not before the first message, as a stand-in brings its script after it has joined. */
   #openScript(): ConnectionScript | undefined {
@@ -145,7 +145,7 @@ export class Connection implements Ongoing {
     });
   }
 
-  #begin(call: Call): void {
+  #begin(call: ClientMessage): void {
     if (call.isOpen) this.#open.set(call.key, call);
     this.#recorded.player.catchUp();
     try {
@@ -156,7 +156,7 @@ export class Connection implements Ongoing {
     }
   }
 
-  #message(call: Call): void {
+  #message(call: ClientMessage): void {
     const { take } = this;
     const { method, message } = call;
     if (method === 'notifications/cancelled') this.cancel(call.scope + keyOf(at(message, 'params', 'requestId')));
@@ -192,7 +192,7 @@ export class Connection implements Ongoing {
   }
 
   /** Sends a timed message on to a live server, and otherwise answers it here. */
-  #passTimed(call: Call): void {
+  #passTimed(call: ClientMessage): void {
     if (this.#relay || (call.method === 'ping' && !this.#mode.replays)) this.#relayed(0).send(call);
     else if (call.isOpen) {
       call.outlet.begin('replayed', 200);
@@ -201,20 +201,20 @@ export class Connection implements Ongoing {
   }
 
   /** The client answers a request of the server. */
-  #answer(call: Call): void {
+  #answer(call: ClientMessage): void {
     if (this.#recorded.takeAnswer(call)) return;
     const live = this.#relay?.asks.get(call.id);
     this.#relay?.asks.delete(call.id);
-    if (live?.part) this.#goLive(call, this.#recorded.ask(call, `/${live.method} answer`), live);
+    if (live?.draft) this.#goLive(call, this.#recorded.ask(call, `/${live.method} answer`), live);
     else if (this.#relay) this.#relay.send(call);
     else call.acknowledge('replayed');
   }
 
-  #goLive(call: Call, asked: Side, ask?: LiveAsk): void {
+  #goLive(call: ClientMessage, asked: Side, ask?: LiveServerRequest): void {
     const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
     const position: Position = {};
-    const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.part?.attempt?.id) : undefined;
-    relay.send(call, new Part(asked, position, attempt), ask);
+    const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.draft?.attempt?.id) : undefined;
+    relay.send(call, new Draft(asked, position, attempt), ask);
   }
 
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
@@ -234,7 +234,7 @@ export class Connection implements Ongoing {
     return new Relay(context, (events) => transport.connect(events, upstream), setup);
   }
 
-  #fail(call: Call, error: unknown): void {
+  #fail(call: ClientMessage, error: unknown): void {
     const { route } = this.transport;
     this.services.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
       call.fail('failed', code, message),

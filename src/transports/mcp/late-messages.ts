@@ -1,16 +1,16 @@
 import { sumOf } from '../../core/sum.js';
-import type { Part, Transcript } from '../transcript.js';
+import type { Draft, Transcript } from '../transcript.js';
 
-/** Each draft reads the whole reply again, so one for every notice of a flood would cost the square of its length. */
+/** Journaling a reply reads all of it again, so doing that for each notification of a flood would take quadratic time. */
 const MOST_REREAD = 500_000;
-/** Past that, notices are made safe in ever longer batches. */
+/** Past that, notifications are journaled in ever longer batches. */
 const CHARACTERS_PER_BATCH_MS = 2000;
 const LONGEST_BATCH_MS = 250;
 
-/** Keeps from a crash what a server says after its response, or after a message that gets none. */
+/** Journals what a server sends after its response, or after a notification, before the client gets it. */
 export class LateMessages {
-  #part?: Part;
-  /** The characters of that part when it was last drafted, and of all its drafts. */
+  #draft?: Draft;
+  /** The characters of that draft when it was last drafted, and of all its drafts. */
   #size = 0;
   #reread = 0;
   readonly #held: (() => void)[] = [];
@@ -18,15 +18,15 @@ export class LateMessages {
 
   constructor(private readonly transcript: Transcript) {}
 
-  /** Calls `deliver` once the message that has just been added to the part is safe. */
-  pass(part: Part | undefined, deliver: () => void): void {
-    if (!part?.isWhole || !part.attempt || part.isDropped) {
+  /** Calls `deliver` once the message that has just been added to the draft is safe. */
+  pass(draft: Draft | undefined, deliver: () => void): void {
+    if (!draft?.isWhole || !draft.attempt || draft.isDropped) {
       deliver();
       return;
     }
-    if (part !== this.#part) {
+    if (draft !== this.#draft) {
       this.catchUp();
-      [this.#part, this.#reread] = [part, 0];
+      [this.#draft, this.#reread] = [draft, 0];
     }
     this.#held.push(deliver);
     if (this.#reread <= MOST_REREAD) this.catchUp();
@@ -37,15 +37,15 @@ export class LateMessages {
       );
   }
 
-  /** Makes safe and delivers what is held, before something that must not overtake it. */
+  /** Journals and delivers what is held, before something that must not overtake it. */
   catchUp(): void {
-    const part = this.#part;
-    if (!part || !this.#held.length) return;
+    const draft = this.#draft;
+    if (!draft || !this.#held.length) return;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#size = sumOf(part.reply.frames, ({ length }) => length);
+    this.#size = sumOf(draft.reply.frames, ({ length }) => length);
     this.#reread += this.#size;
-    if (!part.isDropped) this.transcript.complete([part]);
+    if (!draft.isDropped) this.transcript.complete([draft]);
     for (const deliver of this.#held.splice(0)) deliver();
   }
 }

@@ -1,8 +1,8 @@
 import { at, type Json, listAt, textAt, tryParse } from '../../core/json.js';
 import { methodOf } from '../../dialects/mcp.js';
-import type { Call } from './call.js';
+import type { ClientMessage } from './client-message.js';
 
-function wants({ message }: Call, notice: Json | undefined): boolean {
+function wants({ message }: ClientMessage, notice: Json | undefined): boolean {
   const filter = at(message, 'params', 'notifications');
   const [, list] = /^notifications\/(\w+)\/list_changed$/.exec(methodOf(notice) ?? '') ?? [];
   if (list) return at(filter, `${list}ListChanged`) === true;
@@ -14,16 +14,16 @@ function wants({ message }: Call, notice: Json | undefined): boolean {
 /** The replayed `subscriptions/listen` requests of one connection. Clients that share it may use the same id. */
 export class Listens {
   /** `heard` says when each message was last given to it. */
-  #all: { recordedId?: string; call: Call; heard: Map<string, number> }[] = [];
+  #all: { recordedId?: string; call: ClientMessage; heard: Map<string, number> }[] = [];
   #clock = 0;
 
-  add(recordedId: string | undefined, call: Call): void {
+  add(recordedId: string | undefined, call: ClientMessage): void {
     this.#all = this.#all.filter((each) => each.call.isOpen || each.recordedId !== recordedId);
     this.#all.push({ recordedId, call, heard: new Map() });
   }
 
-  /** Whom a recorded message is for. It was recorded once for each that wanted it, so they take turns. */
-  next(recordedId: string, line: string): Call | undefined {
+  /** The subscription that gets a recorded notification. One that went to two subscriptions was recorded twice, so they alternate. */
+  next(recordedId: string, line: string): ClientMessage | undefined {
     const open = this.#all.filter(({ call }) => call.isOpen);
     const named = this.#all.filter((each) => each.recordedId === recordedId);
     // After `auto` has added to a cassette, the id may be that of another run's subscription.

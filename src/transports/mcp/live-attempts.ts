@@ -6,7 +6,7 @@ import type { Allows, Match } from '../../take/cursors.js';
 import type { LivePolicy } from '../../take/live-policy.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
-import type { Call } from './call.js';
+import type { ClientMessage } from './client-message.js';
 import type { McpServer } from './order/mcp-server.js';
 import type { RecordedSide } from './recorded-side.js';
 
@@ -34,7 +34,7 @@ export class LiveAttempts {
   }
 
   /** Fills in `position`. `answers` is the recording whose question the client is answering. */
-  begin(call: Call, asked: Side, position: Position, answers?: string): Attempt {
+  begin(call: ClientMessage, asked: Side, position: Position, answers?: string): Attempt {
     const { take, server, recorded, policy } = this;
     const fits: Allows = answers
       ? ({ recording }) => recording.channel?.answers === answers
@@ -60,7 +60,7 @@ export class LiveAttempts {
   }
 
   /** Only a call that an earlier recording could be taken for needs to name its branch. */
-  #branchFor(call: Call, asked: Side, { id }: Attempt): string | undefined {
+  #branchFor(call: ClientMessage, asked: Side, { id }: Attempt): string | undefined {
     if (this.replacesAll || !call.isOpen) return undefined;
     const { cursors, recorder } = this.take;
     const rival = cursors.first(asked);

@@ -1,23 +1,23 @@
 import { at, type Json } from '../../core/json.js';
 import { isRequest, methodOf } from '../../dialects/mcp.js';
-import type { Part } from '../transcript.js';
-import { type Call, keyOf } from './call.js';
+import type { Draft } from '../transcript.js';
+import { type ClientMessage, keyOf } from './client-message.js';
 
 /** A request that the live server has yet to answer. */
 export interface Pending {
-  call: Call;
+  call: ClientMessage;
   /** The request's own, then one for each answer that the client gave on the way. None for a ping. */
-  parts: Part[];
+  drafts: Draft[];
   abort?: AbortController;
   isAnswered?: boolean;
-  /** For a request that is said again: the client has had its response already. */
+  /** Set for a replayed handshake that is sent to a late server. The client must not get a second response. */
   onRepeated?(): void;
 }
 
 /** A request of the live server that the client has yet to answer. */
-export interface LiveAsk {
+export interface LiveServerRequest {
   method: string;
-  part?: Part;
+  draft?: Draft;
   pending?: Pending;
 }
 
@@ -28,13 +28,13 @@ export class PendingCalls extends Map<string, Pending> {
     return id === undefined ? undefined : this.get((via?.call.scope ?? '') + keyOf(id));
   }
 
-  /** The likeliest, on a transport that does not say. `latest` is what the client said last. */
-  ownerOf(message: Json, latest?: Part): Pending | undefined {
+  /** The request that a server's message most likely belongs to, as stdio does not say. `latest` is the client's last message. */
+  ownerOf(message: Json, latest?: Draft): Pending | undefined {
     const open = [...this.values()].filter(({ call }) => call.isOpen && !call.isListen);
     if (isRequest(message)) return open.at(-1);
     const token = keyOf(at(message, 'params', 'progressToken'));
     if (token) return open.find(({ call }) => call.token === token);
     const isLog = methodOf(message) === 'notifications/message';
-    return isLog ? open.find(({ parts }) => parts.at(-1) === latest) : undefined;
+    return isLog ? open.find(({ drafts }) => drafts.at(-1) === latest) : undefined;
   }
 }

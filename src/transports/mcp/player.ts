@@ -5,7 +5,7 @@ import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialect
 import { isEventStream } from '../../wire/headers.js';
 import { replaceScalar } from '../../wire/json-literals.js';
 import { tryParseExactly } from '../../wire/json-number.js';
-import { type Call, keyOf, tokenOf } from './call.js';
+import { type ClientMessage, keyOf, tokenOf } from './client-message.js';
 import { Listens } from './listens.js';
 
 /** A recorded message of the server, cut at the places where the client's own id or token goes. */
@@ -20,7 +20,7 @@ interface Frame {
 }
 
 /** A replayed request of the server that the client has yet to answer. */
-export interface Ask {
+export interface ServerRequest {
   /** As the client has it. */
   id: string;
   recordedId: string;
@@ -28,17 +28,17 @@ export interface Ask {
   /** The recording that holds it. */
   recording: string;
   /** The client's request that waits for the answer. */
-  call?: Call;
+  call?: ClientMessage;
 }
 
-interface Playing {
+interface Playback {
   recording: Recording;
   reply: Reply;
   frames: Frame[];
   /** The places of the frames that are not for the call's own stream. */
   apart?: Set<number>;
   next: number;
-  call?: Call;
+  call?: ClientMessage;
   /** The id of the recording that is to be played before this one's response. */
   awaited?: string;
   timer?: NodeJS.Timeout;
@@ -87,13 +87,13 @@ const prepared = new WeakMap<string[], Frame[]>();
 
 /** Sends the recorded side of one connection, with the client's own ids and tokens. */
 export class Player {
-  readonly asks: Ask[] = [];
+  readonly asks: ServerRequest[] = [];
   /** Recorded to present progress tokens. A task reports under its token long after its call has returned. */
   readonly #tokens = new Map<string | undefined, string | undefined>();
   readonly #listens = new Listens();
-  readonly #waiting = new Set<Playing>();
+  readonly #waiting = new Set<Playback>();
   /** By their `awaited`. */
-  readonly #awaiting = new Map<string, Playing[]>();
+  readonly #awaiting = new Map<string, Playback[]>();
   #spareId = FIRST_SPARE_ID;
 
   constructor(
@@ -101,11 +101,11 @@ export class Player {
     private readonly pace: number,
     private readonly mayGoLive: boolean,
     /** The recording has no response, because the client cancelled; this time it has not. */
-    private readonly onOverdue: (call: Call, recording: Recording) => void,
+    private readonly onOverdue: (call: ClientMessage, recording: Recording) => void,
   ) {}
 
   /** `call` is the request that the frames answer: for a client's answer, the one that was waiting for it. */
-  play(recording: Recording, reply: Reply, call?: Call, awaited?: string): void {
+  play(recording: Recording, reply: Reply, call?: ClientMessage, awaited?: string): void {
     const { body } = recording.request;
     if (call && isRequest(body)) {
       const token = tokenOf(body);
@@ -115,9 +115,9 @@ export class Player {
     }
     if (!prepared.has(reply.frames)) prepared.set(reply.frames, reply.frames.map(frameOf));
     const apart = recording.channel?.apart && new Set(recording.channel.apart);
-    const playing = { recording, reply, call, apart, awaited, frames: prepared.get(reply.frames) as Frame[], next: 0 };
-    if (awaited) addTo(this.#awaiting, awaited, playing);
-    this.#go(playing, false);
+    const playback = { recording, reply, call, apart, awaited, frames: prepared.get(reply.frames) as Frame[], next: 0 };
+    if (awaited) addTo(this.#awaiting, awaited, playback);
+    this.#go(playback, false);
     this.#release(recording.id);
   }
 
@@ -125,16 +125,16 @@ export class Player {
   #release(id: string): void {
     const released = this.#awaiting.get(id) ?? [];
     this.#awaiting.delete(id);
-    for (const playing of released) {
-      playing.awaited = undefined;
-      const isHeld = !this.pace && this.#waiting.has(playing) && playing.frames[playing.next]?.kind === 'response';
-      if (isHeld) this.#go(playing, false);
+    for (const playback of released) {
+      playback.awaited = undefined;
+      const isHeld = !this.pace && this.#waiting.has(playback) && playback.frames[playback.next]?.kind === 'response';
+      if (isHeld) this.#go(playback, false);
     }
   }
 
   /** Sends at once what came after the client's last message, as it is about to say more. */
   catchUp(isAll = false): void {
-    for (const playing of this.#waiting) if (isAll || !playing.call?.isOpen) this.#go(playing, true);
+    for (const playback of this.#waiting) if (isAll || !playback.call?.isOpen) this.#go(playback, true);
   }
 
   stop(): void {
@@ -142,31 +142,31 @@ export class Player {
     this.#waiting.clear();
   }
 
-  #go(playing: Playing, isHurried: boolean, hasWaited = false): void {
-    const { frames, call, recording } = playing;
-    clearTimeout(playing.timer);
-    this.#waiting.delete(playing);
-    for (let isDue = hasWaited; playing.next < frames.length; playing.next++, isDue = false) {
-      const pause = isHurried || isDue ? 0 : this.#pauseBefore(playing);
+  #go(playback: Playback, isHurried: boolean, hasWaited = false): void {
+    const { frames, call, recording } = playback;
+    clearTimeout(playback.timer);
+    this.#waiting.delete(playback);
+    for (let isDue = hasWaited; playback.next < frames.length; playback.next++, isDue = false) {
+      const pause = isHurried || isDue ? 0 : this.#pauseBefore(playback);
       if (pause >= 1) {
-        this.#wait(playing, pause, () => this.#go(playing, false, true));
+        this.#wait(playback, pause, () => this.#go(playback, false, true));
         return;
       }
-      this.#send(frames[playing.next] as Frame, playing);
+      this.#send(frames[playback.next] as Frame, playback);
     }
     if (!call?.isOpen || call.isListen || this.asks.some((ask) => ask.call === call)) return;
     if (isHurried || recording.channel?.cancelledMs === undefined) this.onOverdue(call, recording);
     else {
-      this.#wait(playing, recording.channel.cancelledMs + CANCEL_SLACK_MS, () => this.#go(playing, true));
+      this.#wait(playback, recording.channel.cancelledMs + CANCEL_SLACK_MS, () => this.#go(playback, true));
     }
   }
 
-  #wait(playing: Playing, ms: number, then: () => void): void {
-    playing.timer = setTimeout(then, ms);
-    this.#waiting.add(playing);
+  #wait(playback: Playback, ms: number, then: () => void): void {
+    playback.timer = setTimeout(then, ms);
+    this.#waiting.add(playback);
   }
 
-  #pauseBefore({ frames, next, reply: { times }, call, awaited }: Playing): number {
+  #pauseBefore({ frames, next, reply: { times }, call, awaited }: Playback): number {
     const gap = (times[next] ?? 0) - (times[next - 1] ?? 0);
     if (this.pace) return gap * this.pace;
     if (awaited && frames[next]?.kind === 'response') return Math.min(times[next] ?? 0, LONGEST_AWAITING_MS);
@@ -177,7 +177,7 @@ export class Player {
     return matters ? Math.min(gap, LONGEST_PAUSE_MS) : 0;
   }
 
-  #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, apart, next }: Playing): void {
+  #send({ kind, pieces, key, subscription, method = '' }: Frame, { call, recording, apart, next }: Playback): void {
     if (subscription) {
       const listen =
         call?.isListen && method.endsWith('/acknowledged') ? call : this.#listens.next(subscription, pieces.join('0'));
@@ -202,7 +202,7 @@ export class Player {
   }
 
   /** Gives the id for a request. Each recorded connection counted from the start, and so will a live one. */
-  #ask(recordedId: string, method: string, recording: string, call?: Call): string {
+  #ask(recordedId: string, method: string, recording: string, call?: ClientMessage): string {
     const isFree = !this.mayGoLive && !this.asks.some(({ id }) => id === recordedId);
     const id = isFree ? recordedId : String(this.#spareId++);
     this.asks.push({ id, recordedId, method, recording, call });
@@ -210,7 +210,7 @@ export class Player {
   }
 
   /** The present id of the request that the server gives up. */
-  #cancelled(recordedId: string | undefined, call?: Call): string {
+  #cancelled(recordedId: string | undefined, call?: ClientMessage): string {
     const named = this.asks.filter((ask) => ask.recordedId === recordedId);
     return (named.find((ask) => ask.call === call) ?? named.at(-1))?.id ?? recordedId ?? '';
   }

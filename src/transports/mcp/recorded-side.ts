@@ -14,12 +14,12 @@ import type { Miss, Obstacle } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
 import type { Services } from '../services.js';
-import { type Call, keyOf, rpcError } from './call.js';
 import type { ClientEnd } from './client-end.js';
+import { type ClientMessage, keyOf, rpcError } from './client-message.js';
 import { CallOrder } from './order/call-order.js';
 import { sentBefore } from './order/equal-calls.js';
 import type { McpServer } from './order/mcp-server.js';
-import { type Ask, Player } from './player.js';
+import { Player, type ServerRequest } from './player.js';
 
 /** The credentials that a client hands to a server in a message. */
 function credentialsIn(message: Json): string[] {
@@ -41,10 +41,10 @@ const isLastPoll: Allows = ({ recording }) => eventsOf(recording.reply).some(({ 
 /** The side of a connection that answers from the cassette. */
 export class RecordedSide {
   readonly player: Player;
-  /** What has been replayed that a server would have to hear before anything else. */
-  readonly setup: Call[] = [];
+  /** The replayed handshake and subscriptions, which a server that starts late must get first. */
+  readonly setup: ClientMessage[] = [];
   /** The client's latest answer to a replayed `roots/list`. */
-  roots?: Call;
+  roots?: ClientMessage;
   order: CallOrder;
   #replayedWrite?: Obstacle;
   /** As the server's `branches`. Under `serve`, those of other connections may be from another test run. */
@@ -70,11 +70,11 @@ export class RecordedSide {
     );
   }
 
-  ask(call: Call, path: string): Side {
+  ask(call: ClientMessage, path: string): Side {
     return { print: this.#printOf(call, path), world: this.take.world(), trace: call.trace };
   }
 
-  #printOf({ message, headers }: Call, path: string): Fingerprint {
+  #printOf({ message, headers }: ClientMessage, path: string): Fingerprint {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
     if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
@@ -151,7 +151,7 @@ export class RecordedSide {
   }
 
   /** Deals with an unrecorded message that the client can do without. */
-  isDispensable(call: Call): boolean {
+  isDispensable(call: ClientMessage): boolean {
     if (call.method === 'notifications/initialized') {
       this.setup.push(call);
       call.acknowledge('replayed');
@@ -175,7 +175,7 @@ export class RecordedSide {
   }
 
   /** `waiting` is the request that the recording goes on to answer. */
-  replay(call: Call, asked: Side, match: Match, waiting?: Call): void {
+  replay(call: ClientMessage, asked: Side, match: Match, waiting?: ClientMessage): void {
     const { recording } = match.entry;
     const { server } = this;
     this.bindFolders(match);
@@ -216,11 +216,11 @@ export class RecordedSide {
   }
 
   /** Returns false if the client's answer is not to a replayed request. */
-  takeAnswer(call: Call): boolean {
+  takeAnswer(call: ClientMessage): boolean {
     const { asks } = this.player;
     const place = asks.findIndex(({ id }) => id === call.id);
     if (place < 0) return false;
-    const ask = asks.splice(place, 1)[0] as Ask;
+    const ask = asks.splice(place, 1)[0] as ServerRequest;
     if (ask.method === 'roots/list') this.roots = call;
     const asked = this.ask(call, `/${ask.method} answer`);
     const allows: Allows = ({ recording: { channel, request } }) =>
@@ -233,7 +233,7 @@ export class RecordedSide {
     return true;
   }
 
-  diagnose(call: Call, asked: Side): Miss {
+  diagnose(call: ClientMessage, asked: Side): Miss {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
     const held = equal.find((entry) => !cursors.isSpent(entry));
@@ -244,7 +244,7 @@ export class RecordedSide {
     return objection ? { ...ofState(miss, objection.why), unmarkedTool: objection.unmarkedTool } : miss;
   }
 
-  miss(call: Call, asked: Side, obstacle?: Obstacle, waiting?: Call): void {
+  miss(call: ClientMessage, asked: Side, obstacle?: Obstacle, waiting?: ClientMessage): void {
     const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
     miss.unmarkedTool ??= obstacle?.unmarkedTool;
     this.services.outcomes.miss(this.take, asked, miss, (message) => {
@@ -253,7 +253,7 @@ export class RecordedSide {
     });
   }
 
-  #overdue(call: Call, { channel }: Recording): void {
+  #overdue(call: ClientMessage, { channel }: Recording): void {
     const asked = this.ask(call, pathOf(call.message));
     const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
     const miss = ofState({ ...diagnose(this.take, asked), obstacle: 'that recording would answer again' }, detail);

@@ -10,14 +10,14 @@ import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { asLine } from '../../wire/lines.js';
 import { isTransient } from '../http/reply-fault.js';
 import type { Services } from '../services.js';
-import { type Part, Transcript } from '../transcript.js';
-import { type Call, keyOf } from './call.js';
+import { type Draft, Transcript } from '../transcript.js';
+import { type ClientMessage, keyOf } from './client-message.js';
 import { KnownRoots } from './known-roots.js';
 import { LateMessages } from './late-messages.js';
 import type { Link, LinkEvents, Outgoing, Refusal } from './link.js';
 import type { CallOrder } from './order/call-order.js';
 import type { McpServer } from './order/mcp-server.js';
-import { type LiveAsk, type Pending, PendingCalls } from './pending.js';
+import { type LiveServerRequest, type Pending, PendingCalls } from './pending.js';
 
 interface RelayContext {
   take: Take;
@@ -26,30 +26,30 @@ interface RelayContext {
   order: CallOrder;
   folders?: ReadonlyMap<string, string>;
   /** The client's answer to a replayed `roots/list`. */
-  roots?: Call;
+  roots?: ClientMessage;
   sendApart(line: string): void;
   onClose(): void;
 }
 
-const outcomeOf = (part?: Part): Outcome => (part?.attempt ? 'recorded' : 'forwarded');
+const outcomeOf = (draft?: Draft): Outcome => (draft?.attempt ? 'recorded' : 'forwarded');
 
-/** Passes messages between a client and a live server, and gives each of the server's to the part that it follows. */
+/** Passes messages between a client and a live server, and gives each of the server's to the draft that it follows. */
 export class Relay {
-  readonly asks = new Map<string | undefined, LiveAsk>();
+  readonly asks = new Map<string | undefined, LiveServerRequest>();
   readonly #pending = new PendingCalls();
   readonly #transcript: Transcript;
   readonly #late: LateMessages;
   readonly #link: Link;
   readonly #roots?: KnownRoots;
-  #latest?: Part;
-  /** What waits while the handshake is said again. */
+  #latest?: Draft;
+  /** The client's messages that wait while the replayed handshake is sent to the live server. */
   #queue?: (() => void)[];
 
   /** `setup` is what was replayed so far and a server has to hear first. */
   constructor(
     private readonly context: RelayContext,
     connect: (events: LinkEvents) => Link,
-    setup: readonly Call[],
+    setup: readonly ClientMessage[],
   ) {
     this.#transcript = new Transcript(context.take, context.services.outcomes, context.folders);
     this.#late = new LateMessages(this.#transcript);
@@ -64,29 +64,29 @@ export class Relay {
     if (setup.length) void this.#repeat(setup);
   }
 
-  /** Without a part, the message is passed on and not recorded. `ask` is what it answers. */
-  send(call: Call, part?: Part, ask?: LiveAsk): void {
-    const pending: Pending = { call, parts: part ? [part] : [] };
+  /** Without a draft, the message is passed on and not recorded. `ask` is what it answers. */
+  send(call: ClientMessage, draft?: Draft, ask?: LiveServerRequest): void {
+    const pending: Pending = { call, drafts: draft ? [draft] : [] };
     if (call.isOpen) {
       this.#pending.set(call.key, pending);
       call.onCancel = () => this.#cancel(pending);
-      call.outlet.begin(outcomeOf(part), 200);
+      call.outlet.begin(outcomeOf(draft), 200);
     }
     const go = (): void => {
-      if (part) {
+      if (draft) {
         this.#late.catchUp();
         // Saving a replacement tells which old id the server's request had. A call that is still open is not saved yet.
-        if (ask?.part?.isWhole && ask.part.attempt?.old) this.#transcript.save();
-        this.#latest = part;
-        if (ask?.pending?.call.isOpen) ask.pending.parts.push(part);
-        else if (!isRequest(call.message)) this.#transcript.complete([part]);
+        if (ask?.draft?.isWhole && ask.draft.attempt?.old) this.#transcript.save();
+        this.#latest = draft;
+        if (ask?.pending?.call.isOpen) ask.pending.drafts.push(draft);
+        else if (!isRequest(call.message)) this.#transcript.complete([draft]);
       }
       this.#link.send(this.#outgoing(pending));
     };
     // The server may be waiting for an answer before it goes on with the handshake.
     if (this.#queue && call.method) this.#queue.push(go);
     else go();
-    call.acknowledge(outcomeOf(part));
+    call.acknowledge(outcomeOf(draft));
   }
 
   save(): void {
@@ -102,7 +102,7 @@ export class Relay {
     this.#late.catchUp();
     for (const pending of this.#pending.values()) {
       pending.abort?.abort();
-      if (pending.parts[0]?.isWhole) continue;
+      if (pending.drafts[0]?.isWhole) continue;
       this.#drop(pending, 'forwarded', 'the connection ended before the server answered');
     }
     this.#pending.clear();
@@ -111,13 +111,13 @@ export class Relay {
     await this.#link.close();
   }
 
-  async #repeat(setup: readonly Call[]): Promise<void> {
+  async #repeat(setup: readonly ClientMessage[]): Promise<void> {
     const queue: (() => void)[] = [];
     this.#queue = queue;
     for (const call of setup) {
       if (call.isListen && !call.isOpen) continue;
       const heard = new Latch();
-      const pending: Pending = { call, parts: [], onRepeated: heard.open };
+      const pending: Pending = { call, drafts: [], onRepeated: heard.open };
       if (isRequest(call.message)) this.#pending.set(call.key, pending);
       call.onCancel = () => this.#cancel(pending);
       this.#link.send(this.#outgoing(pending));
@@ -129,7 +129,7 @@ export class Relay {
   }
 
   #outgoing(pending: Pending): Outgoing {
-    const { call, parts } = pending;
+    const { call, drafts } = pending;
     const { take, services } = this.context;
     return {
       line: call.line,
@@ -144,8 +144,8 @@ export class Relay {
       onOpen: (headers) => {
         services.reader.learn(take, headers);
         if (!call.isOpen || !isEventStream(headers) || pending.onRepeated) return;
-        if (parts[0]) parts[0].reply.headers['content-type'] = 'text/event-stream';
-        call.outlet.begin(outcomeOf(parts[0]), 200, true);
+        if (drafts[0]) drafts[0].reply.headers['content-type'] = 'text/event-stream';
+        call.outlet.begin(outcomeOf(drafts[0]), 200, true);
       },
       onMessage: (line) => this.#receive(line, pending),
       onRefusal: (refusal) => this.#refused(pending, refusal),
@@ -180,7 +180,7 @@ export class Relay {
       else this.context.sendApart(line);
       return;
     }
-    const { call, parts, onRepeated } = pending;
+    const { call, drafts, onRepeated } = pending;
     const refusal = onRepeated && call.method === 'initialize' && textAt(message, 'error', 'message');
     if (refusal) {
       this.#fail(pending, new RepriseError('upstream_failed', `The MCP server refused the handshake: ${refusal}`));
@@ -190,11 +190,11 @@ export class Relay {
     pending.isAnswered = true;
     onRepeated?.();
     if (call.method === 'tools/list') this.context.server.learnTools(message);
-    // A subscription ends long after it began, behind whatever the client said last.
-    const part = parts[0]?.isWhole ? this.#latest : parts.at(-1);
+    // A subscription's response comes long after its request, so it is recorded under the client's latest message.
+    const draft = drafts[0]?.isWhole ? this.#latest : drafts.at(-1);
     this.#late.catchUp();
-    if (part) this.#transcript.add(part, line, false);
-    if (part?.isWhole && !part.isDropped) this.#transcript.complete([part]);
+    if (draft) this.#transcript.add(draft, line, false);
+    if (draft?.isWhole && !draft.isDropped) this.#transcript.complete([draft]);
     this.#complete(pending);
     call.close(line);
   }
@@ -203,33 +203,33 @@ export class Relay {
     const method = methodOf(message) as string;
     const roots = this.#queue && this.#roots?.answer(message);
     if (roots) {
-      this.#link.send(this.#outgoing({ call: roots, parts: [] }));
+      this.#link.send(this.#outgoing({ call: roots, drafts: [] }));
       return;
     }
     const listen = this.#pending.named(at(message, 'params', '_meta', SUBSCRIPTION_KEY), via);
     const onRepeated = method.endsWith('/acknowledged') ? listen?.onRepeated : undefined;
     onRepeated?.();
-    // The client has heard from the recording what a server says while it shakes hands.
+    // The client has already had the server's handshake messages, from the recording.
     if (onRepeated || (this.#queue && !isRequest(message))) return;
     const owner = listen ?? (via?.call.isOpen ? via : this.#pending.ownerOf(message, this.#latest));
     const isOwn = !!owner && (!!listen || (!isApart && (!via || via === owner)));
-    const own = owner?.parts[0]?.isWhole ? undefined : owner?.parts.at(-1);
-    const part = method === 'ping' ? undefined : (own ?? this.#latest);
-    if (part) this.#transcript.add(part, line, !isOwn || part !== own);
-    if (isRequest(message)) this.asks.set(keyOf(at(message, 'id')), { method, part, pending: own && owner });
+    const own = owner?.drafts[0]?.isWhole ? undefined : owner?.drafts.at(-1);
+    const draft = method === 'ping' ? undefined : (own ?? this.#latest);
+    if (draft) this.#transcript.add(draft, line, !isOwn || draft !== own);
+    if (isRequest(message)) this.asks.set(keyOf(at(message, 'id')), { method, draft, pending: own && owner });
     if (listen && own) this.#complete(listen);
-    this.#late.pass(part, () => (isOwn ? owner.call.outlet.send(line) : this.context.sendApart(line)));
+    this.#late.pass(draft, () => (isOwn ? owner.call.outlet.send(line) : this.context.sendApart(line)));
   }
 
-  #complete({ parts }: Pending): void {
-    const [first] = parts;
+  #complete({ drafts }: Pending): void {
+    const [first] = drafts;
     if (!first || first.isWhole) return;
     this.context.order.end(first.position, true);
-    this.#transcript.complete(parts);
+    this.#transcript.complete(drafts);
   }
 
   #cancel(pending: Pending): void {
-    const last = pending.parts.at(-1);
+    const last = pending.drafts.at(-1);
     this.#late.catchUp();
     this.#pending.delete(pending.call.key);
     pending.abort?.abort();
@@ -241,13 +241,13 @@ export class Relay {
   }
 
   #refused(pending: Pending, refusal: Refusal): void {
-    const { call, parts } = pending;
+    const { call, drafts } = pending;
     const { status, text } = refusal;
     const body = tryParse(text);
     const isAnswer = isResponse(body) && keyOf(at(body, 'id')) === call.id && call.isOpen;
     if (isAnswer && (!isTransient(status) || this.context.services.settings.saveStatus.includes(status))) {
-      if (parts[0]) parts[0].reply.status = status;
-      call.outlet.begin(outcomeOf(parts[0]), status);
+      if (drafts[0]) drafts[0].reply.status = status;
+      call.outlet.begin(outcomeOf(drafts[0]), status);
       this.#receive(asLine(text), pending);
       return;
     }
@@ -265,10 +265,10 @@ export class Relay {
 
   #fail(pending: Pending, error: unknown): void {
     const { take, services, server } = this.context;
-    const { call, parts, onRepeated } = pending;
+    const { call, drafts, onRepeated } = pending;
     this.#late.catchUp();
     if (onRepeated && this.#queue) {
-      // A server that did not hear the handshake is in no state for what waits behind it.
+      // A server that refused the handshake cannot take the queued messages either.
       this.#queue.length = 0;
       this.#pending.delete(call.key);
       for (const other of this.#pending.values()) this.#fail({ ...other, onRepeated: undefined }, error);
@@ -276,14 +276,14 @@ export class Relay {
       return;
     }
     if (isRequest(call.message) && !call.isOpen) return;
-    if (!parts[0]?.isWhole) this.#drop(pending, undefined, messageOf(error));
-    const target = parts[0]?.asked ?? call.unread(server.route);
+    if (!drafts[0]?.isWhole) this.#drop(pending, undefined, messageOf(error));
+    const target = drafts[0]?.asked ?? call.unread(server.route);
     services.outcomes.fail(take, target, error, (code, message) => call.fail('failed', code, message));
   }
 
-  #drop({ call, parts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {
+  #drop({ call, drafts }: Pending, outcome: 'forwarded' | undefined, why?: string): void {
     if (isRequest(call.message)) this.#pending.delete(call.key);
-    if (parts[0]) this.context.order.end(parts[0].position, false);
-    this.#transcript.drop(parts, outcome, call.method === 'server/discover' ? undefined : why);
+    if (drafts[0]) this.context.order.end(drafts[0].position, false);
+    this.#transcript.drop(drafts, outcome, call.method === 'server/discover' ? undefined : why);
   }
 }

@@ -6,23 +6,23 @@ import type { Take } from '../../take/take.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
 import type { Address } from '../address.js';
 import type { Outcomes } from '../outcomes.js';
-import type { Call, Outlet } from './call.js';
+import type { ClientMessage, Outlet } from './client-message.js';
 import type { McpServer } from './order/mcp-server.js';
 
 /** What a connection gives its script. */
 export interface ScriptedContext {
   take: Take;
   outcomes: Outcomes;
-  ask(call: Call, path: string): Side;
+  ask(call: ClientMessage, path: string): Side;
   sendApart(line: string): void;
-  fail(call: Call, error: unknown): void;
+  fail(call: ClientMessage, error: unknown): void;
   abort(): void;
 }
 
 /** A script's part in one connection. */
 export interface ConnectionScript {
   /** What sends the script's answer. Undefined if it has nothing to say to this message. */
-  answerTo(call: Call): (() => void) | undefined;
+  answerTo(call: ClientMessage): (() => void) | undefined;
   /** Where the answer to a message goes, so that a script can add to a recorded or live one. */
   outletFor(message: Json, outlet: Outlet): Outlet;
   /** Settles once the script has answered all that it is going to. */

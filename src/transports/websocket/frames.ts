@@ -5,19 +5,19 @@ import { renamedIds } from '../../match/same-reply.js';
 import type { Message, SocketEnd } from '../../wire/socket-end.js';
 
 /** A message of the server as it is stored. `kind` is its letter in `channel.kinds`. */
-export interface Frame {
+export interface SocketFrame {
   text: string;
   kind: 't' | 'j' | 'b' | 'c';
 }
 
 /** Gemini sends its JSON in binary frames, and that is kept readable. */
-export function frameOf({ data, isBinary }: Message): Frame {
+export function frameOf({ data, isBinary }: Message): SocketFrame {
   if (!isBinary) return { kind: 't', text: data.toString() };
   if (data[0] === 0x7b && isUtf8(data) && tryParse(data.toString())) return { kind: 'j', text: data.toString() };
   return { kind: 'b', text: JSON.stringify({ base64: data.toString('base64') }) };
 }
 
-export const closeFrame = (code: number, reason: string): Frame => ({
+export const closeFrame = (code: number, reason: string): SocketFrame => ({
   kind: 'c',
   text: JSON.stringify({ code, reason }),
 });

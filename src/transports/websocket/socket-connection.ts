@@ -20,10 +20,10 @@ import type { Services } from '../services.js';
 import { isHandshake } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';
 import { obstacleTo, type Replayed } from './late-start.js';
+import { SocketCursor } from './socket-cursor.js';
 import { type LogSettings, SocketLog } from './socket-log.js';
 import { SocketPlayer } from './socket-player.js';
 import { SocketRelay } from './socket-relay.js';
-import { Trail } from './trail.js';
 
 /** The client, while it waits for the answer to its handshake. */
 export interface Caller extends SocketEnd {
@@ -47,7 +47,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
   readonly #player: SocketPlayer;
   readonly #replayed: Replayed[] = [];
   readonly #connecting = new AbortController();
-  #trail?: Trail;
+  #cursor?: SocketCursor;
   #relay?: SocketRelay;
   #silence?: NodeJS.Timeout;
   #isOver = false;
@@ -82,13 +82,13 @@ export class SocketConnection implements Ongoing, SocketEvents {
       mode: this.#mode,
       script: () => take.script && 'a script answers only over HTTP',
       find: () => take.cursors.next(asked),
-      isStale: ({ entry }) => [entry, ...new Trail(take, entry.file).below(entry)].some(isOutdated),
+      isStale: ({ entry }) => [entry, ...new SocketCursor(take, entry.file).below(entry)].some(isOutdated),
     });
     const stale = decision.kind === 'live' ? decision.stale : undefined;
     if (decision.kind === 'script') this.#refuse(USE_HTTP, decision.answer);
     else if (decision.kind === 'replay') {
       const { file, recording } = decision.match.entry;
-      this.#trail = new Trail(take, file);
+      this.#cursor = new SocketCursor(take, file);
       client.accept('replayed', handshake.protocols[recording.channel?.protocol ?? -1], recording.reply.headers);
       this.#replay(asked, decision.match);
     } else if (replays && !stale && this.#prefersHttp(asked)) this.#refuse(USE_HTTP, 'the cassette has none');
@@ -117,7 +117,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     const decision = decide({
       mode: { ...this.#mode, replays: !this.#relay },
       find: () => {
-        const match = this.#trail?.find(asked);
+        const match = this.#cursor?.find(asked);
         return match && conversations.allows(asked)?.(match.entry) !== false ? match : undefined;
       },
       obstacle: () =>
@@ -190,11 +190,11 @@ export class SocketConnection implements Ongoing, SocketEvents {
     const { take } = this;
     const { entry } = match;
     const reply = take.replay(match, asked);
-    this.#trail?.advance(asked, entry, true);
+    this.#cursor?.advance(asked, entry, true);
     if (message) this.#player.noteIds(entry.recording.request.body, asked.print.request.body);
     this.#replayed.push({ asked, message, entry, reply });
     this.services.outcomes.replayed(take, asked, reply, match);
-    const [next] = message && !reply.frames.length ? (this.#trail?.followersOf(entry) ?? []) : [];
+    const [next] = message && !reply.frames.length ? (this.#cursor?.followersOf(entry) ?? []) : [];
     if (next) {
       const detail = 'the client fell silent, and the recorded reply came only after more messages';
       const miss = (): void => this.#miss(asked, this.#state(asked, detail, 'that recording would answer again'));
@@ -211,7 +211,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
   #diagnose(asked: Side): Miss {
     const objection = this.take.conversations.explain(asked);
     if (objection) return this.#state(asked, objection);
-    const next = this.#trail?.next ?? [];
+    const next = this.#cursor?.next ?? [];
     if (!next.length) return this.#state(asked, 'the socket goes on past its last recorded message');
     const miss = diagnose(this.take, asked, next);
     const isElsewhere = miss.reason !== 'used-up' && this.take.cursors.first(asked);

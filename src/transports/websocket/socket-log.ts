@@ -7,9 +7,9 @@ import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
 import { dropRecordings } from '../../take/unused.js';
 import type { Outcomes } from '../outcomes.js';
-import { Part, Transcript } from '../transcript.js';
-import { type Frame, isAlike, isHandshake } from './frames.js';
-import { Trail } from './trail.js';
+import { Draft, Transcript } from '../transcript.js';
+import { isAlike, isHandshake, type SocketFrame } from './frames.js';
+import { SocketCursor } from './socket-cursor.js';
 
 export interface LogSettings {
   saves: boolean;
@@ -21,11 +21,11 @@ export interface LogSettings {
 /** Writes one live socket as a chain of recordings. What belongs to an unfinished turn is held until `settle`. */
 export class SocketLog {
   readonly #transcript: Transcript;
-  /** The parts that are not saved as they now are, each with its new frames. */
-  readonly #pending = new Map<Part, (Frame & { ms: number })[]>();
-  #last?: Part;
+  /** The drafts that are not saved as they now are, each with its new frames. */
+  readonly #pending = new Map<Draft, (SocketFrame & { ms: number })[]>();
+  #last?: Draft;
   #previous?: Attempt;
-  #trail?: Trail;
+  #cursor?: SocketCursor;
   #isGivenUp = false;
   #hasEndedTurn = false;
 
@@ -38,18 +38,18 @@ export class SocketLog {
   }
 
   /** How many frames the latest message has had in reply. */
-  get heard(): number {
+  get frameCount(): number {
     return this.#last ? this.#last.reply.frames.length + (this.#pending.get(this.#last)?.length ?? 0) : 0;
   }
 
   /** Starts the recording of the handshake or of a message. */
   begin(asked: Side, position: Position = {}, headers: Reply['headers'] = {}): void {
-    // It is looked at once more, now that nothing can be added to it.
-    if (this.#last?.isWhole && !this.#pending.has(this.#last)) this.#dropSequel(this.#last);
+    // The previous reply is final only now, so it is compared with its old recording once more.
+    if (this.#last?.isWhole && !this.#pending.has(this.#last)) this.#dropOldContinuation(this.#last);
     // The message may quote ids of the replies before it, and saving is what tells which old ids those stand for.
     this.#transcript.save();
     this.#hasEndedTurn = false;
-    this.#last = new Part(asked, position, this.#attempt(asked, position));
+    this.#last = new Draft(asked, position, this.#attempt(asked, position));
     Object.assign(this.#last.reply, { framing: 'socket', headers });
     this.#pending.set(this.#last, []);
   }
@@ -59,10 +59,10 @@ export class SocketLog {
     this.take.recorder.save(this.#attempt(asked, { kinds, protocol }) as Attempt, reply);
   }
 
-  hear(frame: Frame): void {
-    const part = this.#last;
-    if (!part || (part.isWhole && !part.attempt) || part.isDropped) return;
-    addTo(this.#pending, part, { ...frame, ms: part.elapsed });
+  addFrame(frame: SocketFrame): void {
+    const draft = this.#last;
+    if (!draft || (draft.isWhole && !draft.attempt) || draft.isDropped) return;
+    addTo(this.#pending, draft, { ...frame, ms: draft.elapsed });
   }
 
   /** Makes all so far safe from a crash. With `endsTurn`, the latest reply is as good as final. */
@@ -70,26 +70,27 @@ export class SocketLog {
     const texts = this.#redacted([...this.#pending.values()].flat());
     let next = 0;
     this.#hasEndedTurn ||= endsTurn;
-    for (const [part, frames] of this.#pending) {
-      const { reply, position } = part;
+    for (const [draft, frames] of this.#pending) {
+      const { reply, position } = draft;
       for (const { kind, ms } of frames) {
         if (kind !== 't' || position.kinds)
           position.kinds = (position.kinds ?? '').padEnd(reply.frames.length, 't') + kind;
         reply.frames.push(texts[next++] as string);
         reply.times.push(ms);
       }
-      if (part !== this.#last || endsTurn) this.#dropSequel(part);
-      if (part !== this.#last && this.#isUnchanged(part)) {
+      if (draft !== this.#last || endsTurn) this.#dropOldContinuation(draft);
+      if (draft !== this.#last && this.#isUnchanged(draft)) {
         this.take.tally.unchanged++;
-        this.outcomes.finish(this.take, part.asked, 'recorded', reply, 'same as before');
-      } else this.#transcript.complete([part]);
+        this.outcomes.finish(this.take, draft.asked, 'recorded', reply, 'same as before');
+      } else this.#transcript.complete([draft]);
     }
     this.#pending.clear();
   }
 
   /**
-   * After a crash, a turn that quotes new ids would follow unchanged turns that still have their old ones. Only saving
-   * writes those too. It cannot be done yet if, as before, more is likely to come after the turn's end.
+   * Saves at once a turn that quotes this run's ids. The journal alone would not do: the earlier turns that gave those
+   * ids are held back as unchanged, and a crash would leave them with the old ids. It waits if the old recording went on
+   * after the turn's end, as this one then will.
    */
   saveIfQuoting(endsTurn: (frame: string) => boolean): void {
     const { old, quotes = [] } = this.#last?.attempt ?? {};
@@ -102,15 +103,15 @@ export class SocketLog {
     if (this.#isGivenUp || !this.#last) return;
     this.#isGivenUp = true;
     this.#transcript.save();
-    // A session may expire long after its last turn, and that turn is none the worse for it.
-    const parts = this.#hasEndedTurn ? [] : [...new Set([...this.#pending.keys(), this.#last])];
+    // An error after a finished turn, such as an expired session, does not spoil that turn.
+    const drafts = this.#hasEndedTurn ? [] : [...new Set([...this.#pending.keys(), this.#last])];
     const isAsBefore = ({ old, file }: Attempt): boolean =>
       !!old && this.take.index.entriesOf(file).includes(old.entry);
-    const drop = parts.flatMap(({ isWhole, attempt }) =>
+    const drop = drafts.flatMap(({ isWhole, attempt }) =>
       isWhole && attempt && !isAsBefore(attempt) ? attempt.id : [],
     );
     this.#last = undefined;
-    this.#transcript.drop(parts, outcome, why);
+    this.#transcript.drop(drafts, outcome, why);
     this.#pending.clear();
     this.#drop(drop);
   }
@@ -121,14 +122,14 @@ export class SocketLog {
 
   end(): void {
     this.settle();
-    if (this.#last && !this.#last.isDropped) this.#dropSequel(this.#last);
+    if (this.#last && !this.#last.isDropped) this.#dropOldContinuation(this.#last);
     this.save();
   }
 
   #attempt(asked: Side, position: Position): Attempt | undefined {
     const { take, settings } = this;
     if (!settings.saves || this.#isGivenUp) return undefined;
-    const next = this.#trail?.next;
+    const next = this.#cursor?.next;
     const allows = next && ((entry: Entry): boolean => next.includes(entry));
     const attempt = take.recorder.begin(asked, settings.replaces && next?.length !== 0, undefined, allows);
     if (this.#previous) {
@@ -138,15 +139,15 @@ export class SocketLog {
     attempt.channel = position;
     attempt.isForced ||= !!settings.isForced;
     if (settings.replaces) {
-      this.#trail ??= new Trail(take, attempt.file);
-      this.#trail.advance(asked, attempt.old?.entry, false);
+      this.#cursor ??= new SocketCursor(take, attempt.file);
+      this.#cursor.advance(asked, attempt.old?.entry, false);
     }
     this.#previous = attempt;
     return attempt;
   }
 
-  /** A secret may be cut in two by a message of the client, so the frames of several parts are read as one reply. */
-  #redacted(frames: Frame[]): string[] {
+  /** A secret may be cut in two by a message of the client, so the frames of several drafts are read as one reply. */
+  #redacted(frames: SocketFrame[]): string[] {
     const { redactor } = this.take;
     const request = this.#last?.asked.print.request;
     if (!request || !this.settings.saves) return frames.map(({ text }) => text);
@@ -160,26 +161,26 @@ export class SocketLog {
   }
 
   /** Audio comes in thousands of messages without a reply, and writing each over itself would take long. */
-  #isUnchanged({ attempt, asked, reply, position, isWhole }: Part): boolean {
+  #isUnchanged({ attempt, asked, reply, position, isWhole }: Draft): boolean {
     if (isWhole || !attempt?.old || attempt.isForced || reply.frames.length || !position.after) return false;
     const { recording, print } = attempt.old.entry;
     const isInPlace = recording.channel?.after?.[0] === position.after[0];
     return isInPlace && !recording.reply.frames.length && print.exact === asked.print.exact;
   }
 
-  /** What was recorded after another reply belongs to another conversation. */
-  #dropSequel({ attempt, asked, reply }: Part): void {
+  /** If this reply differs from the old one, the recordings that followed the old one no longer fit, and are dropped. */
+  #dropOldContinuation({ attempt, asked, reply }: Draft): void {
     const { take } = this;
-    if (!attempt?.old || !this.#trail || isHandshake(asked.print)) return;
+    if (!attempt?.old || !this.#cursor || isHandshake(asked.print)) return;
     const { entry } = attempt.old;
-    if (!this.#trail.followersOf(entry).length) return;
+    if (!this.#cursor.followersOf(entry).length) return;
     const [before, now] = [take.render(attempt.old, asked), { ...reply, frames: [...reply.frames] }];
     const { request } = asked.print;
     if (isAlike(take.redactor.reply(before, request), take.redactor.reply(now, request))) return;
-    const sequel = this.#trail.below(entry, (each) => take.cursors.usesOf(each) > 0);
-    this.#trail.forget(sequel);
+    const continuation = this.#cursor.below(entry, (each) => take.cursors.usesOf(each) > 0);
+    this.#cursor.forget(continuation);
     this.#drop(
-      sequel.map(({ recording }) => recording.id),
+      continuation.map(({ recording }) => recording.id),
       true,
     );
   }

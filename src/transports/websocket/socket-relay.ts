@@ -14,7 +14,7 @@ interface QueuedMessage {
   isReplayed?: boolean;
 }
 
-interface RelayContext {
+interface SocketRelayContext {
   api: SocketApi;
   log: SocketLog;
   client: SocketEnd;
@@ -49,11 +49,11 @@ export class SocketRelay implements SocketEvents {
   readonly #running = new Set<string | undefined>();
   #isAnswered = true;
   #bytes = 0;
-  #parting?: [number, string];
+  #closing?: [number, string];
   #isOver = false;
   readonly #timers: Partial<Record<'confirm' | 'linger' | 'batch', NodeJS.Timeout>> = {};
 
-  constructor(private readonly context: RelayContext) {}
+  constructor(private readonly context: SocketRelayContext) {}
 
   get #isInTurn(): boolean {
     return this.#asked > 0 || this.#running.size > 0;
@@ -82,7 +82,7 @@ export class SocketRelay implements SocketEvents {
       return;
     }
     if (!awaited?.isReplayed) {
-      log.hear(frame);
+      log.addFrame(frame);
       const isNew = turn && !this.#running.has(id) && !(turn === 'refused' && awaited);
       if (isNew) this.#asked = Math.max(0, this.#asked - 1);
       if (turn === 'running') this.#running.add(id);
@@ -107,20 +107,20 @@ export class SocketRelay implements SocketEvents {
       return;
     }
     const isWhole = !this.#isInTurn && !this.#queue.length;
-    if (isWhole && isDeliberate(code) && !(hasDummyKey && code >= 4000)) log.hear(closeFrame(code, reason));
+    if (isWhole && isDeliberate(code) && !(hasDummyKey && code >= 4000)) log.addFrame(closeFrame(code, reason));
     else if (!isWhole || !this.#isAnswered) log.giveUp('failed', `the socket broke off with ${code} ${reason}`.trim());
     this.#end();
     client.close(code, reason);
   }
 
   onSent(): void {
-    this.#regulate();
+    this.#applyBackpressure();
   }
 
   /** The client has gone or the take is ending: go on only to finish a turn that is being paid for. */
   windDown(code: number, reason: string): void {
     if (this.#isOver) return;
-    this.#parting ??= [code, reason];
+    this.#closing ??= [code, reason];
     this.#timers.linger ??= setTimeout(() => this.abort(), LINGER_MS);
     this.#pump();
   }
@@ -130,22 +130,25 @@ export class SocketRelay implements SocketEvents {
     if (this.#isInTurn || this.#awaited)
       this.context.log.giveUp('failed', 'the socket was closed before the turn had ended');
     this.#end();
-    const [code, reason] = this.#parting ?? [1001, ''];
+    const [code, reason] = this.#closing ?? [1001, ''];
     this.#server?.close(code, reason);
     this.context.client.close(code, reason);
   }
 
   /** Ends the exchanges that the client has in full. */
   catchUp(): void {
-    if (!this.#isInTurn && !this.#awaited && this.context.log.heard) this.context.log.settle();
+    if (!this.#isInTurn && !this.#awaited && this.context.log.frameCount) this.context.log.settle();
     this.context.log.save();
   }
 
   #keep(endsTurn: boolean): void {
-    const { heard } = this.context.log;
-    if (this.#isInTurn || endsTurn || heard <= EAGER_FRAMES) this.#settle(endsTurn);
+    const { frameCount } = this.context.log;
+    if (this.#isInTurn || endsTurn || frameCount <= EAGER_FRAMES) this.#settle(endsTurn);
     else
-      this.#timers.batch ??= setTimeout(() => this.#settle(), Math.min(heard / FRAMES_PER_BATCH_MS, LONGEST_BATCH_MS));
+      this.#timers.batch ??= setTimeout(
+        () => this.#settle(),
+        Math.min(frameCount / FRAMES_PER_BATCH_MS, LONGEST_BATCH_MS),
+      );
   }
 
   #settle(endsTurn = false): void {
@@ -159,14 +162,14 @@ export class SocketRelay implements SocketEvents {
 
   #deliver(): void {
     for (const message of this.#held.splice(0)) this.context.client.send(message);
-    this.#regulate();
+    this.#applyBackpressure();
   }
 
   /** Each end is read only as fast as the other reads. At the end, a turn that is paid for does not wait for its client. */
-  #regulate(): void {
+  #applyBackpressure(): void {
     if (this.#isOver) return;
     const { client, maxBodyBytes } = this.context;
-    this.#server?.hold(client.backlog() > (this.#parting ? maxBodyBytes : MOST_BACKLOG));
+    this.#server?.hold(client.backlog() > (this.#closing ? maxBodyBytes : MOST_BACKLOG));
     client.hold(this.#queuedBytes + (this.#server?.backlog() ?? 0) > MOST_BACKLOG);
   }
 
@@ -174,8 +177,8 @@ export class SocketRelay implements SocketEvents {
     try {
       while (this.#server && !this.#isOver && !this.#awaited && this.#queue.length)
         this.#pass(this.#queue.shift() as QueuedMessage);
-      if (this.#parting && !this.#awaited && !this.#isInTurn && !this.#queue.length) this.abort();
-      this.#regulate();
+      if (this.#closing && !this.#awaited && !this.#isInTurn && !this.#queue.length) this.abort();
+      this.#applyBackpressure();
     } catch (error) {
       this.context.fail(error);
     }

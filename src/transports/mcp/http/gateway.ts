@@ -14,7 +14,7 @@ import type { Address } from '../../address.js';
 import { receive } from '../../http/body.js';
 import { refuse } from '../../http/refuse.js';
 import type { Services } from '../../services.js';
-import { keyOf, lineOutlet, rpcError } from '../call.js';
+import { keyOf, lineOutlet, rpcError } from '../client-message.js';
 import { Connection } from '../connection.js';
 import type { Link, LinkEvents } from '../link.js';
 import { serverOf } from '../order/mcp-server.js';
@@ -35,7 +35,7 @@ interface Session {
   streams?: LRUCache<string, EventStream>;
 }
 
-interface Visit {
+interface GatewayRequest {
   take: Take;
   route: string;
   query: string;
@@ -53,7 +53,7 @@ const PRIMED_SINCE = '2025-11-25';
 const MOST_SESSIONS = 10_000;
 
 /** A session stays with the take that opened it, though a hook leads its requests to whichever test is running. */
-const sessionKey = ({ route }: Visit, id: string): string => `${route} ${id}`;
+const sessionKey = ({ route }: GatewayRequest, id: string): string => `${route} ${id}`;
 
 function reject(response: ReplySink, status: number, message: string): void {
   const headers = {
@@ -86,52 +86,59 @@ export class McpGateway {
     else if (rest === '/stdio' && request.method === 'POST')
       serveStandIn(this.services, this.scripting, take, route, request, response);
     // Some clients choose their transport by how the URL ends.
-    else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#visit(take, address, request, response, gate);
+    else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#serveEndpoint(take, address, request, response, gate);
     else reject(response, 404, `The MCP endpoint is ${prefix}.`);
   }
 
-  #visit(take: Take, address: Address, request: IncomingMessage, response: ReplySink, gate?: SignIn): void {
+  #serveEndpoint(take: Take, address: Address, request: IncomingMessage, response: ReplySink, gate?: SignIn): void {
     const { route, rest, prefix } = address;
     const pass = gate?.admit(address, request, response);
     if (gate && !pass) return;
     const [, search] = splitQuery(rest);
     const older = search.startsWith(`${SESSION_PARAMETER}=`) && search.slice(SESSION_PARAMETER.length + 1);
-    const visit: Visit = { take, route, query: search && !older ? `?${search}` : '', request, response, pass };
+    const incoming: GatewayRequest = {
+      take,
+      route,
+      query: search && !older ? `?${search}` : '',
+      request,
+      response,
+      pass,
+    };
     const id = older || request.headers['mcp-session-id'];
-    const session = id ? this.#sessions.get(sessionKey(visit, String(id))) : undefined;
+    const session = id ? this.#sessions.get(sessionKey(incoming, String(id))) : undefined;
     if (id && !session) reject(response, 404, 'This session has ended.');
-    else if (request.method === 'POST') this.#post(visit, session);
-    else if (request.method === 'GET' && session?.streams) this.#get(visit, session);
+    else if (request.method === 'POST') this.#post(incoming, session);
+    else if (request.method === 'GET' && session?.streams) this.#get(incoming, session);
     else if (request.method === 'GET' && !session && !request.headers['mcp-protocol-version'])
-      this.#openOlder(visit, prefix);
+      this.#openOlder(incoming, prefix);
     else if (request.method === 'DELETE' && session) {
       session.connection.abort();
       response.writeHead(200, { 'content-length': 0, 'x-reprise': 'ok' }).end();
     } else reject(response, 405, 'Without a session, this endpoint takes only POST.');
   }
 
-  #post(visit: Visit, known?: Session): void {
-    const { take, route, request, response } = visit;
+  #post(incoming: GatewayRequest, known?: Session): void {
+    const { take, route, request, response } = incoming;
     const { services } = this;
     receive(request, services.settings.maxBodyBytes, (fault, _, content) => {
       try {
         if (fault) throw fault;
         const message = services.reader.parse(content);
-        if (visit.pass?.(message) === false) return;
+        if (incoming.pass?.(message) === false) return;
         const line = asLine(content.toString());
-        if (known && !known.streams) this.#acceptOlder(visit, known, message, line);
-        else this.#accept(visit, known, message, line);
+        if (known && !known.streams) this.#acceptOlder(incoming, known, message, line);
+        else this.#accept(incoming, known, message, line);
       } catch (error) {
         refuse(services.outcomes, take, { method: MCP, route, rest: '' }, response, error);
       }
     });
   }
 
-  #accept(visit: Visit, known: Session | undefined, message: Json | undefined, line: string): void {
-    const { request, response } = visit;
+  #accept(incoming: GatewayRequest, known: Session | undefined, message: Json | undefined, line: string): void {
+    const { request, response } = incoming;
     const isOpening = methodOf(message) === 'initialize' && isRequest(message);
     const version = isOpening ? textAt(message, 'params', 'protocolVersion') : request.headers['mcp-protocol-version'];
-    const session = isOpening ? this.#open(visit, randomUUID(), 'streamable') : (known ?? this.#shared(visit));
+    const session = isOpening ? this.#open(incoming, randomUUID(), 'streamable') : (known ?? this.#shared(incoming));
     const { connection } = session;
     const outlet = new PostOutlet(
       response,
@@ -148,7 +155,7 @@ export class McpGateway {
 
   /** Under HTTP+SSE, the response goes down the session's one stream. */
   #acceptOlder(
-    { request, response }: Visit,
+    { request, response }: GatewayRequest,
     { connection, apart }: Session,
     message: Json | undefined,
     line: string,
@@ -158,7 +165,7 @@ export class McpGateway {
     response.writeHead(202, { 'content-length': 0 }).end();
   }
 
-  #get({ request, response }: Visit, { id, apart, streams }: Session): void {
+  #get({ request, response }: GatewayRequest, { id, apart, streams }: Session): void {
     const [, name, after] = /^(\w+)-(\d+)$/.exec(String(request.headers['last-event-id'])) ?? [];
     const stream = !name || name === 'apart' ? apart : streams?.get(name);
     if (!name && apart.isAttached) reject(response, 409, 'This session has a stream open already.');
@@ -167,26 +174,26 @@ export class McpGateway {
     else stream.attach(response, { 'mcp-session-id': id, 'x-reprise': 'ok' }, after ? Number(after) : undefined);
   }
 
-  #openOlder(visit: Visit, prefix: string): void {
-    const { id, apart, connection } = this.#open(visit, randomUUID(), 'older');
+  #openOlder(incoming: GatewayRequest, prefix: string): void {
+    const { id, apart, connection } = this.#open(incoming, randomUUID(), 'older');
     apart.attach(
-      visit.response,
+      incoming.response,
       { 'x-reprise': 'ok' },
       0,
       `event: endpoint\ndata: ${prefix}?${SESSION_PARAMETER}=${id}\n\n`,
     );
-    visit.response.on('close', () => connection.abort());
+    incoming.response.on('close', () => connection.abort());
   }
 
   /** Requests without a session reach one and the same server, so they share one order of calls. */
-  #shared(visit: Visit): Session {
-    const id = `shared ${visit.take.id} ${visit.query}`;
-    return this.#sessions.get(sessionKey(visit, id)) ?? this.#open(visit, id, 'shared');
+  #shared(incoming: GatewayRequest): Session {
+    const id = `shared ${incoming.take.id} ${incoming.query}`;
+    return this.#sessions.get(sessionKey(incoming, id)) ?? this.#open(incoming, id, 'shared');
   }
 
-  #open(visit: Visit, id: string, kind: SessionKind): Session {
-    const { take, route, query } = visit;
-    const key = sessionKey(visit, id);
+  #open(incoming: GatewayRequest, id: string, kind: SessionKind): Session {
+    const { take, route, query } = incoming;
+    const key = sessionKey(incoming, id);
     const [isResumable, isShared] = [kind === 'streamable', kind === 'shared'];
     const apart = new EventStream(isResumable ? 'apart' : undefined);
     const connection = new Connection(this.services, this.scripting, take, {

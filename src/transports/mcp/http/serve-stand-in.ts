@@ -4,7 +4,7 @@ import { eachLine } from '../../../wire/lines.js';
 import type { ReplySink } from '../../../wire/reply-sink.js';
 import type { Services } from '../../services.js';
 import type { Scripting } from '../scripting.js';
-import { SAID } from '../stdio/said.js';
+import { LINE_KIND } from '../stdio/protocol.js';
 import { openStandIn } from '../stdio/stand-in.js';
 
 /** Lets a `reprise mcp` join a take. Both bodies of its one POST stay open for as long as it runs. */
@@ -19,7 +19,7 @@ export function serveStandIn(
   response.writeHead(200, { 'content-type': 'text/plain', 'x-reprise': 'ok' }).flushHeaders();
   const peer = openStandIn(services, scripting, take, route, (line) => {
     if (response.writableEnded) return;
-    if (line === SAID.gone) response.end(`${line}\n`);
+    if (line === LINE_KIND.gone) response.end(`${line}\n`);
     else response.write(`${line}\n`);
   });
   eachLine(request, services.settings.maxBodyBytes, peer.hear, (error) => {

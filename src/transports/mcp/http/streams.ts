@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Outcome } from '../../../core/exchange.js';
 import type { ReplySink } from '../../../wire/reply-sink.js';
-import type { Outlet } from '../call.js';
+import type { Outlet } from '../client-message.js';
 import type { Refusal } from '../link.js';
 
 const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };

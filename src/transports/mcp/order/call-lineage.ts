@@ -1,6 +1,6 @@
-/** Writes of which each came after the one before it alone. */
+/** Writes that ran strictly one after another. */
 interface Chain {
-  /** What its first came after. */
+  /** The writes that came before the chain. */
   after: readonly string[];
   length: number;
 }

@@ -8,7 +8,7 @@ import type { Take } from '../../../take/take.js';
 import { afterOf } from './call-index.js';
 import type { McpServer } from './mcp-server.js';
 
-/** A list this long stands for "and any other", so that a thousand parallel calls do not each name the rest. */
+/** A `during` list of this length means "overlapped any call of that time", so that a thousand parallel calls do not each name the rest. */
 const MOST_DURING = 32;
 /** About how many writes a call names in `after`, however many ran at once before it. */
 const MOST_AFTER = 32;

@@ -7,7 +7,7 @@ import type { Entry } from '../../../take/cassette-index.js';
 const byStart = ({ recording: a }: Entry, { recording: b }: Entry): number =>
   a.world.now - b.world.now || (numberAt(a.request.body, 'id') ?? 0) - (numberAt(b.request.body, 'id') ?? 0);
 
-function overtakings(equal: readonly Entry[]): Map<Entry, Entry[]> {
+function slowerEqualCalls(equal: readonly Entry[]): Map<Entry, Entry[]> {
   const found = new Map<Entry, Entry[]>();
   const sent: Entry[] = [];
   const overtook = (quick: Entry | undefined, slow: Entry): boolean =>
@@ -29,6 +29,7 @@ const known = new WeakMap<readonly Entry[], { length: number; found: Map<Entry, 
  */
 export function sentBefore(entry: Entry, equal: readonly Entry[]): readonly Entry[] {
   if (equal.length < 2) return [];
-  if (known.get(equal)?.length !== equal.length) known.set(equal, { length: equal.length, found: overtakings(equal) });
+  if (known.get(equal)?.length !== equal.length)
+    known.set(equal, { length: equal.length, found: slowerEqualCalls(equal) });
   return known.get(equal)?.found.get(entry) ?? [];
 }

@@ -17,7 +17,7 @@ const placeOf = (recording: Recording): string => afterOf(recording).toSorted().
 const questionsOf = ({ reply }: Recording): string =>
   JSON.stringify(eventsOf(reply).flatMap(({ data }) => (isRequest(data) ? [data] : [])));
 
-/** What a server did after an answer is not what it would do after the same answer to another question. */
+/** The ids of recorded client answers whose question, a request of the server, has changed in the new recording. */
 export function withoutQuestion(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): string[] {
   return leftovers.flatMap(({ id, channel }) => {
     const asker = replaced.get(channel?.answers ?? '');
@@ -26,8 +26,9 @@ export function withoutQuestion(replaced: Map<string, Replacement>, leftovers: r
 }
 
 /**
- * A write that now comes after other writes would seem to have taken its old followers along. So they get a copy of it
- * as it was, which the new one stands in for. Its id comes from its place, so that no place gets two.
+ * Say `read` was recorded after `write`, and `write` is recorded again after a new call. `read` would then seem to
+ * follow that call too. So `read` is pointed at a copy of the old `write`. The copy's id comes from its place in the
+ * order, so a second run makes no second copy.
  */
 export function keptInPlace(replaced: Map<string, Replacement>, leftovers: readonly Stored[]): Stored[] {
   const copies = new Map<string, Stored>();

@@ -4,7 +4,7 @@ import { text as readText } from 'node:stream/consumers';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import { textAt, tryParse } from '../../../core/json.js';
 import { eachLine } from '../../../wire/lines.js';
-import { type Peer, SAID } from './said.js';
+import { LINE_KIND, type Peer } from './protocol.js';
 
 /** Joins the take at `base`. If that cannot be reached, nothing is started: the take may be one that must not go live. */
 export async function joinTake(base: string, route: string, own: Peer): Promise<Peer> {
@@ -26,7 +26,7 @@ export async function joinTake(base: string, route: string, own: Peer): Promise<
   outgoing.on('error', () => {});
   let isOver = false;
   const hear = (line: string): void => {
-    isOver ||= line === SAID.gone;
+    isOver ||= line === LINE_KIND.gone;
     own.hear(line);
   };
   eachLine(reply, Number.POSITIVE_INFINITY, hear, () => {

@@ -3,7 +3,7 @@ import { Latch } from '../../../core/latch.js';
 import { printable } from '../../../core/text.js';
 import { corkForTick } from '../../../wire/cork.js';
 import { eachLine } from '../../../wire/lines.js';
-import { type Peer, SAID } from './said.js';
+import { LINE_KIND, type Peer } from './protocol.js';
 import type { ServerProcess } from './server-process.js';
 import { surroundingsOf } from './surroundings.js';
 
@@ -32,17 +32,17 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
     // Only the protocol may reach the client's end of stdout.
     const fromServer = (line: string): void =>
       /^\s*(?:\{|\[\s*\{)/.test(line)
-        ? take.hear(SAID.server + line)
+        ? take.hear(LINE_KIND.server + line)
         : void process.stderr.write(`${printable(line)}\n`);
-    return new ServerProcess(command, env, limit, fromServer, (why) => take.hear(SAID.gone + why));
+    return new ServerProcess(command, env, limit, fromServer, (why) => take.hear(LINE_KIND.gone + why));
   };
   const take: Peer = await open({
     hear(said) {
       const [kind, line] = [said[0], said.slice(1)];
-      if (kind === SAID.client) toClient(line);
-      else if (kind === SAID.gone) finish(0);
-      else if (kind === SAID.end) void server?.then((each) => each.end());
-      else if (!command.length) queueMicrotask(() => take.hear(SAID.gone + NO_COMMAND));
+      if (kind === LINE_KIND.client) toClient(line);
+      else if (kind === LINE_KIND.gone) finish(0);
+      else if (kind === LINE_KIND.end) void server?.then((each) => each.end());
+      else if (!command.length) queueMicrotask(() => take.hear(LINE_KIND.gone + NO_COMMAND));
       else {
         server ??= start();
         void server.then((each) => each.write(line));
@@ -50,14 +50,14 @@ export async function runPipes({ command, env, limit, open }: PipeSettings): Pro
     },
     close: () => finish(1),
   });
-  take.hear(SAID.surroundings + JSON.stringify(surroundingsOf(command, env)));
+  take.hear(LINE_KIND.surroundings + JSON.stringify(surroundingsOf(command, env)));
   const onEnd = (error?: Error): void => {
     if (error) {
       process.stderr.write('reprise: A message from the client is larger than --max-body-mb. [body_too_large]\n');
       finish(1);
-    } else take.hear(SAID.end);
+    } else take.hear(LINE_KIND.end);
   };
-  eachLine(process.stdin, limit, (line) => take.hear(SAID.client + line), onEnd);
+  eachLine(process.stdin, limit, (line) => take.hear(LINE_KIND.client + line), onEnd);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => finish(0));
   process.stdout.on('error', () => finish(0));
 

@@ -4,14 +4,14 @@ import { isUnder } from '../../../match/paths.js';
 import { CheckedScript } from '../../../script/script.js';
 import type { Take } from '../../../take/take.js';
 import type { Services } from '../../services.js';
-import { lineOutlet } from '../call.js';
+import { lineOutlet } from '../client-message.js';
 import { Connection } from '../connection.js';
 import type { LinkEvents } from '../link.js';
 import { serverOf } from '../order/mcp-server.js';
 import type { Scripting } from '../scripting.js';
-import { type Peer, SAID } from './said.js';
+import { LINE_KIND, type Peer } from './protocol.js';
 
-/** A take's end of the talk with a `reprise mcp`. */
+/** The take's end of a connection to a `reprise mcp` process. */
 export function openStandIn(
   services: Services,
   scripting: Scripting,
@@ -20,7 +20,7 @@ export function openStandIn(
   say: (line: string) => void,
 ): Peer {
   let server: LinkEvents | undefined;
-  const toClient = (line: string): void => say(SAID.client + line);
+  const toClient = (line: string): void => say(LINE_KIND.client + line);
   const outlet = lineOutlet(toClient);
   const folders = new Map<string, string>();
   const connection = new Connection(services, scripting, take, {
@@ -30,9 +30,9 @@ export function openStandIn(
     sendApart: toClient,
     connect(events) {
       server = events;
-      return { send: ({ line }) => say(SAID.server + line), end: () => say(SAID.end), close() {} };
+      return { send: ({ line }) => say(LINE_KIND.server + line), end: () => say(LINE_KIND.end), close() {} };
     },
-    onClose: () => say(SAID.gone),
+    onClose: () => say(LINE_KIND.gone),
   });
   const fromClient = (line: string): void => {
     try {
@@ -62,11 +62,11 @@ export function openStandIn(
   return {
     hear(said) {
       const [kind, line] = [said[0], said.slice(1)];
-      if (kind === SAID.client) fromClient(line);
-      else if (kind === SAID.server) server?.onMessage(line);
-      else if (kind === SAID.end) connection.end();
-      else if (kind === SAID.gone) server?.onClose(line);
-      else if (kind === SAID.script) adopt(line);
+      if (kind === LINE_KIND.client) fromClient(line);
+      else if (kind === LINE_KIND.server) server?.onMessage(line);
+      else if (kind === LINE_KIND.end) connection.end();
+      else if (kind === LINE_KIND.gone) server?.onClose(line);
+      else if (kind === LINE_KIND.script) adopt(line);
       else learn(line);
     },
     close: () => connection.abort(),

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { Environment } from '../../../core/exchange.js';
 import { findPaths, normalPath } from '../../../match/paths.js';
 import { secretsInVariables } from '../../../redact/sources.js';
-import type { Surroundings } from './said.js';
+import type { Surroundings } from './protocol.js';
 
 function variableOf(option: string): string {
   const name = option.replace(/^-+/, '').replaceAll('-', '_');

@@ -10,7 +10,7 @@ import { isStateless, mcp, methodOf } from '../../../../dialects/mcp.js';
 import { mcpFileOf } from '../../../../match/opening.js';
 import { movedFolders } from '../../../../match/shown.js';
 import type { Store } from '../../../../store/store.js';
-import { checkServerName } from '../../../../transports/mcp/stdio/said.js';
+import { checkServerName } from '../../../../transports/mcp/stdio/protocol.js';
 import { surroundingsOf } from '../../../../transports/mcp/stdio/surroundings.js';
 import { Addresses } from '../../../../upstream/addresses.js';
 import { UpstreamClient } from '../../../../upstream/client.js';

@@ -4,7 +4,7 @@ import { RepriseError } from '../../../core/error.js';
  * What `reprise mcp` and its take say to each other: lines whose first character gives their kind. The stand-in
  * owns the pipes and the server's process, so that a proxy never runs a command that a request has named.
  */
-export const SAID = {
+export const LINE_KIND = {
   /** To the take: the server's `Surroundings`, as JSON. */
   surroundings: 'K',
   /** To the take: a script for the server, as JSON. */
@@ -26,7 +26,7 @@ export interface Surroundings {
   folders: Record<string, string>;
 }
 
-/** One end of that talk. */
+/** One end of that connection: the stand-in or the take. */
 export interface Peer {
   hear(line: string): void;
   /** The other end is gone. */

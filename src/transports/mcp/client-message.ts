@@ -44,7 +44,7 @@ export const rpcError = (id: string, code: number, message: string, data?: Json)
   `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
 
 /** A message from the client. A request stays open until it has its response or is cancelled. */
-export class Call {
+export class ClientMessage {
   readonly method?: string;
   readonly id?: string;
   readonly token?: string;
@@ -61,7 +61,7 @@ export class Call {
     readonly headers: IncomingHttpHeaders,
     readonly outlet: Outlet,
     readonly scope: string,
-    private readonly onClose: (call: Call) => void,
+    private readonly onClose: (call: ClientMessage) => void,
   ) {
     this.method = methodOf(message);
     this.id = keyOf(at(message, 'id'));
@@ -91,9 +91,9 @@ export class Call {
     this.onClose(this);
   }
 
-  /** Takes in a message that gets no response. */
+  /** Accepts a notification or a response, which over HTTP is a 202. */
   acknowledge(outcome: Outcome): void {
-    // It may yet fail on its way to the server, when the client has had its reply.
+    // `fail` calls this again if the message is lost on its way to the server, after the client has had its 202.
     if (isRequest(this.message) || this.#isAcknowledged) return;
     this.#isAcknowledged = true;
     this.outlet.begin(outcome, 202);

@@ -11,7 +11,7 @@ const predecessorOf = ({ recording }: Entry): string | undefined => recording.ch
  * Where a socket stands among the recorded ones. Sockets that begin alike cannot be told apart at first, so it stands
  * at each recording that came after the same messages, until a message decides.
  */
-export class Trail {
+export class SocketCursor {
   readonly #followers: Map<string | undefined, Entry[]>;
   /** The first is the one that was used. */
   #here: Entry[] = [];
@@ -50,23 +50,23 @@ export class Trail {
   find(asked: Side): Match | undefined {
     const { cursors } = this.take;
     const { next } = this;
-    const wear = ({ entry }: Match): number => cursors.usesOf(entry);
+    const uses = ({ entry }: Match): number => cursors.usesOf(entry);
     const guesses = ({ comparison }: Match): number => comparison?.guesses.length ?? 0;
     const [best] = cursors
       .among(next, asked)
       .filter(({ entry }) => !cursors.isSpent(entry))
-      .sort((a, b) => guesses(a) - guesses(b) || wear(a) - wear(b));
+      .sort((a, b) => guesses(a) - guesses(b) || uses(a) - uses(b));
     return best ?? (next.length ? cursors.next(asked, (entry) => next.includes(entry)) : undefined);
   }
 
-  /** Goes on to `used`, and to its twins. With `isHeard`, the client has its reply, and a twin must have said the same. */
-  advance(asked: Side, used: Entry | undefined, isHeard: boolean): void {
+  /** Moves to `used`, and to each other next recording of the same message. If the client has had the reply of `used`, only to those with the same reply. */
+  advance(asked: Side, used: Entry | undefined, hasReply: boolean): void {
     const isFirst = isHandshake(asked.print);
     const others = (isFirst ? (this.#followers.get(undefined) ?? []) : this.next).filter((entry) => entry !== used);
-    const twins = this.take.cursors
+    const equals = this.take.cursors
       .among(others, asked)
       .map(({ entry }) => entry)
-      .filter(({ recording }) => isFirst || !isHeard || (used && isAlike(recording.reply, used.recording.reply)));
-    this.#here = used ? [used, ...twins] : twins;
+      .filter(({ recording }) => isFirst || !hasReply || (used && isAlike(recording.reply, used.recording.reply)));
+    this.#here = used ? [used, ...equals] : equals;
   }
 }
