@@ -29,7 +29,7 @@ import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN, RunnerSummary } from './summary.js';
 import { Takes } from './takes.js';
-import { tuneEngine } from './tuning.js';
+import { tuneForShortRun } from './tuning.js';
 import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
@@ -221,7 +221,7 @@ export class RepriseProxy {
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
       this.#upstream?.pools.warmUp(`${this.url}/livez`);
-      tuneEngine(!!behaviour.isEndless);
+      if (!behaviour.isEndless) tuneForShortRun();
     }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
