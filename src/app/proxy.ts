@@ -13,7 +13,7 @@ import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
-import { checkServerName, type Peer } from '../transports/mcp/stdio/said.js';
+import { checkServerName, type Peer } from '../transports/mcp/stdio/protocol.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { ROUTES } from '../upstream/routes.js';
@@ -29,7 +29,7 @@ import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
 import { RECORD_AGAIN, RunnerSummary } from './summary.js';
 import { Takes } from './takes.js';
-import { tuneEngine } from './tuning.js';
+import { tuneForShortRun } from './tuning.js';
 import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
@@ -221,7 +221,7 @@ export class RepriseProxy {
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
       this.#upstream?.warmUp(`${this.url}/livez`);
-      tuneEngine(!!behaviour.isEndless);
+      if (!behaviour.isEndless) tuneForShortRun();
     }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
