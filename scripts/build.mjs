@@ -25,7 +25,7 @@ await build({
   ...common,
   entryPoints: {
     index: 'src/app/index.ts',
-    'viewer-worker': 'src/app/viewer-worker.ts',
+    'viewer-worker': 'src/kit/viewer/server/worker.ts',
     'trace-worker': 'src/kit/telemetry/trace-worker.ts',
     assert: 'src/testing/assertions.ts',
     ...testing('client', 'vitest', 'node-test', 'playwright', 'register'),

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { tryParse } from '../core/json.js';
 import { stateFolder, writeState } from '../history/state-folder.js';
 import type { Cause } from '../take/tally.js';
+import { isSharedDir } from './redis.js';
 
 /** What the last run missed, for `reprise accept`. */
 export interface LastMisses {
@@ -16,7 +17,7 @@ export interface LastMisses {
 
 const NAME = 'misses.json';
 
-export const isInStore = ({ dir }: LastMisses): boolean => dir.startsWith('redis:');
+export const isInStore = ({ dir }: LastMisses): boolean => isSharedDir(dir);
 
 /** The folder is written from `cwd`, so that a copy of the project does not lead to the original's cassettes. */
 export function writeLastMisses(cwd: string, misses: LastMisses): void {

@@ -1,6 +1,5 @@
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
-import type { Meter } from '../kit/telemetry/meter.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
 import type { Studio } from '../take/studio.js';
@@ -8,24 +7,23 @@ import type { Pipeline } from '../transports/http/pipeline.js';
 import type { Addresses } from '../upstream/addresses.js';
 import { mcpTokenOf } from './config/mcp-token.js';
 import type { Config } from './config/resolve.js';
+import type { ProxyKit } from './kit.js';
 import type { Takes } from './takes.js';
-import type { Viewer } from './viewer.js';
 
-interface Parts {
+interface ServerParts {
   pipeline: Pipeline;
   studio: Studio;
   takes: Takes;
-  meter: Meter;
+  kit: ProxyKit;
   variables: Environment;
   /** Absent if nothing may go live. */
   addresses?: Addresses;
   log?: Log;
-  viewer(): Promise<Viewer>;
 }
 
 /** A proxy's HTTP server, not yet listening. What replay does not need is loaded by its first request. */
-export function openServer(config: Config, parts: Parts): HttpServer {
-  const { pipeline, studio, takes, meter, variables, addresses, log, viewer } = parts;
+export function openServer(config: Config, parts: ServerParts): HttpServer {
+  const { pipeline, studio, takes, kit, variables, addresses, log } = parts;
   const credentialed = new Set(
     addresses?.routes.filter((route) => addresses.url(route)?.username || addresses.url(route)?.search),
   );
@@ -35,9 +33,8 @@ export function openServer(config: Config, parts: Parts): HttpServer {
     takeAt: (address, response) => (config.store ? takes.admit(address, response) : takes.at(address)),
     isReady: () => takes.isReady,
     control: async () => (await import('../server/control.js')).controlApi(takes),
-    metrics: async (...args) =>
-      (await import('../kit/telemetry/prometheus.js')).sendMetrics(meter, studio.takes.size, ...args),
-    viewer,
+    metrics: (request, response) => kit.sendMetrics(request, response),
+    viewer: () => kit.viewer(),
     capture: () => takes.capture(),
     mcp: async () => {
       const { McpGateway } = await import('../server/mcp-gateway.js');

@@ -2,11 +2,6 @@ import { messageOf, RepriseError } from '../core/error.js';
 import { type Environment, hasTraffic } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { takeMarker } from '../core/take-marker.js';
-import type { Shadow } from '../kit/evals/shadow/shadow.js';
-import type { Cluster } from '../kit/redis/cluster.js';
-import { Meter } from '../kit/telemetry/meter.js';
-import { traceSettings } from '../kit/telemetry/trace-settings.js';
-import type { Tracing } from '../kit/telemetry/tracing.js';
 import type { HttpServer } from '../server/http-server.js';
 import type { Interceptor } from '../server/intercept/interceptor.js';
 import type { Store } from '../store/store.js';
@@ -16,21 +11,21 @@ import { Pipeline } from '../transports/http/pipeline.js';
 import { checkServerName, type Peer } from '../transports/mcp/said.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
-import { ROUTES } from '../upstream/routes.js';
 import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
 import { gatewayKeys } from './config/gateway-keys.js';
 import { type Config, mayGoLive } from './config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from './config/sdk-variables.js';
+import { ProxyKit } from './kit.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
 import { MissKeeper } from './miss-keeper.js';
 import { openServer } from './open-server.js';
-import { openRedis } from './open-store.js';
 import { openStudio } from './open-studio.js';
+import { openSharedStore } from './redis.js';
+import type { Cluster } from './shared-store.js';
 import { RECORD_AGAIN, RunnerSummary } from './summary.js';
 import { Takes } from './takes.js';
 import { tuneEngine } from './tuning.js';
-import type { Viewer } from './viewer.js';
 
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
@@ -56,7 +51,7 @@ export class RepriseProxy {
   /** @internal The command to advise for recording what missed. */
   recordAgain = (): string => RECORD_AGAIN;
   /** @internal */
-  shadow?: Shadow;
+  readonly kit: ProxyKit;
   readonly #studio: Studio;
   readonly #pipeline: Pipeline;
   readonly #server: HttpServer;
@@ -66,8 +61,6 @@ export class RepriseProxy {
   readonly #misses?: MissKeeper;
   #cluster?: Cluster;
   #interceptor?: Interceptor;
-  #tracing?: Tracing;
-  #viewer?: Promise<Viewer>;
   #stopped?: Promise<Report>;
 
   static async start(config: Config, behaviour: Behaviour = {}): Promise<RepriseProxy> {
@@ -76,7 +69,7 @@ export class RepriseProxy {
     const addresses = mayGoLive(config)
       ? new Addresses(await upstreamsOf(config, variables, !behaviour.isEndless), variables, gatewayKeys(dotenvs))
       : undefined;
-    const store = config.store ? await openRedis(config.store, createLog(config)) : undefined;
+    const store = config.store ? await openSharedStore(config.store, createLog(config)) : undefined;
     let proxy: RepriseProxy | undefined;
     try {
       proxy = new RepriseProxy(config, behaviour, dotenvs, addresses, store);
@@ -85,7 +78,7 @@ export class RepriseProxy {
       return proxy;
     } catch (error) {
       if (proxy) await proxy.#cluster?.stop();
-      store?.redis.close();
+      store?.close();
       throw error;
     }
   }
@@ -106,11 +99,11 @@ export class RepriseProxy {
     if (behaviour.servesRunner) this.#takes.runnerSummary = new RunnerSummary();
     if (behaviour.keepsMisses !== false)
       this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
-    this.#upstream = addresses && new UpstreamClient(addresses, this.#variables);
-    const meter = new Meter([...ROUTES.keys(), ...Object.keys(config.upstream)]);
+    this.kit = new ProxyKit(config, this.#variables, this, log);
+    this.#upstream = addresses && new UpstreamClient(addresses, this.#variables, this.kit.signer);
     this.#pipeline = new Pipeline({
       ...config,
-      meter,
+      meter: this.kit.meter,
       live: this.#upstream,
       checkStore: () => this.#cluster?.check(),
       log,
@@ -121,14 +114,10 @@ export class RepriseProxy {
       pipeline: this.#pipeline,
       studio: this.#studio,
       takes: this.#takes,
-      meter,
+      kit: this.kit,
       variables: this.#variables,
       addresses,
       log,
-      viewer: () => {
-        this.#viewer ??= import('./viewer.js').then(({ Viewer }) => new Viewer(config, this));
-        return this.#viewer;
-      },
     });
   }
 
@@ -201,18 +190,14 @@ export class RepriseProxy {
   /** Makes a `stop` that is under way give up on unfinished calls. */
   hurry(): void {
     for (const take of this.#studio.takes.values()) take.abort();
-    this.shadow?.abort();
+    this.kit.shadow?.abort();
   }
 
   async #open(addresses?: Addresses): Promise<void> {
     const { config, behaviour } = this;
     if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#studio.store.dir} can be used`);
     if (addresses) await this.#studio.store.flush();
-    if (config.shadow && behaviour.mayShadow) {
-      const { Shadow } = await import('../kit/evals/shadow/shadow.js');
-      this.shadow = new Shadow(config.shadow, config, this.#pipeline, this.#variables);
-    }
-    await this.#trace();
+    await this.kit.start(this.#pipeline, !!behaviour.mayShadow);
     if (behaviour.defaultPort !== undefined)
       this.url = await this.#server.listen(config.host, config.port ?? behaviour.defaultPort);
     this.#takes.url = this.url;
@@ -245,23 +230,15 @@ export class RepriseProxy {
     while (studio.takes.size) await Promise.all([...studio.takes.values()].map((take) => studio.close(take, graceMs)));
     clearTimeout(notice);
     await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
-    await this.shadow?.finish(graceMs);
+    await this.kit.shadow?.finish(graceMs);
     await this.#cluster?.stop();
     this.#server.closeConnections();
-    (await this.#viewer?.catch(() => undefined))?.close();
     await this.#interceptor?.close();
     await this.#upstream?.close();
-    await this.#tracing?.stop();
+    await this.kit.stop();
     const report = studio.report();
     if (hasTraffic(report)) this.#misses?.write();
     return report;
-  }
-
-  async #trace(): Promise<void> {
-    const settings = traceSettings(this.config.env, this.log);
-    if (!settings) return;
-    const { Tracing } = await import('../kit/telemetry/tracing.js');
-    this.#tracing = new Tracing(this.#studio, settings, this.config.env, this.log);
   }
 
   async #intercept(): Promise<void> {

@@ -1,19 +1,9 @@
 import { hasTraffic } from '../core/exchange.js';
-import type { Redactor } from '../redact/redactor.js';
-import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
+import type { WatchedTake } from '../take/watcher.js';
 import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
-import type { Ending, RunSource, RunWriter } from './run-writer.js';
-
-/** What is kept of a take, so that the take itself can be freed. */
-export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
-  folder: string;
-  end: number;
-  used: string[];
-  report: Report;
-  redactor: Redactor;
-}
+import type { Ending, RunSource, RunWriter, TakeNote } from './run-writer.js';
 
 /** The first answers are out by then. */
 const FIRST_WRITE_MS = 300;
@@ -21,7 +11,7 @@ const WRITE_EVERY_MS = 10_000;
 /** Past this, `serve` forgets its oldest takes. Any other run keeps all, as `prune` deletes what it did not use. */
 const MOST_TAKES = 10_000;
 
-function noteOf(take: Take, report: Report): TakeNote {
+function noteOf(take: WatchedTake, report: Report): TakeNote {
   const { cassette, test, result, start, options, redactor } = take;
   const used = [...take.cursors.uses.keys()];
   return {

@@ -19,11 +19,21 @@ import {
 import { newRunId, RunStore } from '../history/run-store.js';
 import { isReadOnly } from '../history/state-folder.js';
 import { filtersIn, selectorsIn } from '../history/suite.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { Take } from '../take/take.js';
 import type { Cause, Report } from '../take/tally.js';
 import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
-import type { TakeNote } from './run-log.js';
 import { RECORD_AGAIN } from './summary.js';
+
+/** What is kept of a take, so that the take itself can be freed. */
+export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
+  folder: string;
+  end: number;
+  used: string[];
+  report: Report;
+  redactor: Redactor;
+}
 
 export interface RunSource {
   kind: RunRecord['kind'];

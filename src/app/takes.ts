@@ -1,14 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
-import type { Verdict } from '../kit/evals/answers/judge.js';
-import type { Cluster } from '../kit/redis/cluster.js';
-import type { RedisStore } from '../kit/redis/redis-store.js';
 import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Address } from '../server/address.js';
 import type { Capture } from '../server/capture.js';
-import type { Controls, JudgeRequest, TakeRequest } from '../server/control.js';
+import type { Controls, TakeRequest } from '../server/control.js';
 import { cassetteFolder } from '../store/cassette/name.js';
 import type { Studio } from '../take/studio.js';
 import { closedTake, type Take } from '../take/take.js';
@@ -16,6 +13,8 @@ import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { type Config, mayGoLive } from './config/resolve.js';
 import { sdkVariables } from './config/sdk-variables.js';
+import { type JudgeRequest, judgeTake, type Verdict } from './evals.js';
+import type { Cluster, SharedStore } from './shared-store.js';
 import { type RunnerSummary, summaryText } from './summary.js';
 
 /** Opens a proxy's takes as its config says: those that a URL implies, and those of the control API. */
@@ -48,12 +47,11 @@ export class Takes implements Controls {
   }
 
   /** Only a `serve` shares its takes: any other proxy is one run, with a pass of its own over each cassette. */
-  async join(store: RedisStore): Promise<Cluster> {
+  async join(store: SharedStore): Promise<Cluster> {
     const { mode, routeMode, mcpMode } = this.config;
     const settings = JSON.stringify([mode, routeMode, mcpMode, this.studio.script?.data]);
-    const { Cluster } = await import('../kit/redis/cluster.js');
-    this.#cluster = new Cluster(store, this.studio, this.isEndless ? settings : undefined);
-    this.#cluster.onNewFleet = () => this.implicit.clear();
+    this.#cluster = await store.cluster(this.studio, this.isEndless ? settings : undefined);
+    this.#cluster.onReset = () => this.implicit.clear();
     await this.#cluster.start();
     return this.#cluster;
   }
@@ -145,16 +143,10 @@ export class Takes implements Controls {
     return { ...variables, ...this.moreVariables?.(id) };
   }
 
-  async judge({ id }: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict> {
-    const [{ judgeTake }, { postThrough }] = await Promise.all([
-      import('./judge-take.js'),
-      import('./post-through.js'),
-    ]);
-    return judgeTake(
-      postThrough(`${this.url}/t/${id}`, this.env),
-      { model: this.config.judge, ...request },
-      trajectory,
-    );
+  async judge({ id }: Take, body: unknown, trajectory: Trajectory): Promise<Verdict> {
+    const { postThrough } = await import('./post-through.js');
+    const request = { model: this.config.judge, ...(body as JudgeRequest) };
+    return judgeTake(postThrough(`${this.url}/t/${id}`, this.env), request, trajectory);
   }
 
   report(): Report {

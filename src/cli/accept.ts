@@ -1,6 +1,6 @@
 import type { Config } from '../app/config/resolve.js';
 import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
-import { withRedis } from '../app/open-store.js';
+import { withSharedStore } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
@@ -79,7 +79,7 @@ export async function accept(
     return planned;
   };
   const { changes, copies, outdated } = await (config.store && isInStore(last)
-    ? withRedis(config.store, apply)
+    ? withSharedStore(config.store, apply)
     : apply());
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];

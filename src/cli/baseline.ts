@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { messageOf, RepriseError } from '../core/error.js';
-import { type BaselineOptions, baselineMatches } from '../testing/baseline.js';
+import { type BaselineOptions, baselineMatches } from '../kit/evals/answers/baseline.js';
 import { expectationText } from '../testing/expected.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { printJson } from './output.js';

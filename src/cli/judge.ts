@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { variablesOf } from '../app/config/dotenv.js';
 import type { Config } from '../app/config/resolve.js';
-import { readRubric } from '../app/config/rubric-file.js';
 import { withStore } from '../app/open-store.js';
 import { startOwnProxy } from '../app/own-proxy.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import { plural } from '../core/text.js';
 import { judge, NO_JUDGE } from '../kit/evals/answers/judge.js';
+import { readRubric } from '../kit/evals/answers/rubric-file.js';
 import { agreements, labelledCases, type Result, recordedCases, stem } from '../kit/evals/eval/judge-cases.js';
 import { CONCURRENCY, Pace } from '../kit/evals/eval/pace.js';
 import { pacedPost } from '../kit/evals/eval/paced-post.js';

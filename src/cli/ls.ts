@@ -3,17 +3,16 @@ import { withStore } from '../app/open-store.js';
 import { MCP } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import { clip } from '../core/text.js';
-import type { Summary } from '../core/viewer-api.js';
 import { modelOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
 import { cassetteFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
-import { summaryOf } from '../trajectory/summary.js';
+import { type CassetteSummary, summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { listed, print, printJson, table, tell } from './output.js';
 import { cassetteName, cassettesUnder, onlyUnder } from './select.js';
 
-interface Row extends Summary {
+interface Row extends CassetteSummary {
   name: string;
   /** Model turns and MCP tool calls, as they followed each other. */
   flow: string[];

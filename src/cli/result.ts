@@ -28,5 +28,5 @@ export async function closeRun(log: RunLog, ending?: Ending): Promise<boolean> {
 }
 
 /** Reports on the candidate model, if there is one. Returns false if it fails the gate. */
-export const closeShadow = async (config: Config, { shadow }: RepriseProxy): Promise<boolean> =>
+export const closeShadow = async (config: Config, { kit: { shadow } }: RepriseProxy): Promise<boolean> =>
   !shadow || (await import('./shadow-result.js')).tellShadow(config, shadow.report());

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Choice } from '../app/open-store.js';
+import type { CassetteFilter } from '../app/open-store.js';
 import { RepriseError } from '../core/error.js';
 import { pathFrom, shown } from '../core/files.js';
 import { cassetteFolder } from '../store/cassette/name.js';
@@ -22,7 +22,7 @@ const MOST_NAMED = 8;
 
 /** What `cassettesUnder` needs of a shared store. If there is no such cassette, it names some others. */
 export const onlyUnder =
-  (name: string | undefined): Choice =>
+  (name: string | undefined): CassetteFilter =>
   (all) => {
     const found = all.filter((cassette) => isUnder(cassette, name));
     return found.length ? found : all.sort().slice(0, MOST_NAMED + 1);

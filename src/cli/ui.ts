@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import type { Config } from '../app/config/resolve.js';
-import { Viewer } from '../app/viewer.js';
 import { RepriseError } from '../core/error.js';
+import { Viewer } from '../kit/viewer/server/viewer.js';
 import { listen } from '../server/listen.js';
 import { isLoopback } from '../upstream/endpoint.js';
 import { print } from './output.js';

@@ -112,7 +112,7 @@ export interface Exchange {
   outcome: Outcome;
   /** As it was sent in this take, whatever a recording that answered it says. */
   request: Request;
-  /** As the client got it, so with any secret in it. Undefined if Reprise answered with an error. */
+  /** As the client got it, with any secret, unless the exchange is `Redacted`. Undefined if Reprise answered with an error. */
   reply?: Reply;
   status: number;
   startedAt: number;

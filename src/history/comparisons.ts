@@ -1,5 +1,4 @@
-import type { TestVerdict } from '../core/viewer-api.js';
-import { type RunRecord, type Tries, testsOf, tokensOf } from './run-record.js';
+import { type RunRecord, type TestVerdict, type Tries, testsOf, tokensOf } from './run-record.js';
 import type { RunSummary } from './run-summary.js';
 
 export interface TestChange {

@@ -1,7 +1,17 @@
 import path from 'node:path';
 import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
-import type { Figures } from '../core/viewer-api.js';
 import { type RunHead, type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
+
+/** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
+export interface Figures {
+  tests: number;
+  failed: number;
+  missed: number;
+  live: number;
+  tokens: number;
+  spent: number;
+  ms: number;
+}
 
 /** A runner's own command line begins with long paths, which would push its filters out of sight. */
 export function commandText({ command, kind }: RunHead): string {

@@ -1,8 +1,9 @@
 import type { Mode, Outcome } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
-import type { TestVerdict } from '../core/viewer-api.js';
 
 export const RUN_FORMAT = 1;
+
+export type TestVerdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
 
 export interface Totals {
   counts: Record<Outcome, number>;

@@ -1,6 +1,5 @@
-import type { Figures, TestVerdict } from '../core/viewer-api.js';
-import { figuresOf } from './figures.js';
-import { type RunHead, type RunRecord, testsOf, verdictOf } from './run-record.js';
+import { type Figures, figuresOf } from './figures.js';
+import { type RunHead, type RunRecord, type TestVerdict, testsOf, verdictOf } from './run-record.js';
 
 /** What a run adds to the history of its tests. Most simply pass, and for those the name is enough. */
 export type TestResults = string | { test: string; results: TestVerdict[]; passedOnRetry: boolean };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import type { Headers, Recording, Redacted, Reply, Request } from '../core/exchange.js';
+import type { Exchange, Headers, Recording, Redacted, Reply, Request } from '../core/exchange.js';
 import { isItemList, isObject, type Json, mapChildren, textAt, updateAt } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
@@ -153,6 +153,13 @@ export class Redactor {
     if (headers.etag && isEdited)
       this.learn((headers.etag.match(/[^"]+/g) ?? []).filter((tag) => this.finder.isNew(tag)));
     return { ...reply, headers: this.#headers(headers, this.learned), frames } as Redacted<Reply>;
+  }
+
+  exchange(exchange: Exchange): Redacted<Exchange> {
+    // The reply comes first, as it may label a value that the request shows.
+    const reply = exchange.reply && this.reply(exchange.reply, exchange.request);
+    const clean: Exchange = { ...exchange, reply, request: this.request(exchange.request) };
+    return clean as Redacted<Exchange>;
   }
 
   recording(recording: Recording): Redacted<Recording> {

@@ -5,9 +5,6 @@ import type { Exchange, Mode } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
 import { pathEntryOf } from '../core/take-marker.js';
 import { schemaFault } from '../core/validate.js';
-import type { Verdict } from '../kit/evals/answers/judge.js';
-import type { Written } from '../kit/evals/answers/judge-subject.js';
-import type { Rubric } from '../kit/evals/answers/rubric.js';
 import type { Rule } from '../match/rules.js';
 import type { Script } from '../script/script.js';
 import { noJournal, type Take, type TestName, type TestResult } from '../take/take.js';
@@ -25,12 +22,6 @@ export interface TakeRequest {
   rules?: Rule[];
   /** True sends every request to the shared cassette, where it can be replayed any number of times. */
   shared?: boolean;
-}
-
-/** The body of `POST /_reprise/takes/ID/judge`. */
-export interface JudgeRequest extends Written {
-  rubric: string | Rubric;
-  model?: string;
 }
 
 export interface OpenedTake {
@@ -53,7 +44,8 @@ export interface Controls {
   journal(take: Take): Promise<Exchange[] | undefined>;
   close(take: Take): Promise<Report>;
   variables(base: string, take: Take): Record<string, string>;
-  judge(take: Take, request: JudgeRequest, trajectory: Trajectory): Promise<Verdict>;
+  /** `body` has passed the schema `judging`. Gives the verdict. */
+  judge(take: Take, body: unknown, trajectory: Trajectory): Promise<object>;
   report(): Report;
   summary(report: Report): string;
   /** What a test runner's user has yet to be told. */
@@ -135,7 +127,7 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.post<ById>('/_reprise/takes/:id/judge', { bodyLimit: 2 ** 25 }, async ({ params, body }) => {
     checkBody(body, 'judging', 'judge');
     const take = await controls.fetch(params.id);
-    return controls.judge(take, body as JudgeRequest, await trajectory(take));
+    return controls.judge(take, body, await trajectory(take));
   });
   app.delete<ById>('/_reprise/takes/:id', async ({ params, query }) => {
     const take = await controls.fetch(params.id);

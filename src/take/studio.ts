@@ -16,16 +16,10 @@ import { hidingLateSecrets } from './late-secrets.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Cause, type Report, Tally } from './tally.js';
 import { reviewUnused } from './unused.js';
+import type { Watcher } from './watcher.js';
 
 /** How long closing waits for generations that are still being recorded. */
 export const GRACE_MS = 15_000;
-
-/** Told of what happens in a run. With no `exchanged`, exchanges cost nothing. */
-export interface Watcher {
-  opened?(take: Take): void;
-  exchanged?(take: Take, exchange: Exchange): void;
-  closed?(take: Take, report: Report): void;
-}
 
 /** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
 export class Studio {
@@ -144,7 +138,8 @@ export class Studio {
   }
 
   noteExchange(take: Take, exchange: Exchange): void {
-    for (const watcher of this.#watchers) watcher.exchanged?.(take, exchange);
+    const { redactor } = take;
+    for (const watcher of this.#watchers) watcher.exchanged?.(take, () => redactor.exchange(exchange));
   }
 
   noteMiss(miss: Miss): Cause {

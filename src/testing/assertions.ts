@@ -1,18 +1,18 @@
 import { AssertionError } from 'node:assert';
+import { type BaselineOptions, type BaselineSource, baselineMatches } from '../app/evals.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
-import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { costOf as cost, type Prices, withinBudget } from './budget-check.js';
 import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
 import { type CallFilter, toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
 
+export type { BaselineOptions } from '../app/evals.js';
 export type { McpCall, ToolCall } from '../trajectory/calls.js';
 export type { Handoff, HandoffOptions } from '../trajectory/handoffs.js';
 export type { Trajectory } from '../trajectory/trajectory.js';
 export type { Turn } from '../trajectory/turns.js';
 export type { AnswerOptions } from './answer-checks.js';
-export type { BaselineOptions } from './baseline.js';
 export type { Budget, Prices } from './budget-check.js';
 export type { Hierarchy, HierarchyOptions } from './handoff-checks.js';
 export { matchers, type RepriseMatchers } from './matchers.js';
@@ -50,7 +50,7 @@ export const assertSnapshot = assertion(snapshotMatches);
 
 /** @example await assertBaseline(reprise, 'baselines/checkout.json') */
 export async function assertBaseline(take: BaselineSource, file: string, options?: BaselineOptions): Promise<void> {
-  const checked = await (await import('./baseline.js')).baselineMatches(take, file, options);
+  const checked = await baselineMatches(take, file, options);
   if (!checked.pass) throw new AssertionError({ message: expectationText(checked, false) });
 }
 

@@ -1,6 +1,6 @@
+import { type BaselineOptions, type BaselineSource, baselineMatches } from '../app/evals.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { answerMatches, snapshotMatches } from './answer-checks.js';
-import type { BaselineOptions, BaselineSource } from './baseline.js';
 import { withinBudget } from './budget-check.js';
 import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
@@ -27,7 +27,6 @@ export const matchers = {
   toFollowHierarchy: matcher(followsHierarchy),
   toMatchTrajectory: matcher(snapshotMatches),
   async toMatchBaseline(received: unknown, file: string, options?: BaselineOptions) {
-    const { baselineMatches } = await import('./baseline.js');
     return resultOf(await baselineMatches(received as BaselineSource, file, options));
   },
 };

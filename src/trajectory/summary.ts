@@ -1,11 +1,25 @@
 import { MCP, type Recording } from '../core/exchange.js';
 import { totalOf } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
-import type { Summary } from '../core/viewer-api.js';
 import { modelOf } from '../dialects/conversation.js';
 
+/** A row of `reprise ls`. */
+export interface CassetteSummary {
+  trajectories: number;
+  exchanges: number;
+  accepted: number;
+  imported: number;
+  tokens: number;
+  models: string[];
+  /** MCP servers. */
+  servers: string[];
+  recordedAt?: string;
+  /** What is wrong with each file that cannot be read. */
+  damaged: string[];
+}
+
 /** What some trajectories hold, in figures. */
-export function summaryOf(files: readonly { recordings: readonly Recording[]; damage?: Error }[]): Summary {
+export function summaryOf(files: readonly { recordings: readonly Recording[]; damage?: Error }[]): CassetteSummary {
   const recordings = files.flatMap((file) => file.recordings);
   const newest = recordings.reduce((time, { world }) => Math.max(time, world.now), 0);
   return {

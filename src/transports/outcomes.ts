@@ -7,11 +7,11 @@ import type { TraceContext } from '../core/trace-context.js';
 import type { Miss } from '../diagnose/diagnosis.js';
 import { missLine } from '../diagnose/miss-text.js';
 import { answerOf } from '../dialects/conversation.js';
-import type { Meter } from '../kit/telemetry/meter.js';
 import type { Side } from '../match/comparison.js';
 import type { Match } from '../take/cursors.js';
 import type { Take } from '../take/take.js';
 import type { Cause } from '../take/tally.js';
+import type { Meter } from './meter.js';
 
 /** The client sees these and may recover. Any other error fails the run, because agents swallow errors. */
 const LEFT_TO_THE_CLIENT: ErrorCode[] = ['upstream_failed', 'dummy_key'];

@@ -2,7 +2,6 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
-import type { AwsSigner } from '../kit/aws/signer.js';
 import { decompress } from '../wire/compression.js';
 import { endToEnd, withoutChecksums } from '../wire/headers.js';
 import type { Addresses } from './addresses.js';
@@ -10,6 +9,7 @@ import { loginOf } from './endpoint.js';
 import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
+import type { Signer } from './signer.js';
 
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
@@ -45,11 +45,11 @@ interface Way {
 /** All outbound traffic. */
 export class UpstreamClient {
   readonly pools = new Pools();
-  #signer?: Promise<AwsSigner>;
 
   constructor(
     readonly addresses: Addresses,
     private readonly env: Environment,
+    private readonly signer: Signer,
   ) {}
 
   wayTo(route: string, rest: string, headers: IncomingHttpHeaders): Way {
@@ -68,7 +68,7 @@ export class UpstreamClient {
     const path = target ?? this.addresses.path(route, rest, headers);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
-    const signed = scope ? await (await this.#awsSigner()).sign(url, outgoing, scope) : undefined;
+    const signed = scope ? await this.signer.sign(url, outgoing, scope) : undefined;
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
       const reply = await this.pools.get(proxy?.url).request({ ...options, ...PATIENT });
@@ -103,10 +103,5 @@ export class UpstreamClient {
 
   close(): Promise<void> {
     return this.pools.close();
-  }
-
-  #awsSigner(): Promise<AwsSigner> {
-    this.#signer ??= import('../kit/aws/signer.js').then(({ AwsSigner }) => new AwsSigner(this.env));
-    return this.#signer;
   }
 }

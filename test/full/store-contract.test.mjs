@@ -4,7 +4,7 @@ import { RedisConnection } from '../../src/kit/redis/redis-connection.ts';
 import { REPLICAS } from '../../src/kit/redis/redis-store.ts';
 import { parseTrajectory } from '../../src/store/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
-import { folderEnd, redisEnd } from '../../src/store/transfer-ends.ts';
+import { folderEnd, redisEnd } from '../../src/store/transfer.ts';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 

@@ -1,6 +1,7 @@
 import type { Mode } from '../../core/exchange.js';
 import type { Rule } from '../../match/rules.js';
 import type { Script } from '../../script/script.js';
+import { STORE_HELP } from '../redis.js';
 
 type LogLevel = 'silent' | 'error' | 'warn' | 'info' | 'debug';
 
@@ -97,7 +98,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   script: { value: 'FILE', help: 'scripted replies and faults, in JSON or YAML; makes replay the default mode' },
   dir: { value: 'FOLDER', help: 'where the cassettes are (default: cassettes)' },
-  store: { value: 'URL', help: 'keep the cassettes in Redis or Valkey instead, as in redis://host:6379' },
+  store: { value: 'URL', help: STORE_HELP },
   cassette: { value: 'NAME', help: 'the cassette to use unless the URL names one (default: default)' },
   upstream: {
     value: 'ROUTE=URL',

@@ -8,6 +8,7 @@ import { schemaFault, validated } from '../../core/validate.js';
 import { isCredentialHeader } from '../../redact/sources.js';
 import { cassetteFolder } from '../../store/cassette/name.js';
 import { ROUTES } from '../../upstream/routes.js';
+import { isStoreUrl, STORE_SYNTAX } from '../redis.js';
 import { isCi } from './ci.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
@@ -121,10 +122,8 @@ function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Conf
     if (isCredentialHeader(name))
       refuse(`--match-headers names "${name}", a credential, which is never stored. Use a cassette for each account.`);
   }
-  if (store !== undefined && !(/^rediss?:\/\/[^/?#]+(?:\/\d*)?$/.test(store) && URL.canParse(store)))
-    refuse(
-      '--store must be redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER], or rediss://… for TLS. Percent-encode the password.',
-    );
+  if (store !== undefined && !isStoreUrl(store))
+    refuse(`--store must be ${STORE_SYNTAX}. Percent-encode the password.`);
   cassetteFolder(cassette);
 }
 

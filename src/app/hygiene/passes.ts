@@ -1,6 +1,5 @@
-import type { Watcher } from '../../take/studio.js';
-import type { Take } from '../../take/take.js';
 import type { Cause, Report } from '../../take/tally.js';
+import type { WatchedTake, Watcher } from '../../take/watcher.js';
 
 /** Names in order. */
 type Names = Iterable<string> & { has(name: string): boolean };
@@ -46,10 +45,10 @@ export const emptyPass = (name: string, cassette: string, isTest = false): Pass 
 /** Gathers the passes of one run. */
 export class PassWatcher implements Watcher {
   readonly passes = new Map<string, Pass>();
-  readonly #open = new Map<Take, Pass>();
+  readonly #open = new Map<WatchedTake, Pass>();
   readonly #ended = new Map<string, number>();
 
-  opened(take: Take): void {
+  opened(take: WatchedTake): void {
     const { test, index } = take;
     const name = test ? `${test.file} > ${test.title}` : `cassette "${index.cassette}"`;
     const earlier = this.passes.get(name);
@@ -67,7 +66,7 @@ export class PassWatcher implements Watcher {
     this.#open.set(take, pass);
   }
 
-  closed(take: Take, { ok, causes, errors }: Report): void {
+  closed(take: WatchedTake, { ok, causes, errors }: Report): void {
     const pass = this.#open.get(take);
     if (!pass) return;
     this.#open.delete(take);

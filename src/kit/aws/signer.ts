@@ -9,19 +9,12 @@ import { splitQuery } from '../../core/query.js';
 import { awsFiles, hasAwsLogin, namedAwsProfile } from '../../upstream/cloud-logins.js';
 import { regionOfAwsHost, type Scope } from '../../upstream/regions.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
+import type { Signer, UnsignedRequest } from '../../upstream/signer.js';
 
 interface Credentials {
   accessKeyId: string;
   secretAccessKey: string;
   sessionToken?: string;
-}
-
-interface UnsignedRequest {
-  method: string;
-  /** With the query, escaped as it is sent. */
-  path: string;
-  headers: IncomingHttpHeaders;
-  body: Buffer | null;
 }
 
 const OF_OLD_SIGNATURE = /^(?:authorization|date|x-amz-(?:date|security-token|content-sha256))$/;
@@ -39,12 +32,11 @@ function noCredentials(why: string): RepriseError {
 }
 
 /** A SigV4 signature covers the host and the path, so the client's is good only for the proxy. */
-export class AwsSigner {
+export class AwsSigner implements Signer {
   #chain?: () => Promise<Credentials>;
 
   constructor(private readonly env: Environment) {}
 
-  /** The request's headers, signed for `url` with the user's own credentials. */
   async sign(url: URL, { method, path, headers, body }: UnsignedRequest, scope: Scope): Promise<IncomingHttpHeaders> {
     const signer = new SignatureV4({
       credentials: await this.#credentials(scope.keyId),

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster, Reopen } from '../../app/shared-store.js';
 import { asRepriseError, RepriseError } from '../../core/error.js';
 import type { Exchange } from '../../core/exchange.js';
 import { withoutQuery } from '../../core/query.js';
@@ -7,6 +8,7 @@ import { dialectOf } from '../../dialects/choose.js';
 import { GRACE_MS, type Studio } from '../../take/studio.js';
 import { closedTake, type Take } from '../../take/take.js';
 import type { Report, Tally } from '../../take/tally.js';
+import type { WatchedTake } from '../../take/watcher.js';
 import { sendError } from '../../transports/http/respond.js';
 import { DEAD_AFTER_MS, Fleet } from './fleet.js';
 import { holdBack } from './held-response.js';
@@ -20,15 +22,11 @@ const BEAT_MS = 250;
 const IDLE_BEATS = 20;
 const INDEX_KEPT_MS = 30_000;
 
-/** Opens this replica's copy of a take from what another has shared. */
-type Reopen = (id: string, options: string) => Take;
-
 /** Joins a proxy to a shared store and, if it is a `serve`, to the other replicas. */
-export class Cluster {
-  /** Told when the takes that URLs imply must be opened anew. */
-  onNewFleet?: () => void;
+export class RedisCluster implements Cluster {
+  onReset?: () => void;
   /** Of the takes that replicas share: all in a fleet, and none outside one. */
-  readonly #keepers = new Map<Take, SharedKeeper>();
+  readonly #keepers = new Map<WatchedTake, SharedKeeper>();
   readonly #closing = new Set<Take>();
   readonly #fleet: Fleet;
   #beats = 0;
@@ -36,7 +34,6 @@ export class Cluster {
   #writing?: NodeJS.Immediate;
   #isStopped = false;
 
-  /** Replicas with the same `settings` share the takes that URLs imply. Without any, no take is shared. */
   constructor(
     private readonly store: RedisStore,
     private readonly studio: Studio,
@@ -54,7 +51,6 @@ export class Cluster {
     return this.#fleet.hasJoined && this.store.redis.isUp;
   }
 
-  /** Throws if the store is down. */
   check(): void {
     this.store.redis.check();
   }
@@ -72,12 +68,10 @@ export class Cluster {
     this.store.redis.close();
   }
 
-  /** Ends this replica's part in each take, and leaves the takes open for the others. */
   async leave(graceMs?: number): Promise<void> {
     await Promise.allSettled([...this.#keepers.values()].map((keeper) => this.#leave(keeper, graceMs)));
   }
 
-  /** Makes a take that has just been opened here known to all. `options` is what `Reopen` gets. */
   async share(take: Take, options: string): Promise<void> {
     await this.joined(false).catch(() => {});
     this.#keep(take, take.id);
@@ -108,7 +102,6 @@ export class Cluster {
     return this.studio.takes.get(id) ?? this.#keep(reopen(id, options), id).take;
   }
 
-  /** With `isFresh`, asks again which replicas live. */
   async joined(isFresh: boolean): Promise<void> {
     if (!this.#fleet.hasJoined || isFresh) await this.#join();
   }
@@ -137,18 +130,15 @@ export class Cluster {
     holdBack(response, saved, refuse);
   }
 
-  /** Of a take on all replicas. */
   async tally(take: Take): Promise<Tally> {
     return (await this.#upToDate(take))?.tally() ?? take.tally;
   }
 
-  /** Of a take on all replicas. Undefined if it has grown too long on any of them. */
   async journal(take: Take): Promise<Exchange[] | undefined> {
     const keeper = await this.#upToDate(take);
     return keeper ? keeper.journal() : take.journal;
   }
 
-  /** Closes a take on all replicas, once their live calls have ended. Undefined if it is not shared. */
   async close(take: Take): Promise<Report | undefined> {
     const keeper = this.#keepers.get(take);
     if (!keeper) return undefined;
@@ -194,7 +184,7 @@ export class Cluster {
   }
 
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */
-  #forget(take: Take): void {
+  #forget(take: WatchedTake): void {
     if (!this.#keepers.delete(take)) return;
     const index = this.studio.index(take.cassette, take.options.rules);
     setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
@@ -242,8 +232,8 @@ export class Cluster {
   async #join(): Promise<void> {
     if (!(await this.#fleet.join())) return;
     // While we were cut off, new replicas began afresh. Their takes count.
-    const implied = [...this.#keepers.keys()].filter(({ isEndless }) => isEndless);
-    this.onNewFleet?.();
+    const implied = [...this.#keepers.values()].map(({ take }) => take).filter(({ isEndless }) => isEndless);
+    this.onReset?.();
     for (const take of implied) void this.studio.close(take);
   }
 

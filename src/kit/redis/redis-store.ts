@@ -4,6 +4,7 @@ import { addTo } from '../../core/grouped.js';
 import type { Change } from '../../store/change.js';
 import { besideDamage } from '../../store/damage.js';
 import type { Store } from '../../store/store.js';
+import type { FileCopy } from '../../store/transfer.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
 import { type Changes, LUA_MAP, PAGE, RedisMap } from './redis-map.js';
 import { NOTHING, RedisTrajectory, type Write } from './redis-trajectory.js';
@@ -50,13 +51,6 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
   end
 end
 return found`;
-
-/** A file's bytes as they were read, and as they shall be. No bytes stand for no file. */
-export interface Swap {
-  file: string;
-  before: Buffer;
-  after: Buffer;
-}
 
 interface Cassette {
   map: RedisMap;
@@ -190,11 +184,11 @@ export class RedisStore implements Store {
   }
 
   /** Makes each swap whose file is still as it was before. Gives the names of the others. */
-  async swap(cassette: string, swaps: readonly Swap[]): Promise<string[]> {
+  async swap(cassette: string, swaps: readonly FileCopy[]): Promise<string[]> {
     const byName = new Map(swaps.map((swap) => [swap.file, swap]));
     const changed: string[] = [];
     await this.#send(cassette, new Set(byName.keys()), (name) => {
-      const { before, after } = byName.get(name) as Swap;
+      const { before, after } = byName.get(name) as FileCopy;
       if (this.read(cassette, name).bytes.equals(before)) return { isPatch: false, bytes: after, count: 0 };
       changed.push(name);
       return undefined;

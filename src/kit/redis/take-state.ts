@@ -103,8 +103,7 @@ export class TakeState {
     this.#totals = totals;
     if (!journal) this.set(['no journal'], 'yes');
     for (; journal && this.#exchanges < journal.length; this.#exchanges++) {
-      const { request, reply, ...rest } = journal[this.#exchanges] as Exchange;
-      const clean = { ...rest, request: redactor.request(request), reply: reply && redactor.reply(reply, request) };
+      const clean = redactor.exchange(journal[this.#exchanges] as Exchange);
       this.notes.set(fieldOf('exchange', this.#writer, this.#exchanges), JSON.stringify(clean));
     }
   }

@@ -1,5 +1,14 @@
 // Every name in a span. OpenTelemetry's GenAI and MCP conventions are still in development, so they stay in one file.
-import { type Exchange, isStreamed, MCP, type Outcome, type Request, SOCKET } from '../../core/exchange.js';
+
+import {
+  type Exchange,
+  isStreamed,
+  MCP,
+  type Outcome,
+  type Redacted,
+  type Request,
+  SOCKET,
+} from '../../core/exchange.js';
 import { at, type Json, numberAt, textAt, tryParse } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
 import { clip } from '../../core/text.js';
@@ -7,8 +16,8 @@ import { countsTokens, dialectOf, isGeneration } from '../../dialects/choose.js'
 import { answerOf, modelOf, stepsOf } from '../../dialects/conversation.js';
 import { isResponse, methodOf, VERSION_KEY } from '../../dialects/mcp.js';
 import { StreamWatch } from '../../dialects/stream-watch.js';
-import type { Take } from '../../take/take.js';
 import type { Report } from '../../take/tally.js';
+import type { WatchedTake } from '../../take/watcher.js';
 import { eventsOf } from '../../wire/event.js';
 
 type Attributes = Record<string, string | number | boolean | string[] | undefined>;
@@ -179,7 +188,7 @@ function describeMcpCall({ request: { body, path }, reply }: Exchange): Describe
 }
 
 /** Redacts before it cuts, as half a secret would not be recognised. */
-function cleaned({ redactor }: Take, { name, attributes, error }: Description): Description {
+function cleaned({ redactor }: WatchedTake, { name, attributes, error }: Description): Description {
   const clean = (text: string): string => clip(redactor.text(text), LONGEST_NAME);
   const cleanValue = (value: Attributes[string]): Attributes[string] => {
     if (Array.isArray(value)) return value.map(clean);
@@ -192,13 +201,8 @@ function cleaned({ redactor }: Take, { name, attributes, error }: Description): 
   return { name: clean(name), attributes: Object.fromEntries(entries), error };
 }
 
-export function describeExchange(take: Take, given: Exchange, hasContent: boolean): Description {
-  const { request, reply, outcome, code } = given;
-  const { redactor } = take;
-  // The reply may have labelled a secret that the request shows bare.
-  const exchange = hasContent
-    ? { ...given, reply: reply && redactor.reply(reply, request), request: redactor.request(request) }
-    : given;
+export function describeExchange(take: WatchedTake, exchange: Redacted<Exchange>, hasContent: boolean): Description {
+  const { request, outcome, code } = exchange;
   const { name, attributes, error, content } = (request.method === MCP ? describeMcpCall : describeModelCall)(exchange);
   const own = { 'reprise.outcome': outcome, 'reprise.route': request.route, 'reprise.cassette': take.cassette };
   const ownErrors: Partial<Record<Outcome, string>> = { missed: 'cassette_miss', failed: code ?? 'failed' };
@@ -207,7 +211,7 @@ export function describeExchange(take: Take, given: Exchange, hasContent: boolea
   return span;
 }
 
-export function describeTake(take: Take, report?: Report): Description {
+export function describeTake(take: WatchedTake, report?: Report): Description {
   const counts = Object.entries(report?.counts ?? {}).map(([outcome, count]) => [
     `reprise.exchanges.${outcome}`,
     count,

@@ -1,6 +1,7 @@
 import { MCP, OUTCOMES, type Outcome, type Request } from '../../core/exchange.js';
 import type { Usage } from '../../core/step.js';
 import type { Redactor } from '../../redact/redactor.js';
+import type { Meter } from '../../transports/meter.js';
 
 /** The upper ends of the latency buckets, from a replay to a long generation. */
 export const BUCKETS_MS = [1, 5, 25, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000];
@@ -31,7 +32,7 @@ export class Series {
 }
 
 /** Counts every exchange in plain numbers, so that a replay pays nothing for a library until somebody scrapes. */
-export class Meter {
+export class Counters implements Meter {
   readonly routes = new Map<string, Record<Outcome, Series>>();
   readonly #configured: Set<string>;
   #others = 0;

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AggregatorRegistry } from 'prom-client';
 import { RepriseError } from '../../core/error.js';
-import { BUCKETS_MS, type Meter, type Series } from './meter.js';
+import { BUCKETS_MS, type Counters, type Series } from './meter.js';
 
 type Labels = Record<string, string | number>;
 interface Sample {
@@ -29,10 +29,10 @@ function histogram({ buckets, count, ms }: Series, labels: Labels): Sample[] {
 const tokens = (series: Series, labels: Labels): Sample[] =>
   Object.entries(series.tokens).flatMap(([type, value]) => (value ? { labels: { ...labels, type }, value } : []));
 
-function familiesOf(meter: Meter, openTakes: number): object[] {
+function familiesOf(counters: Counters, openTakes: number): object[] {
   // Outcomes that have not happened are there as 0, or `increase()` would overlook a route's first miss.
   const each = (samples: (series: Series, labels: Labels) => Sample[]): Sample[] =>
-    [...meter.routes].flatMap(([route, all]) =>
+    [...counters.routes].flatMap(([route, all]) =>
       Object.entries(all).flatMap(([outcome, series]) => samples(series, { route, outcome })),
     );
   const one = (value: number): Sample[] => [{ labels: {}, value }];
@@ -68,7 +68,7 @@ function familiesOf(meter: Meter, openTakes: number): object[] {
 
 /** Answers `GET /metrics`. */
 export async function sendMetrics(
-  meter: Meter,
+  counters: Counters,
   openTakes: number,
   { method, url = '' }: IncomingMessage,
   response: ServerResponse,
@@ -76,7 +76,7 @@ export async function sendMetrics(
   if ((method !== 'GET' && method !== 'HEAD') || !/^\/metrics\/?(?:\?|$)/.test(url))
     throw new RepriseError('not_found', 'The metrics are at GET /metrics.');
   // This is prom-client's way in for numbers that were counted elsewhere.
-  const registry = AggregatorRegistry.aggregate([familiesOf(meter, openTakes)]);
+  const registry = AggregatorRegistry.aggregate([familiesOf(counters, openTakes)]);
   const text = await registry.metrics();
   response.writeHead(200, { 'content-type': registry.contentType, 'cache-control': 'no-store' }).end(text);
 }

@@ -2,12 +2,12 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../core/error.js';
-import type { Environment, Exchange } from '../../core/exchange.js';
+import type { Environment } from '../../core/exchange.js';
 import type { Log } from '../../core/log.js';
 import { type TraceContext, traceIn } from '../../core/trace-context.js';
-import type { Studio, Watcher } from '../../take/studio.js';
-import type { Take } from '../../take/take.js';
+import type { Studio } from '../../take/studio.js';
 import type { Report } from '../../take/tally.js';
+import type { ReadExchange, WatchedTake, Watcher } from '../../take/watcher.js';
 import { describeExchange, describeTake } from './conventions.js';
 import type { TraceSettings } from './trace-settings.js';
 import type { Notice, Order, WorkerSettings } from './trace-worker.js';
@@ -48,17 +48,20 @@ export class Tracing implements Watcher {
     studio.watch(this);
   }
 
-  opened(take: Take): void {
+  opened(take: WatchedTake): void {
     this.#send(() => ({ type: 'open', take: take.id, start: take.start, trace: this.#trace, ...describeTake(take) }));
   }
 
-  exchanged(take: Take, exchange: Exchange): void {
-    const { startedAt: start, ms, trace } = exchange;
-    const describe = () => describeExchange(take, exchange, this.settings.hasContent);
-    this.#send(() => ({ type: 'call', take: take.id, start, end: start + ms, trace, ...describe() }));
+  exchanged(take: WatchedTake, read: ReadExchange): void {
+    this.#send(() => {
+      const exchange = read();
+      const { startedAt: start, ms, trace } = exchange;
+      const description = describeExchange(take, exchange, this.settings.hasContent);
+      return { type: 'call', take: take.id, start, end: start + ms, trace, ...description };
+    });
   }
 
-  closed(take: Take, report: Report): void {
+  closed(take: WatchedTake, report: Report): void {
     this.#send(() => ({ type: 'close', take: take.id, end: Date.now(), ...describeTake(take, report) }));
   }
 

@@ -19,3 +19,5 @@ export interface Rubric {
 
 export const passMark = (rubric: Rubric, dimension: string): number =>
   rubric.dimensions[dimension]?.passAt ?? rubric.passAt ?? 4;
+
+export const isRubricFile = (given: string): boolean => /[./\\]/.test(given);

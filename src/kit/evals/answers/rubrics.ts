@@ -109,8 +109,6 @@ export const BUILT_IN_RUBRICS: ReadonlyMap<string, Rubric> = new Map(
   }),
 );
 
-export const isRubricFile = (given: string): boolean => /[./\\]/.test(given);
-
 export function builtInRubric(name: string): Rubric {
   const rubric = BUILT_IN_RUBRICS.get(name);
   if (rubric) return rubric;

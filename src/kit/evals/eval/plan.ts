@@ -1,6 +1,5 @@
 import path from 'node:path';
 import type { Config } from '../../../app/config/resolve.js';
-import { readRubric } from '../../../app/config/rubric-file.js';
 import { digest, shortHash } from '../../../core/digest.js';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import type { Recording, Request } from '../../../core/exchange.js';
@@ -21,6 +20,7 @@ import { DEFAULT_THRESHOLD } from '../answers/meaning.js';
 import { retarget } from '../answers/retarget.js';
 import { routedModel } from '../answers/routed-model.js';
 import type { Rubric } from '../answers/rubric.js';
+import { readRubric } from '../answers/rubric-file.js';
 import { type Assertion, brokenAssertions } from './assertions.js';
 import type { Entry, EvalFile } from './eval-file.js';
 import { DEFAULT_TRIALS, defaultPass } from './gate.js';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { ApiError } from '../../../core/viewer-api.js';
+import type { ApiError } from '../api.js';
 import { type Query, withQuery } from './route.js';
 
 export async function get<T>(path: string, signal: AbortSignal): Promise<T> {

@@ -4,7 +4,7 @@ import './styles/conversation.css';
 import './styles/charts.css';
 import { type FunctionComponent, render } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
-import type { Info } from '../../../core/viewer-api.js';
+import type { Info } from '../api.js';
 import { useApi } from './api.js';
 import { KEYS, listenToKeys, SECTIONS } from './keys.js';
 import { Dialog } from './parts/dialog.js';

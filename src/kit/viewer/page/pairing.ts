@@ -1,5 +1,5 @@
 import type { Step } from '../../../core/step.js';
-import type { ViewTurn } from '../../../core/viewer-api.js';
+import type { ViewTurn } from '../api.js';
 
 export interface Pairs {
   resultOf: Map<Step, Step>;

@@ -1,7 +1,7 @@
 import { asRepriseError, RepriseError } from '../../../core/error.js';
 import type { Json } from '../../../core/json.js';
-import type { Page } from '../../../core/viewer-api.js';
 import { stringifyExactly } from '../../../wire/json-number.js';
+import type { Page } from '../api.js';
 
 /** A reply to the page, in a form that can pass between threads. */
 export interface Answer {

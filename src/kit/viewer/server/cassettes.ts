@@ -1,11 +1,11 @@
 import { RepriseError } from '../../../core/error.js';
 import { type Recording, targetOf } from '../../../core/exchange.js';
 import { clip } from '../../../core/text.js';
-import type { CassetteRow, Raw, Summary, TrajectoryRow, Turns } from '../../../core/viewer-api.js';
 import { stepsOf } from '../../../dialects/conversation.js';
 import type { StoredTrajectory } from '../../../store/store.js';
 import type { Studio } from '../../../take/studio.js';
 import { summaryOf } from '../../../trajectory/summary.js';
+import type { CassetteRow, Raw, Summary, TrajectoryRow, Turns } from '../api.js';
 import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
 import { compared } from './comparison.js';
 import { imageAnswer } from './images.js';

@@ -1,10 +1,10 @@
 import { RepriseError } from '../../../core/error.js';
 import { clip, plural, shellWords } from '../../../core/text.js';
-import type { Compared } from '../../../core/viewer-api.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { diffThreads } from '../../evals/answers/diff.js';
 import { totals } from '../../evals/answers/diff-text.js';
 import { type Thread, threadsOf } from '../../evals/answers/diff-threads.js';
+import type { Compared } from '../api.js';
 import type { Shelf } from './shelf.js';
 
 /** The thread that compares also answers every other page. */

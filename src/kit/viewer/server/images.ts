@@ -3,10 +3,10 @@ import { RepriseError } from '../../../core/error.js';
 import type { Reply } from '../../../core/exchange.js';
 import { isObject, type Json, type JsonObject, textAt } from '../../../core/json.js';
 import { Memo } from '../../../core/memo.js';
-import type { Image } from '../../../core/viewer-api.js';
 import type { Said } from '../../../trajectory/turns.js';
 import { eventsOf } from '../../../wire/event.js';
 import { bodyBytes } from '../../../wire/framer.js';
+import type { Image } from '../api.js';
 import type { Answer } from './answer.js';
 import { partsOf } from './parts.js';
 

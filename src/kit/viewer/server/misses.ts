@@ -1,6 +1,6 @@
-import type { MissCause } from '../../../core/viewer-api.js';
 import { causeText, remedies, situation } from '../../../diagnose/miss-text.js';
 import type { Cause } from '../../../take/tally.js';
+import type { MissCause } from '../api.js';
 
 /** `recordAgain` is the command that would record. */
 export function missCauseOf(cause: Cause, recordAgain: string, redact: (text: string) => string): MissCause {

@@ -1,11 +1,11 @@
 import { type Json, mapStrings } from '../../../core/json.js';
-import type { Run, RunRow, Runs, RunTest, Trend } from '../../../core/viewer-api.js';
 import { flappingIn } from '../../../history/comparisons.js';
 import { commandText, troubledFirst } from '../../../history/figures.js';
 import { type Tries, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
 import type { Redactor } from '../../../redact/redactor.js';
+import type { Run, RunRow, Runs, RunTest, Trend } from '../api.js';
 import { type Answer, type Endpoints, json } from './answer.js';
 
 function rowOf({ head: run, figures }: RunSummary): RunRow {

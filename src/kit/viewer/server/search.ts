@@ -1,10 +1,10 @@
 import { escapePattern } from '../../../core/edit.js';
 import type { Recording } from '../../../core/exchange.js';
 import type { Json } from '../../../core/json.js';
-import type { Found, Hit } from '../../../core/viewer-api.js';
 import { answerOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { eventsOf } from '../../../wire/event.js';
+import type { Found, Hit } from '../api.js';
 import { partsOf, wordsIn } from './parts.js';
 import type { Shelf } from './shelf.js';
 

@@ -1,15 +1,15 @@
 import type { ServerResponse } from 'node:http';
 import { RepriseError } from '../../../core/error.js';
-import { type Exchange, type Reply, targetOf } from '../../../core/exchange.js';
+import { type Exchange, targetOf } from '../../../core/exchange.js';
 import { Memo } from '../../../core/memo.js';
 import { sumOf } from '../../../core/sum.js';
 import { clip } from '../../../core/text.js';
-import type { TrafficDetail, TrafficRow, ViewTurn } from '../../../core/viewer-api.js';
 import { modelOf, viewOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import type { Studio } from '../../../take/studio.js';
-import type { Take } from '../../../take/take.js';
+import type { ReadExchange, WatchedTake } from '../../../take/watcher.js';
 import type { Said } from '../../../trajectory/turns.js';
+import type { TrafficDetail, TrafficRow, ViewTurn } from '../api.js';
 import { countIn, type Endpoints, json, needed, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
 import { partsOf } from './parts.js';
@@ -23,9 +23,9 @@ const BUDGET_MS = 5;
 /** A page that reloads, or looks at something else for a moment, finds its traffic still there. */
 const LINGER_MS = 60_000;
 
-interface Seen {
+interface TrafficEntry {
   number: number;
-  exchange: Exchange;
+  read: ReadExchange;
   cassette: string;
   test?: string;
   redactor: Redactor;
@@ -38,33 +38,34 @@ const bytesOf = ({ request, reply }: Exchange): number =>
   sumOf(partsOf(request), (part) => sizes.get(part, () => JSON.stringify(part).length)) +
   sumOf(reply?.frames ?? [], ({ length }) => length);
 
-function replyOf({ exchange: { request, reply, status }, redactor }: Seen): Reply {
-  return reply ? redactor.reply(reply, request) : { status, headers: {}, framing: 'whole', frames: [], times: [] };
-}
-
-const saidOf = (seen: Seen): Said => ({
-  request: seen.redactor.request(seen.exchange.request),
-  reply: replyOf(seen),
-  outcome: seen.exchange.outcome,
+/** Where Reprise answered with an error of its own, the reply is empty. */
+const saidOf = ({ request, reply, status, outcome }: Exchange): Said => ({
+  request,
+  reply: reply ?? { status, headers: {}, framing: 'whole', frames: [], times: [] },
+  outcome,
 });
 
-function rowOf(seen: Seen): TrafficRow {
-  if (seen.row) return seen.row;
-  const { number, exchange, redactor } = seen;
+function rowOf(entry: TrafficEntry): TrafficRow {
+  if (entry.row) return entry.row;
+  const { number, redactor } = entry;
+  const exchange = entry.read();
   const { request, outcome, status, startedAt, ms } = exchange;
-  const { view, tokens } = viewOf({ request, reply: replyOf(seen) });
-  const [cassette = '', test, target = '', model] = [seen.cassette, seen.test, targetOf(request), modelOf(request)].map(
-    (text) => text && redactor.text(text),
-  );
+  const { view, tokens } = viewOf(saidOf(exchange));
+  const [cassette = '', test, target = '', model] = [
+    entry.cassette,
+    entry.test,
+    targetOf(request),
+    modelOf(request),
+  ].map((text) => text && redactor.text(text));
   const line = view?.find((each) => !each.startsWith('reasoning')) ?? view?.[0] ?? '';
   const preview = clip(line.replace(/^assistant: /, ''), 200);
-  seen.row = { number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
-  return seen.row;
+  entry.row = { number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
+  return entry.row;
 }
 
 /** The latest exchanges of a proxy. It watches only while a viewer is open, and does its work between exchanges. */
 export class Traffic {
-  #recent: Seen[] = [];
+  #recent: TrafficEntry[] = [];
   #count = 0;
   /** Each stream, with the number of the last row that it was sent. */
   readonly #readers = new Map<ServerResponse, number>();
@@ -74,7 +75,7 @@ export class Traffic {
   readonly endpoints: Endpoints = {
     traffic: () => json(this.#recent.map(rowOf)),
     exchange: (query) => json(this.#detail(this.#find(query))),
-    image: (query) => imageAnswer(saidOf(this.#find(query)), needed(query, 'key')),
+    image: (query) => imageAnswer(saidOf(this.#find(query).read()), needed(query, 'key')),
   };
 
   constructor(private readonly studio: Studio) {}
@@ -83,7 +84,7 @@ export class Traffic {
   wake(): void {
     this.#lastAsked = Date.now();
     if (this.#stop) return;
-    const unwatch = this.studio.watch({ exchanged: (take, exchange) => this.#note(take, exchange) });
+    const unwatch = this.studio.watch({ exchanged: (take, read) => this.#note(take, read) });
     const timer = setInterval(() => {
       try {
         this.#tick();
@@ -110,46 +111,48 @@ export class Traffic {
     response.on('close', () => this.#readers.delete(response));
   }
 
-  #note({ cassette, test, redactor }: Take, exchange: Exchange): void {
-    const seen = { number: ++this.#count, exchange, cassette, test: test?.title, redactor };
-    if (this.#recent.push(seen) > MOST_KEPT) this.#recent.shift();
+  #note({ cassette, test, redactor }: WatchedTake, read: ReadExchange): void {
+    const entry = { number: ++this.#count, read, cassette, test: test?.title, redactor };
+    if (this.#recent.push(entry) > MOST_KEPT) this.#recent.shift();
   }
 
   #tick(): void {
     if (this.#readers.size) this.#lastAsked = Date.now();
     else if (Date.now() - this.#lastAsked > LINGER_MS) this.sleep();
     let bytes = 0;
-    const lastTooMany = this.#recent.findLastIndex((seen, index, { length }) => {
-      seen.bytes ??= bytesOf(seen.exchange);
-      bytes += seen.bytes;
+    const lastTooMany = this.#recent.findLastIndex((entry, index, { length }) => {
+      entry.bytes ??= bytesOf(entry.read());
+      bytes += entry.bytes;
       return bytes > MOST_BYTES && index < length - 1;
     });
     this.#recent.splice(0, lastTooMany + 1);
     // Nothing is queued for a reader that is behind: it goes on from what is still kept when it has caught up.
     for (const [response, last] of this.#readers) {
       const deadline = performance.now() + BUDGET_MS;
-      for (const seen of this.#recent.filter(({ number }) => number > last)) {
+      for (const entry of this.#recent.filter(({ number }) => number > last)) {
         if (response.writableNeedDrain || performance.now() > deadline) break;
-        this.#readers.set(response, seen.number);
-        response.write(`data: ${JSON.stringify(rowOf(seen))}\n\n`);
+        this.#readers.set(response, entry.number);
+        response.write(`data: ${JSON.stringify(rowOf(entry))}\n\n`);
       }
     }
   }
 
-  #find(query: Query): Seen {
+  #find(query: Query): TrafficEntry {
     const number = countIn(query, 'number');
-    const seen = this.#recent.find((each) => each.number === number);
-    if (!seen) throw new RepriseError('not_found', `Exchange ${number} is not among the latest, which alone are kept.`);
-    return seen;
+    const entry = this.#recent.find((each) => each.number === number);
+    if (!entry)
+      throw new RepriseError('not_found', `Exchange ${number} is not among the latest, which alone are kept.`);
+    return entry;
   }
 
-  #detail(seen: Seen): TrafficDetail {
-    const [said, row, number] = [saidOf(seen), rowOf(seen), `${seen.number}`];
+  #detail(entry: TrafficEntry): TrafficDetail {
+    const exchange = entry.read();
+    const [said, row, number] = [saidOf(exchange), rowOf(entry), `${entry.number}`];
     const { turns, toolSets } = viewTurns('', [{ ...said, id: number, world: { now: row.startedAt } }], () => ({
       number,
     }));
     const turn = turns[0] as ViewTurn;
-    if (!seen.exchange.reply) return { row, request: said.request, turn: { ...turn, answer: [] }, toolSets };
+    if (!exchange.reply) return { row, request: said.request, turn: { ...turn, answer: [] }, toolSets };
     return { row, request: said.request, reply: said.reply, turn, toolSets };
   }
 }

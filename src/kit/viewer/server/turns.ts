@@ -3,12 +3,12 @@ import { type Json, textAt } from '../../../core/json.js';
 import { Memo } from '../../../core/memo.js';
 import { Answer } from '../../../core/step.js';
 import { sumOf } from '../../../core/sum.js';
-import type { Tool, Turns, ViewTurn } from '../../../core/viewer-api.js';
 import { dialectOf } from '../../../dialects/choose.js';
 import { toolsOf } from '../../../dialects/conversation.js';
 import { inOrder } from '../../../trajectory/timeline.js';
 import { type Said, toolLabel, turnsOf } from '../../../trajectory/turns.js';
 import { eventsOf } from '../../../wire/event.js';
+import type { Tool, Turns, ViewTurn } from '../api.js';
 import { imageOf, type Picture, picturesOf } from './images.js';
 import { charsOf, partsOf } from './parts.js';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { readRubric } from '../../../../src/app/config/rubric-file.ts';
 import { postThrough } from '../../../../src/app/post-through.ts';
 import { schemaFault } from '../../../../src/core/validate.ts';
 import { agreementOf } from '../../../../src/kit/evals/answers/agreement.ts';
 import { judge } from '../../../../src/kit/evals/answers/judge.ts';
+import { readRubric } from '../../../../src/kit/evals/answers/rubric-file.ts';
 import { BUILT_IN_RUBRICS } from '../../../../src/kit/evals/answers/rubrics.ts';
 import { ControlClient } from '../../../../src/testing/client.ts';
 import { ask, assistant, chat, completion, sendJson, user } from '../../../support/chat.mjs';

@@ -1,7 +1,7 @@
 // A list is cut into blocks, and only those near the screen are in the document. The others are gaps of their height.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Page } from '../../../../core/viewer-api.js';
+import type { Page } from '../../api.js';
 import { useApi } from '../api.js';
 import type { Query } from '../route.js';
 import { Faults } from './page.js';

@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import type { Raw } from '../../../../core/viewer-api.js';
+import type { Raw } from '../../api.js';
 import { duration, plural } from '../format.js';
 import { LongList } from './long-list.js';
 import { Panel } from './page.js';

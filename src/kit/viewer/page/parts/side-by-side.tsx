@@ -1,6 +1,6 @@
 import { diffWordsWithSpace } from 'diff';
 import type { ComponentChildren } from 'preact';
-import type { MissChange } from '../../../../core/viewer-api.js';
+import type { MissChange } from '../../api.js';
 
 /** The work grows with the square of the edits, and marks on so many would say nothing. */
 const MOST_EDITS = 200;

@@ -1,6 +1,6 @@
 // A trajectory's two charts: where the time went, and how the context grew.
 import type { ComponentChildren } from 'preact';
-import type { ViewTurn } from '../../../../core/viewer-api.js';
+import type { ViewTurn } from '../../api.js';
 import { compact, cssShare, duration, largest } from '../format.js';
 import { labelOf } from '../pairing.js';
 import { BarChart } from './bar-chart.js';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Step } from '../../../../core/step.js';
-import type { Image, Tool, ViewTurn } from '../../../../core/viewer-api.js';
+import type { Image, Tool, ViewTurn } from '../../api.js';
 import { count, duration, plural, readable } from '../format.js';
 import { labelOf, type Pairs, targetOf } from '../pairing.js';
 import { Badge } from './page.js';

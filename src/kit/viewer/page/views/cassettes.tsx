@@ -1,4 +1,4 @@
-import type { CassetteRow, Page, Summary, TrajectoryRow } from '../../../../core/viewer-api.js';
+import type { CassetteRow, Page, Summary, TrajectoryRow } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, plural } from '../format.js';
 import { PAGE_SIZE, PagedList } from '../parts/long-list.js';

@@ -1,4 +1,4 @@
-import type { CassetteRow, Compared, Page } from '../../../../core/viewer-api.js';
+import type { CassetteRow, Compared, Page } from '../../api.js';
 import { useApi } from '../api.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded, Panel } from '../parts/page.js';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Info, TrafficDetail, TrafficRow } from '../../../../core/viewer-api.js';
+import type { Info, TrafficDetail, TrafficRow } from '../../api.js';
 import { useApi } from '../api.js';
 import { clock, compact, duration, plural } from '../format.js';
 import { pairsOf } from '../pairing.js';

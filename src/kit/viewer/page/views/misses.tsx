@@ -1,5 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks';
-import type { MissCause, Misses } from '../../../../core/viewer-api.js';
+import type { MissCause, Misses } from '../../api.js';
 import { useApi } from '../api.js';
 import { plural, sum } from '../format.js';
 import { LongList } from '../parts/long-list.js';

@@ -1,4 +1,4 @@
-import type { Run, RunTest } from '../../../../core/viewer-api.js';
+import type { Run, RunTest } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, date, duration, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';

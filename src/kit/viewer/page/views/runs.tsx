@@ -1,4 +1,4 @@
-import type { Figures, Runs, Trend } from '../../../../core/viewer-api.js';
+import type { Figures, Runs, Trend } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, duration, plural } from '../format.js';
 import { BarChart } from '../parts/bar-chart.js';

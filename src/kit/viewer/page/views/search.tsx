@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Found } from '../../../../core/viewer-api.js';
+import type { Found } from '../../api.js';
 import { type Asked, get } from '../api.js';
 import { count, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import type { Raw, Turns, ViewTurn } from '../../../../core/viewer-api.js';
+import type { Raw, Turns, ViewTurn } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, duration, plural, sum } from '../format.js';
 import { pairsOf } from '../pairing.js';

@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { shown } from '../../core/files.js';
-import { validated } from '../../core/validate.js';
-import type { Rubric } from '../../kit/evals/answers/rubric.js';
-import { builtInRubric, isRubricFile } from '../../kit/evals/answers/rubrics.js';
-import { readDocument } from './document.js';
+import { readDocument } from '../../../app/config/document.js';
+import { shown } from '../../../core/files.js';
+import { validated } from '../../../core/validate.js';
+import { isRubricFile, type Rubric } from './rubric.js';
+import { builtInRubric } from './rubrics.js';
 
 /** A built-in rubric by its name, or else a JSON or YAML file. */
 export function readRubric(nameOrFile: string, cwd: string): Rubric {

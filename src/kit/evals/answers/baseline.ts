@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { isCi } from '../app/config/ci.js';
-import { variablesOf } from '../app/config/dotenv.js';
-import { resolveConfig } from '../app/config/resolve.js';
-import { postThrough } from '../app/post-through.js';
-import { at, listAt, textAt, tryParse } from '../core/json.js';
-import { decodeFile } from '../core/text.js';
-import { JUDGING_HEADER } from '../dialects/judging.js';
-import { diffThreads } from '../kit/evals/answers/diff.js';
-import { diffText } from '../kit/evals/answers/diff-text.js';
-import { type Thread, threadsOfTurns } from '../kit/evals/answers/diff-threads.js';
-import { meaningComparer } from '../kit/evals/answers/meaning.js';
-import type { Trajectory } from '../trajectory/trajectory.js';
-import { asTrajectory, type Checked, checkKeys, misuse } from './expected.js';
+import { isCi } from '../../../app/config/ci.js';
+import { variablesOf } from '../../../app/config/dotenv.js';
+import { resolveConfig } from '../../../app/config/resolve.js';
+import { postThrough } from '../../../app/post-through.js';
+import { at, listAt, textAt, tryParse } from '../../../core/json.js';
+import { decodeFile } from '../../../core/text.js';
+import { JUDGING_HEADER } from '../../../dialects/judging.js';
+import { asTrajectory, type Checked, checkKeys, misuse } from '../../../testing/expected.js';
+import type { Trajectory } from '../../../trajectory/trajectory.js';
+import { diffThreads } from './diff.js';
+import { diffText } from './diff-text.js';
+import { type Thread, threadsOfTurns } from './diff-threads.js';
+import { meaningComparer } from './meaning.js';
 
 /** The fixture, or a take of the control client. */
 export interface BaselineSource {

@@ -3,25 +3,29 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
-import { grouped } from '../core/grouped.js';
-import { CASSETTES_AT_ONCE, type RedisStore, type Swap } from '../kit/redis/redis-store.js';
 import { printTrajectory } from './cassette/format.js';
 import type { FileStore } from './file-store.js';
 import type { Store } from './store.js';
 
-export type Copy = Swap & { cassette: string };
+/** A file's bytes as they were read, and as they shall be. An empty buffer stands for no file. */
+export interface FileCopy {
+  cassette: string;
+  file: string;
+  before: Buffer;
+  after: Buffer;
+}
 
-/** One end of a transfer. No bytes stand for no file. */
-export interface End {
+/** The source or the target of `reprise push` or `reprise pull`. */
+export interface TransferEnd {
   store: Store;
   get(cassette: string, file: string): Buffer;
-  put(copies: readonly Copy[]): Promise<void>;
+  put(copies: readonly FileCopy[]): Promise<void>;
 }
 
 const NOTHING = Buffer.alloc(0);
 const FILES_AT_ONCE = 16;
 
-async function putFile(dir: string, { cassette, file: name, after }: Copy, number: number): Promise<void> {
+async function putFile(dir: string, { cassette, file: name, after }: FileCopy, number: number): Promise<void> {
   const file = path.join(dir, cassette, name);
   const scratch = path.join(path.dirname(file), `.${process.pid}-${number}.tmp`);
   if (!file.startsWith(dir + path.sep))
@@ -37,7 +41,7 @@ async function putFile(dir: string, { cassette, file: name, after }: Copy, numbe
   }
 }
 
-export function folderEnd(store: FileStore): End {
+export function folderEnd(store: FileStore): TransferEnd {
   return {
     store,
     get(cassette, name) {
@@ -46,21 +50,5 @@ export function folderEnd(store: FileStore): End {
       return existsSync(location) ? readFileSync(location) : NOTHING;
     },
     put: (copies) => atOnce(FILES_AT_ONCE, copies, (copy, number) => putFile(store.dir, copy, number)),
-  };
-}
-
-export function redisEnd(store: RedisStore): End {
-  async function putCassette([cassette, copies]: [string, Copy[]]): Promise<void> {
-    const [file] = await store.swap(cassette, copies);
-    if (file)
-      throw new RepriseError(
-        'save_failed',
-        `${cassette}/${file} has just changed in the store. Run the command again.`,
-      );
-  }
-  return {
-    store,
-    get: (cassette, file) => store.read(cassette, file).bytes,
-    put: (copies) => atOnce(CASSETTES_AT_ONCE, [...grouped(copies, ({ cassette }) => cassette)], putCassette),
   };
 }

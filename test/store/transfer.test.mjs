@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { FileStore } from '../../src/store/file-store.ts';
-import { folderEnd } from '../../src/store/transfer-ends.ts';
+import { folderEnd } from '../../src/store/transfer.ts';
 import { tempFolder } from '../support/sandbox.mjs';
 
 test('a pull that cannot put a file in place leaves no scratch file for git to find', async () => {

@@ -2,18 +2,18 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import manifest from '../../package.json' with { type: 'json' };
-import { RepriseError } from '../core/error.js';
-import { hasTraffic } from '../core/exchange.js';
-import { shown } from '../core/files.js';
-import type { Info, Misses } from '../core/viewer-api.js';
-import { type Answer, failure, json, type Query } from '../kit/viewer/server/answer.js';
-import { Door, SAFETY_HEADERS } from '../kit/viewer/server/door.js';
-import { missCauseOf } from '../kit/viewer/server/misses.js';
-import { Reader } from '../kit/viewer/server/reader.js';
-import { Traffic } from '../kit/viewer/server/traffic.js';
-import type { Config } from './config/resolve.js';
-import type { RepriseProxy } from './proxy.js';
+import manifest from '../../../../package.json' with { type: 'json' };
+import type { Config } from '../../../app/config/resolve.js';
+import { RepriseError } from '../../../core/error.js';
+import { hasTraffic } from '../../../core/exchange.js';
+import { shown } from '../../../core/files.js';
+import type { Studio } from '../../../take/studio.js';
+import type { Info, Misses } from '../api.js';
+import { type Answer, failure, json, type Query } from './answer.js';
+import { Door, SAFETY_HEADERS } from './door.js';
+import { missCauseOf } from './misses.js';
+import { Reader } from './reader.js';
+import { Traffic } from './traffic.js';
 
 const WORKER = createRequire(import.meta.url).resolve('#viewer-worker');
 const HOME = '/_reprise/';
@@ -23,6 +23,14 @@ const FILES = new Map([
   ['app.css', 'text/css'],
 ]);
 
+/** What the viewer needs of a running proxy. */
+export interface ViewedProxy {
+  readonly studio: Studio;
+  redact(text: string): string;
+  /** The command to advise for recording what missed. */
+  recordAgain(): string;
+}
+
 /** The page and what it reads. Without a proxy there are only files to show. */
 export class Viewer {
   readonly #door: Door;
@@ -31,7 +39,7 @@ export class Viewer {
 
   constructor(
     private readonly config: Config,
-    private readonly proxy?: RepriseProxy,
+    private readonly proxy?: ViewedProxy,
   ) {
     this.#door = new Door(config.host, config.token);
     this.#reader = new Reader(WORKER, { ...config, env: { ...config.env }, script: undefined });
@@ -100,7 +108,7 @@ export class Viewer {
   /** Until a proxy has had a request, the last run's misses are the ones that `reprise accept` knows. */
   #misses(): Misses | undefined {
     const { proxy } = this;
-    const report = proxy?.report();
+    const report = proxy?.studio.report();
     if (!proxy || !report || !hasTraffic(report)) return undefined;
     const [command, { redactor }] = [proxy.recordAgain(), proxy.studio];
     // Requests were redacted with their take's own credentials when they came. A cassette's name was not.

@@ -1,14 +1,19 @@
-import { RepriseError } from '../core/error.js';
-import type { Post } from '../core/post.js';
-import { validated } from '../core/validate.js';
-import { judge, NO_JUDGE, type Verdict } from '../kit/evals/answers/judge.js';
-import { subjectOf, writtenSubject } from '../kit/evals/answers/judge-subject.js';
-import type { Rubric } from '../kit/evals/answers/rubric.js';
-import { builtInRubric } from '../kit/evals/answers/rubrics.js';
-import type { JudgeRequest } from '../server/control.js';
-import type { Trajectory } from '../trajectory/trajectory.js';
+import { RepriseError } from '../../../core/error.js';
+import type { Post } from '../../../core/post.js';
+import { validated } from '../../../core/validate.js';
+import type { Trajectory } from '../../../trajectory/trajectory.js';
+import { judge, NO_JUDGE, type Verdict } from './judge.js';
+import { subjectOf, type Written, writtenSubject } from './judge-subject.js';
+import type { Rubric } from './rubric.js';
+import { builtInRubric } from './rubrics.js';
 
-/** Judges what a test gives, and for the rest the take's last turn. A rubric is never read from this machine's files. */
+/** The body of `POST /_reprise/takes/ID/judge`. */
+export interface JudgeRequest extends Written {
+  rubric: string | Rubric;
+  model?: string;
+}
+
+/** Judges the take's last turn, or the parts that the request gives in its place. A rubric is never read from this machine's files. */
 export function judgeTake(
   post: Post,
   { rubric, model, ...written }: JudgeRequest,

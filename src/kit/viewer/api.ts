@@ -2,9 +2,13 @@
 // Names go in the query, as a cassette's may hold slashes. Every string is somebody's text: show it as text.
 // A failure has a status of 400 or more and the body `ApiError`. Beyond loopback the page is opened as
 // `/_reprise/?token=…`, which sets a cookie: the page itself has nothing to send.
-import type { Mode, Outcome, Recording, Reply, Request } from './exchange.js';
-import type { Json } from './json.js';
-import type { Step, Usage } from './step.js';
+
+import type { Mode, Outcome, Recording, Reply, Request } from '../../core/exchange.js';
+import type { Json } from '../../core/json.js';
+import type { Step, Usage } from '../../core/step.js';
+import type { Figures } from '../../history/figures.js';
+import type { TestVerdict } from '../../history/run-record.js';
+import type { CassetteSummary } from '../../trajectory/summary.js';
 
 export interface ApiError {
   error: { message: string };
@@ -28,30 +32,15 @@ export interface Page<T> {
   items: T[];
 }
 
-/** A row of `reprise ls`. */
-export interface Summary {
-  trajectories: number;
-  exchanges: number;
-  accepted: number;
-  imported: number;
-  tokens: number;
-  models: string[];
-  /** MCP servers. */
-  servers: string[];
-  recordedAt?: string;
-  /** What is wrong with each file that cannot be read. */
-  damaged: string[];
-}
-
 /** `cassettes?offset&limit` gives `Page<CassetteRow>`, by name. */
-export interface CassetteRow extends Summary {
+export interface CassetteRow extends CassetteSummary {
   name: string;
   /** True if it has so many files that only the first are summed up. `trajectories` is always whole. */
   isPartial?: boolean;
 }
 
 /** `trajectories?cassette&offset&limit` gives `Page<TrajectoryRow>`, by file name. */
-export interface TrajectoryRow extends Summary {
+export interface TrajectoryRow extends CassetteSummary {
   cassette: string;
   file: string;
   /** The start of the first thing that the user said, or else what was called. */
@@ -214,19 +203,6 @@ export interface MissCause {
 export interface Misses {
   source: 'proxy' | 'last-run';
   causes: MissCause[];
-}
-
-export type TestVerdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
-
-/** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
-export interface Figures {
-  tests: number;
-  failed: number;
-  missed: number;
-  live: number;
-  tokens: number;
-  spent: number;
-  ms: number;
 }
 
 export interface RunRow extends Figures {

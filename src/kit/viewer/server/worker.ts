@@ -1,20 +1,20 @@
 // The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
 import { parentPort, workerData } from 'node:worker_threads';
-import { RepriseError } from '../core/error.js';
-import type { Misses } from '../core/viewer-api.js';
-import { type Answer, type Endpoints, failure, json } from '../kit/viewer/server/answer.js';
-import { cassetteEndpoints } from '../kit/viewer/server/cassettes.js';
-import { missCauseOf } from '../kit/viewer/server/misses.js';
-import type { Question } from '../kit/viewer/server/reader.js';
-import { runEndpoints } from '../kit/viewer/server/runs.js';
-import type { Config } from './config/resolve.js';
-import { readLastMisses } from './last-misses.js';
-import { openRedis } from './open-store.js';
-import { openStudio } from './open-studio.js';
-import { RECORD_AGAIN } from './summary.js';
+import type { Config } from '../../../app/config/resolve.js';
+import { readLastMisses } from '../../../app/last-misses.js';
+import { openStudio } from '../../../app/open-studio.js';
+import { openSharedStore } from '../../../app/redis.js';
+import { RECORD_AGAIN } from '../../../app/summary.js';
+import { RepriseError } from '../../../core/error.js';
+import type { Misses } from '../api.js';
+import { type Answer, type Endpoints, failure, json } from './answer.js';
+import { cassetteEndpoints } from './cassettes.js';
+import { missCauseOf } from './misses.js';
+import type { Question } from './reader.js';
+import { runEndpoints } from './runs.js';
 
 const config = workerData as Config;
-const shared = config.store ? await openRedis(config.store) : undefined;
+const shared = config.store ? await openSharedStore(config.store) : undefined;
 const studio = openStudio(config, { store: shared });
 const redact = (text: string): string => studio.redactor.text(text);
 
