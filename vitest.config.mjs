@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 // A busy machine may take seconds over what a test polls for.
 const shared = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 15_000 } } };
-const STORE_CONTRACT = 'test/full/store-contract.test.mjs';
+const REDIS_STORE = 'test/full/redis-store.test.mjs';
 const COVERED = ['match', 'redact', 'store', 'transports'].map((folder) => `src/${folder}/**`);
 
 export default defineConfig({
@@ -18,11 +18,11 @@ export default defineConfig({
           ...shared,
           name: 'full',
           include: ['test/full/**/*.test.mjs'],
-          exclude: [STORE_CONTRACT],
+          exclude: [REDIS_STORE],
           testTimeout: 120_000,
         },
       },
-      { test: { ...shared, name: 'redis', include: [STORE_CONTRACT] } },
+      { test: { ...shared, name: 'redis', include: [REDIS_STORE] } },
     ],
     // Counts what runs in the tests' own processes, and so nothing that only the built command reaches.
     coverage: {

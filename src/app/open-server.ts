@@ -30,15 +30,16 @@ export function openServer(config: Config, parts: ServerParts): HttpServer {
   return new HttpServer({
     pipeline,
     guard: new Guard(config.host, config.token),
-    takeAt: (address, response) => (config.store ? takes.admit(address, response) : takes.at(address)),
+    takeAt: (address, isSocket) => (config.store ? takes.admit(address, isSocket) : takes.at(address)),
     isReady: () => takes.isReady,
     control: async () => (await import('../server/control.js')).controlApi(takes),
     metrics: (request, response) => kit.sendMetrics(request, response),
     viewer: () => kit.viewer(),
     capture: () => takes.capture(),
     mcp: async () => {
-      const { McpGateway } = await import('../server/mcp-gateway.js');
-      return new McpGateway(pipeline, (server) => mcpTokenOf(config, variables, server));
+      const { McpGateway } = await import('../transports/mcp/http/gateway.js');
+      const { scripting } = await import('../kit/mock-mcp/scripting.js');
+      return new McpGateway(pipeline, scripting, (server) => mcpTokenOf(config, variables, server));
     },
     hasOwnCredentials: (route, headers) =>
       !!addresses &&

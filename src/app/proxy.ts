@@ -8,7 +8,7 @@ import type { Store } from '../store/store.js';
 import type { Studio } from '../take/studio.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
-import { checkServerName, type Peer } from '../transports/mcp/said.js';
+import { checkServerName, type Peer } from '../transports/mcp/stdio/said.js';
 import { Addresses } from '../upstream/addresses.js';
 import { UpstreamClient } from '../upstream/client.js';
 import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
@@ -144,9 +144,11 @@ export class RepriseProxy {
 
   /** @internal Joins a `reprise mcp` or a transport in this process to a take. */
   async standIn(name: string, own: Peer, cassette?: string): Promise<Peer> {
-    const { openStandIn } = await import('../transports/mcp/stand-in.js');
+    const { openStandIn } = await import('../transports/mcp/stdio/stand-in.js');
+    const { scripting } = await import('../kit/mock-mcp/scripting.js');
     return openStandIn(
       this.#pipeline,
+      scripting,
       await this.#takes.admit({ cassette, route: name, rest: '', isMcp: true }),
       name,
       own.hear,
@@ -249,6 +251,7 @@ export class RepriseProxy {
     const interceptor = await Interceptor.start({
       capture: await this.#takes.capture(),
       env: this.#variables,
+      signer: this.kit.signer,
       allowHost: [...(config.allowHost ?? []), host],
       run: {
         options: config,

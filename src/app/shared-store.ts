@@ -1,5 +1,4 @@
 // What `--store` must provide. `redis.ts` opens the one implementation.
-import type { ServerResponse } from 'node:http';
 import type { Exchange } from '../core/exchange.js';
 import type { Store } from '../store/store.js';
 import type { TransferEnd } from '../store/transfer.js';
@@ -38,8 +37,8 @@ export interface Cluster {
   /** Makes a take that has just been opened here known to all replicas. */
   share(take: Take, options: string): Promise<void>;
   find(id: string, reopen: Reopen): Promise<Take>;
-  /** Readies a take for a request, and makes its response wait for the store. */
-  admit(take: Take, target: { route: string; rest: string; isMcp?: boolean }, response?: ServerResponse): Promise<void>;
+  /** Readies a take for a request. */
+  admit(take: Take, target: { route: string; isMcp?: boolean }, isSocket: boolean): Promise<void>;
   /** The sum over all replicas. */
   tally(take: Take): Promise<Tally>;
   /** The exchanges of all replicas. Undefined if the journal has grown too long on any of them. */

@@ -49,7 +49,8 @@ export class UpstreamClient {
   constructor(
     readonly addresses: Addresses,
     private readonly env: Environment,
-    private readonly signer: Signer,
+    /** Without one, a client's signature is passed on as it is. */
+    private readonly signer?: Signer,
   ) {}
 
   wayTo(route: string, rest: string, headers: IncomingHttpHeaders): Way {
@@ -68,7 +69,7 @@ export class UpstreamClient {
     const path = target ?? this.addresses.path(route, rest, headers);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
-    const signed = scope ? await this.signer.sign(url, outgoing, scope) : undefined;
+    const signed = scope ? await this.signer?.sign(url, outgoing, scope) : undefined;
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
       const reply = await this.pools.get(proxy?.url).request({ ...options, ...PATIENT });

@@ -14,3 +14,9 @@ test('a pull that cannot put a file in place leaves no scratch file for git to f
   await expect(putting).rejects.toThrow();
   expect(readdirSync(path.join(dir, 'shop'))).toEqual(['taken.json']);
 });
+
+test('a pull writes nothing outside the folder', async () => {
+  const end = folderEnd(new FileStore(`${tempFolder()}/cassettes`, true));
+  const copy = { cassette: '..', file: 'f.json', before: Buffer.alloc(0), after: Buffer.from('{}') };
+  await expect(end.put([copy])).rejects.toThrow('outside the folder');
+});

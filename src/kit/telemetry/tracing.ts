@@ -7,7 +7,7 @@ import type { Log } from '../../core/log.js';
 import { type TraceContext, traceIn } from '../../core/trace-context.js';
 import type { Studio } from '../../take/studio.js';
 import type { Report } from '../../take/tally.js';
-import type { ReadExchange, WatchedTake, Watcher } from '../../take/watcher.js';
+import type { WatchedExchange, WatchedTake, Watcher } from '../../take/watcher.js';
 import { describeExchange, describeTake } from './conventions.js';
 import type { TraceSettings } from './trace-settings.js';
 import type { Notice, Order, WorkerSettings } from './trace-worker.js';
@@ -52,9 +52,9 @@ export class Tracing implements Watcher {
     this.#send(() => ({ type: 'open', take: take.id, start: take.start, trace: this.#trace, ...describeTake(take) }));
   }
 
-  exchanged(take: WatchedTake, read: ReadExchange): void {
+  exchanged(take: WatchedTake, watched: WatchedExchange): void {
     this.#send(() => {
-      const exchange = read();
+      const exchange = watched.read();
       const { startedAt: start, ms, trace } = exchange;
       const description = describeExchange(take, exchange, this.settings.hasContent);
       return { type: 'call', take: take.id, start, end: start + ms, trace, ...description };

@@ -8,6 +8,7 @@ import type { Environment, Mode } from '../../core/exchange.js';
 import { isSameSecret } from '../../core/same-secret.js';
 import type { Take } from '../../take/take.js';
 import { authorityOf, type Endpoint, endpointOf, isLocal } from '../../upstream/endpoint.js';
+import type { Signer } from '../../upstream/signer.js';
 import { NO_TAKE } from '../address.js';
 import type { Capture } from '../capture.js';
 import { admitOutside, type Notes } from '../host-policy.js';
@@ -25,6 +26,7 @@ export interface InterceptSettings {
   allowHost: string[];
   /** The user's own variables. */
   env: Environment;
+  signer: Signer;
   /** For calls that belong to no test's take. */
   run: Scope;
   findTake(id: string): Take;
@@ -88,7 +90,7 @@ export class Interceptor {
     private readonly settings: InterceptSettings,
     private readonly authority: Authority,
   ) {
-    this.#outside = new Outside(settings.env);
+    this.#outside = new Outside(settings.env, settings.signer);
     this.#setup = new ChildSetup(authority.certificate, settings.env);
     for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
     this.#front.on('request', (request, response) => {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { MCP, type Recording } from '../../core/exchange.js';
 import { at, isObject, type Json, textAt } from '../../core/json.js';
 import { MODE_TABLE } from '../../core/mode-table.js';
-import { diagnose, type Miss, ofState } from '../../diagnose/diagnosis.js';
+import { diagnose, ofState } from '../../diagnose/diagnosis.js';
 import { endsTask, isPoll, isRepeatable, kindOfMessage, pathOf, RPC_ERRORS, taskBegunBy } from '../../dialects/mcp.js';
 import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
@@ -10,12 +10,13 @@ import type { Fingerprint } from '../../match/fingerprint.js';
 import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
+import type { Miss, Obstacle } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
-import type { Pipeline } from '../http/pipeline.js';
+import type { Services } from '../services.js';
 import { type Call, keyOf, rpcError } from './call.js';
-import type { Transport } from './connection.js';
-import { CallOrder, type Objection } from './order/call-order.js';
+import type { ClientEnd } from './client-end.js';
+import { CallOrder } from './order/call-order.js';
 import { sentBefore } from './order/equal-calls.js';
 import type { McpServer } from './order/mcp-server.js';
 import { type Ask, Player } from './player.js';
@@ -45,7 +46,7 @@ export class RecordedSide {
   /** The client's latest answer to a replayed `roots/list`. */
   roots?: Call;
   order: CallOrder;
-  #replayedWrite?: Objection;
+  #replayedWrite?: Obstacle;
   /** As the server's `branches`. Under `serve`, those of other connections may be from another test run. */
   #branches: string[];
   #recordings?: readonly Entry[];
@@ -56,15 +57,15 @@ export class RecordedSide {
   #openings = 0;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
     private readonly take: Take,
     private readonly server: McpServer,
-    private readonly transport: Transport,
+    private readonly transport: ClientEnd,
   ) {
     this.order = new CallOrder(take, server);
-    this.#branches = take.isEndless ? [] : server.branches;
+    this.#branches = take.repeats.isOnePass ? server.branches : [];
     const { goesLive } = MODE_TABLE[take.modeOf(transport.route, true)];
-    this.player = new Player(transport.sendApart, pipeline.settings.pace, goesLive, (call, recording) =>
+    this.player = new Player(transport.sendApart, services.settings.pace, goesLive, (call, recording) =>
       this.#overdue(call, recording),
     );
   }
@@ -77,10 +78,10 @@ export class RecordedSide {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
     if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
-    for (const secret of credentialsIn(message)) take.redactor = take.redactor.knowing(secret);
+    for (const secret of credentialsIn(message)) take.secrets.add(secret);
     const rest = path.replaceAll('?', '%3F') + transport.query;
     const target = { method: MCP, route: transport.route, rest, headers };
-    return this.pipeline.reader.fingerprint(take, target, { form: 'json', body: message });
+    return this.services.reader.fingerprint(take, target, { form: 'json', body: message });
   }
 
   /** Most often a client sends the very message that was recorded next, and that has been read already. */
@@ -96,7 +97,7 @@ export class RecordedSide {
   allowsFirst(asked: Side): Allows {
     for (const branch of this.#branches.toReversed()) {
       const isOnBranch: Allows = (entry) => entry.recording.channel?.branch === branch && this.allows(entry);
-      if (this.take.cursors.find(asked, this.take.isEndless, isOnBranch)) return isOnBranch;
+      if (this.take.cursors.next(asked, isOnBranch)) return isOnBranch;
     }
     return this.allows;
   }
@@ -107,9 +108,9 @@ export class RecordedSide {
   }
 
   find(asked: Side): Match | undefined {
-    const { cursors, isEndless } = this.take;
-    if (isEndless && this.transport.isShared) this.#noticeRestart(asked);
-    const match = cursors.find(asked, isEndless, this.allowsFirst(asked));
+    const { cursors, repeats } = this.take;
+    if (!repeats.isOnePass && this.transport.isShared) this.#noticeRestart(asked);
+    const match = cursors.next(asked, this.allowsFirst(asked));
     if (match) return this.#sentEarlier(asked, match) ?? match;
     const { body } = asked.print.request;
     if (!isPoll(body) && !isRepeatable(body)) return undefined;
@@ -119,10 +120,10 @@ export class RecordedSide {
 
   /** Equal calls that ran at once get their results in the order in which they were sent. */
   #sentEarlier(asked: Side, { entry }: Match): Match | undefined {
-    const { cursors, index, isEndless } = this.take;
+    const { cursors, index } = this.take;
     const isDue = (other: Entry): boolean => cursors.usesOf(other) <= cursors.usesOf(entry) && this.allows(other);
     const earlier = sentBefore(entry, index.exact(entry.print)).find(isDue);
-    return earlier && cursors.find(asked, isEndless, (other) => other === earlier);
+    return earlier && cursors.next(asked, (other) => other === earlier);
   }
 
   /** Clients with no session share a connection. Under `serve`, one opening too many means that the test began again. */
@@ -143,10 +144,10 @@ export class RecordedSide {
   }
 
   /** Why a server cannot be started now. */
-  obstacle(message: Json): Objection | undefined {
+  obstacle(message: Json): Obstacle | undefined {
     if (this.ownsTaskOf(message))
       return { why: 'the call that began the task was replayed, so a live server would not know the task' };
-    return this.take.isEndless ? this.#replayedWrite : this.server.replayedWrite;
+    return this.take.repeats.isOnePass ? this.server.replayedWrite : this.#replayedWrite;
   }
 
   /** Deals with an unrecorded message that the client can do without. */
@@ -190,7 +191,7 @@ export class RecordedSide {
     if (mayWrite(call.message, recording.channel?.readOnly)) this.#wrote(match.entry);
     call.acknowledge('replayed');
     this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined);
-    this.pipeline.outcomes.finish(this.take, asked, 'replayed', reply);
+    this.services.outcomes.finish(this.take, asked, 'replayed', reply);
   }
 
   #wrote({ recording: { id, channel, world }, print }: Entry): void {
@@ -225,18 +226,18 @@ export class RecordedSide {
   diagnose(call: Call, asked: Side): Miss {
     const { cursors } = this.take;
     const equal = cursors.all(asked).map(({ entry }) => entry);
-    const held = equal.find((entry) => !cursors.usesOf(entry) || this.take.isEndless);
-    const objection: Objection | undefined = call.method
+    const held = equal.find((entry) => !cursors.isSpent(entry));
+    const objection: Obstacle | undefined = call.method
       ? held && this.order.objection(held)
       : equal[0] && { why: 'this answer was given to another question' };
     const miss = diagnose(this.take, asked);
     return objection ? { ...ofState(miss, objection.why), unmarkedTool: objection.unmarkedTool } : miss;
   }
 
-  miss(call: Call, asked: Side, obstacle?: Objection, waiting?: Call): void {
+  miss(call: Call, asked: Side, obstacle?: Obstacle, waiting?: Call): void {
     const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
     miss.unmarkedTool ??= obstacle?.unmarkedTool;
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => {
+    this.services.outcomes.miss(this.take, asked, miss, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);
     });
@@ -246,6 +247,6 @@ export class RecordedSide {
     const asked = this.ask(call, pathOf(call.message));
     const detail = `it was recorded without a response${channel?.cancelledMs ? `, as the client cancelled it after ${channel.cancelledMs} ms` : ''}`;
     const miss = ofState({ ...diagnose(this.take, asked), obstacle: 'that recording would answer again' }, detail);
-    this.pipeline.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
+    this.services.outcomes.miss(this.take, asked, miss, (message) => call.fail('missed', 'cassette_miss', message));
   }
 }

@@ -13,7 +13,8 @@ import { totalOf } from '../../../core/step.js';
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
 import { answerOf } from '../../../dialects/conversation.js';
-import type { Take } from '../../../take/take.js';
+import type { Studio } from '../../../take/studio.js';
+import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import { type Trajectory, trajectoryOf } from '../../../trajectory/trajectory.js';
 import { Pace } from './pace.js';
 import { troubleOf } from './trouble.js';
@@ -41,10 +42,8 @@ function tokensOf({ request, reply }: Exchange): number {
   return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
 }
 
-function attemptOf(journal: Exchange[], { redactor, studio }: Take): Attempt {
-  const exchanges = journal
-    .toSorted((a, b) => a.startedAt - b.startedAt)
-    .map((each) => ({ ...each, reply: each.reply && redactor.reply(each.reply, each.request) }));
+function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, studio: Studio): Attempt {
+  const exchanges = journal.map((each) => each.read()).sort((a, b) => a.startedAt - b.startedAt);
   const surroundings = { folders: studio.folders, rules: studio.fingerprinter.rules };
   return { exchanges, trajectory: trajectoryOf(exchanges, redactor, surroundings) };
 }
@@ -99,8 +98,8 @@ export class Live {
   async run(command: string[], env: Headers): Promise<Attempt> {
     await this.pace.turn();
     const proxy = await startOwnProxy(this.#config, { intercept: this.#config.intercept });
-    const journal: Exchange[] = [];
-    let last: Take | undefined;
+    const journal: WatchedExchange[] = [];
+    let last: WatchedTake | undefined;
     let isCut = false;
     proxy.studio.watch({
       exchanged: (take, exchange) => {
@@ -109,7 +108,7 @@ export class Live {
         // It was sent after the stop, by a command that may never end its loop.
         isCut ||= !!this.pace.stopped;
         if (isCut) void proxy.stop(0);
-        this.#count(exchange);
+        this.#count(exchange.read());
       },
     });
     const apart = { REPRISE_MODE: 'passthrough', REPRISE_DIR: this.#config.dir, REPRISE_STORE: '' };
@@ -118,9 +117,9 @@ export class Live {
     if (!hasStarted) this.pace.stopped ??= 'a command could not start';
     if (!hasStarted || isInterrupted || (isCut && code))
       throw new Error(this.pace.stopped ?? 'a signal ended the command');
-    if (!last || journal.every(({ request }) => request.method === MCP))
+    const attempt = last && attemptOf(journal, last, proxy.studio);
+    if (!attempt || attempt.exchanges.every(({ request }) => request.method === MCP))
       throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
-    const attempt = attemptOf(journal, last);
     // Only the last try of each request counts, and a probe that finds nothing is the command's own affair.
     const posts = attempt.exchanges.filter(({ request }) => request.method === 'POST');
     for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
@@ -146,16 +145,16 @@ export class Live {
     const { studio, url } = await this.#proxy;
     return this.pace.retry<Attempt & { value: T }>(async () => {
       const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
-      const journal: Exchange[] = [];
+      const journal: WatchedExchange[] = [];
       const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
       const [result] = await Promise.allSettled([use(`${url}/t/${take.id}`)]);
       await studio.close(take, 1000);
       unwatch();
-      for (const exchange of journal) this.#count(exchange);
-      const attempt = attemptOf(journal, take);
+      const attempt = attemptOf(journal, take, studio);
+      for (const exchange of attempt.exchanges) this.#count(exchange);
       const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
       if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };
-      const own = result.status === 'rejected' && !journal[0]?.reply ? messageOf(result.reason) : undefined;
+      const own = result.status === 'rejected' && !attempt.exchanges[0]?.reply ? messageOf(result.reason) : undefined;
       const message = take.redactor.text(own ?? trouble?.message ?? 'The reply is not JSON');
       return { error: new RepriseError('upstream_failed', message), trouble: trouble && { ...trouble, message } };
     });

@@ -4,8 +4,8 @@ import { clip } from '../../../core/text.js';
 import { stepsOf } from '../../../dialects/conversation.js';
 import type { StoredTrajectory } from '../../../store/store.js';
 import type { Studio } from '../../../take/studio.js';
-import { summaryOf } from '../../../trajectory/summary.js';
-import type { CassetteRow, Raw, Summary, TrajectoryRow, Turns } from '../api.js';
+import { type CassetteSummary, summaryOf } from '../../../trajectory/summary.js';
+import type { CassetteRow, Raw, TrajectoryRow, Turns } from '../api.js';
 import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
 import { compared } from './comparison.js';
 import { imageAnswer } from './images.js';
@@ -24,7 +24,7 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
   const viewed = new WeakMap<readonly Recording[], Viewed>();
   const redacted = (texts: string[]): string[] => texts.map((text) => redactor.text(text));
 
-  function sumsOf(files: StoredTrajectory[]): Summary {
+  function sumsOf(files: StoredTrajectory[]): CassetteSummary {
     const sums = summaryOf(files);
     return { ...sums, models: redacted(sums.models), damaged: redacted(sums.damaged) };
   }

@@ -1,18 +1,15 @@
 import type { ServerResponse } from 'node:http';
 import { RepriseError } from '../../../core/error.js';
 import { type Exchange, targetOf } from '../../../core/exchange.js';
-import { Memo } from '../../../core/memo.js';
-import { sumOf } from '../../../core/sum.js';
 import { clip } from '../../../core/text.js';
 import { modelOf, viewOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import type { Studio } from '../../../take/studio.js';
-import type { ReadExchange, WatchedTake } from '../../../take/watcher.js';
+import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import type { Said } from '../../../trajectory/turns.js';
 import type { TrafficDetail, TrafficRow, ViewTurn } from '../api.js';
 import { countIn, type Endpoints, json, needed, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
-import { partsOf } from './parts.js';
 import { viewTurns } from './turns.js';
 
 const MOST_KEPT = 200;
@@ -25,18 +22,13 @@ const LINGER_MS = 60_000;
 
 interface TrafficEntry {
   number: number;
-  read: ReadExchange;
+  exchange: WatchedExchange;
   cassette: string;
   test?: string;
   redactor: Redactor;
   bytes?: number;
   row?: TrafficRow;
 }
-
-const sizes = new Memo<number>();
-const bytesOf = ({ request, reply }: Exchange): number =>
-  sumOf(partsOf(request), (part) => sizes.get(part, () => JSON.stringify(part).length)) +
-  sumOf(reply?.frames ?? [], ({ length }) => length);
 
 /** Where Reprise answered with an error of its own, the reply is empty. */
 const saidOf = ({ request, reply, status, outcome }: Exchange): Said => ({
@@ -48,7 +40,7 @@ const saidOf = ({ request, reply, status, outcome }: Exchange): Said => ({
 function rowOf(entry: TrafficEntry): TrafficRow {
   if (entry.row) return entry.row;
   const { number, redactor } = entry;
-  const exchange = entry.read();
+  const exchange = entry.exchange.read();
   const { request, outcome, status, startedAt, ms } = exchange;
   const { view, tokens } = viewOf(saidOf(exchange));
   const [cassette = '', test, target = '', model] = [
@@ -75,7 +67,7 @@ export class Traffic {
   readonly endpoints: Endpoints = {
     traffic: () => json(this.#recent.map(rowOf)),
     exchange: (query) => json(this.#detail(this.#find(query))),
-    image: (query) => imageAnswer(saidOf(this.#find(query).read()), needed(query, 'key')),
+    image: (query) => imageAnswer(saidOf(this.#find(query).exchange.read()), needed(query, 'key')),
   };
 
   constructor(private readonly studio: Studio) {}
@@ -84,7 +76,7 @@ export class Traffic {
   wake(): void {
     this.#lastAsked = Date.now();
     if (this.#stop) return;
-    const unwatch = this.studio.watch({ exchanged: (take, read) => this.#note(take, read) });
+    const unwatch = this.studio.watch({ exchanged: (take, exchange) => this.#note(take, exchange) });
     const timer = setInterval(() => {
       try {
         this.#tick();
@@ -111,8 +103,8 @@ export class Traffic {
     response.on('close', () => this.#readers.delete(response));
   }
 
-  #note({ cassette, test, redactor }: WatchedTake, read: ReadExchange): void {
-    const entry = { number: ++this.#count, read, cassette, test: test?.title, redactor };
+  #note({ cassette, test, redactor }: WatchedTake, exchange: WatchedExchange): void {
+    const entry = { number: ++this.#count, exchange, cassette, test: test?.title, redactor };
     if (this.#recent.push(entry) > MOST_KEPT) this.#recent.shift();
   }
 
@@ -121,7 +113,7 @@ export class Traffic {
     else if (Date.now() - this.#lastAsked > LINGER_MS) this.sleep();
     let bytes = 0;
     const lastTooMany = this.#recent.findLastIndex((entry, index, { length }) => {
-      entry.bytes ??= bytesOf(entry.read());
+      entry.bytes ??= entry.exchange.size();
       bytes += entry.bytes;
       return bytes > MOST_BYTES && index < length - 1;
     });
@@ -146,7 +138,7 @@ export class Traffic {
   }
 
   #detail(entry: TrafficEntry): TrafficDetail {
-    const exchange = entry.read();
+    const exchange = entry.exchange.read();
     const [said, row, number] = [saidOf(exchange), rowOf(entry), `${entry.number}`];
     const { turns, toolSets } = viewTurns('', [{ ...said, id: number, world: { now: row.startedAt } }], () => ({
       number,

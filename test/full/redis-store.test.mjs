@@ -1,66 +1,27 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openRedis } from '../../src/app/open-store.ts';
+import { openRedis } from '../../src/kit/redis/open.ts';
 import { RedisConnection } from '../../src/kit/redis/redis-connection.ts';
 import { REPLICAS } from '../../src/kit/redis/redis-store.ts';
 import { parseTrajectory } from '../../src/store/cassette/format.ts';
 import { FileStore } from '../../src/store/file-store.ts';
-import { folderEnd, redisEnd } from '../../src/store/transfer.ts';
+import { folderEnd } from '../../src/store/transfer.ts';
+import { converse, ids, put, storeContract } from '../store/contract.mjs';
 import { startRedis } from '../support/redis.mjs';
 import { tempFolder } from '../support/sandbox.mjs';
 
-/** Each gives a way to open the same cassettes again, as another process would. */
-const STORES = {
-  async files() {
-    const dir = tempFolder();
-    return () => new FileStore(dir, true);
-  },
-  async redis() {
-    const { url } = await startRedis();
-    return async () => {
-      const store = await openRedis(url);
-      onTestFinished(() => store.redis.close());
-      return store;
-    };
-  },
-};
-
-const put = (id, drop) => ({
-  cassette: 'a/b',
-  file: 'f.json',
-  drop,
-  put: {
-    id: id.repeat(8),
-    world: { now: 1e12, takeStart: 1e12, utcOffset: 0, folders: {} },
-    request: { method: 'GET', route: 'api', path: '/', query: '', headers: {}, form: 'none', body: null },
-    reply: { status: 200, headers: {}, framing: 'whole', frames: ['é'], times: [1] },
-  },
-});
+/** Gives a way to open the same cassettes again, as another process would. */
+async function emptyRedis() {
+  const { url } = await startRedis();
+  return async () => {
+    const store = await openRedis(url);
+    onTestFinished(() => store.close());
+    return store;
+  };
+}
 
 const NOTHING = Buffer.alloc(0);
 const copy = (before, after) => ({ cassette: 'a/b', file: 'f.json', before, after });
 const times = (count, make) => Array.from({ length: count }, (_, number) => make(number));
-
-function turn(number, last = 'Go on') {
-  const change = put('0');
-  const messages = Array.from({ length: number }, (_, index) => ({ role: 'user', content: `Message ${index}` }));
-  change.put.id = String(number).padStart(8, '0');
-  Object.assign(change.put.request, {
-    form: 'json',
-    body: { messages: [...messages, { role: 'user', content: last }] },
-  });
-  return change;
-}
-
-/** The stores take turns. Gives what they have recorded. */
-async function converse(stores, count, from = 0) {
-  const turns = Array.from({ length: count }, (_, number) => turn(number)).slice(from);
-  for (const [number, change] of turns.entries()) {
-    const store = stores[number % stores.length];
-    store.commit(change);
-    await store.flush();
-  }
-  return turns.map((change) => change.put);
-}
 
 /** Notes the size of each script's answer, and how many were awaited at once. */
 function watchTraffic({ redis }) {
@@ -76,50 +37,7 @@ function watchTraffic({ redis }) {
   return traffic;
 }
 
-async function ids(store) {
-  await store.sync();
-  return store.read('a/b', 'f.json').recordings.map(({ id }) => id[0]);
-}
-
-describe.each(Object.keys(STORES))('a store of %s', (kind) => {
-  test('shows a change at once, and to others after a flush; a replacement keeps its place', async () => {
-    const open = await STORES[kind]();
-    const [one, other] = [await open(), await open()];
-    for (const change of [put('1'), put('2'), put('3', ['11111111'])]) one.commit(change);
-    expect(await ids(one)).toEqual(['3', '2']);
-    await one.flush();
-    expect(await ids(other)).toEqual(['3', '2']);
-    expect([other.cassettes(), other.files('a/b')]).toEqual([['a/b'], ['f.json']]);
-    one.commit({ cassette: 'a/b', file: 'f.json', drop: ['22222222', '33333333'] });
-    await one.flush();
-    expect([await ids(other), other.cassettes()]).toEqual([[], []]);
-  });
-
-  test('loses nothing when several write one file, and shows no draft', async () => {
-    const open = await STORES[kind]();
-    const stores = [await open(), await open(), await open()];
-    for (const [index, store] of stores.entries()) store.commit(put(String(index)));
-    stores[0].draft('key', put('9'));
-    stores[0].withdraw('key');
-    await Promise.all(stores.map((store) => store.flush()));
-    expect((await ids(await open())).sort()).toEqual(['0', '1', '2']);
-  });
-
-  test('keeps a long conversation whole and in order when two write, replace and drop its turns', async () => {
-    const open = await STORES[kind]();
-    const stores = [await open(), await open()];
-    const expected = await converse(stores, 60);
-    const [again, dropped] = [turn(50, 'other words'), expected[55].id];
-    stores[0].commit(turn(50, 'first thoughts'));
-    stores[0].commit(again);
-    stores[1].commit({ cassette: 'a/b', file: 'f.json', drop: [dropped] });
-    await Promise.all(stores.map((store) => store.flush()));
-    for (const store of [...stores, await open()]) {
-      await store.sync();
-      expect(store.read('a/b', 'f.json').recordings).toEqual(expected.with(50, again.put).toSpliced(55, 1));
-    }
-  });
-});
+describe('a store in Redis', () => storeContract(emptyRedis));
 
 describe('in Redis', () => {
   test('what a conversation writes grows with its length, and its file can still be read and replaced', async () => {
@@ -142,7 +60,7 @@ describe('in Redis', () => {
   });
 
   test('a thousand files are saved in a few commands and come back once, while another writes some of them', async () => {
-    const open = await STORES.redis();
+    const open = await emptyRedis();
     const [one, other] = [await open(), await open()];
     for (const number of [0, 500, 999]) other.commit({ ...put('1'), file: `${number}.json` });
     await other.flush();
@@ -159,12 +77,14 @@ describe('in Redis', () => {
   });
 
   test('a large store is read a little at a time, so that a slow network has time for each command', async () => {
-    const open = await STORES.redis();
+    const open = await emptyRedis();
     const [writer, reader, large] = [await open(), await open(), Buffer.alloc(200_000, 'a')];
-    await redisEnd(writer).put([
-      ...times(10, (number) => ({ ...copy(NOTHING, large), file: `${number}.json` })),
-      ...times(200, (number) => ({ ...copy(NOTHING, Buffer.from('{}')), cassette: `c${number}` })),
-    ]);
+    await writer
+      .transferEnd()
+      .put([
+        ...times(10, (number) => ({ ...copy(NOTHING, large), file: `${number}.json` })),
+        ...times(200, (number) => ({ ...copy(NOTHING, Buffer.from('{}')), cassette: `c${number}` })),
+      ]);
     const traffic = watchTraffic(reader);
     await reader.sync();
     expect([reader.cassettes().length, reader.files('a/b').length]).toEqual([201, 10]);
@@ -187,7 +107,7 @@ describe('in Redis', () => {
   });
 
   test('the draft of a replica that died is saved by another, and one that it withdrew or committed is not', async () => {
-    const open = await STORES.redis();
+    const open = await emptyRedis();
     const [dead, living, heir] = [await open(), await open(), await open()];
     await heir.redis.call((client) => client.zadd(REPLICAS, Date.now() + 3_600_000, living.replica));
     living.draft('a', put('0'));
@@ -201,7 +121,7 @@ describe('in Redis', () => {
   });
 
   test('a damaged file is left as it is, and new recordings go beside it', async () => {
-    const open = await STORES.redis();
+    const open = await emptyRedis();
     const store = await open();
     await store.swap('a/b', [copy(NOTHING, Buffer.from('{ broken'))]);
     store.commit({ ...put('2'), file: 'more-f.json' });
@@ -214,7 +134,7 @@ describe('in Redis', () => {
   });
 
   test('a cassette leaves memory a minute after its release, and is read again when wanted', async () => {
-    const store = await (await STORES.redis())();
+    const store = await (await emptyRedis())();
     store.commit(put('1'));
     await store.flush();
     store.release('a/b');
@@ -257,16 +177,9 @@ describe('a transfer', () => {
     const bytes = folderEnd(new FileStore(dir, false)).get('a/b', 'f.json');
     await writer.flush();
     expect(folderEnd(writer).get('a/b', 'f.json')).toEqual(bytes);
-    const end = redisEnd(await (await STORES.redis())());
+    const end = (await (await emptyRedis())()).transferEnd();
     await end.put([copy(NOTHING, bytes)]);
     await expect(end.put([copy(NOTHING, Buffer.from('{}'))])).rejects.toThrow('has just changed');
     expect(parseTrajectory(end.get('a/b', 'f.json'))).toEqual([put('1').put]);
-  });
-
-  test('writes nothing outside the folder', async () => {
-    const end = folderEnd(new FileStore(`${tempFolder()}/cassettes`, true));
-    await expect(end.put([{ ...copy(NOTHING, Buffer.from('{}')), cassette: '..' }])).rejects.toThrow(
-      'outside the folder',
-    );
   });
 });
