@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import type { Shadow } from '../kit/evals/shadow/shadow.js';
-import { Counters } from '../kit/telemetry/meter.js';
+import { Counters } from '../kit/telemetry/counters.js';
 import { traceSettings } from '../kit/telemetry/trace-settings.js';
 import type { Tracing } from '../kit/telemetry/tracing.js';
 import type { ViewedProxy, Viewer } from '../kit/viewer/server/viewer.js';

@@ -30,7 +30,7 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
   const own = { REPRISE_TOKEN: config.token, REPRISE_STORE: config.store, ...Object.fromEntries(tokens) };
   const all = [variables, ...loaded, ...variants, config.upstream, own].flatMap(secretsInVariables);
-  // It reads as words, but stands where a recording has the real key.
+  // The dummy key is no secret, but it must be redacted to match a recording that was made with a real key.
   all.push(['DUMMY_KEY', DUMMY_KEY]);
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);

@@ -7,7 +7,8 @@ import { keyHeaders } from '../upstream/key-headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
 
 /** An exchange as its client can know it. */
-export type Seen = Pick<Exchange, 'request' | 'reply' | 'status' | 'code'> & Partial<Pick<Exchange, 'outcome'>>;
+export type ClientExchange = Pick<Exchange, 'request' | 'reply' | 'status' | 'code'> &
+  Partial<Pick<Exchange, 'outcome'>>;
 
 /** An error of the proxy names Reprise for an SDK's sake, which our own output need not repeat. */
 export const ownWords = (message: string): string => message.replace(/^Reprise: /, '');
@@ -30,7 +31,7 @@ export const postThrough =
   (
     base: string,
     env: Environment,
-    { headers, see }: { headers?: Headers; see?: (exchange: Seen) => void } = {},
+    { headers, see }: { headers?: Headers; see?: (exchange: ClientExchange) => void } = {},
   ): Post =>
   async (route, path, body) => {
     const request = postRequest(route, path, body);

@@ -18,7 +18,7 @@ import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from './config
 import { ProxyKit } from './kit.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
-import { MissKeeper } from './miss-keeper.js';
+import { MissWriter } from './miss-writer.js';
 import { openServer } from './open-server.js';
 import { openStudio } from './open-studio.js';
 import { openSharedStore } from './redis.js';
@@ -58,7 +58,7 @@ export class RepriseProxy {
   readonly #upstream?: UpstreamClient;
   readonly #takes: Takes;
   readonly #variables: Environment;
-  readonly #misses?: MissKeeper;
+  readonly #misses?: MissWriter;
   #cluster?: Cluster;
   #interceptor?: Interceptor;
   #stopped?: Promise<Report>;
@@ -98,7 +98,7 @@ export class RepriseProxy {
     this.#takes = new Takes(this.#studio, config, this.#variables, !!behaviour.isEndless);
     if (behaviour.servesRunner) this.#takes.runnerSummary = new RunnerSummary();
     if (behaviour.keepsMisses !== false)
-      this.#misses = new MissKeeper(config.cwd, this.#studio, () => this.recordAgain(), log);
+      this.#misses = new MissWriter(config.cwd, this.#studio, () => this.recordAgain(), log);
     this.kit = new ProxyKit(config, this.#variables, this, log);
     this.#upstream = addresses && new UpstreamClient(addresses, this.#variables, this.kit.signer);
     this.#pipeline = new Pipeline({
@@ -172,7 +172,7 @@ export class RepriseProxy {
       this.#studio.redactor,
       ...[...this.#studio.takes.values(), ...this.#takes.implicit.values()].map((take) => take.redactor),
     ];
-    // A password may be too short to count as a secret.
+    // The store's password may be too short for the redactor to count it as a secret.
     const { store } = this.config;
     const safe = store ? text.replaceAll(store, store.replace(/\/\/.*@/, '//REDACTED__REPRISE_STORE__@')) : text;
     return redactors.reduce((rest, redactor) => redactor.text(rest), safe);

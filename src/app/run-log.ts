@@ -5,7 +5,7 @@ import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
 import type { Ending, RunSource, RunWriter, TakeNote } from './run-writer.js';
 
-/** The first answers are out by then. */
+/** Late enough not to delay the first replies. */
 const FIRST_WRITE_MS = 300;
 const WRITE_EVERY_MS = 10_000;
 /** Past this, `serve` forgets its oldest takes. Any other run keeps all, as `prune` deletes what it did not use. */
@@ -65,7 +65,7 @@ export class RunLog {
     return this.#writer;
   }
 
-  /** What a killed run leaves behind. */
+  /** Writes the run so far, in case the process is killed. */
   async #checkpoint(): Promise<void> {
     this.#timer = setTimeout(() => this.#checkpoint(), WRITE_EVERY_MS).unref();
     const writer = await this.#load().catch(() => undefined);

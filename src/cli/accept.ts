@@ -2,6 +2,7 @@ import type { Config } from '../app/config/resolve.js';
 import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
 import { withSharedStore } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
+import { listed, print, printJson } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
@@ -10,7 +11,6 @@ import { changeLines, situation } from '../diagnose/miss-text.js';
 import type { Store } from '../store/store.js';
 import type { Repair } from '../take/miss.js';
 import type { Cause } from '../take/tally.js';
-import { listed, print, printJson } from './output.js';
 
 function scopeOf({ repairs, isSetupOnly }: Cause): string {
   if (!repairs.length) return 'can only be recorded';

@@ -2,12 +2,12 @@ import { mkdirSync, rmdir, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
 import { type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { print, printJson } from '../app/terminal/output.js';
+import { onStopSignal } from '../app/terminal/signals.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
 import { isRunning } from '../core/processes.js';
 import { withLock } from '../store/lock.js';
 import { findProxy, type Started } from '../testing/find-proxy.js';
-import { print, printJson } from './output.js';
-import { onStopSignal } from './signals.js';
 
 const WATCH_MS = 25;
 

@@ -2,6 +2,8 @@ import { ageInMs, type Config } from '../app/config/resolve.js';
 import { checkFile, selectFiles } from '../app/hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../app/hygiene/finding.js';
 import { openStudio } from '../app/open-studio.js';
+import { listed, print, printJson, tell } from '../app/terminal/output.js';
+import { onStopSignal } from '../app/terminal/signals.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
@@ -9,8 +11,6 @@ import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { givenFile } from '../trajectory/given-paths.js';
-import { listed, print, printJson, tell } from './output.js';
-import { onStopSignal } from './signals.js';
 
 export interface CheckFlags {
   json?: boolean;
@@ -18,7 +18,7 @@ export interface CheckFlags {
   repeat?: string;
 }
 
-interface Checked {
+interface CheckResult {
   findings: Finding[];
   /** What was looked at, in words and for `--json`. */
   scope: string;
@@ -29,7 +29,7 @@ interface Checked {
 const DEFAULT_MAX_AGE = '180d';
 const MOST_RUNS = 1000;
 
-function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], redactor: Redactor): Checked {
+function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], redactor: Redactor): CheckResult {
   const files = selectFiles(dir, given);
   const oldest = Date.now() - ageInMs(maxAge);
   const findings = files.flatMap((file) => checkFile(givenFile(file, dir), redactor, maxAge, oldest));
@@ -45,14 +45,14 @@ class Stopped {
   constructor(readonly code: number) {}
 }
 
-async function checkRuns(config: Config, command: string[], count: string): Promise<Checked> {
+async function checkRuns(config: Config, command: string[], count: string): Promise<CheckResult> {
   const times = /^\d+$/.test(count) ? Number(count) : 0;
   if (times < 2 || times > MOST_RUNS)
     throw new RepriseError('bad_usage', `--repeat must be a whole number from 2 to ${MOST_RUNS}.`);
   if (!command.length) throw new RepriseError('bad_usage', '--repeat needs a command, as in: --repeat 5 -- npm test');
   const [{ repeat }, { launchQuietly }] = await Promise.all([
     import('../app/hygiene/repeat.js'),
-    import('./launch.js'),
+    import('../app/terminal/launch.js'),
   ]);
   let isStopping = false;
   onStopSignal(() => {
@@ -73,7 +73,7 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
 /** `words` are files, or with `--repeat` a command. */
 export async function check(config: Config, words: string[], { json, strict, repeat }: CheckFlags): Promise<number> {
   const { redactor } = openStudio(config);
-  let checked: Checked;
+  let checked: CheckResult;
   try {
     checked = repeat === undefined ? checkFiles(config, words, redactor) : await checkRuns(config, words, repeat);
   } catch (error) {

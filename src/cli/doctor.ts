@@ -1,6 +1,6 @@
 import type { Config } from '../app/config/resolve.js';
 import { examine } from '../app/hygiene/doctor.js';
-import { print, printJson, table } from './output.js';
+import { print, printJson, table } from '../app/terminal/output.js';
 
 const MARKS = { ok: '✓', warning: '!', error: '✗' };
 

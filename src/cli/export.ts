@@ -1,13 +1,13 @@
 import type { Config } from '../app/config/resolve.js';
 import { harOf } from '../app/foreign/exporter.js';
 import { openStudio } from '../app/open-studio.js';
+import { printEach, tell } from '../app/terminal/output.js';
+import { cassetteName, cassettesUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
 import { MCP } from '../core/exchange.js';
 import { plural } from '../core/text.js';
 import { cassetteFolder } from '../store/cassette/name.js';
 import { Addresses } from '../upstream/addresses.js';
-import { printEach, tell } from './output.js';
-import { cassetteName, cassettesUnder } from './select.js';
 
 export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
   const { store, redactor } = openStudio({ ...config, script: undefined });

@@ -2,10 +2,10 @@ import type { Config } from '../app/config/resolve.js';
 import type { Fills } from '../app/foreign/decode.js';
 import { FileImport, type FileReport } from '../app/foreign/importer.js';
 import { openStudio } from '../app/open-studio.js';
+import { listed, print, printJson, tell } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { sumOf } from '../core/sum.js';
 import { oneLine, plural } from '../core/text.js';
-import { listed, print, printJson, tell } from './output.js';
 
 function fillsOf(given: string[]): Fills {
   return given.map((text) => {

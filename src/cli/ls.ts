@@ -1,5 +1,7 @@
 import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
+import { listed, print, printJson, table, tell } from '../app/terminal/output.js';
+import { cassetteName, cassettesUnder, onlyUnder } from '../app/terminal/select.js';
 import { MCP } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import { clip } from '../core/text.js';
@@ -9,16 +11,14 @@ import { cassetteFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 import { type CassetteSummary, summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
-import { listed, print, printJson, table, tell } from './output.js';
-import { cassetteName, cassettesUnder, onlyUnder } from './select.js';
 
-interface Row extends CassetteSummary {
+interface ListedCassette extends CassetteSummary {
   name: string;
   /** Model turns and MCP tool calls, as they followed each other. */
   flow: string[];
 }
 
-function rowOf(store: Store, name: string, cassette: string, files: string[]): Row {
+function rowOf(store: Store, name: string, cassette: string, files: string[]): ListedCassette {
   const read = files.map((file) => store.read(cassette, file));
   const row = {
     name,
@@ -47,7 +47,7 @@ function list(store: Store, name: string | undefined, json: boolean): number {
   if (json) printJson(rows);
   else if (!rows.length) print(`No cassettes in ${shown(store.dir)}. Record one with: reprise run -- COMMAND`);
   else {
-    const state = ({ damaged, accepted }: Row): string =>
+    const state = ({ damaged, accepted }: ListedCassette): string =>
       [accepted && `${accepted} accepted`, damaged.length && `${damaged.length} damaged`].filter(Boolean).join(', ');
     const cells = rows.map((row) => [
       row.name,

@@ -2,9 +2,9 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { flagOf } from '../app/config/options.js';
+import { tell } from '../app/terminal/output.js';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
-import { tell } from './output.js';
-import { addAnswerCommands } from './usage/answers.js';
+import { addEvalCommands } from '../kit/evals/commands/usage.js';
 import { addCassetteCommands } from './usage/cassettes.js';
 import { addProjectCommands } from './usage/project.js';
 import { addProxyCommands } from './usage/proxy.js';
@@ -34,7 +34,7 @@ Each option is also a REPRISE_* variable and a key in reprise.config.json.`,
 
 addProxyCommands(program.commandsGroup('Record and replay:'));
 addCassetteCommands(program.commandsGroup('Cassettes:'));
-addAnswerCommands(program.commandsGroup('Answers:'));
+addEvalCommands(program.commandsGroup('Answers:'));
 addProjectCommands(program.commandsGroup('This project:'));
 program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show what a command takes');
 

@@ -10,7 +10,10 @@ import { checkServerName, LINE_KIND, type Peer } from '../transports/mcp/stdio/p
 const LONGEST_LINE = 500 << 20;
 
 async function alone(config: Config, name: string, command: string[]): Promise<number> {
-  const [{ RepriseProxy }, { tellSummary }] = await Promise.all([import('../app/proxy.js'), import('./result.js')]);
+  const [{ RepriseProxy }, { tellSummary }] = await Promise.all([
+    import('../app/proxy.js'),
+    import('../app/terminal/result.js'),
+  ]);
   const proxy = await RepriseProxy.start(config);
   const limit = config.maxBodyBytes;
   const code = await runPipes({ command, env: process.env, limit, open: (own) => proxy.standIn(name, own) });

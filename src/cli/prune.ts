@@ -1,6 +1,7 @@
 import { rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
+import { print, printJson, table, tell } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
@@ -14,7 +15,6 @@ import { RunStore, shortId } from '../history/run-store.js';
 import { TestSources } from '../history/test-sources.js';
 import { type Findings, findUnused, type Lot } from '../history/unused.js';
 import { FileStore } from '../store/file-store.js';
-import { print, printJson, table, tell } from './output.js';
 import { runLine } from './runs.js';
 
 export interface PruneOptions {

@@ -2,11 +2,12 @@ import type { Config } from '../app/config/resolve.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import { otherHostLines } from '../app/summary.js';
+import { launch } from '../app/terminal/launch.js';
+import { closeRun, tellResult, tellSummary } from '../app/terminal/result.js';
 import { hasTraffic } from '../core/exchange.js';
 import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';
-import { launch } from './launch.js';
-import { closeRun, closeShadow, tellResult, tellSummary } from './result.js';
+import { closeShadow } from './shadow.js';
 
 /** A command that ends by itself may have left a long generation behind. */
 const PATIENCE_MS = 120_000;

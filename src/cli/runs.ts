@@ -1,3 +1,5 @@
+import { countOf } from '../app/terminal/counts.js';
+import { firstOf, print, printJson, printJsonList, table, tell } from '../app/terminal/output.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
 import { commandText, figuresOf, outcomesText, testCells, totalsText, troubledFirst } from '../history/figures.js';
@@ -5,8 +7,6 @@ import { writeReport } from '../history/reports.js';
 import { type RunHead, type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { endedRuns, type RunSummary } from '../history/run-summary.js';
-import { countOf } from './counts.js';
-import { firstOf, print, printJson, printJsonList, table, tell } from './output.js';
 
 export interface RunsOptions {
   json?: boolean;

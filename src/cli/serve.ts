@@ -2,10 +2,11 @@ import type { Config } from '../app/config/resolve.js';
 import { DEFAULT_PORT } from '../app/config/sdk-variables.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
+import { closeRun, tellSummary } from '../app/terminal/result.js';
+import { onStopSignal } from '../app/terminal/signals.js';
 import { shown } from '../core/files.js';
 import { causeText } from '../diagnose/miss-text.js';
-import { closeRun, closeShadow, tellSummary } from './result.js';
-import { onStopSignal } from './signals.js';
+import { closeShadow } from './shadow.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 

@@ -1,6 +1,8 @@
 import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
+import { print, printJson, tell } from '../app/terminal/output.js';
+import { cassetteName, cassettesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
 import type { Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Step } from '../core/step.js';
@@ -10,8 +12,6 @@ import type { Store, StoredTrajectory } from '../store/store.js';
 import { givenFile, isFile } from '../trajectory/given-paths.js';
 import { inOrder } from '../trajectory/timeline.js';
 import { type Turn, turnsOf } from '../trajectory/turns.js';
-import { print, printJson, tell } from './output.js';
-import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
 
 interface StoredTurn extends Turn {
   file: string;

@@ -4,14 +4,14 @@ import { withSharedStore } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
 import { STORE_EXAMPLE } from '../app/redis.js';
 import type { SharedStore } from '../app/shared-store.js';
+import { listed, print, printJson } from '../app/terminal/output.js';
+import { cassetteName, cassettesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { plural } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
 import { type FileCopy, folderEnd, type TransferEnd } from '../store/transfer.js';
-import { listed, print, printJson } from './output.js';
-import { cassetteName, cassettesUnder, isUnder, onlyUnder } from './select.js';
 
 export interface TransferOptions {
   replace?: boolean;

@@ -5,7 +5,7 @@ import { isLaterId } from './cassette/recording-id.js';
 export interface Change {
   cassette: string;
   file: string;
-  /** Takes the place of the recording with its id or of the first one dropped, or else goes after all that began before it. */
+  /** Replaces the recording with the same id, or else the first one in `drop`. Otherwise it is inserted by start time. */
   put?: Redacted<Recording>;
   drop?: string[];
 }

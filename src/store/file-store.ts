@@ -8,8 +8,8 @@ import type { Log } from '../core/log.js';
 import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
+import { CompactionTimer } from './compaction-timer.js';
 import { besideDamage } from './damage.js';
-import { FoldTimer } from './fold-timer.js';
 import { withLock } from './lock.js';
 import type { Store } from './store.js';
 import { TrajectoryFile } from './trajectory-file.js';
@@ -24,15 +24,15 @@ export class FileStore implements Store {
   readonly #work: WorkFolder;
   readonly #cassettes = new Map<string, Map<string, TrajectoryFile>>();
   readonly #dirty = new Set<TrajectoryFile>();
-  readonly #timer = new FoldTimer(
-    () => this.#foldCost(),
+  readonly #timer = new CompactionTimer(
+    () => this.#compactionCost(),
     () => this.#dirty.size,
-    () => void this.#foldUnasked(),
+    () => void this.#compactInBackground(),
   );
-  #folding: Promise<void> = Promise.resolve();
+  #compaction: Promise<void> = Promise.resolve();
   #isFailing = false;
 
-  /** With `mayWrite`, journals that a dead process left are folded in; without, they are only read. */
+  /** With `mayWrite`, journals that a dead process left are compacted; without, they are only read. */
   constructor(
     dir: string,
     private readonly mayWrite: boolean,
@@ -101,22 +101,22 @@ export class FileStore implements Store {
   /** Writes every change so far into its file. */
   flush(): Promise<void> {
     this.#timer.cancel();
-    const fold = (): Promise<void> =>
-      this.#fold().catch((error) => {
+    const compact = (): Promise<void> =>
+      this.#compact().catch((error) => {
         throw this.#failure(error);
       });
-    this.#folding = this.#folding.then(fold, fold);
-    return this.#folding;
+    this.#compaction = this.#compaction.then(compact, compact);
+    return this.#compaction;
   }
 
-  /** The bytes that a fold would write again. A journal that has outgrown its files is worth folding anyway. */
-  #foldCost(): number {
+  /** The bytes that a compaction would write again. A journal that has outgrown its files is worth compacting anyway. */
+  #compactionCost(): number {
     const bytes = sumOf([...this.#dirty], ({ size }) => size);
     return Math.max(0, bytes - this.#work.journalSize / 2);
   }
 
   /** Keeps trying, as room may be made on the disk. */
-  async #foldUnasked(): Promise<void> {
+  async #compactInBackground(): Promise<void> {
     try {
       await this.flush();
       if (this.#isFailing) this.log?.info({}, `The recordings have now been saved to ${shown(this.dir)}.`);
@@ -161,8 +161,8 @@ export class FileStore implements Store {
     return new RepriseError('save_failed', sentences.filter(Boolean).join(' '));
   }
 
-  async #fold(): Promise<void> {
-    this.#work.turnOver();
+  async #compact(): Promise<void> {
+    this.#work.rotate();
     this.#adopt();
     if (this.#dirty.size) {
       makeIgnoredFolder(this.#work.location);

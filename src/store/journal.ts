@@ -13,7 +13,7 @@ import type { Change } from './change.js';
 import { checkRoom } from './room.js';
 
 interface Line {
-  /** What later lines call this one. A recording's id would not do: it comes again when that is replaced. */
+  /** How later lines refer to this one. A recording's id is not unique, as a replacement may keep it. */
   number: number;
   /** An earlier draft, which this line takes the place of. A line with no file only withdraws it. */
   replaces?: number;
@@ -25,7 +25,7 @@ interface Line {
   drop?: string[];
 }
 
-/** A living process folds its journal well within this time. */
+/** A living process compacts its journal well within this time. */
 const ABANDONED_AFTER_MS = 60_000;
 
 /** Changes that are not in the cassette files yet. Each is handed to the kernel at once, so it survives `kill -9`. */
@@ -146,8 +146,8 @@ export function readJournal(file: string): Leftover {
 export function isAbandoned(file: string): boolean {
   const [opened, host, pid] = path.basename(file).split('-');
   // A container that is started again gives us the process id of the one that died.
-  const isOurForerunner = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
-  if (host === HOST && (isOurForerunner || !isRunning(Number(pid)))) return true;
+  const isFromEarlierStart = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
+  if (host === HOST && (isFromEarlierStart || !isRunning(Number(pid)))) return true;
   return ifPresent(() => statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS, false);
 }
 

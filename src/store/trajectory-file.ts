@@ -23,7 +23,7 @@ import { checkRoom } from './room.js';
 const synced = promisify(fsync);
 const CHARACTERS_PER_WRITE = 1 << 18;
 
-/** Only the sync waits for the disk. Handing each other step to a thread would cost more than the step. */
+/** Only the fsync is asynchronous. The other calls take less time than handing them to a thread would. */
 async function writeSynced(file: string, pieces: Iterable<string>): Promise<Stats> {
   const descriptor = openSync(file, 'w');
   try {
@@ -45,9 +45,9 @@ async function writeSynced(file: string, pieces: Iterable<string>): Promise<Stat
 /** One trajectory: what its file holds, with the changes that are still in a journal on top. */
 export class TrajectoryFile {
   damage?: RepriseError;
-  /** Ours to write. */
+  /** Changes that this process has yet to write to the file. */
   pending: Change[] = [];
-  /** Read from a journal that is not ours to fold. */
+  /** Changes from another process's journal. They are shown, and never written. */
   borrowed: Change[] = [];
   /** Of the file, in bytes. */
   size = 0;

@@ -40,7 +40,7 @@ export class WorkFolder {
     if (!this.#note((journal) => journal.commit(change, key))) this.unsafe.add(change);
   }
 
-  /** What is in the journals that are not ours to fold. */
+  /** Reads the journals of other processes without taking them over. */
   borrow(): Change[] {
     return this.#others().flatMap((file) => {
       const changes = this.#changesIn(file) ?? [];
@@ -65,7 +65,7 @@ export class WorkFolder {
   }
 
   /** Sends later changes to a new journal. */
-  turnOver(): void {
+  rotate(): void {
     if (!this.#journal) return;
     this.#journal.close();
     this.#spent.add(this.#journal.file);
@@ -95,7 +95,7 @@ export class WorkFolder {
     try {
       return read();
     } catch (error) {
-      // To pass over a sound journal would let its changes undo later ones when it is folded.
+      // To pass over a sound journal would let its changes undo later ones when it is compacted.
       if (error instanceof RepriseError && error.code === 'overloaded') throw error;
       this.log?.warn({}, `${shown(file)} cannot be read, and is passed over: ${messageOf(error)}.`);
       return undefined;

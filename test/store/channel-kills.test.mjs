@@ -103,7 +103,7 @@ test.for(Object.keys(WAYS))(
       if (box.standIn && !isAlone)
         expect(await box.standIn.done).toMatchObject({ code: 1, stderr: expect.stringContaining('has lost its take') });
       for (const text of Object.values(box.files())) parseTrajectory(Buffer.from(text));
-      // From the journal, or from the files that it has been folded into.
+      // From the journal, or from the files that it has been compacted into.
       if (moment % 2) await box.open('auto');
       const replay = await box.open('replay');
       const turn = await join(box, replay, value);

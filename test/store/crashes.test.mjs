@@ -11,7 +11,7 @@ const journals = ({ dir }) =>
     .filter((name) => name.endsWith('.jsonl'))
     .map((name) => path.join(dir, '.journal', name));
 
-/** Leaves a recording in a journal alone. A lock that is held keeps the process from folding it first. */
+/** Leaves a recording in a journal alone. A lock that is held keeps the process from compacting it first. */
 async function crash(box, record = (server) => ask(server, chat('Hi'))) {
   const server = await box.serve('auto');
   const lock = box.write('cassettes/.journal/elsewhere-1-a.lock', '');
@@ -20,7 +20,7 @@ async function crash(box, record = (server) => ask(server, chat('Hi'))) {
   rmSync(lock);
 }
 
-test('after kill -9, replay reads the journal and warns, and the next start that may write folds it', async () => {
+test('after kill -9, replay reads the journal and warns, and the next start that may write compacts it', async () => {
   const box = await sandbox(echo);
   await crash(box);
   const [journal] = journals(box);
@@ -46,7 +46,7 @@ test('a stream whose client has the last event survives kill -9 while the upstre
   expect((await ask(await box.open('replay'), chat('Hi'))).text).toBe(reply.frames.join(''));
 });
 
-test("another machine's journal is replayed at once, and folded when it has gone quiet", async () => {
+test("another machine's journal is replayed at once, and compacted when it has gone quiet", async () => {
   const box = await sandbox(echo);
   await crash(box);
   const journal = path.join(box.dir, '.journal/1-elsewhere-1-a.jsonl');

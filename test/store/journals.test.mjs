@@ -21,7 +21,7 @@ const survivors = (dir) => new FileStore(dir, false).read('a', 'f.json').recordi
 test.each([
   ['a draft that grew has all its frames and times', (store) => store.draft('k', put('1', [5, 9, 20])), [[5, 9, 20]]],
   ['a draft that was withdrawn is gone', (store) => store.withdraw('k'), []],
-  ['a draft outlives the folding of its journal', (store) => store.flush(), [[5]]],
+  ['a draft outlives the compaction of its journal', (store) => store.flush(), [[5]]],
 ])('after a crash, %s', async (_, act, expected) => {
   const dir = tempFolder();
   const store = new FileStore(dir, true);
@@ -40,7 +40,7 @@ test('a replacement keeps its place, in the journal and in the file', async () =
   expect(survivors(dir)).toEqual([put('3').put, put('2').put]);
 });
 
-test('a cassette that is released before it is folded keeps its new recordings', async () => {
+test('a cassette that is released before it is compacted keeps its new recordings', async () => {
   const store = new FileStore(tempFolder(), true);
   store.commit(put('1'));
   store.release('a');

@@ -88,8 +88,8 @@ async function expectReplays(proxy, sessions) {
 const filesOf = (box) => (existsSync(box.dir) ? box.files() : {});
 const leftovers = ({ dir }) => readdirSync(path.join(dir, '.journal')).filter((name) => name !== '.gitignore');
 
-/** A take that closes has the journal folded, so that many kills come in the middle of that. */
-async function keepFolding({ url, child }, name) {
+/** A take that closes has the journal compacted, so that many kills come in the middle of that. */
+async function keepCompacting({ url, child }, name) {
   const control = (rest, body, method) => ask({ url }, body, { path: `/_reprise/takes${rest}`, method });
   for (let count = 0; !child.killed; count++) {
     const { id } = (await control('', { cassette: `${name}/${count}` })).json;
@@ -111,14 +111,14 @@ test('two writers are killed at any moment, and every answer of theirs replays',
       const name = `writer-${round}-${number}`;
       let left = 10 + (number ? moment : 150 - moment);
       const onAnswer = () => --left || writer.child.kill('SIGKILL');
-      const folding = keepFolding(writer, name).catch((error) => writer.child.killed || Promise.reject(error));
+      const compacting = keepCompacting(writer, name).catch((error) => writer.child.killed || Promise.reject(error));
       const talked = await Promise.all(Object.keys(CLIENTS).map((kind) => talk(writer, kind, name, onAnswer)));
-      await Promise.all([folding, writer.done]);
+      await Promise.all([compacting, writer.done]);
       return talked;
     });
     sessions = (await Promise.all(talks)).flat();
     for (const text of Object.values(filesOf(box))) parseTrajectory(Buffer.from(text));
-    // The last round's answers have been folded by now, and this round's are partly in journals.
+    // The last round's answers have been compacted by now, and this round's are partly in journals.
     const replay = await box.open('replay');
     await expectReplays(replay, [...before, ...sessions]);
     await replay.stop();

@@ -43,7 +43,7 @@ test('journals that do not fit in memory are refused and kept, until there is mo
   expect([journals(box), stored(box)]).toEqual([[], 111]);
 });
 
-test('a journal that fits only once is folded', async () => {
+test('a journal that fits only once is compacted', async () => {
   const box = await sandbox();
   leaveJournal(box, 0, 45);
   expect((await run(box, 'auto', SMALL_HEAP)).code).toBe(0);

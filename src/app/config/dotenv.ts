@@ -71,12 +71,12 @@ function withDotenvs(env: Environment, files: Environment[]): Environment {
   return all;
 }
 
-interface Whereabouts {
+interface DotenvContext {
   env: Environment;
   cwd: string;
 }
 
-export const variablesOf = ({ env, cwd }: Whereabouts): Environment => withDotenvs(env, readDotenvs(cwd));
+export const variablesOf = ({ env, cwd }: DotenvContext): Environment => withDotenvs(env, readDotenvs(cwd));
 
 export interface Dotenvs {
   variables: Environment;
@@ -85,7 +85,7 @@ export interface Dotenvs {
 }
 
 /** The variables, and every file that may hold a secret. */
-export function dotenvsOf({ env, cwd }: Whereabouts): Dotenvs {
+export function dotenvsOf({ env, cwd }: DotenvContext): Dotenvs {
   const loaded = readDotenvs(cwd);
   return { variables: withDotenvs(env, loaded), loaded, variants: readDotenvVariants(cwd) };
 }

@@ -5,7 +5,7 @@ import type { Environment } from '../../core/exchange.js';
 import { awsRegion, hasAwsLogin, hasGoogleLogin } from '../../upstream/cloud-logins.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
 
-interface Signs {
+interface CloudLogins {
   hasGoogleLogin: boolean;
   hasAwsLogin: boolean;
   hasAwsRegion: boolean;
@@ -14,7 +14,7 @@ interface Signs {
 type Variables = Record<string, string>;
 
 /** Looking reads several files, and each test opens a take. But a user may log in while a proxy runs. */
-const signs = new LRUCache<Environment, Signs>({
+const signs = new LRUCache<Environment, CloudLogins>({
   max: 8,
   ttl: 2000,
   memoMethod: (env) => ({
@@ -24,7 +24,7 @@ const signs = new LRUCache<Environment, Signs>({
   }),
 });
 
-const BY_ROUTE: Partial<Record<string, (found: Signs, base: string) => Variables>> = {
+const BY_ROUTE: Partial<Record<string, (found: CloudLogins, base: string) => Variables>> = {
   vertex(found, base): Variables {
     if (found.hasGoogleLogin) return {};
     const { host } = new URL(base);

@@ -12,7 +12,7 @@ import { isStoreUrl, STORE_SYNTAX } from '../redis.js';
 import { isCi } from './ci.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
-import { slipNotices } from './slips.js';
+import { typoNotices } from './typos.js';
 
 const DEFAULTS = {
   dir: 'cassettes',
@@ -106,7 +106,7 @@ function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, n
   };
 }
 
-/** What the schema cannot see. */
+/** The checks that the schema cannot express. */
 function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Config): void {
   const refuse = (message: string): never => {
     throw new RepriseError('bad_config', message);
@@ -151,7 +151,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   }
   const config = { ...merged, cwd, env, notices, isModeChosen: !!(chosen ?? file.mode) } as unknown as Config;
   checkTogether(config);
-  notices.push(...slipNotices(Object.keys(env), Object.keys({ ...config.upstream, ...config.routeMode })));
+  notices.push(...typoNotices(Object.keys(env), Object.keys({ ...config.upstream, ...config.routeMode })));
   return {
     ...config,
     dir: path.resolve(cwd, config.dir),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { OPTIONS } from '../../app/config/options.js';
-import { configOf, exitWith, withOptions } from './flags.js';
+import { configOf, exitWith, withOptions } from '../../app/terminal/flags.js';
 
 /** The commands that read, mend and move cassettes. */
 export function addCassetteCommands(program: Command): void {
@@ -26,7 +26,9 @@ export function addCassetteCommands(program: Command): void {
   })
     .description('show cassettes, misses and runs in a browser; nothing is changed or goes live')
     .option('--port <N>', 'the port to listen on (default: 4748)', (text) => OPTIONS.port.read?.(text))
-    .action(async ({ port }, command) => exitWith((await import('../ui.js')).ui(configOf(command), port)));
+    .action(async ({ port }, command) =>
+      exitWith((await import('../../kit/viewer/command.js')).ui(configOf(command), port)),
+    );
 
   withOptions(program.command('accept'), ['dir', 'store', 'config', 'rules'])
     .summary('keep the recorded answers after a change to the requests')

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { checkFlags } from '../../app/config/resolve.js';
-import { configOf, exitWith, flagsOf, withOptions } from './flags.js';
+import { configOf, exitWith, flagsOf, withOptions } from '../../app/terminal/flags.js';
 
 /** The commands that tell of this folder's past runs and its setup. */
 export function addProjectCommands(program: Command): void {
@@ -28,7 +28,7 @@ export function addProjectCommands(program: Command): void {
     .description('show the pass rates of past evals')
     .option('--json', 'print JSON')
     .action(async (_, command) =>
-      exitWith((await import('../runs-evals.js')).showEvals(!!command.optsWithGlobals().json)),
+      exitWith((await import('../../kit/evals/commands/runs-evals.js')).showEvals(!!command.optsWithGlobals().json)),
     );
 
   withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { ALL_OPTIONS, configOf, exitWith, withOptions } from './flags.js';
+import { ALL_OPTIONS, configOf, exitWith, withOptions } from '../../app/terminal/flags.js';
 
 /** Options that act through the variables of a command. */
 const FOR_A_COMMAND = ['routes', 'intercept', 'requireCalls'];
@@ -71,12 +71,12 @@ export function addProxyCommands(program: Command): void {
   program.command('stand-ins', { hidden: true }).action(async (_, command) => {
     const [{ standIns }, { printJson }] = await Promise.all([
       import('../../app/config/stand-ins.js'),
-      import('../output.js'),
+      import('../../app/terminal/output.js'),
     ]);
     printJson(standIns(configOf(command)));
   });
 
   program
     .command('baseline', { hidden: true })
-    .action(async () => exitWith((await import('../baseline.js')).baseline()));
+    .action(async () => exitWith((await import('../../kit/evals/commands/baseline.js')).baseline()));
 }

@@ -7,9 +7,9 @@ import { closedTake, type Take } from '../../take/take.js';
 import type { Report, Tally } from '../../take/tally.js';
 import type { WatchedTake } from '../../take/watcher.js';
 import { DEAD_AFTER_MS, Fleet } from './fleet.js';
-import { LocalKeeper } from './local-keeper.js';
+import { LocalTakeSync } from './local-take-sync.js';
 import type { RedisStore } from './redis-store.js';
-import { SharedKeeper, valuesKey } from './shared-keeper.js';
+import { SharedTakeSync, valuesKey } from './shared-take-sync.js';
 import { OPTIONS_FIELD } from './take-state.js';
 
 const BEAT_MS = 250;
@@ -20,8 +20,8 @@ const INDEX_KEPT_MS = 30_000;
 /** Joins a proxy to a shared store and, if it is a `serve`, to the other replicas. */
 export class RedisCluster implements Cluster {
   onReset?: () => void;
-  /** Of the takes that replicas share: all in a fleet, and none outside one. */
-  readonly #keepers = new Map<WatchedTake, SharedKeeper>();
+  /** One for each take that replicas share. Empty unless this proxy is in a fleet. */
+  readonly #syncs = new Map<WatchedTake, SharedTakeSync>();
   readonly #closing = new Set<Take>();
   readonly #fleet: Fleet;
   #beats = 0;
@@ -64,24 +64,24 @@ export class RedisCluster implements Cluster {
   }
 
   async leave(graceMs?: number): Promise<void> {
-    await Promise.allSettled([...this.#keepers.values()].map((keeper) => this.#leave(keeper, graceMs)));
+    await Promise.allSettled([...this.#syncs.values()].map((sync) => this.#leave(sync, graceMs)));
   }
 
   async share(take: Take, options: string): Promise<void> {
     await this.joined(false).catch(() => {});
-    this.#keep(take, take.id);
-    const keeper = this.#keepers.get(take);
+    this.#attach(take, take.id);
+    const sync = this.#syncs.get(take);
     try {
       this.check();
-      if (!keeper) return;
+      if (!sync) return;
       if (this.studio.redactor.text(options) !== options) {
         const why =
           'The name or script of this take holds a secret, and other replicas would have to read it from the store.';
         throw new RepriseError('bad_request', `${why} Take it out, or give the script to each replica with --script.`);
       }
-      keeper.state.set(['options'], options);
-      await keeper.write();
-      await keeper.pull();
+      sync.state.set(['options'], options);
+      await sync.write();
+      await sync.pull();
     } catch (error) {
       await this.studio.close(take);
       throw error;
@@ -94,7 +94,7 @@ export class RedisCluster implements Cluster {
     const options =
       this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), OPTIONS_FIELD)));
     if (!options) throw closedTake();
-    return this.studio.takes.get(id) ?? this.#keep(reopen(id, options), id).take;
+    return this.studio.takes.get(id) ?? this.#attach(reopen(id, options), id).take;
   }
 
   async joined(isFresh: boolean): Promise<void> {
@@ -102,9 +102,9 @@ export class RedisCluster implements Cluster {
   }
 
   async admit(take: Take, { route, isMcp }: { route: string; isMcp?: boolean }, isSocket: boolean): Promise<void> {
-    const keeper = this.#keepers.get(take) ?? this.#keep(take, `${this.#fleet.name}:${take.index.cassette}`);
+    const sync = this.#syncs.get(take) ?? this.#attach(take, `${this.#fleet.name}:${take.index.cassette}`);
     // A channel's messages take no turns, so it catches up when it opens.
-    if (isMcp || isSocket) await this.#inTurn(keeper, () => this.#openChannel(take, isMcp ? route : undefined));
+    if (isMcp || isSocket) await this.#inTurn(sync, () => this.#openChannel(take, isMcp ? route : undefined));
   }
 
   async tally(take: Take): Promise<Tally> {
@@ -112,31 +112,31 @@ export class RedisCluster implements Cluster {
   }
 
   async journal(take: Take): Promise<Exchange[] | undefined> {
-    const keeper = await this.#upToDate(take);
-    return keeper ? keeper.journal() : take.journal;
+    const sync = await this.#upToDate(take);
+    return sync ? sync.journal() : take.journal;
   }
 
   async close(take: Take): Promise<Report | undefined> {
-    const keeper = this.#keepers.get(take);
-    if (!keeper) return undefined;
-    await keeper.pull();
+    const sync = this.#syncs.get(take);
+    if (!sync) return undefined;
+    await sync.pull();
     // A close that was cut short can be made again.
-    if (!keeper.state.get('closed')) await this.#inTurn(keeper, () => keeper.state.set(['closed'], 'yes'));
-    else if (!keeper.isThere) throw closedTake();
+    if (!sync.state.get('closed')) await this.#inTurn(sync, () => sync.state.set(['closed'], 'yes'));
+    else if (!sync.isThere) throw closedTake();
     this.#closing.add(take);
     try {
       const deadline = Date.now() + GRACE_MS + DEAD_AFTER_MS;
       const isAwaited = (replica: string): boolean => this.#fleet.living.has(replica) && Date.now() < deadline;
-      await Promise.all([keeper.saved(), keeper.state.busyReplicas().length && this.#join()]);
-      while (keeper.state.busyReplicas().some(isAwaited)) await sleep(20).then(() => keeper.pull());
-      if (keeper.state.busyReplicas().length) {
+      await Promise.all([sync.saved(), sync.state.busyReplicas().length && this.#join()]);
+      while (sync.state.busyReplicas().some(isAwaited)) await sleep(20).then(() => sync.pull());
+      if (sync.state.busyReplicas().length) {
         take.tally.leftOut('replica', `cassette "${take.cassette}": a replica died with a call under way`);
         await this.store.adopt();
       }
-      keeper.hasChannels = false;
+      sync.hasChannels = false;
       await take.settle(GRACE_MS);
-      const tally = await keeper.tally();
-      await keeper.remove();
+      const tally = await sync.tally();
+      await sync.remove();
       await this.studio.close(take);
       return tally.report();
     } finally {
@@ -147,22 +147,22 @@ export class RedisCluster implements Cluster {
   #writeChanges(): void {
     this.#writing = undefined;
     // A replica that finds a new recording must know which take has used it. What fails here is tried again.
-    for (const keeper of this.#keepers.values()) if (keeper.state.fields.size) keeper.write()?.catch(() => {});
+    for (const sync of this.#syncs.values()) if (sync.state.fields.size) sync.write()?.catch(() => {});
     this.store.flush().catch(() => {});
   }
 
   /** Undefined if the take is not shared. */
-  async #upToDate(take: Take): Promise<SharedKeeper | undefined> {
-    const keeper = this.#keepers.get(take);
-    if (!keeper) return undefined;
-    await keeper.pull();
-    if (keeper.isOver) throw closedTake();
-    return keeper;
+  async #upToDate(take: Take): Promise<SharedTakeSync | undefined> {
+    const sync = this.#syncs.get(take);
+    if (!sync) return undefined;
+    await sync.pull();
+    if (sync.isOver) throw closedTake();
+    return sync;
   }
 
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */
   #forget(take: WatchedTake): void {
-    if (!this.#keepers.delete(take)) return;
+    if (!this.#syncs.delete(take)) return;
     const index = this.studio.index(take.cassette, take.options.rules);
     setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
   }
@@ -175,41 +175,41 @@ export class RedisCluster implements Cluster {
     else this.studio.distrust(cassette);
   }
 
-  #keep(take: Take, name: string): LocalKeeper {
-    const shared = this.#fleet.name ? new SharedKeeper(take, this.store, name) : undefined;
-    if (shared) this.#keepers.set(take, shared);
-    // A local keeper has no state, so each request may have a new one.
-    const keeper = shared ?? new LocalKeeper(take, this.store);
-    take.keeper = keeper;
-    return keeper;
+  #attach(take: Take, name: string): LocalTakeSync {
+    const shared = this.#fleet.name ? new SharedTakeSync(take, this.store, name) : undefined;
+    if (shared) this.#syncs.set(take, shared);
+    // A local sync has no state, so each request may have a new one.
+    const sync = shared ?? new LocalTakeSync(take, this.store);
+    take.keeper = sync;
+    return sync;
   }
 
-  #inTurn(keeper: LocalKeeper, step: () => unknown): Promise<unknown> {
-    return new Promise((resolve, reject) => keeper.turn(() => resolve(step()), reject));
+  #inTurn(sync: LocalTakeSync, step: () => unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => sync.turn(() => resolve(step()), reject));
   }
 
   /** From here on, a replica that closes the take waits for our part of its report. */
   #openChannel(take: Take, mcpRoute?: string): void {
-    const keeper = this.#keepers.get(take);
-    if (!keeper) return;
-    if (mcpRoute) this.#claim(keeper, mcpRoute);
-    keeper.hasChannels = true;
+    const sync = this.#syncs.get(take);
+    if (!sync) return;
+    if (mcpRoute) this.#claim(sync, mcpRoute);
+    sync.hasChannels = true;
   }
 
   /** What an MCP server has been told decides its next answer, and only one replica knows that. */
-  #claim(keeper: SharedKeeper, route: string): void {
-    const [owner, { replica }] = [keeper.state.get('mcp', route), this.store];
+  #claim(sync: SharedTakeSync, route: string): void {
+    const [owner, { replica }] = [sync.state.get('mcp', route), this.store];
     if (owner && owner !== replica && this.#fleet.living.has(owner)) {
       const advice = 'Have the load balancer send all requests for one /mcp/NAME URL to the same replica.';
       throw new RepriseError('bad_request', `In this take, another replica serves the MCP server ${route}. ${advice}`);
     }
-    keeper.state.set(['mcp', route], replica);
+    sync.state.set(['mcp', route], replica);
   }
 
   async #join(): Promise<void> {
     if (!(await this.#fleet.join())) return;
-    // While we were cut off, new replicas began afresh. Their takes count.
-    const implied = [...this.#keepers.values()].map(({ take }) => take).filter(({ repeats }) => !repeats.isOnePass);
+    // New replicas formed a new fleet while this one was cut off, so its takes give way to theirs.
+    const implied = [...this.#syncs.values()].map(({ take }) => take).filter(({ repeats }) => !repeats.isOnePass);
     this.onReset?.();
     for (const take of implied) void this.studio.close(take);
   }
@@ -219,7 +219,7 @@ export class RedisCluster implements Cluster {
     const checksIdle = this.#beats++ % IDLE_BEATS === 0;
     try {
       await this.#join();
-      await Promise.all([...this.#keepers.values()].map((keeper) => this.#tend(keeper, checksIdle)));
+      await Promise.all([...this.#syncs.values()].map((sync) => this.#maintain(sync, checksIdle)));
       await this.store.adopt();
     } catch {
       // Requests report it, and the next beat tries again.
@@ -227,29 +227,29 @@ export class RedisCluster implements Cluster {
     if (!this.#isStopped) this.#timer = setTimeout(() => this.#beat(), BEAT_MS).unref();
   }
 
-  async #tend(keeper: SharedKeeper, checksIdle: boolean): Promise<void> {
-    const { take } = keeper;
+  async #maintain(sync: SharedTakeSync, checksIdle: boolean): Promise<void> {
+    const { take } = sync;
     if (this.#closing.has(take)) return;
-    const isBusy = take.ongoing.size > 0 || keeper.hasChannels;
-    const isOpening = keeper.state.fields.has(OPTIONS_FIELD);
+    const isBusy = take.ongoing.size > 0 || sync.hasChannels;
+    const isOpening = sync.state.fields.has(OPTIONS_FIELD);
     if (isBusy || checksIdle) {
-      await keeper.pull();
-      if (keeper.isOver && !isOpening) return void this.#leave(keeper).catch(() => {});
+      await sync.pull();
+      if (sync.isOver && !isOpening) return void this.#leave(sync).catch(() => {});
     }
-    await keeper.write();
-    if (checksIdle && (!take.repeats.isOnePass || take.ongoing.size)) await keeper.touch();
+    await sync.write();
+    if (checksIdle && (!take.repeats.isOnePass || take.ongoing.size)) await sync.touch();
   }
 
-  async #leave(keeper: SharedKeeper, graceMs = GRACE_MS): Promise<void> {
-    const { take } = keeper;
+  async #leave(sync: SharedTakeSync, graceMs = GRACE_MS): Promise<void> {
+    const { take } = sync;
     if (this.#closing.has(take)) return;
     this.#closing.add(take);
     try {
       await take.settle(graceMs);
-      keeper.hasChannels = false;
+      sync.hasChannels = false;
       // Which rules of a script went unused is known only to the replica that closes the take.
       for (const line of take.options.script?.unapplied() ?? []) take.tally.unused.delete(line);
-      if (keeper.isThere) await keeper.saved();
+      if (sync.isThere) await sync.saved();
       await this.studio.close(take);
     } finally {
       this.#closing.delete(take);

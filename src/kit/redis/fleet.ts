@@ -5,7 +5,7 @@ import { REPLICAS, type RedisStore } from './redis-store.js';
 
 export const DEAD_AFTER_MS = 4000;
 
-/** The fleet's name lasts as long as any of its replicas lives. Gives that name and the living. */
+/** The fleet's name lasts as long as any of its replicas lives. Returns that name and all live replicas. */
 const BEAT = `${LUA_NOW}
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
 redis.call('ZADD', KEYS[1], now + ${DEAD_AFTER_MS}, ARGV[1])
@@ -18,7 +18,7 @@ if fleet ~= '' then
 end
 return { fleet, redis.call('ZRANGE', KEYS[1], 0, -1) }`;
 
-/** Which processes live on a store, and the name of those that have the same `settings` as this one. */
+/** Tracks which replicas of a store are alive. Those with the same `settings` form a fleet, and share its name. */
 export class Fleet {
   /** Empty without settings. */
   name: string;

@@ -1,6 +1,6 @@
 import type { RedisConnection } from './redis-connection.js';
 
-/** The most that one command carries, but for its last value. Each must be answered within seconds, on any network. */
+/** The size limit of one command, which its last value may exceed. It keeps each command under the timeout on a slow link. */
 export const PAGE = { fields: 200, bytes: 256 << 10 };
 
 /**

@@ -7,7 +7,7 @@ import type { Store } from '../../store/store.js';
 import type { FileCopy } from '../../store/transfer.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
 import { type Changes, LUA_MAP, PAGE, RedisMap } from './redis-map.js';
-import { NOTHING, RedisTrajectory, type Write } from './redis-trajectory.js';
+import { NOTHING, RedisTrajectory, type TrajectoryWrite } from './redis-trajectory.js';
 
 const NAMES = 'reprise:cassettes';
 const DRAFTS = 'reprise:drafts';
@@ -52,7 +52,7 @@ for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
 end
 return found`;
 
-interface Cassette {
+interface CachedCassette {
   map: RedisMap;
   files: Map<string, RedisTrajectory>;
   /** True once all of it has been read. */
@@ -60,8 +60,11 @@ interface Cassette {
 }
 
 /** Takes as many names out of `waiting` as one command may carry. `writeOf` may add others. */
-function takePage(waiting: Set<string>, writeOf: (name: string) => Write | undefined): [string, Write][] {
-  const page = new Map<string, Write>();
+function takePage(
+  waiting: Set<string>,
+  writeOf: (name: string) => TrajectoryWrite | undefined,
+): [string, TrajectoryWrite][] {
+  const page = new Map<string, TrajectoryWrite>();
   let bytes = 0;
   for (const name of waiting) {
     // A full page of changes would be followed by a question for more.
@@ -84,7 +87,7 @@ export class RedisStore implements Store {
   onNews?: (cassette: string, file?: string) => void;
   /** Told when there is something to flush. */
   onChange?: () => void;
-  readonly #cassettes = new Map<string, Cassette>();
+  readonly #cassettes = new Map<string, CachedCassette>();
   /** Since when each cassette has been unused, the longest first. */
   readonly #released = new Map<string, number>();
   readonly #dirty = new Set<RedisTrajectory>();
@@ -200,7 +203,11 @@ export class RedisStore implements Store {
    * Writes the waiting files, a page at a time: each command is answered with all that has changed since the last
    * answer. A write that loses to another writer is made anew, from what that one wrote.
    */
-  async #send(cassette: string, waiting: Set<string>, writeOf: (name: string) => Write | undefined): Promise<void> {
+  async #send(
+    cassette: string,
+    waiting: Set<string>,
+    writeOf: (name: string) => TrajectoryWrite | undefined,
+  ): Promise<void> {
     while (waiting.size) {
       const page = takePage(waiting, writeOf);
       const { map } = this.#cassette(cassette);
@@ -225,12 +232,12 @@ export class RedisStore implements Store {
     }
   }
 
-  #cassette(name: string): Cassette {
+  #cassette(name: string): CachedCassette {
     this.#released.delete(name);
     return this.#cassettes.get(name) ?? this.#open(name);
   }
 
-  #open(name: string): Cassette {
+  #open(name: string): CachedCassette {
     const map = new RedisMap(this.redis, `cassette:${name}`, {
       reset: () => {
         for (const file of cassette.files.values()) file.setFile(NOTHING);
@@ -244,7 +251,7 @@ export class RedisStore implements Store {
         this.onNews?.(name, cassette.isLoaded ? file : undefined);
       },
     });
-    const cassette: Cassette = { map, files: new Map() };
+    const cassette: CachedCassette = { map, files: new Map() };
     this.#cassettes.set(name, cassette);
     return cassette;
   }

@@ -20,7 +20,7 @@ export const NOTHING: Buffer = Buffer.alloc(0);
 const SHORTEST_PATCHED = 16;
 
 /** What goes to Redis for a trajectory: its whole file, or one more patch. */
-export interface Write {
+export interface TrajectoryWrite {
   isPatch: boolean;
   bytes: Buffer;
   /** How many of our changes it holds. */
@@ -62,11 +62,11 @@ export class RedisTrajectory implements StoredTrajectory {
   readonly pending: Change[] = [];
   #file = NOTHING;
   #patches: Buffer[] = [];
-  /** The file with so many of its patches. */
+  /** The parsed file, with its first `patches` patches applied. */
   #stored?: { recordings: Recordings; patches: number };
   #view?: Pick<StoredTrajectory, 'recordings' | 'damage'>;
   /** What we have sent last. When it comes back, it need not be parsed. */
-  #sent?: Write & { recordings: Recordings };
+  #sent?: TrajectoryWrite & { recordings: Recordings };
 
   constructor(readonly location: string) {}
 
@@ -122,7 +122,7 @@ export class RedisTrajectory implements StoredTrajectory {
   }
 
   /** The file is written anew when patches could make up half of it, which keeps the sum of all writes linear. */
-  nextWrite(): Write {
+  nextWrite(): TrajectoryWrite {
     const before = this.#read();
     const { recordings } = this;
     const isPatch =

@@ -6,12 +6,15 @@ import type { Miss } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { Tally } from '../../take/tally.js';
 
-type Totals = Pick<Tally, 'counts' | 'saved' | 'unchanged' | 'liveTokens'> & { unused: string[]; errors: string[] };
+type ReplicaTotals = Pick<Tally, 'counts' | 'saved' | 'unchanged' | 'liveTokens'> & {
+  unused: string[];
+  errors: string[];
+};
 const MOST_MISSES = 1000;
 
 const fieldOf = (...parts: unknown[]): string => JSON.stringify(parts);
 
-/** Says how a take was opened. A take that has it is there. */
+/** Holds the options that a take was opened with. A take exists as long as this field does. */
 export const OPTIONS_FIELD = fieldOf('options');
 export const SCRIPT_FIELD = fieldOf('script');
 
@@ -43,7 +46,7 @@ export class TakeState {
     replica: string,
   ) {
     this.#writer = `${replica} ${randomBytes(4).toString('hex')}`;
-    // Where a script starts is no news, and written it would undo what other replicas have done.
+    // The script's initial state counts as written. Writing it would reset the progress of other replicas.
     if (take.script) this.#known.set(SCRIPT_FIELD, JSON.stringify(take.script.progress));
   }
 
@@ -59,7 +62,7 @@ export class TakeState {
     this.#ownFields.add(field);
   }
 
-  /** Redis may have lost them. */
+  /** Queues the known fields again, for when Redis may have lost them. */
   writeAgain(): void {
     for (const field of this.#ownFields) this.fields.set(field, this.#known.get(field) as string);
   }
@@ -95,7 +98,7 @@ export class TakeState {
     this.#unrecorded = new Set(tally.unrecorded.keys());
     const { counts, saved, unchanged, liveTokens } = tally;
     const lines = { unused: [...tally.unused], errors: [...tally.errors] };
-    const totals = JSON.stringify({ counts, saved, unchanged, liveTokens, ...lines } satisfies Totals);
+    const totals = JSON.stringify({ counts, saved, unchanged, liveTokens, ...lines } satisfies ReplicaTotals);
     if (totals !== this.#totals) {
       const clean = mapStrings(JSON.parse(totals) as Json, (text) => redactor.text(text));
       this.notes.set(fieldOf('totals', this.#writer), JSON.stringify(clean));

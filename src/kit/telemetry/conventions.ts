@@ -22,7 +22,7 @@ import { eventsOf } from '../../wire/event.js';
 
 type Attributes = Record<string, string | number | boolean | string[] | undefined>;
 
-export interface Description {
+export interface SpanDescription {
   name: string;
   attributes: Attributes;
   /** Set if the span's status is an error. */
@@ -30,7 +30,7 @@ export interface Description {
 }
 
 /** With `content`, the attributes that hold what was said. */
-type Described = Description & { content?(): Attributes };
+type SpanWithContent = SpanDescription & { content?(): Attributes };
 
 const PROVIDERS = new Map(
   Object.entries({
@@ -92,7 +92,7 @@ function messages(request: Request, answer?: Answer): Attributes {
   };
 }
 
-function describeModelCall({ request, reply, status, outcome }: Exchange): Described {
+function describeModelCall({ request, reply, status, outcome }: Exchange): SpanWithContent {
   const { method, route, body } = request;
   const operation = operationOf(request);
   const common = {
@@ -159,7 +159,7 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): Descr
   };
 }
 
-function describeMcpCall({ request: { body, path }, reply }: Exchange): Described {
+function describeMcpCall({ request: { body, path }, reply }: Exchange): SpanWithContent {
   const [, called, subject] = /^\/(tools\/call|prompts\/get)\/(.*)$/s.exec(path) ?? [];
   const method = methodOf(body) ?? called ?? path.slice(1);
   const isTool = method === 'tools/call';
@@ -188,7 +188,7 @@ function describeMcpCall({ request: { body, path }, reply }: Exchange): Describe
 }
 
 /** Redacts before it cuts, as half a secret would not be recognised. */
-function cleaned({ redactor }: WatchedTake, { name, attributes, error }: Description): Description {
+function cleaned({ redactor }: WatchedTake, { name, attributes, error }: SpanDescription): SpanDescription {
   const clean = (text: string): string => clip(redactor.text(text), LONGEST_NAME);
   const cleanValue = (value: Attributes[string]): Attributes[string] => {
     if (Array.isArray(value)) return value.map(clean);
@@ -201,7 +201,11 @@ function cleaned({ redactor }: WatchedTake, { name, attributes, error }: Descrip
   return { name: clean(name), attributes: Object.fromEntries(entries), error };
 }
 
-export function describeExchange(take: WatchedTake, exchange: Redacted<Exchange>, hasContent: boolean): Description {
+export function describeExchange(
+  take: WatchedTake,
+  exchange: Redacted<Exchange>,
+  hasContent: boolean,
+): SpanDescription {
   const { request, outcome, code } = exchange;
   const { name, attributes, error, content } = (request.method === MCP ? describeMcpCall : describeModelCall)(exchange);
   const own = { 'reprise.outcome': outcome, 'reprise.route': request.route, 'reprise.cassette': take.cassette };
@@ -211,7 +215,7 @@ export function describeExchange(take: WatchedTake, exchange: Redacted<Exchange>
   return span;
 }
 
-export function describeTake(take: WatchedTake, report?: Report): Description {
+export function describeTake(take: WatchedTake, report?: Report): SpanDescription {
   const counts = Object.entries(report?.counts ?? {}).map(([outcome, count]) => [
     `reprise.exchanges.${outcome}`,
     count,

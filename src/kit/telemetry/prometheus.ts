@@ -1,18 +1,18 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AggregatorRegistry } from 'prom-client';
 import { RepriseError } from '../../core/error.js';
-import { BUCKETS_MS, type Counters, type Series } from './meter.js';
+import { BUCKETS_MS, type Counters, type Series } from './counters.js';
 
-type Labels = Record<string, string | number>;
+type MetricLabels = Record<string, string | number>;
 interface Sample {
-  labels: Labels;
+  labels: MetricLabels;
   value: number;
   metricName?: string;
 }
 
 const DURATION = 'reprise_exchange_duration_seconds';
 
-function histogram({ buckets, count, ms }: Series, labels: Labels): Sample[] {
+function histogram({ buckets, count, ms }: Series, labels: MetricLabels): Sample[] {
   let below = 0;
   const metricName = `${DURATION}_bucket`;
   return [
@@ -26,12 +26,12 @@ function histogram({ buckets, count, ms }: Series, labels: Labels): Sample[] {
   ];
 }
 
-const tokens = (series: Series, labels: Labels): Sample[] =>
+const tokens = (series: Series, labels: MetricLabels): Sample[] =>
   Object.entries(series.tokens).flatMap(([type, value]) => (value ? { labels: { ...labels, type }, value } : []));
 
 function familiesOf(counters: Counters, openTakes: number): object[] {
   // Outcomes that have not happened are there as 0, or `increase()` would overlook a route's first miss.
-  const each = (samples: (series: Series, labels: Labels) => Sample[]): Sample[] =>
+  const each = (samples: (series: Series, labels: MetricLabels) => Sample[]): Sample[] =>
     [...counters.routes].flatMap(([route, all]) =>
       Object.entries(all).flatMap(([outcome, series]) => samples(series, { route, outcome })),
     );

@@ -18,29 +18,31 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { messageOf, systemCode } from '../../core/error.js';
 import type { TraceContext } from '../../core/trace-context.js';
-import type { Description } from './conventions.js';
+import type { SpanDescription } from './conventions.js';
 import type { TraceSettings } from './trace-settings.js';
 
 export interface WorkerSettings extends Pick<TraceSettings, 'protocol'> {
   version: string;
 }
 
-type About = Description & { take: string; trace?: TraceContext };
-export type Order =
-  | (About & { type: 'open'; start: number })
-  | (About & { type: 'call'; start: number; end: number })
-  | (About & { type: 'close'; end: number })
+type SpanSubject = SpanDescription & { take: string; trace?: TraceContext };
+export type SpanCommand =
+  | (SpanSubject & { type: 'open'; start: number })
+  | (SpanSubject & { type: 'call'; start: number; end: number })
+  | (SpanSubject & { type: 'close'; end: number })
   | { type: 'stop' };
 
 /** The first one says that the SDK has loaded. */
-export interface Notice {
+export interface TraceWorkerStatus {
   trouble?: string;
 }
 
 const port = parentPort as MessagePort;
 const { protocol, version } = workerData as WorkerSettings;
 const complain = (error: unknown): void =>
-  port.postMessage({ trouble: messageOf(error) || systemCode(error) || 'the export failed' } satisfies Notice);
+  port.postMessage({
+    trouble: messageOf(error) || systemCode(error) || 'the export failed',
+  } satisfies TraceWorkerStatus);
 
 setGlobalErrorHandler(complain);
 const ignore = (): void => {};
@@ -79,13 +81,13 @@ subscribe('net.client.socket', (message) => {
 const contextOf = (caller?: TraceContext): Context =>
   propagator.extract(ROOT_CONTEXT, caller ?? {}, defaultTextMapGetter);
 
-function end(span: Span, { attributes, error, end: time }: Description & { end: number }): void {
+function end(span: Span, { attributes, error, end: time }: SpanDescription & { end: number }): void {
   span.setAttributes(attributes);
   if (error) span.setStatus({ code: SpanStatusCode.ERROR });
   span.end(new Date(time));
 }
 
-function obey(order: Order): void {
+function obey(order: SpanCommand): void {
   if (order.type === 'stop') {
     isStopping = true;
     // In a worker this ends only the thread.
@@ -114,4 +116,4 @@ function obey(order: Order): void {
 }
 
 port.on('message', obey);
-port.postMessage({} satisfies Notice);
+port.postMessage({} satisfies TraceWorkerStatus);

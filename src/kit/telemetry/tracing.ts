@@ -10,7 +10,7 @@ import type { Report } from '../../take/tally.js';
 import type { WatchedExchange, WatchedTake, Watcher } from '../../take/watcher.js';
 import { describeExchange, describeTake } from './conventions.js';
 import type { TraceSettings } from './trace-settings.js';
-import type { Notice, Order, WorkerSettings } from './trace-worker.js';
+import type { SpanCommand, TraceWorkerStatus, WorkerSettings } from './trace-worker.js';
 
 /** The SDK loads in well under a second, unless the machine is very busy. */
 const LONGEST_START_MS = 10_000;
@@ -43,7 +43,7 @@ export class Tracing implements Watcher {
     this.#ended = new Promise((resolve) => worker.on('exit', resolve));
     this.#ready = new Promise((resolve) => worker.once('message', resolve).on('exit', resolve));
     worker.on('error', (error) => this.#warn(messageOf(error)));
-    worker.on('message', ({ trouble }: Notice) => trouble && this.#warn(trouble));
+    worker.on('message', ({ trouble }: TraceWorkerStatus) => trouble && this.#warn(trouble));
     worker.unref();
     studio.watch(this);
   }
@@ -84,9 +84,9 @@ export class Tracing implements Watcher {
     clearTimeout(timer);
   }
 
-  #send(order: () => Order): void {
+  #send(command: () => SpanCommand): void {
     try {
-      this.#worker.postMessage(order());
+      this.#worker.postMessage(command());
       this.#hasSpans = true;
     } catch (error) {
       this.#warn(messageOf(error));

@@ -10,6 +10,8 @@ import type { Figures } from '../../history/figures.js';
 import type { TestVerdict } from '../../history/run-record.js';
 import type { CassetteSummary } from '../../trajectory/summary.js';
 
+export type { CassetteSummary, Figures };
+
 export interface ApiError {
   error: { message: string };
 }
@@ -48,14 +50,14 @@ export interface TrajectoryRow extends CassetteSummary {
 }
 
 /** Where a recording is. Without `file` it is a whole cassette; without `id`, a whole trajectory. */
-interface Place {
+interface RecordingAddress {
   cassette: string;
   file?: string;
   /** A `ViewTurn`'s `id`. */
   id?: string;
 }
 
-export interface Hit extends Place {
+export interface Hit extends RecordingAddress {
   in: 'name' | 'text';
   /** The match, with what stands around it. */
   before: string;
@@ -189,7 +191,7 @@ export interface MissCause {
   /** Why, in words, if `changes` do not say it. */
   situation?: string;
   /** `turn` counts from 1. */
-  nearest?: Place & { file: string; turn: number };
+  nearest?: RecordingAddress & { file: string; turn: number };
   changes: MissChange[];
   /** There may be more than are listed. */
   changeCount: number;
@@ -238,7 +240,7 @@ export interface RunTest {
 }
 
 /** `run?id`, where the id may be `latest`. `results` that did not pass come first. */
-export interface Run extends RunRow {
+export interface RunDetail extends RunRow {
   results: RunTest[];
   causes: {
     id: string;

@@ -1,5 +1,5 @@
 /** A person's score and the judge's, for one dimension of one example. */
-export type Pair = readonly [label: number, judged: number];
+export type ScorePair = readonly [label: number, judged: number];
 
 export interface Agreement {
   count: number;
@@ -13,7 +13,7 @@ export interface Agreement {
 }
 
 /** Undefined for no pairs. */
-export function agreementOf(pairs: readonly Pair[]): Agreement | undefined {
+export function agreementOf(pairs: readonly ScorePair[]): Agreement | undefined {
   const count = pairs.length;
   if (!count) return undefined;
   const sum = (term: (label: number, judged: number) => number | boolean): number =>

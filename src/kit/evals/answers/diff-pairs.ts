@@ -2,11 +2,11 @@ import { digest } from '../../../core/digest.js';
 import { grouped } from '../../../core/grouped.js';
 import type { Step } from '../../../core/step.js';
 import { steadySteps, type Thread } from './diff-threads.js';
-import { WordIndex } from './word-index.js';
+import { SimilarTexts } from './similar-texts.js';
 
-export type Pair = [before: Thread | undefined, after: Thread | undefined];
+export type ThreadPair = [before: Thread | undefined, after: Thread | undefined];
 
-interface Entry {
+interface IndexedThread {
   thread: Thread;
   place: string;
   text: string;
@@ -23,7 +23,7 @@ export function openingOf(steps: Step[]): Step[] {
   return end < 0 ? said : said.slice(0, end || (said[0]?.kind === 'call' ? 1 : 0));
 }
 
-function entryOf(thread: Thread): Entry {
+function entryOf(thread: Thread): IndexedThread {
   const steps = steadySteps(thread);
   const text = openingOf(steps)
     .map(({ name, text }) => `${name ?? ''} ${text}`)
@@ -39,23 +39,23 @@ function entryOf(thread: Thread): Entry {
 }
 
 /** File names follow the prompt and the model, so threads are paired by what they ask, surest first. */
-export function pairThreads(before: Thread[], after: Thread[]): Pair[] {
+export function pairThreads(before: Thread[], after: Thread[]): ThreadPair[] {
   const [olds, news] = [before.map(entryOf), after.map(entryOf)];
   const free = new Set(olds);
-  const partners = new Map<Entry, Entry>();
-  const single = (): Entry[] => news.filter((entry) => !partners.has(entry));
-  const join = (old: Entry | undefined, now: Entry): void => {
+  const partners = new Map<IndexedThread, IndexedThread>();
+  const single = (): IndexedThread[] => news.filter((entry) => !partners.has(entry));
+  const join = (old: IndexedThread | undefined, now: IndexedThread): void => {
     if (old && !partners.has(now) && free.delete(old)) partners.set(now, old);
   };
-  const joinBy = (keyOf: (entry: Entry) => string): void => {
+  const joinBy = (keyOf: (entry: IndexedThread) => string): void => {
     const groups = grouped([...free].reverse(), keyOf);
     for (const now of single()) join(groups.get(keyOf(now))?.pop(), now);
   };
-  const alike = (among: Iterable<Entry>, least: number): { old: Entry; now: Entry }[] => {
+  const alike = (among: Iterable<IndexedThread>, least: number): { old: IndexedThread; now: IndexedThread }[] => {
     const places = grouped(among, ({ place }) => place);
     return [...grouped(single(), ({ place }) => place)]
       .flatMap(([place, own]) => {
-        const index = new WordIndex(places.get(place) ?? []);
+        const index = new SimilarTexts(places.get(place) ?? []);
         return own.flatMap((now, at) =>
           index.alike(now.text, least, at / own.length).map(({ item, score }) => ({ old: item, now, score })),
         );
@@ -78,7 +78,7 @@ export function pairThreads(before: Thread[], after: Thread[]): Pair[] {
     if (!isRepeat && now.thread.kind === 'model' && !partners.has(now)) partners.set(now, old);
   }
   return [
-    ...news.map((now): Pair => [partners.get(now)?.thread, now.thread]),
-    ...[...free].map((old): Pair => [old.thread, undefined]),
+    ...news.map((now): ThreadPair => [partners.get(now)?.thread, now.thread]),
+    ...[...free].map((old): ThreadPair => [old.thread, undefined]),
   ];
 }

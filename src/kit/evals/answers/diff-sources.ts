@@ -14,12 +14,12 @@ import { type Thread, threadsOf } from './diff-threads.js';
 export const OWN_CASSETTE = 'reprise-diff';
 
 /** The working folder, and that of the cassettes. */
-interface Whereabouts {
+interface DiffFolders {
   cwd: string;
   dir: string;
 }
 
-interface Source {
+interface DiffSource {
   location?: string;
   revision?: string;
   tree?: string;
@@ -48,7 +48,7 @@ function cassetteIn(store: Store, given: string): string | undefined {
 }
 
 /** A cassette, else a path, else `REVISION` or `REVISION:PATH`. */
-function sourceOf(given: string, { cwd, dir }: Whereabouts, store: Store): Source {
+function sourceOf(given: string, { cwd, dir }: DiffFolders, store: Store): DiffSource {
   if (!given.trim())
     throw new RepriseError('bad_usage', 'An argument is empty. Give a path, a cassette or a revision.');
   const folder = given === 'HEAD' ? undefined : cassetteIn(store, given);
@@ -122,7 +122,7 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
 /** A revision with no path of its own takes the other side's, or else the cassette folder. */
 export function sidesIn(
   store: Store,
-  config: Whereabouts,
+  config: DiffFolders,
   before: string,
   after: string | undefined,
 ): [Thread[], Thread[]] {
@@ -130,14 +130,14 @@ export function sidesIn(
   const old = sourceOf(before, config, store);
   const isOutside = (location: string): boolean =>
     /^\.\.(?:\/|$)/.test(folderOf(location)) || path.isAbsolute(folderOf(location));
-  // A part of the default side is not compared with the whole, but with its own past.
+  // When only one cassette is named, it is compared with its own past, not with the whole folder.
   const isPart = !old.tree && !!old.isStored === store.isShared && !isOutside(old.location as string);
   if (after === undefined && isPart) return sidesIn(store, config, 'HEAD', before);
   const own = (old.tree && old.location) || config.dir;
   const isStored = store.isShared && !isOutside(own) && !own.endsWith('.json');
   const now = after === undefined ? { location: own, isStored } : sourceOf(after, config, store);
   const common = now.location ?? old.location ?? config.dir;
-  const [a = [], b = []] = [old, now].map(({ revision, tree, isStored, location = common }: Source) => {
+  const [a = [], b = []] = [old, now].map(({ revision, tree, isStored, location = common }: DiffSource) => {
     if (tree) return inGit(config.cwd, revision as string, tree, location);
     return isStored ? inStore(store, store.cassettes(), folderOf(location)) : onDisk(location, config.dir);
   });

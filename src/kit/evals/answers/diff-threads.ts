@@ -115,8 +115,8 @@ export function threadsOf(all: readonly Recording[], cassette: string, file: str
 }
 
 /**
- * A thread's steps with marks for what is chance. What `other` has too stays, and ids are numbered, so that picking
- * another id from a list is still a difference.
+ * A thread's steps, with markers in place of values that vary by run, such as ids and times. A value that `other` also
+ * has is kept. Ids are numbered, so that picking another id from a list is still a difference.
  */
 export function steadySteps({ steps, chance }: Thread, other?: Thread): Step[] {
   const values = Object.keys(chance);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '../../../core/step.js';
 import { clip } from '../../../core/text.js';
 import { type AnswerComparison, type CompareOptions, compareAnswers } from './compare.js';
-import { openingOf, type Pair, pairThreads } from './diff-pairs.js';
+import { openingOf, pairThreads, type ThreadPair } from './diff-pairs.js';
 import { steadySteps, type Thread } from './diff-threads.js';
 
 export interface ThreadDiff extends Omit<AnswerComparison, 'verdict'> {
@@ -24,7 +24,7 @@ export interface Diff {
   threads: ThreadDiff[];
 }
 
-type Options = Omit<CompareOptions, 'finish'>;
+type DiffOptions = Omit<CompareOptions, 'finish'>;
 
 const INPUTS: [Step['kind'], string][] = [
   ['system', 'the system prompt changed'],
@@ -38,7 +38,7 @@ function titleOf({ kind, steps }: Thread): string {
   return clip(parts.join(' ').replace(/\s+/g, ' ').trim(), 80) || kind;
 }
 
-async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff> {
+async function diffPair([old, now]: ThreadPair, options: DiffOptions): Promise<ThreadDiff> {
   const head = { title: titleOf((now ?? old) as Thread), before: old?.file, after: now?.file };
   if (!old || !now) return { verdict: old ? 'removed' : 'added', ...head, notes: [], differences: [], reworded: [] };
   const [a, b] = [steadySteps(old, now), steadySteps(now, old)];
@@ -54,7 +54,7 @@ async function diffPair([old, now]: Pair, options: Options): Promise<ThreadDiff>
   return { ...head, notes, ...(await compareAnswers(a, b, { meaning, finish: [old.finish, now.finish] })) };
 }
 
-export async function diffThreads(before: Thread[], after: Thread[], options: Options = {}): Promise<Diff> {
+export async function diffThreads(before: Thread[], after: Thread[], options: DiffOptions = {}): Promise<Diff> {
   const threads: ThreadDiff[] = [];
   const counts = { same: 0, different: 0, added: 0, removed: 0 };
   for (const pair of pairThreads(before, after)) {

@@ -4,7 +4,7 @@ import type { Post } from '../../../core/post.js';
 import { routedModel } from './routed-model.js';
 
 /** One vector for each text, in order. */
-export type Embed = (texts: string[]) => Promise<number[][]>;
+export type EmbedTexts = (texts: string[]) => Promise<number[][]>;
 
 /** Where a route has its OpenAI-compatible endpoint, if not at `/v1/embeddings`. */
 const PATHS: Record<string, string> = {
@@ -15,7 +15,7 @@ const PATHS: Record<string, string> = {
 const BATCH = 32;
 
 /** Embeds with `ROUTE:MODEL`. A request depends only on its own texts, so it replays in any order. */
-export function embedder(post: Post, target: string): Embed {
+export function embedder(post: Post, target: string): EmbedTexts {
   const named = routedModel(target);
   if (!named)
     throw new RepriseError('bad_usage', `"${target}" is not ROUTE:MODEL, as in openai:text-embedding-3-small.`);

@@ -3,13 +3,13 @@ import type { Turn } from '../../../trajectory/turns.js';
 import type { Subject } from './judge-prompt.js';
 
 /** A subject as a person writes it: a text stands for one message. */
-export type Written = Partial<Record<keyof Subject, string | Step[]>>;
+export type WrittenSubject = Partial<Record<keyof Subject, string | Step[]>>;
 
 const stepsFrom = (kind: Step['kind'], said: string | Step[] | undefined): Step[] | undefined =>
   typeof said === 'string' ? [{ kind, text: said }] : said;
 
-/** What is not written comes from `rest`. */
-export const writtenSubject = ({ conversation, answer, reference }: Written, rest?: Subject): Subject => ({
+/** `rest` fills in the fields that are left out. */
+export const writtenSubject = ({ conversation, answer, reference }: WrittenSubject, rest?: Subject): Subject => ({
   conversation: stepsFrom('user', conversation) ?? rest?.conversation ?? [],
   answer: stepsFrom('assistant', answer) ?? rest?.answer ?? [],
   reference: stepsFrom('assistant', reference),

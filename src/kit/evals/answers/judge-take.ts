@@ -3,12 +3,12 @@ import type { Post } from '../../../core/post.js';
 import { validated } from '../../../core/validate.js';
 import type { Trajectory } from '../../../trajectory/trajectory.js';
 import { judge, NO_JUDGE, type Verdict } from './judge.js';
-import { subjectOf, type Written, writtenSubject } from './judge-subject.js';
+import { subjectOf, type WrittenSubject, writtenSubject } from './judge-subject.js';
 import type { Rubric } from './rubric.js';
 import { builtInRubric } from './rubrics.js';
 
 /** The body of `POST /_reprise/takes/ID/judge`. */
-export interface JudgeRequest extends Written {
+export interface JudgeRequest extends WrittenSubject {
   rubric: string | Rubric;
   model?: string;
 }

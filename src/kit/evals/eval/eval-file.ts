@@ -4,7 +4,7 @@ import { validated } from '../../../core/validate.js';
 import type { CaseKind } from '../../../history/evals.js';
 import type { Assertion } from './assertions.js';
 
-export interface Entry {
+export interface EvalFileCase {
   name?: string;
   kind?: CaseKind;
   cassette?: string;
@@ -24,7 +24,7 @@ export interface EvalFile {
   embeddings?: string;
   threshold?: number;
   judge?: string;
-  cases: Entry[];
+  cases: EvalFileCase[];
 }
 
 export function readEvalFile(name: string): EvalFile {

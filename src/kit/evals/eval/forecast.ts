@@ -1,6 +1,6 @@
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
-import type { Job } from './trials.js';
+import type { TrialJob } from './trials.js';
 
 export interface Forecast {
   trials: number;
@@ -16,9 +16,9 @@ export interface Forecast {
   mostEmbeddingCalls: number;
 }
 
-export function forecastOf(jobs: Job[], hasEmbeddings: boolean): Forecast {
-  const sum = (part: (of: Job['of']) => number, some = jobs): number => sumOf(some, ({ of }) => part(of));
-  const cost = (unit: 'calls' | 'tokens', some: Job[]): number => sum((of) => of.cost?.[unit] ?? 0, some);
+export function forecastOf(jobs: TrialJob[], hasEmbeddings: boolean): Forecast {
+  const sum = (part: (of: TrialJob['of']) => number, some = jobs): number => sumOf(some, ({ of }) => part(of));
+  const cost = (unit: 'calls' | 'tokens', some: TrialJob[]): number => sum((of) => of.cost?.[unit] ?? 0, some);
   const requests = jobs.filter(({ of }) => 'request' in of.subject);
   const commands = jobs.filter(({ of }) => 'command' in of.subject);
   return {

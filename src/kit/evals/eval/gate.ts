@@ -9,9 +9,9 @@ const RUNS_TO_GRADUATE = 3;
 /** So that a rate exactly 10% under the baseline is not taken for less. */
 const ROUNDING = 1e-9;
 
-type Count = Pick<Rate, 'passes' | 'trials'>;
+type PassCount = Pick<Rate, 'passes' | 'trials'>;
 
-export interface Window extends Rate {
+export interface RateWindow extends Rate {
   days: number;
   runs: number;
   ok: boolean;
@@ -20,15 +20,15 @@ export interface Window extends Rate {
 export const DEFAULT_TRIALS = 5;
 export const defaultPass = (trials: number): number => Math.ceil((trials * 4) / 5);
 
-export const isAbove98 = ({ passes, trials }: Count): boolean => passes * 50 > trials * 49;
+export const isAbove98 = ({ passes, trials }: PassCount): boolean => passes * 50 > trials * 49;
 
 /** `done` holds only the trials that came to a result. The others could still go either way. */
-export function kOfN(done: Count, k: number, n: number): CaseRecord['verdict'] {
+export function kOfN(done: PassCount, k: number, n: number): CaseRecord['verdict'] {
   if (done.passes >= k) return 'passed';
   return done.trials - done.passes > n - k ? 'failed' : 'undecided';
 }
 
-export function pooled(counts: Count[]): Rate {
+export function pooled(counts: PassCount[]): Rate {
   const passes = sumOf(counts, (each) => each.passes);
   const trials = sumOf(counts, (each) => each.trials);
   return { passes, trials, ...wilson(passes, trials) };
@@ -38,7 +38,7 @@ const within = (runs: EvalRecord[], days: number, now: number): EvalRecord[] =>
   runs.filter(({ endedAt }) => Date.parse(endedAt) > now - days * DAY_MS);
 
 /** `runs` are of one series, oldest first. Those before the baseline's run no longer count. */
-export function trendOf(runs: EvalRecord[], now: number, given?: number): { baseline?: number; windows: Window[] } {
+export function trendOf(runs: EvalRecord[], now: number, given?: number): { baseline?: number; windows: RateWindow[] } {
   const gated = runs.filter(({ regression }) => regression);
   const first = gated.findLastIndex(({ isBaseline }) => isBaseline);
   const counted = gated.slice(Math.max(0, first));

@@ -8,32 +8,32 @@ import { validated } from '../../../core/validate.js';
 import { isJudging } from '../../../dialects/judging.js';
 import type { Store } from '../../../store/store.js';
 import { turnsOf } from '../../../trajectory/turns.js';
-import { type Agreement, agreementOf, type Pair } from '../answers/agreement.js';
+import { type Agreement, agreementOf, type ScorePair } from '../answers/agreement.js';
 import type { Verdict } from '../answers/judge.js';
 import type { Subject } from '../answers/judge-prompt.js';
-import { lastTurns, subjectOf, type Written, writtenSubject } from '../answers/judge-subject.js';
+import { lastTurns, subjectOf, type WrittenSubject, writtenSubject } from '../answers/judge-subject.js';
 import type { Rubric } from '../answers/rubric.js';
 
-type Labels = Record<string, number>;
-type Example = Written & { name?: string; scores: Labels };
+type GivenScores = Record<string, number>;
+type Example = WrittenSubject & { name?: string; scores: GivenScores };
 
-interface Case {
+interface JudgeCase {
   name: string;
   /** What it comes from, which names the cassette of the judge's call. */
   source: string;
   subject: Subject;
-  labels?: Labels;
+  labels?: GivenScores;
 }
 
-export interface Result extends Partial<Verdict> {
+export interface JudgeResult extends Partial<Verdict> {
   name: string;
-  labels?: Labels;
+  labels?: GivenScores;
   error?: { code: ErrorCode; message: string };
 }
 
 export const stem = (file: string): string => slug(path.parse(file).name) || 'x';
 
-export function recordedCases(store: Store, cassettes: string[], given: string | undefined): Case[] {
+export function recordedCases(store: Store, cassettes: string[], given: string | undefined): JudgeCase[] {
   const cases = cassettes.flatMap((source) =>
     store.files(source).flatMap((file) => {
       const { recordings, location, damage } = store.read(source, file);
@@ -51,7 +51,7 @@ export function recordedCases(store: Store, cassettes: string[], given: string |
   throw new RepriseError('not_found', `There is no model's answer to judge in ${given ?? shown(store.dir)}.`);
 }
 
-export function labelledCases(file: string, rubric: Rubric): Case[] {
+export function labelledCases(file: string, rubric: Rubric): JudgeCase[] {
   const source = `the examples ${shown(file)}`;
   const refuse = (fault: string): never => {
     throw new RepriseError('bad_config', `In ${source}, ${fault}.`);
@@ -67,12 +67,12 @@ export function labelledCases(file: string, rubric: Rubric): Case[] {
   });
 }
 
-export const labelOf = (labels: Labels | undefined, dimension: string): number | undefined =>
+export const labelOf = (labels: GivenScores | undefined, dimension: string): number | undefined =>
   labels && Object.hasOwn(labels, dimension) ? labels[dimension] : undefined;
 
-export function agreements(results: Result[], rubric: Rubric): Record<string, Agreement> {
+export function agreements(results: JudgeResult[], rubric: Rubric): Record<string, Agreement> {
   const entries = Object.keys(rubric.dimensions).map((dimension) => {
-    const pairs = results.flatMap(({ labels, scores }): Pair[] => {
+    const pairs = results.flatMap(({ labels, scores }): ScorePair[] => {
       const [label, judged] = [labelOf(labels, dimension), scores?.[dimension]?.score];
       return label === undefined || judged === undefined ? [] : [[label, judged]];
     });

@@ -21,20 +21,20 @@ import { troubleOf } from './trouble.js';
 
 const CHARACTERS_A_TOKEN = 4;
 
-export type Launch = (
+export type LaunchCommand = (
   command: string[],
   proxy: RepriseProxy,
   env: Headers,
 ) => Promise<{ code: number; hasStarted: boolean; isInterrupted: boolean }>;
 
 /** What came of sending a request or running a command. */
-export interface Attempt {
+export interface TrialRun {
   exchanges: Exchange[];
   trajectory: Trajectory;
   exitCode?: number;
 }
 
-/** A stream may report no usage, and must not be free for that. */
+/** A stream may report no usage. Its tokens are then estimated, so that it still counts against the budget. */
 function tokensOf({ request, reply }: Exchange): number {
   if (!reply || reply.status >= 300 || request.method === MCP) return 0;
   const { usage, steps } = answerOf({ request, reply });
@@ -42,14 +42,14 @@ function tokensOf({ request, reply }: Exchange): number {
   return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
 }
 
-function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, studio: Studio): Attempt {
+function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, studio: Studio): TrialRun {
   const exchanges = journal.map((each) => each.read()).sort((a, b) => a.startedAt - b.startedAt);
   const surroundings = { folders: studio.folders, rules: studio.fingerprinter.rules };
   return { exchanges, trajectory: trajectoryOf(exchanges, redactor, surroundings) };
 }
 
-/** An eval's way to the models: it counts what is spent, and waits when a provider says so. */
-export class Live {
+/** Makes an eval's live calls. It counts what is spent, and waits when a provider says so. */
+export class LiveRunner {
   tokens = 0;
   calls = 0;
   readonly pace: Pace;
@@ -59,7 +59,7 @@ export class Live {
 
   constructor(
     config: Config,
-    private readonly launch: Launch,
+    private readonly launch: LaunchCommand,
     say: (line: string) => void,
     private readonly maxTokens = Number.POSITIVE_INFINITY,
   ) {
@@ -86,7 +86,7 @@ export class Live {
 
   readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
 
-  send(request: Request): Promise<Attempt> {
+  send(request: Request): Promise<TrialRun> {
     return this.#call(async (base) => {
       const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
@@ -95,7 +95,7 @@ export class Live {
   }
 
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
-  async run(command: string[], env: Headers): Promise<Attempt> {
+  async run(command: string[], env: Headers): Promise<TrialRun> {
     await this.pace.turn();
     const proxy = await startOwnProxy(this.#config, { intercept: this.#config.intercept });
     const journal: WatchedExchange[] = [];
@@ -120,7 +120,7 @@ export class Live {
     const attempt = last && attemptOf(journal, last, proxy.studio);
     if (!attempt || attempt.exchanges.every(({ request }) => request.method === MCP))
       throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
-    // Only the last try of each request counts, and a probe that finds nothing is the command's own affair.
+    // Only the last try of each request counts. A 404 or the like fails the trial only if it was the command's last POST.
     const posts = attempt.exchanges.filter(({ request }) => request.method === 'POST');
     for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
       const trouble = troubleOf(exchange);
@@ -140,10 +140,10 @@ export class Live {
     if (this.calls >= maxLive) this.pace.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
   }
 
-  async #call<T>(use: (base: string) => Promise<T>): Promise<Attempt & { value: T }> {
+  async #call<T>(use: (base: string) => Promise<T>): Promise<TrialRun & { value: T }> {
     this.#proxy ??= startOwnProxy(this.#config);
     const { studio, url } = await this.#proxy;
-    return this.pace.retry<Attempt & { value: T }>(async () => {
+    return this.pace.retry<TrialRun & { value: T }>(async () => {
       const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
       const journal: WatchedExchange[] = [];
       const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });

@@ -1,27 +1,27 @@
 import { grouped } from '../../../core/grouped.js';
 import type { CaseKind, CaseRecord, EvalRecord, Rate } from '../../../history/evals.js';
-import { graduatesOf, isAbove98, kOfN, pooled, trendOf, type Window } from './gate.js';
-import type { Plan } from './plan.js';
-import type { Result } from './trials.js';
+import { graduatesOf, isAbove98, kOfN, pooled, type RateWindow, trendOf } from './gate.js';
+import type { EvalPlan } from './plan.js';
+import type { TrialResult } from './trials.js';
 
 interface CaseOutcome extends CaseRecord {
   reasons: string[];
   errors: string[];
 }
 
-export interface Outcome extends Partial<Record<CaseKind, Rate & { cases: Rate }>> {
+export interface EvalOutcome extends Partial<Record<CaseKind, Rate & { cases: Rate }>> {
   status: 'passed' | 'failed' | 'incomplete';
   /** Why it failed. */
   failures: string[];
   cases: CaseOutcome[];
   baseline?: number;
-  windows: Window[];
+  windows: RateWindow[];
   graduates: string[];
 }
 
-type Heading = Omit<EvalRecord, 'cases' | CaseKind>;
+type EvalHeading = Omit<EvalRecord, 'cases' | CaseKind>;
 
-function casesOf({ cases, pass, trials }: Plan, results: Result[]): CaseOutcome[] {
+function casesOf({ cases, pass, trials }: EvalPlan, results: TrialResult[]): CaseOutcome[] {
   const byKey = grouped(results, ({ key }) => key);
   return cases.map(({ name, kind, key }) => {
     const own = byKey.get(key) ?? [];
@@ -36,14 +36,14 @@ function casesOf({ cases, pass, trials }: Plan, results: Result[]): CaseOutcome[
 
 /** There is a `record` for the history only if every case is decided. `past` is this series, oldest first. */
 export function outcomeOf(
-  plan: Plan,
-  results: Result[],
+  plan: EvalPlan,
+  results: TrialResult[],
   past: EvalRecord[],
-  heading: Heading,
-): { outcome: Outcome; record?: EvalRecord } {
+  heading: EvalHeading,
+): { outcome: EvalOutcome; record?: EvalRecord } {
   const cases = casesOf(plan, results);
   const ofKind = (kind: CaseKind): CaseOutcome[] => cases.filter((each) => each.kind === kind);
-  const rateOf = (kind: CaseKind): Outcome[CaseKind] => {
+  const rateOf = (kind: CaseKind): EvalOutcome[CaseKind] => {
     const own = ofKind(kind);
     const verdicts = own.map(({ verdict }) => ({
       passes: +(verdict === 'passed'),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atOnce } from '../../../core/at-once.js';
-import type { Trouble } from './trouble.js';
+import type { CallFailure } from './trouble.js';
 
 export const CONCURRENCY = 4;
 const MOST_TRIES = 4;
@@ -8,7 +8,7 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 300_000;
 
 /** One try of a call. With no trouble, an error is not tried again. */
-export type Tried<T> = { value: T } | { error: unknown; trouble?: Trouble };
+export type TryResult<T> = { value: T } | { error: unknown; trouble?: CallFailure };
 
 /** When Reprise's own calls may go: only so many at once, and none while a provider has asked to wait. */
 export class Pace {
@@ -41,7 +41,7 @@ export class Pace {
   }
 
   /** A rate limit is the account's, so every call waits. */
-  heed({ message, isFatal, waitMs = 0 }: Trouble): void {
+  heed({ message, isFatal, waitMs = 0 }: CallFailure): void {
     if (isFatal) this.stopped ??= message;
     else if (waitMs > LONGEST_WAIT_MS) this.stopped ??= `the provider asks to wait ${Math.ceil(waitMs / 1000)} s`;
     else if (waitMs) {
@@ -50,7 +50,7 @@ export class Pace {
     }
   }
 
-  async retry<T>(call: () => Promise<Tried<T>>): Promise<T> {
+  async retry<T>(call: () => Promise<TryResult<T>>): Promise<T> {
     for (let tries = 1; ; tries++) {
       await this.turn();
       const tried = await call();

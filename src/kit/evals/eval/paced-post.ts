@@ -1,4 +1,4 @@
-import { postThrough, type Seen } from '../../../app/post-through.js';
+import { type ClientExchange, postThrough } from '../../../app/post-through.js';
 import { RepriseError } from '../../../core/error.js';
 import type { Environment } from '../../../core/exchange.js';
 import type { Json } from '../../../core/json.js';
@@ -6,13 +6,13 @@ import type { Post } from '../../../core/post.js';
 import type { Pace } from './pace.js';
 import { troubleOf } from './trouble.js';
 
-/** As `postThrough`, but a call that meets passing trouble is tried again. */
+/** As `postThrough`, but a call that meets a temporary failure is tried again. */
 export const pacedPost =
   (base: string, env: Environment, pace: Pace): Post =>
   (...call) =>
     pace.retry<Json>(async () => {
-      let seen: Seen | undefined;
-      const see = (exchange: Seen): void => {
+      let seen: ClientExchange | undefined;
+      const see = (exchange: ClientExchange): void => {
         seen = exchange;
       };
       const [result] = await Promise.allSettled([postThrough(base, env, { see })(...call)]);

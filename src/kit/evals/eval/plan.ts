@@ -22,10 +22,10 @@ import { routedModel } from '../answers/routed-model.js';
 import type { Rubric } from '../answers/rubric.js';
 import { readRubric } from '../answers/rubric-file.js';
 import { type Assertion, brokenAssertions } from './assertions.js';
-import type { Entry, EvalFile } from './eval-file.js';
+import type { EvalFile, EvalFileCase } from './eval-file.js';
 import { DEFAULT_TRIALS, defaultPass } from './gate.js';
 
-export interface Case {
+export interface EvalCase {
   name: string;
   kind: CaseKind;
   key: string;
@@ -39,18 +39,18 @@ export interface Case {
   assertions: Assertion[];
 }
 
-export interface Plan extends Omit<EvalFile, 'cases'> {
+export interface EvalPlan extends Omit<EvalFile, 'cases'> {
   /** Trials of another plan cannot be resumed. */
   id: string;
   series: string;
   trials: number;
   pass: number;
-  cases: Case[];
+  cases: EvalCase[];
   /** Recorded generations that are not HTTP requests with JSON, or that would act again at the provider. */
   skipped: number;
 }
 
-export interface Shelf {
+export interface CassetteSource {
   store: Store;
   /** The cassette of that name and those below it; without a name, all. */
   under(name?: string): string[];
@@ -75,7 +75,7 @@ const keyOf = (value: unknown): string => shortHash(JSON.stringify(value), 16);
 const digests = new Memo<string>();
 
 /** Each turn repeats the messages before it, which are hashed only once. */
-function caseKey({ subject, kind: _, ...rest }: Omit<Case, 'key'>): string {
+function caseKey({ subject, kind: _, ...rest }: Omit<EvalCase, 'key'>): string {
   if (!('request' in subject)) return keyOf([subject, rest]);
   const body = mapChildren(subject.request.body, (value) =>
     isItemList(value) ? digest(value.map((item) => digests.get(item, () => keyOf(item))).join()) : value,
@@ -83,11 +83,11 @@ function caseKey({ subject, kind: _, ...rest }: Omit<Case, 'key'>): string {
   return keyOf([{ ...subject.request, body }, rest]);
 }
 
-function generations({ store, under }: Shelf, name?: string): { name: string; recordings: Recording[] }[] {
+function generations({ store, under }: CassetteSource, name?: string): { name: string; recordings: Recording[] }[] {
   return under(name).flatMap((cassette) =>
     store.files(cassette).map((file) => {
       const { recordings, damage } = store.read(cassette, file);
-      // Not the exit code of a damaged file, which would read as a failed gate.
+      // The damage's own error would exit with 1, which means that the gate failed.
       if (damage) refuse(damage.message);
       const turns = turnsOf(recordings);
       return {
@@ -100,7 +100,7 @@ function generations({ store, under }: Shelf, name?: string): { name: string; re
   );
 }
 
-const recorded = (recordings: Recording[]): Pick<Case, 'reference' | 'cost'> => ({
+const recorded = (recordings: Recording[]): Pick<EvalCase, 'reference' | 'cost'> => ({
   reference: {
     steps: recordings.flatMap((each) => answerOf(each).steps),
     finish: answerOf(recordings.at(-1) as Recording).finish,
@@ -112,7 +112,13 @@ const recorded = (recordings: Recording[]): Pick<Case, 'reference' | 'cost'> => 
 });
 
 /** Everything that can be refused is refused here, before a call is paid for. `folder` is where rubrics are. */
-export function planOf(file: EvalFile, source: string, folder: string, shelf: Shelf, config: Config): Plan {
+export function planOf(
+  file: EvalFile,
+  source: string,
+  folder: string,
+  cassettes: CassetteSource,
+  config: Config,
+): EvalPlan {
   const { model, trials = DEFAULT_TRIALS, pass = defaultPass(trials), judge, embeddings, threshold } = file;
   if (pass > trials) refuse(`A case cannot pass ${pass} of ${trials} trials. Lower --pass, or raise --trials.`);
   for (const [option, target] of Object.entries({ judge, embeddings }))
@@ -124,7 +130,7 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
   };
   let skipped = 0;
 
-  function casesOf(entry: Entry, where: string): Omit<Case, 'key'>[] {
+  function casesOf(entry: EvalFileCase, where: string): Omit<EvalCase, 'key'>[] {
     const { kind = 'regression', command, cassette, turn, assert: assertions = [] } = entry;
     const rubric = entry.rubric ? readRubric(entry.rubric, folder) : undefined;
     const hasReference = !command || cassette !== undefined;
@@ -142,7 +148,7 @@ export function planOf(file: EvalFile, source: string, folder: string, shelf: Sh
       refuse(`${where} has an assertion that cannot be made. ${messageOf(error)}`);
     }
     const checks = { kind, diff, rubric, assertions };
-    const files = hasReference ? generations(shelf, cassette) : [];
+    const files = hasReference ? generations(cassettes, cassette) : [];
     if (command) {
       const all = files.flatMap(({ recordings }) => recordings).sort((a, b) => a.world.now - b.world.now);
       const name = entry.name ?? shellWords(withoutCredentials(command));

@@ -6,19 +6,19 @@ import { compareAnswers } from '../answers/compare.js';
 import { judge } from '../answers/judge.js';
 import { meaningComparer } from '../answers/meaning.js';
 import { brokenAssertions } from './assertions.js';
-import type { Live } from './live.js';
-import type { Case, Plan } from './plan.js';
+import type { LiveRunner } from './live.js';
+import type { EvalCase, EvalPlan } from './plan.js';
 
-export interface Job {
-  of: Case;
+export interface TrialJob {
+  of: EvalCase;
   number: number;
 }
 
 /** An error is no result: it is not kept, and `--resume` tries that trial again. */
-export type Result = Trial | { key: string; error: string };
+export type TrialResult = Trial | { key: string; error: string };
 
 /** Why the trial failed, or nothing if it passed. The checks that cost nothing come first. */
-async function faultOf({ of, number }: Job, plan: Plan, live: Live): Promise<string | undefined> {
+async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunner): Promise<string | undefined> {
   const { subject, reference, rubric } = of;
   const { exchanges, trajectory, exitCode } = await ('request' in subject
     ? live.send(subject.request)
@@ -51,24 +51,24 @@ async function faultOf({ of, number }: Job, plan: Plan, live: Live): Promise<str
 }
 
 /** Each case gets its first trial before any gets its second, so that a budget is spread over all. */
-export function jobsOf({ cases, trials }: Plan, done: Trial[]): Job[] {
+export function jobsOf({ cases, trials }: EvalPlan, done: Trial[]): TrialJob[] {
   const had = new Set(done.map(({ key, number }) => `${key} ${number}`));
   const all = Array.from({ length: trials }, (_, index) => cases.map((of) => ({ of, number: index + 1 })));
   return all.flat().filter(({ of, number }) => !had.has(`${of.key} ${number}`));
 }
 
 export async function runTrials(
-  jobs: Job[],
-  plan: Plan,
-  live: Live,
+  jobs: TrialJob[],
+  plan: EvalPlan,
+  live: LiveRunner,
   concurrency: number,
-  onResult: (job: Job, result: Result) => void,
+  onResult: (job: TrialJob, result: TrialResult) => void,
 ): Promise<void> {
   await live.pace.each(jobs, concurrency, async (job) => {
     const { key } = job.of;
     const result = await faultOf(job, plan, live).then(
-      (reason): Result => ({ key, number: job.number, passed: reason === undefined, reason }),
-      (error): Result => ({ key, error: messageOf(error) }),
+      (reason): TrialResult => ({ key, number: job.number, passed: reason === undefined, reason }),
+      (error): TrialResult => ({ key, error: messageOf(error) }),
     );
     onResult(job, result);
   });

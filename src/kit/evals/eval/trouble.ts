@@ -1,4 +1,4 @@
-import type { Seen } from '../../../app/post-through.js';
+import type { ClientExchange } from '../../../app/post-through.js';
 import { type Headers, targetOf } from '../../../core/exchange.js';
 import { textAt, tryParse } from '../../../core/json.js';
 import { clip, oneLine } from '../../../core/text.js';
@@ -8,7 +8,7 @@ import { StreamWatch } from '../../../dialects/stream-watch.js';
 import { replyFault } from '../../../transports/http/reply-fault.js';
 
 /** Why an exchange says nothing about the model. */
-export interface Trouble {
+export interface CallFailure {
   message: string;
   /** Another try may succeed. */
   mayPass: boolean;
@@ -17,7 +17,7 @@ export interface Trouble {
   waitMs?: number;
 }
 
-const FATAL: Seen['code'][] = ['dummy_key', 'no_credentials', 'max_live', 'unknown_route'];
+const FATAL: ClientExchange['code'][] = ['dummy_key', 'no_credentials', 'max_live', 'unknown_route'];
 
 /** `retry-after` is seconds or a date. OpenAI and Azure add `retry-after-ms`. */
 export function retryAfter(headers: Headers, now: number): number | undefined {
@@ -30,7 +30,7 @@ export function retryAfter(headers: Headers, now: number): number | undefined {
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
-export function troubleOf({ request, reply, status, outcome, code }: Seen): Trouble | undefined {
+export function troubleOf({ request, reply, status, outcome, code }: ClientExchange): CallFailure | undefined {
   const target = targetOf({ ...request, query: '' });
   if (!reply) {
     const isFatal = FATAL.includes(code);

@@ -39,15 +39,15 @@ function unstored(request: Request): Buffer {
   return Buffer.from(stringifyExactly(isKept && isObject(body) ? { ...body, store: false } : body));
 }
 
-/** Calls the candidate model. Its calls count as live ones, and pass by every take, so that none is recorded. */
-export class Candidate {
+/** Calls the candidate model. Its calls count as live ones, but belong to no take, so none is recorded. */
+export class CandidateModel {
   constructor(
     private readonly pipeline: Pipeline,
     private readonly env: Environment,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** The client's own call for another model. It goes to the same provider, and so keeps its key. */
+  /** The client's call, with the model replaced. It goes to the same provider, and so keeps its key. */
   besideClient(incoming: Incoming, request: Request, target: string): Call {
     const [path, query] = splitQuery(incoming.rest);
     const mirror = retarget({ ...request, path, body: this.pipeline.reader.parse(incoming.content) ?? null }, target);

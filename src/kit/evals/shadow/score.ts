@@ -3,7 +3,7 @@ import { clip, percent, plural } from '../../../core/text.js';
 import type { AnswerDifference } from '../answers/compare.js';
 import { type Interval, wilson } from '../answers/statistics.js';
 
-/** A `serve` may run for weeks, so every list has an end. */
+/** A `serve` may run for weeks, so every list is capped. */
 const MOST_KEPT = 100;
 const MOST_TIMED = 10_000;
 
@@ -25,7 +25,7 @@ export interface Disagreement {
   differences: AnswerDifference[];
 }
 
-interface Figures {
+interface CostSummary {
   medianMs: number;
   p95Ms: number;
   tokens: Usage;
@@ -45,8 +45,8 @@ export interface ShadowReport {
   failed: number;
   /** `same` out of `mirrored`. */
   agreement: Interval;
-  current: Figures;
-  candidate: Figures;
+  current: CostSummary;
+  candidate: CostSummary;
   /** Counts by reason. */
   skipped: Record<string, number>;
   errors: Record<string, number>;
@@ -64,7 +64,7 @@ class Costs {
     this.#tokens.output += output;
   }
 
-  figures(): Figures {
+  figures(): CostSummary {
     const sorted = this.#times.toSorted((a, b) => a - b);
     const rank = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
     return { medianMs: rank(0.5), p95Ms: rank(0.95), tokens: { ...this.#tokens } };

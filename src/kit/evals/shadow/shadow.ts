@@ -15,14 +15,14 @@ import { asksForAnswer, whyNotTwice } from '../answers/eligibility.js';
 import { type CompareMeaning, meaningComparer } from '../answers/meaning.js';
 import { retarget, splitTarget } from '../answers/retarget.js';
 import { routedModel } from '../answers/routed-model.js';
-import { answerFault, Candidate } from './candidate.js';
+import { answerFault, CandidateModel } from './candidate.js';
 import { type Cost, Score, type ShadowReport } from './score.js';
 
 const AT_ONCE = 4;
 const MOST_WAITING = 256;
 const MOST_WAITING_BYTES = 64 << 20;
 
-interface Job extends LiveExchange {
+interface MirrorJob extends LiveExchange {
   reply: Reply;
   /** The redacted request for the candidate. */
   mirror: Request;
@@ -37,9 +37,9 @@ const costOf = (request: Request, reply: Reply): Cost => ({
 export class Shadow {
   readonly #score = new Score();
   readonly #stopping = new AbortController();
-  readonly #waiting: Job[] = [];
+  readonly #waiting: MirrorJob[] = [];
   readonly #workers = new Set<Promise<void>>();
-  readonly #candidate: Candidate;
+  readonly #candidate: CandidateModel;
   readonly #route?: string;
   readonly #meaning?: CompareMeaning;
 
@@ -50,7 +50,7 @@ export class Shadow {
     env: Environment,
   ) {
     this.#route = splitTarget(target, Object.keys(config.upstream)).route;
-    this.#candidate = new Candidate(pipeline, env, this.#stopping.signal);
+    this.#candidate = new CandidateModel(pipeline, env, this.#stopping.signal);
     this.#meaning = meaningComparer(this.#candidate.post, config);
     const helpers = this.#meaning ? [config.embeddings, config.judge] : [];
     for (const route of [this.#route, ...helpers.map((model) => model && routedModel(model)?.route)]) {
@@ -96,7 +96,7 @@ export class Shadow {
   }
 
   /** A job, or why there is none. */
-  #jobFor(exchange: LiveExchange): Job | string {
+  #jobFor(exchange: LiveExchange): MirrorJob | string {
     const { take, request, reply, outcome } = exchange;
     const route = this.#route ?? request.route;
     if (this.#stopping.signal.aborted) return 'Reprise stopped first';
@@ -122,7 +122,7 @@ export class Shadow {
     leave();
   }
 
-  async #mirror(job: Job): Promise<void> {
+  async #mirror(job: MirrorJob): Promise<void> {
     let reply: Reply | undefined;
     try {
       reply = await this.#candidate.send(this.#callFor(job));
@@ -135,13 +135,13 @@ export class Shadow {
     }
   }
 
-  #callFor({ incoming, request, mirror }: Job): Call {
+  #callFor({ incoming, request, mirror }: MirrorJob): Call {
     return mirror.route === request.route
       ? this.#candidate.besideClient(incoming, request, this.target)
       : this.#candidate.elsewhere(mirror);
   }
 
-  async #compare({ take, request, reply, mirror }: Job, fresh: Reply): Promise<void> {
+  async #compare({ take, request, reply, mirror }: MirrorJob, fresh: Reply): Promise<void> {
     const fault = answerFault(mirror, fresh);
     if (fault) throw new RepriseError('upstream_failed', fault);
     const before = answerOf({ request, reply: take.redactor.reply(reply, request) });

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { ApiError } from '../api.js';
-import { type Query, withQuery } from './route.js';
+import { type LinkQuery, withQuery } from './route.js';
 
 export async function get<T>(path: string, signal: AbortSignal): Promise<T> {
   const reply = await fetch(`api/${path}`, { signal }).catch(() => {
@@ -17,7 +17,7 @@ export interface Asked<T> {
 }
 
 /** Never gives the answer to an earlier question. With `everyMs`, it asks again while the page is in sight. */
-export function useApi<T>(endpoint: string, query?: Query, everyMs?: number): Asked<T> {
+export function useApi<T>(endpoint: string, query?: LinkQuery, everyMs?: number): Asked<T> {
   const path = withQuery(endpoint, query);
   const [state, setState] = useState<Asked<T> & { path?: string }>({});
   useEffect(() => {

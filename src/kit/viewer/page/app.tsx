@@ -9,7 +9,7 @@ import { useApi } from './api.js';
 import { KEYS, listenToKeys, SECTIONS } from './keys.js';
 import { Dialog } from './parts/dialog.js';
 import { Empty } from './parts/page.js';
-import { link, type Route, useRoute } from './route.js';
+import { link, type PageRoute, useRoute } from './route.js';
 import { restoreTheme, switchTheme } from './theme.js';
 import { Cassettes, Trajectories } from './views/cassettes.js';
 import { Compare } from './views/compare.js';
@@ -20,7 +20,7 @@ import { RunHistory } from './views/runs.js';
 import { Search } from './views/search.js';
 import { Trajectory } from './views/trajectory.js';
 
-const VIEWS = new Map<string, [section: string, FunctionComponent<Route>]>([
+const VIEWS = new Map<string, [section: string, FunctionComponent<PageRoute>]>([
   ['cassettes', ['cassettes', Cassettes]],
   ['search', ['cassettes', Search]],
   ['trajectories', ['cassettes', Trajectories]],
@@ -40,7 +40,7 @@ const Unknown = () => (
   </Empty>
 );
 
-function SearchBox({ view, params }: Route) {
+function SearchBox({ view, params }: PageRoute) {
   const [text, setText] = useState('');
   // The address lags behind fast typing, so it fills the box only while the reader is elsewhere.
   useLayoutEffect(() => {

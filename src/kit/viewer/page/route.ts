@@ -2,26 +2,26 @@
 import { useEffect, useState } from 'preact/hooks';
 
 export type Params = Record<string, string | undefined>;
-export type Query = Record<string, string | number | undefined>;
+export type LinkQuery = Record<string, string | number | undefined>;
 
-export interface Route {
+export interface PageRoute {
   view: string;
   params: Params;
 }
 
-export function withQuery(path: string, query: Query = {}): string {
+export function withQuery(path: string, query: LinkQuery = {}): string {
   const pairs = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-export const link = (view: string, query?: Query): string => withQuery(`#/${view}`, query);
+export const link = (view: string, query?: LinkQuery): string => withQuery(`#/${view}`, query);
 
-function present(): Route {
+function present(): PageRoute {
   const [, view, query] = /^#?\/?([^?]*)(.*)$/s.exec(location.hash) ?? [];
   return { view: view || 'cassettes', params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export function useRoute(): Route {
+export function useRoute(): PageRoute {
   const [route, setRoute] = useState(present);
   useEffect(() => {
     const follow = (): void => setRoute(present());

@@ -6,12 +6,12 @@ import type { StoredTrajectory } from '../../../store/store.js';
 import type { Studio } from '../../../take/studio.js';
 import { type CassetteSummary, summaryOf } from '../../../trajectory/summary.js';
 import type { CassetteRow, Raw, TrajectoryRow, Turns } from '../api.js';
-import { countIn, type Endpoints, json, needed, pageOf, type Query } from './answer.js';
+import { CassetteReader } from './cassette-reader.js';
 import { compared } from './comparison.js';
 import { imageAnswer } from './images.js';
-import { Search } from './search.js';
-import { Shelf } from './shelf.js';
-import { together, type Viewed, viewTurns } from './turns.js';
+import { countIn, type Endpoints, json, needed, pageOf, type Query } from './reply.js';
+import { CassetteSearch } from './search.js';
+import { type TrajectoryView, together, viewTurns } from './turns.js';
 
 /** How many files a page of cassettes reads for its sums, and one cassette for its turns. */
 const MOST_SUMMED = 1000;
@@ -19,9 +19,9 @@ const MOST_VIEWED = 300;
 const LONGEST_SEARCH = 500;
 
 export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
-  const shelf = new Shelf(store);
-  const search = new Search(shelf, redactor);
-  const viewed = new WeakMap<readonly Recording[], Viewed>();
+  const reader = new CassetteReader(store);
+  const search = new CassetteSearch(reader, redactor);
+  const viewed = new WeakMap<readonly Recording[], TrajectoryView>();
   const redacted = (texts: string[]): string[] => texts.map((text) => redactor.text(text));
 
   function sumsOf(files: StoredTrajectory[]): CassetteSummary {
@@ -36,20 +36,20 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
   }
 
   /** A file may have been edited by hand, or hold a secret that was not known when it was recorded. */
-  function viewedOf(cassette: string, file: string, { recordings }: StoredTrajectory): Viewed {
+  function viewedOf(cassette: string, file: string, { recordings }: StoredTrajectory): TrajectoryView {
     const clean = (): Recording[] => recordings.map((recording) => redactor.recording(recording));
     if (!viewed.has(recordings))
       viewed.set(
         recordings,
         viewTurns(file, clean(), (id) => ({ cassette, file, id })),
       );
-    return viewed.get(recordings) as Viewed;
+    return viewed.get(recordings) as TrajectoryView;
   }
 
   function recordingAt(query: Query): Recording {
     const [cassette, file, id] = [needed(query, 'cassette'), needed(query, 'file'), needed(query, 'id')];
-    shelf.find(cassette, file);
-    const { recordings, damage } = shelf.read(cassette, file);
+    reader.find(cassette, file);
+    const { recordings, damage } = reader.read(cassette, file);
     const recording = recordings.find((each) => each.id === id);
     if (!recording) throw damage ?? new RepriseError('not_found', `There is no exchange "${id}" in ${file}.`);
     return redactor.recording(recording);
@@ -57,12 +57,12 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
 
   return {
     cassettes(query) {
-      const page = pageOf(shelf.cassettes(), query, (name) => ({ name, files: shelf.filesOf(name) }));
+      const page = pageOf(reader.cassettes(), query, (name) => ({ name, files: reader.filesOf(name) }));
       let left = MOST_SUMMED;
       const items = page.items.map(({ name, files }, index): CassetteRow => {
         const some = files.slice(0, Math.ceil(left / Math.min(page.items.length - index, 4)) + 10);
         left = Math.max(0, left - some.length);
-        const sums = sumsOf(some.map((file) => shelf.read(name, file)));
+        const sums = sumsOf(some.map((file) => reader.read(name, file)));
         return { name, ...sums, trajectories: files.length, isPartial: some.length < files.length || undefined };
       });
       return json({ ...page, items });
@@ -71,10 +71,10 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
     trajectories(query) {
       const cassette = needed(query, 'cassette');
       const rowOf = (file: string): TrajectoryRow => {
-        const stored = shelf.read(cassette, file);
+        const stored = reader.read(cassette, file);
         return { cassette, file, title: titleOf(stored), ...sumsOf([stored]) };
       };
-      return json(pageOf(shelf.find(cassette), query, rowOf));
+      return json(pageOf(reader.find(cassette), query, rowOf));
     },
 
     search(query) {
@@ -84,9 +84,9 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
 
     turns(query) {
       const [cassette, file] = [needed(query, 'cassette'), query.file || undefined];
-      const names = shelf.find(cassette, file);
+      const names = reader.find(cassette, file);
       const files = names.slice(0, MOST_VIEWED).map((name) => {
-        const stored = shelf.read(cassette, name);
+        const stored = reader.read(cassette, name);
         const { location, recordings, damage } = stored;
         return { location, recordings, damage, ...viewedOf(cassette, name, stored) };
       });
@@ -100,7 +100,7 @@ export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
       return json({ request, reply } satisfies Raw);
     },
 
-    diff: async (query) => json(await compared(shelf, redactor, needed(query, 'before'), needed(query, 'after'))),
+    diff: async (query) => json(await compared(reader, redactor, needed(query, 'before'), needed(query, 'after'))),
 
     image: (query) => imageAnswer(recordingAt(query), needed(query, 'key')),
   };

@@ -5,7 +5,7 @@ import { diffThreads } from '../../evals/answers/diff.js';
 import { totals } from '../../evals/answers/diff-text.js';
 import { type Thread, threadsOf } from '../../evals/answers/diff-threads.js';
 import type { Compared } from '../api.js';
-import type { Shelf } from './shelf.js';
+import type { CassetteReader } from './cassette-reader.js';
 
 /** The thread that compares also answers every other page. */
 const MOST_FILES = 10_000;
@@ -14,8 +14,13 @@ const MOST_CHANGES = 20;
 const LONGEST = 5000;
 
 /** Two cassettes, with wording compared as text: the viewer calls no model. */
-export async function compared(shelf: Shelf, redactor: Redactor, before: string, after: string): Promise<Compared> {
-  if ([before, after].some((cassette) => shelf.find(cassette).length > MOST_FILES)) {
+export async function compared(
+  reader: CassetteReader,
+  redactor: Redactor,
+  before: string,
+  after: string,
+): Promise<Compared> {
+  if ([before, after].some((cassette) => reader.find(cassette).length > MOST_FILES)) {
     const command = shellWords(['reprise', 'diff', before, after]);
     throw new RepriseError(
       'bad_request',
@@ -23,8 +28,8 @@ export async function compared(shelf: Shelf, redactor: Redactor, before: string,
     );
   }
   const threadsIn = (cassette: string): Thread[] =>
-    shelf.find(cassette).flatMap((file) => {
-      const { recordings, damage } = shelf.read(cassette, file);
+    reader.find(cassette).flatMap((file) => {
+      const { recordings, damage } = reader.read(cassette, file);
       if (damage) throw damage;
       const clean = recordings.map((recording) => redactor.recording(recording));
       return threadsOf(clean, '', file);

@@ -7,8 +7,8 @@ import type { Said } from '../../../trajectory/turns.js';
 import { eventsOf } from '../../../wire/event.js';
 import { bodyBytes } from '../../../wire/framer.js';
 import type { Image } from '../api.js';
-import type { Answer } from './answer.js';
 import { partsOf } from './parts.js';
+import type { ViewerReply } from './reply.js';
 
 export interface Picture {
   /** The same for the same image. */
@@ -88,7 +88,7 @@ export function imageOf({ key, base64, type, link }: Picture, address: Record<st
   return { url, type: safe ?? type, bytes: Buffer.byteLength(base64, 'base64') };
 }
 
-export function imageAnswer(exchange: Said, key: string): Answer {
+export function imageAnswer(exchange: Said, key: string): ViewerReply {
   const { sent, answer } = picturesOf(exchange);
   const base64 = [...sent, ...answer].find((picture) => picture.key === key)?.base64 ?? '';
   const type = safeTypeOf(base64);

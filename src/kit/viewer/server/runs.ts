@@ -5,8 +5,8 @@ import { type Tries, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
 import type { Redactor } from '../../../redact/redactor.js';
-import type { Run, RunRow, Runs, RunTest, Trend } from '../api.js';
-import { type Answer, type Endpoints, json } from './answer.js';
+import type { RunDetail, RunRow, Runs, RunTest, Trend } from '../api.js';
+import { type Endpoints, json, type ViewerReply } from './reply.js';
 
 function rowOf({ head: run, figures }: RunSummary): RunRow {
   const { id, status, startedAt, mode, branch, commit, exitCode, counts } = run;
@@ -19,13 +19,13 @@ function testOf({ name, verdict, takes, last }: Tries): RunTest {
   return { name, cassette: folder, verdict, tries: takes.length, counts, tokens: tokensOf(last), ms, causes, errors };
 }
 
-/** These are ours, and the page finds things by them. */
+/** The page looks things up by these fields, so they are not redacted. */
 const ADDRESSES = new Set(['id', 'shortId', 'cassette']);
 
 export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
   // The page asks every few seconds, and this remembers the runs that have ended.
   const store = new RunStore(cwd);
-  const redacted = (value: Runs | Run | Trend): Answer =>
+  const redacted = (value: Runs | RunDetail | Trend): ViewerReply =>
     json(
       mapStrings(value as unknown as Json, (text, key) => (!key || ADDRESSES.has(key) ? text : redactor.text(text))),
     );

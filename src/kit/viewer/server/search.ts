@@ -5,15 +5,15 @@ import { answerOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { eventsOf } from '../../../wire/event.js';
 import type { Found, Hit } from '../api.js';
+import type { CassetteReader } from './cassette-reader.js';
 import { partsOf, wordsIn } from './parts.js';
-import type { Shelf } from './shelf.js';
 
 const SLICE_MS = 150;
 const MOST_HITS = 50;
 const MOST_IN_A_FILE = 5;
 const AROUND = 60;
 
-/** What an exchange says that those before it, whose parts are in `seen`, have not. */
+/** The text that is new in an exchange. `seen` holds the messages and tools of the earlier ones. */
 function newWords(recording: Recording, seen: Set<Json>): string[] {
   const parts = partsOf(recording.request).filter((part) => !seen.has(part) && seen.add(part));
   const { steps } = answerOf(recording);
@@ -35,20 +35,20 @@ function excerpt(pattern: RegExp, texts: string[]): Pick<Hit, 'before' | 'match'
 }
 
 /** Searches a slice of the files at a time, so that the first hits show at once. */
-export class Search {
+export class CassetteSearch {
   #files: { cassette: string; file: string }[] = [];
 
   constructor(
-    private readonly shelf: Shelf,
+    private readonly reader: CassetteReader,
     private readonly redactor: Redactor,
   ) {}
 
   find(words: string, from: number): Found {
     const literal = escapePattern(words);
     if (!from || !this.#files.length) {
-      this.#files = this.shelf
+      this.#files = this.reader
         .cassettes()
-        .flatMap((cassette) => this.shelf.filesOf(cassette).map((file) => ({ cassette, file })));
+        .flatMap((cassette) => this.reader.filesOf(cassette).map((file) => ({ cassette, file })));
     }
     // In a folder's or a file's name, a space has become a dash.
     const hits = from ? [] : this.#inNames(new RegExp(literal.replaceAll(' ', '[ -]'), 'iu'));
@@ -77,7 +77,7 @@ export class Search {
   #inText(pattern: RegExp, cassette: string, file: string): Hit[] {
     const hits: Hit[] = [];
     const [seen, seenClean] = [new Set<Json>(), new Set<Json>()];
-    for (const recording of this.shelf.read(cassette, file).recordings) {
+    for (const recording of this.reader.read(cassette, file).recordings) {
       if (!excerpt(pattern, newWords(recording, seen))) continue;
       // Only what is still there after redaction counts, or a secret could be guessed letter by letter.
       const found = excerpt(pattern, newWords(this.redactor.recording(recording), seenClean));

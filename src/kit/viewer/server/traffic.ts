@@ -8,8 +8,8 @@ import type { Studio } from '../../../take/studio.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import type { Said } from '../../../trajectory/turns.js';
 import type { TrafficDetail, TrafficRow, ViewTurn } from '../api.js';
-import { countIn, type Endpoints, json, needed, type Query } from './answer.js';
 import { imageAnswer } from './images.js';
+import { countIn, type Endpoints, json, needed, type Query } from './reply.js';
 import { viewTurns } from './turns.js';
 
 const MOST_KEPT = 200;

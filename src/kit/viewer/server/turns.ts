@@ -13,8 +13,8 @@ import { imageOf, type Picture, picturesOf } from './images.js';
 import { charsOf, partsOf } from './parts.js';
 
 /** A trajectory's turns, with indexes that count within it. */
-export type Viewed = Pick<Turns, 'turns' | 'toolSets'>;
-type Shown = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported'> & { world: { now: number } };
+export type TrajectoryView = Pick<Turns, 'turns' | 'toolSets'>;
+type ViewedExchange = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported'> & { world: { now: number } };
 
 function firstTokenMs({ request, reply }: Said): number | undefined {
   const [answer, dialect] = [new Answer(), dialectOf(request)];
@@ -40,7 +40,7 @@ function numberIn(numbers: Map<string, number>, text: string): number {
   return numbers.get(text) as number;
 }
 
-/** An image that is sent once more than before is new again. */
+/** The images that a request adds. A second copy of an earlier image counts as added. */
 function added(pictures: Picture[], before: Picture[]): Picture[] {
   const left = new Map<string, number>();
   for (const { key } of before) left.set(key, (left.get(key) ?? 0) + 1);
@@ -54,16 +54,16 @@ function added(pictures: Picture[], before: Picture[]): Picture[] {
 /** `addressOf` gives the query under which an exchange's images are fetched. */
 export function viewTurns(
   file: string,
-  exchanges: readonly Shown[],
+  exchanges: readonly ViewedExchange[],
   addressOf: (id: string) => Record<string, string>,
-): Viewed {
+): TrajectoryView {
   const toolSets: Tool[][] = [];
   const toolNumbers = new Map<string, number>();
   const setNumbers = new Map<string, number>();
   const numbered = new Memo<number>();
   const held: { set: string; pictures: Picture[] }[] = [];
   const turns = turnsOf(exchanges).map(({ outcome, tools: _, ...turn }, index): ViewTurn => {
-    const exchange = exchanges[index] as Shown;
+    const exchange = exchanges[index] as ViewedExchange;
     const { id, request, world, acceptedAt, imported } = exchange;
     const [tools, parts] = [toolsOf(request), partsOf(request)];
     const set = tools.map((tool) => numbered.get(tool, () => numberIn(toolNumbers, JSON.stringify(tool)))).join();
@@ -93,7 +93,9 @@ export function viewTurns(
 }
 
 /** Several trajectories as one list, in the order of `reprise show`. */
-export function together(files: (Viewed & { location: string; recordings: readonly Recording[] })[]): Viewed {
+export function together(
+  files: (TrajectoryView & { location: string; recordings: readonly Recording[] })[],
+): TrajectoryView {
   const sorted = files.toSorted((a, b) => (a.turns[0]?.startedAt ?? 0) - (b.turns[0]?.startedAt ?? 0));
   const rows = inOrder(sorted, (file) => file.turns.map((turn) => ({ turn, file })));
   const places = new Map<ViewTurn | undefined, number>(rows.map(({ turn }, index) => [turn, index]));

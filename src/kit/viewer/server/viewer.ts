@@ -9,11 +9,11 @@ import { hasTraffic } from '../../../core/exchange.js';
 import { shown } from '../../../core/files.js';
 import type { Studio } from '../../../take/studio.js';
 import type { Info, Misses } from '../api.js';
-import { type Answer, failure, json, type Query } from './answer.js';
-import { Door, SAFETY_HEADERS } from './door.js';
+import { SAFETY_HEADERS, ViewerAuth } from './auth.js';
 import { missCauseOf } from './misses.js';
-import { Reader } from './reader.js';
+import { failure, json, type Query, type ViewerReply } from './reply.js';
 import { Traffic } from './traffic.js';
+import { WorkerClient } from './worker-client.js';
 
 const WORKER = createRequire(import.meta.url).resolve('#viewer-worker');
 const HOME = '/_reprise/';
@@ -33,16 +33,16 @@ export interface ViewedProxy {
 
 /** The page and what it reads. Without a proxy there are only files to show. */
 export class Viewer {
-  readonly #door: Door;
-  readonly #reader: Reader;
+  readonly #auth: ViewerAuth;
+  readonly #worker: WorkerClient;
   readonly #traffic?: Traffic;
 
   constructor(
     private readonly config: Config,
     private readonly proxy?: ViewedProxy,
   ) {
-    this.#door = new Door(config.host, config.token);
-    this.#reader = new Reader(WORKER, { ...config, env: { ...config.env }, script: undefined });
+    this.#auth = new ViewerAuth(config.host, config.token);
+    this.#worker = new WorkerClient(WORKER, { ...config, env: { ...config.env }, script: undefined });
     this.#traffic = proxy && new Traffic(proxy.studio);
   }
 
@@ -55,17 +55,20 @@ export class Viewer {
   }
 
   close(): void {
-    this.#reader.close();
+    this.#worker.close();
     this.#traffic?.sleep();
   }
 
   /** Undefined if the reply is already on its way. */
-  async #answer({ url = '', method, headers }: IncomingMessage, response: ServerResponse): Promise<Answer | undefined> {
+  async #answer(
+    { url = '', method, headers }: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<ViewerReply | undefined> {
     const [, pathname = '', search = ''] = /^([^?]*)(\?.*)?$/s.exec(url) ?? [];
     const isPage = ['/', '/_reprise', HOME, `${HOME}index.html`].includes(pathname);
     // A token that is pasted in may hold a plus sign.
     const token = isPage ? new URLSearchParams(search.replaceAll('+', '%2B')).get('token') : null;
-    const cookie = this.#door.admit(headers, isPage, token ?? undefined);
+    const cookie = this.#auth.admit(headers, isPage, token ?? undefined);
     if (method !== 'GET' && method !== 'HEAD') {
       response.setHeader('allow', 'GET, HEAD');
       return json({ error: { code: 'bad_request', message: 'The viewer only reads.' } }, 405);
@@ -79,7 +82,7 @@ export class Viewer {
     const name = isHome ? pathname.slice(HOME.length) || 'index.html' : '';
     const type = FILES.get(name);
     if (!type && !name.startsWith('api/')) throw new RepriseError('not_found', `The viewer is at ${HOME}.`);
-    this.#reader.wake();
+    this.#worker.wake();
     this.#traffic?.wake();
     if (type) {
       const body = await readFile(path.join(path.dirname(WORKER), 'viewer', name));
@@ -88,12 +91,12 @@ export class Viewer {
     return this.#api(name.slice('api/'.length), Object.fromEntries(new URLSearchParams(search)), response);
   }
 
-  async #api(endpoint: string, query: Query, response: ServerResponse): Promise<Answer | undefined> {
+  async #api(endpoint: string, query: Query, response: ServerResponse): Promise<ViewerReply | undefined> {
     if (endpoint === 'info') return json(this.#info());
     const misses = endpoint === 'misses' && this.#misses();
     if (misses) return json(misses);
     if (!['events', 'traffic', 'exchange'].includes(endpoint) && !(endpoint === 'image' && query.number))
-      return this.#reader.ask(endpoint, query);
+      return this.#worker.ask(endpoint, query);
     if (!this.#traffic) throw new RepriseError('not_found', `Live traffic is at ${HOME} on a running proxy.`);
     if (endpoint === 'events') this.#traffic.stream(response);
     return this.#traffic.endpoints[endpoint]?.(query);

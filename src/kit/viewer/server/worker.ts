@@ -7,11 +7,11 @@ import { openSharedStore } from '../../../app/redis.js';
 import { RECORD_AGAIN } from '../../../app/summary.js';
 import { RepriseError } from '../../../core/error.js';
 import type { Misses } from '../api.js';
-import { type Answer, type Endpoints, failure, json } from './answer.js';
 import { cassetteEndpoints } from './cassettes.js';
 import { missCauseOf } from './misses.js';
-import type { Question } from './reader.js';
+import { type Endpoints, failure, json, type ViewerReply } from './reply.js';
 import { runEndpoints } from './runs.js';
+import type { WorkerRequest } from './worker-client.js';
 
 const config = workerData as Config;
 const shared = config.store ? await openSharedStore(config.store) : undefined;
@@ -31,15 +31,15 @@ const endpoints: Endpoints = {
   },
 };
 
-async function answerTo({ endpoint, query }: Question): Promise<Answer> {
+async function answerTo({ endpoint, query }: WorkerRequest): Promise<ViewerReply> {
   const answer = Object.hasOwn(endpoints, endpoint) ? endpoints[endpoint] : undefined;
   if (!answer) throw new RepriseError('not_found', 'The viewer has no such endpoint.');
   if (Object.hasOwn(cassettes, endpoint) && !query.from) await studio.store.sync(query.cassette);
   return answer(query);
 }
 
-parentPort?.on('message', async (question: Question) => {
-  const { body, ...rest } = await answerTo(question).catch((error) => failure(error, redact));
+parentPort?.on('message', async (request: WorkerRequest) => {
+  const { body, ...rest } = await answerTo(request).catch((error) => failure(error, redact));
   const bytes = typeof body === 'string' ? new TextEncoder().encode(body) : body;
-  parentPort?.postMessage({ id: question.id, answer: { ...rest, body: bytes } }, [bytes.buffer as ArrayBuffer]);
+  parentPort?.postMessage({ id: request.id, answer: { ...rest, body: bytes } }, [bytes.buffer as ArrayBuffer]);
 });

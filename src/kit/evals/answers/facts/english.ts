@@ -1,4 +1,4 @@
-// The English that a thesaurus does not hold. Words stand in their base form. Commas part groups that mean the same.
+// The English that a thesaurus does not hold. Words stand in their base form. Commas separate the groups of synonyms.
 
 const setOf = (list: string): Set<string> => new Set(list.trim().split(/[\s,]+/));
 const groupsOf = (list: string): string[][] => list.split(',').map((group) => [...setOf(group)]);

@@ -1,5 +1,5 @@
 // The same words can say another thing in another order.
-import { type Check, change, contentOf, keysOf, quoted, type Word } from './words.js';
+import { change, contentOf, type FactCheck, keysOf, quoted, type Word } from './words.js';
 
 const isThing = ({ kind }: Word): boolean => kind === 'noun' || kind === 'name' || kind === 'number';
 const PERSONS: Record<string, string> = { i: 'we', me: 'we', we: 'we', us: 'we', you: 'you' };
@@ -13,7 +13,7 @@ const waysIn = (words: Word[]): { word: Word; thing: Word; isSource: boolean }[]
   });
 
 /** "To Oslo" and "from Oslo". */
-const directions: Check = (a, b) => {
+const directions: FactCheck = (a, b) => {
   const [old, now] = [waysIn(a), waysIn(b)];
   for (const { word, thing, isSource } of old) {
     const there = now.filter((each) => each.thing.key === thing.key);
@@ -35,7 +35,7 @@ function leadsIn(all: Word[]): Map<string, string | undefined> {
 }
 
 /** Two words that have each taken the other's place, as in "Ann pays Bob" and "Bob pays Ann". */
-const exchanged: Check = (a, b) => {
+const exchanged: FactCheck = (a, b) => {
   const [old, now] = [leadsIn(a), leadsIn(b)];
   const moves = new Map<string, Word>();
   for (const word of contentOf(a)) {
@@ -80,7 +80,7 @@ function partiesOf(words: Word[], relations: Set<string>): Map<string, Parties> 
   return parties;
 }
 
-const reversed: Check = (a, b) => {
+const reversed: FactCheck = (a, b) => {
   // The tagger takes some verbs for nouns, as in "the manager reports to the auditor".
   const isVerb = ({ kind, key, text }: Word, at: number, words: Word[]): boolean =>
     kind === 'verb'
@@ -99,7 +99,7 @@ const reversed: Check = (a, b) => {
 };
 
 /** Events that both texts tell with "and" or "then" must keep their order. */
-const sequence: Check = (a, b) => {
+const sequence: FactCheck = (a, b) => {
   const stretch = (words: Word[], from: number, to: number): string[] =>
     keysOf(contentOf(words.slice(Math.max(0, from), to)));
   const links = (words: Word[]): number[] =>
@@ -116,4 +116,4 @@ const sequence: Check = (a, b) => {
   return isTurned ? 'the order of events changed' : undefined;
 };
 
-export const ROLE_CHECKS: Check[] = [directions, exchanged, reversed, sequence];
+export const ROLE_CHECKS: FactCheck[] = [directions, exchanged, reversed, sequence];

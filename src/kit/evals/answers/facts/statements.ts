@@ -1,6 +1,6 @@
 // The parts of a statement that a paraphrase keeps as they are: numbers, negations, names, dates and conditions.
 import { HIDDEN_NEGATIONS, IN_BOTH, LOOSE_NUMBERS, NEGATIONS, RIVALS, WEAK_NEGATIONS } from './english.js';
-import { type Check, change, keysOf, missing, type Word } from './words.js';
+import { change, type FactCheck, keysOf, missing, type Word } from './words.js';
 
 const isLoose = ({ text }: Word): boolean => LOOSE_NUMBERS.has(text.toLowerCase());
 
@@ -22,7 +22,7 @@ const numbersIn = (words: Word[]): { word: Word; lead?: string; unit?: string }[
   );
 
 /** Numbers may come in another order, if each keeps the word beside it. */
-export const numbers: Check = (a, b) => {
+export const numbers: FactCheck = (a, b) => {
   const [gone, come] = [unmatchedNumbers(a, b), unmatchedNumbers(b, a)];
   if (gone.length || come.length) return change('a number', gone.slice(0, 1), come.slice(0, 1));
   const [old, now] = [numbersIn(a), numbersIn(b)];
@@ -42,7 +42,7 @@ const denied = (words: Word[]): string[][] =>
       : [],
   );
 
-const negation: Check = (a, b) => {
+const negation: FactCheck = (a, b) => {
   const [old, now] = [denied(a), denied(b)];
   const count = (words: Word[], list: Set<string>): number => words.filter(({ key }) => list.has(key)).length;
   const surplus = old.length + count(a, HIDDEN_NEGATIONS) - now.length - count(b, HIDDEN_NEGATIONS);
@@ -54,13 +54,13 @@ const negation: Check = (a, b) => {
 };
 
 const inBoth =
-  (what: string, counts: (word: Word) => boolean): Check =>
+  (what: string, counts: (word: Word) => boolean): FactCheck =>
   (a, b) => {
     const [gone, come] = [missing(a, b).filter(counts), missing(b, a).filter(counts)];
     return gone.length || come.length ? change(what, gone, come) : undefined;
   };
 
-const rivals: Check = (a, b) => {
+const rivals: FactCheck = (a, b) => {
   for (const groups of RIVALS) {
     const lone = (own: Word[], other: Word[]): Word | undefined => {
       const lost = groups.filter((group) => !other.some(({ key }) => group.includes(key))).flat();
@@ -78,7 +78,7 @@ const TENSES = [
   [/\b(?:has|have|had) been\b/, /\b(?:is|are) being\b|\b(?:will|can) be\b/],
 ] as const;
 
-const tense: Check = (a, b) => {
+const tense: FactCheck = (a, b) => {
   const [old = '', now = ''] = [a, b].map((words) => words.map(({ text }) => text.toLowerCase()).join(' '));
   const only = (text: string, own: RegExp, other: RegExp): boolean => own.test(text) && !other.test(text);
   const isChanged = TENSES.some(
@@ -87,7 +87,7 @@ const tense: Check = (a, b) => {
   return isChanged ? 'the tense changed' : undefined;
 };
 
-export const STATEMENT_CHECKS: Check[] = [
+export const STATEMENT_CHECKS: FactCheck[] = [
   negation,
   ...Object.entries(IN_BOTH).map(([what, groups]) =>
     inBoth(what, ({ key }) => groups.some(([first]) => first === key)),

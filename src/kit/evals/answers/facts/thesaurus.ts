@@ -1,8 +1,10 @@
 // Reads Princeton's WordNet, as scripts/build-thesaurus.mjs reduces it. A sense is a number.
 import { lazy } from '../../../../core/lazy.js';
 
-type Links = Record<number, number[]>;
-const wordnet = lazy<{ words: Record<string, number[]>; near: Links; broader: Links; opposite: Links }>('#thesaurus');
+type SenseLinks = Record<number, number[]>;
+const wordnet = lazy<{ words: Record<string, number[]>; near: SenseLinks; broader: SenseLinks; opposite: SenseLinks }>(
+  '#thesaurus',
+);
 
 export interface Meaning {
   senses: number[];
@@ -28,7 +30,7 @@ export const baseOf = (word: string): string =>
 /** `forms` are the spellings under which a word may be listed. */
 export function meaningOf(forms: string[]): Meaning {
   const { words, near, broader, opposite } = wordnet();
-  const follow = (from: number[], links: Links): number[] => from.flatMap((sense) => links[sense] ?? []);
+  const follow = (from: number[], links: SenseLinks): number[] => from.flatMap((sense) => links[sense] ?? []);
   const senses = [...new Set(forms)].filter(isEnglish).flatMap((form) => words[form] ?? []);
   const around = [...senses, ...follow(senses, near)];
   return {

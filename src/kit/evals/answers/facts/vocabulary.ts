@@ -4,16 +4,16 @@ import { grouped } from '../../../../core/grouped.js';
 import { sharedStart } from '../../../../core/shared-start.js';
 import { NEGATIONS, RIVALS, SYNONYMS } from './english.js';
 import { areKin, areOpposites, areSynonyms, isEnglish, type Meaning, meaningOf } from './thesaurus.js';
-import { type Check, change, contentOf, keysOf, missing, type Word } from './words.js';
+import { change, contentOf, type FactCheck, keysOf, missing, type Word } from './words.js';
 
-type Known = Word & { meaning: Meaning };
+type DefinedWord = Word & { meaning: Meaning };
 
-interface Side {
-  words: Known[];
+interface TextVocabulary {
+  words: DefinedWord[];
   /** Those that the other text lacks. */
-  own: Known[];
+  own: DefinedWord[];
   /** Of those, the ones that carry a fact and have no counterpart. */
-  unexplained: Known[];
+  unexplained: DefinedWord[];
 }
 
 /** Past this many other words or sentences, the texts are too far apart for these checks to mean anything. */
@@ -24,7 +24,7 @@ const NEW_SHARE = 0.6;
 
 const SAME = [...SYNONYMS, ...RIVALS.flat()];
 
-const withMeanings = (words: Word[]): Known[] =>
+const withMeanings = (words: Word[]): DefinedWord[] =>
   words.map((word, at) => {
     const phrases = [`${words[at - 1]?.key}_${word.key}`, `${word.key}_${words[at + 1]?.key}`];
     return { ...word, meaning: meaningOf([word.key, word.text.toLowerCase(), ...phrases]) };
@@ -32,28 +32,28 @@ const withMeanings = (words: Word[]): Known[] =>
 
 const negates = (a: string, b: string): boolean =>
   a.endsWith(b) && /^(?:un|in|im|il|ir|dis|non|de)$/.test(a.slice(0, -b.length));
-const opposed = (x: Known, y: Known): boolean =>
+const opposed = (x: DefinedWord, y: DefinedWord): boolean =>
   negates(x.key, y.key) || negates(y.key, x.key) || areOpposites(x.meaning, y.meaning);
 
 const derives = (a: string, b: string): boolean =>
   b.length > 3 && a.startsWith(b.replace(/[ey]$/, '')) && a.length - b.length < 6 && !a.endsWith('less');
 
-const alike = (x: Known, y: Known): boolean =>
+const alike = (x: DefinedWord, y: DefinedWord): boolean =>
   x.key === y.key ||
   derives(x.key, y.key) ||
   derives(y.key, x.key) ||
   areSynonyms(x.meaning, y.meaning) ||
   SAME.some((group) => group.includes(x.key) && group.includes(y.key));
 
-function sideOf(words: Known[], other: Known[]): Side {
+function sideOf(words: DefinedWord[], other: DefinedWord[]): TextVocabulary {
   const own = missing(words, other).filter(({ key }) => !NEGATIONS.has(key));
   const distinct = [...new Map(other.map((word) => [word.key, word])).values()];
-  const hasCounterpart = (x: Known): boolean =>
+  const hasCounterpart = (x: DefinedWord): boolean =>
     distinct.some((y) => alike(x, y) || (x.kind === y.kind && areKin(x.meaning, y.meaning)));
   return { words, own, unexplained: contentOf(own).filter((x) => x.kind !== 'number' && !hasCounterpart(x)) };
 }
 
-function opposite(a: Side, b: Side): string | undefined {
+function opposite(a: TextVocabulary, b: TextVocabulary): string | undefined {
   for (const x of a.own) {
     const y = b.own.find((each) => (x.kind === each.kind || (x.isContent && each.isContent)) && opposed(x, each));
     if (y && !b.own.some((each) => each !== y && alike(x, each))) return change('a word', [x], [y]);
@@ -62,7 +62,7 @@ function opposite(a: Side, b: Side): string | undefined {
 }
 
 /** Each text has a thing, a quality or an action that the other lacks. */
-function replaced(a: Side, b: Side): string | undefined {
+function replaced(a: TextVocabulary, b: TextVocabulary): string | undefined {
   for (const kind of ['noun', 'quality', 'verb']) {
     const [x = [], y = []] = [a, b].map(({ unexplained }) => unexplained.filter((word) => word.kind === kind));
     if (x.length && y.length) return change('a word', x, y);
@@ -71,7 +71,7 @@ function replaced(a: Side, b: Side): string | undefined {
 }
 
 /** A new statement, a new member of a list, or a new word that narrows a thing, as in "our former office". */
-function addition({ words, own, unexplained }: Side): Known[] | undefined {
+function addition({ words, own, unexplained }: TextVocabulary): DefinedWord[] | undefined {
   for (const word of unexplained) {
     const [fresh = [], whole = []] = [unexplained, contentOf(words)].map((list) =>
       list.filter(({ sentence }) => sentence === word.sentence),
@@ -93,32 +93,32 @@ function addition({ words, own, unexplained }: Side): Known[] | undefined {
   return undefined;
 }
 
-function added(a: Side, b: Side): string | undefined {
+function added(a: TextVocabulary, b: TextVocabulary): string | undefined {
   const [x, y] = [contentOf(a.own), contentOf(b.own)];
-  const isLonger = (own: Known[], other: Known[]): boolean => own.length >= 2 + 2 * other.length;
+  const isLonger = (own: DefinedWord[], other: DefinedWord[]): boolean => own.length >= 2 + 2 * other.length;
   if (isLonger(x, y) || isLonger(y, x)) return change('a statement', x, y);
   const [gone, come] = [addition(a), addition(b)];
   return gone || come ? change('a word', gone ?? [], come ?? []) : undefined;
 }
 
 /** Each sentence by its keys, without articles and negations. */
-function sentencesIn(words: Known[]): Map<string, Known[]> {
+function sentencesIn(words: DefinedWord[]): Map<string, DefinedWord[]> {
   const kept = words.filter(({ key }) => !/^(?:an?|the)$/.test(key) && !NEGATIONS.has(key));
   const sentences = [...grouped(kept, ({ sentence }) => sentence).values()];
   return new Map(sentences.map((sentence) => [keysOf(sentence).join(' '), sentence]));
 }
 
 /** The sentences that the other text does not have word for word. */
-function changedSentences(own: Side, other: Side): Known[][] {
+function changedSentences(own: TextVocabulary, other: TextVocabulary): DefinedWord[][] {
   const others = sentencesIn(other.words);
   return [...sentencesIn(own.words)].flatMap(([keys, words]) => (others.has(keys) ? [] : [words]));
 }
 
 /** With the rest of its sentence in place, a word may give way only to a synonym, and none may come or go. */
-function edited(a: Side, b: Side): string | undefined {
+function edited(a: TextVocabulary, b: TextVocabulary): string | undefined {
   const [old, now] = [changedSentences(a, b), changedSentences(b, a)];
   if (old.length + now.length > MOST_CHANGES) return TOO_MUCH;
-  const lacks = (own: Known[], other: Known[]): boolean =>
+  const lacks = (own: DefinedWord[], other: DefinedWord[]): boolean =>
     contentOf(own).some((word) => !other.some((each) => alike(word, each)));
   for (const x of old) {
     for (const y of now) {
@@ -126,7 +126,7 @@ function edited(a: Side, b: Side): string | undefined {
       const end = sharedStart(keysOf(x.slice(start)).reverse(), keysOf(y.slice(start)).reverse());
       const [gone, come] = [x.slice(start, x.length - end), y.slice(start, y.length - end)];
       if (Math.max(gone.length, come.length) > Math.min(3, start + end)) continue;
-      const isSwap = gone.length === 1 && come.length === 1 && !alike(gone[0] as Known, come[0] as Known);
+      const isSwap = gone.length === 1 && come.length === 1 && !alike(gone[0] as DefinedWord, come[0] as DefinedWord);
       if (isSwap || lacks(gone, come) || lacks(come, gone)) return change('a word', gone, come);
     }
   }
@@ -139,7 +139,7 @@ function isForeign(words: Word[]): boolean {
   return unknown.length > words.length / 4;
 }
 
-export const vocabulary: Check = (before, after) => {
+export const vocabulary: FactCheck = (before, after) => {
   if (keysOf(before).join() === keysOf(after).join()) return undefined;
   if (isForeign(before) || isForeign(after)) return 'the words differ, and only English prose can be checked for facts';
   if (missing(before, after).length + missing(after, before).length > MOST_CHANGES) return TOO_MUCH;

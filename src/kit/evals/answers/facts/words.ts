@@ -17,7 +17,7 @@ export interface Word {
 }
 
 /** Says what changed between two texts, or nothing. */
-export type Check = (a: Word[], b: Word[]) => string | undefined;
+export type FactCheck = (a: Word[], b: Word[]) => string | undefined;
 
 const KINDS: Record<string, Word['kind']> = {
   NOUN: 'noun',

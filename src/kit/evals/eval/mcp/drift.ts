@@ -14,8 +14,8 @@ import { checkServerName } from '../../../../transports/mcp/stdio/protocol.js';
 import { surroundingsOf } from '../../../../transports/mcp/stdio/surroundings.js';
 import { Addresses } from '../../../../upstream/addresses.js';
 import { UpstreamClient } from '../../../../upstream/client.js';
-import { McpProbe, type Way } from './probe.js';
-import { type Drift, type Shelved, type Skipped, Survey } from './survey.js';
+import { McpProbe, type ProbeTarget } from './probe.js';
+import { type CassetteRecordings, type Drift, type Skipped, Survey } from './survey.js';
 
 export interface DriftReport {
   ok: boolean;
@@ -30,7 +30,7 @@ export interface DriftReport {
   errors: string[];
 }
 
-export function recordingsOf(store: Store, cassettes: string[], server: string): Shelved[] {
+export function recordingsOf(store: Store, cassettes: string[], server: string): CassetteRecordings[] {
   checkServerName(server);
   const file = mcpFileOf(server);
   const holders = cassettes.filter((cassette) => store.files(cassette).includes(file));
@@ -43,7 +43,7 @@ export function recordingsOf(store: Store, cassettes: string[], server: string):
   });
 }
 
-function wayTo(config: Config, env: Environment, route: string, command: string[]): Way {
+function targetFor(config: Config, env: Environment, route: string, command: string[]): ProbeTarget {
   const { maxBodyBytes } = config;
   if (command.length) return { command, env: config.env, maxBodyBytes };
   const url = textAt(config.upstream, route);
@@ -58,11 +58,11 @@ function wayTo(config: Config, env: Environment, route: string, command: string[
 export async function mcpDrift(
   config: Config,
   server: string,
-  shelf: Shelved[],
+  byCassette: CassetteRecordings[],
   command: string[],
 ): Promise<DriftReport> {
   const dotenvs = dotenvsOf(config);
-  const way = wayTo(config, dotenvs.variables, server, command);
+  const target = targetFor(config, dotenvs.variables, server, command);
   const studio = openStudio({ ...config, script: undefined }, { dotenvs });
   const { secrets, folders } = surroundingsOf(command, config.env);
   const redactor = secrets.reduce((known, secret) => known.knowing(secret), studio.redactor);
@@ -77,8 +77,8 @@ export async function mcpDrift(
   const survey = new Survey(here, redactor, config.maxLive);
 
   // A server may offer other tools to a client with other capabilities or roots.
-  const clients = new Map<string, { opening: Json; roots?: Json; shelf: Shelved[] }>();
-  for (const [cassette, recordings] of shelf) {
+  const clients = new Map<string, { opening: Json; roots?: Json; byCassette: CassetteRecordings[] }>();
+  for (const [cassette, recordings] of byCassette) {
     const bodies = recordings.map((recording) => here(recording.request.body, recording));
     const opening = bodies.find((body) => methodOf(body) === 'initialize') ?? bodies.find(isStateless);
     if (!opening) {
@@ -91,20 +91,20 @@ export async function mcpDrift(
     );
     const params = at(mcp.plainBody?.(opening as JsonObject), 'params');
     const key = JSON.stringify([isStateless(opening) ? at(params, '_meta') : params, roots]);
-    clients.set(key, { opening, roots, shelf: [...(clients.get(key)?.shelf ?? []), [cassette, recordings]] });
+    clients.set(key, { opening, roots, byCassette: [...(clients.get(key)?.byCassette ?? []), [cassette, recordings]] });
   }
   try {
     for (const client of clients.values()) {
-      const probe = new McpProbe(way, client.roots);
+      const probe = new McpProbe(target, client.roots);
       await probe
         .open(client.opening)
-        .then(() => survey.visit(probe, client.shelf))
+        .then(() => survey.visit(probe, client.byCassette))
         .finally(() => probe.close());
     }
   } catch (error) {
     survey.fail(asRepriseError(error).message);
   } finally {
-    if ('upstream' in way) await way.upstream.close();
+    if ('upstream' in target) await target.upstream.close();
   }
   if (!survey.tools.size && !survey.errors.size)
     survey.errors.add('No list of tools is recorded, so there is nothing to compare.');

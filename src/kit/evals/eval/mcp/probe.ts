@@ -9,11 +9,11 @@ import { parseExactly, stringifyExactly } from '../../../../wire/json-number.js'
 
 const TIMEOUT_MS = 60_000;
 
-export type Way = Destination | { command: string[]; env: Environment; maxBodyBytes: number };
+export type ProbeTarget = Destination | { command: string[]; env: Environment; maxBodyBytes: number };
 
-function linkTo(way: Way, events: LinkEvents): Link {
-  if (!('command' in way)) return new HttpLink(way, events);
-  const server = new ServerProcess(way.command, way.env, way.maxBodyBytes, events.onMessage, events.onClose);
+function linkTo(target: ProbeTarget, events: LinkEvents): Link {
+  if (!('command' in target)) return new HttpLink(target, events);
+  const server = new ServerProcess(target.command, target.env, target.maxBodyBytes, events.onMessage, events.onClose);
   return {
     send: ({ line }) => server.write(line),
     end: () => server.end(),
@@ -47,10 +47,10 @@ export class McpProbe {
 
   /** `roots` is what the recorded client said when it was asked for them. */
   constructor(
-    way: Way,
+    target: ProbeTarget,
     private readonly roots?: Json,
   ) {
-    this.#link = linkTo(way, {
+    this.#link = linkTo(target, {
       onMessage: (line) => this.#hear(line),
       onClose: (why) => {
         this.#gone = why;

@@ -31,10 +31,10 @@ export interface Skipped {
   calls: number;
 }
 
-export type Shelved = [cassette: string, recordings: readonly Recording[]];
+export type CassetteRecordings = [cassette: string, recordings: readonly Recording[]];
 const MOST_PAGES = 1000;
 
-/** One look at a live server, beside its recordings. */
+/** Compares a live server's tools and results with their recordings. */
 export class Survey {
   readonly drifts = new Map<string, Drift>();
   readonly skipped = new Map<string, Skipped>();
@@ -50,7 +50,7 @@ export class Survey {
     private readonly maxLive = Number.POSITIVE_INFINITY,
   ) {}
 
-  async visit(probe: McpProbe, shelf: Shelved[]): Promise<void> {
+  async visit(probe: McpProbe, byCassette: CassetteRecordings[]): Promise<void> {
     const live = await this.#liveTools(probe);
     const results = new Map<string, Promise<Json>>();
     const call = (tool: string, params: JsonObject, round: number): Promise<Json> => {
@@ -58,7 +58,7 @@ export class Survey {
       if (!results.has(key)) results.set(key, this.#call(probe, params, live.get(tool)));
       return results.get(key) as Promise<Json>;
     };
-    for (const [cassette, recordings] of shelf) {
+    for (const [cassette, recordings] of byCassette) {
       this.#compareTools(cassette, recordings, live);
       for (const recording of recordings) {
         const { body } = recording.request;

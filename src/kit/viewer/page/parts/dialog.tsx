@@ -1,14 +1,14 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 
-interface Props {
+interface DialogProps {
   title: string;
   isDrawer?: boolean;
   onClose: () => void;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, isDrawer, onClose, children }: Props) {
+export function Dialog({ title, isDrawer, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     dialog.current?.setAttribute('closedby', 'any');

@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Page } from '../../api.js';
 import { useApi } from '../api.js';
-import type { Query } from '../route.js';
+import type { LinkQuery } from '../route.js';
 import { Faults } from './page.js';
 
 const ROW_HEIGHT = 44;
@@ -36,7 +36,7 @@ function Block({ guess, isKept, children }: { guess: number; isKept: boolean; ch
   );
 }
 
-interface Shape {
+interface ListLayout {
   /** Rows in a block, and about how high each is. */
   size?: number;
   height?: number;
@@ -44,7 +44,7 @@ interface Shape {
   keep?: number;
 }
 
-function Blocks(props: Shape & { total: number; children: (from: number, to: number) => ComponentChildren }) {
+function Blocks(props: ListLayout & { total: number; children: (from: number, to: number) => ComponentChildren }) {
   const { total, size = PAGE_SIZE, height = ROW_HEIGHT, keep = 0, children } = props;
   const starts = Array.from({ length: Math.ceil(total / size) }, (_, at) => at * size);
   return (
@@ -61,9 +61,9 @@ function Blocks(props: Shape & { total: number; children: (from: number, to: num
   );
 }
 
-type Row<T> = (item: T, at: number) => ComponentChildren;
+type RenderRow<T> = (item: T, at: number) => ComponentChildren;
 
-export function LongList<T>({ items, children, ...shape }: Shape & { items: T[]; children: Row<T> }) {
+export function LongList<T>({ items, children, ...shape }: ListLayout & { items: T[]; children: RenderRow<T> }) {
   return (
     <Blocks total={items.length} {...shape}>
       {(from, to) => items.slice(from, to).map((item, at) => children(item, from + at))}
@@ -71,13 +71,13 @@ export function LongList<T>({ items, children, ...shape }: Shape & { items: T[];
   );
 }
 
-interface Source<T> {
+interface ListSource<T> {
   endpoint: string;
-  query?: Query;
-  children: Row<T>;
+  query?: LinkQuery;
+  children: RenderRow<T>;
 }
 
-function Stretch<T>({ endpoint, query, from, to, children }: Source<T> & { from: number; to: number }) {
+function Stretch<T>({ endpoint, query, from, to, children }: ListSource<T> & { from: number; to: number }) {
   const { data, error } = useApi<Page<T>>(endpoint, { ...query, offset: from, limit: to - from });
   return (
     <div class={data || error ? undefined : 'awaited'} style={{ minHeight: `${(to - from) * ROW_HEIGHT}px` }}>
@@ -87,7 +87,7 @@ function Stretch<T>({ endpoint, query, from, to, children }: Source<T> & { from:
 }
 
 /** A list whose blocks are fetched as they come near. `first` is the first `PAGE_SIZE` rows. */
-export function PagedList<T>({ first, ...source }: Source<T> & { first: Page<T> }) {
+export function PagedList<T>({ first, ...source }: ListSource<T> & { first: Page<T> }) {
   return (
     <Blocks total={first.total}>
       {(from, to) => (from ? <Stretch {...source} from={from} to={to} /> : first.items.map(source.children))}

@@ -7,7 +7,7 @@ import { BarChart } from './bar-chart.js';
 import { LongList } from './long-list.js';
 import { Panel } from './page.js';
 
-interface Props {
+interface TimingProps {
   turns: ViewTurn[];
   linkTo: (turn: ViewTurn) => string;
 }
@@ -29,7 +29,12 @@ function startsOf(turns: ViewTurn[]): { starts: Map<ViewTurn, number>; isCut: bo
   return { starts, isCut: skipped > 0 };
 }
 
-export function Waterfall({ turns, linkTo, isBrief, note }: Props & { isBrief?: boolean; note?: ComponentChildren }) {
+export function Waterfall({
+  turns,
+  linkTo,
+  isBrief,
+  note,
+}: TimingProps & { isBrief?: boolean; note?: ComponentChildren }) {
   const { starts, isCut } = startsOf(turns);
   const span = largest(turns.map((turn) => (starts.get(turn) ?? 0) + turn.ms)) || 1;
   return (
@@ -76,7 +81,7 @@ export function Waterfall({ turns, linkTo, isBrief, note }: Props & { isBrief?: 
   );
 }
 
-export function ContextGrowth({ turns, linkTo }: Props) {
+export function ContextGrowth({ turns, linkTo }: TimingProps) {
   const calls = turns.flatMap((turn, at) => (turn.kind === 'model' && turn.status < 400 ? [{ turn, at }] : []));
   if (!calls.length) return null;
   const hasTokens = calls.every(({ turn }) => turn.tokens?.input);

@@ -94,7 +94,7 @@ const Tools = ({ tools }: { tools: Tool[] }) => (
   </Fold>
 );
 
-interface Props {
+interface TurnProps {
   turn: ViewTurn;
   toolSets: Tool[][];
   pairs: Pairs;
@@ -102,7 +102,7 @@ interface Props {
   place?: { number: number; link: string; raw: string; isChosen: boolean; isFound: boolean; note?: string };
 }
 
-export function Turn({ turn, toolSets, pairs, place }: Props) {
+export function Turn({ turn, toolSets, pairs, place }: TurnProps) {
   const { kind, tokens, sent, answer, images } = turn;
   const tools = turn.tools === undefined ? [] : (toolSets[turn.tools] ?? []);
   const unpaired = (steps: Step[]): Step[] => steps.filter((step) => !pairs.paired.has(step));

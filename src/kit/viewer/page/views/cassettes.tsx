@@ -1,10 +1,10 @@
-import type { CassetteRow, Page, Summary, TrajectoryRow } from '../../api.js';
+import type { CassetteRow, CassetteSummary, Page, TrajectoryRow } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, plural } from '../format.js';
 import { PAGE_SIZE, PagedList } from '../parts/long-list.js';
 import { Badge, Columns, Empty, Heading, Loaded } from '../parts/page.js';
 import { Command } from '../parts/text.js';
-import { link, type Route } from '../route.js';
+import { link, type PageRoute } from '../route.js';
 import { CassetteTabs, Crumbs } from './trajectory.js';
 
 /** With more than this, a cassette is a collection and not one story. */
@@ -20,7 +20,7 @@ function Row({
   name: string;
   href: string;
   note?: string;
-  row: Summary & Partial<CassetteRow>;
+  row: CassetteSummary & Partial<CassetteRow>;
 }) {
   const more = row.isPartial ? '+' : '';
   return (
@@ -83,7 +83,7 @@ export function Cassettes() {
   );
 }
 
-export function Trajectories({ view, params: { cassette = '' } }: Route) {
+export function Trajectories({ view, params: { cassette = '' } }: PageRoute) {
   const first = useApi<Page<TrajectoryRow>>('trajectories', { cassette, limit: PAGE_SIZE });
   return (
     <>

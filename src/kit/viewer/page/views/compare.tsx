@@ -3,7 +3,7 @@ import { useApi } from '../api.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
 import { ChangeView } from '../parts/side-by-side.js';
-import { link, type Route } from '../route.js';
+import { link, type PageRoute } from '../route.js';
 import { CassetteTabs, Crumbs } from './trajectory.js';
 
 function Differences({ before, after }: { before: string; after: string }) {
@@ -37,7 +37,7 @@ function Differences({ before, after }: { before: string; after: string }) {
   );
 }
 
-export function Compare({ view, params: { cassette = '', with: other } }: Route) {
+export function Compare({ view, params: { cassette = '', with: other } }: PageRoute) {
   const { data: names } = useApi<Page<CassetteRow>>('cassettes', { limit: 100 });
   return (
     <>

@@ -8,7 +8,7 @@ import { Badge, Columns, Empty, Heading, Loaded } from '../parts/page.js';
 import { RawFrames } from '../parts/raw-frames.js';
 import { Command } from '../parts/text.js';
 import { Turn } from '../parts/turn.js';
-import { link, type Route } from '../route.js';
+import { link, type PageRoute } from '../route.js';
 
 const MOST_ROWS = 2000;
 const BATCH_MS = 100;
@@ -105,7 +105,7 @@ export function Live() {
   );
 }
 
-export function Exchange({ params }: Route) {
+export function Exchange({ params }: PageRoute) {
   return (
     <Loaded from={useApi<TrafficDetail>('exchange', { number: params.number })}>
       {({ row, turn, toolSets, request, reply }) => (

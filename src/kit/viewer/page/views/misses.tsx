@@ -6,7 +6,7 @@ import { LongList } from '../parts/long-list.js';
 import { Badge, Empty, Heading, Loaded } from '../parts/page.js';
 import { SideBySide } from '../parts/side-by-side.js';
 import { Command, Fold, Text } from '../parts/text.js';
-import { link, type Route } from '../route.js';
+import { link, type PageRoute } from '../route.js';
 
 const REFRESH_MS = 2000;
 
@@ -80,7 +80,7 @@ function Causes({ causes, source, chosen }: Misses & { chosen?: string }) {
   );
 }
 
-export const MissList = ({ params }: Route) => (
+export const MissList = ({ params }: PageRoute) => (
   <Loaded from={useApi<Misses>('misses', {}, REFRESH_MS)}>
     {(misses) => <Causes {...misses} chosen={params.cause} />}
   </Loaded>

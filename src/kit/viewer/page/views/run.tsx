@@ -1,13 +1,13 @@
-import type { Run, RunTest } from '../../api.js';
+import type { RunDetail, RunTest } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, date, duration, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';
 import { Badge, Columns, Faults, Heading, Loaded, Panel } from '../parts/page.js';
 import { SideBySide } from '../parts/side-by-side.js';
 import { Fold, Text } from '../parts/text.js';
-import { link, type Route } from '../route.js';
+import { link, type PageRoute } from '../route.js';
 
-const Outcomes = ({ counts }: Pick<Run, 'counts'>) => (
+const Outcomes = ({ counts }: Pick<RunDetail, 'counts'>) => (
   <span>
     {Object.entries(counts)
       .filter(([, times]) => times)
@@ -36,8 +36,8 @@ const Result = ({ name, cassette, verdict, tries, counts, tokens, ms, causes, er
   </a>
 );
 
-export const RunPage = ({ params }: Route) => (
-  <Loaded from={useApi<Run>('run', { id: params.id ?? 'latest' })}>
+export const RunPage = ({ params }: PageRoute) => (
+  <Loaded from={useApi<RunDetail>('run', { id: params.id ?? 'latest' })}>
     {(run) => (
       <>
         <Heading title={run.command || `Run ${run.shortId}`} above={<a href={link('runs')}>Runs</a>}>

@@ -4,7 +4,7 @@ import { type Asked, get } from '../api.js';
 import { count, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded } from '../parts/page.js';
-import { link, type Route, withQuery } from '../route.js';
+import { link, type PageRoute, withQuery } from '../route.js';
 
 const MOST_HITS = 1000;
 const TYPING_PAUSE_MS = 120;
@@ -40,7 +40,7 @@ function progressOf({ hits, next, searched, total }: Found): string {
   return `${matches} so far, in ${count(searched)} of ${plural(total, 'file')}`;
 }
 
-export function Search({ params }: Route) {
+export function Search({ params }: PageRoute) {
   const q = params.q?.trim() ?? '';
   const found = useSearch(q);
   if (!q) {

@@ -9,7 +9,7 @@ import { Empty, Faults, Heading, Loaded } from '../parts/page.js';
 import { RawFrames } from '../parts/raw-frames.js';
 import { ContextGrowth, Waterfall } from '../parts/timing.js';
 import { Turn } from '../parts/turn.js';
-import { link, type Params, type Route } from '../route.js';
+import { link, type PageRoute, type Params } from '../route.js';
 
 const BRIEF_ROWS = 12;
 
@@ -128,7 +128,7 @@ function Facts({ turns }: Turns) {
   );
 }
 
-function Body({ data, view, params }: Route & { data: Turns }) {
+function Body({ data, view, params }: PageRoute & { data: Turns }) {
   if (!data.turns.length) {
     return (
       <Empty title="No recordings here">
@@ -146,7 +146,7 @@ function Body({ data, view, params }: Route & { data: Turns }) {
   );
 }
 
-export function Trajectory({ view, params }: Route) {
+export function Trajectory({ view, params }: PageRoute) {
   const { cassette = '', file } = params;
   const asked = useApi<Turns>('turns', { cassette, file });
   return (

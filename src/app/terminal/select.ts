@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { RepriseError } from '../../core/error.js';
+import { pathFrom, shown } from '../../core/files.js';
+import { cassetteFolder } from '../../store/cassette/name.js';
+import type { Store } from '../../store/store.js';
+import type { CassetteFilter } from '../open-store.js';
+
+/** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
+export function cassetteName(dir: string, given: string | undefined): string | undefined {
+  if (given === undefined) return undefined;
+  const inside = pathFrom(dir, given);
+  const isPath = existsSync(given) && !existsSync(path.join(dir, given)) && !inside.startsWith('..');
+  return isPath ? inside || undefined : given.replace(/\/$/, '');
+}
+
+export const isUnder = (cassette: string, name: string | undefined): boolean =>
+  // A folder that was named by hand may have capitals or spaces.
+  name === undefined || [cassetteFolder(name), name].some((folder) => `${cassette}/`.startsWith(`${folder}/`));
+
+const MOST_NAMED = 8;
+
+/** What `cassettesUnder` needs of a shared store. If there is no such cassette, it names some others. */
+export const onlyUnder =
+  (name: string | undefined): CassetteFilter =>
+  (all) => {
+    const found = all.filter((cassette) => isUnder(cassette, name));
+    return found.length ? found : all.sort().slice(0, MOST_NAMED + 1);
+  };
+
+/** The cassette of that name and those below it; without a name, all. */
+export function cassettesUnder(store: Store, name: string | undefined): string[] {
+  const all = store.cassettes();
+  if (name === undefined) return all;
+  const found = all.filter((cassette) => isUnder(cassette, name));
+  if (found.length) return found;
+  const others = all.length
+    ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, MOST_NAMED).join(', ')}${all.length > MOST_NAMED ? ', …' : ''}`
+    : 'Record one with: reprise run -- COMMAND';
+  throw new RepriseError('not_found', `There is no cassette "${name}" in ${shown(store.dir)}. ${others}`);
+}

@@ -1,0 +1,60 @@
+import type { Config } from '../../../app/config/resolve.js';
+import { withStore } from '../../../app/open-store.js';
+import { print, printJson } from '../../../app/terminal/output.js';
+import { cassetteName, cassettesUnder } from '../../../app/terminal/select.js';
+import { clip, oneLine, partingOf, plural } from '../../../core/text.js';
+import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
+import type { Drift } from '../eval/mcp/survey.js';
+
+const MOST_SHOWN = 5;
+const LINE_KIND: Record<Drift['kind'], string> = {
+  added: 'is new',
+  removed: 'is gone',
+  changed: 'has another definition',
+  result: 'gives another result for',
+};
+
+function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift): string[] {
+  const call = given === undefined ? '' : ` ${clip(JSON.stringify(given), 100)}`;
+  return [
+    `✗ ${tool} ${LINE_KIND[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
+    ...changes
+      .slice(0, MOST_SHOWN)
+      .flatMap(({ path, before = '(none)', after = '(none)' }) => [
+        `  ${path}`,
+        ...partingOf(before, after).map((line) => `    ${line}`),
+      ]),
+    ...(changes.length > MOST_SHOWN ? [`  … and ${changes.length - MOST_SHOWN} more`] : []),
+  ];
+}
+
+function driftText({ ok, server, tools, calls, drifts, skipped, errors }: DriftReport): string {
+  const drifted = plural(new Set(drifts.map(({ tool }) => tool)).size, 'tool');
+  return [
+    ...drifts.flatMap(driftLines),
+    ...errors.map((error) => `✗ ${error}`),
+    ...skipped.map(({ tool, reason, calls }) => `! ${tool}: ${plural(calls, 'call')} not compared: ${reason}`),
+    `${ok ? '✓' : '✗'} ${server}: ${drifted} drifted. Compared ${plural(tools, 'definition')} and ${plural(calls, 'result')}.`,
+  ]
+    .map(oneLine)
+    .join('\n');
+}
+
+/** `reprise eval --mcp`. Without `names` it takes every cassette. */
+export async function evalMcp(
+  config: Config,
+  server: string,
+  names: string[],
+  command: string[],
+  json: boolean,
+): Promise<'passed' | 'failed' | 'incomplete'> {
+  const byCassette = await withStore(config, (store) => {
+    const chosen = names.length ? names.map((name) => cassetteName(config.dir, name)) : [undefined];
+    return recordingsOf(store, [...new Set(chosen.flatMap((name) => cassettesUnder(store, name)))], server);
+  });
+  const report = await mcpDrift(config, server, byCassette, command);
+  if (json) printJson(report);
+  else print(driftText(report));
+  if (report.ok) return 'passed';
+  return report.drifts.length ? 'failed' : 'incomplete';
+}
