@@ -25,7 +25,7 @@ import { openSharedStore } from './redis.js';
 import type { Cluster } from './shared-store.js';
 import { RECORD_AGAIN, RunnerSummary } from './summary.js';
 import { Takes } from './takes.js';
-import { tuneEngine } from './tuning.js';
+import { tuneForShortRun } from './tuning.js';
 
 export interface Behaviour {
   /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
@@ -206,7 +206,7 @@ export class RepriseProxy {
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
       this.#upstream?.pools.warmUp(`${this.url}/livez`);
-      tuneEngine(!!behaviour.isEndless);
+      if (!behaviour.isEndless) tuneForShortRun();
     }
     if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);

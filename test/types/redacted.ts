@@ -17,7 +17,7 @@ store.commit({ ...file, put: recording });
 // @ts-expect-error Nor as a draft.
 store.draft('key', { ...file, put: recording });
 
-const watcher: Watcher = {
+export const watcher: Watcher = {
   exchanged(take, watched) {
     send(watched.read());
     // @ts-expect-error The reply can be reached only through `read`.
