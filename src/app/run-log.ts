@@ -1,27 +1,17 @@
 import { hasTraffic } from '../core/exchange.js';
-import type { Redactor } from '../redact/redactor.js';
-import type { Take } from '../take/take.js';
 import type { Report } from '../take/tally.js';
+import type { WatchedTake } from '../take/watcher.js';
 import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
-import type { Ending, RunSource, RunWriter } from './run-writer.js';
+import type { Ending, RunSource, RunWriter, TakeNote } from './run-writer.js';
 
-/** What is kept of a take, so that the take itself can be freed. */
-export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
-  folder: string;
-  end: number;
-  used: string[];
-  report: Report;
-  redactor: Redactor;
-}
-
-/** The first answers are out by then. */
+/** Late enough not to delay the first replies. */
 const FIRST_WRITE_MS = 300;
 const WRITE_EVERY_MS = 10_000;
 /** Past this, `serve` forgets its oldest takes. Any other run keeps all, as `prune` deletes what it did not use. */
 const MOST_TAKES = 10_000;
 
-function noteOf(take: Take, report: Report): TakeNote {
+function noteOf(take: WatchedTake, report: Report): TakeNote {
   const { cassette, test, result, start, options, redactor } = take;
   const used = [...take.cursors.uses.keys()];
   return {
@@ -75,7 +65,7 @@ export class RunLog {
     return this.#writer;
   }
 
-  /** What a killed run leaves behind. */
+  /** Writes the run so far, in case the process is killed. */
   async #checkpoint(): Promise<void> {
     this.#timer = setTimeout(() => this.#checkpoint(), WRITE_EVERY_MS).unref();
     const writer = await this.#load().catch(() => undefined);

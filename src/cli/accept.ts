@@ -1,7 +1,8 @@
 import type { Config } from '../app/config/resolve.js';
 import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
-import { withRedis } from '../app/open-store.js';
+import { withSharedStore } from '../app/open-store.js';
 import { openStudio } from '../app/open-studio.js';
+import { listed, print, printJson } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { oneLine, plural } from '../core/text.js';
@@ -10,7 +11,6 @@ import { changeLines, situation } from '../diagnose/miss-text.js';
 import type { Store } from '../store/store.js';
 import type { Repair } from '../take/miss.js';
 import type { Cause } from '../take/tally.js';
-import { listed, print, printJson } from './output.js';
 
 function scopeOf({ repairs, isSetupOnly }: Cause): string {
   if (!repairs.length) return 'can only be recorded';
@@ -79,7 +79,7 @@ export async function accept(
     return planned;
   };
   const { changes, copies, outdated } = await (config.store && isInStore(last)
-    ? withRedis(config.store, apply)
+    ? withSharedStore(config.store, apply)
     : apply());
   writeLastMisses(config.cwd, { ...last, causes: left });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];

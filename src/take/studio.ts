@@ -1,22 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../core/error.js';
-import { type Exchange, hasTraffic } from '../core/exchange.js';
+import { hasTraffic } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import { hidingLateSecrets } from './late-secrets.js';
 import { RunContext } from './run-context.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Report, Tally } from './tally.js';
 import { reviewUnused } from './unused.js';
+import { WatchedExchange, type Watcher } from './watcher.js';
 
 /** How long closing waits for generations that are still being recorded. */
 export const GRACE_MS = 15_000;
-
-/** Told of what happens in a run. With no `exchanged`, exchanges cost nothing. */
-export interface Watcher {
-  opened?(take: Take): void;
-  exchanged?(take: Take, exchange: Exchange): void;
-  closed?(take: Take, report: Report): void;
-}
 
 /** Opens and closes the takes of one run, and tells the watchers. */
 export class Studio extends RunContext {
@@ -44,7 +38,7 @@ export class Studio extends RunContext {
     const refusal = this.takes.size && heapFull();
     if (refusal) throw refusal;
     const take: Take = new Take(id, options, this, (exchange) => {
-      for (const watcher of this.#watchers) watcher.exchanged?.(take, exchange);
+      for (const watcher of this.#watchers) watcher.exchanged?.(take, new WatchedExchange(exchange, take.redactor));
     });
     this.takes.set(take.id, take);
     const owner = take.test ? JSON.stringify([take.test.file, take.test.title]) : take.id;

@@ -1,8 +1,8 @@
 import type { Log } from '../core/log.js';
-import type { Meter } from '../kit/telemetry/meter.js';
 import { type LiveLimits, LivePolicy } from '../take/live-policy.js';
 import type { Cause } from '../take/tally.js';
 import { RequestReader } from './http/incoming.js';
+import type { Meter } from './meter.js';
 import { Outcomes } from './outcomes.js';
 
 export interface TransportSettings extends LiveLimits {

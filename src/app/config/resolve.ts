@@ -8,10 +8,11 @@ import { schemaFault, validated } from '../../core/validate.js';
 import { isCredentialHeader } from '../../redact/sources.js';
 import { cassetteFolder } from '../../store/cassette/name.js';
 import { ROUTES } from '../../upstream/routes.js';
+import { isStoreUrl, STORE_SYNTAX } from '../redis.js';
 import { isCi } from './ci.js';
 import { readDocument } from './document.js';
 import { flagOf, OPTIONS, type Options, variableOf } from './options.js';
-import { slipNotices } from './slips.js';
+import { typoNotices } from './typos.js';
 
 const DEFAULTS = {
   dir: 'cassettes',
@@ -105,7 +106,7 @@ function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, n
   };
 }
 
-/** What the schema cannot see. */
+/** The checks that the schema cannot express. */
 function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Config): void {
   const refuse = (message: string): never => {
     throw new RepriseError('bad_config', message);
@@ -121,10 +122,8 @@ function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Conf
     if (isCredentialHeader(name))
       refuse(`--match-headers names "${name}", a credential, which is never stored. Use a cassette for each account.`);
   }
-  if (store !== undefined && !(/^rediss?:\/\/[^/?#]+(?:\/\d*)?$/.test(store) && URL.canParse(store)))
-    refuse(
-      '--store must be redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER], or rediss://… for TLS. Percent-encode the password.',
-    );
+  if (store !== undefined && !isStoreUrl(store))
+    refuse(`--store must be ${STORE_SYNTAX}. Percent-encode the password.`);
   cassetteFolder(cassette);
 }
 
@@ -152,7 +151,7 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
   }
   const config = { ...merged, cwd, env, notices, isModeChosen: !!(chosen ?? file.mode) } as unknown as Config;
   checkTogether(config);
-  notices.push(...slipNotices(Object.keys(env), Object.keys({ ...config.upstream, ...config.routeMode })));
+  notices.push(...typoNotices(Object.keys(env), Object.keys({ ...config.upstream, ...config.routeMode })));
   return {
     ...config,
     dir: path.resolve(cwd, config.dir),

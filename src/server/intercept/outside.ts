@@ -10,13 +10,17 @@ import { Addresses } from '../../upstream/addresses.js';
 import { UpstreamClient } from '../../upstream/client.js';
 import { authorityOf, type Endpoint, isLocal, loginOf } from '../../upstream/endpoint.js';
 import { networkProxyFor } from '../../upstream/network-proxy.js';
+import type { Signer } from '../../upstream/signer.js';
 
 /** The way to hosts that are no route's. Nothing that passes here is saved. */
 export class Outside {
   readonly #clients = new Map<string, UpstreamClient>();
   readonly #closing = new AbortController();
 
-  constructor(private readonly env: Environment) {}
+  constructor(
+    private readonly env: Environment,
+    private readonly signer: Signer,
+  ) {}
 
   async dial(endpoint: Endpoint, mayUseProxy: boolean): Promise<Socket> {
     const target = new URL(`${endpoint.port === 80 ? 'http' : 'https'}://${authorityOf(endpoint)}`);
@@ -37,7 +41,8 @@ export class Outside {
   async forward(url: URL, request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
     const { origin, host: route, pathname, search } = url;
     const client =
-      this.#clients.get(origin) ?? new UpstreamClient(new Addresses({ [route]: { url: origin } }, {}), this.env);
+      this.#clients.get(origin) ??
+      new UpstreamClient(new Addresses({ [route]: { url: origin } }, {}), this.env, this.signer);
     this.#clients.set(origin, client);
     const leaving = new AbortController();
     response.on('close', () => leaving.abort());

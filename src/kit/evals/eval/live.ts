@@ -13,27 +13,28 @@ import { totalOf } from '../../../core/step.js';
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
 import { answerOf } from '../../../dialects/conversation.js';
-import type { Take } from '../../../take/take.js';
+import type { Studio } from '../../../take/studio.js';
+import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import { type Trajectory, trajectoryOf } from '../../../trajectory/trajectory.js';
 import { Pace } from './pace.js';
 import { troubleOf } from './trouble.js';
 
 const CHARACTERS_A_TOKEN = 4;
 
-export type Launch = (
+export type LaunchCommand = (
   command: string[],
   proxy: RepriseProxy,
   env: Headers,
 ) => Promise<{ code: number; hasStarted: boolean; isInterrupted: boolean }>;
 
 /** What came of sending a request or running a command. */
-export interface Attempt {
+export interface TrialRun {
   exchanges: Exchange[];
   trajectory: Trajectory;
   exitCode?: number;
 }
 
-/** A stream may report no usage, and must not be free for that. */
+/** A stream may report no usage. Its tokens are then estimated, so that it still counts against the budget. */
 function tokensOf({ request, reply }: Exchange): number {
   if (!reply || reply.status >= 300 || request.method === MCP) return 0;
   const { usage, steps } = answerOf({ request, reply });
@@ -41,16 +42,14 @@ function tokensOf({ request, reply }: Exchange): number {
   return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
 }
 
-function attemptOf(journal: Exchange[], { redactor, studio }: Take): Attempt {
-  const exchanges = journal
-    .toSorted((a, b) => a.startedAt - b.startedAt)
-    .map((each) => ({ ...each, reply: each.reply && redactor.reply(each.reply, each.request) }));
+function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, studio: Studio): TrialRun {
+  const exchanges = journal.map((each) => each.read()).sort((a, b) => a.startedAt - b.startedAt);
   const surroundings = { folders: studio.folders, rules: studio.fingerprinter.rules };
   return { exchanges, trajectory: trajectoryOf(exchanges, redactor, surroundings) };
 }
 
-/** An eval's way to the models: it counts what is spent, and waits when a provider says so. */
-export class Live {
+/** Makes an eval's live calls. It counts what is spent, and waits when a provider says so. */
+export class LiveRunner {
   tokens = 0;
   calls = 0;
   readonly pace: Pace;
@@ -60,7 +59,7 @@ export class Live {
 
   constructor(
     config: Config,
-    private readonly launch: Launch,
+    private readonly launch: LaunchCommand,
     say: (line: string) => void,
     private readonly maxTokens = Number.POSITIVE_INFINITY,
   ) {
@@ -87,7 +86,7 @@ export class Live {
 
   readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
 
-  send(request: Request): Promise<Attempt> {
+  send(request: Request): Promise<TrialRun> {
     return this.#call(async (base) => {
       const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
@@ -96,11 +95,11 @@ export class Live {
   }
 
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
-  async run(command: string[], env: Headers): Promise<Attempt> {
+  async run(command: string[], env: Headers): Promise<TrialRun> {
     await this.pace.turn();
     const proxy = await startOwnProxy(this.#config, { intercept: this.#config.intercept });
-    const journal: Exchange[] = [];
-    let last: Take | undefined;
+    const journal: WatchedExchange[] = [];
+    let last: WatchedTake | undefined;
     let isCut = false;
     proxy.studio.watch({
       exchanged: (take, exchange) => {
@@ -109,7 +108,7 @@ export class Live {
         // It was sent after the stop, by a command that may never end its loop.
         isCut ||= !!this.pace.stopped;
         if (isCut) void proxy.stop(0);
-        this.#count(exchange);
+        this.#count(exchange.read());
       },
     });
     const apart = { REPRISE_MODE: 'passthrough', REPRISE_DIR: this.#config.dir, REPRISE_STORE: '' };
@@ -118,10 +117,10 @@ export class Live {
     if (!hasStarted) this.pace.stopped ??= 'a command could not start';
     if (!hasStarted || isInterrupted || (isCut && code))
       throw new Error(this.pace.stopped ?? 'a signal ended the command');
-    if (!last || journal.every(({ request }) => request.method === MCP))
+    const attempt = last && attemptOf(journal, last, proxy.studio);
+    if (!attempt || attempt.exchanges.every(({ request }) => request.method === MCP))
       throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
-    const attempt = attemptOf(journal, last);
-    // Only the last try of each request counts, and a probe that finds nothing is the command's own affair.
+    // Only the last try of each request counts. A 404 or the like fails the trial only if it was the command's last POST.
     const posts = attempt.exchanges.filter(({ request }) => request.method === 'POST');
     for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
       const trouble = troubleOf(exchange);
@@ -141,21 +140,21 @@ export class Live {
     if (this.calls >= maxLive) this.pace.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
   }
 
-  async #call<T>(use: (base: string) => Promise<T>): Promise<Attempt & { value: T }> {
+  async #call<T>(use: (base: string) => Promise<T>): Promise<TrialRun & { value: T }> {
     this.#proxy ??= startOwnProxy(this.#config);
     const { studio, url } = await this.#proxy;
-    return this.pace.retry<Attempt & { value: T }>(async () => {
+    return this.pace.retry<TrialRun & { value: T }>(async () => {
       const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
-      const journal: Exchange[] = [];
+      const journal: WatchedExchange[] = [];
       const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
       const [result] = await Promise.allSettled([use(`${url}/t/${take.id}`)]);
       await studio.close(take, 1000);
       unwatch();
-      for (const exchange of journal) this.#count(exchange);
-      const attempt = attemptOf(journal, take);
+      const attempt = attemptOf(journal, take, studio);
+      for (const exchange of attempt.exchanges) this.#count(exchange);
       const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
       if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };
-      const own = result.status === 'rejected' && !journal[0]?.reply ? messageOf(result.reason) : undefined;
+      const own = result.status === 'rejected' && !attempt.exchanges[0]?.reply ? messageOf(result.reason) : undefined;
       const message = take.redactor.text(own ?? trouble?.message ?? 'The reply is not JSON');
       return { error: new RepriseError('upstream_failed', message), trouble: trouble && { ...trouble, message } };
     });

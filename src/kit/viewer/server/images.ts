@@ -3,12 +3,12 @@ import { RepriseError } from '../../../core/error.js';
 import type { Reply } from '../../../core/exchange.js';
 import { isObject, type Json, type JsonObject, textAt } from '../../../core/json.js';
 import { Memo } from '../../../core/memo.js';
-import type { Image } from '../../../core/viewer-api.js';
 import type { Said } from '../../../trajectory/turns.js';
 import { eventsOf } from '../../../wire/event.js';
 import { bodyBytes } from '../../../wire/framer.js';
-import type { Answer } from './answer.js';
+import type { Image } from '../api.js';
 import { partsOf } from './parts.js';
+import type { ViewerReply } from './reply.js';
 
 export interface Picture {
   /** The same for the same image. */
@@ -88,7 +88,7 @@ export function imageOf({ key, base64, type, link }: Picture, address: Record<st
   return { url, type: safe ?? type, bytes: Buffer.byteLength(base64, 'base64') };
 }
 
-export function imageAnswer(exchange: Said, key: string): Answer {
+export function imageAnswer(exchange: Said, key: string): ViewerReply {
   const { sent, answer } = picturesOf(exchange);
   const base64 = [...sent, ...answer].find((picture) => picture.key === key)?.base64 ?? '';
   const type = safeTypeOf(base64);

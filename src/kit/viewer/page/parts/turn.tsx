@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Step } from '../../../../core/step.js';
-import type { Image, Tool, ViewTurn } from '../../../../core/viewer-api.js';
+import type { Image, Tool, ViewTurn } from '../../api.js';
 import { count, duration, plural, readable } from '../format.js';
 import { labelOf, type Pairs, targetOf } from '../pairing.js';
 import { Badge } from './page.js';
@@ -94,7 +94,7 @@ const Tools = ({ tools }: { tools: Tool[] }) => (
   </Fold>
 );
 
-interface Props {
+interface TurnProps {
   turn: ViewTurn;
   toolSets: Tool[][];
   pairs: Pairs;
@@ -102,7 +102,7 @@ interface Props {
   place?: { number: number; link: string; raw: string; isChosen: boolean; isFound: boolean; note?: string };
 }
 
-export function Turn({ turn, toolSets, pairs, place }: Props) {
+export function Turn({ turn, toolSets, pairs, place }: TurnProps) {
   const { kind, tokens, sent, answer, images } = turn;
   const tools = turn.tools === undefined ? [] : (toolSets[turn.tools] ?? []);
   const unpaired = (steps: Step[]): Step[] => steps.filter((step) => !pairs.paired.has(step));

@@ -1,0 +1,45 @@
+// The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Config } from '../../../app/config/resolve.js';
+import { readLastMisses } from '../../../app/last-misses.js';
+import { openStudio } from '../../../app/open-studio.js';
+import { openSharedStore } from '../../../app/redis.js';
+import { RECORD_AGAIN } from '../../../app/summary.js';
+import { RepriseError } from '../../../core/error.js';
+import type { Misses } from '../api.js';
+import { cassetteEndpoints } from './cassettes.js';
+import { missCauseOf } from './misses.js';
+import { type Endpoints, failure, json, type ViewerReply } from './reply.js';
+import { runEndpoints } from './runs.js';
+import type { WorkerRequest } from './worker-client.js';
+
+const config = workerData as Config;
+const shared = config.store ? await openSharedStore(config.store) : undefined;
+const studio = openStudio(config, { store: shared });
+const redact = (text: string): string => studio.redactor.text(text);
+
+const cassettes = cassetteEndpoints(studio);
+const endpoints: Endpoints = {
+  ...cassettes,
+  ...runEndpoints(config.cwd, studio.redactor),
+  misses() {
+    const last = readLastMisses(config.cwd);
+    const causes = (last?.causes ?? []).map((cause) => missCauseOf(cause, last?.recordAgain ?? RECORD_AGAIN, redact));
+    // A run with another --dir has its recordings where this viewer does not look.
+    if (last?.dir !== studio.store.dir) for (const cause of causes) cause.nearest = undefined;
+    return json({ source: 'last-run', causes } satisfies Misses);
+  },
+};
+
+async function answerTo({ endpoint, query }: WorkerRequest): Promise<ViewerReply> {
+  const answer = Object.hasOwn(endpoints, endpoint) ? endpoints[endpoint] : undefined;
+  if (!answer) throw new RepriseError('not_found', 'The viewer has no such endpoint.');
+  if (Object.hasOwn(cassettes, endpoint) && !query.from) await studio.store.sync(query.cassette);
+  return answer(query);
+}
+
+parentPort?.on('message', async (request: WorkerRequest) => {
+  const { body, ...rest } = await answerTo(request).catch((error) => failure(error, redact));
+  const bytes = typeof body === 'string' ? new TextEncoder().encode(body) : body;
+  parentPort?.postMessage({ id: request.id, answer: { ...rest, body: bytes } }, [bytes.buffer as ArrayBuffer]);
+});
