@@ -7,10 +7,11 @@ import { toolName } from '../dialects/conversation.js';
 import { isNow } from '../match/clock.js';
 import type { Comparison, Side } from '../match/comparison.js';
 import { type Fingerprint, fieldsInOrder, type Piece } from '../match/fingerprint.js';
+import { LITERAL, positionOfBody, positionOfChild, positionOfField, type RequestPosition } from '../match/positions.js';
 import { isSchemaProperties, orderOf } from '../match/property-order.js';
-import { LITERAL, type Place, placeOfBody, placeOfChild, placeOfField } from '../match/reading.js';
 import type { Rules } from '../match/rules.js';
-import { findSlots, type Reading, type Scope, type Slot, shapeOf } from '../match/slots.js';
+import { findSlots } from '../match/slot-kinds.js';
+import { type Scope, type Slot, shapeOf, type TextRole } from '../match/slots.js';
 import type { Path } from '../wire/json-literals.js';
 import { EXACT_NUMBER } from '../wire/json-number.js';
 import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
@@ -24,7 +25,7 @@ export type Patch =
   | { op: 'set' | 'insert'; path: Path; value: Json }
   | { op: 'remove'; path: Path }
   | { op: 'reorder'; path: Path; keys: string[] }
-  | { op: 'reword'; path: Path; reading: Reading; edits: Edit[] };
+  | { op: 'reword'; path: Path; reading: TextRole; edits: Edit[] };
 
 /** A stretch of text that differs, with what stands around it in the recording. */
 export interface WordSwap {
@@ -49,11 +50,11 @@ const CAREFUL_DIFFERENCES = 30;
 const HIDDEN = '(not shown: it stands where a secret stood)';
 
 const scopes = new WeakMap<Fingerprint, Scope>();
-export function slotsIn(text: string, reading: Reading, print: Fingerprint, rules: Rules): Slot[] {
+export function slotsIn(text: string, role: TextRole, print: Fingerprint, rules: Rules): Slot[] {
   const known = (kind: 'bound' | 'ports'): Words => new Words(print.pieces.flatMap((piece) => piece[kind] ?? []));
   if (!scopes.has(print))
     scopes.set(print, { odd: print.odd, bound: known('bound'), ports: known('ports'), learned: {} });
-  return findSlots(text, reading, rules, scopes.get(print) as Scope);
+  return findSlots(text, role, rules, scopes.get(print) as Scope);
 }
 
 const isWords = (value: Json | undefined): value is string =>
@@ -88,17 +89,17 @@ export class Differ {
         a.request[key],
         b.request[key],
         [key],
-        key === 'path' || key === 'query' ? { reading: 'url', depth: 0 } : LITERAL,
+        key === 'path' || key === 'query' ? { role: 'url', depth: 0 } : LITERAL,
         null,
       );
     }
-    if (!isObject(a.body) || !isObject(b.body)) this.#value(a.body, b.body, ['body'], placeOfBody(a.request), null);
+    if (!isObject(a.body) || !isObject(b.body)) this.#value(a.body, b.body, ['body'], positionOfBody(a.request), null);
     else {
       for (const field of fieldsInOrder({ ...a.body, ...b.body }, b.dialect)) {
         const [x, y] = [at(a.body, field), at(b.body, field)];
-        const place = placeOfField(field, b.dialect, b.request);
-        if (isItemList(x) && isItemList(y)) this.#list(x, y, ['body', field], place, undefined);
-        else this.#value(x, y, ['body', field], place, y ?? null);
+        const position = positionOfField(field, b.dialect, b.request);
+        if (isItemList(x) && isItemList(y)) this.#list(x, y, ['body', field], position, undefined);
+        else this.#value(x, y, ['body', field], position, y ?? null);
       }
     }
     return this.#found;
@@ -115,11 +116,11 @@ export class Differ {
     this.#found.push({ patch, excerpts, change: digest(`${a} ${b}`), mayBeSecret });
   }
 
-  #value(a: Json | undefined, b: Json | undefined, path: Path, place: Place, message: Json): void {
-    if (isWords(a) && isWords(b)) this.#text(a, b, path, place.reading);
-    else if (Array.isArray(a) && Array.isArray(b)) this.#list(a, b, path, place, message);
-    else if (isObject(a) && isObject(b)) this.#object(a, b, path, place, message);
-    else if (a === b || (place.isPayload && this.#areTimes(a, b))) return;
+  #value(a: Json | undefined, b: Json | undefined, path: Path, position: RequestPosition, message: Json): void {
+    if (isWords(a) && isWords(b)) this.#text(a, b, path, position.role);
+    else if (Array.isArray(a) && Array.isArray(b)) this.#list(a, b, path, position, message);
+    else if (isObject(a) && isObject(b)) this.#object(a, b, path, position, message);
+    else if (a === b || (position.isPayload && this.#areTimes(a, b))) return;
     else this.#note(b === undefined ? { op: 'remove', path } : { op: 'set', path, value: this.#asRecorded(b) }, a, b);
   }
 
@@ -128,24 +129,24 @@ export class Differ {
     return typeof a === 'number' && typeof b === 'number' && this.comparison.slot(slot(a), slot(b));
   }
 
-  #object(a: JsonObject, b: JsonObject, path: Path, place: Place, message: Json): void {
+  #object(a: JsonObject, b: JsonObject, path: Path, position: RequestPosition, message: Json): void {
     if (isSchemaProperties(String(path.at(-1)), b) && !this.#recorded.hasSortedKeys) this.#order(a, b, path);
     const spare = Object.keys(b).filter((key) => !Object.hasOwn(a, key));
     for (const key of Object.keys(a).sort()) {
       // A key may itself be a path or an id.
       const twin = Object.hasOwn(b, key)
         ? -1
-        : spare.findIndex((other) => this.#isForgiven(key, other, this.#slots(key, other, place.reading)));
+        : spare.findIndex((other) => this.#isForgiven(key, other, this.#slots(key, other, position.role)));
       const other = twin < 0 ? key : (spare.splice(twin, 1)[0] as string);
       this.#value(
         a[key],
         at(b, other),
         [...path, key],
-        placeOfChild(place, key, this.#present.print.dialect, message),
+        positionOfChild(position, key, this.#present.print.dialect, message),
         message,
       );
     }
-    for (const key of spare) this.#value(undefined, b[key], [...path, key], place, message);
+    for (const key of spare) this.#value(undefined, b[key], [...path, key], position, message);
   }
 
   /** It comes before the object's other patches, which are applied from the last to the first. */
@@ -165,12 +166,12 @@ export class Differ {
   }
 
   /** `message` is undefined for a top-level list, whose items are the messages. */
-  #list(a: Json[], b: Json[], path: Path, place: Place, message: Json | undefined): void {
+  #list(a: Json[], b: Json[], path: Path, position: RequestPosition, message: Json | undefined): void {
     const [then, now] = [this.#recorded.print, this.#present.print];
     const pair = (i: number, j: number): void => {
       const [x, y] = message === undefined ? [this.#pieceOf(a[i], then), this.#pieceOf(b[j], now)] : [];
       if (x && !x.filling && x.shape === y?.shape && x.order === y.order) return;
-      this.#value(a[i], b[j], [...path, i], place, message ?? (b[j] as Json));
+      this.#value(a[i], b[j], [...path, i], position, message ?? (b[j] as Json));
     };
     const isAligned = a.length === b.length && a.every((item, index) => areAlike(item, b[index]));
     const hunks = isAligned ? [] : hunksOf(this.#keys(a, then), this.#keys(b, now), (x, y) => x === y);
@@ -200,11 +201,8 @@ export class Differ {
     );
   }
 
-  #slots(a: string, b: string, reading: Reading): [Slot[], Slot[]] {
-    return [
-      slotsIn(a, reading, this.#recorded.print, this.rules),
-      slotsIn(b, reading, this.#present.print, this.rules),
-    ];
+  #slots(a: string, b: string, role: TextRole): [Slot[], Slot[]] {
+    return [slotsIn(a, role, this.#recorded.print, this.rules), slotsIn(b, role, this.#present.print, this.rules)];
   }
 
   #isForgiven(a: string, b: string, [xs, ys]: [Slot[], Slot[]]): boolean {
@@ -212,8 +210,8 @@ export class Differ {
     return shapeOf(a, xs) === shapeOf(b, ys) && this.comparison.slots(counted(xs), counted(ys));
   }
 
-  #text(a: string, b: string, path: Path, reading: Reading): void {
-    const [xs, ys] = this.#slots(a, b, reading);
+  #text(a: string, b: string, path: Path, role: TextRole): void {
+    const [xs, ys] = this.#slots(a, b, role);
     if (this.#isForgiven(a, b, [xs, ys])) return;
     const spans = swapsOf(
       { text: a, slots: xs },
@@ -236,7 +234,7 @@ export class Differ {
     const mayBeSecret = swaps.some(({ recorded, present }) => hidesSecret(recorded, present));
     const excerpts = excerptsOf(a, b, spans);
     this.#found.push({
-      patch: { op: 'reword', path, reading, edits },
+      patch: { op: 'reword', path, reading: role, edits },
       excerpts: mayBeSecret ? excerpts.map(({ recorded }) => ({ recorded, present: HIDDEN })) : excerpts,
       change: digest(JSON.stringify(swaps.map(({ recorded, present }) => [recorded, present]))),
       swaps,

@@ -3,7 +3,8 @@ import type { Folders, Request, World } from '../core/exchange.js';
 import { at, isItemList, isObject, type Json, type JsonObject, updateAt, without } from '../core/json.js';
 import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
-import { type Fingerprint, type Fingerprinter, fieldsInOrder, type Piece } from '../match/fingerprint.js';
+import { type Fingerprint, fieldsInOrder, type Piece } from '../match/fingerprint.js';
+import type { Fingerprinter } from '../match/fingerprinter.js';
 import { type Patch, slotsIn } from './differences.js';
 import { fromShapeOffset } from './text-diff.js';
 

@@ -4,11 +4,11 @@ import { at } from '../core/json.js';
 import type { Side } from '../match/comparison.js';
 import { findPaths, isUnder, normalPath, oddFolders } from '../match/paths.js';
 import type { Rule } from '../match/rules.js';
-import { TOOL_NOISE } from '../match/tool-noise.js';
 import type { Path } from '../wire/json-literals.js';
 import type { Difference, WordSwap } from './differences.js';
 import { NOISES, type Noise, type Values } from './noise.js';
 import { drawnName } from './random-names.js';
+import { TOOL_NOISE } from './tool-noise.js';
 
 /** A difference in one request, within the text around it. */
 interface Spot extends Span {

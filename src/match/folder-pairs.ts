@@ -1,16 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Folders } from '../core/exchange.js';
-import type { Side } from './comparison.js';
-import { isUnder } from './paths.js';
+import type { Side } from './fingerprint.js';
+import { type FolderKind, type FolderPair, isUnder } from './paths.js';
 
-type FolderKind = Exclude<keyof Folders, 'fresh'>;
 const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
-
-export interface FolderPair {
-  kind: FolderKind;
-  recorded: string;
-  present: string;
-}
 
 function pairUp(recorded: Side, present: Side): FolderPair[] {
   const isInProject = ({ print, world }: Side, kind: FolderKind): boolean =>

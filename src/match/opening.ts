@@ -7,7 +7,8 @@ import { slug } from '../core/text.js';
 import { isNow } from './clock.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
 import { isUnder, normalPath } from './paths.js';
-import { findSlots, findSlotsInPath, newScope, type Slot, shapeOf } from './slots.js';
+import { findSlots } from './slot-kinds.js';
+import { findSlotsInPath, newScope, type Slot, shapeOf } from './slots.js';
 
 const SLUG_WORDS = 6;
 const SLUG_LENGTH = 40;

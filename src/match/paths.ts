@@ -1,6 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
 import { disjoint, type Edit, eachMatch, escapePattern, type Span, scanner, startsWord } from '../core/edit.js';
+import type { Folders } from '../core/exchange.js';
+
+export type FolderKind = Exclude<keyof Folders, 'fresh'>;
+
+/** A folder of the recorded run, and the present one that may stand for it. */
+export interface FolderPair {
+  kind: FolderKind;
+  recorded: string;
+  present: string;
+}
 
 /** A character of a file name. Spaces and punctuation end a path, unless they are part of a known folder. */
 const NAME = String.raw`(?:[\w.@+~%\u00c0-\u1fff\u3040-\ufe0f-]|\\u[0-9a-f]{4})`;

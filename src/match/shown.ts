@@ -2,9 +2,8 @@ import { type Folders, MCP, type Recording, type Request, SOCKET } from '../core
 import { Words } from '../core/words.js';
 import { isGeneration } from '../dialects/choose.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
-import type { Bindings } from './bindings.js';
-import type { Comparison } from './comparison.js';
 import { type Fingerprint, pathsOf } from './fingerprint.js';
+import type { Pairing } from './pairing.js';
 import { isUnder, normalPath } from './paths.js';
 
 /** Each recorded project or home folder, with the present one. */
@@ -45,10 +44,10 @@ export class Shown {
   }
 
   /** Gives the present folder for a recorded one; undefined if nothing says that it has moved or stayed. */
-  folders(comparison: Comparison, bindings: Bindings): (recorded: string) => string | undefined {
+  folders(pairing: Pairing): (recorded: string) => string | undefined {
     const { request, world } = this.recording;
-    const moved = movedFolders(world.folders, comparison.present.world.folders);
-    const pinned = [...comparison.pinned].map(normalPath);
+    const moved = movedFolders(world.folders, pairing.present.world.folders);
+    const pinned = [...pairing.pinned].map(normalPath);
     const named = [...new Set(pathsOf(this.print))].map(normalPath);
     const holdsAny = (folder: string, paths: string[]): boolean => paths.some((path) => isUnder(path, folder));
     // A project's path also shows the home folder that it lies in.
@@ -56,9 +55,9 @@ export class Shown {
     // The temp folder that an earlier request bound says nothing about a `/tmp/x` that the model thought of itself.
     const isRemembered = (folder: string): boolean => this.#remembers && !world.folders.temp?.includes(folder);
     return (folder) =>
-      comparison.folders.get(folder) ??
+      pairing.folders.get(folder) ??
       (pinned.includes(folder) || (moved.has(folder) && holdsAny(folder, pinned)) ? folder : undefined) ??
-      (isRemembered(folder) ? bindings.folderOf(folder) : undefined) ??
+      (isRemembered(folder) ? pairing.bindings.folderOf(folder) : undefined) ??
       (moved.has(folder) && isShown(folder) ? moved.get(folder) : undefined);
   }
 }

@@ -3,7 +3,7 @@ import type { World } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { isFromModel } from '../core/step.js';
 import { type Period, periodsOf, presentPeriods } from './clock.js';
-import type { Side } from './comparison.js';
+import type { Side } from './fingerprint.js';
 
 /** How the times of two requests stand to each other differently, in the form of a difference. */
 export interface TimeConflict {

@@ -24,7 +24,7 @@ export function presentReply({ entry, comparison }: Match, asked: Side, bindings
   ) {
     entry.writeBack ??= new WriteBack(recording, print);
     const found = comparison ?? new Comparison(entry, asked, bindings);
-    reply = entry.writeBack.apply(found, bindings, (placeholder) => redactor.reveal(placeholder));
+    reply = entry.writeBack.apply(found, (placeholder) => redactor.reveal(placeholder));
   }
   // A channel has several kinds of ids, and puts them in as it sends each frame.
   if (!recording.channel) reply = withRpcId(reply, recording.request.body, asked.print.request.body);

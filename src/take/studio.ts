@@ -3,7 +3,7 @@ import { messageOf } from '../core/error.js';
 import { type Exchange, type Folders, hasTraffic } from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import type { Miss } from '../diagnose/diagnosis.js';
-import { Fingerprinter } from '../match/fingerprint.js';
+import { Fingerprinter } from '../match/fingerprinter.js';
 import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';

@@ -5,7 +5,8 @@ import { type Json, sortedKeys, tryParse } from '../core/json.js';
 import { printable } from '../core/text.js';
 import { isUnder, normalPath, oddFolders } from '../match/paths.js';
 import type { Rules } from '../match/rules.js';
-import { findSlots, findSlotsInPath, newScope, type Scope, type Slot } from '../match/slots.js';
+import { findSlots } from '../match/slot-kinds.js';
+import { findSlotsInPath, newScope, type Scope, type Slot } from '../match/slots.js';
 import type { ToolCall } from './calls.js';
 import type { Turn } from './turns.js';
 

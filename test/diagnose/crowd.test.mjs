@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Neighbours } from '../../src/diagnose/nearest.ts';
-import { Fingerprinter } from '../../src/match/fingerprint.ts';
+import { Fingerprinter } from '../../src/match/fingerprinter.ts';
 import { compileRules } from '../../src/match/rules.ts';
 import { assistant, chat, user } from '../support/chat.mjs';
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Bindings } from '../../src/match/bindings.ts';
 import { Comparison } from '../../src/match/comparison.ts';
-import { Fingerprinter } from '../../src/match/fingerprint.ts';
+import { Fingerprinter } from '../../src/match/fingerprinter.ts';
 import { compileRules } from '../../src/match/rules.ts';
 import { Sieve } from '../../src/match/sieve.ts';
 import { ask, chat, completion, sendJson } from '../support/chat.mjs';

@@ -3,7 +3,7 @@ import type { Json } from '../core/json.js';
 import { isOpaqueKey, isSignedKey } from '../core/opaque-keys.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
-import type { Reading } from './slots.js';
+import type { TextRole } from './slots.js';
 
 /** Keys under which a message names something for the provider to fetch. */
 const FETCHED = /ur[li]$|^(?:file_?(?:id|ids|data)|container(?:_id)?|vector_store_ids|audio|cachedContent)$/i;
@@ -24,8 +24,8 @@ const TOLD_IN_TOOL = /(?:schema|description)$|^(?:format|name|parameters|input_e
 const DEEPEST_ID = 3;
 
 /** Where in a request a value stands, as far as that decides how its text is read. */
-export interface Place {
-  reading: Reading;
+export interface RequestPosition {
+  role: TextRole;
   /** The dotted path inside a message, while it may still lead to a call id. */
   path?: string;
   depth: number;
@@ -34,19 +34,20 @@ export interface Place {
   told?: RegExp;
 }
 
-export const DATA: Place = { reading: 'data', depth: 0 };
-export const LITERAL: Place = { reading: 'literal', depth: 0 };
-const BYTES: Place = { reading: 'bytes', depth: 0 };
-const SETUP: Place = { reading: 'said', depth: 0 };
-const MESSAGE: Place = { reading: 'said', depth: 0, path: '' };
-const SETTING: Place = { ...DATA, told: TOLD_IN_SETTING };
-const TOOL: Place = { ...DATA, told: TOLD_IN_TOOL };
-const TOLD: Place = { reading: 'said', depth: 0, isPayload: true };
+export const DATA: RequestPosition = { role: 'data', depth: 0 };
+export const LITERAL: RequestPosition = { role: 'literal', depth: 0 };
+const BYTES: RequestPosition = { role: 'bytes', depth: 0 };
+const SETUP: RequestPosition = { role: 'said', depth: 0 };
+const MESSAGE: RequestPosition = { role: 'said', depth: 0, path: '' };
+const SETTING: RequestPosition = { ...DATA, told: TOLD_IN_SETTING };
+const TOOL: RequestPosition = { ...DATA, told: TOLD_IN_TOOL };
+const TOLD: RequestPosition = { role: 'said', depth: 0, isPayload: true };
 
 /** For a body that has no fields. */
-export const placeOfBody = ({ form }: Request): Place => (form === 'json' ? DATA : form === 'text' ? BYTES : LITERAL);
+export const positionOfBody = ({ form }: Request): RequestPosition =>
+  form === 'json' ? DATA : form === 'text' ? BYTES : LITERAL;
 
-export function placeOfField(field: string, dialect: Dialect, { form }: Pick<Request, 'form'>): Place {
+export function positionOfField(field: string, dialect: Dialect, { form }: Pick<Request, 'form'>): RequestPosition {
   const { system, tools, messages } = dialect.fields;
   if (form !== 'json' || !isGeneration(dialect)) return DATA;
   if (messages.includes(field)) return MESSAGE;
@@ -55,23 +56,28 @@ export function placeOfField(field: string, dialect: Dialect, { form }: Pick<Req
   return TOLD_IN_SETTING.test(field) ? SETUP : SETTING;
 }
 
-/** The place of what stands under `key`. `message` is the list item that it all belongs to. */
-export function placeOfChild(place: Place, key: string, dialect: Dialect, message: Json): Place {
-  if (place.reading === 'literal' || place.isPayload) return place;
+/** The position of what stands under `key`. `message` is the list item that it all belongs to. */
+export function positionOfChild(
+  position: RequestPosition,
+  key: string,
+  dialect: Dialect,
+  message: Json,
+): RequestPosition {
+  if (position.role === 'literal' || position.isPayload) return position;
   if (isOpaqueKey(key) || isSignedKey(key) || key === 'fileText') return LITERAL;
-  if (place.told) return place.told.test(key) ? TOLD : place;
+  if (position.told) return position.told.test(key) ? TOLD : position;
   // An A2A client makes up an id for each message that it sends, and the text is said to a model.
-  if (place.reading === 'data') {
-    if ((key !== 'messageId' && key !== 'text') || place.path !== undefined || !isA2a(message)) return place;
-    return key === 'text' ? SETUP : { reading: 'call', depth: 0 };
+  if (position.role === 'data') {
+    if ((key !== 'messageId' && key !== 'text') || position.path !== undefined || !isA2a(message)) return position;
+    return key === 'text' ? SETUP : { role: 'call', depth: 0 };
   }
   if (FETCHED.test(key)) return DATA;
   if (PAYLOAD.has(key)) return TOLD;
-  if (place.path === undefined || place.depth >= DEEPEST_ID) return SETUP;
-  const path = place.path ? `${place.path}.${key}` : key;
+  if (position.path === undefined || position.depth >= DEEPEST_ID) return SETUP;
+  const path = position.path ? `${position.path}.${key}` : key;
   // An item id without a role is one that the server looks up.
-  const reading = dialect.idRole(path, message) ?? (path === 'id' ? 'data' : 'said');
-  return { reading, path, depth: place.depth + 1 };
+  const role = dialect.idRole(path, message) ?? (path === 'id' ? 'data' : 'said');
+  return { role, path, depth: position.depth + 1 };
 }
 
 function isA2a(part: Json): boolean {
