@@ -3,14 +3,14 @@ import { callNameOf, type Recording, type Redacted, type Reply } from '../../../
 import { at, type Json, listAt, textAt } from '../../../core/json.js';
 import { clip, plural } from '../../../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../../dialects/mcp.js';
-import { ServerPlay } from '../../../kit/mock-mcp/server-play.js';
 import { mcpFileOf } from '../../../match/opening.js';
+import type { CheckedScript } from '../../../script/script.js';
 import type { Entry } from '../../../take/cassette-index.js';
+import type { Obstacle } from '../../../take/miss.js';
 import type { Take } from '../../../take/take.js';
 import { dropRecordings } from '../../../take/unused.js';
 import { eventsOf } from '../../../wire/event.js';
 import { CallIndex, factsOf } from './call-index.js';
-import type { Objection } from './call-order.js';
 import { sentBefore } from './equal-calls.js';
 import { keptInPlace, type Replacement, withoutQuestion } from './leftovers.js';
 
@@ -19,10 +19,10 @@ export class McpServer {
   /** The recording of the latest call that may have changed it. */
   lastWrite?: string;
   /** A replayed call that a live server would not have had. */
-  replayedWrite?: Objection;
+  replayedWrite?: Obstacle;
   hasReplayed = false;
   /** Present if a script speaks of it. */
-  play?: ServerPlay;
+  script?: CheckedScript;
   /** The recording of the latest live call that may have changed it. */
   liveWrite?: string;
   /** The calls so far that some recordings name as their `branch`. */
@@ -40,7 +40,12 @@ export class McpServer {
     readonly route: string,
     private readonly take: Take,
   ) {
-    this.play = ServerPlay.of(route, take.options.script);
+    this.adopt(take.options.script);
+  }
+
+  /** Takes the script if it is the first that speaks of this server. */
+  adopt(script?: CheckedScript): void {
+    if (script?.hasServer(this.route)) this.script ??= script;
   }
 
   /** Its recordings, in the order of their file. */
@@ -132,9 +137,9 @@ export class McpServer {
   #noteUnused(): void {
     const { take, route } = this;
     // A stand-in may have brought a script of its own.
-    if (this.play?.script !== take.options.script)
-      for (const line of this.play?.script.unapplied() ?? []) take.tally.unused.add(line);
-    if (!this.hasReplayed || take.isEndless) return;
+    if (this.script !== take.options.script)
+      for (const line of this.script?.unapplied() ?? []) take.tally.unused.add(line);
+    if (!this.hasReplayed || !take.repeats.isOnePass) return;
     const left = this.entries().flatMap((entry) => {
       const { request } = entry.recording;
       const isCall = isRequest(request.body) && !isRepeatable(request.body) && !isPoll(request.body);
@@ -144,4 +149,20 @@ export class McpServer {
     const what = `${plural(left.length, 'recorded call')} to the MCP server ${route} went unused`;
     take.tally.unused.add(`cassette "${take.cassette}": ${what}: ${clip([...new Set(left)].join(', '), 200)}`);
   }
+}
+
+const serversByTake = new WeakMap<Take, Map<string, McpServer>>();
+
+/** The same object for all of a take's connections to one server. */
+export function serverOf(take: Take, route: string): McpServer {
+  const servers = serversByTake.get(take) ?? new Map<string, McpServer>();
+  const known = servers.get(route);
+  if (known) return known;
+  const server = new McpServer(route, take);
+  serversByTake.set(take, servers.set(route, server));
+  take.onSettled.push(() => {
+    servers.delete(route);
+    server.close();
+  });
+  return server;
 }
