@@ -3,7 +3,7 @@ import type { Edit } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import type { Rule } from '../match/rules.js';
-import type { Reading } from '../match/slots.js';
+import type { TextRole } from '../match/slots.js';
 import type { Path } from '../wire/json-literals.js';
 
 /** `setup` is a system prompt or a tool definition. */
@@ -17,7 +17,7 @@ export type Patch =
   | { op: 'set' | 'insert'; path: Path; value: Json }
   | { op: 'remove'; path: Path }
   | { op: 'reorder'; path: Path; keys: string[] }
-  | { op: 'reword'; path: Path; reading: Reading; edits: Edit[] };
+  | { op: 'reword'; path: Path; reading: TextRole; edits: Edit[] };
 
 export interface PlaceChange {
   place: string;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Folders } from '../core/exchange.js';
-import { Fingerprinter } from '../match/fingerprint.js';
+import { Fingerprinter } from '../match/fingerprinter.js';
 import { oddFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
