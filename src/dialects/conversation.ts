@@ -2,6 +2,7 @@ import type { Recording, Reply, Request } from '../core/exchange.js';
 import { at, type Json, listAt, textAt } from '../core/json.js';
 import { Answer, type Step } from '../core/step.js';
 import { eventsOf } from '../wire/event.js';
+import { APIS } from './apis.js';
 import { dialectOf } from './choose.js';
 import { said, textOf } from './content.js';
 
@@ -32,13 +33,23 @@ export function stepsOf(request: Request, known?: Map<Json, Step[]>): Step[] {
   return [...system, ...steps];
 }
 
-export const toolName = (tool: Json | undefined): string | undefined =>
-  textAt(tool, 'name') ?? textAt(tool, 'function', 'name') ?? textAt(tool, 'toolSpec', 'name');
+const TOOL_FORMS = APIS.flatMap(({ tools }) => tools ?? []);
+const TOOL_GROUP_KEYS = ['tools', ...TOOL_FORMS.flatMap(({ groupKeys }) => groupKeys ?? [])];
+
+/** The name in a tool's definition, in any API's form. */
+export function toolName(tool: Json | undefined): string | undefined {
+  let name = textAt(tool, 'name');
+  for (const { nameAt } of TOOL_FORMS) name ??= nameAt && textAt(tool, ...nameAt);
+  return name;
+}
+
+export const toolSchema = (tool: Json | undefined): Json | undefined =>
+  TOOL_FORMS.map(({ schemaAt }) => at(tool, ...schemaAt)).find(Boolean);
 
 /** The tools that a request offers, taken out of their groups. */
 export function toolsOf(request: Request): Json[] {
   const open = (tool: Json): Json[] => {
-    const members = ['tools', 'functionDeclarations', 'function_declarations'].flatMap((key) => listAt(tool, key));
+    const members = TOOL_GROUP_KEYS.flatMap((key) => listAt(tool, key));
     return members.length ? members.flatMap(open) : [tool];
   };
   return itemsOf(request, dialectOf(request).fields.tools).flatMap(open);
@@ -54,7 +65,7 @@ export const modelOf = ({ body, path }: Request): string | undefined =>
     .find(Boolean)
     ?.replace(/%(?:3A|2F|40)/gi, decodeURIComponent);
 
-/** By a reply's frames, which its copies share unless they have been edited. */
+/** Keyed by the list of frames, which copies of a reply share until one is edited. */
 const answers = new WeakMap<string[], Answer>();
 
 /** Spares `answerOf` the work for frames that were read as they arrived. */

@@ -4,7 +4,7 @@ import type { Answer, Step } from '../core/step.js';
 import type { Event } from '../wire/event.js';
 
 /** What an event says about its stream. `more`: it belongs to this dialect, and the stream goes on. */
-type Progress = 'more' | 'complete' | 'error';
+type StreamProgress = 'more' | 'complete' | 'error';
 
 /** `call`: the client or the model made this id up. `result`: it refers to a call. */
 type IdRole = 'call' | 'result';
@@ -14,7 +14,7 @@ interface ErrorShape {
   headers?: Headers;
 }
 
-/** An API shape. Pure: it reads and writes values, and does no I/O. */
+/** How to read one API's requests and replies. It does no I/O. */
 export interface Dialect {
   name: string;
   /** Top-level fields of a request that the model reads. */
@@ -23,17 +23,26 @@ export interface Dialect {
   bookkeeping: string[];
   /** Top-level values that mean the same as leaving the field out. */
   defaults: JsonObject;
-  /** The one form of a whole body, where that takes more than dropping top-level fields. */
+  /** True if a string in place of the list of messages means one message of the user. */
+  takesBareText?: boolean;
+  /** True if the provider keeps each answer by default, and a later request may name it instead of sending history. */
+  storesAnswers?: boolean;
+  /** The field of a message that lists its blocks. Default: `content`. */
+  blocksField?: string;
+  /** The end of a path that only chooses between a streamed and a whole reply. */
+  framingSuffix?: RegExp;
+  /** Normalises a whole body, where that takes more than dropping top-level fields. */
   plainBody?(body: JsonObject): JsonObject;
-  /** The one form of a message that stands for all its equivalent forms. */
+  /** Normalises a message, so that equivalent spellings come out equal. */
   plain(message: JsonObject): JsonObject;
   /** `path` is the dotted path inside a message, without list positions. */
   idRole(path: string, message: Json): IdRole | undefined;
   steps(message: Json): Step[];
-  /** Undefined for an event that is not of this dialect. It keeps the choices that have ended in `finished`. */
-  progress(event: Event, request: Json, finished: Set<Json>): Progress | undefined;
+  /** Undefined for an event of another dialect. It adds the index of each choice that ends to `finished`. */
+  progress(event: Event, request: Json, finished: Set<Json>): StreamProgress | undefined;
   /** Adds one event, or a whole unstreamed body, to the answer. */
   read(data: Json, answer: Answer): void;
+  /** One of Reprise's own errors, such as a miss, in the shape that the API's clients show. */
   error(status: number, code: string, message: string): ErrorShape;
   /** The status of a miss, if it is not 400. */
   refusalStatus?: number;

@@ -1,6 +1,6 @@
 import { at, numberAt } from '../core/json.js';
 import type { Dialect } from './dialect.js';
-import { openaiChat } from './openai-chat.js';
+import { openaiChat } from './openai-chat/dialect.js';
 
 /** Any other API. It has no conversation, and a stream is complete when it ends cleanly. */
 export const generic: Dialect = {

@@ -1,19 +1,15 @@
 import type { Request } from '../core/exchange.js';
 import { textAt } from '../core/json.js';
+import { APIS } from './apis.js';
 
 /** How the system prompt of Reprise's own judge begins. */
 export const JUDGE_OPENING = "You are Reprise's judge.";
 
-const PLACES = [
-  ['system'],
-  ['system', 0, 'text'],
-  ['systemInstruction', 'parts', 0, 'text'],
-  ['messages', 0, 'content'],
-];
+const PROMPT_PATHS = APIS.flatMap(({ judge }) => (judge ? [judge.promptAt] : []));
 
 /** Marks the embeddings of a baseline check, whose body is like any other's. It is stored, and not sent upstream. */
 export const JUDGING_HEADER = 'x-reprise-judging';
 
-/** A call that weighs an answer is recorded beside an agent's, but is no part of what the agent did. */
+/** A judge's calls are recorded in the agent's cassette, but are no part of its trajectory. */
 export const isJudging = ({ headers, body }: Request): boolean =>
-  JUDGING_HEADER in headers || PLACES.some((place) => textAt(body, ...place)?.startsWith(JUDGE_OPENING));
+  JUDGING_HEADER in headers || PROMPT_PATHS.some((path) => textAt(body, ...path)?.startsWith(JUDGE_OPENING));

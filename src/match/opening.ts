@@ -70,7 +70,7 @@ function nameOf(print: Fingerprint, world: World): string {
   const values = new Set([at(body, 'model'), ...itemsOf(print, dialect.fields.system), ...messages]);
   const spell = ({ shape, slots }: Piece): string => shape + slots.map((slot) => label(slot, print, world)).join();
   const opening = said.length
-    ? `${request.route} ${request.path.replace(/:(?:streamG|g)enerateContent$|-stream$/, '')} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`
+    ? `${request.route} ${request.path.replace(dialect.framingSuffix ?? '', '')} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`
     : pieces.map(spell).join();
   // Coding agents put blocks such as <environment_context> around what the user typed.
   const topic = said.findLast((text) => !text.startsWith('<')) ?? said[0];

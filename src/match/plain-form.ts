@@ -96,8 +96,7 @@ export class PlainForm {
         (value === defaults[field] || (isObject(value) && isDeepStrictEqual(value, defaults[field])))
       )
         continue;
-      if (fields.messages.includes(field))
-        entries.push([field, this.#conversation(field, value, body.tools, isSender)]);
+      if (fields.messages.includes(field)) entries.push([field, this.#conversation(value, body.tools, isSender)]);
       else if (fields.system.includes(field) || fields.tools.includes(field))
         entries.push([field, this.#setup(this.#inOrder(value, isSender))]);
       else entries.push([field, value]);
@@ -124,8 +123,8 @@ export class PlainForm {
     return plainContent(blocks);
   }
 
-  #conversation(field: string, value: Json, tools: Json | undefined, isSender: IsFrom): Json {
-    if (field === 'input' && typeof value === 'string') return [{ role: 'user', content: value }];
+  #conversation(value: Json, tools: Json | undefined, isSender: IsFrom): Json {
+    if (this.dialect.takesBareText && typeof value === 'string') return [{ role: 'user', content: value }];
     if (!Array.isArray(value) || !isObject(value[0])) return value;
     const list: Json[] = [];
     let calls: string[] = [];
@@ -169,8 +168,8 @@ export class PlainForm {
       // Results among a model's own blocks come from server-side tools, and their place is content.
       const hasResults = steps.some(({ kind }) => kind === 'result') && plain.role !== 'assistant';
       const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
-      const blocks =
-        hasResults && plain.role !== 'tool' ? ['content', 'parts'].find((key) => Array.isArray(plain[key])) : undefined;
+      const { blocksField = 'content' } = this.dialect;
+      const blocks = hasResults && plain.role !== 'tool' && Array.isArray(plain[blocksField]) ? blocksField : undefined;
       if (hasResults) {
         const [own, sorted] = [{ plain, calls, results, blocks }, resultsInOneOrder(plain, steps)];
         return { ...own, ordered: sorted && { client: sorted.client, message: { ...own, plain: sorted.plain } } };

@@ -3,7 +3,7 @@ import { applyEdits } from '../core/edit.js';
 import type { Reply } from '../core/exchange.js';
 import { at, type Json } from '../core/json.js';
 import { PLACEHOLDER } from '../core/placeholder.js';
-import { openaiResponses } from '../dialects/openai-responses.js';
+import { openaiResponses } from '../dialects/openai-responses/dialect.js';
 import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
 import { parseExactly } from '../wire/json-number.js';

@@ -1,8 +1,9 @@
 import { isStreamed, type Reply, type Request } from '../core/exchange.js';
+import type { ProviderError } from '../dialects/scripting/errors.js';
 import { readEvent } from '../wire/event.js';
 import { cutShort, leftOut, mistyped, victimOf, withMistake } from './mistakes.js';
 import { renderError, renderReply, renderStreamError } from './render/index.js';
-import type { ProviderError, ScriptedCall } from './scripted-reply.js';
+import type { ScriptedCall } from './scripted-reply.js';
 
 export interface Fault {
   type: FaultType;

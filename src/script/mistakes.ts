@@ -1,24 +1,14 @@
 import type { Reply, Request } from '../core/exchange.js';
 import { at, isObject, type Json, type JsonObject, listAt, textAt, tryParse, without } from '../core/json.js';
-import { answerOf, toolName, toolsOf } from '../dialects/conversation.js';
+import { answerOf, toolName, toolSchema, toolsOf } from '../dialects/conversation.js';
 import type { ScriptedCall, ScriptedReply } from './scripted-reply.js';
 
-const SCHEMA_PLACES = [
-  ['function', 'parameters'],
-  ['parameters'],
-  ['input_schema'],
-  ['parametersJsonSchema'],
-  ['toolSpec', 'inputSchema', 'json'],
-];
 const SAMPLES: Record<string, Json> = { number: 1, integer: 1, boolean: true, array: [], object: {} };
-
-const schemaOf = (tool: Json | undefined): Json | undefined =>
-  SCHEMA_PLACES.map((path) => at(tool, ...path)).find(Boolean);
 
 /** A call that fits the first tool on offer. */
 function sampleCall(request: Request): ScriptedCall {
   const tool = toolsOf(request).find((each) => toolName(each));
-  const properties = Object.entries(Object(at(schemaOf(tool), 'properties')) as JsonObject);
+  const properties = Object.entries(Object(at(toolSchema(tool), 'properties')) as JsonObject);
   const sample = (schema: Json): Json =>
     at(schema, 'enum', 0) ?? SAMPLES[textAt(schema, 'type')?.toLowerCase() ?? ''] ?? 'text';
   return {
@@ -29,7 +19,7 @@ function sampleCall(request: Request): ScriptedCall {
 
 /** The argument to get wrong: the one named, or the first that the tool requires, or the first. */
 export function victimOf(call: ScriptedCall, request: Request, named?: string): string {
-  const schema = schemaOf(toolsOf(request).find((tool) => toolName(tool) === call.name));
+  const schema = toolSchema(toolsOf(request).find((tool) => toolName(tool) === call.name));
   const given = Object.keys(Object(call.arguments));
   const required = listAt(schema, 'required').map(String);
   return named ?? required.find((key) => given.includes(key)) ?? given[0] ?? 'value';

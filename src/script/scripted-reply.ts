@@ -1,4 +1,5 @@
 import type { Json } from '../core/json.js';
+import type { FinishReason } from '../dialects/scripting/draft.js';
 
 export interface ScriptedCall {
   name: string;
@@ -20,8 +21,5 @@ export interface ScriptedReply {
   /** Default: an estimate from the lengths. */
   usage?: { input?: number; output?: number };
   /** Default: `tool-calls` if there are any, else `stop`. */
-  finish?: 'stop' | 'length' | 'tool-calls' | 'content-filter';
+  finish?: FinishReason;
 }
-
-/** The errors that every provider has a shape for. */
-export type ProviderError = 'rate-limit' | 'overloaded' | 'server-error' | 'unauthorized' | 'context-length';

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type RequestListener, type Server, 
 import { LRUCache } from 'lru-cache';
 import { asRepriseError } from '../core/error.js';
 import type { Log } from '../core/log.js';
-import { bedrock } from '../dialects/bedrock.js';
+import { bedrock } from '../dialects/bedrock/dialect.js';
 import { generic } from '../dialects/generic.js';
 import type { Take } from '../take/take.js';
 import { Capacity } from '../transports/http/capacity.js';

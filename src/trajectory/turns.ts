@@ -64,7 +64,7 @@ function kindOf({ request, reply }: Said): Turn['kind'] {
 
 /** The names under which OpenAI keeps a history: the one that a request asks for, and those that its reply adds. */
 function storedNames({ request, reply }: Said): { asked?: string; made: (string | undefined)[] } {
-  if (dialectOf(request).name !== 'openai-responses') return { made: [] };
+  if (!dialectOf(request).storesAnswers) return { made: [] };
   const conversation = textAt(request.body, 'conversation') ?? textAt(request.body, 'conversation', 'id');
   const first = eventsOf(reply).find(({ data }) => data)?.data;
   const id = textAt(first, 'response', 'id') ?? textAt(first, 'id');

@@ -22,7 +22,15 @@ export interface Route {
   keys?: string[];
   /** Other spellings of a path, and the one that is matched and forwarded. */
   alias?: [RegExp, string];
+  /** The dialects that a request can be moved here in, each with what its paths start with. */
+  bases?: Record<string, string>;
+  /** Its OpenAI-compatible endpoint for embeddings, if that is not `/v1/embeddings`. */
+  embeddingsPath?: string;
+  /** Other hosts of the provider's that `reprise import` may find in a file. */
+  otherHosts?: RegExp;
 }
+
+const openaiAt = (base: string): Record<string, string> => ({ 'openai-chat': base, 'openai-responses': base });
 
 /** The port may be left out, and so may the host. */
 function ollamaUrl(host: string): string {
@@ -32,18 +40,28 @@ function ollamaUrl(host: string): string {
 
 export const ROUTES: ReadonlyMap<string, Route> = new Map(
   Object.entries<Route>({
-    openai: { url: 'https://api.openai.com', variable: 'OPENAI_BASE_URL', suffix: '/v1', keys: ['OPENAI_API_KEY'] },
+    openai: {
+      url: 'https://api.openai.com',
+      variable: 'OPENAI_BASE_URL',
+      suffix: '/v1',
+      keys: ['OPENAI_API_KEY'],
+      bases: openaiAt('/v1'),
+      otherHosts: /\.api\.openai\.com$/,
+    },
     anthropic: {
       url: 'https://api.anthropic.com',
       variable: 'ANTHROPIC_BASE_URL',
       keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
       // Anthropic's SDKs append /v1/messages to the variable; the AI SDK appends /messages.
       alias: [/^\/(?=(?:messages|models|files|skills)(?:[/?]|$))/, '/v1/'],
+      bases: { anthropic: '/v1' },
     },
     gemini: {
       url: 'https://generativelanguage.googleapis.com',
       variable: 'GOOGLE_GEMINI_BASE_URL',
       keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+      bases: { gemini: '/v1beta' },
+      embeddingsPath: '/v1beta/openai/embeddings',
     },
     vertex: {
       url: vertexUrl,
@@ -51,7 +69,12 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       otherVariables: { ANTHROPIC_VERTEX_BASE_URL: '/v1' },
       login: 'GOOGLE_APPLICATION_CREDENTIALS',
     },
-    azure: { variable: 'AZURE_OPENAI_ENDPOINT', keys: ['AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_AD_TOKEN'] },
+    azure: {
+      variable: 'AZURE_OPENAI_ENDPOINT',
+      keys: ['AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_AD_TOKEN'],
+      bases: openaiAt('/openai/v1'),
+      embeddingsPath: '/openai/v1/embeddings',
+    },
     bedrock: {
       url: bedrockUrl,
       variable: 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME',
@@ -59,19 +82,41 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       sharedVariable: 'AWS_ENDPOINT_URL',
       sharedPaths: '/(?:model/|guardrail/|async-invoke)',
     },
-    ollama: { url: 'http://127.0.0.1:11434', variable: 'OLLAMA_HOST', urlOfHost: ollamaUrl },
+    ollama: {
+      url: 'http://127.0.0.1:11434',
+      variable: 'OLLAMA_HOST',
+      urlOfHost: ollamaUrl,
+      bases: { ...openaiAt('/v1'), anthropic: '/v1', ollama: '/api' },
+      otherHosts: /:11434$/,
+    },
     openrouter: {
       url: 'https://openrouter.ai',
       variable: 'OPENROUTER_BASE_URL',
       suffix: '/api/v1',
       keys: ['OPENROUTER_API_KEY'],
       alias: [/^\/v1\//, '/api/v1/'],
+      bases: { ...openaiAt('/api/v1'), anthropic: '/api/v1' },
+      embeddingsPath: '/api/v1/embeddings',
     },
-    groq: { url: 'https://api.groq.com', variable: 'GROQ_BASE_URL', keys: ['GROQ_API_KEY'] },
-    mistral: { url: 'https://api.mistral.ai', keys: ['MISTRAL_API_KEY'] },
-    cohere: { url: 'https://api.cohere.com', variable: 'CO_API_URL', keys: ['CO_API_KEY', 'COHERE_API_KEY'] },
-    xai: { url: 'https://api.x.ai', suffix: '/v1', keys: ['XAI_API_KEY'] },
-    deepseek: { url: 'https://api.deepseek.com', keys: ['DEEPSEEK_API_KEY'] },
+    groq: {
+      url: 'https://api.groq.com',
+      variable: 'GROQ_BASE_URL',
+      keys: ['GROQ_API_KEY'],
+      bases: openaiAt('/openai/v1'),
+    },
+    mistral: { url: 'https://api.mistral.ai', keys: ['MISTRAL_API_KEY'], bases: { 'openai-chat': '/v1' } },
+    cohere: {
+      url: 'https://api.cohere.com',
+      variable: 'CO_API_URL',
+      keys: ['CO_API_KEY', 'COHERE_API_KEY'],
+      otherHosts: /^api\.cohere\.ai$/,
+    },
+    xai: { url: 'https://api.x.ai', suffix: '/v1', keys: ['XAI_API_KEY'], bases: openaiAt('/v1') },
+    deepseek: {
+      url: 'https://api.deepseek.com',
+      keys: ['DEEPSEEK_API_KEY'],
+      bases: { 'openai-chat': '', anthropic: '/anthropic/v1' },
+    },
   }),
 );
 

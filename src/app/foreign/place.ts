@@ -17,9 +17,7 @@ export interface Place {
 /** Hosts beyond each route's own. */
 const HOSTS: [RegExp, string][] = [
   ...FAMILIES.map(({ hosts, route }): [RegExp, string] => [hosts, route]),
-  [/\.api\.openai\.com$/, 'openai'],
-  [/^api\.cohere\.ai$/, 'cohere'],
-  [/:11434$/, 'ollama'],
+  ...[...ROUTES].flatMap(([route, { otherHosts }]): [RegExp, string][] => (otherHosts ? [[otherHosts, route]] : [])),
 ];
 
 /** By hand, because a URL with a placeholder in its host does not parse. */

@@ -1,17 +1,12 @@
 import { RepriseError } from '../../../core/error.js';
 import { listAt, numberAt } from '../../../core/json.js';
 import type { Post } from '../../../core/post.js';
+import { ROUTES } from '../../../upstream/routes.js';
 import { routedModel } from './routed-model.js';
 
 /** One vector for each text, in order. */
 export type Embed = (texts: string[]) => Promise<number[][]>;
 
-/** Where a route has its OpenAI-compatible endpoint, if not at `/v1/embeddings`. */
-const PATHS: Record<string, string> = {
-  azure: '/openai/v1/embeddings',
-  gemini: '/v1beta/openai/embeddings',
-  openrouter: '/api/v1/embeddings',
-};
 const BATCH = 32;
 
 /** Embeds with `ROUTE:MODEL`. A request depends only on its own texts, so it replays in any order. */
@@ -20,11 +15,12 @@ export function embedder(post: Post, target: string): Embed {
   if (!named)
     throw new RepriseError('bad_usage', `"${target}" is not ROUTE:MODEL, as in openai:text-embedding-3-small.`);
   const { route, model } = named;
+  const path = ROUTES.get(route)?.embeddingsPath ?? '/v1/embeddings';
   return async (texts) => {
     const vectors: number[][] = [];
     for (let start = 0; start < texts.length; start += BATCH) {
       const input = texts.slice(start, start + BATCH);
-      const data = listAt(await post(route, PATHS[route] ?? '/v1/embeddings', { model, input }), 'data');
+      const data = listAt(await post(route, path, { model, input }), 'data');
       const byIndex = new Map(data.map((item, place) => [numberAt(item, 'index') ?? place, listAt(item, 'embedding')]));
       for (const index of input.keys()) {
         const vector = byIndex.get(index) ?? [];

@@ -49,7 +49,7 @@ export async function judge(post: Post, model: string, rubric: Rubric, subject: 
   if (rubric.needsReference && !subject.reference)
     throw new RepriseError('bad_usage', 'This rubric compares the answer with a reference, and there is none.');
   const { route } = named;
-  const { path, body } = requestFor(route, {
+  const { path, body } = await requestFor(route, {
     model: named.model,
     system: systemPrompt(rubric),
     user: userPrompt(subject),

@@ -1,34 +1,9 @@
 import { RepriseError } from '../../../core/error.js';
 import type { Request } from '../../../core/exchange.js';
 import { isObject } from '../../../core/json.js';
+import { APIS, apiOfDialect } from '../../../dialects/apis.js';
 import { dialectOf } from '../../../dialects/choose.js';
 import { ROUTES } from '../../../upstream/routes.js';
-
-/** Gemini and Vertex, Bedrock, and Azure's deployments name the model in the path. */
-const MODEL_IN_PATH = [
-  /(?<=\/(?:models|tunedModels)\/)[^/]+(?=:\w+$)/,
-  /(?<=\/model\/).+(?=\/(?:converse|invoke)[\w-]*$)/,
-  /(?<=\/deployments\/)[^/]+(?=\/)/,
-];
-
-const openaiAt = (base: string): Record<string, string> => ({ 'openai-chat': base, 'openai-responses': base });
-
-/** The dialects that each route speaks, with what its paths start with. */
-const BASES: Record<string, Record<string, string>> = {
-  openai: openaiAt('/v1'),
-  anthropic: { anthropic: '/v1' },
-  gemini: { gemini: '/v1beta' },
-  azure: openaiAt('/openai/v1'),
-  ollama: { ...openaiAt('/v1'), anthropic: '/v1', ollama: '/api' },
-  openrouter: { ...openaiAt('/api/v1'), anthropic: '/api/v1' },
-  groq: openaiAt('/openai/v1'),
-  mistral: { 'openai-chat': '/v1' },
-  xai: openaiAt('/v1'),
-  deepseek: { 'openai-chat': '', anthropic: '/anthropic/v1' },
-};
-/** A route of the user's is taken to speak whatever it is sent, at the usual paths. */
-const USUAL_BASES = { ...BASES.ollama, ...BASES.gemini };
-const ENDPOINT = /\/(?:(?:chat\/)?completions|responses|messages|chat|generate|models\/[^/]+:\w*[gG]enerateContent)$/;
 
 /** Names such as `llama3:8b` hold colons, so only a route's name counts as a route. `ownRoutes` are the user's. */
 export function splitTarget(target: string, ownRoutes: readonly string[] = []): { route?: string; model: string } {
@@ -40,9 +15,12 @@ export function splitTarget(target: string, ownRoutes: readonly string[] = []): 
 }
 
 function moved(request: Request, route: string, target: string): Request {
-  const { name } = dialectOf(request);
-  const base = (ROUTES.has(route) ? BASES[route] : USUAL_BASES)?.[name];
-  const endpoint = ENDPOINT.exec(request.path)?.[0];
+  const dialect = dialectOf(request);
+  const { name } = dialect;
+  const portable = apiOfDialect(dialect)?.portable;
+  // A route of the user's is taken to speak whatever it is sent.
+  const base = ROUTES.has(route) ? ROUTES.get(route)?.bases?.[name] : portable?.usualBase;
+  const endpoint = portable?.endpoint.exec(request.path)?.[0];
   if (base === undefined || !endpoint) {
     throw new RepriseError(
       'bad_usage',
@@ -50,8 +28,7 @@ function moved(request: Request, route: string, target: string): Request {
         `If "${target}" is the name of a model, write ${request.route}:${target}.`,
     );
   }
-  // Gemini's query chooses the framing. Any other belongs to the provider, as Azure's api-version does.
-  const query = name === 'gemini' ? request.query : '';
+  const query = portable?.keepsQuery ? request.query : '';
   const headers = Object.entries(request.headers).filter(([header]) => /^(?:anthropic|openai)-/.test(header));
   return { ...request, route, path: base + endpoint, query, headers: Object.fromEntries(headers) };
 }
@@ -62,7 +39,7 @@ export function retarget(request: Request, target: string, ownRoutes: readonly s
   const next = route === request.route ? request : moved(request, route, target);
   if (next.form !== 'json' || !isObject(next.body))
     throw new RepriseError('bad_usage', `The request to /${request.route}${request.path} names no model to replace.`);
-  const inPath = MODEL_IN_PATH.find((pattern) => pattern.test(next.path));
+  const inPath = APIS.findLast(({ modelInPath }) => modelInPath?.test(next.path))?.modelInPath;
   const spelled = encodeURIComponent(model.replace(/^models\//, '')).replaceAll('%40', '@');
   return {
     ...next,

@@ -35,7 +35,7 @@ export function answerFault(request: Request, reply: Reply, endedCleanly = true)
 /** The Responses API keeps an answer unless it is told not to. */
 function unstored(request: Request): Buffer {
   const { body } = request;
-  const isKept = at(body, 'store') || dialectOf(request).name === 'openai-responses';
+  const isKept = at(body, 'store') || dialectOf(request).storesAnswers;
   return Buffer.from(stringifyExactly(isKept && isObject(body) ? { ...body, store: false } : body));
 }
 

@@ -1,8 +1,8 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at } from '../../core/json.js';
-import type { Draft, Renderer } from './draft.js';
-import { deltasOf, framed, SSE_DONE, sseEvent, type TypedEvent, uuidOf, whole } from './frames.js';
-import { openaiChat, toolCallOf } from './openai-chat.js';
+import { renderer as openaiChat, toolCallOf } from '../openai-chat/reply.js';
+import type { Draft, Renderer } from '../scripting/draft.js';
+import { deltasOf, framed, SSE_DONE, sseEvent, type TypedEvent, uuidOf, whole } from '../scripting/frames.js';
 
 /** Version 2 has no reason for a filtered reply. */
 const FINISHES = { stop: 'COMPLETE', length: 'MAX_TOKENS', 'tool-calls': 'TOOL_CALL', 'content-filter': 'COMPLETE' };
@@ -45,4 +45,9 @@ function render(draft: Draft, { body }: Request): Reply {
   return framed('sse', [...events.map(sseEvent), SSE_DONE]);
 }
 
-export const cohere: Renderer = { callPrefix: 'call_', forced: openaiChat.forced, render };
+export const renderer: Renderer = {
+  callPrefix: 'call_',
+  paths: /\/v2\/chat$/,
+  forcedTools: openaiChat.forcedTools,
+  render,
+};

@@ -1,8 +1,8 @@
-import { at, type Json, labelOf, numberAt, textAt } from '../core/json.js';
-import type { Answer, Step } from '../core/step.js';
-import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
-import { type Dialect, idsAt } from './dialect.js';
-import { openaiChat } from './openai-chat.js';
+import { at, type Json, labelOf, numberAt, textAt } from '../../core/json.js';
+import type { Answer, Step } from '../../core/step.js';
+import { argumentsOf, plainMessage, speakerOf, textOf } from '../content.js';
+import { type Dialect, idsAt } from '../dialect.js';
+import { openaiChat } from '../openai-chat/dialect.js';
 
 /** Reads a whole block, the start of one, or a delta. */
 function blockStep(block: Json, speaker: Step['kind']): Step {
@@ -47,6 +47,7 @@ export const bedrock: Dialect = {
   fields: { system: ['system'], tools: ['toolConfig'], messages: ['messages', 'prompt', 'inputText'] },
   bookkeeping: ['requestMetadata'],
   defaults: { inferenceConfig: {} },
+  framingSuffix: /-stream$/,
   plain: plainMessage,
   idRole: idsAt({ 'content.toolUse.toolUseId': 'call', 'content.toolResult.toolUseId': 'result' }),
   steps,

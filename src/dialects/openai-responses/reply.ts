@@ -1,10 +1,10 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, type Json, listAt, textAt } from '../../core/json.js';
-import { type Call, CREATED, type Draft, demanded, type Renderer, signatureOf } from './draft.js';
-import { deltasOf, framed, sseEvent, type TypedEvent, whole } from './frames.js';
+import { CREATED, type Draft, type DraftCall, forcedAmong, type Renderer, signatureOf } from '../scripting/draft.js';
+import { deltasOf, framed, sseEvent, type TypedEvent, whole } from '../scripting/frames.js';
 
 /** An output item when it is done and when it is added, and the events between the two. */
-interface Item {
+interface OutputItem {
   done: { id: string; [field: string]: unknown };
   added: object;
   events(): TypedEvent[];
@@ -16,15 +16,15 @@ const streamed = (name: string, field: string, text: string, place: object = {})
   { type: `response.${name}.done`, ...place, [field]: text },
 ];
 
-function reasoningItem(draft: Draft, body: Json): Item {
-  const isSealed = listAt(body, 'include').includes('reasoning.encrypted_content');
+function reasoningItem(draft: Draft, body: Json): OutputItem {
+  const isEncrypted = listAt(body, 'include').includes('reasoning.encrypted_content');
   const part = { type: 'summary_text', text: draft.reasoning };
   const place = { summary_index: 0 };
   return {
     done: {
       id: `rs_${draft.seed.slice(0, 50)}`,
       type: 'reasoning',
-      encrypted_content: isSealed ? signatureOf(draft) : undefined,
+      encrypted_content: isEncrypted ? signatureOf(draft) : undefined,
       summary: [part],
     },
     added: { summary: [] },
@@ -36,7 +36,7 @@ function reasoningItem(draft: Draft, body: Json): Item {
   };
 }
 
-function messageItem({ seed, text, refusal }: Draft, status: string): Item {
+function messageItem({ seed, text, refusal }: Draft, status: string): OutputItem {
   const parts = [
     { type: 'output_text', field: 'text', said: text, rest: { annotations: [], logprobs: [] }, more: { logprobs: [] } },
     { type: 'refusal', field: 'refusal', said: refusal, rest: {}, more: {} },
@@ -54,7 +54,7 @@ function messageItem({ seed, text, refusal }: Draft, status: string): Item {
   };
 }
 
-function callItem({ id, name, text }: Call, unique: string, body: Json, status: string): Item {
+function callItem({ id, name, text }: DraftCall, unique: string, body: Json, status: string): OutputItem {
   const isCustom = listAt(body, 'tools').some((tool) => at(tool, 'type') === 'custom' && at(tool, 'name') === name);
   const [prefix, type, field] = isCustom ? ['ctc', 'custom_tool_call', 'input'] : ['fc', 'function_call', 'arguments'];
   return {
@@ -113,7 +113,7 @@ function render(draft: Draft, { body }: Request): Reply {
       input_tokens: input,
       input_tokens_details: { cached_tokens: 0 },
       output_tokens: output,
-      output_tokens_details: { reasoning_tokens: draft.thought },
+      output_tokens_details: { reasoning_tokens: draft.reasoningTokens },
       total_tokens: input + output,
     },
   };
@@ -134,10 +134,11 @@ function render(draft: Draft, { body }: Request): Reply {
   );
 }
 
-export const openaiResponses: Renderer = {
+export const renderer: Renderer = {
   callPrefix: 'call_',
-  forced: (body) =>
-    demanded(
+  paths: /\/responses$/,
+  forcedTools: (body) =>
+    forcedAmong(
       listAt(body, 'tools')
         .filter((tool) => at(tool, 'type') === 'function')
         .map((tool) => ({ name: textAt(tool, 'name'), schema: at(tool, 'parameters') })),

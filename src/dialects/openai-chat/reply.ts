@@ -1,20 +1,27 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, type Json, listAt, numberAt, textAt } from '../../core/json.js';
-import { type Call, CREATED, type Draft, demanded, type Renderer, type Tool } from './draft.js';
-import { choicesOf, deltasOf, framed, SSE_DONE, sseData, whole } from './frames.js';
+import {
+  CREATED,
+  type Draft,
+  type DraftCall,
+  forcedAmong,
+  type OfferedTool,
+  type Renderer,
+} from '../scripting/draft.js';
+import { choicesOf, deltasOf, framed, SSE_DONE, sseData, whole } from '../scripting/frames.js';
 
 const FINISHES = { stop: 'stop', length: 'length', 'tool-calls': 'tool_calls', 'content-filter': 'content_filter' };
 
-/** The vendors that follow OpenAI name the field for reasoning in two ways. */
+/** These routes put reasoning in the field `reasoning`, and the others in `reasoning_content`. */
 const SAY_REASONING = new Set(['openrouter', 'groq', 'ollama']);
 
-const functionsOf = (body: Json): Tool[] =>
+const functionsOf = (body: Json): OfferedTool[] =>
   listAt(body, 'tools').map((tool) => ({
     name: textAt(tool, 'function', 'name'),
     schema: at(tool, 'function', 'parameters'),
   }));
 
-export const toolCallOf = ({ id, name }: Call, text: string) => ({
+export const toolCallOf = ({ id, name }: DraftCall, text: string) => ({
   id,
   type: 'function',
   function: { name, arguments: text },
@@ -30,15 +37,15 @@ interface Choice {
 }
 
 function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route, body }: Request): Choice {
-  const thinks = SAY_REASONING.has(route) ? 'reasoning' : 'reasoning_content';
+  const reasoningField = SAY_REASONING.has(route) ? 'reasoning' : 'reasoning_content';
   const content = text || (calls.length || refusal ? null : '');
   // A request with the older `functions` gets one call, in the older form.
   const older = at(body, 'functions') && !at(body, 'tools') ? calls[0] : undefined;
-  const callDeltas = (call: Call, index: number): object[] => [
+  const callDeltas = (call: DraftCall, index: number): object[] => [
     { tool_calls: [{ index, ...toolCallOf(call, '') }] },
     ...deltasOf(call.text).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
   ];
-  const olderDeltas = ({ name, text }: Call): object[] => [
+  const olderDeltas = ({ name, text }: DraftCall): object[] => [
     { function_call: { name, arguments: '' } },
     ...deltasOf(text).map((piece) => ({ function_call: { arguments: piece } })),
   ];
@@ -49,7 +56,7 @@ function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route,
       message: {
         role: 'assistant',
         content,
-        [thinks]: reasoning || undefined,
+        [reasoningField]: reasoning || undefined,
         tool_calls: calls.length && !older ? calls.map((call) => toolCallOf(call, call.text)) : undefined,
         function_call: older && { name: older.name, arguments: older.text },
         refusal: refusal || null,
@@ -59,7 +66,7 @@ function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route,
     pieces: () =>
       [
         { role: 'assistant', content: content && '', refusal: refusal ? '' : null },
-        ...deltasOf(reasoning).map((piece) => ({ [thinks]: piece })),
+        ...deltasOf(reasoning).map((piece) => ({ [reasoningField]: piece })),
         ...deltasOf(text).map((piece) => ({ content: piece })),
         ...deltasOf(refusal).map((piece) => ({ refusal: piece })),
         ...(older ? olderDeltas(older) : calls.flatMap(callDeltas)),
@@ -96,7 +103,7 @@ function render(draft: Draft, request: Request): Reply {
     completion_tokens: output,
     total_tokens: draft.input + output,
     prompt_tokens_details: { cached_tokens: 0 },
-    completion_tokens_details: { reasoning_tokens: draft.thought * indexes.length },
+    completion_tokens_details: { reasoning_tokens: draft.reasoningTokens * indexes.length },
   };
   const entry = (index: number, piece: object, finish_reason: string | null) => ({
     index,
@@ -122,10 +129,10 @@ function render(draft: Draft, request: Request): Reply {
   ]);
 }
 
-export const openaiChat: Renderer = {
+export const renderer: Renderer = {
   callPrefix: 'call_',
-  forced: (body) =>
-    demanded(
+  forcedTools: (body) =>
+    forcedAmong(
       functionsOf(body),
       textAt(body, 'tool_choice', 'function', 'name') ?? textAt(body, 'function_call', 'name'),
       /^(?:required|any)$/i.test(textAt(body, 'tool_choice') ?? ''),

@@ -1,6 +1,6 @@
-import { at, numberAt, textAt } from '../core/json.js';
-import type { Dialect } from './dialect.js';
-import { openaiChat, readChatMessage } from './openai-chat.js';
+import { at, numberAt, textAt } from '../../core/json.js';
+import type { Dialect } from '../dialect.js';
+import { openaiChat, readChatMessage } from '../openai-chat/dialect.js';
 
 export const ollama: Dialect = {
   ...openaiChat,

@@ -1,20 +1,20 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, listAt, textAt } from '../../core/json.js';
-import { invokedStream } from './bedrock.js';
-import { type Draft, demanded, type Renderer, signatureOf } from './draft.js';
-import { deltasOf, framed, sseEvent, type TypedEvent, whole } from './frames.js';
+import { invokedStream } from '../bedrock/reply.js';
+import { type Draft, forcedAmong, type Renderer, signatureOf } from '../scripting/draft.js';
+import { deltasOf, framed, sseEvent, type TypedEvent, whole } from '../scripting/frames.js';
 
 const FINISHES = { stop: 'end_turn', length: 'max_tokens', 'tool-calls': 'tool_use', 'content-filter': 'refusal' };
 
-interface Block {
+interface ContentBlock {
   done: object;
   /** How the block differs at its start. */
   start: object;
   deltas(): object[];
 }
 
-function blocksOf(draft: Draft): Block[] {
-  const blocks: Block[] = [];
+function blocksOf(draft: Draft): ContentBlock[] {
+  const blocks: ContentBlock[] = [];
   const text = draft.text + draft.refusal;
   if (draft.reasoning) {
     const signature = signatureOf(draft);
@@ -86,10 +86,10 @@ function render(draft: Draft, { path, body }: Request): Reply {
   return isInvoked ? invokedStream(events, draft) : framed('sse', events.map(sseEvent));
 }
 
-export const anthropic: Renderer = {
+export const renderer: Renderer = {
   callPrefix: 'toolu_',
-  forced: (body) =>
-    demanded(
+  forcedTools: (body) =>
+    forcedAmong(
       listAt(body, 'tools').map((tool) => ({ name: textAt(tool, 'name'), schema: at(tool, 'input_schema') })),
       textAt(body, 'tool_choice', 'name'),
       at(body, 'tool_choice', 'type') === 'any',

@@ -1,7 +1,7 @@
-import { at, type Json, listAt, numberAt, textAt, tryParse } from '../core/json.js';
-import type { Answer, Step } from '../core/step.js';
-import { argumentsOf, plainMessage, said, speakerOf, textOf } from './content.js';
-import { type Dialect, idsAt } from './dialect.js';
+import { at, type Json, listAt, numberAt, textAt, tryParse } from '../../core/json.js';
+import type { Answer, Step } from '../../core/step.js';
+import { argumentsOf, plainMessage, said, speakerOf, textOf } from '../content.js';
+import { type Dialect, idsAt } from '../dialect.js';
 
 export const callOf = (call: Json | undefined): Step => ({
   kind: 'call',

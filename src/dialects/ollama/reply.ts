@@ -1,7 +1,7 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at } from '../../core/json.js';
-import { CREATED, type Draft, type Renderer } from './draft.js';
-import { deltasOf, framed, jsonLine, whole } from './frames.js';
+import { CREATED, type Draft, type Renderer } from '../scripting/draft.js';
+import { deltasOf, framed, jsonLine, whole } from '../scripting/frames.js';
 
 const CREATED_AT = new Date(CREATED * 1000).toISOString();
 /** Clients divide by these to show a speed, so they are not zero. */
@@ -43,4 +43,4 @@ function render(draft: Draft, { path, body }: Request): Reply {
 }
 
 /** Ollama cannot be made to call a tool. */
-export const ollama: Renderer = { callPrefix: 'call_', forced: () => [], render };
+export const renderer: Renderer = { callPrefix: 'call_', forcedTools: () => [], render };

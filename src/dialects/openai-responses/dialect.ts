@@ -1,8 +1,8 @@
-import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, without } from '../core/json.js';
-import type { Step } from '../core/step.js';
-import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf } from './content.js';
-import type { Dialect } from './dialect.js';
-import { openaiChat } from './openai-chat.js';
+import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, without } from '../../core/json.js';
+import type { Step } from '../../core/step.js';
+import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf } from '../content.js';
+import type { Dialect } from '../dialect.js';
+import { openaiChat } from '../openai-chat/dialect.js';
 
 function steps(item: Json): Step[] {
   if (typeof item === 'string') return said('user', item);
@@ -30,6 +30,8 @@ export const openaiResponses: Dialect = {
   fields: { system: ['instructions'], tools: ['tools'], messages: ['input'] },
   bookkeeping: openaiChat.bookkeeping,
   defaults: { tool_choice: 'auto', stream: false },
+  takesBareText: true,
+  storesAnswers: true,
 
   plain(item) {
     const bare = without(item, 'internal_chat_message_metadata_passthrough', item.type === 'message' ? 'type' : '');

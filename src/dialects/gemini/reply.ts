@@ -1,7 +1,7 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, type Json, listAt, textAt } from '../../core/json.js';
-import { type Draft, type Renderer, signatureOf, type Tool } from './draft.js';
-import { choicesOf, deltasOf, framed, whole } from './frames.js';
+import { type Draft, type OfferedTool, type Renderer, signatureOf } from '../scripting/draft.js';
+import { choicesOf, deltasOf, framed, whole } from '../scripting/frames.js';
 
 const FINISHES = { stop: 'STOP', length: 'MAX_TOKENS', 'tool-calls': 'STOP', 'content-filter': 'SAFETY' };
 
@@ -14,7 +14,7 @@ export const fieldAt = (value: Json | undefined, ...path: string[]): Json | unde
 
 export const geminiEvent = (data: object): string => `data: ${JSON.stringify(data)}\r\n\r\n`;
 
-function forced(body: Json): Tool[] {
+function forcedTools(body: Json): OfferedTool[] {
   const config = fieldAt(body, 'toolConfig', 'functionCallingConfig');
   if (textAt(config, 'mode')?.toUpperCase() !== 'ANY') return [];
   const allowed = listAt(fieldAt(config, 'allowedFunctionNames'));
@@ -37,7 +37,7 @@ function render(draft: Draft, { path, query, body }: Request): Reply {
     functionCall: { name, args: value, id: path.includes('/publishers/') ? undefined : id },
     thoughtSignature: draft.reasoning && !index ? signatureOf(draft) : undefined,
   }));
-  // Calls are never cut, and come together.
+  // Gemini sends all calls whole, in one chunk.
   const groups: object[][] = [
     ...cut(draft.reasoning).map((text) => [{ text, thought: true }]),
     ...cut(draft.text + draft.refusal).map((text) => [{ text }]),
@@ -60,9 +60,9 @@ function render(draft: Draft, { path, query, body }: Request): Reply {
       })),
       usageMetadata: {
         promptTokenCount: draft.input,
-        candidatesTokenCount: (draft.output - draft.thought) * count || undefined,
+        candidatesTokenCount: (draft.output - draft.reasoningTokens) * count || undefined,
         totalTokenCount: draft.input + draft.output * count,
-        thoughtsTokenCount: draft.thought * count || undefined,
+        thoughtsTokenCount: draft.reasoningTokens * count || undefined,
       },
       modelVersion: draft.model,
       responseId: draft.seed.slice(0, 23),
@@ -74,4 +74,4 @@ function render(draft: Draft, { path, query, body }: Request): Reply {
   return framed('array', [...chunks.map((each, index) => (index ? '\n,\r\n' : '[') + JSON.stringify(each)), '\n]']);
 }
 
-export const gemini: Renderer = { callPrefix: '', forced, render };
+export const renderer: Renderer = { callPrefix: '', forcedTools, render };

@@ -1,7 +1,7 @@
-import { at, type Json, labelOf, listAt, numberAt, textAt } from '../core/json.js';
-import type { Step } from '../core/step.js';
-import { argumentsOf, plainMessage, speakerOf, textOf } from './content.js';
-import { type Dialect, idsAt } from './dialect.js';
+import { at, type Json, labelOf, listAt, numberAt, textAt } from '../../core/json.js';
+import type { Step } from '../../core/step.js';
+import { argumentsOf, plainMessage, speakerOf, textOf } from '../content.js';
+import { type Dialect, idsAt } from '../dialect.js';
 
 function blockStep(block: Json | undefined, speaker: Step['kind']): Step {
   const type = textAt(block, 'type') ?? '';

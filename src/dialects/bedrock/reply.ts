@@ -1,7 +1,7 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, listAt, textAt } from '../../core/json.js';
-import { type Draft, demanded, type Renderer, signatureOf } from './draft.js';
-import { awsChunk, awsEvent, deltasOf, framed, whole } from './frames.js';
+import { type Draft, forcedAmong, type Renderer, signatureOf } from '../scripting/draft.js';
+import { awsChunk, awsEvent, deltasOf, framed, whole } from '../scripting/frames.js';
 
 const FINISHES = {
   stop: 'end_turn',
@@ -84,10 +84,11 @@ function render(draft: Draft, { path }: Request): Reply {
 }
 
 /** Converse, which Nova also speaks through InvokeModel. */
-export const bedrock: Renderer = {
+export const renderer: Renderer = {
   callPrefix: 'tooluse_',
-  forced: (body) =>
-    demanded(
+  paths: /\/converse(?:-stream)?$|amazon\.nova-(?!canvas|reel|.*embed)/,
+  forcedTools: (body) =>
+    forcedAmong(
       listAt(body, 'toolConfig', 'tools')
         .flatMap((tool) => at(tool, 'toolSpec') ?? [])
         .map((spec) => ({ name: textAt(spec, 'name'), schema: at(spec, 'inputSchema', 'json') })),

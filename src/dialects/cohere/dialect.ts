@@ -1,6 +1,6 @@
-import { at, labelOf, listAt, numberAt, textAt } from '../core/json.js';
-import type { Dialect } from './dialect.js';
-import { callOf, openaiChat } from './openai-chat.js';
+import { at, labelOf, listAt, numberAt, textAt } from '../../core/json.js';
+import type { Dialect } from '../dialect.js';
+import { callOf, openaiChat } from '../openai-chat/dialect.js';
 
 const EVENT = /^(?:(?:message|content|tool-plan|tool-call|citation)-(?:start|delta|end)|stream-start|text-generation)$/;
 

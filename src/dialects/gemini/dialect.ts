@@ -1,7 +1,7 @@
-import { at, type Json, type JsonObject, listAt, numberAt, textAt } from '../core/json.js';
-import type { Step } from '../core/step.js';
-import { argumentsOf, speakerOf, textOf } from './content.js';
-import { type Dialect, idsAt } from './dialect.js';
+import { at, type Json, type JsonObject, listAt, numberAt, textAt } from '../../core/json.js';
+import type { Step } from '../../core/step.js';
+import { argumentsOf, speakerOf, textOf } from '../content.js';
+import { type Dialect, idsAt } from '../dialect.js';
 
 /** Tools that Gemini runs itself. */
 function serverStep(part: Json): Step | undefined {
@@ -26,6 +26,8 @@ export const gemini: Dialect = {
   fields: { system: ['systemInstruction', 'system_instruction'], tools: ['tools'], messages: ['contents'] },
   bookkeeping: ['labels'],
   defaults: { toolConfig: { functionCallingConfig: { mode: 'AUTO' } }, generationConfig: {} },
+  blocksField: 'parts',
+  framingSuffix: /:(?:streamG|g)enerateContent$/,
   plain: (message) => message,
   idRole: idsAt({
     'parts.functionCall.id': 'call',

@@ -1,0 +1,12 @@
+import type { JudgeRequest } from '../api.js';
+import { chatBody } from '../openai-chat/judge.js';
+
+export const judgeRequest: JudgeRequest = (question) => ({
+  path: '/api/chat',
+  body: {
+    ...chatBody(question),
+    stream: false,
+    format: question.schema,
+    ...('temperature' in question.sampling && { options: question.sampling }),
+  },
+});
