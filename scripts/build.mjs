@@ -1,5 +1,5 @@
 // Compiles the JSON Schemas to plain functions, then bundles src/ into dist/. Dependencies stay outside the bundle.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
@@ -18,6 +18,10 @@ for (const name of names)
   writeFileSync(`dist/validators/${name}.cjs`, standalone(ajv, ajv.getSchema(`${name}.schema.json`)));
 
 buildThesaurus('dist/thesaurus');
+
+// These run in the user's processes, as they are written.
+cpSync('src/app/hygiene/probes', 'dist/probes', { recursive: true });
+cpSync('src/server/intercept/preload.cjs', 'dist/intercept-preload.cjs');
 
 const common = { outdir: 'dist', bundle: true, packages: 'external', platform: 'node', target: 'node20' };
 const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));

@@ -1,4 +1,5 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { escapePattern } from '../../core/edit.js';
@@ -6,8 +7,6 @@ import type { Environment } from '../../core/exchange.js';
 import { isLoopback } from '../../upstream/endpoint.js';
 import { FAMILIES } from '../../upstream/host-families.js';
 import { ROUTES } from '../../upstream/routes.js';
-import { NODE_TEST_PROBE } from './node-test-probe.js';
-import { JEST_SEQUENCER, NODE_PROBE, PYTEST_PROBE } from './probe-sources.js';
 
 /** How a run is arranged: as the command has it, one test at a time, or that and in another order. */
 export type Arrangement = 'as given' | 'serial' | 'shuffled';
@@ -26,19 +25,14 @@ export function upstreamPattern(upstreams: string[]): string {
   return `^(?:${[...new Set(addresses), ...regional].join('|')})$`;
 }
 
-/** Code that Node and pytest load into the command, wherever a script or a package manager starts them. */
+/** Has Node and pytest load the files in probes/, even where a script or a package manager starts them. */
 export class Probes {
   readonly #folder = mkdtempSync(path.join(tmpdir(), 'reprise-check-'));
   readonly #notes = path.join(this.#folder, 'notes.txt');
 
   constructor(private readonly blocked: string) {
-    const files = {
-      'probe.cjs': NODE_PROBE,
-      'node-test.cjs': NODE_TEST_PROBE,
-      'sequencer.cjs': JEST_SEQUENCER,
-      'reprise_probe.py': PYTEST_PROBE,
-    };
-    for (const [name, text] of Object.entries(files)) writeFileSync(path.join(this.#folder, name), text);
+    // A copy, so that Python writes no cache into the installed package.
+    cpSync(path.dirname(createRequire(import.meta.url).resolve('#probe')), this.#folder, { recursive: true });
   }
 
   /** The variables for the next run. `round` counts the shuffled runs, from 1. */

@@ -1,9 +1,9 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { rootCertificates } from 'node:tls';
 import type { Environment } from '../../core/exchange.js';
-import { NODE_PRELOAD, PRELOAD_VARIABLE } from './node-preload.js';
 
 /** Each of these replaces a client's roots, so the bundle has to hold the usual ones too. */
 const BUNDLE_VARIABLES = [
@@ -39,7 +39,8 @@ function certificatesIn(file?: string): string[] {
 export function proxyVariables(url: string, socketPort: number): Record<string, string> {
   const upper = Object.entries({ HTTPS_PROXY: url, HTTP_PROXY: url, ALL_PROXY: url, NO_PROXY: DIRECT });
   const lower = upper.map(([name, value]) => [name.toLowerCase(), value]);
-  return { ...Object.fromEntries([...upper, ...lower]), [PRELOAD_VARIABLE]: `${url}/${socketPort}` };
+  // For preload.cjs: the proxy's URL, with the port for redirected sockets as its path.
+  return { ...Object.fromEntries([...upper, ...lower]), REPRISE_INTERCEPT_URL: `${url}/${socketPort}` };
 }
 
 /** The files that a command needs to trust the authority and to load the preload. None holds a key. */
@@ -53,7 +54,8 @@ export class ChildSetup {
       this.#write(name, `${[...new Set([certificate, ...files.flatMap(certificatesIn), ...usual])].join('\n')}\n`);
     const own = BUNDLE_VARIABLES.map((name) => env[name]);
     const bundle = bundleOf('bundle.pem', [...own, ...SYSTEM_BUNDLES], rootCertificates);
-    const preload = `--require ${JSON.stringify(this.#write('preload.cjs', NODE_PRELOAD))}`;
+    const source = readFileSync(createRequire(import.meta.url).resolve('#intercept-preload'), 'utf8');
+    const preload = `--require ${JSON.stringify(this.#write('preload.cjs', source))}`;
     this.variables = {
       ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
       NODE_EXTRA_CA_CERTS: bundleOf('extra.pem', [env.NODE_EXTRA_CA_CERTS]),

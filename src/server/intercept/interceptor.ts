@@ -15,10 +15,14 @@ import { bridgeTo } from '../http2-bridge.js';
 import { asRequest, ChoosyRequest, wantsSocket } from '../websocket-upgrade.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
-import { CLAIM_HEADER, REUSE_HEADER } from './node-preload.js';
 import { Outside } from './outside.js';
 import { RedirectedSockets } from './redirected-sockets.js';
 import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
+
+/** In a CONNECT from preload.cjs: the local port of the redirected socket that it speaks for. */
+const CLAIM_HEADER = 'x-reprise-socket';
+/** `pooled`: a pool may hand the socket to another take, and preload.cjs will then claim it again with `moved`. */
+const REUSE_HEADER = 'x-reprise-reuse';
 
 export interface InterceptSettings {
   capture: Capture;
