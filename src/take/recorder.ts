@@ -2,19 +2,22 @@ import { type Position, type Recording, type Redacted, type Reply, targetOf } fr
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
 import { conversationOf } from '../dialects/kept-state.js';
+import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import { type Fingerprint, idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
 import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
+import type { Redactor } from '../redact/redactor.js';
 import { newRecordingId } from '../store/cassette/recording-id.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
-import type { Entry } from './cassette-index.js';
-import type { Allows, Match } from './cursors.js';
-import { Hold, SHORTEST_ID } from './held-replies.js';
-import type { Take } from './take.js';
+import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { Allows, Cursors, Match } from './cursors.js';
+import { HeldReplies, SHORTEST_ID } from './held-replies.js';
+import type { RunContext } from './run-context.js';
+import type { Tally } from './tally.js';
 
 /** A live call that is to be saved. */
 export interface Attempt {
@@ -26,7 +29,7 @@ export interface Attempt {
   /** True if the old one goes even if the reply is the same. */
   isForced: boolean;
   /** The trajectories whose new ids this request quotes. */
-  quotes: Iterable<Hold>;
+  quotes: Iterable<HeldReplies>;
   /** The same request, whose client gave up before it had any of the reply. */
   retryOf?: Attempt;
   /** True if the client left before it had any of the reply. */
@@ -39,6 +42,18 @@ export interface Attempt {
   drafted?: { change: Change; frames: number };
 }
 
+/** What a recorder needs of its take. */
+interface RecordingTake {
+  cassette: string;
+  studio: RunContext;
+  index: CassetteIndex;
+  cursors: Cursors;
+  bindings: Bindings;
+  redactor: Redactor;
+  tally: Tally;
+  render(match: Match, asked: Side): Reply;
+}
+
 const earlierTries = ({ retryOf }: Attempt): Attempt[] => (retryOf ? [retryOf, ...earlierTries(retryOf)] : []);
 
 /** Saves a take's live replies. One that is the same as before is held back until its trajectory changes. */
@@ -49,12 +64,12 @@ export class Recorder {
   readonly own = new Set<string>();
   /** The credentials that were known for its first recording, and so are hidden in all. */
   firstCredentials?: string[];
-  readonly #holds = new Map<string, Hold>();
+  readonly #holds = new Map<string, HeldReplies>();
   readonly #unseen = new Map<string, Attempt>();
   /** Inside `together`: the ids that have been committed, by file. */
   #batch?: Map<string, string[]>;
 
-  constructor(private readonly take: Take) {}
+  constructor(private readonly take: RecordingTake) {}
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
@@ -76,7 +91,7 @@ export class Recorder {
   }
 
   /** Notes that the client left before it had any of the reply. */
-  desert(attempt: Attempt): void {
+  noteUnseen(attempt: Attempt): void {
     attempt.isUnseen = true;
     this.#unseen.set(attempt.asked.print.exact, attempt);
   }
@@ -85,7 +100,7 @@ export class Recorder {
    * After a timeout, the conversation goes on from the retry's reply, so that takes the place of the first.
    * Replay does not time out, and would otherwise serve the reply that nobody saw.
    */
-  follow(attempt: Attempt, isRetry: boolean): void {
+  linkRetry(attempt: Attempt, isRetry: boolean): void {
     const { exact } = attempt.asked.print;
     const retryOf = this.#unseen.get(exact);
     this.#unseen.delete(exact);
@@ -104,7 +119,7 @@ export class Recorder {
   abandon(attempt: Attempt): void {
     const { exact } = attempt.asked.print;
     if (this.#unseen.get(exact) === attempt) this.#unseen.delete(exact);
-    if (attempt.retryOf && !attempt.isSuperseded) this.desert(attempt.retryOf);
+    if (attempt.retryOf && !attempt.isSuperseded) this.noteUnseen(attempt.retryOf);
     if (attempt.old) this.take.cursors.giveBack(attempt.old.entry);
     this.take.studio.store.withdraw(attempt.id);
   }
@@ -136,7 +151,7 @@ export class Recorder {
     for (const value of idsOf(asked.print)) {
       if (bindings.recordedOf(value) === undefined) bindings.bind(value, value);
     }
-    const hold = this.#holds.get(file) ?? new Hold();
+    const hold = this.#holds.get(file) ?? new HeldReplies();
     this.#holds.set(file, hold);
     const renamed = old && this.#renamedIds(old, asked, change);
     if (renamed) studio.renamedIds.note(renamed, hold);
@@ -225,7 +240,7 @@ export class Recorder {
       channel,
       ...attempt.carried,
     });
-    // What has been read from frames is remembered by their list, and must not stay in memory with the recording.
+    // Parsed events are cached by the identity of `frames`. With a new list, they do not stay in memory with the recording.
     put.reply = { ...put.reply, frames: [...put.reply.frames] };
     const drop = [...(old ? [old.entry.recording] : []), ...earlierTries(attempt)].map((gone) => gone.id);
     return { cassette: this.take.index.cassette, file, put, drop };

@@ -16,20 +16,14 @@ import type { Take } from '../../take/take.js';
 import type { Call } from '../../upstream/client.js';
 import { canonicalPath, ROUTES } from '../../upstream/routes.js';
 import { JsonBodyParser } from '../../wire/json-body.js';
-import { mayBeJson, readBody } from '../../wire/request-body.js';
+import { readBody } from '../../wire/request-body.js';
 
-/** A request as it came in. Its buffers are used again for the next one, unless it is `kept`. */
+/** A request as it came in. */
 export interface Incoming extends Call {
   /** The body after decompression. */
   content: Buffer;
   /** The path of the client's URL up to and with `/ROUTE`. */
   prefix: string;
-}
-
-/** A copy that may outlive the call that brought the request. */
-export function kept(incoming: Incoming): Incoming {
-  const bytes = Buffer.from(incoming.bytes);
-  return { ...incoming, bytes, content: incoming.content === incoming.bytes ? bytes : Buffer.from(incoming.content) };
 }
 
 /** A longer body is looked up by a sample of its bytes, and then compared in full. */
@@ -104,11 +98,9 @@ export class RequestReader {
     if (
       known?.fingerprinter === take.index.fingerprinter &&
       known.learnedCount === take.redactor.learnedCount &&
-      (take.redactor === known.after || take.redactor === known.before)
-    ) {
-      take.redactor = known.after;
+      take.secrets.repeatStep(known.before, known.after)
+    )
       return known.readings;
-    }
     const before = take.redactor;
     const readings = this.#read(take, incoming);
     // Most requests come only once, and keeping them costs more than reading them.
@@ -126,17 +118,12 @@ export class RequestReader {
     return readings;
   }
 
-  /** Throws what `read` would throw for a body past a limit, in a small part of the time. */
-  check({ headers, content }: Incoming): void {
-    if (mayBeJson(headers['content-type'] ?? '')) this.#json.checkDepth(content);
-  }
-
   /** Teaches the take the credentials in a request's or a reply's headers. */
   learn(take: Take, headers: IncomingHttpHeaders): void {
     for (const name in headers) {
       if (this.#role(name) !== 'credential') continue;
       for (const value of [headers[name] ?? []].flat()) {
-        for (const secret of secretsInHeader(name, value)) take.redactor = take.redactor.knowing(secret);
+        for (const secret of secretsInHeader(name, value)) take.secrets.add(secret);
       }
     }
   }
@@ -163,8 +150,8 @@ export class RequestReader {
   ): Readings {
     const { path, query, credentials } = splitUrl(route, rest);
     this.learn(take, headers);
-    for (const secret of credentials) take.redactor = take.redactor.knowing(secret);
-    take.redactor = take.redactor.knowingFieldsOf(body);
+    for (const secret of credentials) take.secrets.add(secret);
+    take.secrets.addFieldsOf(body);
     const { redactor, studio, index } = take;
     const counted = countedHeaders(
       { method, route, path, query, form, body },

@@ -1,22 +1,22 @@
-import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, statusOf } from '../../core/error.js';
 import type { Outcome, Reply } from '../../core/exchange.js';
 import { Notes } from '../../core/notes.js';
 import type { Dialect } from '../../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../../wire/framer.js';
-import { Seat } from './capacity.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
+import { Reservation } from './capacity.js';
 
-interface Ready {
+interface PreparedReply {
   headers: string[];
   body: Buffer | string;
 }
 
 /** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
 const LONGEST_INLINED = 4096;
-const ready = new Notes<Reply, Partial<Record<Outcome, Ready>> & { wasSent?: boolean }>();
+const ready = new Notes<Reply, Partial<Record<Outcome, PreparedReply>> & { wasSent?: boolean }>();
 
-function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
+function prepare(reply: Reply, outcome: Outcome, method?: string): PreparedReply {
   const bytes = bodyBytes(reply);
   const hasNoBody = reply.status === 204 || reply.status === 304 || method === 'HEAD';
   const length = hasNoBody ? [] : ['content-length', String(bytes.length)];
@@ -25,7 +25,7 @@ function prepare(reply: Reply, outcome: Outcome, method?: string): Ready {
 }
 
 /** Sends a reply at once. Its bytes are kept for the next time; long ones only once there has been a next time. */
-export function sendReply(response: ServerResponse, reply: Reply, outcome: Outcome): void {
+export function sendReply(response: ReplySink, reply: Reply, outcome: Outcome): void {
   const byOutcome = ready.get(reply, () => ({}));
   let prepared = byOutcome[outcome];
   if (!prepared) {
@@ -34,13 +34,13 @@ export function sendReply(response: ServerResponse, reply: Reply, outcome: Outco
     if (!isLong || byOutcome.wasSent) byOutcome[outcome] = prepared;
     byOutcome.wasSent = true;
     // These bytes may be for this client alone, and stay until it has read them.
-    if (isLong) Seat.of(response.req)?.add(prepared.body.length);
+    if (isLong) Reservation.of(response.req)?.add(prepared.body.length);
   }
   response.writeHead(reply.status, prepared.headers).end(prepared.body, 'latin1');
 }
 
 /** Settles once the client has read what was written, or has gone. */
-export function drained(response: ServerResponse, signal?: AbortSignal): Promise<void> {
+export function drained(response: ReplySink, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       response.off('drain', end).off('close', end);
@@ -54,7 +54,7 @@ export function drained(response: ServerResponse, signal?: AbortSignal): Promise
 }
 
 /** Replays each frame at its recorded time, multiplied by `pace`. */
-export async function sendPaced(response: ServerResponse, reply: Reply, pace: number): Promise<void> {
+export async function sendPaced(response: ReplySink, reply: Reply, pace: number): Promise<void> {
   const start = performance.now();
   for (const [index, frame] of reply.frames.entries()) {
     const wait = (reply.times[index] ?? 0) * pace - (performance.now() - start);
@@ -68,7 +68,7 @@ export async function sendPaced(response: ServerResponse, reply: Reply, pace: nu
 
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */
 export function sendError(
-  response: ServerResponse,
+  response: ReplySink,
   dialect: Dialect,
   outcome: Outcome,
   code: ErrorCode,

@@ -3,40 +3,34 @@ import { MCP, type Position } from '../../core/exchange.js';
 import { at, type Json } from '../../core/json.js';
 import { Latch } from '../../core/latch.js';
 import { MODE_TABLE, type ModeRow } from '../../core/mode-table.js';
-import { type Miss, ofOutdated } from '../../diagnose/diagnosis.js';
+import { ofOutdated } from '../../diagnose/diagnosis.js';
 import { isRepeatable, isRequest, isResponse, isStateless, methodOf, pathOf, RPC_ERRORS } from '../../dialects/mcp.js';
-import { ScriptedSide } from '../../kit/mock-mcp/scripted-side.js';
 import type { Side } from '../../match/comparison.js';
-import type { Match } from '../../take/cursors.js';
+import { decide } from '../../take/decide.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import type { Pipeline } from '../http/pipeline.js';
-import { Part } from '../transcript.js';
-import { batchOutlets, Call, keyOf, type Outlet, rpcError, rpcResult } from './call.js';
-import type { Link, LinkEvents } from './link.js';
+import type { Services } from '../services.js';
+import { Draft } from '../transcript.js';
+import type { ClientEnd } from './client-end.js';
+import { batchOutlets, ClientMessage, keyOf, type Outlet, rpcError, rpcResult } from './client-message.js';
 import { LiveAttempts } from './live-attempts.js';
 import type { McpServer } from './order/mcp-server.js';
-import type { LiveAsk } from './pending.js';
+import { serverOf } from './order/mcp-server.js';
+import type { LiveServerRequest } from './pending.js';
 import { RecordedSide } from './recorded-side.js';
 import { Relay } from './relay.js';
-
-/** What a transport gives a connection. */
-export interface Transport {
-  route: string;
-  /** The query of the client's URL, with its `?`. */
-  query: string;
-  /** True if all clients without a session use this one connection. */
-  isShared?: boolean;
-  /** The temp folders that a stdio server is started with, by where they are given. */
-  folders?: ReadonlyMap<string, string>;
-  /** Sends a message that belongs to no request. */
-  sendApart(line: string): void;
-  connect(events: LinkEvents, upstream: UpstreamClient): Link;
-  onClose(): void;
-}
+import type { ConnectionScript, Scripting } from './scripting.js';
 
 const NO_HEADERS: IncomingHttpHeaders = {};
+
+/** A message that comes by the clock. No recording could say when, so none is recorded. */
+function isTimed(message: Json): boolean {
+  const method = methodOf(message);
+  return method === 'ping'
+    ? !isStateless(message)
+    : method === 'notifications/cancelled' || method === 'notifications/progress';
+}
 
 /** One MCP client and one server. Each message of the client is replayed, sent on live, or missed. */
 export class Connection implements Ongoing {
@@ -46,20 +40,21 @@ export class Connection implements Ongoing {
   readonly #server: McpServer;
   readonly #recorded: RecordedSide;
   readonly #attempts: LiveAttempts;
-  #scripted?: ScriptedSide;
-  readonly #open = new Map<string | undefined, Call>();
+  #scripted?: ConnectionScript;
+  readonly #open = new Map<string | undefined, ClientMessage>();
   #relay?: Relay;
   #isOver = false;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    private readonly services: Services,
+    private readonly scripting: Scripting,
     private readonly take: Take,
-    private readonly transport: Transport,
+    private readonly transport: ClientEnd,
   ) {
     this.#mode = MODE_TABLE[take.modeOf(transport.route, true)];
-    this.#server = take.server(transport.route);
-    this.#recorded = new RecordedSide(pipeline, take, this.#server, transport);
-    this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, pipeline.policy, !this.#mode.replays);
+    this.#server = serverOf(take, transport.route);
+    this.#recorded = new RecordedSide(services, take, this.#server, transport);
+    this.#attempts = new LiveAttempts(take, this.#server, this.#recorded, services.policy, !this.#mode.replays);
     take.ongoing.add(this);
   }
 
@@ -83,14 +78,14 @@ export class Connection implements Ongoing {
     else {
       this.#scripted ??= this.#openScript();
       const back = this.#scripted?.outletFor(message, outlet) ?? outlet;
-      this.#begin(new Call(message, line, headers, back, scope, this.#forget));
+      this.#begin(new ClientMessage(message, line, headers, back, scope, this.#forget));
     }
   }
 
   /** For a message that cannot even be read. Its id is not known, so the connection ends, or the client would wait. */
   refuse(outlet: Outlet, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, { method: MCP, route, path: '' }, error, (code, message) => {
+    this.services.outcomes.fail(this.take, { method: MCP, route, path: '' }, error, (code, message) => {
       outlet.end(rpcError('null', RPC_ERRORS.invalid, message, { code }));
       return 400;
     });
@@ -136,15 +131,13 @@ export class Connection implements Ongoing {
     });
   }
 
-  readonly #forget = ({ key }: Call): void => void this.#open.delete(key);
+  readonly #forget = ({ key }: ClientMessage): void => void this.#open.delete(key);
 
   /** Not before the first message, as a stand-in brings its script after it has joined. */
-  #openScript(): ScriptedSide | undefined {
-    const { play } = this.#server;
-    if (!play) return undefined;
-    return new ScriptedSide(play, {
+  #openScript(): ConnectionScript | undefined {
+    return this.scripting.connect(this.#server, {
       take: this.take,
-      outcomes: this.pipeline.outcomes,
+      outcomes: this.services.outcomes,
       ask: (call, path) => this.#recorded.ask(call, path),
       sendApart: this.transport.sendApart,
       fail: (call, error) => this.#fail(call, error),
@@ -152,7 +145,7 @@ export class Connection implements Ongoing {
     });
   }
 
-  #begin(call: Call): void {
+  #begin(call: ClientMessage): void {
     if (call.isOpen) this.#open.set(call.key, call);
     this.#recorded.player.catchUp();
     try {
@@ -163,74 +156,87 @@ export class Connection implements Ongoing {
     }
   }
 
-  #message(call: Call): void {
+  #message(call: ClientMessage): void {
+    const { take } = this;
     const { method, message } = call;
-    const isPing = method === 'ping' && !isStateless(message);
     if (method === 'notifications/cancelled') this.cancel(call.scope + keyOf(at(message, 'params', 'requestId')));
-    if (this.#scripted?.takes(call)) return;
-    // These come by the clock, so no recording could say when.
-    if (isPing || method === 'notifications/cancelled' || method === 'notifications/progress') {
-      if (this.#relay || (isPing && !this.#mode.replays)) this.#relayed(0).send(call);
-      else if (call.isOpen) {
-        call.outlet.begin('replayed', 200);
-        call.close(rpcResult(call.id as string, {}));
-      } else call.acknowledge('replayed');
+    const script = (): (() => void) | undefined => this.#scripted?.answerTo(call);
+    if (isTimed(message)) {
+      const answer = script();
+      if (answer) answer();
+      else this.#passTimed(call);
       return;
     }
-    const asked = this.#recorded.ask(call, pathOf(message));
-    const mayReplay = this.#mode.replays && (!this.#relay || this.#recorded.ownsTaskOf(message));
-    const match = mayReplay ? this.#recorded.find(asked) : undefined;
-    const obstacle = mayReplay ? this.#recorded.obstacle(message) : undefined;
-    const mayGoLive = this.#mode.goesLive && !obstacle;
-    const isStale = (found: Match): boolean =>
-      this.pipeline.policy.isOutdated(found, this.take) || this.#recorded.order.isOvertaken(found.entry);
-    if (match && !(mayGoLive && isStale(match))) this.#recorded.replay(call, asked, match, call);
-    else if (mayReplay && !match && this.#recorded.isDispensable(call)) return;
-    else if (mayGoLive) {
-      const explain = (): Miss => (match ? ofOutdated(this.take, asked) : this.#recorded.diagnose(call, asked));
-      if (mayReplay) this.take.noteLive(this.transport.route, explain, true);
-      if (match) this.#attempts.passOver(match);
-      this.#goLive(call, asked);
-    } else this.#recorded.miss(call, asked, obstacle);
+
+    // Once a server is live, only a replayed task's messages still come from the cassette.
+    const replays = this.#mode.replays && (!this.#relay || this.#recorded.ownsTaskOf(message));
+    let read: Side | undefined;
+    const asked = (): Side => (read ??= this.#recorded.ask(call, pathOf(message)));
+    const decision = decide({
+      mode: { ...this.#mode, replays },
+      script,
+      find: () => this.#recorded.find(asked()),
+      isStale: (match) => this.services.policy.isOutdated(match, take) || this.#recorded.order.isOvertaken(match.entry),
+      obstacle: () => (replays ? this.#recorded.obstacle(message) : undefined),
+    });
+    const stale = decision.kind === 'live' ? decision.stale : undefined;
+    if (decision.kind === 'script') decision.answer();
+    else if (decision.kind === 'replay') this.#recorded.replay(call, asked(), decision.match, call);
+    else if (replays && !stale && this.#recorded.isDispensable(call)) return;
+    else if (decision.kind === 'miss') this.#recorded.miss(call, asked(), decision.obstacle);
+    else {
+      if (replays) take.noteLive(() => (stale ? ofOutdated(take, asked()) : this.#recorded.diagnose(call, asked())));
+      if (stale) this.#attempts.passOver(stale);
+      this.#goLive(call, asked());
+    }
+  }
+
+  /** Sends a timed message on to a live server, and otherwise answers it here. */
+  #passTimed(call: ClientMessage): void {
+    if (this.#relay || (call.method === 'ping' && !this.#mode.replays)) this.#relayed(0).send(call);
+    else if (call.isOpen) {
+      call.outlet.begin('replayed', 200);
+      call.close(rpcResult(call.id as string, {}));
+    } else call.acknowledge('replayed');
   }
 
   /** The client answers a request of the server. */
-  #answer(call: Call): void {
+  #answer(call: ClientMessage): void {
     if (this.#recorded.takeAnswer(call)) return;
     const live = this.#relay?.asks.get(call.id);
     this.#relay?.asks.delete(call.id);
-    if (live?.part) this.#goLive(call, this.#recorded.ask(call, `/${live.method} answer`), live);
+    if (live?.draft) this.#goLive(call, this.#recorded.ask(call, `/${live.method} answer`), live);
     else if (this.#relay) this.#relay.send(call);
     else call.acknowledge('replayed');
   }
 
-  #goLive(call: Call, asked: Side, ask?: LiveAsk): void {
+  #goLive(call: ClientMessage, asked: Side, ask?: LiveServerRequest): void {
     const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
     const position: Position = {};
-    const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.part?.attempt?.id) : undefined;
-    relay.send(call, new Part(asked, position, attempt), ask);
+    const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.draft?.attempt?.id) : undefined;
+    relay.send(call, new Draft(asked, position, attempt), ask);
   }
 
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */
   #relayed(cost: number): Relay {
     if (this.#relay && !cost) return this.#relay;
-    const upstream = this.pipeline.policy.admit(cost);
+    const upstream = this.services.policy.admit(cost);
     this.#relay ??= this.#openRelay(upstream);
     return this.#relay;
   }
 
   #openRelay(upstream: UpstreamClient): Relay {
-    const { take, pipeline, transport } = this;
+    const { take, services, transport } = this;
     const { sendApart, folders } = transport;
     const { order, roots, setup } = this.#recorded;
     const onClose = (): void => this.abort();
-    const context = { take, pipeline, server: this.#server, order, sendApart, folders, roots, onClose };
+    const context = { take, services, server: this.#server, order, sendApart, folders, roots, onClose };
     return new Relay(context, (events) => transport.connect(events, upstream), setup);
   }
 
-  #fail(call: Call, error: unknown): void {
+  #fail(call: ClientMessage, error: unknown): void {
     const { route } = this.transport;
-    this.pipeline.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
+    this.services.outcomes.fail(this.take, call.unread(route), error, (code, message) =>
       call.fail('failed', code, message),
     );
   }

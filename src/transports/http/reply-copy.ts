@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import { isStreamed, type Reply } from '../../core/exchange.js';
 import { Answer } from '../../core/step.js';
 import { rememberAnswer } from '../../dialects/conversation.js';
@@ -6,13 +5,14 @@ import type { StreamWatch } from '../../dialects/stream-watch.js';
 import type { LiveReply } from '../../upstream/client.js';
 import { readEvent } from '../../wire/event.js';
 import { Framer } from '../../wire/framer.js';
-import { Seat } from './capacity.js';
+import type { ReplySink } from '../../wire/reply-sink.js';
+import { Reservation } from './capacity.js';
 
 /** A reply is in memory as bytes, as frames, and as what they say. */
 const COPIES = 3;
 
 /** Our copy of a live reply. Past a limit it is dropped, and the reply is only passed on. */
-export class KeptReply {
+export class ReplyCopy {
   framer: Framer;
   /** Which limit it has passed. */
   passed?: 'size' | 'memory';
@@ -24,7 +24,7 @@ export class KeptReply {
   constructor(
     private readonly live: LiveReply,
     private readonly path: string,
-    private readonly response: ServerResponse,
+    private readonly response: ReplySink,
     private readonly maxBytes: number,
     private readonly watch: StreamWatch,
   ) {
@@ -36,14 +36,14 @@ export class KeptReply {
     this.hasBegun = true;
     if (this.passed) return false;
     const size = this.framer.size + chunk.length;
-    const seat = Seat.of(this.response.req);
-    const hasRoom = seat?.add(chunk.length * COPIES) !== false;
+    const reservation = Reservation.of(this.response.req);
+    const hasRoom = reservation?.add(chunk.length * COPIES) !== false;
     if (hasRoom && size <= this.maxBytes) return this.#see(this.framer.push(chunk, time));
     this.passed = size > this.maxBytes ? 'size' : 'memory';
     this.framer = this.#newFramer();
     this.#answer = new Answer();
     // What the client has not read yet stays.
-    seat?.add(this.response.writableLength - size * COPIES);
+    reservation?.add(this.response.writableLength - size * COPIES);
     return false;
   }
 
