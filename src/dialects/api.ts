@@ -33,7 +33,7 @@ export interface JudgeQuestion {
   sampling: JsonObject;
 }
 
-export type JudgeRequest = (question: JudgeQuestion) => { path: string; body: JsonObject };
+export type JudgeRequestWriter = (question: JudgeQuestion) => { path: string; body: JsonObject };
 
 /** All that Reprise knows about one model API. Each folder here exports one from its `index.ts`. */
 export interface Api {
@@ -55,7 +55,7 @@ export interface Api {
     /** Where the judge's request has its system prompt, by which it is known in a cassette. */
     promptAt: FieldPath;
     /** Loaded on first use, as replay does not need it. */
-    load(): Promise<{ judgeRequest: JudgeRequest }>;
+    load(): Promise<{ judgeRequest: JudgeRequestWriter }>;
   };
   /** Finds the model's name in a path, for an API that puts it there. */
   modelInPath?: RegExp;

@@ -2,19 +2,19 @@
 // with a 403. Gateways pass on the errors of any provider, so the tables are not by dialect.
 import { at, isObject, type Json, labelOf, listAt, textAt } from '../core/json.js';
 
-interface Signs {
+interface ErrorPatterns {
   codes: RegExp;
   /** For providers that give no code. */
   messages: RegExp;
 }
 
-const signs = (codes: string[], messages: string[]): Signs => ({
+const patterns = (codes: string[], messages: string[]): ErrorPatterns => ({
   codes: new RegExp(`^(?:${codes.join('|')})$`, 'i'),
   messages: new RegExp(messages.join('|'), 'i'),
 });
 
 /** The same request would be refused again, with any key. */
-const REFUSAL = signs(
+const REFUSAL = patterns(
   [
     'context_length_exceeded|string_above_max_length|exceed_context_size_error|too_many_tokens|request_too_large',
     'content_filter|(?:image_)?content_policy_violation|moderation_blocked|ResponsibleAIPolicyViolation',
@@ -30,7 +30,7 @@ const REFUSAL = signs(
 );
 
 /** The key, the bill or the account's limits. */
-const ACCOUNT = signs(
+const ACCOUNT = patterns(
   [
     'invalid_api_key|api_key_\\w+|authentication_error|auth_error|permission_error|expired_key|unauthenticated|permission_denied',
     'billing_\\w+|insufficient_(?:quota|credits|balance)|budget_exceeded|account_deactivated|arrearage',
@@ -54,7 +54,7 @@ export function errorIn(data: Json | undefined): Json | undefined {
 }
 
 /** Only an error's own fields count, as others may quote the request. */
-function shows({ codes, messages }: Signs, data: Json | undefined, awsType = ''): boolean {
+function matches({ codes, messages }: ErrorPatterns, data: Json | undefined, awsType = ''): boolean {
   const error = errorIn(data) ?? data;
   const holders = [error, at(error, 'innererror'), at(error, 'metadata'), ...listAt(error, 'details')];
   const labels = holders.flatMap((each) =>
@@ -65,8 +65,8 @@ function shows({ codes, messages }: Signs, data: Json | undefined, awsType = '')
 }
 
 /** `awsType` is the header `x-amzn-errortype`. */
-export const isAboutAccount = (data: Json | undefined, awsType?: string): boolean => shows(ACCOUNT, data, awsType);
+export const isAboutAccount = (data: Json | undefined, awsType?: string): boolean => matches(ACCOUNT, data, awsType);
 
 /** True for an error such as a content filter's or a context limit's. */
 export const isRefusal = (data: Json | undefined): boolean =>
-  (shows(REFUSAL, data) || !!at(errorIn(data), 'metadata', 'flagged_input')) && !isAboutAccount(data);
+  (matches(REFUSAL, data) || !!at(errorIn(data), 'metadata', 'flagged_input')) && !isAboutAccount(data);

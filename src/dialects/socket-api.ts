@@ -23,7 +23,7 @@ export interface SocketApi {
   standsAlone?(message: Json): boolean;
   asksForTurn?(message: Json): boolean;
   /** Reads a server's message. Absent if nothing is known of the API's turns. */
-  beat?(message: Json | undefined): TurnSignal;
+  turnSignal?(message: Json | undefined): TurnSignal;
   /** Absent if the API reports errors only in the close frame. */
   errorEvent?(code: string, message: string): Json;
 }

@@ -20,7 +20,7 @@ export class StreamWatch {
     readonly request: Request,
   ) {}
 
-  /** One that has seen all of a reply. */
+  /** Reads a reply that is already over. */
   static of(request: Request, reply: Reply): StreamWatch {
     const watch = new StreamWatch(dialectOf(request), request);
     watch.see(reply.framing, reply.frames, eventsOf(reply));
@@ -37,11 +37,11 @@ export class StreamWatch {
     return this.hasError && !this.isRefused;
   }
 
-  /** Returns whether the frames held more than keep-alives. `events` are theirs, if they have been read. */
+  /** Returns whether the frames held more than keep-alives. Pass `events` if the frames are already parsed. */
   see(framing: Framing, frames: string[], events?: Event[]): boolean {
     // A file of JSON lines, such as batch results, may list errors without being one.
     if (framing === 'whole' || (framing === 'lines' && !isGeneration(this.dialect))) return false;
-    let hasNews = false;
+    let hasContent = false;
     for (const [index, frame] of frames.entries()) {
       const event = events?.[index] ?? readEvent(framing, frame);
       const { data, name } = event;
@@ -55,10 +55,10 @@ export class StreamWatch {
       // Without its closing bracket, an array is not JSON that a client could read.
       this.isComplete ||= this.#hasLastEvent && (framing !== 'array' || frame.trim() === ']');
       if (progress) this.#isRecognised = true;
-      hasNews ||= !isKeepAlive(event) && /^[^:\s]/m.test(frame);
+      hasContent ||= !isKeepAlive(event) && /^[^:\s]/m.test(frame);
     }
-    this.#hasContent ||= hasNews;
-    return hasNews;
+    this.#hasContent ||= hasContent;
+    return hasContent;
   }
 
   /** Why the stream, now over, is not worth saving; undefined if it is. */

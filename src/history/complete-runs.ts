@@ -4,7 +4,7 @@ import type { RunRecord } from './run-record.js';
 import { shortId } from './run-store.js';
 import { areAllShards, suiteOf } from './suite.js';
 
-/** The runs that the user calls complete, unless their records say otherwise. */
+/** The runs that the user says ran every test. It throws if a run's record contradicts that. */
 export function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
   return named.map((given) => {
     const run = runs.find(({ id }) => id === given.id);

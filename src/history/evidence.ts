@@ -1,11 +1,11 @@
 import { addTo } from '../core/grouped.js';
 import { isNamedAfter } from '../store/cassette/name.js';
+import { CassetteUse, folderOf } from './cassette-use.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf, verdictOf } from './run-record.js';
 import { suiteOf } from './suite.js';
 import type { TestSources } from './test-sources.js';
-import { folderOf, Visit } from './visit.js';
 
-/** That no test needs a recording, and the runs that show it; or why that is not known. */
+/** `why`: no test needs the recording, as `runs` show. `doubt`: why that is not known. */
 export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
 
 const OTHER_MODELS = {
@@ -46,17 +46,19 @@ export class Evidence {
 
   /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. `models` has the same keys. */
   judge(folder: string, models: ReadonlyMap<string, string>): (key: string) => Ruling {
-    const visits = [...(this.#takes.get(folder) ?? [])].map(([run, takes]) => new Visit(run, takes, folder, models));
+    const uses = [...(this.#takes.get(folder) ?? [])].map(
+      ([run, takes]) => new CassetteUse(run, takes, folder, models),
+    );
     const allModels = new Set(models.values());
-    const owner = this.#ownerOf(folder, visits);
-    const forAll = owner && this.#goneTest(owner, visits[0] as Visit);
+    const owner = this.#ownerOf(folder, uses);
+    const forAll = owner && this.#goneTest(owner, uses[0] as CassetteUse);
     const rule = (key: string): Ruling =>
-      forAll ?? (owner ? this.#byOwner(visits, key, allModels) : this.#byUsers(visits, key));
+      forAll ?? (owner ? this.#byOwner(uses, key, allModels) : this.#byUsers(uses, key));
     if (!this.complete.length) return rule;
-    const byWord = this.#byWord(folder, visits);
+    const byCompleteRuns = this.#byCompleteRuns(folder, uses);
     return (key) => {
       const ruling = rule(key);
-      return typeof ruling === 'object' && 'why' in ruling ? ruling : byWord(key);
+      return typeof ruling === 'object' && 'why' in ruling ? ruling : byCompleteRuns(key);
     };
   }
 
@@ -66,15 +68,15 @@ export class Evidence {
   }
 
   /** The one test that has used the cassette, if it is named after that. */
-  #ownerOf(folder: string, visits: Visit[]): TakeRecord | undefined {
-    const takes = visits.flatMap((visit) => visit.takes);
+  #ownerOf(folder: string, uses: CassetteUse[]): TakeRecord | undefined {
+    const takes = uses.flatMap((use) => use.takes);
     const [first] = takes;
     if (!first?.test || takes.some((take) => take.folder !== folder || nameOf(take) !== nameOf(first)))
       return undefined;
     return isNamedAfter(first.cassette, first.test.title) ? first : undefined;
   }
 
-  #goneTest(owner: TakeRecord, latest: Visit): Ruling | undefined {
+  #goneTest(owner: TakeRecord, latest: CassetteUse): Ruling | undefined {
     const { file, title } = owner.test as NonNullable<TakeRecord['test']>;
     if (!owner.hasFile) return undefined;
     const later = this.runs.filter((run) => run.id > latest.run.id && this.#mayJudge(run) && seemsComplete(run));
@@ -88,34 +90,35 @@ export class Evidence {
   }
 
   /** A test that passed shows what its own cassette needs, whichever other tests ran. */
-  #byOwner(visits: Visit[], key: string, allModels: ReadonlySet<string>): Ruling {
-    const judges = (some: Visit[]): Visit[] =>
-      some.filter((visit) => !visit.used.has(key) && this.#mayJudge(visit.run) && visit.isSound);
-    const last = visits.findIndex(({ used }) => used.has(key));
-    const user = visits[last];
-    const later = judges(user ? visits.slice(0, last) : visits);
+  #byOwner(uses: CassetteUse[], key: string, allModels: ReadonlySet<string>): Ruling {
+    const judges = (some: CassetteUse[]): CassetteUse[] =>
+      some.filter((use) => !use.used.has(key) && this.#mayJudge(use.run) && use.isReliable);
+    const last = uses.findIndex(({ used }) => used.has(key));
+    const user = uses[last];
+    const later = judges(user ? uses.slice(0, last) : uses);
     if (!later.length)
       return user ? 'used' : { doubt: 'its test has not passed from the cassette in a run on this branch' };
-    const peers = (some: Visit[]): Visit[] => some.filter((visit) => visit.hasModels(user?.models ?? allModels));
+    const peers = (some: CassetteUse[]): CassetteUse[] =>
+      some.filter((use) => use.hasModels(user?.models ?? allModels));
     const [judge] = peers(later);
     if (!judge) return OTHER_MODELS;
-    const first = visits.findLastIndex(({ used }) => used.has(key));
-    if (user && peers(judges(visits.slice(last, first))).length)
+    const first = uses.findLastIndex(({ used }) => used.has(key));
+    if (user && peers(judges(uses.slice(last, first))).length)
       return { doubt: 'its test has passed without it before, and then needed it again' };
     return { why: 'its test passed without it', runs: [judge.run] };
   }
 
-  /** Any test may need a recording of a shared cassette, so each run that used it must have been overtaken. */
-  #byUsers(visits: Visit[], key: string): Ruling {
+  /** Any test may need a recording of a shared cassette, so each run that used it needs a later one that did without. */
+  #byUsers(uses: CassetteUse[], key: string): Ruling {
     const runs = new Set<RunRecord>();
-    for (const [place, user] of visits.entries()) {
+    for (const [place, user] of uses.entries()) {
       if (!user.used.has(key)) continue;
-      const isLater = (visit: Visit, at: number): boolean =>
-        at < place && !visit.used.has(key) && this.#covers(visit, user);
-      if (!visits.some(isLater)) return 'used';
-      const peers = visits.filter((visit, at) => isLater(visit, at) && visit.hasModels(user.models));
+      const isLater = (use: CassetteUse, at: number): boolean =>
+        at < place && !use.used.has(key) && this.#covers(use, user);
+      if (!uses.some(isLater)) return 'used';
+      const peers = uses.filter((use, at) => isLater(use, at) && use.hasModels(user.models));
       if (!peers.length) return OTHER_MODELS;
-      const successor = peers.find((visit) => visit.replaces(user, key) && visit.hasItsTests(user, key));
+      const successor = peers.find((use) => use.replaces(user, key) && use.ranTestsOf(user, key));
       if (!successor) return { doubt: 'a later run used less, so its test may be deleted or only left out' };
       const skipper = this.sources.skipping.find((file) => (this.sources.changedAt(file) ?? 0) < endOf(successor.run));
       if (skipper && user.hasUnnamedTake)
@@ -127,31 +130,31 @@ export class Evidence {
   }
 
   /** True if the later run passed, and by its command ran every test that the earlier one did. */
-  #covers(later: Visit, earlier: Visit): boolean {
+  #covers(later: CassetteUse, earlier: CassetteUse): boolean {
     const { run } = later;
     const [now, before] = [this.#suites.get(run), this.#suites.get(earlier.run)];
     const isWider = now?.name === before?.name && (!now?.filters || now.filters === before?.filters);
-    return isWider && run.status === 'passed' && this.#mayJudge(run) && later.isSound;
+    return isWider && run.status === 'passed' && this.#mayJudge(run) && later.isReliable;
   }
 
-  #byWord(folder: string, visits: Visit[]): (key: string) => Ruling {
+  #byCompleteRuns(folder: string, uses: CassetteUse[]): (key: string) => Ruling {
     const since = Math.min(...this.complete.map(startOf));
-    const recent = visits.filter(({ run }) => endOf(run) >= since);
-    const ifUnused = this.#unusedByWord(
+    const recent = uses.filter(({ run }) => endOf(run) >= since);
+    const ifUnused = this.#unusedByCompleteRuns(
       folder,
-      visits,
+      uses,
       recent.filter(({ run }) => this.complete.includes(run)),
     );
     return (key) => (recent.some(({ used }) => used.has(key)) ? 'used' : ifUnused);
   }
 
-  /** `own` are the visits of the complete runs. */
-  #unusedByWord(folder: string, visits: Visit[], own: Visit[]): Ruling {
+  /** `own` are the cassette's uses in the complete runs. */
+  #unusedByCompleteRuns(folder: string, uses: CassetteUse[], own: CassetteUse[]): Ruling {
     if (own.some(({ takes }) => takes.some((take) => verdictOf(take) === 'skipped')))
       return { doubt: 'its test was skipped' };
-    if (!own.every(({ isSound }) => isSound))
+    if (!own.every(({ isReliable }) => isReliable))
       return { doubt: 'its test did not get all its answers from the cassette' };
-    const files = new Set(visits.flatMap(({ takes }) => takes.map(({ test }) => test?.file)));
+    const files = new Set(uses.flatMap(({ takes }) => takes.map(({ test }) => test?.file)));
     const skipper = own.length
       ? undefined
       : (this.sources.skipping.find((file) => files.has(file)) ?? this.sources.skipperOf(folder));

@@ -23,13 +23,13 @@ export interface TakeRecord extends Totals {
   folder: string;
   mode: Mode;
   test?: { file: string; title: string };
-  /** True if the test's file was found from the working folder. Only then does it mean anything that it is gone. */
+  /** True if the test's file was found from the working folder. Otherwise its later absence proves nothing. */
   hasFile?: boolean;
   /** How the test itself ended, if its runner said. */
   result?: 'passed' | 'failed' | 'skipped';
   /** False if anything missed, was refused, or could not be saved. */
   ok: boolean;
-  /** The numbers of the run's causes that it met. */
+  /** Which of the run's causes of misses occurred in it, by their numbers. */
   causes: number[];
   /** The recordings that it replayed or recorded, as `FOLDER/FILE#ID`. Some may be in the shared cassette. */
   used: string[];

@@ -14,7 +14,7 @@ export interface RunSummary {
 
 function resultsOf(run: RunRecord): TestResults[] {
   return [...testsOf(run).values()].flatMap(({ name, takes, last, verdict }): TestResults | [] => {
-    // Without a test of its own, a take is as good as its command.
+    // A take that belongs to no test gets the result of the whole command.
     const isByCommand = !last.test && !last.result && !!run.exitCode;
     if (isByCommand && run.status === 'aborted') return [];
     const results = takes.map((take) => (isByCommand ? 'failed' : verdictOf(take)));

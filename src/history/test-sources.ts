@@ -10,14 +10,14 @@ const LEAVES_OUT =
   /\.(?:only|skip|skipIf|runIf|skipif|skipUnless|skipTest|importorskip|Skipf?)\b|\b(?:[xf](?:it|describe)|xtest|skip)\(|\b(?:skip|only)\s*:/;
 const MAKES_TITLES = /\.(?:each|for)\b|parametrize|params\s*=|(?<![.\w])(?:test|it|describe)(?:\.\w+)*\((?!\s*['"])/;
 
-interface Source {
+interface TestFile {
   text: string;
   changedAt: number;
 }
 
 /** A skipped test opens no take, so only the project's test files can show that a run left it out. */
 export class TestSources {
-  readonly #read = new Map<string, Source | undefined>();
+  readonly #read = new Map<string, TestFile | undefined>();
   #skipping?: string[];
 
   /** `known` are test files that runs have named. */
@@ -56,10 +56,10 @@ export class TestSources {
     return new RegExp(`${end}[^\\p{L}\\p{N}_\\n]*?['"\`(]`, 'u').test(text);
   }
 
-  #source(file: string): Source | undefined {
+  #source(file: string): TestFile | undefined {
     if (!this.#read.has(file)) {
       const location = path.resolve(this.cwd, file);
-      const read = (): Source => ({
+      const read = (): TestFile => ({
         text: decodeFile(readFileSync(location), false),
         changedAt: statSync(location).mtimeMs,
       });

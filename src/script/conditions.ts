@@ -5,9 +5,9 @@ import { dialectOf } from '../dialects/choose.js';
 import { modelOf, stepsOf, toolName, toolsOf } from '../dialects/conversation.js';
 import type { CheckedRule, PATTERNS } from './script.js';
 
-type Key = (typeof PATTERNS)[number] | 'tools';
+type ConditionKey = (typeof PATTERNS)[number] | 'tools';
 
-/** The last message that is no system prompt. Parallel results count as one, also where each is a message. */
+/** The last message that is no system prompt. The results of parallel calls count as one, even if each is a message. */
 function newestSteps(request: Request): Step[] {
   const dialect = dialectOf(request);
   const messages: Json[] = dialect.fields.messages.flatMap((field) => at(request.body, field) ?? []);
@@ -27,7 +27,7 @@ const textsOf = (steps: Step[], wanted: Step['kind']): string[] =>
 const joined = (texts: string[]): string[] => (texts.length ? [texts.join('\n')] : []);
 
 /** For each condition, the texts of which one must match. */
-const READERS: Record<Key, (request: Request) => string[]> = {
+const READERS: Record<ConditionKey, (request: Request) => string[]> = {
   user: (request) => joined(textsOf(newestSteps(request), 'user')),
   toolResult: (request) => textsOf(newestSteps(request), 'result'),
   tool(request) {
@@ -42,8 +42,8 @@ const READERS: Record<Key, (request: Request) => string[]> = {
 };
 
 /** A request as conditions see it. Each part is read when a rule first asks for it. */
-export class Situation {
-  readonly #texts: Partial<Record<Key, string[]>> = {};
+export class RequestFacts {
+  readonly #texts: Partial<Record<ConditionKey, string[]>> = {};
 
   constructor(
     readonly request: Request,
@@ -59,7 +59,7 @@ export class Situation {
     return this.turn >= (turn.min ?? 1) && this.turn <= (turn.max ?? this.turn);
   }
 
-  #read(key: Key): string[] {
+  #read(key: ConditionKey): string[] {
     this.#texts[key] ??= READERS[key](this.request);
     return this.#texts[key];
   }

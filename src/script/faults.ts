@@ -1,7 +1,7 @@
 import { isStreamed, type Reply, type Request } from '../core/exchange.js';
 import type { ProviderError } from '../dialects/scripting/errors.js';
 import { readEvent } from '../wire/event.js';
-import { cutShort, leftOut, mistyped, victimOf, withMistake } from './mistakes.js';
+import { argumentToBreak, cutShort, leftOut, mistyped, withMistake } from './mistakes.js';
 import { renderError, renderReply, renderStreamError } from './render/index.js';
 import type { ScriptedCall } from './scripted-reply.js';
 
@@ -19,29 +19,29 @@ export interface Fault {
 }
 
 /** What the client is sent in place of its reply. */
-export interface Damage {
+export interface FaultyReply {
   reply: Reply;
   /** What follows the last frame. `stall`: nothing; or, after the fault's `ms`, the `rest`. */
   ending: 'end' | 'disconnect' | 'stall';
   rest?: string[];
 }
 
-interface Victim {
+interface FaultTarget {
   request: Request;
   turn: number;
   /** The reply that the client would have got. */
   reply(): Reply;
 }
 
-interface Preset {
+interface FaultDefinition {
   options: readonly (keyof Fault)[];
-  /** Only a model that is generating can make it. */
+  /** True for a model's mistake in a tool call. It applies only to a request whose reply can be scripted. */
   isMistake?: boolean;
-  /** Without it, the request only waits, and then goes on. */
-  damage?(fault: Fault, victim: Victim): Damage;
+  /** Absent for a fault that only delays the request. */
+  damage?(fault: Fault, target: FaultTarget): FaultyReply;
 }
 
-const refusal = (kind: ProviderError, ...options: (keyof Fault)[]): Preset => ({
+const refusal = (kind: ProviderError, ...options: (keyof Fault)[]): FaultDefinition => ({
   options: ['message', ...options],
   damage: ({ message, retryAfter = kind === 'rate-limit' ? 1 : undefined }, { request }) => ({
     reply: renderError(kind, request, { message, retryAfter }),
@@ -60,11 +60,11 @@ function split(reply: Reply, frame?: number): [string[], string[]] {
   return [frames.slice(0, count), frames.slice(count)];
 }
 
-const breaking = (ending: Damage['ending'], ...options: (keyof Fault)[]): Preset => ({
+const breaking = (ending: FaultyReply['ending'], ...options: (keyof Fault)[]): FaultDefinition => ({
   options: ['frame', ...options],
-  damage({ frame }, victim) {
-    const reply = victim.reply();
-    // A provider that does not stream says nothing until it has it all.
+  damage({ frame }, target) {
+    const reply = target.reply();
+    // An unstreamed reply stalls before its first byte, as a real one would.
     const [frames, rest] = split(reply, frame ?? (ending === 'stall' && reply.framing === 'whole' ? 0 : undefined));
     return { reply: { ...reply, frames }, ending, rest };
   },
@@ -73,16 +73,16 @@ const breaking = (ending: Damage['ending'], ...options: (keyof Fault)[]): Preset
 const mistake = (
   change: (call: ScriptedCall, fault: Fault, request: Request) => ScriptedCall,
   ...options: (keyof Fault)[]
-): Preset => ({
+): FaultDefinition => ({
   options,
   isMistake: true,
   damage(fault, { request, turn, reply }) {
-    const said = withMistake(request, reply(), (call) => change(call, fault, request));
-    return { reply: renderReply(said, request, turn) as Reply, ending: 'end' };
+    const written = withMistake(request, reply(), (call) => change(call, fault, request));
+    return { reply: renderReply(written, request, turn) as Reply, ending: 'end' };
   },
 });
 
-export const FAULTS: Record<FaultType, Preset> = {
+export const FAULTS: Record<FaultType, FaultDefinition> = {
   'rate-limit': refusal('rate-limit', 'retryAfter'),
   overloaded: refusal('overloaded', 'retryAfter'),
   'server-error': refusal('server-error', 'retryAfter'),
@@ -105,8 +105,8 @@ export const FAULTS: Record<FaultType, Preset> = {
   },
   'malformed-json': {
     options: ['frame'],
-    damage({ frame }, victim) {
-      const reply = victim.reply();
+    damage({ frame }, target) {
+      const reply = target.reply();
       const events = reply.frames.map((each) => readEvent(reply.framing, each));
       const wanted = events.findIndex(({ data }, index) => data && index >= (frame ?? events.length >> 1));
       const place = wanted < 0 ? events.findLastIndex(({ data }) => data) : wanted;
@@ -120,10 +120,13 @@ export const FAULTS: Record<FaultType, Preset> = {
   },
   'invalid-arguments': mistake(cutShort),
   'missing-argument': mistake(
-    (call, { argument }, request) => leftOut(call, victimOf(call, request, argument)),
+    (call, { argument }, request) => leftOut(call, argumentToBreak(call, request, argument)),
     'argument',
   ),
-  'wrong-type': mistake((call, { argument }, request) => mistyped(call, victimOf(call, request, argument)), 'argument'),
+  'wrong-type': mistake(
+    (call, { argument }, request) => mistyped(call, argumentToBreak(call, request, argument)),
+    'argument',
+  ),
   'unknown-tool': mistake((call, { name = 'no_such_tool' }) => ({ ...call, name }), 'name'),
 };
 

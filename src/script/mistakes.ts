@@ -18,7 +18,7 @@ function sampleCall(request: Request): ScriptedCall {
 }
 
 /** The argument to get wrong: the one named, or the first that the tool requires, or the first. */
-export function victimOf(call: ScriptedCall, request: Request, named?: string): string {
+export function argumentToBreak(call: ScriptedCall, request: Request, named?: string): string {
   const schema = toolSchema(toolsOf(request).find((tool) => toolName(tool) === call.name));
   const given = Object.keys(Object(call.arguments));
   const required = listAt(schema, 'required').map(String);
@@ -27,7 +27,7 @@ export function victimOf(call: ScriptedCall, request: Request, named?: string): 
 
 const argumentsOf = (call: ScriptedCall): JsonObject => (isObject(call.arguments) ? call.arguments : {});
 
-/** In half: some SDKs put a missing last brace back, and the mistake would never be seen. */
+/** Cuts the arguments in half. Less would not do: some SDKs put a missing last brace back, and the mistake would never be seen. */
 export function cutShort(call: ScriptedCall): ScriptedCall {
   const characters = [...JSON.stringify(argumentsOf(call))];
   return { ...call, rawArguments: characters.slice(0, characters.length >> 1).join('') };

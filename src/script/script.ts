@@ -8,7 +8,7 @@ import { scriptPattern } from './pattern.js';
 import type { ScriptedReply } from './scripted-reply.js';
 
 /** All must hold. Texts are regular expressions, but for `route`, `tools` and `state`. */
-export interface Conditions {
+export interface RuleConditions {
   user?: string;
   toolResult?: string;
   /** The name of a tool whose result is in the newest message. */
@@ -25,7 +25,7 @@ export interface Conditions {
 
 export interface ScriptRule {
   name?: string;
-  when?: Conditions;
+  when?: RuleConditions;
   reply?: string | ScriptedReply;
   /** One for each time that the rule applies. After the last it no longer does, unless it is to `loop`. */
   replies?: (string | ScriptedReply)[];
@@ -57,11 +57,11 @@ export interface Script {
 export const PATTERNS = ['user', 'toolResult', 'tool', 'system', 'model', 'path'] as const;
 
 export interface CheckedRule extends Omit<ScriptRule, 'when' | 'reply' | 'replies' | 'fault'> {
-  when: Conditions;
+  when: RuleConditions;
   patterns: [(typeof PATTERNS)[number], RegExp][];
   replies: ScriptedReply[];
   fault?: Fault;
-  /** How often it can apply. */
+  /** How many times it can apply in one take. */
   most: number;
   hasApplied: boolean;
 }
@@ -98,7 +98,7 @@ function checkedRule(
   return { ...rest, when, patterns, replies: all, fault, most, hasApplied: false };
 }
 
-/** A script that has been checked. Several takes may perform it. */
+/** A script that has been checked. Several takes may share it. */
 export class CheckedScript {
   readonly data: Script;
   readonly rules: CheckedRule[];

@@ -10,8 +10,8 @@ import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
-import { Performance } from '../script/performance.js';
 import type { CheckedScript } from '../script/script.js';
+import { ScriptState } from '../script/script-state.js';
 import type { ReplySink } from '../wire/reply-sink.js';
 import type { CassetteIndex, Entry } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
@@ -106,7 +106,7 @@ export class Take {
   readonly repeats: RepeatPolicy;
   readonly start: number;
   readonly test?: TestName;
-  readonly script?: Performance;
+  readonly script?: ScriptState;
   /** How its test ended, if the client has said. */
   result?: TestResult;
   /** True if its test did not ask for it, so that it is no news if no request came. */
@@ -142,7 +142,7 @@ export class Take {
   ) {
     this.index = studio.index(options.cassette, options.rules);
     this.test = options.test;
-    this.script = whole?.script ?? (options.script && new Performance(options.script));
+    this.script = whole?.script ?? (options.script && new ScriptState(options.script));
     this.tally = whole?.tally ?? new Tally();
     this.ongoing = whole?.ongoing ?? new Set();
     this.cassette = options.cassette;

@@ -127,7 +127,7 @@ export class ControlClient {
     return this.#send('GET', `takes/${take}/capture`);
   }
 
-  /** What a bare runner's user has yet to be told. It is empty under `reprise run`, which has its own summary. */
+  /** The part of the summary that has not been printed yet, for a runner that was started directly. It is empty under `reprise run`, which has its own summary. */
   async summary(): Promise<string> {
     return (await this.#send<{ summary: string }>('POST', 'summary')).summary;
   }

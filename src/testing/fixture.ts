@@ -3,12 +3,12 @@ import { NOWHERE } from '../app/config/stand-ins.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
-import { Ambient, Member } from './ambient.js';
 import { ControlClient, type RemoteTake, type TakeRequest, type TestResult } from './client.js';
 import { CLI, findProxy } from './find-proxy.js';
 import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
 import { router } from './router.js';
 import { namesOf, projectOf } from './test-names.js';
+import { RunningTest, WorkerVariables } from './worker-variables.js';
 
 /** One test's options. They go into the request that opens its take. */
 export type TestOptions = Partial<Omit<TakeRequest, 'test' | 'shared'>>;
@@ -30,7 +30,7 @@ export interface Reprise extends Pick<RemoteTake, 'url' | 'baseUrl' | 'mcpUrl' |
 }
 
 export interface Fixture {
-  member: Member;
+  test: RunningTest;
   reprise: Promise<Reprise>;
   /** Closes the take, and gives the error that must fail the test, if there is one. */
   finish(result: TestResult | undefined, isAutomatic: boolean): Promise<Error | undefined>;
@@ -59,7 +59,7 @@ export class Fixtures {
   /** Closing may wait for a generation that is still being recorded. */
   readonly closingMs = 30_000;
   readonly #project = projectOf(process.cwd());
-  readonly #ambient: Ambient;
+  readonly #variables: WorkerVariables;
   #client?: Promise<ControlClient>;
   #outside?: OutsideCalls;
 
@@ -68,43 +68,43 @@ export class Fixtures {
     private readonly runner: number,
     private readonly own: { env: Environment } = process,
   ) {
-    this.#ambient = new Ambient(() => [own.env, process.env]);
+    this.#variables = new WorkerVariables(() => [own.env, process.env]);
     noteEnclosingBase(own.env);
   }
 
   /** For the set-up line. */
   coverEverything(): void {
     this.#outside = new OutsideCalls(this.#project, this.runner, [this.own.env, process.env]);
-    this.#ambient.isSuitesOwn = this.#outside.isSuitesOwn;
+    this.#variables.isSuitesOwn = this.#outside.isSuitesOwn;
   }
 
   /** With the set-up line, after the file's imports and before its hooks. With `isUrgent`, it blocks until it is done. */
   async beginFile(isUrgent = false): Promise<void> {
-    if (isUrgent) this.#ambient.setOutside(this.#outside?.open().take as RemoteTake);
+    if (isUrgent) this.#variables.setOutside(this.#outside?.open().take as RemoteTake);
     this.#client ??= this.#connect();
-    this.#ambient.setOutside(await this.#outside?.openWith(await this.#client));
+    this.#variables.setOutside(await this.#outside?.openWith(await this.#client));
   }
 
   /** `titles` are those of the test's suites, then its own. */
-  open(file: string, titles: string[], options: TestOptions = {}, parent?: Member): Fixture {
+  open(file: string, titles: string[], options: TestOptions = {}, parent?: RunningTest): Fixture {
     const { cassette, test } = namesOf(this.#project, file, titles);
-    const member = new Member(parent);
-    this.#ambient.join(member);
-    const reprise = this.#enter(member, { ...options, cassette: options.cassette ?? cassette, test });
+    const test = new RunningTest(parent);
+    this.#variables.join(test);
+    const reprise = this.#enter(test, { ...options, cassette: options.cassette ?? cassette, test });
     let finished: Promise<Error | undefined> | undefined;
     const finish: Fixture['finish'] = (result, isAutomatic) => {
       finished ??= reprise.then(
-        () => this.#finish(member, result, isAutomatic),
+        () => this.#finish(test, result, isAutomatic),
         () => undefined,
       );
       return finished;
     };
-    return { member, reprise, finish };
+    return { test, reprise, finish };
   }
 
   /** Prints the summary. It throws if a call outside the tests has missed, as the agent may have swallowed that. */
   async endFile(): Promise<void> {
-    this.#ambient.setOutside(undefined);
+    this.#variables.setOutside(undefined);
     const report = await this.#outside?.release()?.close();
     if (report) this.#client ??= this.#connect();
     // The tests have said already if there is no proxy.
@@ -128,15 +128,15 @@ export class Fixtures {
     },
   });
 
-  async #enter(member: Member, request: TakeRequest): Promise<Reprise> {
+  async #enter(test: RunningTest, request: TakeRequest): Promise<Reprise> {
     try {
       this.#client ??= this.#connect();
       const client = await this.#client;
       const take = await client.open(request);
-      await this.#ambient.enter(member, take, client);
+      await this.#variables.enter(test, take, client);
       return this.#view(take, request.cassette);
     } catch (error) {
-      await Promise.allSettled([this.#ambient.leave(member), member.take?.close('failed')]);
+      await Promise.allSettled([this.#variables.leave(test), test.take?.close('failed')]);
       throw error;
     }
   }
@@ -147,7 +147,7 @@ export class Fixtures {
   }
 
   #view(take: RemoteTake, cassette: string): Reprise {
-    const env = this.#ambient.variables(take, this.own.env);
+    const env = this.#variables.variables(take, this.own.env);
     const path = Object.entries(env).filter(([name]) => name.toUpperCase() === 'PATH');
     return {
       cassette,
@@ -172,11 +172,11 @@ export class Fixtures {
     };
   }
 
-  async #finish(member: Member, result: TestResult | undefined, automatic: boolean): Promise<Error | undefined> {
-    member.hasFailed = result === 'failed';
-    const hasStrayed = await this.#ambient.leave(member);
-    const closing = { automatic, called: member.otherHosts };
-    const report = await (member.take as RemoteTake).close(hasStrayed ? 'failed' : result, closing);
+  async #finish(test: RunningTest, result: TestResult | undefined, automatic: boolean): Promise<Error | undefined> {
+    test.hasFailed = result === 'failed';
+    const hasStrayed = await this.#variables.leave(test);
+    const closing = { automatic, called: test.otherHosts };
+    const report = await (test.take as RemoteTake).close(hasStrayed ? 'failed' : result, closing);
     const faults = [...(hasStrayed ? [STRAY] : []), ...(report.ok ? [] : [report.summary])];
     return faults.length ? failure(faults.join('\n\n')) : undefined;
   }

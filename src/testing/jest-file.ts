@@ -9,7 +9,7 @@ import { titleKeeper } from './test-names.js';
 export { matchers } from './matchers.js';
 
 // What is used of jest-circus's state. No public API tells a test's suites or its result.
-interface Entry {
+interface CircusTest {
   type: 'test';
   name: string;
   concurrent: boolean;
@@ -18,15 +18,15 @@ interface Entry {
   status?: string | null;
   fn: (...args: unknown[]) => unknown;
 }
-interface Block {
+interface CircusBlock {
   type: 'describeBlock';
   name: string;
-  children: (Block | Entry)[];
+  children: (CircusBlock | CircusTest)[];
   hooks: { type: string; fn: unknown }[];
 }
 interface Circus {
-  rootDescribeBlock: Block;
-  currentlyRunningTest?: Entry | null;
+  rootDescribeBlock: CircusBlock;
+  currentlyRunningTest?: CircusTest | null;
 }
 
 interface ExpectState {
@@ -40,7 +40,7 @@ interface ExpectState {
 const isWorkerProcess = !!process.send && /processChild\.js$/.test(process.argv[1] ?? '');
 
 /** Jest has listed a block's hooks by the time that the first one runs, so their contents change places. */
-function runLast({ hooks }: Block, own: unknown): void {
+function runLast({ hooks }: CircusBlock, own: unknown): void {
   const { type } = hooks.find(({ fn }) => fn === own) ?? {};
   const alike = hooks.filter((hook) => hook.type === type);
   const sorted = alike.map((hook) => ({ ...hook })).sort((a, b) => Number(a.fn === own) - Number(b.fn === own));
@@ -51,11 +51,11 @@ function runLast({ hooks }: Block, own: unknown): void {
 export class JestFile {
   readonly fixtures: Fixtures;
   readonly #circus: Circus;
-  readonly #titles = new Map<Entry, string[]>();
-  readonly #attempts = new Map<Entry, TestAttempt>();
+  readonly #titles = new Map<CircusTest, string[]>();
+  readonly #attempts = new Map<CircusTest, TestAttempt>();
   /** With those that have ended. */
-  readonly #latest = new WeakMap<Entry, TestAttempt>();
-  readonly #concurrent = new AsyncLocalStorage<Entry>();
+  readonly #latest = new WeakMap<CircusTest, TestAttempt>();
+  readonly #concurrent = new AsyncLocalStorage<CircusTest>();
 
   constructor(
     sandbox: typeof globalThis,
@@ -75,7 +75,7 @@ export class JestFile {
   /** Runs when all tests are declared, and none has been shuffled or filtered out. */
   prepare(): void {
     const keep = titleKeeper();
-    const visit = ({ children }: Block, above: string[]): void => {
+    const visit = ({ children }: CircusBlock, above: string[]): void => {
       for (const child of children) {
         if (child.type === 'describeBlock') visit(child, [...above, child.name]);
         else {
@@ -123,7 +123,7 @@ export class JestFile {
     await Promise.allSettled(ended.map((entry) => this.#close(entry, false)));
   }
 
-  #begin(entry: Entry): TestAttempt {
+  #begin(entry: CircusTest): TestAttempt {
     const file = this.expectState().testPath as string;
     const attempt = new TestAttempt(this.fixtures, file, () => this.#titles.get(entry) as string[]);
     this.#attempts.set(entry, attempt);
@@ -131,7 +131,7 @@ export class JestFile {
     return attempt;
   }
 
-  #sequential(): Entry {
+  #sequential(): CircusTest {
     const entry = this.#circus.currentlyRunningTest;
     if (entry && !entry.concurrent && this.#titles.has(entry)) return entry;
     throw new RepriseError(
@@ -141,7 +141,7 @@ export class JestFile {
   }
 
   /** Jest 29 runs sequential tests beside concurrent ones. It tells a `done` callback by the function's length. */
-  #scope(entry: Entry): void {
+  #scope(entry: CircusTest): void {
     const { fn } = entry;
     if (typeof fn !== 'function' || types.isGeneratorFunction(fn)) return;
     const callerOf = () => this.#latest.get(entry)?.callerOf();
@@ -152,7 +152,7 @@ export class JestFile {
   }
 
   /** Jest runs no hooks for a concurrent test, and does not say which one is calling. */
-  #follow(entry: Entry): void {
+  #follow(entry: CircusTest): void {
     const { fn } = entry;
     const run = async (context: unknown): Promise<void> => {
       await this.#close(entry, false).catch(() => {});
@@ -176,7 +176,7 @@ export class JestFile {
     };
   }
 
-  async #close(entry: Entry, seemsFine: boolean): Promise<void> {
+  async #close(entry: CircusTest, seemsFine: boolean): Promise<void> {
     const attempt = this.#attempts.get(entry);
     this.#attempts.delete(entry);
     // A snapshot that differs throws nothing.

@@ -1,2 +1,2 @@
-/** On a request to a web server under test: the URL of the take to which the model calls that it causes belong. */
+/** A header of requests to a web server under test. It holds the URL of the take that gets the server's model calls. */
 export const MARK_HEADER = 'x-reprise-take';

@@ -1,6 +1,6 @@
 import { AsyncResource, createHook } from 'node:async_hooks';
 
-type Run = AsyncResource['runInAsyncScope'];
+type RunInScope = AsyncResource['runInAsyncScope'];
 
 /**
  * node:test has no way to wrap a test. But each test and hook is an `AsyncResource` of the type `Test`, which calls its
@@ -22,7 +22,7 @@ export function wrapTests(wrap: (context: object, body: () => unknown, isHook: b
           this,
           args[0] instanceof Object ? () => wrap(args[0] as object, call, isHook) : call,
         );
-      } as Run;
+      } as RunInScope;
     },
   }).enable();
 }

@@ -9,7 +9,7 @@ import type { OpenedTake, TakeRequest } from '../server/control.js';
 import { isLoopback } from '../upstream/endpoint.js';
 import { ControlClient, type RemoteTake } from './client.js';
 import { CLI } from './find-proxy.js';
-import { Caller, type Outside, router } from './router.js';
+import { type OutsideTests, router, TestCaller } from './router.js';
 
 const SHARED: TakeRequest = { cassette: 'shared', shared: true };
 
@@ -24,8 +24,8 @@ export function noteEnclosingBase(env: Environment): void {
 }
 
 /** What the set-up line does: it gives clients a key, and sends calls that belong to no test to the shared cassette. */
-export class OutsideCalls implements Outside {
-  #caller?: Caller & { take?: RemoteTake };
+export class OutsideCalls implements OutsideTests {
+  #caller?: TestCaller & { take?: RemoteTake };
   readonly #atSetUp: Environment;
 
   /** `environments` are the tests' own variables, and then any others that must have the keys. */
@@ -63,7 +63,7 @@ export class OutsideCalls implements Outside {
   }
 
   /** For a call at import. The hook cannot wait for a promise, so the command opens the take. */
-  open(): Caller {
+  open(): TestCaller {
     if (this.#caller) return this.#caller;
     const env = this.proxyVariables;
     const words = [CLI, 'attach', '--runner', String(this.runner), '--open', JSON.stringify(SHARED)];
@@ -74,9 +74,9 @@ export class OutsideCalls implements Outside {
     return this.#adopt(new ControlClient(opened.url, env.REPRISE_TOKEN).adopt(opened));
   }
 
-  #adopt(take: RemoteTake): Caller {
+  #adopt(take: RemoteTake): TestCaller {
     router.noteTake(take);
-    this.#caller = Object.assign(new Caller(), { take });
+    this.#caller = Object.assign(new TestCaller(), { take });
     return this.#caller;
   }
 

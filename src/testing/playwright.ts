@@ -67,7 +67,7 @@ export const test = playwright.test.extend<RepriseFixtures, { _repriseWorker: un
   extraHTTPHeaders: async ({ extraHTTPHeaders, reprise }, use) =>
     use({ ...extraHTTPHeaders, [MARK_HEADER]: reprise.url }),
   context: async ({ context }, use) => {
-    // The mark makes a browser ask other origins for leave to send it. With any route, Playwright answers for them.
+    // The header makes cross-origin requests need a CORS preflight. Playwright answers those itself if any route is set.
     await context.route(NO_REQUEST, (route) => route.fallback());
     await use(context);
   },

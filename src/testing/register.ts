@@ -11,22 +11,22 @@ import { ControlClient } from './client.js';
 import { CLI } from './find-proxy.js';
 import { MARK_HEADER } from './mark.js';
 import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
-import { Caller, router } from './router.js';
+import { router, TestCaller } from './router.js';
 import { projectOf } from './test-names.js';
 
 const MARK = /^http:\/\/([^/@]+):\d+\/t\/(\w+)$/;
 const EVENTS = new Set<string | symbol>(['request', 'upgrade', 'checkContinue']);
 
 /** The server's keys go to the URL in a mark, so that must be a proxy on this machine, or the one in REPRISE_URL. */
-async function callerAt(url: string): Promise<Caller> {
+async function callerAt(url: string): Promise<TestCaller> {
   const [, host = '', id = ''] = MARK.exec(url) ?? [];
   const isNamed = process.env.REPRISE_URL?.startsWith(url.replace(/\/t\/\w+$/, ''));
   if (!id || !(isLoopback(host) || isNamed)) throw new Error('it is not the URL of a take on this machine');
   const capture = await new ControlClient(url, process.env.REPRISE_TOKEN).captureOf(id);
-  return Object.assign(new Caller(), { take: { id, url, capture } });
+  return Object.assign(new TestCaller(), { take: { id, url, capture } });
 }
 
-const callers = new LRUCache<string, Promise<Caller>>({ max: 1000, memoMethod: callerAt });
+const callers = new LRUCache<string, Promise<TestCaller>>({ max: 1000, memoMethod: callerAt });
 
 function refuse(request: IncomingMessage, answer: object, error: unknown): void {
   const message = printable(`Reprise cannot use this request's ${MARK_HEADER} header: ${messageOf(error)}`);

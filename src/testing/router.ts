@@ -6,18 +6,18 @@ import { authorityOf, endpointOf } from '../upstream/endpoint.js';
 import { hookFetch } from './hooks/fetch.js';
 import { hookHttp } from './hooks/http.js';
 import { hookHttp2 } from './hooks/http2.js';
-import type { Target } from './hooks/redirect.js';
+import type { RequestTarget } from './hooks/redirect.js';
 
 /** A take that requests can be sent to. */
-export interface Destination {
+export interface TakeAddress {
   id: string;
   url: string;
   capture: CaptureSettings;
 }
 
 /** A test that has a take, or is waiting for it. */
-export class Caller {
-  take?: Destination;
+export class TestCaller {
+  take?: TakeAddress;
   /** True if a request was refused because it could have been this test's or another's. */
   hasStrayed = false;
   /** True once its test has failed. That may have been a timeout, after which its agent goes on. */
@@ -26,20 +26,20 @@ export class Caller {
   readonly otherHosts = new Set<string>();
 
   /** `parent` is the test that it is a subtest of. */
-  constructor(readonly parent?: Caller) {}
+  constructor(readonly parent?: TestCaller) {}
 }
 
 /** The code that runs on behalf of one test, or of one request to a web server. */
-interface Scope {
+interface CallerScope {
   /** Undefined if it has no take. */
-  callerOf(): Caller | undefined;
+  callerOf(): TestCaller | undefined;
   isOver: boolean;
 }
 
 /** Where requests go that belong to no test. */
-export interface Outside {
+export interface OutsideTests {
   /** Blocks until the take is open. */
-  open(): Caller;
+  open(): TestCaller;
 }
 
 const MOST_OTHER_HOSTS = 100;
@@ -49,16 +49,16 @@ const NOT_A_ROUTE = /^\/(?:[ct]\/|[_.]|(?:livez|readyz|metrics)(?:[/?]|$)|$)/;
 /** Decides to whose take each request of this process goes. The proxy does the rest. */
 class Router {
   /** Present if the set-up line has asked that no call goes around Reprise. */
-  outside?: Outside;
-  readonly #running = new Set<Caller>();
-  readonly #scopes = new AsyncLocalStorage<Scope | undefined>();
+  outside?: OutsideTests;
+  readonly #running = new Set<TestCaller>();
+  readonly #scopes = new AsyncLocalStorage<CallerScope | undefined>();
   /** Base URLs that a client may have read at some time, each with the test that it was for. */
-  readonly #bases = new Map<string, Caller | undefined>([[NOWHERE, undefined]]);
+  readonly #bases = new Map<string, TestCaller | undefined>([[NOWHERE, undefined]]);
   #latest?: CaptureSettings;
   #hookGlobalDispatcher?: () => void;
 
   /** The running tests, without those that only wait for a subtest. */
-  get running(): Caller[] {
+  get running(): TestCaller[] {
     const parents = new Set([...this.#running].map(({ parent }) => parent));
     return [...this.#running].filter((caller) => !parents.has(caller));
   }
@@ -73,27 +73,27 @@ class Router {
   }
 
   /** A test counts from before its take is open, so that tests which start together never see each other's. */
-  add(caller: Caller): void {
+  add(caller: TestCaller): void {
     this.hook();
     this.#running.add(caller);
   }
 
-  remove(caller: Caller): void {
+  remove(caller: TestCaller): void {
     this.#running.delete(caller);
   }
 
   /** From now on, a client that has this base URL follows the running test. */
-  noteBase(url: string, caller?: Caller): void {
+  noteBase(url: string, caller?: TestCaller): void {
     this.#bases.set(url, caller);
   }
 
-  noteTake({ url, capture }: Destination, caller?: Caller): void {
+  noteTake({ url, capture }: TakeAddress, caller?: TestCaller): void {
     this.noteBase(url, caller);
     this.#latest = capture;
   }
 
-  /** Runs a test or one of its hooks. What that leaves behind, such as a server, later counts as nobody's. */
-  within<T>(callerOf: Scope['callerOf'], body: () => T): T {
+  /** Runs a test or one of its hooks. Work that outlives it, such as a server, then belongs to no test. */
+  within<T>(callerOf: CallerScope['callerOf'], body: () => T): T {
     const scope = { callerOf, isOver: false };
     const end = (): void => {
       scope.isOver = true;
@@ -109,16 +109,16 @@ class Router {
   }
 
   /** As `within`, for the rest of the calling function, where the runner offers nothing to wrap. */
-  enter(callerOf: Scope['callerOf']): void {
+  enter(callerOf: CallerScope['callerOf']): void {
     this.#scopes.enterWith({ callerOf, isOver: true });
   }
 
   /** Runs a web server's handler for a request that names its take, or else for one that belongs to no test. */
-  serve<T>(caller: Caller | undefined, body: () => T): T {
+  serve<T>(caller: TestCaller | undefined, body: () => T): T {
     return this.#scopes.run(caller && { callerOf: () => caller, isOver: false }, body);
   }
 
-  readonly redirect = (target: Target): Target | undefined => {
+  readonly redirect = (target: RequestTarget): RequestTarget | undefined => {
     const { path } = target;
     if (path.startsWith(CAPTURE_PATH) || path.startsWith('/_reprise/') || !URL.canParse(target.origin))
       return undefined;
@@ -135,10 +135,10 @@ class Router {
     return take.url === base ? undefined : targetAt(take.url + (url.origin + path).slice(base.length));
   };
 
-  #toHost(url: URL, path: string, callers: Caller[]): Target | undefined {
+  #toHost(url: URL, path: string, callers: TestCaller[]): RequestTarget | undefined {
     const own = callers.length === 1 ? callers[0]?.take : undefined;
     // The first call at import starts the proxy, which knows the hosts.
-    const capture = own?.capture ?? this.#latest ?? (this.outside?.open().take as Destination | undefined)?.capture;
+    const capture = own?.capture ?? this.#latest ?? (this.outside?.open().take as TakeAddress | undefined)?.capture;
     if (!capture) return undefined;
     const authority = authorityOf(endpointOf(url));
     if (matches(capture.traces, authority + path)) return captured(capture, own?.id ?? NO_TAKE, url, path);
@@ -151,23 +151,23 @@ class Router {
     return callers.length ? this.#refuse(url, path, callers, capture) : undefined;
   }
 
-  #refuse(url: URL, path: string, callers: Caller[], capture: CaptureSettings): Target {
+  #refuse(url: URL, path: string, callers: TestCaller[], capture: CaptureSettings): RequestTarget {
     for (const caller of callers) caller.hasStrayed = true;
     return captured(capture, AMBIGUOUS, url, path);
   }
 
   /** The tests that may be making this call. `named` is the one whose base URL it has. */
-  #callers(named?: Caller): Caller[] {
+  #callers(named?: TestCaller): TestCaller[] {
     const scope = this.#scopes.getStore();
     const caller = scope?.callerOf();
     if (caller && (this.#running.has(caller) || caller.hasFailed || !scope?.isOver)) return [caller];
     if (named && this.#running.has(named)) return [named];
     if (scope && !scope.isOver) return [];
-    // What an ended test has left behind serves the running one, or else meets its closed take and is refused.
+    // A call from an ended test's leftover work goes to the running test. With none, its closed take refuses it.
     return this.#running.size || !caller?.take ? this.running : [caller];
   }
 
-  #only(callers: Caller[]): Caller | undefined {
+  #only(callers: TestCaller[]): TestCaller | undefined {
     if (!callers.length) return this.outside?.open();
     return callers.length === 1 ? callers[0] : undefined;
   }
@@ -184,12 +184,12 @@ const isPromise = (value: unknown): value is Promise<unknown> =>
 
 const matches = (pattern: string, text: string): boolean => new RegExp(pattern).test(text);
 
-function targetAt(url: string): Target {
+function targetAt(url: string): RequestTarget {
   const slash = url.indexOf('/', 'http://'.length);
   return { origin: url.slice(0, slash), path: url.slice(slash) };
 }
 
-const captured = (capture: CaptureSettings, take: string, url: URL, path: string): Target =>
+const captured = (capture: CaptureSettings, take: string, url: URL, path: string): RequestTarget =>
   targetAt(`${capture.url}/${take}/${url.protocol.slice(0, -1)}/${authorityOf(endpointOf(url))}${path}`);
 
 export const router = new Router();

@@ -1,7 +1,7 @@
 import { RepriseError } from '../core/error.js';
-import type { Member } from './ambient.js';
 import type { TestResult } from './client.js';
 import type { Fixture, Fixtures, Reprise, TestOptions } from './fixture.js';
+import type { RunningTest } from './worker-variables.js';
 
 /** One try of one test. It gets its take when it asks, or before it starts if the set-up line gives one to every test. */
 export class TestAttempt {
@@ -17,7 +17,7 @@ export class TestAttempt {
   ) {}
 
   /** For the router. A subtest that has not asked belongs to its parent. */
-  readonly callerOf = (): Member | undefined => this.#fixture?.member ?? this.parent?.callerOf();
+  readonly callerOf = (): RunningTest | undefined => this.#fixture?.test ?? this.parent?.callerOf();
 
   /** Opens a take for a test that has not asked for one. */
   provide(options?: TestOptions): Promise<Reprise> {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Json, mapStrings, tryParse } from '../core/json.js';
 import type { Step } from '../core/step.js';
+import { parseArguments } from './arguments.js';
 import type { Turn } from './turns.js';
 
 export interface McpCall {
@@ -24,14 +25,9 @@ export interface ToolCall {
   mcp?: McpCall;
 }
 
-interface Open {
+interface OpenCall {
   id?: string;
   call: ToolCall;
-}
-
-export function parseArguments(text: string): Json {
-  const value = tryParse(text.trim() || '{}');
-  return value === undefined ? text : value;
 }
 
 /** The strings in a value, and in any JSON that they hold. */
@@ -47,15 +43,15 @@ function stringsIn(value: Json): string[] {
 }
 
 /** Gemini and Ollama give calls no ids, so there a result answers the first open call of its name. */
-function answered(open: Open[], result: Step, parent: number | undefined): Open | undefined {
+function answered(open: OpenCall[], result: Step, parent: number | undefined): OpenCall | undefined {
   const own = open.filter(({ call }) => call.turn === parent);
-  const hasId = ({ id }: Open): boolean => !!id && id === result.id;
-  const fits = ({ id, call }: Open): boolean => !(id && result.id) && (!result.name || result.name === call.name);
+  const hasId = ({ id }: OpenCall): boolean => !!id && id === result.id;
+  const fits = ({ id, call }: OpenCall): boolean => !(id && result.id) && (!result.name || result.name === call.name);
   return own.find(hasId) ?? own.find(fits) ?? open.findLast(hasId);
 }
 
 /** Clients put the server's name before a tool's, as in `mcp__notes__read`. */
-function askedFor(open: Open[], { name, arguments: given }: McpCall): ToolCall | undefined {
+function askedFor(open: OpenCall[], { name, arguments: given }: McpCall): ToolCall | undefined {
   const plain = (text: string): string => `_${text.replace(/[^A-Za-z0-9]/g, '_')}`;
   const calls = open.map(({ call }) => call).filter((call) => !call.mcp && plain(call.name).endsWith(plain(name)));
   return calls.find((call) => isDeepStrictEqual(call.arguments, given)) ?? calls[0];
@@ -64,8 +60,8 @@ function askedFor(open: Open[], { name, arguments: given }: McpCall): ToolCall |
 /** Every tool call once, in the order in which they were made. */
 export function callsOf(turns: readonly Turn[]): ToolCall[] {
   const calls: ToolCall[] = [];
-  const open: Open[] = [];
-  /** The agent's code made these by itself, so only their text can show that a model heard of them. */
+  const open: OpenCall[] = [];
+  /** MCP calls that no model asked for. They have no call id, so their results are looked for in later requests' text. */
   const direct = new Set<ToolCall>();
 
   function settle(step: Step, turn: number, parent: number | undefined): void {
@@ -90,7 +86,7 @@ export function callsOf(turns: readonly Turn[]): ToolCall[] {
 
   for (const [index, turn] of turns.entries()) {
     if (turn.kind === 'mcp') addMcp(turn, index);
-    // A model has heard nothing of a request that missed or was refused.
+    // A request that missed or was refused never reached the model.
     if (turn.kind !== 'model' || !turn.isAnswered) continue;
     for (const step of turn.sent) if (step.kind === 'result') settle(step, index, turn.follows);
     const told = direct.size ? stringsIn(turn.sent.map(({ text }) => text)) : [];

@@ -14,7 +14,7 @@ export const isFile = (place: string): boolean => ifPresent(() => statSync(place
 /** A folder above the cassettes holds other JSON too, so it stands for the cassettes alone. */
 export const narrowed = (place: string, dir: string): string => (isInside(dir, place) ? dir : place);
 
-/** The advice for a damaged file is to delete it, which must not be said of a `package.json`. */
+/** Refuses a file such as `package.json`. It would be reported as a damaged recording, with advice to delete it. */
 export function refuseStranger({ location, damage }: StoredTrajectory, dir: string): void {
   const ours = isInside(location, dir) ? /\.json$/ : /-[0-9a-f]{12}\.json$/;
   if (damage && !ours.test(location))

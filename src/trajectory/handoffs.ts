@@ -19,7 +19,7 @@ export interface HandoffOptions {
   tools?: Record<string, string>;
 }
 
-type Target = Pick<Handoff, 'to' | 'kind'>;
+type HandoffTarget = Pick<Handoff, 'to' | 'kind'>;
 
 /** Frameworks turn `Billing Agent` into `billing_agent` or `Billing_Agent`, and `Crédit` into `Cr_dit`. */
 export const agentKey = (name: string): string =>
@@ -45,7 +45,7 @@ const FORMS: { tool: RegExp; kind: Handoff['kind']; to(call: ToolCall, suffix?: 
 ];
 const ADK_NAME = /You are an agent\. Your internal name is "([^"]+)"/;
 
-function targetOf(call: ToolCall, tools: HandoffOptions['tools'] = {}): Target | undefined {
+function targetOf(call: ToolCall, tools: HandoffOptions['tools'] = {}): HandoffTarget | undefined {
   const named = Object.entries(tools).find(([tool]) => agentKey(tool) === agentKey(call.name));
   if (named) return { to: named[1], kind: 'delegate' };
   for (const form of FORMS) {
@@ -63,13 +63,13 @@ function taskOf({ arguments: given }: ToolCall): string {
 }
 
 /** A hand-off whose target has not spoken yet. */
-interface Waiting {
+interface PendingHandoff {
   handoff: Handoff;
   call: ToolCall;
 }
 
 /** A sub-agent's conversation opens with its task. One task may hold another, so the longest counts. */
-function delegateIn({ sent }: Turn, waiting: Waiting[]): Waiting | undefined {
+function delegateIn({ sent }: Turn, waiting: PendingHandoff[]): PendingHandoff | undefined {
   const isSent = (task: string): boolean =>
     !!task && sent.some(({ kind, text }) => kind === 'user' && text.includes(task));
   return waiting
@@ -94,7 +94,7 @@ export function handoffsOf(
   const bySetup = new Map<string, string | null>();
   const byConversation = new Map<number | undefined, string | null>();
   const ignored = new Set<Handoff>();
-  let waiting: Waiting[] = [];
+  let waiting: PendingHandoff[] = [];
 
   /** `named` is the agent's name, if the request gives it. */
   function arrival(turn: Turn, index: number, named?: string): Handoff | undefined {

@@ -10,7 +10,7 @@ export function withParsedBody(request: Request): Request {
   return isObject(body) ? { ...request, form: 'json', body } : request;
 }
 
-/** A parsed body may choose another dialect, and what was read from a reply is remembered by its list of frames. */
+/** Parsing the body may change the dialect. The frames are then copied, as `answerOf` caches by their list. */
 export function readable<T extends { request: Request; reply: Reply }>(exchange: T): T {
   const { reply } = exchange;
   const request = withParsedBody(exchange.request);

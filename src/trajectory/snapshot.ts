@@ -9,7 +9,7 @@ import { findSlots, findSlotsInPath, newScope, type Scope, type Slot } from '../
 import type { ToolCall } from './calls.js';
 import type { Turn } from './turns.js';
 
-export interface Surroundings {
+export interface SnapshotContext {
   folders: Folders;
   rules: Rules;
 }
@@ -20,43 +20,43 @@ const FOLDER_KINDS = ['cwd', 'root', 'temp', 'home'] as const;
 class Masker {
   readonly #scope: Scope;
 
-  constructor(private readonly surroundings: Surroundings) {
-    this.#scope = newScope(oddFolders(surroundings.folders));
+  constructor(private readonly context: SnapshotContext) {
+    this.#scope = newScope(oddFolders(context.folders));
   }
 
-  /** A client's own block says where it runs, and a bound value is a slot wherever it comes again. */
+  /** Finds a text's slots, and remembers the folders and values in them so that later texts mask those too. */
   learn(text: string): Slot[] {
-    return findSlots(text, 'said', this.surroundings.rules, this.#scope);
+    return findSlots(text, 'said', this.context.rules, this.#scope);
   }
 
   /** A model's dates are replayed as they were recorded, so they can stay. */
-  text(text: string, isModels = false): string {
-    return this.#marked(text, this.learn(text), isModels);
+  text(text: string, isFromModel = false): string {
+    return this.#marked(text, this.learn(text), isFromModel);
   }
 
-  json(value: Json, isModels = false): string {
-    return this.text(typeof value === 'string' ? value : JSON.stringify(sortedKeys(value)), isModels);
+  json(value: Json, isFromModel = false): string {
+    return this.text(typeof value === 'string' ? value : JSON.stringify(sortedKeys(value)), isFromModel);
   }
 
-  #marked(text: string, slots: Slot[], isModels: boolean): string {
+  #marked(text: string, slots: Slot[], isFromModel: boolean): string {
     const markOf = ({ kind, value }: Slot): string => {
-      if (kind === 'path') return this.#path(value, isModels);
+      if (kind === 'path') return this.#path(value, isFromModel);
       return kind === 'ignored' ? '' : `<${kind}>`;
     };
     const edits = slots
-      .filter(({ kind }) => kind !== 'time' || !isModels)
+      .filter(({ kind }) => kind !== 'time' || !isFromModel)
       .map((slot) => ({ start: slot.start, end: slot.end, text: markOf(slot) }));
     return applyEdits(text, edits);
   }
 
-  #path(spelled: string, isModels: boolean): string {
+  #path(spelled: string, isFromModel: boolean): string {
     const path = normalPath(spelled);
-    const [known] = [this.#scope.learned, this.surroundings.folders]
+    const [known] = [this.#scope.learned, this.context.folders]
       .flatMap((folders) => FOLDER_KINDS.flatMap((kind) => folders[kind]?.map((folder) => ({ kind, folder })) ?? []))
       .filter(({ folder }) => isUnder(path, folder))
       .sort((a, b) => b.folder.length - a.folder.length);
     const tail = known ? path.slice(known.folder.length) : spelled;
-    const marked = this.#marked(tail, findSlotsInPath(tail), isModels);
+    const marked = this.#marked(tail, findSlotsInPath(tail), isFromModel);
     if (!known) return marked;
     return `<${known.kind}>${known.kind === 'temp' ? marked.replace(/^\/[^/]+/, '/*') : marked}`;
   }
@@ -65,11 +65,11 @@ class Masker {
 const entry = (label: string, text: string): string =>
   `  ${label}: ${text.trim().replace(/\r?\n/g, '\n    ')}`.replace(/[ \t]+$/gm, '');
 
-function callLines(call: ToolCall, masker: Masker, isModels: boolean): string[] {
+function callLines(call: ToolCall, masker: Masker, isFromModel: boolean): string[] {
   const result = call.result ?? call.mcp?.result;
-  const label = call.result === undefined && isModels ? 'result, not sent' : 'result';
+  const label = call.result === undefined && isFromModel ? 'result, not sent' : 'result';
   return [
-    entry('call', `${call.name} ${masker.json(call.arguments, isModels)}`),
+    entry('call', `${call.name} ${masker.json(call.arguments, isFromModel)}`),
     ...(result === undefined ? [] : [entry(label, masker.json(tryParse(result) ?? result))]),
   ];
 }
@@ -78,8 +78,8 @@ function callLines(call: ToolCall, masker: Masker, isModels: boolean): string[] 
  * Conversations, and MCP calls that no model asked for, are sorted by their text: the order of concurrent work is
  * chance. Each result stands under its call for the same reason.
  */
-export function snapshotOf(turns: readonly Turn[], calls: readonly ToolCall[], surroundings: Surroundings): string {
-  const masker = new Masker(surroundings);
+export function snapshotOf(turns: readonly Turn[], calls: readonly ToolCall[], context: SnapshotContext): string {
+  const masker = new Masker(context);
   const answered = [...turns.entries()].filter(([, turn]) => turn.kind === 'model' && turn.isAnswered);
   for (const [, { sent }] of answered) for (const { text } of sent) masker.learn(text);
   const byTurn = grouped(calls, ({ turn }) => turn);

@@ -6,7 +6,7 @@ import { isRepeatable, kindOfMessage } from '../dialects/mcp.js';
 const groupOf = ({ request, channel }: Recording): string | undefined =>
   request.method === 'GET' ? targetOf(request) : channel?.answers;
 
-/** Adds to `kept` the recordings of their file that replaying them may take. */
+/** Adds to `kept` the other recordings of the file that are needed to replay those in it. */
 export function keepSupport(recordings: readonly Recording[], kept: Set<Recording>): void {
   if (!kept.size) return;
   const byId = new Map(recordings.map((recording) => [recording.id, recording]));

@@ -2,10 +2,10 @@ import { addTo } from '../core/grouped.js';
 import { sortedKeys } from '../core/json.js';
 import { sharedStart } from '../core/shared-start.js';
 import type { Step } from '../core/step.js';
-import { parseArguments } from './calls.js';
+import { parseArguments } from './arguments.js';
 
 /** Where a request stands among those before it. */
-interface Place {
+interface ThreadPosition {
   conversation: number;
   /** The index of the turn whose reply it goes on from. */
   follows?: number;
@@ -13,20 +13,21 @@ interface Place {
   sent: Step[];
 }
 
-interface Known {
+interface AnsweredTurn {
   index: number;
   conversation: number;
   history: number[];
   calls: Step[];
-  isLast: boolean;
+  /** True until a later turn continues it. */
+  isLeaf: boolean;
 }
 
-/** How many of the turns that were already gone on from are tried as well, for a retry or a fork. */
+/** A retry or a fork continues a turn that has been continued before. This many recent ones are tried. */
 const FORKS = 8;
 
-const isModels = (step: Step | undefined): boolean => step?.kind === 'assistant' || step?.kind === 'call';
+const isFromModel = (step: Step | undefined): boolean => step?.kind === 'assistant' || step?.kind === 'call';
 
-/** For each key, whether it is in `history`, which has each only so many times. */
+/** For each key, whether it is in `history`. Each entry of `history` accounts for one key at most. */
 function foundIn(history: readonly number[], keys: readonly number[]): boolean[] {
   // Most requests begin with the whole history, which then needs no counting.
   const same = sharedStart(history, keys);
@@ -45,13 +46,13 @@ export class Threads {
   readonly #keys = new Map<string, number>();
   readonly #stepKeys = new WeakMap<Step, number>();
   readonly #callKeys = new Map<string, string>();
-  readonly #turns = new Map<number, Known>();
+  readonly #turns = new Map<number, AnsweredTurn>();
   /** Turns by each step of their reply, and by the last step of their request. */
-  readonly #byStep = new Map<number, Known[]>();
+  readonly #byStep = new Map<number, AnsweredTurn[]>();
   #conversations = 0;
 
   /** `stored` is the turn that the request names, if the provider keeps the history. */
-  add(index: number, steps: Step[], answer: Step[], stored?: number): Place {
+  add(index: number, steps: Step[], answer: Step[], stored?: number): ThreadPosition {
     const keys = steps.map((step) => this.#key(step));
     const named = this.#turns.get(stored ?? -1);
     const [parent, end] = named ? [named, steps.findIndex(({ kind }) => kind !== 'system')] : this.#parent(steps, keys);
@@ -61,10 +62,10 @@ export class Threads {
     if (answer.length) {
       const answerKeys = answer.map((step) => this.#key(step));
       const calls = answer.filter(({ kind }) => kind === 'call');
-      const known = { index, conversation, history: [...keys, ...answerKeys], calls, isLast: true };
+      const known = { index, conversation, history: [...keys, ...answerKeys], calls, isLeaf: true };
       this.#turns.set(index, known);
       for (const key of new Set([...keys.slice(-1), ...answerKeys])) addTo(this.#byStep, key, known);
-      if (parent) parent.isLast = false;
+      if (parent) parent.isLeaf = false;
     }
     return {
       conversation,
@@ -83,28 +84,28 @@ export class Threads {
     }
   }
 
-  #worthTrying(key = -1): Known[] {
-    const worthy = this.#byStep.get(key)?.filter(({ isLast }, at, all) => isLast || at >= all.length - FORKS);
-    if (worthy) this.#byStep.set(key, worthy);
-    return worthy ?? [];
+  #candidates(key = -1): AnsweredTurn[] {
+    const kept = this.#byStep.get(key)?.filter(({ isLeaf }, at, all) => isLeaf || at >= all.length - FORKS);
+    if (kept) this.#byStep.set(key, kept);
+    return kept ?? [];
   }
 
   /** The turn whose reply is the latest that the request quotes, and where the quote ends. */
-  #parent(steps: Step[], keys: number[]): [Known | undefined, number] {
+  #parent(steps: Step[], keys: number[]): [AnsweredTurn | undefined, number] {
     const start = steps.findIndex(({ kind }) => kind !== 'system');
     for (let at = steps.length - 1; at >= 0; at--) {
-      if (!isModels(steps[at])) continue;
-      // A client may have edited the reply, and then the step before it still tells.
-      const candidates = [keys[at], isModels(steps[at - 1]) ? undefined : keys[at - 1]].flatMap((key) =>
-        this.#worthTrying(key),
+      if (!isFromModel(steps[at])) continue;
+      // If the client has edited the reply, the step before it still identifies the turn.
+      const candidates = [keys[at], isFromModel(steps[at - 1]) ? undefined : keys[at - 1]].flatMap((key) =>
+        this.#candidates(key),
       );
-      let [best, most]: [Known | undefined, number] = [undefined, 0];
+      let [best, most]: [AnsweredTurn | undefined, number] = [undefined, 0];
       for (const known of candidates) {
         const shared = foundIn(known.history, keys).filter((isIn, i) => isIn && steps[i]?.kind !== 'system').length;
         const hasId = known.calls.some(({ id }) => id && id === steps[at]?.id);
-        // One "Yes" among a prompt's examples is no quote.
+        // One shared step is not enough: a prompt's examples may hold the same "Yes" as a reply.
         if (shared < 2 && !hasId && at > start && !known.history.includes(keys[at - 1] as number)) continue;
-        const score = shared + (hasId ? 0.5 : 0) + (known.isLast ? 0.25 : 0) + 0.1 / known.history.length;
+        const score = shared + (hasId ? 0.5 : 0) + (known.isLeaf ? 0.25 : 0) + 0.1 / known.history.length;
         if (score > most) [best, most] = [known, score];
       }
       if (best) return [best, at + 1];

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { MCP, type Recording } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 
-interface Trajectory {
+interface RecordedFile {
   location: string;
   recordings: readonly Recording[];
 }
@@ -11,7 +11,7 @@ interface Trajectory {
  * One item for each recording, a cassette at a time. Where a cassette holds MCP calls, they come between the model's
  * turns, as they happened; otherwise each conversation stays together.
  */
-export function inOrder<F extends Trajectory, T>(files: readonly F[], itemsOf: (file: F) => T[]): T[] {
+export function inOrder<F extends RecordedFile, T>(files: readonly F[], itemsOf: (file: F) => T[]): T[] {
   return [...grouped(files, ({ location }) => path.dirname(location)).values()].flatMap((cassette) => {
     const rows = cassette.flatMap((file) =>
       itemsOf(file).map((item, index) => ({ item, recording: file.recordings[index] as Recording })),

@@ -5,7 +5,7 @@ import { isJudging } from '../dialects/judging.js';
 import type { Redactor } from '../redact/redactor.js';
 import { callsOf, type ToolCall } from './calls.js';
 import { type Handoff, handoffsOf } from './handoffs.js';
-import { type Surroundings, snapshotOf } from './snapshot.js';
+import { type SnapshotContext, snapshotOf } from './snapshot.js';
 import { type Turn, turnsOf } from './turns.js';
 import { unreadIn } from './unread.js';
 
@@ -39,7 +39,7 @@ function finalAnswer(turns: Turn[]): string | null {
 export function trajectoryOf(
   journal: readonly Exchange[],
   redactor: Redactor,
-  surroundings: Surroundings,
+  context: SnapshotContext,
   ignored: readonly string[] = [],
 ): Trajectory {
   const exchanges = journal
@@ -55,7 +55,7 @@ export function trajectoryOf(
   const sum = (side: keyof Usage): number => sumOf(turns, ({ tokens }) => tokens?.[side] ?? 0);
   // What a rule ignores may differ in the next run.
   const stripped = exchanges.map((exchange) => {
-    const body = surroundings.rules.strip(exchange.request.body);
+    const body = context.rules.strip(exchange.request.body);
     return body === exchange.request.body ? exchange : { ...exchange, request: { ...exchange.request, body } };
   });
   const steady = stripped.some((each, index) => each !== exchanges[index]) ? turnsOf(stripped) : turns;
@@ -65,7 +65,7 @@ export function trajectoryOf(
     handoffs: handoffsOf({ turns, calls }),
     answer: finalAnswer(turns),
     tokens: { input: sum('input'), output: sum('output') },
-    snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), surroundings),
+    snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), context),
     unread: unreadIn(exchanges, turns, ignored),
   };
 }

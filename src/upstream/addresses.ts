@@ -1,12 +1,12 @@
 import { RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { pathBelow } from './endpoint.js';
-import { type Placed, regionOfAwsHost, scopeOf } from './regions.js';
+import { type RequestHead, regionOfAwsHost, scopeOf } from './regions.js';
 import { canonicalPath, ROUTES } from './routes.js';
 
 export interface Upstream {
   url: string;
-  /** Set if it came from an SDK's own variable: the ending of our base URL for that SDK, which it already stands for. */
+  /** Set if the URL came from an SDK's base-URL variable: the start of a path, such as `/v1`, that the URL already covers. */
   sdkSuffix?: string;
   /** A pattern for the route's own paths, if the URL serves other APIs too. */
   paths?: string;
@@ -14,7 +14,7 @@ export interface Upstream {
 
 /** A symbol, so that no client can send it. */
 const NAMED_ORIGIN = Symbol('the origin that the client named');
-type NamingHeaders = Placed['headers'] & { [NAMED_ORIGIN]?: { route: string; origin: string } };
+type NamingHeaders = RequestHead['headers'] & { [NAMED_ORIGIN]?: { route: string; origin: string } };
 
 /** Makes a call with these headers go live to `origin`. Only for a caller that has shown the run's secret. */
 export function nameOrigin(headers: NamingHeaders, route: string, origin: string): void {
@@ -64,7 +64,7 @@ export class Addresses {
     return [...this.#urls.keys()];
   }
 
-  url(route: string, call?: Placed): URL | undefined {
+  url(route: string, call?: RequestHead): URL | undefined {
     const named = namedUrl(route, call?.headers);
     if (named) return named;
     if (call && !Object.hasOwn(this.upstreams, route)) {
@@ -75,7 +75,7 @@ export class Addresses {
     return this.#urls.get(route)?.url;
   }
 
-  #refuseGatewayKey(route: string, { headers }: Placed): void {
+  #refuseGatewayKey(route: string, { headers }: RequestHead): void {
     const isSent = (key?: string): boolean =>
       key
         ? Object.values(headers).some((value) => value === key || value === `Bearer ${key}`)
@@ -89,13 +89,13 @@ export class Addresses {
   }
 
   /** True if going live would put the proxy's own AWS signature in place of the client's. */
-  signs(route: string, headers: Placed['headers']): boolean {
+  signs(route: string, headers: RequestHead['headers']): boolean {
     if (!headers.authorization?.startsWith('AWS4-') || !scopeOf(headers)) return false;
     return route === 'bedrock' || !!regionOfAwsHost(this.url(route)?.hostname ?? '');
   }
 
   /** The upstream's path and query for what follows `/ROUTE` in the client's URL. */
-  path(route: string, rest: string, headers?: Placed['headers']): string {
+  path(route: string, rest: string, headers?: RequestHead['headers']): string {
     if (namedUrl(route, headers)) return rest;
     const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');

@@ -36,7 +36,7 @@ export interface LiveReply {
 }
 
 /** Where a route's calls go, and the headers that they take along. */
-interface Way {
+interface UpstreamTarget {
   url: URL;
   sent: IncomingHttpHeaders;
   proxy?: NetworkProxy;
@@ -52,7 +52,7 @@ export class UpstreamClient {
     private readonly env: Environment,
   ) {}
 
-  wayTo(route: string, rest: string, headers: IncomingHttpHeaders): Way {
+  wayTo(route: string, rest: string, headers: IncomingHttpHeaders): UpstreamTarget {
     const url = this.addresses.url(route, { rest, headers });
     if (!url) {
       const advice = `Give it one with --upstream ${route}=URL, or use one of ${this.addresses.routes.join(', ')}.`;

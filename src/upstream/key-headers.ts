@@ -20,7 +20,7 @@ const CLOUD_KEYS = new Map([
 const awsScope = (env: Environment): string =>
   `AWS4-HMAC-SHA256 Credential=${DUMMY_KEY}/20000101/${awsRegion(env) ?? 'us-east-1'}/bedrock/aws4_request`;
 
-/** How Reprise shows the user's key on a call of its own. A route of the user's has its key in `ROUTE_API_KEY`. */
+/** The headers with the user's key, for a call of Reprise's own. A route of the user's has its key in `ROUTE_API_KEY`. */
 export function keyHeaders(route: string, env: Environment): Headers {
   const known = ROUTES.get(route);
   const names = known

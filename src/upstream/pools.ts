@@ -3,7 +3,7 @@ import { lazy } from '../core/lazy.js';
 
 const undici = lazy<typeof import('undici')>('undici');
 
-/** By then a command has been spawned, and is busy with its own start. */
+/** Long enough for the user's command to have been spawned, so that warming up does not delay it. */
 const WARM_UP_AFTER_MS = 20;
 const TICK_MS = 200;
 const LONGEST_STALL_MS = 500;
@@ -27,7 +27,7 @@ export class Pools {
     return pool;
   }
 
-  /** Loading undici and compiling its parser take 100 ms. A call to the proxy's own URL spares the first live one that. */
+  /** Loading undici and compiling its parser take 100 ms. A call to the proxy's own URL pays that ahead of the first live call. */
   warmUp(own: string): void {
     const { origin, pathname: path } = new URL(own);
     const call = async (): Promise<void> => {

@@ -4,7 +4,7 @@ import { awsRegion } from './cloud-logins.js';
 
 // A request may choose among its provider's regions, as its SDK would have. The patterns admit no other host.
 
-export interface Placed {
+export interface RequestHead {
   rest: string;
   headers: IncomingHttpHeaders;
 }
@@ -15,21 +15,21 @@ const IN_ARN = new RegExp(`^/model/arn(?::|%3A)[a-z-]+(?::|%3A)bedrock(?::|%3A)(
 const IN_HOST = new RegExp(`\\.(${AWS_REGION})\\.(?:vpce\\.)?(?:amazonaws\\.com(?:\\.cn)?|api\\.aws)$`);
 const ALONE = new RegExp(`^${AWS_REGION}$`);
 
-export interface Scope {
+export interface SigningScope {
   keyId: string;
   region: string;
   service: string;
 }
 
 /** What a request was signed for, if it has a SigV4 signature. */
-export function scopeOf({ authorization = '' }: IncomingHttpHeaders): Scope | undefined {
+export function scopeOf({ authorization = '' }: IncomingHttpHeaders): SigningScope | undefined {
   const [, keyId = '', region = '', service] = SCOPE.exec(authorization) ?? [];
   return service ? { keyId, region, service } : undefined;
 }
 
 export const regionOfAwsHost = (hostname: string): string | undefined => IN_HOST.exec(hostname)?.[1];
 
-export function bedrockUrl(env: Environment, call?: Placed): string {
+export function bedrockUrl(env: Environment, call?: RequestHead): string {
   const asked = call && (scopeOf(call.headers)?.region ?? IN_ARN.exec(call.rest)?.[1]);
   const region = asked && ALONE.test(asked) ? asked : (awsRegion(env) ?? 'us-east-1');
   return `https://bedrock-runtime.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
@@ -37,7 +37,7 @@ export function bedrockUrl(env: Environment, call?: Placed): string {
 
 const LOCATION = /^\/v1\w*\/projects\/[^/]+\/locations\/(global|us|eu|[a-z]+-[a-z]+\d+)(?:[/:?]|$)/;
 
-export function vertexUrl(env: Environment, call?: Placed): string {
+export function vertexUrl(env: Environment, call?: RequestHead): string {
   const location = LOCATION.exec(call?.rest ?? '')?.[1] ?? (env.GOOGLE_CLOUD_LOCATION || 'global');
   if (location === 'us' || location === 'eu') return `https://aiplatform.${location}.rep.googleapis.com`;
   return `https://${location === 'global' ? '' : `${location}-`}aiplatform.googleapis.com`;

@@ -1,9 +1,9 @@
 import type { Environment } from '../core/exchange.js';
-import { bedrockUrl, type Placed, vertexUrl } from './regions.js';
+import { bedrockUrl, type RequestHead, vertexUrl } from './regions.js';
 
 export interface Route {
   /** Where calls go unless the user says otherwise. */
-  url?: string | ((env: Environment, call?: Placed) => string);
+  url?: string | ((env: Environment, call?: RequestHead) => string);
   /** The variable from which the provider's SDKs take their base URL. */
   variable?: string;
   /** What those SDKs expect the base URL to end in. */
@@ -123,7 +123,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 /** Long enough to be treated as a secret, so that it matches the placeholder of a real key. */
 export const DUMMY_KEY = 'reprise-dummy-key';
 
-export const carriesDummyKey = ({ rest, headers }: Placed): boolean =>
+export const carriesDummyKey = ({ rest, headers }: RequestHead): boolean =>
   [rest, ...Object.values(headers)].some((value) => value?.includes(DUMMY_KEY));
 
 export function canonicalPath(route: string, path: string): string {

@@ -13,7 +13,7 @@ export interface HandshakeRefusal {
   body: Buffer;
 }
 
-/** It begins held, and no event comes until a moment after it is let go. */
+/** It starts paused. Its first event comes some time after `hold(false)`, never during that call. */
 export interface LiveSocket extends SocketEnd {
   protocol: string;
   headers: IncomingHttpHeaders;

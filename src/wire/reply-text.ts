@@ -8,9 +8,9 @@ import { FrameLayout } from './frame-layout.js';
 import { decoded, editsInText, type Literal, literalsOf, type Path } from './json-literals.js';
 
 export type TextKind = 'plain' | 'signed' | 'opaque';
-type Finder = (text: string, kind: TextKind, field?: string) => Edit[];
+type EditFinder = (text: string, kind: TextKind, field?: string) => Edit[];
 
-interface Piece extends Span {
+interface TextFragment extends Span {
   frame: number;
   length: number;
   isLiteral: boolean;
@@ -20,23 +20,23 @@ interface Piece extends Span {
 interface Lane {
   kind: TextKind;
   text: string;
-  pieces: Piece[];
+  pieces: TextFragment[];
   isAlone: boolean;
-  /** The name under which it first stood. */
+  /** The JSON key of its first occurrence. */
   field?: string;
   /** The strings inside, if the text is itself JSON, as tool arguments are. */
   inner?: Literal[] | null;
 }
 
 /** A string of a frame, with the lane that it continues if it is a delta. */
-interface Placed {
+interface FrameString {
   literal: Literal;
   kind: TextKind;
   name?: string;
 }
 
 /** Reads the frame with this number, if it has the reader's layout. */
-type Reader = (frame: number) => boolean;
+type LayoutReader = (frame: number) => boolean;
 
 const FEWEST_FOR_LAYOUTS = 16;
 const FREE_LAYOUTS = 8;
@@ -58,7 +58,7 @@ const BLOCK_FIELDS = [
   'stream_id',
 ];
 
-/** Keys under which strings come whole, whatever they are called: parsed tool arguments, and tokens with odds. */
+/** Keys under which strings come whole, whatever they are called: parsed tool arguments, and log probabilities. */
 const WHOLE_KEY = /^(?:args|arguments|logprobs\w*)$/;
 
 /** Names the text that the string at `path` continues; undefined if it is not a delta. */
@@ -95,7 +95,7 @@ function kindAt(path: Path): TextKind {
   return path.some((key) => isSignedKey(String(key))) ? 'signed' : 'plain';
 }
 
-/** The edit's text goes to the piece where it starts; later pieces lose what it covers. */
+/** Splits edits of a joined text among its pieces. A replacement goes whole into the piece where its edit starts. */
 export function spread<T extends { length: number }>(
   edits: Edit[],
   pieces: T[],
@@ -123,7 +123,7 @@ export class ReplyText {
   readonly #named = new Map<string, Lane>();
   readonly #alone: Record<TextKind, Map<string, Lane>> = { plain: new Map(), signed: new Map(), opaque: new Map() };
   /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
-  readonly #twins = new Map<Lane, Piece[]>();
+  readonly #duplicates = new Map<Lane, TextFragment[]>();
 
   /** Not a `WeakRef`: that keeps each of its targets until the next tick, and a command may read every reply in one. */
   static #last?: ReplyText;
@@ -144,27 +144,27 @@ export class ReplyText {
     return text;
   }
 
-  /** With `isBrief`, a frame laid out like an earlier one gives only its deltas and the strings that are new. */
+  /** With `skipsRepeats`, a frame laid out like an earlier one gives only its deltas and the strings that are new. */
   private constructor(
     private readonly reply: Pick<Reply, 'framing' | 'frames'>,
     private readonly joinsLines: boolean,
-    private readonly isBrief: boolean,
+    private readonly skipsRepeats: boolean,
   ) {
     const { framing, frames } = reply;
     const joins = framing !== 'whole' && (framing !== 'lines' || joinsLines);
-    let recent: Reader[] = [];
+    let recent: LayoutReader[] = [];
     let parsed = 0;
     for (let frame = 0; framing !== 'base64' && frame < frames.length; frame++) {
       if (recent.some((read) => read(frame))) continue;
       const event = readEvent(framing, frames[frame] as string);
       const literals = this.#read(frame, event, joins);
       // A layout costs more than a parse, so a stream that keeps changing its own gets no more.
-      if (isBrief && isObject(event.data) && ++parsed < FREE_LAYOUTS + frame / 4)
+      if (skipsRepeats && isObject(event.data) && ++parsed < FREE_LAYOUTS + frame / 4)
         recent = [this.#readerLike(frame, literals), ...recent.slice(0, RECENT_LAYOUTS - 1)];
     }
   }
 
-  #read(frame: number, event: Event, joins: boolean): Placed[] {
+  #read(frame: number, event: Event, joins: boolean): FrameString[] {
     const text = this.reply.frames[frame] as string;
     const addRaw = (start: number, end: number, name?: string): void => {
       if (end > start)
@@ -182,13 +182,13 @@ export class ReplyText {
     });
   }
 
-  #readerLike(model: number, placed: Placed[]): Reader {
+  #readerLike(model: number, placed: FrameString[]): LayoutReader {
     const { frames } = this.reply;
     const literals = placed.map(({ literal }) => literal);
     const layout = FrameLayout.of(frames[model] as string, literals, namesPlace);
     return (frame) =>
       !!layout?.read(frames[frame] as string, (index, start, spelling, isRepeat) => {
-        const { literal, kind, name } = placed[index] as Placed;
+        const { literal, kind, name } = placed[index] as FrameString;
         if (isRepeat && name === undefined) return;
         const value = decoded(spelling);
         const piece = { frame, start, end: start + spelling.length, length: value.length, isLiteral: true };
@@ -196,7 +196,7 @@ export class ReplyText {
       });
   }
 
-  #add(text: string, kind: TextKind, piece: Piece, name?: string, field?: string): void {
+  #add(text: string, kind: TextKind, piece: TextFragment, name?: string, field?: string): void {
     const lanes = name === undefined ? this.#alone[kind] : this.#named;
     // The field is part of what a short text means: `admin` may be both the user and the password.
     const key = name ?? (text.length < LONGEST_BY_FIELD ? `${field} ${text}` : text);
@@ -208,7 +208,7 @@ export class ReplyText {
     } else if (name !== undefined) {
       lane.text += text;
       lane.pieces.push(piece);
-    } else addTo(this.#twins, lane, piece);
+    } else addTo(this.#duplicates, lane, piece);
   }
 
   /** Every text, for a quick look at whether something occurs at all. */
@@ -217,10 +217,10 @@ export class ReplyText {
   }
 
   /** The frames after the edits that `find` asks for; the same list if there are none. */
-  edit(find: Finder): string[] {
+  edit(find: EditFinder): string[] {
     const { frames } = this.reply;
     const byFrame = new Map<number, Edit[]>();
-    const give = (piece: Piece, edits: Edit[]): void => {
+    const give = (piece: TextFragment, edits: Edit[]): void => {
       const placed = piece.isLiteral
         ? editsInText(frames[piece.frame] as string, piece, edits)
         : edits.map((edit) => ({ ...edit, start: piece.start + edit.start, end: piece.start + edit.end }));
@@ -229,10 +229,10 @@ export class ReplyText {
     for (const lane of this.#lanes) {
       const edits = findIn(lane, find);
       if (!edits.length) continue;
-      // Its repeats were passed over, and they need the edit too.
-      if (lane.isAlone && this.isBrief) return new ReplyText(this.reply, this.joinsLines, false).edit(find);
+      // Later frames repeat this string and were skipped. Read all of them, as they need the edit too.
+      if (lane.isAlone && this.skipsRepeats) return new ReplyText(this.reply, this.joinsLines, false).edit(find);
       spread(edits, lane.pieces, give);
-      for (const twin of this.#twins.get(lane) ?? []) give(twin, edits);
+      for (const duplicate of this.#duplicates.get(lane) ?? []) give(duplicate, edits);
     }
     if (!byFrame.size) return frames;
     return frames.map((frame, index) => applyEdits(frame, byFrame.get(index)?.sort((a, b) => a.start - b.start) ?? []));
@@ -247,7 +247,7 @@ function innerOf(lane: Pick<Lane, 'text' | 'inner'>): Literal[] | null {
 }
 
 /** In JSON text, looks into each string and escapes the replacement for it, to any depth. */
-function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner' | 'field'>, find: Finder): Edit[] {
+function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner' | 'field'>, find: EditFinder): Edit[] {
   const inner = innerOf(lane);
   if (!inner) return find(lane.text, lane.kind, lane.field);
   return inner.flatMap((literal) =>

@@ -9,13 +9,12 @@ export interface Message {
 export interface SocketEnd {
   send(message: Message): void;
   close(code: number, reason: string): void;
-  /** How many bytes wait in our memory for it to read them. */
+  /** How many bytes are buffered here, waiting to be sent to it. */
   backlog(): number;
-  /** While it is held, nothing is read from it, so that it has to wait with what it sends. */
+  /** Pauses or resumes reading from it, for backpressure. */
   hold(isHeld: boolean): void;
 }
 
-/** What an end of a socket does. */
 export interface SocketEvents {
   onMessage(message: Message): void;
   onClose(code: number, reason: string): void;
@@ -23,7 +22,7 @@ export interface SocketEvents {
   onSent(): void;
 }
 
-/** Past this backlog, whatever feeds an end waits for it. */
+/** With more bytes than this buffered for one end, its sender is paused. */
 export const MOST_BACKLOG = 256 << 10;
 const LONGEST_REASON = 123;
 /** How long the other end gets to confirm a close. */
@@ -32,13 +31,13 @@ const CLOSE_MS = 1000;
 /** Closes as another socket was closed. 1005 and 1006 are never sent: they stand for no code, and for no close frame. */
 function closeSocket(socket: WebSocket, code: number, reason: string): void {
   if (socket.readyState !== socket.OPEN) return;
-  // Its confirmation has to be read.
+  // A paused socket would never read the peer's close frame.
   socket.resume();
   const fitting = reason.slice(0, new TextEncoder().encodeInto(reason, new Uint8Array(LONGEST_REASON)).read);
   const isSendable = (code >= 3000 && code < 5000) || (code >= 1000 && code <= 1014 && (code < 1004 || code > 1006));
   if (isSendable) socket.close(code, fitting);
   else if (code === 1005) socket.close();
-  // The ping leaves after all that was sent before it.
+  // The ping's callback runs once all earlier messages have been written.
   else socket.ping(undefined, undefined, () => socket.terminate());
   setTimeout(() => socket.terminate(), CLOSE_MS + socket.bufferedAmount / 1000).unref();
 }

@@ -45,7 +45,7 @@ fuzz('events of any shape give a view that a cassette can hold', 400, () => [
     const reply = { status: 200, headers: {}, framing: 'sse', frames };
     new StreamWatch(dialectOf(request), request).see('sse', frames);
     ReplyText.of(reply, true).all();
-    for (const event of events) socketApiOf('/v1/realtime').beat(event);
+    for (const event of events) socketApiOf('/v1/realtime').turnSignal(event);
     const stored = {
       id: 'a',
       recordedAt: '2027-01-01T00:00:00+00:00',

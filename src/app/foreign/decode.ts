@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { messageOf } from '../../core/error.js';
 import { decompress } from '../../wire/compression.js';
 import { withoutChecksums } from '../../wire/headers.js';
-import { type Message, Skip } from './source.js';
+import { Skip, type SourceMessage } from './source.js';
 
 /** What the source's recorder wrote in place of a value, and that value. */
 export type Fills = [placeholder: string, value: string][];
@@ -30,7 +30,7 @@ async function inflated(bytes: Buffer, encoding: string, limit: number): Promise
 
 /** A message as it would leave our own transport. Recorders keep `content-encoding` whether or not they undo it. */
 export async function decoded(
-  message: Message,
+  message: SourceMessage,
   limit: number,
   fills: Fills,
 ): Promise<{ headers: IncomingHttpHeaders; bytes: Buffer }> {

@@ -9,7 +9,7 @@ import type { Redactor } from '../../redact/redactor.js';
 import type { Addresses } from '../../upstream/addresses.js';
 import { bodyBytes } from '../../wire/framer.js';
 import { stringifyExactly } from '../../wire/json-number.js';
-import type { Extras } from './source.js';
+import type { RepriseHarFields } from './source.js';
 
 const listed = (pairs: Iterable<[string, string]>): object[] => [...pairs].map(([name, value]) => ({ name, value }));
 
@@ -66,7 +66,7 @@ function entryOf(recording: Redacted<Recording>, base: string): object {
   const query = request.query.replace(/[^%&=]+/g, (run) => encodeURIComponent(run));
   const [sent, bytes] = [posted(request), bodyBytes(reply)];
   const [wait = 0, time = 0] = [reply.times[0], reply.times.at(-1)];
-  const extras: Extras = {
+  const extras: RepriseHarFields = {
     route: request.route,
     base,
     takeAgeMs: world.now - world.takeStart,

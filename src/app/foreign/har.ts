@@ -1,15 +1,15 @@
 // HAR as browsers, proxies, Polly.JS and `reprise export` write it.
 import { at, isObject, type Json, listAt, textAt, tryParse } from '../../core/json.js';
 import {
-  type Extras,
   fromBase64,
   headersOf,
-  type Message,
+  type RepriseHarFields,
   required,
   Skip,
-  type Source,
   type SourceExchange,
+  type SourceFile,
   type SourceHeaders,
+  type SourceMessage,
   statusOf,
   timeOf,
 } from './source.js';
@@ -40,7 +40,7 @@ function bytesOf(content: Json | undefined, text: string): Buffer {
   return Buffer.concat(chunks.map((chunk) => (encoding === 'hex' ? Buffer.from(chunk, 'hex') : fromBase64(chunk))));
 }
 
-function requestOf(request: Json, inexact: string[]): Message {
+function requestOf(request: Json, inexact: string[]): SourceMessage {
   const posted = at(request, 'postData');
   const headers = headersIn(request, posted);
   const [text, fields] = [textAt(posted, 'text'), pairsOf(listAt(posted, 'params'))];
@@ -54,7 +54,7 @@ function requestOf(request: Json, inexact: string[]): Message {
   return { headers, bytes: Buffer.alloc(0) };
 }
 
-function replyOf(response: Json, method: string, inexact: string[]): Message {
+function replyOf(response: Json, method: string, inexact: string[]): SourceMessage {
   const content = at(response, 'content');
   const headers = headersIn(response, content);
   const text = textAt(content, 'text') ?? '';
@@ -93,11 +93,11 @@ function exchangeOf(entry: Json): SourceExchange {
     ms: Number(at(entry, 'time')) || 0,
     inexact,
     // They are checked as part of the recording.
-    extras: isObject(extras) ? (extras as unknown as Extras) : undefined,
+    extras: isObject(extras) ? (extras as unknown as RepriseHarFields) : undefined,
   };
 }
 
-export function readHar(document: Json): Source | undefined {
+export function readHar(document: Json): SourceFile | undefined {
   const items = at(document, 'log', 'entries');
   if (!Array.isArray(items)) return undefined;
   const entries = items.map((item, index) => ({

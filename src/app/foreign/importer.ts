@@ -16,11 +16,11 @@ import { endFault, statusFault } from '../../transports/http/save-policy.js';
 import { Framer } from '../../wire/framer.js';
 import { readDocument } from '../config/document.js';
 import type { Config } from '../config/resolve.js';
-import { AlreadyThere } from './already-there.js';
 import { decoded, type Fills, filled } from './decode.js';
+import { ExistingRecordings } from './existing-recordings.js';
 import { readHar } from './har.js';
-import { type Place, placeOf, splitUrl } from './place.js';
-import { Skip, type Source, type SourceExchange } from './source.js';
+import { type RoutedUrl, routeOfUrl, splitUrl } from './route-of-url.js';
+import { Skip, type SourceExchange, type SourceFile } from './source.js';
 import { readVcr, VCR_YAML } from './vcr.js';
 
 export interface FileReport {
@@ -36,14 +36,14 @@ export interface FileReport {
 }
 
 /** An exchange that is fit to be saved. */
-interface Ready {
+interface ImportableExchange {
   asked: Side;
   reply: Reply;
   origin?: string;
   carried: NonNullable<Attempt['carried']>;
 }
 
-type Label = Omit<Source['entries'][number], 'read'>;
+type EntryLabel = Omit<SourceFile['entries'][number], 'read'>;
 
 /** How Ruby VCR's `filter_sensitive_data` is used by convention. */
 const SOURCE_PLACEHOLDER = /<[A-Z][A-Z\d]*(?:_[A-Z\d]+)+>/g;
@@ -55,7 +55,7 @@ function* drained<T>(items: T[]): Generator<T> {
   for (items.reverse(); items.length; ) yield items.pop() as T;
 }
 
-function readSource(file: string): Source {
+function readSource(file: string): SourceFile {
   const document = readDocument(file, 'file', { code: 'bad_usage', yaml: VCR_YAML }) as Json;
   const source = readVcr(document) ?? readHar(document);
   if (source) return source;
@@ -69,10 +69,10 @@ function readSource(file: string): Source {
 export class FileImport {
   readonly #take: Take;
   readonly #reader: RequestReader;
-  readonly #ready: Ready[] = [];
+  readonly #ready: ImportableExchange[] = [];
   readonly #skipped: FileReport['skipped'] = [];
   readonly #notes = new Set<string>();
-  readonly #source: Source;
+  readonly #source: SourceFile;
   #start?: number;
 
   constructor(
@@ -92,7 +92,7 @@ export class FileImport {
     index.loadAll();
     const [damage] = index.allDamage();
     if (damage) throw damage;
-    const exchanges: [Label, SourceExchange][] = [];
+    const exchanges: [EntryLabel, SourceExchange][] = [];
     // A credential may be quoted before the exchange whose header shows it to be one.
     for (const { read, ...label } of drained(this.#source.entries)) {
       await this.#attempt(label, () => {
@@ -107,7 +107,7 @@ export class FileImport {
 
   save(): FileReport {
     const { recorder, redactor } = this.#take;
-    const there = new AlreadyThere(this.#take);
+    const there = new ExistingRecordings(this.#take);
     const counts = { imported: 0, present: 0, inexact: 0 };
     recorder.together(() => {
       for (const { asked, reply, origin, carried } of drained(this.#ready)) {
@@ -137,7 +137,7 @@ export class FileImport {
     for (const [, secret] of secretsInVariables({ [name]: value })) this.#take.secrets.add(secret);
   }
 
-  async #attempt({ number, method = '', url = '' }: Label, work: () => unknown): Promise<void> {
+  async #attempt({ number, method = '', url = '' }: EntryLabel, work: () => unknown): Promise<void> {
     try {
       await work();
     } catch (error) {
@@ -150,12 +150,12 @@ export class FileImport {
     }
   }
 
-  #placeOf({ url: written, extras }: SourceExchange): Place {
+  #routeOfUrl({ url: written, extras }: SourceExchange): RoutedUrl {
     const url = filled(written, this.fills);
     if (extras && url.startsWith(extras.base))
       return { route: extras.route, base: extras.base, rest: url.slice(extras.base.length) };
     if (!splitUrl(url)) this.#refusePlaceholder(url);
-    return placeOf(url, this.config.upstream);
+    return routeOfUrl(url, this.config.upstream);
   }
 
   #refusePlaceholder(url: string): void {
@@ -170,7 +170,7 @@ export class FileImport {
     if (status === 101 || /^wss?:/i.test(exchange.url)) throw new Skip('it is a WebSocket');
     if (status === 304 && !extras) throw new Skip("the reply came from the client's cache");
     if (status < 200 || method === 'CONNECT' || method === MCP) throw new Skip('it is no HTTP request with a reply');
-    const { route, rest, base, isNew } = this.#placeOf(exchange);
+    const { route, rest, base, isNew } = this.#routeOfUrl(exchange);
     const limit = this.config.maxBodyBytes;
     const sent = await decoded(exchange.request, limit, this.fills);
     const received = await decoded(exchange.reply, limit, this.fills);
@@ -227,8 +227,8 @@ export class FileImport {
       this.#notes.add(`${name} in a body is kept as text. If it is a placeholder, add --fill '${name}=VALUE'`);
   }
 
-  /** Nothing has held a file's methods, statuses and headers to HTTP, and a bad one would damage the trajectory. */
-  #checkStorable({ asked, reply, origin, carried }: Ready): void {
+  /** No HTTP parser has checked the file's methods, statuses and headers, and an invalid one would damage the trajectory. */
+  #checkStorable({ asked, reply, origin, carried }: ImportableExchange): void {
     const { request } = asked.print;
     const head = this.#take.redactor.reply({ ...reply, frames: [] }, request);
     const bare: Recording = {

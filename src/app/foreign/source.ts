@@ -4,14 +4,14 @@ import { HEADER_NAME } from '../../wire/headers.js';
 
 export type SourceHeaders = Record<string, string[]>;
 
-export interface Message {
+export interface SourceMessage {
   headers: SourceHeaders;
   /** Compressed or not, whatever the headers say. */
   bytes: Buffer;
 }
 
 /** What a HAR made by `reprise export` holds beyond the standard's fields. */
-export interface Extras
+export interface RepriseHarFields
   extends Pick<Recording, 'aliases' | 'origin' | 'acceptedAt' | 'imported'>,
     Pick<World, 'folders' | 'utcOffset'> {
   route: string;
@@ -26,20 +26,20 @@ export interface SourceExchange {
   method: string;
   url: string;
   status: number;
-  request: Message;
-  reply: Message;
+  request: SourceMessage;
+  reply: SourceMessage;
   startedAt?: number;
   ms?: number;
   /** Each way in which this is not what passed over the wire. */
   inexact: string[];
-  extras?: Extras;
+  extras?: RepriseHarFields;
 }
 
 /** Why one exchange is left out. The rest of its file is still imported. */
 export class Skip extends Error {}
 
 /** A file of another recorder. */
-export interface Source {
+export interface SourceFile {
   format: string;
   /** In the order in which they happened, each with its number in the file. `read` may throw. */
   entries: { number: number; method?: string; url?: string; read(): SourceExchange }[];

@@ -5,11 +5,11 @@ import { EXACT_NUMBER, stringifyExactly } from '../../wire/json-number.js';
 import {
   fromBase64,
   headersOf,
-  type Message,
   required,
   Skip,
-  type Source,
   type SourceExchange,
+  type SourceFile,
+  type SourceMessage,
   statusOf,
   timeOf,
 } from './source.js';
@@ -55,7 +55,7 @@ function bytesOf(body: Json | undefined): Buffer {
   throw new Skip('the source holds an object in place of a body');
 }
 
-function messageOf(message: Json, inexact: Set<string>): Message {
+function messageOf(message: Json, inexact: Set<string>): SourceMessage {
   const stored = at(message, 'headers');
   const headers = headersOf(
     Object.entries(isObject(stored) ? stored : {}).flatMap(([name, values]) =>
@@ -72,7 +72,7 @@ function messageOf(message: Json, inexact: Set<string>): Message {
 }
 
 /** pydantic-ai drops the Date header, but most replies say when they were made. */
-function createdAt({ bytes }: Message): number | undefined {
+function createdAt({ bytes }: SourceMessage): number | undefined {
   const seconds = /"created(?:_at)?": ?(1\d{9})\b/.exec(bytes.toString('latin1'))?.[1];
   return seconds ? Number(seconds) * 1000 : undefined;
 }
@@ -102,7 +102,7 @@ function exchangeOf(item: Json): SourceExchange {
   };
 }
 
-export function readVcr(document: Json): Source | undefined {
+export function readVcr(document: Json): SourceFile | undefined {
   const items = at(document, 'http_interactions') ?? at(document, 'interactions');
   if (!Array.isArray(items)) return undefined;
   const isParsed = items.some((item) => at(item, 'request', 'parsed_body') ?? at(item, 'response', 'parsed_body'));

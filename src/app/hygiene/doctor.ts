@@ -25,7 +25,7 @@ export interface Health {
   evidence: string;
   remedy?: string;
 }
-export type Result = Health & { id: string };
+export type HealthResult = Health & { id: string };
 
 const ok = (evidence: string): Health => ({ status: 'ok', evidence });
 const warning = (evidence: string, remedy: string): Health => ({ status: 'warning', evidence, remedy });
@@ -166,9 +166,9 @@ const EXAMS: Record<string, (config: Config) => Health | Promise<Health>> = {
 };
 
 /** Changes nothing and calls no upstream. `read` gives the config or throws, and then the rest cannot be judged. */
-export async function examine(read: () => Config): Promise<Result[]> {
-  const results: Result[] = [{ id: 'node', ...nodeVersion() }];
-  const failure = (id: string, fault: unknown): Result => ({
+export async function examine(read: () => Config): Promise<HealthResult[]> {
+  const results: HealthResult[] = [{ id: 'node', ...nodeVersion() }];
+  const failure = (id: string, fault: unknown): HealthResult => ({
     id,
     ...error(messageOf(fault), 'Mend that, and run reprise doctor again.'),
   });

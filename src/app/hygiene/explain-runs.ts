@@ -4,40 +4,40 @@ import { Notes } from '../../core/notes.js';
 import { oneLine, plural } from '../../core/text.js';
 import { situation } from '../../diagnose/miss-text.js';
 import type { Cause } from '../../take/tally.js';
-import { type Finding, finding, type Kind } from './finding.js';
-import { emptyPass, type Pass } from './passes.js';
+import { type Finding, type FindingKind, finding } from './finding.js';
+import { emptyPass, type TestPass } from './passes.js';
 import type { Arrangement } from './probes.js';
 
-export interface Run {
+export interface RepeatedRun {
   number: number;
   /** What took effect: `as given` if no runner could be rearranged. */
   arrangement: Arrangement;
   code: number;
-  passes: Map<string, Pass>;
+  passes: Map<string, TestPass>;
   /** Addresses that the command tried to reach around the proxy. */
   blocked: string[];
   /** The files that it changed, with their text. */
   left: Map<string, string>;
 }
 
-type Seen = Pass & { run: Run };
+type PassInRun = TestPass & { run: RepeatedRun };
 
-/** One test in all runs. `usual` are the runs in which it did as in its first good one. */
-interface Case {
-  all: Seen[];
-  usual: Seen[];
-  odd: Seen[];
+/** One test in all runs. `usual` are the runs in which it behaved as in its first passing run, `deviant` the rest. */
+interface TestHistory {
+  all: PassInRun[];
+  usual: PassInRun[];
+  deviant: PassInRun[];
 }
 
 interface Explanation {
-  kind: Kind;
+  kind: FindingKind;
   evidence: string[];
   remedy: string;
   /** Tests with the same one make one finding. */
   group?: string;
 }
 
-const runsOf = (list: { run: Run }[]): string =>
+const runsOf = (list: { run: RepeatedRun }[]): string =>
   `run${list.length > 1 ? 's' : ''} ${list.map(({ run }) => run.number).join(', ')}`;
 
 function causeLine(cause: Cause): string {
@@ -45,27 +45,28 @@ function causeLine(cause: Cause): string {
   return oneLine(`missed ${cause.target}: ${situation(cause) ?? `${place}: recorded ${recorded}, now ${present}`}`);
 }
 
-function conduct({ causes, errors, failed, used }: Pass): string {
+function outcomeText({ causes, errors, failed, used }: TestPass): string {
   if (causes[0]) return causeLine(causes[0]);
   return errors[0] ?? `${failed ? 'failed' : 'passed'} with ${plural(used.size, 'recording')} used`;
 }
 
-const markOf = (pass: Pass): string =>
-  JSON.stringify([pass.failed, [...pass.used].sort(), pass.causes.map((cause) => cause.changes), conduct(pass)]);
+const outcomeKey = (pass: TestPass): string =>
+  JSON.stringify([pass.failed, [...pass.used].sort(), pass.causes.map((cause) => cause.changes), outcomeText(pass)]);
 
 /** What it did in each run, with like runs on one line. */
-function history({ all }: Case): string[] {
-  return [...grouped(all, markOf).values()].map((list) => `${runsOf(list)}: ${conduct(list[0] as Seen)}`);
+function history({ all }: TestHistory): string[] {
+  return [...grouped(all, outcomeKey).values()].map((list) => `${runsOf(list)}: ${outcomeText(list[0] as PassInRun)}`);
 }
 
-const inAll = (list: Seen[], side: 'before' | 'during'): string[] =>
+const inAll = (list: PassInRun[], side: 'before' | 'during'): string[] =>
   [...(list[0]?.[side] ?? [])].filter((name) => list.every((seen) => seen[side].has(name)));
 const some = (names: string[]): string =>
   names.slice(0, 3).join('; ') + (names.length > 3 ? `; and ${names.length - 3} more` : '');
-const arranged = (list: Seen[], how: Arrangement): Seen[] => list.filter(({ run }) => run.arrangement === how);
+const arranged = (list: PassInRun[], how: Arrangement): PassInRun[] =>
+  list.filter(({ run }) => run.arrangement === how);
 
-function noise({ odd }: Case): Explanation | undefined {
-  const proven = odd.flatMap(({ causes }) => causes.flatMap(({ rules }) => rules ?? []));
+function noise({ deviant }: TestHistory): Explanation | undefined {
+  const proven = deviant.flatMap(({ causes }) => causes.flatMap(({ rules }) => rules ?? []));
   if (!proven.length) return undefined;
   const rules = `[${[...new Set(proven.map((rule) => JSON.stringify(rule)))].join(',')}]`;
   const remedy = `If this is noise, add to reprise.config.json: "rules": ${rules}`;
@@ -74,14 +75,14 @@ function noise({ odd }: Case): Explanation | undefined {
 
 const wordsIn = (text = ''): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-const wordsLeft = new Notes<Run, [file: string, words: Set<string>][]>();
+const wordsLeft = new Notes<RepeatedRun, [file: string, words: Set<string>][]>();
 
 /** One file, such as a database, may spoil every test, and is read only once. */
-const wordsLeftBy = (run: Run): [file: string, words: Set<string>][] =>
+const wordsLeftBy = (run: RepeatedRun): [file: string, words: Set<string>][] =>
   wordsLeft.get(run, ({ left }) => [...left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : [])));
 
 /** The files, left by the run before, that hold every word which this request has and its recording lacks. */
-function quotedFiles({ causes }: Seen, earlier: Run): string[] {
+function quotedFiles({ causes }: PassInRun, earlier: RepeatedRun): string[] {
   const { recorded, present } = causes[0]?.changes[0] ?? {};
   const known = new Set(wordsIn(recorded));
   const fresh = wordsIn(present).filter((word) => !known.has(word));
@@ -89,16 +90,17 @@ function quotedFiles({ causes }: Seen, earlier: Run): string[] {
   return wordsLeftBy(earlier).flatMap(([file, words]) => (fresh.every((word) => words.has(word)) ? [file] : []));
 }
 
-function state({ all }: Case): Explanation | undefined {
-  const [first, ...later] = all as [Seen, ...Seen[]];
+function state({ all }: TestHistory): Explanation | undefined {
+  const [first, ...later] = all as [PassInRun, ...PassInRun[]];
   // Only a second run that was arranged like the first shows what the first left behind.
-  if (later[0]?.run.arrangement !== 'as given' || later.some((seen) => markOf(seen) === markOf(first)))
+  if (later[0]?.run.arrangement !== 'as given' || later.some((seen) => outcomeKey(seen) === outcomeKey(first)))
     return undefined;
-  const quoted = later.map((seen, index) => quotedFiles(seen, (all[index] as Seen).run));
+  const quoted = later.map((seen, index) => quotedFiles(seen, (all[index] as PassInRun).run));
   const always = quoted[0]?.filter((file) => quoted.every((files) => files.includes(file))) ?? [];
   // A cache that the first run fills saves the later ones a request, and all of them pass.
   const isFirstApart =
-    later.every(({ failed }) => failed !== first.failed) || (!first.failed && new Set(later.map(markOf)).size === 1);
+    later.every(({ failed }) => failed !== first.failed) ||
+    (!first.failed && new Set(later.map(outcomeKey)).size === 1);
   const hasSupport = first.run.left.size > 0 || later.length > 1;
   if (!always.length && !(isFirstApart && hasSupport)) return undefined;
   const files = always.length ? always : [...first.run.left.keys()];
@@ -114,9 +116,9 @@ function state({ all }: Case): Explanation | undefined {
   };
 }
 
-function race({ usual, odd }: Case): Explanation | undefined {
-  const parallel = arranged(odd, 'as given');
-  if (!parallel.length || arranged(odd, 'serial').length) return undefined;
+function race({ usual, deviant }: TestHistory): Explanation | undefined {
+  const parallel = arranged(deviant, 'as given');
+  if (!parallel.length || arranged(deviant, 'serial').length) return undefined;
   const rivals = inAll(parallel, 'during').filter((name) => usual.some(({ during }) => !during.has(name)));
   const isAlone = parallel.every(({ isTest, during }) => isTest && !during.size);
   if (!rivals.length && (isAlone || !arranged(usual, 'serial').length)) return undefined;
@@ -136,15 +138,15 @@ function race({ usual, odd }: Case): Explanation | undefined {
 /** Finding what ran before a test means reading the whole suite, so it is done only for the first so many. */
 const MOST_TRACED = 200;
 
-function order({ all, usual, odd }: Case, isTraced: boolean): Explanation | undefined {
-  const only = (these: Seen[], those: Seen[]): string[] =>
+function order({ all, usual, deviant }: TestHistory, isTraced: boolean): Explanation | undefined {
+  const only = (these: PassInRun[], those: PassInRun[]): string[] =>
     isTraced ? inAll(these, 'before').filter((name) => those.every(({ before }) => !before.has(name))) : [];
-  const [spoilers, helpers] = [only(odd, usual), only(usual, odd)];
+  const [spoilers, helpers] = [only(deviant, usual), only(usual, deviant)];
   const fixed = all.filter(({ run }) => run.arrangement !== 'shuffled');
-  const isShuffleOnly = fixed.length < all.length && new Set(fixed.map(markOf)).size === 1;
+  const isShuffleOnly = fixed.length < all.length && new Set(fixed.map(outcomeKey)).size === 1;
   if (!spoilers.length && !helpers.length && !isShuffleOnly) return undefined;
   const evidence = [
-    ...(spoilers.length ? [`only in ${runsOf(odd)} did it run after: ${some(spoilers.reverse())}`] : []),
+    ...(spoilers.length ? [`only in ${runsOf(deviant)} did it run after: ${some(spoilers.reverse())}`] : []),
     ...(helpers.length ? [`only in ${runsOf(usual)} did it run after: ${some(helpers.reverse())}`] : []),
   ];
   return {
@@ -155,9 +157,9 @@ function order({ all, usual, odd }: Case, isTraced: boolean): Explanation | unde
   };
 }
 
-function otherwise({ all }: Case): Explanation {
-  const [first] = all as [Seen];
-  const requests = new Set(all.map((seen) => markOf({ ...seen, failed: false })));
+function otherwise({ all }: TestHistory): Explanation {
+  const [first] = all as [PassInRun];
+  const requests = new Set(all.map((seen) => outcomeKey({ ...seen, failed: false })));
   if (requests.size > 1 && (all.some(({ causes }) => causes.length) || all.every(({ failed }) => !failed))) {
     const remedy = 'No rule is known to settle this. Fix the seed, clock or data that it comes from, and record again.';
     return { kind: 'unstable-request', evidence: [], remedy };
@@ -175,17 +177,17 @@ function otherwise({ all }: Case): Explanation {
   };
 }
 
-function caseOf(all: Seen[]): Case {
+function caseOf(all: PassInRun[]): TestHistory {
   const good = all.find(({ failed }) => !failed);
-  const usual = good ? all.filter((seen) => markOf(seen) === markOf(good)) : [];
-  return { all, usual, odd: all.filter((seen) => !usual.includes(seen)) };
+  const usual = good ? all.filter((seen) => outcomeKey(seen) === outcomeKey(good)) : [];
+  return { all, usual, deviant: all.filter((seen) => !usual.includes(seen)) };
 }
 
 /** Each test that did not pass in the same way every time. If none explains an exit code, the command itself. */
-function casesOf(runs: Run[]): Case[] {
+function casesOf(runs: RepeatedRun[]): TestHistory[] {
   const known = new Map(runs.flatMap(({ passes }) => [...passes]));
   const cases = [...known.keys()].sort().map((name) => {
-    const { isTest, cassette } = known.get(name) as Pass;
+    const { isTest, cassette } = known.get(name) as TestPass;
     const none = isTest ? undefined : emptyPass(name, cassette);
     const all = runs.flatMap((run) => {
       const pass = run.passes.get(name) ?? none;
@@ -193,24 +195,24 @@ function casesOf(runs: Run[]): Case[] {
     });
     return caseOf(all);
   });
-  const isExplained = (run: Run): boolean =>
-    run.blocked.length > 0 || cases.some(({ odd }) => odd.some((seen) => seen.run === run));
+  const isExplained = (run: RepeatedRun): boolean =>
+    run.blocked.length > 0 || cases.some(({ deviant }) => deviant.some((seen) => seen.run === run));
   if (runs.some((run) => run.code && !isExplained(run))) {
-    const whole = (run: Run): Seen => {
+    const whole = (run: RepeatedRun): PassInRun => {
       const errors = [`exited with ${run.code}`];
       return { ...emptyPass('the command', ''), run, failed: run.code !== 0, errors };
     };
     cases.push(caseOf(runs.map(whole)));
   }
-  return cases.filter(({ odd }) => odd.length);
+  return cases.filter(({ deviant }) => deviant.length);
 }
 
-function sharedCassettes(runs: Run[]): Finding[] {
+function sharedCassettes(runs: RepeatedRun[]): Finding[] {
   const users = new Map<string, Set<string>>();
-  for (const { name, cassette, isTest, hasTwin } of runs.flatMap(({ passes }) => [...passes.values()])) {
+  for (const { name, cassette, isTest, hasDuplicateName } of runs.flatMap(({ passes }) => [...passes.values()])) {
     if (!isTest) continue;
     users.set(cassette, (users.get(cassette) ?? new Set<string>()).add(`used by ${name}`));
-    if (hasTwin) users.get(cassette)?.add(`and by another test named ${name}`);
+    if (hasDuplicateName) users.get(cassette)?.add(`and by another test named ${name}`);
   }
   const remedy = 'Give each test a title or cassette of its own, or recording one can replace what the other needs.';
   return [...users].flatMap(([cassette, lines]) =>
@@ -218,7 +220,7 @@ function sharedCassettes(runs: Run[]): Finding[] {
   );
 }
 
-function bypasses(runs: Run[]): Finding[] {
+function bypasses(runs: RepeatedRun[]): Finding[] {
   const remedy = 'Let the client take its base URL from the environment or the fixture, and make it inside the test.';
   return [...new Set(runs.flatMap(({ blocked }) => blocked))].map((address) => {
     const tries = runs.filter(({ blocked }) => blocked.includes(address)).map((run) => ({ run }));
@@ -227,7 +229,7 @@ function bypasses(runs: Run[]): Finding[] {
 }
 
 /** The first explanation that fits counts. */
-export function explainRuns(runs: Run[]): Finding[] {
+export function explainRuns(runs: RepeatedRun[]): Finding[] {
   const groups = new Map<string, { explanation: Explanation; evidence: string[]; names: string[] }>();
   let traced = 0;
   for (const each of casesOf(runs)) {
@@ -237,7 +239,7 @@ export function explainRuns(runs: Run[]): Finding[] {
       race(each) ??
       (each.usual[0] && order(each, traced++ < MOST_TRACED)) ??
       otherwise(each);
-    const { name } = each.all[0] as Seen;
+    const { name } = each.all[0] as PassInRun;
     const key = `${explanation.kind} ${explanation.group ?? name}`;
     if (!groups.has(key))
       groups.set(key, { explanation, evidence: [...explanation.evidence, ...history(each)], names: [] });

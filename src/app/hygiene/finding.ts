@@ -16,12 +16,12 @@ const SEVERITIES = {
   failing: 'error',
 } as const;
 
-export type Kind = keyof typeof SEVERITIES;
+export type FindingKind = keyof typeof SEVERITIES;
 
 export interface Finding {
   /** The same for the same fault in the same place, from one check to the next. */
   id: string;
-  kind: Kind;
+  kind: FindingKind;
   severity: 'error' | 'warning';
   /** The file, test, cassette or host that it is about. */
   subject: string;
@@ -31,7 +31,7 @@ export interface Finding {
 
 const MOST_EVIDENCE = 12;
 
-export function finding(kind: Kind, subject: string, lines: string[], remedy: string): Finding {
+export function finding(kind: FindingKind, subject: string, lines: string[], remedy: string): Finding {
   const evidence = abridged([...new Set(lines)], MOST_EVIDENCE);
   return { id: `${kind}-${shortHash(subject, 6)}`, kind, severity: SEVERITIES[kind], subject, evidence, remedy };
 }

@@ -5,7 +5,7 @@ import type { Cause, Report } from '../../take/tally.js';
 /** Names in order. */
 type Names = Iterable<string> & { has(name: string): boolean };
 
-/** The names that have a place so far. It is a view: a copy for each test would grow with the square of the suite. */
+/** The names that are in `places` now, in order. It is a view: a copy for each test would grow with the square of the suite. */
 function soFar(places: Map<string, number>): Names {
   const { size } = places;
   return {
@@ -15,13 +15,13 @@ function soFar(places: Map<string, number>): Names {
 }
 
 /** What one test did in one run, retries included. Without a fixture, all that used one cassette count as one test. */
-export interface Pass {
+export interface TestPass {
   name: string;
   isTest: boolean;
   cassette: string;
   failed: boolean;
   /** True if a test of this name began although one had passed or was running, which no retry explains. */
-  hasTwin: boolean;
+  hasDuplicateName: boolean;
   used: Set<string>;
   causes: Cause[];
   errors: string[];
@@ -30,12 +30,12 @@ export interface Pass {
   during: Set<string>;
 }
 
-export const emptyPass = (name: string, cassette: string, isTest = false): Pass => ({
+export const emptyPass = (name: string, cassette: string, isTest = false): TestPass => ({
   name,
   cassette,
   isTest,
   failed: false,
-  hasTwin: false,
+  hasDuplicateName: false,
   causes: [],
   errors: [],
   used: new Set(),
@@ -45,8 +45,8 @@ export const emptyPass = (name: string, cassette: string, isTest = false): Pass 
 
 /** Gathers the passes of one run. */
 export class PassWatcher implements Watcher {
-  readonly passes = new Map<string, Pass>();
-  readonly #open = new Map<Take, Pass>();
+  readonly passes = new Map<string, TestPass>();
+  readonly #open = new Map<Take, TestPass>();
   readonly #ended = new Map<string, number>();
 
   opened(take: Take): void {
@@ -57,7 +57,7 @@ export class PassWatcher implements Watcher {
     this.passes.set(name, pass);
     if (test) {
       if (!earlier) pass.before = soFar(this.#ended);
-      else if (!earlier.failed && earlier.cassette === index.cassette) pass.hasTwin = true;
+      else if (!earlier.failed && earlier.cassette === index.cassette) pass.hasDuplicateName = true;
       for (const other of this.#open.values()) {
         if (!other.isTest || other === pass) continue;
         other.during.add(name);

@@ -4,14 +4,14 @@ import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { upstreamsOf } from '../config/sdk-variables.js';
 import { RepriseProxy } from '../proxy.js';
-import { explainRuns, type Run } from './explain-runs.js';
+import { explainRuns, type RepeatedRun } from './explain-runs.js';
 import { type Finding, finding } from './finding.js';
 import { leftovers, snapshot } from './leftovers.js';
 import { PassWatcher } from './passes.js';
 import { type Arrangement, Probes, upstreamPattern } from './probes.js';
 
 /** Runs the command once, with `env` over the proxy's own variables, and gives its exit code. It throws to give up. */
-export type Launch = (proxy: RepriseProxy, env: Environment, title: string) => Promise<number>;
+export type CommandLauncher = (proxy: RepriseProxy, env: Environment, title: string) => Promise<number>;
 
 export interface Repeated {
   findings: Finding[];
@@ -33,10 +33,10 @@ function offline(variables: Environment): Environment {
   return { ...modes, ...Object.fromEntries(keys.map((name) => [name, DUMMY_KEY])) };
 }
 
-const testsOf = ({ passes }: Run): string[] =>
+const testsOf = ({ passes }: RepeatedRun): string[] =>
   [...passes.values()].flatMap(({ isTest, name }) => (isTest ? [name] : []));
 
-function notesOn(runs: Run[], times: number): string[] {
+function notesOn(runs: RepeatedRun[], times: number): string[] {
   const notes: string[] = [];
   const orders = new Set(runs.map((run) => testsOf(run).join('\n'))).size;
   if (times < 5) notes.push('Races and order dependence are told apart best with --repeat 5 or more.');
@@ -52,12 +52,12 @@ function notesOn(runs: Run[], times: number): string[] {
 }
 
 /** Replays a command `times` times, each time on a new proxy, and says why the runs differ. */
-export async function repeat(given: Config, times: number, launch: Launch): Promise<Repeated> {
+export async function repeat(given: Config, times: number, launch: CommandLauncher): Promise<Repeated> {
   const variables = variablesOf(given);
   const upstreams = Object.values(await upstreamsOf(given, variables, true)).map(({ url }) => url);
   const config: Config = { ...given, mode: 'replay', mcpMode: undefined, routeMode: {}, logLevel: 'silent' };
   const probes = new Probes(upstreamPattern(upstreams));
-  const runs: Run[] = [];
+  const runs: RepeatedRun[] = [];
   try {
     let files = snapshot(config.cwd);
     let round = 0;

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core/json.js';
-import type { JudgeQuestion, JudgeRequest } from '../api.js';
+import type { JudgeQuestion, JudgeRequestWriter } from '../api.js';
 
 /** Without the model, which Vertex AI takes in the path. */
 export const messagesBody = ({ system, user, sampling, schema }: JudgeQuestion): JsonObject => ({
@@ -10,7 +10,7 @@ export const messagesBody = ({ system, user, sampling, schema }: JudgeQuestion):
   output_config: { format: { type: 'json_schema', schema } },
 });
 
-export const judgeRequest: JudgeRequest = (question) => ({
+export const judgeRequest: JudgeRequestWriter = (question) => ({
   path: '/v1/messages',
   body: { model: question.model, ...messagesBody(question) },
 });

@@ -1,6 +1,6 @@
-import type { JudgeRequest } from '../api.js';
+import type { JudgeRequestWriter } from '../api.js';
 
-export const judgeRequest: JudgeRequest = ({ model, system, user, sampling, schema, schemaName }) => ({
+export const judgeRequest: JudgeRequestWriter = ({ model, system, user, sampling, schema, schemaName }) => ({
   path: `/model/${encodeURIComponent(model)}/converse`,
   body: {
     system: [{ text: system }],

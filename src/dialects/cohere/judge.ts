@@ -1,7 +1,7 @@
-import type { JudgeRequest } from '../api.js';
+import type { JudgeRequestWriter } from '../api.js';
 import { chatBody } from '../openai-chat/judge.js';
 
-export const judgeRequest: JudgeRequest = (question) => ({
+export const judgeRequest: JudgeRequestWriter = (question) => ({
   path: '/v2/chat',
   body: {
     ...chatBody(question),

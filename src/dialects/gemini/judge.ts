@@ -1,7 +1,7 @@
 import { messagesBody } from '../anthropic/judge.js';
-import type { JudgeRequest } from '../api.js';
+import type { JudgeRequestWriter } from '../api.js';
 
-export const judgeRequest: JudgeRequest = (question) => {
+export const judgeRequest: JudgeRequestWriter = (question) => {
   const { route, model, system, user, sampling, schema } = question;
   const body = {
     systemInstruction: { parts: [{ text: system }] },

@@ -30,7 +30,7 @@ export const geminiLive: SocketApi = {
     const content = at(message, 'clientContent') ?? at(message, 'client_content');
     return !!(at(content, 'turnComplete') ?? at(content, 'turn_complete'));
   },
-  beat(message) {
+  turnSignal(message) {
     if (at(message, 'serverContent', 'turnComplete') || at(message, 'toolCall')) return { turn: 'over' };
     const content = at(message, 'serverContent');
     return at(content, 'modelTurn') || at(content, 'outputTranscription') ? { turn: 'running' } : {};

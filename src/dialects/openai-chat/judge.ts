@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core/json.js';
-import type { JudgeQuestion, JudgeRequest } from '../api.js';
+import type { JudgeQuestion, JudgeRequestWriter } from '../api.js';
 
 export const chatBody = ({ model, system, user }: JudgeQuestion): JsonObject => ({
   model,
@@ -13,7 +13,7 @@ export const chatBody = ({ model, system, user }: JudgeQuestion): JsonObject => 
 const formatOf = ({ route, schema, schemaName: name }: JudgeQuestion): JsonObject =>
   route === 'deepseek' ? { type: 'json_object' } : { type: 'json_schema', json_schema: { name, strict: true, schema } };
 
-export const judgeRequest: JudgeRequest = (question) => ({
+export const judgeRequest: JudgeRequestWriter = (question) => ({
   path: `${question.base ?? '/v1'}/chat/completions`,
   body: { ...chatBody(question), ...question.sampling, response_format: formatOf(question) },
 });

@@ -28,7 +28,7 @@ export const toolCallOf = ({ id, name }: DraftCall, text: string) => ({
 });
 
 /** One choice: whole, and as the pieces of a stream. */
-interface Choice {
+interface ScriptedChoice {
   objects: [whole: string, chunk: string];
   finish: string;
   whole(): object;
@@ -36,7 +36,7 @@ interface Choice {
   last: object;
 }
 
-function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route, body }: Request): Choice {
+function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route, body }: Request): ScriptedChoice {
   const reasoningField = SAY_REASONING.has(route) ? 'reasoning' : 'reasoning_content';
   const content = text || (calls.length || refusal ? null : '');
   // A request with the older `functions` gets one call, in the older form.
@@ -75,7 +75,7 @@ function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route,
   };
 }
 
-const textChoice = ({ text, refusal, finish }: Draft): Choice => ({
+const textChoice = ({ text, refusal, finish }: Draft): ScriptedChoice => ({
   objects: ['text_completion', 'text_completion'],
   finish: finish === 'tool-calls' ? 'stop' : FINISHES[finish],
   whole: () => ({ text: text + refusal }),

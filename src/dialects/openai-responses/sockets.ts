@@ -36,7 +36,7 @@ export const responsesSocket: SocketApi = {
   hasFallback: true,
   standsAlone: (message) => isCreate(message) && !at(message, 'previous_response_id') && !at(message, 'conversation'),
   asksForTurn: isCreate,
-  beat: turnSignalOf,
+  turnSignal: turnSignalOf,
   errorEvent,
 };
 
@@ -53,6 +53,6 @@ export const realtimeSocket: SocketApi = {
   greets: true,
   isSetup: (message) => /^(?:transcription_)?session\.update$/.test(textAt(message, 'type') ?? ''),
   asksForTurn: isCreate,
-  beat: turnSignalOf,
+  turnSignal: turnSignalOf,
   errorEvent,
 };

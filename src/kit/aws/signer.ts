@@ -7,7 +7,7 @@ import { messageOf, RepriseError } from '../../core/error.js';
 import type { Environment } from '../../core/exchange.js';
 import { splitQuery } from '../../core/query.js';
 import { awsFiles, hasAwsLogin, namedAwsProfile } from '../../upstream/cloud-logins.js';
-import { regionOfAwsHost, type Scope } from '../../upstream/regions.js';
+import { regionOfAwsHost, type SigningScope } from '../../upstream/regions.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
 
 interface Credentials {
@@ -45,7 +45,11 @@ export class AwsSigner {
   constructor(private readonly env: Environment) {}
 
   /** The request's headers, signed for `url` with the user's own credentials. */
-  async sign(url: URL, { method, path, headers, body }: UnsignedRequest, scope: Scope): Promise<IncomingHttpHeaders> {
+  async sign(
+    url: URL,
+    { method, path, headers, body }: UnsignedRequest,
+    scope: SigningScope,
+  ): Promise<IncomingHttpHeaders> {
     const signer = new SignatureV4({
       credentials: await this.#credentials(scope.keyId),
       region: regionOfAwsHost(url.hostname) ?? scope.region,

@@ -30,19 +30,19 @@ export interface InterceptSettings {
   /** The user's own variables. */
   env: Environment;
   /** For calls that belong to no test's take. */
-  run: Scope;
+  run: InterceptScope;
   findTake(id: string): Take;
   /** The proxy's own server. */
   serve: RequestListener;
 }
 
-interface Scope {
+interface InterceptScope {
   options: { mode: Mode };
   tally: HostNotices;
 }
 
 /** What a connection's CONNECT said. */
-interface Visit {
+interface ConnectClaim {
   /** A take's id, or RUN. */
   user: string;
   origin?: string;
@@ -72,9 +72,9 @@ export class Interceptor {
     maxHeaderSize: 64 << 10,
   });
   readonly #redirected = new RedirectedSockets();
-  readonly #visits = new WeakMap<Socket, Visit>();
-  /** The visits of redirected sockets that may pass to another take, by the socket's own port. */
-  readonly #pooled = new Map<string, Visit>();
+  readonly #connections = new WeakMap<Socket, ConnectClaim>();
+  /** The claims of redirected sockets that may pass to another take, by the socket's own port. */
+  readonly #pooled = new Map<string, ConnectClaim>();
   readonly #sockets = new Set<Socket>();
   readonly #outside: Outside;
   readonly #setup: ChildSetup;
@@ -96,16 +96,18 @@ export class Interceptor {
     this.#setup = new ChildSetup(authority.certificate, settings.env);
     for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
     this.#front.on('request', (request, response) => {
-      const visit = this.#visitOf(request);
-      if (visit?.isForOneCall) response.shouldKeepAlive = false;
-      if (visit) this.#serve(visit, request, response);
+      const connection = this.#visitOf(request);
+      if (connection?.isForOneCall) response.shouldKeepAlive = false;
+      if (connection) this.#serve(connection, request, response);
       else response.writeHead(407, CHALLENGE).end();
     });
     this.#front.on('upgrade', asRequest(this.#front));
     this.#front.on('connect', (request: IncomingMessage, socket: Socket, head: Buffer) => {
-      const visit = this.#visitOf(request);
-      if (!visit) return endWith(socket, 407, '', CHALLENGE);
-      this.#connect(visit, request, socket, head).catch((error) => endWith(socket, ...this.#refusal(visit, error)));
+      const connection = this.#visitOf(request);
+      if (!connection) return endWith(socket, 407, '', CHALLENGE);
+      this.#connect(connection, request, socket, head).catch((error) =>
+        endWith(socket, ...this.#refusal(connection, error)),
+      );
     });
   }
 
@@ -137,120 +139,123 @@ export class Interceptor {
     return socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
   }
 
-  #visitOf({ socket, headers }: IncomingMessage): Visit | undefined {
-    const known = this.#visits.get(socket);
+  #visitOf({ socket, headers }: IncomingMessage): ConnectClaim | undefined {
+    const known = this.#connections.get(socket);
     if (known) return known;
     const credentials = Buffer.from(headers['proxy-authorization']?.replace(/^Basic +/i, '') ?? '', 'base64');
     const [user = '', secret = ''] = credentials.toString().split(':');
     return isSameSecret(secret, this.#secret) ? { user } : undefined;
   }
 
-  #scopeOf({ user }: Visit): Scope {
+  #scopeOf({ user }: ConnectClaim): InterceptScope {
     return user === RUN ? this.settings.run : this.settings.findTake(user);
   }
 
-  #admit(visit: Visit, endpoint: Endpoint): void {
-    const { options, tally } = this.#scopeOf(visit);
+  #admit(connection: ConnectClaim, endpoint: Endpoint): void {
+    const { options, tally } = this.#scopeOf(connection);
     admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally);
   }
 
   /** Agents swallow errors, so a refusal of ours also fails the take. A host that is down is the client's affair. */
-  #refusal(visit: Visit, error: unknown): [status: number, body: string] {
+  #refusal(connection: ConnectClaim, error: unknown): [status: number, body: string] {
     const { code, message } = asRepriseError(error);
-    if (code !== 'upstream_failed' && code !== 'internal') this.#fail(visit, message);
+    if (code !== 'upstream_failed' && code !== 'internal') this.#fail(connection, message);
     return [STATUS[code] ?? 403, `Reprise: ${message}`];
   }
 
-  #fail(visit: Visit, message: string): void {
+  #fail(connection: ConnectClaim, message: string): void {
     try {
-      this.#scopeOf(visit).tally.error(message);
+      this.#scopeOf(connection).tally.error(message);
     } catch {
       this.settings.run.tally.error(message);
     }
   }
 
-  async #connect({ user }: Visit, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
+  async #connect({ user }: ConnectClaim, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
     const endpoint = endpointOf(urlOf(`https://${url}`));
     const claim = headers[CLAIM_HEADER]?.toString();
     const reuse = headers[REUSE_HEADER];
     if (claim && reuse === 'moved') return this.#move(claim, user, line);
     const protocol = isLocal(endpoint.host) ? undefined : this.settings.capture.sites.protocolAt(endpoint);
-    const visit = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
-    if (!protocol) this.#admit(visit, endpoint);
+    const connection = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
+    if (!protocol) this.#admit(connection, endpoint);
     const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
     // A redirected socket may be a database's, which a web proxy would not carry.
     const mayUseProxy = !claim || [80, 443].includes(endpoint.port);
     const far = !protocol && this.#track(await this.#outside.dial(endpoint, mayUseProxy));
     const socket = claim ? await this.#redirected.claim(line.remoteAddress, claim) : line;
-    if (claim && reuse) this.#pool(claim, visit, socket);
+    if (claim && reuse) this.#pool(claim, connection, socket);
     if (claim) line.end(ESTABLISHED).resume();
     else line.write(ESTABLISHED);
     if (head.length) socket.unshift(head);
     if (far) splice(socket, far);
     else if (secureContext) {
       // HTTP/2 only for a client that speaks nothing else.
-      this.#decrypt(visit, new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] }));
-    } else this.#adopt(visit, socket);
+      this.#decrypt(
+        connection,
+        new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] }),
+      );
+    } else this.#adopt(connection, socket);
   }
 
-  #pool(port: string, visit: Visit, socket: Socket): void {
-    this.#pooled.set(port, visit);
-    socket.once('close', () => this.#pooled.get(port) === visit && this.#pooled.delete(port));
+  #pool(port: string, connection: ConnectClaim, socket: Socket): void {
+    this.#pooled.set(port, connection);
+    socket.once('close', () => this.#pooled.get(port) === connection && this.#pooled.delete(port));
   }
 
   #move(port: string, user: string, line: Socket): void {
-    const visit = this.#pooled.get(port);
-    if (!visit) throw new RepriseError('upstream_failed', 'This connection has been closed.');
-    visit.user = user;
+    const connection = this.#pooled.get(port);
+    if (!connection) throw new RepriseError('upstream_failed', 'This connection has been closed.');
+    connection.user = user;
     line.end(ESTABLISHED).resume();
   }
 
-  #decrypt(visit: Visit, socket: TLSSocket): void {
+  #decrypt(connection: ConnectClaim, socket: TLSSocket): void {
     const onError = (error: Error): void => {
       if (!/^ERR_SSL_.*ALERT/.test(systemCode(error) ?? '')) return;
       const advice = 'Make it trust the file in SSL_CERT_FILE, or give it a base URL.';
       this.#fail(
-        visit,
-        `A client of ${new URL(visit.origin as string).host} did not accept this run's certificate. ${advice}`,
+        connection,
+        `A client of ${new URL(connection.origin as string).host} did not accept this run's certificate. ${advice}`,
       );
     };
     this.#track(socket.on('error', onError)).once('secure', () => {
-      if (socket.alpnProtocol !== 'h2') return this.#adopt(visit, socket);
-      const streams = createListener((stream) => this.#adopt(visit, stream));
+      if (socket.alpnProtocol !== 'h2') return this.#adopt(connection, socket);
+      const streams = createListener((stream) => this.#adopt(connection, stream));
       const accept = bridgeTo(Object.assign(streams, { keepAliveTimeout: this.#front.keepAliveTimeout }));
       // Only a tls.Server clears this, and HTTP/2 waits for it.
       accept(Object.assign(socket, { secureConnecting: false }));
     });
   }
 
-  #adopt(visit: Visit, socket: Socket): void {
-    this.#visits.set(socket, visit);
+  #adopt(connection: ConnectClaim, socket: Socket): void {
+    this.#connections.set(socket, connection);
     this.#front.emit('connection', socket);
   }
 
   /** Gives a request for a route the path that a hook would give it. Any other stays, and its URL is returned. */
-  #lead(visit: Visit, request: IncomingMessage): URL | undefined {
+  #lead(connection: ConnectClaim, request: IncomingMessage): URL | undefined {
     const { capture } = this.settings;
     const { headers, method = 'GET', url: target = '' } = request;
-    const url = urlOf(target.startsWith('/') ? `${visit.origin}${target}` : target.replace(/^ws/, 'http'));
+    const url = urlOf(target.startsWith('/') ? `${connection.origin}${target}` : target.replace(/^ws/, 'http'));
     if (isLocal(endpointOf(url).host) || !capture.sites.find(url, method, headers)) {
-      this.#admit(visit, endpointOf(url));
+      this.#admit(connection, endpointOf(url));
       return url;
     }
-    request.url = capture.pathOf(visit.user === RUN ? NO_TAKE : this.settings.findTake(visit.user).id, url);
+    request.url = capture.pathOf(connection.user === RUN ? NO_TAKE : this.settings.findTake(connection.user).id, url);
     return undefined;
   }
 
-  async #serve(visit: Visit, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #serve(connection: ConnectClaim, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const other = this.#lead(visit, request);
+      const other = this.#lead(connection, request);
       if (other && wantsSocket(request))
         throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
       if (other) await this.#outside.forward(other, request, response);
       else this.settings.serve(request, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
-      const [status, body] = this.#refusal(visit, error);
+      const [status, body] = this.#refusal(connection, error);
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': 'failed' }).end(body);
     }
   }

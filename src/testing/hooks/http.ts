@@ -4,26 +4,26 @@ import https from 'node:https';
 import { syncBuiltinESMExports } from 'node:module';
 import { urlToHttpOptions } from 'node:url';
 import { authorityOf } from '../../upstream/endpoint.js';
-import { type Redirect, type Target, targetOf } from './redirect.js';
+import { type Redirect, type RequestTarget, targetOf } from './redirect.js';
 
 /** What Node's types leave out. */
-interface Pending extends ClientRequest {
+interface UnsentRequest extends ClientRequest {
   agent: http.Agent;
   _header: string | null;
   outputData: { data: string }[];
 }
 interface Pool {
-  addRequest(request: Pending, options: RequestOptions): void;
+  addRequest(request: UnsentRequest, options: RequestOptions): void;
 }
 
-function redirectOf(protocol: string, options: RequestOptions, redirect: Redirect): Target | undefined {
+function redirectOf(protocol: string, options: RequestOptions, redirect: Redirect): RequestTarget | undefined {
   if (options.socketPath || options.method === 'CONNECT') return undefined;
   const host = options.hostname ?? options.host ?? 'localhost';
   const port = Number(options.port) || (protocol === 'https:' ? 443 : 80);
   return redirect(targetOf(`${protocol}//${authorityOf({ host, port })}`, options.path ?? '/'));
 }
 
-function setPath(request: Pending, path: string): void {
+function setPath(request: UnsentRequest, path: string): void {
   // With `Expect`, or with headers that were given as a list, the request line has been written already.
   const replaced = (head: string): string => head.replace(` ${request.path} `, () => ` ${path} `);
   request._header &&= replaced(request._header);

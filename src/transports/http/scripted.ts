@@ -1,8 +1,8 @@
 import type { Reply } from '../../core/exchange.js';
 import { turnOf } from '../../diagnose/place-words.js';
-import { type Damage, FAULTS, type Fault } from '../../script/faults.js';
-import type { Cue, Performance, Scene } from '../../script/performance.js';
+import { FAULTS, type Fault, type FaultyReply } from '../../script/faults.js';
 import { renderReply } from '../../script/render/index.js';
+import type { RuleMatch, ScriptedRequest, ScriptState } from '../../script/script-state.js';
 import type { Ongoing } from '../../take/take.js';
 import { frameBytes } from '../../wire/framer.js';
 import type { Outcomes } from '../outcomes.js';
@@ -26,25 +26,25 @@ type ScriptStep = () => Promise<void> | undefined;
 
 /** One request's way through the rules of a script. */
 export class ScriptedExchange {
-  readonly #scene: Scene;
+  readonly #scripted: ScriptedRequest;
   /** The last rule that has delayed the request. Only those after it can still apply. */
   #delayedBy?: number;
 
   constructor(
     private readonly request: HttpRequest,
-    private readonly script: Performance,
+    private readonly script: ScriptState,
     private readonly outcomes: Outcomes,
   ) {
     const { print } = request.asked;
-    this.#scene = script.sceneOf(print.request, () => turnOf(print));
+    this.#scripted = script.read(print.request, () => turnOf(print));
   }
 
   /** Undefined if no rule applies, so that the request is the cassette's. */
   next(): ScriptStep | undefined {
     const retryAfter = this.#delayedBy === undefined && this.#enterLimiter();
     if (retryAfter) return () => void this.#damage({ type: 'rate-limit', retryAfter });
-    const cue = this.script.cue(this.#scene, this.#delayedBy);
-    return cue && (() => this.#apply(cue));
+    const rule = this.script.nextRule(this.#scripted, this.#delayedBy);
+    return rule && (() => this.#apply(rule));
   }
 
   /** Gives the seconds to wait if the request is past the script's limits. */
@@ -55,12 +55,12 @@ export class ScriptedExchange {
     return retryAfter;
   }
 
-  #apply(cue: Cue): Promise<void> | undefined {
-    const { fault, reply } = cue;
-    if (fault && FAULTS[fault.type].damage) return void this.#damage(fault, cue);
-    cue.use();
+  #apply(rule: RuleMatch): Promise<void> | undefined {
+    const { fault, reply } = rule;
+    if (fault && FAULTS[fault.type].damage) return void this.#damage(fault, rule);
+    rule.use();
     if (!fault) return void this.#fake(reply as Reply);
-    this.#delayedBy = cue.index;
+    this.#delayedBy = rule.index;
     const ms = fault.ms ?? DEFAULT_LATENCY_MS;
     if (reply) return void this.#wait(fault, ms, 0, () => this.#fake(reply));
     return new Promise((resolve) => this.#wait(fault, ms, 0, resolve));
@@ -80,17 +80,17 @@ export class ScriptedExchange {
     this.outcomes.finish(this.request.take, this.request.asked, 'faked', reply);
   }
 
-  #damage(fault: Fault, cue?: Cue): void {
+  #damage(fault: Fault, rule?: RuleMatch): void {
     const { response } = this.request;
-    const { request, turn } = this.#scene.situation;
+    const { request, turn } = this.#scripted.facts;
     let source: { reply?: Reply; use(): void } | undefined;
     const whole = (): Reply => {
-      source = cue?.reply ? undefined : (this.script.cue(this.#scene, cue?.index, true) ?? this.#recorded());
-      return cue?.reply ?? source?.reply ?? renderReply(FILLER, request, turn) ?? EMPTY;
+      source = rule?.reply ? undefined : (this.script.nextRule(this.#scripted, rule?.index, true) ?? this.#recorded());
+      return rule?.reply ?? source?.reply ?? renderReply(FILLER, request, turn) ?? EMPTY;
     };
     const damage = FAULTS[fault.type].damage?.(fault, { request, turn, reply: whole });
-    const { reply, ending, rest = [] } = damage as Damage;
-    cue?.use();
+    const { reply, ending, rest = [] } = damage as FaultyReply;
+    rule?.use();
     const finish = (sent: Reply): void =>
       this.outcomes.finish(this.request.take, this.request.asked, 'faulted', sent, fault.type);
     const write = (frames: string[]): void => {

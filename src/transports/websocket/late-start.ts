@@ -17,7 +17,7 @@ export interface Replayed {
 /** Why a new server cannot be brought to where the client believes it is; undefined if it can. */
 export function obstacleTo(api: SocketApi, replayed: readonly Replayed[], asked: Side): Obstacle | undefined {
   const isOver = ({ message, reply }: Replayed): boolean =>
-    !message || eventsOf(reply).some(({ data }) => api.beat?.(data).turn === 'over');
+    !message || eventsOf(reply).some(({ data }) => api.turnSignal?.(data).turn === 'over');
   // It can be sent again if the client has heard nothing after it but a confirmation.
   const isRepeatable = ({ asked: { print }, message, reply }: Replayed): boolean =>
     reply.frames.length === ((message ? api.isSetup?.(print.request.body) : api.greets) ? 1 : 0);

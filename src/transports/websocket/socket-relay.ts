@@ -75,7 +75,7 @@ export class SocketRelay implements SocketEvents {
     if (this.#isOver) return;
     const { api, log, maxBodyBytes, hasDummyKey } = this.context;
     const frame = frameOf(message);
-    const { turn, id, isTransient } = api.beat?.(tryParse(frame.text)) ?? {};
+    const { turn, id, isTransient } = api.turnSignal?.(tryParse(frame.text)) ?? {};
     const awaited = this.#awaited;
     if (awaited?.isReplayed && turn === 'refused') {
       this.#cannotCatchUp(`refused what had been replayed: ${frame.text}`);
@@ -91,7 +91,7 @@ export class SocketRelay implements SocketEvents {
       if (isTransient || (turn === 'refused' && hasDummyKey)) log.giveUp('forwarded', 'the socket carried an error');
       if (turn === 'refused' && isTransient) this.#running.clear();
       if (this.#bytes > maxBodyBytes) log.giveUp('forwarded', 'the reply is larger than --max-body-mb');
-      this.#isAnswered = !!api.beat && !this.#isInTurn;
+      this.#isAnswered = !!api.turnSignal && !this.#isInTurn;
       this.#held.push(message);
       this.#keep(turn === 'over');
     }
@@ -156,7 +156,7 @@ export class SocketRelay implements SocketEvents {
     this.#timers.batch = undefined;
     const { api, log } = this.context;
     if (!this.#isInTurn) log.settle(endsTurn);
-    if (!this.#isInTurn && endsTurn) log.saveIfQuoting((frame) => api.beat?.(tryParse(frame)).turn === 'over');
+    if (!this.#isInTurn && endsTurn) log.saveIfQuoting((frame) => api.turnSignal?.(tryParse(frame)).turn === 'over');
     this.#deliver();
   }
 

@@ -5,7 +5,7 @@ import { ROUTES } from '../../upstream/routes.js';
 import { Skip } from './source.js';
 
 /** Where a URL is under the proxy. */
-export interface Place {
+export interface RoutedUrl {
   route: string;
   rest: string;
   /** The URL up to `rest`. */
@@ -34,7 +34,7 @@ export function splitUrl(url: string): { scheme: string; login?: string; host: s
 }
 
 /** `upstreams` are the user's own routes, and come first. */
-export function placeOf(url: string, upstreams: Record<string, string>): Place {
+export function routeOfUrl(url: string, upstreams: Record<string, string>): RoutedUrl {
   const parts = splitUrl(url);
   if (!parts) throw new Skip('its URL does not begin with http:// or https://');
   const { scheme, host, rest } = parts;

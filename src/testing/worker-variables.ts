@@ -1,31 +1,31 @@
 import type { Environment } from '../core/exchange.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 import type { ControlClient, RemoteTake } from './client.js';
-import { Caller, router } from './router.js';
+import { router, TestCaller } from './router.js';
 
-/** The name is the message: a client that misses is told it. */
+/** A cassette's name that reads as advice, because a miss's message quotes it. */
 const OVERLAP = 'tests overlap, so use reprise.baseUrl() or reprise.env in place of process.env';
 
 /** A test that has a take, or is waiting for it. */
-export class Member extends Caller {
+export class RunningTest extends TestCaller {
   declare take?: RemoteTake;
   /** How many stray requests were known when it began. */
   strays = 0;
 }
 
-/** An empty cassette in replay. It cannot go live, and it counts what a subprocess would swallow. */
-interface DeadEnd {
+/** Replays an empty cassette while tests overlap. So it refuses and counts each request, even if a subprocess hides the error. */
+interface OverlapTake {
   opening: Promise<RemoteTake>;
   take?: RemoteTake;
   strays: number;
 }
 
-/** Points a worker's variables at its one running test, and at a dead end while there are several. */
-export class Ambient {
+/** Points a worker's variables at its one running test, and at a take that refuses everything while there are several. */
+export class WorkerVariables {
   /** Where the variables point now. */
   #current?: RemoteTake;
   readonly #dummies: Record<string, string> = {};
-  #deadEnd?: DeadEnd;
+  #overlap?: OverlapTake;
   #outside?: RemoteTake;
   #saved: { env: Environment; name: string; before?: string; ours: string }[] = [];
   /** With the set-up line: says which variables lead to a server of the suite's own, and so stay. */
@@ -33,48 +33,48 @@ export class Ambient {
 
   constructor(private readonly environments: () => Environment[]) {}
 
-  /** With the set-up line, they lead to this take between tests, for the subprocesses of a hook. */
+  /** With the set-up line, the variables point at this take between tests, for subprocesses that a hook starts. */
   setOutside(take?: RemoteTake): void {
     this.#outside = take;
     this.#point();
   }
 
-  join(member: Member): void {
-    member.strays = this.#deadEnd?.strays ?? 0;
-    router.add(member);
+  join(test: RunningTest): void {
+    test.strays = this.#overlap?.strays ?? 0;
+    router.add(test);
   }
 
-  async enter(member: Member, take: RemoteTake, client: ControlClient): Promise<void> {
-    member.take = take;
-    router.noteTake(take, member);
+  async enter(test: RunningTest, take: RemoteTake, client: ControlClient): Promise<void> {
+    test.take = take;
+    router.noteTake(take, test);
     // A take leaves out a dummy key that is set already, though it may be set only until another test ends.
     for (const [name, value] of Object.entries(take.env)) if (value === DUMMY_KEY) this.#dummies[name] = value;
     if (router.running.length > 1) {
-      this.#deadEnd ??= { opening: client.open({ cassette: OVERLAP, mode: 'replay' }), strays: 0 };
-      const deadEnd = this.#deadEnd;
-      deadEnd.take = await deadEnd.opening;
-      router.noteBase(deadEnd.take.url);
+      this.#overlap ??= { opening: client.open({ cassette: OVERLAP, mode: 'replay' }), strays: 0 };
+      const overlap = this.#overlap;
+      overlap.take = await overlap.opening;
+      router.noteBase(overlap.take.url);
     }
     this.#point();
   }
 
   /** The variables change at once. Resolves to whether a request that belonged to no test was refused while it ran. */
-  async leave(member: Member): Promise<boolean> {
-    const deadEnd = this.#deadEnd;
-    router.remove(member);
+  async leave(test: RunningTest): Promise<boolean> {
+    const overlap = this.#overlap;
+    router.remove(test);
     const isLast = !router.running.length;
-    if (isLast) this.#deadEnd = undefined;
+    if (isLast) this.#overlap = undefined;
     this.#point();
-    if (!deadEnd) return member.hasStrayed;
-    // In turn, so that the last test does not close it under another's question.
-    const asking = deadEnd.opening.then(async (take) => {
-      const { counts } = await (isLast ? take.close(deadEnd.strays ? 'failed' : 'passed') : take.report());
-      deadEnd.strays = counts.missed;
+    if (!overlap) return test.hasStrayed;
+    // Chained, so that the last test does not close the take while another is asking for its report.
+    const asking = overlap.opening.then(async (take) => {
+      const { counts } = await (isLast ? take.close(overlap.strays ? 'failed' : 'passed') : take.report());
+      overlap.strays = counts.missed;
       return take;
     });
-    deadEnd.opening = asking;
+    overlap.opening = asking;
     await asking;
-    return member.hasStrayed || deadEnd.strays > member.strays;
+    return test.hasStrayed || overlap.strays > test.strays;
   }
 
   /** A take's variables, with no dummy in place of a key that `own` has. */
@@ -84,8 +84,8 @@ export class Ambient {
   }
 
   #point(): void {
-    const [first, second] = router.running as Member[];
-    const target = (second ? undefined : first?.take) ?? this.#deadEnd?.take ?? this.#outside;
+    const [first, second] = router.running as RunningTest[];
+    const target = (second ? undefined : first?.take) ?? this.#overlap?.take ?? this.#outside;
     if (target === this.#current) return;
     for (const { env, name, before, ours } of this.#saved) {
       if (env[name] !== ours && this.isSuitesOwn?.(name, env[name])) continue;

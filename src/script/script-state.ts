@@ -3,7 +3,7 @@ import { textAt } from '../core/json.js';
 import { Notes } from '../core/notes.js';
 import { countsTokens } from '../dialects/choose.js';
 import { chance } from './chance.js';
-import { Situation } from './conditions.js';
+import { RequestFacts } from './conditions.js';
 import { FAULTS, type Fault } from './faults.js';
 import { Limiter } from './limits.js';
 import { canRender, renderEmbeddings, renderReply } from './render/index.js';
@@ -11,22 +11,23 @@ import type { CheckedRule, CheckedScript, Script } from './script.js';
 import type { ScriptedReply } from './scripted-reply.js';
 
 /** A rule that applies to a request. */
-export interface Cue {
+export interface RuleMatch {
   index: number;
   reply?: Reply;
   fault?: Fault;
-  /** Counts it, and changes the state. */
+  /** Counts one use of the rule, and applies its `setState`. */
   use(): void;
 }
 
-export interface Scene {
-  situation: Situation;
+/** What is worked out once for a request, however many rules look at it. */
+export interface ScriptedRequest {
+  facts: RequestFacts;
   /** What rules have rendered for this very request. */
   rendered: Map<ScriptedReply | CheckedRule, Reply | undefined>;
 }
 
 /** How far a take has come in its script, as JSON. */
-export interface Progress {
+export interface ScriptProgress {
   state: string;
   counts: number[];
   draws: number[];
@@ -34,10 +35,10 @@ export interface Progress {
 }
 
 const MOST_RESPONSES = 10_000;
-const scenes = new Notes<Request, Scene>();
+const scriptedRequests = new Notes<Request, ScriptedRequest>();
 
-/** One take's pass through a script: its state, and how often each rule has applied. */
-export class Performance {
+/** Where one take is in a script: its named state, and how often each rule has applied. */
+export class ScriptState {
   readonly data: Script;
   readonly limiter?: Limiter;
   state: string;
@@ -52,44 +53,44 @@ export class Performance {
     this.limiter = script.data.limits && new Limiter(script.data.limits);
   }
 
-  get progress(): Progress {
+  get progress(): ScriptProgress {
     return { state: this.state, counts: [...this.#counts], draws: [...this.#draws], turns: [...this.#turns] };
   }
 
-  set progress({ state, counts, draws, turns }: Progress) {
+  set progress({ state, counts, draws, turns }: ScriptProgress) {
     [this.state, this.#counts, this.#draws, this.#turns] = [state, counts, draws, new Map(turns)];
     for (const [index, rule] of this.script.rules.entries()) rule.hasApplied ||= !!counts[index];
   }
 
   /** `turnOf` counts the model's turns in the request's own history. */
-  sceneOf(request: Request, turnOf: () => number): Scene {
+  read(request: Request, turnOf: () => number): ScriptedRequest {
     const previous = textAt(request.body, 'previous_response_id');
-    const make = (): Scene => ({
-      situation: new Situation(request, turnOf() + (previous ? (this.#turns.get(previous) ?? 1) : 0)),
+    const make = (): ScriptedRequest => ({
+      facts: new RequestFacts(request, turnOf() + (previous ? (this.#turns.get(previous) ?? 1) : 0)),
       rendered: new Map(),
     });
-    return previous ? make() : scenes.get(request, make);
+    return previous ? make() : scriptedRequests.get(request, make);
   }
 
   /** The first rule after `after` that applies. With `repliesOnly`, faults are passed over. */
-  cue(scene: Scene, after = -1, repliesOnly = false): Cue | undefined {
+  nextRule(scripted: ScriptedRequest, after = -1, repliesOnly = false): RuleMatch | undefined {
     const { rules } = this.script;
-    const { situation } = scene;
+    const { facts } = scripted;
     for (let index = after + 1; index < rules.length; index++) {
       const rule = rules[index] as CheckedRule;
       const { when, fault, probability } = rule;
       const count = this.#counts[index] ?? 0;
       if (count >= rule.most || (repliesOnly && fault) || (when.state !== undefined && when.state !== this.state))
         continue;
-      if (!situation.fits(rule)) continue;
-      // Counting tokens is answered from any reply, and is no turn of a sequence.
-      const isCounting = countsTokens(situation.request);
-      if (fault && (isCounting || (FAULTS[fault.type].isMistake && !canRender(situation.request)))) continue;
-      const reply = this.#render(scene, rule, count);
+      if (!facts.fits(rule)) continue;
+      // Any rule with a reply answers a token count, and is not used up by it.
+      const isCounting = countsTokens(facts.request);
+      if (fault && (isCounting || (FAULTS[fault.type].isMistake && !canRender(facts.request)))) continue;
+      const reply = this.#render(scripted, rule, count);
       if (!reply && (rule.replies.length || rule.embeddings)) continue;
       if (isCounting) return { index, reply, use() {} };
       if (probability === undefined || this.#draw(index) < probability)
-        return { index, reply, fault, use: () => this.#use(index, situation, reply) };
+        return { index, reply, fault, use: () => this.#use(index, facts, reply) };
     }
     return undefined;
   }
@@ -99,22 +100,26 @@ export class Performance {
     return chance(this.data.seed ?? 1, index, this.#draws[index]);
   }
 
-  #render({ situation: { request, turn }, rendered }: Scene, rule: CheckedRule, count: number): Reply | undefined {
+  #render(
+    { facts: { request, turn }, rendered }: ScriptedRequest,
+    rule: CheckedRule,
+    count: number,
+  ): Reply | undefined {
     const { replies, embeddings } = rule;
-    const said = replies[count % replies.length];
-    if (!said && !embeddings) return undefined;
-    const key = said ?? rule;
+    const written = replies[count % replies.length];
+    if (!written && !embeddings) return undefined;
+    const key = written ?? rule;
     if (!rendered.has(key)) {
       if (rendered.size > 16) rendered.clear();
       rendered.set(
         key,
-        said ? renderReply(said, request, turn) : renderEmbeddings(request, Object(embeddings).dimensions),
+        written ? renderReply(written, request, turn) : renderEmbeddings(request, Object(embeddings).dimensions),
       );
     }
     return rendered.get(key);
   }
 
-  #use(index: number, { request, turn }: Situation, reply?: Reply): void {
+  #use(index: number, { request, turn }: RequestFacts, reply?: Reply): void {
     const rule = this.script.rules[index] as CheckedRule;
     rule.hasApplied = true;
     this.#counts[index] = (this.#counts[index] ?? 0) + 1;

@@ -14,7 +14,7 @@ function keyOf(value: Request | Reply): string {
 }
 
 /** What a cassette held before an import. Each recording stands for one imported exchange at most. */
-export class AlreadyThere {
+export class ExistingRecordings {
   /** Unclaimed recordings by shape, request and reply, the last first. */
   readonly #byShape = new Map<string, Map<string, Map<string, Entry[]>>>();
 

@@ -13,16 +13,16 @@ const passedIn = (run: RunRecord): Set<string> =>
   passed.get(run, ({ takes }) => new Set(takes.filter(({ result }) => result === 'passed').map(nameOf)));
 
 /** What one run did with one cassette. It is asked about each recording, so it works out each fact once. */
-export class Visit {
+export class CassetteUse {
   readonly used = new Set<string>();
   /** The models of the recordings that it used, as far as those are still there. */
   readonly models = new Set<string>();
   readonly hasUnnamedTake: boolean;
-  #isSound?: boolean;
+  #isReliable?: boolean;
   #byFile?: Map<string, string[]>;
   #fileCount?: number;
-  readonly #swapped = new Map<Visit, { file: string; isSwapped: boolean }>();
-  readonly #unvouched = new Map<Visit, Set<string>>();
+  readonly #swapped = new Map<CassetteUse, { file: string; isSwapped: boolean }>();
+  readonly #ofAbsentTests = new Map<CassetteUse, Set<string>>();
 
   constructor(
     readonly run: RunRecord,
@@ -35,38 +35,41 @@ export class Visit {
     for (const key of this.used) if (models.has(key)) this.models.add(models.get(key) as string);
   }
 
-  /** True if it used just these models. Otherwise it may be another cell of a matrix, and replace nothing. */
+  /** True if it used exactly these models. A run with others may be another job of a model matrix, and proves nothing. */
   hasModels(models: ReadonlySet<string>): boolean {
     return models.size === this.models.size && [...models].every((model) => this.models.has(model));
   }
 
   /** True if every test passed, and got all its answers from the cassette or put them there. */
-  get isSound(): boolean {
-    this.#isSound ??=
+  get isReliable(): boolean {
+    this.#isReliable ??=
       this.used.size > 0 &&
       [...testsOf(this).values()].every(({ verdict, last }) => verdict === 'passed' && !bypasses(last));
-    return this.#isSound;
+    return this.#isReliable;
   }
 
-  /** An edit swaps recordings for others. A filter that the command line does not show only loses some. */
-  replaces(earlier: Visit, key: string): boolean {
+  /**
+   * True if this run used another recording where the earlier one used `key`, as after an edited prompt. A run that
+   * only used fewer may have had a test filter that its command line does not show.
+   */
+  replaces(earlier: CassetteUse, key: string): boolean {
     this.#byFile ??= grouped(this.used, fileOf);
     earlier.#fileCount ??= new Set([...earlier.used].map(fileOf)).size;
     const file = fileOf(key);
     const own = this.#byFile.get(file);
     if (!own) return this.#byFile.size >= earlier.#fileCount;
-    // A file's recordings are asked about one after the other.
+    // Callers go through one file at a time, so only the last file's answer is kept.
     if (this.#swapped.get(earlier)?.file !== file)
       this.#swapped.set(earlier, { file, isSwapped: own.some((each) => !earlier.used.has(each)) });
     return !!this.#swapped.get(earlier)?.isSwapped;
   }
 
   /** True if each named test that used the recording in the earlier run has passed in this one. */
-  hasItsTests(earlier: Visit, key: string): boolean {
-    if (!this.#unvouched.has(earlier)) {
+  ranTestsOf(earlier: CassetteUse, key: string): boolean {
+    if (!this.#ofAbsentTests.has(earlier)) {
       const absent = earlier.takes.filter((take) => take.test && !passedIn(this.run).has(nameOf(take)));
-      this.#unvouched.set(earlier, new Set(absent.flatMap(({ used }) => used)));
+      this.#ofAbsentTests.set(earlier, new Set(absent.flatMap(({ used }) => used)));
     }
-    return !this.#unvouched.get(earlier)?.has(key);
+    return !this.#ofAbsentTests.get(earlier)?.has(key);
   }
 }
