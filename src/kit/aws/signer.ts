@@ -7,7 +7,7 @@ import { messageOf, RepriseError } from '../../core/error.js';
 import type { Environment } from '../../core/exchange.js';
 import { splitQuery } from '../../core/query.js';
 import { awsFiles, hasAwsLogin, namedAwsProfile } from '../../upstream/cloud-logins.js';
-import { regionOfAwsHost, type Scope } from '../../upstream/regions.js';
+import { regionOfAwsHost, type SigningScope } from '../../upstream/regions.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
 import type { Signer, UnsignedRequest } from '../../upstream/signer.js';
 
@@ -37,7 +37,11 @@ export class AwsSigner implements Signer {
 
   constructor(private readonly env: Environment) {}
 
-  async sign(url: URL, { method, path, headers, body }: UnsignedRequest, scope: Scope): Promise<IncomingHttpHeaders> {
+  async sign(
+    url: URL,
+    { method, path, headers, body }: UnsignedRequest,
+    scope: SigningScope,
+  ): Promise<IncomingHttpHeaders> {
     const signer = new SignatureV4({
       credentials: await this.#credentials(scope.keyId),
       region: regionOfAwsHost(url.hostname) ?? scope.region,
