@@ -87,10 +87,10 @@ export class Fixtures {
 
   /** `titles` are those of the test's suites, then its own. */
   open(file: string, titles: string[], options: TestOptions = {}, parent?: RunningTest): Fixture {
-    const { cassette, test } = namesOf(this.#project, file, titles);
+    const names = namesOf(this.#project, file, titles);
     const test = new RunningTest(parent);
     this.#variables.join(test);
-    const reprise = this.#enter(test, { ...options, cassette: options.cassette ?? cassette, test });
+    const reprise = this.#enter(test, { ...options, ...names, cassette: options.cassette ?? names.cassette });
     let finished: Promise<Error | undefined> | undefined;
     const finish: Fixture['finish'] = (result, isAutomatic) => {
       finished ??= reprise.then(

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Scope } from './regions.js';
+import type { SigningScope } from './regions.js';
 
 export interface UnsignedRequest {
   method: string;
@@ -12,5 +12,5 @@ export interface UnsignedRequest {
 /** Signs a live call anew, where the client's signature was made for the proxy's address. */
 export interface Signer {
   /** The request's headers, signed for `url` with the user's own credentials. */
-  sign(url: URL, request: UnsignedRequest, scope: Scope): Promise<IncomingHttpHeaders>;
+  sign(url: URL, request: UnsignedRequest, scope: SigningScope): Promise<IncomingHttpHeaders>;
 }

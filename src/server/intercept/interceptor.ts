@@ -16,7 +16,7 @@ import { bridgeTo } from '../http2-bridge.js';
 import { asRequest, UpgradeAwareRequest, wantsSocket } from '../websocket-upgrade.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
-import { Outside } from './outside.js';
+import { Outside } from './other-hosts.js';
 import { RedirectedSockets } from './redirected-sockets.js';
 import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
 
