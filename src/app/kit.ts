@@ -44,7 +44,7 @@ export class ProxyKit {
     const settings = traceSettings(config.env, log);
     if (settings) {
       const { Tracing } = await import('../kit/telemetry/tracing.js');
-      this.#tracing = new Tracing(this.proxy.studio, settings, config.env, log);
+      this.#tracing = new Tracing(this.proxy.run, settings, config.env, log);
     }
   }
 
@@ -55,7 +55,7 @@ export class ProxyKit {
 
   async sendMetrics(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { sendMetrics } = await import('../kit/telemetry/prometheus.js');
-    await sendMetrics(this.meter, this.proxy.studio.takes.size, request, response);
+    await sendMetrics(this.meter, this.proxy.run.takes.size, request, response);
   }
 
   async stop(): Promise<void> {

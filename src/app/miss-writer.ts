@@ -1,6 +1,6 @@
 import { messageOf } from '../core/error.js';
 import type { Log } from '../core/log.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import { writeLastMisses } from './last-misses.js';
 
 const DELAY_MS = 200;
@@ -11,11 +11,11 @@ export class MissWriter {
 
   constructor(
     private readonly cwd: string,
-    private readonly studio: Studio,
+    private readonly run: Run,
     private readonly recordAgain: () => string,
     private readonly log?: Log,
   ) {
-    studio.onMiss = () => {
+    run.onMiss = () => {
       this.#timer ??= setTimeout(() => this.write(), DELAY_MS).unref();
     };
   }
@@ -23,12 +23,12 @@ export class MissWriter {
   write(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const { studio } = this;
+    const { run } = this;
     try {
       writeLastMisses(this.cwd, {
-        dir: studio.store.dir,
-        causes: studio.report().causes,
-        replayed: studio.replayed(),
+        dir: run.store.dir,
+        causes: run.report().causes,
+        replayed: run.replayed(),
         recordAgain: this.recordAgain(),
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { Guard } from '../server/guard.js';
 import { HttpServer } from '../server/http-server.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import type { Pipeline } from '../transports/http/pipeline.js';
 import type { Addresses } from '../upstream/addresses.js';
 import { mcpTokenOf } from './config/mcp-token.js';
@@ -12,7 +12,7 @@ import type { Takes } from './takes.js';
 
 interface ServerParts {
   pipeline: Pipeline;
-  studio: Studio;
+  run: Run;
   takes: Takes;
   kit: ProxyKit;
   variables: Environment;
@@ -23,7 +23,7 @@ interface ServerParts {
 
 /** A proxy's HTTP server, not yet listening. What replay does not need is loaded by its first request. */
 export function openServer(config: Config, parts: ServerParts): HttpServer {
-  const { pipeline, studio, takes, kit, variables, addresses, log } = parts;
+  const { pipeline, run, takes, kit, variables, addresses, log } = parts;
   const credentialed = new Set(
     addresses?.routes.filter((route) => addresses.url(route)?.username || addresses.url(route)?.search),
   );
@@ -44,7 +44,7 @@ export function openServer(config: Config, parts: ServerParts): HttpServer {
     hasOwnCredentials: (route, headers) =>
       !!addresses &&
       (credentialed.has(route) || addresses.signs(route, headers) || Object.hasOwn(config.mcpToken, route)),
-    onBadRequest: (message) => studio.noteError(message),
+    onBadRequest: (message) => run.noteError(message),
     maxConcurrent: config.maxConcurrent,
     log,
   });

@@ -5,7 +5,7 @@ import { takeMarker } from '../core/take-marker.js';
 import type { HttpServer } from '../server/http-server.js';
 import type { Interceptor } from '../server/intercept/interceptor.js';
 import type { Store } from '../store/store.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
 import { checkServerName, type Peer } from '../transports/mcp/stdio/protocol.js';
@@ -16,11 +16,12 @@ import { gatewayKeys } from './config/gateway-keys.js';
 import { type Config, mayGoLive } from './config/resolve.js';
 import { baseUrlOf, replacedBaseUrls, sdkVariables, upstreamsOf } from './config/sdk-variables.js';
 import { ProxyKit } from './kit.js';
+import { type Lifetime, ONE_RUN } from './lifetime.js';
 import { createLog } from './log.js';
 import { MemoryTransport } from './memory-transport.js';
 import { MissWriter } from './miss-writer.js';
+import { openRun } from './open-run.js';
 import { openServer } from './open-server.js';
-import { openStudio } from './open-studio.js';
 import { openSharedStore } from './redis.js';
 import type { Cluster } from './shared-store.js';
 import { RECORD_AGAIN, RunnerSummary } from './summary.js';
@@ -28,8 +29,8 @@ import { Takes } from './takes.js';
 import { tuneForShortRun } from './tuning.js';
 
 export interface Behaviour {
-  /** True for `serve`: nothing says when a test ends, and SDK variables are not ours to read. */
-  isEndless?: boolean;
+  /** Default: `ONE_RUN`. */
+  lifetime?: Lifetime;
   /** Without one, the proxy does not listen. */
   defaultPort?: number;
   /** False leaves the last run's misses for `reprise accept`. */
@@ -52,7 +53,7 @@ export class RepriseProxy {
   recordAgain = (): string => RECORD_AGAIN;
   /** @internal */
   readonly kit: ProxyKit;
-  readonly #studio: Studio;
+  readonly #run: Run;
   readonly #pipeline: Pipeline;
   readonly #server: HttpServer;
   readonly #upstream?: UpstreamClient;
@@ -63,16 +64,16 @@ export class RepriseProxy {
   #interceptor?: Interceptor;
   #stopped?: Promise<Report>;
 
-  static async start(config: Config, behaviour: Behaviour = {}): Promise<RepriseProxy> {
+  static async start(config: Config, { lifetime = ONE_RUN, ...behaviour }: Behaviour = {}): Promise<RepriseProxy> {
     const dotenvs = dotenvsOf(config);
     const { variables } = dotenvs;
     const addresses = mayGoLive(config)
-      ? new Addresses(await upstreamsOf(config, variables, !behaviour.isEndless), variables, gatewayKeys(dotenvs))
+      ? new Addresses(await upstreamsOf(config, variables, lifetime.setsUpClients), variables, gatewayKeys(dotenvs))
       : undefined;
     const store = config.store ? await openSharedStore(config.store, createLog(config)) : undefined;
     let proxy: RepriseProxy | undefined;
     try {
-      proxy = new RepriseProxy(config, behaviour, dotenvs, addresses, store);
+      proxy = new RepriseProxy(config, behaviour, lifetime, dotenvs, addresses, store);
       if (store) proxy.#cluster = await proxy.#takes.join(store);
       await proxy.#open(addresses);
       return proxy;
@@ -86,6 +87,7 @@ export class RepriseProxy {
   private constructor(
     private readonly config: Config,
     private readonly behaviour: Behaviour,
+    private readonly lifetime: Lifetime,
     dotenvs: Dotenvs,
     addresses?: Addresses,
     store?: Store,
@@ -94,11 +96,11 @@ export class RepriseProxy {
 
     this.log = log;
     this.#variables = dotenvs.variables;
-    this.#studio = openStudio(config, { mayWrite: !!addresses, log, store, dotenvs });
-    this.#takes = new Takes(this.#studio, config, this.#variables, !!behaviour.isEndless);
+    this.#run = openRun(config, { mayWrite: !!addresses, log, store, dotenvs });
+    this.#takes = new Takes(this.#run, config, this.#variables, lifetime);
     if (behaviour.servesRunner) this.#takes.runnerSummary = new RunnerSummary();
     if (behaviour.keepsMisses !== false)
-      this.#misses = new MissWriter(config.cwd, this.#studio, () => this.recordAgain(), log);
+      this.#misses = new MissWriter(config.cwd, this.#run, () => this.recordAgain(), log);
     this.kit = new ProxyKit(config, this.#variables, this, log);
     this.#upstream = addresses && new UpstreamClient(addresses, this.#variables, this.kit.signer);
     this.#pipeline = new Pipeline({
@@ -112,7 +114,7 @@ export class RepriseProxy {
     });
     this.#server = openServer(config, {
       pipeline: this.#pipeline,
-      studio: this.#studio,
+      run: this.#run,
       takes: this.#takes,
       kit: this.kit,
       variables: this.#variables,
@@ -122,8 +124,8 @@ export class RepriseProxy {
   }
 
   /** @internal */
-  get studio(): Studio {
-    return this.#studio;
+  get run(): Run {
+    return this.#run;
   }
 
   /** The base URL for a route's SDK, as in `new OpenAI({ baseURL: proxy.baseUrl('openai') })`. */
@@ -169,8 +171,8 @@ export class RepriseProxy {
   /** The text with each secret that this proxy knows replaced, for showing it. */
   redact(text: string): string {
     const redactors = [
-      this.#studio.redactor,
-      ...[...this.#studio.takes.values(), ...this.#takes.implicit.values()].map((take) => take.redactor),
+      this.#run.redactor,
+      ...[...this.#run.takes.values(), ...this.#takes.implicit.values()].map((take) => take.redactor),
     ];
     // The store's password may be too short for the redactor to count it as a secret.
     const { store } = this.config;
@@ -180,7 +182,7 @@ export class RepriseProxy {
 
   /** What has happened so far. */
   report(): Report {
-    return this.#studio.report();
+    return this.#run.report();
   }
 
   /** Finishes what is being recorded, writes the cassettes and closes the port. */
@@ -191,14 +193,14 @@ export class RepriseProxy {
 
   /** Makes a `stop` that is under way give up on unfinished calls. */
   hurry(): void {
-    for (const take of this.#studio.takes.values()) take.abort();
+    for (const take of this.#run.takes.values()) take.abort();
     this.kit.shadow?.abort();
   }
 
   async #open(addresses?: Addresses): Promise<void> {
-    const { config, behaviour } = this;
-    if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#studio.store.dir} can be used`);
-    if (addresses) await this.#studio.store.flush();
+    const { config, behaviour, lifetime } = this;
+    if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#run.store.dir} can be used`);
+    if (addresses) await this.#run.store.flush();
     await this.kit.start(this.#pipeline, !!behaviour.mayShadow);
     if (behaviour.defaultPort !== undefined)
       this.url = await this.#server.listen(config.host, config.port ?? behaviour.defaultPort);
@@ -206,9 +208,9 @@ export class RepriseProxy {
     await this.#refuseLoop(addresses);
     if (behaviour.ownsProcess) {
       this.#upstream?.warmUp(`${this.url}/livez`);
-      if (!behaviour.isEndless) tuneForShortRun();
+      if (lifetime.isShort) tuneForShortRun();
     }
-    if (config.intercept && this.url && !behaviour.isEndless) await this.#intercept();
+    if (config.intercept && this.url && lifetime.setsUpClients) await this.#intercept();
     for (const notice of config.notices) this.log?.warn({}, notice);
   }
 
@@ -225,27 +227,27 @@ export class RepriseProxy {
   }
 
   async #stop(graceMs?: number): Promise<Report> {
-    const studio = this.#studio;
+    const run = this.#run;
     this.#server.stopListening();
     const notice = setTimeout(() => this.log?.info({}, 'waiting for live calls to end; Ctrl-C gives them up'), 2000);
     await this.#cluster?.leave(graceMs);
-    while (studio.takes.size) await Promise.all([...studio.takes.values()].map((take) => studio.close(take, graceMs)));
+    while (run.takes.size) await Promise.all([...run.takes.values()].map((take) => run.close(take, graceMs)));
     clearTimeout(notice);
-    await studio.store.flush().catch((error) => studio.noteError(messageOf(error)));
+    await run.store.flush().catch((error) => run.noteError(messageOf(error)));
     await this.kit.shadow?.finish(graceMs);
     await this.#cluster?.stop();
     this.#server.closeConnections();
     await this.#interceptor?.close();
     await this.#upstream?.close();
     await this.kit.stop();
-    const report = studio.report();
+    const report = run.report();
     if (hasTraffic(report)) this.#misses?.write();
     return report;
   }
 
   async #intercept(): Promise<void> {
     const { config } = this;
-    const studio = this.#studio;
+    const run = this.#run;
     const { Interceptor } = await import('../server/intercept/interceptor.js');
     const host = new URL(this.url).host;
     const interceptor = await Interceptor.start({
@@ -255,7 +257,7 @@ export class RepriseProxy {
       allowHost: [...(config.allowHost ?? []), host],
       run: {
         options: config,
-        tally: { error: studio.noteError.bind(studio), leftOut: studio.noteLeftOut.bind(studio) },
+        tally: { error: run.noteError.bind(run), leftOut: run.noteLeftOut.bind(run) },
       },
       serve: (...args) => this.#server.serve(...args),
       findTake: (id) => this.#takes.find(id),

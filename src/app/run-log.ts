@@ -40,7 +40,7 @@ export class RunLog {
     private readonly config: Config,
     private readonly source: RunSource,
   ) {
-    proxy.studio.watch({
+    proxy.run.watch({
       closed: (take, report) => {
         // Fixtures open takes for calls that belong to no test, and replace an automatic one if its test gives options.
         const isSpare = !take.test || (take.isAutomatic && !take.result);
@@ -69,7 +69,7 @@ export class RunLog {
   async #checkpoint(): Promise<void> {
     this.#timer = setTimeout(() => this.#checkpoint(), WRITE_EVERY_MS).unref();
     const writer = await this.#load().catch(() => undefined);
-    const open = [...this.proxy.studio.takes.values()].map((take) => noteOf(take, take.tally.report()));
+    const open = [...this.proxy.run.takes.values()].map((take) => noteOf(take, take.tally.report()));
     writer?.checkpoint([...this.#closed, ...open]);
   }
 }

@@ -114,7 +114,7 @@ export class RunWriter {
     private readonly start: number,
     private readonly checkout: Checkout,
   ) {
-    this.#id = newRunId(start, proxy.studio.runTag);
+    this.#id = newRunId(start, proxy.run.runTag);
     this.#store = new RunStore(config.cwd);
   }
 
@@ -169,7 +169,7 @@ export class RunWriter {
       selection: selectors.length ? shortHash(selectors.join('\n'), 8) : undefined,
       ...this.checkout,
       mode: config.mode,
-      dir: pathFrom(config.cwd, proxy.studio.store.dir) || '.',
+      dir: pathFrom(config.cwd, proxy.run.store.dir) || '.',
       process: { pid: process.pid, host: HOST, runner: source.runner },
       ...totalsOf(report, this.start, Date.now(), redact),
       causes: report.causes.map((cause) => causeRecordOf(cause, redact)),

@@ -2,7 +2,7 @@
 import type { Exchange } from '../core/exchange.js';
 import type { Store } from '../store/store.js';
 import type { TransferEnd } from '../store/transfer.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import type { Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 
@@ -17,7 +17,7 @@ export interface SharedStore extends Store {
   /** For `reprise push` and `reprise pull`. */
   transferEnd(): TransferEnd;
   /** Replicas with the same `settings` share their takes. Without `settings`, only cassettes are shared. */
-  cluster(studio: Studio, settings?: string): Promise<Cluster>;
+  cluster(run: Run, settings?: string): Promise<Cluster>;
   close(): void;
 }
 

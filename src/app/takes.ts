@@ -5,8 +5,7 @@ import { CheckedScript } from '../script/script.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, TakeRequest } from '../server/control.js';
 import { cassetteFolder } from '../store/cassette/name.js';
-import { MANY_PASSES, ONE_PASS } from '../take/repeats.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
@@ -14,6 +13,7 @@ import type { Address } from '../transports/address.js';
 import { type Config, mayGoLive } from './config/resolve.js';
 import { sdkVariables } from './config/sdk-variables.js';
 import { type JudgeRequest, judgeTake, type Verdict } from './evals.js';
+import type { Lifetime } from './lifetime.js';
 import type { Cluster, SharedStore } from './shared-store.js';
 import { type RunnerSummary, summaryText } from './summary.js';
 
@@ -33,10 +33,10 @@ export class Takes implements Controls {
   readonly #shared: RegExp[];
 
   constructor(
-    private readonly studio: Studio,
+    private readonly run: Run,
     private readonly config: Config,
     private readonly env: Environment,
-    private readonly isEndless: boolean,
+    private readonly lifetime: Lifetime,
   ) {
     this.#shared = config.shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
   }
@@ -49,8 +49,8 @@ export class Takes implements Controls {
   /** Only a `serve` shares its takes: any other proxy is one run, with a pass of its own over each cassette. */
   async join(store: SharedStore): Promise<Cluster> {
     const { mode, routeMode, mcpMode } = this.config;
-    const settings = JSON.stringify([mode, routeMode, mcpMode, this.studio.script?.data]);
-    this.#cluster = await store.cluster(this.studio, this.isEndless ? settings : undefined);
+    const settings = JSON.stringify([mode, routeMode, mcpMode, this.run.script?.data]);
+    this.#cluster = await store.cluster(this.run, this.lifetime.sharesTakes ? settings : undefined);
     this.#cluster.onReset = () => this.implicit.clear();
     await this.#cluster.start();
     return this.#cluster;
@@ -91,18 +91,18 @@ export class Takes implements Controls {
         mode,
         routeMode,
         mcpMode,
-        repeats: this.isEndless ? MANY_PASSES : ONE_PASS,
+        repeats: this.lifetime.repeats,
         start: this.#start,
-        script: this.studio.script,
+        script: this.run.script,
       };
-      take = this.implicit.get(folder) ?? this.studio.open(options);
+      take = this.implicit.get(folder) ?? this.run.open(options);
       this.implicit.set(cassette, take).set(folder, take);
     }
     return take;
   }
 
   find(id: string): Take {
-    const take = this.studio.takes.get(id);
+    const take = this.run.takes.get(id);
     if (take) return take;
     throw closedTake();
   }
@@ -119,20 +119,20 @@ export class Takes implements Controls {
     start?: number,
   ): Take {
     const { config } = this;
-    const script = data ? new CheckedScript(data, `the script of "${cassette}"`, 'bad_request') : this.studio.script;
+    const script = data ? new CheckedScript(data, `the script of "${cassette}"`, 'bad_request') : this.run.script;
     const mode = given ?? (data && !config.isModeChosen ? 'replay' : undefined);
     if (mode && mode !== 'replay' && !mayGoLive(config))
       throw new RepriseError('forbidden', `This proxy was started in replay mode, so a take cannot be in ${mode}.`);
     const modes = mode ? { mode } : { mode: config.mode, routeMode: config.routeMode, mcpMode: config.mcpMode };
     const shared = isShared ? [/^/] : this.#shared;
-    return this.studio.open({ cassette, test, script, rules, ...modes, start, hasJournal: true, shared }, id);
+    return this.run.open({ cassette, test, script, rules, ...modes, start, hasJournal: true, shared }, id);
   }
 
   /** When it settles, the take's recordings are in their files. */
   async close(take: Take): Promise<Report> {
-    const report = (await this.#cluster?.close(take)) ?? (await this.studio.close(take));
+    const report = (await this.#cluster?.close(take)) ?? (await this.run.close(take));
     if (!report.counts.recorded) return report;
-    return this.studio.store.flush().then(
+    return this.run.store.flush().then(
       () => report,
       (error) => ({ ...report, ok: false, errors: [...report.errors, messageOf(error)] }),
     );
@@ -150,7 +150,7 @@ export class Takes implements Controls {
   }
 
   report(): Report {
-    return this.studio.report();
+    return this.run.report();
   }
 
   summary(report: Report): string {
@@ -159,13 +159,13 @@ export class Takes implements Controls {
 
   news(isLast: boolean): string {
     // The worker of a test that is still running will ask later.
-    const isBusy = !isLast && [...this.studio.takes.values()].some(({ test }) => test);
+    const isBusy = !isLast && [...this.run.takes.values()].some(({ test }) => test);
     return (!isBusy && this.runnerSummary?.news(this.report())) || '';
   }
 
   capture(): Promise<Capture> {
     this.#capture ??= import('./open-capture.js').then(({ openCapture }) =>
-      openCapture(this.config, this.env, !this.isEndless, (id) => this.fetch(id)),
+      openCapture(this.config, this.env, this.lifetime.setsUpClients, (id) => this.fetch(id)),
     );
     return this.#capture;
   }

@@ -1,7 +1,7 @@
 import type { Config } from '../app/config/resolve.js';
 import { isInStore, readLastMisses, writeLastMisses } from '../app/last-misses.js';
+import { openRun } from '../app/open-run.js';
 import { withSharedStore } from '../app/open-store.js';
-import { openStudio } from '../app/open-studio.js';
 import { listed, print, printJson } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
@@ -72,10 +72,10 @@ export async function accept(
   const apply = async (shared?: Store): Promise<ReturnType<typeof plan>> => {
     if (isInStore(last) && shared?.dir !== last.dir)
       throw new RepriseError('bad_usage', `The last run used the store ${last.dir}. Give its URL with --store.`);
-    const studio = openStudio({ ...config, dir: last.dir }, { mayWrite: true, store: shared });
-    const planned = plan(studio, repairsOf([...chosen]), repairsOf(left), last.replayed);
-    for (const change of planned.changes) studio.store.commit(change);
-    await studio.store.flush();
+    const run = openRun({ ...config, dir: last.dir }, { mayWrite: true, store: shared });
+    const planned = plan(run, repairsOf([...chosen]), repairsOf(left), last.replayed);
+    for (const change of planned.changes) run.store.commit(change);
+    await run.store.flush();
     return planned;
   };
   const { changes, copies, outdated } = await (config.store && isInStore(last)

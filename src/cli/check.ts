@@ -1,7 +1,7 @@
 import { ageInMs, type Config } from '../app/config/resolve.js';
 import { checkFile, selectFiles } from '../app/hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../app/hygiene/finding.js';
-import { openStudio } from '../app/open-studio.js';
+import { openRun } from '../app/open-run.js';
 import { listed, print, printJson, tell } from '../app/terminal/output.js';
 import { onStopSignal } from '../app/terminal/signals.js';
 import { RepriseError } from '../core/error.js';
@@ -72,7 +72,7 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
 
 /** `words` are files, or with `--repeat` a command. */
 export async function check(config: Config, words: string[], { json, strict, repeat }: CheckFlags): Promise<number> {
-  const { redactor } = openStudio(config);
+  const { redactor } = openRun(config);
   let checked: CheckResult;
   try {
     checked = repeat === undefined ? checkFiles(config, words, redactor) : await checkRuns(config, words, repeat);

@@ -1,6 +1,6 @@
 import type { Config } from '../app/config/resolve.js';
 import { harOf } from '../app/foreign/exporter.js';
-import { openStudio } from '../app/open-studio.js';
+import { openRun } from '../app/open-run.js';
 import { printEach, tell } from '../app/terminal/output.js';
 import { cassetteName, cassettesUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
@@ -10,7 +10,7 @@ import { cassetteFolder } from '../store/cassette/name.js';
 import { Addresses } from '../upstream/addresses.js';
 
 export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
-  const { store, redactor } = openStudio({ ...config, script: undefined });
+  const { store, redactor } = openRun({ ...config, script: undefined });
   const name = cassetteName(config.dir, given) ?? config.cassette;
   const found = cassettesUnder(store, name);
   const cassette = found.find((each) => each === cassetteFolder(name) || each === name);

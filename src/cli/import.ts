@@ -1,7 +1,7 @@
 import type { Config } from '../app/config/resolve.js';
 import type { Fills } from '../app/foreign/decode.js';
 import { FileImport, type FileReport } from '../app/foreign/importer.js';
-import { openStudio } from '../app/open-studio.js';
+import { openRun } from '../app/open-run.js';
 import { listed, print, printJson, tell } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
 import { sumOf } from '../core/sum.js';
@@ -36,12 +36,12 @@ export async function importFiles(
   { json, fill = [] }: { json?: boolean; fill?: string[] },
 ): Promise<number> {
   const fills = fillsOf(fill);
-  const studio = openStudio({ ...config, script: undefined }, { mayWrite: true });
-  const imports = files.map((file) => new FileImport(file, studio, config, fills));
+  const run = openRun({ ...config, script: undefined }, { mayWrite: true });
+  const imports = files.map((file) => new FileImport(file, run, config, fills));
   // Every file is read before any is saved, so a fault in the last leaves the cassette as it was.
   for (const each of imports) await each.read();
   const reports = imports.map((each) => each.save());
-  await studio.store.flush();
+  await run.store.flush();
   const imported = sumOf(reports, (report) => report.imported);
   if (json) printJson({ cassette: config.cassette, imported, files: reports });
   else {

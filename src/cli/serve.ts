@@ -1,5 +1,6 @@
 import type { Config } from '../app/config/resolve.js';
 import { DEFAULT_PORT } from '../app/config/sdk-variables.js';
+import { UNTIL_STOPPED } from '../app/lifetime.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import { closeRun, tellSummary } from '../app/terminal/result.js';
@@ -12,7 +13,7 @@ const RECORD_AGAIN = 'reprise serve --mode auto';
 
 export async function serve(config: Config): Promise<number> {
   const proxy = await RepriseProxy.start(config, {
-    isEndless: true,
+    lifetime: UNTIL_STOPPED,
     mayShadow: true,
     ownsProcess: true,
     defaultPort: DEFAULT_PORT,
@@ -32,7 +33,7 @@ export async function serve(config: Config): Promise<number> {
   const reach = ['0.0.0.0', '::'].includes(config.host) ? ' and every other address of this machine,' : '';
   proxy.log?.info(
     { url, mode: config.mode },
-    `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(proxy.studio.store.dir)}`,
+    `listening on ${url}${reach} in ${config.mode} mode, cassettes in ${shown(proxy.run.store.dir)}`,
   );
   proxy.log?.info({}, `point a client at it, as in OPENAI_BASE_URL=${proxy.baseUrl('openai')}`);
   proxy.log?.info({}, `watch it at ${url}/_reprise/`);

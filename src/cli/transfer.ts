@@ -1,7 +1,7 @@
 import type { Config } from '../app/config/resolve.js';
 import { leaksInRecording } from '../app/hygiene/leaks.js';
+import { openRun } from '../app/open-run.js';
 import { withSharedStore } from '../app/open-store.js';
-import { openStudio } from '../app/open-studio.js';
 import { STORE_EXAMPLE } from '../app/redis.js';
 import type { SharedStore } from '../app/shared-store.js';
 import { listed, print, printJson } from '../app/terminal/output.js';
@@ -74,7 +74,7 @@ export async function transfer(
 ): Promise<number> {
   if (!config.store)
     throw new RepriseError('bad_usage', `reprise ${way} needs --store ${STORE_EXAMPLE} or REPRISE_STORE.`);
-  const { redactor } = openStudio(config);
+  const { redactor } = openRun(config);
   const name = cassetteName(config.dir, given);
   const copy = async (shared: SharedStore): Promise<number> => {
     await shared.adopt();

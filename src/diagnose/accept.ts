@@ -5,7 +5,7 @@ import { modelOf } from '../dialects/conversation.js';
 import type { Change } from '../store/change.js';
 import type { CassetteIndex, Entry } from '../take/cassette-index.js';
 import type { Patch, Repair } from '../take/miss.js';
-import type { Studio } from '../take/studio.js';
+import type { Run } from '../take/run.js';
 import { asCopies, originOf } from './copies.js';
 import { frameOf } from './nearest.js';
 import { anchorOf, fits, patched } from './patch.js';
@@ -122,7 +122,7 @@ function acceptIn(
   index: CassetteIndex,
   sources: Source[],
   kept: ReadonlySet<string>,
-  studio: Studio,
+  run: Run,
 ): Omit<Accepted, 'outdated'> {
   const acceptedAt = new Date().toISOString();
   const byFile = grouped(sources, ({ model }) => model.file);
@@ -147,7 +147,7 @@ function acceptIn(
     const added = [...rounds.values()].flatMap((edited) => asCopies(edited, recordings));
     copies += added.length;
     for (const recording of [...replacements, ...added])
-      changes.push({ cassette: index.cassette, file, put: studio.redactor.recording(recording) });
+      changes.push({ cassette: index.cassette, file, put: run.redactor.recording(recording) });
   }
   return { changes, copies };
 }
@@ -158,13 +158,13 @@ function acceptIn(
  * file. Anywhere else a test that did not run may rely on the old request, so a copy is edited.
  * Recordings in `replayed` still match as they are, and those of `pending` repairs await their own turn: both stay.
  */
-export function accept(studio: Studio, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
+export function accept(run: Run, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
   const kept = new Set([...replayed, ...pending.map(({ key }) => key)]);
   const outdated: Repair[] = [];
   const groups = grouped(repairs, ({ cassette, rules }) => JSON.stringify([cassette, rules]));
   const parts = [...groups.values()].map((own) => {
     const { cassette, rules } = own[0] as Repair;
-    const index = studio.index(cassette, rules);
+    const index = run.index(cassette, rules);
     const sources = own.flatMap((repair) => {
       const { file, key, exact } = repair;
       const model = index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
@@ -172,7 +172,7 @@ export function accept(studio: Studio, repairs: Repair[], pending: Repair[], rep
       return model ? sourceOf(repair, model) : [];
     });
     index.loadAll();
-    return acceptIn(index, sources, kept, studio);
+    return acceptIn(index, sources, kept, run);
   });
   return { changes: parts.flatMap(({ changes }) => changes), copies: sumOf(parts, ({ copies }) => copies), outdated };
 }

@@ -35,7 +35,7 @@ const isAnothers = (uses: Map<string, number>, key: string | undefined, rivals: 
 function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
   const rules = suggestRules(differences, entry, asked);
   if (!rules) return undefined;
-  const fingerprinter = new Fingerprinter(compileRules([...take.studio.rules, ...rules], take.options.rules));
+  const fingerprinter = new Fingerprinter(compileRules([...take.run.rules, ...rules], take.options.rules));
   const [a, b] = [entry, asked].map(({ print, world, hasSortedKeys }) => ({
     world,
     hasSortedKeys,
@@ -111,8 +111,8 @@ function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbou
 
 /** Says why a request has no recording. It changes nothing in the take. `only` are the candidates, if not all are. */
 export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
-  const { index, cursors, studio } = take;
-  const folder = shown(path.join(studio.store.dir, index.cassette));
+  const { index, cursors, run } = take;
+  const folder = shown(path.join(run.store.dir, index.cassette));
   const target = targetOf(asked.print.request);
   const damage = index.allDamage().map(({ message }) => message);
   const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };

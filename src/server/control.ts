@@ -115,7 +115,7 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
       journal,
       take.redactor,
       {
-        folders: take.studio.folders,
+        folders: take.run.folders,
         rules: take.index.fingerprinter.rules,
       },
       ignored,

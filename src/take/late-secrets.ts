@@ -10,7 +10,7 @@ const knowing = (redactor: Redactor, secrets: string[]): Redactor =>
   secrets.reduce((each, secret) => each.knowing(secret), redactor);
 
 /** The changes that hide a secret in what a take recorded before it was labelled, or sent as a credential. */
-export function hidingLateSecrets({ parts, studio: { redactor } }: Take): Change[] {
+export function hidingLateSecrets({ parts, run: { redactor } }: Take): Change[] {
   const sent = [...new Set(parts.flatMap((part) => part.redactor.credentials))];
   return parts.flatMap(({ index, recorder }) => {
     if (!recorder.hasWritten) return [];

@@ -91,7 +91,7 @@ function isCredible({ redactor, bindings }: Take, fillings: Filling[]): boolean 
 
 /** The reading of a request that the cassette has a recording for, or else the one that hides most. */
 export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint {
-  const { index, cursors, redactor, studio } = take;
+  const { index, cursors, redactor, run } = take;
   if (plain === hidden && index.alike(hidden).length) return hidden;
   const mode = take.modeOf(plain.request.route, plain.request.method === MCP);
   if (mode === 'passthrough') return hidden;
@@ -109,7 +109,7 @@ export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint
     const fillings = fillingsOf(entry.print, plain);
     if (!fillings.length || !isCredible(take, fillings)) continue;
     const secrets = fillings.map(([, value]) => value);
-    const print = index.fingerprinter.of(redactor.hiding(plain.request, secrets), studio.odd);
+    const print = index.fingerprinter.of(redactor.hiding(plain.request, secrets), run.odd);
     if (!cursors.among([entry], { print, world }).length) continue;
     redactor.learn(secrets);
     return print;

@@ -45,7 +45,7 @@ export interface Attempt {
 /** What a recorder needs of its take. */
 interface RecordingTake {
   cassette: string;
-  studio: RunContext;
+  run: RunContext;
   index: CassetteIndex;
   cursors: Cursors;
   bindings: Bindings;
@@ -73,8 +73,8 @@ export class Recorder {
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
-    const { cursors, studio, index } = this.take;
-    const { request, quotes = [] } = studio.renamedIds.undo(asked.print.request) ?? {};
+    const { cursors, run, index } = this.take;
+    const { request, quotes = [] } = run.renamedIds.undo(asked.print.request) ?? {};
     const asBefore = request && { ...asked, print: index.fingerprinter.of(request, asked.print.odd) };
     const find = (side?: Side): Match | undefined =>
       replaces && side ? cursors.find(side, false, allows, true) : undefined;
@@ -113,7 +113,7 @@ export class Recorder {
   /** Makes a reply that is complete, but whose stream is still open, safe from a crash. */
   draft(attempt: Attempt, reply: Reply, origin?: string): void {
     attempt.drafted = { change: this.#change(attempt, reply, origin), frames: reply.frames.length };
-    this.take.studio.store.draft(attempt.id, attempt.drafted.change);
+    this.take.run.store.draft(attempt.id, attempt.drafted.change);
   }
 
   abandon(attempt: Attempt): void {
@@ -121,7 +121,7 @@ export class Recorder {
     if (this.#unseen.get(exact) === attempt) this.#unseen.delete(exact);
     if (attempt.retryOf && !attempt.isSuperseded) this.noteUnseen(attempt.retryOf);
     if (attempt.old) this.take.cursors.giveBack(attempt.old.entry);
-    this.take.studio.store.withdraw(attempt.id);
+    this.take.run.store.withdraw(attempt.id);
   }
 
   /** Notes that a request is left without a recording. */
@@ -138,12 +138,12 @@ export class Recorder {
   /** Returns false if the old recording was as good. */
   save(attempt: Attempt, reply: Reply, origin?: string): boolean {
     const { asked, file, old, quotes, drafted } = attempt;
-    const { studio, tally, bindings } = this.take;
+    const { run, tally, bindings } = this.take;
     const key = this.#keyOf(asked);
     tally.unrecorded.delete(key);
-    studio.noteRecorded(key);
+    run.noteRecorded(key);
     if (attempt.isSuperseded) {
-      studio.store.withdraw(attempt.id);
+      run.store.withdraw(attempt.id);
       return true;
     }
     for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
@@ -154,12 +154,12 @@ export class Recorder {
     const hold = this.#holds.get(file) ?? new HeldReplies();
     this.#holds.set(file, hold);
     const renamed = old && this.#renamedIds(old, asked, change);
-    if (renamed) studio.renamedIds.note(renamed, hold);
+    if (renamed) run.renamedIds.note(renamed, hold);
     for (const quoted of quotes) hold.tie(quoted);
     // The rest of the trajectory may change on another replica, which cannot release what is held here.
-    if (!renamed || attempt.isForced || studio.store.isShared) hold.release();
+    if (!renamed || attempt.isForced || run.store.isShared) hold.release();
     hold.add(() => this.#commit(change, asked.print));
-    studio.store.withdraw(attempt.id);
+    run.store.withdraw(attempt.id);
     return hold.isReleased;
   }
 
@@ -178,7 +178,7 @@ export class Recorder {
 
   close(): void {
     for (const hold of this.#holds.values()) hold.idleSince = Date.now();
-    this.take.studio.renamedIds.prune();
+    this.take.run.renamedIds.prune();
   }
 
   /** Runs several saves, and looks at each of their files only once afterwards. */
@@ -196,7 +196,7 @@ export class Recorder {
 
   #commit(change: Change, asked: Fingerprint): void {
     const { id } = change.put as Recording;
-    this.take.studio.store.commit(change, id);
+    this.take.run.store.commit(change, id);
     this.hasWritten = true;
     for (const gone of change.drop ?? []) this.own.delete(gone);
     this.own.add(id);

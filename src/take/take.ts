@@ -134,13 +134,13 @@ export class Take {
   constructor(
     readonly id: string,
     readonly options: TakeOptions,
-    readonly studio: RunContext,
+    readonly run: RunContext,
     /** Tells the run's watchers of an exchange. */
     readonly announce: (exchange: Exchange) => void,
     /** For the part of a take that is in the shared cassette: the take in which all of it counts. */
     private readonly whole?: Take,
   ) {
-    this.index = studio.index(options.cassette, options.rules);
+    this.index = run.index(options.cassette, options.rules);
     this.test = options.test;
     this.script = whole?.script ?? (options.script && new ScriptState(options.script));
     this.tally = whole?.tally ?? new Tally();
@@ -148,9 +148,9 @@ export class Take {
     this.cassette = options.cassette;
     this.start = options.start ?? Date.now();
     this.repeats = options.repeats ?? ONE_PASS;
-    this.secrets = new TakeSecrets(studio.redactor);
+    this.secrets = new TakeSecrets(run.redactor);
     this.cursors = new Cursors(this.index, this.bindings, this.repeats, whole?.cursors.uses);
-    if (!studio.store.isShared) return;
+    if (!run.store.isShared) return;
     this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
   }
@@ -170,7 +170,7 @@ export class Take {
   }
 
   get isWatched(): boolean {
-    return !!this.options.hasJournal || this.studio.isWatched;
+    return !!this.options.hasJournal || this.run.isWatched;
   }
 
   /** This take, or its part in the shared cassette. */
@@ -182,7 +182,7 @@ export class Take {
 
   sharedPart(): Take {
     const options = { ...this.options, cassette: SHARED_CASSETTE, repeats: SHARED_BY_TESTS };
-    this.#shared ??= new Take(this.id, options, this.studio, this.announce, this);
+    this.#shared ??= new Take(this.id, options, this.run, this.announce, this);
     return this.#shared;
   }
 
@@ -233,7 +233,7 @@ export class Take {
     }
     for (const settled of this.onSettled.splice(0)) settled();
     const { script } = this.options;
-    if (script !== this.studio.script) for (const line of script?.unapplied() ?? []) this.tally.unused.add(line);
+    if (script !== this.run.script) for (const line of script?.unapplied() ?? []) this.tally.unused.add(line);
   }
 
   abort(): void {
@@ -245,7 +245,7 @@ export class Take {
     if (now > this.#utcOffset.until)
       this.#utcOffset = { minutes: -new Date(now).getTimezoneOffset(), until: now + 1000 };
     const takeStart = Math.max(this.start, now - this.repeats.longestTestMs);
-    return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.studio.folders };
+    return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.run.folders };
   }
 
   render(match: Match, asked: Side): Reply {
@@ -275,7 +275,7 @@ export class Take {
 
   /** Notes a miss here and in the run. */
   miss(miss: Miss): Cause {
-    const cause = this.studio.noteMiss(miss);
+    const cause = this.run.noteMiss(miss);
     const named = { ...miss, id: cause.id };
     this.tally.miss(named, cause.number);
     (this.whole ?? this).keeper?.missed?.(named);

@@ -5,13 +5,12 @@ import { isNamedAfter } from '../store/cassette/name.js';
 import { keepSupport } from '../trajectory/support.js';
 import type { Take } from './take.js';
 
-const shownFile = ({ studio, index }: Take, file: string): string =>
-  shown(path.join(studio.store.dir, index.cassette, file));
+const shownFile = ({ run, index }: Take, file: string): string => shown(path.join(run.store.dir, index.cassette, file));
 
 /** Removes recordings of one file, and names them in the report. */
 export function dropRecordings(take: Take, file: string, ids: string[]): void {
   if (!ids.length) return;
-  take.studio.store.commit({ cassette: take.index.cassette, file, drop: ids });
+  take.run.store.commit({ cassette: take.index.cassette, file, drop: ids });
   take.tally.noteDropped(shownFile(take, file), ids.length);
 }
 
@@ -33,7 +32,7 @@ export function reviewUnused(take: Take): void {
   if (!modes.some((mode) => mode === 'auto' || mode === 'record') || !isTelling(take)) return;
   const mayDrop = take.result === 'passed' && take.recorder.hasWritten;
   const modeOf = ({ request }: Recording): string => take.modeOf(request.route, request.method === MCP);
-  for (const file of take.studio.store.files(index.cassette)) {
+  for (const file of take.run.store.files(index.cassette)) {
     const entries = index.entriesOf(file);
     const recordings: Recording[] = entries.map(({ recording }) => recording);
     const needed = new Set<Recording>(entries.flatMap((entry) => (cursors.usesOf(entry) ? entry.recording : [])));

@@ -8,6 +8,7 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { resolveConfig } from '../../src/app/config/resolve.ts';
+import { UNTIL_STOPPED } from '../../src/app/lifetime.ts';
 import { RepriseProxy } from '../../src/app/proxy.ts';
 import { ask, assistant, CHAT, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { PASSWORD, startRedis } from '../support/redis.mjs';
@@ -283,11 +284,11 @@ test('accept changes the store, and a broken stream reaches the client after its
 test('a shared take that has had too many exchanges still answers, and no replica gives a partial trajectory', async () => {
   const { box, redis, replicas, open } = await fleet(echo);
   const config = resolveConfig({ mode: 'auto', store: redis.url, logLevel: 'silent' }, box.env, box.cwd);
-  const proxy = await RepriseProxy.start(config, { isEndless: true, defaultPort: 0 });
+  const proxy = await RepriseProxy.start(config, { lifetime: UNTIL_STOPPED, defaultPort: 0 });
   onTestFinished(() => proxy.stop(0));
   const take = await open();
   await ask(proxy, chat('Hi'), at(take));
-  const inside = proxy.studio.takes.get(take.slice(3));
+  const inside = proxy.run.takes.get(take.slice(3));
   const [exchange] = inside.journal;
   for (let count = 0; count < 20_000; count++) inside.note(exchange);
   expect((await ask(proxy, chat('Bye'), at(take))).said).toBe('re: Bye');

@@ -7,7 +7,7 @@ import { stringify } from 'yaml';
 import { resolveConfig } from '../../src/app/config/resolve.ts';
 import { readScript } from '../../src/app/config/script-file.ts';
 import { FileImport } from '../../src/app/foreign/importer.ts';
-import { openStudio } from '../../src/app/open-studio.ts';
+import { openRun } from '../../src/app/open-run.ts';
 import { writeReport } from '../../src/history/reports.ts';
 import { RunStore } from '../../src/history/run-store.ts';
 import { parseTrajectory, printTrajectory } from '../../src/store/cassette/format.ts';
@@ -113,7 +113,7 @@ const spoiled = (documents, print = plain) => {
 
 fuzz('a spoiled cassette file is refused in words, or else can be indexed and written again', 200, () => {
   const cwd = tempFolder();
-  const studio = openStudio(resolveConfig({ dir: '.', mode: 'replay' }, {}, cwd), {
+  const run = openRun(resolveConfig({ dir: '.', mode: 'replay' }, {}, cwd), {
     dotenvs: { variables: {}, loaded: [], variants: [] },
   });
   return [
@@ -128,11 +128,11 @@ fuzz('a spoiled cassette file is refused in words, or else can be indexed and wr
       }
       const text = printTrajectory(recordings);
       expect(printTrajectory(parseTrajectory(Buffer.from(text)))).toBe(text);
-      for (const put of recordings) studio.store.read('c', 'f.json').change({ put });
-      const index = studio.index('c');
+      for (const put of recordings) run.store.read('c', 'f.json').change({ put });
+      const index = run.index('c');
       expect(index.entriesOf('f.json')).toHaveLength(recordings.length);
-      studio.store.read('c', 'f.json').pending = [];
-      studio.release(index);
+      run.store.read('c', 'f.json').pending = [];
+      run.release(index);
     },
   ];
 });
@@ -195,11 +195,11 @@ fuzz("another recorder's spoiled file is refused in words, or else gives sound c
     ),
     (content) =>
       unlessRefused(async () => {
-        const studio = openStudio(config, { dotenvs: { variables: {}, loaded: [], variants: [] }, mayWrite: true });
+        const run = openRun(config, { dotenvs: { variables: {}, loaded: [], variants: [] }, mayWrite: true });
         const puts = [];
-        studio.store.commit = ({ put }) => puts.push(put);
-        studio.store.withdraw = () => {};
-        const source = new FileImport(box.write('source', content), studio, config, []);
+        run.store.commit = ({ put }) => puts.push(put);
+        run.store.withdraw = () => {};
+        const source = new FileImport(box.write('source', content), run, config, []);
         await source.read();
         expect(source.save().imported).toBe(parseTrajectory(Buffer.from(printTrajectory(puts))).length);
       }),
@@ -245,7 +245,7 @@ fuzz('a spoiled config is taken or refused in words', 150, async () => {
   const { cwd, write } = await sandbox();
   const read = (content, env) => {
     write('reprise.config.json', content);
-    return openStudio(resolveConfig({}, env, cwd), { dotenvs: { variables: {}, loaded: [], variants: [] }, store: {} });
+    return openRun(resolveConfig({}, env, cwd), { dotenvs: { variables: {}, loaded: [], variants: [] }, store: {} });
   };
   expect(read(CONFIG, {}).rules).toHaveLength(3);
   const names = ['UPSTREAM', 'PORT', 'CASSETTE', 'ROUTE_MODE', 'MAX_AGE', 'REDACT', 'RULES', 'SAVE_STATUS', 'STORE'];

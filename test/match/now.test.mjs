@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { resolveConfig } from '../../src/app/config/resolve.ts';
+import { UNTIL_STOPPED } from '../../src/app/lifetime.ts';
 import { RepriseProxy } from '../../src/app/proxy.ts';
 import { ask, chat, completion, sendJson, system, user } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -175,7 +176,7 @@ test('under a bare serve, an hour that has passed since its start is not now', a
   await ask(proxy, chat(`It is ${iso(now)}`));
   const start = (await visit(box, 'replay', CI)).now;
   const config = resolveConfig({ mode: 'replay', logLevel: 'silent' }, box.env, box.cwd);
-  const serve = await RepriseProxy.start(config, { isEndless: true, defaultPort: 0 });
+  const serve = await RepriseProxy.start(config, { lifetime: UNTIL_STOPPED, defaultPort: 0 });
   vi.setSystemTime(+start + 3 * 3_600_000);
   const outcomes = [await ask(serve, chat(`It is ${iso(start)}`)), await ask(serve, chat(`It is ${iso(new Date())}`))];
   await serve.stop();

@@ -157,7 +157,7 @@ test('a take that has had too many exchanges still answers, but gives no partial
   const proxy = await (await sandbox(echo)).open('auto');
   const take = await (await fetch(`${proxy.url}/_reprise/takes`, { method: 'POST', body: '{"cassette":"a"}' })).json();
   await ask(take, chat('Hi'));
-  const inside = proxy.studio.takes.get(take.id);
+  const inside = proxy.run.takes.get(take.id);
   const [exchange] = inside.journal;
   for (let count = 1; count < 20_000; count++) inside.note(exchange);
   expect((await ask(take, chat('Bye'))).said).toBe('re: Bye');

@@ -9,7 +9,7 @@ test.for(['record', 'passthrough'])(
   async (mode) => {
     const proxy = await (await sandbox(echo)).open(mode);
     const watched = [];
-    proxy.studio.watch({ exchanged: (_, exchange) => watched.push(exchange) });
+    proxy.run.watch({ exchanged: (_, exchange) => watched.push(exchange) });
     const key = madeUp('key');
     const answer = await ask(proxy, chat(`Say ${key}`), { headers: { authorization: `Bearer ${key}` } });
     await proxy.stop();
@@ -26,7 +26,7 @@ test('an exchange is not redacted for a watcher until that reads it', async () =
   onTestFinished(() => redactions.mockRestore());
   await ask(proxy, chat('Unwatched'));
   const watched = [];
-  proxy.studio.watch({ exchanged: (_, exchange) => watched.push(exchange) });
+  proxy.run.watch({ exchanged: (_, exchange) => watched.push(exchange) });
   await ask(proxy, chat('Watched'));
   await proxy.stop();
   expect(redactions).not.toHaveBeenCalled();

@@ -8,7 +8,7 @@ import { secretsInVariables } from '../../redact/sources.js';
 import { parseTrajectory, printTrajectory } from '../../store/cassette/format.js';
 import { asRecorded } from '../../take/quoted-secrets.js';
 import type { Attempt } from '../../take/recorder.js';
-import type { Studio } from '../../take/studio.js';
+import type { Run } from '../../take/run.js';
 import type { Take } from '../../take/take.js';
 import { RequestReader } from '../../transports/http/incoming.js';
 import { Links } from '../../transports/http/links.js';
@@ -77,12 +77,12 @@ export class FileImport {
 
   constructor(
     private readonly file: string,
-    studio: Studio,
+    run: Run,
     private readonly config: Config,
     private readonly fills: Fills,
   ) {
     this.#source = readSource(file);
-    this.#take = studio.open({ cassette: config.cassette, mode: 'record' });
+    this.#take = run.open({ cassette: config.cassette, mode: 'record' });
     this.#reader = new RequestReader(config.maxDepth, config.matchHeaders);
     for (const [placeholder, value] of fills) this.#learn(placeholder.replace(/\W/g, ''), value);
   }

@@ -65,7 +65,7 @@ export async function repeat(given: Config, times: number, launch: CommandLaunch
       if (planned === 'shuffled') round++;
       const proxy = await RepriseProxy.start(config, { defaultPort: 0 });
       const watcher = new PassWatcher();
-      proxy.studio.watch(watcher);
+      proxy.run.watch(watcher);
       const env = { ...offline(variables), ...probes.begin(config.env, planned, round) };
       // After the probe, so that the probe sees an intercepted call as one to the proxy.
       if (config.intercept) env.NODE_OPTIONS += ` ${proxy.env.NODE_OPTIONS}`;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Reopen } from '../../app/shared-store.js';
 import { RepriseError } from '../../core/error.js';
 import type { Exchange } from '../../core/exchange.js';
-import { GRACE_MS, type Studio } from '../../take/studio.js';
+import { GRACE_MS, type Run } from '../../take/run.js';
 import { closedTake, type Take } from '../../take/take.js';
 import type { Report, Tally } from '../../take/tally.js';
 import type { WatchedTake } from '../../take/watcher.js';
@@ -31,7 +31,7 @@ export class RedisCluster implements Cluster {
 
   constructor(
     private readonly store: RedisStore,
-    private readonly studio: Studio,
+    private readonly run: Run,
     settings?: string,
   ) {
     this.#fleet = new Fleet(store, settings);
@@ -39,7 +39,7 @@ export class RedisCluster implements Cluster {
     store.onChange = () => {
       this.#writing ??= setImmediate(() => this.#writeChanges());
     };
-    studio.watch({ closed: (take) => this.#forget(take) });
+    run.watch({ closed: (take) => this.#forget(take) });
   }
 
   get isReady(): boolean {
@@ -74,7 +74,7 @@ export class RedisCluster implements Cluster {
     try {
       this.check();
       if (!sync) return;
-      if (this.studio.redactor.text(options) !== options) {
+      if (this.run.redactor.text(options) !== options) {
         const why =
           'The name or script of this take holds a secret, and other replicas would have to read it from the store.';
         throw new RepriseError('bad_request', `${why} Take it out, or give the script to each replica with --script.`);
@@ -83,18 +83,18 @@ export class RedisCluster implements Cluster {
       await sync.write();
       await sync.pull();
     } catch (error) {
-      await this.studio.close(take);
+      await this.run.close(take);
       throw error;
     }
   }
 
   async find(id: string, reopen: Reopen): Promise<Take> {
-    const known = this.studio.takes.get(id);
+    const known = this.run.takes.get(id);
     if (known) return known;
     const options =
       this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), OPTIONS_FIELD)));
     if (!options) throw closedTake();
-    return this.studio.takes.get(id) ?? this.#attach(reopen(id, options), id).take;
+    return this.run.takes.get(id) ?? this.#attach(reopen(id, options), id).take;
   }
 
   async joined(isFresh: boolean): Promise<void> {
@@ -137,7 +137,7 @@ export class RedisCluster implements Cluster {
       await take.settle(GRACE_MS);
       const tally = await sync.tally();
       await sync.remove();
-      await this.studio.close(take);
+      await this.run.close(take);
       return tally.report();
     } finally {
       this.#closing.delete(take);
@@ -163,16 +163,16 @@ export class RedisCluster implements Cluster {
   /** A replica indexes a cassette whole, so the index stays a while for the next take. */
   #forget(take: WatchedTake): void {
     if (!this.#syncs.delete(take)) return;
-    const index = this.studio.index(take.cassette, take.options.rules);
-    setTimeout(() => this.studio.release(index), INDEX_KEPT_MS).unref();
+    const index = this.run.index(take.cassette, take.options.rules);
+    setTimeout(() => this.run.release(index), INDEX_KEPT_MS).unref();
   }
 
   /** Told which file has changed, an index need not look at all the others. */
   #hear(cassette: string, file?: string): void {
-    const indexes = file ? [...this.studio.takes.values()].flatMap((take) => take.indexes) : [];
+    const indexes = file ? [...this.run.takes.values()].flatMap((take) => take.indexes) : [];
     const index = indexes.find((each) => each.cassette === cassette);
     if (index && file) index.load(file);
-    else this.studio.distrust(cassette);
+    else this.run.distrust(cassette);
   }
 
   #attach(take: Take, name: string): LocalTakeSync {
@@ -211,7 +211,7 @@ export class RedisCluster implements Cluster {
     // New replicas formed a new fleet while this one was cut off, so its takes give way to theirs.
     const implied = [...this.#syncs.values()].map(({ take }) => take).filter(({ repeats }) => !repeats.isOnePass);
     this.onReset?.();
-    for (const take of implied) void this.studio.close(take);
+    for (const take of implied) void this.run.close(take);
   }
 
   /** Shows that we live, saves what is left over, and ends our part in takes that are over. */
@@ -250,7 +250,7 @@ export class RedisCluster implements Cluster {
       // Which rules of a script went unused is known only to the replica that closes the take.
       for (const line of take.options.script?.unapplied() ?? []) take.tally.unused.delete(line);
       if (sync.isThere) await sync.saved();
-      await this.studio.close(take);
+      await this.run.close(take);
     } finally {
       this.#closing.delete(take);
     }

@@ -4,7 +4,7 @@ import { RepriseError } from '../../core/error.js';
 import { grouped } from '../../core/grouped.js';
 import type { Log } from '../../core/log.js';
 import type { FileCopy, TransferEnd } from '../../store/transfer.js';
-import type { Studio } from '../../take/studio.js';
+import type { Run } from '../../take/run.js';
 import { RedisConnection } from './redis-connection.js';
 import { CASSETTES_AT_ONCE, RedisStore } from './redis-store.js';
 
@@ -19,9 +19,9 @@ class SharedRedisStore extends RedisStore implements SharedStore {
     };
   }
 
-  async cluster(studio: Studio, settings?: string): Promise<Cluster> {
+  async cluster(run: Run, settings?: string): Promise<Cluster> {
     const { RedisCluster } = await import('./cluster.js');
-    return new RedisCluster(this, studio, settings);
+    return new RedisCluster(this, run, settings);
   }
 
   close(): void {

@@ -5,7 +5,7 @@ import { messageOf } from '../../core/error.js';
 import type { Environment } from '../../core/exchange.js';
 import type { Log } from '../../core/log.js';
 import { type TraceContext, traceIn } from '../../core/trace-context.js';
-import type { Studio } from '../../take/studio.js';
+import type { Run } from '../../take/run.js';
 import type { Report } from '../../take/tally.js';
 import type { WatchedExchange, WatchedTake, Watcher } from '../../take/watcher.js';
 import { describeExchange, describeTake } from './conventions.js';
@@ -28,7 +28,7 @@ export class Tracing implements Watcher {
   #hasSpans = false;
 
   constructor(
-    private readonly studio: Studio,
+    private readonly run: Run,
     private readonly settings: TraceSettings,
     env: Environment,
     private readonly log?: Log,
@@ -45,7 +45,7 @@ export class Tracing implements Watcher {
     worker.on('error', (error) => this.#warn(messageOf(error)));
     worker.on('message', ({ trouble }: TraceWorkerStatus) => trouble && this.#warn(trouble));
     worker.unref();
-    studio.watch(this);
+    run.watch(this);
   }
 
   opened(take: WatchedTake): void {
@@ -94,7 +94,7 @@ export class Tracing implements Watcher {
   }
 
   #warn(why: string): void {
-    if (!this.#hasWarned) this.log?.warn({}, `Some spans were not sent: ${this.studio.redactor.text(why)}.`);
+    if (!this.#hasWarned) this.log?.warn({}, `Some spans were not sent: ${this.run.redactor.text(why)}.`);
     this.#hasWarned = true;
   }
 }

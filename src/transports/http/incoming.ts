@@ -153,18 +153,18 @@ export class RequestReader {
     this.learn(take, headers);
     for (const secret of credentials) take.secrets.add(secret);
     take.secrets.addFieldsOf(body);
-    const { redactor, studio, index } = take;
+    const { redactor, run, index } = take;
     const counted = countedHeaders(
       { method, route, path, query, form, body },
       headers,
       (name) => this.#role(name) === 'matched',
     );
     const request = { method, route, path, query, headers: counted, form, body };
-    const plain = index.fingerprinter.of(redactor.plain(request), studio.odd);
+    const plain = index.fingerprinter.of(redactor.plain(request), run.odd);
     const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
     return {
       plain,
-      hidden: isDeepStrictEqual(hidden, plain.request) ? plain : index.fingerprinter.of(hidden, studio.odd),
+      hidden: isDeepStrictEqual(hidden, plain.request) ? plain : index.fingerprinter.of(hidden, run.odd),
     };
   }
 

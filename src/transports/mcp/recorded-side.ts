@@ -87,7 +87,7 @@ export class RecordedSide {
   /** Most often a client sends the very message that was recorded next, and that has been read already. */
   #isSameAs({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
     const isBare = !this.transport.query && !request.query && !Object.keys({ ...headers, ...request.headers }).length;
-    const isHere = odd.join() === this.take.studio.odd.join();
+    const isHere = odd.join() === this.take.run.odd.join();
     return isBare && isHere && request.path === path && isDeepStrictEqual(request.body, message);
   }
 

@@ -187,12 +187,12 @@ export class SocketLog {
 
   /** `areOld` is false for what this socket has only just saved, which the report need not name. */
   #drop(drop: string[], areOld = false): void {
-    const { studio, index, tally } = this.take;
+    const { run, index, tally } = this.take;
     const file = this.#previous?.file;
     if (!file || !drop.length) return;
     try {
       if (areOld) dropRecordings(this.take, file, drop);
-      else studio.store.commit({ cassette: index.cassette, file, drop });
+      else run.store.commit({ cassette: index.cassette, file, drop });
     } catch (error) {
       tally.error(messageOf(error));
     }

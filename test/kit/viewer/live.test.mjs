@@ -10,7 +10,7 @@ import { api, startUi } from './support.mjs';
 test('traffic is watched only once a viewer is open, and is streamed without its secrets', async () => {
   const proxy = await (await sandbox(echo)).open('auto');
   await ask(proxy, chat('Unseen'));
-  expect(proxy.studio.isWatched).toBe(false);
+  expect(proxy.run.isWatched).toBe(false);
   expect(await api(proxy, 'info')).toMatchObject({ isLive: true, mode: 'auto' });
   await ask(proxy, chat('Before'));
   const leavesAt = (text) => text.includes('"number":2');
@@ -33,13 +33,13 @@ test('nothing is queued for a reader that is behind, and watching ends when the 
   const proxy = await (await sandbox(echo)).open('replay');
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'Date'] });
   onTestFinished(() => vi.useRealTimers());
-  const traffic = new Traffic(proxy.studio);
+  const traffic = new Traffic(proxy.run);
   const written = [];
   const reader = Object.assign(new EventEmitter(), { writeHead: () => reader, write: (text) => written.push(text) });
   traffic.wake();
   traffic.stream(reader);
   reader.writableNeedDrain = true;
-  const take = proxy.studio.open({ cassette: 'busy', mode: 'replay' });
+  const take = proxy.run.open({ cassette: 'busy', mode: 'replay' });
   const note = (text) => {
     const request = { method: 'POST', route: 'x', path: '/', query: '', headers: {}, form: 'json', body: { text } };
     take.note({ outcome: 'missed', request, status: 400, startedAt: 0, ms: 0 });
@@ -56,7 +56,7 @@ test('nothing is queued for a reader that is behind, and watching ends when the 
   expect(JSON.parse(traffic.endpoints.traffic().body)).toHaveLength(2);
   reader.emit('close');
   vi.advanceTimersByTime(61_000);
-  expect(proxy.studio.isWatched).toBe(false);
+  expect(proxy.run.isWatched).toBe(false);
 });
 
 test("a proxy's misses lead to their nearest recording", async () => {

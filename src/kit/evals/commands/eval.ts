@@ -1,7 +1,7 @@
 import { isCi } from '../../../app/config/ci.js';
 import { flagOf } from '../../../app/config/options.js';
 import type { Config } from '../../../app/config/resolve.js';
-import { openStudio } from '../../../app/open-studio.js';
+import { openRun } from '../../../app/open-run.js';
 import { countOf } from '../../../app/terminal/counts.js';
 import { launchQuietly } from '../../../app/terminal/launch.js';
 import { listed, print, printJson, tell } from '../../../app/terminal/output.js';
@@ -42,7 +42,7 @@ export async function evalCommand(
     return EXIT_CODES[await evalMcp(config, flags.mcp, names, command, !!flags.json)];
   }
   const [concurrency, maxTokens] = [countOf(flags, 'concurrency'), countOf(flags, 'maxTokens')];
-  const { redactor } = openStudio(config);
+  const { redactor } = openRun(config);
   const plan = await readPlan(config, names, command, flags);
   plan.series = redactor.text(plan.series);
   for (const each of plan.cases) each.name = redactor.text(each.name);

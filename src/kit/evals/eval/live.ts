@@ -13,7 +13,7 @@ import { totalOf } from '../../../core/step.js';
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
 import { answerOf } from '../../../dialects/conversation.js';
-import type { Studio } from '../../../take/studio.js';
+import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import { type Trajectory, trajectoryOf } from '../../../trajectory/trajectory.js';
 import { Pace } from './pace.js';
@@ -42,9 +42,9 @@ function tokensOf({ request, reply }: Exchange): number {
   return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
 }
 
-function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, studio: Studio): TrialRun {
+function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, run: Run): TrialRun {
   const exchanges = journal.map((each) => each.read()).sort((a, b) => a.startedAt - b.startedAt);
-  const surroundings = { folders: studio.folders, rules: studio.fingerprinter.rules };
+  const surroundings = { folders: run.folders, rules: run.fingerprinter.rules };
   return { exchanges, trajectory: trajectoryOf(exchanges, redactor, surroundings) };
 }
 
@@ -101,7 +101,7 @@ export class LiveRunner {
     const journal: WatchedExchange[] = [];
     let last: WatchedTake | undefined;
     let isCut = false;
-    proxy.studio.watch({
+    proxy.run.watch({
       exchanged: (take, exchange) => {
         last = take;
         journal.push(exchange);
@@ -117,7 +117,7 @@ export class LiveRunner {
     if (!hasStarted) this.pace.stopped ??= 'a command could not start';
     if (!hasStarted || isInterrupted || (isCut && code))
       throw new Error(this.pace.stopped ?? 'a signal ended the command');
-    const attempt = last && attemptOf(journal, last, proxy.studio);
+    const attempt = last && attemptOf(journal, last, proxy.run);
     if (!attempt || attempt.exchanges.every(({ request }) => request.method === MCP))
       throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
     // Only the last try of each request counts. A 404 or the like fails the trial only if it was the command's last POST.
@@ -142,15 +142,15 @@ export class LiveRunner {
 
   async #call<T>(use: (base: string) => Promise<T>): Promise<TrialRun & { value: T }> {
     this.#proxy ??= startOwnProxy(this.#config);
-    const { studio, url } = await this.#proxy;
+    const { run, url } = await this.#proxy;
     return this.pace.retry<TrialRun & { value: T }>(async () => {
-      const take = studio.open({ cassette: 'eval', mode: 'passthrough' });
+      const take = run.open({ cassette: 'eval', mode: 'passthrough' });
       const journal: WatchedExchange[] = [];
-      const unwatch = studio.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
+      const unwatch = run.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
       const [result] = await Promise.allSettled([use(`${url}/t/${take.id}`)]);
-      await studio.close(take, 1000);
+      await run.close(take, 1000);
       unwatch();
-      const attempt = attemptOf(journal, take, studio);
+      const attempt = attemptOf(journal, take, run);
       for (const exchange of attempt.exchanges) this.#count(exchange);
       const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
       if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };

@@ -3,7 +3,7 @@ import { type Recording, targetOf } from '../../../core/exchange.js';
 import { clip } from '../../../core/text.js';
 import { stepsOf } from '../../../dialects/conversation.js';
 import type { StoredTrajectory } from '../../../store/store.js';
-import type { Studio } from '../../../take/studio.js';
+import type { Run } from '../../../take/run.js';
 import { type CassetteSummary, summaryOf } from '../../../trajectory/summary.js';
 import type { CassetteRow, Raw, TrajectoryRow, Turns } from '../api.js';
 import { CassetteReader } from './cassette-reader.js';
@@ -18,7 +18,7 @@ const MOST_SUMMED = 1000;
 const MOST_VIEWED = 300;
 const LONGEST_SEARCH = 500;
 
-export function cassetteEndpoints({ store, redactor }: Studio): Endpoints {
+export function cassetteEndpoints({ store, redactor }: Run): Endpoints {
   const reader = new CassetteReader(store);
   const search = new CassetteSearch(reader, redactor);
   const viewed = new WeakMap<readonly Recording[], TrajectoryView>();

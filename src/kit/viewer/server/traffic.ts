@@ -4,7 +4,7 @@ import { type Exchange, targetOf } from '../../../core/exchange.js';
 import { clip } from '../../../core/text.js';
 import { modelOf, viewOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
-import type { Studio } from '../../../take/studio.js';
+import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import type { Said } from '../../../trajectory/turns.js';
 import type { TrafficDetail, TrafficRow, ViewTurn } from '../api.js';
@@ -70,13 +70,13 @@ export class Traffic {
     image: (query) => imageAnswer(saidOf(this.#find(query).exchange.read()), needed(query, 'key')),
   };
 
-  constructor(private readonly studio: Studio) {}
+  constructor(private readonly run: Run) {}
 
   /** Says that a viewer is open. */
   wake(): void {
     this.#lastAsked = Date.now();
     if (this.#stop) return;
-    const unwatch = this.studio.watch({ exchanged: (take, exchange) => this.#note(take, exchange) });
+    const unwatch = this.run.watch({ exchanged: (take, exchange) => this.#note(take, exchange) });
     const timer = setInterval(() => {
       try {
         this.#tick();

@@ -7,7 +7,7 @@ import type { Config } from '../../../app/config/resolve.js';
 import { RepriseError } from '../../../core/error.js';
 import { hasTraffic } from '../../../core/exchange.js';
 import { shown } from '../../../core/files.js';
-import type { Studio } from '../../../take/studio.js';
+import type { Run } from '../../../take/run.js';
 import type { Info, Misses } from '../api.js';
 import { SAFETY_HEADERS, ViewerAuth } from './auth.js';
 import { missCauseOf } from './misses.js';
@@ -25,7 +25,7 @@ const FILES = new Map([
 
 /** What the viewer needs of a running proxy. */
 export interface ViewedProxy {
-  readonly studio: Studio;
+  readonly run: Run;
   redact(text: string): string;
   /** The command to advise for recording what missed. */
   recordAgain(): string;
@@ -43,7 +43,7 @@ export class Viewer {
   ) {
     this.#auth = new ViewerAuth(config.host, config.token);
     this.#worker = new WorkerClient(WORKER, { ...config, env: { ...config.env }, script: undefined });
-    this.#traffic = proxy && new Traffic(proxy.studio);
+    this.#traffic = proxy && new Traffic(proxy.run);
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -111,9 +111,9 @@ export class Viewer {
   /** Until a proxy has had a request, the last run's misses are the ones that `reprise accept` knows. */
   #misses(): Misses | undefined {
     const { proxy } = this;
-    const report = proxy?.studio.report();
+    const report = proxy?.run.report();
     if (!proxy || !report || !hasTraffic(report)) return undefined;
-    const [command, { redactor }] = [proxy.recordAgain(), proxy.studio];
+    const [command, { redactor }] = [proxy.recordAgain(), proxy.run];
     // Requests were redacted with their take's own credentials when they came. A cassette's name was not.
     const causes = report.causes.map((cause) =>
       missCauseOf({ ...cause, cassette: proxy.redact(cause.cassette) }, command, (text) => redactor.text(text)),

@@ -2,7 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Config } from '../../../app/config/resolve.js';
 import { readLastMisses } from '../../../app/last-misses.js';
-import { openStudio } from '../../../app/open-studio.js';
+import { openRun } from '../../../app/open-run.js';
 import { openSharedStore } from '../../../app/redis.js';
 import { RECORD_AGAIN } from '../../../app/summary.js';
 import { RepriseError } from '../../../core/error.js';
@@ -15,18 +15,18 @@ import type { WorkerRequest } from './worker-client.js';
 
 const config = workerData as Config;
 const shared = config.store ? await openSharedStore(config.store) : undefined;
-const studio = openStudio(config, { store: shared });
-const redact = (text: string): string => studio.redactor.text(text);
+const run = openRun(config, { store: shared });
+const redact = (text: string): string => run.redactor.text(text);
 
-const cassettes = cassetteEndpoints(studio);
+const cassettes = cassetteEndpoints(run);
 const endpoints: Endpoints = {
   ...cassettes,
-  ...runEndpoints(config.cwd, studio.redactor),
+  ...runEndpoints(config.cwd, run.redactor),
   misses() {
     const last = readLastMisses(config.cwd);
     const causes = (last?.causes ?? []).map((cause) => missCauseOf(cause, last?.recordAgain ?? RECORD_AGAIN, redact));
     // A run with another --dir has its recordings where this viewer does not look.
-    if (last?.dir !== studio.store.dir) for (const cause of causes) cause.nearest = undefined;
+    if (last?.dir !== run.store.dir) for (const cause of causes) cause.nearest = undefined;
     return json({ source: 'last-run', causes } satisfies Misses);
   },
 };
@@ -34,7 +34,7 @@ const endpoints: Endpoints = {
 async function answerTo({ endpoint, query }: WorkerRequest): Promise<ViewerReply> {
   const answer = Object.hasOwn(endpoints, endpoint) ? endpoints[endpoint] : undefined;
   if (!answer) throw new RepriseError('not_found', 'The viewer has no such endpoint.');
-  if (Object.hasOwn(cassettes, endpoint) && !query.from) await studio.store.sync(query.cassette);
+  if (Object.hasOwn(cassettes, endpoint) && !query.from) await run.store.sync(query.cassette);
   return answer(query);
 }
 

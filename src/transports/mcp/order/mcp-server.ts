@@ -81,7 +81,7 @@ export class McpServer {
 
   /** True if the config marks the tool read-only. No recording keeps that, so a wrong mark can be taken back. */
   isMarked(message: Json): boolean {
-    const { readOnlyTools } = this.take.studio;
+    const { readOnlyTools } = this.take.run;
     const tool = readOnlyTools.length ? this.toolOf(message) : undefined;
     return !!tool && (readOnlyTools.includes(tool) || readOnlyTools.includes(`${this.route}/*`));
   }
@@ -122,7 +122,7 @@ export class McpServer {
   }
 
   #mendLeftovers(): void {
-    const { index, recorder, studio } = this.take;
+    const { index, recorder, run } = this.take;
     const file = mcpFileOf(this.route);
     const replaced = new Map<string, Replacement>();
     const leftovers: Redacted<Recording>[] = [];
@@ -131,7 +131,7 @@ export class McpServer {
       if (!recorder.own.has(recording.id)) leftovers.push(recording);
       else if (old) replaced.set(old.id, { old, fresh: recording });
     }
-    for (const put of keptInPlace(replaced, leftovers)) studio.store.commit({ cassette: index.cassette, file, put });
+    for (const put of keptInPlace(replaced, leftovers)) run.store.commit({ cassette: index.cassette, file, put });
     dropRecordings(this.take, file, withoutQuestion(replaced, leftovers));
   }
 

@@ -47,7 +47,7 @@ export function openStandIn(
     for (const secret of listAt(given, 'secrets')) take.secrets.add(String(secret));
     // Any other folder is the same on each run, or moves with the project.
     const isTemporary = (path: string): boolean =>
-      !!take.studio.folders.temp?.some((temp) => path !== temp && isUnder(path, temp));
+      !!take.run.folders.temp?.some((temp) => path !== temp && isUnder(path, temp));
     for (const [place, path] of Object.entries(at(given, 'folders') ?? {}))
       if (isTemporary(String(path))) folders.set(place, String(path));
   };

@@ -1,7 +1,7 @@
 import { dotenvsOf } from '../../../../app/config/dotenv.js';
 import { mcpTokenOf } from '../../../../app/config/mcp-token.js';
 import type { Config } from '../../../../app/config/resolve.js';
-import { openStudio } from '../../../../app/open-studio.js';
+import { openRun } from '../../../../app/open-run.js';
 import { escapePattern } from '../../../../core/edit.js';
 import { asRepriseError, RepriseError } from '../../../../core/error.js';
 import type { Environment, Recording } from '../../../../core/exchange.js';
@@ -63,11 +63,11 @@ export async function mcpDrift(
 ): Promise<DriftReport> {
   const dotenvs = dotenvsOf(config);
   const target = targetFor(config, dotenvs.variables, server, command);
-  const studio = openStudio({ ...config, script: undefined }, { dotenvs });
+  const run = openRun({ ...config, script: undefined }, { dotenvs });
   const { secrets, folders } = surroundingsOf(command, config.env);
-  const redactor = secrets.reduce((known, secret) => known.knowing(secret), studio.redactor);
+  const redactor = secrets.reduce((known, secret) => known.knowing(secret), run.redactor);
   const here = (value: Json, { world, channel }: Recording): Json => {
-    const moved = movedFolders(world.folders, studio.folders);
+    const moved = movedFolders(world.folders, run.folders);
     for (const [place, folder] of Object.entries(channel?.folders ?? {})) moved.set(folder, folders[place] ?? folder);
     if (!moved.size) return value;
     const longestFirst = [...moved.keys()].sort((a, b) => b.length - a.length).map(escapePattern);

@@ -13,7 +13,7 @@ import { WatchedExchange, type Watcher } from './watcher.js';
 export const GRACE_MS = 15_000;
 
 /** Opens and closes the takes of one run, and tells the watchers. */
-export class Studio extends RunContext {
+export class Run extends RunContext {
   readonly takes = new Map<string, Take>();
   /** Recordings that closed takes used. `reprise accept` leaves those alone. */
   readonly #replayed = new Set<string>();

@@ -7,14 +7,14 @@ import { Redactor } from '../redact/redactor.js';
 import { secretsInVariables } from '../redact/sources.js';
 import { FileStore } from '../store/file-store.js';
 import type { Store } from '../store/store.js';
-import { Studio } from '../take/studio.js';
+import { Run } from '../take/run.js';
 import { isFile } from '../trajectory/given-paths.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
 import type { Config } from './config/resolve.js';
 import { readScript } from './config/script-file.js';
 
-interface StudioOptions {
+interface RunOptions {
   mayWrite?: boolean;
   log?: Log;
   /** In place of the cassette folder. */
@@ -24,7 +24,7 @@ interface StudioOptions {
 }
 
 /** The store, secrets and rules that a config describes. */
-export function openStudio(config: Config, options: StudioOptions = {}): Studio {
+export function openRun(config: Config, options: RunOptions = {}): Run {
   const { mayWrite = false, log, dotenvs = dotenvsOf(config) } = options;
   const { variables, loaded, variants } = dotenvs;
   const tokens = Object.entries(config.mcpToken).map(([route, name]) => [`${route}_TOKEN`, variables[name]]);
@@ -39,7 +39,7 @@ export function openStudio(config: Config, options: StudioOptions = {}): Studio 
   if (!options.store && isFile(config.dir))
     throw new RepriseError('bad_config', `${shown(config.dir)} is a file. Give --dir the folder for all cassettes.`);
   const store = options.store ?? new FileStore(config.dir, mayWrite, log);
-  return new Studio(
+  return new Run(
     store,
     Redactor.create(secrets, patterns),
     config.rules,
