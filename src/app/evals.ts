@@ -1,4 +1,4 @@
-// The way from the control API and the fixtures to the kit's judge and baselines. Each loads on first use.
+// Lets the control API and the fixtures call the kit's judge and baselines, each of which loads on first use.
 import type * as Baselines from '../kit/evals/answers/baseline.js';
 import type * as Judging from '../kit/evals/answers/judge-take.js';
 

@@ -19,7 +19,7 @@ const NAME = 'misses.json';
 
 export const isInStore = ({ dir }: LastMisses): boolean => isSharedDir(dir);
 
-/** The folder is written from `cwd`, so that a copy of the project does not lead to the original's cassettes. */
+/** Stores `dir` relative to `cwd`, so that a copy of the project does not point at the original's cassettes. */
 export function writeLastMisses(cwd: string, misses: LastMisses): void {
   const dir = isInStore(misses) ? misses.dir : path.relative(cwd, misses.dir);
   if (misses.causes.length) writeState(cwd, NAME, JSON.stringify({ ...misses, dir }));

@@ -5,7 +5,9 @@ import type { Config } from './config/resolve.js';
 
 const pino = lazy<typeof import('pino')>('pino');
 
-/** Logs to stderr, so that stdout stays the command's. Undefined when silent, so that no line is even put together. */
+/**
+ * Logs to stderr, leaving stdout to the command. Undefined when silent, so that `log?.info(…)` skips building the line.
+ */
 export function createLog({ logLevel, logFormat }: Pick<Config, 'logLevel' | 'logFormat'>): Log | undefined {
   if (logLevel === 'silent') return undefined;
   const write = (line: string): void => {

@@ -5,7 +5,10 @@ import { Sites } from '../upstream/sites.js';
 import type { Config } from './config/resolve.js';
 import { upstreamsOf } from './config/sdk-variables.js';
 
-/** Replay reads the upstreams too, though only to know their hosts. With `adopts`, the SDKs' variables count. */
+/**
+ * Replay needs the upstreams too, to recognise their hosts. With `readsSdkVariables`, OPENAI_BASE_URL and its like
+ * count.
+ */
 export async function openCapture(
   config: Config,
   env: Environment,

@@ -35,7 +35,7 @@ export function openRun(config: Config, options: RunOptions = {}): Run {
   // Of several names for one secret, the first counts.
   const secrets = all.filter(([, secret], index) => all.findIndex(([, other]) => other === secret) === index);
   const patterns = config.redact.map((source, index) => compilePattern(source, `redact[${index}]`));
-  // Saving would find this out only after a call has been paid for.
+  // Check now: saving would fail only after a live call has been paid for.
   if (!options.store && isFile(config.dir))
     throw new RepriseError('bad_config', `${shown(config.dir)} is a file. Give --dir the folder for all cassettes.`);
   const store = options.store ?? new FileStore(config.dir, mayWrite, log);

@@ -6,11 +6,11 @@ import { clip, oneLine } from '../core/text.js';
 import { keyHeaders } from '../upstream/key-headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
 
-/** An exchange as its client can know it. */
+/** The parts of an exchange that its client can see. */
 export type ClientExchange = Pick<Exchange, 'request' | 'reply' | 'status' | 'code'> &
   Partial<Pick<Exchange, 'outcome'>>;
 
-/** An error of the proxy names Reprise for an SDK's sake, which our own output need not repeat. */
+/** The proxy's errors begin with "Reprise: " for users who see them through an SDK. Our own output drops that. */
 export const ownWords = (message: string): string => message.replace(/^Reprise: /, '');
 
 /** Sends a JSON request, with the user's key, to the proxy or take at `base`. */
@@ -20,7 +20,7 @@ export function sendThrough(base: string, env: Environment, request: Request, si
     method: 'POST',
     headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, env) },
     body: stringifyExactly(body),
-    // Following one would take the key around the proxy, to any host.
+    // Following a redirect would send the key past the proxy, to any host.
     redirect: 'manual',
     signal,
   });

@@ -33,7 +33,7 @@ export interface Behaviour {
   lifetime?: Lifetime;
   /** Without one, the proxy does not listen. */
   defaultPort?: number;
-  /** False leaves the last run's misses for `reprise accept`. */
+  /** If false, this proxy does not overwrite the misses that the last run left for `reprise accept`. */
   keepsMisses?: boolean;
   /** True if `--shadow` applies: only `run` and `serve` report on it. */
   mayShadow?: boolean;
@@ -267,7 +267,7 @@ export class RepriseProxy {
     });
     this.#interceptor = interceptor;
     this.#takes.moreVariables = (take) => ({
-      // A runner was not started with the variables, so its tests get all of them.
+      // A bare test runner was not started with the interceptor's variables, so each test gets all of them.
       ...(this.behaviour.servesRunner && interceptor.variables),
       ...interceptor.variablesOf(take),
     });

@@ -1,4 +1,4 @@
-// All that is known of Redis outside the kit: how a store is named, and where its code is.
+// All that code outside the kit knows about Redis: the syntax of its URL, and which module to load.
 import type { Log } from '../core/log.js';
 import type { SharedStore } from './shared-store.js';
 

@@ -28,7 +28,7 @@ function noteOf(take: WatchedTake, report: Report): TakeNote {
   };
 }
 
-/** Follows a proxy's takes for the run history. All work on the document is left to a writer that loads later. */
+/** Collects a proxy's takes for the run history. `RunWriter`, which loads later, builds and writes the record. */
 export class RunLog {
   readonly #start = Date.now();
   readonly #closed: TakeNote[] = [];
@@ -52,7 +52,7 @@ export class RunLog {
     this.#timer = setTimeout(() => this.#checkpoint(), FIRST_WRITE_MS).unref();
   }
 
-  /** Call it once the proxy has stopped. Gives what kept each report from being written. */
+  /** Call it once the proxy has stopped. Returns an error message for each report that could not be written. */
   async close(ending: Ending = {}): Promise<string[]> {
     clearTimeout(this.#timer);
     return (await this.#load()).close(this.#closed, ending);

@@ -122,7 +122,7 @@ export class RunWriter {
     if (!this.#isClosed) this.#keep(this.#record(notes));
   }
 
-  /** Gives what kept each report from being written. */
+  /** Returns an error message for each report that could not be written. */
   close(notes: TakeNote[], ending: Ending): string[] {
     this.#isClosed = true;
     const run = this.#record(notes);
@@ -140,7 +140,7 @@ export class RunWriter {
   }
 
   #keep(run: RunRecord): void {
-    // An idle server is no run.
+    // A server that got no request is left out of the history.
     if (run.kind !== 'run' && !run.takes.length) return;
     try {
       this.#store.write(run);
@@ -154,7 +154,7 @@ export class RunWriter {
 
   #record(notes: TakeNote[]): RunRecord {
     const { proxy, config, source } = this;
-    // The tests of a suite share their few keys, so a sample of takes knows them.
+    // The tests of a suite share a few keys, so the last 20 redactors are enough to know them.
     const redactors = [...new Set(notes.map(({ redactor }) => redactor))].slice(-20);
     const redact = (text: string): string => redactors.reduce((rest, each) => each.text(rest), proxy.redact(text));
     const report = proxy.report();

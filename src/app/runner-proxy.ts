@@ -9,7 +9,7 @@ import { isRunning } from '../core/processes.js';
 import { enclosingTake } from '../core/take-marker.js';
 import { endpointOf } from '../upstream/endpoint.js';
 
-/** What a test runner's background proxy leaves for the runner's workers. */
+/** The file in which a test runner's background proxy tells the runner's workers its address. */
 export interface RunnerNote {
   pid: number;
   url: string;
@@ -19,7 +19,9 @@ export interface RunnerNote {
 export const enclosingProxy = (env: Environment): string | undefined =>
   enclosingTake(env)?.replace(/\/[ct]\/[^/]+$/, '');
 
-/** The note is outside the project, so that a read-only checkout replays. It is private, as keys go to its URL. */
+/**
+ * Outside the project, so that a read-only checkout can replay. Private, because workers send keys to the URL in it.
+ */
 export function runnerNoteFile(cwd: string, runner: number): string {
   const user = process.getuid?.();
   const folder = path.join(tmpdir(), `reprise-runners-${user ?? 'own'}`);
@@ -41,7 +43,7 @@ function isListening(url: URL): Promise<boolean> {
   });
 }
 
-/** The URL in a note, unless its proxy has gone. */
+/** The URL in `file`, unless that proxy has exited. */
 export async function runnerProxyAt(file: string): Promise<string | undefined> {
   try {
     const { pid, url } = JSON.parse(readFileSync(file, 'utf8')) as RunnerNote;

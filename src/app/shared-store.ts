@@ -32,7 +32,7 @@ export interface Cluster {
   start(): Promise<void>;
   /** Throws if the store is down. */
   check(): void;
-  /** Settles once this replica has joined the others. With `isFresh`, asks again which of them live. */
+  /** Settles once this replica has joined the others. With `isFresh`, checks again which replicas are alive. */
   joined(isFresh: boolean): Promise<void>;
   /** Makes a take that has just been opened here known to all replicas. */
   share(take: Take, options: string): Promise<void>;

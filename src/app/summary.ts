@@ -19,7 +19,7 @@ const recordingsIn = (files: FileCount[], kind: string): string =>
     `${kind} recording`,
   );
 
-/** What was dropped is gone, so every file is named. `prune` lists the unused ones in full. */
+/** Names every file that lost recordings, but only a few with unused ones, as `reprise prune` lists those in full. */
 function oldRecordingLines({ droppedFrom, unusedIn }: Report): string[] {
   const block = (head: string, lines: string[]): string[] =>
     lines.length ? [head, ...lines.map((line) => `  ${line}`)] : [];
@@ -72,11 +72,16 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
   return printable(lines.join('\n'));
 }
 
-/** A bare runner's summary. Its workers cannot know which of them is the last, so each asks when its file is done. */
+/**
+ * The summary of a test runner that is not under `reprise run`. No worker knows that it is the last, so each asks after
+ * its file.
+ */
 export class RunnerSummary {
   readonly #told = new Set<string>();
 
-  /** The totals so far, and the notes that nobody has been given yet. Empty if nothing has happened since. */
+  /**
+   * The totals so far, and the lines that no worker has printed yet. Empty if nothing has happened since the last call.
+   */
   news(report: Report): string {
     const before = this.#told.size;
     const isNew = (key: string): boolean => !this.#told.has(key) && !!this.#told.add(key);

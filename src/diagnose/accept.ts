@@ -42,14 +42,14 @@ function sourceOf(repair: Repair, model: Entry): Source {
   return { repair, model, fields, isInPlace };
 }
 
-interface Edit {
+interface PatchedEntry {
   entry: Entry;
   patches: Patch[];
   from: Source[];
 }
 
 /** What a recording that did not miss itself takes over: for each field, the most patches that one source has for it. */
-function inherited(entry: Entry, sources: readonly Source[]): Edit {
+function inherited(entry: Entry, sources: readonly Source[]): PatchedEntry {
   const best = new Map<string, { patches: Patch[]; source: Source }>();
   for (const source of sources) {
     const { model, fields } = source;
@@ -88,12 +88,12 @@ function setupSources(sources: readonly Source[]): (entry: Entry) => Source[] {
 }
 
 /** Of a recording and its earlier copies, one takes a change over: that which has its source's setup, or else the last. */
-function onePerOrigin(edits: Edit[]): Edit[] {
-  const hasSameSetup = ({ entry, from }: Edit): boolean =>
+function onePerOrigin(edits: PatchedEntry[]): PatchedEntry[] {
+  const hasSameSetup = ({ entry, from }: PatchedEntry): boolean =>
     from.some(({ model }) => frameOf(model.print) === frameOf(entry.print));
   return [...grouped(edits, ({ entry }) => originOf(entry.recording)).values()].flatMap((own) => {
     if (!own.some(({ entry }) => entry.recording.acceptedAt)) return own;
-    return (own.findLast(hasSameSetup) ?? own.at(-1)) as Edit;
+    return (own.findLast(hasSameSetup) ?? own.at(-1)) as PatchedEntry;
   });
 }
 
@@ -103,8 +103,8 @@ function editsIn(
   kin: Source[],
   general: (entry: Entry) => Source[],
   kept: ReadonlySet<string>,
-): Edit[] {
-  const own = kin.map((source): Edit => ({ entry: source.model, patches: source.repair.patches, from: [source] }));
+): PatchedEntry[] {
+  const own = kin.map((source): PatchedEntry => ({ entry: source.model, patches: source.repair.patches, from: [source] }));
   const missed = new Set(kin.map(({ model }) => model));
   const missedOrigins = new Set([...missed].map(({ recording }) => originOf(recording)));
   const hasCopies = entries.some(({ recording }) => recording.acceptedAt);

@@ -12,7 +12,7 @@ export interface SlottedText {
 /** A stretch of the recorded text, and the one that stands in its place now. */
 export type Swap = readonly [Span, Span];
 
-interface Token extends Span {
+interface DiffToken extends Span {
   text: string;
   slot?: Slot;
 }
@@ -32,8 +32,8 @@ const MOST_EDITS = 300;
 const LONGEST_REFINED = 20_000;
 
 /** The slots inside a span, and between them what `unit` matches. */
-function tokensOf({ text, slots }: SlottedText, span: Span, unit: RegExp): Token[] {
-  const tokens: Token[] = [];
+function tokensOf({ text, slots }: SlottedText, span: Span, unit: RegExp): DiffToken[] {
+  const tokens: DiffToken[] = [];
   let { start } = span;
   const upTo = (end: number): void => {
     for (const part of text.slice(start, end).match(unit) ?? []) {
@@ -81,9 +81,9 @@ export function hunksOf<T>(a: T[], b: T[], isSame: (x: T, y: T) => boolean, maxE
 }
 
 /** The span of the tokens from `from` to `to`; for none, the point where they would be. */
-function spanOf(tokens: Token[], from: number, to: number, whole: Span): Span {
+function spanOf(tokens: DiffToken[], from: number, to: number, whole: Span): Span {
   const start = tokens[from]?.start ?? whole.end;
-  return { start, end: to > from ? (tokens[to - 1] as Token).end : start };
+  return { start, end: to > from ? (tokens[to - 1] as DiffToken).end : start };
 }
 
 /** Leaves out the whole words with which both stretches begin and end, as far as the nearest slot. */
@@ -113,10 +113,10 @@ export function swapsOf(
   isSameSlot: (x: Slot, y: Slot) => boolean,
   mostEdits?: number,
 ): Swap[] {
-  const isSame = (x: Token, y: Token): boolean => (x.slot && y.slot ? isSameSlot(x.slot, y.slot) : x.text === y.text);
+  const isSame = (x: DiffToken, y: DiffToken): boolean => (x.slot && y.slot ? isSameSlot(x.slot, y.slot) : x.text === y.text);
   const compare = ([x, y]: Swap, unit: RegExp): Swap[] => {
     const [xs, ys] = [tokensOf(a, x, unit), tokensOf(b, y, unit)];
-    const isVoid = (tokens: Token[]): boolean => tokens.every(({ slot }) => slot?.kind === 'ignored');
+    const isVoid = (tokens: DiffToken[]): boolean => tokens.every(({ slot }) => slot?.kind === 'ignored');
     return hunksOf(xs, ys, isSame, mostEdits)
       .filter(({ at, count, from, to }) => !isVoid(xs.slice(at, at + count)) || !isVoid(ys.slice(from, to)))
       .map(({ at, count, from, to }) => [spanOf(xs, at, at + count, x), spanOf(ys, from, to, y)]);

@@ -7,7 +7,7 @@ import type { Take } from '../take/take.js';
 import type { Outcomes } from './outcomes.js';
 
 /** A recording in the making: one live message of the client, and what the server has sent since. */
-export class Draft {
+export class PendingRecording {
   readonly reply: Reply = { status: 200, headers: {}, framing: 'lines', frames: [], times: [] };
   /** False while it belongs to a call that has no response yet. */
   isWhole = false;
@@ -37,7 +37,7 @@ const QUIET_MS = 250;
 
 /** Saves the drafts of one live connection. */
 export class Transcript {
-  readonly #unsaved = new Set<Draft>();
+  readonly #unsaved = new Set<PendingRecording>();
   #timer?: NodeJS.Timeout;
 
   constructor(
@@ -46,7 +46,7 @@ export class Transcript {
     private readonly folders?: ReadonlyMap<string, string>,
   ) {}
 
-  add(draft: Draft, line: string, isApart: boolean): void {
+  add(draft: PendingRecording, line: string, isApart: boolean): void {
     if (draft.isDropped || (!draft.attempt && draft.isWhole)) return;
     const { reply, position } = draft;
     if (isApart && !draft.isWhole) {
@@ -63,7 +63,7 @@ export class Transcript {
   }
 
   /** Makes the drafts safe from a crash. It must come before the client has their response. */
-  complete(drafts: readonly Draft[]): void {
+  complete(drafts: readonly PendingRecording[]): void {
     for (const draft of drafts) {
       const { attempt } = draft;
       draft.isWhole = true;
@@ -73,7 +73,7 @@ export class Transcript {
   }
 
   /** `why` goes into the report. It is left out where replay does not need the recording. */
-  drop(drafts: readonly Draft[], outcome: 'forwarded' | 'failed' | undefined, why?: string): void {
+  drop(drafts: readonly PendingRecording[], outcome: 'forwarded' | 'failed' | undefined, why?: string): void {
     const { take } = this;
     for (const [index, draft] of drafts.entries()) {
       const { attempt } = draft;
@@ -101,18 +101,18 @@ export class Transcript {
     this.#unsaved.clear();
   }
 
-  #later(draft: Draft): void {
+  #later(draft: PendingRecording): void {
     this.#unsaved.add(draft);
     this.#timer ??= setTimeout(() => this.save(), QUIET_MS).unref();
   }
 
-  #count(draft: Draft, outcome: 'recorded' | 'forwarded' | 'failed', note?: string): void {
+  #count(draft: PendingRecording, outcome: 'recorded' | 'forwarded' | 'failed', note?: string): void {
     if (!draft.isCounted) this.outcomes.finish(this.take, draft.asked, outcome, draft.copy(), note);
     draft.isCounted = true;
   }
 
   /** The client still gets a response that cannot be saved; but the run fails. */
-  #guard(draft: Draft, save: () => void): boolean {
+  #guard(draft: PendingRecording, save: () => void): boolean {
     try {
       save();
       return true;

@@ -15,7 +15,7 @@ const PART_BYTES = 1500;
 /** A longer part is looked up by a sample of its bytes. Of two with one sample, the cache keeps the later. */
 const LONGEST_OWN_KEY = 1024;
 
-interface Part {
+interface CachedPart {
   key: string;
   /** How many bytes the cache had taken in when it was last told that this part is in use. */
   touchedAt: number;
@@ -25,17 +25,17 @@ interface Part {
   bytes?: Buffer;
   value: Json;
   /** The part that came after this one last time. */
-  next?: Part;
+  next?: CachedPart;
 }
 
-function isAt({ key, length, bytes: own }: Part, bytes: Buffer, start: number): boolean {
+function isAt({ key, length, bytes: own }: CachedPart, bytes: Buffer, start: number): boolean {
   const end = start + length;
   if (!length || end > bytes.length) return false;
   return own ? !own.compare(bytes, start, end) : bytes.toString('latin1', start, end) === key;
 }
 
 /** Another part may still point to this one, and the cache alone decides what stays in memory. */
-function empty(part: Part): void {
+function empty(part: CachedPart): void {
   Object.assign(part, { key: '', length: 0, bytes: undefined, value: null, next: undefined });
 }
 
@@ -60,12 +60,12 @@ function closingQuote(bytes: Buffer, from: number): number {
  * from request to request, which lets later stages remember their own results. They must never be changed.
  */
 export class JsonBodyParser {
-  readonly #parts = new LRUCache<string, Part>({
+  readonly #parts = new LRUCache<string, CachedPart>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ length }) => length + PART_BYTES,
     dispose: empty,
   });
-  readonly #first: Pick<Part, 'next'> = {};
+  readonly #first: Pick<CachedPart, 'next'> = {};
   #previous = this.#first;
   #bytes: Buffer = Buffer.alloc(0);
   #at = 0;

@@ -1,13 +1,13 @@
 import type { WebSocket } from 'ws';
 
-export interface Message {
+export interface SocketMessage {
   data: Buffer;
   isBinary: boolean;
 }
 
 /** The client or the server of a WebSocket, as we reach it. */
 export interface SocketEnd {
-  send(message: Message): void;
+  send(message: SocketMessage): void;
   close(code: number, reason: string): void;
   /** How many bytes are buffered here, waiting to be sent to it. */
   backlog(): number;
@@ -16,7 +16,7 @@ export interface SocketEnd {
 }
 
 export interface SocketEvents {
-  onMessage(message: Message): void;
+  onMessage(message: SocketMessage): void;
   onClose(code: number, reason: string): void;
   /** Its backlog has shrunk. */
   onSent(): void;

@@ -1,12 +1,15 @@
 import type { Environment } from '../../core/exchange.js';
 import { lazy } from '../../core/lazy.js';
 
-/** A variable that is set, one of several, one that holds a text, or variables with their values. */
+/**
+ * How ci-info recognises a vendor: a variable is set, any of several is set, one includes a text, or all have given
+ * values.
+ */
 type Sign = string | { any: string[] } | { env: string; includes: string } | Record<string, string>;
 
-// The library's entry looks at `process.env` once, on loading, but a proxy may be given an environment of its own.
+// ci-info's main module reads `process.env` once, on loading, but a proxy may be given another environment.
 const vendors = lazy<{ env: Sign | Sign[] }[]>('ci-info/vendors.json');
-/** Set by systems that the table does not tell apart. */
+/** Generic variables, set by CI systems that have no row in ci-info's table. */
 const ANY_VENDOR = { any: ['CONTINUOUS_INTEGRATION', 'CI_NAME', 'BUILD_ID', 'BUILD_NUMBER'] };
 
 function shows(env: Environment, sign: Sign): boolean {
@@ -16,7 +19,7 @@ function shows(env: Environment, sign: Sign): boolean {
   return Object.entries(sign).every(([name, value]) => env[name] === value);
 }
 
-/** `CI` decides if it is set, so `CI=false` is a no on any system. */
+/** `CI` decides if it is set, so `CI=false` overrides any vendor's variables. */
 export function isCi(env: Environment): boolean {
   const said = env.CI?.trim();
   if (said) return !/^(?:false|0)$/i.test(said);

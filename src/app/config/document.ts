@@ -18,7 +18,7 @@ const READ_FAULTS: Record<string, string> = {
 };
 const ALIAS_FAULT = 'its aliases expand to far more than the file holds';
 
-/** V8's message may quote the file, and so a token in it. */
+/** V8's message may quote the file, which may hold a token, so the quote is cut out. */
 function syntaxFault(text: string, message: string): string {
   const position = /at position (\d+)/.exec(message)?.[1];
   const line = position ? ` at line ${text.slice(0, Number(position)).split(/\r\n?|\n/).length}` : '';
@@ -50,14 +50,14 @@ function parseYaml(text: string, schema?: SchemaOptions): unknown {
   return document;
 }
 
-interface Reading {
+interface ReadOptions {
   code?: ErrorCode;
   /** With this, any file that does not begin like JSON is YAML. */
   yaml?: SchemaOptions;
 }
 
 /** A user's file: YAML if its name says so, and otherwise JSON. `kind` is what to call it in an error. */
-export function readDocument(file: string, kind: string, { code = 'bad_config', yaml: schema }: Reading = {}): unknown {
+export function readDocument(file: string, kind: string, { code = 'bad_config', yaml: schema }: ReadOptions = {}): unknown {
   let text = '';
   try {
     text = decodeFile(readFileSync(file));

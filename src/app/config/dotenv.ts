@@ -31,7 +31,7 @@ function readings(text: string): Environment[] {
 const readDotenv = (file: string): Environment[] =>
   statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
 
-/** The project's `.env` files, the one that wins first. They are only read: the command loads them itself. */
+/** The project's `.env` files, highest precedence first. They are only read: the command loads them itself. */
 function readDotenvs(cwd: string): Environment[] {
   const files = projectFolders(cwd).flatMap((folder) => LOADED.map((name) => path.join(folder, name)));
   return files.flatMap((file) => {
@@ -47,8 +47,8 @@ function readDotenvs(cwd: string): Environment[] {
 }
 
 /**
- * Files such as `.env.test`, for their secrets alone: which of them the command loads is not known. One that cannot be
- * read, as a server's `.env.production` may be, is closed to the command too.
+ * Files such as `.env.test`. Only their secrets are used, as we cannot know which file the command loads. An unreadable
+ * one, such as `.env.production`, is skipped: the command cannot read it either.
  */
 const readDotenvVariants = (cwd: string): Environment[] =>
   projectFolders(cwd).flatMap((folder) =>

@@ -1,5 +1,5 @@
-// Cloud SDKs want credentials before they send anything, and with none they ask a metadata address. These stand in
-// only where there is no sign of real ones, which the command may need for other services too.
+// Cloud SDKs want credentials before they send anything, and with none they ask a metadata address. Dummies are set
+// only if there is no sign of real credentials, which the command may need for other services too.
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../core/exchange.js';
 import { awsRegion, hasAwsLogin, hasGoogleLogin } from '../../upstream/cloud-logins.js';
@@ -13,7 +13,9 @@ interface CloudLogins {
 
 type Variables = Record<string, string>;
 
-/** Looking reads several files, and each test opens a take. But a user may log in while a proxy runs. */
+/**
+ * Cached, because the check reads several files and runs for every test. Short-lived, as a user may log in meanwhile.
+ */
 const signs = new LRUCache<Environment, CloudLogins>({
   max: 8,
   ttl: 2000,

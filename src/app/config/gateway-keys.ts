@@ -1,4 +1,5 @@
-// The base URL that we set hides one that a client would have found in a file. Its key is not for the default upstream.
+// A file such as `.env.test` may pair a key with a gateway's base URL. Our base URL overrides that one, so the
+// gateway's key would go to the provider. These functions find such keys.
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../core/exchange.js';

@@ -18,7 +18,7 @@ function isRepriseAt(url: URL): Promise<boolean> {
   });
 }
 
-/** Keeps a base URL that we replace, so that a proxy started inside the command still finds the user's gateway. */
+/** The variable that saves a base URL which we replace, so that a nested proxy still finds the user's gateway. */
 const originalOf = (variable: string): string => `REPRISE_ORIGINAL_${variable}`;
 
 function usersBaseUrl(variable: string, env: Environment): string {
@@ -26,7 +26,10 @@ function usersBaseUrl(variable: string, env: Environment): string {
   return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
 }
 
-/** Names that LangChain or LiteLLM read too. They count only where set: `AzureChatOpenAI` refuses an OPENAI_API_BASE. */
+/**
+ * Other names that LangChain or LiteLLM read. We set one only if the user has: `AzureChatOpenAI` refuses
+ * OPENAI_API_BASE.
+ */
 const SYNONYMS: Record<string, string[]> = {
   OPENAI_BASE_URL: ['OPENAI_API_BASE'],
   ANTHROPIC_BASE_URL: ['ANTHROPIC_API_URL', 'ANTHROPIC_API_BASE'],
@@ -34,7 +37,7 @@ const SYNONYMS: Record<string, string[]> = {
 
 /** The names under which `env` may hold the base URL `variable`. */
 export function namesOf(variable: string, env: Environment): string[] {
-  // With this type, it is the old name of Azure's endpoint.
+  // With OPENAI_API_TYPE=azure, OPENAI_API_BASE is the old name of Azure's endpoint.
   if (variable === 'OPENAI_BASE_URL' && env.OPENAI_API_TYPE?.startsWith('azure')) return [variable];
   return [variable, ...(SYNONYMS[variable] ?? []).filter((name) => env[name]?.trim())];
 }
@@ -45,7 +48,7 @@ const baseUrlVariables = ({ variable, suffix = '', otherVariables }: Route, env:
   ...Object.entries(otherVariables ?? {}),
 ];
 
-/** The base URLs that `variables` replace. */
+/** The user's base URLs that `variables` override, each under its `REPRISE_ORIGINAL_*` name. */
 export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
   const names = [...ROUTES.values()]
     .flatMap((row) => baseUrlVariables(row, env))
@@ -59,11 +62,14 @@ async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boo
   if (Number(url.port) === DEFAULT_PORT) return true;
   if (!isLoopback(url.hostname)) return false;
   if (Number(url.port) === port || new RegExp(`^/[ct]/[^/]+/(?:${route}|v1)(?:/|$)`).test(url.pathname)) return true;
-  // A local gateway can have such a path too, so it is asked. If it is down, its calls must not go to the provider.
+  // A local gateway can have such a path too, so ask the server. One that is down counts as a gateway, or its calls
+  // would go to the provider.
   return new RegExp(`^/(?:[ct]/[^/]+|${route})(?:/|$)`).test(url.pathname) && isRepriseAt(url);
 }
 
-/** The upstreams: the user's own, then base URLs that were already set for an SDK, as for a gateway. */
+/**
+ * Each route's upstream: from `--upstream`, or else, with `readsSdkVariables`, from a variable such as OPENAI_BASE_URL.
+ */
 export async function upstreamsOf(
   { upstream, port, notices }: Config,
   env: Environment,
@@ -98,7 +104,9 @@ function apiType(env: Environment): Record<string, string> {
 
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
 
-/** The variables that point SDKs at `base`. `env` includes the `.env` files, whose keys must not be hidden. */
+/**
+ * The variables that point SDKs at `base`. `env` must include the `.env` files, or a dummy would override their keys.
+ */
 export function sdkVariables(
   base: string,
   { routes, mode, routeMode }: Pick<Config, 'routes' | 'mode' | 'routeMode'>,

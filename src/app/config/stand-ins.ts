@@ -1,11 +1,13 @@
-// A client that is made at import throws without a key, long before a test's take could give it one.
+// An SDK client that is created at import time throws without a key, before any test's take could give it one.
 import type { Environment } from '../../core/exchange.js';
 import { DUMMY_KEY } from '../../upstream/routes.js';
 import { variablesOf } from './dotenv.js';
 import type { Config } from './resolve.js';
 import { sdkVariables } from './sdk-variables.js';
 
-/** The base URL of a client that is made before any take. The hook leads it to the running test's. */
+/**
+ * The base URL of a client that is created before any take. The request hooks redirect it to the running test's take.
+ */
 export const NOWHERE = 'http://reprise.invalid';
 
 const SETTINGS = ['AWS_REGION', 'AWS_DEFAULT_REGION'];
@@ -22,6 +24,6 @@ export function standIns(config: Config): Record<string, string> {
   );
 }
 
-/** The user's own variables, as the proxy must see them. */
+/** The user's own variables, without our dummies. */
 export const withoutStandIns = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([, value]) => value !== DUMMY_KEY && !value?.startsWith(NOWHERE)));

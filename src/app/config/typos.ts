@@ -1,4 +1,5 @@
-// A misspelt variable or route is no error, as any name may be meant. But it can send a call live, so it gets a notice.
+// A misspelt variable or route is not an error, as any name is allowed. But it can send a call live, so it gets a
+// notice.
 import { ROUTES } from '../../upstream/routes.js';
 import { OPTIONS, variableOf } from './options.js';
 

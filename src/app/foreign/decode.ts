@@ -6,7 +6,7 @@ import { decompress } from '../../wire/compression.js';
 import { withoutChecksums } from '../../wire/headers.js';
 import { Skip, type SourceMessage } from './source.js';
 
-/** What the source's recorder wrote in place of a value, and that value. */
+/** The values of `--fill`: a placeholder that the other recorder wrote, such as `<API_KEY>`, and its real value. */
 export type Fills = [placeholder: string, value: string][];
 
 export const filled = (text: string, fills: Fills): string =>
@@ -28,7 +28,10 @@ async function inflated(bytes: Buffer, encoding: string, limit: number): Promise
   return Buffer.concat(chunks);
 }
 
-/** A message as it would leave our own transport. Recorders keep `content-encoding` whether or not they undo it. */
+/**
+ * Decompresses a message and fills in placeholders. Recorders keep `content-encoding` even if they decompressed the
+ * body.
+ */
 export async function decoded(
   message: SourceMessage,
   limit: number,

@@ -13,14 +13,16 @@ function keyOf(value: Request | Reply): string {
   return digest(JSON.stringify(sortedKeys(alike)));
 }
 
-/** What a cassette held before an import. Each recording stands for one imported exchange at most. */
+/**
+ * The recordings that a cassette had before an import, to skip duplicates. Each matches at most one imported exchange.
+ */
 export class ExistingRecordings {
   /** Unclaimed recordings by shape, request and reply, the last first. */
   readonly #byShape = new Map<string, Map<string, Map<string, Entry[]>>>();
 
   constructor(private readonly take: Take) {}
 
-  /** `same` if a recording is this exchange, and `other` if one has its request with another reply. */
+  /** `same` if an unclaimed recording has this request and reply, `other` if it has the request with another reply. */
   claim(print: Fingerprint, reply: Reply): 'same' | 'other' | undefined {
     const requests = this.#alike(print);
     const replies = requests.size ? requests.get(keyOf(print.request)) : undefined;

@@ -31,7 +31,7 @@ function partBytes(name: string, part: Json): Buffer[] {
   ];
 }
 
-/** A cassette holds a request by value, so these are bytes that read the same. */
+/** A cassette stores a parsed body, so these bytes are equivalent to those that were sent, not identical. */
 function posted({ form, body }: Request): { type: string; bytes: Buffer } | undefined {
   if (form === 'none') return undefined;
   if (form === 'json') return { type: 'application/json', bytes: Buffer.from(stringifyExactly(body)) };
@@ -45,13 +45,15 @@ function posted({ form, body }: Request): { type: string; bytes: Buffer } | unde
   return { type: `multipart/form-data; boundary=${boundary}`, bytes };
 }
 
-/** HAR has `encoding` for a reply only, and a field of one's own must begin with an underscore. */
+/**
+ * HAR defines `encoding` only for a reply. A request gets `_encoding`, as custom fields must begin with an underscore.
+ */
 const content = (bytes: Buffer, field: 'encoding' | '_encoding'): object =>
   isUtf8(bytes) ? { text: bytes.toString() } : { text: bytes.toString('base64'), [field]: 'base64' };
 
 /**
- * The route's URL without credentials. One of `hosts` is named after it, and any other that has none here
- * gets a name that no host can have.
+ * The route's base URL, without credentials. A route from `--hosts` is named after its host. A route with no known
+ * upstream gets `https://ROUTE.invalid`.
  */
 function baseOf({ route, path }: Request, addresses: Addresses): string {
   const url = addresses.url(route);
@@ -102,8 +104,8 @@ function entryOf(recording: Redacted<Recording>, base: string): object {
 }
 
 /**
- * The text of a HAR 1.2, an entry at a time: each repeats its whole history, so together they may not fit in a string.
- * What is a secret here may not have been known as one when it was recorded, so all is redacted again.
+ * Yields a HAR 1.2 one entry at a time: each entry repeats its conversation's history, so the whole may not fit in a
+ * string. Everything is redacted again, as a secret may have been unknown when it was recorded.
  */
 export function* harOf(recordings: readonly Recording[], addresses: Addresses, redactor: Redactor): Generator<string> {
   const creator = JSON.stringify({ name: 'Reprise', version: manifest.version });

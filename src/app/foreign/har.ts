@@ -92,7 +92,7 @@ function exchangeOf(entry: Json): SourceExchange {
     startedAt: timeOf(textAt(entry, 'startedDateTime')),
     ms: Number(at(entry, 'time')) || 0,
     inexact,
-    // They are checked as part of the recording.
+    // Validated later, as part of the recording.
     extras: isObject(extras) ? (extras as unknown as RepriseHarFields) : undefined,
   };
 }
@@ -105,7 +105,7 @@ export function readHar(document: Json): SourceFile | undefined {
     method: textAt(item, 'request', 'method'),
     url: textAt(item, 'request', 'url'),
     read: () => exchangeOf(item),
-    // HAR leaves sorting to its reader. In our own, the order of repeats is the order of entries.
+    // HAR leaves sorting to its reader. Our own exports keep their order, which is the order in which repeats replay.
     time: at(item, '_reprise') ? 0 : (timeOf(textAt(item, 'startedDateTime')) ?? 0),
   }));
   const isPolly = textAt(document, 'log', 'creator', 'name') === 'Polly.JS';

@@ -65,7 +65,7 @@ function readSource(file: string): SourceFile {
   );
 }
 
-/** One file on its way into a cassette, as one take. Nothing is written before `save`. */
+/** Imports one file into a cassette, as one take. Nothing is written before `save`. */
 export class FileImport {
   readonly #take: Take;
   readonly #reader: RequestReader;
@@ -93,7 +93,7 @@ export class FileImport {
     const [damage] = index.allDamage();
     if (damage) throw damage;
     const exchanges: [EntryLabel, SourceExchange][] = [];
-    // A credential may be quoted before the exchange whose header shows it to be one.
+    // Learn all secrets first: a body may quote a credential that appears in a header only in a later exchange.
     for (const { read, ...label } of drained(this.#source.entries)) {
       await this.#attempt(label, () => {
         this.#learn('URL', label.url ?? '');
@@ -197,7 +197,7 @@ export class FileImport {
       ? { now, takeStart: now - extras.takeAgeMs, utcOffset: extras.utcOffset, folders: { ...extras.folders } }
       : { ...here, now, takeStart: this.#start };
     const asked = { print, world };
-    // What an export holds was saved once, so its status was wanted.
+    // An exchange from `reprise export` has been saved before, so its status is accepted.
     const saveStatus = extras ? [status] : this.config.saveStatus;
     const attempt = take.recorder.begin(asked, false);
     const fault =
@@ -227,7 +227,9 @@ export class FileImport {
       this.#notes.add(`${name} in a body is kept as text. If it is a placeholder, add --fill '${name}=VALUE'`);
   }
 
-  /** No HTTP parser has checked the file's methods, statuses and headers, and an invalid one would damage the trajectory. */
+  /**
+   * Throws if the method, status or headers would make the cassette file unreadable. No HTTP parser has checked them.
+   */
   #checkStorable({ asked, reply, origin, carried }: ImportableExchange): void {
     const { request } = asked.print;
     const head = this.#take.redactor.reply({ ...reply, frames: [] }, request);

@@ -4,17 +4,17 @@ import { FAMILIES } from '../../upstream/host-families.js';
 import { ROUTES } from '../../upstream/routes.js';
 import { Skip } from './source.js';
 
-/** Where a URL is under the proxy. */
+/** A URL, split into a route and the path below it. */
 export interface RoutedUrl {
   route: string;
   rest: string;
   /** The URL up to `rest`. */
   base: string;
-  /** True if the route was named after the host, as none leads there. */
+  /** True if no route matched, so that a new one was named after the host. */
   isNew?: boolean;
 }
 
-/** Hosts beyond each route's own. */
+/** The further hosts of built-in routes, such as regional ones. */
 const HOSTS: [RegExp, string][] = [
   ...FAMILIES.map(({ hosts, route }): [RegExp, string] => [hosts, route]),
   ...[...ROUTES].flatMap(([route, { otherHosts }]): [RegExp, string][] => (otherHosts ? [[otherHosts, route]] : [])),
@@ -42,7 +42,7 @@ export function routeOfUrl(url: string, upstreams: Record<string, string>): Rout
   const [own] = Object.entries(upstreams)
     .map(([route, address]) => ({ route, address: new URL(address) }))
     .filter(({ address }) => address.host === host)
-    // A client's base URL brings the /v1.
+    // The client's base URL supplies the /v1, so it is not part of the prefix.
     .map(({ route, address }) => ({ route, prefix: address.pathname.replace(/(?:\/v\d\w*)?\/*$/, '') }))
     .filter(({ prefix }) => pathBelow(prefix, rest) !== undefined)
     .sort((a, b) => b.prefix.length - a.prefix.length);

@@ -128,7 +128,7 @@ function locks({ dir }: Config): Health {
 
 function git({ dir, cwd, env }: Config): Health {
   const files = selectFiles(dir, []);
-  // A file that is tracked already would hide a rule that keeps out new ones.
+  // Also ask about a file that does not exist yet, to find a rule that would ignore only new recordings.
   const asked = [...files, path.join(dir, 'default', 'new-recording.json')];
   const {
     status,
@@ -165,7 +165,7 @@ const EXAMS: Record<string, (config: Config) => Health | Promise<Health>> = {
   git,
 };
 
-/** Changes nothing and calls no upstream. `read` gives the config or throws, and then the rest cannot be judged. */
+/** Changes nothing and calls no upstream. If `read` throws, the checks that need the config are skipped. */
 export async function examine(read: () => Config): Promise<HealthResult[]> {
   const results: HealthResult[] = [{ id: 'node', ...nodeVersion() }];
   const failure = (id: string, fault: unknown): HealthResult => ({

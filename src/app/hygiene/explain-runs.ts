@@ -22,7 +22,7 @@ export interface RepeatedRun {
 
 type PassInRun = TestPass & { run: RepeatedRun };
 
-/** One test in all runs. `usual` are the runs in which it behaved as in its first passing run, `deviant` the rest. */
+/** One test across all runs. In the `usual` runs it behaved as in its first passing run; `deviant` are the rest. */
 interface TestHistory {
   all: PassInRun[];
   usual: PassInRun[];
@@ -33,7 +33,7 @@ interface Explanation {
   kind: FindingKind;
   evidence: string[];
   remedy: string;
-  /** Tests with the same one make one finding. */
+  /** Tests with the same group are reported as one finding. */
   group?: string;
 }
 
@@ -53,7 +53,7 @@ function outcomeText({ causes, errors, failed, used }: TestPass): string {
 const outcomeKey = (pass: TestPass): string =>
   JSON.stringify([pass.failed, [...pass.used].sort(), pass.causes.map((cause) => cause.changes), outcomeText(pass)]);
 
-/** What it did in each run, with like runs on one line. */
+/** What the test did in each run, as in `runs 1, 3: passed with 2 recordings used`. */
 function history({ all }: TestHistory): string[] {
   return [...grouped(all, outcomeKey).values()].map((list) => `${runsOf(list)}: ${outcomeText(list[0] as PassInRun)}`);
 }
@@ -81,7 +81,9 @@ const wordsLeft = new Notes<RepeatedRun, [file: string, words: Set<string>][]>()
 const wordsLeftBy = (run: RepeatedRun): [file: string, words: Set<string>][] =>
   wordsLeft.get(run, ({ left }) => [...left].flatMap(([file, text]) => (text ? [[file, new Set(wordsIn(text))]] : [])));
 
-/** The files, left by the run before, that hold every word which this request has and its recording lacks. */
+/**
+ * The files changed by the previous run that contain every word which the missed request has and its recording lacks.
+ */
 function quotedFiles({ causes }: PassInRun, earlier: RepeatedRun): string[] {
   const { recorded, present } = causes[0]?.changes[0] ?? {};
   const known = new Set(wordsIn(recorded));
@@ -135,7 +137,7 @@ function race({ usual, deviant }: TestHistory): Explanation | undefined {
   };
 }
 
-/** Finding what ran before a test means reading the whole suite, so it is done only for the first so many. */
+/** Listing what ran before a test takes time in proportion to the suite, so it is done for this many tests at most. */
 const MOST_TRACED = 200;
 
 function order({ all, usual, deviant }: TestHistory, isTraced: boolean): Explanation | undefined {
@@ -183,7 +185,7 @@ function caseOf(all: PassInRun[]): TestHistory {
   return { all, usual, deviant: all.filter((seen) => !usual.includes(seen)) };
 }
 
-/** Each test that did not pass in the same way every time. If none explains an exit code, the command itself. */
+/** The tests that did not pass in the same way every time, and the command itself if no test explains its exit code. */
 function casesOf(runs: RepeatedRun[]): TestHistory[] {
   const known = new Map(runs.flatMap(({ passes }) => [...passes]));
   const cases = [...known.keys()].sort().map((name) => {

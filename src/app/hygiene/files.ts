@@ -36,7 +36,9 @@ export function selectFiles(dir: string, given: string[]): string[] {
   return [...new Set(files)];
 }
 
-/** A file is named after its first message. If that held a secret, the name is given as a shell pattern. */
+/**
+ * A file is named after its first message. If that held a secret, show a pattern such as `*-3fa91c07d2be.json` instead.
+ */
 function safeName(file: string, leaks: Leak[]): string {
   const [, stem = '', end = ''] = /^(.*?)(-[0-9a-f]{12}\.json|\.json|)$/s.exec(path.basename(file)) ?? [];
   const secrets = leaks.map(({ secret = '' }) => slug(secret));
@@ -66,7 +68,9 @@ function staleness(name: string, recordings: readonly Recording[], maxAge: strin
   return findings;
 }
 
-/** Judges a file as it is on disk, which is what git gets. Recordings from before `oldest` are old. */
+/**
+ * Checks a file as it is on disk, which is what git gets. Recordings made before the time `oldest` are reported as old.
+ */
 export function checkFile(stored: StoredTrajectory, redactor: Redactor, maxAge: string, oldest: number): Finding[] {
   const { location: file, recordings, damage } = stored;
   const leaks = damage

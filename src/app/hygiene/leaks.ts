@@ -11,7 +11,10 @@ export interface Leak {
   secret?: string;
 }
 
-/** Redaction gives back the same object where it changes nothing, so a history need not be read for each turn. */
+/**
+ * The differing values, as pairs. Redaction returns unchanged objects as they are, so shared history is skipped at
+ * once.
+ */
 function changed(before: unknown, after: unknown): [unknown, unknown][] {
   if (before === after) return [];
   if (typeof before !== 'object' || typeof after !== 'object' || !before || !after) return [[before, after]];

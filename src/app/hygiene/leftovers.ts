@@ -7,7 +7,7 @@ const SKIPPED = /^(?:\.git|\.reprise|\.journal|node_modules|\.?venv|\.tox|__pyca
 const MOST_FILES = 50_000;
 const LARGEST_READ = 1 << 20;
 
-/** A stamp for each file of the project, the nearest first. */
+/** A change stamp for each file of the project, breadth first. */
 export function snapshot(root: string): Map<string, string> {
   const stamps = new Map<string, string>();
   const folders = [root];

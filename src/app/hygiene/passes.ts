@@ -4,7 +4,7 @@ import type { WatchedTake, Watcher } from '../../take/watcher.js';
 /** Names in order. */
 type Names = Iterable<string> & { has(name: string): boolean };
 
-/** The names that are in `places` now, in order. It is a view: a copy for each test would grow with the square of the suite. */
+/** The names that `places` has now, in order. A view, because a copy for each test would take quadratic memory. */
 function soFar(places: Map<string, number>): Names {
   const { size } = places;
   return {
@@ -74,7 +74,7 @@ export class PassWatcher implements Watcher {
     pass.failed ||= !ok || take.result === 'failed';
     pass.causes.push(...causes);
     pass.errors.push(...errors);
-    // Which test happens to use the shared cassette is meant not to matter.
+    // Ignore the shared cassette: any test may be the first to use it.
     for (const key of take.cursors.uses.keys()) if (key.startsWith(`${take.index.cassette}/`)) pass.used.add(key);
   }
 }

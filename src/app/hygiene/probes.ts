@@ -8,7 +8,7 @@ import { isLoopback } from '../../upstream/endpoint.js';
 import { FAMILIES } from '../../upstream/host-families.js';
 import { ROUTES } from '../../upstream/routes.js';
 
-/** How a run is arranged: as the command has it, one test at a time, or that and in another order. */
+/** How tests are run: as the command says, one at a time, or one at a time in another order. */
 export type Arrangement = 'as given' | 'serial' | 'shuffled';
 
 /** A pattern, the same in JavaScript and Python, for the `host:port` of each provider and of the user's upstreams. */

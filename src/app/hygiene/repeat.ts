@@ -26,7 +26,9 @@ function planOf(times: number): Arrangement[] {
   return Array.from({ length: times }, (_, index) => first[index] ?? 'shuffled');
 }
 
-/** With these, neither a proxy that the command starts nor a client that finds a way around has anything to spend. */
+/**
+ * Forces replay and replaces keys by dummies, so that neither a nested proxy nor a client that bypasses ours can spend.
+ */
 function offline(variables: Environment): Environment {
   const keys = [...ROUTES.values()].flatMap(({ keys = [] }) => keys).filter((name) => variables[name]?.trim());
   const modes = { REPRISE_MODE: 'replay', REPRISE_MCP_MODE: 'replay', REPRISE_ROUTE_MODE: '' };

@@ -7,7 +7,7 @@ import type { Address } from '../../transports/address.js';
 import { receive } from '../../transports/http/body.js';
 import type { Pass, SignIn } from '../../transports/mcp/scripting.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
-import { AUTH_METHODS, OAuthIssuer, OAuthRefusal, type Token } from './oauth-issuer.js';
+import { AUTH_METHODS, OAuthIssuer, OAuthRefusal, type IssuedToken } from './oauth-issuer.js';
 
 const LARGEST_FORM = 1 << 20;
 
@@ -135,7 +135,7 @@ export class OAuthGate implements SignIn {
 }
 
 /** A token that has had its calls expires at the next one, so that streams and lists in between cannot race for it. */
-function flawOf(token: Token | undefined, resource: string, calls: number): string | undefined {
+function flawOf(token: IssuedToken | undefined, resource: string, calls: number): string | undefined {
   if (token?.resource !== resource) return 'was not issued for this server';
   if (calls && token.callsLeft <= 0) token.expiresAt = 0;
   return token.expiresAt <= Date.now() ? 'has expired' : undefined;

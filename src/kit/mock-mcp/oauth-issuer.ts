@@ -30,7 +30,7 @@ interface Grant {
   resource: string;
 }
 
-export interface Token extends Grant {
+export interface IssuedToken extends Grant {
   expiresAt: number;
   callsLeft: number;
 }
@@ -55,7 +55,7 @@ function checkResource(form: URLSearchParams, resource: string): void {
 
 /** The authorization server of one MCP server in one take. Its user agrees at once, so no browser is needed. */
 export class OAuthIssuer {
-  readonly tokens = new LRUCache<string, Token>(KEPT);
+  readonly tokens = new LRUCache<string, IssuedToken>(KEPT);
   readonly #clients = new LRUCache<string, { redirects: string[]; secret?: string }>(KEPT);
   readonly #codes = new LRUCache<string, Grant & { challenge: string; redirect: string; expiresAt: number }>(KEPT);
   readonly #refreshable = new LRUCache<string, Grant>(KEPT);

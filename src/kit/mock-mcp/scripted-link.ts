@@ -5,7 +5,7 @@ import { stringifyExactly } from '../../wire/json-number.js';
 import type { SdkServer } from './sdk-server.js';
 import type { ServerProgress } from './server-progress.js';
 
-interface ScriptedRequest {
+interface PendingRequest {
   call: ClientMessage;
   count?: (line: string) => void;
 }
@@ -17,7 +17,7 @@ interface LinkContext {
 
 /** Leads a connection's requests to the SDK's server, under ids of its own: clients that share it may use the same. */
 export class ScriptedLink {
-  readonly #pending = new Map<unknown, ScriptedRequest>();
+  readonly #pending = new Map<unknown, PendingRequest>();
   /** One for each era, as the SDK's server keeps to the one that it began with. */
   readonly #servers = new Map<boolean, Promise<SdkServer>>();
   #lastId = 0;

@@ -66,7 +66,7 @@ export interface Hit extends RecordingAddress {
 }
 
 /** `search?q[&from]`, in any case. Names come first. Each answer is quick, so it may cover only some of the files. */
-export interface Found {
+export interface SearchResults {
   hits: Hit[];
   /** Files searched so far, and in all. */
   searched: number;
@@ -221,7 +221,7 @@ export interface RunRow extends Figures {
 }
 
 /** `runs`, newest first. `faults` name the documents that cannot be read. */
-export interface Runs {
+export interface RunList {
   runs: RunRow[];
   faults: string[];
 }

@@ -11,7 +11,7 @@ import type { Ongoing, Take } from '../../take/take.js';
 import type { UpstreamClient } from '../../upstream/client.js';
 import { stringifyExactly } from '../../wire/json-number.js';
 import type { Services } from '../services.js';
-import { Draft } from '../transcript.js';
+import { PendingRecording } from '../transcript.js';
 import type { ClientEnd } from './client-end.js';
 import { batchOutlets, ClientMessage, keyOf, type Outlet, rpcError, rpcResult } from './client-message.js';
 import { LiveAttempts } from './live-attempts.js';
@@ -214,7 +214,7 @@ export class Connection implements Ongoing {
     const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
     const position: Position = {};
     const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.draft?.attempt?.id) : undefined;
-    relay.send(call, new Draft(asked, position, attempt), ask);
+    relay.send(call, new PendingRecording(asked, position, attempt), ask);
   }
 
   /** The way to the live server. With a `cost`, or to start it, `--max-live` has a say. */

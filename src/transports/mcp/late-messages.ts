@@ -1,5 +1,5 @@
 import { sumOf } from '../../core/sum.js';
-import type { Draft, Transcript } from '../transcript.js';
+import type { PendingRecording, Transcript } from '../transcript.js';
 
 /** Journaling a reply reads all of it again, so doing that for each notification of a flood would take quadratic time. */
 const MOST_REREAD = 500_000;
@@ -9,7 +9,7 @@ const LONGEST_BATCH_MS = 250;
 
 /** Journals what a server sends after its response, or after a notification, before the client gets it. */
 export class LateMessages {
-  #draft?: Draft;
+  #draft?: PendingRecording;
   /** The characters of that draft when it was last drafted, and of all its drafts. */
   #size = 0;
   #reread = 0;
@@ -19,7 +19,7 @@ export class LateMessages {
   constructor(private readonly transcript: Transcript) {}
 
   /** Calls `deliver` once the message that has just been added to the draft is safe. */
-  pass(draft: Draft | undefined, deliver: () => void): void {
+  pass(draft: PendingRecording | undefined, deliver: () => void): void {
     if (!draft?.isWhole || !draft.attempt || draft.isDropped) {
       deliver();
       return;

@@ -1,13 +1,13 @@
 import { at, type Json } from '../../core/json.js';
 import { isRequest, methodOf } from '../../dialects/mcp.js';
-import type { Draft } from '../transcript.js';
+import type { PendingRecording } from '../transcript.js';
 import { type ClientMessage, keyOf } from './client-message.js';
 
 /** A request that the live server has yet to answer. */
 export interface Pending {
   call: ClientMessage;
   /** The request's own, then one for each answer that the client gave on the way. None for a ping. */
-  drafts: Draft[];
+  drafts: PendingRecording[];
   abort?: AbortController;
   isAnswered?: boolean;
   /** Set for a replayed handshake that is sent to a late server. The client must not get a second response. */
@@ -17,7 +17,7 @@ export interface Pending {
 /** A request of the live server that the client has yet to answer. */
 export interface LiveServerRequest {
   method: string;
-  draft?: Draft;
+  draft?: PendingRecording;
   pending?: Pending;
 }
 
@@ -29,7 +29,7 @@ export class PendingCalls extends Map<string, Pending> {
   }
 
   /** The request that a server's message most likely belongs to, as stdio does not say. `latest` is the client's last message. */
-  ownerOf(message: Json, latest?: Draft): Pending | undefined {
+  ownerOf(message: Json, latest?: PendingRecording): Pending | undefined {
     const open = [...this.values()].filter(({ call }) => call.isOpen && !call.isListen);
     if (isRequest(message)) return open.at(-1);
     const token = keyOf(at(message, 'params', 'progressToken'));

@@ -10,7 +10,7 @@ import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
 import { asLine } from '../../wire/lines.js';
 import { isTransient } from '../http/reply-fault.js';
 import type { Services } from '../services.js';
-import { type Draft, Transcript } from '../transcript.js';
+import { type PendingRecording, Transcript } from '../transcript.js';
 import { type ClientMessage, keyOf } from './client-message.js';
 import { KnownRoots } from './known-roots.js';
 import { LateMessages } from './late-messages.js';
@@ -31,7 +31,7 @@ interface RelayContext {
   onClose(): void;
 }
 
-const outcomeOf = (draft?: Draft): Outcome => (draft?.attempt ? 'recorded' : 'forwarded');
+const outcomeOf = (draft?: PendingRecording): Outcome => (draft?.attempt ? 'recorded' : 'forwarded');
 
 /** Passes messages between a client and a live server, and gives each of the server's to the draft that it follows. */
 export class Relay {
@@ -41,7 +41,7 @@ export class Relay {
   readonly #late: LateMessages;
   readonly #link: Link;
   readonly #roots?: KnownRoots;
-  #latest?: Draft;
+  #latest?: PendingRecording;
   /** The client's messages that wait while the replayed handshake is sent to the live server. */
   #queue?: (() => void)[];
 
@@ -65,7 +65,7 @@ export class Relay {
   }
 
   /** Without a draft, the message is passed on and not recorded. `ask` is what it answers. */
-  send(call: ClientMessage, draft?: Draft, ask?: LiveServerRequest): void {
+  send(call: ClientMessage, draft?: PendingRecording, ask?: LiveServerRequest): void {
     const pending: Pending = { call, drafts: draft ? [draft] : [] };
     if (call.isOpen) {
       this.#pending.set(call.key, pending);

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Recording, Reply } from '../../core/exchange.js';
 import { numberAt, textAt, tryParse } from '../../core/json.js';
 import { renamedIds } from '../../match/same-reply.js';
-import type { Message, SocketEnd } from '../../wire/socket-end.js';
+import type { SocketMessage, SocketEnd } from '../../wire/socket-end.js';
 
 /** A message of the server as it is stored. `kind` is its letter in `channel.kinds`. */
 export interface SocketFrame {
@@ -11,7 +11,7 @@ export interface SocketFrame {
 }
 
 /** Gemini sends its JSON in binary frames, and that is kept readable. */
-export function frameOf({ data, isBinary }: Message): SocketFrame {
+export function frameOf({ data, isBinary }: SocketMessage): SocketFrame {
   if (!isBinary) return { kind: 't', text: data.toString() };
   if (data[0] === 0x7b && isUtf8(data) && tryParse(data.toString())) return { kind: 'j', text: data.toString() };
   return { kind: 'b', text: JSON.stringify({ base64: data.toString('base64') }) };

@@ -4,7 +4,7 @@ import { traceIn } from '../../core/trace-context.js';
 import type { Side } from '../../match/comparison.js';
 import { looksRandom } from '../../redact/randomness.js';
 import type { Take } from '../../take/take.js';
-import type { Message } from '../../wire/socket-end.js';
+import type { SocketMessage } from '../../wire/socket-end.js';
 import type { RequestReader } from '../http/incoming.js';
 
 type Body = Pick<Request, 'form' | 'body'>;
@@ -45,7 +45,7 @@ export function askMessage(
   take: Take,
   reader: RequestReader,
   { route, rest, headers }: Handshake,
-  message: Message,
+  message: SocketMessage,
 ): Side {
   const { data, isBinary } = message;
   const target = { method: SOCKET, route, rest, headers: {} };

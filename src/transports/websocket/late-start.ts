@@ -4,12 +4,12 @@ import type { Side } from '../../match/comparison.js';
 import type { Entry } from '../../take/cassette-index.js';
 import type { Obstacle } from '../../take/miss.js';
 import { eventsOf } from '../../wire/event.js';
-import type { Message } from '../../wire/socket-end.js';
+import type { SocketMessage } from '../../wire/socket-end.js';
 
 /** What a client has had from the cassette. The handshake has no message. */
 export interface Replayed {
   asked: Side;
-  message?: Message;
+  message?: SocketMessage;
   entry: Entry;
   reply: Reply;
 }

@@ -15,7 +15,7 @@ import type { Miss } from '../../take/miss.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
-import type { Message, SocketEnd, SocketEvents } from '../../wire/socket-end.js';
+import type { SocketMessage, SocketEnd, SocketEvents } from '../../wire/socket-end.js';
 import type { Services } from '../services.js';
 import { isHandshake } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';
@@ -101,7 +101,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     }
   }
 
-  onMessage(message: Message): void {
+  onMessage(message: SocketMessage): void {
     if (this.#isOver) return;
     clearTimeout(this.#silence);
     try {
@@ -111,7 +111,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     }
   }
 
-  #answerMessage(message: Message): void {
+  #answerMessage(message: SocketMessage): void {
     const { conversations } = this.take;
     const asked = askMessage(this.take, this.services.reader, this.handshake, message);
     const decision = decide({
@@ -186,7 +186,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
     return recorded.length ? recorded.every(({ method }) => method !== SOCKET) : !this.#mode.goesLive;
   }
 
-  #replay(asked: Side, match: Match, message?: Message): void {
+  #replay(asked: Side, match: Match, message?: SocketMessage): void {
     const { take } = this;
     const { entry } = match;
     const reply = take.replay(match, asked);
@@ -276,13 +276,13 @@ export class SocketConnection implements Ongoing, SocketEvents {
     this.client.accept(settings.saves ? 'recorded' : 'forwarded', server.protocol || undefined, server.headers);
   }
 
-  #sendLive(asked: Side, message: Message): void {
+  #sendLive(asked: Side, message: SocketMessage): void {
     if (this.#api.asksForTurn?.(asked.print.request.body)) this.services.policy.admit();
     this.#relay?.send({ asked, message });
   }
 
   /** The socket gets a chain of its own, and the recordings that it has replayed are free for another. */
-  #goLiveLate(asked: Side, message: Message): void {
+  #goLiveLate(asked: Side, message: SocketMessage): void {
     this.take.noteLive(() => this.#diagnose(asked));
     const log = new SocketLog(this.take, this.services.outcomes, { saves: true, replaces: false });
     const relay = this.#newRelay(log);

@@ -7,7 +7,7 @@ import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
 import { dropRecordings } from '../../take/unused.js';
 import type { Outcomes } from '../outcomes.js';
-import { Draft, Transcript } from '../transcript.js';
+import { PendingRecording, Transcript } from '../transcript.js';
 import { isAlike, isHandshake, type SocketFrame } from './frames.js';
 import { SocketCursor } from './socket-cursor.js';
 
@@ -22,8 +22,8 @@ export interface LogSettings {
 export class SocketLog {
   readonly #transcript: Transcript;
   /** The drafts that are not saved as they now are, each with its new frames. */
-  readonly #pending = new Map<Draft, (SocketFrame & { ms: number })[]>();
-  #last?: Draft;
+  readonly #pending = new Map<PendingRecording, (SocketFrame & { ms: number })[]>();
+  #last?: PendingRecording;
   #previous?: Attempt;
   #cursor?: SocketCursor;
   #isGivenUp = false;
@@ -49,7 +49,7 @@ export class SocketLog {
     // The message may quote ids of the replies before it, and saving is what tells which old ids those stand for.
     this.#transcript.save();
     this.#hasEndedTurn = false;
-    this.#last = new Draft(asked, position, this.#attempt(asked, position));
+    this.#last = new PendingRecording(asked, position, this.#attempt(asked, position));
     Object.assign(this.#last.reply, { framing: 'socket', headers });
     this.#pending.set(this.#last, []);
   }
@@ -161,7 +161,7 @@ export class SocketLog {
   }
 
   /** Audio comes in thousands of messages without a reply, and writing each over itself would take long. */
-  #isUnchanged({ attempt, asked, reply, position, isWhole }: Draft): boolean {
+  #isUnchanged({ attempt, asked, reply, position, isWhole }: PendingRecording): boolean {
     if (isWhole || !attempt?.old || attempt.isForced || reply.frames.length || !position.after) return false;
     const { recording, print } = attempt.old.entry;
     const isInPlace = recording.channel?.after?.[0] === position.after[0];
@@ -169,7 +169,7 @@ export class SocketLog {
   }
 
   /** If this reply differs from the old one, the recordings that followed the old one no longer fit, and are dropped. */
-  #dropOldContinuation({ attempt, asked, reply }: Draft): void {
+  #dropOldContinuation({ attempt, asked, reply }: PendingRecording): void {
     const { take } = this;
     if (!attempt?.old || !this.#cursor || isHandshake(asked.print)) return;
     const { entry } = attempt.old;

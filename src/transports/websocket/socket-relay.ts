@@ -2,14 +2,14 @@ import { RepriseError } from '../../core/error.js';
 import { tryParse } from '../../core/json.js';
 import type { SocketApi } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
-import { type Message, MOST_BACKLOG, type SocketEnd, type SocketEvents } from '../../wire/socket-end.js';
+import { type SocketMessage, MOST_BACKLOG, type SocketEnd, type SocketEvents } from '../../wire/socket-end.js';
 import { closeFrame, frameOf } from './frames.js';
 import type { SocketLog } from './socket-log.js';
 
 /** A message on its way to the server. The handshake has none of its own. */
 interface QueuedMessage {
   asked: Side;
-  message?: Message;
+  message?: SocketMessage;
   /** True if the client has had its reply from the cassette, so that the server's is not passed on. */
   isReplayed?: boolean;
 }
@@ -42,7 +42,7 @@ export class SocketRelay implements SocketEvents {
   readonly #queue: QueuedMessage[] = [];
   #queuedBytes = 0;
   /** Messages of the server that the client gets once they are safe from a crash. */
-  readonly #held: Message[] = [];
+  readonly #held: SocketMessage[] = [];
   /** The greeting or setup that later messages wait for, so that its reply is always recorded as its own. */
   #awaited?: QueuedMessage;
   #asked = 0;
@@ -71,7 +71,7 @@ export class SocketRelay implements SocketEvents {
     this.#pump();
   }
 
-  onMessage(message: Message): void {
+  onMessage(message: SocketMessage): void {
     if (this.#isOver) return;
     const { api, log, maxBodyBytes, hasDummyKey } = this.context;
     const frame = frameOf(message);

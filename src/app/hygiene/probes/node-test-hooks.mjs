@@ -1,9 +1,6 @@
 const replacement = new URL('./node-test-module.mjs', import.meta.url).href;
 
-/**
- * Sends each `import` of `node:test` to the replacement, but for the replacement's own.
- * @type {import('node:module').ResolveHook}
- */
+/** Resolves `node:test` to the replacement module, except when the replacement itself imports it. */
 export const resolve = (name, context, next) =>
   name === 'node:test' && context.parentURL !== replacement
     ? { url: replacement, shortCircuit: true }

@@ -31,7 +31,7 @@ function random() {
 }
 
 /**
- * Makes a group's declarations: in reverse in the first round, and shuffled in the later ones.
+ * Runs a group's queued declarations: in reverse in the first round, and shuffled in later ones.
  * @param {Group} group
  */
 function release(group) {

@@ -5,7 +5,7 @@ import { type Tries, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
 import type { Redactor } from '../../../redact/redactor.js';
-import type { RunDetail, RunRow, Runs, RunTest, Trend } from '../api.js';
+import type { RunDetail, RunRow, RunList, RunTest, Trend } from '../api.js';
 import { type Endpoints, json, type ViewerReply } from './reply.js';
 
 function rowOf({ head: run, figures }: RunSummary): RunRow {
@@ -25,7 +25,7 @@ const ADDRESSES = new Set(['id', 'shortId', 'cassette']);
 export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
   // The page asks every few seconds, and this remembers the runs that have ended.
   const store = new RunStore(cwd);
-  const redacted = (value: Runs | RunDetail | Trend): ViewerReply =>
+  const redacted = (value: RunList | RunDetail | Trend): ViewerReply =>
     json(
       mapStrings(value as unknown as Json, (text, key) => (!key || ADDRESSES.has(key) ? text : redactor.text(text))),
     );

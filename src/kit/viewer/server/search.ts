@@ -4,7 +4,7 @@ import type { Json } from '../../../core/json.js';
 import { answerOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { eventsOf } from '../../../wire/event.js';
-import type { Found, Hit } from '../api.js';
+import type { SearchResults, Hit } from '../api.js';
 import type { CassetteReader } from './cassette-reader.js';
 import { partsOf, wordsIn } from './parts.js';
 
@@ -43,7 +43,7 @@ export class CassetteSearch {
     private readonly redactor: Redactor,
   ) {}
 
-  find(words: string, from: number): Found {
+  find(words: string, from: number): SearchResults {
     const literal = escapePattern(words);
     if (!from || !this.#files.length) {
       this.#files = this.reader

@@ -1,4 +1,4 @@
-import type { Figures, Runs, Trend } from '../../api.js';
+import type { Figures, RunList, Trend } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, duration, plural } from '../format.js';
 import { BarChart } from '../parts/bar-chart.js';
@@ -60,7 +60,7 @@ function Trends({ points, flapping }: Trend) {
 }
 
 export function RunHistory() {
-  const asked = useApi<Runs>('runs', {}, REFRESH_MS);
+  const asked = useApi<RunList>('runs', {}, REFRESH_MS);
   const trend = useApi<Trend>('trend', {}, REFRESH_MS);
   return (
     <>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Found } from '../../api.js';
+import type { SearchResults } from '../../api.js';
 import { type Asked, get } from '../api.js';
 import { count, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';
@@ -10,13 +10,13 @@ const MOST_HITS = 1000;
 const TYPING_PAUSE_MS = 120;
 
 /** Hits so far. The server searches some files at a time. */
-function useSearch(q: string): Asked<Found> {
-  const [state, setState] = useState<Asked<Found> & { q?: string }>({});
+function useSearch(q: string): Asked<SearchResults> {
+  const [state, setState] = useState<Asked<SearchResults> & { q?: string }>({});
   useEffect(() => {
     if (!q) return;
     const stop = new AbortController();
-    const search = async (soFar?: Found): Promise<void> => {
-      const found = await get<Found>(withQuery('search', { q, from: soFar?.next }), stop.signal);
+    const search = async (soFar?: SearchResults): Promise<void> => {
+      const found = await get<SearchResults>(withQuery('search', { q, from: soFar?.next }), stop.signal);
       const data = { ...found, hits: [...(soFar?.hits ?? []), ...found.hits] };
       setState({ q, data });
       if (data.next !== undefined && data.hits.length < MOST_HITS) await search(data);
@@ -33,7 +33,7 @@ function useSearch(q: string): Asked<Found> {
   return state.q === q ? state : {};
 }
 
-function progressOf({ hits, next, searched, total }: Found): string {
+function progressOf({ hits, next, searched, total }: SearchResults): string {
   const matches = plural(hits.length, 'match', 'matches');
   if (next === undefined) return `${matches} in ${plural(total, 'file')}`;
   if (hits.length >= MOST_HITS) return `The first ${matches}. Type more to narrow them.`;
