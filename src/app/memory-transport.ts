@@ -14,7 +14,7 @@ export class MemoryTransport {
 
   async start(): Promise<void> {
     // A client expects no answer while it is still sending.
-    this.#take ??= this.open({ hear: (said) => queueMicrotask(() => this.#hear(said)), close() {} });
+    this.#take ??= this.open({ hear: (line) => queueMicrotask(() => this.#hear(line)), close() {} });
     await this.#take;
   }
 
@@ -30,14 +30,14 @@ export class MemoryTransport {
     this.onclose?.();
   }
 
-  #hear(said: string): void {
+  #hear(line: string): void {
     if (this.#isClosed) return;
-    if (said[0] === LINE_KIND.gone) void this.close();
-    else if (said[0] === LINE_KIND.server) {
+    if (line[0] === LINE_KIND.gone) void this.close();
+    else if (line[0] === LINE_KIND.server) {
       const why = 'An MCP server cannot go live in memory. Script it, or record it through mcpUrl or reprise mcp.';
       void this.#take?.then((take) => take.hear(LINE_KIND.gone + why));
-    } else if (said[0] === LINE_KIND.client) {
-      const message = tryParse(said.slice(1));
+    } else if (line[0] === LINE_KIND.client) {
+      const message = tryParse(line.slice(1));
       if (message === undefined) this.onerror?.(new SyntaxError('The MCP server sent a message that is not JSON.'));
       else this.onmessage?.(message as object);
     }

@@ -12,10 +12,10 @@ import { upstreamsOf } from './config/sdk-variables.js';
 export async function openCapture(
   config: Config,
   env: Environment,
-  adopts: boolean,
+  readsSdkVariables: boolean,
   fetchTake: (id: string) => Promise<Take>,
 ): Promise<Capture> {
-  const baseUrls = await upstreamsOf({ ...config, upstream: {}, notices: [] }, env, adopts);
+  const baseUrls = await upstreamsOf({ ...config, upstream: {}, notices: [] }, env, readsSdkVariables);
   const upstreams = { ...baseUrls, ...(await upstreamsOf(config, env, false)) };
   return new Capture(new Sites(upstreams, { ...config, baseUrls }), config, fetchTake);
 }

@@ -11,7 +11,7 @@ export type ClientExchange = Pick<Exchange, 'request' | 'reply' | 'status' | 'co
   Partial<Pick<Exchange, 'outcome'>>;
 
 /** The proxy's errors begin with "Reprise: " for users who see them through an SDK. Our own output drops that. */
-export const ownWords = (message: string): string => message.replace(/^Reprise: /, '');
+export const withoutReprisePrefix = (message: string): string => message.replace(/^Reprise: /, '');
 
 /** Sends a JSON request, with the user's key, to the proxy or take at `base`. */
 export function sendThrough(base: string, env: Environment, request: Request, signal?: AbortSignal): Promise<Response> {
@@ -56,6 +56,6 @@ export const postThrough =
     const said = textAt(data, 'error', 'message') ?? clip(oneLine(text), 300);
     throw new RepriseError(
       code ?? 'upstream_failed',
-      code ? ownWords(said) : `${route}${path} answered ${status}: ${said}`,
+      code ? withoutReprisePrefix(said) : `${route}${path} answered ${status}: ${said}`,
     );
   };

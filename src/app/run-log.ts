@@ -3,7 +3,7 @@ import type { Report } from '../take/tally.js';
 import type { WatchedTake } from '../take/watcher.js';
 import type { Config } from './config/resolve.js';
 import type { RepriseProxy } from './proxy.js';
-import type { Ending, RunSource, RunWriter, TakeNote } from './run-writer.js';
+import type { Ending, RunSource, RunWriter, TakeSummary } from './run-writer.js';
 
 /** Late enough not to delay the first replies. */
 const FIRST_WRITE_MS = 300;
@@ -11,7 +11,7 @@ const WRITE_EVERY_MS = 10_000;
 /** Past this, `serve` forgets its oldest takes. Any other run keeps all, as `prune` deletes what it did not use. */
 const MOST_TAKES = 10_000;
 
-function noteOf(take: WatchedTake, report: Report): TakeNote {
+function summaryOf(take: WatchedTake, report: Report): TakeSummary {
   const { cassette, test, result, start, options, redactor } = take;
   const used = [...take.cursors.uses.keys()];
   return {
@@ -31,7 +31,7 @@ function noteOf(take: WatchedTake, report: Report): TakeNote {
 /** Collects a proxy's takes for the run history. `RunWriter`, which loads later, builds and writes the record. */
 export class RunLog {
   readonly #start = Date.now();
-  readonly #closed: TakeNote[] = [];
+  readonly #closed: TakeSummary[] = [];
   #writer?: Promise<RunWriter>;
   #timer: NodeJS.Timeout;
 
@@ -45,7 +45,7 @@ export class RunLog {
         // Fixtures open takes for calls that belong to no test, and replace an automatic one if its test gives options.
         const isSpare = !take.test || (take.isAutomatic && !take.result);
         if (isSpare && report.ok && !hasTraffic(report)) return;
-        this.#closed.push(noteOf(take, report));
+        this.#closed.push(summaryOf(take, report));
         if (source.kind === 'serve' && this.#closed.length > MOST_TAKES) this.#closed.splice(0, MOST_TAKES / 10);
       },
     });
@@ -69,7 +69,7 @@ export class RunLog {
   async #checkpoint(): Promise<void> {
     this.#timer = setTimeout(() => this.#checkpoint(), WRITE_EVERY_MS).unref();
     const writer = await this.#load().catch(() => undefined);
-    const open = [...this.proxy.run.takes.values()].map((take) => noteOf(take, take.tally.report()));
+    const open = [...this.proxy.run.takes.values()].map((take) => summaryOf(take, take.tally.report()));
     writer?.checkpoint([...this.#closed, ...open]);
   }
 }

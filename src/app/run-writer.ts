@@ -27,7 +27,7 @@ import type { RepriseProxy } from './proxy.js';
 import { RECORD_AGAIN } from './summary.js';
 
 /** What is kept of a take, so that the take itself can be freed. */
-export interface TakeNote extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
+export interface TakeSummary extends Pick<Take, 'cassette' | 'test' | 'result' | 'start' | 'options'> {
   folder: string;
   end: number;
   used: string[];
@@ -64,8 +64,8 @@ function totalsOf(
   };
 }
 
-function takeRecordOf(note: TakeNote, cwd: string): TakeRecord {
-  const { cassette, folder, options, test, result, report, start, end, used, redactor } = note;
+function takeRecordOf(summary: TakeSummary, cwd: string): TakeRecord {
+  const { cassette, folder, options, test, result, report, start, end, used, redactor } = summary;
   const redact = (text: string): string => redactor.text(text);
   return {
     cassette: redact(cassette),
@@ -99,7 +99,7 @@ function statusOf({ kind, takes }: RunRecord, ok: boolean, { exitCode, isInterru
 export class RunWriter {
   readonly #id: string;
   readonly #store: RunStore;
-  readonly #records = new WeakMap<TakeNote, TakeRecord>();
+  readonly #records = new WeakMap<TakeSummary, TakeRecord>();
   #isClosed = false;
   #hasWarned = false;
 
@@ -118,14 +118,14 @@ export class RunWriter {
     this.#store = new RunStore(config.cwd);
   }
 
-  checkpoint(notes: TakeNote[]): void {
-    if (!this.#isClosed) this.#keep(this.#record(notes));
+  checkpoint(summaries: TakeSummary[]): void {
+    if (!this.#isClosed) this.#keep(this.#record(summaries));
   }
 
   /** Returns an error message for each report that could not be written. */
-  close(notes: TakeNote[], ending: Ending): string[] {
+  close(summaries: TakeSummary[], ending: Ending): string[] {
     this.#isClosed = true;
-    const run = this.#record(notes);
+    const run = this.#record(summaries);
     Object.assign(run, { status: statusOf(run, this.proxy.report().ok, ending), exitCode: ending.exitCode });
     const faults = (this.config.report ?? []).flatMap((file) => {
       try {
@@ -152,10 +152,10 @@ export class RunWriter {
     }
   }
 
-  #record(notes: TakeNote[]): RunRecord {
+  #record(summaries: TakeSummary[]): RunRecord {
     const { proxy, config, source } = this;
     // The tests of a suite share a few keys, so the last 20 redactors are enough to know them.
-    const redactors = [...new Set(notes.map(({ redactor }) => redactor))].slice(-20);
+    const redactors = [...new Set(summaries.map(({ redactor }) => redactor))].slice(-20);
     const redact = (text: string): string => redactors.reduce((rest, each) => each.text(rest), proxy.redact(text));
     const report = proxy.report();
     const [filters, selectors] = [filtersIn(config.env).map(redact), selectorsIn(config.env).map(redact)];
@@ -173,9 +173,9 @@ export class RunWriter {
       process: { pid: process.pid, host: HOST, runner: source.runner },
       ...totalsOf(report, this.start, Date.now(), redact),
       causes: report.causes.map((cause) => causeRecordOf(cause, redact)),
-      takes: notes.map((note) => {
-        if (!this.#records.has(note)) this.#records.set(note, takeRecordOf(note, config.cwd));
-        return this.#records.get(note) as TakeRecord;
+      takes: summaries.map((summary) => {
+        if (!this.#records.has(summary)) this.#records.set(summary, takeRecordOf(summary, config.cwd));
+        return this.#records.get(summary) as TakeRecord;
       }),
     };
   }

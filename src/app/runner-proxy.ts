@@ -10,7 +10,7 @@ import { enclosingTake } from '../core/take-marker.js';
 import { endpointOf } from '../upstream/endpoint.js';
 
 /** The file in which a test runner's background proxy tells the runner's workers its address. */
-export interface RunnerNote {
+export interface RunnerProxyAddress {
   pid: number;
   url: string;
 }
@@ -22,7 +22,7 @@ export const enclosingProxy = (env: Environment): string | undefined =>
 /**
  * Outside the project, so that a read-only checkout can replay. Private, because workers send keys to the URL in it.
  */
-export function runnerNoteFile(cwd: string, runner: number): string {
+export function runnerProxyFile(cwd: string, runner: number): string {
   const user = process.getuid?.();
   const folder = path.join(tmpdir(), `reprise-runners-${user ?? 'own'}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -46,7 +46,7 @@ function isListening(url: URL): Promise<boolean> {
 /** The URL in `file`, unless that proxy has exited. */
 export async function runnerProxyAt(file: string): Promise<string | undefined> {
   try {
-    const { pid, url } = JSON.parse(readFileSync(file, 'utf8')) as RunnerNote;
+    const { pid, url } = JSON.parse(readFileSync(file, 'utf8')) as RunnerProxyAddress;
     return isRunning(pid) && (await isListening(new URL(url))) ? url : undefined;
   } catch {
     return undefined;

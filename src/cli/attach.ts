@@ -1,7 +1,7 @@
 import { mkdirSync, rmdir, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
-import { type RunnerNote, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { type RunnerProxyAddress, runnerProxyFile, runnerProxyAt } from '../app/runner-proxy.js';
 import { print, printJson } from '../app/terminal/output.js';
 import { onStopSignal } from '../app/terminal/signals.js';
 import { asRepriseError, RepriseError } from '../core/error.js';
@@ -54,7 +54,7 @@ async function start(config: Config, runner: number, file: string): Promise<Star
     .then(() => proxy.stop())
     .then(() => log.close({ isInterrupted: isRunning(runner) }))
     .finally(() => removeNote(file));
-  writeFileSync(file, JSON.stringify({ pid: process.pid, url: proxy.url } satisfies RunnerNote));
+  writeFileSync(file, JSON.stringify({ pid: process.pid, url: proxy.url } satisfies RunnerProxyAddress));
   return { url: proxy.url, notices: config.notices };
 }
 
@@ -65,7 +65,7 @@ export async function serveRunner(configOf: () => Config, runner: string): Promi
   try {
     const pid = runnerOf(runner);
     const config: Config = { ...configOf(), logLevel: 'silent' };
-    const file = runnerNoteFile(config.cwd, pid);
+    const file = runnerProxyFile(config.cwd, pid);
     mkdirSync(path.dirname(file), { recursive: true });
     await withLock(path.dirname(file), async () => {
       const url = await runnerProxyAt(file);

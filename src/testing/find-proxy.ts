@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { withoutStandIns } from '../app/config/stand-ins.js';
-import { enclosingProxy, runnerNoteFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { withoutDummies } from '../app/config/dummy-variables.js';
+import { enclosingProxy, runnerProxyFile, runnerProxyAt } from '../app/runner-proxy.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';
@@ -16,7 +16,7 @@ async function startInBackground(cwd: string, runner: number, env: Environment):
   // It holds none of the caller's pipes, which a runner would wait for, and Ctrl-C does not cut its writing short.
   const child = fork(CLI, ['attach', '--runner', String(runner), '--background'], {
     cwd,
-    env: withoutStandIns(env),
+    env: withoutDummies(env),
     detached: true,
     execArgv: [],
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -36,6 +36,6 @@ async function startInBackground(cwd: string, runner: number, env: Environment):
 
 /** The proxy is never in this process, where fake timers or a synchronous subprocess would stall it. */
 export async function findProxy(project: string, runner: number, env: Environment): Promise<string> {
-  const found = enclosingProxy(env) ?? (await runnerProxyAt(runnerNoteFile(project, runner)));
+  const found = enclosingProxy(env) ?? (await runnerProxyAt(runnerProxyFile(project, runner)));
   return found ?? startInBackground(project, runner, env);
 }

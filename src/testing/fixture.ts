@@ -1,5 +1,5 @@
 import { baseUrlOf } from '../app/config/sdk-variables.js';
-import { NOWHERE } from '../app/config/stand-ins.js';
+import { DUMMY_BASE_URL } from '../app/config/dummy-variables.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
@@ -115,12 +115,12 @@ export class Fixtures {
 
   /** Options for a client that is made once, outside any test, and has no key. Each request goes to the take of the running test. */
   readonly followTest = (route: string): ClientOptions => ({
-    baseURL: baseUrlOf(NOWHERE, route),
+    baseURL: baseUrlOf(DUMMY_BASE_URL, route),
     apiKey: (ROUTES.get(route)?.keys ?? []).map((name) => this.own.env[name]).find(Boolean) ?? DUMMY_KEY,
     fetch: async (input, init) => {
       const url = typeof input === 'object' && 'url' in input ? input.url : String(input);
-      if (!url.startsWith(`${NOWHERE}/`)) return fetch(input, init);
-      const found = router.redirect({ origin: NOWHERE, path: url.slice(NOWHERE.length) });
+      if (!url.startsWith(`${DUMMY_BASE_URL}/`)) return fetch(input, init);
+      const found = router.redirect({ origin: DUMMY_BASE_URL, path: url.slice(DUMMY_BASE_URL.length) });
       // An SDK would retry a thrown error, and then show only "Connection error".
       if (!found) return Response.json({ error: { message: NO_TEST } }, { status: 400 });
       const target = found.origin + found.path;

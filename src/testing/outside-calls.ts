@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { resolveConfig } from '../app/config/resolve.js';
-import { standIns } from '../app/config/stand-ins.js';
+import { dummyVariables } from '../app/config/dummy-variables.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
@@ -35,7 +35,7 @@ export class OutsideCalls implements OutsideTests {
     private readonly environments: [Environment, ...Environment[]],
   ) {
     try {
-      const variables = standIns(resolveConfig({}, { ...environments[0] }, project));
+      const variables = dummyVariables(resolveConfig({}, { ...environments[0] }, project));
       for (const env of environments) Object.assign(env, variables);
     } catch (error) {
       throw new RepriseError('bad_config', `Reprise cannot start. ${messageOf(error)}`);

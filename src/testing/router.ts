@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { NOWHERE } from '../app/config/stand-ins.js';
+import { DUMMY_BASE_URL } from '../app/config/dummy-variables.js';
 import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/address.js';
 import type { CaptureSettings } from '../server/capture.js';
 import { authorityOf, endpointOf } from '../upstream/endpoint.js';
@@ -53,7 +53,7 @@ class Router {
   readonly #running = new Set<TestCaller>();
   readonly #scopes = new AsyncLocalStorage<CallerScope | undefined>();
   /** Base URLs that a client may have read at some time, each with the test that it was for. */
-  readonly #bases = new Map<string, TestCaller | undefined>([[NOWHERE, undefined]]);
+  readonly #bases = new Map<string, TestCaller | undefined>([[DUMMY_BASE_URL, undefined]]);
   #latest?: CaptureSettings;
   #hookGlobalDispatcher?: () => void;
 

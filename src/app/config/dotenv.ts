@@ -22,14 +22,14 @@ function projectFolders(cwd: string): string[] {
 }
 
 /** Node's dotenv ends a bare value at any `#`, and Python's only after a space. Both readings are given. */
-function readings(text: string): Environment[] {
+function parseBothWays(text: string): Environment[] {
   const whole = text.replace(/^([^=#\r\n]+=[ \t]*)([^\s'"`#]+#[^\s']*)/gm, "$1'$2'");
   return [...new Set([text, whole])].map((each) => dotenv().parse(each));
 }
 
 // In Python projects, `.env` is often a virtual environment.
 const readDotenv = (file: string): Environment[] =>
-  statSync(file, { throwIfNoEntry: false })?.isFile() ? readings(decodeFile(readFileSync(file), false)) : [];
+  statSync(file, { throwIfNoEntry: false })?.isFile() ? parseBothWays(decodeFile(readFileSync(file), false)) : [];
 
 /** The project's `.env` files, highest precedence first. They are only read: the command loads them itself. */
 function readDotenvs(cwd: string): Environment[] {

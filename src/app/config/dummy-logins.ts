@@ -16,7 +16,7 @@ type Variables = Record<string, string>;
 /**
  * Cached, because the check reads several files and runs for every test. Short-lived, as a user may log in meanwhile.
  */
-const signs = new LRUCache<Environment, CloudLogins>({
+const loginCache = new LRUCache<Environment, CloudLogins>({
   max: 8,
   ttl: 2000,
   memoMethod: (env) => ({
@@ -43,4 +43,4 @@ const BY_ROUTE: Partial<Record<string, (found: CloudLogins, base: string) => Var
 
 /** The variables that log a route's SDKs in at `base`, if they need any. */
 export const dummyLogin = (route: string, base: string, env: Environment): Variables =>
-  BY_ROUTE[route]?.(signs.memo(env), base) ?? {};
+  BY_ROUTE[route]?.(loginCache.memo(env), base) ?? {};

@@ -73,10 +73,10 @@ async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boo
 export async function upstreamsOf(
   { upstream, port, notices }: Config,
   env: Environment,
-  adopts: boolean,
+  readsSdkVariables: boolean,
 ): Promise<Record<string, Upstream>> {
   const found: Record<string, Upstream> = {};
-  for (const [route, row] of adopts ? ROUTES : []) {
+  for (const [route, row] of readsSdkVariables ? ROUTES : []) {
     const read = [...baseUrlVariables(row, env), [row.sharedVariable, '']];
     const [variable, sdkSuffix] = read.find(([name]) => name && usersBaseUrl(name, env)) ?? [];
     if (!variable || upstream[route]) continue;

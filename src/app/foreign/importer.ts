@@ -107,11 +107,11 @@ export class FileImport {
 
   save(): FileReport {
     const { recorder, redactor } = this.#take;
-    const there = new ExistingRecordings(this.#take);
+    const existing = new ExistingRecordings(this.#take);
     const counts = { imported: 0, present: 0, inexact: 0 };
     recorder.together(() => {
       for (const { asked, reply, origin, carried } of drained(this.#ready)) {
-        const earlier = there.claim(asked.print, reply);
+        const earlier = existing.claim(asked.print, reply);
         if (earlier === 'same') {
           counts.present++;
           continue;

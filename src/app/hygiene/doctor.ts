@@ -155,7 +155,7 @@ function git({ dir, cwd, env }: Config): Health {
   );
 }
 
-const EXAMS: Record<string, (config: Config) => Health | Promise<Health>> = {
+const CHECKS: Record<string, (config: Config) => Health | Promise<Health>> = {
   config: configuration,
   port,
   cassettes: cassetteRights,
@@ -178,9 +178,9 @@ export async function examine(read: () => Config): Promise<HealthResult[]> {
   } catch (fault) {
     return [...results, failure('config', fault)];
   }
-  for (const [id, exam] of Object.entries(EXAMS)) {
+  for (const [id, check] of Object.entries(CHECKS)) {
     try {
-      results.push({ id, ...(await exam(config)) });
+      results.push({ id, ...(await check(config)) });
     } catch (fault) {
       results.push(failure(id, fault));
     }

@@ -54,18 +54,18 @@ const outcomeKey = (pass: TestPass): string =>
   JSON.stringify([pass.failed, [...pass.used].sort(), pass.causes.map((cause) => cause.changes), outcomeText(pass)]);
 
 /** What the test did in each run, as in `runs 1, 3: passed with 2 recordings used`. */
-function history({ all }: TestHistory): string[] {
+function outcomeLines({ all }: TestHistory): string[] {
   return [...grouped(all, outcomeKey).values()].map((list) => `${runsOf(list)}: ${outcomeText(list[0] as PassInRun)}`);
 }
 
 const inAll = (list: PassInRun[], side: 'before' | 'during'): string[] =>
   [...(list[0]?.[side] ?? [])].filter((name) => list.every((seen) => seen[side].has(name)));
-const some = (names: string[]): string =>
+const firstThree = (names: string[]): string =>
   names.slice(0, 3).join('; ') + (names.length > 3 ? `; and ${names.length - 3} more` : '');
 const arranged = (list: PassInRun[], how: Arrangement): PassInRun[] =>
   list.filter(({ run }) => run.arrangement === how);
 
-function noise({ deviant }: TestHistory): Explanation | undefined {
+function byNoise({ deviant }: TestHistory): Explanation | undefined {
   const proven = deviant.flatMap(({ causes }) => causes.flatMap(({ rules }) => rules ?? []));
   if (!proven.length) return undefined;
   const rules = `[${[...new Set(proven.map((rule) => JSON.stringify(rule)))].join(',')}]`;
@@ -92,7 +92,7 @@ function quotedFiles({ causes }: PassInRun, earlier: RepeatedRun): string[] {
   return wordsLeftBy(earlier).flatMap(([file, words]) => (fresh.every((word) => words.has(word)) ? [file] : []));
 }
 
-function state({ all }: TestHistory): Explanation | undefined {
+function byLeftoverState({ all }: TestHistory): Explanation | undefined {
   const [first, ...later] = all as [PassInRun, ...PassInRun[]];
   // Only a second run that was arranged like the first shows what the first left behind.
   if (later[0]?.run.arrangement !== 'as given' || later.some((seen) => outcomeKey(seen) === outcomeKey(first)))
@@ -110,7 +110,7 @@ function state({ all }: TestHistory): Explanation | undefined {
     kind: 'leftover-state',
     evidence: [
       files.length
-        ? `run ${first.run.number} changed: ${some(files.map(shown))}`
+        ? `run ${first.run.number} changed: ${firstThree(files.map(shown))}`
         : 'no file in the project changed: look at temp and home folders, databases and servers',
     ],
     remedy:
@@ -118,19 +118,19 @@ function state({ all }: TestHistory): Explanation | undefined {
   };
 }
 
-function race({ usual, deviant }: TestHistory): Explanation | undefined {
+function byRace({ usual, deviant }: TestHistory): Explanation | undefined {
   const parallel = arranged(deviant, 'as given');
   if (!parallel.length || arranged(deviant, 'serial').length) return undefined;
-  const rivals = inAll(parallel, 'during').filter((name) => usual.some(({ during }) => !during.has(name)));
+  const concurrent = inAll(parallel, 'during').filter((name) => usual.some(({ during }) => !during.has(name)));
   const isAlone = parallel.every(({ isTest, during }) => isTest && !during.size);
-  if (!rivals.length && (isAlone || !arranged(usual, 'serial').length)) return undefined;
+  if (!concurrent.length && (isAlone || !arranged(usual, 'serial').length)) return undefined;
   const apart = usual.filter(
-    ({ run, during }) => run.arrangement === 'serial' || rivals.some((name) => !during.has(name)),
+    ({ run, during }) => run.arrangement === 'serial' || concurrent.some((name) => !during.has(name)),
   );
   return {
     kind: 'race',
     evidence: [
-      `in ${runsOf(parallel)} it ran at the same time as ${some(rivals) || 'other tests'}; in ${runsOf(apart)} it did not`,
+      `in ${runsOf(parallel)} it ran at the same time as ${firstThree(concurrent) || 'other tests'}; in ${runsOf(apart)} it did not`,
     ],
     remedy:
       'Give each test its own files, ports and globals, and pass it its own base URL. Or run these tests serially.',
@@ -140,16 +140,16 @@ function race({ usual, deviant }: TestHistory): Explanation | undefined {
 /** Listing what ran before a test takes time in proportion to the suite, so it is done for this many tests at most. */
 const MOST_TRACED = 200;
 
-function order({ all, usual, deviant }: TestHistory, isTraced: boolean): Explanation | undefined {
+function byOrder({ all, usual, deviant }: TestHistory, isTraced: boolean): Explanation | undefined {
   const only = (these: PassInRun[], those: PassInRun[]): string[] =>
     isTraced ? inAll(these, 'before').filter((name) => those.every(({ before }) => !before.has(name))) : [];
-  const [spoilers, helpers] = [only(deviant, usual), only(usual, deviant)];
+  const [beforeDeviant, beforeUsual] = [only(deviant, usual), only(usual, deviant)];
   const fixed = all.filter(({ run }) => run.arrangement !== 'shuffled');
   const isShuffleOnly = fixed.length < all.length && new Set(fixed.map(outcomeKey)).size === 1;
-  if (!spoilers.length && !helpers.length && !isShuffleOnly) return undefined;
+  if (!beforeDeviant.length && !beforeUsual.length && !isShuffleOnly) return undefined;
   const evidence = [
-    ...(spoilers.length ? [`only in ${runsOf(deviant)} did it run after: ${some(spoilers.reverse())}`] : []),
-    ...(helpers.length ? [`only in ${runsOf(usual)} did it run after: ${some(helpers.reverse())}`] : []),
+    ...(beforeDeviant.length ? [`only in ${runsOf(deviant)} did it run after: ${firstThree(beforeDeviant.reverse())}`] : []),
+    ...(beforeUsual.length ? [`only in ${runsOf(usual)} did it run after: ${firstThree(beforeUsual.reverse())}`] : []),
   ];
   return {
     kind: 'order-dependence',
@@ -159,7 +159,7 @@ function order({ all, usual, deviant }: TestHistory, isTraced: boolean): Explana
   };
 }
 
-function otherwise({ all }: TestHistory): Explanation {
+function byDefault({ all }: TestHistory): Explanation {
   const [first] = all as [PassInRun];
   const requests = new Set(all.map((seen) => outcomeKey({ ...seen, failed: false })));
   if (requests.size > 1 && (all.some(({ causes }) => causes.length) || all.every(({ failed }) => !failed))) {
@@ -179,14 +179,14 @@ function otherwise({ all }: TestHistory): Explanation {
   };
 }
 
-function caseOf(all: PassInRun[]): TestHistory {
+function historyOf(all: PassInRun[]): TestHistory {
   const good = all.find(({ failed }) => !failed);
   const usual = good ? all.filter((seen) => outcomeKey(seen) === outcomeKey(good)) : [];
   return { all, usual, deviant: all.filter((seen) => !usual.includes(seen)) };
 }
 
 /** The tests that did not pass in the same way every time, and the command itself if no test explains its exit code. */
-function casesOf(runs: RepeatedRun[]): TestHistory[] {
+function unstableTests(runs: RepeatedRun[]): TestHistory[] {
   const known = new Map(runs.flatMap(({ passes }) => [...passes]));
   const cases = [...known.keys()].sort().map((name) => {
     const { isTest, cassette } = known.get(name) as TestPass;
@@ -195,7 +195,7 @@ function casesOf(runs: RepeatedRun[]): TestHistory[] {
       const pass = run.passes.get(name) ?? none;
       return pass ? { ...pass, run } : [];
     });
-    return caseOf(all);
+    return historyOf(all);
   });
   const isExplained = (run: RepeatedRun): boolean =>
     run.blocked.length > 0 || cases.some(({ deviant }) => deviant.some((seen) => seen.run === run));
@@ -204,7 +204,7 @@ function casesOf(runs: RepeatedRun[]): TestHistory[] {
       const errors = [`exited with ${run.code}`];
       return { ...emptyPass('the command', ''), run, failed: run.code !== 0, errors };
     };
-    cases.push(caseOf(runs.map(whole)));
+    cases.push(historyOf(runs.map(whole)));
   }
   return cases.filter(({ deviant }) => deviant.length);
 }
@@ -234,21 +234,21 @@ function bypasses(runs: RepeatedRun[]): Finding[] {
 export function explainRuns(runs: RepeatedRun[]): Finding[] {
   const groups = new Map<string, { explanation: Explanation; evidence: string[]; names: string[] }>();
   let traced = 0;
-  for (const each of casesOf(runs)) {
+  for (const each of unstableTests(runs)) {
     const explanation =
-      noise(each) ??
-      state(each) ??
-      race(each) ??
-      (each.usual[0] && order(each, traced++ < MOST_TRACED)) ??
-      otherwise(each);
+      byNoise(each) ??
+      byLeftoverState(each) ??
+      byRace(each) ??
+      (each.usual[0] && byOrder(each, traced++ < MOST_TRACED)) ??
+      byDefault(each);
     const { name } = each.all[0] as PassInRun;
     const key = `${explanation.kind} ${explanation.group ?? name}`;
     if (!groups.has(key))
-      groups.set(key, { explanation, evidence: [...explanation.evidence, ...history(each)], names: [] });
+      groups.set(key, { explanation, evidence: [...explanation.evidence, ...outcomeLines(each)], names: [] });
     groups.get(key)?.names.push(name);
   }
   const explained = [...groups.values()].map(({ explanation, evidence, names: [name = '', ...others] }) => {
-    const also = others.length ? [`likewise: ${some(others)}`] : [];
+    const also = others.length ? [`likewise: ${firstThree(others)}`] : [];
     return finding(explanation.kind, name, [...also, ...evidence], explanation.remedy);
   });
   return [...sharedCassettes(runs), ...bypasses(runs), ...explained];

@@ -69,11 +69,11 @@ export function addProxyCommands(program: Command): void {
     });
 
   program.command('stand-ins', { hidden: true }).action(async (_, command) => {
-    const [{ standIns }, { printJson }] = await Promise.all([
-      import('../../app/config/stand-ins.js'),
+    const [{ dummyVariables }, { printJson }] = await Promise.all([
+      import('../../app/config/dummy-variables.js'),
       import('../../app/terminal/output.js'),
     ]);
-    printJson(standIns(configOf(command)));
+    printJson(dummyVariables(configOf(command)));
   });
 
   program
