@@ -77,15 +77,15 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
  * its file.
  */
 export class RunnerSummary {
-  readonly #told = new Set<string>();
+  readonly #printed = new Set<string>();
 
   /**
    * The totals so far, and the lines that no worker has printed yet. Empty if nothing has happened since the last call.
    */
-  news(report: Report): string {
-    const before = this.#told.size;
-    const isNew = (key: string): boolean => !this.#told.has(key) && !!this.#told.add(key);
-    const untold: Report = {
+  unprinted(report: Report): string {
+    const before = this.#printed.size;
+    const isNew = (key: string): boolean => !this.#printed.has(key) && !!this.#printed.add(key);
+    const unprinted: Report = {
       ...report,
       // A miss is shown with the test that it failed.
       causes: [],
@@ -99,6 +99,6 @@ export class RunnerSummary {
       wentLive: report.wentLive.filter(({ cassette, changes }) => isNew(JSON.stringify([cassette, changes]))),
     };
     if (hasTraffic(report)) isNew(JSON.stringify(report.counts));
-    return this.#told.size > before ? summaryText(untold) : '';
+    return this.#printed.size > before ? summaryText(unprinted) : '';
   }
 }

@@ -46,7 +46,9 @@ export class Takes implements Controls {
     return this.#cluster?.isReady ?? true;
   }
 
-  /** Only a `serve` shares its takes: any other proxy is one run, with a pass of its own over each cassette. */
+  /**
+   * Connects the takes to a shared store. Only `serve` shares them with other replicas; any other proxy keeps its own.
+   */
   async join(store: SharedStore): Promise<Cluster> {
     const { mode, routeMode, mcpMode } = this.config;
     const settings = JSON.stringify([mode, routeMode, mcpMode, this.run.script?.data]);
@@ -157,10 +159,10 @@ export class Takes implements Controls {
     return summaryText(report);
   }
 
-  news(isLast: boolean): string {
-    // The worker of a test that is still running will ask later.
+  unprintedSummary(isLast: boolean): string {
+    // If a test is still running, its worker will ask later.
     const isBusy = !isLast && [...this.run.takes.values()].some(({ test }) => test);
-    return (!isBusy && this.runnerSummary?.news(this.report())) || '';
+    return (!isBusy && this.runnerSummary?.unprinted(this.report())) || '';
   }
 
   capture(): Promise<Capture> {

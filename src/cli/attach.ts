@@ -34,8 +34,8 @@ function endOf(runner: number): Promise<void> {
   });
 }
 
-/** While a proxy stops, a worker may start the next one. Its note and its lock must stay. */
-async function removeNote(file: string): Promise<void> {
+/** While a proxy stops, a worker may already have started the next one, whose file and lock must stay. */
+async function removeProxyFile(file: string): Promise<void> {
   if (await runnerProxyAt(file)) return;
   rmSync(file, { force: true });
   rmdir(path.dirname(file), () => {});
@@ -53,12 +53,12 @@ async function start(config: Config, runner: number, file: string): Promise<Star
   void endOf(runner)
     .then(() => proxy.stop())
     .then(() => log.close({ isInterrupted: isRunning(runner) }))
-    .finally(() => removeNote(file));
+    .finally(() => removeProxyFile(file));
   writeFileSync(file, JSON.stringify({ pid: process.pid, url: proxy.url } satisfies RunnerProxyAddress));
   return { url: proxy.url, notices: config.notices };
 }
 
-/** The background process. Workers may each start one at once, and all but the first only tell its URL. */
+/** The background process. Several workers may start one at once; all but the first only report the first one's URL. */
 export async function serveRunner(configOf: () => Config, runner: string): Promise<number> {
   // The caller may have been killed by now.
   const say = (started: Started): void => void process.send?.(started, () => {});

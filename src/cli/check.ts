@@ -89,7 +89,7 @@ export async function check(config: Config, words: string[], { json, strict, rep
   const ok = !findings.some(({ severity }) => strict || severity === 'error');
   if (json) printJson({ ok, ...checked.facts, findings });
   else {
-    // Each kind has its own share of the screen, so that old recordings cannot hide a secret.
+    // Each kind is abridged separately, so that many old recordings cannot push a secret off the list.
     for (const own of grouped(findings, ({ kind }) => kind).values())
       print(`${listed(own, findingText).join('\n\n')}\n`);
     for (const note of checked.notes ?? []) print(`Note: ${note}`);

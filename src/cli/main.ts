@@ -15,7 +15,7 @@ const program = new Command('reprise')
   .enablePositionalOptions()
   .exitOverride()
   .hook('preAction', (_, command) => {
-    // As from --model "$MODEL" with the variable unset, where the default would pass for what was meant.
+    // Catches --model "$MODEL" with the variable unset, which would otherwise silently get the default.
     const [key] = Object.entries(command.opts()).find(([, value]) => value === '') ?? [];
     if (key) throw new RepriseError('bad_usage', `${flagOf(key)} is empty. Give it a value, or leave it out.`);
   })

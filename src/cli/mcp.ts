@@ -9,7 +9,7 @@ import { checkServerName, LINE_KIND, type Peer } from '../transports/mcp/stdio/p
 /** The take checks lines against its own limit. This one only keeps a string within what Node can hold. */
 const LONGEST_LINE = 500 << 20;
 
-async function alone(config: Config, name: string, command: string[]): Promise<number> {
+async function runStandalone(config: Config, name: string, command: string[]): Promise<number> {
   const [{ RepriseProxy }, { tellSummary }] = await Promise.all([
     import('../app/proxy.js'),
     import('../app/terminal/result.js'),
@@ -22,7 +22,7 @@ async function alone(config: Config, name: string, command: string[]): Promise<n
   return code || (report.ok ? 0 : 1);
 }
 
-async function joined(base: string, name: string, command: string[], script?: Script): Promise<number> {
+async function runInTake(base: string, name: string, command: string[], script?: Script): Promise<number> {
   const { joinTake } = await import('../transports/mcp/stdio/join.js');
   const open = async (own: Peer): Promise<Peer> => {
     const take = await joinTake(base, name, own);
@@ -32,8 +32,8 @@ async function joined(base: string, name: string, command: string[], script?: Sc
   return runPipes({ command, env: process.env, limit: LONGEST_LINE, open });
 }
 
-/** Only what the script says of this server, so that the rest is not reported as unused. */
-async function partOf(
+/** The part of the script for this server only, so that the other parts are not reported as unused. */
+async function scriptForServer(
   source: Pick<Config, 'script' | 'cwd'>,
   name: string,
   isNeeded: boolean,
@@ -48,15 +48,15 @@ async function partOf(
   throw new RepriseError('bad_usage', `In ${script?.name}, there is no MCP server "${name}" (it has: ${names}).`);
 }
 
-/** Under a take, that take's options hold, and of ours only the flag `--script` is read. */
+/** Inside a take, as under `reprise run`, the take's options apply, and only our `--script` flag is read. */
 export async function mcp(configOf: () => Config, name: string, command: string[], file?: string): Promise<number> {
   checkServerName(name);
   const isNeeded = !!file && !command.length;
   const base = enclosingTake(process.env);
-  if (base) return joined(base, name, command, await partOf({ script: file, cwd: process.cwd() }, name, isNeeded));
+  if (base) return runInTake(base, name, command, await scriptForServer({ script: file, cwd: process.cwd() }, name, isNeeded));
   const config = configOf();
-  const script = await partOf(config, name, isNeeded);
+  const script = await scriptForServer(config, name, isNeeded);
   if (!script && !command.length && mayGoLive(config))
     throw new RepriseError('bad_usage', `reprise mcp ${name} needs a COMMAND after --, a --script, or --mode replay.`);
-  return alone({ ...config, script }, name, command);
+  return runStandalone({ ...config, script }, name, command);
 }

@@ -80,15 +80,15 @@ async function remove(dir: string, lots: Lot[]): Promise<void> {
 /** The runs that used the folder, in the order of their ends, latest first. */
 function runsIn(history: RunStore, cwd: string, dir: string): RunRecord[] {
   const runs: RunRecord[] = [];
-  // Each run names much the same recordings, and one copy of a name serves them all.
+  // Interns the keys to save memory, as all runs name much the same recordings.
   const keys = new Map<string, string>();
-  const oneCopy = (key: string): string => {
+  const intern = (key: string): string => {
     if (!keys.has(key)) keys.set(key, key);
     return keys.get(key) as string;
   };
   for (const run of history.each()) {
     if (path.resolve(cwd, run.dir) !== dir) continue;
-    for (const take of run.takes) take.used = take.used.map(oneCopy);
+    for (const take of run.takes) take.used = take.used.map(intern);
     runs.push(run);
   }
   return runs.sort((one, other) => endOf(other) - endOf(one));

@@ -9,10 +9,10 @@ import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { closeShadow } from './shadow.js';
 
-/** A command that ends by itself may have left a long generation behind. */
-const PATIENCE_MS = 120_000;
+/** How long to wait for a generation that is still streaming when the command has exited. */
+const GRACE_AFTER_EXIT_MS = 120_000;
 
-const NOTHING_CAME = `
+const NO_REQUESTS = `
 ! NO REQUEST REACHED REPRISE. Nothing was recorded or replayed.
   If the command did call a model, it went around the proxy, to the real provider.
   Its client may ignore OPENAI_BASE_URL and the like, or the code may set a base URL of its own,
@@ -24,7 +24,7 @@ const NOTHING_CAME = `
 const CALLS_REQUIRED = `
 ✗ reprise: --require-calls fails this run. A runner may have answered from its cache, as go test does without -count=1.`;
 
-/** The same call in `auto`. `flags` are as the user typed them. */
+/** This `reprise run` command again, in `auto` mode. `flags` are as the user typed them. */
 function recordCommand(proxy: RepriseProxy, flags: string[], command: string[]): string {
   const isDropped = (word = ''): boolean => /^--(?:mode|route-mode|report)(?:=|$)/.test(word);
   const kept = flags.flatMap((word, index) => {
@@ -42,12 +42,12 @@ export async function run(config: Config, flags: string[], command: string[]): P
   proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
-  const report = await proxy.stop(isInterrupted ? 1000 : PATIENCE_MS);
+  const report = await proxy.stop(isInterrupted ? 1000 : GRACE_AFTER_EXIT_MS);
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
   const lacksCalls = !!config.requireCalls && !hasTraffic(report);
   if (report.ok && !report.unrecorded.length && !hasTraffic(report)) {
-    const text = NOTHING_CAME + otherHostLines(report).join('\n');
+    const text = NO_REQUESTS + otherHostLines(report).join('\n');
     tellResult(config, lacksCalls ? 'error' : 'warn', report, lacksCalls ? text + CALLS_REQUIRED : text);
   } else tellSummary(config, report, recordCommand(proxy, flags, command));
   const passesGate = await closeShadow(config, proxy);

@@ -14,7 +14,7 @@ export interface RunsOptions {
   report?: string[];
 }
 
-/** The same facts for a program and for a reader. */
+/** One result, as data for `--json` and as text. */
 interface View {
   data: unknown;
   text: string;

@@ -29,7 +29,7 @@ const storedTurns = ({ location, recordings }: StoredTrajectory): StoredTurn[] =
 
 function stepText({ kind, name, text }: Step, isFull: boolean): string {
   const isTool = kind === 'call' || kind === 'result';
-  // A named step that is no tool's is a body that no dialect has read.
+  // A step that has a name but is not a tool call or result is a raw body, which no dialect has parsed.
   const side = kind === 'user' ? 'request' : 'reply';
   const label = isTool || !name ? kind : side;
   const body =
@@ -80,11 +80,11 @@ export async function show(
   if (json) printJson(turns);
   else {
     const seen = new Set<string>();
-    let lastTalk = '';
+    let lastModelFile = '';
     for (const [index, turn] of turns.entries()) {
-      const isNew = !seen.has(turn.file) || (turn.file !== lastTalk && turn.kind !== 'mcp');
+      const isNew = !seen.has(turn.file) || (turn.file !== lastModelFile && turn.kind !== 'mcp');
       seen.add(turn.file);
-      if (turn.kind !== 'mcp') lastTalk = turn.file;
+      if (turn.kind !== 'mcp') lastModelFile = turn.file;
       if (isNew) print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
       print(turnText(turn, index + 1, !!full));
     }

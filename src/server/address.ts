@@ -4,9 +4,12 @@ import type { Address } from '../transports/address.js';
 import { inferRoute } from '../upstream/routes.js';
 import { wantsSocket } from './websocket-upgrade.js';
 
-/** A request that names the URL which its client meant begins with this. See `capture.ts`. */
+/** The prefix of a request that carries its original URL, as hooks and `--intercept` send it. See `capture.ts`. */
 export const CAPTURE_PATH = '/_capture/';
-/** In place of a take's id there: for a call of the run itself, and for one that several tests may have made. */
+/**
+ * Used there in place of a take's id: for a call outside any test, and for one that several running tests may have
+ * made.
+ */
 export const [NO_TAKE, AMBIGUOUS] = ['-', 'ambiguous'];
 
 const PROXIED = /^(?:\/([ct])\/([^/?]+))?(\/([A-Za-z0-9][\w-]*)([/?].*)?)$/s;
@@ -23,7 +26,7 @@ function decoded(name: string): string {
   }
 }
 
-/** An Entra token says whom it is for. */
+/** A Microsoft Entra token names an Azure host in its `aud` claim. */
 function isEntraToken(authorization: string): boolean {
   const claims = /^Bearer eyJ[\w-]+\.([\w-]+)\./.exec(authorization)?.[1] ?? '';
   return /"aud": ?"https:[\w./\\]+\.azure\./.test(Buffer.from(claims, 'base64url').toString());
@@ -33,7 +36,9 @@ function isEntraToken(authorization: string): boolean {
 const hasAzureLogin = (tail: string, { authorization, 'api-key': key }: IncomingHttpHeaders): boolean =>
   authorization ? isEntraToken(authorization) : !!key || /[?&](?:api-key|Authorization)=/.test(tail);
 
-/** Azure's own path for a call under `/openai`, if it is `AzureOpenAI`'s. Its sockets send no user agent. */
+/**
+ * If a call under `/openai` comes from `AzureOpenAI`, its path at Azure. That client's WebSockets send no user agent.
+ */
 function azurePath(tail: string, headers: IncomingHttpHeaders): string | undefined {
   // A socket that joins a call has no API version, and keeps its /v1.
   if (!/[?&]api-version=/.test(tail)) return hasAzureLogin(tail, headers) ? `/openai${tail}` : undefined;

@@ -11,7 +11,7 @@ import { nameOrigin } from '../upstream/addresses.js';
 import { authorityOf, endpointOf, isListed, isLocal } from '../upstream/endpoint.js';
 import type { Sites } from '../upstream/sites.js';
 import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from './address.js';
-import { admitOutside, nameOfHost } from './host-policy.js';
+import { admitOtherHost, nameOfHost } from './host-policy.js';
 
 /** What a hook in a test's process needs. Its patterns are regular expressions on `HOST:PORT/PATH`. */
 export interface CaptureSettings {
@@ -32,7 +32,7 @@ interface CaptureOptions {
 
 const CAPTURED = /^([\w-]+)\/([\w-]+)\/(https?)\/([^/?#@\\]+)(\/.*)$/s;
 
-/** Reads requests that name the URL which their client meant, as a hook or `--intercept` sends them. */
+/** Parses `/_capture/` requests, which carry the URL that the client called. Hooks and `--intercept` send them. */
 export class Capture {
   readonly #secret: string;
 
@@ -61,7 +61,7 @@ export class Capture {
     return `${CAPTURE_PATH}${this.#secret}/${take}/${target}`;
   }
 
-  /** Also notes the client's own URL in the request's headers, for links and for going live. */
+  /** Also adds the client's original URL to the request's headers, for rewriting links and for going live. */
   async addressOf({ url: path = '', method = 'GET', headers }: IncomingMessage): Promise<Address> {
     const [, secret = '', id = '', scheme, authority, rest] = CAPTURED.exec(path.slice(CAPTURE_PATH.length)) ?? [];
     const target = `${scheme}://${authority}${rest}`;
@@ -88,7 +88,7 @@ export class Capture {
     const { intercept, allowHost = [] } = this.options;
     for (const authority of authorities.filter((each) => URL.canParse(`https://${each}`))) {
       const endpoint = endpointOf(new URL(`https://${authority}`));
-      if (intercept) admitOutside(endpoint, allowHost, false, tally);
+      if (intercept) admitOtherHost(endpoint, allowHost, false, tally);
       else if (!isLocal(endpoint.host) && !isListed(allowHost, endpoint)) tally.otherHosts.add(nameOfHost(endpoint));
     }
   }
@@ -97,7 +97,7 @@ export class Capture {
   async #refuse(url: URL, id?: string): Promise<never> {
     const tally = id ? (await this.fetchTake(id)).tally : undefined;
     try {
-      if (tally) admitOutside(endpointOf(url), [], true, tally);
+      if (tally) admitOtherHost(endpointOf(url), [], true, tally);
       throw new RepriseError('forbidden', `A call to ${url.host} was refused: it is in no route.`);
     } catch (error) {
       tally?.error(messageOf(error));

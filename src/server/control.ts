@@ -48,8 +48,8 @@ export interface Controls {
   judge(take: Take, body: unknown, trajectory: Trajectory): Promise<object>;
   report(): Report;
   summary(report: Report): string;
-  /** What a test runner's user has yet to be told. */
-  news(isLast: boolean): string;
+  /** The part of a bare test runner's summary that no worker has printed yet. */
+  unprintedSummary(isLast: boolean): string;
   capture(): Promise<Capture>;
 }
 
@@ -141,7 +141,7 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   });
   app.get('/_reprise/report', async () => inWords(controls.report()));
   app.post<{ Querystring: { last?: string } }>('/_reprise/summary', async ({ query }) => ({
-    summary: controls.news(query.last === 'true'),
+    summary: controls.unprintedSummary(query.last === 'true'),
   }));
 
   await app.ready();

@@ -8,7 +8,10 @@ const ANSWERS: [RegExp, object][] = [
   [/\/service-accounts\/[^/]+\/token$/, { access_token: DUMMY_KEY, expires_in: 3600, token_type: 'Bearer' }],
 ];
 
-/** Google's SDKs want a token before any call to Vertex AI. Their last resort is a metadata server: this one has a dummy. */
+/**
+ * Google's SDKs need a token before any call to Vertex AI, and ask a metadata server as a last resort. This acts as
+ * one, and hands out a dummy token.
+ */
 export function sendGoogleToken(url: string, response: ServerResponse): void {
   const answer = ANSWERS.find(([pattern]) => pattern.test(withoutQuery(url)))?.[1];
   response

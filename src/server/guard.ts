@@ -21,7 +21,7 @@ export class Guard {
   /** For every request. */
   admit(headers: IncomingHttpHeaders): void {
     const { host = '', origin } = headers;
-    // A page can point a name of its own at 127.0.0.1, but it cannot choose the Host header.
+    // Against DNS rebinding: a page can point its own name at 127.0.0.1, but it cannot choose the Host header.
     if (this.#isOnLoopback && host !== this.#knownHost) {
       if (!namesThisMachine(host)) {
         throw new RepriseError(
@@ -41,8 +41,8 @@ export class Guard {
         'The request comes from a web page of another origin, and those may not use the proxy.',
       );
     }
-    // Beyond loopback any Host is normal, so a page whose name was pointed here looks like one of our own.
-    // `authorise` gets a copy, as it takes the token out and may be asked again.
+    // Beyond loopback any Host is accepted, so a DNS-rebinding page looks same-origin, and a browser must show the
+    // token. `authorise` gets a copy, because it deletes the token's header and may be called again.
     if ((origin ?? site) !== undefined && !namesThisMachine(host)) this.authorise({ ...headers });
   }
 

@@ -6,8 +6,10 @@ export type HostNotices = Pick<Tally, 'error' | 'leftOut'>;
 
 export const nameOfHost = (endpoint: Endpoint): string => authorityOf(endpoint).replace(/:(?:443|80)$/, '');
 
-/** Lets a call to a host that is no route's go on, or throws. */
-export function admitOutside(endpoint: Endpoint, allowed: string[], isReplay: boolean, notes: HostNotices): void {
+/**
+ * Throws if a call to a host without a route is not allowed, which is the case in replay unless it is local or listed.
+ */
+export function admitOtherHost(endpoint: Endpoint, allowed: string[], isReplay: boolean, notes: HostNotices): void {
   if (isLocal(endpoint.host) || isListed(allowed, endpoint)) return;
   const name = nameOfHost(endpoint);
   const advice = `Record it with --hosts ${name}, or let it through with --allow-host ${name}.`;

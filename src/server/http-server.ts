@@ -38,7 +38,7 @@ interface ServerSettings {
   mcp(): Promise<McpGateway>;
   /** True for a route that we add a credential to. */
   hasOwnCredentials(route: string, headers: IncomingMessage['headers']): boolean;
-  /** Told of a request that is too wrong to reach a take. It must fail the run, as a miss does. */
+  /** Called for a request that is refused before it reaches a take. That must fail the run, as a miss does. */
   onBadRequest(message: string): void;
   maxConcurrent: number;
   log?: Log;
@@ -60,7 +60,7 @@ export class HttpServer {
 
   constructor(private readonly settings: ServerSettings) {
     this.#capacity = new Capacity(settings.maxConcurrent);
-    // Longer than clients keep a connection idle, so that it is never we who close it under a new request.
+    // Longer than clients' idle timeouts, so that we never close a connection just as a client reuses it.
     const options = { requestTimeout: 0, keepAliveTimeout: 120_000, maxHeaderSize: 64 << 10 };
     this.#server = createServer({ ...options, IncomingMessage: UpgradeAwareRequest }, (request, response) => {
       try {
@@ -111,24 +111,24 @@ export class HttpServer {
 
   #serveAt(address: Address, request: IncomingMessage, response: ServerResponse): void {
     const take = this.settings.takeAt(address, wantsSocket(request));
-    if (take instanceof Promise) this.#once(take, response, (ready) => this.#serve(ready, address, request, response));
+    if (take instanceof Promise) this.#whenLoaded(take, response, (ready) => this.#serve(ready, address, request, response));
     else this.#serve(take, address, request, response);
   }
 
   /**
-   * Probes come from kubelets and load balancers under any name, and tell nothing. The viewer has its own guard,
-   * and a captured request has the run's secret.
+   * Serves what skips the guard. Health probes come from kubelets and load balancers under any Host, and reveal
+   * nothing. The viewer has its own guard, and a captured request carries the run's secret.
    */
   #answersUnguarded(request: IncomingMessage, response: ServerResponse): boolean {
     const { url = '' } = request;
     if (PROBE.test(url)) {
-      const isWell = url.startsWith('/livez') || this.settings.isReady();
-      const [status, word, text] = isWell ? [200, 'ok', 'ok\n'] : [503, 'failed', 'the store is unavailable\n'];
+      const isHealthy = url.startsWith('/livez') || this.settings.isReady();
+      const [status, word, text] = isHealthy ? [200, 'ok', 'ok\n'] : [503, 'failed', 'the store is unavailable\n'];
       response.writeHead(status, { 'content-type': 'text/plain', 'x-reprise': word }).end(text);
     } else if (VIEWER.test(url))
-      this.#once(this.settings.viewer(), response, (viewer) => viewer.handle(request, response));
+      this.#whenLoaded(this.settings.viewer(), response, (viewer) => viewer.handle(request, response));
     else if (url.startsWith(CAPTURE_PATH))
-      this.#once(this.settings.capture(), response, (capture) => this.#serveCaptured(capture, request, response));
+      this.#whenLoaded(this.settings.capture(), response, (capture) => this.#serveCaptured(capture, request, response));
     else return false;
     return true;
   }
@@ -142,14 +142,14 @@ export class HttpServer {
     } else if (CONTROL.test(url)) {
       this.settings.guard.authorise(headers);
       this.#control ??= this.settings.control();
-      this.#once(this.#control, response, (control) => control(request, response));
+      this.#whenLoaded(this.#control, response, (control) => control(request, response));
     } else if (headers['metadata-flavor'] === 'Google') sendGoogleToken(url, response);
     else return false;
     return true;
   }
 
-  /** Answers once something has loaded. A failure of either is a refusal. */
-  #once<T>(loading: Promise<T>, response: ReplySink, answer: (loaded: T) => unknown): void {
+  /** Calls `answer` once `loading` has settled. If either fails, the request is refused. */
+  #whenLoaded<T>(loading: Promise<T>, response: ReplySink, answer: (loaded: T) => unknown): void {
     loading.then(answer).catch((error) => this.#refuse(response, error));
   }
 
@@ -164,12 +164,12 @@ export class HttpServer {
     const refusal = this.#capacity.admit(response);
     if (refusal) refuse(pipeline.outcomes, take, target, sink, refusal);
     else if (isSocket) {
-      this.#once(import('../transports/websocket/serve-socket.js'), sink, ({ serveSocket }) =>
+      this.#whenLoaded(import('../transports/websocket/serve-socket.js'), sink, ({ serveSocket }) =>
         serveSocket(pipeline, take, address, request, response),
       );
     } else if (address.isMcp) {
       this.#mcp ??= this.settings.mcp();
-      this.#once(this.#mcp, sink, (mcp) => mcp.handle(take, address, request, sink));
+      this.#whenLoaded(this.#mcp, sink, (mcp) => mcp.handle(take, address, request, sink));
     } else {
       receive(request, pipeline.settings.maxBodyBytes, (error, bytes, content) => {
         if (error) refuse(pipeline.outcomes, take, target, sink, error);

@@ -6,7 +6,7 @@ import { Duplex } from 'node:stream';
 import { withoutHeaders } from '../wire/headers.js';
 
 /** Pseudo-headers, and those that HTTP/2 forbids. */
-const OF_ONE_VERSION = /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
+const VERSION_SPECIFIC_HEADERS = /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
 
 /** One end of a connection in memory. Unlike Node's `duplexPair`, it tells the other end when it is destroyed. */
 class MemorySocket extends Duplex {
@@ -48,7 +48,7 @@ function connect(server: EventEmitter): MemorySocket {
   return near;
 }
 
-/** Resets the stream once what has been written is out, so that the client sees the break where it was. */
+/** Resets the stream after flushing what has been written, so that the client gets all bytes up to the break. */
 function breakOff(stream: ServerHttp2Stream): void {
   const reset = (): void => void stream.destroy(new Error('The reply broke off.'));
   if (stream.headersSent && stream.writable) stream.write('', () => setImmediate(reset));
@@ -58,7 +58,7 @@ function breakOff(stream: ServerHttp2Stream): void {
 function relayReply(reply: IncomingMessage, stream: ServerHttp2Stream): void {
   reply.on('error', () => breakOff(stream));
   try {
-    stream.respond({ ...withoutHeaders(reply.headers, OF_ONE_VERSION), ':status': reply.statusCode });
+    stream.respond({ ...withoutHeaders(reply.headers, VERSION_SPECIFIC_HEADERS), ':status': reply.statusCode });
   } catch {
     stream.destroy(new Error('HTTP/2 cannot carry this reply.'));
     return;
@@ -69,7 +69,7 @@ function relayReply(reply: IncomingMessage, stream: ServerHttp2Stream): void {
 }
 
 function relay(server: EventEmitter, stream: ServerHttp2Stream, given: IncomingHttpHeaders): void {
-  const headers = { ...withoutHeaders(given, OF_ONE_VERSION), host: given[':authority'] ?? given.host ?? '' };
+  const headers = { ...withoutHeaders(given, VERSION_SPECIFIC_HEADERS), host: given[':authority'] ?? given.host ?? '' };
   if (!stream.endAfterHeaders && !given['content-length']) Object.assign(headers, { 'transfer-encoding': 'chunked' });
   const options = { method: given[':method'], path: given[':path'], headers, maxHeaderSize: 64 << 10 };
   const call = request({ ...options, createConnection: () => connect(server) as unknown as Socket });

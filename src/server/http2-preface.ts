@@ -4,8 +4,8 @@ import type { Socket } from 'node:net';
 const PREFACE = 'PRI * HTTP/2.0';
 
 /**
- * Lets an HTTP/1 server take cleartext HTTP/2 too, as the AWS SDK for JavaScript speaks it. Only a connection's first
- * bytes are looked at, so a request costs nothing more. Returns what closes the connections that HTTP/1 does not know.
+ * Lets an HTTP/1 server accept cleartext HTTP/2 too, which the AWS SDK for JavaScript speaks. Only a connection's first
+ * bytes are inspected. Returns a function that closes the connections which were not handed to HTTP/1.
  */
 export function acceptHttp2(server: Server): () => void {
   const [http1] = server.listeners('connection') as [(this: Server, socket: Socket) => void];
@@ -13,7 +13,7 @@ export function acceptHttp2(server: Server): () => void {
   let http2: Promise<(socket: Socket) => void> | undefined;
 
   server.off('connection', http1).on('connection', (socket: Socket) => {
-    // One that was made in this process, by the bridge or by decrypting, is HTTP/1.
+    // A socket made in this process, by the HTTP/2 bridge or by decrypting TLS, always speaks HTTP/1.
     if ((socket as { server?: unknown }).server !== server || 'encrypted' in socket) return http1.call(server, socket);
     let head: Buffer | undefined;
     const drop = (): void => void socket.destroy();

@@ -4,8 +4,8 @@ export const wantsSocket = ({ headers }: Pick<IncomingMessage, 'headers'>): bool
   /websocket/i.test(headers.upgrade ?? '');
 
 /**
- * Node hands every upgrade to the `upgrade` listener, and version 20 has no option to choose. Java's client
- * offers h2c with plain requests, and those have to stay requests.
+ * Node hands every upgrade to the `upgrade` listener, and version 20 has no option to choose. Java's client offers h2c
+ * on plain requests, so only WebSockets and CONNECTs count as upgrades here.
  */
 export class UpgradeAwareRequest extends IncomingMessage {
   declare isOffered: boolean;

@@ -1,7 +1,7 @@
 import { endOf, type Recording, type Redacted } from '../core/exchange.js';
 import { isLaterId } from './cassette/recording-id.js';
 
-/** One edit of one trajectory. Making it twice is the same as making it once. */
+/** One edit of one trajectory. Applying it twice has the same effect as applying it once. */
 export interface Change {
   cassette: string;
   file: string;
@@ -10,7 +10,10 @@ export interface Change {
   drop?: string[];
 }
 
-/** A channel's recordings stay in the order in which they ended, as each names those before it. */
+/**
+ * True if `quick` began after `slow` and before its end. False on a channel, whose recordings stay in the order in
+ * which they ended, as each refers to earlier ones.
+ */
 function overtook(quick: Recording, slow: Recording): boolean {
   if (slow.channel || quick.world.now > endOf(slow)) return false;
   return quick.world.now === slow.world.now ? isLaterId(quick.id, slow.id) : quick.world.now > slow.world.now;
@@ -18,7 +21,7 @@ function overtook(quick: Recording, slow: Recording): boolean {
 
 /** The recordings of one file. A change costs the same however many there are. */
 export class RecordingList {
-  /** With a gap for each that has been dropped. */
+  /** A dropped recording leaves an undefined gap. */
   readonly #slots: (Redacted<Recording> | undefined)[];
   #places?: Map<string, number>;
   #all?: readonly Redacted<Recording>[];

@@ -1,6 +1,6 @@
 const IDLE_MS = 500;
 const LONGEST_WAIT_MS = 10_000;
-/** Well under the time after which a journal counts as abandoned. */
+/** Well under the 60 s after which a journal counts as abandoned. */
 const LONG_QUIET_MS = 30_000;
 /** So that a busy run does not leave all its writing for the exit. */
 const MOST_CHANGES = 1000;
@@ -20,7 +20,7 @@ export class CompactionTimer {
   #changes = 0;
   #credit = MOST_CREDIT;
 
-  /** `cost` gives the bytes that a compaction would write again for no gain. */
+  /** `cost` returns how many unchanged bytes a compaction would rewrite. */
   constructor(
     private readonly cost: () => number,
     private readonly fileCount: () => number,

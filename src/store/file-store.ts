@@ -9,7 +9,7 @@ import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import type { Change } from './change.js';
 import { CompactionTimer } from './compaction-timer.js';
-import { besideDamage } from './damage.js';
+import { toFallbackFile } from './damage.js';
 import { withLock } from './lock.js';
 import type { Store } from './store.js';
 import { TrajectoryFile } from './trajectory-file.js';
@@ -44,7 +44,7 @@ export class FileStore implements Store {
     for (const change of this.#work.borrow()) this.#open(change.cassette, change.file).borrowed.push(change);
   }
 
-  /** Each read looks at the disk. */
+  /** Nothing to do, as each read checks the disk. */
   async sync(): Promise<void> {}
 
   cassettes(): string[] {
@@ -53,7 +53,7 @@ export class FileStore implements Store {
         .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
         .flatMap((entry) => {
           const name = path.posix.join(folder, entry.name);
-          // A link may be a cassette, but is not searched for more: it could lead in a circle.
+          // A symlink may be a cassette, but is not searched for more, as it could form a cycle.
           return entry.isDirectory() ? [name, ...inside(name)] : [name];
         });
     return [...new Set([...inside(''), ...this.#cassettes.keys()])].filter((name) => this.files(name).length).sort();
@@ -115,7 +115,7 @@ export class FileStore implements Store {
     return Math.max(0, bytes - this.#work.journalSize / 2);
   }
 
-  /** Keeps trying, as room may be made on the disk. */
+  /** Retries after a failure, as someone may free disk space. */
   async #compactInBackground(): Promise<void> {
     try {
       await this.flush();
@@ -147,15 +147,15 @@ export class FileStore implements Store {
 
   #failure(error: unknown): RepriseError {
     const waiting = [...this.#dirty].flatMap(({ pending }) => pending).filter(({ put }) => put);
-    const unsafe = waiting.filter((change) => this.#work.unsafe.has(change)).length;
-    const kept = waiting.length - unsafe;
+    const unjournaled = waiting.filter((change) => this.#work.unjournaled.has(change)).length;
+    const kept = waiting.length - unjournaled;
     const isOverloaded = error instanceof RepriseError && error.code === 'overloaded';
     const remedy = hasNoRoom(error) ? 'Make room on the disk' : 'Make the folder writable';
     const sentences = [
       `Cannot save to ${shown(this.dir)}: ${messageOf(error).replace(/\.$/, '')}.`,
       kept &&
         `${plural(kept, 'recording is', 'recordings are')} kept in ${shown(this.#work.location)} for the next start.`,
-      unsafe && `${plural(unsafe, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
+      unjournaled && `${plural(unjournaled, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
       !isOverloaded && `${remedy}, or choose another with --dir.`,
     ];
     return new RepriseError('save_failed', sentences.filter(Boolean).join(' '));
@@ -168,17 +168,17 @@ export class FileStore implements Store {
       makeIgnoredFolder(this.#work.location);
       await withLock(this.#work.location, () => this.#writeAll());
     }
-    this.#work.deleteSpent();
+    this.#work.deleteCompacted();
   }
 
-  /** A file that cannot be written does not keep the others from it. The caller holds the lock. */
+  /** A file that cannot be written does not stop the others. The caller holds the lock. */
   async #writeAll(): Promise<void> {
-    // What a killed process was writing may be all that keeps the disk full.
+    // Temp files of a killed process may be all that keeps the disk full.
     for (const scratch of filesIn(this.#work.location, '.tmp')) await rm(scratch, { force: true });
     const files = [...this.#dirty];
     const faults: unknown[] = [];
     await atOnce(WRITES_AT_ONCE, files, (file) => this.#write(file).catch((error) => faults.push(error)));
-    // Only an empty folder goes, and only now, when no file is on its way into it.
+    // Remove emptied folders only now, when no write into them is under way. `rmdir` leaves any other folder.
     for (const file of files) if (!file.size) await rmdir(path.dirname(file.location)).catch(() => {});
     if (faults.length) throw faults[0];
   }
@@ -188,7 +188,7 @@ export class FileStore implements Store {
     while (!isWritten && !file.refresh().damage && file.pending.length)
       isWritten = await file.write(this.#work.location);
     if (file.damage) {
-      const moved = file.pending.splice(0).map(besideDamage);
+      const moved = file.pending.splice(0).map(toFallbackFile);
       for (const change of moved) this.#apply(change);
       if (moved[0]) await this.#write(this.#open(moved[0].cassette, moved[0].file));
     }

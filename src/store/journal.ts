@@ -10,9 +10,9 @@ import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } f
 import { cassetteFolder } from './cassette/name.js';
 import { BodyReader, BodyWriter } from './cassette/sharing.js';
 import type { Change } from './change.js';
-import { checkRoom } from './room.js';
+import { checkHeap } from './heap-check.js';
 
-interface Line {
+interface JournalLine {
   /** How later lines refer to this one. A recording's id is not unique, as a replacement may keep it. */
   number: number;
   /** An earlier draft, which this line takes the place of. A line with no file only withdraws it. */
@@ -71,9 +71,9 @@ export class Journal {
       const { ms, frames } = put.reply;
       put.reply = { ...put.reply, ms: ms.split(' ').slice(keeps).join(' '), frames: frames.slice(keeps) };
     }
-    const line: Line = { number, replaces: draft?.number, keeps: keeps || undefined, ...change, put };
+    const line: JournalLine = { number, replaces: draft?.number, keeps: keeps || undefined, ...change, put };
     try {
-      // The leading line break ends whatever a failed write left behind.
+      // The leading line break ends any partial line that a failed write left.
       const text = `\n${JSON.stringify(line)}`;
       appendFileSync(this.#descriptor, text);
       this.size += text.length;
@@ -85,17 +85,17 @@ export class Journal {
   }
 }
 
-interface Leftover {
+interface JournalContents {
   changes: Change[];
-  /** True if a whole line of it makes no sense. */
+  /** True if a complete line is not a valid change. */
   isDamaged: boolean;
 }
 
 /** Throws if the line is not a change that could be written to a file. */
-function changeIn(line: Line, bodies: BodyReader, draft?: Change): Change {
+function changeIn(line: JournalLine, bodies: BodyReader, draft?: Change): Change {
   const { number, keeps, cassette = '', file = '', drop } = line;
-  const isSound = /^[^/\\\0]+\.json$/.test(file) && (drop ?? []).every((id) => typeof id === 'string');
-  if (!isSound) throw new Error('it names no file');
+  const isValid = /^[^/\\\0]+\.json$/.test(file) && (drop ?? []).every((id) => typeof id === 'string');
+  if (!isValid) throw new Error('it names no file');
   const [stored] = checkedExchanges({ format: FORMAT, exchanges: line.put ? [line.put] : [] });
   const put = stored && fromStored(stored, bodies, String(number));
   if (put && keeps) {
@@ -115,19 +115,19 @@ function* linesOf(file: string): Generator<string> {
   const advice = `Its recordings are kept. To write them to the cassettes, ${MORE_MEMORY}.`;
   for (let start = 0, end = 0; end >= 0; start = end + 1) {
     end = bytes.indexOf(10, start);
-    checkRoom(name, (end < 0 ? bytes.length : end) - start, advice);
+    checkHeap(name, (end < 0 ? bytes.length : end) - start, advice);
     yield bytes.toString('utf8', start, end < 0 ? undefined : end);
   }
 }
 
-export function readJournal(file: string): Leftover {
+export function readJournal(file: string): JournalContents {
   const bodies = new BodyReader();
-  /** By the number of its latest line. A change keeps the place of its first. */
+  /** Each change's index in `changes`, by line number. A line that replaces a draft takes the draft's index. */
   const places = new Map<number | undefined, number>();
   const changes: (Change | undefined)[] = [];
   let isDamaged = false;
   for (const text of linesOf(file)) {
-    const line = tryParse(text) as Line | null | undefined;
+    const line = tryParse(text) as JournalLine | null | undefined;
     // A line that was cut short belongs to a reply that no client got in full.
     if (line === undefined) continue;
     try {
@@ -145,7 +145,7 @@ export function readJournal(file: string): Leftover {
 /** False if the journal's process may still be writing it. */
 export function isAbandoned(file: string): boolean {
   const [opened, host, pid] = path.basename(file).split('-');
-  // A container that is started again gives us the process id of the one that died.
+  // In a restarted container, we may have the same process id as the process that died.
   const isFromEarlierStart = Number(pid) === process.pid && Number(opened) < Date.now() - process.uptime() * 1000;
   if (host === HOST && (isFromEarlierStart || !isRunning(Number(pid)))) return true;
   return ifPresent(() => statSync(file).mtimeMs < Date.now() - ABANDONED_AFTER_MS, false);

@@ -11,7 +11,7 @@ const STALE_AFTER_MS = 10_000;
 const LONGEST_WAIT_MS = 120_000;
 
 /** Containers may share a host name and yet not see each other's processes. */
-function processSpace(): string {
+function pidNamespace(): string {
   try {
     return shortHash(HOST + readlinkSync('/proc/self/ns/pid'), 8);
   } catch {
@@ -19,30 +19,31 @@ function processSpace(): string {
   }
 }
 
-export const claimsIn = (folder: string): string[] => filesIn(folder, '.lock');
+export const lockFilesIn = (folder: string): string[] => filesIn(folder, '.lock');
 
-export function isStale(claim: string): boolean {
-  const [space, pid] = path.basename(claim).split('-');
-  if (space === processSpace() && !isRunning(Number(pid))) return true;
-  return ifPresent(() => statSync(claim).mtimeMs < Date.now() - STALE_AFTER_MS, true);
+export function isStale(lockFile: string): boolean {
+  const [namespace, pid] = path.basename(lockFile).split('-');
+  if (namespace === pidNamespace() && !isRunning(Number(pid))) return true;
+  return ifPresent(() => statSync(lockFile).mtimeMs < Date.now() - STALE_AFTER_MS, true);
 }
 
 /**
- * Runs `work` while no other process does so for this folder. Each makes a claim under a name of its own, and goes on
- * if it then sees no other. So a dead process's claim can be removed at once, and never a living one's by mistake.
+ * Runs `work` while no other process does so for this folder. Each process creates a lock file with a unique name, and
+ * proceeds if it then sees no other. Unique names let a dead process's file be removed without any risk of removing a
+ * live one's.
  */
 export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + LONGEST_WAIT_MS;
   for (;;) {
-    const own = path.join(folder, `${processSpace()}-${process.pid}-${randomBytes(4).toString('hex')}.lock`);
+    const own = path.join(folder, `${pidNamespace()}-${process.pid}-${randomBytes(4).toString('hex')}.lock`);
     writeFileSync(own, '');
     const timer = setInterval(() => utimes(own, new Date(), new Date(), () => {}), TOUCH_EVERY_MS).unref();
     try {
-      const others = claimsIn(folder).filter((claim) => claim !== own);
-      const holder = others.find((claim) => !isStale(claim));
+      const others = lockFilesIn(folder).filter((lockFile) => lockFile !== own);
+      const holder = others.find((lockFile) => !isStale(lockFile));
       if (holder && Date.now() > deadline) throw new Error(`another process keeps the lock ${shown(holder)}`);
       if (!holder) {
-        for (const claim of others) rmSync(claim, { force: true });
+        for (const lockFile of others) rmSync(lockFile, { force: true });
         return await work();
       }
     } finally {

@@ -11,7 +11,7 @@ export interface StoredTrajectory {
 
 /** Where cassettes are kept. Reading and changing are synchronous; only `sync` and `flush` wait. */
 export interface Store {
-  /** Its place, for messages. */
+  /** Its folder or address, for messages. */
   readonly dir: string;
   /** True if other machines use it at the same time. */
   readonly isShared: boolean;

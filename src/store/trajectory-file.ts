@@ -18,7 +18,7 @@ import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
 import { parseTrajectory, trajectoryPieces } from './cassette/format.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
-import { checkRoom } from './room.js';
+import { checkHeap } from './heap-check.js';
 
 const synced = promisify(fsync);
 const CHARACTERS_PER_WRITE = 1 << 18;
@@ -47,7 +47,7 @@ export class TrajectoryFile {
   damage?: RepriseError;
   /** Changes that this process has yet to write to the file. */
   pending: Change[] = [];
-  /** Changes from another process's journal. They are shown, and never written. */
+  /** Changes from another process's journal. Reads include them, but this process never writes them. */
   borrowed: Change[] = [];
   /** Of the file, in bytes. */
   size = 0;
@@ -61,15 +61,15 @@ export class TrajectoryFile {
     return this.#list.all;
   }
 
-  /** Reads the file if it is not as it was. */
+  /** Reads the file again if it has changed on disk. */
   refresh(): this {
     const stats = this.#stats();
     const stamp = stampOf(stats);
     if (stamp === this.#stamp) return this;
-    if (stats) checkRoom(this.location, stats.size);
+    if (stats) checkHeap(this.location, stats.size);
     // A file that has been written since holds the other process's changes, or later ones.
     if (this.#stamp !== undefined) this.borrowed = [];
-    this.#note(stats);
+    this.#setStats(stats);
     this.damage = undefined;
     let stored: Redacted<Recording>[] = [];
     try {
@@ -89,8 +89,8 @@ export class TrajectoryFile {
   }
 
   /**
-   * Replaces the file in one step, through a scratch file in `work`. The caller holds the lock, and has refreshed it
-   * since taking that. Returns false if it has changed even so, as by an editor or git.
+   * Replaces the file atomically, through a temp file in `work`. The caller holds the lock, and has called `refresh`
+   * since taking it. Returns false if the file has changed nonetheless, as by an editor or git.
    */
   async write(work: string): Promise<boolean> {
     const written = this.pending.length;
@@ -105,7 +105,7 @@ export class TrajectoryFile {
       if (!isDone) return false;
     } else {
       rmSync(this.location, { force: true });
-      this.#note(undefined);
+      this.#setStats(undefined);
     }
     this.pending = this.pending.slice(written);
     return true;
@@ -119,7 +119,7 @@ export class TrajectoryFile {
       if (!stamp) makeFolder(path.dirname(this.location));
       renameSync(scratch, this.location);
       isMoved = true;
-      this.#note(stats);
+      this.#setStats(stats);
       return true;
     } finally {
       if (!isMoved) rmSync(scratch, { force: true });
@@ -130,7 +130,7 @@ export class TrajectoryFile {
     return ifPresent(() => statSync(this.location, { throwIfNoEntry: false }), undefined);
   }
 
-  #note(stats?: Stats): void {
+  #setStats(stats?: Stats): void {
     this.#stamp = stampOf(stats);
     this.size = stats?.size ?? 0;
   }

@@ -10,11 +10,11 @@ export const WORK_FOLDER = '.journal';
 
 /** The journals of one cassette folder: the one that this process writes, and those of others. */
 export class WorkFolder {
-  /** Changes that no journal could take, so that they are only in memory. */
-  readonly unsafe = new WeakSet<Change>();
+  /** Changes that could not be written to a journal, and so are only in memory. */
+  readonly unjournaled = new WeakSet<Change>();
   readonly #drafts = new Map<string, Change>();
   /** Journals to delete once everything in them is in the files. */
-  readonly #spent = new Set<string>();
+  readonly #toDelete = new Set<string>();
   #journal?: Journal;
 
   constructor(
@@ -28,16 +28,16 @@ export class WorkFolder {
 
   draft(key: string, change: Change): void {
     this.#drafts.set(key, change);
-    this.#note((journal) => journal.draft(key, change));
+    this.#append((journal) => journal.draft(key, change));
   }
 
   withdraw(key: string): void {
-    if (this.#drafts.delete(key)) this.#note((journal) => journal.withdraw(key));
+    if (this.#drafts.delete(key)) this.#append((journal) => journal.withdraw(key));
   }
 
   commit(change: Change, key = ''): void {
     this.#drafts.delete(key);
-    if (!this.#note((journal) => journal.commit(change, key))) this.unsafe.add(change);
+    if (!this.#append((journal) => journal.commit(change, key))) this.unjournaled.add(change);
   }
 
   /** Reads the journals of other processes without taking them over. */
@@ -55,12 +55,12 @@ export class WorkFolder {
 
   /** Takes over the journals of processes that have died, before this one started or since. */
   adopt(): Change[] {
-    // All are read before any counts as spent, as one that does not fit keeps the others from being applied too.
+    // Read all before marking any for deletion: if one is too large for memory, this throws and none is applied.
     const read = this.#others().map((file) => ({
       file,
       changes: isAbandoned(file) ? this.#changesIn(file) : undefined,
     }));
-    for (const { file, changes } of read) if (changes) this.#spent.add(file);
+    for (const { file, changes } of read) if (changes) this.#toDelete.add(file);
     return read.flatMap(({ changes }) => changes ?? []);
   }
 
@@ -68,34 +68,34 @@ export class WorkFolder {
   rotate(): void {
     if (!this.#journal) return;
     this.#journal.close();
-    this.#spent.add(this.#journal.file);
+    this.#toDelete.add(this.#journal.file);
     this.#journal = undefined;
     for (const [key, change] of this.#drafts) this.draft(key, change);
   }
 
   /** Oldest first, as a journal that outlived a later one would undo its changes. */
-  deleteSpent(): void {
-    for (const file of [...this.#spent].sort()) rmSync(file, { force: true });
-    this.#spent.clear();
+  deleteCompacted(): void {
+    for (const file of [...this.#toDelete].sort()) rmSync(file, { force: true });
+    this.#toDelete.clear();
   }
 
   #others(): string[] {
-    const files = this.#reading(this.location, () => journalsIn(this.location)) ?? [];
-    return files.filter((file) => file !== this.#journal?.file && !this.#spent.has(file));
+    const files = this.#tryRead(this.location, () => journalsIn(this.location)) ?? [];
+    return files.filter((file) => file !== this.#journal?.file && !this.#toDelete.has(file));
   }
 
   #changesIn(file: string): Change[] | undefined {
-    const leftover = this.#reading(file, () => readJournal(file));
-    if (leftover?.isDamaged) this.log?.warn({}, `${shown(file)} is damaged. What it lost has to be recorded again.`);
-    return leftover?.changes;
+    const contents = this.#tryRead(file, () => readJournal(file));
+    if (contents?.isDamaged) this.log?.warn({}, `${shown(file)} is damaged. What it lost has to be recorded again.`);
+    return contents?.changes;
   }
 
   /** Another user's journals must not keep the cassettes from replaying. */
-  #reading<T>(file: string, read: () => T): T | undefined {
+  #tryRead<T>(file: string, read: () => T): T | undefined {
     try {
       return read();
     } catch (error) {
-      // To pass over a sound journal would let its changes undo later ones when it is compacted.
+      // A valid journal must not be skipped: when it is compacted later, its changes would undo newer ones.
       if (error instanceof RepriseError && error.code === 'overloaded') throw error;
       this.log?.warn({}, `${shown(file)} cannot be read, and is passed over: ${messageOf(error)}.`);
       return undefined;
@@ -103,7 +103,7 @@ export class WorkFolder {
   }
 
   /** A failure is not reported here: the change may yet reach its file, and if not, that fails the run. */
-  #note(write: (journal: Journal) => void): boolean {
+  #append(write: (journal: Journal) => void): boolean {
     try {
       if (!this.#journal) {
         makeIgnoredFolder(this.location);

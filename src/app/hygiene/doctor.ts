@@ -11,7 +11,7 @@ import { stateFolder } from '../../history/state-folder.js';
 import { compilePattern, compileRules } from '../../match/rules.js';
 import { FileStore } from '../../store/file-store.js';
 import { isAbandoned, journalsIn, readJournal } from '../../store/journal.js';
-import { claimsIn, isStale } from '../../store/lock.js';
+import { lockFilesIn, isStale } from '../../store/lock.js';
 import { WORK_FOLDER } from '../../store/work-folder.js';
 import { DUMMY_KEY, ROUTES } from '../../upstream/routes.js';
 import { variablesOf } from '../config/dotenv.js';
@@ -120,7 +120,7 @@ function locks({ dir }: Config): Health {
       'Write them to the cassettes: reprise run --mode auto -- node -v',
     );
   }
-  const lock = claimsIn(work).find(isStale);
+  const lock = lockFilesIn(work).find(isStale);
   return lock
     ? warning(`${shown(lock)} is a stale lock`, 'Remove it, or leave it: the next recording takes it over.')
     : ok('no stale lock or journal');

@@ -32,7 +32,7 @@ export function withOptions(
     const gather = (text: string, earlier: unknown): unknown => {
       const next = read ? read(text) : text;
       if (Array.isArray(next) && Array.isArray(earlier)) return [...earlier, ...next];
-      // A malformed value stays, for the check to find.
+      // Keep a malformed value, so that validation reports it.
       if (read && typeof earlier === 'string') return earlier;
       return isObject(next) && isObject(earlier) ? { ...earlier, ...next } : next;
     };

@@ -30,8 +30,8 @@ function cannotStart(program: string, error: unknown, proxy: RepriseProxy): Exit
   return { code: isMissing ? 127 : 126, hasStarted: false, isInterrupted: false };
 }
 
-interface Launching extends Pick<SpawnOptions, 'env' | 'stdio'> {
-  /** True if signals are the caller's again once the command has ended. Otherwise they then hurry the proxy's stop. */
+interface LaunchOptions extends Pick<SpawnOptions, 'env' | 'stdio'> {
+  /** If true, the signal handlers are removed when the command ends. Otherwise a later signal calls `proxy.hurry()`. */
   isOneOfMany?: boolean;
 }
 
@@ -39,7 +39,7 @@ interface Launching extends Pick<SpawnOptions, 'env' | 'stdio'> {
 export async function launch(
   [program = '', ...words]: string[],
   proxy: RepriseProxy,
-  { env, stdio = 'inherit', isOneOfMany }: Launching = {},
+  { env, stdio = 'inherit', isOneOfMany }: LaunchOptions = {},
 ): Promise<Exit> {
   let child: ChildProcess | undefined;
   let signals = 0;

@@ -4,7 +4,7 @@ export const print = (text: string): void => void process.stdout.write(`${printa
 export const tell = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
-/** Makes each text only when the reader has room for it, and stops if the reader leaves. */
+/** Pulls each text only once stdout has taken the last, and stops if the pipe is closed. */
 export async function printEach(texts: Iterable<string>): Promise<void> {
   for (const text of texts) {
     const fault = await new Promise((resolve) => process.stdout.write(`${printable(text)}\n`, resolve));
@@ -27,7 +27,7 @@ export function printJsonList(items: Iterable<unknown>): Promise<void> {
 
 const MOST_LISTED = 40;
 
-/** The start of a list that could fill the terminal, and a line that stands for the rest if there is any. */
+/** The first 40 items, and a line such as `… and 12 more.` if there are others. */
 export function firstOf<T>(items: readonly T[]): [first: T[], more: string[]] {
   const left = items.length - MOST_LISTED;
   const more = `… and ${left.toLocaleString('en-US')} more. For all of them, add --json.`;

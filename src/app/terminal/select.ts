@@ -6,7 +6,9 @@ import { cassetteFolder } from '../../store/cassette/name.js';
 import type { Store } from '../../store/store.js';
 import type { CassetteFilter } from '../open-store.js';
 
-/** A cassette's name, given that or the path of its folder, as a shell completes it. Undefined stands for all. */
+/**
+ * A cassette's name, from that name or from its folder's path as a shell completes it. Undefined means all cassettes.
+ */
 export function cassetteName(dir: string, given: string | undefined): string | undefined {
   if (given === undefined) return undefined;
   const inside = pathFrom(dir, given);
@@ -20,7 +22,7 @@ export const isUnder = (cassette: string, name: string | undefined): boolean =>
 
 const MOST_NAMED = 8;
 
-/** What `cassettesUnder` needs of a shared store. If there is no such cassette, it names some others. */
+/** Which cassettes to fetch for `cassettesUnder`. If none matches, a few others, so that its error can list them. */
 export const onlyUnder =
   (name: string | undefined): CassetteFilter =>
   (all) => {

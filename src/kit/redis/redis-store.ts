@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { atOnce } from '../../core/at-once.js';
 import { addTo } from '../../core/grouped.js';
 import type { Change } from '../../store/change.js';
-import { besideDamage } from '../../store/damage.js';
+import { toFallbackFile } from '../../store/damage.js';
 import type { Store } from '../../store/store.js';
 import type { FileCopy } from '../../store/transfer.js';
 import { LUA_NOW, type RedisConnection } from './redis-connection.js';
@@ -276,7 +276,7 @@ export class RedisStore implements Store {
     return this.#send(cassette, waiting, (name) => {
       const file = this.read(cassette, name);
       if (!file.damage) return file.nextWrite();
-      for (const moved of file.pending.splice(0).map(besideDamage)) {
+      for (const moved of file.pending.splice(0).map(toFallbackFile)) {
         this.commit(moved);
         waiting.add(moved.file);
       }

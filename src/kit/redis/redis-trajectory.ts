@@ -10,7 +10,7 @@ import {
 import { BodyReader, BodyWriter } from '../../store/cassette/sharing.js';
 import { applyChanges, type Change } from '../../store/change.js';
 import { damageAt } from '../../store/damage.js';
-import { checkRoom } from '../../store/room.js';
+import { checkHeap } from '../../store/heap-check.js';
 import type { StoredTrajectory } from '../../store/store.js';
 
 type Recordings = readonly Redacted<Recording>[];
@@ -150,7 +150,7 @@ export class RedisTrajectory implements StoredTrajectory {
   }
 
   #viewed(): Pick<StoredTrajectory, 'recordings' | 'damage'> {
-    if (!this.#view && !this.#stored && this.#file.length) checkRoom(this.location, this.#file.length);
+    if (!this.#view && !this.#stored && this.#file.length) checkHeap(this.location, this.#file.length);
     try {
       this.#view ??= { recordings: this.pending.length ? applyChanges(this.#read(), this.pending) : this.#read() };
     } catch (error) {

@@ -24,7 +24,7 @@ const SYSTEM_BUNDLES = [
 ];
 const DIRECT = 'localhost,127.0.0.1,::1';
 
-/** Like the clients themselves, it passes over what cannot be read. */
+/** Skips what cannot be read, as the clients themselves do. */
 function certificatesIn(file?: string): string[] {
   try {
     if (!file) return [];
@@ -35,7 +35,7 @@ function certificatesIn(file?: string): string[] {
   }
 }
 
-/** The variables that name the proxy. The user's NO_PROXY is replaced, as it would lead around it. */
+/** HTTPS_PROXY and its like. The user's NO_PROXY is replaced, or its hosts would bypass the interceptor. */
 export function proxyVariables(url: string, socketPort: number): Record<string, string> {
   const upper = Object.entries({ HTTPS_PROXY: url, HTTP_PROXY: url, ALL_PROXY: url, NO_PROXY: DIRECT });
   const lower = upper.map(([name, value]) => [name.toLowerCase(), value]);

@@ -11,16 +11,16 @@ import { authorityOf, type Endpoint, endpointOf, isLocal } from '../../upstream/
 import type { Signer } from '../../upstream/signer.js';
 import { NO_TAKE } from '../address.js';
 import type { Capture } from '../capture.js';
-import { admitOutside, type HostNotices } from '../host-policy.js';
+import { admitOtherHost, type HostNotices } from '../host-policy.js';
 import { bridgeTo } from '../http2-bridge.js';
 import { asRequest, UpgradeAwareRequest, wantsSocket } from '../websocket-upgrade.js';
 import { type Authority, createAuthority } from './authority.js';
 import { ChildSetup, proxyVariables } from './child-setup.js';
-import { Outside } from './other-hosts.js';
+import { OtherHosts } from './other-hosts.js';
 import { RedirectedSockets } from './redirected-sockets.js';
 import { ESTABLISHED, endWith, splice } from './tunnel-sockets.js';
 
-/** In a CONNECT from preload.cjs: the local port of the redirected socket that it speaks for. */
+/** In a CONNECT from preload.cjs: the local port of the redirected socket that the CONNECT is for. */
 const CLAIM_HEADER = 'x-reprise-socket';
 /** `pooled`: a pool may hand the socket to another take, and preload.cjs will then claim it again with `moved`. */
 const REUSE_HEADER = 'x-reprise-reuse';
@@ -48,7 +48,9 @@ interface ConnectClaim {
   /** A take's id, or RUN. */
   user: string;
   origin?: string;
-  /** A pool could pass the connection to another take unannounced. */
+  /**
+   * True closes the connection after one call, as a pool could otherwise reuse it for another take without telling us.
+   */
   isForOneCall?: boolean;
 }
 
@@ -64,10 +66,10 @@ function urlOf(text: string): URL {
   throw new RepriseError('bad_request', 'A request to the HTTP proxy must name a valid host.');
 }
 
-/** The HTTP proxy of `--intercept`. It hands calls to routes' hosts to the proxy's own server, as if by base URL. */
+/** The HTTP proxy of `--intercept`. Calls to a route's host go to Reprise's own server, as if sent to its base URL. */
 export class Interceptor {
   readonly #secret = randomBytes(18).toString('hex');
-  readonly #front = createServer({
+  readonly #httpProxy = createServer({
     IncomingMessage: UpgradeAwareRequest,
     requestTimeout: 0,
     keepAliveTimeout: 120_000,
@@ -78,7 +80,7 @@ export class Interceptor {
   /** The claims of redirected sockets that may pass to another take, by the socket's own port. */
   readonly #pooled = new Map<string, ConnectClaim>();
   readonly #sockets = new Set<Socket>();
-  readonly #outside: Outside;
+  readonly #otherHosts: OtherHosts;
   readonly #setup: ChildSetup;
   #ports: number[] = [];
 
@@ -94,18 +96,18 @@ export class Interceptor {
     private readonly settings: InterceptSettings,
     private readonly authority: Authority,
   ) {
-    this.#outside = new Outside(settings.env, settings.signer);
+    this.#otherHosts = new OtherHosts(settings.env, settings.signer);
     this.#setup = new ChildSetup(authority.certificate, settings.env);
     for (const server of this.#servers) server.on('connection', (socket) => this.#track(socket));
-    this.#front.on('request', (request, response) => {
-      const connection = this.#visitOf(request);
+    this.#httpProxy.on('request', (request, response) => {
+      const connection = this.#claimOf(request);
       if (connection?.isForOneCall) response.shouldKeepAlive = false;
       if (connection) this.#serve(connection, request, response);
       else response.writeHead(407, CHALLENGE).end();
     });
-    this.#front.on('upgrade', asRequest(this.#front));
-    this.#front.on('connect', (request: IncomingMessage, socket: Socket, head: Buffer) => {
-      const connection = this.#visitOf(request);
+    this.#httpProxy.on('upgrade', asRequest(this.#httpProxy));
+    this.#httpProxy.on('connect', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+      const connection = this.#claimOf(request);
       if (!connection) return endWith(socket, 407, '', CHALLENGE);
       this.#connect(connection, request, socket, head).catch((error) =>
         endWith(socket, ...this.#refusal(connection, error)),
@@ -118,7 +120,7 @@ export class Interceptor {
     return { ...this.#setup.variables, ...this.variablesOf(RUN) };
   }
 
-  /** What differs for a test: the user in the proxy's URL is its take. */
+  /** The variables for one test. The user name in the proxy's URL is the id of its take. */
   variablesOf(take: string): Record<string, string> {
     const url = `http://${take}:${this.#secret}@${LOOPBACK}:${this.#ports[0]}`;
     return proxyVariables(url, this.#ports[1] as number);
@@ -128,11 +130,11 @@ export class Interceptor {
     for (const server of this.#servers) server.close();
     for (const socket of this.#sockets) socket.destroy();
     this.#setup.remove();
-    await this.#outside.close();
+    await this.#otherHosts.close();
   }
 
   get #servers(): Server[] {
-    return [this.#front, this.#redirected.server];
+    return [this.#httpProxy, this.#redirected.server];
   }
 
   #track(socket: Socket): Socket {
@@ -141,7 +143,7 @@ export class Interceptor {
     return socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
   }
 
-  #visitOf({ socket, headers }: IncomingMessage): ConnectClaim | undefined {
+  #claimOf({ socket, headers }: IncomingMessage): ConnectClaim | undefined {
     const known = this.#connections.get(socket);
     if (known) return known;
     const credentials = Buffer.from(headers['proxy-authorization']?.replace(/^Basic +/i, '') ?? '', 'base64');
@@ -155,10 +157,10 @@ export class Interceptor {
 
   #admit(connection: ConnectClaim, endpoint: Endpoint): void {
     const { options, tally } = this.#scopeOf(connection);
-    admitOutside(endpoint, this.settings.allowHost, options.mode === 'replay', tally);
+    admitOtherHost(endpoint, this.settings.allowHost, options.mode === 'replay', tally);
   }
 
-  /** Agents swallow errors, so a refusal of ours also fails the take. A host that is down is the client's affair. */
+  /** Agents swallow errors, so our own refusal also fails the take. An unreachable host does not. */
   #refusal(connection: ConnectClaim, error: unknown): [status: number, body: string] {
     const { code, message } = asRepriseError(error);
     if (code !== 'upstream_failed' && code !== 'internal') this.#fail(connection, message);
@@ -173,24 +175,24 @@ export class Interceptor {
     }
   }
 
-  async #connect({ user }: ConnectClaim, { url, headers }: IncomingMessage, line: Socket, head: Buffer): Promise<void> {
+  async #connect({ user }: ConnectClaim, { url, headers }: IncomingMessage, control: Socket, head: Buffer): Promise<void> {
     const endpoint = endpointOf(urlOf(`https://${url}`));
     const claim = headers[CLAIM_HEADER]?.toString();
     const reuse = headers[REUSE_HEADER];
-    if (claim && reuse === 'moved') return this.#move(claim, user, line);
+    if (claim && reuse === 'moved') return this.#move(claim, user, control);
     const protocol = isLocal(endpoint.host) ? undefined : this.settings.capture.sites.protocolAt(endpoint);
     const connection = { user, origin: `${protocol}//${authorityOf(endpoint)}`, isForOneCall: !!claim && !reuse };
     if (!protocol) this.#admit(connection, endpoint);
     const secureContext = protocol === 'https:' && (await this.authority.contextFor(endpoint.host));
     // A redirected socket may be a database's, which a web proxy would not carry.
     const mayUseProxy = !claim || [80, 443].includes(endpoint.port);
-    const far = !protocol && this.#track(await this.#outside.dial(endpoint, mayUseProxy));
-    const socket = claim ? await this.#redirected.claim(line.remoteAddress, claim) : line;
+    const upstream = !protocol && this.#track(await this.#otherHosts.dial(endpoint, mayUseProxy));
+    const socket = claim ? await this.#redirected.claim(control.remoteAddress, claim) : control;
     if (claim && reuse) this.#pool(claim, connection, socket);
-    if (claim) line.end(ESTABLISHED).resume();
-    else line.write(ESTABLISHED);
+    if (claim) control.end(ESTABLISHED).resume();
+    else control.write(ESTABLISHED);
     if (head.length) socket.unshift(head);
-    if (far) splice(socket, far);
+    if (upstream) splice(socket, upstream);
     else if (secureContext) {
       // HTTP/2 only for a client that speaks nothing else.
       this.#decrypt(
@@ -205,11 +207,11 @@ export class Interceptor {
     socket.once('close', () => this.#pooled.get(port) === connection && this.#pooled.delete(port));
   }
 
-  #move(port: string, user: string, line: Socket): void {
+  #move(port: string, user: string, control: Socket): void {
     const connection = this.#pooled.get(port);
     if (!connection) throw new RepriseError('upstream_failed', 'This connection has been closed.');
     connection.user = user;
-    line.end(ESTABLISHED).resume();
+    control.end(ESTABLISHED).resume();
   }
 
   #decrypt(connection: ConnectClaim, socket: TLSSocket): void {
@@ -224,7 +226,7 @@ export class Interceptor {
     this.#track(socket.on('error', onError)).once('secure', () => {
       if (socket.alpnProtocol !== 'h2') return this.#adopt(connection, socket);
       const streams = createListener((stream) => this.#adopt(connection, stream));
-      const accept = bridgeTo(Object.assign(streams, { keepAliveTimeout: this.#front.keepAliveTimeout }));
+      const accept = bridgeTo(Object.assign(streams, { keepAliveTimeout: this.#httpProxy.keepAliveTimeout }));
       // Only a tls.Server clears this, and HTTP/2 waits for it.
       accept(Object.assign(socket, { secureConnecting: false }));
     });
@@ -232,11 +234,14 @@ export class Interceptor {
 
   #adopt(connection: ConnectClaim, socket: Socket): void {
     this.#connections.set(socket, connection);
-    this.#front.emit('connection', socket);
+    this.#httpProxy.emit('connection', socket);
   }
 
-  /** Gives a request for a route the path that a hook would give it. Any other stays, and its URL is returned. */
-  #lead(connection: ConnectClaim, request: IncomingMessage): URL | undefined {
+  /**
+   * Rewrites a request for a route to its `/_capture/` path. Returns the URL of any other request, which is left as it
+   * is.
+   */
+  #rewriteUrl(connection: ConnectClaim, request: IncomingMessage): URL | undefined {
     const { capture } = this.settings;
     const { headers, method = 'GET', url: target = '' } = request;
     const url = urlOf(target.startsWith('/') ? `${connection.origin}${target}` : target.replace(/^ws/, 'http'));
@@ -250,10 +255,10 @@ export class Interceptor {
 
   async #serve(connection: ConnectClaim, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const other = this.#lead(connection, request);
+      const other = this.#rewriteUrl(connection, request);
       if (other && wantsSocket(request))
         throw new RepriseError('bad_request', `A WebSocket to ${other.host} needs a route, or a CONNECT tunnel.`);
-      if (other) await this.#outside.forward(other, request, response);
+      if (other) await this.#otherHosts.forward(other, request, response);
       else this.settings.serve(request, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();

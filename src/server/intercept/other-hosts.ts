@@ -12,8 +12,8 @@ import { authorityOf, type Endpoint, isLocal, loginOf } from '../../upstream/end
 import { networkProxyFor } from '../../upstream/network-proxy.js';
 import type { Signer } from '../../upstream/signer.js';
 
-/** The way to hosts that are no route's. Nothing that passes here is saved. */
-export class Outside {
+/** Connects to hosts that have no route. This traffic is never saved. */
+export class OtherHosts {
   readonly #clients = new Map<string, UpstreamClient>();
   readonly #closing = new AbortController();
 

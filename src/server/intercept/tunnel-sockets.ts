@@ -1,4 +1,4 @@
-// What is done with the bare socket of a CONNECT.
+// Operations on the raw socket of a CONNECT.
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 

@@ -7,7 +7,7 @@ import { BodyReader, BodyWriter } from './sharing.js';
 
 export const FORMAT = 1;
 
-/** The file is sound, so the usual advice to mend or delete it would do harm. */
+/** The file is valid but from a newer Reprise, so the usual advice to mend or delete it would do harm. */
 export class NewerFormat extends Error {}
 
 /** Throws unless the document has the format `known`. */
@@ -43,7 +43,10 @@ function localTime(time: number, utcOffset: number): string {
   return new Date(time + utcOffset * 60_000).toISOString().replace('Z', `${utcOffset < 0 ? '-' : '+'}${zone}`);
 }
 
-/** One whole number for each frame, whatever the clock or an imported file said. */
+/**
+ * The milliseconds before each frame, as in `312 20 18`. Never negative or fractional, whatever the clock or an import
+ * said.
+ */
 function waitsOf({ frames, times }: Reply): string {
   let reached = 0;
   const waits = frames.map((_, index) => {
@@ -54,7 +57,7 @@ function waitsOf({ frames, times }: Reply): string {
   return waits.join(' ');
 }
 
-/** `name` is what later bodies call this one's. */
+/** `name` is the id by which later bodies refer to this one in `$same`. */
 export function toStored(
   { id, world, request, reply, ...rest }: Recording,
   bodies: BodyWriter,
@@ -141,7 +144,7 @@ export function* trajectoryPieces(recordings: readonly Redacted<Recording>[]): G
   const bodies = new BodyWriter();
   yield `{\n  "format": ${FORMAT},\n  "exchanges": [`;
   for (const [index, recording] of recordings.entries()) {
-    // Two lists around it give it the indent that it has in the file.
+    // Wrapping it in two lists gives it the indent that it has in the file.
     const text = JSON.stringify([[toStored(recording, bodies)]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
     if (index) yield ',';
     yield text.replace(REFERENCE, (_, same, from, to) => `{ ${same}${from ? `, "items": [${from}, ${to}]` : ''} }`);

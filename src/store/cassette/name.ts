@@ -11,7 +11,7 @@ function safeSegment(segment: string): string {
   const safe = plain.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^\.+|\.+$/g, '');
   const fits = Buffer.byteLength(safe) <= LONGEST_SEGMENT * 2 && safe.length <= LONGEST_SEGMENT;
   if (safe === plain && fits && !WINDOWS_RESERVED.test(safe)) return safe;
-  // What was lost goes into a hash, so that two names do not end up in one folder.
+  // Characters were dropped, so add a hash of the name to keep two names from sharing a folder.
   const stem = [...safe.replace(/[.-]+/g, '-')].slice(0, 36).join('').replace(/^-|-$/g, '');
   return `${stem || 'x'}-${shortHash(plain, 6)}`;
 }
@@ -32,7 +32,9 @@ export function cassetteFolder(name: string): string {
   return segmentsOf(name).map(safeSegment).join('/');
 }
 
-/** True if a cassette is named after a test, as the fixtures do it. Any test may share one of another name. */
+/**
+ * True if a cassette is named after a test, as fixtures name them. Any other cassette may be shared by several tests.
+ */
 export function isNamedAfter(cassette: string, title: string): boolean {
   const [name, words] = [slug(cassette), slug(title)];
   return name !== words && name.includes(`-${words}`);

@@ -58,7 +58,7 @@ export class BodyWriter {
       starts.push([`${field} ${key}`, index]);
       index += isShared ? length : 1;
     }
-    // The newest exchange has the longest history, and an item's first place in it starts the longest run.
+    // Point later bodies at each item's first position in this, the newest, list: that gives the longest shared range.
     for (const [key, index] of starts.reverse()) this.#seen.set(key, { id, list, index });
     return written;
   }
@@ -76,7 +76,7 @@ export class BodyReader {
       const list: Json[] = [];
       for (const item of value) {
         if (at(item, '$same') === undefined) list.push(unliteral(item));
-        else for (const shared of this.#run(item, field)) list.push(shared);
+        else for (const shared of this.#range(item, field)) list.push(shared);
       }
       return list;
     });
@@ -90,7 +90,7 @@ export class BodyReader {
     throw new Error(`"${field}" refers to exchange ${JSON.stringify(at(reference, '$same'))}, which is not above it`);
   }
 
-  #run(reference: Json, field: string): Json[] {
+  #range(reference: Json, field: string): Json[] {
     const list = this.#earlier(reference, field);
     const [from, to] = [at(reference, 'items', 0), at(reference, 'items', 1)];
     const isRange = typeof from === 'number' && typeof to === 'number' && from >= 0 && from < to;
