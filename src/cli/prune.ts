@@ -8,12 +8,12 @@ import { grouped } from '../core/grouped.js';
 import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
 import { checkoutOf } from '../history/checkout.js';
-import { candidatesIn, vouchedFor } from '../history/complete-runs.js';
+import { candidatesIn, declaredComplete } from '../history/complete-runs.js';
 import { Evidence, endOf } from '../history/evidence.js';
 import type { RunRecord } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { TestSources } from '../history/test-sources.js';
-import { type Findings, findUnused, type Lot } from '../history/unused.js';
+import { type UnusedFindings, findUnused, type RecordingGroup } from '../history/unused.js';
 import { FileStore } from '../store/file-store.js';
 import { runLine } from './runs.js';
 
@@ -23,12 +23,12 @@ export interface PruneOptions {
   json?: boolean;
 }
 
-function countText(lots: Lot[]): string {
-  const count = sumOf(lots, ({ ids }) => ids.length);
+function countText(groups: RecordingGroup[]): string {
+  const count = sumOf(groups, ({ ids }) => ids.length);
   return plural(count, 'recording');
 }
 
-function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRecord[], options: PruneOptions): string {
+function listing({ unused, unsure, judges }: UnusedFindings, dir: string, runs: RunRecord[], options: PruneOptions): string {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
   const rows = unused.map(({ cassette, file, ids, of, why }) => [
     shown(path.join(dir, cassette, file)),
@@ -43,10 +43,10 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
   const basis = runs.filter((run) => judges.has(run) || ((asks || !judges.size) && candidates.includes(run)));
   if (basis.length) parts.push(`Judging by:\n${indented(basis.slice(0, 8).map(runLine).join('\n'))}`);
   else parts.push('No run without filters has passed here. Run all tests, then prune.');
-  for (const [why, lots] of grouped(unsure, (lot) => lot.why)) {
-    const names = [...new Set(lots.map(({ cassette }) => cassette))];
+  for (const [why, groups] of grouped(unsure, (group) => group.why)) {
+    const names = [...new Set(groups.map(({ cassette }) => cassette))];
     const more = names.length > 3 ? ` and ${plural(names.length - 3, 'other')}` : '';
-    parts.push(`Kept ${countText(lots)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
+    parts.push(`Kept ${countText(groups)} in ${names.slice(0, 3).join(', ')}${more}: ${why}.`);
   }
   if ((asks || options.complete) && basis.some(({ kind }) => kind === 'attach'))
     parts.push(
@@ -67,12 +67,12 @@ function listing({ unused, unsure, judges }: Findings, dir: string, runs: RunRec
   return parts.join('\n\n');
 }
 
-async function remove(dir: string, lots: Lot[]): Promise<void> {
+async function remove(dir: string, groups: RecordingGroup[]): Promise<void> {
   const store = new FileStore(dir, true);
-  for (const { cassette, file, ids } of lots) store.commit({ cassette, file, drop: ids });
+  for (const { cassette, file, ids } of groups) store.commit({ cassette, file, drop: ids });
   await store.flush();
   // This removes only folders that are empty.
-  for (const cassette of new Set(lots.map((lot) => lot.cassette)))
+  for (const cassette of new Set(groups.map((group) => group.cassette)))
     for (let folder = cassette; folder !== '.'; folder = path.posix.dirname(folder))
       await rmdir(path.join(dir, folder)).catch(() => {});
 }
@@ -109,7 +109,7 @@ export async function prune({ cwd, dir, env }: Config, options: PruneOptions): P
     );
   const named = (options.complete ?? []).map((name) => history.find(name));
   const files = runs.flatMap(({ takes }) => takes.flatMap(({ test }) => test?.file ?? []));
-  const evidence = new Evidence(runs, vouchedFor(named, runs, branch), new TestSources(cwd, files), branch);
+  const evidence = new Evidence(runs, declaredComplete(named, runs, branch), new TestSources(cwd, files), branch);
   const findings = findUnused(new FileStore(dir, false), evidence);
   const { unused, unsure, damaged, judges } = findings;
   if (options.delete && unused.length) await remove(dir, unused);

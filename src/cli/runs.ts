@@ -2,7 +2,7 @@ import { countOf } from '../app/terminal/counts.js';
 import { firstOf, print, printJson, printJsonList, table, tell } from '../app/terminal/output.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
-import { commandText, figuresOf, outcomesText, testCells, totalsText, troubledFirst } from '../history/figures.js';
+import { commandText, figuresOf, outcomesText, testCells, totalsText, failingFirst } from '../history/figures.js';
 import { writeReport } from '../history/reports.js';
 import { type RunHead, type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
@@ -38,7 +38,7 @@ export function runLine(run: RunRecord): string {
 }
 
 function show(run: RunRecord): View {
-  const [tests, more] = firstOf(troubledFirst(run));
+  const [tests, more] = firstOf(failingFirst(run));
   const rows = tests.map((test) => [clip(test.name, 100), ...testCells(test)]);
   const exit = run.exitCode ? `, exit code ${run.exitCode}` : '';
   const parts = [

@@ -1,4 +1,6 @@
-/** Starts the jobs in order, with at most `most` under way. After a failure none is started, and the rest are awaited. */
+/**
+ * Runs the jobs in order, at most `most` at a time. After a failure, starts no more, awaits those running, and throws.
+ */
 export async function atOnce<T>(
   most: number,
   jobs: readonly T[],

@@ -40,12 +40,12 @@ export function eachMatch(pattern: RegExp, text: string, found: (match: RegExpEx
   }
 }
 
-/** Past this many tries in 1,024 characters, the pattern's own search is the quicker. */
+/** With more candidates than this in 1,024 characters, the pattern's own search is faster. */
 const MOST_TRIES = 16;
 
 /**
- * `eachMatch` for a global pattern whose every match begins with `lead`. Finding a character is many times quicker
- * than a pattern's search, so where the lead is rare the pattern is tried only there.
+ * `eachMatch` for a global pattern whose matches all begin with `lead`. `indexOf` is many times faster than a pattern's
+ * search, so where `lead` is rare the pattern is tried only at those positions.
  */
 export function scanner(
   lead: string,

@@ -17,7 +17,7 @@ export const isFetch = (method: string): boolean => method === 'GET' || method =
 export type Headers = Record<string, string>;
 export type Environment = Record<string, string | undefined>;
 
-/** What of a request can change the answer. */
+/** The parts of a request that can affect the answer. */
 export interface Request {
   method: string;
   route: string;
@@ -45,7 +45,7 @@ export interface Reply {
 /** Where a machine keeps things. A folder may have several spellings, as behind a symbolic link. */
 export type Folders = Partial<Record<'cwd' | 'root' | 'home' | 'temp' | 'fresh', string[]>>;
 
-/** What "now" and "here" meant for a request. */
+/** The time and the folders of the machine that sent a request. */
 export interface World {
   now: number;
   takeStart: number;
@@ -61,23 +61,25 @@ export const SOCKET = 'WS';
 
 /** Where a client's message stood in its channel. Ids are those of other recordings in the same file. */
 export interface Position {
-  /** The latest calls on this connection that may have changed the server, and had ended. Each names its own. */
+  /**
+   * The latest finished calls on this connection that may have changed the server. Each lists those before it in turn.
+   */
   after?: string[];
   /** Such calls that were running at the same time. */
   during?: string[];
   /** The latest such call on any other connection, if this one had made none. */
   since?: string;
-  /** For a call that `auto` recorded beside an equal one: the call that had sent its connection live. */
+  /** For a call that `auto` recorded although an equal one exists: the call at which its connection went live. */
   branch?: string;
   /** For a client's answer: the recording that holds the server's request. */
   answers?: string;
-  /** What the server's list of tools said about this one. */
+  /** Whether the server's list of tools marked this tool as read-only. */
   readOnly?: boolean;
   /** When the client cancelled it, in ms since it was sent. */
   cancelledMs?: number;
-  /** The frames that did not belong to this call, and only came after it. */
+  /** The indexes of frames that are not part of this call's answer, and only arrived after it. */
   apart?: number[];
-  /** The temp folders that the reply names and the server was started with, by where they were given. */
+  /** Temp folders that the server was started with and that the reply mentions, keyed by where they were given. */
   folders?: Record<string, string>;
   /** For a socket, a letter for each frame: `t` text, `j` JSON sent as binary, `b` other binary, `c` the close. */
   kinds?: string;
@@ -107,12 +109,15 @@ export interface Recording {
   channel?: Position;
 }
 
-/** One request of a take and what came of it. */
+/** One request of a take and its outcome. */
 export interface Exchange {
   outcome: Outcome;
   /** As it was sent in this take, whatever a recording that answered it says. */
   request: Request;
-  /** As the client got it, with any secret, unless the exchange is `Redacted`. Undefined if Reprise answered with an error. */
+  /**
+   * As the client got it, with any secret, unless the exchange is `Redacted`. Undefined if Reprise answered with an
+   * error.
+   */
   reply?: Reply;
   status: number;
   startedAt: number;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, type Stats, statSync,
 import path from 'node:path';
 import { systemCode } from './error.js';
 
-/** A path as short as it can be written from the working folder. */
+/** A path for messages: relative if it is inside the working folder. */
 export function shown(file: string): string {
   const relative = path.relative(process.cwd(), file);
   return relative.startsWith('..') ? file : relative || '.';
@@ -62,12 +62,13 @@ export function makeFolder(folder: string): void {
 export function makeIgnoredFolder(folder: string): void {
   makeFolder(folder);
   const ignore = path.join(folder, '.gitignore');
-  // One that is whole may be another user's, as a container's is. A full disk or a kill leaves an empty one.
+  // Keep a non-empty file, which may belong to another user, as in a container. A full disk or a kill leaves an empty
+  // one.
   if (statSync(ignore, { throwIfNoEntry: false })?.size) return;
   try {
     writeFileSync(ignore, '*\n');
   } catch (error) {
-    // Deleting needs no room, and is the way to make some.
+    // Go on with a full disk: the caller may be about to delete recordings, which frees space.
     if (!hasNoRoom(error)) throw error;
   }
 }

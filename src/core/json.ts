@@ -31,7 +31,7 @@ export function numberAt(value: Json | undefined, ...path: (string | number)[]):
   return typeof found === 'number' ? found : undefined;
 }
 
-/** A value as a word to go by. `String` would throw for an object that has the key `toString`. */
+/** Any value as text. `String` would throw for an object that has the key `toString`. */
 export const labelOf = (value: Json | undefined): string =>
   typeof value === 'object' ? JSON.stringify(value) : String(value);
 

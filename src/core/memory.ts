@@ -6,7 +6,7 @@ const vm = lazy<typeof import('node:vm')>('node:vm');
 
 /** The share of the heap that counts as full. The rest is for finishing and saving what has begun. */
 const FULL = 0.6;
-/** In a larger container, Node's own limit is the lower one. */
+/** Half a container's memory is the cap only below this size. Above it, Node's own heap limit is lower. */
 const LARGEST_DEFAULT = 1 << 30;
 
 export const MORE_MEMORY = 'give Reprise more memory, as with NODE_OPTIONS=--max-old-space-size=MB';
@@ -23,7 +23,7 @@ function givenCap(): number {
 
 let cap: number | undefined;
 
-/** How many bytes of lasting objects this process can hold. V8's own figure includes the young generation. */
+/** How many bytes of long-lived objects this process can hold. V8's own limit includes the young generation. */
 export function memoryCap(): number {
   cap ??= Number.isFinite(givenCap()) ? givenCap() : v8().getHeapStatistics().heap_size_limit * 0.9;
   return cap;
@@ -38,22 +38,22 @@ function heapInUse(): number {
   return lasting.reduce((sum, space) => sum + space.space_used_size, 0);
 }
 
-/** Node has no call for it. The flag gives `gc` to contexts that are made afterwards. */
+/** Node has no API to collect garbage. This flag gives `gc` to contexts that are created afterwards. */
 function exposeGc(): () => void {
   v8().setFlagsFromString('--expose-gc');
   return vm().runInNewContext('gc');
 }
 
 let gc: (() => void) | undefined;
-let restUntil = 0;
+let nextCollectionAt = 0;
 
-/** Much of what is in use may be garbage. Collecting it gets at most a fifth of the time. */
+/** Much of the used heap may be garbage. Collections are spaced so that they take at most a fifth of the time. */
 function collectGarbage(): void {
   const start = performance.now();
-  if (start < restUntil) return;
+  if (start < nextCollectionAt) return;
   gc ??= exposeGc();
   gc();
-  restUntil = start + (performance.now() - start) * 5;
+  nextCollectionAt = start + (performance.now() - start) * 5;
 }
 
 /** Whether `bytes` more would leave the heap within this share of the cap. */
@@ -64,7 +64,7 @@ export function hasHeapFor(bytes: number, share: number): boolean {
   return heapInUse() <= room;
 }
 
-/** A refusal if the heap has no room for `bytes` more. Ask before taking on something that stays in memory. */
+/** An error if the heap has no room for `bytes` more. Call it before accepting something that stays in memory. */
 export function heapFull(bytes = 0): RepriseError | undefined {
   if (hasHeapFor(bytes, FULL)) return undefined;
   return new RepriseError('overloaded', `Memory is nearly full. Close takes that are done, or ${MORE_MEMORY}.`);

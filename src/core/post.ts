@@ -1,7 +1,10 @@
 import type { Headers, Request } from './exchange.js';
 import type { Json } from './json.js';
 
-/** Sends JSON to a model through the request path. `path` follows the route, as in `/v1/embeddings`. It throws unless the status is 2xx. */
+/**
+ * Sends JSON to a model through the proxy, and throws unless the status is 2xx. `path` follows the route, as in
+ * `/v1/embeddings`.
+ */
 export type Post = (route: string, path: string, body: Json) => Promise<Json>;
 
 /** The request of a `Post`, without a key. */

@@ -1,7 +1,10 @@
 import path from 'node:path';
 import type { Environment } from './exchange.js';
 
-/** MCP clients hand a server only PATH and five other variables, so a take's URL travels as a folder that is not there. */
+/**
+ * MCP clients pass a server only PATH and five other variables, so a take's URL is added to PATH as a fake folder:
+ * `/.reprise-take/BASE64`.
+ */
 const MARKER = /^\/\.reprise-take\/([\w-]+)$/;
 
 const pathName = (env: Environment): string => Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';

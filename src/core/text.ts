@@ -30,18 +30,18 @@ export const slug = (text: string): string =>
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, '-')
     .replace(/^-|-$/g, '');
 
-const BY_MARK: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
+const ENCODING_BY_BOM: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
 
 /** The length of a UTF-8 byte order mark, if the bytes begin with one. */
 export const markLength = (bytes: Uint8Array): number =>
   bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
 
-/** Bytes as people's editors save them: a byte order mark is dropped, and UTF-16 is recognised by its own. */
+/** Decodes a file as editors save it: UTF-8 with or without a byte order mark, or UTF-16 with one. */
 export function decodeFile(bytes: Uint8Array, fatal = true): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   // A `TextDecoder` that checks its input is several times slower.
   if (isUtf8(buffer)) return buffer.toString('utf8', markLength(bytes));
-  return new TextDecoder(BY_MARK[`${bytes[0]},${bytes[1]}`] ?? 'utf-8', { fatal }).decode(bytes);
+  return new TextDecoder(ENCODING_BY_BOM[`${bytes[0]},${bytes[1]}`] ?? 'utf-8', { fatal }).decode(bytes);
 }
 
 /** True for a long run of base64, such as an inline image. */
@@ -52,8 +52,8 @@ export const isEncoded = (text: string): boolean =>
 export const shellWords = (words: string[]): string =>
   words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 
-/** Two texts as a `-` and a `+` line, from just before the place where they part. */
-export function partingOf(before: string, after: string): string[] {
+/** Two texts as a `-` and a `+` line, starting just before their first difference. */
+export function firstDifference(before: string, after: string): string[] {
   const shared = sharedStart(before, after);
   const rest = (text: string): string =>
     clip(shared > 60 ? `…${text.slice(shared - 30).replace(/^[\udc00-\udfff]/, '')}` : text, 160);
@@ -64,5 +64,5 @@ export function partingOf(before: string, after: string): string[] {
 export const abridged = (lines: string[], most: number): string[] =>
   lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
 
-/** A slice keeps its whole string alive, and is slow as a key. This copy is neither. */
+/** Copies a string. In V8 a slice keeps its whole parent string alive, and is slow as a map key. */
 export const detached = (text: string): string => JSON.parse(JSON.stringify(text));

@@ -1,4 +1,4 @@
-/** The span in which a caller sent something, as W3C Trace Context spells it. It has not been checked. */
+/** The caller's span, as W3C Trace Context headers. The values have not been validated. */
 export interface TraceContext {
   traceparent: string;
   tracestate?: string;

@@ -1,14 +1,14 @@
 import { disjoint, endsWord, type Span, startsWord, wordOccurrences } from './edit.js';
 
-/** Up to this many words, searching for each is quicker than looking at every place of a text. */
+/** Up to this many words, searching for each is faster than checking every position of a text. */
 const FEW = 16;
 
-/** A growing set of texts that can be found, each as a word of its own, in one pass however many there are. */
+/** A growing set of strings, which can all be found as whole words in one pass over a text. */
 export class Words {
   /** In the order in which they were added. */
   readonly list: string[] = [];
   readonly #all = new Set<string>();
-  /** By the code of the first character. */
+  /** The lengths of the words, by the code of their first character. */
   readonly #lengths = new Map<number, Set<number>>();
 
   constructor(words: Iterable<string> = []) {

@@ -19,47 +19,47 @@ interface Accepted {
   outdated: Repair[];
 }
 
-/** A repair with the recording that it was worked out for. */
-interface Source {
+/** A repair, with the recording that missed, for which it was computed. */
+interface RepairSource {
   repair: Repair;
-  model: Entry;
+  base: Entry;
   /** Its patches, by the top-level field that they change. */
   fields: Map<string, { patch: Patch; isSetup: boolean }[]>;
   /** True if nothing else can rely on the old request, so that it need not be kept. */
   isInPlace: boolean;
 }
 
-function sourceOf(repair: Repair, model: Entry): Source {
-  const fields: Source['fields'] = new Map();
-  // A test may be run once for each of several models or temperatures.
+function sourceOf(repair: Repair, base: Entry): RepairSource {
+  const fields: RepairSource['fields'] = new Map();
+  // A changed setting is never edited in place: a test may run once for each of several models or temperatures.
   let isInPlace = !!repair.isOwn;
   for (const patch of repair.patches) {
     const field = patch.path.slice(0, 2).join('.');
-    const { topic } = placeWords(patch, model.print);
+    const { topic } = placeWords(patch, base.print);
     addTo(fields, field, { patch, isSetup: topic === 'setup' });
     isInPlace &&= topic !== 'setting' && patch.path[0] === 'body';
   }
-  return { repair, model, fields, isInPlace };
+  return { repair, base, fields, isInPlace };
 }
 
 interface PatchedEntry {
   entry: Entry;
   patches: Patch[];
-  from: Source[];
+  from: RepairSource[];
 }
 
-/** What a recording that did not miss itself takes over: for each field, the most patches that one source has for it. */
-function inherited(entry: Entry, sources: readonly Source[]): PatchedEntry {
-  const best = new Map<string, { patches: Patch[]; source: Source }>();
+/** The patches for a recording that did not miss: for each field, those of the source that has the most that fit. */
+function inherited(entry: Entry, sources: readonly RepairSource[]): PatchedEntry {
+  const best = new Map<string, { patches: Patch[]; source: RepairSource }>();
   for (const source of sources) {
-    const { model, fields } = source;
-    if (modelOf(entry.recording.request) !== modelOf(model.recording.request)) continue;
-    const isKin = entry.file === model.file;
+    const { base, fields } = source;
+    if (modelOf(entry.recording.request) !== modelOf(base.recording.request)) continue;
+    const isSameFile = entry.file === base.file;
     for (const [field, own] of fields) {
       const most = best.get(field)?.patches.length ?? 0;
       if (own.length <= most) continue;
       const patches = own.flatMap(({ patch, isSetup }) =>
-        (isSetup || isKin) && fits(patch, entry, model, isKin) ? [patch] : [],
+        (isSetup || isSameFile) && fits(patch, entry, base, isSameFile) ? [patch] : [],
       );
       if (patches.length > most) best.set(field, { patches, source });
     }
@@ -68,17 +68,19 @@ function inherited(entry: Entry, sources: readonly Source[]): PatchedEntry {
   return { entry, patches: chosen.flatMap(({ patches }) => patches), from: chosen.map(({ source }) => source) };
 }
 
-const setupPatches = ({ fields }: Source): Patch[] =>
+const setupPatches = ({ fields }: RepairSource): Patch[] =>
   [...fields.values()].flat().flatMap(({ patch, isSetup }) => (isSetup ? [patch] : []));
 
-/** Gives the sources in other files whose change to the setup may fit a recording. */
-function setupSources(sources: readonly Source[]): (entry: Entry) => Source[] {
+/**
+ * Returns a function that lists the sources, of any file, whose change to system prompt or tools may fit a recording.
+ */
+function setupSources(sources: readonly RepairSource[]): (entry: Entry) => RepairSource[] {
   // Of those that make the same change to the same setup, one is enough.
   const distinct = new Map(
-    sources.map((each) => [JSON.stringify([setupPatches(each), frameOf(each.model.print)]), each]),
+    sources.map((each) => [JSON.stringify([setupPatches(each), frameOf(each.base.print)]), each]),
   );
   const anchored = [...distinct.values()].flatMap((source) =>
-    [...new Set(setupPatches(source).map((patch) => anchorOf(patch, source.model.print)))].map((anchor) => ({
+    [...new Set(setupPatches(source).map((patch) => anchorOf(patch, source.base.print)))].map((anchor) => ({
       anchor,
       source,
     })),
@@ -87,32 +89,35 @@ function setupSources(sources: readonly Source[]): (entry: Entry) => Source[] {
   return ({ print }) => print.pieces.flatMap(({ shape }) => byAnchor.get(shape)?.map(({ source }) => source) ?? []);
 }
 
-/** Of a recording and its earlier copies, one takes a change over: that which has its source's setup, or else the last. */
+/**
+ * Of a recording and the copies that earlier accepts made, patch only one: that with its source's system prompt and
+ * tools, or else the last.
+ */
 function onePerOrigin(edits: PatchedEntry[]): PatchedEntry[] {
   const hasSameSetup = ({ entry, from }: PatchedEntry): boolean =>
-    from.some(({ model }) => frameOf(model.print) === frameOf(entry.print));
+    from.some(({ base }) => frameOf(base.print) === frameOf(entry.print));
   return [...grouped(edits, ({ entry }) => originOf(entry.recording)).values()].flatMap((own) => {
     if (!own.some(({ entry }) => entry.recording.acceptedAt)) return own;
     return (own.findLast(hasSameSetup) ?? own.at(-1)) as PatchedEntry;
   });
 }
 
-/** The edits to one file: first those of the recordings that missed, then what the others take over. */
+/** The edits to one file: first to the recordings that missed, then to the others that inherit their patches. */
 function editsIn(
   entries: Entry[],
-  kin: Source[],
-  general: (entry: Entry) => Source[],
+  sameFile: RepairSource[],
+  general: (entry: Entry) => RepairSource[],
   kept: ReadonlySet<string>,
 ): PatchedEntry[] {
-  const own = kin.map((source): PatchedEntry => ({ entry: source.model, patches: source.repair.patches, from: [source] }));
-  const missed = new Set(kin.map(({ model }) => model));
+  const own = sameFile.map((source): PatchedEntry => ({ entry: source.base, patches: source.repair.patches, from: [source] }));
+  const missed = new Set(sameFile.map(({ base }) => base));
   const missedOrigins = new Set([...missed].map(({ recording }) => originOf(recording)));
   const hasCopies = entries.some(({ recording }) => recording.acceptedAt);
   const others = entries.flatMap((entry) => {
     const isKept = kept.has(entry.key);
     if (missed.has(entry) || (hasCopies && missedOrigins.has(originOf(entry.recording)))) return [];
-    if (isKept && !kin.some(({ repair }) => repair.wasReplayed)) return [];
-    const edit = inherited(entry, isKept ? kin : [...kin, ...general(entry)]);
+    if (isKept && !sameFile.some(({ repair }) => repair.wasReplayed)) return [];
+    const edit = inherited(entry, isKept ? sameFile : [...sameFile, ...general(entry)]);
     return edit.patches.length ? edit : [];
   });
   return [...own, ...onePerOrigin(others)];
@@ -120,19 +125,19 @@ function editsIn(
 
 function acceptIn(
   index: CassetteIndex,
-  sources: Source[],
+  sources: RepairSource[],
   kept: ReadonlySet<string>,
   run: Run,
 ): Omit<Accepted, 'outdated'> {
   const acceptedAt = new Date().toISOString();
-  const byFile = grouped(sources, ({ model }) => model.file);
+  const byFile = grouped(sources, ({ base }) => base.file);
   // In a cassette that tests share, another file may be the conversation of a test that did not run.
   const general = setupSources(sources.filter(({ isInPlace }) => isInPlace));
   const changes: Change[] = [];
   let copies = 0;
   for (const [file, entries] of grouped(index.entries(), (entry) => entry.file)) {
     const replacements: Recording[] = [];
-    /** A recording that two changed requests lay claim to is copied once for each, in separate rounds. */
+    /** If two changed requests patch the same recording, it is copied once for each, in separate rounds. */
     const rounds = new Map<number, Recording[]>();
     const claims = new Map<Entry, number>();
     for (const { entry, patches, from } of editsIn(entries, byFile.get(file) ?? [], general, kept)) {
@@ -153,10 +158,10 @@ function acceptIn(
 }
 
 /**
- * Works out the changes that make stored requests match what was sent, and carries them into the other turns of each
- * trajectory. Only a test's own cassette is edited in place, and there a changed system prompt or tool reaches every
- * file. Anywhere else a test that did not run may rely on the old request, so a copy is edited.
- * Recordings in `replayed` still match as they are, and those of `pending` repairs await their own turn: both stay.
+ * Computes the changes that make stored requests match what was sent, and applies them to the other turns of each
+ * trajectory too. Only a test's own cassette is edited in place, and there a changed system prompt or tool is applied
+ * to every file. In any other cassette a copy is edited, as a test that did not run may need the old request.
+ * Recordings in `replayed`, which still match, and those of `pending` repairs are not changed.
  */
 export function accept(run: Run, repairs: Repair[], pending: Repair[], replayed: readonly string[]): Accepted {
   const kept = new Set([...replayed, ...pending.map(({ key }) => key)]);
@@ -167,9 +172,9 @@ export function accept(run: Run, repairs: Repair[], pending: Repair[], replayed:
     const index = run.index(cassette, rules);
     const sources = own.flatMap((repair) => {
       const { file, key, exact } = repair;
-      const model = index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
-      if (!model) outdated.push(repair);
-      return model ? sourceOf(repair, model) : [];
+      const base = index.entriesOf(file).find((entry) => entry.key === key && entry.print.exact === exact);
+      if (!base) outdated.push(repair);
+      return base ? sourceOf(repair, base) : [];
     });
     index.loadAll();
     return acceptIn(index, sources, kept, run);

@@ -6,8 +6,8 @@ import { addTo } from '../core/grouped.js';
 export const originOf = ({ world, reply }: Recording): string => `${world.now} ${reply.times} ${reply.frames.join('')}`;
 
 /**
- * Gives new ids to `edited`, recordings of one file that are to stand beside their originals. A channel's recordings
- * name those before them, so all that follow an original are copied too, and follow its copy.
+ * Gives new ids to the `edited` recordings of one file, so that they can be stored beside their originals. A channel's
+ * recordings refer to earlier ones by id, so all that follow an original are copied too, and refer to its copy.
  */
 export function asCopies(edited: readonly Recording[], file: readonly Recording[]): Recording[] {
   const followers = new Map<string, Recording[]>();
@@ -19,7 +19,7 @@ export function asCopies(edited: readonly Recording[], file: readonly Recording[
   for (const id of chosen.keys())
     for (const follower of followers.get(id) ?? []) if (!chosen.has(follower.id)) chosen.set(follower.id, follower);
   const inOrder = file.flatMap(({ id }) => chosen.get(id) ?? []);
-  // The ids count up, as those of a take do. They come from the edit, so that a second try adds no second copy.
+  // The ids count up, like a take's. They derive from the edit, so that accepting twice adds no second copy.
   const stem = shortHash(JSON.stringify(edited.map(({ id, request }) => [id, request])), 10);
   const ids = new Map(inOrder.map(({ id }, place) => [id, stem + place.toString(16).padStart(6, '0')]));
   const renamed = (id: string): string => ids.get(id) ?? id;

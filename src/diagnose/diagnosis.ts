@@ -24,11 +24,11 @@ import { suggestRules } from './suggest.js';
 const KEPT_CHANGES = 50;
 
 /**
- * A recording that answered another request was not this one's. Nor need it be if one of `rivals`, the recordings of a
- * turn that several conversations share, went unused: it may be that of the test that did not run.
- * This is bound to its arguments, so that a cause does not keep the take's requests alive.
+ * True if the nearest recording may belong to another request: it has answered one, or one of `rivals` went unused.
+ * `rivals` are the recordings of a turn that several conversations share, so an unused one may be for a test that did
+ * not run. Callers use `bind`, because a closure would keep the take's requests alive in the cause.
  */
-const isAnothers = (uses: Map<string, number>, key: string | undefined, rivals: string[]): boolean =>
+const mayBelongToAnother = (uses: Map<string, number>, key: string | undefined, rivals: string[]): boolean =>
   (key !== undefined && uses.has(key)) || rivals.some((rival) => !uses.has(rival));
 
 /** The suggested rules, if they do make the two requests match. */
@@ -54,7 +54,7 @@ function replyForm({ request, body, dialect }: Fingerprint): string {
 function provenRepair(differences: Difference[], entry: Entry, asked: Side, take: Take): Repair | undefined {
   const { cassette, file, key, print } = entry;
   const wasReplayed = take.cursors.usesOf(entry) > 0;
-  // An answer that this take has given to another request, or one from another turn, is not this one's.
+  // An answer that this take has already used, or that is from another turn, cannot be kept for this request.
   if (take.cursors.isSpent(entry) || talkLength(print) !== talkLength(asked.print)) return undefined;
   if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
@@ -76,7 +76,7 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
 /** An item that was taken out in one place and put in at another has only moved. */
 function withMoves(changes: PlaceChange[]): PlaceChange[] {
   const stem = ({ place }: PlaceChange): string => place.replace(/ \((?:added|removed)\)$/, '');
-  const twinOf = (change: PlaceChange): PlaceChange | undefined =>
+  const counterpartOf = (change: PlaceChange): PlaceChange | undefined =>
     stem(change) === change.place
       ? undefined
       : changes.find(
@@ -84,12 +84,14 @@ function withMoves(changes: PlaceChange[]): PlaceChange[] {
             stem(other) === stem(change) && other.recorded === change.present && other.present === change.recorded,
         );
   return changes.flatMap((change) => {
-    if (!twinOf(change)) return [change];
+    if (!counterpartOf(change)) return [change];
     return change.recorded ? [{ place: `${stem(change)} (moved)`, topic: change.topic }] : [];
   });
 }
 
-/** What sets two requests apart though no value differs beyond its limit. */
+/**
+ * Explains a mismatch in which no single value differs: conflicting times, an id bound before, or the order of keys.
+ */
 function unplacedChange(comparison: Comparison): PlaceChange {
   const {
     recorded: then,
@@ -103,13 +105,13 @@ function unplacedChange(comparison: Comparison): PlaceChange {
   return { place: `an id that was ${earlier} earlier in this take`, topic: 'message', recorded, present };
 }
 
-const arranged = new WeakMap<CassetteIndex, Neighbours<Entry>>();
+const neighboursByIndex = new WeakMap<CassetteIndex, Neighbours<Entry>>();
 function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbours<Entry> {
-  if (!arranged.get(index)?.areOf(entries)) arranged.set(index, new Neighbours(entries));
-  return arranged.get(index) as Neighbours<Entry>;
+  if (!neighboursByIndex.get(index)?.areOf(entries)) neighboursByIndex.set(index, new Neighbours(entries));
+  return neighboursByIndex.get(index) as Neighbours<Entry>;
 }
 
-/** Says why a request has no recording. It changes nothing in the take. `only` are the candidates, if not all are. */
+/** Says why a request has no recording, without changing the take. `only` limits the candidates. */
 export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const { index, cursors, run } = take;
   const folder = shown(path.join(run.store.dir, index.cassette));
@@ -141,7 +143,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const comparison = new Comparison(entry, asked, take.bindings);
   const differences = new Differ(comparison, index.fingerprinter.rules).differences();
   if (!differences.length && comparison.rebinds.length && cursors.usesOf(entry)) {
-    // One more repeat, with a fresh id of its own.
+    // The recording matches but for an id that it has already bound, so this is one repeat too many.
     return usedUp(entry, (only ?? index.alike(asked.print)).filter((each) => matches(each, asked)).length);
   }
   const places = differences.map(({ patch }) => placeWords(patch, entry.print));
@@ -156,8 +158,8 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   if (talkLength(asked.print) > talkLength(entry.print) && differences.every(isAppended))
     return { ...base, reason: 'further', signature: 'further', nearest: located(entry) };
 
-  const isTalkChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');
-  const shared = isTalkChanged && !only ? sharedTurn(take, asked, entry) : [];
+  const isConversationChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');
+  const shared = isConversationChanged && !only ? sharedTurn(take, asked, entry) : [];
   const crossed = crossing(take, asked, shared);
   if (crossed) {
     const { entry: own, detail } = crossed;
@@ -167,7 +169,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const rivals = shared.map(({ key }) => key);
   const rules = provenRules(differences, entry, asked, take);
   const repair = provenRepair(differences, entry, asked, take);
-  // Noise has other values in each request, and is still one cause.
+  // Noise such as a trace id differs in each request, so group by the rules that forgive it, not by its values.
   const noise = rules && JSON.stringify(rules);
   const marks = places.map(
     ({ place }, each) => `${place.replace(/, turn \d+/, '')} ${noise ?? differences[each]?.change}`,
@@ -182,7 +184,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     isSetupOnly: all.every(({ topic }) => topic === 'setup'),
     rules,
     repair,
-    isRefuted: isAnothers.bind(undefined, cursors.uses, take.repeats.isOnePass ? entry.key : undefined, rivals),
+    isRefuted: mayBelongToAnother.bind(undefined, cursors.uses, take.repeats.isOnePass ? entry.key : undefined, rivals),
   };
 }
 

@@ -18,7 +18,7 @@ import { EXACT_NUMBER } from '../wire/json-number.js';
 import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
 import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
 
-/** A stretch of text that differs, with what stands around it in the recording. */
+/** A span of text that differs, with the text around it in the recording. */
 export interface WordSwap {
   before: string;
   recorded: string;
@@ -29,10 +29,10 @@ export interface WordSwap {
 export interface Difference {
   patch: Patch;
   excerpts: Excerpt[];
-  /** The same for the same change, whatever stands around it. */
+  /** A digest of the changed values, without their context, by which equal changes are grouped. */
   change: string;
   swaps?: WordSwap[];
-  /** Text stands where the recording has a secret, so it may be one that this machine does not know as such. */
+  /** True if the recording has a placeholder here, so that the present text may be a secret unknown to this machine. */
   mayBeSecret?: boolean;
 }
 
@@ -58,7 +58,7 @@ const hidesSecret = (recorded: string, present: string): boolean =>
 const areAlike = (a: Json | undefined, b: Json | undefined): boolean =>
   toolName(a) === toolName(b) && textAt(a, 'role') === textAt(b, 'role');
 
-/** Finds what, beyond all that is forgiven, sets a present request apart from a recorded one. */
+/** Finds the differences between a request and a recorded one that matching does not forgive. */
 export class Differ {
   readonly #found: Difference[] = [];
   readonly #pieces = new Map<Fingerprint, Map<Json, Piece>>();
@@ -125,10 +125,10 @@ export class Differ {
     const spare = Object.keys(b).filter((key) => !Object.hasOwn(a, key));
     for (const key of Object.keys(a).sort()) {
       // A key may itself be a path or an id.
-      const twin = Object.hasOwn(b, key)
+      const renamed = Object.hasOwn(b, key)
         ? -1
         : spare.findIndex((other) => this.#isForgiven(key, other, this.#slots(key, other, position.role)));
-      const other = twin < 0 ? key : (spare.splice(twin, 1)[0] as string);
+      const other = renamed < 0 ? key : (spare.splice(renamed, 1)[0] as string);
       this.#value(
         a[key],
         at(b, other),
@@ -140,13 +140,16 @@ export class Differ {
     for (const key of spare) this.#value(undefined, b[key], [...path, key], position, message);
   }
 
-  /** It comes before the object's other patches, which are applied from the last to the first. */
+  /**
+   * Notes reordered schema properties. Call it before the object's other patches, as patches are applied last to first.
+   */
   #order(a: JsonObject, b: JsonObject, path: Path): void {
     const only = (object: JsonObject, other: JsonObject): JsonObject =>
       Object.fromEntries(Object.entries(object).filter(([key]) => Object.hasOwn(other, key)));
     const [then, now] = [only(a, b), only(b, a)];
     if (orderOf({ ...then, ...b }) === orderOf(b)) return;
-    // A new property in the middle has to be put there, but is a difference of its own.
+    // If only a property was inserted, the reorder patch is needed but has no excerpt: the insertion is reported
+    // itself.
     const [recorded, present] = [then, now].map((each) => `in the order ${Object.keys(each).join(', ')}`);
     const excerpts = recorded === present ? [] : [{ recorded, present }];
     this.#found.push({
@@ -181,7 +184,7 @@ export class Differ {
     return isObject(value) ? this.#pieces.get(print)?.get(value) : undefined;
   }
 
-  /** What lines up the items of two lists: a tool's name, or else the item without its slots. */
+  /** The keys by which two lists are aligned: a tool's name, or else the item without its slots. */
   #keys(items: Json[], print: Fingerprint): string[] {
     const loose = (text: string): string => shapeOf(text, slotsIn(text, 'said', print, this.rules));
     return items.map(

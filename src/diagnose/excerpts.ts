@@ -40,11 +40,13 @@ function around(text: string, { start, end }: Span): string {
   return whole(lead + shortened(text.slice(start, end)) + trail);
 }
 
-const look = (text: string): string => text.normalize('NFKC').replace(/[\s\p{Cf}]+/gu, '');
-const spelled = (text: string): string =>
+const visibleText = (text: string): string => text.normalize('NFKC').replace(/[\s\p{Cf}]+/gu, '');
+const escaped = (text: string): string =>
   JSON.stringify(text).replace(/[\p{Cf}\p{M}]|[^\S ]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
-/** An excerpt for each group of swaps that lie close together. Texts that would look the same are spelled out. */
+/**
+ * An excerpt for each group of nearby swaps. If two texts would look the same, their invisible characters are escaped.
+ */
 export function excerptsOf(a: string, b: string, swaps: readonly Swap[]): Excerpt[] {
   const groups: [Span, Span][] = [];
   for (const [x, y] of swaps) {
@@ -56,8 +58,8 @@ export function excerptsOf(a: string, b: string, swaps: readonly Swap[]): Excerp
   }
   return groups.map(([x, y]) => {
     const [recorded, present] = [around(a, x), around(b, y)];
-    const isSubtle = !a || !b || look(shortened(a.slice(x.start, x.end))) === look(shortened(b.slice(y.start, y.end)));
-    const show = isSubtle ? spelled : oneLine;
+    const isSubtle = !a || !b || visibleText(shortened(a.slice(x.start, x.end))) === visibleText(shortened(b.slice(y.start, y.end)));
+    const show = isSubtle ? escaped : oneLine;
     return { recorded: show(recorded), present: show(present) };
   });
 }

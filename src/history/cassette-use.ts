@@ -12,10 +12,10 @@ const passed = new Notes<RunRecord, Set<string>>();
 const passedIn = (run: RunRecord): Set<string> =>
   passed.get(run, ({ takes }) => new Set(takes.filter(({ result }) => result === 'passed').map(nameOf)));
 
-/** What one run did with one cassette. It is asked about each recording, so it works out each fact once. */
+/** What one run did with one cassette. It is queried for each recording, so results are cached. */
 export class CassetteUse {
   readonly used = new Set<string>();
-  /** The models of the recordings that it used, as far as those are still there. */
+  /** The models of the used recordings that still exist. */
   readonly models = new Set<string>();
   readonly hasUnnamedTake: boolean;
   #isReliable?: boolean;

@@ -15,7 +15,10 @@ export function commandLineOf(pid: number): string[] {
   }
 }
 
-/** A secret on a command line may have no shape, and never be sent to the proxy. Its flag's name gives it away. */
+/**
+ * Masks values such as that of `--password`. They may match no key format and never reach the proxy, so only the flag's
+ * name identifies them.
+ */
 export function withoutCredentials(command: string[]): string[] {
   const mask = (text: string): string =>
     text.replace(

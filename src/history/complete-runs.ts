@@ -5,7 +5,7 @@ import { shortId } from './run-store.js';
 import { areAllShards, suiteOf } from './suite.js';
 
 /** The runs that the user says ran every test. It throws if a run's record contradicts that. */
-export function vouchedFor(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
+export function declaredComplete(named: RunRecord[], runs: RunRecord[], branch?: string): RunRecord[] {
   return named.map((given) => {
     const run = runs.find(({ id }) => id === given.id);
     const refuse = (why: string): never => {

@@ -53,7 +53,7 @@ function isRecord(value: unknown): value is EvalRecord {
   return isNamed && Array.isArray(cases) && [...cases, ...[regression, capability].filter(Boolean)].every(isRate);
 }
 
-/** Kept apart from the last 100 runs, which a busy day would push out of a 30-day window. */
+/** Evals are stored apart from runs: only the last 100 runs are kept, and a baseline needs 30 days of evals. */
 export class EvalStore {
   readonly #folder: string;
   /** What `list` had to leave out. */

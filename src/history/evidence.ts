@@ -5,8 +5,8 @@ import { nameOf, type RunRecord, type TakeRecord, testsOf, verdictOf } from './r
 import { suiteOf } from './suite.js';
 import type { TestSources } from './test-sources.js';
 
-/** `why`: no test needs the recording, as `runs` show. `doubt`: why that is not known. */
-export type Ruling = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
+/** `why`: no test needs the recording, as `runs` show. `doubt`: it may be unused, but that is not proven. */
+export type UsageVerdict = { why: string; runs: RunRecord[] } | { doubt: string } | 'used';
 
 const OTHER_MODELS = {
   doubt:
@@ -20,13 +20,13 @@ export const commandOf = (run: RunRecord): string => `${suiteOf(run.command).nam
 export const seemsComplete = (run: RunRecord): boolean =>
   run.status === 'passed' && run.kind !== 'serve' && !filtersOf(run).length;
 
-/** What the kept runs say about each recording. */
+/** Decides from the run history whether each recording is still needed. */
 export class Evidence {
   /** By cassette, the takes of each run that used it. */
   readonly #takes = new Map<string, Map<RunRecord, TakeRecord[]>>();
   readonly #suites = new Map<RunRecord, { name: string; filters: string }>();
 
-  /** `runs` are in the order of their ends, latest first. `complete` are those that the user says ran every test. */
+  /** `runs` are sorted by end time, latest first. `complete` are those that the user says ran every test. */
   constructor(
     private readonly runs: RunRecord[],
     private readonly complete: RunRecord[],
@@ -44,30 +44,33 @@ export class Evidence {
     }
   }
 
-  /** Gives the ruling on each recording of a cassette, by its `FOLDER/FILE#ID`. `models` has the same keys. */
-  judge(folder: string, models: ReadonlyMap<string, string>): (key: string) => Ruling {
+  /**
+   * Returns a function that judges each recording of a cassette by its key, `FOLDER/FILE#ID`. `models` has the same
+   * keys.
+   */
+  judge(folder: string, models: ReadonlyMap<string, string>): (key: string) => UsageVerdict {
     const uses = [...(this.#takes.get(folder) ?? [])].map(
       ([run, takes]) => new CassetteUse(run, takes, folder, models),
     );
     const allModels = new Set(models.values());
     const owner = this.#ownerOf(folder, uses);
     const forAll = owner && this.#goneTest(owner, uses[0] as CassetteUse);
-    const rule = (key: string): Ruling =>
+    const rule = (key: string): UsageVerdict =>
       forAll ?? (owner ? this.#byOwner(uses, key, allModels) : this.#byUsers(uses, key));
     if (!this.complete.length) return rule;
     const byCompleteRuns = this.#byCompleteRuns(folder, uses);
     return (key) => {
-      const ruling = rule(key);
-      return typeof ruling === 'object' && 'why' in ruling ? ruling : byCompleteRuns(key);
+      const verdict = rule(key);
+      return typeof verdict === 'object' && 'why' in verdict ? verdict : byCompleteRuns(key);
     };
   }
 
-  /** Another branch has other tests, and the code may have changed many times in the life of a `serve`. */
+  /** Runs on another branch have other tests, and the code may have changed many times during one `serve`. */
   #mayJudge(run: RunRecord): boolean {
     return run.branch === this.branch && run.kind !== 'serve';
   }
 
-  /** The one test that has used the cassette, if it is named after that. */
+  /** The only test that has used the cassette, provided that the cassette is named after it. */
   #ownerOf(folder: string, uses: CassetteUse[]): TakeRecord | undefined {
     const takes = uses.flatMap((use) => use.takes);
     const [first] = takes;
@@ -76,7 +79,7 @@ export class Evidence {
     return isNamedAfter(first.cassette, first.test.title) ? first : undefined;
   }
 
-  #goneTest(owner: TakeRecord, latest: CassetteUse): Ruling | undefined {
+  #goneTest(owner: TakeRecord, latest: CassetteUse): UsageVerdict | undefined {
     const { file, title } = owner.test as NonNullable<TakeRecord['test']>;
     if (!owner.hasFile) return undefined;
     const later = this.runs.filter((run) => run.id > latest.run.id && this.#mayJudge(run) && seemsComplete(run));
@@ -90,7 +93,7 @@ export class Evidence {
   }
 
   /** A test that passed shows what its own cassette needs, whichever other tests ran. */
-  #byOwner(uses: CassetteUse[], key: string, allModels: ReadonlySet<string>): Ruling {
+  #byOwner(uses: CassetteUse[], key: string, allModels: ReadonlySet<string>): UsageVerdict {
     const judges = (some: CassetteUse[]): CassetteUse[] =>
       some.filter((use) => !use.used.has(key) && this.#mayJudge(use.run) && use.isReliable);
     const last = uses.findIndex(({ used }) => used.has(key));
@@ -108,8 +111,10 @@ export class Evidence {
     return { why: 'its test passed without it', runs: [judge.run] };
   }
 
-  /** Any test may need a recording of a shared cassette, so each run that used it needs a later one that did without. */
-  #byUsers(uses: CassetteUse[], key: string): Ruling {
+  /**
+   * Any test may need a recording of a shared cassette, so each run that used it must be followed by one that did not.
+   */
+  #byUsers(uses: CassetteUse[], key: string): UsageVerdict {
     const runs = new Set<RunRecord>();
     for (const [place, user] of uses.entries()) {
       if (!user.used.has(key)) continue;
@@ -137,7 +142,7 @@ export class Evidence {
     return isWider && run.status === 'passed' && this.#mayJudge(run) && later.isReliable;
   }
 
-  #byCompleteRuns(folder: string, uses: CassetteUse[]): (key: string) => Ruling {
+  #byCompleteRuns(folder: string, uses: CassetteUse[]): (key: string) => UsageVerdict {
     const since = Math.min(...this.complete.map(startOf));
     const recent = uses.filter(({ run }) => endOf(run) >= since);
     const ifUnused = this.#unusedByCompleteRuns(
@@ -149,7 +154,7 @@ export class Evidence {
   }
 
   /** `own` are the cassette's uses in the complete runs. */
-  #unusedByCompleteRuns(folder: string, uses: CassetteUse[], own: CassetteUse[]): Ruling {
+  #unusedByCompleteRuns(folder: string, uses: CassetteUse[], own: CassetteUse[]): UsageVerdict {
     if (own.some(({ takes }) => takes.some((take) => verdictOf(take) === 'skipped')))
       return { doubt: 'its test was skipped' };
     if (!own.every(({ isReliable }) => isReliable))

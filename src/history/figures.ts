@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
-import { type RunHead, type RunRecord, type Totals, type Tries, testsOf, tokensOf } from './run-record.js';
+import { type RunHead, type RunRecord, type Totals, type TestAttempts, testsOf, tokensOf } from './run-record.js';
 
 /** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
 export interface Figures {
@@ -13,7 +13,7 @@ export interface Figures {
   ms: number;
 }
 
-/** A runner's own command line begins with long paths, which would push its filters out of sight. */
+/** Shortens the absolute paths that begin a runner's command line, which would push its filters out of sight. */
 export function commandText({ command, kind }: RunHead): string {
   const words = command.map((word, index) => (index < 2 && path.isAbsolute(word) ? path.basename(word) : word));
   return clip(oneLine(shellWords(words) || kind), 80);
@@ -32,7 +32,7 @@ export function figuresOf(run: RunRecord): Figures {
   };
 }
 
-export const troubledFirst = (run: RunRecord): Tries[] =>
+export const failingFirst = (run: RunRecord): TestAttempts[] =>
   [...testsOf(run).values()].sort(
     (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
   );
@@ -48,7 +48,7 @@ export const totalsText = (run: RunRecord, detail: string): string =>
   `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`;
 
 /** A test's result, exchanges, tokens and time, for a table. */
-export function testCells({ verdict, last, takes }: Tries): string[] {
+export function testCells({ verdict, last, takes }: TestAttempts): string[] {
   const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
   return [result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
 }

@@ -4,22 +4,22 @@ import { messageOf, RepriseError } from '../core/error.js';
 import { hasNoRoom, makeFolder, shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
 import { oneLine, plural, printable } from '../core/text.js';
-import { outcomesText, testCells, totalsText, troubledFirst } from './figures.js';
-import { type RunRecord, type Tries, testsOf, tokensOf } from './run-record.js';
+import { outcomesText, testCells, totalsText, failingFirst } from './figures.js';
+import { type RunRecord, type TestAttempts, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */
 const MOST_ROWS = 200;
 
 /** Why a test failed, as far as Reprise knows. */
-function faultsOf(run: RunRecord, { last }: Tries): string[] {
+function faultsOf(run: RunRecord, { last }: TestAttempts): string[] {
   const causes = run.causes.filter(({ number }) => last.causes.includes(number));
   return [...causes.map(({ text }) => text), ...last.errors];
 }
 
-/** Why a run did not pass, where none of its tests says so. */
-function ownFaults(run: RunRecord, tests: Tries[]): string[] {
-  const told = new Set(tests.flatMap(({ last }) => last.errors));
-  const errors = run.errors.filter((error) => !told.has(error));
+/** Why a run did not pass, beyond what its tests' failures explain. */
+function ownFaults(run: RunRecord, tests: TestAttempts[]): string[] {
+  const reported = new Set(tests.flatMap(({ last }) => last.errors));
+  const errors = run.errors.filter((error) => !reported.has(error));
   if (run.status === 'aborted' || run.status === 'running') return ['The run did not finish.', ...errors];
   if (run.status === 'passed' || tests.some(({ verdict }) => verdict === 'failed')) return errors;
   const exit = run.exitCode ? [`The command exited with ${run.exitCode}.`] : [];
@@ -69,7 +69,7 @@ function junit(run: RunRecord): string {
 }
 
 function markdown(run: RunRecord): string {
-  const tests = troubledFirst(run);
+  const tests = failingFirst(run);
   const rows = tests.slice(0, MOST_ROWS).map((test) => `| ${[plain(test.name), ...testCells(test)].join(' | ')} |`);
   const where = [run.branch, run.commit?.slice(0, 7)].filter(Boolean).join(' at ');
   const faults = new Set([...run.causes.map(({ text }) => text), ...run.errors, ...ownFaults(run, tests)]);

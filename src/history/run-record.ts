@@ -88,15 +88,15 @@ export function verdictOf({ ok, result, test }: TakeRecord): TestVerdict {
 export const nameOf = ({ test, cassette }: TakeRecord): string => (test ? `${test.file} > ${test.title}` : cassette);
 
 /** A test's takes in one run. There are several if it was retried, and then the last one counts. */
-export interface Tries {
+export interface TestAttempts {
   name: string;
   takes: TakeRecord[];
   last: TakeRecord;
   verdict: TestVerdict;
 }
 
-export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, Tries> {
-  const tests = new Map<string, Tries>();
+export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, TestAttempts> {
+  const tests = new Map<string, TestAttempts>();
   for (const [name, own] of grouped(takes, nameOf)) {
     const last = own.at(-1) as TakeRecord;
     tests.set(name, { name, takes: own, last, verdict: verdictOf(last) });

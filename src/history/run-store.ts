@@ -29,7 +29,7 @@ export const newRunId = (start: number, tag = randomBytes(3).toString('hex')): s
 /** The end of an id, which is enough to name a run. */
 export const shortId = ({ id }: RunHead): string => id.slice(-6);
 
-/** A document of an earlier release advises `reprise accept 1`, which by now means a cause of another run. */
+/** An earlier release stored the advice `reprise accept 1`, which would now name a cause of a later run. */
 function withCauseIds(run: RunRecord): RunRecord {
   for (const cause of run.causes) {
     cause.id ??= `${shortId(run)}-${cause.number}`;
@@ -48,7 +48,7 @@ function isClosing(run: RunRecord | undefined): boolean {
 export class RunStore {
   readonly #folder: string;
   #summaries = new Map<string, { stamp: string; summary: RunSummary }>();
-  /** What is wrong with each document that a listing had to leave out. `summaries` starts it afresh. */
+  /** An error for each document that a listing had to leave out. `summaries` clears it. */
   readonly faults = new Set<string>();
 
   constructor(private readonly cwd: string) {
@@ -69,7 +69,7 @@ export class RunStore {
     return [...this.each(most)];
   }
 
-  /** As `list`, but each is read only when its turn comes: the runs of a large suite may not fit in memory together. */
+  /** As `list`, but reads lazily: the runs of a large suite may not fit in memory together. */
   each(most?: number): Generator<RunRecord> {
     return this.#newest(most, (id) => this.#read(id));
   }
@@ -105,7 +105,7 @@ export class RunStore {
   async settle(): Promise<void> {
     const deadline = Date.now() + LONGEST_CLOSING_MS;
     const isAnyClosing = (): boolean =>
-      [...this.#newest(8, (id) => !this.#isSilent(id) && isClosing(this.#read(id)))].includes(true);
+      [...this.#newest(8, (id) => !this.#isStale(id) && isClosing(this.#read(id)))].includes(true);
     while (isAnyClosing() && Date.now() < deadline) await sleep(50);
   }
 
@@ -118,7 +118,7 @@ export class RunStore {
     }
   }
 
-  /** What lowdb leaves if it cannot finish. */
+  /** Deletes the temp file that lowdb leaves after a failed write. */
   #deleteScratch(id: string): void {
     rmSync(path.join(this.#folder, `.${id}.json.tmp`), { force: true });
   }
@@ -147,11 +147,11 @@ export class RunStore {
     return new DataFileSync(this.#file(id), { parse, stringify: JSON.stringify });
   }
 
-  #isSilent(id: string): boolean {
+  #isStale(id: string): boolean {
     return ifPresent(() => statSync(this.#file(id)).mtimeMs < Date.now() - ABANDONED_AFTER_MS, true);
   }
 
-  /** What `read` makes of the newest runs. Those that are gone or damaged do not count. */
+  /** The results of `read` for the newest runs, skipping those that are deleted or damaged. */
   *#newest<T>(most: number | undefined, read: (id: string) => T | undefined): Generator<T> {
     let left = most ?? Number.POSITIVE_INFINITY;
     for (const id of this.#ids()) {
@@ -178,8 +178,8 @@ export class RunStore {
     }
     if (run?.status !== 'running') return run ?? undefined;
     const isGone = run.process.host === HOST && !isRunning(run.process.pid);
-    if (!isGone && !this.#isSilent(id)) return run;
-    // Its process may have ended in good order since the document was read.
+    if (!isGone && !this.#isStale(id)) return run;
+    // The process may have ended normally since the document was read, so read it once more.
     return mayHaveClosed ? this.#read(id, false) : { ...run, status: 'aborted' };
   }
 }

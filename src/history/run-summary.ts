@@ -1,7 +1,7 @@
 import { type Figures, figuresOf } from './figures.js';
 import { type RunHead, type RunRecord, type TestVerdict, testsOf, verdictOf } from './run-record.js';
 
-/** What a run adds to the history of its tests. Most simply pass, and for those the name is enough. */
+/** One test's results in one run. A test that simply passed is only its name. */
 export type TestResults = string | { test: string; results: TestVerdict[]; passedOnRetry: boolean };
 
 /** What lists and trends need of a run. It is a small part of the record, so that a hundred fit in memory. */
@@ -27,6 +27,6 @@ export function summaryOf(run: RunRecord): RunSummary {
   return { head, figures: figuresOf(run), tests: resultsOf(run) };
 }
 
-/** Oldest first, of `runs` that are newest first. */
+/** The runs that passed or failed, oldest first. `runs` are newest first. */
 export const endedRuns = (runs: RunSummary[]): RunSummary[] =>
   runs.filter(({ head: { status } }) => status === 'passed' || status === 'failed').reverse();

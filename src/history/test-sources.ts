@@ -34,7 +34,7 @@ export class TestSources {
     return this.#skipping;
   }
 
-  /** A file that skips tests, and whose name is in that of the cassette. */
+  /** A file that skips tests and whose name occurs in the cassette's name. */
   skipperOf(folder: string): string | undefined {
     const stem = (file: string): string => slug(path.posix.basename(file).replace(/\..*/, ''));
     return this.skipping.find((file) => `-${slug(folder)}-`.includes(`-${stem(file)}-`));
@@ -48,7 +48,7 @@ export class TestSources {
     return this.#source(file)?.changedAt;
   }
 
-  /** False only if the file spells its titles out, and this one's end is not among them. */
+  /** False only if all the file's test titles are literals and none ends with the last word of `title`. */
   mayHold(file: string, title: string): boolean {
     const text = this.#source(file)?.text;
     if (text === undefined || LEAVES_OUT.test(text) || MAKES_TITLES.test(text)) return true;

@@ -4,11 +4,11 @@ import { modelOf } from '../dialects/conversation.js';
 import type { FileStore } from '../store/file-store.js';
 import type { TrajectoryFile } from '../store/trajectory-file.js';
 import { keepSupport } from '../trajectory/support.js';
-import { type Evidence, endOf, type Ruling } from './evidence.js';
+import { type Evidence, endOf, type UsageVerdict } from './evidence.js';
 import type { RunRecord } from './run-record.js';
 
-/** Some recordings of one file. */
-export interface Lot {
+/** The recordings of one file that are unused, or may be, for the same reason. */
+export interface RecordingGroup {
   cassette: string;
   file: string;
   ids: string[];
@@ -17,10 +17,10 @@ export interface Lot {
   why: string;
 }
 
-export interface Findings {
-  unused: Lot[];
+export interface UnusedFindings {
+  unused: RecordingGroup[];
   /** What may be unused, and is kept. */
-  unsure: Lot[];
+  unsure: RecordingGroup[];
   damaged: string[];
   judges: Set<RunRecord>;
 }
@@ -28,7 +28,7 @@ export interface Findings {
 /** File times come from a coarser clock than a run's. */
 const SLACK_MS = 5;
 
-/** A run says nothing about what was recorded, accepted or checked out after it. */
+/** True if the file changed after these runs, which then prove nothing about it. */
 function isNewer(source: TrajectoryFile, runs: RunRecord[]): boolean {
   const changedAt = source.borrowed.length ? undefined : statSync(source.location, { throwIfNoEntry: false })?.mtimeMs;
   return !changedAt || changedAt > Math.max(...runs.map(endOf)) + SLACK_MS;
@@ -47,30 +47,30 @@ function modelsIn(store: FileStore, cassette: string): Map<string, string> {
   return models;
 }
 
-export function findUnused(store: FileStore, evidence: Evidence): Findings {
-  const findings: Findings = { unused: [], unsure: [], damaged: [], judges: new Set() };
+export function findUnused(store: FileStore, evidence: Evidence): UnusedFindings {
+  const findings: UnusedFindings = { unused: [], unsure: [], damaged: [], judges: new Set() };
   for (const cassette of store.cassettes()) {
     const judge = evidence.judge(cassette, modelsIn(store, cassette));
     for (const file of store.files(cassette)) {
       const source = store.read(cassette, file);
       const { recordings, damage } = source;
       if (damage) findings.damaged.push(damage.message);
-      const rulings = recordings.map((recording): [Recording, Ruling] => {
-        const ruling = judge(`${cassette}/${file}#${recording.id}`);
-        const isLate = ruling !== 'used' && 'runs' in ruling && isNewer(source, ruling.runs);
-        return [recording, isLate ? { doubt: 'its file has changed since the run' } : ruling];
+      const verdicts = recordings.map((recording): [Recording, UsageVerdict] => {
+        const verdict = judge(`${cassette}/${file}#${recording.id}`);
+        const isLate = verdict !== 'used' && 'runs' in verdict && isNewer(source, verdict.runs);
+        return [recording, isLate ? { doubt: 'its file has changed since the run' } : verdict];
       });
-      const kept = new Set(rulings.flatMap(([each, ruling]) => (ruling === 'used' || 'doubt' in ruling ? each : [])));
+      const kept = new Set(verdicts.flatMap(([each, verdict]) => (verdict === 'used' || 'doubt' in verdict ? each : [])));
       keepSupport(recordings, kept);
-      const lots = new Map<string, Lot>();
-      for (const [recording, ruling] of rulings) {
-        if (ruling === 'used' || ('runs' in ruling && kept.has(recording))) continue;
-        const why = 'why' in ruling ? ruling.why : ruling.doubt;
-        const lot = lots.get(why) ?? { cassette, file, ids: [], of: recordings.length, why };
-        if (!lots.has(why)) findings['why' in ruling ? 'unused' : 'unsure'].push(lot);
-        lots.set(why, lot);
-        lot.ids.push(recording.id);
-        if ('runs' in ruling) for (const run of ruling.runs) findings.judges.add(run);
+      const groups = new Map<string, RecordingGroup>();
+      for (const [recording, verdict] of verdicts) {
+        if (verdict === 'used' || ('runs' in verdict && kept.has(recording))) continue;
+        const why = 'why' in verdict ? verdict.why : verdict.doubt;
+        const group = groups.get(why) ?? { cassette, file, ids: [], of: recordings.length, why };
+        if (!groups.has(why)) findings['why' in verdict ? 'unused' : 'unsure'].push(group);
+        groups.set(why, group);
+        group.ids.push(recording.id);
+        if ('runs' in verdict) for (const run of verdict.runs) findings.judges.add(run);
       }
       store.release(cassette, file);
     }

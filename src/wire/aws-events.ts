@@ -27,7 +27,9 @@ export function encodeAwsEvent(frame: string): Buffer {
   return Buffer.from(codec().encode({ headers, body }));
 }
 
-/** One message as header lines, a blank line and its payload; undefined unless that text gives the same bytes back. */
+/**
+ * One message as header lines, a blank line and its payload. Undefined unless that text encodes back to the same bytes.
+ */
 export function decodeAwsEvent(bytes: Buffer): string | undefined {
   try {
     const { headers, body } = codec().decode(bytes);

@@ -47,7 +47,7 @@ async function* decode(source: Readable, decoder: Decoder): AsyncGenerator<Buffe
   if (!head) return;
   const stream = decoder(head);
   stream.write(head);
-  // A fault in the source reaches the reader of the decoder.
+  // `pipeline` passes an error of the source on to the decoder's reader.
   yield* pipeline(Readable.from(chunks), stream, () => {});
 }
 

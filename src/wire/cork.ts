@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 
-/** Sends all that is written in this tick with one system call, which costs far more than a small message does. */
+/** Batches this tick's writes into one system call, as a call costs far more than a small message does. */
 export function corkForTick(stream: Writable): void {
   if (stream.writableCorked) return;
   stream.cork();

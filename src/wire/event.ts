@@ -2,7 +2,7 @@ import type { Span } from '../core/edit.js';
 import type { Framing, Reply } from '../core/exchange.js';
 import { type Json, textAt, tryParse } from '../core/json.js';
 
-/** What a frame says. The span is where its payload lies in the frame. */
+/** A parsed frame. The span is where its payload lies in the frame. */
 export interface Event extends Span {
   /** The SSE event name, or the AWS event type; `error` for an AWS exception. */
   name?: string;

@@ -16,7 +16,10 @@ export const isHopByHop = (name: string): boolean => HOP_BY_HOP.test(name);
 
 export const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders => withoutHeaders(headers, HOP_BY_HOP);
 
-/** For a body that has been edited or decompressed, which a client that checks would reject. The same object if it has none. */
+/**
+ * For a body that has been edited or decompressed, whose checksum would no longer fit. Returns the same object if it
+ * has no checksum.
+ */
 export const withoutChecksums = <T extends IncomingHttpHeaders>(headers: T): T =>
   Object.keys(headers).some((name) => CHECKSUM.test(name)) ? withoutHeaders(headers, CHECKSUM) : headers;
 

@@ -18,7 +18,7 @@ export function closingQuote(text: string, from: number): number {
   return text.length;
 }
 
-/** The value of what stands between a string's quotes. */
+/** The value of a JSON string, given the text between its quotes. */
 export const decoded = (spelling: string): string => (spelling.includes('\\') ? JSON.parse(`"${spelling}"`) : spelling);
 
 /** The strings of valid JSON text, each with its place. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 
-/** Where an HTTP reply is written. Node's `ServerResponse` is one. A shared store puts its own in front, to delay the reply. */
+/** Where an HTTP reply is written. Node's `ServerResponse` is one, and a shared store wraps it to delay the reply. */
 export interface ReplySink {
   readonly req: IncomingMessage;
   readonly headersSent: boolean;

@@ -17,7 +17,7 @@ interface TextFragment extends Span {
 }
 
 /** One text of a reply: a single string, or the deltas of one content block or tool call, joined. */
-interface Lane {
+interface JoinedText {
   kind: TextKind;
   text: string;
   pieces: TextFragment[];
@@ -28,7 +28,7 @@ interface Lane {
   inner?: Literal[] | null;
 }
 
-/** A string of a frame, with the lane that it continues if it is a delta. */
+/** A string of a frame. If it is a delta, `name` identifies the text that it continues. */
 interface FrameString {
   literal: Literal;
   kind: TextKind;
@@ -58,7 +58,7 @@ const BLOCK_FIELDS = [
   'stream_id',
 ];
 
-/** Keys under which strings come whole, whatever they are called: parsed tool arguments, and log probabilities. */
+/** Keys below which strings are never deltas, whatever their own key: parsed tool arguments, and log probabilities. */
 const WHOLE_KEY = /^(?:args|arguments|logprobs\w*)$/;
 
 /** Names the text that the string at `path` continues; undefined if it is not a delta. */
@@ -67,7 +67,9 @@ export function laneName(event: Event, path: Path): string | undefined {
   return path.slice(0, -1).some((key) => WHOLE_KEY.test(String(key))) ? undefined : placeName(event, path);
 }
 
-/** Names a place in an answer, the same however the answer was cut into events. */
+/**
+ * A key for a position in an answer, such as the first choice's content, that is the same in each event of a stream.
+ */
 export function placeName(event: Event, path: Path): string {
   let name = `${event.name} ${BLOCK_FIELDS.map((field) => labelOf(at(event.data, field)))}`;
   let here: Json | undefined = event.data;
@@ -117,15 +119,21 @@ export function spread<T extends { length: number }>(
   }
 }
 
-/** The texts of a reply as a client would read them, and the way to change them without touching any other byte. */
+/**
+ * The texts of a reply with their deltas joined, as a client reads them. Editing them leaves all other bytes as they
+ * are.
+ */
 export class ReplyText {
-  readonly #lanes: Lane[] = [];
-  readonly #named = new Map<string, Lane>();
-  readonly #alone: Record<TextKind, Map<string, Lane>> = { plain: new Map(), signed: new Map(), opaque: new Map() };
+  readonly #texts: JoinedText[] = [];
+  readonly #named = new Map<string, JoinedText>();
+  readonly #alone: Record<TextKind, Map<string, JoinedText>> = { plain: new Map(), signed: new Map(), opaque: new Map() };
   /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
-  readonly #duplicates = new Map<Lane, TextFragment[]>();
+  readonly #duplicates = new Map<JoinedText, TextFragment[]>();
 
-  /** Not a `WeakRef`: that keeps each of its targets until the next tick, and a command may read every reply in one. */
+  /**
+   * A one-entry cache. Not a `WeakRef`, which keeps every target alive until the next tick: a command may read all
+   * replies in one tick.
+   */
   static #last?: ReplyText;
   static #forget = (): void => {
     ReplyText.#last = undefined;
@@ -144,7 +152,10 @@ export class ReplyText {
     return text;
   }
 
-  /** With `skipsRepeats`, a frame laid out like an earlier one gives only its deltas and the strings that are new. */
+  /**
+   * With `skipsRepeats`, a frame with the layout of an earlier one adds only its deltas and the strings that have
+   * changed.
+   */
   private constructor(
     private readonly reply: Pick<Reply, 'framing' | 'frames'>,
     private readonly joinsLines: boolean,
@@ -158,7 +169,7 @@ export class ReplyText {
       if (recent.some((read) => read(frame))) continue;
       const event = readEvent(framing, frames[frame] as string);
       const literals = this.#read(frame, event, joins);
-      // A layout costs more than a parse, so a stream that keeps changing its own gets no more.
+      // Building a layout costs more than parsing, so stop building them if the stream's layout keeps changing.
       if (skipsRepeats && isObject(event.data) && ++parsed < FREE_LAYOUTS + frame / 4)
         recent = [this.#readerLike(frame, literals), ...recent.slice(0, RECENT_LAYOUTS - 1)];
     }
@@ -197,23 +208,23 @@ export class ReplyText {
   }
 
   #add(text: string, kind: TextKind, piece: TextFragment, name?: string, field?: string): void {
-    const lanes = name === undefined ? this.#alone[kind] : this.#named;
+    const texts = name === undefined ? this.#alone[kind] : this.#named;
     // The field is part of what a short text means: `admin` may be both the user and the password.
     const key = name ?? (text.length < LONGEST_BY_FIELD ? `${field} ${text}` : text);
-    const lane = lanes.get(key);
-    if (!lane) {
+    const joined = texts.get(key);
+    if (!joined) {
       const created = { kind, text, pieces: [piece], isAlone: name === undefined, field };
-      lanes.set(key, created);
-      this.#lanes.push(created);
+      texts.set(key, created);
+      this.#texts.push(created);
     } else if (name !== undefined) {
-      lane.text += text;
-      lane.pieces.push(piece);
-    } else addTo(this.#duplicates, lane, piece);
+      joined.text += text;
+      joined.pieces.push(piece);
+    } else addTo(this.#duplicates, joined, piece);
   }
 
-  /** Every text, for a quick look at whether something occurs at all. */
+  /** All texts joined, for a quick check whether something occurs at all. */
   all(): string {
-    return this.#lanes.flatMap((lane) => innerOf(lane)?.map((literal) => literal.value) ?? lane.text).join('\n');
+    return this.#texts.flatMap((joined) => innerOf(joined)?.map((literal) => literal.value) ?? joined.text).join('\n');
   }
 
   /** The frames after the edits that `find` asks for; the same list if there are none. */
@@ -226,31 +237,31 @@ export class ReplyText {
         : edits.map((edit) => ({ ...edit, start: piece.start + edit.start, end: piece.start + edit.end }));
       for (const edit of placed) addTo(byFrame, piece.frame, edit);
     };
-    for (const lane of this.#lanes) {
-      const edits = findIn(lane, find);
+    for (const joined of this.#texts) {
+      const edits = findIn(joined, find);
       if (!edits.length) continue;
       // Later frames repeat this string and were skipped. Read all of them, as they need the edit too.
-      if (lane.isAlone && this.skipsRepeats) return new ReplyText(this.reply, this.joinsLines, false).edit(find);
-      spread(edits, lane.pieces, give);
-      for (const duplicate of this.#duplicates.get(lane) ?? []) give(duplicate, edits);
+      if (joined.isAlone && this.skipsRepeats) return new ReplyText(this.reply, this.joinsLines, false).edit(find);
+      spread(edits, joined.pieces, give);
+      for (const duplicate of this.#duplicates.get(joined) ?? []) give(duplicate, edits);
     }
     if (!byFrame.size) return frames;
     return frames.map((frame, index) => applyEdits(frame, byFrame.get(index)?.sort((a, b) => a.start - b.start) ?? []));
   }
 }
 
-function innerOf(lane: Pick<Lane, 'text' | 'inner'>): Literal[] | null {
-  if (lane.inner === undefined) {
-    lane.inner = /^\s*[{[]/.test(lane.text) && tryParse(lane.text) !== undefined ? literalsOf(lane.text) : null;
+function innerOf(joined: Pick<JoinedText, 'text' | 'inner'>): Literal[] | null {
+  if (joined.inner === undefined) {
+    joined.inner = /^\s*[{[]/.test(joined.text) && tryParse(joined.text) !== undefined ? literalsOf(joined.text) : null;
   }
-  return lane.inner;
+  return joined.inner;
 }
 
 /** In JSON text, looks into each string and escapes the replacement for it, to any depth. */
-function findIn(lane: Pick<Lane, 'text' | 'kind' | 'inner' | 'field'>, find: EditFinder): Edit[] {
-  const inner = innerOf(lane);
-  if (!inner) return find(lane.text, lane.kind, lane.field);
+function findIn(joined: Pick<JoinedText, 'text' | 'kind' | 'inner' | 'field'>, find: EditFinder): Edit[] {
+  const inner = innerOf(joined);
+  if (!inner) return find(joined.text, joined.kind, joined.field);
   return inner.flatMap((literal) =>
-    editsInText(lane.text, literal, findIn({ text: literal.value, kind: lane.kind, field: fieldOf(literal) }, find)),
+    editsInText(joined.text, literal, findIn({ text: literal.value, kind: joined.kind, field: fieldOf(literal) }, find)),
   );
 }

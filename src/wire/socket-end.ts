@@ -28,7 +28,10 @@ const LONGEST_REASON = 123;
 /** How long the other end gets to confirm a close. */
 const CLOSE_MS = 1000;
 
-/** Closes as another socket was closed. 1005 and 1006 are never sent: they stand for no code, and for no close frame. */
+/**
+ * Passes on another socket's close. Codes 1005 (no code) and 1006 (no close frame) cannot be sent, so they are
+ * imitated.
+ */
 function closeSocket(socket: WebSocket, code: number, reason: string): void {
   if (socket.readyState !== socket.OPEN) return;
   // A paused socket would never read the peer's close frame.

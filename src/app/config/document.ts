@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { SchemaOptions } from 'yaml';
 import { type ErrorCode, messageOf, RepriseError, systemCode } from '../../core/error.js';
-import { checkContent, leftoverIn } from '../../core/file-faults.js';
+import { checkContent, strayMarkupIn } from '../../core/file-faults.js';
 import { shown } from '../../core/files.js';
 import { lazy } from '../../core/lazy.js';
 import { decodeFile } from '../../core/text.js';
@@ -74,7 +74,7 @@ export function readDocument(file: string, kind: string, { code = 'bad_config', 
         'it must be one YAML document, but another begins',
       );
     const why =
-      leftoverIn(text) ??
+      strayMarkupIn(text) ??
       (error instanceof SyntaxError
         ? syntaxFault(text, error.message)
         : (READ_FAULTS[systemCode(error) ?? ''] ?? said));

@@ -1,5 +1,5 @@
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../../core/exchange.js';
-import { checkContent, leftoverIn } from '../../core/file-faults.js';
+import { checkContent, strayMarkupIn } from '../../core/file-faults.js';
 import { at, type Json } from '../../core/json.js';
 import { decodeFile, oneLine } from '../../core/text.js';
 import { schemaFault } from '../../core/validate.js';
@@ -160,7 +160,7 @@ function parseDocument(text: string): Json {
     return JSON.parse(text);
   } catch (error) {
     checkContent(text);
-    throw new Error(leftoverIn(text) ?? `it is not valid JSON (${oneLine((error as Error).message)})`);
+    throw new Error(strayMarkupIn(text) ?? `it is not valid JSON (${oneLine((error as Error).message)})`);
   }
 }
 

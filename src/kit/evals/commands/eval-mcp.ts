@@ -2,7 +2,7 @@ import type { Config } from '../../../app/config/resolve.js';
 import { withStore } from '../../../app/open-store.js';
 import { print, printJson } from '../../../app/terminal/output.js';
 import { cassetteName, cassettesUnder } from '../../../app/terminal/select.js';
-import { clip, oneLine, partingOf, plural } from '../../../core/text.js';
+import { clip, oneLine, firstDifference, plural } from '../../../core/text.js';
 import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
 import type { Drift } from '../eval/mcp/survey.js';
 
@@ -22,7 +22,7 @@ function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift)
       .slice(0, MOST_SHOWN)
       .flatMap(({ path, before = '(none)', after = '(none)' }) => [
         `  ${path}`,
-        ...partingOf(before, after).map((line) => `    ${line}`),
+        ...firstDifference(before, after).map((line) => `    ${line}`),
       ]),
     ...(changes.length > MOST_SHOWN ? [`  … and ${changes.length - MOST_SHOWN} more`] : []),
   ];

@@ -5,7 +5,7 @@ import { createLog } from '../../../app/log.js';
 import { tell } from '../../../app/terminal/output.js';
 import { messageOf } from '../../../core/error.js';
 import { makeFolder } from '../../../core/files.js';
-import { clip, duration, oneLine, partingOf, percent, plural } from '../../../core/text.js';
+import { clip, duration, oneLine, firstDifference, percent, plural } from '../../../core/text.js';
 import { rateText, type ShadowReport } from '../shadow/score.js';
 
 const MOST_SHOWN = 5;
@@ -18,7 +18,7 @@ function shadowText(report: ShadowReport): string {
       `≠ [${cassette}] ${clip(asked, 100)}`,
       ...differences.flatMap(({ summary, before, after }) => [
         `  ${summary}`,
-        ...partingOf(before, after).map((line) => `    ${line}`),
+        ...firstDifference(before, after).map((line) => `    ${line}`),
       ]),
     ]);
   if (different > MOST_SHOWN) lines.push(`… and ${different - MOST_SHOWN} more; --shadow-report FILE keeps them`);
