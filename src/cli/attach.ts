@@ -1,7 +1,7 @@
 import { mkdirSync, rmdir, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
-import { type RunnerProxyAddress, runnerProxyFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { type RunnerProxyAddress, runnerProxyAt, runnerProxyFile } from '../app/runner-proxy.js';
 import { print, printJson } from '../app/terminal/output.js';
 import { onStopSignal } from '../app/terminal/signals.js';
 import { asRepriseError, RepriseError } from '../core/error.js';

@@ -53,7 +53,8 @@ export async function mcp(configOf: () => Config, name: string, command: string[
   checkServerName(name);
   const isNeeded = !!file && !command.length;
   const base = enclosingTake(process.env);
-  if (base) return runInTake(base, name, command, await scriptForServer({ script: file, cwd: process.cwd() }, name, isNeeded));
+  if (base)
+    return runInTake(base, name, command, await scriptForServer({ script: file, cwd: process.cwd() }, name, isNeeded));
   const config = configOf();
   const script = await scriptForServer(config, name, isNeeded);
   if (!script && !command.length && mayGoLive(config))

@@ -13,7 +13,7 @@ import { Evidence, endOf } from '../history/evidence.js';
 import type { RunRecord } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { TestSources } from '../history/test-sources.js';
-import { type UnusedFindings, findUnused, type RecordingGroup } from '../history/unused.js';
+import { findUnused, type RecordingGroup, type UnusedFindings } from '../history/unused.js';
 import { FileStore } from '../store/file-store.js';
 import { runLine } from './runs.js';
 
@@ -28,7 +28,12 @@ function countText(groups: RecordingGroup[]): string {
   return plural(count, 'recording');
 }
 
-function listing({ unused, unsure, judges }: UnusedFindings, dir: string, runs: RunRecord[], options: PruneOptions): string {
+function listing(
+  { unused, unsure, judges }: UnusedFindings,
+  dir: string,
+  runs: RunRecord[],
+  options: PruneOptions,
+): string {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
   const rows = unused.map(({ cassette, file, ids, of, why }) => [
     shown(path.join(dir, cassette, file)),

@@ -2,7 +2,7 @@ import { countOf } from '../app/terminal/counts.js';
 import { firstOf, print, printJson, printJsonList, table, tell } from '../app/terminal/output.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
-import { commandText, figuresOf, outcomesText, testCells, totalsText, failingFirst } from '../history/figures.js';
+import { commandText, failingFirst, figuresOf, outcomesText, testCells, totalsText } from '../history/figures.js';
 import { writeReport } from '../history/reports.js';
 import { type RunHead, type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';

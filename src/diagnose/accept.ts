@@ -7,7 +7,7 @@ import type { CassetteIndex, Entry } from '../take/cassette-index.js';
 import type { Patch, Repair } from '../take/miss.js';
 import type { Run } from '../take/run.js';
 import { asCopies, originOf } from './copies.js';
-import { frameOf } from './nearest.js';
+import { setupOf } from './nearest.js';
 import { anchorOf, fits, patched } from './patch.js';
 import { placeWords } from './place-words.js';
 
@@ -77,7 +77,7 @@ const setupPatches = ({ fields }: RepairSource): Patch[] =>
 function setupSources(sources: readonly RepairSource[]): (entry: Entry) => RepairSource[] {
   // Of those that make the same change to the same setup, one is enough.
   const distinct = new Map(
-    sources.map((each) => [JSON.stringify([setupPatches(each), frameOf(each.base.print)]), each]),
+    sources.map((each) => [JSON.stringify([setupPatches(each), setupOf(each.base.print)]), each]),
   );
   const anchored = [...distinct.values()].flatMap((source) =>
     [...new Set(setupPatches(source).map((patch) => anchorOf(patch, source.base.print)))].map((anchor) => ({
@@ -95,7 +95,7 @@ function setupSources(sources: readonly RepairSource[]): (entry: Entry) => Repai
  */
 function onePerOrigin(edits: PatchedEntry[]): PatchedEntry[] {
   const hasSameSetup = ({ entry, from }: PatchedEntry): boolean =>
-    from.some(({ base }) => frameOf(base.print) === frameOf(entry.print));
+    from.some(({ base }) => setupOf(base.print) === setupOf(entry.print));
   return [...grouped(edits, ({ entry }) => originOf(entry.recording)).values()].flatMap((own) => {
     if (!own.some(({ entry }) => entry.recording.acceptedAt)) return own;
     return (own.findLast(hasSameSetup) ?? own.at(-1)) as PatchedEntry;
@@ -109,7 +109,9 @@ function editsIn(
   general: (entry: Entry) => RepairSource[],
   kept: ReadonlySet<string>,
 ): PatchedEntry[] {
-  const own = sameFile.map((source): PatchedEntry => ({ entry: source.base, patches: source.repair.patches, from: [source] }));
+  const own = sameFile.map(
+    (source): PatchedEntry => ({ entry: source.base, patches: source.repair.patches, from: [source] }),
+  );
   const missed = new Set(sameFile.map(({ base }) => base));
   const missedOrigins = new Set([...missed].map(({ recording }) => originOf(recording)));
   const hasCopies = entries.some(({ recording }) => recording.acceptedAt);

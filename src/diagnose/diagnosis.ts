@@ -15,7 +15,7 @@ import type { CassetteIndex, Entry } from '../take/cassette-index.js';
 import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import { Differ, type Difference } from './differences.js';
-import { Neighbours, talkLength } from './nearest.js';
+import { messageCount, Neighbours } from './nearest.js';
 import { patched } from './patch.js';
 import { placeWords, turnOf } from './place-words.js';
 import { crossing, matches, sharedTurn } from './shared-turns.js';
@@ -55,7 +55,7 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   const { cassette, file, key, print } = entry;
   const wasReplayed = take.cursors.usesOf(entry) > 0;
   // An answer that this take has already used, or that is from another turn, cannot be kept for this request.
-  if (take.cursors.isSpent(entry) || talkLength(print) !== talkLength(asked.print)) return undefined;
+  if (take.cursors.isSpent(entry) || messageCount(print) !== messageCount(asked.print)) return undefined;
   if (!differences.length || differences.some(({ mayBeSecret }) => mayBeSecret)) return undefined;
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
   const patches = differences.map(({ patch }) => patch);
@@ -155,7 +155,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const last = entry.print.dialect.fields.messages.map((field) => listAt(entry.print.body, field).length);
   const isAppended = ({ patch: { op, path } }: Difference, each: number): boolean =>
     op === 'insert' && path.length === 3 && places[each]?.topic !== 'setting' && last.includes(path[2] as number);
-  if (talkLength(asked.print) > talkLength(entry.print) && differences.every(isAppended))
+  if (messageCount(asked.print) > messageCount(entry.print) && differences.every(isAppended))
     return { ...base, reason: 'further', signature: 'further', nearest: located(entry) };
 
   const isConversationChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');

@@ -58,7 +58,8 @@ export function excerptsOf(a: string, b: string, swaps: readonly Swap[]): Excerp
   }
   return groups.map(([x, y]) => {
     const [recorded, present] = [around(a, x), around(b, y)];
-    const isSubtle = !a || !b || visibleText(shortened(a.slice(x.start, x.end))) === visibleText(shortened(b.slice(y.start, y.end)));
+    const isSubtle =
+      !a || !b || visibleText(shortened(a.slice(x.start, x.end))) === visibleText(shortened(b.slice(y.start, y.end)));
     const show = isSubtle ? escaped : oneLine;
     return { recorded: show(recorded), present: show(present) };
   });

@@ -7,10 +7,10 @@ import { speakerOf } from '../dialects/content.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { likeness, WordIndex } from './wording.js';
 
-/** A request's pieces in two parts: what was said, and all that frames it. */
+/** A request's pieces in two parts: its messages, and its setup (system prompts, tools and settings). */
 interface Outline {
-  talk: Piece[];
-  frame: Piece[];
+  messages: Piece[];
+  setup: Piece[];
 }
 
 const outlines = new WeakMap<Fingerprint, Outline>();
@@ -20,46 +20,47 @@ function outlineOf(print: Fingerprint): Outline {
     const { body, dialect, pieces } = print;
     const sizeOf = (value?: Json): number => (isItemList(value) ? value.length : value === undefined ? 0 : 1);
     const first = pieces.length - dialect.fields.messages.reduce((sum, field) => sum + sizeOf(at(body, field)), 0);
-    const isTalk = ({ value }: Piece, index: number): boolean => index >= first && speakerOf(value) !== 'system';
-    outline = { talk: pieces.filter(isTalk), frame: pieces.filter((piece, index) => !isTalk(piece, index)) };
+    const isMessage = ({ value }: Piece, index: number): boolean => index >= first && speakerOf(value) !== 'system';
+    outline = { messages: pieces.filter(isMessage), setup: pieces.filter((piece, index) => !isMessage(piece, index)) };
     outlines.set(print, outline);
   }
   return outline;
 }
 
 /** How many messages a request has, apart from system prompts. */
-export const talkLength = (print: Fingerprint): number => outlineOf(print).talk.length;
+export const messageCount = (print: Fingerprint): number => outlineOf(print).messages.length;
 
-const isModels = ({ dialect }: Fingerprint, { value }: Piece): boolean => {
+const isFromModelOnly = ({ dialect }: Fingerprint, { value }: Piece): boolean => {
   const steps = dialect.steps(value);
   return steps.length > 0 && steps.every(isFromModel);
 };
 
 /** True if the conversation of `later` goes on from that of `earlier`. */
 export function continues(later: Fingerprint, earlier: Fingerprint): boolean {
-  const [long, short] = [outlineOf(later).talk, outlineOf(earlier).talk];
+  const [long, short] = [outlineOf(later).messages, outlineOf(earlier).messages];
   return long.length > short.length && short.length > 0 && short.every(({ shape }, at) => shape === long[at]?.shape);
 }
 
 /** True if two conversations differ, but only in what the model said. */
 export function differsOnlyInAnswers(a: Fingerprint, b: Fingerprint): boolean {
-  const [one, other] = [outlineOf(a).talk, outlineOf(b).talk];
+  const [one, other] = [outlineOf(a).messages, outlineOf(b).messages];
   if (one.at(-1)?.shape !== other.at(-1)?.shape) return false;
   const shapes = (pieces: Piece[]): string => pieces.map(({ shape }) => shape).join();
-  const asked = (print: Fingerprint): string => shapes(outlineOf(print).talk.filter((each) => !isModels(print, each)));
+  const asked = (print: Fingerprint): string =>
+    shapes(outlineOf(print).messages.filter((each) => !isFromModelOnly(print, each)));
   return shapes(one) !== shapes(other) && asked(a) === asked(b);
 }
 
 /** Equal for requests with the same system prompts, tools and settings. */
-export const frameOf = (print: Fingerprint): string =>
+export const setupOf = (print: Fingerprint): string =>
   outlineOf(print)
-    .frame.map(({ shape, filling }) => shape + filling)
+    .setup.map(({ shape, filling }) => shape + filling)
     .join();
 
 /** Breaks a tie in favour of a recording that the take has not used. */
 const UNUSED_BONUS = 0.01;
-/** Comparing each of many misses with each of many recordings would take quadratic time. */
-const CROWD = { thoroughSearches: 100, shortlist: 200, rowsPerMessage: 50 };
+/** Limits for large cassettes, where comparing every miss with every recording would take quadratic time. */
+const SEARCH_LIMITS = { thoroughSearches: 100, shortlist: 200, rowsPerMessage: 50 };
 
 /** How many pieces have to change for a list to become `wanted`. */
 function changesTo(wanted: Piece[]): (own: Piece[]) => number {
@@ -68,7 +69,7 @@ function changesTo(wanted: Piece[]): (own: Piece[]) => number {
   return (own) => {
     let shared = 0;
     for (const { shape } of own) {
-      // Each wanted piece is met once: `logprobs: true` does not also stand for `stream: true`.
+      // Each wanted piece is matched once, or the `true` of `logprobs: true` would also count for `stream: true`.
       const tally = shapes.get(shape);
       if (tally && tally.of !== own) Object.assign(tally, { left: tally.count, of: own });
       if (tally && tally.left-- > 0) shared++;
@@ -77,7 +78,7 @@ function changesTo(wanted: Piece[]): (own: Piece[]) => number {
   };
 }
 
-/** A path without the segments that name a thing. */
+/** A path with each id replaced, as in `/v1/files/*`. */
 const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|file-[^/]+)/g, '/*');
 
 /** Only requests of one kind are compared: one dialect's generations, or the calls of one endpoint. */
@@ -92,48 +93,51 @@ function likenessOf(a: Piece[], b: Piece[]): number {
   return sum;
 }
 
-/** Works out a number once for each frame: most recordings share theirs. */
-function perFrame(work: (frame: Piece[]) => number): (frame: Piece[]) => number {
+/** Caches a number for each setup, as most recordings share theirs. */
+function perSetup(work: (setup: Piece[]) => number): (setup: Piece[]) => number {
   const known = new Map<Piece[], number>();
-  return (frame) => known.get(frame) ?? (known.set(frame, work(frame)).get(frame) as number);
+  return (setup) => known.get(setup) ?? (known.set(setup, work(setup)).get(setup) as number);
 }
 
 type Row<T> = Outline & { candidate: T };
 
-/** The rows that share the longest start with `wanted`. The last turns come first, and rule out the shorter ones. */
+/**
+ * The rows that share the longest start with `wanted`. It goes from the last turn back, so that shorter rows are
+ * skipped.
+ */
 function sameForLongest<T extends Outline>(rows: T[], wanted: Piece[]): T[] {
   let found: T[] = [];
   let longest = 0;
-  let before = { talk: wanted, same: wanted.length };
+  let before = { messages: wanted, same: wanted.length };
   for (const row of rows.toReversed()) {
-    const { talk } = row;
-    if (talk.length < longest) continue;
+    const { messages } = row;
+    if (messages.length < longest) continue;
     let same = 0;
-    // The turns of a conversation share their pieces, and those are told apart quicker than their shapes.
-    while (same < before.same && talk[same] === before.talk[same]) same++;
-    while (same < talk.length && (talk[same] as Piece).shape === wanted[same]?.shape) same++;
-    before = { talk, same };
+    // The turns of a conversation share piece objects, and comparing those by identity is faster than by shape.
+    while (same < before.same && messages[same] === before.messages[same]) same++;
+    while (same < messages.length && (messages[same] as Piece).shape === wanted[same]?.shape) same++;
+    before = { messages, same };
     if (same > longest) [longest, found] = [same, []];
     if (same === longest) found.push(row);
   }
   return found.reverse();
 }
 
-/** Recordings, arranged so that many misses in a row each find their nearest quickly. */
+/** An index of recordings in which a miss finds its nearest one quickly. */
 export class Neighbours<T extends { print: Fingerprint }> {
-  /** Each row is under its kind, and under its kind with its first message. */
+  /** Each row is under two keys: its kind, and its kind with its first message. */
   readonly #rows = new Map<string, Row<T>[]>();
   readonly #words = new Map<Row<T>[], WordIndex<Row<T>>>();
   #crowdedSearches = 0;
 
   constructor(private readonly candidates: readonly T[]) {
-    const frames = new Map<string, Piece[]>();
+    const setups = new Map<string, Piece[]>();
     for (const candidate of candidates) {
-      const { talk, frame } = outlineOf(candidate.print);
-      const [kind, frameKey] = [kindOf(candidate.print), frameOf(candidate.print)];
-      if (!frames.has(frameKey)) frames.set(frameKey, frame);
-      const row = { candidate, talk, frame: frames.get(frameKey) as Piece[] };
-      for (const key of [kind, `${kind}\0${talk[0]?.shape}`]) addTo(this.#rows, key, row);
+      const { messages, setup } = outlineOf(candidate.print);
+      const [kind, setupKey] = [kindOf(candidate.print), setupOf(candidate.print)];
+      if (!setups.has(setupKey)) setups.set(setupKey, setup);
+      const row = { candidate, messages, setup: setups.get(setupKey) as Piece[] };
+      for (const key of [kind, `${kind}\0${messages[0]?.shape}`]) addTo(this.#rows, key, row);
     }
   }
 
@@ -143,18 +147,18 @@ export class Neighbours<T extends { print: Fingerprint }> {
   }
 
   /**
-   * The recording that `wanted` most likely was before a change: the one whose conversation runs the same for longest,
-   * then the one with the fewest other messages, tools and settings, then the one closest in wording.
+   * The recording that `wanted` most likely was before a change: the one that shares the most leading messages, then
+   * the one with the fewest differing messages, tools and settings, then the one closest in wording.
    */
   nearest(wanted: Fingerprint, isSpent: (candidate: T) => boolean): T | undefined {
     const goal = outlineOf(wanted);
     const ties = this.#closest(kindOf(wanted), goal);
     if (ties.length < 2) return ties[0]?.candidate;
-    const frameLikeness = perFrame((frame) => likenessOf(frame, goal.frame));
+    const setupLikeness = perSetup((setup) => likenessOf(setup, goal.setup));
     let best: T | undefined;
     let most = -1;
-    for (const { candidate, talk, frame } of ties) {
-      let score = likenessOf(talk, goal.talk) + frameLikeness(frame);
+    for (const { candidate, messages, setup } of ties) {
+      let score = likenessOf(messages, goal.messages) + setupLikeness(setup);
       if (score + UNUSED_BONUS <= most) continue;
       if (!isSpent(candidate)) score += UNUSED_BONUS;
       if (score > most) [best, most] = [candidate, score];
@@ -163,27 +167,28 @@ export class Neighbours<T extends { print: Fingerprint }> {
   }
 
   #rowsFor(kind: string, goal: Outline): Row<T>[] {
-    const rows = this.#rows.get(`${kind}\0${goal.talk[0]?.shape}`) ?? this.#rows.get(kind) ?? [];
-    const isCrowded = rows.length > CROWD.shortlist + CROWD.rowsPerMessage * goal.talk.length;
-    if (!isCrowded || ++this.#crowdedSearches <= CROWD.thoroughSearches) return rows;
-    // Each earlier turn of a conversation ends in one of the request's messages.
+    const rows = this.#rows.get(`${kind}\0${goal.messages[0]?.shape}`) ?? this.#rows.get(kind) ?? [];
+    const isCrowded = rows.length > SEARCH_LIMITS.shortlist + SEARCH_LIMITS.rowsPerMessage * goal.messages.length;
+    if (!isCrowded || ++this.#crowdedSearches <= SEARCH_LIMITS.thoroughSearches) return rows;
+    // Index only each recording's last message: in an earlier turn of this conversation, that is one of the request's.
     const words =
-      this.#words.get(rows) ?? new WordIndex(rows, ({ talk, frame }) => (talk.length ? talk.slice(-1) : frame));
+      this.#words.get(rows) ??
+      new WordIndex(rows, ({ messages, setup }) => (messages.length ? messages.slice(-1) : setup));
     this.#words.set(rows, words);
-    return words.shortlist(goal.talk.length ? goal.talk : goal.frame, CROWD.shortlist);
+    return words.shortlist(goal.messages.length ? goal.messages : goal.setup, SEARCH_LIMITS.shortlist);
   }
 
   #closest(kind: string, goal: Outline): Row<T>[] {
-    const [talkChanges, frameChanges] = [changesTo(goal.talk), changesTo(goal.frame)];
+    const [messageChanges, setupChanges] = [changesTo(goal.messages), changesTo(goal.setup)];
     // Below a half, so that no change of tools or settings outweighs one of a message.
-    const ofFrame = perFrame((frame) => frameChanges(frame) / (2 * Math.max(frame.length, goal.frame.length) + 1));
+    const ofSetup = perSetup((setup) => setupChanges(setup) / (2 * Math.max(setup.length, goal.setup.length) + 1));
     let ties: Row<T>[] = [];
     let least = Number.POSITIVE_INFINITY;
-    for (const row of sameForLongest(this.#rowsFor(kind, goal), goal.talk)) {
-      const gap = Math.abs(row.talk.length - goal.talk.length);
+    for (const row of sameForLongest(this.#rowsFor(kind, goal), goal.messages)) {
+      const gap = Math.abs(row.messages.length - goal.messages.length);
       // Each message more or fewer is a change too.
       if (gap + gap / 2 > least) continue;
-      const distance = talkChanges(row.talk) + gap / 2 + ofFrame(row.frame);
+      const distance = messageChanges(row.messages) + gap / 2 + ofSetup(row.setup);
       if (distance < least) [least, ties] = [distance, []];
       if (distance === least) ties.push(row);
     }

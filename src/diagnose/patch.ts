@@ -21,31 +21,31 @@ function piecesOf({ body, dialect, pieces }: Fingerprint, field: string): Piece[
   return [];
 }
 
-/** The pieces on which a patch depends. A message counts with all that led up to it. */
-function groundOf({ op, path }: Patch, print: Fingerprint, model: Fingerprint): Piece[] {
+/** The pieces that a patch depends on. For a message, that includes all messages before it. */
+function dependenciesOf({ op, path }: Patch, print: Fingerprint, base: Fingerprint): Piece[] {
   const [part, field, index] = path;
   if (part !== 'body') return print.pieces.slice(0, 1);
   if (typeof field !== 'string') return print.pieces;
   const pieces = piecesOf(print, field);
-  if (typeof index !== 'number' || !isItemList(at(model.body, field))) return pieces;
+  if (typeof index !== 'number' || !isItemList(at(base.body, field))) return pieces;
   const isInside = path.length > 3 || op === 'reword' || op === 'set';
-  if (!model.dialect.fields.messages.includes(field)) return isInside ? pieces.slice(index, index + 1) : pieces;
+  if (!base.dialect.fields.messages.includes(field)) return isInside ? pieces.slice(index, index + 1) : pieces;
   return pieces.slice(0, op === 'insert' && !isInside && index ? index : index + 1);
 }
 
 /** The shape of a piece that every request must have for the patch to fit it, if there is one. */
-export const anchorOf = (patch: Patch, model: Fingerprint): string | undefined =>
-  groundOf(patch, model, model).at(-1)?.shape;
+export const anchorOf = (patch: Patch, base: Fingerprint): string | undefined =>
+  dependenciesOf(patch, base, base).at(-1)?.shape;
 
-/** Whether `side` has, where the patch applies, what `model` has there. `isKin` says that they share a trajectory. */
-export function fits(patch: Patch, side: Side, model: Side, isKin: boolean): boolean {
+/** Whether `side` equals `base` where the patch applies. `isSameFile` is true if they are in one trajectory. */
+export function fits(patch: Patch, side: Side, base: Side, isSameFile: boolean): boolean {
   const { print } = side;
-  if (print.dialect !== model.print.dialect || print.request.route !== model.print.request.route) return false;
-  const [own, wanted] = [groundOf(patch, print, model.print), groundOf(patch, model.print, model.print)];
-  // That two conversations both lack a system prompt or tools does not make them one agent's.
-  if (own.length !== wanted.length || (!own.length && !isKin)) return false;
+  if (print.dialect !== base.print.dialect || print.request.route !== base.print.request.route) return false;
+  const [own, wanted] = [dependenciesOf(patch, print, base.print), dependenciesOf(patch, base.print, base.print)];
+  // Two conversations that both lack a system prompt or tools need not be from the same agent.
+  if (own.length !== wanted.length || (!own.length && !isSameFile)) return false;
   if (own.some(({ shape }, index) => shape !== wanted[index]?.shape)) return false;
-  const comparison = new Comparison(side, model, new Bindings());
+  const comparison = new Comparison(side, base, new Bindings());
   return own.every(({ slots }, index) => comparison.slots(slots, wanted[index]?.slots ?? []));
 }
 
@@ -75,7 +75,7 @@ function applyPatch(document: Json, patch: Patch, print: Fingerprint, fingerprin
   });
 }
 
-/** New text may name this machine's folders, so they become further spellings of the recording's own. */
+/** Patched text may name this machine's folders, so they are added as other spellings of the recording's folders. */
 function withSpellings(own: Folders, more: Folders): Folders {
   const kinds = Object.keys({ ...own, ...more }) as (keyof Folders)[];
   return Object.fromEntries(kinds.map((kind) => [kind, [...new Set([...(own[kind] ?? []), ...(more[kind] ?? [])])]]));
@@ -95,7 +95,7 @@ export function patched(
     const value = path[0] === 'body' && path.length > 1 ? at(plain, path[1] as string) : undefined;
     if (value !== undefined && isObject(body)) body = { ...body, [path[1] as string]: value };
   }
-  // From the last to the first, so that each position still means what it did.
+  // Last to first, so that a patch does not shift the positions of those still to be applied.
   const document = patches.reduceRight((each, patch) => applyPatch(each, patch, print, fingerprinter), {
     ...request,
     body,

@@ -10,7 +10,7 @@ import { turnOf } from './place-words.js';
 export const matches = (a: Side, b: Side): boolean =>
   a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all();
 
-/** The recordings of the request's earliest turn that was replayed and has several. They are in `nearest`'s file. */
+/** Finds the earliest turn of this conversation that was replayed and has several recordings in `nearest`'s file. */
 export function sharedTurn({ index, cursors }: Take, asked: Side, nearest: Entry): Entry[] {
   for (const entry of index.entriesOf(nearest.file)) {
     const alike = index.alike(entry.print);
@@ -21,7 +21,7 @@ export function sharedTurn({ index, cursors }: Take, asked: Side, nearest: Entry
   return [];
 }
 
-/** The recording that the request would match had it got another answer in the shared turn, and that in words. */
+/** The recording that the request would match had it got another answer in the shared turn, with an explanation. */
 export function crossing(take: Take, asked: Side, shared: Entry[]): { entry: Entry; detail: string } | undefined {
   const [first] = shared;
   const entry = first && take.index.entriesOf(first.file).find(({ print }) => differsOnlyInAnswers(print, asked.print));

@@ -9,7 +9,7 @@ export interface SlottedText {
   slots: readonly Slot[];
 }
 
-/** A stretch of the recorded text, and the one that stands in its place now. */
+/** A span of the recorded text, and the span of the present text that replaces it. */
 export type Swap = readonly [Span, Span];
 
 interface DiffToken extends Span {
@@ -17,7 +17,7 @@ interface DiffToken extends Span {
   slot?: Slot;
 }
 
-/** `count` items from `at` on give way to the other list's items from `from` to `to`. */
+/** `count` items from `at` on are replaced by the other list's items from `from` to `to`. */
 export interface Hunk {
   at: number;
   count: number;
@@ -113,7 +113,8 @@ export function swapsOf(
   isSameSlot: (x: Slot, y: Slot) => boolean,
   mostEdits?: number,
 ): Swap[] {
-  const isSame = (x: DiffToken, y: DiffToken): boolean => (x.slot && y.slot ? isSameSlot(x.slot, y.slot) : x.text === y.text);
+  const isSame = (x: DiffToken, y: DiffToken): boolean =>
+    x.slot && y.slot ? isSameSlot(x.slot, y.slot) : x.text === y.text;
   const compare = ([x, y]: Swap, unit: RegExp): Swap[] => {
     const [xs, ys] = [tokensOf(a, x, unit), tokensOf(b, y, unit)];
     const isVoid = (tokens: DiffToken[]): boolean => tokens.every(({ slot }) => slot?.kind === 'ignored');
@@ -135,8 +136,8 @@ export function swapsOf(
 const widthOf = ({ kind }: Slot): number => (kind === 'ignored' ? 0 : 1);
 
 /**
- * A position counted as if no slot had a length of its own, so that it holds for every text of the same shape.
- * An ignored span counts for nothing, so a further half marks the point just past one.
+ * A position in which each slot counts as one character, so that it is valid in every text of the same shape. An
+ * ignored slot counts as none, so 0.5 is added to mean "just after it".
  */
 export function toShapeOffset(slots: readonly Slot[], position: number): number {
   let offset = position;

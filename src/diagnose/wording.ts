@@ -2,7 +2,7 @@ import { addTo } from '../core/grouped.js';
 import { Notes } from '../core/notes.js';
 import type { Piece } from '../match/fingerprint.js';
 
-/** How much of each end of a long piece stands for it. */
+/** Of a long piece, only this many characters at each end are compared. */
 const SAMPLE = 1000;
 
 const vocabularies = new Notes<Piece, Int32Array>();

@@ -1,4 +1,4 @@
-import { type RunRecord, type TestVerdict, type TestAttempts, testsOf, tokensOf } from './run-record.js';
+import { type RunRecord, type TestAttempts, type TestVerdict, testsOf, tokensOf } from './run-record.js';
 import type { RunSummary } from './run-summary.js';
 
 export interface TestChange {

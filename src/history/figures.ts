@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
-import { type RunHead, type RunRecord, type Totals, type TestAttempts, testsOf, tokensOf } from './run-record.js';
+import { type RunHead, type RunRecord, type TestAttempts, type Totals, testsOf, tokensOf } from './run-record.js';
 
 /** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
 export interface Figures {

@@ -4,7 +4,7 @@ import { messageOf, RepriseError } from '../core/error.js';
 import { hasNoRoom, makeFolder, shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
 import { oneLine, plural, printable } from '../core/text.js';
-import { outcomesText, testCells, totalsText, failingFirst } from './figures.js';
+import { failingFirst, outcomesText, testCells, totalsText } from './figures.js';
 import { type RunRecord, type TestAttempts, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */

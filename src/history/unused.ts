@@ -60,7 +60,9 @@ export function findUnused(store: FileStore, evidence: Evidence): UnusedFindings
         const isLate = verdict !== 'used' && 'runs' in verdict && isNewer(source, verdict.runs);
         return [recording, isLate ? { doubt: 'its file has changed since the run' } : verdict];
       });
-      const kept = new Set(verdicts.flatMap(([each, verdict]) => (verdict === 'used' || 'doubt' in verdict ? each : [])));
+      const kept = new Set(
+        verdicts.flatMap(([each, verdict]) => (verdict === 'used' || 'doubt' in verdict ? each : [])),
+      );
       keepSupport(recordings, kept);
       const groups = new Map<string, RecordingGroup>();
       for (const [recording, verdict] of verdicts) {

@@ -1,6 +1,6 @@
 import type { Limits } from './script.js';
 
-/** Turns away what a provider's rate limits would. A request that is turned away does not count. */
+/** Simulates a provider's rate limits. A rejected request does not count towards them. */
 export class Limiter {
   readonly #windows: { most: number; ms: number; times: number[] }[];
   #running = 0;

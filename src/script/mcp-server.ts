@@ -76,7 +76,7 @@ export interface ScriptedServer {
   oauth?: ScriptedOAuth;
 }
 
-/** True if the script is all there is of the server. */
+/** True if the script defines the whole server, with no recorded or live one behind it. */
 export const isWhole = ({ overlay, tools, resources, prompts }: ScriptedServer): boolean =>
   !overlay && !!(tools ?? resources ?? prompts);
 

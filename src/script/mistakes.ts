@@ -27,7 +27,7 @@ export function argumentToBreak(call: ScriptedCall, request: Request, named?: st
 
 const argumentsOf = (call: ScriptedCall): JsonObject => (isObject(call.arguments) ? call.arguments : {});
 
-/** Cuts the arguments in half. Less would not do: some SDKs put a missing last brace back, and the mistake would never be seen. */
+/** Cuts the arguments in half. Dropping only the last brace would not do, as some SDKs put it back. */
 export function cutShort(call: ScriptedCall): ScriptedCall {
   const characters = [...JSON.stringify(argumentsOf(call))];
   return { ...call, rawArguments: characters.slice(0, characters.length >> 1).join('') };

@@ -103,7 +103,7 @@ export class CheckedScript {
   readonly data: Script;
   readonly rules: CheckedRule[];
   readonly firstState: string;
-  /** The places under `mcp` that some take has had a use for. */
+  /** The parts under `mcp` that have applied in some take, as in `files.tools.read`. */
   readonly appliedParts = new Set<string>();
 
   /** `name` says where it came from, as in "the script fakes.yaml". */
@@ -134,7 +134,7 @@ export class CheckedScript {
     return Object.hasOwn(this.data.mcp ?? {}, name);
   }
 
-  /** A line for each rule that no take has had a use for. */
+  /** A line for each rule that has applied in no take. */
   unapplied(): string[] {
     const rules = this.rules.flatMap(({ name, when, hasApplied }, index) =>
       hasApplied ? [] : `In ${this.name}, rules[${index}] never applied: ${name ?? `when ${JSON.stringify(when)}`}`,

@@ -111,7 +111,8 @@ export class HttpServer {
 
   #serveAt(address: Address, request: IncomingMessage, response: ServerResponse): void {
     const take = this.settings.takeAt(address, wantsSocket(request));
-    if (take instanceof Promise) this.#whenLoaded(take, response, (ready) => this.#serve(ready, address, request, response));
+    if (take instanceof Promise)
+      this.#whenLoaded(take, response, (ready) => this.#serve(ready, address, request, response));
     else this.#serve(take, address, request, response);
   }
 

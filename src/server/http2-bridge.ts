@@ -6,7 +6,8 @@ import { Duplex } from 'node:stream';
 import { withoutHeaders } from '../wire/headers.js';
 
 /** Pseudo-headers, and those that HTTP/2 forbids. */
-const VERSION_SPECIFIC_HEADERS = /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
+const VERSION_SPECIFIC_HEADERS =
+  /^(?::|(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|expect)$)/;
 
 /** One end of a connection in memory. Unlike Node's `duplexPair`, it tells the other end when it is destroyed. */
 class MemorySocket extends Duplex {

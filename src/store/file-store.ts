@@ -155,7 +155,8 @@ export class FileStore implements Store {
       `Cannot save to ${shown(this.dir)}: ${messageOf(error).replace(/\.$/, '')}.`,
       kept &&
         `${plural(kept, 'recording is', 'recordings are')} kept in ${shown(this.#work.location)} for the next start.`,
-      unjournaled && `${plural(unjournaled, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
+      unjournaled &&
+        `${plural(unjournaled, 'recording is', 'recordings are')} only in memory, and lost once Reprise stops.`,
       !isOverloaded && `${remedy}, or choose another with --dir.`,
     ];
     return new RepriseError('save_failed', sentences.filter(Boolean).join(' '));

@@ -17,7 +17,7 @@ export interface AnswerOptions {
   tool?: string;
 }
 
-/** An unknown keyword stays an error: `requird` would check nothing. */
+/** Unknown keywords stay errors, as a typo such as `requird` would check nothing. */
 const AJV: Options = { allErrors: true, strictTypes: false, strictTuples: false };
 
 function compile(schema: object): ValidateFunction {
@@ -55,7 +55,7 @@ export function answerMatches(trajectory: Trajectory, schema: object, options: A
   return { pass, claim, found: listed(heading, (validate.errors ?? []).map(faultLine)) };
 }
 
-/** As it reads in an indented template literal, or in a file with a BOM or CRLF. */
+/** Removes the indent of a template literal, and a file's BOM and CRLFs. */
 function dedented(text: string): string {
   const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
   const indent = lines.find((line) => line.trim())?.search(/\S/) ?? 0;

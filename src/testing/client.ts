@@ -26,7 +26,7 @@ export interface TrajectoryOptions {
 type Send = <T>(method: string, path: string, body?: unknown) => Promise<T>;
 
 /** What a fixture knows of a test, for the summary. */
-interface Closing {
+interface CloseOptions {
   /** True if the test did not ask for its take. */
   automatic?: boolean;
   /** The `HOST:PORT` of its requests that did not go to the proxy. */
@@ -56,7 +56,7 @@ export class RemoteTake {
     this.id = id;
     this.url = url;
     this.mode = mode;
-    // A key that this process has set since the proxy started is not to be hidden by a dummy.
+    // A dummy must not override a key that this process has set since the proxy started.
     const given = Object.entries(env).filter(([name, value]) => value !== DUMMY_KEY || !own[name]);
     this.env = { ...Object.fromEntries(given), ...takeMarker(url, own) };
     this.#send = send;
@@ -82,14 +82,17 @@ export class RemoteTake {
     return guarded(await this.#send('GET', `takes/${this.id}/trajectory?${query}`));
   }
 
-  /** Scores the last answer by a rubric: a built-in name, a file or an object. The judge's call is recorded in this take. */
+  /**
+   * Scores the last answer by a rubric: a built-in name, a file or an object. The judge's call is recorded in this
+   * take.
+   */
   async judge(rubric: string | Rubric, options: Omit<JudgeRequest, 'rubric'> = {}): Promise<Verdict> {
     const given = typeof rubric === 'string' && isRubricFile(rubric) ? readDocument(resolve(rubric), 'rubric') : rubric;
     return this.#send('POST', `takes/${this.id}/judge`, { ...options, rubric: given });
   }
 
   /** `result` is how the test itself ended. Check `ok` in the report: this does not throw on a miss. */
-  close(result?: TestResult, { automatic, called = [] }: Closing = {}): Promise<TakeReport> {
+  close(result?: TestResult, { automatic, called = [] }: CloseOptions = {}): Promise<TakeReport> {
     const query = new URLSearchParams([...called].map((host): [string, string] => ['called', host]));
     if (result) query.set('result', result);
     if (automatic) query.set('automatic', 'true');
@@ -125,7 +128,10 @@ export class ControlClient {
     return this.#send('GET', `takes/${take}/capture`);
   }
 
-  /** The part of the summary that has not been printed yet, for a runner that was started directly. It is empty under `reprise run`, which has its own summary. */
+  /**
+   * The part of the summary that has not been printed yet, for a runner that was started directly. It is empty under
+   * `reprise run`, which has its own summary.
+   */
   async summary(): Promise<string> {
     return (await this.#send<{ summary: string }>('POST', 'summary')).summary;
   }

@@ -19,7 +19,7 @@ export const show = (value: unknown): string =>
 
 const MOST_LISTED = 30;
 
-/** Only the items that are shown are put into words, as a check that passes does this too. */
+/** Formats only the items that are shown, because passing checks build their message too. */
 export function listed<T>(heading: string, items: T[], lineOf: (item: T, index: number) => string = String): string {
   const more = items.length > MOST_LISTED ? [`… and ${items.length - MOST_LISTED} more`] : [];
   return [heading, ...items.slice(0, MOST_LISTED).map(lineOf), ...more].join('\n  ');
@@ -43,7 +43,9 @@ function refuseUnread(unread: string[]): never {
   );
 }
 
-/** Makes the fields throw that unread traffic leaves incomplete, for a test that looks at them with no matcher. */
+/**
+ * If some requests could not be read, makes the incomplete fields throw, for a test that reads them without a matcher.
+ */
 export function guarded(trajectory: Trajectory): Trajectory {
   const { unread } = trajectory;
   for (const field of unread?.length ? ['calls', 'handoffs', 'answer', 'tokens', 'snapshot'] : [])

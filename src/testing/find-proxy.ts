@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { withoutDummies } from '../app/config/dummy-variables.js';
-import { enclosingProxy, runnerProxyFile, runnerProxyAt } from '../app/runner-proxy.js';
+import { enclosingProxy, runnerProxyAt, runnerProxyFile } from '../app/runner-proxy.js';
 import { type ErrorCode, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { printable } from '../core/text.js';
@@ -13,7 +13,7 @@ export const CLI = path.join(path.dirname(fileURLToPath(import.meta.url)), 'cli.
 export type Started = { url: string; notices: string[] } | { code: ErrorCode; message: string };
 
 async function startInBackground(cwd: string, runner: number, env: Environment): Promise<string> {
-  // It holds none of the caller's pipes, which a runner would wait for, and Ctrl-C does not cut its writing short.
+  // Detached and without our pipes: a runner would wait for those to close, and Ctrl-C would interrupt its writing.
   const child = fork(CLI, ['attach', '--runner', String(runner), '--background'], {
     cwd,
     env: withoutDummies(env),

@@ -1,5 +1,5 @@
-import { baseUrlOf } from '../app/config/sdk-variables.js';
 import { DUMMY_BASE_URL } from '../app/config/dummy-variables.js';
+import { baseUrlOf } from '../app/config/sdk-variables.js';
 import { RepriseError } from '../core/error.js';
 import type { Environment, Mode } from '../core/exchange.js';
 import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
@@ -43,13 +43,13 @@ export interface ClientOptions {
   fetch: typeof fetch;
 }
 
-const STRAY = `A request was refused because it belongs to no one test: it was sent while several tests ran at once, or before useReprise() had been awaited.
+const AMBIGUOUS_CALL = `A request was refused because it belongs to no one test: it was sent while several tests ran at once, or before useReprise() had been awaited.
 In concurrent tests, give reprise.env to each subprocess, and reprise.baseUrl(route) to a client that a server or queue calls for them.`;
 const NO_TEST = 'Reprise: this client follows the running test, but no test that asked for the fixture is running.';
 
 function failure(text: string): Error {
   const error = new Error(text);
-  // The place where the take was closed says nothing.
+  // The stack would only show where the take was closed.
   error.stack = `Error: ${text}`;
   return error;
 }
@@ -72,13 +72,16 @@ export class Fixtures {
     noteEnclosingBase(own.env);
   }
 
-  /** For the set-up line. */
-  coverEverything(): void {
+  /** Called when Reprise is the runner's set-up file: calls outside any test are then recorded too. */
+  coverOutsideCalls(): void {
     this.#outside = new OutsideCalls(this.#project, this.runner, [this.own.env, process.env]);
     this.#variables.isSuitesOwn = this.#outside.isSuitesOwn;
   }
 
-  /** With the set-up line, after the file's imports and before its hooks. With `isUrgent`, it blocks until it is done. */
+  /**
+   * As a set-up file, runs after the test file's imports and before its hooks. With `isUrgent`, it blocks until it is
+   * done.
+   */
   async beginFile(isUrgent = false): Promise<void> {
     if (isUrgent) this.#variables.setOutside(this.#outside?.open().take as RemoteTake);
     this.#client ??= this.#connect();
@@ -107,13 +110,16 @@ export class Fixtures {
     this.#variables.setOutside(undefined);
     const report = await this.#outside?.release()?.close();
     if (report) this.#client ??= this.#connect();
-    // The tests have said already if there is no proxy.
+    // If there is no proxy, the tests have reported that already.
     const summary = await this.#client?.then((client) => client.summary()).catch(() => '');
     if (summary) process.stderr.write(`${summary}\n`);
     if (report && !report.ok) throw failure(`A call outside any test failed.\n${report.summary}`);
   }
 
-  /** Options for a client that is made once, outside any test, and has no key. Each request goes to the take of the running test. */
+  /**
+   * Options for a client that is made once, outside any test, and has no key. Each request goes to the take of the
+   * running test.
+   */
   readonly followTest = (route: string): ClientOptions => ({
     baseURL: baseUrlOf(DUMMY_BASE_URL, route),
     apiKey: (ROUTES.get(route)?.keys ?? []).map((name) => this.own.env[name]).find(Boolean) ?? DUMMY_KEY,
@@ -174,10 +180,10 @@ export class Fixtures {
 
   async #finish(test: RunningTest, result: TestResult | undefined, automatic: boolean): Promise<Error | undefined> {
     test.hasFailed = result === 'failed';
-    const hasStrayed = await this.#variables.leave(test);
+    const hasAmbiguousCall = await this.#variables.leave(test);
     const closing = { automatic, called: test.otherHosts };
-    const report = await (test.take as RemoteTake).close(hasStrayed ? 'failed' : result, closing);
-    const faults = [...(hasStrayed ? [STRAY] : []), ...(report.ok ? [] : [report.summary])];
+    const report = await (test.take as RemoteTake).close(hasAmbiguousCall ? 'failed' : result, closing);
+    const faults = [...(hasAmbiguousCall ? [AMBIGUOUS_CALL] : []), ...(report.ok ? [] : [report.summary])];
     return faults.length ? failure(faults.join('\n\n')) : undefined;
   }
 }

@@ -18,13 +18,13 @@ function link(graph: Graph, from: string, to: string): void {
   graph.set(from, [...(graph.get(from) ?? []), to]);
 }
 
-/** The agents on a way from one to another, both included. An agent has a way to itself. */
-function way(graph: Graph, from: string, to: string, seen = new Set<string>()): string[] | undefined {
+/** The agents on a path from one to another, both included. An agent has a path to itself. */
+function findPath(graph: Graph, from: string, to: string, seen = new Set<string>()): string[] | undefined {
   if (from === to) return [to];
   if (seen.has(from)) return undefined;
   seen.add(from);
   for (const next of graph.get(from) ?? []) {
-    const rest = way(graph, next, to, seen);
+    const rest = findPath(graph, next, to, seen);
     if (rest) return [from, ...rest];
   }
   return undefined;
@@ -54,7 +54,7 @@ function declaredGraph(hierarchy: Hierarchy): Graph {
   const graph: Graph = new Map();
   for (const [parent, children] of Object.entries(hierarchy)) {
     for (const child of children) {
-      const loop = way(graph, agentKey(child), agentKey(parent));
+      const loop = findPath(graph, agentKey(child), agentKey(parent));
       if (loop) misuse(`The hierarchy has a cycle: ${[parent, ...loop].join(' → ')}. Put a way back in \`allow\`.`);
       link(graph, agentKey(parent), agentKey(child));
     }
@@ -74,8 +74,8 @@ export function followsHierarchy(
   const known = new Set(names.map(agentKey));
   if (!Array.isArray(allow) || !allow.every((pair) => isNames(pair) && pair.length === 2))
     misuse(`Expected \`allow\` to be like [['billing', 'triage']], but got ${show(allow)}.`);
-  const stranger = [root, ...allow.flat()].find((name) => !known.has(agentKey(name)));
-  if (stranger !== undefined) misuse(`"${stranger}" is in the options, but not in the hierarchy.`);
+  const undeclared = [root, ...allow.flat()].find((name) => !known.has(agentKey(name)));
+  if (undeclared !== undefined) misuse(`"${undeclared}" is in the options, but not in the hierarchy.`);
   const allowed = new Set(allow.map((pair) => pair.map(agentKey).join()));
   const tools = { ...Object.fromEntries(names.map((name) => [name, name])), ...options.tools };
   const taken: Graph = new Map();
@@ -83,10 +83,10 @@ export function followsHierarchy(
   function faultsOf(handoff: Handoff): string[] {
     const [from, to] = [agentKey(handoff.from ?? root), agentKey(handoff.to)];
     if (!known.has(to)) return ['unknown target'];
-    const isUpward = from !== to && !!way(declared, to, from);
+    const isUpward = from !== to && !!findPath(declared, to, from);
     const isAllowed = allowed.has(`${from},${to}`) || declared.get(from)?.includes(to);
     if (isUpward && (isAllowed || handoff.kind === 'return')) return [];
-    const loop = way(taken, to, from);
+    const loop = findPath(taken, to, from);
     link(taken, from, to);
     return [
       ...(isAllowed ? [] : [isUpward ? 'upward delegation' : 'not declared']),

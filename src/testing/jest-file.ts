@@ -4,7 +4,7 @@ import { RepriseError } from '../core/error.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { router } from './router.js';
 import { TestAttempt } from './test-attempt.js';
-import { titleKeeper } from './test-names.js';
+import { uniqueTitles } from './test-names.js';
 
 export { matchers } from './matchers.js';
 
@@ -39,7 +39,9 @@ interface ExpectState {
 
 const isWorkerProcess = !!process.send && /processChild\.js$/.test(process.argv[1] ?? '');
 
-/** Jest has listed a block's hooks by the time that the first one runs, so their contents change places. */
+/**
+ * Makes the hook `own` the last of its type. Jest has listed the hooks before the first runs, so swap their contents.
+ */
 function runLast({ hooks }: CircusBlock, own: unknown): void {
   const { type } = hooks.find(({ fn }) => fn === own) ?? {};
   const alike = hooks.filter((hook) => hook.type === type);
@@ -53,7 +55,7 @@ export class JestFile {
   readonly #circus: Circus;
   readonly #titles = new Map<CircusTest, string[]>();
   readonly #attempts = new Map<CircusTest, TestAttempt>();
-  /** With those that have ended. */
+  /** Each test's latest attempt, even if it has ended. */
   readonly #latest = new WeakMap<CircusTest, TestAttempt>();
   readonly #concurrent = new AsyncLocalStorage<CircusTest>();
 
@@ -69,17 +71,17 @@ export class JestFile {
     this.fixtures = new Fixtures(isWorkerProcess ? process.ppid : process.pid, sandbox.process);
     // A worker runs the files of several projects.
     router.outside = undefined;
-    if (isSetupFile) this.fixtures.coverEverything();
+    if (isSetupFile) this.fixtures.coverOutsideCalls();
   }
 
   /** Runs when all tests are declared, and none has been shuffled or filtered out. */
   prepare(): void {
-    const keep = titleKeeper();
+    const unique = uniqueTitles();
     const visit = ({ children }: CircusBlock, above: string[]): void => {
       for (const child of children) {
         if (child.type === 'describeBlock') visit(child, [...above, child.name]);
         else {
-          this.#titles.set(child, keep([...above, child.name]));
+          this.#titles.set(child, unique([...above, child.name]));
           if (child.concurrent && !child.fn.length) this.#follow(child);
           else this.#scope(child);
         }
@@ -140,7 +142,10 @@ export class JestFile {
     );
   }
 
-  /** Jest 29 runs sequential tests beside concurrent ones. It tells a `done` callback by the function's length. */
+  /**
+   * Runs a sequential test in its own scope, as Jest 29 may run it beside concurrent ones. Keeps `fn.length`, by which
+   * Jest detects a `done` callback.
+   */
   #scope(entry: CircusTest): void {
     const { fn } = entry;
     if (typeof fn !== 'function' || types.isGeneratorFunction(fn)) return;

@@ -6,7 +6,7 @@ import { asTrajectory, type Checked, expectationText } from './expected.js';
 import { followsHierarchy, handedOff } from './handoff-checks.js';
 import { toolCalled, toolOrder, toolResultSent } from './tool-checks.js';
 
-/** A runner asks for the message of a check that passed only under `.not`. */
+/** A runner shows the message of a passing check only under `.not`, so that message is negated. */
 const resultOf = (checked: Checked): { pass: boolean; message(): string } => ({
   pass: checked.pass,
   message: () => expectationText(checked, checked.pass),

@@ -2,7 +2,9 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isSameFile } from '../core/files.js';
 
-/** Set by a test file's process. A process that a test starts inherits the `--import`, and runs no tests. */
+/**
+ * Set by a test file's process, to mark the processes that its tests start: they inherit `--import` but run no tests.
+ */
 const CLAIMED = 'REPRISE_NODE_TEST_FILE';
 
 /** Why the module `own` was loaded: by a test file, or by `--import` into a process that does or does not run tests. */

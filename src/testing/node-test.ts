@@ -7,7 +7,7 @@ import { wrapTests } from './node-test-scopes.js';
 import { roleOf } from './node-test-setup.js';
 import { router } from './router.js';
 import { TestAttempt } from './test-attempt.js';
-import { titleKeeper } from './test-names.js';
+import { uniqueTitles } from './test-names.js';
 
 export type { Reprise, TestOptions };
 
@@ -15,7 +15,7 @@ export type { Reprise, TestOptions };
 type Context = TestContext & { passed?: boolean; filePath?: string };
 
 const fixtures = new Fixtures(process.env.NODE_TEST_CONTEXT ? process.ppid : process.pid);
-const keepers = new Map<string, ReturnType<typeof titleKeeper>>();
+const titlesByFile = new Map<string, ReturnType<typeof uniqueTitles>>();
 const attempts = new WeakMap<object, TestAttempt>();
 /** The tests that have a take now. */
 const running = new Set<Context>();
@@ -57,9 +57,9 @@ function enclosing(t: Context): TestAttempt | undefined {
 
 function begin(t: Context): TestAttempt {
   const file = t.filePath ?? (process.argv[1] as string);
-  const keep = keepers.get(file) ?? titleKeeper();
-  keepers.set(file, keep);
-  const titles = keep(t.fullName.split(' > '));
+  const unique = titlesByFile.get(file) ?? uniqueTitles();
+  titlesByFile.set(file, unique);
+  const titles = unique(t.fullName.split(' > '));
   const attempt = new TestAttempt(fixtures, file, () => titles, enclosing(t));
   const resultOf = watchResult(t);
   attempts.set(t, attempt);
@@ -99,14 +99,14 @@ wrapTests((t, body, isHook) => {
   return router.within(() => (attempts.get(t) ?? enclosing(t as Context))?.callerOf(), body);
 });
 if (role === 'set-up') {
-  fixtures.coverEverything();
+  fixtures.coverOutsideCalls();
   beforeEach(async (t) => {
     await beginFile(false);
     if (!enclosing(t as Context)) await begin(t as Context).provide();
   });
 }
 if (role !== 'no tests') {
-  // --test-force-exit skips the event, and a test that is declared late comes after the hook.
+  // Both are needed: --test-force-exit skips `beforeExit`, and a test that is declared late runs after the hook.
   after((t) => (t as Context).after(endFile));
   process.once('beforeExit', endFile);
 }

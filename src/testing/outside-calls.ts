@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { resolveConfig } from '../app/config/resolve.js';
 import { dummyVariables } from '../app/config/dummy-variables.js';
+import { resolveConfig } from '../app/config/resolve.js';
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
 import { tryParse } from '../core/json.js';
@@ -13,7 +13,7 @@ import { type OutsideTests, router, TestCaller } from './router.js';
 
 const SHARED: TakeRequest = { cassette: 'shared', shared: true };
 
-/** A take's own URL is on this machine too. */
+/** True for a loopback URL that is not a take's or the interceptor's. */
 const isLocalServer = (text: string): boolean =>
   /^https?:/.test(text) && URL.canParse(text) && isLoopback(new URL(text).hostname) && !/\/t\/\w+|@/.test(text);
 
@@ -23,7 +23,9 @@ export function noteEnclosingBase(env: Environment): void {
   if (base) router.noteBase(base);
 }
 
-/** What the set-up line does: it gives clients a key, and sends calls that belong to no test to the shared cassette. */
+/**
+ * Active when Reprise is a set-up file. Sets dummy keys, and sends calls that belong to no test to the shared cassette.
+ */
 export class OutsideCalls implements OutsideTests {
   #caller?: TestCaller & { take?: RemoteTake };
   readonly #atSetUp: Environment;
@@ -49,7 +51,10 @@ export class OutsideCalls implements OutsideTests {
   readonly isSuitesOwn = (name: string, value = ''): boolean =>
     !name.startsWith('REPRISE_') && value !== this.#atSetUp[name] && isLocalServer(value);
 
-  /** The variables with which to start the proxy. One test file's fake server is not the upstream of all. */
+  /**
+   * The variables with which to start the proxy, without a test file's fake server, which must not become every file's
+   * upstream.
+   */
   get proxyVariables(): Environment {
     const entries = Object.entries(this.environments[0]);
     return Object.fromEntries(
@@ -62,7 +67,7 @@ export class OutsideCalls implements OutsideTests {
     return this.#caller?.take ?? (this.#adopt(take).take as RemoteTake);
   }
 
-  /** For a call at import. The hook cannot wait for a promise, so the command opens the take. */
+  /** For a call at import time. The request hook cannot await, so `reprise attach` opens the take synchronously. */
   open(): TestCaller {
     if (this.#caller) return this.#caller;
     const env = this.proxyVariables;
@@ -80,7 +85,7 @@ export class OutsideCalls implements OutsideTests {
     return this.#caller;
   }
 
-  /** Gives the take, if one was opened. A later call opens another. */
+  /** Returns the take, if one was opened, and forgets it. A later call opens another. */
   release(): RemoteTake | undefined {
     const take = this.#caller?.take;
     this.#caller = undefined;

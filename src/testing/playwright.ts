@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import type { TestInfo } from '@playwright/test';
 import type { TestResult } from './client.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
-import { MARK_HEADER } from './mark.js';
 import { matchers } from './matchers.js';
+import { TAKE_HEADER } from './take-header.js';
 import { TestAttempt } from './test-attempt.js';
 
 export type { Reprise, TestOptions };
@@ -23,7 +23,10 @@ const fixtures = new Fixtures(process.ppid);
 /** No request has this URL. */
 const NO_REQUEST = 'http://reprise.invalid/';
 
-/** Playwright refuses equal titles in a file, and a file's own name comes first. Projects each have their cassettes. */
+/**
+ * Each project gets its own cassettes. `titlePath` begins with the file's name. Playwright refuses duplicate titles
+ * itself.
+ */
 const titlesOf = ({ project, titlePath }: TestInfo): string[] => [
   ...(project.name ? [project.name] : []),
   ...titlePath.slice(1),
@@ -35,7 +38,7 @@ function resultOf({ status, expectedStatus }: TestInfo): TestResult {
 }
 
 /**
- * Playwright's `test`. Each test has a cassette, and its requests carry a mark that leads a server's model calls there.
+ * Playwright's `test`. Each test has a cassette, and its requests carry a header that leads a server's model calls there.
  *
  * @example
  * test('applies a coupon', async ({ page, reprise }) => {
@@ -65,9 +68,10 @@ export const test = playwright.test.extend<RepriseFixtures, { _repriseWorker: un
     { auto: true, timeout: fixtures.closingMs },
   ],
   extraHTTPHeaders: async ({ extraHTTPHeaders, reprise }, use) =>
-    use({ ...extraHTTPHeaders, [MARK_HEADER]: reprise.url }),
+    use({ ...extraHTTPHeaders, [TAKE_HEADER]: reprise.url }),
   context: async ({ context }, use) => {
-    // The header makes cross-origin requests need a CORS preflight. Playwright answers those itself if any route is set.
+    // The header makes cross-origin requests need a CORS preflight. Playwright answers those itself if any route is
+    // set.
     await context.route(NO_REQUEST, (route) => route.fallback());
     await use(context);
   },

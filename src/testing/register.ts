@@ -9,17 +9,19 @@ import { printable } from '../core/text.js';
 import { isLoopback } from '../upstream/endpoint.js';
 import { ControlClient } from './client.js';
 import { CLI } from './find-proxy.js';
-import { MARK_HEADER } from './mark.js';
 import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
 import { router, TestCaller } from './router.js';
+import { TAKE_HEADER } from './take-header.js';
 import { projectOf } from './test-names.js';
 
-const MARK = /^http:\/\/([^/@]+):\d+\/t\/(\w+)$/;
+const TAKE_URL = /^http:\/\/([^/@]+):\d+\/t\/(\w+)$/;
 const EVENTS = new Set<string | symbol>(['request', 'upgrade', 'checkContinue']);
 
-/** The server's keys go to the URL in a mark, so that must be a proxy on this machine, or the one in REPRISE_URL. */
+/**
+ * The server's keys go to the URL in the header, so that must be a proxy on this machine, or the one in REPRISE_URL.
+ */
 async function callerAt(url: string): Promise<TestCaller> {
-  const [, host = '', id = ''] = MARK.exec(url) ?? [];
+  const [, host = '', id = ''] = TAKE_URL.exec(url) ?? [];
   const isNamed = process.env.REPRISE_URL?.startsWith(url.replace(/\/t\/\w+$/, ''));
   if (!id || !(isLoopback(host) || isNamed)) throw new Error('it is not the URL of a take on this machine');
   const capture = await new ControlClient(url, process.env.REPRISE_TOKEN).captureOf(id);
@@ -29,7 +31,7 @@ async function callerAt(url: string): Promise<TestCaller> {
 const callers = new LRUCache<string, Promise<TestCaller>>({ max: 1000, memoMethod: callerAt });
 
 function refuse(request: IncomingMessage, answer: object, error: unknown): void {
-  const message = printable(`Reprise cannot use this request's ${MARK_HEADER} header: ${messageOf(error)}`);
+  const message = printable(`Reprise cannot use this request's ${TAKE_HEADER} header: ${messageOf(error)}`);
   if ('writeHead' in answer) (answer as ServerResponse).writeHead(400, { 'content-type': 'text/plain' }).end(message);
   else request.socket.destroy();
 }
@@ -40,16 +42,16 @@ function hookServers(): void {
     const pass = (): boolean => Reflect.apply(emit, this, [event, ...args]);
     if (!EVENTS.has(event)) return pass();
     const [request, answer] = args as [IncomingMessage, object];
-    const mark = request?.headers?.[MARK_HEADER];
-    if (!mark) return router.serve(undefined, pass);
+    const takeUrl = request?.headers?.[TAKE_HEADER];
+    if (!takeUrl) return router.serve(undefined, pass);
     const serve = (): boolean => {
       // A body's events, and a socket's messages, would otherwise come in the context of their connection.
       const source = event === 'upgrade' ? request.socket : request;
       source.emit = AsyncResource.bind(source.emit.bind(source));
       return pass();
     };
-    callers.memo(String(mark)).then(
-      // What a handler throws is an uncaught exception, as without the hook.
+    callers.memo(String(takeUrl)).then(
+      // Outside the promise, so that what a handler throws stays an uncaught exception.
       (caller) => process.nextTick(() => router.serve(caller, serve)),
       (error) => refuse(request, answer, error),
     );

@@ -19,8 +19,8 @@ export interface TakeAddress {
 export class TestCaller {
   take?: TakeAddress;
   /** True if a request was refused because it could have been this test's or another's. */
-  hasStrayed = false;
-  /** True once its test has failed. That may have been a timeout, after which its agent goes on. */
+  hasAmbiguousCall = false;
+  /** True once its test has failed. After a timeout, the test's agent may still be sending requests. */
   hasFailed = false;
   /** The `HOST:PORT` of its requests that were left alone. */
   readonly otherHosts = new Set<string>();
@@ -48,7 +48,7 @@ const NOT_A_ROUTE = /^\/(?:[ct]\/|[_.]|(?:livez|readyz|metrics)(?:[/?]|$)|$)/;
 
 /** Decides to whose take each request of this process goes. The proxy does the rest. */
 class Router {
-  /** Present if the set-up line has asked that no call goes around Reprise. */
+  /** Present if Reprise is a set-up file, so that calls outside any test go through it too. */
   outside?: OutsideTests;
   readonly #running = new Set<TestCaller>();
   readonly #scopes = new AsyncLocalStorage<CallerScope | undefined>();
@@ -72,7 +72,9 @@ class Router {
     this.#hookGlobalDispatcher();
   }
 
-  /** A test counts from before its take is open, so that tests which start together never see each other's. */
+  /**
+   * Called before the take is open, so that a test's requests never go to another test that started at the same time.
+   */
   add(caller: TestCaller): void {
     this.hook();
     this.#running.add(caller);
@@ -152,7 +154,7 @@ class Router {
   }
 
   #refuse(url: URL, path: string, callers: TestCaller[], capture: CaptureSettings): RequestTarget {
-    for (const caller of callers) caller.hasStrayed = true;
+    for (const caller of callers) caller.hasAmbiguousCall = true;
     return captured(capture, AMBIGUOUS, url, path);
   }
 

@@ -3,7 +3,7 @@ import type { TestResult } from './client.js';
 import type { Fixture, Fixtures, Reprise, TestOptions } from './fixture.js';
 import type { RunningTest } from './worker-variables.js';
 
-/** One try of one test. It gets its take when it asks, or before it starts if the set-up line gives one to every test. */
+/** One attempt of one test. It gets its take when it asks, or before it starts if Reprise is a set-up file. */
 export class TestAttempt {
   #fixture?: Fixture;
   #asked?: Promise<Reprise>;

@@ -10,12 +10,12 @@ export function projectOf(cwd: string): string {
   }
 }
 
-/** A title is one folder, whatever it holds. The stand-in for "/" is the division slash. */
+/** A title becomes one folder name, so "/" is replaced by the division slash, U+2215. */
 const segmentOf = (title: string): string =>
   /^\.{0,2}$/.test(title.trim()) ? `"${title}"` : title.replaceAll('/', '∕');
 
-/** Gives the titles of one file's tests, in the order they are declared, and numbers those that would share a folder. */
-export function titleKeeper(): (titles: string[]) => string[] {
+/** Returns a function that makes a file's titles unique, as in `adds #2`. Call it in the order of declaration. */
+export function uniqueTitles(): (titles: string[]) => string[] {
   const taken = new Set<string>();
   /** A table of cases may give thousands the same titles. */
   const numbers = new Map<string, number>();

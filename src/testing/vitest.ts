@@ -8,7 +8,7 @@ import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { matchers, type RepriseMatchers } from './matchers.js';
 import { router } from './router.js';
 import { TestAttempt } from './test-attempt.js';
-import { titleKeeper } from './test-names.js';
+import { uniqueTitles } from './test-names.js';
 
 export type { Reprise, TestOptions };
 
@@ -34,12 +34,12 @@ const ended = new WeakMap<RunnerTask, TestAttempt>();
 
 /** Names all of a file's tests, those filtered out too, so that a duplicate's number does not depend on the filter. */
 function nameTests(file: RunnerTestFile): void {
-  const keep = titleKeeper();
+  const unique = uniqueTitles();
   const visit = (tasks: RunnerTask[], above: string[]): void => {
     // Shuffling reorders tasks, but their ids keep the order of the source.
     for (const task of tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))) {
       if (task.type === 'suite') visit(task.tasks, [...above, task.name]);
-      else titles.set(task, keep([...above, task.name]));
+      else titles.set(task, unique([...above, task.name]));
     }
   };
   // Projects may run one file with different models.
@@ -76,7 +76,7 @@ function isSetupFile(): boolean {
 // Vitest 3 has no aroundEach.
 vitest.aroundEach?.((runTest, { task }) => router.within(callerOf(task), runTest));
 if (isSetupFile()) {
-  fixtures.coverEverything();
+  fixtures.coverOutsideCalls();
   vitest.beforeAll(() => fixtures.beginFile(), fixtures.closingMs);
   vitest.beforeEach(async ({ task, onTestFinished }) => {
     await attemptOf(task, onTestFinished).provide(task.meta.reprise);
@@ -106,7 +106,7 @@ export const test = vitest.test.extend<RepriseFixtures & { repriseFile: undefine
     // Without isolation, only a worker's first file runs this module, and so has the aroundEach.
     router.enter(callerOf(task));
     const attempt = attemptOf(task, onTestFinished);
-    // With the set-up line, the test has a take with its own options already.
+    // If Reprise is a set-up file, the test already has a take with its own options.
     const isProvided = attempt.callerOf() && !Object.keys(repriseOptions).length;
     await use(await attempt.ask(isProvided ? undefined : { ...repriseOptions, ...task.meta.reprise }));
   },

@@ -126,7 +126,11 @@ export function spread<T extends { length: number }>(
 export class ReplyText {
   readonly #texts: JoinedText[] = [];
   readonly #named = new Map<string, JoinedText>();
-  readonly #alone: Record<TextKind, Map<string, JoinedText>> = { plain: new Map(), signed: new Map(), opaque: new Map() };
+  readonly #alone: Record<TextKind, Map<string, JoinedText>> = {
+    plain: new Map(),
+    signed: new Map(),
+    opaque: new Map(),
+  };
   /** Strings that stand alone and are equal, such as the id in every frame, are searched once. */
   readonly #duplicates = new Map<JoinedText, TextFragment[]>();
 
@@ -262,6 +266,10 @@ function findIn(joined: Pick<JoinedText, 'text' | 'kind' | 'inner' | 'field'>, f
   const inner = innerOf(joined);
   if (!inner) return find(joined.text, joined.kind, joined.field);
   return inner.flatMap((literal) =>
-    editsInText(joined.text, literal, findIn({ text: literal.value, kind: joined.kind, field: fieldOf(literal) }, find)),
+    editsInText(
+      joined.text,
+      literal,
+      findIn({ text: literal.value, kind: joined.kind, field: fieldOf(literal) }, find),
+    ),
   );
 }

@@ -57,7 +57,11 @@ interface ReadOptions {
 }
 
 /** A user's file: YAML if its name says so, and otherwise JSON. `kind` is what to call it in an error. */
-export function readDocument(file: string, kind: string, { code = 'bad_config', yaml: schema }: ReadOptions = {}): unknown {
+export function readDocument(
+  file: string,
+  kind: string,
+  { code = 'bad_config', yaml: schema }: ReadOptions = {},
+): unknown {
   let text = '';
   try {
     text = decodeFile(readFileSync(file));

@@ -26,4 +26,6 @@ export function dummyVariables(config: Config): Record<string, string> {
 
 /** The user's own variables, without our dummies. */
 export const withoutDummies = (env: Environment): Environment =>
-  Object.fromEntries(Object.entries(env).filter(([, value]) => value !== DUMMY_KEY && !value?.startsWith(DUMMY_BASE_URL)));
+  Object.fromEntries(
+    Object.entries(env).filter(([, value]) => value !== DUMMY_KEY && !value?.startsWith(DUMMY_BASE_URL)),
+  );

@@ -11,7 +11,7 @@ import { stateFolder } from '../../history/state-folder.js';
 import { compilePattern, compileRules } from '../../match/rules.js';
 import { FileStore } from '../../store/file-store.js';
 import { isAbandoned, journalsIn, readJournal } from '../../store/journal.js';
-import { lockFilesIn, isStale } from '../../store/lock.js';
+import { isStale, lockFilesIn } from '../../store/lock.js';
 import { WORK_FOLDER } from '../../store/work-folder.js';
 import { DUMMY_KEY, ROUTES } from '../../upstream/routes.js';
 import { variablesOf } from '../config/dotenv.js';

@@ -148,7 +148,9 @@ function byOrder({ all, usual, deviant }: TestHistory, isTraced: boolean): Expla
   const isShuffleOnly = fixed.length < all.length && new Set(fixed.map(outcomeKey)).size === 1;
   if (!beforeDeviant.length && !beforeUsual.length && !isShuffleOnly) return undefined;
   const evidence = [
-    ...(beforeDeviant.length ? [`only in ${runsOf(deviant)} did it run after: ${firstThree(beforeDeviant.reverse())}`] : []),
+    ...(beforeDeviant.length
+      ? [`only in ${runsOf(deviant)} did it run after: ${firstThree(beforeDeviant.reverse())}`]
+      : []),
     ...(beforeUsual.length ? [`only in ${runsOf(usual)} did it run after: ${firstThree(beforeUsual.reverse())}`] : []),
   ];
   return {

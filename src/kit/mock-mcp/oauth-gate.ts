@@ -7,7 +7,7 @@ import type { Address } from '../../transports/address.js';
 import { receive } from '../../transports/http/body.js';
 import type { Pass, SignIn } from '../../transports/mcp/scripting.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
-import { AUTH_METHODS, OAuthIssuer, OAuthRefusal, type IssuedToken } from './oauth-issuer.js';
+import { AUTH_METHODS, type IssuedToken, OAuthIssuer, OAuthRefusal } from './oauth-issuer.js';
 
 const LARGEST_FORM = 1 << 20;
 

@@ -5,8 +5,8 @@ const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}])+/gu;
 
 /**
- * A unit vector: the sum of one fixed direction for each word, so the cosine of two texts grows with the words they share.
- * A direction has a sign in every dimension, which keeps unrelated words apart even in few of them.
+ * A unit vector: the sum of one fixed direction for each word, so the cosine of two texts grows with their shared
+ * words. A direction is ±1 in every dimension, which keeps unrelated words apart even with few dimensions.
  */
 export function vectorOf(text: string, dimensions: number): Float32Array {
   const counts = new Map<string, number>();

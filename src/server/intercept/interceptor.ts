@@ -175,7 +175,12 @@ export class Interceptor {
     }
   }
 
-  async #connect({ user }: ConnectClaim, { url, headers }: IncomingMessage, control: Socket, head: Buffer): Promise<void> {
+  async #connect(
+    { user }: ConnectClaim,
+    { url, headers }: IncomingMessage,
+    control: Socket,
+    head: Buffer,
+  ): Promise<void> {
     const endpoint = endpointOf(urlOf(`https://${url}`));
     const claim = headers[CLAIM_HEADER]?.toString();
     const reuse = headers[REUSE_HEADER];

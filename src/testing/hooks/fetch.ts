@@ -1,4 +1,4 @@
-// SDKs keep the `fetch` that they find when they are made, so this hooks what lies below it: undici's dispatchers.
+// SDKs capture `fetch` when they are constructed, so this hooks the layer below it: undici's dispatchers.
 import { subscribe } from 'node:diagnostics_channel';
 import { runInThisContext } from 'node:vm';
 import type { Dispatcher } from 'undici';
@@ -6,7 +6,7 @@ import { lazy } from '../../core/lazy.js';
 import { type Redirect, targetOf } from './redirect.js';
 
 /** What undici publishes of a request. */
-interface Created extends Pick<Dispatcher.DispatchOptions, 'origin' | 'path' | 'method' | 'body' | 'upgrade'> {
+interface UndiciRequest extends Pick<Dispatcher.DispatchOptions, 'origin' | 'path' | 'method' | 'body' | 'upgrade'> {
   headers: string[];
   aborted: boolean;
 }
@@ -38,10 +38,11 @@ function hookDispatcher(dispatcher: Dispatcher, redirect: Redirect): void {
 }
 
 /**
- * A client's own dispatcher cannot be reached, but it announces each request. One that is marked as aborted is never
- * written, though its dispatcher still connects, and a copy for the proxy answers the same handler.
+ * A client's own dispatcher cannot be patched, but it publishes each request on a diagnostics channel. Marking that
+ * request as aborted stops it from being written, though the dispatcher still connects. A copy then goes to the proxy,
+ * with the same handler.
  */
-function takeOver(request: Created, redirect: Redirect): void {
+function takeOver(request: UndiciRequest, redirect: Redirect): void {
   const { origin, path, method, headers, body, upgrade } = request;
   const target = method !== 'CONNECT' && origin && redirect(targetOf(String(origin), path));
   if (!target) return;
@@ -53,7 +54,7 @@ function takeOver(request: Created, redirect: Redirect): void {
 /** Returns a function that hooks the global dispatcher again, should an application have replaced it. */
 export function hookFetch(redirect: Redirect): () => void {
   const hooked = new WeakSet<Dispatcher>();
-  subscribe('undici:request:create', (message) => takeOver((message as { request: Created }).request, redirect));
+  subscribe('undici:request:create', (message) => takeOver((message as { request: UndiciRequest }).request, redirect));
   return () => {
     // Node makes its dispatcher when one of fetch's classes is first used.
     void realGlobal.Response;

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Recording, Reply } from '../../core/exchange.js';
 import { numberAt, textAt, tryParse } from '../../core/json.js';
 import { renamedIds } from '../../match/same-reply.js';
-import type { SocketMessage, SocketEnd } from '../../wire/socket-end.js';
+import type { SocketEnd, SocketMessage } from '../../wire/socket-end.js';
 
 /** A message of the server as it is stored. `kind` is its letter in `channel.kinds`. */
 export interface SocketFrame {

@@ -15,7 +15,7 @@ import type { Miss } from '../../take/miss.js';
 import type { Ongoing, Take } from '../../take/take.js';
 import { carriesDummyKey } from '../../upstream/routes.js';
 import { connect, type HandshakeRefusal, type LiveSocket } from '../../upstream/websocket.js';
-import type { SocketMessage, SocketEnd, SocketEvents } from '../../wire/socket-end.js';
+import type { SocketEnd, SocketEvents, SocketMessage } from '../../wire/socket-end.js';
 import type { Services } from '../services.js';
 import { isHandshake } from './frames.js';
 import { askHandshake, askMessage, type Handshake } from './handshake.js';

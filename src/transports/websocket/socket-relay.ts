@@ -2,7 +2,7 @@ import { RepriseError } from '../../core/error.js';
 import { tryParse } from '../../core/json.js';
 import type { SocketApi } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
-import { type SocketMessage, MOST_BACKLOG, type SocketEnd, type SocketEvents } from '../../wire/socket-end.js';
+import { MOST_BACKLOG, type SocketEnd, type SocketEvents, type SocketMessage } from '../../wire/socket-end.js';
 import { closeFrame, frameOf } from './frames.js';
 import type { SocketLog } from './socket-log.js';
 

@@ -2,7 +2,7 @@ import type { Config } from '../../../app/config/resolve.js';
 import { withStore } from '../../../app/open-store.js';
 import { print, printJson } from '../../../app/terminal/output.js';
 import { cassetteName, cassettesUnder } from '../../../app/terminal/select.js';
-import { clip, oneLine, firstDifference, plural } from '../../../core/text.js';
+import { clip, firstDifference, oneLine, plural } from '../../../core/text.js';
 import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
 import type { Drift } from '../eval/mcp/survey.js';
 

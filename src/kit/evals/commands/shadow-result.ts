@@ -5,7 +5,7 @@ import { createLog } from '../../../app/log.js';
 import { tell } from '../../../app/terminal/output.js';
 import { messageOf } from '../../../core/error.js';
 import { makeFolder } from '../../../core/files.js';
-import { clip, duration, oneLine, firstDifference, percent, plural } from '../../../core/text.js';
+import { clip, duration, firstDifference, oneLine, percent, plural } from '../../../core/text.js';
 import { rateText, type ShadowReport } from '../shadow/score.js';
 
 const MOST_SHOWN = 5;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { variablesOf } from '../../../app/config/dotenv.js';
 import type { Config } from '../../../app/config/resolve.js';
 import { startOwnProxy } from '../../../app/own-proxy.js';
-import { withoutReprisePrefix, postThrough, sendThrough } from '../../../app/post-through.js';
+import { postThrough, sendThrough, withoutReprisePrefix } from '../../../app/post-through.js';
 import type { RepriseProxy } from '../../../app/proxy.js';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import { type Environment, type Exchange, type Headers, MCP, type Request } from '../../../core/exchange.js';
@@ -90,7 +90,8 @@ export class LiveRunner {
     return this.#call(async (base) => {
       const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
-      if (reply.headers.has('x-reprise-error')) throw new Error(withoutReprisePrefix(JSON.parse(text).error?.message ?? text));
+      if (reply.headers.has('x-reprise-error'))
+        throw new Error(withoutReprisePrefix(JSON.parse(text).error?.message ?? text));
     });
   }
 

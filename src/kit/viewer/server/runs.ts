@@ -5,7 +5,7 @@ import { type TestAttempts, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
 import type { Redactor } from '../../../redact/redactor.js';
-import type { RunDetail, RunRow, RunList, RunTest, Trend } from '../api.js';
+import type { RunDetail, RunList, RunRow, RunTest, Trend } from '../api.js';
 import { type Endpoints, json, type ViewerReply } from './reply.js';
 
 function rowOf({ head: run, figures }: RunSummary): RunRow {

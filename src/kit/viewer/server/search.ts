@@ -4,7 +4,7 @@ import type { Json } from '../../../core/json.js';
 import { answerOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { eventsOf } from '../../../wire/event.js';
-import type { SearchResults, Hit } from '../api.js';
+import type { Hit, SearchResults } from '../api.js';
 import type { CassetteReader } from './cassette-reader.js';
 import { partsOf, wordsIn } from './parts.js';
 
