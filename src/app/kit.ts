@@ -11,7 +11,9 @@ import { ROUTES } from '../upstream/routes.js';
 import type { Signer } from '../upstream/signer.js';
 import type { Config } from './config/resolve.js';
 
-/** Attaches the kit to one proxy. Only the counters load at the start; each other part loads when it is first needed. */
+/**
+ * Attaches the kit to one proxy. Only the counters load at the start; each other part loads when it is first needed.
+ */
 export class ProxyKit {
   readonly meter: Counters;
   readonly signer: Signer = {

@@ -26,7 +26,9 @@ export function sendThrough(base: string, env: Environment, request: Request, si
   });
 }
 
-/** Reprise's own calls to a model, through the proxy or take at `base`, so that they record and replay like any other. */
+/**
+ * Reprise's own calls to a model, through the proxy or take at `base`, so that they record and replay like any other.
+ */
 export const postThrough =
   (
     base: string,

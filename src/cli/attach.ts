@@ -17,7 +17,9 @@ function runnerOf(text: string): number {
   throw new RepriseError('bad_usage', `--runner must be the id of a running process, not ${JSON.stringify(text)}.`);
 }
 
-/** Prints the URL of the proxy that all workers of a test runner share. With `open`, it opens that take and prints it. */
+/**
+ * Prints the URL of the proxy that all workers of a test runner share. With `open`, it opens that take and prints it.
+ */
 export async function attach(runner: string, open?: string): Promise<number> {
   const url = await findProxy(process.cwd(), runnerOf(runner), process.env);
   if (open) {

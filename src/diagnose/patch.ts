@@ -81,7 +81,9 @@ function withSpellings(own: Folders, more: Folders): Folders {
   return Object.fromEntries(kinds.map((kind) => [kind, [...new Set([...(own[kind] ?? []), ...(more[kind] ?? [])])]]));
 }
 
-/** The request after the patches, whose text may name `folders`. Fields that they do not touch stay as they were sent. */
+/**
+ * The request after the patches, whose text may name `folders`. Fields that they do not touch stay as they were sent.
+ */
 export function patched(
   { print, world }: Side,
   patches: readonly Patch[],

@@ -35,7 +35,9 @@ export class CassetteUse {
     for (const key of this.used) if (models.has(key)) this.models.add(models.get(key) as string);
   }
 
-  /** True if it used exactly these models. A run with others may be another job of a model matrix, and proves nothing. */
+  /**
+   * True if it used exactly these models. A run with others may be another job of a model matrix, and proves nothing.
+   */
   hasModels(models: ReadonlySet<string>): boolean {
     return models.size === this.models.size && [...models].every((model) => this.models.has(model));
   }

@@ -1,4 +1,4 @@
-import { type RunRecord, type TestAttempts, type TestVerdict, testsOf, tokensOf } from './run-record.js';
+import { type RunRecord, type TestTakes, type TestVerdict, testsOf, tokensOf } from './run-record.js';
 import type { RunSummary } from './run-summary.js';
 
 export interface TestChange {
@@ -7,7 +7,7 @@ export interface TestChange {
   changes: string[];
 }
 
-function factsOf({ verdict, last, takes }: TestAttempts): Record<string, string | number> {
+function factsOf({ verdict, last, takes }: TestTakes): Record<string, string | number> {
   return { result: verdict, tries: takes.length, ...last.counts, tokens: tokensOf(last) };
 }
 

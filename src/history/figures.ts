@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { clip, duration, oneLine, plural, shellWords } from '../core/text.js';
-import { type RunHead, type RunRecord, type TestAttempts, type Totals, testsOf, tokensOf } from './run-record.js';
+import { type RunHead, type RunRecord, type TestTakes, type Totals, testsOf, tokensOf } from './run-record.js';
 
 /** The figures of `reprise runs trend`. `live` counts exchanges, and `spent` their tokens. */
 export interface Figures {
@@ -32,7 +32,7 @@ export function figuresOf(run: RunRecord): Figures {
   };
 }
 
-export const failingFirst = (run: RunRecord): TestAttempts[] =>
+export const failingFirst = (run: RunRecord): TestTakes[] =>
   [...testsOf(run).values()].sort(
     (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
   );
@@ -48,7 +48,7 @@ export const totalsText = (run: RunRecord, detail: string): string =>
   `Spent ${plural(run.tokens.live, 'token')}, saved ${plural(run.tokens.saved, 'token')}.`;
 
 /** A test's result, exchanges, tokens and time, for a table. */
-export function testCells({ verdict, last, takes }: TestAttempts): string[] {
+export function testCells({ verdict, last, takes }: TestTakes): string[] {
   const result = takes.length > 1 ? `${verdict} (try ${takes.length})` : verdict;
   return [result, outcomesText(last), `${tokensOf(last)}`, duration(last.ms)];
 }

@@ -5,19 +5,19 @@ import { hasNoRoom, makeFolder, shown } from '../core/files.js';
 import { fenced, plain } from '../core/markdown.js';
 import { oneLine, plural, printable } from '../core/text.js';
 import { failingFirst, outcomesText, testCells, totalsText } from './figures.js';
-import { type RunRecord, type TestAttempts, testsOf, tokensOf } from './run-record.js';
+import { type RunRecord, type TestTakes, testsOf, tokensOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */
 const MOST_ROWS = 200;
 
 /** Why a test failed, as far as Reprise knows. */
-function faultsOf(run: RunRecord, { last }: TestAttempts): string[] {
+function faultsOf(run: RunRecord, { last }: TestTakes): string[] {
   const causes = run.causes.filter(({ number }) => last.causes.includes(number));
   return [...causes.map(({ text }) => text), ...last.errors];
 }
 
 /** Why a run did not pass, beyond what its tests' failures explain. */
-function ownFaults(run: RunRecord, tests: TestAttempts[]): string[] {
+function ownFaults(run: RunRecord, tests: TestTakes[]): string[] {
   const reported = new Set(tests.flatMap(({ last }) => last.errors));
   const errors = run.errors.filter((error) => !reported.has(error));
   if (run.status === 'aborted' || run.status === 'running') return ['The run did not finish.', ...errors];

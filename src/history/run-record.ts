@@ -88,15 +88,15 @@ export function verdictOf({ ok, result, test }: TakeRecord): TestVerdict {
 export const nameOf = ({ test, cassette }: TakeRecord): string => (test ? `${test.file} > ${test.title}` : cassette);
 
 /** A test's takes in one run. There are several if it was retried, and then the last one counts. */
-export interface TestAttempts {
+export interface TestTakes {
   name: string;
   takes: TakeRecord[];
   last: TakeRecord;
   verdict: TestVerdict;
 }
 
-export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, TestAttempts> {
-  const tests = new Map<string, TestAttempts>();
+export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, TestTakes> {
+  const tests = new Map<string, TestTakes>();
   for (const [name, own] of grouped(takes, nameOf)) {
     const last = own.at(-1) as TakeRecord;
     tests.set(name, { name, takes: own, last, verdict: verdictOf(last) });

@@ -5,7 +5,9 @@ import { isLaterId } from './cassette/recording-id.js';
 export interface Change {
   cassette: string;
   file: string;
-  /** Replaces the recording with the same id, or else the first one in `drop`. Otherwise it is inserted by start time. */
+  /**
+   * Replaces the recording with the same id, or else the first one in `drop`. Otherwise it is inserted by start time.
+   */
   put?: Redacted<Recording>;
   drop?: string[];
 }

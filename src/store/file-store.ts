@@ -109,7 +109,9 @@ export class FileStore implements Store {
     return this.#compaction;
   }
 
-  /** The bytes that a compaction would write again. A journal that has outgrown its files is worth compacting anyway. */
+  /**
+   * The bytes that a compaction would write again. A journal that has outgrown its files is worth compacting anyway.
+   */
   #compactionCost(): number {
     const bytes = sumOf([...this.#dirty], ({ size }) => size);
     return Math.max(0, bytes - this.#work.journalSize / 2);

@@ -38,7 +38,7 @@ function resultOf({ status, expectedStatus }: TestInfo): TestResult {
 }
 
 /**
- * Playwright's `test`. Each test has a cassette, and its requests carry a header that leads a server's model calls there.
+ * Playwright's `test`. Each test has a cassette, and a header on its requests sends a server's model calls there.
  *
  * @example
  * test('applies a coupon', async ({ page, reprise }) => {

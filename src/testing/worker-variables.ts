@@ -23,7 +23,9 @@ interface OverlapTake {
   refusals: number;
 }
 
-/** Points a worker's variables at its one running test, and at a take that refuses everything while there are several. */
+/**
+ * Points a worker's variables at its one running test, and at a take that refuses everything while there are several.
+ */
 export class WorkerVariables {
   /** Where the variables point now. */
   #current?: RemoteTake;

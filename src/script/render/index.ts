@@ -22,7 +22,9 @@ function rendererOf(request: Request): Renderer | undefined {
 
 export const canRender = (request: Request): boolean => rendererOf(request) !== undefined;
 
-/** The reply as the request's provider would send it, or a count if it asks for one. Undefined for any other request. */
+/**
+ * The reply as the request's provider would send it, or a count if it asks for one. Undefined for any other request.
+ */
 export function renderReply(reply: ScriptedReply, request: Request, turn: number): Reply | undefined {
   const count = tokenCountOf(request);
   if (count) return whole(count.body(reply.usage?.input ?? tokensOf(request.body)));

@@ -1,5 +1,5 @@
 // node:test has no shuffle on Node 20 and 22, and takes `--test-concurrency` from its command line only. So the runner
-// is started again with that flag, and its test files get a `node:test` that declares each group's tests in another order.
+// is started again with that flag, and its test files get a `node:test` that reorders each group's tests.
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { spawnSync } = require('node:child_process');
 const Module = require('node:module');
@@ -8,7 +8,7 @@ const { pathToFileURL } = require('node:url');
 /** @type {{ round: number }} */
 const { round } = JSON.parse(process.env.REPRISE_PROBE || '{}');
 
-/** @typedef {{ queue?: (() => unknown)[] }} Group The declarations of a `describe` or a file, until they are released. */
+/** @typedef {{ queue?: (() => unknown)[] }} Group The pending declarations of a `describe` or a file. */
 
 exports.restart = () => {
   const flags = process.execArgv.filter(

@@ -1,7 +1,7 @@
 import { type Json, mapStrings } from '../../../core/json.js';
 import { flappingIn } from '../../../history/comparisons.js';
 import { commandText, failingFirst } from '../../../history/figures.js';
-import { type TestAttempts, tokensOf } from '../../../history/run-record.js';
+import { type TestTakes, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
 import type { Redactor } from '../../../redact/redactor.js';
@@ -14,7 +14,7 @@ function rowOf({ head: run, figures }: RunSummary): RunRow {
   return { ...names, status, startedAt, mode, branch, commit, exitCode, counts, ...figures };
 }
 
-function testOf({ name, verdict, takes, last }: TestAttempts): RunTest {
+function testOf({ name, verdict, takes, last }: TestTakes): RunTest {
   const { folder, counts, ms, causes, errors } = last;
   return { name, cassette: folder, verdict, tries: takes.length, counts, tokens: tokensOf(last), ms, causes, errors };
 }
