@@ -47,6 +47,15 @@ export function tryParse(text: string): Json | undefined {
 export const isItemList = (value: Json | undefined): value is Json[] =>
   Array.isArray(value) && (isObject(value[0]) || typeof value[0] === 'string');
 
+/** Unlike `isDeepStrictEqual`, this minds the order of keys, which a file keeps. */
+export function isSame(a: Json, b: Json | undefined): boolean {
+  if (a === b || typeof a !== 'object' || typeof b !== 'object' || !a || !b) return Object.is(a, b);
+  if (Array.isArray(a) || Array.isArray(b))
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => isSame(item, b[i]));
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return keys.length === others.length && keys.every((key, i) => key === others[i] && isSame(a[key] as Json, b[key]));
+}
+
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
   if (!keys.some((key) => Object.hasOwn(object, key))) return object;
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Json } from './json.js';
-import { Notes } from './notes.js';
+import { WeakCache } from './weak-cache.js';
 
 const SHORTEST_KEPT = 128;
 /** V8 hashes a longer string by its length alone, so a map would compare it with every other of that length. */
@@ -9,12 +9,12 @@ const MOST_OF_ONE_LENGTH = 16;
 
 /** Remembers a result for each message, tool or long text, so that a conversation's history is worked on once. */
 export class Memo<T extends NonNullable<unknown>> {
-  readonly #notes = new Notes<object, T>();
+  readonly #objects = new WeakCache<object, T>();
   #texts?: LRUCache<string | number, { text: string; result: T }[]>;
 
   get(value: Json, compute: () => T): T {
     if (typeof value === 'string' && value.length >= SHORTEST_KEPT) return this.#ofText(value, compute);
-    return typeof value === 'object' && value !== null ? this.#notes.get(value, compute) : compute();
+    return typeof value === 'object' && value !== null ? this.#objects.get(value, compute) : compute();
   }
 
   #ofText(text: string, compute: () => T): T {

@@ -8,10 +8,11 @@ import { Comparison, type Side } from '../match/comparison.js';
 import { type Fingerprint, pathsOf } from '../match/fingerprint.js';
 import { Fingerprinter } from '../match/fingerprinter.js';
 import { foldersInUse } from '../match/folders.js';
-import { oddFolders } from '../match/paths.js';
+import { unusualFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import { isNamedAfter } from '../store/cassette/name.js';
-import type { CassetteIndex, Entry } from '../take/cassette-index.js';
+import type { CassetteIndex } from '../take/cassette-index.js';
+import type { Entry } from '../take/entry.js';
 import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import { Differ, type Difference } from './differences.js';
@@ -39,7 +40,7 @@ function provenRules(differences: Difference[], entry: Entry, asked: Side, take:
   const [a, b] = [entry, asked].map(({ print, world, hasSortedKeys }) => ({
     world,
     hasSortedKeys,
-    print: fingerprinter.of(print.request, print.odd),
+    print: fingerprinter.of(print.request, print.unusual),
   })) as [Side, Side];
   return matches(a, b) ? rules : undefined;
 }
@@ -65,7 +66,7 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   const edited = {
     world,
     hasSortedKeys: entry.hasSortedKeys,
-    print: fingerprinter.of(request, oddFolders(world.folders)),
+    print: fingerprinter.of(request, unusualFolders(world.folders)),
   };
   const isOwn = !!take.test && isNamedAfter(take.cassette, take.test.title);
   return matches(edited, asked)
@@ -92,7 +93,7 @@ function withMoves(changes: PlaceChange[]): PlaceChange[] {
 /**
  * Explains a mismatch in which no single value differs: conflicting times, an id bound before, or the order of keys.
  */
-function unplacedChange(comparison: Comparison): PlaceChange {
+function unplacedChange(comparison: Comparison<Fingerprint>): PlaceChange {
   const {
     recorded: then,
     present: now,

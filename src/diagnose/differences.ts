@@ -44,7 +44,7 @@ const scopes = new WeakMap<Fingerprint, Scope>();
 export function slotsIn(text: string, role: TextRole, print: Fingerprint, rules: Rules): Slot[] {
   const known = (kind: 'bound' | 'ports'): Words => new Words(print.pieces.flatMap((piece) => piece[kind] ?? []));
   if (!scopes.has(print))
-    scopes.set(print, { odd: print.odd, bound: known('bound'), ports: known('ports'), learned: {} });
+    scopes.set(print, { unusual: print.unusual, bound: known('bound'), ports: known('ports'), learned: {} });
   return findSlots(text, role, rules, scopes.get(print) as Scope);
 }
 
@@ -66,7 +66,7 @@ export class Differ {
   readonly #present: Side;
 
   constructor(
-    private readonly comparison: Comparison,
+    private readonly comparison: Comparison<Fingerprint>,
     private readonly rules: Rules,
   ) {
     this.#recorded = comparison.recorded;

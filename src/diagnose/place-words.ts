@@ -1,6 +1,6 @@
 import { at, type Json, listAt } from '../core/json.js';
-import { Notes } from '../core/notes.js';
 import { isFromModel } from '../core/step.js';
+import { WeakCache } from '../core/weak-cache.js';
 import { speakerOf } from '../dialects/content.js';
 import { toolName } from '../dialects/conversation.js';
 import type { Fingerprint } from '../match/fingerprint.js';
@@ -20,7 +20,7 @@ interface History {
   tools: Map<string | undefined, string | undefined>;
 }
 
-const histories = new Notes<Fingerprint, History>();
+const histories = new WeakCache<Fingerprint, History>();
 const historyOf = (print: Fingerprint): History => histories.get(print, readHistory);
 
 function readHistory(print: Fingerprint): History {

@@ -2,7 +2,7 @@
 // the first one's answer, and its next request looks like an edit of the first one's.
 import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
-import type { Entry } from '../take/cassette-index.js';
+import type { Entry } from '../take/entry.js';
 import type { Take } from '../take/take.js';
 import { continues, differsOnlyInAnswers } from './nearest.js';
 import { turnOf } from './place-words.js';

@@ -2,7 +2,7 @@ import { escapePattern, patternSpans, type Span } from '../core/edit.js';
 import type { World } from '../core/exchange.js';
 import { at } from '../core/json.js';
 import type { Side } from '../match/comparison.js';
-import { findPaths, isUnder, normalPath, oddFolders } from '../match/paths.js';
+import { findPaths, isUnder, normalPath, unusualFolders } from '../match/paths.js';
 import type { Rule } from '../match/rules.js';
 import type { Path } from '../wire/json-literals.js';
 import type { Difference, WordSwap } from './differences.js';
@@ -120,7 +120,7 @@ function ruleForValue(spots: Spots, worlds: Worlds, path: Path, isText: boolean)
 /** The names in a path below the machine's own folders. */
 function namesAt(spot: Spot, { folders }: World): { names: string[]; isInTemp: boolean } | undefined {
   const span =
-    foundAt(spot, (text) => findPaths(text, oddFolders(folders))) ??
+    foundAt(spot, (text) => findPaths(text, unusualFolders(folders))) ??
     foundAt(spot, raw`(?<![\w.:/\\-])[\w.-]+(?:/[\w.-]*[\w-])+`);
   if (!span) return undefined;
   const path = normalPath(textOf(spot, span));

@@ -1,11 +1,11 @@
 import { addTo } from '../core/grouped.js';
-import { Notes } from '../core/notes.js';
+import { WeakCache } from '../core/weak-cache.js';
 import type { Piece } from '../match/fingerprint.js';
 
 /** Of a long piece, only this many characters at each end are compared. */
 const SAMPLE = 1000;
 
-const vocabularies = new Notes<Piece, Int32Array>();
+const vocabularies = new WeakCache<Piece, Int32Array>();
 const wordsOf = (piece: Piece): Int32Array => vocabularies.get(piece, readWords);
 
 /** The distinct words of a piece, as sorted hashes. */

@@ -1,5 +1,5 @@
 import { grouped } from '../core/grouped.js';
-import { Notes } from '../core/notes.js';
+import { WeakCache } from '../core/weak-cache.js';
 import { nameOf, type RunRecord, type TakeRecord, testsOf } from './run-record.js';
 
 const fileOf = (key: string): string => key.slice(0, key.lastIndexOf('#'));
@@ -8,7 +8,7 @@ export const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/
 const bypasses = ({ counts, unrecorded }: TakeRecord): boolean =>
   !!(counts.forwarded || counts.failed || counts.faked || counts.faulted || unrecorded.length);
 
-const passed = new Notes<RunRecord, Set<string>>();
+const passed = new WeakCache<RunRecord, Set<string>>();
 const passedIn = (run: RunRecord): Set<string> =>
   passed.get(run, ({ takes }) => new Set(takes.filter(({ result }) => result === 'passed').map(nameOf)));
 

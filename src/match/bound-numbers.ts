@@ -4,7 +4,7 @@ import { addTo } from '../core/grouped.js';
 import { tryParse } from '../core/json.js';
 import { eventsOf } from '../wire/event.js';
 import { editsInText, type Literal, literalsOf } from '../wire/json-literals.js';
-import { isInArguments, laneName, spread } from '../wire/reply-text.js';
+import { isInArguments, joinedTextName, spread } from '../wire/reply-text.js';
 
 const NUMBER = /[\d.eE+-]+/g;
 
@@ -33,7 +33,7 @@ export function withNumbers(reply: Reply, numbers: Map<string, string>): Reply {
     const text = reply.frames[frame] as string;
     const literals = event.data === undefined ? [] : literalsOf(text, event);
     for (const literal of literals) {
-      const name = (reply.framing !== 'whole' && !literal.isKey && laneName(event, literal.path)) || literal;
+      const name = (reply.framing !== 'whole' && !literal.isKey && joinedTextName(event, literal.path)) || literal;
       addTo(lanes, name, { frame, literal, length: literal.value.length });
     }
     return numberEdits(text, literals, numbers, ({ path }) => isInArguments(path));

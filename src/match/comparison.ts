@@ -1,4 +1,4 @@
-import type { Side } from './fingerprint.js';
+import type { Scan, Side } from './fingerprint.js';
 import { Pairing } from './pairing.js';
 import { SLOT_KINDS } from './slot-kinds.js';
 import type { Slot } from './slots.js';
@@ -7,7 +7,7 @@ import { type TimeConflict, timeConflict } from './time-relations.js';
 export type { Side };
 
 /** Decides whether each difference between a recorded and a present request is within its limit. */
-export class Comparison extends Pairing {
+export class Comparison<Print extends Scan = Scan> extends Pairing<Print> {
   /** The two requests must have the same shape. */
   all(): boolean {
     const [then, now] = [this.recorded.print, this.present.print];

@@ -20,29 +20,35 @@ export interface Piece {
   ports?: string[];
 }
 
-export interface Fingerprint {
+/** A request with the slots that a comparison needs. */
+export interface Scan {
   request: Request;
   dialect: Dialect;
   /** The body as it is compared. */
   body: Json;
+  /** Equal for requests whose schemas list their properties in the same order. */
+  order: string;
+  pieces: Pick<Piece, 'value' | 'slots'>[];
+  /** Folders that the client's own blocks name. */
+  learned: Folders;
+  unusual: readonly string[];
+  rules: Rules;
+}
+
+/** A scan of the whole request, with hashes to look it up by. */
+export interface Fingerprint extends Scan {
   /** Equal for requests that can match. */
   shape: string;
   /** Equal for requests that match without any explaining. */
   exact: string;
   hasSlots: boolean;
-  /** Equal for requests whose schemas list their properties in the same order. */
-  order: string;
   /** The first is the method, URL and headers. */
   pieces: Piece[];
-  /** Folders that the client's own blocks name. */
-  learned: Folders;
-  odd: readonly string[];
-  rules: Rules;
 }
 
 /** A request with the circumstances in which it was sent. */
-export interface Side {
-  print: Fingerprint;
+export interface Side<Print extends Scan = Fingerprint> {
+  print: Print;
   world: World;
   trace?: TraceContext;
   aliases?: Record<string, string>;
@@ -59,9 +65,9 @@ export function fieldsInOrder(body: JsonObject, { fields }: Dialect): string[] {
   ];
 }
 
-export const slotsOf = ({ pieces }: Fingerprint): Slot[] => pieces.flatMap((piece) => piece.slots);
+export const slotsOf = ({ pieces }: Scan): Slot[] => pieces.flatMap((piece) => piece.slots);
 
-export const pathsOf = (print: Fingerprint): string[] =>
+export const pathsOf = (print: Scan): string[] =>
   slotsOf(print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
 
 export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): boolean =>

@@ -1,13 +1,14 @@
-import { digest, recalledDigest } from '../core/digest.js';
+import { digest } from '../core/digest.js';
 import type { Folders, Request } from '../core/exchange.js';
 import { isItemList, isObject, type Json, type JsonObject } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import { dialectOf } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
+import { RequestWalker } from './differing-slots.js';
 import { type Fingerprint, fieldsInOrder, type Piece } from './fingerprint.js';
 import { formForRules } from './form-body.js';
 import { inKeyOrder } from './key-order.js';
-import { oddFolders } from './paths.js';
+import { unusualFolders } from './paths.js';
 import { PlainForm } from './plain-form.js';
 import { positionOfBody, positionOfChild, positionOfField, type RequestPosition } from './positions.js';
 import { isSchemaProperties, orderOf } from './property-order.js';
@@ -16,7 +17,7 @@ import { findSlots } from './slot-kinds.js';
 import { NO_SLOTS, newScope, type Scope, type Slot, shapeOf, type TextRole } from './slots.js';
 
 /** `join` gives a flat string, where `+` would give a rope that every later turn has to walk. */
-const compact = (text: string): string => [text.length > 40 ? recalledDigest(text) : text, ';'].join('');
+const compact = (text: string): string => [text.length > 40 ? digest(text) : text, ';'].join('');
 const isEpoch = (value: number): boolean => (value > 1.6e9 && value < 2e9) || (value > 1.6e12 && value < 2e12);
 const NO_FOLDERS: Folders = {};
 const PLAIN_KEY = /^(?!REDACTED__)[\w$]{0,31}$/;
@@ -84,7 +85,7 @@ class Serializer {
   }
 }
 
-/** A piece depends on the odd folders and the bound values that were known when it was read. */
+/** A piece depends on the unusual folders and the bound values that were known when it was read. */
 interface Variant {
   context: string;
   piece: Piece;
@@ -93,6 +94,7 @@ const MOST_VARIANTS = 5;
 
 interface DialectCache {
   plain: PlainForm;
+  walker: RequestWalker;
   pieces: Map<RequestPosition, Memo<Variant[]>>;
 }
 
@@ -101,19 +103,23 @@ export class Fingerprinter {
 
   constructor(readonly rules: Rules) {}
 
-  /** The body in plain form, with nothing ignored. */
-  plain(request: Request): Json {
-    if (request.form === 'text' && !this.rules.isEmpty) return formForRules(request.body as string, this.rules);
-    return request.form === 'json' ? this.#cacheOf(dialectOf(request)).plain.of(request.body) : request.body;
+  /** For comparing two requests with no fingerprints. */
+  walker(dialect: Dialect): RequestWalker {
+    return this.#cacheOf(dialect).walker;
   }
 
-  /** `odd` are the known folders that a path finder would otherwise cut short. */
-  of(request: Request, odd: readonly string[]): Fingerprint {
-    const dialect = dialectOf(request);
-    const body = this.plain({ ...request, body: this.rules.strip(request.body) });
-    const scope = newScope(odd);
+  /** The body in plain form, with nothing ignored. */
+  plain(request: Request, dialect = dialectOf(request)): Json {
+    if (request.form === 'text' && !this.rules.isEmpty) return formForRules(request.body as string, this.rules);
+    return request.form === 'json' ? this.#cacheOf(dialect).plain.of(request.body) : request.body;
+  }
+
+  /** `unusual` are the known folders that a path finder would otherwise cut short. */
+  of(request: Request, unusual: readonly string[], dialect = dialectOf(request)): Fingerprint {
+    const body = this.plain({ ...request, body: this.rules.strip(request.body) }, dialect);
+    const scope = newScope(unusual);
     const pieces = [this.#target(request, dialect, scope)];
-    let context = [...odd, ...scope.bound.list, ...scope.ports.list].join('\0');
+    let context = [...unusual, ...scope.bound.list, ...scope.ports.list].join('\0');
     let learned = NO_FOLDERS;
     let shapes = pieces[0]?.shape as string;
     let fillings = pieces[0]?.filling as string;
@@ -138,8 +144,8 @@ export class Fingerprinter {
       if (isItemList(value)) for (const item of value) add(item, position);
       else add(value, position);
     }
-    const more = learned === NO_FOLDERS ? [] : oddFolders(learned).filter((folder) => !odd.includes(folder));
-    if (more.length) return this.of(request, oddFolders({ odd: [...odd, ...more] }));
+    const more = learned === NO_FOLDERS ? [] : unusualFolders(learned).filter((folder) => !unusual.includes(folder));
+    if (more.length) return this.of(request, unusualFolders({ unusual: [...unusual, ...more] }), dialect);
     const shape = digest(shapes);
     return {
       request,
@@ -151,7 +157,7 @@ export class Fingerprinter {
       order,
       pieces,
       learned,
-      odd,
+      unusual,
       rules: this.rules,
     };
   }
@@ -159,7 +165,7 @@ export class Fingerprinter {
   #cacheOf(dialect: Dialect): DialectCache {
     let cache = this.#caches.get(dialect);
     if (!cache) {
-      cache = { plain: new PlainForm(dialect), pieces: new Map() };
+      cache = { plain: new PlainForm(dialect), walker: new RequestWalker(dialect, this.rules), pieces: new Map() };
       this.#caches.set(dialect, cache);
     }
     return cache;

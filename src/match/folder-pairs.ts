@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Side } from './fingerprint.js';
+import type { Scan, Side } from './fingerprint.js';
 import { type FolderKind, type FolderPair, isUnder } from './paths.js';
 
 const KINDS: FolderKind[] = ['cwd', 'root', 'home', 'temp'];
 
-function pairUp(recorded: Side, present: Side): FolderPair[] {
-  const isInProject = ({ print, world }: Side, kind: FolderKind): boolean =>
+function pairUp(recorded: Side<Scan>, present: Side<Scan>): FolderPair[] {
+  const isInProject = ({ print, world }: Side<Scan>, kind: FolderKind): boolean =>
     !!print.learned[kind]?.every((folder) => world.folders.root?.some((root) => isUnder(folder, root)));
   const pairs = KINDS.flatMap((kind) => {
     // Two folders of a project that we know on both sides are told apart by their place in it.
@@ -25,14 +25,14 @@ function pairUp(recorded: Side, present: Side): FolderPair[] {
 const known = new LRUCache<string, FolderPair[]>({ max: 100 });
 
 /** Which recorded folder may stand for which present one, longest first. Equal folders give the very same list. */
-export function folderPairs(recorded: Side, present: Side): FolderPair[] {
+export function folderPairs(recorded: Side<Scan>, present: Side<Scan>): FolderPair[] {
   const key = JSON.stringify([recorded, present].map(({ world, print }) => [world.folders, print.learned]));
   if (!known.has(key)) known.set(key, pairUp(recorded, present));
   return known.get(key) as FolderPair[];
 }
 
 /** The longest project folder that holds the path, as a length. */
-export function projectDepth(path: string, { print, world }: Side): number {
+export function projectDepth(path: string, { print, world }: Side<Scan>): number {
   const folders = [world.folders, print.learned].flatMap(({ cwd = [], root = [] }) => [...cwd, ...root]);
   return Math.max(0, ...folders.filter((folder) => isUnder(path, folder)).map((folder) => folder.length));
 }

@@ -1,9 +1,9 @@
 import { shortHash } from '../core/digest.js';
 import { applyEdits } from '../core/edit.js';
 import { MCP, type World } from '../core/exchange.js';
-import { at, type Json, textAt } from '../core/json.js';
-import { Notes } from '../core/notes.js';
+import { at, type Json, mapChildren, textAt } from '../core/json.js';
 import { slug } from '../core/text.js';
+import type { Dialect } from '../dialects/dialect.js';
 import { isNow } from './clock.js';
 import type { Fingerprint, Piece } from './fingerprint.js';
 import { isUnder, normalPath } from './paths.js';
@@ -13,10 +13,15 @@ import { findSlotsInPath, newScope, type Slot, shapeOf } from './slots.js';
 const SLUG_WORDS = 6;
 const SLUG_LENGTH = 40;
 
-const itemsOf = ({ body }: Fingerprint, fields: string[]): Json[] => fields.flatMap((field) => at(body, field) ?? []);
+const itemsOf = ({ body }: Pick<Fingerprint, 'body'>, fields: string[]): Json[] =>
+  fields.flatMap((field) => at(body, field) ?? []);
 
 /** The messages before the model first speaks, and what the user says in them. */
-function openingOf(print: Fingerprint): { messages: Json[]; said: string[]; isWhole: boolean } {
+function openingOf(print: Pick<Fingerprint, 'body' | 'dialect'>): {
+  messages: Json[];
+  said: string[];
+  isWhole: boolean;
+} {
   const messages: Json[] = [];
   const said: string[] = [];
   for (const message of itemsOf(print, print.dialect.fields.messages)) {
@@ -29,6 +34,16 @@ function openingOf(print: Fingerprint): { messages: Json[]; said: string[]; isWh
 }
 
 export const isOpening = (print: Fingerprint): boolean => openingOf(print).isWhole;
+
+/** As much of a conversation's body as the name of its file depends on. Undefined if the name depends on all of it. */
+export function openingBody(body: Json, dialect: Dialect): Json | undefined {
+  const { messages, said } = openingOf({ body, dialect });
+  const cut = mapChildren(body, (value, field) => {
+    if (dialect.fields.tools.includes(field)) return [];
+    return dialect.fields.messages.includes(field) && Array.isArray(value) ? messages : value;
+  });
+  return said.length ? cut : undefined;
+}
 
 /** What is left of a slot once the machine and the day are taken away. */
 function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): string {
@@ -48,7 +63,7 @@ function label({ kind, value }: Slot, { learned }: Fingerprint, world: World): s
 
 function words(text: string, print: Fingerprint): string {
   const start = text.slice(0, 400);
-  const slots = findSlots(start, 'said', print.rules, newScope(print.odd));
+  const slots = findSlots(start, 'said', print.rules, newScope(print.unusual));
   const blanks = slots.map((slot) => ({ ...slot, text: ' ' }));
   // A long word with a digit may be a secret whose label is yet to come.
   const plain = slug(applyEdits(start, blanks).replace(/[!-~]{12,}/g, (word) => (/\d/.test(word) ? ' ' : word)));
@@ -59,12 +74,8 @@ function words(text: string, print: Fingerprint): string {
 export const mcpFileOf = (route: string): string =>
   `mcp-${slug(route).slice(0, SLUG_LENGTH)}-${shortHash(route, 12)}.json`;
 
-const names = new Notes<Fingerprint, string>();
-
 /** The name of the file for a request's conversation: `SLUG-HASH.json`. It is an index, and nothing depends on it. */
-export const fileNameOf = (print: Fingerprint, world: World): string => names.get(print, () => nameOf(print, world));
-
-function nameOf(print: Fingerprint, world: World): string {
+export function fileNameOf(print: Fingerprint, world: World): string {
   const { request, dialect, body, pieces } = print;
   if (request.method === MCP) return mcpFileOf(request.route);
   const { messages, said } = openingOf(print);

@@ -1,12 +1,12 @@
 import { hasLookupTool } from '../dialects/provider-tools.js';
 import type { Bindings } from './bindings.js';
 import { areBothNow } from './clock.js';
-import type { Side } from './fingerprint.js';
+import type { Scan, Side } from './fingerprint.js';
 import { folderPairs } from './folder-pairs.js';
 import type { FolderPair } from './paths.js';
 
 /** Which present value stands for which recorded one, between two requests. Values pair one to one. */
-export class Pairing {
+export class Pairing<Print extends Scan = Scan> {
   /** Recorded to present: ids, bound values and ports. */
   readonly values = new Map<string, string>();
   /** Recorded to present leading path segments. */
@@ -25,15 +25,15 @@ export class Pairing {
   readonly ruleBound = new Set<string>();
   /** Recorded values that are ports. */
   readonly ports = new Set<string>();
-  protected hasMovedTime = false;
+  hasMovedTime = false;
   /** The reverse of `values`. */
   readonly #recorded = new Map<string, string>();
   #folderPairs?: FolderPair[];
   #hasLookupTool?: boolean;
 
   constructor(
-    readonly recorded: Side,
-    readonly present: Side,
+    readonly recorded: Side<Print>,
+    readonly present: Side<Print>,
     readonly bindings: Bindings,
   ) {}
 

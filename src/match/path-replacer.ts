@@ -55,7 +55,7 @@ export function replacePaths(context: ReplyContext): Replacer {
   const changes = movesOf(context);
   const edits = (text: string): Edit[] => {
     const landingAt = landingsIn(text);
-    return findPaths(text, reply.odd).flatMap(({ start, end }) => {
+    return findPaths(text, reply.unusual).flatMap(({ start, end }) => {
       const spelled = text.slice(start, end);
       const move = changes.get(spelled);
       if (!move || (move.isOnlyInCalls && !reply.callTexts().has(text))) return [];

@@ -54,14 +54,14 @@ export const isUnder = (path: string, folder: string): boolean =>
   path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/');
 
 /** Folders with a space or the like in them: a path under one can only be found by knowing it. */
-export const oddFolders = (folders: Partial<Record<string, string[]>>): string[] =>
+export const unusualFolders = (folders: Partial<Record<string, string[]>>): string[] =>
   [...new Set(Object.values(folders).flat())]
     .filter((folder): folder is string => !!folder && !PLAIN_FOLDER.test(folder))
     .sort((a, b) => b.length - a.length);
 
-const oddPatterns = new LRUCache<string, RegExp>({ max: 100, memoMethod: (folder) => oddPattern(folder) });
+const unusualPatterns = new LRUCache<string, RegExp>({ max: 100, memoMethod: (folder) => unusualPattern(folder) });
 
-function oddPattern(folder: string): RegExp {
+function unusualPattern(folder: string): RegExp {
   const spelled = (name: string): string =>
     name.replace(/[^\w:]/g, (character) => {
       const code = character.charCodeAt(0);
@@ -91,7 +91,7 @@ function standsAlone(text: string, start: number, end: number): boolean {
 }
 
 /** The absolute paths in a text. */
-export function findPaths(text: string, odd: readonly string[]): Span[] {
+export function findPaths(text: string, unusual: readonly string[]): Span[] {
   const spans: Span[] = [];
   const add = (start: number, end: number): void => {
     const hasSlashBefore = text[start] === '/' ? text[start - 1] === '\\' : text.startsWith('file:///', start - 8);
@@ -101,8 +101,8 @@ export function findPaths(text: string, odd: readonly string[]): Span[] {
     if (text.charCodeAt(to - 1) >= 0x3040) to -= RUN_ON.exec(text.slice(from, to))?.[0].length ?? 0;
     if (to - from > 1 && standsAlone(text, from, to)) spans.push({ start: from, end: to });
   };
-  for (const folder of odd)
-    eachMatch(oddPatterns.memo(folder), text, ({ 0: path, index }) => add(index, index + path.length));
+  for (const folder of unusual)
+    eachMatch(unusualPatterns.memo(folder), text, ({ 0: path, index }) => add(index, index + path.length));
   eachWindows(text, ({ 0: path, index }) => {
     if (/[A-Za-z]/.test(text[index - 1] ?? '')) add(index - 1, index + path.length);
   });

@@ -3,8 +3,8 @@ import type { Recording } from '../core/exchange.js';
 import { mapStrings, tryParse } from '../core/json.js';
 import { findPlaceholders } from '../core/placeholder.js';
 import { answerOf } from '../dialects/conversation.js';
-import type { Fingerprint } from './fingerprint.js';
-import { findPaths, oddFolders } from './paths.js';
+import type { Scan } from './fingerprint.js';
+import { findPaths, unusualFolders } from './paths.js';
 import { Shown } from './shown.js';
 import { findPorts, findUuids } from './slots.js';
 
@@ -16,19 +16,19 @@ export class ReplyValues {
   readonly ids: string[];
   readonly ports: string[];
   readonly placeholders: string[];
-  readonly odd: string[];
+  readonly unusual: string[];
   readonly shown: Shown;
   #callTexts?: Set<string>;
 
   constructor(
     readonly recording: RecordedExchange,
-    readonly print: Fingerprint,
+    readonly print: Scan,
     /** All the reply's texts, joined. */
     private readonly text: string,
   ) {
     this.shown = new Shown(recording, print);
-    this.odd = [...oddFolders(recording.world.folders), ...oddFolders(print.learned)];
-    this.paths = this.find((all) => findPaths(all, this.odd));
+    this.unusual = [...unusualFolders(recording.world.folders), ...unusualFolders(print.learned)];
+    this.paths = this.find((all) => findPaths(all, this.unusual));
     this.ids = this.find(findUuids);
     this.ports = this.find(findPorts);
     this.placeholders = this.find(findPlaceholders);

@@ -8,6 +8,8 @@ export interface Rules {
   ignore: RegExp[];
   bind: RegExp[];
   isEmpty: boolean;
+  /** True if there is an `ignore` or a `bind` rule. */
+  hasPatterns: boolean;
   /** Gives the body without its ignored paths. */
   strip(body: Json): Json;
 }
@@ -69,6 +71,7 @@ export function compileRules(rules: readonly Rule[], ownRules: readonly Rule[] =
     ignore: [],
     bind: [],
     isEmpty: !rules.length && !ownRules.length,
+    hasPatterns: [...rules, ...ownRules].some((rule) => !('ignorePath' in rule)),
     strip: (body) => strippers.reduce((value, strip) => strip(value), body),
   };
   for (const [index, rule] of [...rules, ...ownRules].entries()) {

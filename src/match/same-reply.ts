@@ -7,7 +7,7 @@ import { openaiResponses } from '../dialects/openai-responses/dialect.js';
 import { type Event, eventsOf, isKeepAlive } from '../wire/event.js';
 import type { Path } from '../wire/json-literals.js';
 import { parseExactly } from '../wire/json-number.js';
-import { laneName, placeName } from '../wire/reply-text.js';
+import { joinedTextName, placeName } from '../wire/reply-text.js';
 import { findTimes } from './clock.js';
 
 /** Values that a provider makes up anew for each reply, and that a client may quote. */
@@ -94,7 +94,7 @@ class Essence {
 
   #leaf(event: Event, value: Json, path: Path, isContent: boolean): void {
     if (!isContent && typeof value === 'string') {
-      const lane = this.#isDeltas ? laneName(event, path) : undefined;
+      const lane = this.#isDeltas ? joinedTextName(event, path) : undefined;
       if (lane) this.#append(lane, value);
       else if (this.#isId(event, path)) this.ids.add(value);
       if (lane || this.#isId(event, path)) return;

@@ -2,7 +2,7 @@ import { type Folders, MCP, type Recording, type Request, SOCKET } from '../core
 import { Words } from '../core/words.js';
 import { isGeneration } from '../dialects/choose.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
-import { type Fingerprint, pathsOf } from './fingerprint.js';
+import { pathsOf, type Scan } from './fingerprint.js';
 import type { Pairing } from './pairing.js';
 import { isUnder, normalPath } from './paths.js';
 
@@ -29,7 +29,7 @@ export class Shown {
 
   constructor(
     private readonly recording: Pick<Recording, 'request' | 'world'>,
-    private readonly print: Fingerprint,
+    private readonly print: Scan,
   ) {
     const { request } = recording;
     const continues = request.method === SOCKET || !!(conversationOf(request) ?? previousAnswerOf(request));

@@ -36,6 +36,8 @@ interface SlotHandler {
   find?(claims: Claims, scope: Scope, rules: Rules, role: TextRole): void;
   /** Whether the present value may stand for the recorded one. What follows from that is noted in `pairing`. */
   compare(recorded: Slot, present: Slot, pairing: Pairing): boolean;
+  /** Whether a text may hold a slot whose pair holds for later requests, and so counts even where it is equal. */
+  bindsIn?(text: string, rules: Rules): boolean;
   /** How to put present values of this kind into a recorded reply. */
   writeBack?(context: ReplyContext): Replacer;
 }
@@ -67,6 +69,7 @@ export const SLOT_KINDS: Record<SlotKind, SlotHandler> = {
       pairing.ruleBound.add(recorded.value);
       return pairing.bind(recorded.value, present.value, 'take');
     },
+    bindsIn: (text, rules) => rules.bind.some((pattern) => text.search(pattern) >= 0),
     writeBack: replaceWords,
   },
   /** A secret's placeholder. */
@@ -74,13 +77,15 @@ export const SLOT_KINDS: Record<SlotKind, SlotHandler> = {
     roles: [...READABLE, 'bytes', 'literal'],
     find: (claims) => claims.claim('secret', findPlaceholders(claims.rest)),
     compare: (recorded, present, pairing) => pairing.bindSecret(recorded.value, present.value),
+    bindsIn: (text) => text.includes('REDACTED__'),
     writeBack: replaceSecrets,
   },
   /** An absolute path. */
   path: {
     roles: ['said', 'data'],
-    find(claims, { odd }, _, role) {
-      for (const slot of claims.claim('path', findPaths(claims.rest, odd))) if (role === 'data') slot.isNamed = true;
+    find(claims, { unusual }, _, role) {
+      for (const slot of claims.claim('path', findPaths(claims.rest, unusual)))
+        if (role === 'data') slot.isNamed = true;
     },
     compare: comparePaths,
     writeBack: replacePaths,
@@ -91,6 +96,7 @@ export const SLOT_KINDS: Record<SlotKind, SlotHandler> = {
     find: (claims) => claims.claim('id', findUuids(claims.rest)),
     compare: ({ value: recorded }, { value: present }, pairing) =>
       (pairing.isKnown(recorded, present) || !pairing.hasLookupTool) && pairing.bind(recorded, present, 'take'),
+    bindsIn: (text) => findUuids(text).length > 0,
     writeBack: replaceIds,
   },
   /** A UUID that the provider looks up. It may differ only as it has been bound elsewhere. */
@@ -110,6 +116,7 @@ export const SLOT_KINDS: Record<SlotKind, SlotHandler> = {
       pairing.ports.add(recorded.value);
       return pairing.bind(recorded.value, present.value, 'request');
     },
+    bindsIn: (text) => findPorts(text).length > 0,
     writeBack: replacePorts,
   },
   /** A date or a timestamp. A reply keeps the recorded one. */
@@ -152,11 +159,17 @@ const FINDERS = Object.fromEntries(
 const SHORT_TEXT = 20;
 const SIGN_OF_SLOT = /[\d/:]|REDACTED__/;
 
+const mayHaveSlots = (text: string, rules: Rules): boolean =>
+  text.length > SHORT_TEXT || rules.hasPatterns || SIGN_OF_SLOT.test(text);
+
+/** Whether a text has to be scanned although it equals the recording's. */
+export const bindsWhenEqual = (text: string, rules: Rules): boolean =>
+  mayHaveSlots(text, rules) && HANDLERS.some(({ bindsIn }) => bindsIn?.(text, rules));
+
 /** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
 export function findSlots(text: string, role: TextRole, rules: Rules, scope: Scope): Slot[] {
   const isCallId = role === 'call' || role === 'result';
-  const hasRules = rules.ignore.length || rules.bind.length || scope.bound.size;
-  if (text.length <= SHORT_TEXT && !isCallId && !hasRules && !SIGN_OF_SLOT.test(text)) return [];
+  if (!isCallId && !scope.bound.size && !mayHaveSlots(text, rules)) return [];
   const readAs = !isCallId && isEncoded(text) ? 'literal' : role;
   const claims = new Claims(text);
   if (readAs === 'said' && text.length > SHORT_TEXT) claimClientBlocks(claims, scope.learned);

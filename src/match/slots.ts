@@ -33,7 +33,7 @@ export type TextRole = 'said' | 'data' | 'url' | 'literal' | 'bytes' | 'call' | 
 
 /** What the scans of one request's texts share. */
 export interface Scope {
-  odd: readonly string[];
+  unusual: readonly string[];
   /** Values that a `bind` rule has caught so far. They are slots wherever they come again. */
   bound: Words;
   /** The ports of the loopback addresses so far. They too are slots wherever they come again. */
@@ -42,8 +42,8 @@ export interface Scope {
   learned: Folders;
 }
 
-export const newScope = (odd: readonly string[]): Scope => ({
-  odd,
+export const newScope = (unusual: readonly string[]): Scope => ({
+  unusual,
   bound: new Words(),
   ports: new Words(),
   learned: {},

@@ -3,7 +3,7 @@ import type { World } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { isFromModel } from '../core/step.js';
 import { type Period, periodsOf, presentPeriods } from './clock.js';
-import type { Side } from './fingerprint.js';
+import type { Scan, Side } from './fingerprint.js';
 
 /** How the times of two requests stand to each other differently, in the form of a difference. */
 export interface TimeConflict {
@@ -32,7 +32,7 @@ function pairOf(recorded: string, then: World, present: string, now: World): Omi
 }
 
 /** A date that the model wrote is replayed as it was, and so is left out, as is a tool's echo of it. */
-function pairsOf(recorded: Side, present: Side, wasReplied: (text: string) => boolean): Pair[] {
+function pairsOf(recorded: Side<Scan>, present: Side<Scan>, wasReplied: (text: string) => boolean): Pair[] {
   const pairs: Pair[] = [];
   const modelsDays = new Set<string>();
   const known = new Map<string, ReturnType<typeof pairOf>>();
@@ -59,7 +59,7 @@ function pairsOf(recorded: Side, present: Side, wasReplied: (text: string) => bo
 const TWO_DAYS_MS = 2 * 86_400_000;
 
 /** Only a fixed time from about the one run to the other can be in conflict, so no other is worth looking up. */
-function isNear({ before }: Pick<Pair, 'before'>, recorded: Side, present: Side): boolean {
+function isNear({ before }: Pick<Pair, 'before'>, recorded: Side<Scan>, present: Side<Scan>): boolean {
   const runs = [recorded.world.now, present.world.now];
   return before.end > Math.min(...runs) - TWO_DAYS_MS && before.start < Math.max(...runs) + TWO_DAYS_MS;
 }
@@ -95,8 +95,8 @@ function reversalIn(pairs: Pair[]): TimeConflict | undefined {
 
 /** The requests must have one shape. `wasReplied` says whether a reply of this take has held a text. */
 export function timeConflict(
-  recorded: Side,
-  present: Side,
+  recorded: Side<Scan>,
+  present: Side<Scan>,
   wasReplied: (text: string) => boolean,
 ): TimeConflict | undefined {
   const pairs = pairsOf(recorded, present, wasReplied);

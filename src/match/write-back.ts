@@ -8,7 +8,7 @@ import { replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { withNumbers } from './bound-numbers.js';
-import type { Fingerprint } from './fingerprint.js';
+import type { Scan } from './fingerprint.js';
 import type { Pairing } from './pairing.js';
 import { pairedValues, type Replacer, type ReplyContext } from './replacers.js';
 import { type RecordedExchange, ReplyValues } from './reply-values.js';
@@ -25,7 +25,10 @@ export class WriteBack {
   #text?: ReplyText;
   #last?: { key: string; reply: Reply };
 
-  constructor(recording: RecordedExchange, print: Fingerprint) {
+  constructor(
+    recording: RecordedExchange,
+    readonly print: Scan,
+  ) {
     this.#reply = recording.reply;
     this.#isGeneration = isGeneration(print.dialect);
     // The very texts that are edited later, so that a path in nested JSON has the same spelling both times.

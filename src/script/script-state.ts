@@ -1,6 +1,6 @@
 import type { Reply, Request } from '../core/exchange.js';
 import { textAt } from '../core/json.js';
-import { Notes } from '../core/notes.js';
+import { WeakCache } from '../core/weak-cache.js';
 import { countsTokens } from '../dialects/choose.js';
 import { chance } from './chance.js';
 import { RequestFacts } from './conditions.js';
@@ -35,7 +35,7 @@ export interface ScriptProgress {
 }
 
 const MOST_RESPONSES = 10_000;
-const scriptedRequests = new Notes<Request, ScriptedRequest>();
+const scriptedRequests = new WeakCache<Request, ScriptedRequest>();
 
 /** Where one take is in a script: its named state, and how often each rule has applied. */
 export class ScriptState {

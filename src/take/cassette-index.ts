@@ -1,28 +1,13 @@
 import type { RepriseError } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
-import { addTo } from '../core/grouped.js';
 import { sharedStart } from '../core/shared-start.js';
-import type { Side } from '../match/comparison.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import type { Fingerprinter } from '../match/fingerprinter.js';
-import { oddFolders } from '../match/paths.js';
-import { Sieve } from '../match/sieve.js';
-import type { WriteBack } from '../match/write-back.js';
-import { isLabelledPlaceholder } from '../redact/labelled.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { Store } from '../store/store.js';
-import { sharingParts } from './shared-parts.js';
+import { Entry } from './entry.js';
+import { ShapeIndex } from './shape-index.js';
 import { Trust } from './trust.js';
-
-/** A recording, ready to be matched. */
-export interface Entry extends Side {
-  /** Stays the same when the file is read again. */
-  key: string;
-  cassette: string;
-  file: string;
-  recording: Redacted<Recording>;
-  writeBack?: WriteBack;
-}
 
 interface Loaded {
   recordings: readonly Redacted<Recording>[];
@@ -30,26 +15,20 @@ interface Loaded {
   checkedAt: number;
 }
 
-const FEWEST_SIEVED = 16;
+/** A test's own cassette has about this many files at most. Reading them all is quicker than working out a name. */
+const FEW_FILES = 8;
 const NONE: readonly Entry[] = [];
 
-/** Stays the same whichever of a request's secrets are hidden. */
-const outlineOf = ({ request, pieces }: Fingerprint): string => `${request.route} ${pieces.length}`;
-
-const hasLabelled = ({ pieces }: Fingerprint): boolean =>
-  pieces.some(({ slots }) => slots.some(({ kind, value }) => kind === 'secret' && isLabelledPlaceholder(value)));
-
-/** The recordings of one cassette by fingerprint. Files are read when first needed, and again when they change. */
+/** The recordings of one cassette. Files are read when first needed, and again when they change. */
 export class CassetteIndex {
   readonly #files = new Map<string, Loaded>();
-  readonly #byShape = new Map<string, Entry[]>();
-  readonly #byExact = new Map<string, Entry[]>();
-  readonly #byOutline = new Map<string, Entry[]>();
-  readonly #sieves = new WeakMap<readonly Entry[], Sieve<Entry>>();
+  /** The files whose entries are not in `#shapes` yet. */
+  readonly #unscanned = new Set<Loaded>();
+  readonly #shapes = new ShapeIndex();
   readonly #damage = new Map<string, RepriseError>();
   readonly #trust = new Trust();
-  #size = 0;
   #all?: readonly Entry[];
+  #isSmall?: boolean;
   /** How many takes have it open. */
   users = 0;
 
@@ -60,25 +39,34 @@ export class CassetteIndex {
     private readonly redactor: Redactor,
   ) {}
 
-  exact({ exact }: Fingerprint): readonly Entry[] {
-    return this.#byExact.get(exact) ?? NONE;
+  /** The entries that have been read, by fingerprint. This scans those that are new, for which `asked` saves work. */
+  shapes(asked: Fingerprint): ShapeIndex {
+    for (const { entries } of this.#unscanned) {
+      for (const entry of entries) entry.scan(asked);
+      for (const entry of entries) this.#shapes.add(entry);
+    }
+    if (this.#unscanned.size) this.#unscanned.clear();
+    return this.#shapes;
   }
 
-  alike({ shape }: Fingerprint): readonly Entry[] {
-    return this.#byShape.get(shape) ?? NONE;
+  /** The entries among which a request's recording is likely to be. `fileName` gives the name of its file. */
+  likely(fileName: () => string | undefined): readonly Entry[] {
+    if (this.#isSmall === undefined) {
+      const files = this.store.files(this.cassette);
+      this.#isSmall = files.length <= FEW_FILES;
+      if (this.#isSmall) for (const file of files) this.load(file);
+    }
+    if (this.#isSmall && this.#files.size <= FEW_FILES) return this.entries();
+    const file = fileName();
+    return file ? (this.#files.get(file)?.entries ?? this.entriesOf(file)) : NONE;
   }
 
-  /** The recordings that may have a placeholder where the request shows a secret with no label. */
-  mayQuote(print: Fingerprint): readonly Entry[] {
-    return this.#byOutline.get(outlineOf(print)) ?? NONE;
+  exact(print: Fingerprint): readonly Entry[] {
+    return this.shapes(print).exact(print);
   }
 
-  /** Only for a shape that has many recordings. */
-  sieve(print: Fingerprint): Sieve<Entry> | undefined {
-    const alike = this.alike(print);
-    if (alike.length < FEWEST_SIEVED) return undefined;
-    if (!this.#sieves.has(alike)) this.#sieves.set(alike, new Sieve(alike));
-    return this.#sieves.get(alike);
+  alike(print: Fingerprint): readonly Entry[] {
+    return this.shapes(print).alike(print);
   }
 
   /** The same list until anything changes. */
@@ -90,6 +78,7 @@ export class CassetteIndex {
   /** The entries of one file, in its order, as it is now. */
   entriesOf(file: string, asked?: Fingerprint): readonly Entry[] {
     this.load(file, asked);
+    if (asked) this.shapes(asked);
     return this.#files.get(file)?.entries ?? NONE;
   }
 
@@ -117,87 +106,54 @@ export class CassetteIndex {
     const loaded = this.#files.get(file) ?? { recordings: [], entries: [], checkedAt: 0 };
     const before = loaded.recordings;
     this.#files.set(file, Object.assign(loaded, { recordings: after, checkedAt: performance.now() }));
-    this.#size += after.length - before.length;
     if (damage) this.#damage.set(file, damage);
     else this.#damage.delete(file);
     if (before === after || (!before.length && !after.length)) return false;
     this.#all = undefined;
-    const first = sharedStart(before, after);
-    const isAppended = first === before.length;
-    if (!isAppended && this.#swap(loaded.entries, after, first)) return true;
-    if (!isAppended && this.#insert(file, loaded.entries, after, first, asked)) return true;
-    const known = isAppended ? undefined : this.#takeOut(file, loaded.entries.splice(0));
-    for (const recording of after.slice(loaded.entries.length)) {
-      const entry = known?.get(recording) ?? this.#entry(file, recording, asked);
-      loaded.entries.push(entry);
-      addTo(this.#byShape, entry.print.shape, entry);
-      addTo(this.#byExact, entry.print.exact, entry);
-      if (hasLabelled(entry.print)) addTo(this.#byOutline, outlineOf(entry.print), entry);
+    if (before.length && !this.#unscanned.has(loaded)) this.#update(file, loaded.entries, before, after, asked);
+    else {
+      const known = new Map(loaded.entries.map((entry) => [entry.recording, entry]));
+      loaded.entries = after.map((recording) => known.get(recording) ?? this.#entry(file, recording));
+      this.#unscanned.add(loaded);
     }
     return true;
   }
 
-  /** Removes a file's entries from the index, and gives them by recording: most will be put back. */
-  #takeOut(file: string, entries: Entry[]): Map<Recording, Entry> {
-    const remove = (map: Map<string, Entry[]>, hashOf: (print: Fingerprint) => string): void => {
-      for (const hash of new Set(entries.map(({ print }) => hashOf(print)))) {
-        const others = map.get(hash)?.filter((entry) => entry.file !== file);
-        if (others?.length) map.set(hash, others);
-        else map.delete(hash);
-      }
-    };
-    remove(this.#byShape, ({ shape }) => shape);
-    remove(this.#byExact, ({ exact }) => exact);
-    remove(this.#byOutline, outlineOf);
-    return new Map(entries.map((entry) => [entry.recording, entry]));
-  }
-
-  /** Recording again replaces a file's recordings one by one, and each time the others keep their places. */
-  #swap(entries: Entry[], after: readonly Redacted<Recording>[], at: number): boolean {
-    const [old, recording] = [entries[at] as Entry, after[at]];
-    if (!recording || entries.length < 2 || entries.length !== after.length) return false;
-    for (let index = at + 1; index < after.length; index++)
-      if (entries[index]?.recording !== after[index]) return false;
-    const entry = this.#entry(old.file, recording, old.print);
-    if (entry.print.exact !== old.print.exact || entry.print.shape !== old.print.shape) return false;
-    const outlined = hasLabelled(old.print) ? this.#byOutline.get(outlineOf(old.print)) : undefined;
-    for (const list of [entries, this.#byShape.get(old.print.shape), this.#byExact.get(old.print.exact), outlined])
-      list?.splice(list.indexOf(old), 1, entry);
-    this.#sieves.get(this.alike(old.print))?.replace(old, entry);
-    return true;
-  }
-
-  /** A slow reply goes before the few that overtook it, which must not cost a new index of the whole file. */
-  #insert(
+  /** Brings the scanned `entries` of a file in line with it. Each save changes a file, so the usual changes are quick. */
+  #update(
     file: string,
     entries: Entry[],
+    before: readonly Redacted<Recording>[],
     after: readonly Redacted<Recording>[],
-    at: number,
     asked?: Fingerprint,
-  ): boolean {
-    if (after.length !== entries.length + 1) return false;
-    const later = entries.slice(at);
-    if (later.some(({ recording }, index) => recording !== after[at + 1 + index])) return false;
-    const entry = this.#entry(file, after[at] as Redacted<Recording>, asked);
-    const put = (map: Map<string, Entry[]>, hashOf: (print: Fingerprint) => string, among = later): void => {
-      const hash = hashOf(entry.print);
-      const next = among.find(({ print }) => hashOf(print) === hash);
-      const list = map.get(hash);
-      if (!next || !list) return void addTo(map, hash, entry);
-      const place = list.lastIndexOf(next);
-      list.splice(place, 0, entry);
-      this.#sieves.get(list)?.rewind(place);
+  ): void {
+    const at = sharedStart(before, after);
+    const [old, changed] = [entries[at], after[at]];
+    const scanned = (recording: Redacted<Recording>, similar = asked): Entry => {
+      const entry = this.#entry(file, recording);
+      entry.scan(similar);
+      return entry;
     };
-    entries.splice(at, 0, entry);
-    put(this.#byShape, ({ shape }) => shape);
-    put(this.#byExact, ({ exact }) => exact);
-    if (hasLabelled(entry.print))
-      put(
-        this.#byOutline,
-        outlineOf,
-        later.filter(({ print }) => hasLabelled(print)),
-      );
-    return true;
+    const isRestFrom = (from: number): boolean =>
+      after.length - at - 1 === before.length - from &&
+      before.slice(from).every((each, i) => each === after[at + 1 + i]);
+    // A slow reply goes before the few that overtook it.
+    if (changed && isRestFrom(at)) {
+      const entry = scanned(changed);
+      this.#shapes.add(entry, entries.slice(at));
+      return void entries.splice(at, 0, entry);
+    }
+    // Recording again replaces a file's recordings one by one.
+    const replacement = old && changed && isRestFrom(at + 1) && scanned(changed, old.print);
+    if (replacement && this.#shapes.replace(old, replacement)) return void entries.splice(at, 1, replacement);
+    const removed = entries.splice(old ? 0 : at);
+    this.#shapes.remove(removed);
+    const known = new Map(removed.map((entry) => [entry.recording, entry]));
+    for (const recording of after.slice(entries.length)) {
+      const entry = known.get(recording) ?? scanned(recording);
+      entries.push(entry);
+      this.#shapes.add(entry);
+    }
   }
 
   /** Brings every file up to date, but spends no more than a small share of the time on looking. */
@@ -220,24 +176,7 @@ export class CassetteIndex {
     this.store.release(this.cassette, file);
   }
 
-  #entry(file: string, recording: Redacted<Recording>, asked?: Fingerprint): Entry {
-    const { world, aliases, request, id } = recording;
-    const { body, shared } = sharingParts(request.body, asked?.request.body ?? null);
-    request.body = body;
-    this.redactor.modelValues.adopt(recording.modelWrote);
-    // Its serializer writes each body as YAML with sorted keys.
-    const hasSortedKeys = recording.imported?.format === 'pydantic-ai';
-    // What is a secret here may not have been known as one where this was recorded.
-    const print = this.fingerprinter.of(this.redactor.plain(request, shared), oddFolders(world.folders));
-    return {
-      key: `${this.cassette}/${file}#${id}`,
-      cassette: this.cassette,
-      file,
-      recording,
-      print,
-      world,
-      aliases,
-      hasSortedKeys,
-    };
+  #entry(file: string, recording: Redacted<Recording>): Entry {
+    return new Entry(this.cassette, file, recording, this.fingerprinter, this.redactor);
   }
 }

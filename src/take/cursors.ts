@@ -3,7 +3,8 @@ import { Comparison, type Side } from '../match/comparison.js';
 import { holdsAny } from '../match/fingerprint.js';
 import { fileNameOf, isOpening } from '../match/opening.js';
 import { withRecordedQuotes } from '../match/quotes.js';
-import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { CassetteIndex } from './cassette-index.js';
+import type { Entry } from './entry.js';
 import type { RepeatPolicy } from './repeats.js';
 import { Rotation } from './rotation.js';
 
@@ -103,7 +104,7 @@ export class Cursors {
     const request = withRecordedQuotes(asked.print, this.bindings);
     return (
       request &&
-      this.#pick({ ...asked, print: this.index.fingerprinter.of(request, asked.print.odd) }, startsOver, allows)
+      this.#pick({ ...asked, print: this.index.fingerprinter.of(request, asked.print.unusual) }, startsOver, allows)
     );
   }
 
@@ -136,13 +137,16 @@ export class Cursors {
 
   /** The recordings of the request's shape, less those that are sure to differ. */
   #candidates(asked: Side): readonly Entry[] {
-    return this.index.sieve(asked.print)?.candidates(asked, this.bindings) ?? this.index.alike(asked.print);
+    return (
+      this.index.shapes(asked.print).sieve(asked.print)?.candidates(asked, this.bindings) ??
+      this.index.alike(asked.print)
+    );
   }
 
   /** Of the recordings that the bindings allow: those with the most ids equal, and of them the first used least. */
   #explained(asked: Side, startsOver: boolean, allows?: Allows): Match | undefined {
     const entries = this.#candidates(asked);
-    const sieve = this.index.sieve(asked.print);
+    const sieve = this.index.shapes(asked.print).sieve(asked.print);
     const isNew = (value: string): boolean => !!sieve && !sieve.holds(value) && !this.bindings.recordedOf(value);
     let best: { match: Match; guesses: string[]; wear: number; at: number } | undefined;
     this.#rotation.walk(entries, startsOver, (entry, at, fewest) => {

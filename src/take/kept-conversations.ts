@@ -3,8 +3,9 @@ import { addTo } from '../core/grouped.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
-import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { CassetteIndex } from './cassette-index.js';
 import type { Allows, Cursors } from './cursors.js';
+import type { Entry } from './entry.js';
 import type { Obstacle } from './miss.js';
 import type { Recorder } from './recorder.js';
 

@@ -1,9 +1,10 @@
 // A secret with no label is hidden only once it has been seen with one. So the same request may be recorded with the
 // secret hidden and replayed with it showing, or the other way round, when tests run alone or in another order.
 
-import { MCP } from '../core/exchange.js';
+import { isDeepStrictEqual } from 'node:util';
+import { MCP, type Request } from '../core/exchange.js';
 import { MODE_TABLE } from '../core/mode-table.js';
-import { Notes } from '../core/notes.js';
+import { WeakCache } from '../core/weak-cache.js';
 import type { Fingerprint, Piece } from '../match/fingerprint.js';
 import { fileNameOf } from '../match/opening.js';
 import { findSlots } from '../match/slot-kinds.js';
@@ -20,6 +21,16 @@ export interface Readings {
   hidden: Fingerprint;
 }
 
+/** Redacts and fingerprints the whole of a request. */
+export function scan({ redactor, index, run }: Take, request: Request): Readings {
+  const plain = index.fingerprinter.of(redactor.plain(request), run.unusual);
+  const hidden = redactor.learnedCount ? redactor.request(request) : plain.request;
+  return {
+    plain,
+    hidden: isDeepStrictEqual(hidden, plain.request) ? plain : index.fingerprinter.of(hidden, run.unusual),
+  };
+}
+
 /** A placeholder of a recording, and the text that a request has in its place. */
 type Filling = [placeholder: string, value: string];
 
@@ -29,8 +40,8 @@ interface Recorded {
   slots: Slot[];
 }
 
-const TEXTS = new Notes<Piece, string[]>();
-const RECORDED = new Notes<Piece, Recorded[]>();
+const TEXTS = new WeakCache<Piece, string[]>();
+const RECORDED = new WeakCache<Piece, Recorded[]>();
 const secretsIn = ({ slots }: Piece): number => slots.reduce((sum, { kind }) => sum + Number(kind === 'secret'), 0);
 
 /** Only the text next to a secret can show where it ends, so a path that touches one counts as text. */
@@ -39,11 +50,11 @@ const apart = (slots: Slot[]): Slot[] =>
     ({ kind, start, end }, at) => kind === 'secret' || (slots[at - 1]?.end !== start && slots[at + 1]?.start !== end),
   );
 
-const recordedTexts = (piece: Piece, { rules, odd }: Fingerprint): Recorded[] =>
+const recordedTexts = (piece: Piece, { rules, unusual }: Fingerprint): Recorded[] =>
   RECORDED.get(piece, ({ value }) =>
     textsOf(value).map((text) => ({
       text,
-      slots: text.includes('REDACTED__') ? apart(findSlots(text, 'said', rules, newScope(odd))) : [],
+      slots: text.includes('REDACTED__') ? apart(findSlots(text, 'said', rules, newScope(unusual))) : [],
     })),
   );
 
@@ -105,11 +116,11 @@ export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint
   if (!held.length && index.loadAll(MODE_TABLE[mode].goesLive)) held = readings.filter(isHeld);
   if (held.length > 1) return wearOf(plain) < wearOf(hidden) ? plain : hidden;
   if (held[0]) return held[0];
-  for (const entry of index.mayQuote(plain)) {
+  for (const entry of index.shapes(plain).mayQuote(plain)) {
     const fillings = fillingsOf(entry.print, plain);
     if (!fillings.length || !isCredible(take, fillings)) continue;
     const secrets = fillings.map(([, value]) => value);
-    const print = index.fingerprinter.of(redactor.hiding(plain.request, secrets), run.odd);
+    const print = index.fingerprinter.of(redactor.hiding(plain.request, secrets), run.unusual);
     if (!cursors.among([entry], { print, world }).length) continue;
     redactor.learn(secrets);
     return print;

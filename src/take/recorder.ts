@@ -13,8 +13,9 @@ import type { Redactor } from '../redact/redactor.js';
 import { newRecordingId } from '../store/cassette/recording-id.js';
 import type { Change } from '../store/change.js';
 import { ReplyText } from '../wire/reply-text.js';
-import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { CassetteIndex } from './cassette-index.js';
 import type { Allows, Cursors, Match } from './cursors.js';
+import type { Entry } from './entry.js';
 import { HeldReplies, SHORTEST_ID } from './held-replies.js';
 import type { RunContext } from './run-context.js';
 import type { Tally } from './tally.js';
@@ -75,7 +76,7 @@ export class Recorder {
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
     const { cursors, run, index } = this.take;
     const { request, quotes = [] } = run.renamedIds.undo(asked.print.request) ?? {};
-    const asBefore = request && { ...asked, print: index.fingerprinter.of(request, asked.print.odd) };
+    const asBefore = request && { ...asked, print: index.fingerprinter.of(request, asked.print.unusual) };
     const find = (side?: Side): Match | undefined =>
       replaces && side ? cursors.find(side, false, allows, true) : undefined;
     const old = outdated ?? find(asked) ?? find(asBefore);
@@ -225,7 +226,7 @@ export class Recorder {
     const said = ReplyText.of(reply, isGeneration(print.dialect)).all();
     const paths = [
       ...pathsOf(print),
-      ...findPaths(said, print.odd).map(({ start, end }) => normalPath(said.slice(start, end))),
+      ...findPaths(said, print.unusual).map(({ start, end }) => normalPath(said.slice(start, end))),
     ];
     // A reply that nobody saw must not replay ahead of one that was asked for in its place.
     const now = attempt.isUnseen ? Date.now() : world.now;

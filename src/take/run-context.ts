@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Folders } from '../core/exchange.js';
 import { Fingerprinter } from '../match/fingerprinter.js';
-import { oddFolders } from '../match/paths.js';
+import { unusualFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CheckedScript } from '../script/script.js';
@@ -17,7 +17,7 @@ export class RunContext {
   /** The end of the run's id, and the start of each cause's. */
   readonly runTag = randomBytes(3).toString('hex');
   readonly fingerprinter: Fingerprinter;
-  readonly odd: string[];
+  readonly unusual: string[];
   readonly renamedIds = new RenamedIds();
   /** By folder, and then by a test's own rules. */
   readonly #indexes = new Map<string, Map<string, CassetteIndex>>();
@@ -37,7 +37,7 @@ export class RunContext {
     readonly readOnlyTools: readonly string[] = [],
   ) {
     this.fingerprinter = new Fingerprinter(compileRules(rules));
-    this.odd = oddFolders(folders);
+    this.unusual = unusualFolders(folders);
   }
 
   /** The caller gives it back with `release`. `ownRules` are one test's, and need an index of their own. */

@@ -1,13 +1,4 @@
-import { at, isItemList, isObject, type Json, mapChildren } from '../core/json.js';
-
-/** Unlike `isDeepStrictEqual`, this minds the order of keys, which a file keeps. */
-function isSame(a: Json, b: Json | undefined): boolean {
-  if (a === b || typeof a !== 'object' || typeof b !== 'object' || !a || !b) return Object.is(a, b);
-  if (Array.isArray(a) || Array.isArray(b))
-    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => isSame(item, b[i]));
-  const [keys, others] = [Object.keys(a), Object.keys(b)];
-  return keys.length === others.length && keys.every((key, i) => key === others[i] && isSame(a[key] as Json, b[key]));
-}
+import { at, isItemList, isObject, isSame, type Json, mapChildren } from '../core/json.js';
 
 /**
  * An equal body that holds `model`'s own messages, tools and fields wherever they are the same, so that the work done

@@ -8,13 +8,15 @@ import { dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf } from '../dialects/conversation.js';
 import { type Binding, Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
+import type { Scan } from '../match/fingerprint.js';
 import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CheckedScript } from '../script/script.js';
 import { ScriptState } from '../script/script-state.js';
 import type { ReplySink } from '../wire/reply-sink.js';
-import type { CassetteIndex, Entry } from './cassette-index.js';
+import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
+import type { Entry } from './entry.js';
 import { KeptConversations } from './kept-conversations.js';
 import type { Miss } from './miss.js';
 import { Recorder } from './recorder.js';
@@ -248,12 +250,12 @@ export class Take {
     return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.run.folders };
   }
 
-  render(match: Match, asked: Side): Reply {
+  render(match: Match, asked: Side<Scan>): Reply {
     return presentReply(match, asked, this.bindings, this.redactor);
   }
 
   /** Uses up the recording, and gives its reply. */
-  replay(match: Match, asked: Side): Reply {
+  replay(match: Match, asked: Side<Scan>): Reply {
     const { tokens, reply } = match.entry.recording;
     const rendered = this.render(match, asked);
     this.cursors.use(match);

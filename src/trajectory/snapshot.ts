@@ -3,7 +3,7 @@ import type { Folders } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { type Json, sortedKeys, tryParse } from '../core/json.js';
 import { printable } from '../core/text.js';
-import { isUnder, normalPath, oddFolders } from '../match/paths.js';
+import { isUnder, normalPath, unusualFolders } from '../match/paths.js';
 import type { Rules } from '../match/rules.js';
 import { findSlots } from '../match/slot-kinds.js';
 import { findSlotsInPath, newScope, type Scope, type Slot } from '../match/slots.js';
@@ -22,7 +22,7 @@ class Masker {
   readonly #scope: Scope;
 
   constructor(private readonly context: SnapshotContext) {
-    this.#scope = newScope(oddFolders(context.folders));
+    this.#scope = newScope(unusualFolders(context.folders));
   }
 
   /** Finds a text's slots, and remembers the folders and values in them so that later texts mask those too. */

@@ -7,6 +7,7 @@ import type { TraceContext } from '../core/trace-context.js';
 import { missLine } from '../diagnose/miss-text.js';
 import { answerOf } from '../dialects/conversation.js';
 import type { Side } from '../match/comparison.js';
+import type { Scan } from '../match/fingerprint.js';
 import type { Match } from '../take/cursors.js';
 import type { Miss } from '../take/miss.js';
 import type { Take } from '../take/take.js';
@@ -33,7 +34,7 @@ export class Outcomes {
     private readonly onCause?: (cause: Cause) => void,
   ) {}
 
-  replayed(take: Take, asked: Side, reply: Reply, { entry }: Match): void {
+  replayed(take: Take, asked: Side<Scan>, reply: Reply, { entry }: Match): void {
     this.#count(take, asked, 'replayed', reply, Date.now() - asked.world.now, entry.recording.tokens);
   }
 
@@ -51,7 +52,7 @@ export class Outcomes {
 
   #count(
     take: Take,
-    { print, world, trace }: Side,
+    { print, world, trace }: Side<Scan>,
     outcome: Outcome,
     end: Reply | number,
     ms: number,

@@ -1,9 +1,9 @@
 import type { Log } from '../core/log.js';
 import { type LiveLimits, LivePolicy } from '../take/live-policy.js';
 import type { Cause } from '../take/tally.js';
-import { RequestReader } from './http/incoming.js';
 import type { Meter } from './meter.js';
 import { Outcomes } from './outcomes.js';
+import { RequestReader } from './request-reader.js';
 
 export interface TransportSettings extends LiveLimits {
   log?: Log;

@@ -62,7 +62,7 @@ const BLOCK_FIELDS = [
 const WHOLE_KEY = /^(?:args|arguments|logprobs\w*)$/;
 
 /** Names the text that the string at `path` continues; undefined if it is not a delta. */
-export function laneName(event: Event, path: Path): string | undefined {
+export function joinedTextName(event: Event, path: Path): string | undefined {
   if (!DELTA_KEY.test(String(path.at(-1) ?? 'delta'))) return undefined;
   return path.slice(0, -1).some((key) => WHOLE_KEY.test(String(key))) ? undefined : placeName(event, path);
 }
@@ -191,7 +191,7 @@ export class ReplyText {
     return (event.data === undefined ? [] : literalsOf(text, event)).map((literal) => {
       const { start, end, path, isKey, value } = literal;
       const kind = isKey ? 'plain' : kindAt(path);
-      const name = joins && !isKey ? laneName(event, path) : undefined;
+      const name = joins && !isKey ? joinedTextName(event, path) : undefined;
       this.#add(value, kind, { frame, start, end, length: value.length, isLiteral: true }, name, fieldOf(literal));
       return { literal, kind, name };
     });

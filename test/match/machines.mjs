@@ -69,6 +69,8 @@ export async function expectAll(outcome, cases, { from = LINUX, to = CI, recordi
   for (const [mode, machine, options, expected] of [
     ['record', from, recording, 'recorded'],
     ['replay', to, replaying, outcome],
+    // A script needs the whole request scanned, so nothing is matched by comparing first. That must change nothing.
+    ['replay', to, { script: { rules: [{ when: { model: 'none' }, reply: '' }] }, ...replaying }, outcome],
   ]) {
     const here = await visit(box, mode, machine, options);
     for (const [index, [name, make]] of Object.entries(cases).entries()) {

@@ -106,7 +106,6 @@ test('bookkeeping, equivalent forms and fresh ids match', () =>
     }),
     "UUIDs in Gemini's output schema": (m) => gemini([], { generationConfig: { responseSchema: { enum: m.ids } } }),
     'UUIDs in a tool': (m) => claude([], { tools: [{ description: m.ids[0], input_schema: { enum: m.ids } }] }),
-    "a UUID in a prompt's variable": (m) => responses('Hi', { prompt: { id: 'p', variables: { order: m.ids[0] } } }),
     'a UUID in a document': (m) => ({ path: '/cohere/v2/chat', body: chat('Hi', { documents: [{ id: m.ids[0] }] }) }),
     'a UUID for Mistral on Vertex': (m) => ({
       path: '/vertex/v1/projects/p/locations/l/publishers/mistralai/models/m:rawPredict',

@@ -141,6 +141,10 @@ test('a UUID is not fresh where a tool of the provider could look it up', async 
     files: responses({ type: 'file_search', vector_store_ids: ['vs_1'] }),
     shell: responses({ type: 'shell', environment: { type: 'container_auto', file_ids: ['file-1'] } }),
     'a stored prompt': (m) => ({ path: '/openai/v1/responses', body: { input: m.ids[0], prompt: { id: 'pmpt_1' } } }),
+    "a stored prompt's variable": (m) => ({
+      path: '/openai/v1/responses',
+      body: { input: 'Hi', prompt: { id: 'pmpt_1', variables: { order: m.ids[0] } } },
+    }),
     'a stored agent': (m) => ({ body: chat(m.ids[0], { agent_id: 'ag_1' }) }),
     upload: running({ type: 'container_upload', file_id: 'file_1' }),
     anthropic: (m) => ({ path: '/anthropic/v1/messages', body: chat(m.ids[0], { mcp_servers: [{ name: 'bank' }] }) }),

@@ -4,7 +4,7 @@ import { grouped } from '../../core/grouped.js';
 import { type Json, mapStrings, sortedKeys } from '../../core/json.js';
 import { PLACEHOLDER } from '../../core/placeholder.js';
 import type { Fingerprint } from '../../match/fingerprint.js';
-import type { Entry } from '../../take/cassette-index.js';
+import type { Entry } from '../../take/entry.js';
 import type { Take } from '../../take/take.js';
 
 /** Placeholders have a random part, which differs from one import to the next. */

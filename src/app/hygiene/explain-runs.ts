@@ -1,7 +1,7 @@
 import { shown } from '../../core/files.js';
 import { grouped } from '../../core/grouped.js';
-import { Notes } from '../../core/notes.js';
 import { oneLine, plural } from '../../core/text.js';
+import { WeakCache } from '../../core/weak-cache.js';
 import { situation } from '../../diagnose/miss-text.js';
 import type { Cause } from '../../take/tally.js';
 import { type Finding, type FindingKind, finding } from './finding.js';
@@ -75,7 +75,7 @@ function byNoise({ deviant }: TestHistory): Explanation | undefined {
 
 const wordsIn = (text = ''): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-const wordsLeft = new Notes<RepeatedRun, [file: string, words: Set<string>][]>();
+const wordsLeft = new WeakCache<RepeatedRun, [file: string, words: Set<string>][]>();
 
 /** One file, such as a database, may spoil every test, and is read only once. */
 const wordsLeftBy = (run: RepeatedRun): [file: string, words: Set<string>][] =>

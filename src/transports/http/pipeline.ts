@@ -13,6 +13,7 @@ import type { Incoming } from './incoming.js';
 import { BASE_HEADER, Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
 import { refuse } from './refuse.js';
+import { RepeatedRequests } from './repeated-requests.js';
 import { sendError, sendPaced, sendReply } from './respond.js';
 import { ScriptedExchange } from './scripted.js';
 import { answerTraceUpload, isTraceUpload } from './trace-uploads.js';
@@ -29,6 +30,7 @@ const linksOf = (upstream: string, { headers, prefix }: Incoming): Links =>
 
 /** Takes an HTTP request from its bytes to its reply: reads it, has `decide` say who answers, and carries that out. */
 export class Pipeline extends Services {
+  readonly #repeated = new RepeatedRequests(this.reader);
   onLive?: (exchange: LiveExchange) => void;
 
   handle(own: Take, incoming: Incoming, response: ReplySink): void {
@@ -40,12 +42,13 @@ export class Pipeline extends Services {
     let take = own;
     let request: HttpRequest | undefined;
     let scripted: ScriptedExchange | undefined;
-    const fail = (error: unknown): void => refuse(this.outcomes, take, incoming, response, error, request?.asked);
+    const fail = (error: unknown): void =>
+      refuse(this.outcomes, take, incoming, response, error, request?.askedIfScanned);
     const answer = (): void => {
       // It may have closed while the request waited for its body or its turn, and then nothing would count this exchange.
       if (own.isClosed) throw closedTake();
       take = own.takeFor(incoming);
-      request ??= new HttpRequest(take, incoming, response, this.reader.read(take, incoming));
+      request ??= new HttpRequest(take, incoming, response, this.#repeated.read(take, incoming));
       scripted ??= take.script && new ScriptedExchange(request, take.script, this.outcomes);
       this.#answer(request, scripted)?.then(() => own.inTurn(answer, fail));
     };
@@ -71,7 +74,7 @@ export class Pipeline extends Services {
 
   #replay(request: HttpRequest, match: Match): void {
     const { take, incoming, response } = request;
-    const asked = request.forCassette();
+    const asked = request.comparedWith(match);
     const { origin } = match.entry.recording;
     let reply = take.replay(match, asked);
     if (origin) reply = linksOf(origin, incoming).reply(reply, asked.print.request.path);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, statusOf } from '../../core/error.js';
 import type { Outcome, Reply } from '../../core/exchange.js';
-import { Notes } from '../../core/notes.js';
+import { WeakCache } from '../../core/weak-cache.js';
 import type { Dialect } from '../../dialects/dialect.js';
 import { bodyBytes, frameBytes } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
@@ -14,7 +14,7 @@ interface PreparedReply {
 
 /** Node sends a string in one piece with the headers, which for a short body is cheaper than a second buffer. */
 const LONGEST_INLINED = 4096;
-const ready = new Notes<Reply, Partial<Record<Outcome, PreparedReply>> & { wasSent?: boolean }>();
+const ready = new WeakCache<Reply, Partial<Record<Outcome, PreparedReply>> & { wasSent?: boolean }>();
 
 function prepare(reply: Reply, outcome: Outcome, method?: string): PreparedReply {
   const bytes = bodyBytes(reply);

@@ -8,8 +8,8 @@ import { mayWrite } from '../../match/call-effects.js';
 import type { Side } from '../../match/comparison.js';
 import type { Fingerprint } from '../../match/fingerprint.js';
 import { CREDENTIAL_FIELDS, isCredentialHeader, secretsInHeader } from '../../redact/sources.js';
-import type { Entry } from '../../take/cassette-index.js';
 import type { Allows, Match } from '../../take/cursors.js';
+import type { Entry } from '../../take/entry.js';
 import type { Miss, Obstacle } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { eventsOf } from '../../wire/event.js';
@@ -85,9 +85,9 @@ export class RecordedSide {
   }
 
   /** Most often a client sends the very message that was recorded next, and that has been read already. */
-  #isSameAs({ request, odd }: Fingerprint, message: Json, path: string, headers: object): boolean {
+  #isSameAs({ request, unusual }: Fingerprint, message: Json, path: string, headers: object): boolean {
     const isBare = !this.transport.query && !request.query && !Object.keys({ ...headers, ...request.headers }).length;
-    const isHere = odd.join() === this.take.run.odd.join();
+    const isHere = unusual.join() === this.take.run.unusual.join();
     return isBare && isHere && request.path === path && isDeepStrictEqual(request.body, message);
   }
 

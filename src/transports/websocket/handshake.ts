@@ -5,7 +5,7 @@ import type { Side } from '../../match/comparison.js';
 import { looksRandom } from '../../redact/randomness.js';
 import type { Take } from '../../take/take.js';
 import type { SocketMessage } from '../../wire/socket-end.js';
-import type { RequestReader } from '../http/incoming.js';
+import type { RequestReader } from '../request-reader.js';
 
 type Body = Pick<Request, 'form' | 'body'>;
 

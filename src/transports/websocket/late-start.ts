@@ -1,7 +1,7 @@
 import type { Reply } from '../../core/exchange.js';
 import type { SocketApi } from '../../dialects/sockets.js';
 import type { Side } from '../../match/comparison.js';
-import type { Entry } from '../../take/cassette-index.js';
+import type { Entry } from '../../take/entry.js';
 import type { Obstacle } from '../../take/miss.js';
 import { eventsOf } from '../../wire/event.js';
 import type { SocketMessage } from '../../wire/socket-end.js';

@@ -1,7 +1,7 @@
 import { grouped } from '../../core/grouped.js';
 import type { Side } from '../../match/comparison.js';
-import type { Entry } from '../../take/cassette-index.js';
 import type { Match } from '../../take/cursors.js';
+import type { Entry } from '../../take/entry.js';
 import type { Take } from '../../take/take.js';
 import { isAlike, isHandshake } from './frames.js';
 

@@ -2,7 +2,7 @@ import { messageOf } from '../../core/error.js';
 import type { Position, Reply } from '../../core/exchange.js';
 import { addTo } from '../../core/grouped.js';
 import type { Side } from '../../match/comparison.js';
-import type { Entry } from '../../take/cassette-index.js';
+import type { Entry } from '../../take/entry.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
 import { dropRecordings } from '../../take/unused.js';

@@ -1,7 +1,7 @@
 import { at, type Json } from '../../../core/json.js';
 import { isResponse, methodOf } from '../../../dialects/mcp.js';
 import { dependenceOf, mayWrite } from '../../../match/call-effects.js';
-import type { Entry } from '../../../take/cassette-index.js';
+import type { Entry } from '../../../take/entry.js';
 import { eventsOf } from '../../../wire/event.js';
 import { CallLineage } from './call-lineage.js';
 

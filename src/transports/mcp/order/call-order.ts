@@ -2,7 +2,7 @@ import { callNameOf, endOf, type Position } from '../../../core/exchange.js';
 import { addTo } from '../../../core/grouped.js';
 import { dependenceOf } from '../../../match/call-effects.js';
 import type { Fingerprint } from '../../../match/fingerprint.js';
-import type { Entry } from '../../../take/cassette-index.js';
+import type { Entry } from '../../../take/entry.js';
 import type { Obstacle } from '../../../take/miss.js';
 import type { Take } from '../../../take/take.js';
 import { afterOf } from './call-index.js';

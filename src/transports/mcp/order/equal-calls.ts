@@ -1,7 +1,7 @@
 import { endOf } from '../../../core/exchange.js';
 import { addTo } from '../../../core/grouped.js';
 import { numberAt } from '../../../core/json.js';
-import type { Entry } from '../../../take/cassette-index.js';
+import type { Entry } from '../../../take/entry.js';
 
 /** Calls that are sent together often begin in the same millisecond, and clients count their ids up. */
 const byStart = ({ recording: a }: Entry, { recording: b }: Entry): number =>

@@ -5,7 +5,7 @@ import { clip, plural } from '../../../core/text.js';
 import { isPoll, isRepeatable, isRequest, methodOf, subjectOf } from '../../../dialects/mcp.js';
 import { mcpFileOf } from '../../../match/opening.js';
 import type { CheckedScript } from '../../../script/script.js';
-import type { Entry } from '../../../take/cassette-index.js';
+import type { Entry } from '../../../take/entry.js';
 import type { Obstacle } from '../../../take/miss.js';
 import type { Take } from '../../../take/take.js';
 import { dropRecordings } from '../../../take/unused.js';

@@ -1,4 +1,4 @@
-import type { Entry } from '../../../take/cassette-index.js';
+import type { Entry } from '../../../take/entry.js';
 
 /** Which of a server's recorded calls ran at the same time, where one of the two may have changed the server. */
 export class Overlaps {

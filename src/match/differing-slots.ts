@@ -1,0 +1,161 @@
+// Nearly all of a replayed request equals its recording, and equal text needs no explaining. So the two are walked side
+// by side, and only the lines that differ are scanned for slots.
+import type { Folders, Request } from '../core/exchange.js';
+import { isItemList, isObject, isSame, type Json, type JsonObject } from '../core/json.js';
+import { WeakCache } from '../core/weak-cache.js';
+import type { Dialect } from '../dialects/dialect.js';
+import { differingLines } from './differing-lines.js';
+import { EqualText } from './equal-text.js';
+import { fieldsInOrder, type Scan } from './fingerprint.js';
+import { unusualFolders } from './paths.js';
+import { positionOfChild, positionOfField, type RequestPosition } from './positions.js';
+import type { Rules } from './rules.js';
+import { bindsWhenEqual, findSlots } from './slot-kinds.js';
+import { newScope, type Scope, type Slot, shapeOf, type TextRole } from './slots.js';
+
+type Both<T> = [recorded: T, present: T];
+
+/** What is known of a request before it is scanned. */
+interface Unscanned {
+  request: Request;
+  unusual: readonly string[];
+}
+
+/** Compares a message, a tool or another top-level value with its counterpart. */
+class PartWalk {
+  readonly slots: Both<Slot[]> = [[], []];
+  readonly equal = new EqualText();
+  readonly scopes: Both<Scope>;
+  /** True if the two differ only in slots. */
+  readonly fits: boolean;
+
+  constructor(
+    readonly values: Both<Json>,
+    readonly position: RequestPosition,
+    unusual: Both<readonly string[]>,
+    private readonly dialect: Dialect,
+    private readonly rules: Rules,
+  ) {
+    this.scopes = [newScope(unusual[0]), newScope(unusual[1])];
+    this.fits = this.#values(values[0], values[1], position);
+  }
+
+  #values(a: Json, b: Json, position: RequestPosition): boolean {
+    if (typeof a === 'string') return typeof b === 'string' && this.#texts(a, b, position.role);
+    if (typeof a === 'number') this.equal.add(String(a));
+    if (Array.isArray(a))
+      return (
+        Array.isArray(b) && a.length === b.length && a.every((item, i) => this.#values(item, b[i] as Json, position))
+      );
+    if (!isObject(a) || !isObject(b)) return a === b;
+    const [keys, others] = [Object.keys(a), Object.keys(b)];
+    return (
+      keys.length === others.length &&
+      keys.every(
+        (key, i) =>
+          key === others[i] &&
+          this.#texts(key, key, position.role) &&
+          this.#values(a[key] as Json, b[key] as Json, positionOfChild(position, key, this.dialect, this.values[1])),
+      )
+    );
+  }
+
+  #texts(a: string, b: string, role: TextRole): boolean {
+    if (a === b) return this.#leaveOut(a) || this.#scan(a, b, role);
+    // A user's pattern may span lines. So may a client's block, which is why the lines alone may not be enough.
+    if (this.rules.hasPatterns || !a.includes('\n')) return this.#scan(a, b, role);
+    return this.#scan(...differingLines(a, b, (lines) => this.#leaveOut(lines)), role) || this.#scan(a, b, role);
+  }
+
+  #leaveOut(text: string): boolean {
+    if (bindsWhenEqual(text, this.rules)) return false;
+    this.equal.add(text);
+    return true;
+  }
+
+  #scan(a: string, b: string, role: TextRole): boolean {
+    const [then, now] = [
+      findSlots(a, role, this.rules, this.scopes[0]),
+      findSlots(b, role, this.rules, this.scopes[1]),
+    ];
+    if (shapeOf(a, then) !== shapeOf(b, now)) return false;
+    for (const slot of then) if (slot.kind !== 'ignored') this.slots[0].push(slot);
+    for (const slot of now) if (slot.kind !== 'ignored') this.slots[1].push(slot);
+    return true;
+  }
+}
+
+/** The slots of two requests that bear on whether they match, and the equal text that was not scanned. */
+export interface DifferingSlots {
+  scans: Both<Scan>;
+  equal: EqualText[];
+}
+
+/** Compares requests of one dialect. A message or tool that comes again is not walked again. */
+export class RequestWalker {
+  readonly #byRecorded = new WeakCache<object, { walk?: PartWalk }>();
+  /** For a part that equals its recording, as the tools of a whole suite may. */
+  readonly #byPresent = new WeakCache<object, { walk?: PartWalk }>();
+
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly rules: Rules,
+  ) {}
+
+  /** Undefined unless the bodies have the same structure, and their texts differ only in slots. */
+  compare(recorded: Unscanned, present: Unscanned): DifferingSlots | undefined {
+    const { dialect, rules } = this;
+    const [then, now] = [rules.strip(recorded.request.body), rules.strip(present.request.body)];
+    if (!isObject(then) || !isObject(now)) return undefined;
+    const counted = (body: JsonObject): string[] =>
+      fieldsInOrder(body, dialect).filter((field) => !dialect.bookkeeping.includes(field));
+    const fields = counted(now);
+    if (!isSame(fields, counted(then))) return undefined;
+
+    const walks: PartWalk[] = [];
+    for (const field of fields) {
+      const position = positionOfField(field, dialect, present.request);
+      const [a, b] = [then[field] as Json, now[field] as Json];
+      const [items, others] = isItemList(a) && isItemList(b) ? [a, b] : [[a], [b]];
+      if (items.length !== others.length) return undefined;
+      for (const [index, item] of items.entries()) {
+        const walk = this.#walk([item, others[index] as Json], position, [recorded.unusual, present.unusual]);
+        if (!walk.fits) return undefined;
+        walks.push(walk);
+      }
+    }
+
+    const scanOf = ({ request, unusual }: Unscanned, body: Json, side: 0 | 1): Scan => ({
+      request,
+      dialect,
+      body,
+      order: '',
+      pieces: walks.flatMap(({ values, slots }) =>
+        slots[0].length ? { value: values[side], slots: slots[side] } : [],
+      ),
+      learned: walks.reduceRight((all: Folders, { scopes }) => Object.assign(all, scopes[side].learned), {}),
+      unusual,
+      rules,
+    });
+    const scans: Both<Scan> = [scanOf(recorded, then, 0), scanOf(present, now, 1)];
+    // Paths in such a folder could not be found until now.
+    if (scans.some(({ learned, unusual }) => unusualFolders(learned).some((folder) => !unusual.includes(folder))))
+      return undefined;
+    return { scans, equal: walks.map(({ equal }) => equal) };
+  }
+
+  #walk([a, b]: Both<Json>, position: RequestPosition, unusual: Both<readonly string[]>): PartWalk {
+    const walk = (): PartWalk => new PartWalk([a, b], position, unusual, this.dialect, this.rules);
+    if (!isObject(a) || !isObject(b)) return walk();
+    const holds = (known?: PartWalk): known is PartWalk =>
+      known?.values[1] === b &&
+      known.position === position &&
+      known.scopes.every((scope, side) => String(scope.unusual) === String(unusual[side]));
+    const own = this.#byRecorded.get(a, () => ({}));
+    if (holds(own.walk)) return own.walk;
+    const shared = isSame(a, b) ? this.#byPresent.get(b, () => ({})) : {};
+    shared.walk = holds(shared.walk) ? shared.walk : walk();
+    own.walk = shared.walk;
+    return own.walk;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Recording, Redacted, World } from '../core/exchange.js';
+import type { Fingerprint, Side } from '../match/fingerprint.js';
+import type { Fingerprinter } from '../match/fingerprinter.js';
+import { unusualFolders } from '../match/paths.js';
+import type { WriteBack } from '../match/write-back.js';
+import type { Redactor } from '../redact/redactor.js';
+import { sharingParts } from './shared-parts.js';
+
+/** A recording in its file. Its request is scanned only once something needs the fingerprint. */
+export class Entry implements Side {
+  /** Stays the same when the file is read again. */
+  readonly key: string;
+  readonly world: World;
+  readonly aliases?: Record<string, string>;
+  readonly hasSortedKeys: boolean;
+  writeBack?: WriteBack;
+  #print?: Fingerprint;
+
+  constructor(
+    readonly cassette: string,
+    readonly file: string,
+    readonly recording: Redacted<Recording>,
+    private readonly fingerprinter: Fingerprinter,
+    private readonly redactor: Redactor,
+  ) {
+    this.key = `${cassette}/${file}#${recording.id}`;
+    this.world = recording.world;
+    this.aliases = recording.aliases;
+    // Pydantic AI's serializer writes each body as YAML with sorted keys.
+    this.hasSortedKeys = recording.imported?.format === 'pydantic-ai';
+    redactor.modelValues.adopt(recording.modelWrote);
+  }
+
+  get print(): Fingerprint {
+    return this.#print ?? this.scan();
+  }
+
+  /** Gives `print`. The parts that equal those of `similar`, which has been scanned already, are not scanned again. */
+  scan(similar?: Fingerprint): Fingerprint {
+    if (this.#print) return this.#print;
+    const { request } = this.recording;
+    const { body, shared } = sharingParts(request.body, similar?.request.body ?? null);
+    request.body = body;
+    // What is a secret here may not have been known as one where this was recorded.
+    this.#print = this.fingerprinter.of(this.redactor.plain(request, shared), unusualFolders(this.world.folders));
+    return this.#print;
+  }
+}
