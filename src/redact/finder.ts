@@ -20,6 +20,8 @@ export interface Search {
   labelled?: Set<string>;
   /** Secrets to hide even with no label. */
   learned?: Learned;
+  /** A reply's list items come with their index for a field. This says whether their list has a secret's label. */
+  isListed?: (item: string) => boolean;
 }
 
 /** What all the finders of a process have in common. */
@@ -81,7 +83,8 @@ export class Finder {
     let name = '';
     return (text, kind, field = '') => {
       // In a list of variables or headers, a value's label is the `name` before it.
-      const label = field === 'value' ? name : field;
+      let label = field === 'value' ? name : field;
+      if (/^\d+$/.test(field) && search.isListed?.(text)) label = 'secret';
       if (field) name = field === 'name' ? text : '';
       return this.#edits(text, kind, search, label, named);
     };

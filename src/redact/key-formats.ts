@@ -128,3 +128,16 @@ const SHORTEST_UNPREFIXED = 20;
 
 export const isServiceKey = (label: string, value: string): boolean =>
   value.length >= SHORTEST_UNPREFIXED && SERVICES.includes(label.toLowerCase().replace(/^.* |[-_]api$|[-_]/g, ''));
+
+/** The names of these label other things too, as in `github: <commit>`, so they count only beside `key` or `token`. */
+const VENDORS = new Set(
+  [
+    ...SERVICES,
+    'anthropic aws azure bitbucket claude deepl discord exa gemini github gitlab google groq messagebird npm openai',
+    'pinecone postmark railway scaleway sendgrid sentry slack squarespace stripe tavily telegram twilio vault vercel',
+  ].flatMap((names) => names.split(' ')),
+);
+
+/** True if some words of a name such as `my_open_ai` are a vendor's. */
+export const isVendor = (name: string): boolean =>
+  name.split('_').some((word, at, words) => VENDORS.has(word) || VENDORS.has(word + words[at + 1]));

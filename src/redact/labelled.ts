@@ -1,8 +1,8 @@
 // Secrets of no shape of their own, known by the label in front of them.
 import type { Span } from '../core/edit.js';
 import { isServiceKey } from './key-formats.js';
-import { eachLabelEnd, type Label, labelBefore } from './labels.js';
-import { isSecretField } from './names.js';
+import { isSecretField, meaningOf } from './label-names.js';
+import { eachLabelEnd, type Label, labelBefore, mayFollowLabel, nextItem } from './labels.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
 /** A `token` is generated, and a `password` may be words. */
@@ -56,27 +56,49 @@ const KEY_PARAMETERS = [
 const RESOURCE = /^(?:[a-z]+-)+[a-z\d]{5,10}(?:-[a-z\d]{5})?$/;
 /** Plaid's `access-development-…` has enough letters to read as words. */
 const ENDS_IN_UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-/** A tokenizer's tokens are shorter. */
-const SHORTEST_BARE_TOKEN = 16;
+/** A tokenizer's tokens are shorter, and so are many ids. */
+const SHORTEST_IN_DOUBT = 16;
+/** A UUID, a ULID or MongoDB's id. */
+const ID = /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[0-7][\dA-HJKMNP-TV-Z]{25}|[\da-f]{24})$/i;
+/** A coin's address, in hex or base58. Behind `key`, the same form is a wallet's private key. */
+const ADDRESS = /^(?:0x[\da-fA-F]+|[1-9A-HJ-NP-Za-km-z]{44})$/;
+
+function hasFormOfId(name: string, value: string): boolean {
+  // An id may begin with its kind, as in `cus_…`.
+  const bare = ID.test(value) ? value : value.replace(/^[A-Za-z]{2,12}[_:-]/, '');
+  return bare.length < SHORTEST_IN_DOUBT || ID.test(bare) || (/tokens?$/i.test(name) && ADDRESS.test(value));
+}
 
 function meansSecret({ name, isProse }: Label, value: string, before: string): boolean {
   if (!name) return true;
   if (LOGIN_FIELDS.includes(name) && isLogin(value)) return true;
-  if (!isSecretField(name))
-    return KEY_PARAMETERS.some((each) => each.test(before + value)) || isServiceKey(name, value);
-  return !(isProse && RESOURCE.test(value)) && (name !== 'token' || value.length >= SHORTEST_BARE_TOKEN);
+  const meaning = meaningOf(name);
+  if (meaning === 'other') return isServiceKey(name, value) || KEY_PARAMETERS.some((each) => each.test(before + value));
+  if (meaning === 'doubtful' && hasFormOfId(name, value)) return false;
+  return !(isProse && RESOURCE.test(value)) && (name !== 'token' || value.length >= SHORTEST_IN_DOUBT);
 }
 
-function addLabelled(text: string, start: number, found: Labelled[]): void {
+const CALL = /(?<!["'])([A-Za-z_][\w.]{0,100})\((?:[^\n]{0,200}\)[;,]?)?(?:$|\s|\\n|["'`])/y;
+
+/** True of `getPassword2FromVault()`. A password may have brackets too, but then no name stands before them. */
+function isCall(text: string, start: number): boolean {
+  CALL.lastIndex = start;
+  const callee = CALL.exec(text)?.[1];
+  return !!callee && /[a-z][A-Z_.]/.test(callee) && !isGenerated(callee.replace(/\d+/, ''));
+}
+
+/** `listLabel` is given for an item of a list. */
+function addLabelled(text: string, start: number, found: Labelled[], listLabel?: Label): void {
   const plain = valueAt(text, start, VALUE);
-  const whole = valueAt(text, start, WITH_SIGNS);
+  const after = text[start + plain.length] ?? ' ';
+  const whole = /[\s"']/.test(after) ? '' : valueAt(text, start, WITH_SIGNS);
   // Signs alone at its end may be a sentence's.
-  const value = /\w/.test(whole.slice(plain.length)) ? whole : plain;
-  const label = looksRandom(value) && labelBefore(text, start);
-  if (!label) return;
+  const value = whole && /\w/.test(whole.slice(plain.length)) ? whole : plain;
+  // The cheaper tests come first, as most places hold no secret.
+  const label = value && looksRandom(value) && (listLabel ?? labelBefore(text, start));
+  if (!label || !meansSecret(label, value, text.slice(Math.max(0, start - 8), start))) return;
   const kind = isGenerated(value) ? 'token' : (label.isBearer || ENDS_IN_UUID.test(value)) && 'password';
-  if (kind && !isOrdinary(value) && meansSecret(label, value, text.slice(Math.max(0, start - 8), start)))
-    found.push({ kind, start, end: start + value.length });
+  if (kind && !isOrdinary(value) && !isCall(text, start)) found.push({ kind, start, end: start + value.length });
 }
 
 /** The placeholders of secrets that a request may show before anything marks them as such. */
@@ -92,12 +114,16 @@ export const mayStandFor = (placeholder: string, value: string): boolean =>
 /** A label that shares a run with its value ends within this many characters. */
 const LONGEST_LABEL = 128;
 const SIGNS = ['=', ':'];
+/** Each line of a log begins with one. */
+const TIME = /\d{4}-\d\d-\d\dT[\d:.+-]{8,24}Z?/y;
 
 /** It looks only at the starts of long runs, and behind each `=` and `:` in them. */
 export function findLabelled(text: string, runs: Span[]): Labelled[] {
   const found: Labelled[] = [];
   for (const { start, end } of runs) {
-    addLabelled(text, start, found);
+    TIME.lastIndex = start;
+    if (TIME.test(text) && TIME.lastIndex === end) continue;
+    if (mayFollowLabel(text, start)) addLabelled(text, start, found);
     const head = text.slice(start, Math.min(end, start + LONGEST_LABEL));
     for (const sign of SIGNS)
       for (let at = head.indexOf(sign); at >= 0; at = head.indexOf(sign, at + 1))
@@ -121,13 +147,43 @@ export function findInField(name: string, text: string, runs: Span[]): Labelled[
 /** In a variable or a connection string, what a person has typed is a value too, and not a name from code. */
 const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,200}/y;
 
+const MAY_OPEN_LIST = /\[|- |^(?:key|token|secret)s/i;
+
 /** Values that are too short to make a long run, or have signs that break one. */
 export function findShortLabelled(text: string): Labelled[] {
   const found: Labelled[] = [];
-  eachLabelEnd(text, (start) => {
+  let listEnd = 0;
+  eachLabelEnd(text, (start, label) => {
     addLabelled(text, start, found);
     const typed = valueAt(text, start, TYPED);
-    if (/\d/.test(typed) && !isOrdinary(typed)) found.push({ kind: 'password', start, end: start + typed.length });
+    if (/\d/.test(typed) && !isOrdinary(typed) && !isCall(text, start))
+      found.push({ kind: 'password', start, end: start + typed.length });
+    if (start > listEnd && MAY_OPEN_LIST.test(label)) listEnd = addLaterItems(text, start, found) ?? listEnd;
   });
   return found;
+}
+
+/** If a labelled list begins at `start`, adds its other items and says where the last begins. */
+function addLaterItems(text: string, start: number, found: Labelled[]): number | undefined {
+  let at = nextItem(text, start);
+  const label = at && labelBefore(text, start);
+  if (!label || !(label.isList || /(?:key|token|secret)s$/i.test(label.name ?? ''))) return undefined;
+  let last = start;
+  for (; at; at = nextItem(text, at)) {
+    addLabelled(text, at, found, label);
+    last = at;
+  }
+  return last;
+}
+
+/** Tells whether a value stands behind a secret's label in the texts. It reads them only once a value could. */
+export function labelledIn(texts: string[]): (value: string) => boolean {
+  let values: Set<string> | undefined;
+  return (value) => {
+    if (!/^\S{12,}$/.test(value) || !looksRandom(value)) return false;
+    values ??= new Set(
+      texts.flatMap((text) => findShortLabelled(text).map(({ start, end }) => text.slice(start, end))),
+    );
+    return values.has(value);
+  };
 }

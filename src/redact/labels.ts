@@ -1,6 +1,6 @@
 // Where a text labels a value: assignments, fields, headers, flags and sentences.
-import { eachMatch, scanner } from '../core/edit.js';
-import { isSecretField } from './names.js';
+import { eachMatch, type Span, scanner } from '../core/edit.js';
+import { isSecretField } from './label-names.js';
 
 export interface Label {
   /** Present if it is for the name to say whether the value is a secret. */
@@ -8,13 +8,21 @@ export interface Label {
   isBearer?: boolean;
   /** True for words in a sentence or a command, as against a field. */
   isProse?: boolean;
+  /** True if the value is the first item of a list. */
+  isList?: boolean;
 }
 
 const QUOTE = /(?:\\{0,7}["'`])?/.source;
 const NAME = /([\w.-]{0,60}[A-Za-z](?:_?\d)?)/.source;
-/** After a name: the rest of a `name` and `value` pair, of a subscript, or a type. */
-const AFTER_NAME = `${QUOTE},?(?:\\s|\\\\n){0,40}${QUOTE}value|${QUOTE}\\]|: str(?:ing)?| string`;
-const ASSIGNS = `(?:${AFTER_NAME})?${QUOTE}[ \\t]{0,40}(?::|=>|={1,3}|[:?]=)[ \\t]{0,40}${QUOTE}`;
+/** After a name: the rest of a `name` and `value` pair or of a subscript, or a type in C or Go. */
+const AFTER_NAME = `${QUOTE},?(?:\\s|\\\\n){0,40}${QUOTE}value|${QUOTE}\\]|%5[Dd]|\\[\\d{0,3}\\]| string`;
+const ASSIGNMENT = `(?:${AFTER_NAME})?${QUOTE}[ \\t]{0,40}(?:[:?]=|:|=>|={1,3})`;
+const ASSIGNS = `${ASSIGNMENT}[ \\t]{0,40}${QUOTE}`;
+/** As in `: str`, `: Optional[str]`, `: str | None` and `: &'static str`. */
+const TYPE =
+  /: ?(?:&(?:'static )?)?(?:str|string|bytes|list|[A-Z][\w.]{0,30})(?:[[<][\w., |]{1,30}[\]>]|\[\]|\?)?(?: ?\| ?\w{1,12})?/
+    .source;
+const ATTRIBUTES = /(?: [\w:]{1,30}=[^<>]{0,300})?/.source;
 
 /** The rest of a command, which may go on over several lines. */
 const ARGUMENTS = /(?:[^\n|;&]|(?<=\\)\n){0,200}/.source;
@@ -30,20 +38,51 @@ const FIELDS = [
   `${NAME}(?:${ASSIGNS}| [|?]{2} ${QUOTE})`, // or a default
   `\\w\\(${QUOTE}${NAME}\\\\{0,7}["'], ?${QUOTE}`, // a call's second argument
   `(?:--|\\bENV )${NAME} ${QUOTE}`,
-  `<${NAME}>`,
+  `<(?:\\w{1,20}:)?${NAME}${ATTRIBUTES}>`,
   `${NAME}\\(\\\\{0,7}["']`, // a setter
 ];
 /** Most places are ruled out by the character before them. In an ARN, `:secret:` is followed by a name. */
 const FIELD = new RegExp(`(?<=[ \\t"'\`=:>])(?!(?<=:)//)(?<!:secret:)(?<=${FIELDS.join('|')})`, 'y');
 
-/** The options and arguments in which commands take a login. Elsewhere `-p` is a port or a folder. */
+const TYPED_FIELD = new RegExp(`(?<=${NAME}${TYPE} ?= ?${QUOTE})`, 'y');
+
+/** A user and a password as a pair, as in `auth=("ana", "…")` and `BasicAuth(user, "…")`. */
+const AFTER_USER = `${QUOTE} ?[:=]? ?[([]${QUOTE}[\\w.@-]{1,80}${QUOTE}, ?\\\\{0,7}["']`;
+const SQL_LOGIN = /(?:IDENTIFIED(?: WITH \w{1,30})? BY|identified(?: with \w{1,30})? by|PASSWORD) \\{0,7}["']/.source;
+const READS_LOGIN = '--(?:password-stdin|with-token)';
+
+/** The places in which commands and calls take a login. Elsewhere `-p` is a port or a folder. */
 const COMMANDS = [
   `\\b(?:login|sshpass|mysql\\w{0,5}|mariadb|mongo\\w{0,7}|twine|sqlcmd)\\b${ARGUMENTS} -[pP] ?`,
   `\\bredis-cli\\b${ARGUMENTS} -a `,
-  `\\b(?:curl\\b${ARGUMENTS} (?:-u|--user)|(?:vault|wandb) login|snyk auth|--with-token <<<) `,
-  /\b(?:echo(?: -n)?|printf) (?=[^|\n]{12,400}\|[^|\n]{0,200}--(?:password-stdin|with-token))/.source,
+  `(?:\\bredis-cli\\b${ARGUMENTS}|\\d>) (?:AUTH|auth) (?:[\\w.-]{1,40} )?`,
+  `\\b(?:curl\\b${ARGUMENTS} (?:-u|--user)|(?:vault|wandb) login|snyk auth|requirepass) `,
+  `${READS_LOGIN}${ARGUMENTS}<<< ?`,
+  SQL_LOGIN,
+  `(?:[Aa]uth|\\blogin|[Cc]redentials?)${AFTER_USER}`,
+  // A lookbehind is matched backwards, so this order looks for the pipe only after an `echo`.
+  `(?=[^|\\n]{12,400}\\|[^|\\n]{0,200}${READS_LOGIN})\\b(?:echo(?: -n)?|printf) `,
 ];
-const COMMAND = new RegExp(`(?<=[ "'pP])(?<=(?:${COMMANDS.join('|')})${QUOTE})`, 'y');
+const COMMAND = new RegExp(`(?<=[ "'pP<])(?<=(?:${COMMANDS.join('|')})${QUOTE})`, 'y');
+
+/** A type that wraps a string, as `SecretStr(` does. `GetItem(` takes a name. */
+const WRAPPER =
+  /(?:new )?(?:[a-z]{1,20}\.)?(?:\b(?!Get|Load|Find|Read|Fetch|Lookup)[A-Z]\w{0,30}(?:(?:::|\.)(?:new|from|of))?|\[\]byte)\(/
+    .source;
+const BREAK = /[ \t]{0,8}(?:(?:\r?\n|\\n)[ \t]{0,40}){1,3}/.source;
+/** What may stand between a label and its value. */
+const OPENINGS = [
+  `(?:${WRAPPER}|[([])?(?:${BREAK}| )?(?:[bfru]|br|rb|@)?\\\\{0,7}["']`, // a string in code
+  `(?:[|>][-+]?|\\\\)?${BREAK}(?:\`{3}[a-z]{0,10}${BREAK}|- )?${QUOTE}`, // the next line
+  ` {0,60}\\| {0,60}${QUOTE}`, // a table's next cell
+];
+/** It captures what follows the label, less a space. */
+const OPENING = new RegExp(`(?<=[\\s"'\`|]|\\\\n)(?<=[\\w*:=>\`](?<![:=] >) ?(${OPENINGS.join('|')}))`, 'y');
+/** With no sign after it, the line before is a label only if it is a heading. */
+const ENDS_LABEL = /(?:[:=>]\*{0,2}| is|# [^\n]*|(?:^|\n)\*{0,2}[A-Z][\w-]*(?: \w+)?\*{0,2})$/;
+/** A line that goes on is a statement of its own, as after an empty `API_KEY=`. */
+const FILLS_LINE = /[^\s=:\\]{1,32768}={0,2}[ \t]{0,8}(?:$|[\r\n]|\\[rn])/y;
+const LONGEST_CONTEXT = 160;
 
 const NOUN = 'key|token|secret|pass(?:word|phrase|code)|credentials?';
 /** From the noun to the value, as in "API key provided: ", "the password for ana is " and "**Access token:** ". */
@@ -70,34 +109,94 @@ function sentenceBefore(text: string, start: number): Label | undefined {
   return isVague ? undefined : { name: `${kind} ${noun}`.trim(), isProse: true };
 }
 
-/** The label of the value that begins at `start`. */
-export function labelBefore(text: string, start: number): Label | undefined {
+function nameBefore(text: string, start: number): Label | undefined {
   const field = matchAt(FIELD, text, start);
-  const name = field?.slice(2).find(Boolean);
+  // In a form, `%5B` opens a subscript.
+  const name = field?.slice(2).find(Boolean)?.replace(/^5B/i, '');
   if (field && !name) return { isBearer: !!field[1] };
   // The word before tells "API key: …" from "page token: …".
-  const isOneWord = !name || (/^[a-z]+$/i.test(name) && text[start - 1] === ' ');
+  const isOneWord = !name || (text[start - 1] === ' ' && /^[a-z]+$/i.test(name));
   const sentence = isOneWord ? sentenceBefore(text, start) : undefined;
-  if (name) return { name: sentence?.name ?? name };
-  return sentence ?? (matchAt(COMMAND, text, start) ? {} : undefined);
+  return name ? { name: sentence?.name ?? name } : sentence;
 }
 
-/** True if what begins at `start` is the value of a field that holds a credential. */
-export function isCredentialField(text: string, start: number): boolean {
+const isSecretLabel = (label?: Label): boolean => !!label && (!label.name || isSecretField(label.name));
+
+/** Looks past a type, as in `api_key: str = `. */
+function fieldBefore(text: string, start: number): Label | undefined {
+  const label = nameBefore(text, start);
+  if (!label || isSecretLabel(label)) return label;
+  const name = matchAt(TYPED_FIELD, text, start)?.[1];
+  return name ? { name } : label;
+}
+
+/** Reads the label as if the value followed it directly, with no line break, bracket or cell border between them. */
+function labelBeforeOpening(text: string, start: number): Label | undefined {
+  const opening = matchAt(OPENING, text, start)?.[1];
+  if (!opening || opening.length < 2) return undefined;
+  const end = start - opening.length;
+  const before = text.slice(Math.max(0, end - LONGEST_CONTEXT), end).trimEnd();
+  const isCell = /^ *\|[ "'`]*$/.test(opening);
+  if (isCell ? !/\|[^|\n]*$/.test(before) : !ENDS_LABEL.test(before)) return undefined;
+  if (!isCell && !/["'`]$/.test(opening) && !matchAt(FILLS_LINE, text, start)) return undefined;
+  const direct = `${before.replace(/[*`:]+$/, '')}${/(?:[=>]| is)$/.test(before) ? '' : ':'} `.replace(/\w> $/, (tag) =>
+    tag.trim(),
+  );
+  const label = fieldBefore(direct, direct.length);
+  return label && { ...label, isList: /^\[(?!\])|\s- /.test(opening) };
+}
+
+/** A label ends in a space, a sign, a quote, the option `-p` or an escaped line break. */
+const LAST_CHARACTERS = ' \t\n"\'`=:<>|*pPn';
+
+export const mayFollowLabel = (text: string, start: number): boolean =>
+  start > 0 && LAST_CHARACTERS.includes(text[start - 1] as string);
+
+/** The label of the value that begins at `start`. Where the text reads in several ways, a secret's label counts. */
+export function labelBefore(text: string, start: number): Label | undefined {
+  const label = fieldBefore(text, start);
+  if (isSecretLabel(label) && !label?.isProse) return label;
+  if (matchAt(COMMAND, text, start)) return {};
+  if (isSecretLabel(label)) return label;
+  const further = labelBeforeOpening(text, start);
+  return isSecretLabel(further) ? further : label;
+}
+
+/** What follows the password in a connection string of Go's MySQL driver. */
+const SOCKET = /@(?:tcp6?|unix)?\(|@\//y;
+
+/** True if the span is in the place of a credential: in its field, or as the password of a login. */
+export function isCredentialField(text: string, { start, end }: Span): boolean {
   if (/:\/\/[^\s/:@]{0,100}:$/.test(text.slice(Math.max(0, start - 104), start))) return true;
+  if (text[start - 1] === ':' && matchAt(SOCKET, text, end)) return true;
   const label = labelBefore(text, start);
-  return !!label && !label.isProse && (!label.name || isSecretField(label.name));
+  return isSecretLabel(label) && !label?.isProse;
 }
 
-const NAME_END = new RegExp(
-  `(?:pass(?:word|wd|phrase)?|pwd|secret|key|token)(?:${ASSIGNS}|>|\\(${QUOTE}|${TO_VALUE})(?=\\S{12})`,
+const TO_FIELD = `(?:${TYPE} ?= ?|${ASSIGNMENT}|[*\`:]{0,3}| is:?)`;
+const LABEL_END = new RegExp(
+  `(?:pass|pw|secret|key|token|cred|auth|login|identified)[\\w-]{0,30}(?![\\w-])(?:${[
+    `(?<=auth|login|credentials?)${AFTER_USER}`,
+    `${TO_FIELD} ?(?:${OPENINGS.join('|')})`,
+    `(?<=auth) [\\w.-]{1,11} `,
+    `(?<=identified)(?: with \\w{1,30})? by ${QUOTE}`,
+    `(?:${ASSIGNS}|${ATTRIBUTES}>|\\(${QUOTE}|${TO_VALUE})`,
+  ].join('|')})(?=\\S{12}|\\w{1,11}\\\\{0,7}["'],)`,
   'gi',
 );
 const eachOptionEnd = scanner('-', new RegExp(`(?:-[pPa] ?${QUOTE}|${CURL_USER})(?=\\S{12})`, 'g'));
+const eachInputEnd = scanner('<', new RegExp(`<<< ?${QUOTE}`, 'g'));
 
 /** The places where a value may begin that is too short to make a long run, or has signs that break one. */
-export function eachLabelEnd(text: string, found: (start: number) => void): void {
-  const atEnd = ({ 0: label, index }: RegExpExecArray): void => found(index + label.length);
-  eachMatch(NAME_END, text, atEnd);
+export function eachLabelEnd(text: string, found: (start: number, label: string) => void): void {
+  const atEnd = ({ 0: label, index }: RegExpExecArray): void => found(index + label.length, label);
+  eachMatch(LABEL_END, text, atEnd);
   if (text.includes(' -')) eachOptionEnd(text, atEnd);
+  if (text.includes('<<<')) eachInputEnd(text, atEnd);
 }
+
+const TO_NEXT_ITEM = new RegExp(`[^\\s"',\\\\\\]]{1,4096}${QUOTE}(?:,(?:${BREAK}| )?|${BREAK}- )${QUOTE}`, 'y');
+
+/** Where the next item of a list begins, if the one at `start` is not its last. */
+export const nextItem = (text: string, start: number): number | undefined =>
+  matchAt(TO_NEXT_ITEM, text, start) ? TO_NEXT_ITEM.lastIndex : undefined;

@@ -10,6 +10,7 @@ import { withoutChecksums } from '../wire/headers.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
 import { Finder } from './finder.js';
 import { known } from './known.js';
+import { labelledIn } from './labelled.js';
 import { Learned } from './learned.js';
 import { redactLogprobs } from './logprobs.js';
 import { ModelValues } from './model-values.js';
@@ -185,8 +186,9 @@ export class Redactor {
       ...answerOf({ request, reply }).steps.map(({ text }) => text),
       ...eventsOf(reply).map(({ data }) => JSON.stringify(data ?? null)),
     ]);
+    const search = { labelled, learned, isListed: labelledIn(reply.frames) };
     const edit = (): string[] =>
-      ReplyText.of(reply, isGeneration(dialectOf(request))).edit(finder.editor({ labelled, learned }, named));
+      ReplyText.of(reply, isGeneration(dialectOf(request))).edit(finder.editor(search, named));
     let frames = edit();
     const { count } = learned;
     this.learn(labelled);

@@ -1,6 +1,6 @@
 import type { Headers } from '../core/exchange.js';
 import { HEADER_NAME, HEADER_VALUE, isHopByHop } from '../wire/headers.js';
-import { isCredentialHeader } from './sources.js';
+import { isCredentialHeader, isMetadataHeader } from './sources.js';
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join('|')})$`);
 
@@ -23,6 +23,7 @@ const RELAYED = /^llm_provider-/;
 
 function isDropped(name: string): boolean {
   const own = name.replace(RELAYED, '');
+  if (isMetadataHeader(own)) return isCredentialHeader(own);
   return isHopByHop(own) || isCredentialHeader(own) || [ACCOUNT, MOMENT, CONNECTION].some((kind) => kind.test(own));
 }
 

@@ -48,7 +48,10 @@ const PEM = new RegExp(
 
 interface InContext {
   kind: string;
-  /** The pattern is tried only on a text that has this, or with `isInRun` on one whose long runs have it. */
+  /**
+   * The pattern is tried only on a text that has this, or with `isInRun` on one whose long runs have it.
+   * The rarer its first character, the quicker the search.
+   */
   needs: string;
   isInRun?: boolean;
   isLabelled?: boolean;
@@ -65,6 +68,7 @@ const IN_CONTEXT: InContext[] = [
     isLabelled: true,
     pattern: /:\/\/[^\s/:@"']{0,100}:(?!\$|\d+[?#])([^\s/"'<>{}]{12,200}?)@(?![^\s/"'<>,;?]{0,100}@)/dg,
   },
+  { kind: 'password', needs: '@tcp(', isLabelled: true, pattern: /\w:(?!\$|\/\/)([^\s:"'<>{}]{12,200})@tcp\(/dg }, // MySQL in Go
   {
     kind: 'password',
     needs: 'Basic ',
@@ -79,12 +83,12 @@ const IN_CONTEXT: InContext[] = [
     pattern: /https?:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@/dg,
     isSecret: isGenerated,
   },
-  { kind: 'token', needs: 'hooks.slack.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
-  { kind: 'token', needs: '/api/webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg }, // Discord
+  { kind: 'token', needs: 'k.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
+  { kind: 'token', needs: 'webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg }, // Discord
   { kind: 'token', needs: ':AA', isInRun: true, pattern: /\d{8}:(AA[\w-]{33})(?![\w-])/dg }, // Telegram
   { kind: 'token', needs: '|', pattern: /\|(?<=\b\d{15,16}\|)([\w-]{27,40})(?![\w-])/dg, isSecret: isGenerated }, // Facebook
-  { kind: 'token', needs: '/webhookb2/', isInRun: true, pattern: /\/webhookb2\/([\w@/-]{100,300})/dg }, // Teams
-  { kind: 'password', needs: '.contribsys.com', pattern: /:\/\/([\da-f]{8}:[\da-f]{8})@\w+\.contribsys\.com/dg }, // Sidekiq
+  { kind: 'token', needs: 'webhookb2/', isInRun: true, pattern: /\/webhookb2\/([\w@/-]{100,300})/dg }, // Teams
+  { kind: 'password', needs: 'bsys.com', pattern: /:\/\/([\da-f]{8}:[\da-f]{8})@\w+\.contribsys\.com/dg }, // Sidekiq
   { kind: 'key', needs: 'Q~', isInRun: true, pattern: /([\w.~]{3}\dQ~[\w.~-]{31,34})/dg }, // Microsoft Entra
   { kind: 'key', needs: '.atlasv1.', isInRun: true, pattern: /(\w{14}\.atlasv1\.[\w=-]{60,200})/dg }, // Terraform
   { kind: 'key', needs: '_mmk', isInRun: true, pattern: /([A-Za-z\d]{6}_[A-Za-z\d]{29}_mmk)/dg }, // MaxMind

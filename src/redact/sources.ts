@@ -4,6 +4,7 @@ import { unescape as decodePercents } from 'node:querystring';
 import type { Environment } from '../core/exchange.js';
 import { at, isObject, type Json, listAt } from '../core/json.js';
 import { isExampleKey } from './example-keys.js';
+import { meaningOf } from './label-names.js';
 import { isSecretVariable, isSurelySecret, mayNameAThing } from './names.js';
 import { isGenerated, looksRandom, readsAsName } from './randomness.js';
 import { findShapes, isCredentialParameter, longRuns, SHORTEST_SECRET } from './shapes.js';
@@ -56,18 +57,41 @@ const KEY_OF_SOMETHING_ELSE = /(?:idempoten\w+|websocket|cache|routing|partition
 const NO_CREDENTIAL =
   /token[-_](?:count|len|length|usage|limit)$|(?:per|page|next|continuation)[-_]token$|^access-control-allow-credentials$/i;
 
-export const isCredentialHeader = (name: string): boolean =>
-  CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name) && !NO_CREDENTIAL.test(name);
+/** As in `x-metabase-session`. One that ends in `session-id` groups requests, and opens nothing. */
+const SESSION_HEADER = /^x-(?:.+-)?session$/i;
+
+/** Object stores give back what the user filed with an object under such names, as in `x-amz-meta-project`. */
+export const isMetadataHeader = (name: string): boolean => /^x-[a-z]+-meta-/i.test(name);
+
+export function isCredentialHeader(name: string): boolean {
+  if (isMetadataHeader(name)) return meaningOf(name.replace(/^.*?-meta-/i, '')) === 'secret';
+  if (SESSION_HEADER.test(name)) return true;
+  return CREDENTIAL_HEADER.test(name) && !KEY_OF_SOMETHING_ELSE.test(name) && !NO_CREDENTIAL.test(name);
+}
 
 /** Cloudflare sets these anew on each reply. They open no account, and no body quotes them. */
-const EDGE_COOKIE = /^\s*(?:__cf_bm|_cfuvid)=/;
+const EDGE_COOKIE = /^(?:__cf_bm|_cfuvid)$/;
+const LOGIN_COOKIE = /(?:sess(?:ion)?|auth|login|jwt)(?:[_.-]?id)?$|sid$/i;
+const ID_COOKIE = /[_.-](?:id|ID)$|[a-z]Id$/;
+
+/** A cookie may as well hold a preference or an id. It is a secret if its name says so, or if it looks generated. */
+function secretsInCookie(pair: string): string[] {
+  const sign = pair.indexOf('=');
+  const name = pair.slice(0, Math.max(0, sign)).trim();
+  const value = pair.slice(sign + 1).replace(/^\s*"?|"?\s*$/g, '');
+  if (LOGIN_COOKIE.test(name) || meaningOf(name) === 'secret') return [value];
+  if (EDGE_COOKIE.test(name) || ID_COOKIE.test(name)) return [];
+  const stretches = decodePercents(value).match(/[\w+/=-]{12,}/g) ?? [];
+  return stretches.some((each) => isGenerated(each) && !/^\d{4}-\d\d-\d\dT/.test(each)) ? [value] : [];
+}
 
 /** The secrets in the value of a credential header. */
 export function secretsInHeader(name: string, value: string): string[] {
   if (name.endsWith('cookie')) {
     const pairs = value.split(';').slice(0, name === 'cookie' ? undefined : 1);
-    return pairs.filter((pair) => !EDGE_COOKIE.test(pair)).map((pair) => pair.slice(pair.indexOf('=') + 1).trim());
+    return pairs.flatMap(secretsInCookie);
   }
+  if (SESSION_HEADER.test(name)) return isGenerated(value) ? [value] : [];
   // A SigV4 signature is new in every request and good for that one alone.
   if (value.startsWith('AWS4-')) return /Credential=(\w+)/.exec(value)?.slice(1) ?? [];
   const bare = value.replace(/^\w+ +/, '');
