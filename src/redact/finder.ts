@@ -84,7 +84,7 @@ export class Finder {
     return (text, kind, field = '') => {
       // In a list of variables or headers, a value's label is the `name` before it.
       let label = field === 'value' ? name : field;
-      if (/^\d+$/.test(field) && search.isListed?.(text)) label = 'secret';
+      if (search.isListed && /^\d+$/.test(field) && search.isListed(text)) label = 'secret';
       if (field) name = field === 'name' ? text : '';
       return this.#edits(text, kind, search, label, named);
     };

@@ -27,6 +27,13 @@ const SECRET = new RegExp(
 /** A bare `key` is an object's, a map's or a list item's more often than not. */
 const KEY_OR_TOKEN = /(?:._key|token)$/;
 
+/** What a business keeps records of. S3's `SSECustomerKey` encrypts. */
+const RECORD = anyOf(
+  '(?<!sse_|encryption_)customer|contact|employee|patient|product|cart|order|invoice|transaction|card',
+  'meeting|booking|ticket|conversation',
+);
+const RECORD_TOKEN = new RegExp(`(?:^|_)${RECORD}_token$`);
+
 /** Places in a list, keys of things, and what is public. In Kubernetes and Helm, some fields name a secret. */
 const NO_SECRET = new RegExp(
   `(?:^|_)${anyOf(
@@ -40,9 +47,9 @@ const NO_SECRET = new RegExp(
     `${anyOf(
       'primary|foreign|unique|composite|natural|surrogate|partition|sort|hash|range|row|shard|index|lookup|group',
       'cache|object|s3|bucket|blob|storage|file|path|map|dict|redis|state|query|routing|gpg|host|websocket|ref',
-      'project|issue|space|item|node|record|entity|document|doc|message|event|task|job|run|thread|parent|product',
-      'order|resource|asset|component|field|column|flag|feature|model|translation|i18n|dedup|schema|idx|hot',
-      '(?<!sse_|encryption_)customer|meeting|booking|invoice|ticket|contact|employee|patient|conversation|transaction',
+      'project|issue|space|item|node|record|entity|document|doc|message|event|task|job|run|thread|parent',
+      'resource|asset|component|field|column|flag|feature|model|translation|i18n|dedup|schema|idx|hot',
+      RECORD,
     )}_key`,
     '(?:pull|existing|tls)_?secret',
   )}$`,
@@ -63,6 +70,14 @@ const ATTRIBUTE = new RegExp(
     'at|date|time|expiry|expires|address|addr|contract|mint|program|pair|pool|symbol|in|out|public|pub|model|count',
   )}s?(?:_|$)`,
 );
+
+const normalised = (spelled: string): string =>
+  spelled
+    .replace(/\]$/, '')
+    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[-. []/g, '_')
+    .toLowerCase()
+    .replace(QUALIFIER, '')
+    .replace(PLURAL, '');
 
 function meaningOfEnd(name: string, isSetting: boolean): Meaning {
   if (NO_SECRET.test(name)) return 'other';
@@ -85,17 +100,18 @@ export function meaningOf(spelled: string): Meaning {
   if (!/key|token|secret|pass|pw|pat(?!h)|cred|auth|bearer|session/i.test(spelled)) return 'other';
   // A variable, and a test runner's verdict.
   if (spelled === 'KEY' || spelled === 'PASS') return spelled === 'KEY' ? 'secret' : 'other';
-  const name = spelled
-    .replace(/\]$/, '')
-    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[-. []/g, '_')
-    .toLowerCase()
-    .replace(QUALIFIER, '')
-    .replace(PLURAL, '');
+  const name = normalised(spelled);
   // Variables and headers configure a client, and rarely hold a record's id. Nor does a `token` of no stated kind.
-  const isSetting = /^[A-Z\d_]+$|^x-|(?:^|[ .[])token\]?$/.test(spelled) || /^X-|(?:^| )Token$/.test(spelled);
+  const isSetting = /^[A-Z\d_-]+$|^[Xx]-|(?:^-*|[ .[])[Tt]oken\]?$/.test(spelled);
   const meaning = meaningOfEnd(name, isSetting);
   // After a dot comes a file's extension or an object's member, as in `secret-box.js`.
   return meaning !== 'other' || /\.[a-z]+$/.test(spelled) ? meaning : meaningOfStart(name, isSetting);
 }
 
 export const isSecretField = (spelled: string): boolean => meaningOf(spelled) !== 'other';
+
+/** Many services hand out UUIDs as tokens, so behind `…Token` only a record's is taken for an id. */
+export function takesUuidAsId(spelled: string): boolean {
+  const name = normalised(spelled);
+  return !name.endsWith('token') || RECORD_TOKEN.test(name);
+}

@@ -1,8 +1,9 @@
 // Secrets of no shape of their own, known by the label in front of them.
 import type { Span } from '../core/edit.js';
 import { isServiceKey } from './key-formats.js';
-import { isSecretField, meaningOf } from './label-names.js';
-import { eachLabelEnd, type Label, labelBefore, mayFollowLabel, nextItem } from './labels.js';
+import { eachLabelEnd, nextItem } from './label-ends.js';
+import { isSecretField, meaningOf, takesUuidAsId } from './label-names.js';
+import { type Label, labelBefore, mayFollowLabel } from './labels.js';
 import { isGenerated, looksRandom } from './randomness.js';
 
 /** A `token` is generated, and a `password` may be words. */
@@ -31,6 +32,7 @@ const ORDINARY = [
   /^[\w/-]+\.(?:pem|key|crt|p12|json|ya?ml|txt|[jt]sx?|py|go)$/, // a file
   /^[A-Z]+(?:_[A-Z\d]+)+$/, // a variable
   /^[a-z_]{2,}\d*\.[A-Za-z_.]+\w{0,24}(?:[,)]|\[.*)?$/, // a member of an object
+  /^[A-Z][A-Za-z]{1,24}(?:\.[A-Z][A-Za-z]{1,24})+$/, // a type in a namespace
   /^\/?[a-z]{3,}\/[a-z\d_.-]+\/[a-z\d_.-]+\//, // a cloud's resource
   /^arn:|^[a-z+]+:\/\//, // an address
   /^[a-z]+\.(?:io|com|dev)\//, // an image
@@ -58,14 +60,15 @@ const RESOURCE = /^(?:[a-z]+-)+[a-z\d]{5,10}(?:-[a-z\d]{5})?$/;
 const ENDS_IN_UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A tokenizer's tokens are shorter, and so are many ids. */
 const SHORTEST_IN_DOUBT = 16;
-/** A UUID, a ULID or MongoDB's id. */
-const ID = /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[0-7][\dA-HJKMNP-TV-Z]{25}|[\da-f]{24})$/i;
+/** A ULID or MongoDB's id. */
+const ID = /^(?:[0-7][\dA-HJKMNP-TV-Z]{25}|[\da-f]{24})$/;
 /** A coin's address, in hex or base58. Behind `key`, the same form is a wallet's private key. */
 const ADDRESS = /^(?:0x[\da-fA-F]+|[1-9A-HJ-NP-Za-km-z]{44})$/;
 
 function hasFormOfId(name: string, value: string): boolean {
+  if (ENDS_IN_UUID.test(value)) return takesUuidAsId(name);
   // An id may begin with its kind, as in `cus_…`.
-  const bare = ID.test(value) ? value : value.replace(/^[A-Za-z]{2,12}[_:-]/, '');
+  const bare = value.replace(/^[A-Za-z]{2,12}[_:-]/, '');
   return bare.length < SHORTEST_IN_DOUBT || ID.test(bare) || (/tokens?$/i.test(name) && ADDRESS.test(value));
 }
 
@@ -147,18 +150,19 @@ export function findInField(name: string, text: string, runs: Span[]): Labelled[
 /** In a variable or a connection string, what a person has typed is a value too, and not a name from code. */
 const TYPED = /(?<=PASSWORD=["']?|;Password=)[^\s"'`;\\$<{%][^\s"'`;\\(<{]{11,200}/y;
 
-const MAY_OPEN_LIST = /\[|- |^(?:key|token|secret)s/i;
+/** A bracket, YAML's dash, or a plural as in `API_KEYS=a,b`. */
+const MAY_OPEN_LIST = /\[|- |^s/i;
 
 /** Values that are too short to make a long run, or have signs that break one. */
 export function findShortLabelled(text: string): Labelled[] {
   const found: Labelled[] = [];
   let listEnd = 0;
-  eachLabelEnd(text, (start, label) => {
+  eachLabelEnd(text, (start, afterStem) => {
     addLabelled(text, start, found);
     const typed = valueAt(text, start, TYPED);
     if (/\d/.test(typed) && !isOrdinary(typed) && !isCall(text, start))
       found.push({ kind: 'password', start, end: start + typed.length });
-    if (start > listEnd && MAY_OPEN_LIST.test(label)) listEnd = addLaterItems(text, start, found) ?? listEnd;
+    if (start > listEnd && MAY_OPEN_LIST.test(afterStem)) listEnd = addLaterItems(text, start, found) ?? listEnd;
   });
   return found;
 }

@@ -1,6 +1,17 @@
 // Where a text labels a value: assignments, fields, headers, flags and sentences.
-import { eachMatch, type Span, scanner } from '../core/edit.js';
+import type { Span } from '../core/edit.js';
 import { isSecretField } from './label-names.js';
+import {
+  AFTER_USER,
+  ASSIGNS,
+  ATTRIBUTES,
+  CURL_USER,
+  matchAt,
+  OPENINGS,
+  QUOTE,
+  TO_VALUE,
+  TYPE,
+} from './label-syntax.js';
 
 export interface Label {
   /** Present if it is for the name to say whether the value is a secret. */
@@ -12,21 +23,9 @@ export interface Label {
   isList?: boolean;
 }
 
-const QUOTE = /(?:\\{0,7}["'`])?/.source;
 const NAME = /([\w.-]{0,60}[A-Za-z](?:_?\d)?)/.source;
-/** After a name: the rest of a `name` and `value` pair or of a subscript, or a type in C or Go. */
-const AFTER_NAME = `${QUOTE},?(?:\\s|\\\\n){0,40}${QUOTE}value|${QUOTE}\\]|%5[Dd]|\\[\\d{0,3}\\]| string`;
-const ASSIGNMENT = `(?:${AFTER_NAME})?${QUOTE}[ \\t]{0,40}(?:[:?]=|:|=>|={1,3})`;
-const ASSIGNS = `${ASSIGNMENT}[ \\t]{0,40}${QUOTE}`;
-/** As in `: str`, `: Optional[str]`, `: str | None` and `: &'static str`. */
-const TYPE =
-  /: ?(?:&(?:'static )?)?(?:str|string|bytes|list|[A-Z][\w.]{0,30})(?:[[<][\w., |]{1,30}[\]>]|\[\]|\?)?(?: ?\| ?\w{1,12})?/
-    .source;
-const ATTRIBUTES = /(?: [\w:]{1,30}=[^<>]{0,300})?/.source;
-
 /** The rest of a command, which may go on over several lines. */
 const ARGUMENTS = /(?:[^\n|;&]|(?<=\\)\n){0,200}/.source;
-const CURL_USER = /(?:-u|--user)[ =]?\\?["']?[\w.@-]{0,80}:/.source;
 
 /** Each ends where the value begins. The first that fits counts. */
 const FIELDS = [
@@ -46,8 +45,6 @@ const FIELD = new RegExp(`(?<=[ \\t"'\`=:>])(?!(?<=:)//)(?<!:secret:)(?<=${FIELD
 
 const TYPED_FIELD = new RegExp(`(?<=${NAME}${TYPE} ?= ?${QUOTE})`, 'y');
 
-/** A user and a password as a pair, as in `auth=("ana", "…")` and `BasicAuth(user, "…")`. */
-const AFTER_USER = `${QUOTE} ?[:=]? ?[([]${QUOTE}[\\w.@-]{1,80}${QUOTE}, ?\\\\{0,7}["']`;
 const SQL_LOGIN = /(?:IDENTIFIED(?: WITH \w{1,30})? BY|identified(?: with \w{1,30})? by|PASSWORD) \\{0,7}["']/.source;
 const READS_LOGIN = '--(?:password-stdin|with-token)';
 
@@ -58,6 +55,7 @@ const COMMANDS = [
   `(?:\\bredis-cli\\b${ARGUMENTS}|\\d>) (?:AUTH|auth) (?:[\\w.-]{1,40} )?`,
   `\\b(?:curl\\b${ARGUMENTS} (?:-u|--user)|(?:vault|wandb) login|snyk auth|requirepass) `,
   `${READS_LOGIN}${ARGUMENTS}<<< ?`,
+  /(?:^|[\n"'])AUTH /.source,
   SQL_LOGIN,
   `(?:[Aa]uth|\\blogin|[Cc]redentials?)${AFTER_USER}`,
   // A lookbehind is matched backwards, so this order looks for the pipe only after an `echo`.
@@ -65,19 +63,8 @@ const COMMANDS = [
 ];
 const COMMAND = new RegExp(`(?<=[ "'pP<])(?<=(?:${COMMANDS.join('|')})${QUOTE})`, 'y');
 
-/** A type that wraps a string, as `SecretStr(` does. `GetItem(` takes a name. */
-const WRAPPER =
-  /(?:new )?(?:[a-z]{1,20}\.)?(?:\b(?!Get|Load|Find|Read|Fetch|Lookup)[A-Z]\w{0,30}(?:(?:::|\.)(?:new|from|of))?|\[\]byte)\(/
-    .source;
-const BREAK = /[ \t]{0,8}(?:(?:\r?\n|\\n)[ \t]{0,40}){1,3}/.source;
-/** What may stand between a label and its value. */
-const OPENINGS = [
-  `(?:${WRAPPER}|[([])?(?:${BREAK}| )?(?:[bfru]|br|rb|@)?\\\\{0,7}["']`, // a string in code
-  `(?:[|>][-+]?|\\\\)?${BREAK}(?:\`{3}[a-z]{0,10}${BREAK}|- )?${QUOTE}`, // the next line
-  ` {0,60}\\| {0,60}${QUOTE}`, // a table's next cell
-];
-/** It captures what follows the label, less a space. */
-const OPENING = new RegExp(`(?<=[\\s"'\`|]|\\\\n)(?<=[\\w*:=>\`](?<![:=] >) ?(${OPENINGS.join('|')}))`, 'y');
+/** The group is the opening, without a space that it may begin with. */
+const OPENING = new RegExp(`(?<=[\\s"'\`|]|\\\\n)(?<=[\\w*:=>\`] ?(${OPENINGS.join('|')}))`, 'y');
 /** With no sign after it, the line before is a label only if it is a heading. */
 const ENDS_LABEL = /(?:[:=>]\*{0,2}| is|# [^\n]*|(?:^|\n)\*{0,2}[A-Z][\w-]*(?: \w+)?\*{0,2})$/;
 /** A line that goes on is a statement of its own, as after an empty `API_KEY=`. */
@@ -85,8 +72,6 @@ const FILLS_LINE = /[^\s=:\\]{1,32768}={0,2}[ \t]{0,8}(?:$|[\r\n]|\\[rn])/y;
 const LONGEST_CONTEXT = 160;
 
 const NOUN = 'key|token|secret|pass(?:word|phrase|code)|credentials?';
-/** From the noun to the value, as in "API key provided: ", "the password for ana is " and "**Access token:** ". */
-const TO_VALUE = `\\*{0,2}((?: (?:for|of|to)(?: [\\w.@-]{1,30}){1,3})? (?:is|was|provided)(?: now)?:?|(?: for [\\w.@-]{1,30})?:| to)?\\*{0,2} \\*{0,2}${QUOTE}`;
 const SENTENCE = new RegExp(
   `(?<=[ "'\`*])(?<=(?:\\b([a-z]{1,20}) )?(?<![\\w.-])([\\w.-]{0,40}(?:${NOUN}))${TO_VALUE})`,
   'iy',
@@ -94,11 +79,6 @@ const SENTENCE = new RegExp(
 
 /** These do not say what kind of key or token follows. */
 const ARTICLE = /^(?:an?|the|this|that|and|or|with|by|for|of|to|in|on|at|as|under|each|per|no)$/i;
-
-function matchAt(pattern: RegExp, text: string, start: number): RegExpExecArray | null {
-  pattern.lastIndex = start;
-  return pattern.exec(text);
-}
 
 function sentenceBefore(text: string, start: number): Label | undefined {
   const [, before = '', noun, verb] = matchAt(SENTENCE, text, start) ?? [];
@@ -112,7 +92,10 @@ function sentenceBefore(text: string, start: number): Label | undefined {
 function nameBefore(text: string, start: number): Label | undefined {
   const field = matchAt(FIELD, text, start);
   // In a form, `%5B` opens a subscript.
-  const name = field?.slice(2).find(Boolean)?.replace(/^5B/i, '');
+  const name = field
+    ?.slice(2)
+    .find(Boolean)
+    ?.replace(/^5B(?=[a-z]{2})/i, '');
   if (field && !name) return { isBearer: !!field[1] };
   // The word before tells "API key: …" from "page token: …".
   const isOneWord = !name || (text[start - 1] === ' ' && /^[a-z]+$/i.test(name));
@@ -130,18 +113,22 @@ function fieldBefore(text: string, start: number): Label | undefined {
   return name ? { name } : label;
 }
 
+/** `**API key**` becomes `**API key: `, and `<password>` stays. */
+function asDirectLabel(before: string): string {
+  if (/[^=]>$/.test(before)) return before;
+  return /(?:[=>]| is)$/.test(before) ? `${before} ` : `${before.replace(/[*`:]+$/, '')}: `;
+}
+
 /** Reads the label as if the value followed it directly, with no line break, bracket or cell border between them. */
 function labelBeforeOpening(text: string, start: number): Label | undefined {
   const opening = matchAt(OPENING, text, start)?.[1];
-  if (!opening || opening.length < 2) return undefined;
+  if (!opening || /^["'`]$/.test(opening)) return undefined;
   const end = start - opening.length;
   const before = text.slice(Math.max(0, end - LONGEST_CONTEXT), end).trimEnd();
   const isCell = /^ *\|[ "'`]*$/.test(opening);
   if (isCell ? !/\|[^|\n]*$/.test(before) : !ENDS_LABEL.test(before)) return undefined;
   if (!isCell && !/["'`]$/.test(opening) && !matchAt(FILLS_LINE, text, start)) return undefined;
-  const direct = `${before.replace(/[*`:]+$/, '')}${/(?:[=>]| is)$/.test(before) ? '' : ':'} `.replace(/\w> $/, (tag) =>
-    tag.trim(),
-  );
+  const direct = asDirectLabel(before);
   const label = fieldBefore(direct, direct.length);
   return label && { ...label, isList: /^\[(?!\])|\s- /.test(opening) };
 }
@@ -172,31 +159,3 @@ export function isCredentialField(text: string, { start, end }: Span): boolean {
   const label = labelBefore(text, start);
   return isSecretLabel(label) && !label?.isProse;
 }
-
-const TO_FIELD = `(?:${TYPE} ?= ?|${ASSIGNMENT}|[*\`:]{0,3}| is:?)`;
-const LABEL_END = new RegExp(
-  `(?:pass|pw|secret|key|token|cred|auth|login|identified)[\\w-]{0,30}(?![\\w-])(?:${[
-    `(?<=auth|login|credentials?)${AFTER_USER}`,
-    `${TO_FIELD} ?(?:${OPENINGS.join('|')})`,
-    `(?<=auth) [\\w.-]{1,11} `,
-    `(?<=identified)(?: with \\w{1,30})? by ${QUOTE}`,
-    `(?:${ASSIGNS}|${ATTRIBUTES}>|\\(${QUOTE}|${TO_VALUE})`,
-  ].join('|')})(?=\\S{12}|\\w{1,11}\\\\{0,7}["'],)`,
-  'gi',
-);
-const eachOptionEnd = scanner('-', new RegExp(`(?:-[pPa] ?${QUOTE}|${CURL_USER})(?=\\S{12})`, 'g'));
-const eachInputEnd = scanner('<', new RegExp(`<<< ?${QUOTE}`, 'g'));
-
-/** The places where a value may begin that is too short to make a long run, or has signs that break one. */
-export function eachLabelEnd(text: string, found: (start: number, label: string) => void): void {
-  const atEnd = ({ 0: label, index }: RegExpExecArray): void => found(index + label.length, label);
-  eachMatch(LABEL_END, text, atEnd);
-  if (text.includes(' -')) eachOptionEnd(text, atEnd);
-  if (text.includes('<<<')) eachInputEnd(text, atEnd);
-}
-
-const TO_NEXT_ITEM = new RegExp(`[^\\s"',\\\\\\]]{1,4096}${QUOTE}(?:,(?:${BREAK}| )?|${BREAK}- )${QUOTE}`, 'y');
-
-/** Where the next item of a list begins, if the one at `start` is not its last. */
-export const nextItem = (text: string, start: number): number | undefined =>
-  matchAt(TO_NEXT_ITEM, text, start) ? TO_NEXT_ITEM.lastIndex : undefined;

@@ -68,7 +68,8 @@ const IN_CONTEXT: InContext[] = [
     isLabelled: true,
     pattern: /:\/\/[^\s/:@"']{0,100}:(?!\$|\d+[?#])([^\s/"'<>{}]{12,200}?)@(?![^\s/"'<>,;?]{0,100}@)/dg,
   },
-  { kind: 'password', needs: '@tcp(', isLabelled: true, pattern: /\w:(?!\$|\/\/)([^\s:"'<>{}]{12,200})@tcp\(/dg }, // MySQL in Go
+  // MySQL in Go
+  { kind: 'password', needs: '@tcp(', isLabelled: true, pattern: /\w:(?!\$|\/\/)([^\s:"'<>{}]{12,200})@tcp\(/dg },
   {
     kind: 'password',
     needs: 'Basic ',
@@ -84,9 +85,16 @@ const IN_CONTEXT: InContext[] = [
     isSecret: isGenerated,
   },
   { kind: 'token', needs: 'k.com', pattern: /hooks\.slack\.com(?:\\?\/\w+){3}\\?\/(\w{20,200})/dg },
-  { kind: 'token', needs: 'webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg }, // Discord
+  // Discord
+  { kind: 'token', needs: 'webhooks/', isInRun: true, pattern: /\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/dg },
   { kind: 'token', needs: ':AA', isInRun: true, pattern: /\d{8}:(AA[\w-]{33})(?![\w-])/dg }, // Telegram
-  { kind: 'token', needs: '|', pattern: /\|(?<=\b\d{15,16}\|)([\w-]{27,40})(?![\w-])/dg, isSecret: isGenerated }, // Facebook
+  {
+    kind: 'token',
+    needs: '|',
+    isInRun: true,
+    pattern: /\b\d{15,16}\|([\w-]{27,40})(?![\w-])/dg,
+    isSecret: isGenerated,
+  }, // Facebook
   { kind: 'token', needs: 'webhookb2/', isInRun: true, pattern: /\/webhookb2\/([\w@/-]{100,300})/dg }, // Teams
   { kind: 'password', needs: 'bsys.com', pattern: /:\/\/([\da-f]{8}:[\da-f]{8})@\w+\.contribsys\.com/dg }, // Sidekiq
   { kind: 'key', needs: 'Q~', isInRun: true, pattern: /([\w.~]{3}\dQ~[\w.~-]{31,34})/dg }, // Microsoft Entra
@@ -116,6 +124,7 @@ function followsBase64(text: string, index: number): boolean {
 /** The stretches of a text that could hold a key. Most texts have few, so a search of `joined` rules out most keys. */
 export interface Runs {
   spans: Span[];
+  /** Each run with the character before it. */
   joined: string;
 }
 
@@ -135,7 +144,7 @@ export function longRuns(text: string, shortest = SHORTEST_KEY): Runs {
     if (at < start) {
       for (at = start + shortest; at < text.length && isInKey(text.charCodeAt(at)); ) at++;
       spans.push({ start, end: at });
-      joined += `${text.slice(start, at)} `;
+      joined += `${text.slice(Math.max(0, start - 1), at)} `;
     }
     start = at + 1;
   }
@@ -150,10 +159,21 @@ function findKeys(text: string, runs: Runs): Found[] {
     .map((span) => ({ ...span, kind: 'key' }));
 }
 
+const LONG_VALUE = /[\w%+/=.~\\-]{12}/y;
+
+/** True if an `=` has enough after it to be a secret. In code, a space follows most. */
+function hasLongValue(text: string): boolean {
+  for (let at = text.indexOf('='); at >= 0; at = text.indexOf('=', at + 1)) {
+    LONG_VALUE.lastIndex = at + 1;
+    if (text[at + 1] !== ' ' && LONG_VALUE.test(text)) return true;
+  }
+  return false;
+}
+
 /** `field` is the name under which the text stands in JSON. */
 export function findShapes(text: string, runs: Runs, field = ''): Found[] {
   const found = findKeys(text, runs);
-  if ((text.includes('=') && /=[\w%+/=.~\\-]{12}/.test(text)) || text.includes('\\u003')) {
+  if (hasLongValue(text) || text.includes('\\u003')) {
     eachMatch(PARAMETER, text, ({ 0: whole, 1: name = '', 2: value = '', index }) => {
       const end = index + whole.length;
       const isSecret = looksRandom(value) && isCredentialParameter(name, value.replace(/%2f|\\\//gi, '/'), false);

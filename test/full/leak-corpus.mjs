@@ -72,6 +72,8 @@ const VALUES = [
   '[A-Za-z0-9][A-Za-z0-9+/]{42}=',
   '[a-f0-9]{8}-[a-f0-9]{4}-4[a-f0-9]{3}-a[a-f0-9]{3}-[a-f0-9]{12}',
 ];
+/** A UUID behind a key of no known kind cannot be told from a record's id, and is content. */
+const RECORD_ID = /shop(?:Key|\.key)\W+[a-f0-9]{8}-/;
 const COMMANDS = ["curl -H 'X-Api-Key: @' /v1", 'curl -H "Authorization: Token @" /v1', 'curl -u ana:@ /v1'];
 
 /** Texts that each hold one secret. */
@@ -92,7 +94,9 @@ export function leakCorpus(seed) {
         leak(form, regex.split(ASSIGNS)[1], `${vendorOf(id)}_${['token', 'api_key', 'secret'][below(3)]}`),
       ),
     ),
-    ...NAMES.flatMap((name) => LABELLED.map((form) => leak(form, VALUES[below(VALUES.length)], name))),
+    ...NAMES.flatMap((name) => LABELLED.map((form) => leak(form, VALUES[below(VALUES.length)], name))).filter(
+      (text) => !RECORD_ID.test(text),
+    ),
     ...COMMANDS.flatMap((form) => VALUES.map((value) => leak(form, value))),
     ...SECRETS.map(({ name, around, form }) => around(form(`${seed} ${name}`))),
   ];

@@ -138,6 +138,7 @@ export const ORDINARY = [
     (name) => `${name}=${madeUp(name)}`,
   ),
   'def decrypt(private_key: x25519.X25519PrivateKey)',
+  'apiKeys: APIKeysAPI.APIKeys;',
   'user, password = HTTPPasswordMgr.find(realm)',
   'const signingKey = sha256HmacKeyBase64;',
   'run(DB_PASSWORD=config.db2Password, DB2_PASSWORD=os.environ[1] )',
