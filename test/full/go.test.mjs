@@ -10,13 +10,16 @@ import { CLI, sandbox, tempFolder } from '../support/sandbox.mjs';
 const EXAMPLE = fileURLToPath(new URL('../../examples/go', import.meta.url));
 const GO_TEST = ['go', 'test', '-count=1', '-v', './...'];
 const REPLAY = { REPRISE_MODE: 'replay' };
+/** The SDK is large, and optimising and vetting it would take minutes. */
+const GOFLAGS = "-vet=off '-gcflags=all=-N -l'";
 let caches;
 
 beforeAll(() => {
-  const go = (...words) => execFileSync('go', words, { cwd: EXAMPLE, encoding: 'utf8' });
+  const go = (...words) =>
+    execFileSync('go', words, { cwd: EXAMPLE, encoding: 'utf8', env: { ...process.env, GOFLAGS } });
   // This also fetches and compiles the SDK, so that the tests need no network.
-  go('vet', './...');
-  caches = { ...JSON.parse(go('env', '-json', 'GOCACHE', 'GOMODCACHE')), GOPROXY: 'off' };
+  go('test', '-run', '^$', './...');
+  caches = { ...JSON.parse(go('env', '-json', 'GOCACHE', 'GOMODCACHE')), GOFLAGS, GOPROXY: 'off' };
 }, 600_000);
 
 async function project() {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { sandbox, tempFolder } from '../support/sandbox.mjs';
 import { here, startServer } from '../transports/mcp/three-ways.mjs';
 
-const SUITE = here('../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
+const SUITE = here('../../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
 
 /** Every scored check of every scenario, the pending ones too, as "id: status". */
 async function score(url) {
@@ -21,7 +21,7 @@ async function score(url) {
 }
 
 test('the conformance suite scores the same direct, through the proxy and from replay', async () => {
-  const server = await startServer(here('../transports/mcp/conformance-server.mjs'));
+  const server = await startServer(here('conformance-server.mjs'));
   const direct = await score(`${server.url}/mcp`);
   expect(direct.filter((check) => check.endsWith('SUCCESS'))).toHaveLength(44);
 

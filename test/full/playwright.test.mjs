@@ -19,7 +19,7 @@ async function freePort() {
 
 async function example() {
   const answer = (request, response) => sendJson(response, scriptedCompletion(request.json));
-  const box = await project('node-test', answer, ['@playwright/test']);
+  const box = await project('node-test', answer, ['@playwright/test', 'ws']);
   const filter = (file) => !/node_modules$/.test(file);
   cpSync(path.join(ROOT, 'examples/playwright'), box.cwd, { recursive: true, filter });
   Object.assign(box.env, OFFLINE, { CHROMIUM: chromiumPath(), PORT: await freePort() });

@@ -40,10 +40,10 @@ test('REPRISE_MODE=record with a filter records that test alone, and drops what 
 
 test('under reprise run the takes are those of its proxy', async () => {
   const box = await project();
-  rmSync(`${box.cwd}/node_modules`, { recursive: true });
   const { result, output } = await box.pytest([], REPLAY, { before: [process.execPath, CLI, 'run', '--'] });
   expect(result).toBe('5 passed');
   expect(output).toContain('reprise: 8 replayed, 0 recorded, 0 missed');
+  expect(output).not.toContain('NO REQUEST REACHED');
 });
 
 test('workers share one proxy, and each test has its own take, name and environment', async () => {
