@@ -2,7 +2,6 @@
 // by side, and only the lines that differ are scanned for slots.
 import type { Folders, Request } from '../core/exchange.js';
 import { isItemList, isObject, isSame, type Json, type JsonObject } from '../core/json.js';
-import { WeakCache } from '../core/weak-cache.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { differingLines } from './differing-lines.js';
 import { EqualText } from './equal-text.js';
@@ -18,7 +17,7 @@ type Both<T> = [recorded: T, present: T];
 /** What is known of a request before it is scanned. */
 interface Unscanned {
   request: Request;
-  unusual: readonly string[];
+  unusual: string[];
 }
 
 /** Compares a message, a tool or another top-level value with its counterpart. */
@@ -28,16 +27,22 @@ class PartWalk {
   readonly scopes: Both<Scope>;
   /** True if the two differ only in slots. */
   readonly fits: boolean;
+  hasScanned = false;
 
   constructor(
     readonly values: Both<Json>,
-    readonly position: RequestPosition,
-    unusual: Both<readonly string[]>,
+    private readonly position: RequestPosition,
+    private readonly unusual: Both<string[]>,
     private readonly dialect: Dialect,
     private readonly rules: Rules,
   ) {
     this.scopes = [newScope(unusual[0]), newScope(unusual[1])];
     this.fits = this.#values(values[0], values[1], position);
+  }
+
+  /** Whether walking its recorded value beside `present` would give this again. */
+  isOf(present: Json, position: RequestPosition, unusual: Both<string[]>): boolean {
+    return this.values[1] === present && this.position === position && isSame(this.unusual, unusual);
   }
 
   #values(a: Json, b: Json, position: RequestPosition): boolean {
@@ -74,6 +79,7 @@ class PartWalk {
   }
 
   #scan(a: string, b: string, role: TextRole): boolean {
+    this.hasScanned = true;
     const [then, now] = [
       findSlots(a, role, this.rules, this.scopes[0]),
       findSlots(b, role, this.rules, this.scopes[1]),
@@ -93,9 +99,9 @@ export interface DifferingSlots {
 
 /** Compares requests of one dialect. A message or tool that comes again is not walked again. */
 export class RequestWalker {
-  readonly #byRecorded = new WeakCache<object, { walk?: PartWalk }>();
+  readonly #byRecorded = new WeakMap<object, PartWalk>();
   /** For a part that equals its recording, as the tools of a whole suite may. */
-  readonly #byPresent = new WeakCache<object, { walk?: PartWalk }>();
+  readonly #byPresent = new WeakMap<object, PartWalk>();
 
   constructor(
     private readonly dialect: Dialect,
@@ -112,6 +118,7 @@ export class RequestWalker {
     const fields = counted(now);
     if (!isSame(fields, counted(then))) return undefined;
 
+    const unusual: Both<string[]> = [recorded.unusual, present.unusual];
     const walks: PartWalk[] = [];
     for (const field of fields) {
       const position = positionOfField(field, dialect, present.request);
@@ -119,21 +126,20 @@ export class RequestWalker {
       const [items, others] = isItemList(a) && isItemList(b) ? [a, b] : [[a], [b]];
       if (items.length !== others.length) return undefined;
       for (const [index, item] of items.entries()) {
-        const walk = this.#walk([item, others[index] as Json], position, [recorded.unusual, present.unusual]);
+        const walk = this.#walk([item, others[index] as Json], position, unusual);
         if (!walk.fits) return undefined;
         walks.push(walk);
       }
     }
 
+    const scanned = walks.filter(({ hasScanned }) => hasScanned);
     const scanOf = ({ request, unusual }: Unscanned, body: Json, side: 0 | 1): Scan => ({
       request,
       dialect,
       body,
       order: '',
-      pieces: walks.flatMap(({ values, slots }) =>
-        slots[0].length ? { value: values[side], slots: slots[side] } : [],
-      ),
-      learned: walks.reduceRight((all: Folders, { scopes }) => Object.assign(all, scopes[side].learned), {}),
+      pieces: scanned.map(({ values, slots }) => ({ value: values[side], slots: slots[side] })),
+      learned: scanned.reduceRight((all: Folders, { scopes }) => Object.assign(all, scopes[side].learned), {}),
       unusual,
       rules,
     });
@@ -144,18 +150,16 @@ export class RequestWalker {
     return { scans, equal: walks.map(({ equal }) => equal) };
   }
 
-  #walk([a, b]: Both<Json>, position: RequestPosition, unusual: Both<readonly string[]>): PartWalk {
-    const walk = (): PartWalk => new PartWalk([a, b], position, unusual, this.dialect, this.rules);
-    if (!isObject(a) || !isObject(b)) return walk();
-    const holds = (known?: PartWalk): known is PartWalk =>
-      known?.values[1] === b &&
-      known.position === position &&
-      known.scopes.every((scope, side) => String(scope.unusual) === String(unusual[side]));
-    const own = this.#byRecorded.get(a, () => ({}));
-    if (holds(own.walk)) return own.walk;
-    const shared = isSame(a, b) ? this.#byPresent.get(b, () => ({})) : {};
-    shared.walk = holds(shared.walk) ? shared.walk : walk();
-    own.walk = shared.walk;
-    return own.walk;
+  #walk(values: Both<Json>, position: RequestPosition, unusual: Both<string[]>): PartWalk {
+    const [a, b] = values;
+    if (!isObject(a) || !isObject(b)) return new PartWalk(values, position, unusual, this.dialect, this.rules);
+    let walk = this.#byRecorded.get(a);
+    if (walk?.isOf(b, position, unusual)) return walk;
+    const isEqual = isSame(a, b);
+    walk = isEqual ? this.#byPresent.get(b) : undefined;
+    if (!walk?.isOf(b, position, unusual)) walk = new PartWalk(values, position, unusual, this.dialect, this.rules);
+    if (isEqual) this.#byPresent.set(b, walk);
+    this.#byRecorded.set(a, walk);
+    return walk;
   }
 }

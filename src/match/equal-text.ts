@@ -16,12 +16,12 @@ export class EqualText {
 
   includes(sign: string): boolean {
     this.#found ??= new Map();
-    if (!this.#found.has(sign))
-      this.#found.set(
-        sign,
-        this.#texts.some((text) => text.includes(sign)),
-      );
-    return this.#found.get(sign) as boolean;
+    let isFound = this.#found.get(sign);
+    if (isFound === undefined) {
+      isFound = this.#texts.some((text) => text.includes(sign));
+      this.#found.set(sign, isFound);
+    }
+    return isFound;
   }
 
   get hasTime(): boolean {

@@ -5,7 +5,7 @@ import { at, type Json, mapChildren, textAt } from '../core/json.js';
 import { slug } from '../core/text.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { isNow } from './clock.js';
-import type { Fingerprint, Piece } from './fingerprint.js';
+import type { Fingerprint, Piece, Scan } from './fingerprint.js';
 import { isUnder, normalPath } from './paths.js';
 import { findSlots } from './slot-kinds.js';
 import { findSlotsInPath, newScope, type Slot, shapeOf } from './slots.js';
@@ -33,16 +33,19 @@ function openingOf(print: Pick<Fingerprint, 'body' | 'dialect'>): {
   return { messages, said, isWhole: true };
 }
 
-export const isOpening = (print: Fingerprint): boolean => openingOf(print).isWhole;
+export const isOpening = (print: Scan): boolean => openingOf(print).isWhole;
 
-/** As much of a conversation's body as the name of its file depends on. Undefined if the name depends on all of it. */
-export function openingBody(body: Json, dialect: Dialect): Json | undefined {
+/**
+ * As much of a conversation's body as the name of its file depends on, with its last message. Undefined if the name
+ * depends on all of the body.
+ */
+export function openingBody(body: Json, dialect: Dialect): { body: Json; last?: Json } | undefined {
   const { messages, said } = openingOf({ body, dialect });
   const cut = mapChildren(body, (value, field) => {
     if (dialect.fields.tools.includes(field)) return [];
     return dialect.fields.messages.includes(field) && Array.isArray(value) ? messages : value;
   });
-  return said.length ? cut : undefined;
+  return said.length ? { body: cut, last: messages.at(-1) } : undefined;
 }
 
 /** What is left of a slot once the machine and the day are taken away. */

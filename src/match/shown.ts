@@ -29,11 +29,11 @@ export class Shown {
 
   constructor(
     private readonly recording: Pick<Recording, 'request' | 'world'>,
-    private readonly print: Scan,
+    { dialect }: Scan,
   ) {
     const { request } = recording;
     const continues = request.method === SOCKET || !!(conversationOf(request) ?? previousAnswerOf(request));
-    this.#remembers = continues || !isGeneration(print.dialect);
+    this.#remembers = continues || !isGeneration(dialect);
   }
 
   /** Those that count here, of the recorded values that earlier requests of the take have bound. */
@@ -48,7 +48,7 @@ export class Shown {
     const { request, world } = this.recording;
     const moved = movedFolders(world.folders, pairing.present.world.folders);
     const pinned = [...pairing.pinned].map(normalPath);
-    const named = [...new Set(pathsOf(this.print))].map(normalPath);
+    const named = [...new Set(pathsOf(pairing.recorded.print))].map(normalPath);
     const holdsAny = (folder: string, paths: string[]): boolean => paths.some((path) => isUnder(path, folder));
     // A project's path also shows the home folder that it lies in.
     const isShown = (folder: string): boolean => knowsMachine(request) || holdsAny(folder, named);

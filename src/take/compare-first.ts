@@ -1,10 +1,12 @@
 import type { Request, World } from '../core/exchange.js';
 import { isSame, listAt } from '../core/json.js';
+import { Memo } from '../core/memo.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import { Comparison } from '../match/comparison.js';
 import { bearsOn } from '../match/equal-text.js';
+import type { Fingerprint } from '../match/fingerprint.js';
 import { fileNameOf, openingBody } from '../match/opening.js';
 import { unusualFolders } from '../match/paths.js';
 import type { Match } from './cursors.js';
@@ -25,11 +27,15 @@ const hasSameTarget = (a: Request, b: Request): boolean =>
   a.query === b.query &&
   isSame(a.headers, b.headers);
 
-function fileOf({ index, redactor, run }: Take, request: Request, dialect: Dialect, world: World): string | undefined {
-  const body = openingBody(request.body, dialect);
-  return body
-    ? fileNameOf(index.fingerprinter.of(redactor.plain({ ...request, body }), run.unusual, dialect), world)
-    : undefined;
+/** The name of a conversation's file by its question, which every later turn sends again. */
+const fileNames = new Memo<string>();
+
+/** Only a guess: the name may be another if the opening holds a secret, or if another system prompt has the same question. */
+function fileOf({ index, run }: Take, request: Request, dialect: Dialect, world: World): string | undefined {
+  const opening = openingBody(request.body, dialect);
+  if (!opening?.last) return undefined;
+  const print = (): Fingerprint => index.fingerprinter.of({ ...request, body: opening.body }, run.unusual, dialect);
+  return fileNames.get(opening.last, () => fileNameOf(print(), world));
 }
 
 function compare(take: Take, entry: Entry, request: Request, dialect: Dialect, world: World): Comparison | undefined {
@@ -44,12 +50,13 @@ function compare(take: Take, entry: Entry, request: Request, dialect: Dialect, w
   const [then, now] = found.scans;
   const recordedSide = { print: then, world: entry.world, aliases: entry.aliases };
   const comparison = new Comparison(recordedSide, { print: now, world }, take.bindings);
-  return comparison.all() && !comparison.rebinds.length && !bearsOn(found.equal, comparison) ? comparison : undefined;
+  const matches = comparison.all() && take.cursors.allowsRebinds(entry, comparison);
+  return matches && !bearsOn(found.equal, comparison) ? comparison : undefined;
 }
 
 /**
  * The recording of a model call, found by comparing the two, with no scan of their equal text. Undefined unless just
- * one recording fits and has not been used. The request is then redacted and scanned whole, and `Cursors` decides.
+ * one recording fits. The request is then redacted and scanned whole, and `Cursors` decides.
  *
  * `request` is not redacted. It need not be: a secret in it would differ from the recording's placeholder.
  */
@@ -66,7 +73,9 @@ export function compareFirst(take: Take, request: Request, world: World): Requir
   const candidates = likely.filter(
     (entry) => lengthOf(entry.recording.request, dialect) === length && !cursors.isSpent(entry),
   );
-  if (candidates.length > MOST.ofOneLength || candidates.some((entry) => cursors.usesOf(entry))) return undefined;
+  // Of several that may answer again, `Cursors` knows whose turn it is.
+  const most = candidates.some((entry) => cursors.usesOf(entry)) ? 1 : MOST.ofOneLength;
+  if (candidates.length > most) return undefined;
   const [match, rival] = candidates.flatMap((entry) => {
     const comparison = compare(take, entry, request, dialect, world);
     return comparison ? { entry, comparison } : [];

@@ -61,6 +61,11 @@ export class Cursors {
     return match;
   }
 
+  /** Only a conversation that starts again may bind an id to another value than before. */
+  allowsRebinds(entry: Entry, { rebinds, present }: Comparison): boolean {
+    return !rebinds.length || (!this.repeats.isOnePass && (this.uses.has(entry.key) || isOpening(present.print)));
+  }
+
   use({ entry, comparison }: Match): void {
     this.count(entry.key, 1);
     comparison?.commit();
@@ -168,8 +173,6 @@ export class Cursors {
 
   #compare(entry: Entry, asked: Side): Required<Match> | undefined {
     const comparison = new Comparison(entry, asked, this.bindings);
-    if (!comparison.all()) return undefined;
-    const mayRebind = (): boolean => !this.repeats.isOnePass && (this.uses.has(entry.key) || isOpening(asked.print));
-    return comparison.rebinds.length && !mayRebind() ? undefined : { entry, comparison };
+    return comparison.all() && this.allowsRebinds(entry, comparison) ? { entry, comparison } : undefined;
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Folders, Reply } from '../core/exchange.js';
 import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
@@ -30,7 +31,8 @@ export function presentReply(
   ) {
     const found = comparison ?? new Comparison(entry, asked, bindings);
     const { print } = found.recorded;
-    if (entry.writeBack?.print !== print) entry.writeBack = new WriteBack(recording, print);
+    if (!entry.writeBack || !isDeepStrictEqual(entry.writeBack.print.learned, print.learned))
+      entry.writeBack = new WriteBack(recording, print);
     reply = entry.writeBack.apply(found, (placeholder) => redactor.reveal(placeholder));
   }
   // A channel has several kinds of ids, and puts them in as it sends each frame.
