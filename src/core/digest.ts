@@ -10,8 +10,8 @@ const SAMPLES = 96;
 const sample = Buffer.alloc(SAMPLES);
 
 /** A key for long bytes that costs almost nothing. Others may have the same, so what it finds must be compared. */
-export function sampleOf(bytes: Buffer): string {
+export function sampleOf(bytes: Pick<Buffer, 'length' | 'at'>): string {
   const step = bytes.length / SAMPLES;
-  for (let index = 0; index < SAMPLES; index++) sample[index] = bytes[Math.floor(index * step)] as number;
+  for (let index = 0; index < SAMPLES; index++) sample[index] = bytes.at(Math.floor(index * step)) as number;
   return `${bytes.length} ${sample.toString('latin1')}`;
 }

@@ -54,7 +54,7 @@ export class RequestReader {
   /** The result is not redacted. */
   read(take: Take, incoming: Incoming): Request {
     const { headers, content } = incoming;
-    return this.#request(take, incoming, readBody(content, headers['content-type'] ?? '', this.#json));
+    return this.#request(take, incoming, readBody(content.joined(), headers['content-type'] ?? '', this.#json));
   }
 
   /** Reads, redacts and scans a message whose body has been parsed already. */

@@ -1,6 +1,8 @@
 // A provider's SDK writes the tokens that it gets over the user's login, so a recording must never answer it.
+
 import { RepriseError } from '../core/error.js';
 import { withoutQuery } from '../core/query.js';
+import type { Chunks } from '../wire/chunks.js';
 import type { Call } from './client.js';
 import { ROUTES } from './routes.js';
 
@@ -14,12 +16,18 @@ const CLOUD_HOST =
 const USERS_GRANT = /grant_?type\W+(?:refresh_token|authorization_code|urn[\w:%-]+device_code)/i;
 
 /** False for a login to any other API, which is recorded like its other calls. */
-export function isTokenExchange({ method, route, rest, headers, bytes }: Call): boolean {
+export function isTokenExchange({
+  method,
+  route,
+  rest,
+  headers,
+  bytes,
+}: Omit<Call, 'bytes'> & { bytes: Chunks }): boolean {
   if (method !== 'POST' || !TOKEN_PATH.test(withoutQuery(rest))) return false;
   if (ROUTES.has(route) || PROVIDER_HOST.test(route)) return true;
   // Anthropic's SDKs, behind a gateway with a route of its own.
   if (/\boauth-\d/.test(String(headers['anthropic-beta']))) return true;
-  return CLOUD_HOST.test(route) && USERS_GRANT.test(bytes.toString());
+  return CLOUD_HOST.test(route) && USERS_GRANT.test(bytes.joined().toString());
 }
 
 export const tokenExchangeRefusal = (route: string): RepriseError =>

@@ -13,6 +13,7 @@ import type { Take } from '../../take/take.js';
 import { Links } from '../../transports/http/links.js';
 import { endFault, statusFault } from '../../transports/http/save-policy.js';
 import { RequestReader } from '../../transports/request-reader.js';
+import { Chunks } from '../../wire/chunks.js';
 import { Framer } from '../../wire/framer.js';
 import { readDocument } from '../config/document.js';
 import type { Config } from '../config/resolve.js';
@@ -174,7 +175,8 @@ export class FileImport {
     const limit = this.config.maxBodyBytes;
     const sent = await decoded(exchange.request, limit, this.fills);
     const received = await decoded(exchange.reply, limit, this.fills);
-    const incoming = { method, route, rest, ...sent, content: sent.bytes, prefix: `/${route}` };
+    const content = new Chunks([sent.bytes]);
+    const incoming = { method, route, rest, ...sent, bytes: content, content, prefix: `/${route}` };
     const print = asRecorded(take, scan(take, this.#reader.read(take, incoming)));
     const { request, dialect } = print;
     if (!extras) this.#refusePlaceholder(`${request.path}?${request.query}`);

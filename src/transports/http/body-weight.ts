@@ -1,5 +1,6 @@
 import { RepriseError } from '../../core/error.js';
 import { heapFull, MORE_MEMORY, memoryCap } from '../../core/memory.js';
+import type { Chunks } from '../../wire/chunks.js';
 
 /** Bytes of heap that reading, redacting, matching and saving take, as measured with Node 20. */
 const PER_BYTE = 8;
@@ -43,9 +44,9 @@ export const tooLong = (length: number): RepriseError | undefined =>
   length > ALWAYS_LIGHT ? refusal(length * PER_BYTE, 'is too large') : undefined;
 
 /** A refusal if this body cannot be worked on now. A million tiny values weigh far more than their bytes. */
-export function tooHeavy(content: Buffer): RepriseError | undefined {
+export function tooHeavy(content: Chunks): RepriseError | undefined {
   // Weighing takes a pass over the body, which is spared where even the densest of this length would fit.
   if (content.length <= ALWAYS_LIGHT || (content.length * PER_VALUE) / 2 <= memoryCap() / 2) return undefined;
-  const weight = content.length * PER_BYTE + weightOfValues(content);
+  const weight = content.length * PER_BYTE + weightOfValues(content.joined());
   return refusal(weight, 'has too many values') ?? heapFull(weight);
 }

@@ -1,13 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf, RepriseError } from '../../core/error.js';
+import { Chunks } from '../../wire/chunks.js';
 import { decompress } from '../../wire/compression.js';
 import { tooHeavy, tooLong } from './body-weight.js';
 import { noRoom, Reservation } from './capacity.js';
 
-type Done = (error: RepriseError | undefined, bytes: Buffer, content: Buffer) => void;
+type Done = (error: RepriseError | undefined, bytes: Chunks, content: Chunks) => void;
 
-const EMPTY = Buffer.alloc(0);
+const EMPTY = new Chunks([]);
 /** Each has a decoder with a window of its own. Clients use one. */
 const MOST_ENCODINGS = 3;
 
@@ -29,7 +30,7 @@ class Receiver {
     private readonly done: Done,
   ) {}
 
-  collect(stream: Readable, then: (bytes: Buffer) => void, stop?: () => void): void {
+  collect(stream: Readable, then: (bytes: Chunks) => void, stop?: () => void): void {
     const chunks: Buffer[] = [];
     let size = 0;
     stream.on('data', (chunk: Buffer) => {
@@ -45,16 +46,15 @@ class Receiver {
     });
     stream.on('end', () => {
       if (this.#isOver) return;
-      then(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size));
-      chunks.length = 0;
+      then(new Chunks(chunks.splice(0)));
     });
   }
 
-  unpack(bytes: Buffer, encoding: string): void {
+  unpack(bytes: Chunks, encoding: string): void {
     const refuse = (why: string): void =>
       this.refuse(new RepriseError('bad_request', `The request body cannot be decompressed: ${why}.`));
     const isShallow = encoding.split(',').length <= MOST_ENCODINGS;
-    const stream = isShallow && decompress(Readable.from([bytes]), encoding);
+    const stream = isShallow && decompress(Readable.from([bytes.joined()]), encoding);
     if (!isShallow) refuse(`it has more than ${MOST_ENCODINGS} encodings`);
     else if (!stream) refuse('its content-encoding is none of gzip, deflate, br and zstd');
     else {
@@ -69,7 +69,7 @@ class Receiver {
     }
   }
 
-  finish(bytes: Buffer, content: Buffer): void {
+  finish(bytes: Chunks, content: Chunks): void {
     const error = tooHeavy(content);
     if (error) this.refuse(error);
     else this.done(undefined, bytes, content);

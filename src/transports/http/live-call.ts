@@ -16,7 +16,7 @@ import type { ReplySink } from '../../wire/reply-sink.js';
 import { noRoom, Reservation } from './capacity.js';
 import { readErrorBody } from './error-body.js';
 import { FinalChunks } from './final-chunks.js';
-import type { Incoming } from './incoming.js';
+import { callOf, type Incoming } from './incoming.js';
 import { hasLinksInBody, type Links } from './links.js';
 import { ReplyCopy } from './reply-copy.js';
 import { drained } from './respond.js';
@@ -110,7 +110,7 @@ export class LiveCall {
     const reservation = Reservation.of(this.response.req);
     reservation?.hold();
     try {
-      return await this.#relay(await upstream.call(this.incoming, this.#control.signal));
+      return await this.#relay(await upstream.call(callOf(this.incoming), this.#control.signal));
     } catch (error) {
       this.#giveUp(NEVER_SENT.includes(asRepriseError(error).code) ? undefined : messageOf(error));
       throw error;

@@ -44,10 +44,10 @@ export class RepeatedRequests {
     const isLong = content.length > LONGEST_IN_KEY;
     let key = `${method} ${route} ${rest} ${headers['content-type']}`;
     for (const name in headers) if (this.reader.reads(name)) key += `\n${name} ${headers[name]}`;
-    key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.toString('latin1')}`;
+    key += isLong ? `\n\nlong ${sampleOf(content)}` : `\n\nshort ${content.joined().toString('latin1')}`;
     const known = this.#scanned.get(key);
     // Bodies that differ between the samples, say by a fresh id, would push each other out and never be found.
-    if (known?.content && !known.content.equals(content)) return this.reader.read(take, incoming);
+    if (known?.content && !content.equals(known.content)) return this.reader.read(take, incoming);
     if (
       known?.fingerprinter === fingerprinter &&
       known.learnedCount === take.redactor.learnedCount &&
@@ -65,7 +65,7 @@ export class RepeatedRequests {
     }
     const readings = scan(take, request);
     const { redactor: after } = take;
-    const copy = isLong ? Buffer.from(content) : undefined;
+    const copy = isLong ? Buffer.from(content.joined()) : undefined;
     this.#scanned.set(key, { fingerprinter, before, after, learnedCount: after.learnedCount, readings, content: copy });
     return readings;
   }

@@ -50,7 +50,10 @@ export class CandidateModel {
   /** The client's call, with the model replaced. It goes to the same provider, and so keeps its key. */
   besideClient(incoming: Incoming, request: Request, target: string): Call {
     const [path, query] = splitQuery(incoming.rest);
-    const mirror = retarget({ ...request, path, body: this.pipeline.reader.parse(incoming.content) ?? null }, target);
+    const mirror = retarget(
+      { ...request, path, body: this.pipeline.reader.parse(incoming.content.joined()) ?? null },
+      target,
+    );
     return {
       method: 'POST',
       route: incoming.route,

@@ -123,9 +123,9 @@ export class McpGateway {
     receive(request, services.settings.maxBodyBytes, (fault, _, content) => {
       try {
         if (fault) throw fault;
-        const message = services.reader.parse(content);
+        const message = services.reader.parse(content.joined());
         if (incoming.pass?.(message) === false) return;
-        const line = asLine(content.toString());
+        const line = asLine(content.joined().toString());
         if (known && !known.streams) this.#acceptOlder(incoming, known, message, line);
         else this.#accept(incoming, known, message, line);
       } catch (error) {
