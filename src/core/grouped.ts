@@ -11,3 +11,10 @@ export function grouped<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   for (const item of items) addTo(groups, keyOf(item), item);
   return groups;
 }
+
+/** As `flat`, which takes V8 many times as long. */
+export function concatenated<T>(lists: readonly (readonly T[] | undefined)[]): T[] {
+  const all: T[] = [];
+  for (const list of lists) for (const item of list ?? []) all.push(item);
+  return all;
+}

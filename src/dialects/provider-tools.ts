@@ -32,7 +32,8 @@ const uploadsFiles = (body: Json): boolean =>
   );
 
 const looksUp = (tool: Json): boolean =>
-  TOOL_TYPE.test(textAt(tool, 'type') ?? '') || TOOL_KEYS.some((key) => at(tool, key)) || hasFiles(tool);
+  at(tool, 'type') !== 'function' &&
+  (TOOL_TYPE.test(textAt(tool, 'type') ?? '') || TOOL_KEYS.some((key) => at(tool, key)) || hasFiles(tool));
 
 /** Whether the provider could look up an id that the request's conversation names. */
 export const hasLookupTool = (body: Json): boolean =>
@@ -40,4 +41,6 @@ export const hasLookupTool = (body: Json): boolean =>
   STORED.some((path) => textAt(body, ...path)) ||
   uploadsFiles(body) ||
   // Gemini takes one tool without a list around it.
-  [body, at(body, 'session'), at(body, 'response')].some((holder) => [at(holder, 'tools') ?? []].flat().some(looksUp));
+  [body, at(body, 'session'), at(body, 'response')].some((holder) =>
+    ([] as Json[]).concat(at(holder, 'tools') ?? []).some(looksUp),
+  );

@@ -42,7 +42,12 @@ class PartWalk {
 
   /** Whether walking its recorded value beside `present` would give this again. */
   isOf(present: Json, position: RequestPosition, unusual: Both<string[]>): boolean {
-    return this.values[1] === present && this.position === position && isSame(this.unusual, unusual);
+    return (
+      this.values[1] === present &&
+      this.position === position &&
+      isSame(this.unusual[0], unusual[0]) &&
+      isSame(this.unusual[1], unusual[1])
+    );
   }
 
   #values(a: Json, b: Json, position: RequestPosition): boolean {
@@ -113,10 +118,10 @@ export class RequestWalker {
     const { dialect, rules } = this;
     const [then, now] = [rules.strip(recorded.request.body), rules.strip(present.request.body)];
     if (!isObject(then) || !isObject(now)) return undefined;
-    const counted = (body: JsonObject): string[] =>
-      fieldsInOrder(body, dialect).filter((field) => !dialect.bookkeeping.includes(field));
-    const fields = counted(now);
-    if (!isSame(fields, counted(then))) return undefined;
+    const isCounted = (field: string): boolean => !dialect.bookkeeping.includes(field);
+    const fields = fieldsInOrder(now, dialect).filter(isCounted);
+    const hasAll = fields.every((field) => Object.hasOwn(then, field));
+    if (!hasAll || Object.keys(then).filter(isCounted).length !== fields.length) return undefined;
 
     const unusual: Both<string[]> = [recorded.unusual, present.unusual];
     const walks: PartWalk[] = [];
@@ -125,8 +130,8 @@ export class RequestWalker {
       const [a, b] = [then[field] as Json, now[field] as Json];
       const [items, others] = isItemList(a) && isItemList(b) ? [a, b] : [[a], [b]];
       if (items.length !== others.length) return undefined;
-      for (const [index, item] of items.entries()) {
-        const walk = this.#walk([item, others[index] as Json], position, unusual);
+      for (let index = 0; index < items.length; index++) {
+        const walk = this.#walk(items[index] as Json, others[index] as Json, position, unusual);
         if (!walk.fits) return undefined;
         walks.push(walk);
       }
@@ -150,14 +155,13 @@ export class RequestWalker {
     return { scans, equal: walks.map(({ equal }) => equal) };
   }
 
-  #walk(values: Both<Json>, position: RequestPosition, unusual: Both<string[]>): PartWalk {
-    const [a, b] = values;
-    if (!isObject(a) || !isObject(b)) return new PartWalk(values, position, unusual, this.dialect, this.rules);
+  #walk(a: Json, b: Json, position: RequestPosition, unusual: Both<string[]>): PartWalk {
+    if (!isObject(a) || !isObject(b)) return new PartWalk([a, b], position, unusual, this.dialect, this.rules);
     let walk = this.#byRecorded.get(a);
     if (walk?.isOf(b, position, unusual)) return walk;
     const isEqual = isSame(a, b);
     walk = isEqual ? this.#byPresent.get(b) : undefined;
-    if (!walk?.isOf(b, position, unusual)) walk = new PartWalk(values, position, unusual, this.dialect, this.rules);
+    if (!walk?.isOf(b, position, unusual)) walk = new PartWalk([a, b], position, unusual, this.dialect, this.rules);
     if (isEqual) this.#byPresent.set(b, walk);
     this.#byRecorded.set(a, walk);
     return walk;

@@ -1,4 +1,5 @@
 import type { Folders, Request, World } from '../core/exchange.js';
+import { concatenated } from '../core/grouped.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { TraceContext } from '../core/trace-context.js';
 import type { Dialect } from '../dialects/dialect.js';
@@ -65,10 +66,12 @@ export function fieldsInOrder(body: JsonObject, { fields }: Dialect): string[] {
   ];
 }
 
-export const slotsOf = ({ pieces }: Scan): Slot[] => pieces.flatMap((piece) => piece.slots);
+export const slotsOf = ({ pieces }: Scan): Slot[] => concatenated(pieces.map((piece) => piece.slots));
 
 export const pathsOf = (print: Scan): string[] =>
-  slotsOf(print).flatMap(({ kind, value }) => (kind === 'path' ? [value] : []));
+  slotsOf(print)
+    .filter(({ kind }) => kind === 'path')
+    .map(({ value }) => value);
 
 export const holdsAny = ({ pieces }: Fingerprint, values: readonly string[]): boolean =>
   pieces.some(({ slots }) => slots.some((slot) => values.some((value) => slot.value.includes(value))));

@@ -1,4 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import type { Folders } from '../core/exchange.js';
+import { WeakCache } from '../core/weak-cache.js';
 import type { Scan, Side } from './fingerprint.js';
 import { type FolderKind, type FolderPair, isUnder } from './paths.js';
 
@@ -24,9 +26,13 @@ function pairUp(recorded: Side<Scan>, present: Side<Scan>): FolderPair[] {
 
 const known = new LRUCache<string, FolderPair[]>({ max: 100 });
 
+const spellings = new WeakCache<Folders, string>();
+const keyOf = ({ world, print }: Side<Scan>): string =>
+  spellings.get(world.folders, JSON.stringify) + JSON.stringify(print.learned);
+
 /** Which recorded folder may stand for which present one, longest first. Equal folders give the very same list. */
 export function folderPairs(recorded: Side<Scan>, present: Side<Scan>): FolderPair[] {
-  const key = JSON.stringify([recorded, present].map(({ world, print }) => [world.folders, print.learned]));
+  const key = keyOf(recorded) + keyOf(present);
   if (!known.has(key)) known.set(key, pairUp(recorded, present));
   return known.get(key) as FolderPair[];
 }

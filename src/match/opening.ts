@@ -1,6 +1,7 @@
 import { shortHash } from '../core/digest.js';
 import { applyEdits } from '../core/edit.js';
 import { MCP, type World } from '../core/exchange.js';
+import { concatenated } from '../core/grouped.js';
 import { at, type Json, mapChildren, textAt } from '../core/json.js';
 import { slug } from '../core/text.js';
 import type { Dialect } from '../dialects/dialect.js';
@@ -14,7 +15,7 @@ const SLUG_WORDS = 6;
 const SLUG_LENGTH = 40;
 
 const itemsOf = ({ body }: Pick<Fingerprint, 'body'>, fields: string[]): Json[] =>
-  fields.flatMap((field) => at(body, field) ?? []);
+  concatenated(fields.map((field) => at(body, field) ?? []).map((value) => (Array.isArray(value) ? value : [value])));
 
 /** The messages before the model first speaks, and what the user says in them. */
 function openingOf(print: Pick<Fingerprint, 'body' | 'dialect'>): {

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
 import { disjoint, type Edit, eachMatch, escapePattern, type Span, scanner, startsWord } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
+import { concatenated } from '../core/grouped.js';
 
 export type FolderKind = Exclude<keyof Folders, 'fresh'>;
 
@@ -55,7 +56,7 @@ export const isUnder = (path: string, folder: string): boolean =>
 
 /** Folders with a space or the like in them: a path under one can only be found by knowing it. */
 export const unusualFolders = (folders: Partial<Record<string, string[]>>): string[] =>
-  [...new Set(Object.values(folders).flat())]
+  [...new Set(concatenated(Object.values(folders)))]
     .filter((folder): folder is string => !!folder && !PLAIN_FOLDER.test(folder))
     .sort((a, b) => b.length - a.length);
 

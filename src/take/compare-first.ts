@@ -8,7 +8,6 @@ import { Comparison } from '../match/comparison.js';
 import { bearsOn } from '../match/equal-text.js';
 import type { Fingerprint } from '../match/fingerprint.js';
 import { fileNameOf, openingBody } from '../match/opening.js';
-import { unusualFolders } from '../match/paths.js';
 import type { Match } from './cursors.js';
 import type { Entry } from './entry.js';
 import type { Take } from './take.js';
@@ -42,10 +41,7 @@ function compare(take: Take, entry: Entry, request: Request, dialect: Dialect, w
   const recorded = entry.recording.request;
   if (!hasSameTarget(recorded, request) || dialectOf(recorded) !== dialect) return undefined;
   const walker = take.index.fingerprinter.walker(dialect);
-  const found = walker.compare(
-    { request: recorded, unusual: unusualFolders(entry.world.folders) },
-    { request, unusual: take.run.unusual },
-  );
+  const found = walker.compare({ request: recorded, unusual: entry.unusual }, { request, unusual: take.run.unusual });
   if (!found) return undefined;
   const [then, now] = found.scans;
   const recordedSide = { print: then, world: entry.world, aliases: entry.aliases };

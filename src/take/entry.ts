@@ -13,6 +13,8 @@ export class Entry implements Side {
   readonly world: World;
   readonly aliases?: Record<string, string>;
   readonly hasSortedKeys: boolean;
+  /** The folders of its run that have a space or the like in them. */
+  readonly unusual: string[];
   writeBack?: WriteBack;
   #print?: Fingerprint;
 
@@ -25,6 +27,7 @@ export class Entry implements Side {
   ) {
     this.key = `${cassette}/${file}#${recording.id}`;
     this.world = recording.world;
+    this.unusual = unusualFolders(this.world.folders);
     this.aliases = recording.aliases;
     // Pydantic AI's serializer writes each body as YAML with sorted keys.
     this.hasSortedKeys = recording.imported?.format === 'pydantic-ai';
@@ -42,7 +45,7 @@ export class Entry implements Side {
     const { body, shared } = sharingParts(request.body, similar?.request.body ?? null);
     request.body = body;
     // What is a secret here may not have been known as one where this was recorded.
-    this.#print = this.fingerprinter.of(this.redactor.plain(request, shared), unusualFolders(this.world.folders));
+    this.#print = this.fingerprinter.of(this.redactor.plain(request, shared), this.unusual);
     return this.#print;
   }
 }
