@@ -1,7 +1,7 @@
 // Nearly all of a replayed request equals its recording, and equal text needs no explaining. So the two are walked side
 // by side, and only the lines that differ are scanned for slots.
 import type { Folders, Request } from '../core/exchange.js';
-import { isItemList, isObject, isSame, type Json, type JsonObject } from '../core/json.js';
+import { isItemList, isObject, isSame, type Json } from '../core/json.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { differingLines } from './differing-lines.js';
 import { EqualText } from './equal-text.js';
