@@ -65,12 +65,10 @@ async function record({ server, command }, dir, cwd, exchanges) {
   return { first: added[0], later: median(added.slice(added.length >> 1)), cpuMs };
 }
 
-/** Under `serve`, any request might be one that has been recorded, so each is looked up before it is sent. */
 const WAYS = [
   { server: bare, title: bare.title, command: bare.relay },
   { server: aimock, title: aimock.title, command: aimock.record, hasCpu: true },
   { server: reprise, title: reprise.title, command: reprise.recordOnce, hasCpu: true },
-  { server: reprise, title: `${reprise.title}, after a lookup`, command: reprise.record },
 ];
 
 export const recording = {

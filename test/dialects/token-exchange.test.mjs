@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { isTokenExchange } from '../../src/upstream/token-exchange.ts';
+import { Chunks } from '../../src/wire/chunks.ts';
 import { ask, sendJson } from '../support/chat.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -85,7 +86,7 @@ test.each([
   ['openai', '/v1/tokenize', 'refresh_token', false],
 ])("at %s%s, the grant %s is a provider's token exchange: %s", (route, rest, grant, expected) => {
   const bytes = Buffer.from(`grant_type=${grant}`);
-  expect(isTokenExchange({ method: 'POST', route, rest, headers: {}, bytes })).toBe(expected);
+  expect(isTokenExchange({ method: 'POST', route, rest, headers: {}, bytes: new Chunks([bytes]) })).toBe(expected);
 });
 
 test("a login to the user's own API is recorded and replays", async () => {

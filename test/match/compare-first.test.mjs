@@ -16,7 +16,7 @@ test('a request that differs only in slots replays with no scan of its recording
   const body = (m, more = '') => afterTool(apart(`${m.root}/a.ts`, m.ids[0], m.now.toISOString()) + more);
   const then = await visit(box, 'record', LINUX);
   await ask(then.proxy, body(then));
-  await then.proxy.close();
+  await then.proxy.stop();
 
   const scans = vi.spyOn(Entry.prototype, 'scan');
   onTestFinished(() => scans.mockRestore());

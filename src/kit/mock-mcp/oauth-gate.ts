@@ -67,7 +67,7 @@ export class OAuthGate implements SignIn {
       receive(request, LARGEST_FORM, (fault, _, content) =>
         orRefuse(response, () => {
           if (fault) throw new OAuthRefusal('invalid_request', 'The body is too large or cannot be read.');
-          const text = content.toString();
+          const text = content.joined().toString();
           if (path === '/oauth/register') send(response, 201, this.#issuer.register(tryParse(text)));
           else send(response, 200, this.#issuer.token(new URLSearchParams(text), request.headers.authorization));
         }),

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { RequestReader } from '../../../src/transports/http/incoming.ts';
+import { RequestReader } from '../../../src/transports/request-reader.ts';
 import { ask, CHAT, chat, completion, echo, sendJson } from '../../support/chat.mjs';
 import { sandbox } from '../../support/sandbox.mjs';
 
