@@ -24,6 +24,10 @@ export const plainMessage = (message: JsonObject): JsonObject =>
     key === 'content' ? plainContent(value) : value,
   ) as JsonObject;
 
+/** OpenAI's APIs take `content: null` to mean that there is none. */
+export const withoutNullContent = (message: JsonObject): JsonObject =>
+  message.content === null ? without(message, 'content') : message;
+
 /** Content as words. A block that is not text is named in brackets. */
 export function textOf(content: Json | undefined): string {
   if (content === undefined || content === null) return '';

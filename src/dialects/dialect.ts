@@ -19,6 +19,8 @@ export interface Dialect {
   name: string;
   /** Top-level fields of a request that the model reads. */
   fields: { system: string[]; tools: string[]; messages: string[] };
+  /** Where a request has JSON Schemas, as dotted paths without list positions. */
+  schemas?: string[];
   /** Top-level fields that cannot change the answer. */
   bookkeeping: string[];
   /** Top-level values that mean the same as leaving the field out. */

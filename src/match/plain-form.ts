@@ -5,6 +5,7 @@ import { plainContent } from '../dialects/content.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
 import { type Client, isFrom } from './profiles.js';
+import { RequiredOrder } from './required-order.js';
 import {
   GLOB,
   GREP,
@@ -75,9 +76,11 @@ export class PlainForm {
   readonly #blocks = new WeakMap<object, Json>();
   readonly #ordered = new Memo<{ value: Json }>();
   readonly #unordered: Unordered[];
+  readonly #required: RequiredOrder;
 
   constructor(private readonly dialect: Dialect) {
     this.#unordered = UNORDERED.filter((list) => list.dialect === dialect.name);
+    this.#required = new RequiredOrder(dialect.schemas);
   }
 
   of(body: Json): Json {
@@ -98,8 +101,8 @@ export class PlainForm {
         continue;
       if (fields.messages.includes(field)) entries.push([field, this.#conversation(value, body.tools, isSender)]);
       else if (fields.system.includes(field) || fields.tools.includes(field))
-        entries.push([field, this.#setup(this.#inOrder(value, isSender))]);
-      else entries.push([field, value]);
+        entries.push([field, this.#setup(this.#inOrder(this.#required.sort(field, value), isSender))]);
+      else entries.push([field, this.#required.sort(field, value)]);
     }
     return Object.fromEntries(entries);
   }

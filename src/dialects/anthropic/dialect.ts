@@ -30,6 +30,7 @@ const INPUT_COUNTS = ['input_tokens', 'cache_read_input_tokens', 'cache_creation
 export const anthropic: Dialect = {
   name: 'anthropic',
   fields: { system: ['system'], tools: ['tools'], messages: ['messages'] },
+  schemas: ['tools.input_schema', 'output_format.schema', 'output_config.format.schema'],
   bookkeeping: ['metadata', 'cache_control'],
   defaults: { tool_choice: { type: 'auto' }, stream: false },
   plain: plainMessage,

@@ -1,6 +1,6 @@
 import { at, type Json, labelOf, numberAt, textAt } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
-import { argumentsOf, plainMessage, speakerOf, textOf } from '../content.js';
+import { argumentsOf, speakerOf, textOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
 import { openaiChat } from '../openai-chat/dialect.js';
 
@@ -45,10 +45,11 @@ function readInvoked(data: Json, answer: Answer): void {
 export const bedrock: Dialect = {
   name: 'bedrock',
   fields: { system: ['system'], tools: ['toolConfig'], messages: ['messages', 'prompt', 'inputText'] },
+  schemas: ['toolConfig.tools.toolSpec.inputSchema.json', ...(openaiChat.schemas ?? [])],
   bookkeeping: ['requestMetadata'],
   defaults: { inferenceConfig: {} },
   framingSuffix: /-stream$/,
-  plain: plainMessage,
+  plain: openaiChat.plain,
   idRole: idsAt({ 'content.toolUse.toolUseId': 'call', 'content.toolResult.toolUseId': 'result' }),
   steps,
 

@@ -9,6 +9,7 @@ export const cohere: Dialect = {
   ...openaiChat,
   name: 'cohere',
   fields: { system: ['preamble'], tools: ['tools'], messages: ['messages', 'chat_history', 'message', 'prompt'] },
+  schemas: ['tools.function.parameters', 'response_format.json_schema', 'response_format.schema'],
   bookkeeping: [],
   defaults: { stream: false },
 

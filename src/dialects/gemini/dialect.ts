@@ -21,9 +21,20 @@ function partStep(part: Json, speaker: Step['kind']): Step {
   return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text };
 }
 
+/** Gemini takes each key in snake case too, and its Python SDK mixes the two. */
+const inBothCases = (keys: string[]): string[] =>
+  keys.flatMap((key) => [key, key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)]);
+
+const pathsTo = (parent: string, keys: string[]): string[] =>
+  inBothCases([parent]).flatMap((start) => inBothCases(keys).map((key) => `${start}.${key}`));
+
 export const gemini: Dialect = {
   name: 'gemini',
   fields: { system: ['systemInstruction', 'system_instruction'], tools: ['tools'], messages: ['contents'] },
+  schemas: [
+    ...pathsTo('tools.functionDeclarations', ['parameters', 'parametersJsonSchema', 'response', 'responseJsonSchema']),
+    ...pathsTo('generationConfig', ['responseSchema', 'responseJsonSchema']),
+  ],
   bookkeeping: ['labels'],
   defaults: { toolConfig: { functionCallingConfig: { mode: 'AUTO' } }, generationConfig: {} },
   blocksField: 'parts',

@@ -11,6 +11,7 @@ export const geminiLive: SocketApi = {
       tools: [],
       messages: ['clientContent', 'client_content', 'toolResponse', 'tool_response'],
     },
+    schemas: gemini.schemas?.map((path) => `setup.${path}`),
     defaults: {},
     steps(message) {
       const results = listAt(message, 'functionResponses').map((functionResponse) => ({ functionResponse }));

@@ -6,6 +6,7 @@ export const ollama: Dialect = {
   ...openaiChat,
   name: 'ollama',
   fields: { system: ['system'], tools: ['tools'], messages: ['messages', 'prompt'] },
+  schemas: ['tools.function.parameters', 'format'],
   bookkeeping: ['keep_alive'],
   defaults: { stream: true, options: {} },
 

@@ -1,7 +1,8 @@
-import { at, type Json, listAt, numberAt, textAt, tryParse } from '../../core/json.js';
+import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, tryParse } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
-import { argumentsOf, plainMessage, said, speakerOf, textOf } from '../content.js';
+import { argumentsOf, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
+import { plainArguments } from '../plain-arguments.js';
 
 export const callOf = (call: Json | undefined): Step => ({
   kind: 'call',
@@ -43,10 +44,23 @@ export function readChatMessage(message: Json | undefined, answer: Answer): void
   }
 }
 
+const plainFunction = (called: Json): Json =>
+  mapChildren(called, (value, key) => (key === 'arguments' ? plainArguments(value) : value));
+
+const plainCall = (call: Json): Json =>
+  mapChildren(call, (value, key) => (key === 'function' ? plainFunction(value) : value));
+
+const plain = (message: JsonObject): JsonObject =>
+  mapChildren(plainMessage(withoutNullContent(message)), (value, key) => {
+    if (key === 'tool_calls') return mapChildren(value, plainCall);
+    return key === 'function_call' ? plainFunction(value) : value;
+  }) as JsonObject;
+
 /** Chat completions and the older text completions, as OpenAI and the vendors that follow it speak them. */
 export const openaiChat: Dialect = {
   name: 'openai-chat',
   fields: { system: [], tools: ['tools', 'functions'], messages: ['messages', 'prompt'] },
+  schemas: ['tools.function.parameters', 'functions.parameters', 'response_format.json_schema.schema'],
   bookkeeping: [
     'user',
     'metadata',
@@ -57,7 +71,7 @@ export const openaiChat: Dialect = {
     'cache_control',
   ],
   defaults: { tool_choice: 'auto', stream: false, n: 1 },
-  plain: plainMessage,
+  plain,
   idRole: idsAt({ 'tool_calls.id': 'call', tool_call_id: 'result' }),
 
   steps(message) {

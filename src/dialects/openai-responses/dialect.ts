@@ -1,8 +1,9 @@
 import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, without } from '../../core/json.js';
 import type { Step } from '../../core/step.js';
-import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf } from '../content.js';
+import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
 import type { Dialect } from '../dialect.js';
 import { openaiChat } from '../openai-chat/dialect.js';
+import { plainArguments } from '../plain-arguments.js';
 
 function steps(item: Json): Step[] {
   if (typeof item === 'string') return said('user', item);
@@ -28,6 +29,7 @@ const LOOKED_UP = new Set<Json | undefined>(['item_reference', 'reasoning', 'com
 export const openaiResponses: Dialect = {
   name: 'openai-responses',
   fields: { system: ['instructions'], tools: ['tools'], messages: ['input'] },
+  schemas: ['tools.parameters', 'tools.tools.parameters', 'text.format.schema'],
   bookkeeping: openaiChat.bookkeeping,
   defaults: { tool_choice: 'auto', stream: false },
   takesBareText: true,
@@ -35,9 +37,10 @@ export const openaiResponses: Dialect = {
 
   plain(item) {
     const bare = without(item, 'internal_chat_message_metadata_passthrough', item.type === 'message' ? 'type' : '');
-    return mapChildren(plainMessage(bare), (value, key) =>
-      key === 'output' ? plainContent(value) : value,
-    ) as JsonObject;
+    return mapChildren(plainMessage(withoutNullContent(bare)), (value, key) => {
+      if (key === 'arguments') return plainArguments(value);
+      return key === 'output' ? plainContent(value) : value;
+    }) as JsonObject;
   },
 
   idRole(path, item) {

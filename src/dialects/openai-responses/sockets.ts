@@ -45,6 +45,7 @@ export const realtimeSocket: SocketApi = {
     ...openaiResponses,
     name: 'openai-realtime',
     fields: { system: ['session', 'response'], tools: [], messages: ['item'] },
+    schemas: ['session.tools.parameters', 'response.tools.parameters'],
     bookkeeping: ['event_id'],
     defaults: {},
     takesBareText: false,
