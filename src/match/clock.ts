@@ -1,5 +1,8 @@
-import { eachMatch, type Span } from '../core/edit.js';
+import { eachMatch } from '../core/edit.js';
 import type { World } from '../core/exchange.js';
+import { recalledTime, recalledTimes } from './mastra-time.js';
+import { pythonTimeAt } from './python-time.js';
+import type { Time } from './time.js';
 import { ABBREVIATIONS, offsetIn, offsetsOf } from './zones.js';
 
 const MINUTE = 60_000;
@@ -22,7 +25,20 @@ const BARE_HOURS = '(?<=:\\d\\d:\\d\\d(?:\\.\\d+)?)[+-][01]\\d(?![\\w:-])';
 const OFFSET = `(?<offset>[+-]\\d\\d:?\\d\\d|(?<=GMT|UTC)[+-]\\d\\d?(?::\\d\\d)?|${BARE_HOURS})`;
 const ZONE_NAME = `(?<=GMT.{5}) \\([A-Z][A-Za-z ]+ Time\\)| (?<zone>${SHORT_ZONE}|${LONG_ZONE})\\b| \\((?<note>${SHORT_ZONE}|UTC|GMT)\\)`;
 const PLACE = `(?: (?:in )?| ?[[(])(?<place>${PLACE_ZONE})[\\])]?`;
-const ZONE = `(?: ?(?<utc>Z|UTC|GMT)(?![A-Za-z]))?(?: ?${OFFSET})?(?:${ZONE_NAME})?(?:${PLACE})?`;
+/** Rails names the zone before its offset: `CET +01:00`. */
+const NAME_BEFORE_OFFSET = ` (?:${SHORT_ZONE})(?= [+-]\\d\\d:\\d\\d)`;
+/** Go names any zone after its offset, and adds how long the process has run: `+0000 UTC m=+0.001500001`. */
+const GO_ZONE_NAME = `(?<=[+-]\\d{4}) (?:UTC|GMT|[+-]\\d\\d(?:\\d\\d)?)\\b`;
+const GO_UPTIME = ' m=[+-]\\d+\\.\\d{9}';
+const ZONE = [
+  ` ?(?<utc>Z|UTC|GMT)(?![A-Za-z])|${NAME_BEFORE_OFFSET}`,
+  ` ?${OFFSET}`,
+  `${ZONE_NAME}|${GO_ZONE_NAME}`,
+  PLACE,
+  GO_UPTIME,
+]
+  .map((part) => `(?:${part})?`)
+  .join('');
 
 /** Spellings in which the year comes last, each up to that year. */
 const BEFORE_YEAR = [
@@ -36,19 +52,17 @@ const AFTER_YEAR = [
   /([-/.])(?<m>\d\d?)\1(?<d>\d\d?)(?!\d)/y,
   /年(?<m>\d\d?)月(?<d>\d\d?)日/y,
   /(?<m>[01]\d)(?<d>[0-3]\d)(?=(?:[0-2]\d[0-5]\d[0-5]\d)?(?![\da-f]))/y,
+  new RegExp(`, ${MONTH}, (?<d>\\d\\d?)(?!\\d)`, 'y'),
 ];
 const WEEKDAY_BEFORE = new RegExp(`${WEEKDAY},? $`);
 const WEEKDAY_AFTER = new RegExp(` \\(${WEEKDAY}\\)|,? ${WEEKDAY}\\b`, 'y');
 const TIME_AFTER = new RegExp(`(?:[T_:-]|,? (?:at |- )?)${CLOCK}${ZONE}`, 'y');
 const COMPACT_TIME_AFTER = new RegExp(`[T_-]?(?<h>[0-2]\\d)(?<min>[0-5]\\d)(?<s>[0-5]\\d)(?![\\da-f])${ZONE}`, 'y');
+/** Git prints the time before the year, and the offset after it. */
+const OFFSET_AFTER_YEAR = / (?<offset>[+-][01]\d[0-5]\d)(?!\d)/y;
 const EPOCH = /\d{10}(?:\d{3}){0,3}(?:\.\d+)?(?![\dA-Za-z])/y;
 /** Every date has a year in it, and every epoch time of our age begins alike. Both are quick to find. */
 const ANCHOR = /20\d\d|1[6-9]\d{8}/g;
-
-interface Time extends Span {
-  style: string;
-  fields: Partial<Record<string, string>>;
-}
 
 function stick(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
@@ -83,11 +97,15 @@ function timeAt(text: string, index: number): Time | undefined {
   const epoch = text[index - 1] === '.' ? undefined : stick(EPOCH, text, index)?.[0];
   if (epoch)
     return { start: index, end: index + epoch.length, style: `epoch ${epoch.search(/\.|$/)}`, fields: { epoch } };
-  const date = text[index] === '2' ? dateAt(text, index) : undefined;
-  if (!date) return undefined;
+  if (text[index] !== '2') return undefined;
+  const date = dateAt(text, index);
+  if (!date) return pythonTimeAt(text, index);
   date.end += stick(WEEKDAY_AFTER, text, date.end)?.[0].length ?? 0;
-  const clock = stick(TIME_AFTER, text, date.end) ?? stick(COMPACT_TIME_AFTER, text, date.end);
-  return clock ? { ...date, end: date.end + clock[0].length, fields: { ...date.fields, ...clock.groups } } : date;
+  const rest =
+    stick(TIME_AFTER, text, date.end) ??
+    stick(COMPACT_TIME_AFTER, text, date.end) ??
+    (date.fields.h ? stick(OFFSET_AFTER_YEAR, text, date.end) : null);
+  return rest ? { ...date, end: date.end + rest[0].length, fields: { ...date.fields, ...rest.groups } } : date;
 }
 
 /** Every date and timestamp in a text. Whether one is "now" is decided only when two of them differ. */
@@ -97,8 +115,12 @@ export function findTimes(text: string): Time[] {
     const time = timeAt(text, index);
     if (time && time.start >= (times.at(-1)?.end ?? 0)) times.push(time);
   });
-  return times;
+  const recalled = times.length ? recalledTimes(text, times) : times;
+  return recalled.length ? [...times, ...recalled].sort((a, b) => a.start - b.start) : times;
 }
+
+/** `text` is that of a slot. */
+const timeIn = (text: string): Time | undefined => findTimes(text)[0] ?? recalledTime(text);
 
 interface Reading {
   isLocal: boolean;
@@ -117,7 +139,8 @@ export interface Period {
 
 /** A time that states its zone is read in that alone. Any other is the machine's, or UTC. */
 function offsetsIn({ fields }: Time, world: World, { isLocal }: Reading): number[] {
-  const { offset = fields.hours, utc, note, zone = note, place, own } = fields;
+  const { offset = fields.hours, utc, note, zone = note, place, own, offsetSeconds } = fields;
+  if (offsetSeconds) return [Number(offsetSeconds) / 60];
   if (offset) return [offsetIn(offset)];
   if (utc || note === 'UTC' || note === 'GMT') return [0];
   const name = place ?? zone;
@@ -131,6 +154,7 @@ function periodsAs(time: Time, world: World, reading: Reading, weekday = -1): Pe
     const [start, unit] = [Number(digits.padEnd(13, '0').slice(0, 13)), 10 ** Math.max(0, 13 - digits.length)];
     return [{ start, end: start + unit, day: new Date(start).toISOString().slice(0, 10) }];
   }
+  if (!fields.y) return presentWithoutDate(time, world, reading);
   const month = fields.name ? MONTHS.indexOf(fields.name.slice(0, 3).toLowerCase()) / 3 + 1 : Number(fields.m);
   const [m, d] = reading.isDayFirst && style === 'before 2' ? [Number(fields.d), month] : [month, Number(fields.d)];
   const midnight = new Date(Date.UTC(Number(fields.y), m - 1, d));
@@ -146,6 +170,16 @@ function periodsAs(time: Time, world: World, reading: Reading, weekday = -1): Pe
   });
 }
 
+/** A time of day names a period only if it is the present one, which may have begun before midnight. */
+function presentWithoutDate(time: Time, world: World, reading: Reading): Period[] {
+  return [world.now, world.now - DAY]
+    .flatMap((moment) => {
+      const [y, m, d] = new Date(moment).toISOString().split(/[-T]/);
+      return periodsAs({ ...time, fields: { ...time.fields, y, m, d } }, world, reading);
+    })
+    .filter((period) => isPresent(period, world));
+}
+
 function isPresent({ start, end }: Period, { now, takeStart }: World): boolean {
   // A run that crosses midnight may still say the day on which it began.
   if (end - start === DAY) return start <= now && end > Math.max(takeStart, now - 60 * MINUTE);
@@ -157,7 +191,7 @@ const presentAs = (time: Time, world: World, reading: Reading, weekday?: number)
 
 /** What a text could name, the likeliest first. */
 export function periodsOf(text: string, world: World): Period[] {
-  const [time] = findTimes(text);
+  const time = timeIn(text);
   return time ? READINGS.flatMap((reading) => periodsAs(time, world, reading)) : [];
 }
 
@@ -171,7 +205,7 @@ export function presentPeriods(
   present: string,
   now: World,
 ): [Period, Period] | undefined {
-  const [[a], [b]] = [findTimes(recorded), findTimes(present)];
+  const [a, b] = [timeIn(recorded), timeIn(present)];
   // A zone's abbreviation may be the machine's, but its place is one that somebody chose.
   if (!a || !b || a.style !== b.style || !a.fields.h !== !b.fields.h || a.fields.place !== b.fields.place)
     return undefined;

@@ -86,6 +86,63 @@ test('any other time is content, and so is what stands beside a time', () =>
     'a seed made from the clock': (m) => ({ body: { ...afterTool('ok'), seed: +m.now } }),
   }));
 
+const python = (then, now) => [`datetime.datetime(2026, 3, 4, ${then})`, `datetime.datetime(2026, 11, 23, ${now})`];
+const aware = (then, now, zone) => python(`${then}, 20, 30, tzinfo=${zone}`, `${now}, 41, 7, 89, tzinfo=${zone}`);
+const message = (time) => `\nMessage from previous conversation at ${time}: User: Hi`;
+const recalled = (date, ...times) => `the following messages are from ${date}${times.map(message).join('')}`;
+/** The present, as it is recorded in Berlin and replayed in UTC. */
+const PRINTED = {
+  Python: python('13, 20, 30, 456000', '9, 41'),
+  'Python in UTC': aware(12, 9, 'datetime.timezone.utc'),
+  'Python in a named zone': aware(13, 10, "zoneinfo.ZoneInfo(key='Europe/Berlin')"),
+  'Python at an offset': aware(7, 4, "datetime.timezone(datetime.timedelta(days=-1, seconds=68400), 'EST')"),
+  pydantic: aware(14, 11, 'TzInfo(7200)'),
+  Go: ['2026-03-04 13:20:30.456123 +0100 CET m=+0.000012345', '2026-11-23 09:41:07.08 +0000 UTC m=+1.500000001'],
+  'Go in a zone with no name': ['2026-03-04 16:20:30 +0400 +04', '2026-11-23 09:41:07 +0000 UTC'],
+  Java: ['Wed Mar 04 13:20:30 CET 2026', 'Mon Nov 23 09:41:07 UTC 2026'],
+  Ruby: ['2026-03-04 13:20:30.456 +0100', '2026-11-23 09:41:07.089 +0000'],
+  Rails: ['Wed, 04 Mar 2026 13:20:30.456000000 CET +01:00', 'Mon, 23 Nov 2026 09:41:07.089000000 UTC +00:00'],
+  git: ['Date:   Wed Mar 4 04:20:30 2026 -0800', 'Date:   Mon Nov 23 09:41:07 2026 +0000'],
+  'date, in American': ['Wed Mar  4 01:20:30 PM CET 2026', 'Mon Nov 23 09:41:07 AM UTC 2026'],
+  Mastra: [recalled('2026, Mar, 4', '12:19 PM', '12:20 PM'), recalled('2026, Nov, 23', '9:41 AM', '9:41 AM')],
+};
+const asCases = (pairs, change = (text) => text) =>
+  Object.fromEntries(Object.entries(pairs).map(([name, [then, now]]) => [name, (m) => m.either(then, change(now))]));
+
+test('the present matches as runtimes and frameworks print it', () =>
+  expectAll(
+    'replayed',
+    asCases({
+      ...PRINTED,
+      'a date in Python': ['datetime.date(2026, 3, 4)', 'datetime.date(2026, 11, 23)'],
+      'Mastra, beside an older message': [
+        recalled('2026, Mar, 4', '8:00 AM', '12:20 PM'),
+        recalled('2026, Nov, 23', '8:00 AM', '9:41 AM'),
+      ],
+    }),
+    { from: MAC },
+  ));
+
+test('another time in those spellings misses, as does what only looks like them', async () => {
+  await expectAll(
+    'missed',
+    asCases(PRINTED, (text) => text.replace('41', '11')),
+    { from: MAC },
+  );
+  await expectAll(
+    'missed',
+    asCases({
+      'tomorrow in Python': ['datetime.date(2026, 3, 4)', 'datetime.date(2026, 11, 24)'],
+      'a tuple': ['version(2026, 3, 4)', 'version(2026, 11, 23)'],
+      'the hour of UTC in another zone': aware(12, 9, "zoneinfo.ZoneInfo(key='Europe/Berlin')"),
+      'an unknown zone': aware(12, 9, 'Shift()'),
+      'git, in another zone': ['Wed Mar 4 12:20:30 2026 +0100', 'Mon Nov 23 09:41:07 2026 +0100'],
+      'Mastra, on another day': [recalled('2026, Mar, 4', '12:20 PM'), recalled('2026, Nov, 22', '9:41 AM')],
+      'a time of day elsewhere': ['2026, Mar, 4\nMessage  at 12:20 PM: Hi', '2026, Nov, 23\nMessage  at 9:41 AM: Hi'],
+    }),
+  );
+});
+
 test('a local date matches a local one, and a UTC date a UTC one, never crosswise', async () => {
   const machines = {
     from: { ...LINUX, zone: 'America/Los_Angeles', time: '2026-03-05T03:00:00Z' },
