@@ -16,7 +16,7 @@ import type { Entry } from '../take/entry.js';
 import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import { Differ, type Difference } from './differences.js';
-import { messageCount, Neighbours } from './nearest.js';
+import { kindOf, messageCount, Neighbours } from './nearest.js';
 import { patched } from './patch.js';
 import { placeWords, turnOf } from './place-words.js';
 import { crossing, matches, sharedTurn } from './shared-turns.js';
@@ -128,7 +128,8 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const usedUp = (first: Entry, repeats: number): Miss => ({
     ...base,
     reason: 'used-up',
-    signature: `used-up ${first.key}`,
+    // One new retry repeats another request in each test.
+    signature: `used-up ${kindOf(asked.print)}`,
     nearest: { ...located(first), repeats },
   });
 

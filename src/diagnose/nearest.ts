@@ -82,7 +82,7 @@ function changesTo(wanted: Piece[]): (own: Piece[]) => number {
 const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|file-[^/]+)/g, '/*');
 
 /** Only requests of one kind are compared: one dialect's generations, or the calls of one endpoint. */
-const kindOf = ({ request, dialect }: Fingerprint): string =>
+export const kindOf = ({ request, dialect }: Fingerprint): string =>
   `${request.method} ${isGeneration(dialect) ? dialect.name : request.route + (request.method === MCP ? request.path : endpointOf(request.path))}`;
 
 /** The likeness of two lists, piece by piece from their ends. */

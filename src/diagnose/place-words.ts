@@ -60,12 +60,33 @@ function dotted(root: Json | undefined, path: Path, isTools: boolean): string {
 /** Keys that only lead to what a message says. */
 const WRAPPERS =
   /^(?:content|parts|text|output|tool_calls|function|arguments|input|args|function_?(?:call|response)|response|tool(?:Use|Result)|json)$/i;
+/** Below these, every key is the tool's own, even one that is named like a wrapper. */
+const TOOL_DATA = /^(?:arguments|input|args|response|json)$/;
 
-/** The part of a path inside a message that the user's own code chose, such as a key of a tool's result. */
-function detailOf(path: Path): string {
-  const own = path.findIndex((key) => typeof key === 'string' && !WRAPPERS.test(key));
-  return own < 0 ? '' : `, at ${dotted(undefined, path.slice(own), false)}`;
+/** Where the keys begin that are not wrappers; -1 if there are none. */
+function firstOwnKey(path: Path): number {
+  return path.findIndex((key, depth) => {
+    const parent = String(path[depth - 1]);
+    // Gemini asks for a tool's result under `response.output`.
+    if (parent === 'response' && key === 'output') return false;
+    return TOOL_DATA.test(parent) || (typeof key === 'string' && !WRAPPERS.test(key));
+  });
 }
+
+/**
+ * The field that a patch changes, given its `path` inside a message or system prompt. Wrappers are left out, unless
+ * one is itself what changes, as when `content` becomes null.
+ */
+function detailOf({ op }: Patch, path: Path): string {
+  const own = firstOwnKey(path);
+  if (own >= 0) return `, at ${dotted(undefined, path.slice(own), false)}`;
+  const wrapper = path.findLast((key) => typeof key === 'string');
+  if (op === 'reword' || wrapper === undefined) return '';
+  return `, ${wrapper === path.at(-1) ? 'at' : 'in'} ${wrapper}`;
+}
+
+/** A patch's path inside its top-level field, or inside its item if that field is a list. */
+const pathInside = ({ path }: Patch): Path => path.slice(typeof path[2] === 'number' ? 3 : 2);
 
 function messageWords(print: Fingerprint, patch: Patch, message: Json): PlaceWords {
   const [, , index, key, block] = patch.path;
@@ -76,8 +97,9 @@ function messageWords(print: Fingerprint, patch: Patch, message: Json): PlaceWor
   const text = key === 'content' ? steps.find(({ kind }) => kind !== 'reasoning') : undefined;
   const said = call ?? (typeof position === 'number' ? steps[position] : undefined) ?? text ?? steps[0];
   const turn = turnOf(print, typeof index === 'number' ? index : 0);
-  const detail = detailOf(patch.path.slice(3));
-  if (!said && at(message, 'tools')) return { place: dotted(message, patch.path.slice(3), true), topic: 'setup' };
+  const detail = detailOf(patch, pathInside(patch));
+  if (!said && at(message, 'tools'))
+    return { place: dotted(message, pathInside(patch), true) || 'tools', topic: 'setup' };
   if ((said?.kind ?? speakerOf(message)) === 'system') return { place: `system prompt${detail}`, topic: 'setup' };
   if (said?.kind === 'result') {
     const tool = said.name ?? (said.id && historyOf(print).tools.get(said.id));
@@ -95,7 +117,12 @@ function wordsFor(patch: Patch, recorded: Fingerprint): PlaceWords {
     return { place: part === 'form' ? 'kind of body' : part === 'route' ? part : `URL ${part}`, topic: 'setting' };
   const { fields } = recorded.dialect;
   const inBody = patch.path.slice(1);
-  if (fields.system.includes(field as string)) return { place: 'system prompt', topic: 'setup' };
+  // A top-level field that is added, removed or of another type.
+  const isWholeField = inBody.length === 1 && patch.op !== 'reword';
+  if (fields.system.includes(field as string)) {
+    const detail = isWholeField ? `, at ${field}` : detailOf(patch, pathInside(patch));
+    return { place: `system prompt${detail}`, topic: 'setup' };
+  }
   // Bedrock keeps the choice of tool beside the definitions.
   if (fields.tools.includes(field as string) && index !== 'toolChoice') {
     if (patch.op !== 'insert') return { place: dotted(recorded.body, inBody, true), topic: 'setup' };
@@ -104,6 +131,7 @@ function wordsFor(patch: Patch, recorded: Fingerprint): PlaceWords {
   }
   if (!fields.messages.includes(field as string))
     return { place: dotted(recorded.body, inBody, false) || 'body', topic: 'setting' };
+  if (isWholeField) return { place: String(field), topic: 'message' };
   const isNew = patch.op === 'insert' && patch.path.length === 3;
   const message = isNew ? patch.value : at(recorded.body, ...inBody.slice(0, typeof index === 'number' ? 2 : 1));
   return messageWords(recorded, patch, message ?? null);
