@@ -1,5 +1,5 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
-import { at, type Json, labelOf, textAt } from '../core/json.js';
+import { at, type Json, type JsonObject, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
@@ -7,6 +7,7 @@ import { subjectOf } from '../dialects/mcp.js';
 import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { readable } from './model-api.js';
+import { parametersOf } from './parameters.js';
 import { Threads } from './threads.js';
 
 /** An exchange in the same form for every dialect. */
@@ -16,6 +17,8 @@ export interface Turn {
   route: string;
   target: string;
   model?: string;
+  /** For a request to a model: its other fields as they were sent, such as `temperature` and `tool_choice`. */
+  parameters?: JsonObject;
   /** Only in a take. */
   outcome?: Outcome;
   status: number;
@@ -102,6 +105,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       route: request.route,
       target: targetOf(request),
       model: modelOf(request),
+      parameters: parametersOf(request),
       outcome,
       status: reply.status,
       isAnswered,

@@ -22,6 +22,7 @@ class Turn(TypedDict, total=False):
     route: str
     target: str
     model: str
+    parameters: dict[str, Any]
     outcome: str
     status: int
     isAnswered: bool
