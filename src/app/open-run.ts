@@ -11,6 +11,7 @@ import { Run } from '../take/run.js';
 import { isFile } from '../trajectory/given-paths.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
 import { type Dotenvs, dotenvsOf } from './config/dotenv.js';
+import { readNoise } from './config/noise-file.js';
 import type { Config } from './config/resolve.js';
 import { readScript } from './config/script-file.js';
 
@@ -42,7 +43,7 @@ export function openRun(config: Config, options: RunOptions = {}): Run {
   return new Run(
     store,
     Redactor.create(secrets, patterns),
-    config.rules,
+    [...config.rules, ...readNoise(config.dir)],
     localFolders(config.cwd, config.root),
     readScript(config),
     config.mcpReadOnly,

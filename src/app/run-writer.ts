@@ -82,10 +82,10 @@ function takeRecordOf(summary: TakeSummary, cwd: string): TakeRecord {
 }
 
 function causeRecordOf(cause: Cause, redact: (text: string) => string): CauseRecord {
-  const { id, number, count, reason, rules } = cause;
+  const { id, number, count, reason } = cause;
   const changes = cause.changes.map(({ place, recorded, present }) => ({ place, recorded, present }));
   const text = redact(causeText(cause, RECORD_AGAIN));
-  return { id, number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, rules, text };
+  return { id, number, count, cassette: redact(cause.cassette), target: cause.target, reason, changes, text };
 }
 
 function statusOf({ kind, takes }: RunRecord, ok: boolean, { exitCode, isInterrupted }: Ending): RunRecord['status'] {

@@ -42,7 +42,7 @@ export function otherHostLines({ otherHosts }: Report): string[] {
 
 /** A report in words. `recordAgain` is the command to advise for recording. */
 export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string {
-  const { counts, saved, unchanged, liveTokens, unrecorded, idle } = report;
+  const { counts, saved, unchanged, liveTokens, ignoredResults, unrecorded, idle } = report;
   const lines = listed(report.causes.map((cause) => `${causeText(cause, recordAgain)}\n`));
   lines.push(...listed(report.errors.map((message) => `✗ ${oneLine(message)}`)));
   if (unrecorded.length) {
@@ -64,6 +64,7 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     );
   const costs = [
     counts.replayed ? ` Saved ${plural(saved.tokens, 'token')} and ${duration(saved.ms)}.` : '',
+    ignoredResults ? ` ${plural(ignoredResults, 'ignored tool result')} differed.` : '',
     liveTokens ? ` Spent ${plural(liveTokens, 'token')}.` : '',
   ];
   const passMark = unrecorded.length ? '!' : '✓';

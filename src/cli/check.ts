@@ -1,15 +1,17 @@
 import { ageInMs, type Config } from '../app/config/resolve.js';
 import { checkFile, selectFiles } from '../app/hygiene/files.js';
 import { countText, type Finding, finding, findingText } from '../app/hygiene/finding.js';
+import { UnusedNoise } from '../app/hygiene/unused-noise.js';
 import { openRun } from '../app/open-run.js';
-import { listed, print, printJson, tell } from '../app/terminal/output.js';
-import { onStopSignal } from '../app/terminal/signals.js';
+import { listed, print, printJson } from '../app/terminal/output.js';
+import { launcherFor, Stopped } from '../app/terminal/repeated-launch.js';
 import { RepriseError } from '../core/error.js';
 import { shown } from '../core/files.js';
 import { grouped } from '../core/grouped.js';
 import { type Json, mapStrings } from '../core/json.js';
 import { plural } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
+import { NOISE_FILE } from '../store/cassette/name.js';
 import { givenFile } from '../trajectory/given-paths.js';
 
 export interface CheckFlags {
@@ -32,17 +34,19 @@ const MOST_RUNS = 1000;
 function checkFiles({ dir, maxAge = DEFAULT_MAX_AGE }: Config, given: string[], redactor: Redactor): CheckResult {
   const files = selectFiles(dir, given);
   const oldest = Date.now() - ageInMs(maxAge);
-  const findings = files.flatMap((file) => checkFile(givenFile(file, dir), redactor, maxAge, oldest));
-  if (!files.length) {
+  const noise = given.length ? undefined : new UnusedNoise(dir);
+  const findings = files.flatMap((file) => {
+    const stored = givenFile(file, dir);
+    noise?.see(stored);
+    return checkFile(stored, redactor, maxAge, oldest);
+  });
+  if (files.length) findings.push(...(noise?.findings() ?? []));
+  // A commit hook may name only the noise file, which has been read already.
+  else if (!given.some((word) => word.endsWith(NOISE_FILE))) {
     const remedy = 'Check --dir, or record with: reprise run -- COMMAND';
     findings.push(finding('empty', given.join(' ') || shown(dir), ['there is no cassette file to check'], remedy));
   }
   return { findings, scope: plural(files.length, 'file'), facts: { files: files.length } };
-}
-
-/** Ends the check with the exit code of a command that was interrupted, or could not start. */
-class Stopped {
-  constructor(readonly code: number) {}
 }
 
 async function checkRuns(config: Config, command: string[], count: string): Promise<CheckResult> {
@@ -50,21 +54,8 @@ async function checkRuns(config: Config, command: string[], count: string): Prom
   if (times < 2 || times > MOST_RUNS)
     throw new RepriseError('bad_usage', `--repeat must be a whole number from 2 to ${MOST_RUNS}.`);
   if (!command.length) throw new RepriseError('bad_usage', '--repeat needs a command, as in: --repeat 5 -- npm test');
-  const [{ repeat }, { launchQuietly }] = await Promise.all([
-    import('../app/hygiene/repeat.js'),
-    import('../app/terminal/launch.js'),
-  ]);
-  let isStopping = false;
-  onStopSignal(() => {
-    isStopping = true;
-  });
-  const { findings, runs, notes } = await repeat(config, times, async (proxy, env, title) => {
-    if (isStopping) throw new Stopped(1);
-    tell(`reprise check: ${title}`);
-    const { code, hasStarted, isInterrupted } = await launchQuietly(command, proxy, env);
-    if (!hasStarted || isInterrupted) throw new Stopped(code || 1);
-    return code;
-  });
+  const { repeat } = await import('../app/hygiene/repeat.js');
+  const { findings, runs, notes } = await repeat(config, times, launcherFor('check', command));
   const tests = Math.max(...runs.map((run) => run.tests));
   const scope = `${plural(runs.length, 'run')}${tests ? ` of ${plural(tests, 'test')}` : ''}`;
   return { findings, scope, notes, facts: { runs, notes } };

@@ -3,9 +3,9 @@ import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import { otherHostLines } from '../app/summary.js';
 import { launch } from '../app/terminal/launch.js';
+import { recordCommand } from '../app/terminal/record-command.js';
 import { closeRun, tellResult, tellSummary } from '../app/terminal/result.js';
 import { hasTraffic } from '../core/exchange.js';
-import { clip, shellWords } from '../core/text.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { closeShadow } from './shadow.js';
 
@@ -24,22 +24,11 @@ const NO_REQUESTS = `
 const CALLS_REQUIRED = `
 ✗ reprise: --require-calls fails this run. A runner may have answered from its cache, as go test does without -count=1.`;
 
-/** This `reprise run` command again, in `auto` mode. `flags` are as the user typed them. */
-function recordCommand(proxy: RepriseProxy, flags: string[], command: string[]): string {
-  const isDropped = (word = ''): boolean => /^--(?:mode|route-mode|report)(?:=|$)/.test(word);
-  const kept = flags.flatMap((word, index) => {
-    const before = flags[index - 1] ?? '';
-    if (word === '--' || isDropped(word) || (isDropped(before) && !before.includes('='))) return [];
-    return before === '--token' ? ['…'] : [word.replace(/^(--token=).*/s, '$1…')];
-  });
-  const spell = (words: string[]): string => shellWords(words.map((word) => proxy.redact(word)));
-  return `reprise run ${spell(['--mode', 'auto', ...kept])} -- ${clip(spell(command), 120)}`;
-}
-
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
   const proxy = await RepriseProxy.start(config, { defaultPort: 0, mayShadow: true, ownsProcess: true });
+  const redact = (text: string): string => proxy.redact(text);
   // This advice is kept in a file with the misses, so it holds no credentials.
-  proxy.recordAgain = () => recordCommand(proxy, withoutCredentials(flags), withoutCredentials(command));
+  proxy.recordAgain = () => recordCommand(withoutCredentials(flags), withoutCredentials(command), redact);
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
   const report = await proxy.stop(isInterrupted ? 1000 : GRACE_AFTER_EXIT_MS);
@@ -49,7 +38,7 @@ export async function run(config: Config, flags: string[], command: string[]): P
   if (report.ok && !report.unrecorded.length && !hasTraffic(report)) {
     const text = NO_REQUESTS + otherHostLines(report).join('\n');
     tellResult(config, lacksCalls ? 'error' : 'warn', report, lacksCalls ? text + CALLS_REQUIRED : text);
-  } else tellSummary(config, report, recordCommand(proxy, flags, command));
+  } else tellSummary(config, report, recordCommand(flags, command, redact));
   const passesGate = await closeShadow(config, proxy);
   return code || (report.ok && hasReports && passesGate && !lacksCalls ? 0 : 1);
 }

@@ -2,27 +2,25 @@ import path from 'node:path';
 import { digest } from '../core/digest.js';
 import { targetOf } from '../core/exchange.js';
 import { shown } from '../core/files.js';
-import { at, listAt } from '../core/json.js';
-import { isGeneration } from '../dialects/choose.js';
+import { listAt } from '../core/json.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { type Fingerprint, pathsOf } from '../match/fingerprint.js';
-import { Fingerprinter } from '../match/fingerprinter.js';
 import { foldersInUse } from '../match/folders.js';
 import { unusualFolders } from '../match/paths.js';
-import { compileRules, type Rule } from '../match/rules.js';
 import { isNamedAfter } from '../store/cassette/name.js';
 import type { CassetteIndex } from '../take/cassette-index.js';
 import type { Entry } from '../take/entry.js';
 import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import { Differ, type Difference } from './differences.js';
-import { kindOf, messageCount, Neighbours } from './nearest.js';
+import { signOfNoise } from './learn/signs.js';
+import { kindOf, messageCount, Neighbours, replyForm } from './nearest.js';
 import { patched } from './patch.js';
-import { placeWords, turnOf } from './place-words.js';
+import { type PlaceWords, placeWords, turnOf } from './place-words.js';
 import { crossing, matches, sharedTurn } from './shared-turns.js';
-import { suggestRules } from './suggest.js';
 
 const KEPT_CHANGES = 50;
+const SEARCHED_FOR_NOISE = 10;
 
 /**
  * True if the nearest recording may belong to another request: it has answered one, or one of `rivals` went unused.
@@ -31,25 +29,6 @@ const KEPT_CHANGES = 50;
  */
 const mayBelongToAnother = (uses: Map<string, number>, key: string | undefined, rivals: string[]): boolean =>
   (key !== undefined && uses.has(key)) || rivals.some((rival) => !uses.has(rival));
-
-/** The suggested rules, if they do make the two requests match. */
-function provenRules(differences: Difference[], entry: Entry, asked: Side, take: Take): Rule[] | undefined {
-  const rules = suggestRules(differences, entry, asked);
-  if (!rules) return undefined;
-  const fingerprinter = new Fingerprinter(compileRules([...take.run.rules, ...rules], take.options.rules));
-  const [a, b] = [entry, asked].map(({ print, world, hasSortedKeys }) => ({
-    world,
-    hasSortedKeys,
-    print: fingerprinter.of(print.request, print.unusual),
-  })) as [Side, Side];
-  return matches(a, b) ? rules : undefined;
-}
-
-/** What decides the form of a reply. A recorded answer in another form is of no use to the client. */
-function replyForm({ request, body, dialect }: Fingerprint): string {
-  const url = isGeneration(dialect) ? /stream/i.test(request.path) : request.path;
-  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), at(body, 'stream')]);
-}
 
 /** How to make the recording match, if its answer can stand for this request and the edit does make it match. */
 function provenRepair(differences: Difference[], entry: Entry, asked: Side, take: Take): Repair | undefined {
@@ -104,6 +83,18 @@ function unplacedChange(comparison: Comparison<Fingerprint>): PlaceChange {
   if (!rebind) return { place: 'the order of keys that are ids', topic: 'message' };
   const { earlier, recorded, present } = rebind;
   return { place: `an id that was ${earlier} earlier in this take`, topic: 'message', recorded, present };
+}
+
+/** A prompt that says `30s` for `60s`, or lists its rules in another order, has more likely been edited. */
+function noiseIn({ topic }: PlaceWords, sign: ReturnType<typeof signOfNoise>): Miss['noise'] {
+  if (sign === 'drawn' || (sign && topic === 'result')) return 'likely';
+  return sign || topic === 'result' ? 'possible' : undefined;
+}
+
+/** Equal for differences that have one cause. A changed tool, and noise, give other values in each test. */
+function causeMark({ place, topic, tool }: PlaceWords, { change }: Difference, noise: Miss['noise']): string {
+  if (topic === 'result' && tool) return `result of ${tool}`;
+  return `${place.replace(/, turn \d+/, '')} ${noise === 'likely' ? noise : change}`;
 }
 
 const neighboursByIndex = new WeakMap<CassetteIndex, Neighbours<Entry>>();
@@ -169,13 +160,11 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   }
 
   const rivals = shared.map(({ key }) => key);
-  const rules = provenRules(differences, entry, asked, take);
   const repair = provenRepair(differences, entry, asked, take);
-  // Noise such as a trace id differs in each request, so group by the rules that forgive it, not by its values.
-  const noise = rules && JSON.stringify(rules);
-  const marks = places.map(
-    ({ place }, each) => `${place.replace(/, turn \d+/, '')} ${noise ?? differences[each]?.change}`,
+  const noises = differences.map((difference, each) =>
+    noiseIn(places[each] as PlaceWords, each < SEARCHED_FOR_NOISE ? signOfNoise(difference, comparison) : undefined),
   );
+  const marks = places.map((words, each) => causeMark(words, differences[each] as Difference, noises[each]));
   return {
     ...base,
     reason: 'changed',
@@ -184,7 +173,7 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
     changes,
     changeCount: changes.length + Math.max(0, all.length - KEPT_CHANGES),
     isSetupOnly: all.every(({ topic }) => topic === 'setup'),
-    rules,
+    noise: noises.includes('likely') ? 'likely' : noises.find(Boolean),
     repair,
     isRefuted: mayBelongToAnother.bind(undefined, cursors.uses, take.repeats.isOnePass ? entry.key : undefined, rivals),
   };

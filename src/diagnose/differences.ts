@@ -18,20 +18,13 @@ import { EXACT_NUMBER } from '../wire/json-number.js';
 import { brief, type Excerpt, excerptsOf, gist } from './excerpts.js';
 import { hunksOf, swapsOf, toShapeOffset } from './text-diff.js';
 
-/** A span of text that differs, with the text around it in the recording. */
-export interface WordSwap {
-  before: string;
-  recorded: string;
-  present: string;
-  after: string;
-}
-
 export interface Difference {
   patch: Patch;
   excerpts: Excerpt[];
   /** A digest of the changed values, without their context, by which equal changes are grouped. */
   change: string;
-  swaps?: WordSwap[];
+  /** For a text: the edits that turn the recorded one into the present one, but for what matching forgives. */
+  swaps?: Edit[];
   /** True if the recording has a placeholder here, so that the present text may be a secret unknown to this machine. */
   mayBeSecret?: boolean;
 }
@@ -43,8 +36,12 @@ const HIDDEN = '(not shown: it stands where a secret stood)';
 const scopes = new WeakMap<Fingerprint, Scope>();
 export function slotsIn(text: string, role: TextRole, print: Fingerprint, rules: Rules): Slot[] {
   const known = (kind: 'bound' | 'ports'): Words => new Words(print.pieces.flatMap((piece) => piece[kind] ?? []));
-  if (!scopes.has(print))
-    scopes.set(print, { unusual: print.unusual, bound: known('bound'), ports: known('ports'), learned: {} });
+  if (!scopes.has(print)) {
+    const { request, pieces, unusual } = print;
+    const inUrl = rules.scoped?.marksOfUrl(request) ?? [];
+    const marks = [new Map([...inUrl, ...pieces.flatMap((piece) => piece.marks ?? [])].flatMap((each) => [...each]))];
+    scopes.set(print, { unusual, bound: known('bound'), ports: known('ports'), learned: {}, marks });
+  }
   return findSlots(text, role, rules, scopes.get(print) as Scope);
 }
 
@@ -68,6 +65,7 @@ export class Differ {
   constructor(
     private readonly comparison: Comparison<Fingerprint>,
     private readonly rules: Rules,
+    private readonly carefulDifferences = CAREFUL_DIFFERENCES,
   ) {
     this.#recorded = comparison.recorded;
     this.#present = comparison.present;
@@ -211,26 +209,22 @@ export class Differ {
       { text: a, slots: xs },
       { text: b, slots: ys },
       (x, y) => this.comparison.slot(x, y),
-      this.#found.length < CAREFUL_DIFFERENCES ? undefined : 20,
+      this.#found.length < this.carefulDifferences ? undefined : 20,
     );
     if (!spans.length) return;
-    const swaps = spans.map(([x, y]) => ({
-      before: a.slice(Math.max(0, x.start - 40), x.start),
-      recorded: a.slice(x.start, x.end),
-      present: b.slice(y.start, y.end),
-      after: a.slice(x.end, x.end + 20),
-    }));
+    const swaps = spans.map(([{ start, end }, y]) => ({ start, end, text: b.slice(y.start, y.end) }));
+    const changed = swaps.map(({ start, end, text }) => [a.slice(start, end), text] as const);
     const edits = spans.map(([{ start, end }], index) => ({
       start: toShapeOffset(xs, start),
       end: toShapeOffset(xs, end),
-      text: this.#asRecorded(swaps[index]?.present ?? '') as string,
+      text: this.#asRecorded(swaps[index]?.text ?? '') as string,
     }));
-    const mayBeSecret = swaps.some(({ recorded, present }) => hidesSecret(recorded, present));
+    const mayBeSecret = changed.some(([recorded, present]) => hidesSecret(recorded, present));
     const excerpts = excerptsOf(a, b, spans);
     this.#found.push({
       patch: { op: 'reword', path, reading: role, edits },
       excerpts: mayBeSecret ? excerpts.map(({ recorded }) => ({ recorded, present: HIDDEN })) : excerpts,
-      change: digest(JSON.stringify(swaps.map(({ recorded, present }) => [recorded, present]))),
+      change: digest(JSON.stringify(changed)),
       swaps,
       mayBeSecret,
     });

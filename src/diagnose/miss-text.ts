@@ -6,7 +6,7 @@ import type { Cause, LiveReason } from '../take/tally.js';
 type Described = Omit<Miss, 'signature' | 'repair'>;
 
 const SHOWN_CHANGES = 3;
-const NOISE = 'If this is noise, add to reprise.config.json:';
+const LEARN = 'reprise learn -- COMMAND';
 
 const marking = (tool: string): [string, string] => [
   `If ${tool} changes nothing on its server, add to reprise.config.json:`,
@@ -32,7 +32,8 @@ function inOneLine({ place, recorded, present }: PlaceChange): string {
 /** The message that the client gets. */
 export function missLine(miss: Described): string {
   const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as PlaceChange)}`;
-  const advice = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
+  const record = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
+  const advice = miss.noise === 'likely' ? `This looks like noise. Run: ${LEARN}` : record;
   const mark = miss.unmarkedTool ? ` ${marking(miss.unmarkedTool).join(' ')}` : '';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
   const script = miss.hasScript ? 'no rule of the script applies, and ' : '';
@@ -40,11 +41,18 @@ export function missLine(miss: Described): string {
   return printable(oneLine(`Reprise: ${script}${what}: ${why}. ${advice}${mark}${damage}`));
 }
 
+/** The command that would record, as one of `reprise learn`. */
+function learnCommand(recordAgain: string): string {
+  if (recordAgain.startsWith('reprise run --mode auto ')) return recordAgain.replace('run --mode auto', 'learn');
+  return LEARN;
+}
+
 export function remedies(cause: Cause, recordAgain: string): [string, string][] {
   const them = cause.count > 1 ? 'them' : 'it';
   const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];
-  if (cause.rules) list.push([NOISE, `"rules": ${JSON.stringify(cause.rules)}`]);
+  if (cause.noise === 'likely') return [['This looks like noise:', learnCommand(recordAgain)]];
+  if (cause.noise) list.push(['If it varies by itself:', learnCommand(recordAgain)]);
   if (cause.unmarkedTool) list.push(marking(cause.unmarkedTool));
   list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
   if (cause.repairs.length)
@@ -77,10 +85,10 @@ function situationLines(miss: Described): string[] {
 
 /** Why a test went live although it had recordings. */
 export function liveText(reason: LiveReason): string {
-  const { cassette, target, changes, rules, count } = reason;
+  const { cassette, target, changes, noise, count } = reason;
   const lines = [...situationLines(reason), ...changeLines({ ...reason, changes: changes.slice(0, SHOWN_CHANGES) })];
   if (count > 1) lines.push(`The same cause sent ${plural(count - 1, 'other test')} live.`);
-  if (rules) lines.push(`${NOISE} "rules": ${JSON.stringify(rules)}`);
+  if (noise === 'likely') lines.push(`This looks like noise, so the next run would go live too. Run: ${LEARN}`);
   return [`! went live  cassette "${cassette}", ${target}`, ...lines].map(oneLine).join('\n  ');
 }
 
@@ -93,7 +101,7 @@ export function causeText(cause: Cause, recordAgain: string): string {
   if (cause.obstacle) lines.push(`It cannot be added in auto: ${cause.obstacle}.`);
   if (reason === 'used-up') lines.push('If that is not intended, look for a new retry or loop.');
   const tool = changes.find(({ topic }) => topic === 'result');
-  if (tool && reason === 'changed' && !cause.rules) {
+  if (tool && reason === 'changed' && cause.noise !== 'likely') {
     lines.push(
       `${tool.tool ? `The tool ${tool.tool}` : 'A tool'} gave another result. If that is not intended, the fault is in the tool or its data.`,
     );

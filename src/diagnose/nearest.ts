@@ -85,6 +85,12 @@ const endpointOf = (path: string): string => path.replace(/\/(?:[^/]*[\d_][^/]*|
 export const kindOf = ({ request, dialect }: Fingerprint): string =>
   `${request.method} ${isGeneration(dialect) ? dialect.name : request.route + (request.method === MCP ? request.path : endpointOf(request.path))}`;
 
+/** What decides the form of a reply. A recorded answer in another form is of no use to the client. */
+export function replyForm({ request, body, dialect }: Fingerprint): string {
+  const url = isGeneration(dialect) ? /stream/i.test(request.path) : request.path;
+  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), at(body, 'stream')]);
+}
+
 /** The likeness of two lists, piece by piece from their ends. */
 function likenessOf(a: Piece[], b: Piece[]): number {
   let sum = 0;

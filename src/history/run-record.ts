@@ -45,8 +45,6 @@ export interface CauseRecord {
   target: string;
   reason: string;
   changes: { place: string; recorded?: string; present?: string }[];
-  /** Rules that would forgive the changes. */
-  rules?: object[];
   /** The diagnosis, as the summary prints it. */
   text: string;
 }

@@ -17,6 +17,8 @@ export class Bindings {
   #secrets?: LRUCache<string, string>;
   /** False as long as every binding is of a value to itself. */
   hasChanges = false;
+  /** Set while `reprise learn` finds out in which arguments the model passes a short id on. */
+  mayTakeId?: (argument: string) => boolean;
   onBind?: (binding: Binding) => void;
 
   constructor(

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../core/json.js';
 import type { TraceContext } from '../core/trace-context.js';
 import type { Dialect } from '../dialects/dialect.js';
 import type { Rules } from './rules.js';
-import { findUuids, type Slot } from './slots.js';
+import { findUuids, type Marks, type Slot } from './slots.js';
 
 /** A message, a tool or another top-level value, with its slots taken out. */
 export interface Piece {
@@ -16,6 +16,8 @@ export interface Piece {
   /** Covers the order of the properties in its schemas; empty if it has none. */
   order: string;
   learned?: Folders;
+  /** What scoped rules have found in it. */
+  marks?: readonly Marks[];
   /** What it adds to the scope of the later pieces. */
   bound?: string[];
   ports?: string[];

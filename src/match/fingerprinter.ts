@@ -13,8 +13,9 @@ import { PlainForm } from './plain-form.js';
 import { positionOfBody, positionOfChild, positionOfField, type RequestPosition } from './positions.js';
 import { isSchemaProperties, orderOf } from './property-order.js';
 import type { Rules } from './rules.js';
+import { urlOf } from './scoped/places.js';
 import { findSlots } from './slot-kinds.js';
-import { NO_SLOTS, newScope, type Scope, type Slot, shapeOf, type TextRole } from './slots.js';
+import { type Marks, NO_SLOTS, newScope, type Scope, type Slot, shapeOf, type TextRole } from './slots.js';
 
 /** `join` gives a flat string, where `+` would give a rope that every later turn has to walk. */
 const compact = (text: string): string => [text.length > 40 ? digest(text) : text, ';'].join('');
@@ -110,13 +111,18 @@ export class Fingerprinter {
 
   /** The body in plain form, with nothing ignored. */
   plain(request: Request, dialect = dialectOf(request)): Json {
-    if (request.form === 'text' && !this.rules.isEmpty) return formForRules(request.body as string, this.rules);
-    return request.form === 'json' ? this.#cacheOf(dialect).plain.of(request.body) : request.body;
+    let { body } = request;
+    if (request.form === 'text' && !this.rules.isEmpty) body = formForRules(body as string, this.rules);
+    else if (request.form === 'json') body = this.#cacheOf(dialect).plain.of(body);
+    return this.rules.scoped?.plain(request, body, dialect) ?? body;
   }
 
   /** `unusual` are the known folders that a path finder would otherwise cut short. */
   of(request: Request, unusual: readonly string[], dialect = dialectOf(request)): Fingerprint {
-    const body = this.plain({ ...request, body: this.rules.strip(request.body) }, dialect);
+    const { scoped } = this.rules;
+    const stripped = this.rules.strip(request.body);
+    const body = this.plain({ ...request, body: scoped?.strip(request, stripped, dialect) ?? stripped }, dialect);
+    const marks = scoped?.marks(request, body, dialect);
     const scope = newScope(unusual);
     const pieces = [this.#target(request, dialect, scope)];
     let context = [...unusual, ...scope.bound.list, ...scope.ports.list].join('\0');
@@ -125,7 +131,7 @@ export class Fingerprinter {
     let fillings = pieces[0]?.filling as string;
     let order = '';
     const add = (value: Json, position: RequestPosition): void => {
-      const piece = this.#piece(value, position, dialect, scope, context);
+      const piece = this.#piece(value, position, dialect, scope, context, marks?.get(value));
       pieces.push(piece);
       shapes += piece.shape;
       fillings += piece.filling;
@@ -171,9 +177,11 @@ export class Fingerprinter {
     return cache;
   }
 
-  #target({ method, route, path, query, headers, form }: Request, dialect: Dialect, scope: Scope): Piece {
-    const serializer = new Serializer(this.rules, scope, dialect, null);
-    const url = query ? `${path}?${query}` : path;
+  #target(request: Request, dialect: Dialect, scope: Scope): Piece {
+    const { method, route, headers, form } = request;
+    const url = urlOf(request);
+    const marks = this.rules.scoped?.marksOfUrl(request);
+    const serializer = new Serializer(this.rules, marks?.length ? { ...scope, marks } : scope, dialect, null);
     const text = `${method} ${route} ${form} ${serializer.text(url, 'url')}`;
     const listed = JSON.stringify(Object.entries(headers).sort());
     // A gateway's header may hold its whole config, with a key in it.
@@ -184,15 +192,24 @@ export class Fingerprinter {
     );
   }
 
-  #piece(value: Json, position: RequestPosition, dialect: Dialect, outer: Scope, context: string): Piece {
+  #piece(
+    value: Json,
+    position: RequestPosition,
+    dialect: Dialect,
+    outer: Scope,
+    context: string,
+    marks?: Marks[],
+  ): Piece {
     const memos = this.#cacheOf(dialect).pieces;
     if (!memos.has(position)) memos.set(position, new Memo());
     const variants = (memos.get(position) as Memo<Variant[]>).get(value, newVariants);
-    for (const variant of variants) if (variant.context === context) return variant.piece;
-    const scope: Scope = { ...outer, learned: {} };
+    for (const variant of variants)
+      if (variant.context === context && haveSameMarks(variant.piece.marks, marks)) return variant.piece;
+    const scope: Scope = { ...outer, learned: {}, marks };
     const known = { bound: scope.bound.size, ports: scope.ports.size };
     const serializer = new Serializer(this.rules, scope, dialect, value);
     const piece = pieceOf(value, serializer.value(value, position), serializer);
+    if (marks) piece.marks = marks;
     if (Object.keys(scope.learned).length) piece.learned = scope.learned;
     for (const kind of ['bound', 'ports'] as const)
       if (scope[kind].size > known[kind]) piece[kind] = scope[kind].list.slice(known[kind]);
@@ -200,6 +217,9 @@ export class Fingerprinter {
     return piece;
   }
 }
+
+const haveSameMarks = (a?: readonly Marks[], b?: readonly Marks[]): boolean =>
+  a === b || (a?.length === b?.length && !!a?.every((each, index) => each === b?.[index]));
 
 const newVariants = (): Variant[] => [];
 

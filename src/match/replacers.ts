@@ -29,6 +29,8 @@ interface PairedValues {
   ports: Map<string, string>;
   /** Those of both that a tool call may give as a JSON number. */
   numbers: Map<string, string>;
+  /** Ids as short as `7`, which count only as the value of an argument that is known to take one. */
+  short: Map<string, string>;
 }
 
 const isInteger = (value = ''): boolean => /^[1-9]\d{2,}$/.test(value);
@@ -38,7 +40,7 @@ const presentOf = (recorded: string, pairing: Pairing): string | undefined =>
   pairing.values.get(recorded) ?? pairing.bindings.presentOf(pairing.canonical(recorded));
 
 export function pairedValues(reply: ReplyValues, pairing: Pairing): PairedValues {
-  const paired: PairedValues = { words: new Map(), ports: new Map(), numbers: new Map() };
+  const paired: PairedValues = { words: new Map(), ports: new Map(), numbers: new Map(), short: new Map() };
   const quotable = new Set(pairing.bindings.quotable());
   const earlierPorts = reply.ports.filter((port) => !pairing.values.has(port));
   const earlier = reply.shown.among([...earlierPorts, ...quotable].filter((value) => !pairing.values.has(value)));
@@ -50,6 +52,8 @@ export function pairedValues(reply: ReplyValues, pairing: Pairing): PairedValues
     // A short call id such as `call_1` in a reply is a new call's, not a quote.
     if (isPort || isRuled || recorded.length >= 12) (isPort ? paired.ports : paired.words).set(recorded, present);
     if ((isPort || isRuled) && isInteger(recorded) && isInteger(present)) paired.numbers.set(recorded, present);
+    else if (isRuled && Math.min(recorded.length, present.length) < SHORTEST_QUOTED)
+      paired.short.set(recorded, present);
   }
   return paired;
 }

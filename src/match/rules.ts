@@ -1,15 +1,39 @@
 import { messageOf, RepriseError } from '../core/error.js';
-import { isObject, type Json, mapChildren, without } from '../core/json.js';
+import { isObject, type Json, mapChildren, tryParse, without } from '../core/json.js';
+import { parseExactly, stringifyExactly } from '../wire/json-number.js';
+import type { Effect } from './scoped/place-rules.js';
+import { resultOf } from './scoped/places.js';
+import { ScopedRules } from './scoped/scoped-rules.js';
+import { compileTemplate } from './scoped/template.js';
+
+/** Where a rule holds: in the results of a `tool`, in another `place`, or with neither everywhere. */
+interface RuleScope {
+  tool?: string;
+  place?: string;
+}
+
+/** An entry of the file that `reprise learn` writes. `form` describes an id or a time, and `separator` a list. */
+export interface TemplateRule extends RuleScope {
+  template: string;
+  form?: string;
+  separator?: string;
+}
 
 /** A user's rule, as it stands in the config file. */
-export type Rule = { ignorePath: string } | { ignore: string } | { bind: string };
+export type Rule =
+  | (RuleScope & ({ ignorePath: string } | { ignore: string } | { bind: string } | { ignoreResult: boolean }))
+  | TemplateRule;
 
 export interface Rules {
   ignore: RegExp[];
   bind: RegExp[];
   isEmpty: boolean;
-  /** True if there is an `ignore` or a `bind` rule. */
+  /** True if an `ignore` or a `bind` rule holds everywhere. */
   hasPatterns: boolean;
+  /** Unset if no rule has a scope. */
+  scoped?: ScopedRules;
+  /** The templates that have not fitted any text so far. */
+  unused(): Rule[];
   /** Gives the body without its ignored paths. */
   strip(body: Json): Json;
 }
@@ -64,21 +88,68 @@ function stripper([segment, ...rest]: Segment[]): (value: Json) => Json {
   return strip;
 }
 
-/** `rules` are the config's, and `ownRules` one test's. */
+/** A tool may return JSON as text, or as a block of text. */
+function inResult(strip: (value: Json) => Json): (value: Json) => Json {
+  const inText = (value: Json): Json => {
+    const parsed = typeof value === 'string' && /^\s*[{[]/.test(value) ? parseExactlyIfJson(value) : undefined;
+    return parsed === undefined ? mapChildren(value, inText) : stringifyExactly(strip(parsed));
+  };
+  return (value) => inText(strip(value));
+}
+
+function parseExactlyIfJson(text: string): Json | undefined {
+  return tryParse(text) === undefined ? undefined : parseExactly(text);
+}
+
+const ACTIONS = ['ignorePath', 'ignore', 'bind', 'ignoreResult', 'template'];
+
+function effectOf(rule: Rule, where: string): Effect | undefined {
+  const fault = (what: string): RepriseError => new RepriseError('bad_config', `${where} ${what}.`);
+  if (ACTIONS.filter((action) => action in rule).length !== 1)
+    throw fault(`must have just one of ${ACTIONS.join(', ')}`);
+  if (rule.tool && rule.place) throw fault('must have a "tool" or a "place", not both');
+  if ('ignoreResult' in rule && !rule.tool) throw fault('needs a "tool" for "ignoreResult"');
+  if ('ignorePath' in rule && rule.place) throw fault('cannot have a "place" beside "ignorePath", which names one');
+  if ('template' in rule && !rule.tool && !rule.place) throw fault('needs a "tool" or a "place" for its template');
+
+  if ('ignoreResult' in rule) return rule.ignoreResult ? { ignoresResult: true } : undefined;
+  if ('ignorePath' in rule) return { strip: stripper(parsePath(rule.ignorePath, where)) };
+  if ('ignore' in rule) return { pattern: compilePattern(rule.ignore, where), kind: 'ignored' };
+  if ('bind' in rule) return { pattern: compilePattern(rule.bind, where), kind: 'bound' };
+  return { template: compileTemplate(rule.template, rule.form, where), separator: rule.separator };
+}
+
+/** Throws for the first rule that has a fault. `source` names their file. */
+export function checkRules(rules: readonly Rule[], source: string): void {
+  for (const [index, rule] of rules.entries()) effectOf(rule, `rules[${index}] in ${source}`);
+}
+
+/** `rules` are the config's and the learnt ones, and `ownRules` one test's. */
 export function compileRules(rules: readonly Rule[], ownRules: readonly Rule[] = []): Rules {
   const strippers: ((value: Json) => Json)[] = [];
+  const templates = new Map<Effect, Rule>();
   const compiled: Rules = {
     ignore: [],
     bind: [],
     isEmpty: !rules.length && !ownRules.length,
-    hasPatterns: [...rules, ...ownRules].some((rule) => !('ignorePath' in rule)),
+    hasPatterns: false,
     strip: (body) => strippers.reduce((value, strip) => strip(value), body),
+    unused: () => [...templates].flatMap(([effect, rule]) => (compiled.scoped?.used.has(effect) ? [] : rule)),
   };
   for (const [index, rule] of [...rules, ...ownRules].entries()) {
     const where = index < rules.length ? `rules[${index}] in the config` : `rules[${index - rules.length}] of the test`;
-    if ('ignorePath' in rule) strippers.push(stripper(parsePath(rule.ignorePath, where)));
-    else if ('ignore' in rule) compiled.ignore.push(compilePattern(rule.ignore, where));
-    else compiled.bind.push(compilePattern(rule.bind, where));
+    const effect = effectOf(rule, where);
+    const place = rule.tool ? resultOf(rule.tool) : rule.place;
+    if (!effect) continue;
+    if (place) {
+      compiled.scoped ??= new ScopedRules();
+      compiled.scoped.add(place, 'strip' in effect ? { strip: inResult(effect.strip) } : effect);
+      if ('template' in effect) templates.set(effect, rule);
+    } else if ('strip' in effect) strippers.push(effect.strip);
+    else if ('pattern' in effect) {
+      compiled[effect.kind === 'bound' ? 'bind' : 'ignore'].push(effect.pattern);
+      compiled.hasPatterns = true;
+    }
   }
   return compiled;
 }

@@ -16,6 +16,7 @@ import {
   replaceWords,
 } from './replacers.js';
 import type { Rules } from './rules.js';
+import { areSameMoment } from './scoped/present-time.js';
 import {
   blanked,
   Claims,
@@ -131,6 +132,12 @@ export const SLOT_KINDS: Record<SlotKind, SlotHandler> = {
     },
     compare: (recorded, present, pairing) => pairing.compareTimes(recorded.value, present.value),
   },
+  /** The present time in a spelling that `reprise learn` has seen, or one counted from it. Only templates find these. */
+  'learnt-time': {
+    roles: [],
+    compare: ({ value: recorded }, { value: present }, pairing) =>
+      recorded === present || areSameMoment(recorded, pairing.recorded.world, present, pairing.present.world),
+  },
   /** The id of a tool call. Some clients number them, so a later request may have the same one for another call. */
   call: {
     roles: ['call'],
@@ -169,10 +176,12 @@ export const bindsWhenEqual = (text: string, rules: Rules): boolean =>
 /** The slots of a text, in order. They do not depend on the machine or the day, so equal texts give equal slots. */
 export function findSlots(text: string, role: TextRole, rules: Rules, scope: Scope): Slot[] {
   const isCallId = role === 'call' || role === 'result';
-  if (!isCallId && !scope.bound.size && !mayHaveSlots(text, rules)) return [];
+  const marks = scope.marks?.find((each) => each.has(text))?.get(text);
+  if (!isCallId && !marks && !scope.bound.size && !mayHaveSlots(text, rules)) return [];
   const readAs = !isCallId && isEncoded(text) ? 'literal' : role;
   const claims = new Claims(text);
   if (readAs === 'said' && text.length > SHORT_TEXT) claimClientBlocks(claims, scope.learned);
+  if (marks) claims.claimMarks(marks);
   for (const handler of FINDERS[readAs]) handler.find?.(claims, scope, rules, readAs);
   return claims.inOrder();
 }

@@ -1,5 +1,6 @@
 import { applyEdits, patternSpans, type Span, scanner } from '../core/edit.js';
 import type { Folders } from '../core/exchange.js';
+import { grouped } from '../core/grouped.js';
 import { Words } from '../core/words.js';
 import { findTimes } from './clock.js';
 import type { FolderPair } from './paths.js';
@@ -7,7 +8,18 @@ import { MADE_UP_NAMES } from './profiles.js';
 
 /** Each is a row of the table in `slot-kinds.ts`. */
 export type SlotKind =
-  'ignored' | 'bound' | 'secret' | 'path' | 'id' | 'named' | 'port' | 'time' | 'call' | 'result' | 'made-up';
+  | 'ignored'
+  | 'bound'
+  | 'secret'
+  | 'path'
+  | 'id'
+  | 'named'
+  | 'port'
+  | 'time'
+  | 'learnt-time'
+  | 'call'
+  | 'result'
+  | 'made-up';
 
 /** A span whose text may differ between a recording and its replay. */
 export interface Slot extends Span {
@@ -31,6 +43,14 @@ export interface Slot extends Span {
  */
 export type TextRole = 'said' | 'data' | 'url' | 'literal' | 'bytes' | 'call' | 'result';
 
+/** A slot that a scoped rule has found. */
+export interface Mark extends Span {
+  kind: SlotKind;
+}
+
+/** By the text that has them. */
+export type Marks = ReadonlyMap<string, readonly Mark[]>;
+
 /** What the scans of one request's texts share. */
 export interface Scope {
   unusual: readonly string[];
@@ -40,6 +60,7 @@ export interface Scope {
   ports: Words;
   /** Folders that a client's own blocks have named. */
   learned: Folders;
+  marks?: readonly Marks[];
 }
 
 export const newScope = (unusual: readonly string[]): Scope => ({
@@ -111,6 +132,10 @@ export class Claims {
     for (const slot of slots) this.slots.push(slot);
     this.rest = blanked(this.rest, slots);
     return slots;
+  }
+
+  claimMarks(marks: readonly Mark[]): void {
+    for (const [kind, spans] of grouped(marks, (mark) => mark.kind)) this.claim(kind, spans);
   }
 
   inOrder(): Slot[] {

@@ -7,7 +7,7 @@ import { HEADER_VALUE } from '../wire/headers.js';
 import { replaceScalar } from '../wire/json-literals.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
-import { withNumbers } from './bound-numbers.js';
+import { type ArgumentValues, withArguments } from './bound-arguments.js';
 import type { Scan } from './fingerprint.js';
 import type { Pairing } from './pairing.js';
 import { pairedValues, type Replacer, type ReplyContext } from './replacers.js';
@@ -15,6 +15,13 @@ import { type RecordedExchange, ReplyValues } from './reply-values.js';
 import { SLOT_KINDS } from './slot-kinds.js';
 
 const WRITE_BACKS = Object.values(SLOT_KINDS).flatMap(({ writeBack }) => writeBack ?? []);
+
+const argumentValues =
+  ({ paired, pairing }: ReplyContext): ArgumentValues =>
+  (recorded, key, isNumber) => {
+    const takesId = pairing.present.print.rules.scoped?.idArguments.has(key) || pairing.bindings.mayTakeId?.(key);
+    return (isNumber ? paired.numbers.get(recorded) : undefined) ?? (takesId ? paired.short.get(recorded) : undefined);
+  };
 
 /** Puts the present machine's values into one recorded reply. It reads the reply once, and keeps the last result. */
 export class WriteBack {
@@ -46,15 +53,16 @@ export class WriteBack {
     const context = { reply: this.#values, pairing, reveal, paired };
     const all = WRITE_BACKS.map((writeBack) => writeBack(context));
     const replacers = all.filter(({ changes }) => changes.size);
-    if (!replacers.length && !paired.numbers.size) {
+    const inArguments = [...paired.numbers, ...paired.short];
+    if (!replacers.length && !inArguments.length) {
       if (!this.#last) this.#text = undefined;
       return this.#reply;
     }
-    const key = JSON.stringify([[...paired.numbers], ...all.map(({ changes }) => [...changes])]);
+    const key = JSON.stringify([inArguments, ...all.map(({ changes }) => [...changes])]);
     if (this.#last?.key !== key) {
       const reply = this.#edited(replacers);
       if (!this.#last) this.#text = undefined;
-      this.#last = { key, reply: paired.numbers.size ? withNumbers(reply, paired.numbers) : reply };
+      this.#last = { key, reply: inArguments.length ? withArguments(reply, argumentValues(context)) : reply };
     }
     return this.#last.reply;
   }

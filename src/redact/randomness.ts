@@ -43,3 +43,10 @@ const ADDRESS = /^0x[\da-f]{40}$/i;
 /** For places where an ordinary value may stand too, and a digit proves nothing. */
 export const isGenerated = (text: string): boolean =>
   /[a-z]/i.test(text) && looksRandom(text) && !isWords(text.slice(0, 200)) && !ADDRESS.test(text) && !readsAsName(text);
+
+/** The share of a text's letters and digits that are in words. A random draw has few, and seldom a long one. */
+export function wordShare(text: string): number {
+  const words = (text.match(PIECE) ?? []).filter((piece) => WORD.test(piece));
+  const counted = words.filter((word) => word.length > 3 || !/\d/.test(text));
+  return counted.join('').length / (text.replace(/[^A-Za-z0-9]/g, '').length || 1);
+}

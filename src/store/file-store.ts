@@ -7,6 +7,7 @@ import { filesIn, hasNoRoom, ifPresent, makeIgnoredFolder, shown } from '../core
 import type { Log } from '../core/log.js';
 import { sumOf } from '../core/sum.js';
 import { plural } from '../core/text.js';
+import { NOISE_FILE } from './cassette/name.js';
 import type { Change } from './change.js';
 import { CompactionTimer } from './compaction-timer.js';
 import { toFallbackFile } from './damage.js';
@@ -62,7 +63,8 @@ export class FileStore implements Store {
   files(cassette: string): string[] {
     const names = ifPresent(() => readdirSync(path.join(this.dir, cassette), { withFileTypes: true }), [])
       .filter((entry) => entry.name.endsWith('.json') && !entry.name.startsWith('.') && !entry.isDirectory())
-      .map((entry) => entry.name);
+      .map((entry) => entry.name)
+      .filter((name) => name !== NOISE_FILE);
     for (const [name, file] of this.#cassettes.get(cassette) ?? []) {
       if (file.pending.length || file.borrowed.length) names.push(name);
     }

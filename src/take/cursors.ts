@@ -17,6 +17,13 @@ export interface Match {
 /** Narrows the recordings that may answer, as the state of a channel does. */
 export type Allows = (entry: Entry) => boolean;
 
+/** How `reprise learn` takes part in a take. */
+export interface Learner {
+  /** A recording to answer a request that matches none. */
+  nearest(asked: Side, allows: Allows): Match | undefined;
+  used(match: Match): void;
+}
+
 const FEW = 64;
 /** A recording whose ids conflict with the bindings ranks between an equally used one and one used once more. */
 const CONFLICT_WEAR = 0.5;
@@ -27,10 +34,11 @@ export class Cursors {
   readonly #repeats = new WeakMap<Entry, Required<Match>>();
   readonly #rotation = new Rotation<Entry>((entry) => this.usesOf(entry));
   onCount?: (key: string, by: number) => void;
+  learner?: Learner;
 
   constructor(
-    private readonly index: CassetteIndex,
-    private readonly bindings: Bindings,
+    readonly index: CassetteIndex,
+    readonly bindings: Bindings,
     readonly repeats: RepeatPolicy,
     /** How often each recording has been used. */
     readonly uses = new Map<string, number>(),
@@ -56,6 +64,8 @@ export class Cursors {
     match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
     if (!match && this.index.loadAll(mayGoLive)) match = this.#pick(asked, startsOver, allows);
     match ??= this.#quoting(asked, startsOver, allows);
+    if (!match && this.learner && !this.all(asked).length)
+      match = this.learner.nearest(asked, (entry) => (startsOver || !this.usesOf(entry)) && allows?.(entry) !== false);
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
     return match;
@@ -66,9 +76,10 @@ export class Cursors {
     return !rebinds.length || (!this.repeats.isOnePass && (this.uses.has(entry.key) || isOpening(present.print)));
   }
 
-  use({ entry, comparison }: Match): void {
-    this.count(entry.key, 1);
-    comparison?.commit();
+  use(match: Match): void {
+    this.count(match.entry.key, 1);
+    match.comparison?.commit();
+    this.learner?.used(match);
   }
 
   giveBack(entry: Entry): void {

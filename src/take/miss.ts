@@ -74,8 +74,8 @@ export interface Miss {
   changeCount: number;
   /** True if only system prompts and tool definitions differ. */
   isSetupOnly?: boolean;
-  /** Rules that would forgive the differences, if those look like noise. */
-  rules?: Rule[];
+  /** `likely` if the next run would differ again, and `possible` if only `reprise learn` can tell. */
+  noise?: 'likely' | 'possible';
   damage: string[];
   repair?: Repair;
   /** True if, by now, there is a sign that the recording is another conversation's. */

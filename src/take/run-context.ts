@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Folders } from '../core/exchange.js';
+import type { Folders, World } from '../core/exchange.js';
 import { Fingerprinter } from '../match/fingerprinter.js';
 import { unusualFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
@@ -8,6 +8,7 @@ import type { CheckedScript } from '../script/script.js';
 import { cassetteFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 import { CassetteIndex } from './cassette-index.js';
+import type { Cursors, Learner } from './cursors.js';
 import { RenamedIds } from './held-replies.js';
 import type { Miss } from './miss.js';
 import { type Cause, Tally } from './tally.js';
@@ -25,6 +26,8 @@ export class RunContext {
   /** True if some watcher wants each exchange. */
   isWatched = false;
   onMiss?: () => void;
+  /** Set during a pass of `reprise learn`. `ownRules` are the take's. */
+  learnerFor?: (cursors: Cursors, world: () => World, ownRules?: readonly Rule[]) => Learner;
 
   constructor(
     readonly store: Store,

@@ -152,6 +152,7 @@ export class Take {
     this.repeats = options.repeats ?? ONE_PASS;
     this.secrets = new TakeSecrets(run.redactor);
     this.cursors = new Cursors(this.index, this.bindings, this.repeats, whole?.cursors.uses);
+    this.cursors.learner = run.learnerFor?.(this.cursors, () => this.world(), options.rules);
     if (!run.store.isShared) return;
     this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
@@ -260,6 +261,8 @@ export class Take {
     const rendered = this.render(match, asked);
     this.cursors.use(match);
     if (MODE_TABLE[this.options.mode].saves) this.redactor.modelValues.note(match.entry.recording);
+    this.tally.ignoredResults +=
+      asked.print.rules.scoped?.differingResults(match.entry.recording.request, asked.print) ?? 0;
     this.tally.saved.tokens += totalOf(tokens);
     this.tally.saved.ms += reply.times.at(-1) ?? 0;
     return rendered;

@@ -40,6 +40,8 @@ export interface Report {
   /** What the replayed calls cost when they were recorded. */
   saved: { tokens: number; ms: number };
   liveTokens: number;
+  /** How many results differed from their recordings, and were let through by an `ignoreResult` rule. */
+  ignoredResults: number;
   causes: Cause[];
   /** Requests that went live and have no recording: replay will miss them. */
   unrecorded: string[];
@@ -70,6 +72,7 @@ export class Tally {
   readonly saved = { tokens: 0, ms: 0 };
   unchanged = 0;
   liveTokens = 0;
+  ignoredResults = 0;
   readonly unrecorded = new Map<string, string>();
   readonly unused = new Set<string>();
   readonly wentLive = new Map<string, LiveReason>();
@@ -127,6 +130,7 @@ export class Tally {
     for (const [file, count] of other.#dropped) this.noteDropped(file, count);
     for (const [file, count] of other.#unusedIn) this.noteUnused(file, count);
     this.liveTokens += other.liveTokens;
+    this.ignoredResults += other.ignoredResults;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
     for (const name of ['unused', 'idle', 'otherHosts', 'errors'] as const)
       for (const line of other[name]) if (this[name].size < MOST_KEPT) this[name].add(line);
@@ -155,6 +159,7 @@ export class Tally {
       unusedIn: fileCounts(this.#unusedIn),
       saved: { ...this.saved },
       liveTokens: this.liveTokens,
+      ignoredResults: this.ignoredResults,
       causes: this.causes,
       unrecorded: [...this.unrecorded.values()],
       unused: [...this.unused],

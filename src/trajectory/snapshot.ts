@@ -21,8 +21,12 @@ const FOLDER_KINDS = ['cwd', 'root', 'temp', 'home'] as const;
 class Masker {
   readonly #scope: Scope;
 
-  constructor(private readonly context: SnapshotContext) {
+  constructor(
+    private readonly context: SnapshotContext,
+    ids: Iterable<string>,
+  ) {
     this.#scope = newScope(unusualFolders(context.folders));
+    for (const id of ids) this.#scope.bound.add(id);
   }
 
   /** Finds a text's slots, and remembers the folders and values in them so that later texts mask those too. */
@@ -77,10 +81,15 @@ function callLines(call: ToolCall, masker: Masker, isFromModel: boolean): string
 
 /**
  * Conversations, and MCP calls that no model asked for, are sorted by their text: the order of concurrent work is
- * chance. Each result stands under its call for the same reason.
+ * chance. Each result stands under its call for the same reason. `ids` are those that scoped rules have found.
  */
-export function snapshotOf(turns: readonly Turn[], calls: readonly ToolCall[], context: SnapshotContext): string {
-  const masker = new Masker(context);
+export function snapshotOf(
+  turns: readonly Turn[],
+  calls: readonly ToolCall[],
+  context: SnapshotContext,
+  ids: Iterable<string> = [],
+): string {
+  const masker = new Masker(context, ids);
   const answered = [...turns.entries()].filter(([, turn]) => turn.kind === 'model' && turn.isAnswered);
   for (const [, { sent }] of answered) for (const { text } of sent) masker.learn(text);
   const byTurn = grouped(calls, ({ turn }) => turn);

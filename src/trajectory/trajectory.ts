@@ -1,6 +1,7 @@
 import type { Exchange, Reply } from '../core/exchange.js';
 import type { Usage } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
+import { dialectOf } from '../dialects/choose.js';
 import { isJudging } from '../dialects/judging.js';
 import type { Redactor } from '../redact/redactor.js';
 import { callsOf, type ToolCall } from './calls.js';
@@ -53,9 +54,12 @@ export function trajectoryOf(
   const turns = turnsOf(exchanges);
   const calls = callsOf(turns);
   const sum = (side: keyof Usage): number => sumOf(turns, ({ tokens }) => tokens?.[side] ?? 0);
+  const ids = new Set<string>();
   // What a rule ignores may differ in the next run.
   const stripped = exchanges.map((exchange) => {
-    const body = context.rules.strip(exchange.request.body);
+    const { request } = exchange;
+    const rest = context.rules.strip(request.body);
+    const body = context.rules.scoped?.masked(request, rest, dialectOf(request), (id) => ids.add(id)) ?? rest;
     return body === exchange.request.body ? exchange : { ...exchange, request: { ...exchange.request, body } };
   });
   const steady = stripped.some((each, index) => each !== exchanges[index]) ? turnsOf(stripped) : turns;
@@ -65,7 +69,7 @@ export function trajectoryOf(
     handoffs: handoffsOf({ turns, calls }),
     answer: finalAnswer(turns),
     tokens: { input: sum('input'), output: sum('output') },
-    snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), context),
+    snapshot: snapshotOf(steady, steady === turns ? calls : callsOf(steady), context, ids),
     unread: unreadIn(exchanges, turns, ignored),
   };
 }

@@ -15,6 +15,7 @@ import { isStale, lockFilesIn } from '../../store/lock.js';
 import { WORK_FOLDER } from '../../store/work-folder.js';
 import { DUMMY_KEY, ROUTES } from '../../upstream/routes.js';
 import { variablesOf } from '../config/dotenv.js';
+import { readNoise } from '../config/noise-file.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
@@ -43,6 +44,7 @@ function configuration(config: Config): Health {
   for (const key of ['redact', 'shared'] as const)
     for (const [index, source] of config[key].entries()) compilePattern(source, `${key}[${index}]`);
   readScript(config);
+  readNoise(config.dir);
   const file = path.resolve(config.cwd, config.config ?? 'reprise.config.json');
   const evidence = `${existsSync(file) ? shown(file) : 'no config file'}, mode ${config.mode}`;
   return config.notices.length ? warning(evidence, config.notices.join(' ')) : ok(evidence);

@@ -66,11 +66,9 @@ const arranged = (list: PassInRun[], how: Arrangement): PassInRun[] =>
   list.filter(({ run }) => run.arrangement === how);
 
 function byNoise({ deviant }: TestHistory): Explanation | undefined {
-  const proven = deviant.flatMap(({ causes }) => causes.flatMap(({ rules }) => rules ?? []));
-  if (!proven.length) return undefined;
-  const rules = `[${[...new Set(proven.map((rule) => JSON.stringify(rule)))].join(',')}]`;
-  const remedy = `If this is noise, add to reprise.config.json: "rules": ${rules}`;
-  return { kind: 'unstable-request', evidence: [], remedy, group: rules };
+  if (!deviant.some(({ causes }) => causes.some(({ noise }) => noise === 'likely'))) return undefined;
+  const remedy = 'This looks like noise. Run: reprise learn -- COMMAND';
+  return { kind: 'unstable-request', evidence: [], remedy, group: 'noise' };
 }
 
 const wordsIn = (text = ''): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
@@ -165,7 +163,8 @@ function byDefault({ all }: TestHistory): Explanation {
   const [first] = all as [PassInRun];
   const requests = new Set(all.map((seen) => outcomeKey({ ...seen, failed: false })));
   if (requests.size > 1 && (all.some(({ causes }) => causes.length) || all.every(({ failed }) => !failed))) {
-    const remedy = 'No rule is known to settle this. Fix the seed, clock or data that it comes from, and record again.';
+    const remedy =
+      'If it is noise, run: reprise learn -- COMMAND. Otherwise fix the seed, clock or data that it comes from, and record again.';
     return { kind: 'unstable-request', evidence: [], remedy };
   }
   const cause = first.causes[0];

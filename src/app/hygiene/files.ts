@@ -5,7 +5,7 @@ import type { Recording } from '../../core/exchange.js';
 import { ifPresent, ifReadable, shown } from '../../core/files.js';
 import { decodeFile, plural, slug } from '../../core/text.js';
 import type { Redactor } from '../../redact/redactor.js';
-import { cassetteFolder, isCassetteName } from '../../store/cassette/name.js';
+import { cassetteFolder, isCassetteName, NOISE_FILE } from '../../store/cassette/name.js';
 import { FileStore } from '../../store/file-store.js';
 import type { StoredTrajectory } from '../../store/store.js';
 import { narrowed } from '../../trajectory/given-paths.js';
@@ -33,7 +33,7 @@ export function selectFiles(dir: string, given: string[]): string[] {
     if (!stats) throw new RepriseError('not_found', `"${word}" is no file, folder or cassette of ${shown(dir)}.`);
     return stats.isDirectory() ? filesUnder(place, true) : [place];
   });
-  return [...new Set(files)];
+  return [...new Set(files)].filter((file) => path.basename(file) !== NOISE_FILE);
 }
 
 /**

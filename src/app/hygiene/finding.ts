@@ -7,6 +7,7 @@ const SEVERITIES = {
   accepted: 'warning',
   old: 'warning',
   empty: 'warning',
+  'unused-noise': 'warning',
   'shared-cassette': 'error',
   'leftover-state': 'error',
   'order-dependence': 'error',

@@ -7,9 +7,18 @@ import type { Environment } from '../../core/exchange.js';
 import { isLoopback } from '../../upstream/endpoint.js';
 import { FAMILIES } from '../../upstream/host-families.js';
 import { ROUTES } from '../../upstream/routes.js';
+import { variablesOf } from '../config/dotenv.js';
+import type { Config } from '../config/resolve.js';
+import { upstreamsOf } from '../config/sdk-variables.js';
 
 /** How tests are run: as the command says, one at a time, or one at a time in another order. */
 export type Arrangement = 'as given' | 'serial' | 'shuffled';
+
+export const upstreamUrls = async (config: Config): Promise<string[]> =>
+  Object.values(await upstreamsOf(config, variablesOf(config), true)).map(({ url }) => url);
+
+/** A pattern for every `host:port` that is not on this machine's loopback. */
+export const BEYOND_LOOPBACK = String.raw`^(?!(?:(?:[\w.-]+\.)?localhost|(?:::ffff:)?127(?:\.\d+){3}|::1?|0\.0\.0\.0|none|):[^:]*$)`;
 
 /** A pattern, the same in JavaScript and Python, for the `host:port` of each provider and of the user's upstreams. */
 export function upstreamPattern(upstreams: string[]): string {
@@ -25,7 +34,7 @@ export function upstreamPattern(upstreams: string[]): string {
   return `^(?:${[...new Set(addresses), ...regional].join('|')})$`;
 }
 
-/** Has Node and pytest load the files in probes/, even where a script or a package manager starts them. */
+/** Has Node and Python load the files in probes/, even where a script or a package manager starts them. */
 export class Probes {
   readonly #folder = mkdtempSync(path.join(tmpdir(), 'reprise-check-'));
   readonly #notes = path.join(this.#folder, 'notes.txt');

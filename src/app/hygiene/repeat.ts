@@ -1,17 +1,10 @@
-import type { Environment } from '../../core/exchange.js';
-import { DUMMY_KEY, ROUTES } from '../../upstream/routes.js';
-import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
-import { upstreamsOf } from '../config/sdk-variables.js';
-import { RepriseProxy } from '../proxy.js';
 import { explainRuns, type RepeatedRun } from './explain-runs.js';
 import { type Finding, finding } from './finding.js';
 import { leftovers, snapshot } from './leftovers.js';
+import { type CommandLauncher, replayOffline } from './offline.js';
 import { PassWatcher } from './passes.js';
-import { type Arrangement, Probes, upstreamPattern } from './probes.js';
-
-/** Runs the command once, with `env` over the proxy's own variables, and gives its exit code. It throws to give up. */
-export type CommandLauncher = (proxy: RepriseProxy, env: Environment, title: string) => Promise<number>;
+import { type Arrangement, Probes, upstreamPattern, upstreamUrls } from './probes.js';
 
 export interface Repeated {
   findings: Finding[];
@@ -24,15 +17,6 @@ export interface Repeated {
 function planOf(times: number): Arrangement[] {
   const first: Arrangement[] = times > 3 ? ['as given', 'as given', 'serial'] : ['as given', 'as given'];
   return Array.from({ length: times }, (_, index) => first[index] ?? 'shuffled');
-}
-
-/**
- * Forces replay and replaces keys by dummies, so that neither a nested proxy nor a client that bypasses ours can spend.
- */
-function offline(variables: Environment): Environment {
-  const keys = [...ROUTES.values()].flatMap(({ keys = [] }) => keys).filter((name) => variables[name]?.trim());
-  const modes = { REPRISE_MODE: 'replay', REPRISE_MCP_MODE: 'replay', REPRISE_ROUTE_MODE: '' };
-  return { ...modes, ...Object.fromEntries(keys.map((name) => [name, DUMMY_KEY])) };
 }
 
 const testsOf = ({ passes }: RepeatedRun): string[] =>
@@ -54,24 +38,20 @@ function notesOn(runs: RepeatedRun[], times: number): string[] {
 }
 
 /** Replays a command `times` times, each time on a new proxy, and says why the runs differ. */
-export async function repeat(given: Config, times: number, launch: CommandLauncher): Promise<Repeated> {
-  const variables = variablesOf(given);
-  const upstreams = Object.values(await upstreamsOf(given, variables, true)).map(({ url }) => url);
-  const config: Config = { ...given, mode: 'replay', mcpMode: undefined, routeMode: {}, logLevel: 'silent' };
-  const probes = new Probes(upstreamPattern(upstreams));
+export async function repeat(config: Config, times: number, launch: CommandLauncher): Promise<Repeated> {
+  const probes = new Probes(upstreamPattern(await upstreamUrls(config)));
   const runs: RepeatedRun[] = [];
   try {
     let files = snapshot(config.cwd);
     let round = 0;
     for (const [index, planned] of planOf(times).entries()) {
       if (planned === 'shuffled') round++;
-      const proxy = await RepriseProxy.start(config, { defaultPort: 0 });
       const watcher = new PassWatcher();
-      proxy.run.watch(watcher);
-      const env = { ...offline(variables), ...probes.begin(config.env, planned, round) };
-      // After the probe, so that the probe sees an intercepted call as one to the proxy.
-      if (config.intercept) env.NODE_OPTIONS += ` ${proxy.env.NODE_OPTIONS}`;
-      const code = await launch(proxy, env, `run ${index + 1} of ${times}`).finally(() => proxy.stop(1000));
+      const { code } = await replayOffline(config, launch, {
+        title: `run ${index + 1} of ${times}`,
+        env: probes.begin(config.env, planned, round),
+        prepare: (run) => run.watch(watcher),
+      });
       const [before, after] = [files, snapshot(config.cwd)];
       files = after;
       const arrangement = probes.noted('arranged').length ? planned : 'as given';

@@ -27,6 +27,20 @@ export function addProxyCommands(program: Command): void {
       await exitWith((await import('../run.js')).run(configOf(command), flags, words));
     });
 
+  withOptions(program.command('learn'), ALL_OPTIONS)
+    .summary('find out what differs from run to run, so that it replays')
+    .description(
+      'Replay the command a few times, offline, and write the ids, durations and orders that vary to noise.json beside the cassettes. Its tools really run. It takes the options of run, but always replays. Exits 0 if a strict replay then passes.',
+    )
+    .usage('[options] -- COMMAND [ARGUMENT...]')
+    .argument('<COMMAND...>')
+    .option('--yes', 'also learn every plain number that varies, without asking')
+    .passThroughOptions()
+    .action(async (words: string[], { yes }, command) => {
+      const flags = process.argv.slice(3, -words.length);
+      await exitWith((await import('../learn.js')).learn(configOf(command), flags, words, yes));
+    });
+
   withOptions(
     program.command('serve'),
     ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key)),

@@ -6,7 +6,7 @@ import type { Miss } from '../../take/miss.js';
 import type { Take } from '../../take/take.js';
 import { Tally } from '../../take/tally.js';
 
-type ReplicaTotals = Pick<Tally, 'counts' | 'saved' | 'unchanged' | 'liveTokens'> & {
+type ReplicaTotals = Pick<Tally, 'counts' | 'saved' | 'unchanged' | 'liveTokens' | 'ignoredResults'> & {
   unused: string[];
   errors: string[];
 };
@@ -96,9 +96,16 @@ export class TakeState {
     for (const key of new Set([...this.#unrecorded, ...tally.unrecorded.keys()]))
       this.set(['unrecorded', key], tally.unrecorded.get(key) ?? '');
     this.#unrecorded = new Set(tally.unrecorded.keys());
-    const { counts, saved, unchanged, liveTokens } = tally;
+    const { counts, saved, unchanged, liveTokens, ignoredResults } = tally;
     const lines = { unused: [...tally.unused], errors: [...tally.errors] };
-    const totals = JSON.stringify({ counts, saved, unchanged, liveTokens, ...lines } satisfies ReplicaTotals);
+    const totals = JSON.stringify({
+      counts,
+      saved,
+      unchanged,
+      liveTokens,
+      ignoredResults,
+      ...lines,
+    } satisfies ReplicaTotals);
     if (totals !== this.#totals) {
       const clean = mapStrings(JSON.parse(totals) as Json, (text) => redactor.text(text));
       this.notes.set(fieldOf('totals', this.#writer), JSON.stringify(clean));

@@ -39,3 +39,6 @@ export function isNamedAfter(cassette: string, title: string): boolean {
   const [name, words] = [slug(cassette), slug(title)];
   return name !== words && name.includes(`-${words}`);
 }
+
+/** The one JSON file among the cassettes that holds no recordings. */
+export const NOISE_FILE = 'noise.json';

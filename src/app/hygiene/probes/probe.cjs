@@ -1,5 +1,5 @@
-// `reprise check` preloads this into each Node process of the command. It blocks connections to upstreams, and makes
-// Vitest, Jest and node:test run one test at a time, in the given order or in another.
+// `reprise check` and `reprise learn` preload this into each Node process of the command. It blocks connections, and
+// makes Vitest, Jest and node:test run one test at a time, in the given order or in another.
 const { appendFileSync } = require('node:fs');
 const { Socket } = require('node:net');
 
@@ -18,7 +18,7 @@ Socket.prototype.connect = function (...given) {
   const address = `${((typeof host === 'string' && host) || 'localhost').toLowerCase()}:${port}`;
   if (!blocked || !new RegExp(blocked).test(address)) return connect.apply(this, given);
   note(`blocked ${address}`);
-  const error = new Error(`reprise check blocked a call to ${address}, which went around the proxy`);
+  const error = new Error(`Reprise blocked a call to ${address}, which went around the proxy`);
   Object.assign(this, { connecting: true });
   setImmediate(() => this.destroy(Object.assign(error, { code: 'ECONNREFUSED' })));
   return this;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import { pathFrom, shown } from '../../../core/files.js';
 import { parseTrajectory } from '../../../store/cassette/format.js';
-import { cassetteFolder } from '../../../store/cassette/name.js';
+import { cassetteFolder, NOISE_FILE } from '../../../store/cassette/name.js';
 import { FileStore } from '../../../store/file-store.js';
 import type { Store, StoredTrajectory } from '../../../store/store.js';
 import { givenFile, isFile, narrowed, refuseStranger } from '../../../trajectory/given-paths.js';
@@ -102,7 +102,8 @@ function inGit(cwd: string, revision: string, tree: string, location: string): T
       const [, blob, name] = /^100\d+ blob (\w+)\t(.*\.json)$/s.exec(line) ?? [];
       const parts = name ? path.relative(location, path.resolve(cwd, name)).split(path.sep) : [];
       const cassette = parts.slice(0, -1).join('/');
-      const isLeftOut = !name || cassette === OWN_CASSETTE || parts.some((part) => part.startsWith('.'));
+      const isLeftOut =
+        !name || parts.at(-1) === NOISE_FILE || cassette === OWN_CASSETTE || parts.some((part) => part.startsWith('.'));
       return isLeftOut ? [] : [{ blob, cassette, name: `${revision}:${name}` }];
     });
   const batch = git(cwd, ['cat-file', '--batch'], files.map(({ blob }) => `${blob}\n`).join(''));

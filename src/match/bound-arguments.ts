@@ -8,26 +8,33 @@ import { isInArguments, joinedTextName, spread } from '../wire/reply-text.js';
 
 const NUMBER = /[\d.eE+-]+/g;
 
-/** Edits for the numbers that follow the chosen strings of JSON text. */
+/** Gives the present value for a recorded one that stands under an argument's key, if it is to be replaced there. */
+export type ArgumentValues = (recorded: string, key: string, isNumber: boolean) => string | undefined;
+
+const keyOf = ({ path }: Literal): string => String(path.findLast((key) => typeof key === 'string'));
+
+/** Edits for the chosen strings of JSON text, and for the numbers that follow them. */
 function numberEdits(
   text: string,
   literals: Literal[],
-  numbers: Map<string, string>,
+  presentOf: ArgumentValues,
   isChosen: (literal: Literal) => boolean = () => true,
 ): Edit[] {
   const edits: Edit[] = [];
   for (const [index, literal] of literals.entries()) {
     if (!isChosen(literal)) continue;
+    const whole = literal.isKey ? undefined : presentOf(literal.value, keyOf(literal), false);
+    if (whole) edits.push({ start: literal.start, end: literal.end, text: whole });
     eachMatch(NUMBER, text.slice(literal.end, literals[index + 1]?.start), ({ 0: number, index: offset }) => {
-      const [start, present] = [literal.end + offset, numbers.get(number)];
+      const [start, present] = [literal.end + offset, presentOf(number, keyOf(literal), true)];
       if (present) edits.push({ start, end: start + number.length, text: present });
     });
   }
   return edits;
 }
 
-/** Replaces bound values where a tool call gives them as JSON numbers. Counts and indexes of the provider's stay. */
-export function withNumbers(reply: Reply, numbers: Map<string, string>): Reply {
+/** Replaces bound values where a tool call gives them as whole arguments. Counts and indexes of the provider's stay. */
+export function withArguments(reply: Reply, presentOf: ArgumentValues): Reply {
   const lanes = new Map<string | Literal, { frame: number; literal: Literal; length: number }[]>();
   const byFrame = eventsOf(reply).map((event, frame) => {
     const text = reply.frames[frame] as string;
@@ -36,12 +43,12 @@ export function withNumbers(reply: Reply, numbers: Map<string, string>): Reply {
       const name = (reply.framing !== 'whole' && !literal.isKey && joinedTextName(event, literal.path)) || literal;
       addTo(lanes, name, { frame, literal, length: literal.value.length });
     }
-    return numberEdits(text, literals, numbers, ({ path }) => isInArguments(path));
+    return numberEdits(text, literals, presentOf, ({ path }) => isInArguments(path));
   });
   for (const pieces of lanes.values()) {
     const text = pieces.map(({ literal }) => literal.value).join('');
     if (!/^\s*\{/.test(text) || tryParse(text) === undefined) continue;
-    spread(numberEdits(text, literalsOf(text), numbers), pieces, ({ frame, literal }, own) => {
+    spread(numberEdits(text, literalsOf(text), presentOf), pieces, ({ frame, literal }, own) => {
       byFrame[frame]?.push(...editsInText(reply.frames[frame] as string, literal, own));
     });
   }
