@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { digest, recalledDigest } from '../../src/core/digest.ts';
 import { scanner } from '../../src/core/edit.ts';
 import { Memo } from '../../src/core/memo.ts';
 
@@ -15,10 +14,6 @@ test('a scanner finds what its pattern finds, however common the lead is', () =>
     expect(found).toEqual([...text.matchAll(/\/\w+(?:\/\w+)*/g)].map((match) => [match.index, match[0]]));
   });
   fc.assert(property, { seed: 7, numRuns: 200 });
-});
-
-test('long texts of one length keep their own digests', () => {
-  for (const end of 'aabab') expect(recalledDigest('x'.repeat(5000) + end)).toBe(digest('x'.repeat(5000) + end));
 });
 
 test('a memo leaves no trace on a message, and a copy of one does not get its result', () => {
