@@ -27,6 +27,8 @@ export default defineConfig({
     // Counts what runs in the tests' own processes, and so nothing that only the built command reaches.
     coverage: {
       include: COVERED,
+      // This runs in the process of `reprise mcp`.
+      exclude: ['src/transports/mcp/stdio/**'],
       reporter: [['text', { skipFull: true }], 'html'],
       thresholds: Object.fromEntries(COVERED.map((folder) => [folder, { lines: 95 }])),
     },
