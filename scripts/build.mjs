@@ -37,7 +37,7 @@ await build({
     'viewer-worker': 'src/kit/viewer/server/worker.ts',
     'trace-worker': 'src/kit/telemetry/trace-worker.ts',
     assert: 'src/testing/assertions.ts',
-    ...testing('client', 'vitest', 'node-test', 'playwright', 'register'),
+    ...testing('client', 'vitest', 'node-test', 'playwright', 'register', 'tool', 'post-worker'),
   },
   chunkNames: 'chunk-[hash]',
   splitting: true,
@@ -50,7 +50,7 @@ await build({
   entryPoints: {
     command: 'src/cli/main.ts',
     assert: 'src/testing/assertions.ts',
-    ...testing('client', 'jest', 'jest-file'),
+    ...testing('client', 'jest', 'jest-file', 'tool'),
   },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
@@ -59,7 +59,7 @@ await build({
 });
 const launcher = "import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./command.cjs');\n";
 writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${launcher}`, { mode: 0o755 });
-for (const [entry, source] of Object.entries({ assert: 'assertions', client: 'client', jest: 'jest' }))
+for (const [entry, source] of Object.entries({ assert: 'assertions', client: 'client', jest: 'jest', tool: 'tool' }))
   writeFileSync(`dist/${entry}.d.cts`, `export * from './types/testing/${source}.js';\n`);
 
 // The viewer's page carries its libraries inside, and so their licences beside it.

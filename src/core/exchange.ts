@@ -49,6 +49,8 @@ export type Folders = Partial<Record<'cwd' | 'root' | 'home' | 'temp' | 'fresh',
 export interface World {
   now: number;
   takeStart: number;
+  /** The `recordedAt` that the test was given for its fake clock, if it asked. */
+  clock?: number;
   /** Minutes east of UTC. */
   utcOffset: number;
   folders: Folders;

@@ -7,6 +7,7 @@ import { pathEntryOf } from '../core/take-marker.js';
 import { schemaFault } from '../core/validate.js';
 import type { Rule } from '../match/rules.js';
 import type { Script } from '../script/script.js';
+import { recordedAt } from '../take/recorded-at.js';
 import { noJournal, type Take, type TestName, type TestResult } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
@@ -103,6 +104,9 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.get<ById>('/_reprise/takes/:id/capture', async ({ params, headers }) =>
     captureOf(await controls.fetch(params.id), headers.host),
   );
+  app.post<ById>('/_reprise/takes/:id/clock', async ({ params }) => ({
+    recordedAt: new Date(recordedAt(await controls.fetch(params.id))).toISOString(),
+  }));
   const inWords = (report: Report): TakeReport => ({ ...report, summary: controls.summary(report) });
   app.get<ById>('/_reprise/takes/:id', async ({ params }) =>
     inWords((await controls.tally(await controls.fetch(params.id))).report()),

@@ -84,8 +84,10 @@ export class Recorder {
     const file = old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world);
     // The turns of a conversation with a fixed id must all be of one run, though some may come out as before.
     const hasFixedId = !!conversationOf(asked.print.request) && !asBefore;
-    const isForced =
-      hasFixedId || !!outdated || !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
+    // All of a test's recordings must be of one fake clock.
+    const hasOtherClock = !!old && old.entry.world.clock !== asked.world.clock;
+    const isInexact = !!old?.entry.recording.acceptedAt || !!old?.entry.recording.imported?.inexact;
+    const isForced = hasFixedId || hasOtherClock || !!outdated || isInexact;
     // The recordings of a channel name each other, so a new one keeps the id of the old.
     const id = old?.entry.recording.channel ? old.entry.recording.id : newRecordingId();
     return { id, asked, file, old, isForced, quotes };

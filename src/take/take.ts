@@ -114,6 +114,8 @@ export class Take {
   /** True if its test did not ask for it, so that it is no news if no request came. */
   isAutomatic = false;
   isClosed = false;
+  /** Set once its test has asked for `recordedAt`. */
+  clock?: number;
   readonly tally: Tally;
   /** Its exchanges in the order in which they ended. Empty unless it `hasJournal`, and gone once it is too long. */
   journal?: Exchange[] = [];
@@ -247,7 +249,7 @@ export class Take {
     if (now > this.#utcOffset.until)
       this.#utcOffset = { minutes: -new Date(now).getTimezoneOffset(), until: now + 1000 };
     const takeStart = Math.max(this.start, now - this.repeats.longestTestMs);
-    return { now, takeStart, utcOffset: this.#utcOffset.minutes, folders: this.run.folders };
+    return { now, takeStart, clock: this.clock, utcOffset: this.#utcOffset.minutes, folders: this.run.folders };
   }
 
   render(match: Match, asked: Side<Scan>): Reply {

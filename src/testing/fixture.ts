@@ -6,8 +6,10 @@ import { DUMMY_KEY, ROUTES } from '../upstream/routes.js';
 import { ControlClient, type RemoteTake, type TakeRequest, type TestResult } from './client.js';
 import { CLI, findProxy } from './find-proxy.js';
 import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
+import { askRecordedAt } from './recorded-at.js';
 import { router } from './router.js';
 import { namesOf, projectOf } from './test-names.js';
+import { recordedTool, type ToolFunction, type ToolOptions } from './tools/recorded-tool.js';
 import { RunningTest, WorkerVariables } from './worker-variables.js';
 
 /** One test's options. They go into the request that opens its take. */
@@ -23,6 +25,10 @@ export interface StdioServer {
 export interface Reprise extends Pick<RemoteTake, 'url' | 'baseUrl' | 'mcpUrl' | 'report' | 'trajectory' | 'judge'> {
   readonly cassette: string;
   readonly mode: Mode;
+  /** When the cassette was recorded, for a runner's fake clock. With nothing to replay, when the test began. */
+  readonly recordedAt: Date;
+  /** Wraps a function, so that its result or error is recorded in this test's cassette. In replay it does not run. */
+  tool<Fn extends ToolFunction>(name: string, fn: Fn, options?: ToolOptions): Fn;
   /** The variables that send a process here, as in `{ env: { ...process.env, ...reprise.env } }`. */
   readonly env: Record<string, string>;
   /** What to give an MCP client in place of the stdio server `server`, which is then started only to go live. */
@@ -63,10 +69,11 @@ export class Fixtures {
   #client?: Promise<ControlClient>;
   #outside?: OutsideCalls;
 
-  /** `runner` is the id of the runner's main process. `own` is `process` as the tests see it. */
+  /** `runner` is the id of the runner's main process. `own` and `realm` are the tests' `process` and globals. */
   constructor(
     private readonly runner: number,
     private readonly own: { env: Environment } = process,
+    private readonly realm = globalThis,
   ) {
     this.#variables = new WorkerVariables(() => [own.env, process.env]);
     noteEnclosingBase(own.env);
@@ -155,11 +162,16 @@ export class Fixtures {
   #view(take: RemoteTake, cassette: string): Reprise {
     const env = this.#variables.variables(take, this.own.env);
     const path = Object.entries(env).filter(([name]) => name.toUpperCase() === 'PATH');
+    const recordedAt = (): Date => new this.realm.Date(askRecordedAt(take, this.own.env.REPRISE_TOKEN));
     return {
       cassette,
       env,
       url: take.url,
       mode: take.mode,
+      get recordedAt() {
+        return recordedAt();
+      },
+      tool: (name, fn, options) => recordedTool(name, fn, options, () => take.url, this.realm),
       baseUrl: (route) => take.baseUrl(route),
       mcpUrl: (name) => take.mcpUrl(name),
       report: () => take.report(),

@@ -68,7 +68,7 @@ export class JestFile {
     const key = Object.getOwnPropertySymbols(sandbox).find(({ description }) => description === 'JEST_STATE_SYMBOL');
     if (!key) throw new RepriseError('bad_usage', "reprise-proxy/jest needs Jest's default test runner, jest-circus.");
     this.#circus = Reflect.get(sandbox, key);
-    this.fixtures = new Fixtures(isWorkerProcess ? process.ppid : process.pid, sandbox.process);
+    this.fixtures = new Fixtures(isWorkerProcess ? process.ppid : process.pid, sandbox.process, sandbox);
     // A worker runs the files of several projects.
     router.outside = undefined;
     if (isSetupFile) this.fixtures.coverOutsideCalls();

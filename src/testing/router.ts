@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { DUMMY_BASE_URL } from '../app/config/dummy-variables.js';
+import { RepriseError } from '../core/error.js';
 import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/address.js';
 import type { CaptureSettings } from '../server/capture.js';
 import { authorityOf, endpointOf } from '../upstream/endpoint.js';
@@ -7,6 +8,7 @@ import { hookFetch } from './hooks/fetch.js';
 import { hookHttp } from './hooks/http.js';
 import { hookHttp2 } from './hooks/http2.js';
 import type { RequestTarget } from './hooks/redirect.js';
+import { shareTakeFinder } from './tools/current-take.js';
 
 /** A take that requests can be sent to. */
 export interface TakeAddress {
@@ -65,6 +67,7 @@ class Router {
 
   hook(): void {
     if (!this.#hookGlobalDispatcher) {
+      shareTakeFinder(() => this.#takeUrl());
       hookHttp(this.redirect);
       hookHttp2(this.redirect);
       this.#hookGlobalDispatcher = hookFetch(this.redirect);
@@ -136,6 +139,15 @@ class Router {
     }
     return take.url === base ? undefined : targetAt(take.url + (url.origin + path).slice(base.length));
   };
+
+  /** The take of whoever is calling a recorded tool. */
+  #takeUrl(): string | undefined {
+    const callers = this.#callers();
+    const { take } = this.#only(callers) ?? {};
+    if (take || !callers.length) return take?.url;
+    for (const caller of callers) caller.hasAmbiguousCall = true;
+    throw new RepriseError('bad_usage', 'This call of a recorded tool belongs to no one test. Use reprise.tool().');
+  }
 
   #toHost(url: URL, path: string, callers: TestCaller[]): RequestTarget | undefined {
     const own = callers.length === 1 ? callers[0]?.take : undefined;

@@ -2,7 +2,11 @@
 
 from .client import Report, Reprise
 from .errors import RepriseError
+from .recorded_tool import ToolWrapper
+from .router import router
 from .trajectory import Handoff, McpCall, Step, ToolCall, Trajectory, Turn, Usage
+
+tool = ToolWrapper(router.take_url)
 
 __all__ = [
     "Handoff",
@@ -15,4 +19,5 @@ __all__ = [
     "Trajectory",
     "Turn",
     "Usage",
+    "tool",
 ]

@@ -6,15 +6,15 @@ import posixpath
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from http.client import HTTPConnection, HTTPException
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypedDict, cast
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from .command import reprise_command
+from .control import Control
 from .errors import RepriseError
+from .recorded_tool import ToolWrapper
 from .trajectory import PartlyRead, Trajectory
 
 DUMMY_KEY = "reprise-dummy-key"
@@ -60,56 +60,6 @@ def run_command(project: Path, args: list[str], env: Mapping[str, str], given: s
     return done.stdout.strip()
 
 
-@dataclass(frozen=True)
-class Control:
-    url: str
-    token: str | None = field(repr=False)
-    # By process, as a test may fork. A thread takes the connection out while it uses it.
-    _idle: dict[int, HTTPConnection] = field(default_factory=dict, repr=False, compare=False)
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.popitem()[1].close()
-
-    def _exchange(self, connection: HTTPConnection, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
-        try:
-            connection.request(method, path, body, {"x-reprise-token": self.token} if self.token else {})
-            reply = connection.getresponse()
-            text = reply.read()
-        except BaseException:
-            connection.close()
-            raise
-        if self._idle.setdefault(os.getpid(), connection) is not connection:
-            connection.close()
-        return reply.status, text
-
-    def _ask(self, host: str, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
-        if idle := self._idle.pop(os.getpid(), None):
-            # The proxy closes a connection that a long test has left idle.
-            with suppress(ConnectionError):
-                return self._exchange(idle, method, path, body)
-        # Unlike urllib, http.client pays no heed to HTTP_PROXY.
-        return self._exchange(HTTPConnection(host, timeout=None), method, path, body)
-
-    def send(self, method: str, path: str, body: object = None) -> Any:
-        host = urlsplit(self.url).netloc
-        try:
-            given = None if body is None else json.dumps(body).encode()
-        except (TypeError, ValueError) as error:
-            raise RepriseError(f"Reprise takes only texts, numbers, lists and dicts as options: {error}.") from None
-        try:
-            status, text = self._ask(host, method, f"/_reprise/{path}", given)
-            data = json.loads(text)
-            if status < 300:
-                return data
-            message = data["error"]["message"]
-        except (OSError, HTTPException) as error:
-            message = f"Cannot reach Reprise at {host}: {error}. Is it still running?"
-        except (ValueError, LookupError, TypeError):
-            message = f"What answers at {host} is not Reprise. Check REPRISE_URL."
-        raise RepriseError(message)
-
-
 class Reprise:
     """One test's take."""
 
@@ -129,6 +79,14 @@ class Reprise:
         marks = posixpath.dirname(take["pathEntry"])
         folders = [folder for folder in os.get_exec_path() if posixpath.dirname(folder) != marks]
         self.env: dict[str, str] = {**given, "PATH": os.pathsep.join([*folders, take["pathEntry"]])}
+        self.tool = ToolWrapper(lambda: self.url)
+
+    @property
+    def recorded_at(self) -> datetime:
+        """When the cassette was recorded, in UTC, for a fake clock. With nothing to replay, when the test began."""
+        # Python 3.10 cannot read a "Z".
+        text = self._control.send("POST", f"{self._path}/clock")["recordedAt"]
+        return datetime.fromisoformat(text.replace("Z", "+00:00"))
 
     def base_url(self, route: str) -> str:
         """As in `OpenAI(base_url=reprise.base_url("openai"))`."""

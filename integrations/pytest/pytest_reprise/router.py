@@ -1,5 +1,6 @@
 """Decides to whose take each request of this process goes. The proxy does the rest."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .client import Capture, Reprise
+from .errors import RepriseError
 
 # The base URL of a client that was made before any take.
 NOWHERE = "http://reprise.invalid"
@@ -89,6 +91,17 @@ class Router:
         if caller := self._only(callers):
             return Target.of(caller.take.url + target.url.removeprefix(base))
         return self._refuse(target, callers)
+
+    def take_url(self) -> str | None:
+        """The take of whoever is calling a recorded tool: the running test's, or else the run's."""
+        callers = self.running.copy()
+        if caller := self._only(callers):
+            return caller.take.url
+        for each in callers:
+            each.has_strayed = True
+        if callers:
+            raise RepriseError("This call of a recorded tool belongs to no one test. Use reprise.tool().")
+        return os.environ.get("REPRISE_URL", "").rstrip("/") or None
 
     def _to_host(self, target: Target, callers: list[Caller]) -> Target | None:
         own = callers[0].take if len(callers) == 1 else None

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from .client import Control, Report, Reprise, run_command
+from .client import Report, Reprise, run_command
+from .control import Control
 from .router import Caller, router
-
 
 # A take's own URL is on this machine too.
 LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.[\d.]+|\[::1\])(?![\w.-])(?!.*/t/\w+)")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from .client import Control
+from .control import Control
 from .errors import RepriseError
 from .run import Run
 

@@ -23,6 +23,7 @@ export interface StoredExchange {
   id: string;
   recordedAt: string;
   takeAgeMs: number;
+  clock?: string;
   acceptedAt?: string;
   imported?: Recording['imported'];
   folders?: Folders;
@@ -68,6 +69,7 @@ export function toStored(
     id,
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
+    clock: world.clock === undefined ? undefined : new Date(world.clock).toISOString(),
     acceptedAt: rest.acceptedAt,
     imported: rest.imported,
     folders: ifAny(world.folders),
@@ -113,7 +115,13 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
   });
   const recording: Recording = {
     id,
-    world: { now, takeStart: now - stored.takeAgeMs, utcOffset, folders: stored.folders ?? {} },
+    world: {
+      now,
+      takeStart: now - stored.takeAgeMs,
+      utcOffset,
+      folders: stored.folders ?? {},
+      ...(stored.clock && { clock: Date.parse(stored.clock) }),
+    },
     request: {
       method: request.method,
       route: request.route,

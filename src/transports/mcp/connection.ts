@@ -92,6 +92,17 @@ export class Connection implements Ongoing {
     this.abort();
   }
 
+  /** The keys of the recordings that were made before a request's own, and have not been replayed yet. */
+  unusedBefore(message: Json): string[] {
+    if (!this.#mode.replays || this.#relay) return [];
+    try {
+      return this.#recorded.unusedBefore(message, NO_HEADERS).map(({ key }) => key);
+    } catch {
+      // `receive` meets the same error, and reports it.
+      return [];
+    }
+  }
+
   cancel(key: string): void {
     const call = this.#open.get(key);
     call?.onCancel?.();

@@ -74,7 +74,7 @@ export class RecordedSide {
     return { print: this.#printOf(call, path), world: this.take.world(), trace: call.trace };
   }
 
-  #printOf({ message, headers }: ClientMessage, path: string): Fingerprint {
+  #printOf({ message, headers }: Pick<ClientMessage, 'message' | 'headers'>, path: string): Fingerprint {
     const { take, transport } = this;
     const expected = this.#recordings?.[this.#next]?.print;
     if (expected && this.#isSameAs(expected, message, path, headers)) return expected;
@@ -116,6 +116,17 @@ export class RecordedSide {
     if (!isPoll(body) && !isRepeatable(body)) return undefined;
     const mayRepeat = isPoll(body) ? isLastPoll : this.allows;
     return cursors.all(asked).findLast(({ entry }) => mayRepeat(entry));
+  }
+
+  /** The unused recordings that were made before a request's own. A read that may be answered now has none. */
+  unusedBefore(message: Json, headers: ClientMessage['headers']): Entry[] {
+    const { cursors } = this.take;
+    const asked = { print: this.#printOf({ message, headers }, pathOf(message)), world: this.take.world() };
+    const own = cursors.all(asked).flatMap(({ entry }) => (cursors.usesOf(entry) ? [] : entry));
+    if (own.some((entry) => entry.recording.channel?.readOnly && this.allows(entry))) return [];
+    const unused = this.server.entries().filter((entry) => !cursors.usesOf(entry));
+    const place = unused.findIndex((entry) => own.includes(entry));
+    return place < 0 ? [] : unused.slice(0, place);
   }
 
   /** Equal calls that ran at once get their results in the order in which they were sent. */

@@ -6,7 +6,7 @@ import { MCP } from '../../../core/exchange.js';
 import { at, type Json, textAt } from '../../../core/json.js';
 import { splitQuery } from '../../../core/query.js';
 import { isRequest, isStateless, methodOf, RPC_ERRORS } from '../../../dialects/mcp.js';
-import type { Take } from '../../../take/take.js';
+import { closedTake, type Take } from '../../../take/take.js';
 import type { UpstreamClient } from '../../../upstream/client.js';
 import { asLine } from '../../../wire/lines.js';
 import type { ReplySink } from '../../../wire/reply-sink.js';
@@ -20,6 +20,7 @@ import type { Link, LinkEvents } from '../link.js';
 import { serverOf } from '../order/mcp-server.js';
 import type { Pass, Scripting, SignIn } from '../scripting.js';
 import { HttpLink } from './http-link.js';
+import { RecordedTools } from './recorded-tools.js';
 import { serveStandIn } from './serve-stand-in.js';
 import { EventStream, PostOutlet } from './streams.js';
 
@@ -70,6 +71,7 @@ export class McpGateway {
     max: MOST_SESSIONS,
     disposeAfter: ({ connection }) => connection.abort(),
   });
+  readonly #tools = new Map<string, RecordedTools>();
   #posts = 0;
 
   constructor(
@@ -85,9 +87,31 @@ export class McpGateway {
     if (address.wellKnown) reject(response, 404, `No script gives the MCP server ${route} an OAuth flow here.`);
     else if (rest === '/stdio' && request.method === 'POST')
       serveStandIn(this.services, this.scripting, take, route, request, response);
+    else if (rest === '/function' && request.method === 'POST') this.#postTool(take, route, request, response);
     // Some clients choose their transport by how the URL ends.
     else if (/^(?:\/(?:mcp|sse))?\/?(?:\?|$)/.test(rest)) this.#serveEndpoint(take, address, request, response, gate);
     else reject(response, 404, `The MCP endpoint is ${prefix}.`);
+  }
+
+  #postTool(take: Take, route: string, request: IncomingMessage, response: ReplySink): void {
+    const { services } = this;
+    const key = `${take.id} ${route}`;
+    const answer = (text: string): void => {
+      response.writeHead(200, { 'content-type': 'application/json', 'x-reprise': 'ok' }).end(text);
+    };
+    receive(request, services.settings.maxBodyBytes, (fault, _, content) => {
+      try {
+        if (fault) throw fault;
+        if (take.isClosed) throw closedTake();
+        const tools =
+          this.#tools.get(key) ??
+          new RecordedTools(services, this.scripting, take, route, () => this.#tools.delete(key));
+        this.#tools.set(key, tools);
+        tools.receive(services.reader.parse(content.joined()), answer);
+      } catch (error) {
+        refuse(services.outcomes, take, { method: MCP, route, rest: '' }, response, error);
+      }
+    });
   }
 
   #serveEndpoint(take: Take, address: Address, request: IncomingMessage, response: ReplySink, gate?: SignIn): void {

@@ -100,8 +100,12 @@ export class McpServer {
     for (const tool of listAt(response, 'result', 'tools')) {
       const hints = at(tool, 'annotations');
       const readOnly = at(hints, 'readOnlyHint') ?? (at(hints, 'destructiveHint') ? false : undefined);
-      this.#readOnly.set(textAt(tool, 'name'), typeof readOnly === 'boolean' ? readOnly : undefined);
+      this.noteTool(textAt(tool, 'name'), typeof readOnly === 'boolean' ? readOnly : undefined);
     }
+  }
+
+  noteTool(name: string | undefined, readOnly: boolean | undefined): void {
+    this.#readOnly.set(name, readOnly);
   }
 
   /** Undefined if the message calls no tool, or the server has not said. */
