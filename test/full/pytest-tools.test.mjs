@@ -6,10 +6,10 @@ import { project } from './python/pytest-project.mjs';
 test('recorded tools replay a month later, with their types, under frameworks and a frozen clock', async () => {
   const box = await project(readFileSync(new URL('python/recorded_tools.py', import.meta.url), 'utf8'));
   const recorded = await box.pytest([], { OPENAI_API_KEY: 'a-made-up-key-for-recording' });
-  expect(recorded.result, recorded.output).toMatch(/^4 passed/);
+  expect(recorded.result, recorded.output).toMatch(/^5 passed/);
   backdate(box);
   const replayed = await box.pytest([], { CI: 'true' });
-  expect(replayed.result, replayed.output).toMatch(/^4 passed/);
+  expect(replayed.result, replayed.output).toMatch(/^5 passed/);
   expect(box.upstream.seen).toHaveLength(3);
 });
 

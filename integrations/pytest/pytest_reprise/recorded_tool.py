@@ -132,7 +132,11 @@ class ToolWrapper:
             __tracebackhide__ = True
             if not (call := open_call()):
                 return await function(*args, **kwargs)
-            await off_the_loop(call.begin, signature.own_arguments(args, kwargs), read_only)
+            try:
+                await off_the_loop(call.begin, signature.own_arguments(args, kwargs), read_only)
+            except asyncio.CancelledError:
+                call.cancel()
+                raise
             if not call.must_run:
                 return call.replay()
             with running(call):

@@ -1,6 +1,7 @@
 """One call of a recorded tool, as its take hears of it."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,6 +22,7 @@ class ToolCall:
     def __init__(self, take: str, name: str, types: Iterable[type]) -> None:
         self._take = take
         self._name = name
+        self._id = os.urandom(16).hex()
         self._classes = Classes(types, set(sys.modules.copy()))
         self._reply: dict[str, Any] = {}
 
@@ -31,7 +33,7 @@ class ToolCall:
     def begin(self, arguments: dict[str, Any], read_only: bool) -> None:
         with self._failing("recorded", CONTEXT_ADVICE):
             stored = write(arguments)
-        self._reply = self._post({"name": self._name, "arguments": stored, "readOnly": read_only})
+        self._reply = self._post({"run": self._id, "name": self._name, "arguments": stored, "readOnly": read_only})
 
     def replay(self) -> Any:
         __tracebackhide__ = True
@@ -43,18 +45,22 @@ class ToolCall:
             raise value if isinstance(value, Exception) else RepriseError(text)
         return value
 
+    def cancel(self) -> None:
+        """For a call that was cancelled or interrupted, and so has no result."""
+        with suppress(RepriseError):
+            self._post({"run": self._id})
+
     def end(self, value: Any, is_error: bool = False) -> None:
         """The result is JSON in a text, which keeps the order of keys and tells 1.0 from 1."""
         if is_error and not isinstance(value, Exception):
-            # It was cancelled or interrupted, and has no result.
-            self._post({"run": self._reply["run"]})
+            self.cancel()
             return
         with self._failing("recorded"):
             stored = write_checked(value, self._classes)
         is_json = not isinstance(stored, str)
         content = [{"type": "text", "text": json.dumps(stored, ensure_ascii=False) if is_json else stored}]
         result = {"content": content, **({"isError": True} if is_error else {}), "_meta": {"json": is_json}}
-        self._post({"run": self._reply["run"], "result": result})
+        self._post({"run": self._id, "result": result})
 
     @contextmanager
     def _failing(self, verb: str, advice: str = "") -> Iterator[None]:

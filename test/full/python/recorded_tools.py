@@ -61,6 +61,15 @@ def test_values_and_errors(reprise):
     assert [call["arguments"] for call in calls] == [{}, {"number": 404}]
 
 
+def test_timeout(reprise):
+    @tool
+    async def stuck():
+        await live(asyncio.Event().wait())
+
+    with pytest.raises(asyncio.TimeoutError):
+        asyncio.run(asyncio.wait_for(stuck(), 0.5))
+
+
 def test_threads(reprise):
     double = tool("double", lambda number: live(number * 2))
     with ThreadPoolExecutor() as pool:

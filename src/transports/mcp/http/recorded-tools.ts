@@ -15,12 +15,17 @@ import type { Scripting } from '../scripting.js';
 type Answer = (text: string) => void;
 
 interface OpenCall {
+  /** Names it in later POSTs. A client that may cancel it before any answer chooses this itself. */
+  run: string;
   message: JsonObject;
+  line: string;
   /** For the POST that is waiting, if one is. */
   answer?: Answer;
   /** Present while the client is running the function. */
   live?: Outgoing;
 }
+
+const errorText = (message: string): string => JSON.stringify({ error: { message } });
 
 /**
  * A take's recorded tools, as one MCP connection whose live server is the client's own process. The client posts a
@@ -31,11 +36,9 @@ export class RecordedTools {
   readonly #open = new Map<string, OpenCall>();
   readonly #early: EarlyCalls<OpenCall>;
   #calls = 0;
-  /** Keeps a late result from being taken for that of another take's call. */
-  readonly #scope = randomUUID();
 
   constructor(
-    private readonly services: Services,
+    services: Services,
     scripting: Scripting,
     private readonly take: Take,
     private readonly route: string,
@@ -52,8 +55,7 @@ export class RecordedTools {
       sendApart() {},
       connect: () => ({ send: (outgoing) => this.#run(outgoing), end() {}, close() {} }),
       onClose: () => {
-        for (const { answer } of this.#early.clear())
-          answer?.(JSON.stringify({ error: { message: 'The take is closed.' } }));
+        for (const { answer } of this.#early.clear()) answer?.(errorText('The take is closed.'));
         onClose();
       },
     });
@@ -71,26 +73,24 @@ export class RecordedTools {
     const readOnly = body.readOnly === true;
     const params = { name, arguments: body.arguments ?? {}, ...(readOnly && { readOnly }) };
     const message = { jsonrpc: '2.0', id: ++this.#calls, method: 'tools/call', params };
-    this.#early.add({ message, answer });
+    this.#early.add({ run: textAt(body, 'run') ?? randomUUID(), message, line: stringifyExactly(message), answer });
   }
 
   #send(call: OpenCall): void {
-    const { message } = call;
-    const key = this.#scope + keyOf(message.id);
+    const { run, message } = call;
     const readOnly = at(message, 'params', 'readOnly') === true || undefined;
     serverOf(this.take, this.route).noteTool(textAt(message, 'params', 'name'), readOnly);
-    this.#open.set(key, call);
+    this.#open.set(run, call);
     const outlet = lineOutlet((line) => {
-      this.#open.delete(key);
+      this.#open.delete(run);
       call.answer?.(line);
     });
-    this.#connection.receive(message, stringifyExactly(message), outlet);
+    this.#connection.receive(message, call.line, outlet);
   }
 
   #run(outgoing: Outgoing): void {
-    const run = this.#scope + keyOf(at(this.services.reader.parse(Buffer.from(outgoing.line)), 'id'));
-    const call = this.#open.get(run) as OpenCall;
-    call.answer?.(JSON.stringify({ run }));
+    const call = [...this.#open.values()].find(({ line }) => line === outgoing.line) as OpenCall;
+    call.answer?.(JSON.stringify({ run: call.run }));
     Object.assign(call, { live: outgoing, answer: undefined });
   }
 
@@ -98,10 +98,12 @@ export class RecordedTools {
   #end(run: string, result: Json | undefined, failure: string | undefined, answer: Answer): void {
     const call = this.#open.get(run);
     this.#open.delete(run);
-    if (call?.live) {
+    if (call) {
       const id = keyOf(call.message.id) as string;
-      if (failure) call.live.onFailure(new RepriseError('bad_usage', failure));
-      else if (isObject(result)) call.live.onMessage(rpcResult(id, result));
+      call.answer?.(errorText('The call was cancelled.'));
+      call.answer = undefined;
+      if (failure && call.live) call.live.onFailure(new RepriseError('bad_usage', failure));
+      else if (isObject(result) && call.live) call.live.onMessage(rpcResult(id, result));
       else this.#connection.cancel(id);
     }
     answer('{}');
