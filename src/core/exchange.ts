@@ -102,6 +102,8 @@ export interface Recording {
   origin?: string;
   /** Values in it that look like secrets, but that a model wrote first. */
   modelWrote?: string[];
+  /** Among calls that overlapped, the one whose reply ended just before this one, as `FILE#ID`. */
+  endedAfter?: string;
   /** When `reprise accept` last changed the request. */
   acceptedAt?: string;
   /** Set by `reprise import`, with each way in which the source did not keep what was sent. */

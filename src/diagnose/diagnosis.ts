@@ -16,6 +16,7 @@ import type { Entry } from '../take/entry.js';
 import type { Miss, PlaceChange, Repair } from '../take/miss.js';
 import type { Take } from '../take/take.js';
 import { Differ, type Difference } from './differences.js';
+import { swappedAnswers } from './equal-parallel.js';
 import { messageCount, Neighbours } from './nearest.js';
 import { patched } from './patch.js';
 import { placeWords, turnOf } from './place-words.js';
@@ -161,10 +162,16 @@ export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
 
   const isConversationChanged = all.some(({ topic }) => topic !== 'setup' && topic !== 'setting');
   const shared = isConversationChanged && !only ? sharedTurn(take, asked, entry) : [];
-  const crossed = crossing(take, asked, shared);
+  const crossed = crossing(take, asked, shared) ?? (only ? undefined : swappedAnswers(take, asked, entry));
   if (crossed) {
     const { entry: own, detail } = crossed;
-    return { ...base, reason: 'crossed', detail, signature: `crossed ${shared[0]?.key}`, nearest: located(own) };
+    return {
+      ...base,
+      reason: 'crossed',
+      detail,
+      signature: `crossed ${(shared[0] ?? own).key}`,
+      nearest: located(own),
+    };
   }
 
   const rivals = shared.map(({ key }) => key);

@@ -4,8 +4,13 @@ import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import type { Entry } from '../take/entry.js';
 import type { Take } from '../take/take.js';
+import { EQUAL_AND_PARALLEL, wereParallel } from './equal-parallel.js';
 import { continues, differsOnlyInAnswers } from './nearest.js';
 import { turnOf } from './place-words.js';
+
+const BEGIN_ALIKE =
+  'Tests that begin alike and share a cassette replay only together and in their recorded order. ' +
+  'Give each a cassette of its own';
 
 export const matches = (a: Side, b: Side): boolean =>
   a.print.shape === b.print.shape && new Comparison(a, b, new Bindings()).all();
@@ -28,7 +33,6 @@ export function crossing(take: Take, asked: Side, shared: Entry[]): { entry: Ent
   if (!entry) return undefined;
   const detail =
     `turn ${turnOf(first.print)} was recorded ${shared.length} times with different answers, and this conversation got ` +
-    "another one's. Tests that begin alike and share a cassette replay only together and in their recorded order. " +
-    'Give each a cassette of its own';
+    `another one's. ${wereParallel(shared) ? EQUAL_AND_PARALLEL : BEGIN_ALIKE}`;
   return { entry, detail };
 }

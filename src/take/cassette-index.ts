@@ -49,14 +49,19 @@ export class CassetteIndex {
     return this.#shapes;
   }
 
-  /** The entries among which a request's recording is likely to be. `fileName` gives the name of its file. */
-  likely(fileName: () => string | undefined): readonly Entry[] {
+  /** True if it has so few files that all are read, which the first use of this does. */
+  get isSmall(): boolean {
     if (this.#isSmall === undefined) {
       const files = this.store.files(this.cassette);
       this.#isSmall = files.length <= FEW_FILES;
       if (this.#isSmall) for (const file of files) this.load(file);
     }
-    if (this.#isSmall && this.#files.size <= FEW_FILES) return this.entries();
+    return this.#isSmall;
+  }
+
+  /** The entries among which a request's recording is likely to be. `fileName` gives the name of its file. */
+  likely(fileName: () => string | undefined): readonly Entry[] {
+    if (this.isSmall && this.#files.size <= FEW_FILES) return this.entries();
     const file = fileName();
     return file ? (this.#files.get(file)?.entries ?? this.entriesOf(file)) : NONE;
   }

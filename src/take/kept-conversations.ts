@@ -5,6 +5,7 @@ import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import type { CassetteIndex } from './cassette-index.js';
 import type { Allows, Cursors } from './cursors.js';
+import { ROUNDING_MS } from './end-order.js';
 import type { Entry } from './entry.js';
 import type { Obstacle } from './miss.js';
 import type { Recorder } from './recorder.js';
@@ -18,8 +19,6 @@ interface History {
 }
 
 const ISSUED = /"(?:id|thread_id|conversation_id)": ?"([^"]+)"/;
-/** `endOf` allows for rounding, and the next request may have come within that. */
-const ROUNDING_MS = 2;
 
 /** By the index's list of entries, which is replaced whenever the cassette changes. */
 const histories = new WeakMap<readonly Entry[], History>();

@@ -38,6 +38,9 @@ export interface Attempt {
   /** True once a retry has been saved in its place. */
   isSuperseded?: boolean;
   channel?: Position;
+  /** True if it overlapped another call. */
+  isParallel?: boolean;
+  endedAfter?: Recording['endedAfter'];
   /** What an imported exchange brings with it. */
   carried?: Pick<Recording, 'imported' | 'aliases' | 'acceptedAt'>;
   drafted?: { change: Change; frames: number };
@@ -148,7 +151,9 @@ export class Recorder {
       return true;
     }
     for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
-    const change = drafted?.frames === reply.frames.length ? drafted.change : this.#change(attempt, reply, origin);
+    // A draft is made before the reply's position among parallel ones is known.
+    const isAsDrafted = drafted?.frames === reply.frames.length && !attempt.isParallel;
+    const change = isAsDrafted ? drafted.change : this.#change(attempt, reply, origin);
     for (const value of idsOf(asked.print)) {
       if (bindings.recordedOf(value) === undefined) bindings.bind(value, value);
     }
@@ -157,11 +162,21 @@ export class Recorder {
     const renamed = old && this.#renamedIds(old, asked, change);
     if (renamed) run.renamedIds.note(renamed, hold);
     for (const quoted of quotes) hold.tie(quoted);
+    // The old times of a call that is no longer parallel would still show an overlap.
+    const hasStaleTimes = !!old?.entry.recording.endedAfter && !attempt.isParallel;
     // The rest of the trajectory may change on another replica, which cannot release what is held here.
-    if (!renamed || attempt.isForced || run.store.isShared) hold.release();
+    if (!renamed || attempt.isForced || hasStaleTimes || run.store.isShared) hold.release();
     hold.add(() => this.#commit(change, asked.print));
     run.store.withdraw(attempt.id);
-    return hold.isReleased;
+    return hold.isReleased || this.#saveOrder(attempt);
+  }
+
+  /** For a reply that is as before: changes only `endedAfter` in its recording. False if that is as before too. */
+  #saveOrder({ file, old, endedAfter }: Attempt): boolean {
+    if (!old || old.entry.recording.endedAfter === endedAfter) return false;
+    const { run, index } = this.take;
+    run.store.commit({ cassette: index.cassette, file, put: { ...old.entry.recording, endedAfter } });
+    return true;
   }
 
   #renamedIds(old: Match, asked: Side, { put }: Change): Map<string, string> | undefined {
@@ -217,7 +232,9 @@ export class Recorder {
   }
 
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
-    const { id, asked, file, old, channel } = attempt;
+    const { asked, file, old, channel, endedAfter } = attempt;
+    // Parallel recordings name each other, and the others may not be written again.
+    const id = attempt.isParallel && old ? old.entry.recording.id : attempt.id;
     const { print, world } = asked;
     const aliases = idsOf(print).flatMap((value): [string, string][] => {
       const recorded = this.take.bindings.recordedOf(value);
@@ -239,6 +256,7 @@ export class Recorder {
       aliases: Object.fromEntries(aliases),
       origin,
       channel,
+      endedAfter,
       ...attempt.carried,
     });
     // Parsed events are cached by the identity of `frames`. With a new list, they do not stay in memory with the recording.

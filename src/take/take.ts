@@ -19,6 +19,7 @@ import { Cursors, type Match } from './cursors.js';
 import type { Entry } from './entry.js';
 import { KeptConversations } from './kept-conversations.js';
 import type { Miss } from './miss.js';
+import { ParallelCalls } from './parallel-calls.js';
 import { Recorder } from './recorder.js';
 import { presentReply } from './render.js';
 import { ONE_PASS, type RepeatPolicy, SHARED_BY_TESTS } from './repeats.js';
@@ -124,6 +125,8 @@ export class Take {
   readonly conversations: KeptConversations = new KeptConversations(this);
   readonly cursors: Cursors;
   readonly recorder: Recorder = new Recorder(this);
+  /** Absent in the shared cassette, whose recordings are those of many tests. */
+  readonly parallel?: ParallelCalls;
   readonly ongoing: Set<Ongoing>;
   /** Present with a shared store. */
   keeper?: Keeper;
@@ -152,6 +155,7 @@ export class Take {
     this.repeats = options.repeats ?? ONE_PASS;
     this.secrets = new TakeSecrets(run.redactor);
     this.cursors = new Cursors(this.index, this.bindings, this.repeats, whole?.cursors.uses);
+    if (!whole) this.parallel = new ParallelCalls(this.index, this.cursors);
     if (!run.store.isShared) return;
     this.cursors.onCount = (key, by) => (whole ?? this).keeper?.used?.(key, by);
     this.bindings.onBind = (binding) => (whole ?? this).keeper?.bound?.(binding, !!whole);
@@ -224,6 +228,7 @@ export class Take {
 
   /** Waits for what is still being recorded, for at most `graceMs`. */
   async settle(graceMs: number): Promise<void> {
+    this.parallel?.flush();
     if (this.ongoing.size) {
       const timer = setTimeout(() => this.abort(), graceMs);
       for (const each of this.ongoing) each.windDown();

@@ -23,6 +23,7 @@ export interface StoredExchange {
   id: string;
   recordedAt: string;
   takeAgeMs: number;
+  endedAfter?: string;
   acceptedAt?: string;
   imported?: Recording['imported'];
   folders?: Folders;
@@ -68,6 +69,7 @@ export function toStored(
     id,
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
+    endedAfter: rest.endedAfter,
     acceptedAt: rest.acceptedAt,
     imported: rest.imported,
     folders: ifAny(world.folders),
@@ -130,6 +132,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
     aliases: stored.aliases,
     modelWrote: stored.modelWrote,
     origin: reply.origin,
+    endedAfter: stored.endedAfter,
     acceptedAt: stored.acceptedAt,
     imported: stored.imported,
   };

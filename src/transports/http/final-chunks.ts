@@ -21,14 +21,23 @@ export class FinalChunks {
     return !!this.#timer;
   }
 
-  hold(chunk: Buffer): void {
+  /** `leastMs` is how long it must be held in any case. */
+  hold(chunk: Buffer, leastMs: number): void {
     this.#chunks.push(chunk);
-    this.#timer ??= setTimeout(() => {
-      const start = performance.now();
-      this.save();
-      this.#restMs = (performance.now() - start) * REST_PER_SAVING;
-      this.release();
-    }, this.#restMs);
+    this.#timer ??= setTimeout(
+      () => {
+        const start = performance.now();
+        this.save();
+        this.#restMs = (performance.now() - start) * REST_PER_SAVING;
+        this.release();
+      },
+      Math.max(this.#restMs, leastMs),
+    );
+  }
+
+  /** For a reply that has been saved, but must wait for a parallel one. */
+  holdUntilReleased(): void {
+    clearTimeout(this.#timer);
   }
 
   release(): void {

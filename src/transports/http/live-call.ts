@@ -7,6 +7,8 @@ import { isGeneration } from '../../dialects/choose.js';
 import { isAboutAccount, isRefusal } from '../../dialects/failure.js';
 import { StreamWatch } from '../../dialects/stream-watch.js';
 import type { Side } from '../../match/comparison.js';
+import { GAP_MS } from '../../take/end-gap.js';
+import type { LiveOrder } from '../../take/live-order.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
 import type { LiveReply, UpstreamClient } from '../../upstream/client.js';
@@ -56,6 +58,7 @@ export class LiveCall {
   readonly #start = performance.now();
   readonly #control = new AbortController();
   readonly #watch: StreamWatch;
+  readonly #last: FinalChunks;
   #hasDummyKey: boolean;
   #copy?: ReplyCopy;
   /** Why it will not be saved. */
@@ -63,6 +66,8 @@ export class LiveCall {
   #isUnwanted = false;
   #isOver = false;
   #linger?: NodeJS.Timeout;
+  /** Present until the reply has its position among parallel ones. */
+  #order?: LiveOrder;
 
   constructor(
     private readonly take: Take,
@@ -75,9 +80,17 @@ export class LiveCall {
   ) {
     this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
     this.#hasDummyKey = carriesDummyKey(incoming);
-    if (attempt) take.recorder.linkRetry(attempt, isRetry(incoming.headers));
+    this.#last = new FinalChunks(response, () => this.#draft((this.#copy as ReplyCopy).reply));
+    if (attempt) {
+      take.recorder.linkRetry(attempt, isRetry(incoming.headers));
+      this.#order = take.parallel?.live;
+      this.#order?.begin(attempt, () => this.#watch.isComplete && !this.#last.isHolding);
+    }
     const leave = (): void => {
       if (attempt && !this.#isOver && !this.#copy?.hasBegun) take.recorder.noteUnseen(attempt);
+      // For the client, the reply ends here.
+      void this.#takePosition(this.#watch.isComplete && this.#isSaving);
+      if (attempt) take.parallel?.live.end(attempt);
       this.windDown();
     };
     // The client may have left while its request waited for a script's delay or for its turn.
@@ -116,6 +129,7 @@ export class LiveCall {
       throw error;
     } finally {
       this.#isOver = true;
+      if (this.attempt) this.take.parallel?.live.end(this.attempt);
       clearTimeout(this.#linger);
       reservation?.release();
     }
@@ -143,7 +157,7 @@ export class LiveCall {
     if (copy.framer.isStream) setImmediate(() => copy.hasBegun || response.writableEnded || response.flushHeaders());
 
     const holdsBack = !!settings.links && hasLinksInBody(path) && !headers['content-encoding'];
-    const last = new FinalChunks(response, () => this.#draft(copy.reply));
+    const last = this.#last;
     let endedCleanly = true;
     try {
       for await (const chunk of body) {
@@ -152,7 +166,8 @@ export class LiveCall {
         if (this.#isUnwanted) this.windDown();
         if (holdsBack) continue;
         if (!this.#isSaving) last.release();
-        if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk);
+        // A parallel reply gets its position when the upstream closes it, which is usually a moment later.
+        if (last.isHolding || (isLast && this.#isSaving)) last.hold(chunk, this.#order?.hasGroup ? GAP_MS : 0);
         // What is being saved is in memory anyway; anything else waits for a slow reader.
         else if (!response.destroyed && !response.write(chunk) && (!attempt || this.#fault))
           await drained(response, this.#control.signal);
@@ -166,7 +181,13 @@ export class LiveCall {
 
     const whole = copy.reply;
     const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
-    const result = this.#settle(whole, this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly)));
+    const fault = this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly));
+    const turn = this.#takePosition(!fault);
+    const result = this.#settle(whole, fault);
+    if (turn) {
+      last.holdUntilReleased();
+      await turn;
+    }
     last.release();
     if (endedCleanly) response.end(rest);
     // What has been written still reaches the client, and then the connection breaks, as the upstream's did.
@@ -176,6 +197,15 @@ export class LiveCall {
 
   get #isSaving(): boolean {
     return !!this.attempt && !this.attempt.isSuperseded && !this.#fault && !this.#watch.hasFailed;
+  }
+
+  /** Only the first call counts. Later replies are ordered after this one only if the client has it in full. */
+  #takePosition(isWhole: boolean): Promise<void> | undefined {
+    const { attempt } = this;
+    const order = this.#order;
+    this.#order = undefined;
+    if (!order || !attempt) return undefined;
+    return isWhole ? order.append(attempt) : void order.follow(attempt);
   }
 
   /** True if the stream is complete, and this chunk adds to it. */

@@ -8,13 +8,14 @@ import { closedTake, type Ongoing, type Take } from '../../take/take.js';
 import { isTokenExchange, tokenExchangeRefusal } from '../../upstream/token-exchange.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
 import { Services } from '../services.js';
+import { sendInOrder, sendPaced } from './delayed-reply.js';
 import { HttpRequest } from './http-request.js';
 import type { Incoming } from './incoming.js';
 import { BASE_HEADER, Links } from './links.js';
 import { LiveCall, type LiveResult } from './live-call.js';
 import { refuse } from './refuse.js';
 import { RepeatedRequests } from './repeated-requests.js';
-import { sendError, sendPaced, sendReply } from './respond.js';
+import { sendError, sendReply } from './respond.js';
 import { ScriptedExchange } from './scripted.js';
 import { answerTraceUpload, isTraceUpload } from './trace-uploads.js';
 
@@ -78,8 +79,11 @@ export class Pipeline extends Services {
     const { origin } = match.entry.recording;
     let reply = take.replay(match, asked);
     if (origin) reply = linksOf(origin, incoming).reply(reply, asked.print.request.path);
-    if (this.settings.pace && reply.frames.length)
-      sendPaced(response, reply, this.settings.pace).catch(() => response.destroy());
+    const { pace } = this.settings;
+    const enqueue = take.parallel?.queueFor(match.entry, pace * (reply.times.at(-1) ?? 0));
+    const order = enqueue && { enqueue, request: match.entry.recording.request };
+    if (pace && reply.frames.length) sendPaced(response, reply, pace, order).catch(() => response.destroy());
+    else if (order) sendInOrder(response, reply, order);
     else sendReply(response, reply, 'replayed');
     this.outcomes.replayed(take, asked, reply, match);
   }

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, statusOf } from '../../core/error.js';
 import type { Outcome, Reply } from '../../core/exchange.js';
 import { WeakCache } from '../../core/weak-cache.js';
 import type { Dialect } from '../../dialects/dialect.js';
-import { bodyBytes, frameBytes } from '../../wire/framer.js';
+import { bodyBytes } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
 import { Reservation } from './capacity.js';
 
@@ -51,19 +50,6 @@ export function drained(response: ReplySink, signal?: AbortSignal): Promise<void
     signal?.addEventListener('abort', end);
     if (signal?.aborted) end();
   });
-}
-
-/** Replays each frame at its recorded time, multiplied by `pace`. */
-export async function sendPaced(response: ReplySink, reply: Reply, pace: number): Promise<void> {
-  const start = performance.now();
-  for (const [index, frame] of reply.frames.entries()) {
-    const wait = (reply.times[index] ?? 0) * pace - (performance.now() - start);
-    if (wait >= 1) await sleep(wait, undefined, { ref: false });
-    if (response.destroyed) return;
-    if (!index) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'replayed' });
-    if (!response.write(frameBytes(reply.framing, frame))) await drained(response);
-  }
-  response.end();
 }
 
 /** An error in the shape that the client's SDK knows. Only an unreachable upstream is worth trying again. */

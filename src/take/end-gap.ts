@@ -1,0 +1,14 @@
+// The pause between the ends of two parallel replies. Without one, a client with a thread for each would finish reading
+// them in any order.
+
+export const GAP_MS = 15;
+/** A stream that arrives in one piece takes the client time to parse, and the next must not overtake it meanwhile. */
+const PER_FRAME = { ms: 0.5, mostFrames: 2000 };
+/** Later pauses shrink, so that those of a large group add up to about 75 full ones. */
+const FULL_UP_TO_RANK = 20;
+
+/** `frames` is how many the reply before it sent at once. */
+export function gapBefore(rank: number, frames = 0): number {
+  const full = GAP_MS + Math.min(frames, PER_FRAME.mostFrames) * PER_FRAME.ms;
+  return rank && Math.floor(full * Math.min(1, FULL_UP_TO_RANK / rank));
+}
