@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gapBefore } from './end-gap.js';
 import { referenceTo } from './end-order.js';
 import type { Entry } from './entry.js';
+import { gapBefore } from './order-delays.js';
 import type { Attempt } from './recorder.js';
 
 interface RunningCall {

@@ -5,6 +5,7 @@ import type { Cursors } from './cursors.js';
 import { EndOrder } from './end-order.js';
 import type { Entry } from './entry.js';
 import { LiveOrder } from './live-order.js';
+import { LONGEST_WAIT_MS } from './order-delays.js';
 import { ReplyQueue, type Sender } from './reply-queue.js';
 
 /** Puts a reply into the queue of its group, which may end it at once. */
@@ -17,6 +18,7 @@ export class ParallelCalls {
   /** By group. */
   readonly #queues = new Map<string, ReplyQueue>();
   #lastUnqueuedAt = 0;
+  #lateMs?: number;
 
   constructor(
     index: CassetteIndex,
@@ -38,7 +40,7 @@ export class ParallelCalls {
       this.live.noteReplayed(entry);
       return undefined;
     }
-    const queue = this.#queues.get(group) ?? new ReplyQueue(this.cursors, this.#lastUnqueuedAt);
+    const queue = this.#queues.get(group) ?? this.#newQueue();
     this.#queues.set(group, queue);
     return (sender) => {
       const end = (): void => {
@@ -47,6 +49,23 @@ export class ParallelCalls {
       };
       queue.add({ entry, rank, previous, isPaced: pacedMs > 0, dueAt: now + pacedMs, start: sender.start, end });
     };
+  }
+
+  #newQueue(): ReplyQueue {
+    return new ReplyQueue(this.cursors, this.#lastUnqueuedAt, (ms) => {
+      this.#lateMs = Math.round(ms);
+    });
+  }
+
+  /** A warning for the first miss after a request came too late for its group to keep its order. */
+  lateWarning(): string | undefined {
+    const ms = this.#lateMs;
+    this.#lateMs = undefined;
+    if (ms === undefined) return undefined;
+    return (
+      `A parallel request came ${ms} ms after the others, and replay waits only ${LONGEST_WAIT_MS} ms. ` +
+      'So their replies ended in another order than recorded, which may explain this miss.'
+    );
   }
 
   /** Ends every replayed reply that is waiting. */

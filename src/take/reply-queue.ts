@@ -1,6 +1,6 @@
 import type { Cursors } from './cursors.js';
-import { gapBefore } from './end-gap.js';
 import type { Entry } from './entry.js';
+import { gapBefore, LONGEST_WAIT_MS, START_STREAMS_MS } from './order-delays.js';
 
 export interface Sender {
   /** Sends a stream up to its end. It may be called several times, or never. */
@@ -19,10 +19,6 @@ interface QueuedReply extends Sender {
   dueAt: number;
 }
 
-/** How long to wait for a request that has not been sent. */
-const LONGEST_WAIT_MS = 50;
-/** A client may send that request only once it has the start of a stream. So waiting streams start after this long. */
-const START_STREAMS_MS = 15;
 /** Under a bare `serve`, a group that comes again after this much quiet is another run of its test. */
 const NEW_RUN_MS = 1000;
 
@@ -35,12 +31,16 @@ export class ReplyQueue {
   #askedAt = 0;
   /** True once a request has not come in time. */
   #hasGivenUp = false;
+  /** The key of that request, and since when it has been awaited. */
+  #overdue?: { key: string; since: number };
   #timer?: NodeJS.Timeout;
 
   constructor(
     private readonly cursors: Cursors,
     /** When the last reply ended. */
     private endedAt: number,
+    /** Told if a request does come after the queue has given up on it, with how long it took. */
+    private readonly onLate: (ms: number) => void,
   ) {}
 
   add(reply: QueuedReply): void {
@@ -48,6 +48,10 @@ export class ReplyQueue {
     if (!this.cursors.repeats.isOnePass) this.#startOverIfNewRun(entry);
     this.#asked?.add(entry.key);
     this.#askedAt = performance.now();
+    if (this.#overdue?.key === entry.key) {
+      this.onLate(this.#askedAt - this.#overdue.since);
+      this.#overdue = undefined;
+    }
     if (this.#hasGivenUp && !this.#waiting.length) {
       this.#end(reply);
       return;
@@ -70,6 +74,7 @@ export class ReplyQueue {
     const triesAgain = this.#hasGivenUp && performance.now() - this.#askedAt > NEW_RUN_MS;
     if (!isRepeat && !triesAgain) return;
     this.#asked = new Set();
+    this.#overdue = undefined;
     if (triesAgain) this.#hasGivenUp = false;
     // If replies are still waiting, several clients are using the group at once, and no one order suits them.
     this.#hasGivenUp ||= this.#waiting.length > 0;
@@ -81,7 +86,7 @@ export class ReplyQueue {
     for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
       const { previous, rank, isPaced, dueAt } = next;
       if (previous && !this.#hasGivenUp && !this.#wasAsked(previous)) {
-        this.#awaitRequest();
+        this.#awaitRequest(previous);
         return;
       }
       const gap = gapBefore(rank, isPaced ? 0 : previous?.recording.reply.frames.length);
@@ -95,11 +100,13 @@ export class ReplyQueue {
     }
   }
 
-  #awaitRequest(): void {
+  #awaitRequest({ key }: Entry): void {
+    const since = performance.now();
     this.#unlessAsked(START_STREAMS_MS, () => {
       for (const reply of this.#waiting) reply.start?.();
       this.#unlessAsked(LONGEST_WAIT_MS - START_STREAMS_MS, () => {
         this.#hasGivenUp = true;
+        this.#overdue = { key, since };
         this.#advance();
       });
     });

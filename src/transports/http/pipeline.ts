@@ -97,6 +97,8 @@ export class Pipeline extends Services {
     this.outcomes.miss(take, asked, miss, (message) =>
       sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
     );
+    const warning = take.parallel?.lateWarning();
+    if (warning) this.settings.log?.warn({ cassette: take.cassette }, warning);
   }
 
   #goLive(request: HttpRequest, stale?: Match): void {

@@ -1,6 +1,13 @@
-// The pause between the ends of two parallel replies. Without one, a client with a thread for each would finish reading
-// them in any order.
+// The delays that keep parallel replies in order. None depends on a recorded time.
 
+/** How long to wait for a request that has not been sent. */
+export const LONGEST_WAIT_MS = 50;
+/** A client may send that request only once it has the start of a stream. So waiting streams start after this long. */
+export const START_STREAMS_MS = 15;
+/**
+ * The pause between the ends of two replies. Without one, a client with a thread for each would finish reading them in
+ * any order.
+ */
 export const GAP_MS = 15;
 /** A stream that arrives in one piece takes the client time to parse, and the next must not overtake it meanwhile. */
 const PER_FRAME = { ms: 0.5, mostFrames: 2000 };
