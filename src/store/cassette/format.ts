@@ -24,6 +24,7 @@ export interface StoredExchange {
   recordedAt: string;
   takeAgeMs: number;
   clock?: string;
+  endedAfter?: string;
   acceptedAt?: string;
   imported?: Recording['imported'];
   folders?: Folders;
@@ -70,6 +71,7 @@ export function toStored(
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
     clock: world.clock === undefined ? undefined : new Date(world.clock).toISOString(),
+    endedAfter: rest.endedAfter,
     acceptedAt: rest.acceptedAt,
     imported: rest.imported,
     folders: ifAny(world.folders),
@@ -138,6 +140,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
     aliases: stored.aliases,
     modelWrote: stored.modelWrote,
     origin: reply.origin,
+    endedAfter: stored.endedAfter,
     acceptedAt: stored.acceptedAt,
     imported: stored.imported,
   };
