@@ -30,18 +30,16 @@ describe.each(AGENTS)('$name', (agent) => {
   });
 
   test.each([
-    ['an id', 'saved f4af', 'saved 91c2', 'saved 07be', 'lost 07be'],
-    ['a score', { score: 0.8123451 }, { score: 0.8123459 }, { score: 0.812346 }, { price: 0.8123451 }],
-    ['a duration', 'ok in 12 ms', 'ok in 340 ms', 'ok in 7 ms', 'failed in 7 ms'],
-    ['a bare id', 'job_a1B2c3D4', 'job_Z9y8X7w6', 'job_k5L6m7N8', 'no job'],
-  ])('the rule proposed for %s works when pasted', async (_, recorded, second, third, different) => {
+    ['an id', 'saved f4af', 'saved 91c2'],
+    ['a duration', 'ok in 12 ms', 'ok in 340 ms'],
+    ['an id in a field', { job: 'job_a1B2c3D4' }, { job: 'job_Z9y8X7w6' }],
+    ['an order', 'Tags: [a, b, c]', 'Tags: [c, a, b]'],
+  ])('for %s in a result, the only advice is to learn', async (_, recorded, present) => {
     const box = await shop();
-    const { answers } = await box.run('auto', agent, [{ results: [recorded] }]);
-    const { text } = await box.run('replay', agent, [{ results: [second] }]);
-    box.write('reprise.config.json', `{${/"rules": .*/.exec(text)}}`);
-    for (const result of [second, third])
-      expect((await box.run('replay', agent, [{ results: [result] }])).answers).toEqual(answers);
-    expect((await box.run('replay', agent, [{ results: [different] }])).answers[0]).toContain('missed');
+    await box.run('auto', agent, [{ results: [recorded] }]);
+    const { text } = await box.run('replay', agent, [{ results: [present] }]);
+    expect(text).toContain('This looks like noise: reprise learn -- COMMAND');
+    expect(text).not.toMatch(/RECORD|accept/);
   });
 });
 
@@ -68,11 +66,14 @@ test('one change in many cassettes is one cause', async () => {
   );
 });
 
-test('noise with other values in each test is one cause', async () => {
+test.each([
+  ['noise', (n, run) => ({ question: `Trace ${run ? 'c7d' : '9fa'}${n}e1b2a`, results: [] })],
+  ['a changed tool', (n, run) => ({ results: [run ? `{"rows":${'[]'.repeat(n)}}` : `${n} rows`] })],
+])('%s with other values in each test is one cause', async (_, change) => {
   const box = await shop();
-  const tests = (ms) => [1, 2, 3].map((n) => ({ cassette: `t${n}`, results: [`took ${ms * n} ms`] }));
-  await box.run('auto', CHAT, tests(5));
-  expect((await box.run('replay', CHAT, tests(7))).report.causes).toMatchObject([{ count: 3 }]);
+  const tests = (run) => [1, 2, 3].map((n) => ({ cassette: `t${n}`, ...change(n, run) }));
+  await box.run('auto', CHAT, tests(0));
+  expect((await box.run('replay', CHAT, tests(1))).report.causes).toMatchObject([{ count: 3 }]);
 });
 
 test.each([
@@ -81,12 +82,12 @@ test.each([
   ['a flag', { paid: true }, { paid: false }],
   ['a customer', { user_id: 1 }, { user_id: 2 }],
   ['a count', { items: 1 }, { items: 2 }],
-])('no rule is proposed for %s', async (_, recorded, present) => {
+])('%s does not look like noise', async (_, recorded, present) => {
   const box = await shop();
   await box.run('auto', AGENTS[3], [{ results: [recorded] }]);
   const { text } = await box.run('replay', AGENTS[3], [{ results: [present] }]);
   expect(text).not.toContain('noise');
-  expect(text).toContain('The tool lookup gave another result.');
+  expect(text).toMatch(/The tool lookup gave another result.*reprise learn.*RECORD.*reprise accept/s);
 });
 
 const filler = 'Some words that stay as they are. '.repeat(2000);

@@ -101,6 +101,6 @@ test('an entry reads as a template, with its tool and the form of its value', as
     { tool: 'a list beside a ranking', template: '"tags":[{list}' },
     { tool: 'a commit', template: 'main {id}]', form: '7 of a-f0-9' },
     { tool: 'a duration beside a limit', template: 'took {duration},' },
-    { tool: 'an id in a field', template: 'ch_{id}"', form: '24 of A-Za-z0-9_+/-' },
+    { tool: 'an id in a field', template: '"ch_{id}"', form: '24 of A-Za-z0-9_+/-' },
   ]);
 });

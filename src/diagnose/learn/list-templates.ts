@@ -8,7 +8,8 @@ export interface ListTemplate extends Anchor {
 }
 
 const INLINE_SEPARATORS = [', ', '; ', ' | ', ',', ';', '|', '、', '，', ' '];
-const INLINE_ENDS = ['', '"', '.', ')'];
+/** A full stop after the last item is no part of it. */
+const INLINE_ENDS = ['.\n', '."', '. ', '"', ')', ''];
 const MOST_NESTED = 4;
 const LOOK_BACK = 20_000;
 /** Such as `Failed:`. An item that moves past one has changed its meaning. */
@@ -55,12 +56,14 @@ function inLine(text: string, position: number, walls: readonly Span[]): ListTem
   const lineStart = position - line.length;
   const afterLabel = /^.*(?:[:：=] *"?)/.exec(line)?.[0].length;
   const rest = text.slice(lineStart, position + 500);
+  const [restOfLine] = rest.slice(line.length).split('\n');
+  const ends = INLINE_ENDS.filter((end) => `${restOfLine}\n`.includes(end));
   return INLINE_SEPARATORS.filter((separator) => rest.includes(separator)).flatMap((separator) => {
     const firstItem = `${line}${separator}`.indexOf(separator, afterLabel);
     const offsets = [afterLabel ?? 0, line.lastIndexOf(' ', firstItem - 1) + 1];
     return offsets.flatMap((offset) => {
       const before = textBefore(text, lineStart + offset, walls);
-      return INLINE_ENDS.map((after) => ({ before, after, separator }));
+      return ends.map((after) => ({ before, after, separator }));
     });
   });
 }

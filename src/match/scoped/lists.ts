@@ -41,7 +41,9 @@ function listEnd(text: string, start: number, separator: string, after = ''): nu
   const ends = [...limits, after].map((limit) => {
     let at = limit ? text.indexOf(limit, start) : -1;
     while (limit === '"' && at > 0 && text[at - 1] === '\\') at = text.indexOf(limit, at + 1);
-    return at < 0 ? text.length : at;
+    // A line break in a template also stands for the end of the text.
+    const last = limit.replace(/\n$/, '');
+    return at >= 0 ? at : text.length - (last !== limit && text.endsWith(last) ? last.length : 0);
   });
   const end = Math.min(...ends);
   return lineBreak && end > start && text.endsWith(lineBreak, end) ? end - lineBreak.length : end;

@@ -48,13 +48,14 @@ test.each([
   expect(findings[0].evidence[0]).toBe('run 1 changed: state');
 });
 
-test('noise is one finding for all its tests, and the rule given settles it', async () => {
+test('noise is one finding for all its tests, and learning settles it', async () => {
   const box = await suite(`
     const nonce = () => '7' + require('node:crypto').randomBytes(8).toString('hex');
     for (const title of ['a', 'b']) test(...taking(title, (say) => say(title + ' nonce ' + nonce())));`);
   const { found, findings } = await box.check(2, COMMAND);
   expect(found).toEqual(['unstable-request: suite > a']);
-  box.write('reprise.config.json', `{${/"rules": .*/.exec(findings[0].remedy)}}`);
+  expect(findings[0].remedy).toContain('reprise learn');
+  expect((await box.reprise(['learn', '--', ...COMMAND])).code).toBe(0);
   expect((await box.check(2, COMMAND)).found).toEqual([]);
 });
 
