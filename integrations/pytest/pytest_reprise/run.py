@@ -10,7 +10,6 @@ from pathlib import Path
 from .client import Control, Report, Reprise, run_command
 from .router import Caller, router
 
-
 # A take's own URL is on this machine too.
 LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.[\d.]+|\[::1\])(?![\w.-])(?!.*/t/\w+)")
 
