@@ -85,7 +85,8 @@ export async function show(
       const isNew = !seen.has(turn.file) || (turn.file !== lastModelFile && turn.kind !== 'mcp');
       seen.add(turn.file);
       if (turn.kind !== 'mcp') lastModelFile = turn.file;
-      if (isNew) print(`${index ? '\n' : ''}${turn.file}  (recorded ${turn.recordedAt.slice(0, 10)})`);
+      // As git's diff driver it reads a temp copy, whose name would be one more difference.
+      if (isNew) print(`${index ? '\n' : ''}${file ? '' : `${turn.file}  `}(recorded ${turn.recordedAt.slice(0, 10)})`);
       print(turnText(turn, index + 1, !!full));
     }
     const sum = (side: 'input' | 'output'): number => sumOf(turns, ({ tokens }) => tokens?.[side] ?? 0);

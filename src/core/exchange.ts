@@ -95,8 +95,6 @@ export interface Recording {
   world: World;
   request: Request;
   reply: Reply;
-  /** The reply as plain messages, for people who read the file. Never replayed. */
-  view?: string[];
   tokens?: Usage;
   /** Ids of this request, each with the value that the same id has in older recordings. */
   aliases?: Record<string, string>;

@@ -9,6 +9,9 @@ export function checkContent(text: string): void {
   if (!/\S/.test(text)) throw new Error('it is empty');
 }
 
+export const hasConflictMarkers = (text: string): boolean =>
+  [/^<{7} /m, /^={7}\r?$/m, /^>{7} /m].every((marker) => marker.test(text));
+
 /** Names merge-conflict markers or a code fence in a file, which a parser would only report as bad syntax. */
 export function strayMarkupIn(text: string): string | undefined {
   for (const [name, pattern] of Object.entries(STRAY_MARKUP)) {

@@ -85,9 +85,8 @@ export function answerOf({ request, reply }: { request: Request; reply: Reply })
   return answer;
 }
 
-/** An answer in a few lines, for whoever reads the cassette file. */
-export function viewOf(exchange: { request: Request; reply: Reply }): Pick<Recording, 'view' | 'tokens'> {
-  const { steps, usage } = answerOf(exchange);
-  const lines = steps.map(({ kind, name, text }) => (kind === 'call' ? `call: ${name} ${text}` : `${kind}: ${text}`));
-  return { view: lines.length ? lines : undefined, tokens: usage.input || usage.output ? usage : undefined };
+/** The usage that the provider reported, if any. */
+export function tokensOf(exchange: { request: Request; reply: Reply }): Recording['tokens'] {
+  const { usage } = answerOf(exchange);
+  return usage.input || usage.output ? usage : undefined;
 }

@@ -17,6 +17,9 @@ const SLUG_LENGTH = 40;
 const itemsOf = ({ body }: Pick<Fingerprint, 'body'>, fields: string[]): Json[] =>
   concatenated(fields.map((field) => at(body, field) ?? []).map((value) => (Array.isArray(value) ? value : [value])));
 
+export const messagesOf = (print: Pick<Fingerprint, 'body' | 'dialect'>): Json[] =>
+  itemsOf(print, print.dialect.fields.messages);
+
 /** The messages before the model first speaks, and what the user says in them. */
 function openingOf(print: Pick<Fingerprint, 'body' | 'dialect'>): {
   messages: Json[];
@@ -25,7 +28,7 @@ function openingOf(print: Pick<Fingerprint, 'body' | 'dialect'>): {
 } {
   const messages: Json[] = [];
   const said: string[] = [];
-  for (const message of itemsOf(print, print.dialect.fields.messages)) {
+  for (const message of messagesOf(print)) {
     const steps = print.dialect.steps(message);
     if (steps.some(({ kind }) => kind !== 'user' && kind !== 'system')) return { messages, said, isWhole: false };
     messages.push(message);
@@ -43,7 +46,7 @@ export const isOpening = (print: Scan): boolean => openingOf(print).isWhole;
 export function openingBody(body: Json, dialect: Dialect): { body: Json; last?: Json } | undefined {
   const { messages, said } = openingOf({ body, dialect });
   const cut = mapChildren(body, (value, field) => {
-    if (dialect.fields.tools.includes(field)) return [];
+    if (dialect.fields.tools.includes(field) || dialect.fields.system.includes(field)) return [];
     return dialect.fields.messages.includes(field) && Array.isArray(value) ? messages : value;
   });
   return said.length ? { body: cut, last: messages.at(-1) } : undefined;
@@ -83,7 +86,9 @@ export function fileNameOf(print: Fingerprint, world: World): string {
   const { request, dialect, body, pieces } = print;
   if (request.method === MCP) return mcpFileOf(request.route);
   const { messages, said } = openingOf(print);
-  const values = new Set([at(body, 'model'), ...itemsOf(print, dialect.fields.system), ...messages]);
+  // Not the system prompt or the tools, so that the name outlives an edit of them.
+  const asked = messages.filter((message) => dialect.steps(message).some(({ kind }) => kind === 'user'));
+  const values = new Set([at(body, 'model'), ...asked]);
   const spell = ({ shape, slots }: Piece): string => shape + slots.map((slot) => label(slot, print, world)).join();
   const opening = said.length
     ? `${request.route} ${request.path.replace(dialect.framingSuffix ?? '', '')} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`

@@ -4,7 +4,7 @@ import type { Exchange, Headers, Recording, Redacted, Reply, Request } from '../
 import { isItemList, isObject, type Json, mapChildren, textAt, updateAt } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import { dialectOf, isGeneration } from '../dialects/choose.js';
-import { answerOf, viewOf } from '../dialects/conversation.js';
+import { answerOf, tokensOf } from '../dialects/conversation.js';
 import { eventsOf } from '../wire/event.js';
 import { withoutChecksums } from '../wire/headers.js';
 import { ReplyText, type TextKind } from '../wire/reply-text.js';
@@ -173,7 +173,7 @@ export class Redactor {
       ...textsOf([request.path, request.query, request.body]),
       ReplyText.of(reply, isGeneration(dialectOf(request))).all(),
     ]);
-    const clean: Recording = { ...recording, request, reply, origin, modelWrote, ...viewOf({ request, reply }) };
+    const clean: Recording = { ...recording, request, reply, origin, modelWrote, tokens: tokensOf({ request, reply }) };
     return clean as Redacted<Recording>;
   }
 

@@ -24,6 +24,7 @@ export class FileStore implements Store {
   readonly dir: string;
   readonly #work: WorkFolder;
   readonly #cassettes = new Map<string, Map<string, TrajectoryFile>>();
+  readonly #replacesConflicts = new Set<string>();
   readonly #dirty = new Set<TrajectoryFile>();
   readonly #timer = new CompactionTimer(
     () => this.#compactionCost(),
@@ -75,7 +76,17 @@ export class FileStore implements Store {
     return this.#open(cassette, file).refresh();
   }
 
+  replaceConflicts(cassette: string): void {
+    this.#replacesConflicts.add(cassette);
+    for (const file of this.#cassettes.get(cassette)?.values() ?? []) file.replaceConflict();
+  }
+
+  conflicts(cassette: string): string[] {
+    return [...(this.#cassettes.get(cassette) ?? [])].flatMap(([name, file]) => (file.hasConflict ? name : []));
+  }
+
   release(cassette: string, only?: string): void {
+    if (!only) this.#replacesConflicts.delete(cassette);
     const files = this.#cassettes.get(cassette);
     for (const name of only ? [only] : (files?.keys() ?? [])) {
       const file = files?.get(name);
@@ -140,6 +151,7 @@ export class FileStore implements Store {
     const files = this.#cassettes.get(cassette) ?? new Map<string, TrajectoryFile>();
     const file = files.get(name) ?? new TrajectoryFile(path.join(this.dir, cassette, name));
     this.#cassettes.set(cassette, files.set(name, file));
+    if (this.#replacesConflicts.has(cassette)) file.replaceConflict();
     return file;
   }
 

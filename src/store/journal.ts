@@ -2,17 +2,21 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { filesIn, ifPresent, shown } from '../core/files.js';
-import { tryParse } from '../core/json.js';
+import { type Json, tryParse } from '../core/json.js';
 import { MORE_MEMORY } from '../core/memory.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { sharedStart } from '../core/shared-start.js';
 import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from './cassette/format.js';
+import { migratedExchange } from './cassette/format-1.js';
 import { cassetteFolder } from './cassette/name.js';
-import { BodyReader, BodyWriter } from './cassette/sharing.js';
+import { plainFrames } from './cassette/reply/compact.js';
+import { BodyReader, BodyWriter } from './cassette/shared-values.js';
 import type { Change } from './change.js';
 import { checkHeap } from './heap-check.js';
 
 interface JournalLine {
+  /** Absent in format 1. */
+  format?: number;
   /** How later lines refer to this one. A recording's id is not unique, as a replacement may keep it. */
   number: number;
   /** An earlier draft, which this line takes the place of. A line with no file only withdraws it. */
@@ -64,14 +68,21 @@ export class Journal {
   #write(key: string, change?: Change): number {
     const number = ++this.#lines;
     const draft = this.#drafts.get(key);
-    const put = change?.put && toStored(change.put, this.#bodies, String(number));
+    const put = change?.put && toStored(change.put, this.#bodies, number, plainFrames(change.put.reply));
     // A socket's reply is drafted again each time it grows.
-    const keeps = sharedStart(draft?.change.put?.reply.frames ?? [], put?.reply.frames ?? []);
+    const keeps = sharedStart(draft?.change.put?.reply.frames ?? [], change?.put?.reply.frames ?? []);
     if (put && keeps) {
       const { ms, frames } = put.reply;
       put.reply = { ...put.reply, ms: ms.split(' ').slice(keeps).join(' '), frames: frames.slice(keeps) };
     }
-    const line: JournalLine = { number, replaces: draft?.number, keeps: keeps || undefined, ...change, put };
+    const line: JournalLine = {
+      format: FORMAT,
+      number,
+      replaces: draft?.number,
+      keeps: keeps || undefined,
+      ...change,
+      put,
+    };
     try {
       // The leading line break ends any partial line that a failed write left.
       const text = `\n${JSON.stringify(line)}`;
@@ -96,7 +107,11 @@ function changeIn(line: JournalLine, bodies: BodyReader, draft?: Change): Change
   const { number, keeps, cassette = '', file = '', drop } = line;
   const isValid = /^[^/\\\0]+\.json$/.test(file) && (drop ?? []).every((id) => typeof id === 'string');
   if (!isValid) throw new Error('it names no file');
-  const [stored] = checkedExchanges({ format: FORMAT, exchanges: line.put ? [line.put] : [] });
+  const exchanges = (line.put ? [line.put] : []) as unknown as Json[];
+  const [stored] = checkedExchanges({
+    format: line.format ?? FORMAT,
+    exchanges: line.format ? exchanges : exchanges.map(migratedExchange),
+  });
   const put = stored && fromStored(stored, bodies, String(number));
   if (put && keeps) {
     const before = draft?.put?.reply;

@@ -21,6 +21,10 @@ export interface Store {
   cassettes(): string[];
   files(cassette: string): string[];
   read(cassette: string, file: string): StoredTrajectory;
+  /** From now on, a file of this cassette with merge-conflict markers reads as empty, and a change replaces it. */
+  replaceConflicts?(cassette: string): void;
+  /** Those of the files that have been read as empty for that reason. */
+  conflicts?(cassette: string): string[];
   /** Frees the memory of a cassette that no take uses any more, or of `only` one of its files. */
   release(cassette: string, only?: string): void;
   /** Notes a change that counts only if this process dies before it commits or withdraws that key. */

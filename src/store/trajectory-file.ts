@@ -12,10 +12,10 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { type RepriseError, systemCode } from '../core/error.js';
+import { RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
-import { parseTrajectory, trajectoryPieces } from './cassette/format.js';
+import { FORMAT, MergeConflict, parseFile, trajectoryPieces } from './cassette/format.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
 import { checkHeap } from './heap-check.js';
@@ -51,6 +51,11 @@ export class TrajectoryFile {
   borrowed: Change[] = [];
   /** Of the file, in bytes. */
   size = 0;
+  /** The format that the file had when it was read. */
+  format = FORMAT;
+  /** True if it has merge-conflict markers. */
+  hasConflict = false;
+  #replacesConflict = false;
   #stamp?: string;
   #list = new RecordingList();
 
@@ -70,17 +75,36 @@ export class TrajectoryFile {
     // A file that has been written since holds the other process's changes, or later ones.
     if (this.#stamp !== undefined) this.borrowed = [];
     this.#setStats(stats);
-    this.damage = undefined;
+    [this.damage, this.hasConflict] = [undefined, false];
     let stored: Redacted<Recording>[] = [];
     try {
-      if (stamp) stored = parseTrajectory(readFileSync(this.location));
+      if (stamp) ({ recordings: stored, format: this.format } = parseFile(readFileSync(this.location)));
     } catch (error) {
-      const remedy = 'Mend it or restore it from git, or delete it and record again.';
-      this.damage = damageAt(shown(this.location), error, remedy);
+      this.#noteFault(error);
     }
     this.#list = new RecordingList(stored);
     for (const change of [...this.borrowed, ...this.pending]) this.#list.apply(change);
     return this;
+  }
+
+  #noteFault(error: unknown): void {
+    if (error instanceof RepriseError) {
+      // Too little memory is no damage, and the next read may have more.
+      this.#stamp = undefined;
+      throw error;
+    }
+    this.hasConflict = error instanceof MergeConflict;
+    if (this.hasConflict && this.#replacesConflict) return;
+    const remedy = this.hasConflict
+      ? 'Take one side whole, or replace it with --mode record.'
+      : 'Mend it or restore it from git, or delete it and record again.';
+    this.damage = damageAt(shown(this.location), error, remedy);
+  }
+
+  /** From now on, merge-conflict markers make the file read as empty, so that a change replaces it. */
+  replaceConflict(): void {
+    this.#replacesConflict = true;
+    if (this.hasConflict) this.damage = undefined;
   }
 
   change(change: Change): void {
@@ -108,6 +132,7 @@ export class TrajectoryFile {
       this.#setStats(undefined);
     }
     this.pending = this.pending.slice(written);
+    this.hasConflict = false;
     return true;
   }
 

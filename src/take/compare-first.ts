@@ -29,7 +29,7 @@ const hasSameTarget = (a: Request, b: Request): boolean =>
 /** The name of a conversation's file by its question, which every later turn sends again. */
 const fileNames = new Memo<string>();
 
-/** Only a guess: the name may be another if the opening holds a secret, or if another system prompt has the same question. */
+/** Only a guess: the name may be another if the opening holds a secret, or if another model gets the same question. */
 function fileOf({ index, run }: Take, request: Request, dialect: Dialect, world: World): string | undefined {
   const opening = openingBody(request.body, dialect);
   if (!opening?.last) return undefined;

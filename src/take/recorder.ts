@@ -6,7 +6,6 @@ import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
 import { type Fingerprint, idsOf, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
-import { fileNameOf } from '../match/opening.js';
 import { findPaths, normalPath } from '../match/paths.js';
 import { renamedIds } from '../match/same-reply.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -16,6 +15,7 @@ import { ReplyText } from '../wire/reply-text.js';
 import type { CassetteIndex } from './cassette-index.js';
 import type { Allows, Cursors, Match } from './cursors.js';
 import type { Entry } from './entry.js';
+import { FileChoice } from './file-choice.js';
 import { HeldReplies, SHORTEST_ID } from './held-replies.js';
 import type { RunContext } from './run-context.js';
 import type { Tally } from './tally.js';
@@ -73,7 +73,11 @@ export class Recorder {
   /** Inside `together`: the ids that have been committed, by file. */
   #batch?: Map<string, string[]>;
 
-  constructor(private readonly take: RecordingTake) {}
+  readonly #files: FileChoice;
+
+  constructor(private readonly take: RecordingTake) {
+    this.#files = new FileChoice(take);
+  }
 
   /** `outdated` is a match that is being refreshed. With `replaces`, the next recording of this request gives way. */
   begin(asked: Side, replaces: boolean, outdated?: Match, allows?: Allows): Attempt {
@@ -84,7 +88,7 @@ export class Recorder {
       replaces && side ? cursors.find(side, false, allows, true) : undefined;
     const old = outdated ?? find(asked) ?? find(asBefore);
     if (old) cursors.use(old);
-    const file = old?.entry.file ?? cursors.first(asked)?.file ?? fileNameOf(asked.print, asked.world);
+    const file = this.#files.of(asked, old?.entry.file ?? cursors.first(asked)?.file);
     // The turns of a conversation with a fixed id must all be of one run, though some may come out as before.
     const hasFixedId = !!conversationOf(asked.print.request) && !asBefore;
     // All of a test's recordings must be of one fake clock.

@@ -148,6 +148,7 @@ export class Take {
     private readonly whole?: Take,
   ) {
     this.index = run.index(options.cassette, options.rules);
+    if ([options.mode, options.mcpMode].includes('record')) run.store.replaceConflicts?.(this.index.cassette);
     this.test = options.test;
     this.script = whole?.script ?? (options.script && new ScriptState(options.script));
     this.tally = whole?.tally ?? new Tally();

@@ -2,7 +2,7 @@ import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '.
 import { at, type Json, type JsonObject, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
-import { answerOf, modelOf, stepsOf, toolName, toolsOf, viewOf } from '../dialects/conversation.js';
+import { answerOf, modelOf, stepsOf, tokensOf, toolName, toolsOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
 import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
@@ -110,7 +110,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       status: reply.status,
       isAnswered,
       ms: reply.times.at(-1) ?? 0,
-      tokens: kind === 'count' ? undefined : viewOf(exchange).tokens,
+      tokens: kind === 'count' ? undefined : tokensOf(exchange),
       conversation: place?.conversation,
       follows: place?.follows,
       tools: offered[index] === (offered[place?.follows ?? -1] ?? '') ? undefined : tools,

@@ -50,6 +50,20 @@ export function literalsOf(text: string, span: Span = { start: 0, end: text.leng
   return literals;
 }
 
+/** The span of the string, object or list that follows a key in valid JSON text. Undefined for any other value. */
+export function valueAfter(text: string, key: Literal): Span | undefined {
+  const start = key.end + (/^"\s*:\s*/.exec(text.slice(key.end, key.end + 20))?.[0].length ?? Number.NaN);
+  if (!/["[{]/.test(text[start] ?? '')) return undefined;
+  for (let at = start, depth = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = closingQuote(text, at + 1);
+    else if (character === '{' || character === '[') depth++;
+    else if (character === '}' || character === ']') depth--;
+    if (!depth) return { start, end: at + 1 };
+  }
+  return undefined;
+}
+
 const escapeLength = (text: string, at: number): number => (text[at + 1] === 'u' ? 6 : 2);
 
 /** Turns edits of a literal's value into edits of the text around it. Everything else keeps its spelling. */

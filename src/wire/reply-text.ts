@@ -83,11 +83,16 @@ export function placeName(event: Event, path: Path): string {
 }
 
 /** True for any value that `placeName` may read. */
-const namesPlace = (path: Path): boolean => path.some((key) => key === 'thought' || BLOCK_FIELDS.includes(String(key)));
+export const namesPlace = (path: Path): boolean =>
+  path.some((key) => key === 'thought' || BLOCK_FIELDS.includes(String(key)));
+
+export const isDeltaKey = (key: string): boolean => DELTA_KEY.test(key);
+export const isArgumentsKey = (key: string | number): boolean =>
+  key === 'args' || key === 'arguments' || key === 'input';
 
 /** True inside a tool call's parsed arguments, where no key means anything to the provider. */
 export const isInArguments = (path: Path): boolean =>
-  path.some((key, depth) => depth < path.length - 1 && (key === 'args' || key === 'arguments' || key === 'input'));
+  path.some((key, depth) => depth < path.length - 1 && isArgumentsKey(key));
 
 const fieldOf = ({ path, isKey }: Literal): string => (isKey ? '' : String(path.at(-1)));
 

@@ -51,7 +51,7 @@ function leaksOf(place: string, before: unknown, after: unknown, redactor: Redac
 }
 
 export function leaksInRecording(recording: Recording, redactor: Redactor): Leak[] {
-  const { id, request, reply, view = [], origin = '', aliases = {}, world } = recording;
+  const { id, request, reply, origin = '', aliases = {}, world } = recording;
   const inText = (place: string, value: Json): Leak[] =>
     leaksOf(
       `exchange ${id}, ${place}`,
@@ -68,7 +68,6 @@ export function leaksInRecording(recording: Recording, redactor: Redactor): Leak
     ...leaksOf(`exchange ${id}, reply`, reply.frames, redactor.reply(reply, request).frames, redactor),
     ...headers,
     ...inText('reply headers', reply.headers),
-    ...inText('view', view),
     ...inText('origin, folders or aliases', [origin, aliases, world.folders as Json]),
   ];
 }

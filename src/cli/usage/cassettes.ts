@@ -60,6 +60,15 @@ export function addCassetteCommands(program: Command): void {
       exitWith((await import('../check.js')).check(configOf(command), words, options)),
     );
 
+  withOptions(program.command('migrate'), ['dir', 'config'])
+    .summary('rewrite the cassettes of an earlier release in the present format')
+    .description(
+      'Rewrite each cassette file of an older format. It replays as before, and is smaller and easier to review.',
+    )
+    .option('--json', 'print JSON')
+    .allowExcessArguments(false)
+    .action(async (options, command) => exitWith((await import('../migrate.js')).migrate(configOf(command), options)));
+
   withOptions(program.command('prune'), ['dir', 'config'])
     .summary('list the recordings that no test needs, or delete them')
     .description(

@@ -1,13 +1,17 @@
 import type { RepriseError } from '../../core/error.js';
 import type { Recording, Redacted } from '../../core/exchange.js';
+import { type Json, listAt, mapChildren } from '../../core/json.js';
 import {
+  checkFormat,
+  FORMAT,
   fromStored,
   parseTrajectory,
   printTrajectory,
   type StoredExchange,
   toStored,
 } from '../../store/cassette/format.js';
-import { BodyReader, BodyWriter } from '../../store/cassette/sharing.js';
+import { migratedExchange } from '../../store/cassette/format-1.js';
+import { BodyReader, BodyWriter } from '../../store/cassette/shared-values.js';
 import { applyChanges, type Change } from '../../store/change.js';
 import { damageAt } from '../../store/damage.js';
 import { checkHeap } from '../../store/heap-check.js';
@@ -37,14 +41,23 @@ function writerAfter(recordings: Recordings): { writer: BodyWriter; reader: Body
 function printPatch(before: Recordings, changes: readonly Change[]): string {
   const { writer } = writerAfter(before);
   // A recording may be put twice, and a reference must lead to one body.
-  return JSON.stringify(
-    changes.map(({ put, drop }, place) => ({ put: put && toStored(put, writer, `${place}`), drop })),
-  );
+  const stored = changes.map(({ put, drop }, place) => ({ put: put && toStored(put, writer, place), drop }));
+  return JSON.stringify({ format: FORMAT, changes: stored });
+}
+
+/** In format 1 a patch is a bare list of changes. */
+function changesIn(patch: Json): Json[] {
+  if (Array.isArray(patch))
+    return patch.map((change) =>
+      mapChildren(change, (value, key) => (key === 'put' ? migratedExchange(value) : value)),
+    );
+  checkFormat(patch, FORMAT);
+  return listAt(patch, 'changes');
 }
 
 function applyPatch(before: Recordings, patch: Buffer): Recordings {
   const { reader } = writerAfter(before);
-  const stored: { put?: StoredExchange; drop?: string[] }[] = JSON.parse(String(patch));
+  const stored = changesIn(JSON.parse(String(patch))) as { put?: StoredExchange; drop?: string[] }[];
   const changes = stored.map(({ put, drop }, place) => ({
     cassette: '',
     file: '',

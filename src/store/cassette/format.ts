@@ -1,14 +1,27 @@
+import { messageOf } from '../../core/error.js';
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../../core/exchange.js';
-import { checkContent, strayMarkupIn } from '../../core/file-faults.js';
-import { at, type Json } from '../../core/json.js';
+import { checkContent, hasConflictMarkers, strayMarkupIn } from '../../core/file-faults.js';
+import { at, isObject, type Json } from '../../core/json.js';
+import { sumOf } from '../../core/sum.js';
 import { decodeFile, oneLine } from '../../core/text.js';
 import { schemaFault } from '../../core/validate.js';
-import { BodyReader, BodyWriter } from './sharing.js';
+import { checkHeap } from '../heap-check.js';
+import { migratedFile } from './format-1.js';
+import { linesOf } from './lines.js';
+import { printJson } from './print.js';
+import { type CompactFrames, compactFrames } from './reply/compact.js';
+import { expandFrames } from './reply/expand.js';
+import { ECHOED_KEY } from './reply/parts.js';
+import { repeatsOf, type StoredFrames } from './reply/stored-frames.js';
+import { BodyReader, BodyWriter } from './shared-values.js';
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 /** The file is valid but from a newer Reprise, so the usual advice to mend or delete it would do harm. */
 export class NewerFormat extends Error {}
+
+/** Git has both sides of such a file, so a new recording may take its place. */
+export class MergeConflict extends Error {}
 
 /** Throws unless the document has the format `known`. */
 export function checkFormat(document: Json, known: number): void {
@@ -20,6 +33,8 @@ export function checkFormat(document: Json, known: number): void {
 
 /** An exchange as `schemas/cassette.schema.json` describes it. */
 export interface StoredExchange {
+  /** Absent in format 1, which refers to an exchange by its id. */
+  number?: number;
   id: string;
   recordedAt: string;
   takeAgeMs: number;
@@ -32,9 +47,8 @@ export interface StoredExchange {
   modelWrote?: string[];
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
   channel?: Recording['channel'];
-  view?: string[];
   tokens?: Recording['tokens'];
-  reply: { status: number; headers: Headers; origin?: string; framing: Framing; ms: string; frames: string[] };
+  reply: { status: number; headers: Headers; origin?: string; framing: Framing; ms: string } & StoredFrames;
 }
 
 const ifAny = <T extends object>(value: T | undefined): T | undefined =>
@@ -56,62 +70,112 @@ function waitsOf({ frames, times }: Reply): string {
     reached += wait;
     return wait;
   });
-  return waits.join(' ');
+  return waits.slice(0, waits.findLastIndex(Boolean) + 1).join(' ');
 }
 
-/** `name` is the id by which later bodies refer to this one in `$same`. */
+const recordOf = <T, U>(
+  map: ReadonlyMap<string, T>,
+  change: (value: T, name: string) => U,
+): Record<string, U> | undefined =>
+  map.size ? Object.fromEntries([...map].map(([name, value]) => [name, change(value, name)])) : undefined;
+
+function byLines(text: string): string | string[] {
+  const lines = linesOf(text);
+  return lines.length > 1 ? lines : text;
+}
+
+/** Later exchanges refer to this one by `number`. Unlike its id, that is the same when it is recorded again. */
 export function toStored(
   { id, world, request, reply, ...rest }: Recording,
   bodies: BodyWriter,
-  name = id,
+  number: number,
+  { texts, cuts, escapes, values, parts, repeats, frames }: CompactFrames = compactFrames(reply),
 ): StoredExchange {
-  const { method, route, path, query, headers, form, body } = request;
+  const { method, route, path, query, headers, form } = request;
+  const name = String(number);
+  const body = bodies.write(name, request.body, form === 'text');
+  bodies.answers.add(name, texts);
+  // What is new in every recording stands together, away from what is not, so that a diff has little context.
   return {
-    id,
-    recordedAt: localTime(world.now, world.utcOffset),
-    takeAgeMs: Math.max(0, world.now - world.takeStart),
-    clock: world.clock === undefined ? undefined : new Date(world.clock).toISOString(),
-    endedAfter: rest.endedAfter,
-    acceptedAt: rest.acceptedAt,
-    imported: rest.imported,
-    folders: ifAny(world.folders),
-    aliases: ifAny(rest.aliases),
-    modelWrote: rest.modelWrote,
+    number,
     request: {
       method,
       route,
       path,
       query: query || undefined,
       headers: ifAny(headers),
-      ...(form !== 'none' && { form, body: bodies.write(name, body) }),
+      ...(form !== 'none' && { form, body }),
     },
+    folders: ifAny(world.folders),
+    imported: rest.imported,
+    acceptedAt: rest.acceptedAt,
+    id,
+    recordedAt: localTime(world.now, world.utcOffset),
+    takeAgeMs: Math.max(0, world.now - world.takeStart),
+    clock: world.clock === undefined ? undefined : new Date(world.clock).toISOString(),
+    endedAfter: rest.endedAfter,
+    aliases: ifAny(rest.aliases),
+    modelWrote: rest.modelWrote,
     channel: rest.channel,
-    view: rest.view,
     tokens: rest.tokens,
     reply: {
-      status: reply.status,
+      texts: recordOf(texts, byLines),
+      cuts: recordOf(cuts, String),
+      ms: waitsOf(reply),
+      repeats,
+      values: recordOf(values, (list) => (list.some((value) => value.includes('|')) ? list : list.join('|'))),
+      parts: recordOf(parts, (part, own) => (ECHOED_KEY.test(own) ? bodies.texts.write(part) : part)),
       headers: reply.headers,
+      status: reply.status,
       origin: rest.origin,
       framing: reply.framing,
-      ms: waitsOf(reply),
-      frames: reply.frames,
+      escapes: ifAny(escapes),
+      frames,
     },
   };
 }
 
-export function fromStored(stored: StoredExchange, bodies: BodyReader, name = stored.id): Redacted<Recording> {
+/** About what a frame takes in memory beyond its template. */
+const FRAME_BYTES = 40;
+
+function framesOf({ id, reply }: StoredExchange, bodies: BodyReader, name: string): string[] {
+  const texts = new Map(Object.entries(reply.texts ?? {}).map(([own, text]) => [own, [text].flat().join('')]));
+  const parts = Object.entries(reply.parts ?? {}).map(([own, part]): [string, string] => [
+    own,
+    isObject(part) ? bodies.texts.read(name, part) : String(part),
+  ]);
+  bodies.answers.add(name, texts);
+  const sizes = reply.repeats
+    ? repeatsOf(reply).map((times, at) => times * ((reply.frames[at]?.length ?? 0) + FRAME_BYTES))
+    : [];
+  const size = sumOf(sizes, Number);
+  if (size) checkHeap(`the reply of exchange ${id}`, size);
+  try {
+    return expandFrames(reply, texts, new Map(parts));
+  } catch (error) {
+    throw new Error(`the reply of exchange ${id} ${messageOf(error)}`);
+  }
+}
+
+export function fromStored(
+  stored: StoredExchange,
+  bodies: BodyReader,
+  name = String(stored.number ?? stored.id),
+): Redacted<Recording> {
   const { id, recordedAt, request, reply } = stored;
   const now = Date.parse(recordedAt);
   if (Number.isNaN(now)) throw new Error(`exchange ${id} has no real date in "recordedAt"`);
   const { form } = request;
   if (!form && request.body !== undefined) throw new Error(`exchange ${id} has a "body" but no "form"`);
-  if ((form === 'text' || form === 'base64') && typeof request.body !== 'string')
+  const body = bodies.read(name, request.body ?? null, form === 'text');
+  if ((form === 'text' || form === 'base64') && typeof body !== 'string')
     throw new Error(`exchange ${id} has the form "${form}", so its "body" must be a string`);
   const utcOffset = (Date.parse(`${recordedAt.slice(0, -6)}Z`) - now) / 60_000;
+  const frames = framesOf(stored, bodies, name);
   let time = 0;
   const waits = reply.ms.split(' ');
   // A hand edit may have added or removed frames.
-  const times = reply.frames.map((_, index) => {
+  const times = frames.map((_, index) => {
     time += Number(waits[index] ?? 0);
     return time;
   });
@@ -131,11 +195,10 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
       query: request.query ?? '',
       headers: request.headers ?? {},
       form: form ?? 'none',
-      body: bodies.read(name, request.body ?? null),
+      body,
     },
-    reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames: reply.frames, times },
+    reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames, times },
     channel: stored.channel,
-    view: stored.view,
     tokens: stored.tokens,
     aliases: stored.aliases,
     modelWrote: stored.modelWrote,
@@ -147,18 +210,12 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
   return recording as Redacted<Recording>;
 }
 
-/** JSON strings hold no line break, so this can match nothing but a reference. */
-const REFERENCE = /\{\n\s*("\$same": "\w+")(?:,\n\s*"items": \[\n\s*(\d+),\n\s*(\d+)\n\s*\])?\n\s*\}/g;
-
 /** A file's text, an exchange at a time, so that writing it never needs all of it in memory. */
 export function* trajectoryPieces(recordings: readonly Redacted<Recording>[]): Generator<string> {
   const bodies = new BodyWriter();
   yield `{\n  "format": ${FORMAT},\n  "exchanges": [`;
   for (const [index, recording] of recordings.entries()) {
-    // Wrapping it in two lists gives it the indent that it has in the file.
-    const text = JSON.stringify([[toStored(recording, bodies)]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
-    if (index) yield ',';
-    yield text.replace(REFERENCE, (_, same, from, to) => `{ ${same}${from ? `, "items": [${from}, ${to}]` : ''} }`);
+    yield `${index ? ',' : ''}\n    ${printJson(toStored(recording, bodies, index + 1) as unknown as Json, '    ')}`;
   }
   yield `${recordings.length ? '\n  ' : ''}]\n}\n`;
 }
@@ -171,6 +228,7 @@ function parseDocument(text: string): Json {
     return JSON.parse(text);
   } catch (error) {
     checkContent(text);
+    if (hasConflictMarkers(text)) throw new MergeConflict(strayMarkupIn(text));
     throw new Error(strayMarkupIn(text) ?? `it is not valid JSON (${oneLine((error as Error).message)})`);
   }
 }
@@ -180,13 +238,20 @@ export function checkedExchanges(document: unknown): StoredExchange[] {
   if (fault) throw new Error(fault);
   const { exchanges } = document as { exchanges: StoredExchange[] };
   if (new Set(exchanges.map(({ id }) => id)).size < exchanges.length) throw new Error('two exchanges have the same id');
+  const numbers = exchanges.flatMap(({ number }) => number ?? []);
+  if (new Set(numbers).size < numbers.length) throw new Error('two exchanges have the same number');
   return exchanges;
 }
 
-/** Throws an error that says what is wrong with the file. */
-export function parseTrajectory(bytes: Uint8Array): Redacted<Recording>[] {
-  const document = parseDocument(decodeFile(bytes));
+/** Gives the recordings and the format that they were in, or throws an error that says what is wrong with the file. */
+export function parseFile(bytes: Uint8Array): { recordings: Redacted<Recording>[]; format: number } {
+  const stored = parseDocument(decodeFile(bytes));
+  const isOld = at(stored, 'format') === 1;
+  const document = isOld ? migratedFile(stored) : stored;
   checkFormat(document, FORMAT);
   const bodies = new BodyReader();
-  return checkedExchanges(document).map((exchange) => fromStored(exchange, bodies));
+  const recordings = checkedExchanges(document).map((exchange) => fromStored(exchange, bodies));
+  return { recordings, format: isOld ? 1 : FORMAT };
 }
+
+export const parseTrajectory = (bytes: Uint8Array): Redacted<Recording>[] => parseFile(bytes).recordings;

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { RepriseError } from '../../../core/error.js';
 import { type Exchange, targetOf } from '../../../core/exchange.js';
 import { clip } from '../../../core/text.js';
-import { modelOf, viewOf } from '../../../dialects/conversation.js';
+import { answerOf, modelOf, tokensOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
@@ -42,15 +42,17 @@ function rowOf(entry: TrafficEntry): TrafficRow {
   const { number, redactor } = entry;
   const exchange = entry.exchange.read();
   const { request, outcome, status, startedAt, ms } = exchange;
-  const { view, tokens } = viewOf(saidOf(exchange));
+  const said = saidOf(exchange);
+  const [{ steps }, tokens] = [answerOf(said), tokensOf(said)];
   const [cassette = '', test, target = '', model] = [
     entry.cassette,
     entry.test,
     targetOf(request),
     modelOf(request),
   ].map((text) => text && redactor.text(text));
-  const line = view?.find((each) => !each.startsWith('reasoning')) ?? view?.[0] ?? '';
-  const preview = clip(line.replace(/^assistant: /, ''), 200);
+  const { kind, name, text = '' } = steps.find((step) => step.kind !== 'reasoning') ?? steps[0] ?? {};
+  const label = !kind || kind === 'assistant' ? '' : `${kind}: ${kind === 'call' ? `${name} ` : ''}`;
+  const preview = clip(label + text, 200);
   entry.row = { number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
   return entry.row;
 }
