@@ -9,6 +9,8 @@ export const START_STREAMS_MS = 15;
  * any order.
  */
 export const GAP_MS = 15;
+/** A client is slow with its first reply: OpenAI's Python SDK builds its parsers then, and the second would overtake. */
+const FIRST_GAP_MS = 45;
 /** A stream that arrives in one piece takes the client time to parse, and the next must not overtake it meanwhile. */
 const PER_FRAME = { ms: 0.5, mostFrames: 2000 };
 /** Later pauses shrink, so that those of a large group add up to about 75 full ones. */
@@ -16,6 +18,6 @@ const FULL_UP_TO_RANK = 20;
 
 /** `frames` is how many the reply before it sent at once. */
 export function gapBefore(rank: number, frames = 0): number {
-  const full = GAP_MS + Math.min(frames, PER_FRAME.mostFrames) * PER_FRAME.ms;
+  const full = (rank === 1 ? FIRST_GAP_MS : GAP_MS) + Math.min(frames, PER_FRAME.mostFrames) * PER_FRAME.ms;
   return rank && Math.floor(full * Math.min(1, FULL_UP_TO_RANK / rank));
 }

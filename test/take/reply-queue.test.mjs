@@ -27,13 +27,13 @@ function group({ repeats = ONE_PASS, frames = 1 } = {}) {
   };
 }
 
-test('replies end 15 ms apart, and further after a long stream', () => {
+test('replies end 15 ms apart, and further after the first or a long stream', () => {
   const short = group();
   short.send('cba');
-  expect([0, 14, 1, 15].map(short.after)).toEqual(['a', '', 'b', 'c']);
+  expect([0, 44, 1, 14, 1].map(short.after)).toEqual(['a', '', 'b', '', 'c']);
   const long = group({ frames: 200 });
   long.send('ba');
-  expect([114, 1].map(long.after)).toEqual(['a', 'b']);
+  expect([144, 1].map(long.after)).toEqual(['a', 'b']);
 });
 
 test('a request that is not sent is awaited for 50 ms, and then the group is no longer ordered', () => {
