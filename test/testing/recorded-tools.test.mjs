@@ -58,6 +58,8 @@ test('values, errors and parallel calls come back as they were, and no secret is
     await assert.rejects(find, NotFound);
     await assert.rejects(find, { message: 'Gone', status: 404, cause: 1 });
     await assert.rejects(tool('slow', async () => live(AbortSignal.abort()).throwIfAborted()), { name: 'AbortError' });
+    const allocate = tool('allocate', async () => live(Buffer).alloc(-1));
+    assert.match(await allocate().catch(String), /^RangeError \\[ERR_OUT_OF_RANGE\\]: /);
     const double = tool('double', async (db, n) => live(n * 2), { context: [0] });
     assert.deepEqual(await Promise.all([1, 2, 3].map((n) => double(process, n))), [2, 4, 6]);
     assert.equal(await tool('outer', async () => live(double(process, 4)))(), 8);
@@ -66,18 +68,20 @@ test('values, errors and parallel calls come back as they were, and no secret is
   expectPass(await box.record(source, { DB_PASSWORD: 'pw"8Hq2LmZ0v7Tb' }));
   expect(JSON.stringify(box.files())).not.toMatch(/8Hq2|Zk39/);
   const replayed = await box.replay(source, { DB_PASSWORD: 'another-password-1' });
-  expect(replayed).toEqual({ code: 0, output: expect.stringContaining('10 replayed, 0 recorded, 0 missed') });
+  expect(replayed).toEqual({ code: 0, output: expect.stringContaining('11 replayed, 0 recorded, 0 missed') });
 });
 
 test('a value that could not come back fails the recording, though the agent swallows the error', async () => {
   const box = await program();
   const { code, output } = await box.record(`
     class Row {}
-    for (const value of [new Row(), new Response(''), { close() {} }])
+    const beyondJson = [Object.assign([], { count: 0 }), Object.defineProperty({}, 'id', { value: 1 })];
+    for (const value of [new Row(), new Response(''), { close() {} }, ...beyondJson])
       await tool('find', async () => value)().catch(() => {});`);
   expect(code).toBe(1);
   for (const why of ['types: [Row]', 'a Response, whose state cannot be read', 'result.close is a function'])
     expect(output).toContain(why);
+  for (const key of ['count', 'id']) expect(output).toContain(`result.${key} is a property that JSON leaves out`);
 });
 
 test('calls wait for their turn, reads may be left out, and another argument misses', async () => {

@@ -70,7 +70,7 @@ const KINDS = new Map<string, Kind>(
   }),
 );
 
-const ERRORS = ['Error', 'TypeError', 'RangeError', 'SyntaxError', 'ReferenceError', 'URIError', 'AggregateError'];
+const ERRORS = ['', 'Type', 'Range', 'Syntax', 'Reference', 'URI', 'Eval', 'Aggregate'].map((kind) => `${kind}Error`);
 const RESERVED_KEYS = ['$type', '$args'];
 
 function typeNameOf(value: unknown): string {
@@ -78,6 +78,12 @@ function typeNameOf(value: unknown): string {
   // A fake clock's dates are of a class of its own.
   if (types.isDate(value) && /^(?:Clock)?Date$/.test(classOf(value)?.name ?? '')) return 'Date';
   return classOf(value)?.name ?? 'null prototype';
+}
+
+/** A property that JSON leaves out: one that is not enumerable, or a named one of an array, such as `rows.count`. */
+function keyBeyondJson(value: object): string | undefined {
+  if (Array.isArray(value)) return Object.keys(value).find((key) => !/^\d+$/.test(key));
+  return Object.getOwnPropertyNames(value).find((key) => !Object.prototype.propertyIsEnumerable.call(value, key));
 }
 
 /** The values of one tool. `classes` are those that its `types` option names. */
@@ -97,6 +103,8 @@ export class Values {
       Object.fromEntries(keys.map((key) => [key, inner(Reflect.get(value as object, key), key)]));
     const $type = typeNameOf(value);
     if ($type === 'function' || $type === 'symbol') throw new Error(`${place} is a ${$type}`);
+    const lost = ['Array', 'Object'].includes($type) ? keyBeyondJson(value as object) : undefined;
+    if (lost) throw new Error(`${place}.${lost} is a property that JSON leaves out. Use plain data`);
     if ($type === 'Array') return Array.from(value as unknown[], (item, index) => inner(item, String(index)));
     const keys = Object.keys(value ?? {});
     if ($type === 'Object' && !RESERVED_KEYS.some((key) => keys.includes(key))) return fields(keys);
@@ -104,17 +112,19 @@ export class Values {
     if (kind) return { $type, value: kind.write(value as never, inner) };
     this.#checkInstance(value as object, place);
     if (!isClassNamed(value, 'Error')) return { $type, fields: fields(keys) };
-    // The stack is left out, as it differs between machines.
-    const own = Object.getOwnPropertyNames(value).filter((key) => key !== 'stack');
+    // The stack is left out, as it differs between machines, and `text` stands for `toString`.
+    const own = Object.getOwnPropertyNames(value).filter((key) => key !== 'stack' && key !== 'toString');
     const [shown, hidden] = [own.filter((key) => keys.includes(key)), own.filter((key) => !keys.includes(key))];
-    return { $type, error: fields(hidden), fields: fields(shown) };
+    // Agents tell the model `String(error)`, to which Node adds its code, as in `TypeError [ERR_OUT_OF_RANGE]: …`.
+    const hasOwnText = String(value) !== Error.prototype.toString.call(value);
+    return { $type, error: fields(hidden), fields: fields(shown), ...(hasOwnText && { text: String(value) }) };
   }
 
   readonly read = (stored: Json): unknown => {
     const { realm, read } = this;
     if (Array.isArray(stored)) return realm.Array.from(stored, read);
     if (!isObject(stored)) return stored;
-    const { $type, value, fields, error } = stored;
+    const { $type, value, fields, error, text } = stored;
     if (typeof $type !== 'string')
       return realm.Object.fromEntries(Object.entries(stored).map(([key, each]) => [key, read(each)]));
     const kind = KINDS.get($type);
@@ -127,6 +137,7 @@ export class Values {
       for (const [key, each] of Object.entries(isObject(group) ? group : {}))
         Object.defineProperty(made, key, { value: read(each), enumerable, writable: true, configurable: true });
     }
+    if (text) Object.defineProperty(made, 'toString', { value: () => text, writable: true, configurable: true });
     return made;
   };
 
