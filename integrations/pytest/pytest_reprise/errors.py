@@ -7,3 +7,7 @@ class RepriseError(Exception):
 
 class Unrecordable(Exception):
     """A value of a recorded tool that replay could not give back as it is."""
+
+    def __init__(self, why: str, advice: str | None = None) -> None:
+        super().__init__(why)
+        self.advice = advice

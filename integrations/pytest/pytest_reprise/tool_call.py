@@ -1,5 +1,6 @@
 """One call of a recorded tool, as its take hears of it."""
 
+import inspect
 import json
 import os
 import sys
@@ -15,7 +16,16 @@ from .tool_values import read, write, write_checked
 
 # Below a take's URL. The tools are recorded as those of an MCP server with this name.
 ENDPOINT = "/mcp/recorded-tools/function"
-CONTEXT_ADVICE = " To leave an argument out, name it in context."
+ARGUMENT_ADVICE = "Use plain data, or name the argument in context to leave it out"
+
+
+def advice_for(ending: object) -> str:
+    """What to do about a result or an error that cannot be recorded."""
+    if inspect.isawaitable(ending):
+        return "Wrap an `async def` function that awaits it"
+    if isinstance(ending, Exception):
+        return f"Catch the {type(ending).__name__} in the tool, and raise an error that holds only plain data"
+    return "Use plain data"
 
 
 class ToolCall:
@@ -31,14 +41,14 @@ class ToolCall:
         return "run" in self._reply
 
     def begin(self, arguments: dict[str, Any], read_only: bool) -> None:
-        with self._failing("recorded", CONTEXT_ADVICE):
+        with self._failing("recorded", ARGUMENT_ADVICE):
             stored = write(arguments)
         self._reply = self._post({"run": self._id, "name": self._name, "arguments": stored, "readOnly": read_only})
 
     def replay(self) -> Any:
         __tracebackhide__ = True
         result = self._reply["result"]
-        with self._failing("replayed"):
+        with self._failing("replayed", "Record it again"):
             text = result["content"][0]["text"]
             value = read(json.loads(text), self._classes) if result.get("_meta", {}).get("json") else text
         if result.get("isError"):
@@ -55,7 +65,7 @@ class ToolCall:
         if is_error and not isinstance(value, Exception):
             self.cancel()
             return
-        with self._failing("recorded"):
+        with self._failing("recorded", advice_for(value)):
             stored = write_checked(value, self._classes)
         is_json = not isinstance(stored, str)
         content = [{"type": "text", "text": json.dumps(stored, ensure_ascii=False) if is_json else stored}]
@@ -63,13 +73,13 @@ class ToolCall:
         self._post({"run": self._id, "result": result})
 
     @contextmanager
-    def _failing(self, verb: str, advice: str = "") -> Iterator[None]:
+    def _failing(self, verb: str, advice: str) -> Iterator[None]:
         """Tells the take of an error too, which fails the test even if the agent swallows it."""
         try:
             yield
         except Exception as error:
-            why = str(error) if isinstance(error, Unrecordable) else f"a value cannot be copied ({error!r})"
-            message = f"The tool {self._name} cannot be {verb}: {why}.{advice}"
+            fault = error if isinstance(error, Unrecordable) else Unrecordable(f"a value cannot be copied ({error!r})")
+            message = f"The tool {self._name} cannot be {verb}: {fault}. {fault.advice or advice}."
             with suppress(RepriseError):
                 self._post({"run": self._reply.get("run"), "failure": message})
             raise RepriseError(message) from error

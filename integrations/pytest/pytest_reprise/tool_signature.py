@@ -17,18 +17,23 @@ CONTEXTS = [
     ("langchain_core", "BaseRunManager"),
     # The base of ToolRuntime.
     ("langchain_core", "_DirectlyInjectedToolArg"),
+    # Marks, as in `Annotated[dict, InjectedState]`. A bare InjectedToolArg is the program's own data, such as a user.
+    ("langchain_core", "InjectedToolCallId"),
+    ("langgraph", "InjectedState"),
+    ("langgraph", "InjectedStore"),
 ]
 
 
-def is_context(kind: object) -> bool:
-    return inspect.isclass(kind) and any(is_named(kind, *context) for context in CONTEXTS)
-
-
 def classes_in(hint: object) -> Iterator[type]:
-    if inspect.isclass(hint):
-        yield hint
+    """A mark in `Annotated` may be an instance, as in `InjectedStore()`, and then gives its class."""
+    yield hint if inspect.isclass(hint) else type(hint)
     for each in get_args(hint):
         yield from classes_in(each)
+
+
+def is_context(value: object, hint: object) -> bool:
+    """A RunnableConfig and a graph's state are plain dicts, so only their annotations tell."""
+    return any(is_named(kind, *context) for kind in (type(value), *classes_in(hint)) for context in CONTEXTS)
 
 
 class ToolSignature:
@@ -47,7 +52,7 @@ class ToolSignature:
     def _hints(self) -> dict[str, Any]:
         """Asked for at each call, as an annotation may name a class that is defined after the function."""
         with suppress(NameError, TypeError):
-            return get_type_hints(self._function)
+            return get_type_hints(self._function, include_extras=True)
         return {name: parameter.annotation for name, parameter in self._signature.parameters.items()}
 
     def returned_classes(self) -> list[type]:
@@ -59,9 +64,8 @@ class ToolSignature:
         for name, parameter in self._signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD and not given.keys() & given.get(name, {}):
                 given.update(given.pop(name, {}))
-        # A RunnableConfig is a plain dict, so only its annotation tells.
         return {
             name: value
             for name, value in given.items()
-            if not (name in self._left_out or is_context(type(value)) or is_context(hints.get(name)))
+            if not (name in self._left_out or is_context(value, hints.get(name)))
         }

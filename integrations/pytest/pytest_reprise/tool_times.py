@@ -42,5 +42,5 @@ def read_time(kind: Any, stored: str) -> Any:
     if label in DATEUTIL_ZONES and isinstance(value, datetime):
         return value.astimezone(getattr(import_module("dateutil.tz"), label.partition(":")[2])())
     if ":" in label:
-        raise Unrecordable(f"it holds a time in a {label}. Convert it, as with astimezone(timezone.utc)")
+        raise Unrecordable(f"it holds a time in a {label}", "Convert it, as with astimezone(timezone.utc)")
     return value.astimezone(ZoneInfo(label)) if isinstance(value, datetime) else value.replace(tzinfo=ZoneInfo(label))

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from base64 import b64decode, b64encode
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -118,7 +118,7 @@ KINDS: dict[type, Kind] = {
     **dict.fromkeys([int, float, Decimal, UUID, PosixPath, PurePosixPath, WindowsPath, PureWindowsPath], TEXT),
     **dict.fromkeys([bytes, bytearray], Kind(write_bytes, read_bytes)),
     **dict.fromkeys([date, time, datetime], TIME),
-    **dict.fromkeys([dict, OrderedDict], Kind(write_entries, read_entries)),
+    **dict.fromkeys([dict, OrderedDict, Counter], Kind(write_entries, read_entries)),
     **dict.fromkeys([set, frozenset], MEMBERS),
     tuple: ITEMS,
     timedelta: DURATION,
@@ -142,6 +142,8 @@ def kind_of_class(kind: type) -> Kind | None:
         return Kind(write_error, read_error)
     if is_named(kind, "pydantic", "BaseModel") and hasattr(kind, "__pydantic_fields_set__"):
         return Kind(write_model, read_model)
+    if is_named(kind, "pydantic", "AnyUrl") or is_named(kind, "pydantic", "_BaseMultiHostUrl"):
+        return TEXT
     if dataclasses.is_dataclass(kind):
         return Kind(write_fields, read_fields)
     return NAMED_TUPLE if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
@@ -164,7 +166,7 @@ def write(value: Any) -> Any:
     is_standard = STANDARD.get(kind.__name__) is kind
     how = KINDS[kind] if is_standard else kind_of_class(kind)
     if not how:
-        raise Unrecordable(f"it holds an instance of {name_of(kind)}, whose state cannot be read. Use plain data")
+        raise Unrecordable(f"it holds an instance of {name_of(kind)}, whose state cannot be read")
     return {"$type": kind.__name__ if is_standard else name_of(kind), "value": how.write(value, write)}
 
 
@@ -183,7 +185,9 @@ def read(stored: Any, classes: Classes) -> Any:
         return KINDS[STANDARD[name]].read(STANDARD[name], stored["value"], inner)
     kind = classes.find(name)
     if not kind:
-        raise Unrecordable(f"replay cannot find the class {name}. Import it before the tool runs, or name it in types")
+        raise Unrecordable(
+            f"replay cannot find the class {name}", "Import it before the tool runs, or name it in types"
+        )
     if not (how := kind_of_class(kind)):
         raise Unrecordable(f"{name} is not a class that a recording may hold")
     return how.read(kind, stored["value"], inner)
@@ -194,5 +198,5 @@ def write_checked(value: Any, classes: Classes) -> Any:
     stored = write(value)
     copy = read(stored, classes)
     if write(copy) != stored or (isinstance(value, Exception) and str(copy) != str(value)):
-        raise Unrecordable(f"a {name_of(type(value))} would not come back the same. Use plain data")
+        raise Unrecordable(f"a {name_of(type(value))} would not come back the same")
     return stored

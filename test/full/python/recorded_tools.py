@@ -4,9 +4,11 @@ import asyncio
 import dataclasses
 import enum
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import pydantic
@@ -48,6 +50,7 @@ class NotFound(Exception):
 def test_values_and_errors(reprise):
     paris = datetime.fromtimestamp(0, ZoneInfo("Europe/Paris"))
     values = [Coupon(), Line(Size.BIG, Decimal("1.10")), {1: (1.0, b"\xff")}, paris]
+    values += [pydantic.HttpUrl("http://shop.test/a"), Counter("aab")]
     assert repr(reprise.tool("values", lambda: live(values))()) == repr(values)
 
     @tool(context=["db"])
@@ -95,6 +98,28 @@ def test_frameworks(reprise):
         {"code": "A"},
         {"text": "hi"},
     ]
+
+
+# In place of LangGraph's, which is not installed.
+InjectedState = type("InjectedState", (), {"__module__": "langgraph.prebuilt"})
+InjectedStore = type("InjectedStore", (), {"__module__": "langgraph.prebuilt"})
+
+
+def test_injected_arguments(reprise):
+    @tool
+    def remember(
+        text: str,
+        user: Annotated[str, langchain.InjectedToolArg],
+        call: Annotated[str, langchain.InjectedToolCallId],
+        state: Annotated[dict, InjectedState],
+        store: Annotated[object, InjectedStore()],
+        config: RunnableConfig | None = None,
+    ):
+        return live(text)
+
+    assert remember("hi", "ann", "call_1", {"messages": []}, object(), {}) == "hi"
+    [call] = reprise.trajectory()["calls"]
+    assert call["arguments"] == {"text": "hi", "user": "ann"}
 
 
 def test_due_in_two_days(reprise):
