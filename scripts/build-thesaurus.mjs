@@ -40,5 +40,7 @@ export function buildThesaurus(folder) {
   }
   mkdirSync(folder, { recursive: true });
   writeFileSync(`${folder}/wordnet.json`, JSON.stringify({ words: Object.fromEntries(words), ...links }));
+  // For src/match/scoped/english-word.ts, which must load quickly.
+  writeFileSync(`${folder}/words.json`, JSON.stringify(` ${[...words.keys()].join(' ')} `));
   writeFileSync(`${folder}/LICENSE`, readFileSync(`${WORDNET}/LICENSE`));
 }

@@ -59,7 +59,7 @@ const withoutNoiseAdvice = (report: Report): Report => ({
 function verdict(code: number, report: Report): string | undefined {
   if (!report.ok) return 'a strict replay still fails';
   if (!hasTraffic(report)) return 'no request reached Reprise';
-  return code ? `all was replayed, but the command exited with ${code}` : undefined;
+  return code ? `all was replayed, but the command exited with ${code} (its output is above)` : undefined;
 }
 
 async function learnInRounds(config: Config, flags: string[], command: string[], yes: boolean): Promise<number> {

@@ -9,7 +9,7 @@ import { drawsFor } from './draws.mjs';
 import { CHANGED, LEARNT_IF_CONFIRMED, LEARNT_UNASKED, NEVER_LEARNT } from './noise-cases.mjs';
 
 const PASSES = 4;
-const SEEDS = (process.env.LEARN_SEEDS ?? '1,2').split(',').map(Number);
+const SEEDS = [1, 2];
 
 /** A text is the result of a chat's tool. An object goes to Gemini, which takes it as JSON. */
 function send({ proxy }, name, result) {
@@ -28,7 +28,7 @@ function send({ proxy }, name, result) {
 }
 
 /** Records the cases, learns, and gives the findings and a way to replay. */
-async function learnFrom(cases, seed) {
+async function learnFrom(cases, seed, rules = []) {
   const box = await sandbox((_, response) => sendJson(response, completion('Done.')));
   const runOn = async (machine, mode, run, options) => {
     const here = { ...(await visit(box, mode, machine, options)), run, isFar: machine === CI };
@@ -46,7 +46,7 @@ async function learnFrom(cases, seed) {
     for (const [name, result] of results) await send(here, name, result);
     expect(here.proxy.report().counts.missed).toBe(0);
   }
-  const findings = analyse(observations, []);
+  const findings = analyse(observations, rules);
   const replay = (lessons, run = 6) => runOn(CI, 'replay', run, { rules: lessons.map(({ rule }) => rule) });
   return { ...findings, observations, replay };
 }
@@ -92,6 +92,12 @@ test.for([
   expect(new Set(refused)).toEqual(new Set(Object.keys(cases)));
   const { here, results } = await replay(lessons, 3);
   for (const [name, result] of results) expect((await send(here, name, result)).outcome, name).toBe('missed');
+});
+
+test('a form that a later draw does not fit is widened', async () => {
+  const cases = { hash: (d, m) => `hash ${d.text(9)}${m.run === 2 ? '.' : 'x'}${d.text(9)} ok` };
+  const { lessons } = await learnFrom(cases, 1, [{ tool: 'hash', template: 'hash {id} ', form: '19 of A-Za-z0-9' }]);
+  expect(lessons.map(({ rule }) => rule.form)).toEqual(['19 of A-Za-z0-9_+/.-']);
 });
 
 test('an entry reads as a template, with its tool and the form of its value', async () => {

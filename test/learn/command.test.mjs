@@ -13,9 +13,9 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 appendFileSync('runs.txt', '.');
 const run = readFileSync('runs.txt').length;
-const id = process.env.IDS === 'rows' ? run : 'ord_' + randomBytes(9).toString('hex');
+const id = process.env.IDS ? run : 'ord_' + randomBytes(9).toString('hex');
 const tools = {
-  open_order: () => ({ order_id: id, price: Number(process.env.PRICE ?? 20), ...eval(process.env.EXTRA ?? '({})') }),
+  open_order: () => process.env.IDS === 'in words' ? 'Opened order ' + id : ({ order_id: id, price: Number(process.env.PRICE ?? 20), ...eval(process.env.EXTRA ?? '({})') }),
   get_order: ({ order_id }) => (order_id === id ? 'Order ' + (id.length ? id : 'found') + ' is open' : 'No such order'),
 };
 const messages = [{ role: 'user', content: 'Order a lamp' }];
@@ -40,7 +40,7 @@ function model({ json: { messages } }, response) {
     tool_calls: [{ id: `call_${name}`, type: 'function', function: { name, arguments: JSON.stringify(args) } }],
   });
   if (messages.length === 1) return sendJson(response, completion(calling('open_order', {})));
-  const { order_id } = JSON.parse(messages[2].content);
+  const { order_id } = JSON.parse(messages[2].content.replace(/^Opened order (.*)/, '{"order_id":$1}'));
   sendJson(response, completion(messages.length === 3 ? calling('get_order', { order_id }) : 'Ordered.'));
 }
 
@@ -98,6 +98,12 @@ test('a row number is listed, learnt once confirmed, and passed on in the next c
   expect((await replay()).code).toBe(0);
 });
 
+test('a number in a sentence is an id if the model passes it on as one', async () => {
+  const { learn, rules } = await recorded({ IDS: 'in words' });
+  expect((await learn(['--yes'])).code).toBe(0);
+  expect(rules().map(({ template }) => template)).toEqual(['"order_id":{id}}', 'order {id}\n']);
+});
+
 test('words that vary are refused, even with --yes', async () => {
   const { learn, rules } = await recorded({
     EXTRA: "({ sky: ['clear', 'cloudy', 'foggy'][run > 1 ? 1 + run % 2 : 0] })",
@@ -111,7 +117,7 @@ test('words that vary are refused, even with --yes', async () => {
 test('each pass has its own temp folder and hash seed, and reaches no host beyond loopback', async () => {
   const box = await sandbox((_, response) => sendJson(response, completion('Done.')));
   const command = script(`
-    console.log('seen', process.env.TMPDIR, process.env.PYTHONHASHSEED);
+    (await import('node:fs')).appendFileSync('seen.txt', process.env.TMPDIR + ' ' + process.env.PYTHONHASHSEED + '\\n');
     if (process.env.REPRISE_PROBE) {
       await fetch('${box.upstream.url}').catch((error) => console.log(error.cause.message));
       // What curl would send to the proxy, which is on loopback.
@@ -124,7 +130,7 @@ test('each pass has its own temp folder and hash seed, and reaches no host beyon
   await box.reprise(['run', '--mode', 'record', '--', ...command]);
   const { code, stdout, stderr } = await box.reprise(['learn', '--', ...command]);
   expect(code).toBe(0);
-  const seen = [...stderr.matchAll(/^seen (\/\S+) (\d+)$/gm)];
+  const seen = [...readFileSync(path.join(box.cwd, 'seen.txt'), 'utf8').matchAll(/^(\/\S+) (\d+)$/gm)];
   expect([1, 2].map((field) => new Set(seen.map((match) => match[field])).size)).toEqual([3, 3]);
   expect(seen.filter(([, folder]) => existsSync(folder))).toEqual([]);
   expect(stderr).toContain(`Reprise blocked a call to ${new URL(box.upstream.url).host}`);
@@ -136,7 +142,13 @@ test('each pass has its own temp folder and hash seed, and reaches no host beyon
 test('the probes take only loopback for this machine', () => {
   const isBlocked = (address) => new RegExp(BEYOND_LOOPBACK).test(address);
   expect(['localhost:80', 'db.localhost:5432', '127.0.0.2:1', '::1:8080'].filter(isBlocked)).toEqual([]);
-  const others = ['example.com:443', '10.0.0.1:80', 'localhost.example.com:80', '127.0.0.1.example.com:80', 'fe80::1:80'];
+  const others = [
+    'example.com:443',
+    '10.0.0.1:80',
+    'localhost.example.com:80',
+    '127.0.0.1.example.com:80',
+    'fe80::1:80',
+  ];
   expect(others.filter(isBlocked)).toEqual(others);
 });
 

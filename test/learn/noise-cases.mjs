@@ -13,6 +13,8 @@ export const LEARNT_UNASKED = {
     (d) => `{"id":"${d.text(21, `${BASE62}_-`)}"}`,
     [/:".*"/, ':"get_customer_by_email"'],
   ],
+  'a word in place of a short id': [(d) => `Payment: ${d.text(8, BASE36)}`, [/\w+$/, 'declined']],
+  'a short delay beside a duration': [(d) => `took ${d.int(5, 900)} ms, retry delay 10 ms`, ['y 10', 'y 900']],
   ULID: [(d) => `01JD8X${d.text(20, '0123456789ABCDEFGHJKMNPQRSTVWXYZ')} queued`, ['queued', 'failed']],
   ObjectId: [(d, m) => `inserted ${Math.floor(m.now / 1000).toString(16)}${d.hex(16)}`, ['inserted', 'deleted']],
   'an id in a field': [(d) => ({ charge: `ch_${d.text(24)}`, amount: 500 }), ['500', '600']],
@@ -114,6 +116,10 @@ export const LEARNT_IF_CONFIRMED = {
   'a row id': [(_, m) => `{"id":${100 + m.run},"total":20}`, [':20', ':21']],
   'a short row id': [(_, m) => ({ order_id: 1 + m.run, total: 20 }), [':20', ':21']],
   'a ticket': [(d) => `Opened ORD-${d.int(1e4, 9e4)} for 2 items`, ['ORD', 'RET']],
+  'a flight': [
+    (d, m) => `On flight ${['LH', 'BA', 'AF', 'KL'][m.run % 4]}${d.int(1000, 9999)} at gate 4`,
+    ['e 4', 'e 5'],
+  ],
   'a pid': [(d) => `Started (pid ${d.int(100, 9e4)}), 200 jobs`, ['200 j', '300 j']],
   'memory in use': [(d) => `rss ${d.int(100, 900) / 10} MB of 512 MB`, ['512', '256']],
   'a short code': [

@@ -72,7 +72,7 @@ export class LearnPasses {
     const refuser = config.intercept ? undefined : await refusingProxy((address) => this.blocked.add(address));
     try {
       const env = { ...own, ...refuser?.env, ...probes.begin(config.env, 'as given', 0) };
-      return await replayOffline(config, this.launch, { title, env, prepare });
+      return await replayOffline(config, this.launch, { title, env, prepare, isSilent: !!prepare });
     } finally {
       for (const address of probes.noted('blocked')) this.blocked.add(address);
       probes.remove();

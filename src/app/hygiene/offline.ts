@@ -8,12 +8,19 @@ import type { Config } from '../config/resolve.js';
 import { RepriseProxy } from '../proxy.js';
 
 /** Runs the command once, with `env` over the proxy's own variables, and gives its exit code. It throws to give up. */
-export type CommandLauncher = (proxy: RepriseProxy, env: Environment, title: string) => Promise<number>;
+export type CommandLauncher = (
+  proxy: RepriseProxy,
+  env: Environment,
+  title: string,
+  isSilent?: boolean,
+) => Promise<number>;
 
 interface OfflineRun {
   title: string;
   /** With the variables of the probes. */
   env: Environment;
+  /** True if the command's output is of no interest. */
+  isSilent?: boolean;
   prepare?(run: Run): void;
 }
 
@@ -30,7 +37,7 @@ function offline(variables: Environment): Environment {
 export async function replayOffline(
   given: Config,
   launch: CommandLauncher,
-  { title, env: own, prepare }: OfflineRun,
+  { title, env: own, isSilent, prepare }: OfflineRun,
 ): Promise<{ code: number; report: Report }> {
   const config: Config = { ...given, mode: 'replay', mcpMode: undefined, routeMode: {}, logLevel: 'silent' };
   const proxy = await RepriseProxy.start(config, { defaultPort: 0 });
@@ -38,6 +45,6 @@ export async function replayOffline(
   const env = { ...offline(variablesOf(given)), ...own };
   // After the probe, so that the probe sees an intercepted call as one to the proxy.
   if (config.intercept) env.NODE_OPTIONS += ` ${proxy.env.NODE_OPTIONS}`;
-  const code = await launch(proxy, env, title).finally(() => proxy.stop(1000));
+  const code = await launch(proxy, env, title, isSilent).finally(() => proxy.stop(1000));
   return { code, report: await proxy.stop(1000) };
 }

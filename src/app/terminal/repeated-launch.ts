@@ -13,11 +13,11 @@ export function launcherFor(name: string, command: string[]): CommandLauncher {
   onStopSignal(() => {
     isStopping = true;
   });
-  return async (proxy, env, title) => {
+  return async (proxy, env, title, isSilent) => {
     const { launchQuietly } = await import('./launch.js');
     if (isStopping) throw new Stopped(1);
     tell(`reprise ${name}: ${title}`);
-    const { code, hasStarted, isInterrupted } = await launchQuietly(command, proxy, env);
+    const { code, hasStarted, isInterrupted } = await launchQuietly(command, proxy, env, isSilent);
     if (!hasStarted || isInterrupted) throw new Stopped(code || 1);
     return code;
   };

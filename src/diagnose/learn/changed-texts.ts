@@ -22,12 +22,17 @@ export const isLeaf = (value: Json | undefined): value is string | number | bool
 export const spelledAt = (leaf: string | number | boolean, path: Path): { text: string; offset: number } =>
   spelled(String(leaf), path[0] === 'body' ? keyOf(path.slice(1)) : '');
 
-/** A path that differs in its name is not forgiven, and so still has this run's folder. */
-function inRecordedFolders(text: string, comparison: Comparison): string {
-  const edits = comparison.folderPairs.flatMap(({ recorded, present }) =>
-    occurrences(text, `${present}/`).map((span) => ({ ...span, text: `${recorded}/` })),
+/** A path that differs in its name is not forgiven, and so still has this run's folder. A reply must follow the move. */
+function inRecordedFolders(text: string, recordedText: string, comparison: Comparison): string {
+  const pairs = comparison.folderPairs.filter((pair) => recordedText.includes(`${pair.recorded}/`));
+  const edits = disjoint(
+    pairs.flatMap((pair) =>
+      occurrences(text, `${pair.present}/`).map((span) => ({ ...span, pair, text: `${pair.recorded}/` })),
+    ),
   );
-  return applyEdits(text, disjoint(edits));
+  for (const { pair } of edits)
+    if (!comparison.folders.has(pair.recorded)) comparison.folders.set(pair.recorded, pair.present);
+  return applyEdits(text, edits);
 }
 
 export function changedTexts(differences: readonly Difference[], comparison: Comparison<Fingerprint>): ChangedText[] {
@@ -37,7 +42,7 @@ export function changedTexts(differences: readonly Difference[], comparison: Com
     const { path } = patch;
     const then = at(document, ...path);
     if (mayBeSecret || !isLeaf(then)) return [];
-    const edits = swaps?.map((swap) => ({ ...swap, text: inRecordedFolders(swap.text, comparison) }));
+    const edits = swaps?.map((swap) => ({ ...swap, text: inRecordedFolders(swap.text, String(then), comparison) }));
     const now = edits ? applyEdits(String(then), edits) : patch.op === 'set' ? patch.value : undefined;
     if (!isLeaf(now)) return [];
     // Both get the same key and quotes, although a hash may happen to be all digits.

@@ -47,7 +47,11 @@ const wordsOf = (name: string): string[] =>
 /** The name that stands straight before a value, as `took` does in `"took": 12`. */
 const labelOf = (before: string): string => /([A-Za-z_-]+)[\\"' :=[#]{0,6}$/.exec(before)?.[1] ?? '';
 
-export const isIdName = (name: string): boolean => /^(?:p?ids?|pk|rowid|oid)$/.test(wordsOf(name).at(-1) ?? '');
+/** An argument's name may also say `number`, as `order_number` does. In a result that is as often a count. */
+export const isIdArgument = (name: string): boolean =>
+  isIdName(name) || /^(?:number|no|nr)$/.test(wordsOf(name).at(-1) ?? '');
+
+const isIdName = (name: string): boolean => /^(?:p?ids?|pk|rowid|oid)$/.test(wordsOf(name).at(-1) ?? '');
 
 let units: Set<string> | undefined;
 
@@ -80,6 +84,9 @@ function isCalledDuration(before: string, after: string): boolean {
   return hasUnit || (!word && /^(?:duration|elapsed|took|latency|runtime|time)$/.test(words.at(-1) ?? ''));
 }
 
+/** Such as `LH4021` or `12B`, which people make up. */
+const CODE = /^(?:[A-Za-z]{1,5}-?\d{1,6}[A-Za-z]?|\d{1,6}[A-Za-z]{1,3})$/;
+
 function randomKind(variation: Variation, after: string): NoiseKind | undefined {
   const values = allValues(variation);
   // A draw never comes twice, unlike a value from a fixed set.
@@ -89,7 +96,7 @@ function randomKind(variation: Variation, after: string): NoiseKind | undefined 
   const wordiness = values.reduce((sum, value) => sum + wordShare(value), 0) / values.length;
   const hasOneLength = values.every(({ length }) => length === variation.recorded.length);
   if (!(isHex && hasDigits) && (wordiness > 0.4 || (!hasDigits && !hasOneLength))) return undefined;
-  const isLong = isHex || values.every(({ length }) => length >= 6);
+  const isLong = isHex || (values.every(({ length }) => length >= 6) && !areAll(variation, CODE));
   return isLong || hasDigits ? { hole: 'id', form: idForm(values, after), needsConfirming: !isLong } : undefined;
 }
 

@@ -1,5 +1,5 @@
 // In a pass of `reprise learn`, a request that differs from its recording is answered from it, so that the agent goes on.
-import { wordOccurrences } from '../../core/edit.js';
+import { type Span, wordOccurrences } from '../../core/edit.js';
 import type { World } from '../../core/exchange.js';
 import { isGeneration } from '../../dialects/choose.js';
 import { answerOf } from '../../dialects/conversation.js';
@@ -13,7 +13,7 @@ import type { Entry } from '../../take/entry.js';
 import { Differ } from '../differences.js';
 import { messageCount, Neighbours, replyForm } from '../nearest.js';
 import { changedTexts } from './changed-texts.js';
-import { isIdName, kindOf } from './kinds.js';
+import { isIdArgument, kindOf } from './kinds.js';
 import { varyingParts } from './parts.js';
 import type { Observation } from './sites.js';
 
@@ -32,7 +32,7 @@ export class LenientLearner implements Learner {
     private readonly rules: readonly Rule[] | undefined,
     private readonly observe: (observation: Omit<Observation, 'pass'>) => void,
   ) {
-    cursors.bindings.mayTakeId = isIdName;
+    cursors.bindings.mayTakeId = isIdArgument;
   }
 
   nearest(asked: Side, allows: Allows): Match | undefined {
@@ -84,6 +84,9 @@ export class LenientLearner implements Learner {
       this.#arguments.set(file, steps.flatMap(({ kind, text }) => (kind === 'call' ? text : [])).join('\n'));
     }
     const calls = this.#arguments.get(file) as string;
-    return (value) => value.length >= SHORTEST_QUOTED && wordOccurrences(calls, value).length > 0;
+    // A number as short as `7` is in many calls by chance, so it counts only as an argument that is named like an id.
+    const isArgument = ({ start }: Span): boolean =>
+      isIdArgument(/"([^"]+)": ?\[?"?$/.exec(calls.slice(Math.max(0, start - 60), start))?.[1] ?? '');
+    return (value) => wordOccurrences(calls, value).some((span) => value.length >= SHORTEST_QUOTED || isArgument(span));
   }
 }

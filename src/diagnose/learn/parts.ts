@@ -35,14 +35,12 @@ function divided(variation: Variation, divider: RegExp): Variation[] | undefined
 }
 
 const differs = ({ recorded, values }: Variation): boolean => values.some((value) => value !== recorded);
-const hasWords = (part: Variation): boolean => allValues(part).some((value) => wordShare(value) === 1);
+const hasWords = (part: Variation): boolean => allValues(part).every((value) => wordShare(value) === 1);
 
-/** Such as `8f3a-91c2-07de`, which is one id. */
-const areGroupsOfOneId = (parts: Variation[]): boolean =>
-  parts.every((part, index) => {
-    const hasOneLength = part.values.every(({ length }) => length === part.recorded.length);
-    return index % 2 || (differs(part) && hasOneLength && !hasWords(part));
-  });
+/** Such as `8f3a-91c2-07de`, or two nanoids that each happen to have one dash. */
+const isOneId = ({ recorded, values }: Variation, parts: Variation[]): boolean =>
+  values.every(({ length }) => length === recorded.length) &&
+  parts.every((part, index) => index % 2 || (differs(part) && !hasWords(part)));
 
 /** Without the word before a random name, as in `tmpk3j9x0q2`. */
 function withoutPrefix(variation: Variation): Variation {
@@ -60,7 +58,7 @@ function partsOf(whole: Variation): Variation[] {
   for (const divider of DIVIDERS) {
     const parts = divided(variation, divider);
     const isDivided = parts && !parts.some((part, index) => index % 2 && differs(part));
-    if (isDivided && !areGroupsOfOneId(parts)) return parts.filter(differs).flatMap(partsOf);
+    if (isDivided && !isOneId(variation, parts)) return parts.filter(differs).flatMap(partsOf);
   }
   const numbers = divided(variation, NUMBERS);
   const hasSameLetters = numbers?.every((part, index) => index % 2 || !differs(part));

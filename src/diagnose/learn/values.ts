@@ -3,7 +3,7 @@ import type { Span } from '../../core/edit.js';
 import { grouped } from '../../core/grouped.js';
 import { findTimes } from '../../match/clock.js';
 import { compileTemplate, DURATION, FORMS, type Template } from '../../match/scoped/template.js';
-import { SHORTEST_QUOTED } from '../../match/slots.js';
+import { SHORTEST_QUOTED, type SlotKind } from '../../match/slots.js';
 import { allValues, isSteady, narrowed, type Variation } from './align.js';
 import { type Anchor, anchorsOf } from './anchors.js';
 import { kindOf, type NoiseKind } from './kinds.js';
@@ -20,7 +20,7 @@ interface Analysed {
 type Reach = 'only noise' | 'constants' | 'changes';
 
 /** A timer that shows so little may show the same in every pass, and more on a slower machine. */
-const TINY_DURATION = /(?<![\w.,])(?:1?\d(?:\.\d+)? ?ms|0(?:\.0[01]\d*|\.0)? ?s)\b/g;
+const TINY_DURATION = /(?<![\w.,])(?:[0-4](?:\.\d+)? ?ms|0(?:\.00\d*|\.0)? ?s)\b/g;
 const AROUND_DURATION = new RegExp(`^(.*?)${DURATION}(.*)$`, 'u');
 const CONTEXT = 200;
 
@@ -52,10 +52,10 @@ class PlaceLearner {
   }
 
   /** Adds the shortest template that forgives only noise. Failing that, the shortest, if it forgives no real change. */
-  learn(text: string, variation: Variation, kind: NoiseKind, walls: () => Span[]): boolean {
+  learn(text: string, variation: Variation, kind: NoiseKind, walls: Span[]): boolean {
     if (this.#chosen.some((template) => covers(template, text, variation))) return true;
     let shortest: Template | undefined;
-    for (const [anchor, form, span] of candidatesFor(text, variation, kind, walls())) {
+    for (const [anchor, form, span] of candidatesFor(text, variation, kind, walls)) {
       const { template, reach } = this.#try(anchor, { ...kind, form });
       if (reach === 'changes' || !covers(template, text, span)) continue;
       if (reach === 'only noise') return this.#choose(template, variation, kind);
@@ -128,20 +128,29 @@ function kindsOf({ site, variations }: Analysed): (NoiseKind | undefined)[] {
 }
 
 function learnFrom(analysed: Analysed, learner: PlaceLearner, idsOfFile: Set<string>): void {
-  const { site, variations } = analysed;
-  const kinds = kindsOf(analysed);
-  let known: Span[] | undefined;
-  const walls = (): Span[] => {
-    known ??= [...site.slots(), ...variations];
-    return known;
-  };
+  const { site } = analysed;
+  const slots = site.slots();
+  const walls = [...slots, ...analysed.variations];
+  const isMarked = (span: Span, ...kinds: SlotKind[]): boolean =>
+    slots.some((slot) => kinds.includes(slot.kind) && overlap(slot, span));
+  // Where an id is learnt already, only the draws that its form did not fit show as differences.
+  const variations = analysed.variations.map((each) =>
+    isMarked(each, 'bound') && !isSteady(each)
+      ? { ...each, values: each.values.filter((value) => value !== each.recorded) }
+      : each,
+  );
+  const kinds = kindsOf({ site, variations });
+  const hasChanged = analysed.variations.some(isSteady);
   let hasTimer = false;
   for (const [index, variation] of variations.entries()) {
     const kind = kinds[index];
     const id = JSON.stringify(allValues(variation));
     // Matching finds an id by its value wherever it comes again.
     if (idsOfFile.has(id)) continue;
-    if (isSteady(variation)) learner.refuse(variation, 'steady', kind?.hole === 'duration');
+    if (isSteady(analysed.variations[index] as Variation))
+      learner.refuse(variation, 'steady', kind?.hole === 'duration');
+    // An entry no longer fits because a word beside it has changed. A looser one is not needed.
+    else if (hasChanged && isMarked(variation, 'bound', 'ignored')) continue;
     else if (!kind) learner.refuse(variation, 'words');
     else if (!learner.learn(site.text, variation, kind, walls)) learner.refuse(variation, 'ambiguous');
     else if (kind.hole === 'duration') hasTimer = true;
@@ -150,7 +159,7 @@ function learnFrom(analysed: Analysed, learner: PlaceLearner, idsOfFile: Set<str
   }
   for (const { 0: recorded, index: start } of hasTimer ? site.text.matchAll(TINY_DURATION) : []) {
     const tiny = { start, end: start + recorded.length, recorded, values: [] };
-    if (!walls().some((wall) => overlap(wall, tiny)))
+    if (!walls.some((wall) => overlap(wall, tiny)))
       learner.learn(site.text, tiny, { hole: 'duration', form: FORMS.short }, walls);
   }
 }

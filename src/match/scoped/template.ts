@@ -1,6 +1,7 @@
 // A template is text with a hole for what may differ, as in `"ticket":"{id}"` or `took {duration}`.
 import { eachMatch, escapePattern, groupSpans, type Span } from '../../core/edit.js';
 import { RepriseError } from '../../core/error.js';
+import { isEnglishWord } from './english-word.js';
 
 const { raw } = String;
 
@@ -46,7 +47,7 @@ function idPattern(form = '4-64 of A-Za-z0-9_-'): string | undefined {
   const isMixed = ranges.includes('A-Z') && ranges.includes('a-z') && Number(least) >= 12;
   const word = isMixed ? `(?!(?:[A-Z]?[a-z_-]+|[A-Z_-]+)(?!${character}))` : '';
   // A full stop may as well end the sentence.
-  return raw`${word}${character}{${least},${most}}(?<!\.)`;
+  return raw`${word}${character}{${least},${most}}${least === most ? '' : raw`(?<!\.)`}`;
 }
 
 /** `form` is an example, such as `Jan 4 22:41`. Any time that is laid out like it fits. */
@@ -130,7 +131,7 @@ export function compileTemplate(template: string, form: string | undefined, wher
     if (hole === 'list') return [...text.matchAll(pattern)].flatMap(groupSpans);
     const spans: Span[] = [];
     eachMatch(pattern, text, (match) => spans.push(...groupSpans(match)));
-    return spans;
+    return hole === 'id' ? spans.filter(({ start, end }) => !isEnglishWord(text.slice(start, end))) : spans;
   };
   return { hole, form, find, before, after };
 }
