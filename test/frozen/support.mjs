@@ -1,4 +1,4 @@
-// The files in format-1/ are as the first release wrote them. They must never be changed or recorded again.
+// The files in format-1/ and format-2/ are as those formats' releases wrote them. They must never be changed or recorded again.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 

@@ -1,4 +1,5 @@
 // What a cassette file looks like to a reviewer, and what they may do to it.
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the holes of stored frames
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -137,7 +138,6 @@ test.for([
     expect(diff).toMatch(/^- +"Always be brief.\\n",\n\+ +"Always be kind.\\n",$/m);
     expect(diff).toContain(sentences(20, 1)[0]);
     expect(diff.length).toBeLessThan(8000);
-    
   },
 );
 

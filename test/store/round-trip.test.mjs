@@ -1,4 +1,5 @@
 // Whatever a file shortens comes back exactly.
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the holes of stored frames
 import { expect, test } from 'vitest';
 import { parseTrajectory, printTrajectory } from '../../src/store/cassette/format.ts';
 import { drawsFor } from '../learn/draws.mjs';
