@@ -41,6 +41,8 @@ export interface Behaviour {
   ownsProcess?: boolean;
   /** True for the background proxy of a test runner. */
   servesRunner?: boolean;
+  /** In place of the cassette folder. */
+  store?: Store;
   onCause?(cause: Cause, log?: Log): void;
 }
 
@@ -96,7 +98,7 @@ export class RepriseProxy {
 
     this.log = log;
     this.#variables = dotenvs.variables;
-    this.#run = openRun(config, { mayWrite: !!addresses, log, store, dotenvs });
+    this.#run = openRun(config, { mayWrite: !!addresses, log, store: store ?? behaviour.store, dotenvs });
     this.#takes = new Takes(this.#run, config, this.#variables, lifetime);
     if (behaviour.servesRunner) this.#takes.runnerSummary = new RunnerSummary();
     if (behaviour.keepsMisses !== false)

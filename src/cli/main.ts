@@ -5,6 +5,7 @@ import { flagOf } from '../app/config/options.js';
 import { tell } from '../app/terminal/output.js';
 import { asRepriseError, RepriseError, systemCode } from '../core/error.js';
 import { addEvalCommands } from '../kit/evals/commands/usage.js';
+import { addForkCommand } from '../kit/fork/usage.js';
 import { addCassetteCommands } from './usage/cassettes.js';
 import { addProjectCommands } from './usage/project.js';
 import { addProxyCommands } from './usage/proxy.js';
@@ -33,6 +34,7 @@ Each option is also a REPRISE_* variable and a key in reprise.config.json.`,
   );
 
 addProxyCommands(program.commandsGroup('Record and replay:'));
+addForkCommand(program);
 addCassetteCommands(program.commandsGroup('Cassettes:'));
 addEvalCommands(program.commandsGroup('Answers:'));
 addProjectCommands(program.commandsGroup('This project:'));

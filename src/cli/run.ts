@@ -2,15 +2,12 @@ import type { Config } from '../app/config/resolve.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
 import { otherHostLines } from '../app/summary.js';
-import { launch } from '../app/terminal/launch.js';
+import { graceAfterExit, launch } from '../app/terminal/launch.js';
 import { recordCommand } from '../app/terminal/record-command.js';
 import { closeRun, tellResult, tellSummary } from '../app/terminal/result.js';
 import { hasTraffic } from '../core/exchange.js';
 import { withoutCredentials } from '../history/command-line.js';
 import { closeShadow } from './shadow.js';
-
-/** How long to wait for a generation that is still streaming when the command has exited. */
-const GRACE_AFTER_EXIT_MS = 120_000;
 
 const NO_REQUESTS = `
 ! NO REQUEST REACHED REPRISE. Nothing was recorded or replayed.
@@ -31,7 +28,7 @@ export async function run(config: Config, flags: string[], command: string[]): P
   proxy.recordAgain = () => recordCommand(withoutCredentials(flags), withoutCredentials(command), redact);
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
-  const report = await proxy.stop(isInterrupted ? 1000 : GRACE_AFTER_EXIT_MS);
+  const report = await proxy.stop(graceAfterExit(isInterrupted));
   const hasReports = await closeRun(log, { exitCode: code, isInterrupted });
   if (!hasStarted) return code;
   const lacksCalls = !!config.requireCalls && !hasTraffic(report);

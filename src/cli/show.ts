@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
 import { withStore } from '../app/open-store.js';
 import { print, printJson, tell } from '../app/terminal/output.js';
-import { cassetteName, cassettesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
+import { cassetteName, filesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
 import type { Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
 import type { Step } from '../core/step.js';
@@ -27,13 +27,16 @@ const storedTurns = ({ location, recordings }: StoredTrajectory): StoredTurn[] =
     return { file: shown(location), ...turn, recordedAt: new Date(world.now).toISOString(), acceptedAt };
   });
 
-function stepText({ kind, name, text }: Step, isFull: boolean): string {
+function stepText({ kind, name, text, replaces }: Step, isFull: boolean): string {
   const isTool = kind === 'call' || kind === 'result';
   // A step that has a name but is not a tool call or result is a raw body, which no dialect has parsed.
   const side = kind === 'user' ? 'request' : 'reply';
   const label = isTool || !name ? kind : side;
-  const body =
-    isFull || text.length <= SHOWN_LENGTH ? text : `${clip(text, SHOWN_LENGTH)} [${plural(text.length, 'character')}]`;
+  const cut = (whole: string): string =>
+    isFull || whole.length <= SHOWN_LENGTH
+      ? whole
+      : `${clip(whole, SHOWN_LENGTH)} [${plural(whole.length, 'character')}]`;
+  const body = replaces === undefined ? cut(text) : `${cut(text)}\n(told in place of: ${cut(replaces)})`;
   const said = isTool && name ? `${name}${kind === 'call' ? ' ' : ' → '}${body}` : body;
   return `    ${label.padEnd(10)}${said.trimEnd().replace(/\r?\n/g, `\n${' '.repeat(14)}`)}`;
 }
@@ -59,12 +62,7 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
 function filesOf(store: Store, config: Config, given: string | undefined): StoredTrajectory[] {
   const name = given ?? config.cassette;
   const isAll = given === undefined && name === 'default' && !store.cassettes().some((each) => isUnder(each, name));
-  const cassettes = cassettesUnder(
-    store,
-    isAll && store.cassettes().length ? undefined : cassetteName(config.dir, name),
-  );
-  const files = cassettes.flatMap((cassette) => store.files(cassette).map((each) => store.read(cassette, each)));
-  return files.sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0));
+  return filesUnder(store, isAll && store.cassettes().length ? undefined : cassetteName(config.dir, name));
 }
 
 export async function show(

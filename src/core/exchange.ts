@@ -89,6 +89,13 @@ export interface Position {
   protocol?: number;
 }
 
+/** What `reprise fork` told the model in place of a tool's result. */
+export interface ToldResult {
+  /** Which of the request's results, counted from 0. */
+  result: number;
+  text: string;
+}
+
 /** A stored exchange. */
 export interface Recording {
   id: string;
@@ -108,6 +115,8 @@ export interface Recording {
   endedAfter?: string;
   /** When `reprise accept` last changed the request. */
   acceptedAt?: string;
+  /** Where the model got other results than `request`, which is as the client sent it. */
+  told?: ToldResult[];
   /** Set by `reprise import`, with each way in which the source did not keep what was sent. */
   imported?: { format: string; inexact?: string[] };
   channel?: Position;

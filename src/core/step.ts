@@ -7,6 +7,8 @@ export interface Step {
   name?: string;
   /** The id that ties a result to its call. */
   id?: string;
+  /** For a result that `reprise fork` made up: the one that the client sent. */
+  replaces?: string;
 }
 
 export const isFromModel = ({ kind }: Step): boolean => kind === 'assistant' || kind === 'reasoning' || kind === 'call';

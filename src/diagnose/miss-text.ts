@@ -32,7 +32,8 @@ function inOneLine({ place, recorded, present }: PlaceChange): string {
 /** The message that the client gets. */
 export function missLine(miss: Described): string {
   const why = situation(miss) ?? `the first difference is in ${inOneLine(miss.changes[0] as PlaceChange)}`;
-  const record = miss.obstacle ? `Record it with --mode record: ${miss.obstacle}.` : 'Record it with --mode auto.';
+  const again = miss.isPastFork ? 'Fork with --mcp-mode record' : 'Record it with --mode record';
+  const record = miss.obstacle ? `${again}: ${miss.obstacle}.` : 'Record it with --mode auto.';
   const advice = miss.noise === 'likely' ? `This looks like noise. Run: ${LEARN}` : record;
   const mark = miss.unmarkedTool ? ` ${marking(miss.unmarkedTool).join(' ')}` : '';
   const damage = miss.damage[0] ? ` Also: ${miss.damage[0]}` : '';
@@ -54,6 +55,7 @@ export function remedies(cause: Cause, recordAgain: string): [string, string][] 
   if (cause.noise === 'likely') return [['This looks like noise:', learnCommand(recordAgain)]];
   if (cause.noise) list.push(['If it varies by itself:', learnCommand(recordAgain)]);
   if (cause.unmarkedTool) list.push(marking(cause.unmarkedTool));
+  if (cause.isPastFork) return [...list, ['To run the tools from the start, fork with:', '--mcp-mode record']];
   list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
   if (cause.repairs.length)
     list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.id}`]);

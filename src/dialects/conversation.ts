@@ -1,5 +1,5 @@
-import type { Recording, Reply, Request } from '../core/exchange.js';
-import { at, type Json, listAt, textAt } from '../core/json.js';
+import type { Recording, Reply, Request, ToldResult } from '../core/exchange.js';
+import { at, type Json, listAt, mapChildren, textAt } from '../core/json.js';
 import { Answer, type Step } from '../core/step.js';
 import { eventsOf } from '../wire/event.js';
 import { APIS } from './apis.js';
@@ -31,6 +31,25 @@ export function stepsOf(request: Request, known?: Map<Json, Step[]>): Step[] {
     if (step.kind === 'result') step.name ??= names.get(step.id);
   }
   return [...system, ...steps];
+}
+
+/** The tools' results in a request, oldest first. */
+export const resultsOf = (request: Request): Step[] => stepsOf(request).filter(({ kind }) => kind === 'result');
+
+/** The request's body with other texts in place of some of its `resultsOf`. */
+export function bodyWithResults(request: Request, told: readonly ToldResult[]): Json {
+  const { fields, steps, withResult } = dialectOf(request);
+  let seen = 0;
+  const edit = (message: Json): Json =>
+    steps(message).reduce((edited: Json, { kind }, index) => {
+      if (kind !== 'result') return edited;
+      const position = seen++;
+      const text = told.find(({ result }) => result === position)?.text;
+      return text === undefined || !withResult ? edited : withResult(edited, index, text);
+    }, message);
+  return mapChildren(request.body, (value, key) =>
+    fields.messages.includes(key) && Array.isArray(value) ? value.map(edit) : value,
+  );
 }
 
 const TOOL_FORMS = APIS.flatMap(({ tools }) => tools ?? []);

@@ -40,6 +40,8 @@ export interface Dialect {
   /** `path` is the dotted path inside a message, without list positions. */
   idRole(path: string, message: Json): IdRole | undefined;
   steps(message: Json): Step[];
+  /** The message with `text` as the tool's result that is at `index` in its `steps`. */
+  withResult?(message: Json, index: number, text: string): Json;
   /** Undefined for an event of another dialect. It adds the index of each choice that ends to `finished`. */
   progress(event: Event, request: Json, finished: Set<Json>): StreamProgress | undefined;
   /** Adds one event, or a whole unstreamed body, to the answer. */

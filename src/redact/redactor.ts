@@ -169,11 +169,12 @@ export class Redactor {
     const reply = this.reply(recording.reply, recording.request);
     const request = this.request(recording.request);
     const origin = recording.origin && this.text(recording.origin);
+    const told = recording.told?.map((each) => ({ ...each, text: this.text(each.text) }));
     const modelWrote = this.modelValues.among(() => [
       ...textsOf([request.path, request.query, request.body]),
       ReplyText.of(reply, isGeneration(dialectOf(request))).all(),
     ]);
-    const clean: Recording = { ...recording, request, reply, origin, modelWrote, ...viewOf({ request, reply }) };
+    const clean: Recording = { ...recording, request, reply, origin, told, modelWrote, ...viewOf({ request, reply }) };
     return clean as Redacted<Recording>;
   }
 

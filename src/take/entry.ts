@@ -6,6 +6,8 @@ import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
 import { sharingParts } from './shared-parts.js';
 
+export const recordingKey = (cassette: string, file: string, id: string): string => `${cassette}/${file}#${id}`;
+
 /** A recording in its file. Its request is scanned only once something needs the fingerprint. */
 export class Entry implements Side {
   /** Stays the same when the file is read again. */
@@ -25,7 +27,7 @@ export class Entry implements Side {
     private readonly fingerprinter: Fingerprinter,
     private readonly redactor: Redactor,
   ) {
-    this.key = `${cassette}/${file}#${recording.id}`;
+    this.key = recordingKey(cassette, file, recording.id);
     this.world = recording.world;
     this.unusual = unusualFolders(this.world.folders);
     this.aliases = recording.aliases;

@@ -52,6 +52,8 @@ export interface Obstacle {
 }
 
 export interface Miss {
+  /** True for an MCP call that could not go live after the turn of a fork. */
+  isPastFork?: boolean;
   cassette: string;
   target: string;
   reason: 'no-cassette' | 'unknown' | 'used-up' | 'further' | 'changed' | 'crossed' | 'state';

@@ -41,8 +41,8 @@ export interface Attempt {
   /** True if it overlapped another call. */
   isParallel?: boolean;
   endedAfter?: Recording['endedAfter'];
-  /** What an imported exchange brings with it. */
-  carried?: Pick<Recording, 'imported' | 'aliases' | 'acceptedAt'>;
+  /** What an imported or forked exchange brings with it. */
+  carried?: Pick<Recording, 'imported' | 'aliases' | 'acceptedAt' | 'told'>;
   drafted?: { change: Change; frames: number };
 }
 

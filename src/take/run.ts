@@ -20,6 +20,8 @@ export class Run extends RunContext {
   readonly #watchers = new Set<Watcher>();
   /** For each cassette, the one test that has opened it; null if several have. */
   readonly #owners = new Map<string, string | null>();
+  /** Set by `reprise fork`, which has the last word on each take's modes. */
+  overrideOptions?: (options: TakeOptions) => TakeOptions;
 
   /** Returns the way to stop watching. */
   watch(watcher: Watcher): () => void {
@@ -37,7 +39,7 @@ export class Run extends RunContext {
   open(options: TakeOptions, id = randomBytes(12).toString('hex')): Take {
     const refusal = this.takes.size && heapFull();
     if (refusal) throw refusal;
-    const take: Take = new Take(id, options, this, (exchange) => {
+    const take: Take = new Take(id, this.overrideOptions?.(options) ?? options, this, (exchange) => {
       for (const watcher of this.#watchers) watcher.exchanged?.(take, new WatchedExchange(exchange, take.redactor));
     });
     this.takes.set(take.id, take);

@@ -17,6 +17,7 @@ import type { ReplySink } from '../wire/reply-sink.js';
 import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import type { Entry } from './entry.js';
+import type { Fork } from './fork.js';
 import { KeptConversations } from './kept-conversations.js';
 import type { Miss } from './miss.js';
 import { ParallelCalls } from './parallel-calls.js';
@@ -46,6 +47,8 @@ export interface TakeOptions {
   shared?: readonly RegExp[];
   /** Matching rules beside the config's. */
   rules?: readonly Rule[];
+  /** Set by `reprise fork` for the cassette that it forks. */
+  fork?: Fork;
 }
 
 export interface TestName {

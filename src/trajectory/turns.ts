@@ -1,4 +1,4 @@
-import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
+import { MCP, type Outcome, type Reply, type Request, SOCKET, type ToldResult, targetOf } from '../core/exchange.js';
 import { at, type Json, type JsonObject, labelOf, textAt } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
@@ -42,6 +42,16 @@ export interface Said {
   request: Request;
   reply: Reply;
   outcome?: Outcome;
+  told?: ToldResult[];
+}
+
+/** Copies of `sent`, which is a part of `steps`, with the results that the model was told. */
+function asTold(sent: Step[], steps: Step[], told: readonly ToldResult[] = []): Step[] {
+  const results = told.length ? steps.filter(({ kind }) => kind === 'result') : [];
+  return sent.map((step) => {
+    const text = told.find(({ result }) => results[result] === step)?.text;
+    return text === undefined ? { ...step } : { ...step, text, replaces: step.text };
+  });
 }
 
 function mcpPayload(message: Json): Json | undefined {
@@ -115,7 +125,7 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       follows: place?.follows,
       tools: offered[index] === (offered[place?.follows ?? -1] ?? '') ? undefined : tools,
       // A count repeats the whole history, which the next turn has anyway.
-      sent: steps.length ? (place?.sent ?? steps.slice(-1)).map((step) => ({ ...step })) : rawRequest(request),
+      sent: steps.length ? asTold(place?.sent ?? steps.slice(-1), steps, given.told) : rawRequest(request),
       answer: answer.length || kind === 'mcp' ? answer : [{ kind: 'assistant', name: 'body', text: rawReply() }],
       finish: answerOf(exchange).finish,
     };

@@ -42,7 +42,7 @@ function checkExpansion(document: unknown, fileSize: number): void {
   }
 }
 
-function parseYaml(text: string, schema?: SchemaOptions): unknown {
+export function parseYaml(text: string, schema?: SchemaOptions): unknown {
   // Older libyaml puts the quote that ends a text of several lines in the first column, where YAML forbids it.
   const lines = text.replace(/\r\n?/g, '\n').replace(/(?<=\n)'(?=\n|$)/g, `${' '.repeat(200)}'`);
   const document = yaml().parse(lines, { merge: true, logLevel: 'error', maxAliasCount: 10_000, ...schema });

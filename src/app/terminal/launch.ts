@@ -17,6 +17,9 @@ interface Exit {
   isInterrupted: boolean;
 }
 
+/** How many ms to wait for a generation that is still streaming when the command has exited. */
+export const graceAfterExit = (isInterrupted: boolean): number => (isInterrupted ? 1000 : 120_000);
+
 function whyNotStarted(error: unknown, isMissing: boolean): string {
   if (isMissing) return 'there is no such command';
   return systemCode(error) === 'EACCES' ? 'it is not executable' : messageOf(error);

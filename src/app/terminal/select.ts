@@ -3,7 +3,7 @@ import path from 'node:path';
 import { RepriseError } from '../../core/error.js';
 import { pathFrom, shown } from '../../core/files.js';
 import { cassetteFolder } from '../../store/cassette/name.js';
-import type { Store } from '../../store/store.js';
+import type { Store, StoredTrajectory } from '../../store/store.js';
 import type { CassetteFilter } from '../open-store.js';
 
 /**
@@ -40,4 +40,12 @@ export function cassettesUnder(store: Store, name: string | undefined): string[]
     ? `There ${all.length > 1 ? 'are' : 'is'}: ${all.slice(0, MOST_NAMED).join(', ')}${all.length > MOST_NAMED ? ', …' : ''}`
     : 'Record one with: reprise run -- COMMAND';
   throw new RepriseError('not_found', `There is no cassette "${name}" in ${shown(store.dir)}. ${others}`);
+}
+
+/** The files of `cassettesUnder`, oldest first. */
+export function filesUnder(store: Store, name: string | undefined): StoredTrajectory[] {
+  const files = cassettesUnder(store, name).flatMap((cassette) =>
+    store.files(cassette).map((file) => store.read(cassette, file)),
+  );
+  return files.sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0));
 }

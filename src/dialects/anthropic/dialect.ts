@@ -1,4 +1,14 @@
-import { at, type Json, labelOf, listAt, numberAt, textAt } from '../../core/json.js';
+import {
+  at,
+  type Json,
+  type JsonObject,
+  labelOf,
+  listAt,
+  numberAt,
+  textAt,
+  updateAt,
+  without,
+} from '../../core/json.js';
 import type { Step } from '../../core/step.js';
 import { argumentsOf, plainMessage, speakerOf, textOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
@@ -36,6 +46,8 @@ export const anthropic: Dialect = {
   plain: plainMessage,
   idRole: idsAt({ 'content.id': 'call', 'content.tool_use_id': 'result' }),
   steps,
+  withResult: (message, index, text) =>
+    updateAt(message, ['content', index], (block) => ({ ...without(block as JsonObject, 'is_error'), content: text })),
 
   progress({ data }) {
     const type = textAt(data, 'type') ?? '';

@@ -1,4 +1,4 @@
-import { at, type Json, labelOf, numberAt, textAt } from '../../core/json.js';
+import { at, type Json, type JsonObject, labelOf, numberAt, textAt, updateAt, without } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
 import { argumentsOf, speakerOf, textOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
@@ -18,6 +18,14 @@ function steps(message: Json): Step[] {
   const content = at(message, 'content');
   if (!Array.isArray(content)) return openaiChat.steps(message);
   return content.map((block) => blockStep(block, speakerOf(message)));
+}
+
+function withResult(message: Json, index: number, text: string): Json {
+  if (!Array.isArray(at(message, 'content'))) return updateAt(message, ['content'], () => text);
+  return updateAt(message, ['content', index, 'toolResult'], (result) => ({
+    ...without(result as JsonObject, 'status'),
+    content: [{ text }],
+  }));
 }
 
 /** Where InvokeModel's replies have their text: Titan streamed and whole, Llama, Mistral, Cohere, AI21. */
@@ -52,6 +60,7 @@ export const bedrock: Dialect = {
   plain: openaiChat.plain,
   idRole: idsAt({ 'content.toolUse.toolUseId': 'call', 'content.toolResult.toolUseId': 'result' }),
   steps,
+  withResult,
 
   progress({ name = '' }) {
     if (name === 'messageStop') return 'complete';

@@ -1,4 +1,14 @@
-import { at, type Json, type JsonObject, listAt, numberAt, textAt } from '../../core/json.js';
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  numberAt,
+  textAt,
+  tryParse,
+  updateAt,
+} from '../../core/json.js';
 import type { Step } from '../../core/step.js';
 import { argumentsOf, speakerOf, textOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
@@ -19,6 +29,13 @@ function partStep(part: Json, speaker: Step['kind']): Step {
   if (!tool) return serverStep(part) ?? { kind: at(part, 'thought') ? 'reasoning' : speaker, text: textOf(part) };
   const text = argumentsOf(at(tool, call ? 'args' : 'response'));
   return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text };
+}
+
+/** A function's response must be an object. Gemini's documentation puts any other value under `output`. */
+function withResult(message: Json, index: number, text: string): Json {
+  const key = at(message, 'parts', index, 'function_response') ? 'function_response' : 'functionResponse';
+  const value = tryParse(text);
+  return updateAt(message, ['parts', index, key, 'response'], () => (isObject(value) ? value : { output: text }));
 }
 
 /** Gemini takes each key in snake case too, and its Python SDK mixes the two. */
@@ -47,6 +64,7 @@ export const gemini: Dialect = {
     'parts.function_response.id': 'result',
   }),
   steps: (message) => listAt(message, 'parts').map((part) => partStep(part, speakerOf(message))),
+  withResult,
 
   progress({ data }, request, finished) {
     if (at(data, 'promptFeedback', 'blockReason')) return 'complete';

@@ -1,4 +1,14 @@
-import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, tryParse } from '../../core/json.js';
+import {
+  at,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapChildren,
+  numberAt,
+  textAt,
+  tryParse,
+  updateAt,
+} from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
 import { argumentsOf, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
@@ -84,6 +94,8 @@ export const openaiChat: Dialect = {
     const calls = [...listAt(message, 'tool_calls').map(callOf), ...functionCallOf(message)];
     return [...said('reasoning', reasoningOf(message)), ...said(speakerOf(message), text), ...calls];
   },
+
+  withResult: (message, _, text) => updateAt(message, ['content'], () => text),
 
   progress({ data, payload }, request, finished) {
     if (payload.trim() === '[DONE]') return 'complete';

@@ -1,4 +1,14 @@
-import { at, type Json, type JsonObject, listAt, mapChildren, numberAt, textAt, without } from '../../core/json.js';
+import {
+  at,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapChildren,
+  numberAt,
+  textAt,
+  updateAt,
+  without,
+} from '../../core/json.js';
 import type { Step } from '../../core/step.js';
 import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
 import type { Dialect } from '../dialect.js';
@@ -53,6 +63,7 @@ export const openaiResponses: Dialect = {
   },
 
   steps,
+  withResult: (item, _, text) => updateAt(item, ['output'], () => text),
 
   progress({ data }) {
     const type = textAt(data, 'type');

@@ -26,6 +26,7 @@ export interface StoredExchange {
   clock?: string;
   endedAfter?: string;
   acceptedAt?: string;
+  told?: Recording['told'];
   imported?: Recording['imported'];
   folders?: Folders;
   aliases?: Record<string, string>;
@@ -73,6 +74,7 @@ export function toStored(
     clock: world.clock === undefined ? undefined : new Date(world.clock).toISOString(),
     endedAfter: rest.endedAfter,
     acceptedAt: rest.acceptedAt,
+    told: rest.told,
     imported: rest.imported,
     folders: ifAny(world.folders),
     aliases: ifAny(rest.aliases),
@@ -142,6 +144,7 @@ export function fromStored(stored: StoredExchange, bodies: BodyReader, name = st
     origin: reply.origin,
     endedAfter: stored.endedAfter,
     acceptedAt: stored.acceptedAt,
+    told: stored.told,
     imported: stored.imported,
   };
   return recording as Redacted<Recording>;

@@ -9,6 +9,7 @@ import { isTokenExchange, tokenExchangeRefusal } from '../../upstream/token-exch
 import type { ReplySink } from '../../wire/reply-sink.js';
 import { Services } from '../services.js';
 import { sendInOrder, sendPaced } from './delayed-reply.js';
+import { forkAnswer, withToldResults } from './forked.js';
 import { HttpRequest } from './http-request.js';
 import type { Incoming } from './incoming.js';
 import { BASE_HEADER, Links } from './links.js';
@@ -63,6 +64,8 @@ export class Pipeline extends Services {
       mode: request.mode,
       script: () => scripted?.next(),
       find: () => request.find(),
+      forkStage: (match) => take.options.fork?.stageOf(take, match, request),
+      forkAnswer: () => forkAnswer(request, this.outcomes),
       isStale: (match) => this.policy.isOutdated(match, take),
       obstacle: () => take.conversations.obstacle(request.forCassette()),
     });
@@ -111,7 +114,8 @@ export class Pipeline extends Services {
     const url = upstream.addresses.url(incoming.route, incoming);
     const links = url && linksOf(url.origin + url.pathname.replace(/\/+$/, ''), incoming);
     const learn = this.reader.learn.bind(this.reader, take);
-    const call = new LiveCall(take, asked, incoming, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
+    const outgoing = withToldResults(request, attempt);
+    const call = new LiveCall(take, asked, outgoing, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
     const done = call
       .run(upstream)
       .then(

@@ -22,7 +22,7 @@ const EMPTY: Reply = {
 };
 
 /** Sends a script's reply or fault. It gives a promise if it only delays the request, which settles when that may go on. */
-type ScriptStep = () => Promise<void> | undefined;
+export type ScriptStep = () => Promise<void> | undefined;
 
 /** One request's way through the rules of a script. */
 export class ScriptedExchange {

@@ -187,6 +187,7 @@ export class Connection implements Ongoing {
       mode: { ...this.#mode, replays },
       script,
       find: () => this.#recorded.find(asked()),
+      forkStage: (match) => take.options.fork?.stageOf(take, match),
       isStale: (match) => this.services.policy.isOutdated(match, take) || this.#recorded.order.isOvertaken(match.entry),
       obstacle: () => (replays ? this.#recorded.obstacle(message) : undefined),
     });

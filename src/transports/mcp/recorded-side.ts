@@ -258,6 +258,7 @@ export class RecordedSide {
   miss(call: ClientMessage, asked: Side, obstacle?: Obstacle, waiting?: ClientMessage): void {
     const miss = { ...this.diagnose(call, asked), obstacle: obstacle?.why };
     miss.unmarkedTool ??= obstacle?.unmarkedTool;
+    if (obstacle && this.take.options.fork?.hasBegunIn(this.take)) miss.isPastFork = true;
     this.services.outcomes.miss(this.take, asked, miss, (message) => {
       waiting?.fail('missed', 'cassette_miss', message);
       return call.fail('missed', 'cassette_miss', message);

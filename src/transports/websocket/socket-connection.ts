@@ -82,6 +82,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
       mode: this.#mode,
       script: () => take.script && 'a script answers only over HTTP',
       find: () => take.cursors.next(asked),
+      forkStage: (match) => take.options.fork?.stageOf(take, match),
       isStale: ({ entry }) => [entry, ...new SocketCursor(take, entry.file).below(entry)].some(isOutdated),
     });
     const stale = decision.kind === 'live' ? decision.stale : undefined;
@@ -120,6 +121,7 @@ export class SocketConnection implements Ongoing, SocketEvents {
         const match = this.#cursor?.find(asked);
         return match && conversations.allows(asked)?.(match.entry) !== false ? match : undefined;
       },
+      forkStage: (match) => this.take.options.fork?.stageOf(this.take, match),
       obstacle: () =>
         conversations.obstacle(asked) ?? (this.#relay ? undefined : obstacleTo(this.#api, this.#replayed, asked)),
     });

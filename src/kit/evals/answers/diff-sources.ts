@@ -76,7 +76,7 @@ function threadsIn(file: StoredTrajectory, cassette: string): Thread[] {
 }
 
 /** Cassettes are named from `folder` on, so that those of two folders can be paired. */
-const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
+export const inStore = (store: Store, cassettes: string[], folder = ''): Thread[] =>
   cassettes
     .filter((cassette) => cassette !== OWN_CASSETTE && isBelow(cassette, folder))
     .flatMap((cassette) =>

@@ -14,7 +14,7 @@ const NO_MEANING = 'Wording was compared as text, which says nothing about meani
 const marked = (mark: string, text: string): string => clip(text || '(none)', LONGEST).replace(/^/gm, `${mark} `);
 
 /** A word diff as git writes it, or both texts if they have little in common. */
-function changeText({ kind, before, after }: AnswerDifference): string {
+export function changeText({ kind, before, after }: Omit<AnswerDifference, 'summary'>): string {
   const parts = kind === 'tools' ? undefined : diffWordsWithSpace(before, after, { maxEditLength: 400 });
   const kept = sumOf(parts ?? [], ({ added, removed, value }) => (added || removed ? 0 : value.length));
   if (!parts || kept < Math.max(before.length, after.length) / 2 || (kind === 'arguments' && kept < CONTEXT))
