@@ -87,7 +87,7 @@ export class ForkedRun implements Fork {
   }
 
   #optionsOf(options: TakeOptions): TakeOptions {
-    const plain = { ...options, routeMode: undefined, mcpMode: undefined };
+    const plain = { ...options, routeMode: {}, mcpMode: undefined };
     if (this.#forked || cassetteFolder(options.cassette) !== this.plan.source) return { ...plain, mode: 'replay' };
     // A route in `record` would go live before the turn.
     const routeMode = Object.fromEntries(

@@ -4,7 +4,7 @@ import { cassetteName, cassettesUnder, filesUnder, isUnder } from '../../app/ter
 import { RepriseError } from '../../core/error.js';
 import { type Recording, SOCKET, type ToldResult } from '../../core/exchange.js';
 import type { Step } from '../../core/step.js';
-import { abridged, plural } from '../../core/text.js';
+import { abridged, clip, oneLine, plural } from '../../core/text.js';
 import { resultsOf } from '../../dialects/conversation.js';
 import { conversationOf } from '../../dialects/kept-state.js';
 import { canRender } from '../../script/render/index.js';
@@ -134,7 +134,9 @@ function substituteAt(
   }
   const chosen = result === undefined && fresh.length === 1 ? 1 : result && countFrom('--result', result);
   if (!chosen || chosen > fresh.length) {
-    const choices = fresh.map(({ name = 'a tool' }, index) => `--result ${index + 1} for ${name}`).join(', ');
+    const choices = fresh
+      .map(({ name = 'a tool', text }, index) => `--result ${index + 1} for ${name} (${clip(oneLine(text), 40)})`)
+      .join(', ');
     throw misuse(`Turn ${turn.number} has ${plural(fresh.length, 'tool result')}. Choose ${choices}.`);
   }
   const position = resultsOf(withParsedBody(turn.recording.request)).length - fresh.length + chosen - 1;
