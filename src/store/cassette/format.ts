@@ -41,6 +41,7 @@ export interface StoredExchange {
   clock?: string;
   endedAfter?: string;
   acceptedAt?: string;
+  told?: Recording['told'];
   imported?: Recording['imported'];
   folders?: Folders;
   aliases?: Record<string, string>;
@@ -109,6 +110,7 @@ export function toStored(
     folders: ifAny(world.folders),
     imported: rest.imported,
     acceptedAt: rest.acceptedAt,
+    told: rest.told,
     id,
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
@@ -205,6 +207,7 @@ export function fromStored(
     origin: reply.origin,
     endedAfter: stored.endedAfter,
     acceptedAt: stored.acceptedAt,
+    told: stored.told,
     imported: stored.imported,
   };
   return recording as Redacted<Recording>;
