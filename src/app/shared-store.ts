@@ -22,7 +22,7 @@ export interface SharedStore extends Store {
 }
 
 /** Opens this replica's copy of a take, from the `options` that another replica gave to `share`. */
-export type Reopen = (id: string, options: string) => Take;
+export type Reopen = (id: string, options: string) => Promise<Take>;
 
 /** Keeps a proxy's takes in step with a shared store, and with the other replicas. */
 export interface Cluster {

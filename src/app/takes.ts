@@ -4,7 +4,7 @@ import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, TakeRequest } from '../server/control.js';
-import { cassetteFolder } from '../store/cassette/name.js';
+import { cassetteFolder, possibleFolders } from '../store/cassette/name.js';
 import type { Run } from '../take/run.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
@@ -61,15 +61,18 @@ export class Takes implements Controls {
   /** As `at`, but for a take that another replica may have opened. */
   async admit(address: Omit<Address, 'prefix' | 'isFixed'>, isSocket = false): Promise<Take> {
     await this.#cluster?.joined(!!address.isMcp);
+    if (!address.take && !this.implicit.has(address.cassette ?? this.config.cassette))
+      await this.#syncFolders(address.cassette);
     const take = address.take ? await this.fetch(address.take) : this.at(address);
     await this.#cluster?.admit(take, address, isSocket);
     return take;
   }
 
   async fetch(id: string): Promise<Take> {
-    const reopen = (_: string, options: string): Take => {
+    const reopen = async (_: string, options: string): Promise<Take> => {
       const { start, ...request } = JSON.parse(options);
-      return this.#open(request, id, start);
+      await this.#syncFolders(request.cassette);
+      return this.run.takes.get(id) ?? this.#open(request, id, start);
     };
     return this.#cluster ? this.#cluster.find(id, reopen) : this.find(id);
   }
@@ -110,9 +113,16 @@ export class Takes implements Controls {
   }
 
   async open(request: TakeRequest): Promise<Take> {
+    await this.#syncFolders(request.cassette);
     const take = this.#open(request);
     await this.#cluster?.share(take, JSON.stringify({ ...request, start: take.start }));
     return take;
+  }
+
+  /** A take picks its folder as it opens, so a shared store must know by then which of them holds the cassette. */
+  async #syncFolders(cassette = this.config.cassette): Promise<void> {
+    const folders = this.#cluster ? possibleFolders(cassette) : [];
+    if (folders.length > 1) await Promise.all(folders.map((folder) => this.run.store.sync(folder)));
   }
 
   #open(

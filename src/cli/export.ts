@@ -6,14 +6,14 @@ import { cassetteName, cassettesUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
 import { MCP } from '../core/exchange.js';
 import { plural } from '../core/text.js';
-import { cassetteFolder } from '../store/cassette/name.js';
+import { possibleFolders } from '../store/cassette/name.js';
 import { Addresses } from '../upstream/addresses.js';
 
 export async function exportCassette(config: Config, given: string | undefined): Promise<number> {
   const { store, redactor } = openRun({ ...config, script: undefined });
   const name = cassetteName(config.dir, given) ?? config.cassette;
   const found = cassettesUnder(store, name);
-  const cassette = found.find((each) => each === cassetteFolder(name) || each === name);
+  const cassette = [...possibleFolders(name), name].find((folder) => found.includes(folder));
   if (!cassette)
     throw new RepriseError('bad_usage', `"${name}" is a folder of cassettes. Export one of them, such as ${found[0]}.`);
   const files = store.files(cassette).map((file) => store.read(cassette, file));

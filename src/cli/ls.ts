@@ -7,7 +7,7 @@ import { shown } from '../core/files.js';
 import { clip } from '../core/text.js';
 import { modelOf } from '../dialects/conversation.js';
 import { subjectOf } from '../dialects/mcp.js';
-import { cassetteFolder } from '../store/cassette/name.js';
+import { possibleFolders } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 import { type CassetteSummary, summaryOf } from '../trajectory/summary.js';
 import { inOrder } from '../trajectory/timeline.js';
@@ -40,7 +40,8 @@ export function ls(config: Config, given: string | undefined, json: boolean): Pr
 
 function list(store: Store, name: string | undefined, json: boolean): number {
   const cassettes = cassettesUnder(store, name);
-  const only = name && cassettes.length === 1 && cassettes[0] === cassetteFolder(name) ? cassettes[0] : undefined;
+  const only =
+    name && cassettes.length === 1 ? possibleFolders(name).find((folder) => folder === cassettes[0]) : undefined;
   const rows = only
     ? store.files(only).map((file) => rowOf(store, `${only}/${file}`, only, [file]))
     : cassettes.map((cassette) => rowOf(store, cassette, cassette, store.files(cassette)));

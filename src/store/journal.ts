@@ -7,7 +7,7 @@ import { MORE_MEMORY } from '../core/memory.js';
 import { HOST, isRunning } from '../core/processes.js';
 import { sharedStart } from '../core/shared-start.js';
 import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from './cassette/format.js';
-import { cassetteFolder } from './cassette/name.js';
+import { oldFolder } from './cassette/name.js';
 import { BodyReader, BodyWriter } from './cassette/sharing.js';
 import type { Change } from './change.js';
 import { checkHeap } from './heap-check.js';
@@ -105,7 +105,7 @@ function changeIn(line: JournalLine, bodies: BodyReader, draft?: Change): Change
     put.reply.frames = before.frames.slice(0, keeps).concat(put.reply.frames);
     put.reply.times = before.times.slice(0, keeps).concat(put.reply.times.map((time) => start + time));
   }
-  return { cassette: cassetteFolder(cassette), file, put, drop };
+  return { cassette: oldFolder(cassette), file, put, drop };
 }
 
 /** A journal may be longer than a string can be. */

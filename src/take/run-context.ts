@@ -5,7 +5,7 @@ import { unusualFolders } from '../match/paths.js';
 import { compileRules, type Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CheckedScript } from '../script/script.js';
-import { cassetteFolder } from '../store/cassette/name.js';
+import { findFolder } from '../store/cassette/name.js';
 import type { Store } from '../store/store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Cursors, Learner } from './cursors.js';
@@ -45,7 +45,7 @@ export class RunContext {
 
   /** The caller gives it back with `release`. `ownRules` are one test's, and need an index of their own. */
   index(cassette: string, ownRules: readonly Rule[] = []): CassetteIndex {
-    const folder = cassetteFolder(cassette);
+    const folder = findFolder(cassette, (each) => this.store.files(each).length > 0);
     const key = JSON.stringify(ownRules);
     const byRules = this.#indexes.get(folder) ?? new Map<string, CassetteIndex>();
     const index =

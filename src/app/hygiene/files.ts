@@ -5,7 +5,7 @@ import type { Recording } from '../../core/exchange.js';
 import { ifPresent, ifReadable, shown } from '../../core/files.js';
 import { decodeFile, plural, slug } from '../../core/text.js';
 import type { Redactor } from '../../redact/redactor.js';
-import { cassetteFolder, isCassetteName, NOISE_FILE } from '../../store/cassette/name.js';
+import { isCassetteName, NOISE_FILE, possibleFolders } from '../../store/cassette/name.js';
 import { FileStore } from '../../store/file-store.js';
 import type { StoredTrajectory } from '../../store/store.js';
 import { narrowed } from '../../trajectory/given-paths.js';
@@ -26,7 +26,7 @@ export function selectFiles(dir: string, given: string[]): string[] {
   const files = (given.length ? given : [dir]).flatMap((word) => {
     const name = word.replace(/\/$/, '');
     // A fixture's cassettes are named after the folders of the tests, so the cassette comes first.
-    const named = isCassetteName(name) ? [name, cassetteFolder(name)] : [];
+    const named = isCassetteName(name) ? [name, ...possibleFolders(name)] : [];
     const place = named.map((each) => path.join(dir, each)).find(statOf) ?? narrowed(path.resolve(word), dir);
     if (place === dir) return filesUnder(dir, false);
     const stats = statOf(place);

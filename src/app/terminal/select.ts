@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { RepriseError } from '../../core/error.js';
 import { pathFrom, shown } from '../../core/files.js';
-import { cassetteFolder } from '../../store/cassette/name.js';
+import { parentFolders, possibleFolders } from '../../store/cassette/name.js';
 import type { Store } from '../../store/store.js';
 import type { CassetteFilter } from '../open-store.js';
 
@@ -18,7 +18,8 @@ export function cassetteName(dir: string, given: string | undefined): string | u
 
 export const isUnder = (cassette: string, name: string | undefined): boolean =>
   // A folder that was named by hand may have capitals or spaces.
-  name === undefined || [cassetteFolder(name), name].some((folder) => `${cassette}/`.startsWith(`${folder}/`));
+  name === undefined ||
+  [...possibleFolders(name), ...parentFolders(name), name].some((folder) => `${cassette}/`.startsWith(`${folder}/`));
 
 const MOST_NAMED = 8;
 

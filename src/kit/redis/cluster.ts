@@ -94,7 +94,9 @@ export class RedisCluster implements Cluster {
     const options =
       this.#fleet.name && (await this.store.redis.call((redis) => redis.hget(valuesKey(id), OPTIONS_FIELD)));
     if (!options) throw closedTake();
-    return this.run.takes.get(id) ?? this.#attach(reopen(id, options), id).take;
+    const take = await reopen(id, options);
+    // Another request may have reopened it meanwhile.
+    return take.keeper ? take : this.#attach(take, id).take;
   }
 
   async joined(isFresh: boolean): Promise<void> {

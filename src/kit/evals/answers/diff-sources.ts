@@ -4,7 +4,7 @@ import path from 'node:path';
 import { messageOf, RepriseError } from '../../../core/error.js';
 import { pathFrom, shown } from '../../../core/files.js';
 import { parseTrajectory } from '../../../store/cassette/format.js';
-import { cassetteFolder, NOISE_FILE } from '../../../store/cassette/name.js';
+import { NOISE_FILE, possibleFolders } from '../../../store/cassette/name.js';
 import { FileStore } from '../../../store/file-store.js';
 import type { Store, StoredTrajectory } from '../../../store/store.js';
 import { givenFile, isFile, narrowed, refuseStranger } from '../../../trajectory/given-paths.js';
@@ -39,8 +39,8 @@ const isBelow = (cassette: string, folder: string): boolean => !folder || `${cas
 /** The folder of the cassette that has this name, or has others below it. */
 function cassetteIn(store: Store, given: string): string | undefined {
   try {
-    const folder = cassetteFolder(given.replace(/\/$/, ''));
-    return store.cassettes().some((cassette) => isBelow(cassette, folder)) ? folder : undefined;
+    const folders = possibleFolders(given.replace(/\/$/, ''));
+    return folders.find((folder) => store.cassettes().some((cassette) => isBelow(cassette, folder)));
   } catch (error) {
     if (error instanceof RepriseError && error.code === 'bad_request') return undefined;
     throw error;
