@@ -2,7 +2,7 @@ import { hasTraffic } from '../core/exchange.js';
 import { sumOf } from '../core/sum.js';
 import { abridged, duration, oneLine, plural, printable } from '../core/text.js';
 import { causeText, liveText } from '../diagnose/miss-text.js';
-import type { FileCount, Report } from '../take/tally.js';
+import type { FileCount, Renamed, Report } from '../take/tally.js';
 
 const MOST_LISTED = 10;
 const MOST_UNUSED = 3;
@@ -19,10 +19,23 @@ const recordingsIn = (files: FileCount[], kind: string): string =>
     `${kind} recording`,
   );
 
+const block = (head: string, lines: string[]): string[] =>
+  lines.length ? [head, ...lines.map((line) => `  ${line}`)] : [];
+
+function renamedLines({ renamed }: Report, recordAgain: string): string[] {
+  const heads: Record<Renamed['outcome'], (tests: string) => string> = {
+    moved: (tests) => `! Moved the recordings of ${tests}. Commit the move:`,
+    copied: (tests) => `! Copied recordings for ${tests}. Commit them. The old folder stays until: reprise prune`,
+    read: (tests) => `! Found the old recordings of ${tests}. A passing run moves them: ${recordAgain}`,
+  };
+  return Object.entries(heads).flatMap(([outcome, head]) => {
+    const lines = renamed.filter((each) => each.outcome === outcome).map(({ from, to }) => oneLine(`${from} → ${to}`));
+    return block(head(plural(lines.length, 'renamed test')), listed(lines));
+  });
+}
+
 /** Names every file that lost recordings, but only a few with unused ones, as `reprise prune` lists those in full. */
 function oldRecordingLines({ droppedFrom, unusedIn }: Report): string[] {
-  const block = (head: string, lines: string[]): string[] =>
-    lines.length ? [head, ...lines.map((line) => `  ${line}`)] : [];
   return [
     ...block(`! Dropped ${recordingsIn(droppedFrom, 'replaced')}:`, droppedFrom.map(fileLine)),
     ...block(
@@ -55,7 +68,7 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     const whose = idle.length > 1 ? `${plural(idle.length, 'test')} that asked for a cassette` : 'a cassette';
     lines.push(`! No request reached ${whose}: ${inOneLine(idle.map((name) => `"${name}"`))}`);
   }
-  lines.push(...otherHostLines(report), ...oldRecordingLines(report));
+  lines.push(...otherHostLines(report), ...renamedLines(report, recordAgain), ...oldRecordingLines(report));
   const tally = Object.entries(counts)
     .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
     .map(
@@ -95,6 +108,7 @@ export class RunnerSummary {
       unused: report.unused.filter(isNew),
       droppedFrom: report.droppedFrom.filter((each) => isNew(`dropped ${fileLine(each)}`)),
       unusedIn: report.unusedIn.filter(({ file }) => isNew(`unused ${file}`)),
+      renamed: report.renamed.filter((each) => isNew(JSON.stringify(each))),
       idle: report.idle.filter((cassette) => isNew(`idle ${cassette}`)),
       otherHosts: report.otherHosts.filter(isNew),
       wentLive: report.wentLive.filter(({ cassette, changes }) => isNew(JSON.stringify([cassette, changes]))),

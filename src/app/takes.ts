@@ -5,6 +5,8 @@ import { CheckedScript } from '../script/script.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, TakeRequest } from '../server/control.js';
 import { cassetteFolder, possibleFolders } from '../store/cassette/name.js';
+import type { TestFile } from '../take/renames/gone-tests.js';
+import { Renames } from '../take/renames/renames.js';
 import type { Run } from '../take/run.js';
 import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
@@ -31,6 +33,7 @@ export class Takes implements Controls {
   #capture?: Promise<Capture>;
   readonly #start = Date.now();
   readonly #shared: RegExp[];
+  readonly #renames: Renames;
 
   constructor(
     private readonly run: Run,
@@ -38,6 +41,7 @@ export class Takes implements Controls {
     private readonly env: Environment,
     private readonly lifetime: Lifetime,
   ) {
+    this.#renames = new Renames(run, config.cwd);
     this.#shared = config.shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
   }
 
@@ -115,8 +119,13 @@ export class Takes implements Controls {
   async open(request: TakeRequest): Promise<Take> {
     await this.#syncFolders(request.cassette);
     const take = this.#open(request);
+    this.#renames.offer(take);
     await this.#cluster?.share(take, JSON.stringify({ ...request, start: take.start }));
     return take;
+  }
+
+  noteTestFile(file: TestFile): void {
+    this.#renames.noteFile(file);
   }
 
   /** A take picks its folder as it opens, so a shared store must know by then which of them holds the cassette. */
@@ -143,7 +152,8 @@ export class Takes implements Controls {
   /** When it settles, the take's recordings are in their files. */
   async close(take: Take): Promise<Report> {
     const report = (await this.#cluster?.close(take)) ?? (await this.run.close(take));
-    if (!report.counts.recorded) return report;
+    if (!report.counts.recorded && !take.former?.hasCopied) return report;
+    this.#renames.noteWritten(take);
     return this.run.store.flush().then(
       () => report,
       (error) => ({ ...report, ok: false, errors: [...report.errors, messageOf(error)] }),

@@ -6,6 +6,7 @@ export const config: ValidateFunction;
 export const evals: ValidateFunction;
 export const examples: ValidateFunction;
 export const judging: ValidateFunction;
+export const tests: ValidateFunction;
 export const noise: ValidateFunction;
 export const rubric: ValidateFunction;
 export const run: ValidateFunction;

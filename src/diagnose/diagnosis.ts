@@ -107,7 +107,7 @@ function neighboursIn(index: CassetteIndex, entries: readonly Entry[]): Neighbou
 /** Says why a request has no recording, without changing the take. `only` limits the candidates. */
 export function diagnose(take: Take, asked: Side, only?: Entry[]): Miss {
   const { index, cursors, run } = take;
-  const folder = shown(path.join(run.store.dir, index.cassette));
+  const folder = shown(path.join(run.store.dir, index.source));
   const target = targetOf(asked.print.request);
   const damage = index.allDamage().map(({ message }) => message);
   const base = { cassette: take.cassette, target, folder, changes: [], changeCount: 0, damage };

@@ -8,6 +8,7 @@ import { schemaFault } from '../core/validate.js';
 import type { Rule } from '../match/rules.js';
 import type { Script } from '../script/script.js';
 import { recordedAt } from '../take/recorded-at.js';
+import type { TestFile } from '../take/renames/gone-tests.js';
 import { noJournal, type Take, type TestName, type TestResult } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import { type Trajectory, trajectoryOf } from '../trajectory/trajectory.js';
@@ -32,6 +33,8 @@ export interface OpenedTake {
   env: Record<string, string>;
   pathEntry: string;
   capture: CaptureSettings;
+  /** True if its test has no cassette. `POST /_reprise/test-files` then lets it find one of an earlier name. */
+  isNew: boolean;
 }
 
 /** `summary` is the report in words. */
@@ -39,6 +42,7 @@ export type TakeReport = Report & { summary: string };
 
 export interface Controls {
   open(request: TakeRequest): Promise<Take>;
+  noteTestFile(file: TestFile): void;
   fetch(id: string): Promise<Take>;
   /** These two cover all replicas. */
   tally(take: Take): Promise<Tally>;
@@ -63,7 +67,7 @@ const unused = (): never => {
   throw new Error('schemas are compiled at build time');
 };
 
-function checkBody(body: unknown, schema: 'take' | 'judging', purpose: string): void {
+function checkBody(body: unknown, schema: 'take' | 'judging' | 'tests', purpose: string): void {
   const fault = body === undefined ? 'the body is not JSON' : schemaFault(schema, body);
   if (fault) throw new RepriseError('bad_request', `In the request to ${purpose}, ${fault}.`);
 }
@@ -97,9 +101,20 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
     const url = `http://${headers.host}/t/${id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
     const capture = await captureOf(take, headers.host);
-    return reply
-      .status(201)
-      .send({ id, url, mode: options.mode, env, pathEntry: pathEntryOf(url), capture } satisfies OpenedTake);
+    return reply.status(201).send({
+      id,
+      url,
+      mode: options.mode,
+      env,
+      pathEntry: pathEntryOf(url),
+      capture,
+      isNew: !!take.former,
+    } satisfies OpenedTake);
+  });
+  app.post('/_reprise/test-files', { bodyLimit: 2 ** 25 }, async ({ body }) => {
+    checkBody(body, 'tests', 'describe a test file');
+    controls.noteTestFile(body as TestFile);
+    return {};
   });
   app.get<ById>('/_reprise/takes/:id/capture', async ({ params, headers }) =>
     captureOf(await controls.fetch(params.id), headers.host),

@@ -29,15 +29,26 @@ export class CassetteIndex {
   readonly #trust = new Trust();
   #all?: readonly Entry[];
   #isSmall?: boolean;
+  /** What `isEmpty` saw, which saves `isSmall` a listing. */
+  #listed?: string[];
   /** How many takes have it open. */
   users = 0;
+  /** The folder that is read. It is another than `cassette` only while a renamed test replays its former one. */
+  source: string;
 
   constructor(
     readonly cassette: string,
     private readonly store: Store,
     readonly fingerprinter: Fingerprinter,
     private readonly redactor: Redactor,
-  ) {}
+  ) {
+    this.source = cassette;
+  }
+
+  get isEmpty(): boolean {
+    this.#listed = this.store.files(this.cassette);
+    return !this.#listed.length;
+  }
 
   /** The entries that have been read, by fingerprint. This scans those that are new, for which `asked` saves work. */
   shapes(asked: Fingerprint): ShapeIndex {
@@ -52,7 +63,7 @@ export class CassetteIndex {
   /** True if it has so few files that all are read, which the first use of this does. */
   get isSmall(): boolean {
     if (this.#isSmall === undefined) {
-      const files = this.store.files(this.cassette);
+      const files = this.#listed ?? this.store.files(this.source);
       this.#isSmall = files.length <= FEW_FILES;
       if (this.#isSmall) for (const file of files) this.load(file);
     }
@@ -107,7 +118,7 @@ export class CassetteIndex {
 
   /** Brings one file up to date. Returns whether anything changed. `asked` is the request that it is read for. */
   load(file: string, asked?: Fingerprint): boolean {
-    const { recordings: after, damage } = this.store.read(this.cassette, file);
+    const { recordings: after, damage } = this.store.read(this.source, file);
     const loaded = this.#files.get(file) ?? { recordings: [], entries: [], checkedAt: 0 };
     const before = loaded.recordings;
     this.#files.set(file, Object.assign(loaded, { recordings: after, checkedAt: performance.now() }));
@@ -165,7 +176,7 @@ export class CassetteIndex {
   loadAll(mayGoLive = false): boolean {
     if (this.#trust.holdsForListing(mayGoLive, performance.now())) return false;
     let hasChanged = false;
-    const names = new Set(this.store.files(this.cassette));
+    const names = new Set(this.store.files(this.source));
     for (const [name, { entries }] of this.#files) {
       if (entries.length || this.#damage.has(name)) names.add(name);
       else if (!names.has(name)) this.#forget(name);
@@ -178,10 +189,10 @@ export class CassetteIndex {
   /** Each new miss looks for a file of another name, and a long-lived proxy must not keep them all. */
   #forget(file: string): void {
     this.#files.delete(file);
-    this.store.release(this.cassette, file);
+    this.store.release(this.source, file);
   }
 
   #entry(file: string, recording: Redacted<Recording>): Entry {
-    return new Entry(this.cassette, file, recording, this.fingerprinter, this.redactor);
+    return new Entry(this.source, file, recording, this.fingerprinter, this.redactor);
   }
 }

@@ -1,3 +1,4 @@
+import type { Recording } from '../core/exchange.js';
 import type { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { holdsAny } from '../match/fingerprint.js';
@@ -96,6 +97,10 @@ export class Cursors {
 
   usesOf({ key }: Entry): number {
     return this.uses.get(key) ?? 0;
+  }
+
+  usedAmong(entries: readonly Entry[]): Set<Recording> {
+    return new Set(entries.flatMap((entry) => (this.usesOf(entry) ? entry.recording : [])));
   }
 
   /** Every recording that could answer the request, used or not. */

@@ -112,6 +112,7 @@ export function asRecorded(take: Take, { plain, hidden }: Readings): Fingerprint
   const wearOf = (print: Fingerprint): number =>
     cursors.all({ print, world }).reduce((least, { entry }) => Math.min(least, cursors.usesOf(entry)), Infinity);
   const readings = plain === hidden ? [hidden] : [plain, hidden];
+  if (MODE_TABLE[mode].replays) for (const print of readings) take.former?.look({ print, world });
   let held = readings.filter(isHeld);
   if (!held.length && index.loadAll(MODE_TABLE[mode].goesLive)) held = readings.filter(isHeld);
   if (held.length > 1) return wearOf(plain) < wearOf(hidden) ? plain : hidden;

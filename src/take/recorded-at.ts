@@ -11,10 +11,11 @@ export function recordedAt(take: Take): number {
   return take.clock;
 }
 
-function clockOfCassette({ index }: Take): number | undefined {
+function clockOfCassette({ index, former }: Take): number | undefined {
   index.distrust();
   index.loadAll();
-  const worlds: World[] = index.entries().map(({ world }) => world);
+  const own: World[] = index.entries().map(({ world }) => world);
+  const worlds = own.length ? own : (former?.likelyWorlds() ?? []);
   worlds.sort((a, b) => b.now - a.now);
   return worlds.find(({ clock }) => clock)?.clock ?? worlds[0]?.takeStart;
 }

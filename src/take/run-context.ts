@@ -66,7 +66,7 @@ export class RunContext {
     for (const [key, each] of byRules) if (each === index) byRules.delete(key);
     if (byRules.size) return;
     this.#indexes.delete(index.cassette);
-    this.store.release(index.cassette);
+    for (const folder of new Set([index.cassette, index.source])) this.store.release(folder);
   }
 
   distrust(cassette: string): void {

@@ -69,6 +69,7 @@ export class Run extends RunContext {
     // In a shared store, a test on another machine may need what this one has replaced.
     const isOnlyUser = !this.store.isShared && this.#owners.get(take.index.cassette) && take.index.users <= 1;
     try {
+      take.former?.settle();
       for (const change of hidingLateSecrets(take)) this.store.commit(change);
       if (isOnlyUser) reviewUnused(take);
     } catch (error) {

@@ -21,6 +21,7 @@ import { KeptConversations } from './kept-conversations.js';
 import type { Miss } from './miss.js';
 import { ParallelCalls } from './parallel-calls.js';
 import { Recorder } from './recorder.js';
+import type { FormerCassette } from './renames/former-cassette.js';
 import { presentReply } from './render.js';
 import { ONE_PASS, type RepeatPolicy, SHARED_BY_TESTS } from './repeats.js';
 import type { RunContext } from './run-context.js';
@@ -132,6 +133,8 @@ export class Take {
   readonly ongoing: Set<Ongoing>;
   /** Present with a shared store. */
   keeper?: Keeper;
+  /** Present if its test has no cassette, and so may have been renamed. */
+  former?: FormerCassette;
   #shared?: Take;
   /** Each runs once, when nothing of the take is ongoing any more. */
   readonly onSettled: (() => void)[] = [];
@@ -176,6 +179,12 @@ export class Take {
   /** The cassettes that it has open. */
   get indexes(): CassetteIndex[] {
     return this.parts.map(({ index }) => index);
+  }
+
+  /** Its own mode, and those of its routes and MCP servers. */
+  get modes(): Mode[] {
+    const { mode, mcpMode = mode, routeMode = {} } = this.options;
+    return [mode, mcpMode, ...Object.values(routeMode)];
   }
 
   get isWatched(): boolean {

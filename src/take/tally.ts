@@ -25,6 +25,15 @@ export interface FileCount {
   count: number;
 }
 
+/** A renamed test, and the folder in which it found its recordings. */
+export interface Renamed {
+  cassette: string;
+  from: string;
+  to: string;
+  /** `read`: nothing was changed. `copied`: the old folder is still there. `moved`: it is gone. */
+  outcome: 'read' | 'copied' | 'moved';
+}
+
 /** What happened in a take, or in all takes of a run. */
 export interface Report {
   /** False if anything missed, was refused, or could not be saved. */
@@ -37,6 +46,7 @@ export interface Report {
   droppedFrom: FileCount[];
   /** Recordings that passed tests did not use, and that are kept. */
   unusedIn: FileCount[];
+  renamed: Renamed[];
   /** What the replayed calls cost when they were recorded. */
   saved: { tokens: number; ms: number };
   liveTokens: number;
@@ -76,6 +86,8 @@ export class Tally {
   readonly unrecorded = new Map<string, string>();
   readonly unused = new Set<string>();
   readonly wentLive = new Map<string, LiveReason>();
+  /** By cassette. */
+  readonly renamed = new Map<string, Renamed>();
   readonly idle = new Set<string>();
   readonly otherHosts = new Set<string>();
   readonly errors = new Set<string>();
@@ -129,6 +141,7 @@ export class Tally {
     this.unchanged += other.unchanged;
     for (const [file, count] of other.#dropped) this.noteDropped(file, count);
     for (const [file, count] of other.#unusedIn) this.noteUnused(file, count);
+    for (const [name, each] of other.renamed) if (this.renamed.size < MOST_KEPT) this.renamed.set(name, each);
     this.liveTokens += other.liveTokens;
     this.ignoredResults += other.ignoredResults;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
@@ -157,6 +170,7 @@ export class Tally {
       dropped: sumOf([...this.#dropped.values()], (count) => count),
       droppedFrom: fileCounts(this.#dropped),
       unusedIn: fileCounts(this.#unusedIn),
+      renamed: [...this.renamed.values()],
       saved: { ...this.saved },
       liveTokens: this.liveTokens,
       ignoredResults: this.ignoredResults,

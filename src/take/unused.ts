@@ -27,15 +27,14 @@ function isTelling({ test, cassette, result, repeats, tally, recorder }: Take): 
  * another model, or for a step that a cache or a script answered this time.
  */
 export function reviewUnused(take: Take): void {
-  const { index, cursors, options, tally } = take;
-  const modes = [options.mode, options.mcpMode, ...Object.values(options.routeMode ?? {})];
+  const { index, cursors, modes, tally } = take;
   if (!modes.some((mode) => mode === 'auto' || mode === 'record') || !isTelling(take)) return;
   const mayDrop = take.result === 'passed' && take.recorder.hasWritten;
   const modeOf = ({ request }: Recording): string => take.modeOf(request.route, request.method === MCP);
   for (const file of take.run.store.files(index.cassette)) {
     const entries = index.entriesOf(file);
     const recordings: Recording[] = entries.map(({ recording }) => recording);
-    const needed = new Set<Recording>(entries.flatMap((entry) => (cursors.usesOf(entry) ? entry.recording : [])));
+    const needed = cursors.usedAmong(entries);
     const unneededIn = (...some: string[]): string[] => {
       const kept = new Set(recordings.filter((each) => needed.has(each) || !some.includes(modeOf(each))));
       keepSupport(recordings, kept);

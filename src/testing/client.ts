@@ -10,6 +10,7 @@ import { textAt, tryParse } from '../core/json.js';
 import { takeMarker } from '../core/take-marker.js';
 import type { CaptureSettings } from '../server/capture.js';
 import type { OpenedTake, TakeReport, TakeRequest } from '../server/control.js';
+import type { TestFile } from '../take/renames/gone-tests.js';
 import type { TestResult } from '../take/take.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import { DUMMY_KEY } from '../upstream/routes.js';
@@ -121,6 +122,11 @@ export class ControlClient {
   /** @internal For a take that another process has opened. */
   adopt(opened: OpenedTake): RemoteTake {
     return new RemoteTake(opened, this.#send, process.env);
+  }
+
+  /** @internal */
+  async describeFile(file: TestFile): Promise<void> {
+    await this.#send('POST', 'test-files', file);
   }
 
   /** @internal */

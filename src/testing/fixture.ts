@@ -8,7 +8,7 @@ import { CLI, findProxy } from './find-proxy.js';
 import { noteEnclosingBase, OutsideCalls } from './outside-calls.js';
 import { askRecordedAt } from './recorded-at.js';
 import { router } from './router.js';
-import { namesOf, projectOf } from './test-names.js';
+import { type FileTests, namesOf, projectOf, testFileOf } from './test-names.js';
 import { recordedTool, type ToolFunction, type ToolOptions } from './tools/recorded-tool.js';
 import { RunningTest, WorkerVariables } from './worker-variables.js';
 
@@ -66,6 +66,8 @@ export class Fixtures {
   readonly closingMs = 30_000;
   readonly #project = projectOf(process.cwd());
   readonly #variables: WorkerVariables;
+  /** The files that the proxy has been told of, as the path and the runner's project. */
+  readonly #described = new Map<string, { all?: string[][]; sent: Promise<void> }>();
   #client?: Promise<ControlClient>;
   #outside?: OutsideCalls;
 
@@ -96,11 +98,12 @@ export class Fixtures {
   }
 
   /** `titles` are those of the test's suites, then its own. */
-  open(file: string, titles: string[], options: TestOptions = {}, parent?: RunningTest): Fixture {
+  open(file: string, tests: FileTests, titles: string[], options: TestOptions = {}, parent?: RunningTest): Fixture {
     const names = namesOf(this.#project, file, titles);
     const test = new RunningTest(parent);
     this.#variables.join(test);
-    const reprise = this.#enter(test, { ...options, ...names, cassette: options.cassette ?? names.cassette });
+    const request = { ...options, ...names, cassette: options.cassette ?? names.cassette };
+    const reprise = this.#enter(test, request, file, tests);
     let finished: Promise<Error | undefined> | undefined;
     const finish: Fixture['finish'] = (result, isAutomatic) => {
       finished ??= reprise.then(
@@ -141,17 +144,29 @@ export class Fixtures {
     },
   });
 
-  async #enter(test: RunningTest, request: TakeRequest): Promise<Reprise> {
+  async #enter(test: RunningTest, request: TakeRequest, file: string, tests: FileTests): Promise<Reprise> {
     try {
       this.#client ??= this.#connect();
       const client = await this.#client;
       const take = await client.open(request);
       await this.#variables.enter(test, take, client);
+      if (take.opened.isNew) await this.#describe(client, file, tests);
       return this.#view(take, request.cassette);
     } catch (error) {
       await Promise.allSettled([this.#variables.leave(test), test.take?.close('failed')]);
       throw error;
     }
+  }
+
+  /** Tells the proxy once which tests a file has, so that a renamed one finds its cassette. */
+  #describe(client: ControlClient, file: string, tests: FileTests): Promise<void> {
+    const key = JSON.stringify([file, tests.project]);
+    const known = this.#described.get(key);
+    // A worker that is kept while watching gets a new list each time that the file runs.
+    if (known && known.all === tests.all) return known.sent;
+    const sent = client.describeFile(testFileOf(this.#project, file, tests));
+    this.#described.set(key, { all: tests.all, sent });
+    return sent;
   }
 
   async #connect(): Promise<ControlClient> {

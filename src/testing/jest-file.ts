@@ -4,7 +4,7 @@ import { RepriseError } from '../core/error.js';
 import { Fixtures, type Reprise, type TestOptions } from './fixture.js';
 import { router } from './router.js';
 import { TestAttempt } from './test-attempt.js';
-import { uniqueTitles } from './test-names.js';
+import { type FileTests, uniqueTitles } from './test-names.js';
 
 export { matchers } from './matchers.js';
 
@@ -54,6 +54,7 @@ export class JestFile {
   readonly fixtures: Fixtures;
   readonly #circus: Circus;
   readonly #titles = new Map<CircusTest, string[]>();
+  readonly #tests: FileTests = {};
   readonly #attempts = new Map<CircusTest, TestAttempt>();
   /** Each test's latest attempt, even if it has ended. */
   readonly #latest = new WeakMap<CircusTest, TestAttempt>();
@@ -89,6 +90,7 @@ export class JestFile {
     };
     const root = this.#circus.rootDescribeBlock;
     visit(root, []);
+    this.#tests.all = [...this.#titles.values()];
     // The file's own hooks may still use the take, and may fail the test.
     runLast(root, this.afterEach);
     runLast(root, this.afterAll);
@@ -127,7 +129,7 @@ export class JestFile {
 
   #begin(entry: CircusTest): TestAttempt {
     const file = this.expectState().testPath as string;
-    const attempt = new TestAttempt(this.fixtures, file, () => this.#titles.get(entry) as string[]);
+    const attempt = new TestAttempt(this.fixtures, file, this.#tests, () => this.#titles.get(entry) as string[]);
     this.#attempts.set(entry, attempt);
     this.#latest.set(entry, attempt);
     return attempt;

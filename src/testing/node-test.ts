@@ -60,7 +60,7 @@ function begin(t: Context): TestAttempt {
   const unique = titlesByFile.get(file) ?? uniqueTitles();
   titlesByFile.set(file, unique);
   const titles = unique(t.fullName.split(' > '));
-  const attempt = new TestAttempt(fixtures, file, () => titles, enclosing(t));
+  const attempt = new TestAttempt(fixtures, file, {}, () => titles, enclosing(t));
   const resultOf = watchResult(t);
   attempts.set(t, attempt);
   running.add(t);

@@ -57,7 +57,9 @@ export const test = playwright.test.extend<RepriseFixtures, { _repriseWorker: un
   ],
   reprise: [
     async ({ repriseOptions }, use, testInfo) => {
-      const attempt = new TestAttempt(fixtures, testInfo.file, () => titlesOf(testInfo));
+      const attempt = new TestAttempt(fixtures, testInfo.file, { project: testInfo.project.name }, () =>
+        titlesOf(testInfo),
+      );
       await use(await attempt.provide(repriseOptions));
       const error = await attempt.finish(resultOf(testInfo));
       if (!error) return;

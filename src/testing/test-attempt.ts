@@ -1,6 +1,7 @@
 import { RepriseError } from '../core/error.js';
 import type { TestResult } from './client.js';
 import type { Fixture, Fixtures, Reprise, TestOptions } from './fixture.js';
+import type { FileTests } from './test-names.js';
 import type { RunningTest } from './worker-variables.js';
 
 /** One attempt of one test. It gets its take when it asks, or before it starts if Reprise is a set-up file. */
@@ -12,6 +13,7 @@ export class TestAttempt {
   constructor(
     private readonly fixtures: Fixtures,
     private readonly file: string,
+    private readonly tests: FileTests,
     private readonly titlesOf: () => string[],
     private readonly parent?: TestAttempt,
   ) {}
@@ -39,7 +41,7 @@ export class TestAttempt {
   }
 
   #open(options?: TestOptions): Promise<Reprise> {
-    this.#fixture ??= this.fixtures.open(this.file, this.titlesOf(), options, this.parent?.callerOf());
+    this.#fixture ??= this.fixtures.open(this.file, this.tests, this.titlesOf(), options, this.parent?.callerOf());
     return this.#fixture.reprise;
   }
 

@@ -29,21 +29,28 @@ vitest.expect.extend(matchers);
 
 const fixtures = new Fixtures(isMainThread ? process.ppid : process.pid);
 const titles = new WeakMap<RunnerTask, string[]>();
+const allTitles = new WeakMap<RunnerTestFile, string[][]>();
 const attempts = new WeakMap<RunnerTask, TestAttempt>();
 const ended = new WeakMap<RunnerTask, TestAttempt>();
 
 /** Names all of a file's tests, those filtered out too, so that a duplicate's number does not depend on the filter. */
 function nameTests(file: RunnerTestFile): void {
   const unique = uniqueTitles();
+  const all: string[][] = [];
   const visit = (tasks: RunnerTask[], above: string[]): void => {
     // Shuffling reorders tasks, but their ids keep the order of the source.
     for (const task of tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))) {
       if (task.type === 'suite') visit(task.tasks, [...above, task.name]);
-      else titles.set(task, unique([...above, task.name]));
+      else {
+        const own = unique([...above, task.name]);
+        titles.set(task, own);
+        all.push(own);
+      }
     }
   };
   // Projects may run one file with different models.
   visit(file.tasks, file.projectName ? [file.projectName] : []);
+  allTitles.set(file, all);
 }
 
 function resultOf({ result, fails }: RunnerTestCase): TestResult {
@@ -55,7 +62,8 @@ function attemptOf(task: RunnerTestCase, onTestFinished: TestContext['onTestFini
   const known = attempts.get(task);
   if (known) return known;
   if (!titles.has(task)) nameTests(task.file);
-  const attempt = new TestAttempt(fixtures, task.file.filepath, () => titles.get(task) as string[]);
+  const tests = { project: task.file.projectName, all: allTitles.get(task.file) };
+  const attempt = new TestAttempt(fixtures, task.file.filepath, tests, () => titles.get(task) as string[]);
   attempts.set(task, attempt);
   // This runs after every hook and other fixture, when the result is known, and even if opening outlasted the test.
   onTestFinished(async () => {

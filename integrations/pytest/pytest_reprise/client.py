@@ -70,6 +70,7 @@ class Reprise:
         self._id: str = take["id"]
         self._path = f"takes/{self._id}"
         self._capture: Capture = take["capture"]
+        self._is_new: bool = take.get("isNew", False)
         self.cassette = str(request["cassette"])
         self.mode: str = take["mode"]
         self.url: str = take["url"]

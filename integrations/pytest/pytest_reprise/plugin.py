@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from .client import Reprise
+from .collected import Collected
 from .environment import environment
 from .errors import RepriseError
 from .router import router
@@ -32,6 +33,7 @@ class Attempt:
 
 ATTEMPT = pytest.StashKey[Attempt]()
 RUN = pytest.StashKey[Run]()
+COLLECTED = pytest.StashKey[Collected]()
 # An xdist worker loads its conftest files before it is told anything.
 RUNNER_VARIABLE = "REPRISE_PYTEST_RUNNER"
 STRAY = """A request was refused because it belongs to no one test: it was sent while several tests ran at once.
@@ -80,6 +82,8 @@ def pytest_configure(config: pytest.Config) -> None:
     run = begin(config, config.option)
     run.runner = getattr(config, "workerinput", {}).get("reprise_runner", os.getpid())
     config.pluginmanager.register(Summary(run))
+    config.stash[COLLECTED] = Collected(take_request)
+    config.pluginmanager.register(config.stash[COLLECTED])
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -147,6 +151,8 @@ def reprise(request: pytest.FixtureRequest) -> Iterator[Reprise]:
     with without_traceback():
         caller = run.open(take_request(item))
     take = caller.take
+    if take._is_new:
+        request.config.stash[COLLECTED].describe_file(item, run.connect())
     attempt = item.stash[ATTEMPT] = Attempt(take)
     router.running.append(caller)
     with environment(run.variables_of(take)):

@@ -75,6 +75,6 @@ export class PassWatcher implements Watcher {
     pass.causes.push(...causes);
     pass.errors.push(...errors);
     // Ignore the shared cassette: any test may be the first to use it.
-    for (const key of take.cursors.uses.keys()) if (key.startsWith(`${take.index.cassette}/`)) pass.used.add(key);
+    for (const key of take.cursors.uses.keys()) if (key.startsWith(`${take.index.source}/`)) pass.used.add(key);
   }
 }

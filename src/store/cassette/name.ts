@@ -23,6 +23,10 @@ function safeSegment(segment: string, keepsChecksum = false): string {
   return `${stem || 'x'}-${shortHash(plain, 6)}`;
 }
 
+/** A title becomes one folder name, so "/" is replaced by the division slash, U+2215. */
+export const titleSegment = (title: string): string =>
+  /^\.{0,2}$/.test(title.trim()) ? `"${title}"` : title.replaceAll('/', '∕');
+
 const segmentsOf = (name: string): string[] => name.split('/').map((segment) => segment.trim());
 
 export function isCassetteName(name: string): boolean {

@@ -1,0 +1,119 @@
+import path from 'node:path';
+import { slug } from '../../core/text.js';
+import { parentFolders, possibleFolders, safeSegments } from '../../store/cassette/name.js';
+import { isMerged, segmentKey, withoutHash } from '../../store/cassette/short-folder.js';
+import { DeclaredTitles } from './declared-titles.js';
+import type { KnownFolders } from './known-folders.js';
+import { ProjectFiles } from './project-files.js';
+
+/** What a fixture tells of a test file: the body of `POST /_reprise/test-files`. */
+export interface TestFile {
+  /** Relative to the project, with `/`. */
+  file: string;
+  /** How the names of its cassettes begin: with the file, and then the runner's project if it has one. */
+  prefix: string;
+  /** The cassettes of all its tests, skipped and filtered ones too. Absent if the runner does not list them. */
+  cassettes?: string[];
+}
+
+const TEST_FILE_NAME = /[._-](?:test|spec)$|^test(?:[_-]|$)/;
+/** How fixtures spell `..` in the path of a file outside the project. */
+const OUTSIDE = /^(?:-|x-[0-9a-f]{6})$/;
+
+const wordsOf = (segments: string[]): string[] => segments.flatMap((each) => slug(withoutHash(each)).split('-'));
+const keysOf = (segments: string[]): string => segments.map(segmentKey).join('/');
+
+function notIn(others: string[], segments: string[]): string[] {
+  const keys = new Set(others.map(segmentKey));
+  return segments.filter((segment) => !keys.has(segmentKey(segment)));
+}
+
+/** Finds the cassettes whose tests are gone, and which a new test of one file may therefore have had. */
+export class GoneTests {
+  /** The file's cassette folders, less those of the tests that the runner has listed. */
+  readonly unlisted: string[];
+  readonly #prefix: string[];
+  readonly #fileDepth: number;
+  readonly #files: ProjectFiles;
+  readonly #isListed: boolean;
+  /** The `segmentKey` of the own title of each listed test that has no cassette. */
+  readonly #newTitles = new Set<string>();
+  readonly #titles?: DeclaredTitles;
+
+  constructor(
+    { file, prefix, cassettes }: TestFile,
+    project: string,
+    private readonly folders: KnownFolders,
+  ) {
+    this.#prefix = safeSegments(prefix);
+    this.#fileDepth = file.split('/').length;
+    this.#files = new ProjectFiles(project);
+    this.#isListed = !!cassettes;
+    // `shop.js`, `shop.ts` and the folder `shop` would keep their cassettes in one place.
+    const isOnlyOwner = new Set(this.#files.namedBy(this.#prefix.slice(0, this.#fileDepth))).size === 1;
+    const own = new Set(isOnlyOwner ? parentFolders(prefix).flatMap((parent) => folders.below(parent)) : []);
+    const listed = new Set(cassettes?.flatMap(possibleFolders));
+    this.unlisted = [...own].filter((folder) => !listed.has(folder));
+    if (!this.unlisted.length) return;
+    this.#titles = new DeclaredTitles(path.join(project, file), !cassettes);
+    if (!cassettes) return;
+    this.#titles.forgetListed(new Set(cassettes.flatMap((name) => this.#titlesIn(safeSegments(name)))));
+    for (const name of cassettes) {
+      if (!possibleFolders(name).some((folder) => own.has(folder)))
+        this.#newTitles.add(keysOf(safeSegments(name).slice(-1)));
+    }
+  }
+
+  /** The folders that `cassette` may have had, likeliest first. `unlisted` are the ones of that list to consider. */
+  formerFolders(cassette: string, unlisted: readonly string[]): string[] {
+    const own = safeSegments(cassette);
+    const words = new Set(wordsOf(own));
+    const likeness = (old: string[]): number => {
+      const theirs = new Set(wordsOf(old));
+      const common = [...theirs].filter((word) => words.has(word)).length;
+      return Number(keysOf(old.slice(-1)) === keysOf(own.slice(-1))) + common / (words.size + theirs.size - common);
+    };
+    const split = (folders: readonly string[]): string[][] => folders.map((folder) => folder.split('/'));
+    return [
+      ...split(unlisted).filter((old) => this.#isTitleGone(this.#titlesIn(old), this.#titlesIn(own))),
+      ...split(this.folders.endingIn(own.at(-1) as string)).filter((old) => this.#isFileGone(old, own)),
+    ]
+      .map((old) => ({ folder: old.join('/'), likeness: likeness(old) }))
+      .sort((a, b) => b.likeness - a.likeness)
+      .map(({ folder }) => folder);
+  }
+
+  #titlesIn(segments: string[]): string[] {
+    return segments.slice(this.#prefix.length);
+  }
+
+  /** For a cassette of this file. `old` and `own` are titles, from the outermost suite's to the test's. */
+  #isTitleGone(old: string[], own: string[]): boolean {
+    const titles = this.#titles as DeclaredTitles;
+    const [lost, gained] = [notIn(own, old), notIn(old, own)];
+    const last = old.at(-1) as string;
+    // In a renamed suite, the cassette is for the test that still has its title.
+    const isLastLost = lost.includes(last);
+    if (isLastLost && (this.#isListed ? this.#newTitles.has(segmentKey(last)) : titles.isWritten(last))) return false;
+    if (!this.#isListed) {
+      const isWritten = gained.length > 0 && gained.every((title) => titles.isWritten(title));
+      return isWritten && lost.some((title) => !isMerged(title) && !titles.mayDeclare(title));
+    }
+    // A parameter from the environment changes the list while the source stays the same.
+    const oldWords = new Set(wordsOf(old));
+    const newWords = wordsOf(gained).filter((word) => !oldWords.has(word));
+    const isEdited = !newWords.length || newWords.some((word) => titles.words.has(word));
+    return isEdited && !lost.some((title) => titles.mayDeclare(title));
+  }
+
+  /** True if `old` has the same titles as `own`, in a test file that no longer exists. */
+  #isFileGone(old: string[], own: string[]): boolean {
+    const titles = own.slice(this.#fileDepth);
+    const file = old.slice(0, -titles.length);
+    if (!file.length || keysOf(old.slice(file.length)) !== keysOf(titles)) return false;
+    if (file.some((segment) => OUTSIDE.test(segment))) return false;
+    // A cassette that a user has named has no file either.
+    const isBeside = file.length > 1 && keysOf(file.slice(0, -1)) === keysOf(own.slice(0, this.#fileDepth - 1));
+    return (isBeside || TEST_FILE_NAME.test(file.at(-1) as string)) && !this.#files.namedBy(file).length;
+  }
+}
