@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
 import { connect } from 'node:http2';
 import { text as readText } from 'node:stream/consumers';
@@ -10,6 +10,7 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { resolveConfig } from '../../src/app/config/resolve.ts';
 import { UNTIL_STOPPED } from '../../src/app/lifetime.ts';
 import { RepriseProxy } from '../../src/app/proxy.ts';
+import { cassetteFolder, oldFolder } from '../../src/store/cassette/name.ts';
 import { ask, assistant, CHAT, chat, completion, echo, sendJson, user } from '../support/chat.mjs';
 import { PASSWORD, startRedis } from '../support/redis.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -295,4 +296,18 @@ test('a shared take that has had too many exchanges still answers, and no replic
   const { error } = await control(replicas[1], 'GET', `${take.slice(2)}/trajectory`);
   expect(error.message).toContain('more than 20000 exchanges');
   expect(await control(replicas[1], 'DELETE', take.slice(2))).toMatchObject({ ok: true, counts: { recorded: 2 } });
+});
+
+test('a cassette in a folder of the old rule is found by its name', async () => {
+  const { box, redis, replicas, open } = await fleet(echo);
+  const cassette = `${'suite '.repeat(12)}/${'title '.repeat(12)}`;
+  const recorder = await box.open('auto', { cassette });
+  await ask(recorder, chat('Hi'));
+  await recorder.stop();
+  cpSync(`${box.dir}/${cassetteFolder(cassette)}`, `${box.dir}/${oldFolder(cassette)}`, { recursive: true });
+  rmSync(`${box.dir}/${cassetteFolder(cassette)}`, { recursive: true });
+  expect((await box.reprise(['push', '--store', redis.url])).code).toBe(0);
+  expect((await ask(replicas[1], chat('Hi'), at(await open({ cassette })))).outcome).toBe('replayed');
+  const alone = await box.open('replay', { cassette, store: redis.url });
+  expect((await ask(alone, chat('Hi'))).outcome).toBe('replayed');
 });

@@ -110,7 +110,7 @@ test('a test that needs only a part copies that part, and the old folder stays w
   expect(readdirSync(path.join(box.dir, 'test/shop.test/sums')).map(([word]) => word)).toEqual(['a', 'c']);
 });
 
-test('a test that fails moves nothing', async () => {
+test('a test that fails halfway moves nothing', async () => {
   const box = await project();
   await box.run({ adds: ['a', 'b'] });
   const recorded = box.files();

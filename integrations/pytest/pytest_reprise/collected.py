@@ -29,7 +29,7 @@ class Collected:
 
     def describe_file(self, item: pytest.Item, control: Control) -> None:
         """Tells the proxy of the item's file, once."""
-        module = item.getparent(pytest.File)
+        module = item.getparent(pytest.Module)
         request = self._request_of(item)
         if not module or module in self._described:
             return

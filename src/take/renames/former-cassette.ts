@@ -98,13 +98,13 @@ export class FormerCassette {
 
   #keepNeeded(folder: string): Renamed['outcome'] {
     const { index, recorder, result, tally } = this.take;
-    if (result !== 'passed' || tally.counts.missed) {
+    const unneeded: Ids = new Map([...this.#copied].map(([file, ids]) => [file, this.#unneeded(file, ids)]));
+    if (countOf(unneeded) && (result !== 'passed' || tally.counts.missed)) {
       // The test may have stopped early. New recordings may depend on the copy; without any, the next run looks again.
       if (recorder.hasWritten) return 'copied';
       this.#undoCopy(folder);
       return 'read';
     }
-    const unneeded: Ids = new Map([...this.#copied].map(([file, ids]) => [file, this.#unneeded(file, ids)]));
     this.#drop(index.cassette, unneeded);
     if (countOf(unneeded) || this.#isDamaged || this.#hasReplaced()) return 'copied';
     this.#drop(folder, this.#copied);

@@ -23,6 +23,27 @@ const OUTSIDE = /^(?:-|x-[0-9a-f]{6})$/;
 const wordsOf = (segments: string[]): string[] => segments.flatMap((each) => slug(withoutHash(each)).split('-'));
 const keysOf = (segments: string[]): string => segments.map(segmentKey).join('/');
 
+/** A cassette's folder, ready to be compared with others. */
+interface Name {
+  segments: string[];
+  words: Set<string>;
+  /** The `segmentKey` of the test's own title. */
+  title: string;
+}
+
+const nameOf = (segments: string[]): Name => ({
+  segments,
+  words: new Set(wordsOf(segments)),
+  title: keysOf(segments.slice(-1)),
+});
+
+/** An equal title counts most, and then the share of words in common. */
+function likeness(one: Name, other: Name): number {
+  let common = 0;
+  for (const word of one.words) if (other.words.has(word)) common++;
+  return Number(one.title === other.title) + common / (one.words.size + other.words.size - common);
+}
+
 function notIn(others: string[], segments: string[]): string[] {
   const keys = new Set(others.map(segmentKey));
   return segments.filter((segment) => !keys.has(segmentKey(segment)));
@@ -38,6 +59,7 @@ export class GoneTests {
   readonly #isListed: boolean;
   /** The `segmentKey` of the own title of each listed test that has no cassette. */
   readonly #newTitles = new Set<string>();
+  readonly #names = new Map<string, Name>();
   readonly #titles?: DeclaredTitles;
 
   constructor(
@@ -65,22 +87,25 @@ export class GoneTests {
   }
 
   /** The folders that `cassette` may have had, likeliest first. `unlisted` are the ones of that list to consider. */
-  formerFolders(cassette: string, unlisted: readonly string[]): string[] {
-    const own = safeSegments(cassette);
-    const words = new Set(wordsOf(own));
-    const likeness = (old: string[]): number => {
-      const theirs = new Set(wordsOf(old));
-      const common = [...theirs].filter((word) => words.has(word)).length;
-      return Number(keysOf(old.slice(-1)) === keysOf(own.slice(-1))) + common / (words.size + theirs.size - common);
-    };
-    const split = (folders: readonly string[]): string[][] => folders.map((folder) => folder.split('/'));
-    return [
-      ...split(unlisted).filter((old) => this.#isTitleGone(this.#titlesIn(old), this.#titlesIn(own))),
-      ...split(this.folders.endingIn(own.at(-1) as string)).filter((old) => this.#isFileGone(old, own)),
-    ]
-      .map((old) => ({ folder: old.join('/'), likeness: likeness(old) }))
-      .sort((a, b) => b.likeness - a.likeness)
-      .map(({ folder }) => folder);
+  *formerFolders(cassette: string, unlisted: readonly string[]): Generator<string> {
+    const own = nameOf(safeSegments(cassette));
+    const ranked = (folders: readonly string[]): Name[] =>
+      folders
+        .map((folder) => this.#nameOf(folder))
+        .map((name) => ({ name, likeness: likeness(name, own) }))
+        .sort((a, b) => b.likeness - a.likeness)
+        .map(({ name }) => name);
+    const moved = this.folders.endingIn(own.segments.at(-1) as string);
+    for (const { segments } of ranked(unlisted))
+      if (this.#isTitleGone(this.#titlesIn(segments), this.#titlesIn(own.segments))) yield segments.join('/');
+    for (const { segments } of ranked(moved.filter((folder) => this.#isFileGone(folder.split('/'), own.segments))))
+      yield segments.join('/');
+  }
+
+  #nameOf(folder: string): Name {
+    const name = this.#names.get(folder) ?? nameOf(folder.split('/'));
+    this.#names.set(folder, name);
+    return name;
   }
 
   #titlesIn(segments: string[]): string[] {

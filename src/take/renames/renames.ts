@@ -61,16 +61,18 @@ export class Renames {
     const known = this.#fileOf(take.cassette);
     if (!known) return undefined;
     const unlisted = asked ? (this.#shapesOf(known, take).get(asked.print.shape) ?? []) : known.gone.unlisted;
-    const folders = known.gone.formerFolders(take.cassette, unlisted).slice(0, MOST_READ);
-    return folders.find((folder) =>
-      this.#read(folder, take, (index) => {
-        const bindings = new Bindings(
-          (placeholder) => take.redactor.reveal(placeholder) !== undefined,
-          () => false,
-        );
-        return asked ? !!new Cursors(index, bindings, ONE_PASS).first(asked) : index.entries().length > 0;
-      }),
-    );
+    const answers = (index: CassetteIndex): boolean => {
+      const bindings = new Bindings((placeholder) => take.redactor.reveal(placeholder) !== undefined);
+      return asked ? !!new Cursors(index, bindings, ONE_PASS).first(asked) : index.entries().length > 0;
+    };
+    let count = 0;
+    for (const folder of known.gone.formerFolders(take.cassette, unlisted)) {
+      const index = this.#read(folder, take);
+      if (answers(index)) return folder;
+      // One that another test has moved is empty.
+      if (index.entries().length && ++count === MOST_READ) break;
+    }
+    return undefined;
   }
 
   #fileOf(cassette: string): KnownFile | undefined {
@@ -84,18 +86,20 @@ export class Renames {
     if (known) return known;
     const byShape = new Map<string, string[]>();
     for (const folder of gone.unlisted) {
-      const held = this.#read(folder, take, (index) => index.entries().map(({ print }) => print.shape));
+      const held = this.#read(folder, take)
+        .entries()
+        .map(({ print }) => print.shape);
       for (const shape of new Set(held)) addTo(byShape, shape, folder);
     }
     shapes.set(rules, byShape);
     return byShape;
   }
 
-  #read<T>(folder: string, take: Take, use: (index: CassetteIndex) => T): T {
+  #read(folder: string, take: Take): CassetteIndex {
     const { store, redactor } = this.run;
     const index = new CassetteIndex(folder, store, take.index.fingerprinter, redactor);
     index.loadAll();
     store.release(folder);
-    return use(index);
+    return index;
   }
 }
