@@ -8,7 +8,7 @@ import { HOST, isRunning } from '../core/processes.js';
 import { sharedStart } from '../core/shared-start.js';
 import { checkedExchanges, FORMAT, fromStored, type StoredExchange, toStored } from './cassette/format.js';
 import { migratedExchange } from './cassette/format-1.js';
-import { cassetteFolder } from './cassette/name.js';
+import { oldFolder } from './cassette/name.js';
 import { plainFrames } from './cassette/reply/compact.js';
 import { BodyReader, BodyWriter } from './cassette/shared-values.js';
 import type { Change } from './change.js';
@@ -120,7 +120,7 @@ function changeIn(line: JournalLine, bodies: BodyReader, draft?: Change): Change
     put.reply.frames = before.frames.slice(0, keeps).concat(put.reply.frames);
     put.reply.times = before.times.slice(0, keeps).concat(put.reply.times.map((time) => start + time));
   }
-  return { cassette: cassetteFolder(cassette), file, put, drop };
+  return { cassette: oldFolder(cassette), file, put, drop };
 }
 
 /** A journal may be longer than a string can be. */
