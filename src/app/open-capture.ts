@@ -9,13 +9,17 @@ import { upstreamsOf } from './config/sdk-variables.js';
  * Replay needs the upstreams too, to recognise their hosts. With `readsSdkVariables`, OPENAI_BASE_URL and its like
  * count.
  */
+export async function sitesOf(config: Config, env: Environment, readsSdkVariables: boolean): Promise<Sites> {
+  const baseUrls = await upstreamsOf({ ...config, upstream: {}, notices: [] }, env, readsSdkVariables);
+  const upstreams = { ...baseUrls, ...(await upstreamsOf(config, env, false)) };
+  return new Sites(upstreams, { ...config, baseUrls });
+}
+
 export async function openCapture(
   config: Config,
   env: Environment,
   readsSdkVariables: boolean,
   fetchTake: (id: string) => Promise<Take>,
 ): Promise<Capture> {
-  const baseUrls = await upstreamsOf({ ...config, upstream: {}, notices: [] }, env, readsSdkVariables);
-  const upstreams = { ...baseUrls, ...(await upstreamsOf(config, env, false)) };
-  return new Capture(new Sites(upstreams, { ...config, baseUrls }), config, fetchTake);
+  return new Capture(await sitesOf(config, env, readsSdkVariables), config, fetchTake);
 }

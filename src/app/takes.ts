@@ -1,6 +1,5 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
-import { compilePattern } from '../match/rules.js';
 import { CheckedScript } from '../script/script.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, TakeRequest } from '../server/control.js';
@@ -10,7 +9,7 @@ import { closedTake, type Take } from '../take/take.js';
 import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import type { Address } from '../transports/address.js';
-import { type Config, mayGoLive } from './config/resolve.js';
+import { type Config, mayGoLive, sharedPatterns } from './config/resolve.js';
 import { sdkVariables } from './config/sdk-variables.js';
 import { type JudgeRequest, judgeTake, type Verdict } from './evals.js';
 import type { Lifetime } from './lifetime.js';
@@ -38,7 +37,7 @@ export class Takes implements Controls {
     private readonly env: Environment,
     private readonly lifetime: Lifetime,
   ) {
-    this.#shared = config.shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
+    this.#shared = sharedPatterns(config);
   }
 
   /** False while a shared store cannot be used. */
@@ -109,7 +108,10 @@ export class Takes implements Controls {
     throw closedTake();
   }
 
-  async open(request: TakeRequest): Promise<Take> {
+  async open({ fallback, ...given }: TakeRequest): Promise<Take> {
+    const isRecorded = (cassette: string): boolean => this.run.store.files(cassetteFolder(cassette)).length > 0;
+    const isFallback = fallback !== undefined && !isRecorded(given.cassette) && isRecorded(fallback);
+    const request = isFallback ? { ...given, cassette: fallback } : given;
     const take = this.#open(request);
     await this.#cluster?.share(take, JSON.stringify({ ...request, start: take.start }));
     return take;

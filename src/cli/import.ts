@@ -1,9 +1,14 @@
+import path from 'node:path';
 import type { Config } from '../app/config/resolve.js';
 import type { Fills } from '../app/foreign/decode.js';
-import { FileImport, type FileReport } from '../app/foreign/importer.js';
+import { readImports } from '../app/foreign/import-plan.js';
+import type { FileReport } from '../app/foreign/importer.js';
+import type { SuiteHosts } from '../app/foreign/suite-hosts.js';
 import { openRun } from '../app/open-run.js';
-import { listed, print, printJson, tell } from '../app/terminal/output.js';
+import { listed, print, printJson, printList, tell } from '../app/terminal/output.js';
 import { RepriseError } from '../core/error.js';
+import { shown } from '../core/files.js';
+import { grouped } from '../core/grouped.js';
 import { sumOf } from '../core/sum.js';
 import { oneLine, plural } from '../core/text.js';
 
@@ -30,28 +35,53 @@ function reportText({ file, format, imported, present, skipped, notes }: FileRep
     .join('\n');
 }
 
+/** A suite has hundreds of files, so only those with a skipped entry are named, and each note is printed once. */
+function printSuite(reports: FileReport[]): void {
+  for (const report of reports) if (report.skipped.length) print(reportText({ ...report, notes: [] }));
+  const notes = reports.flatMap(({ file, notes: own }) => own.map((note) => ({ file, note })));
+  for (const [note, [first, ...others]] of grouped(notes, (each) => each.note))
+    print(oneLine(`note: ${note} (${first?.file}${others.length ? ` and ${plural(others.length, 'other')}` : ''})`));
+}
+
+/** Gives a line that says what was done, or what the user must do. */
+function addHosts(hosts: SuiteHosts, { cwd, config = 'reprise.config.json' }: Config): string {
+  const file = path.resolve(cwd, config);
+  const fault = hosts.addTo(file);
+  const what = `"hosts" in ${shown(file)}: ${[...hosts.missing].sort().join(', ')}`;
+  return fault ? `Add to ${what}. Reprise did not, because ${fault}.` : `Added to ${what}`;
+}
+
 export async function importFiles(
   config: Config,
-  files: string[],
-  { json, fill = [] }: { json?: boolean; fill?: string[] },
+  paths: string[],
+  { json, fill = [], cassette }: { json?: boolean; fill?: string[]; cassette?: string },
 ): Promise<number> {
   const fills = fillsOf(fill);
   const run = openRun({ ...config, script: undefined }, { mayWrite: true });
-  const imports = files.map((file) => new FileImport(file, run, config, fills));
-  // Every file is read before any is saved, so a fault in the last leaves the cassette as it was.
-  for (const each of imports) await each.read();
+  // Every file is read before any is saved, so a fault in the last leaves the cassettes as they were.
+  const { imports, leftOut, hosts } = await readImports(paths, run, config, fills, cassette);
   const reports = imports.map((each) => each.save());
   await run.store.flush();
   const imported = sumOf(reports, (report) => report.imported);
-  if (json) printJson({ cassette: config.cassette, imported, files: reports });
-  else {
-    for (const report of reports) print(reportText(report));
-    print(`Added ${plural(imported, 'exchange')} to cassette "${config.cassette}".`);
+  const cassettes = [...new Set(reports.map((report) => report.cassette))];
+  if (hosts?.missing.size) (json ? tell : print)(addHosts(hosts, config));
+  if (json) {
+    const only = cassettes.length === 1 ? cassettes[0] : undefined;
+    printJson({ cassette: only, imported, files: reports, leftOut, hosts: [...(hosts?.missing ?? [])] });
+  } else {
+    if (hosts) printSuite(reports);
+    else for (const report of reports) print(reportText(report));
+    printList(
+      'Left out:',
+      listed(leftOut, ({ file, reason }) => oneLine(`${file}: ${reason}`)),
+    );
+    const where = cassettes.length === 1 ? `cassette "${cassettes[0]}"` : plural(cassettes.length, 'cassette');
+    print(`Added ${plural(imported, 'exchange')} to ${where}.`);
+    if (hosts && imported) print('Next, with the old recorder off: reprise adopt -- pytest --reprise');
   }
   if (reports.some((report) => report.imported || report.present)) return 0;
   const why = reports.flatMap(({ skipped }) => skipped)[0]?.reason;
-  tell(
-    `reprise: Nothing was imported. ${why ? `Each entry was skipped, the first because: ${oneLine(why)}` : 'There are no entries'}.`,
-  );
+  const none = reports.length ? 'There are no entries' : 'No file holds recordings';
+  tell(`reprise: Nothing was imported. ${why ? `Each entry was skipped, the first because: ${oneLine(why)}` : none}.`);
   return 1;
 }

@@ -2,12 +2,12 @@ import { createInterface } from 'node:readline/promises';
 import { noiseFileIn, readNoise, writeNoise } from '../app/config/noise-file.js';
 import type { Config } from '../app/config/resolve.js';
 import { LearnPasses } from '../app/hygiene/learn-passes.js';
+import { strictFault } from '../app/hygiene/offline.js';
 import { openRun } from '../app/open-run.js';
 import { summaryText } from '../app/summary.js';
-import { print } from '../app/terminal/output.js';
+import { print, printList } from '../app/terminal/output.js';
 import { recordCommand } from '../app/terminal/record-command.js';
-import { launcherFor, Stopped } from '../app/terminal/repeated-launch.js';
-import { hasTraffic } from '../core/exchange.js';
+import { launcherFor, Stopped, untilStopped } from '../app/terminal/repeated-launch.js';
 import { shown } from '../core/files.js';
 import { plural, printable } from '../core/text.js';
 import { analyse } from '../diagnose/learn/analysis.js';
@@ -46,21 +46,11 @@ async function observe(config: Config, passes: LearnPasses): Promise<Findings> {
   }
 }
 
-function printList(heading: string, lines: string[]): void {
-  if (lines.length) print(`${[heading, ...lines].join('\n  ')}\n`);
-}
-
 /** The passes have shown what is noise, so a miss gets the advice for a real change. */
 const withoutNoiseAdvice = (report: Report): Report => ({
   ...report,
   causes: report.causes.map((cause) => ({ ...cause, noise: undefined })),
 });
-
-function verdict(code: number, report: Report): string | undefined {
-  if (!report.ok) return 'a strict replay still fails';
-  if (!hasTraffic(report)) return 'no request reached Reprise';
-  return code ? `all was replayed, but the command exited with ${code}` : undefined;
-}
 
 async function learnInRounds(config: Config, flags: string[], command: string[], yes: boolean): Promise<number> {
   const passes = new LearnPasses(config, launcherFor('learn', command));
@@ -98,7 +88,7 @@ async function learnInRounds(config: Config, flags: string[], command: string[],
           recordCommand(flags, command, (text) => redactor.text(text)),
         )}\n`,
       );
-    const fault = verdict(code, report);
+    const fault = strictFault(code, report);
     const entries = plural(learnt.length, 'new entry', 'new entries');
     print(
       `${fault ? '✗' : '✓'} reprise learn: ${entries} from ${plural(passes.count, 'pass', 'passes')}; ${fault ?? 'a strict replay passes'}.`,
@@ -108,16 +98,7 @@ async function learnInRounds(config: Config, flags: string[], command: string[],
 }
 
 /** `flags` are as the user typed them. */
-export async function learn(config: Config, flags: string[], command: string[], yes = false): Promise<number> {
-  try {
-    return await learnInRounds(
-      config,
-      flags.filter((word) => word !== '--yes'),
-      command,
-      yes,
-    );
-  } catch (error) {
-    if (error instanceof Stopped) return error.code;
-    throw error;
-  }
+export function learn(config: Config, flags: string[], command: string[], yes = false): Promise<number> {
+  const ofRun = flags.filter((word) => word !== '--yes');
+  return untilStopped(learnInRounds(config, ofRun, command, yes));
 }

@@ -6,7 +6,6 @@ import { listAt } from '../core/json.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { type Fingerprint, pathsOf } from '../match/fingerprint.js';
 import { foldersInUse } from '../match/folders.js';
-import { unusualFolders } from '../match/paths.js';
 import { isNamedAfter } from '../store/cassette/name.js';
 import type { CassetteIndex } from '../take/cassette-index.js';
 import type { Entry } from '../take/entry.js';
@@ -16,7 +15,7 @@ import { Differ, type Difference } from './differences.js';
 import { swappedAnswers } from './equal-parallel.js';
 import { signOfNoise } from './learn/signs.js';
 import { kindOf, messageCount, Neighbours, replyForm } from './nearest.js';
-import { patched } from './patch.js';
+import { provenEdit } from './patch.js';
 import { type PlaceWords, placeWords, turnOf } from './place-words.js';
 import { crossing, matches, sharedTurn } from './shared-turns.js';
 
@@ -41,15 +40,8 @@ function provenRepair(differences: Difference[], entry: Entry, asked: Side, take
   if (replyForm(print) !== replyForm(asked.print)) return undefined;
   const patches = differences.map(({ patch }) => patch);
   const folders = foldersInUse(asked.world.folders, pathsOf(asked.print));
-  const { fingerprinter } = take.index;
-  const { request, world } = patched(entry, patches, [folders], fingerprinter);
-  const edited = {
-    world,
-    hasSortedKeys: entry.hasSortedKeys,
-    print: fingerprinter.of(request, unusualFolders(world.folders)),
-  };
   const isOwn = !!take.test && isNamedAfter(take.cassette, take.test.title);
-  return matches(edited, asked)
+  return provenEdit(entry, patches, folders, asked, take.index.fingerprinter)
     ? { cassette, file, key, exact: print.exact, patches, folders, wasReplayed, isOwn, rules: take.options.rules }
     : undefined;
 }

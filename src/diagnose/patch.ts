@@ -5,8 +5,10 @@ import { Bindings } from '../match/bindings.js';
 import { Comparison, type Side } from '../match/comparison.js';
 import { type Fingerprint, fieldsInOrder, type Piece } from '../match/fingerprint.js';
 import type { Fingerprinter } from '../match/fingerprinter.js';
+import { unusualFolders } from '../match/paths.js';
 import type { Patch } from '../take/miss.js';
 import { slotsIn } from './differences.js';
+import { matches } from './shared-turns.js';
 import { fromShapeOffset } from './text-diff.js';
 
 /** A field's pieces: none if it is absent, one for each item of a list, or else one. */
@@ -107,4 +109,17 @@ export function patched(
     request: document as unknown as Request,
     world: addsPath ? { ...world, folders: folders.reduce(withSpellings, world.folders) } : world,
   };
+}
+
+/** As `patched`, but undefined unless the result matches `asked`. */
+export function provenEdit(
+  recorded: Side,
+  patches: readonly Patch[],
+  folders: Folders,
+  asked: Side,
+  fingerprinter: Fingerprinter,
+): { request: Request; world: World } | undefined {
+  const edit = patched(recorded, patches, [folders], fingerprinter);
+  const print = fingerprinter.of(edit.request, unusualFolders(edit.world.folders));
+  return matches({ world: edit.world, hasSortedKeys: recorded.hasSortedKeys, print }, asked) ? edit : undefined;
 }

@@ -16,6 +16,8 @@ import type { Capture, CaptureSettings } from './capture.js';
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
   cassette: string;
+  /** A cassette to use instead, if it has recordings and `cassette` has none. */
+  fallback?: string;
   mode?: Mode;
   test?: TestName;
   script?: Script;
@@ -27,6 +29,7 @@ export interface TakeRequest {
 
 export interface OpenedTake {
   id: string;
+  cassette: string;
   url: string;
   mode: Mode;
   env: Record<string, string>;
@@ -93,13 +96,13 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.post('/_reprise/takes', async ({ body, headers }, reply) => {
     checkBody(body, 'take', 'open a take');
     const take = await controls.open(body as TakeRequest);
-    const { id, options } = take;
+    const { id, cassette, options } = take;
     const url = `http://${headers.host}/t/${id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
     const capture = await captureOf(take, headers.host);
     return reply
       .status(201)
-      .send({ id, url, mode: options.mode, env, pathEntry: pathEntryOf(url), capture } satisfies OpenedTake);
+      .send({ id, cassette, url, mode: options.mode, env, pathEntry: pathEntryOf(url), capture } satisfies OpenedTake);
   });
   app.get<ById>('/_reprise/takes/:id/capture', async ({ params, headers }) =>
     captureOf(await controls.fetch(params.id), headers.host),

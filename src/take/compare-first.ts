@@ -59,7 +59,7 @@ function compare(take: Take, entry: Entry, request: Request, dialect: Dialect, w
 export function compareFirst(take: Take, request: Request, world: World): Required<Match> | undefined {
   const { index, cursors } = take;
   const dialect = dialectOf(request);
-  if (request.form !== 'json' || !isGeneration(dialect)) return undefined;
+  if (request.form !== 'json' || !isGeneration(dialect) || cursors.learner?.instead) return undefined;
   // These depend on more than the request, and a shared store is told each bound value, which must be redacted.
   if (conversationOf(request) || previousAnswerOf(request) || take.run.store.isShared) return undefined;
 

@@ -17,10 +17,12 @@ export interface Match {
 /** Narrows the recordings that may answer, as the state of a channel does. */
 export type Allows = (entry: Entry) => boolean;
 
-/** How `reprise learn` takes part in a take. */
+/** How `reprise learn` or `reprise adopt` takes part in a take. */
 export interface Learner {
   /** A recording to answer a request that matches none. */
-  nearest(asked: Side, allows: Allows): Match | undefined;
+  nearest?(asked: Side, allows: Allows): Match | undefined;
+  /** A recording to answer in place of `found`, which is what matching gives. */
+  instead?(asked: Side, found: Match | undefined, isUnspent: Allows): Match | undefined;
   used(match: Match): void;
 }
 
@@ -64,8 +66,9 @@ export class Cursors {
     match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
     if (!match && this.index.loadAll(mayGoLive)) match = this.#pick(asked, startsOver, allows);
     match ??= this.#quoting(asked, startsOver, allows);
-    if (!match && this.learner && !this.all(asked).length)
+    if (!match && this.learner?.nearest && !this.all(asked).length)
       match = this.learner.nearest(asked, (entry) => (startsOver || !this.usesOf(entry)) && allows?.(entry) !== false);
+    match = this.learner?.instead?.(asked, match, (entry) => startsOver || !this.usesOf(entry)) ?? match;
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
     return match;

@@ -26,8 +26,8 @@ export class RunContext {
   /** True if some watcher wants each exchange. */
   isWatched = false;
   onMiss?: () => void;
-  /** Set during a pass of `reprise learn`. `ownRules` are the take's. */
-  learnerFor?: (cursors: Cursors, world: () => World, ownRules?: readonly Rule[]) => Learner;
+  /** Set during a pass of `reprise learn` or `reprise adopt`. `ownRules` are the take's. */
+  learnerFor?: (cursors: Cursors, world: () => World, ownRules?: readonly Rule[]) => Learner | undefined;
 
   constructor(
     readonly store: Store,

@@ -68,7 +68,7 @@ function hostPattern(entry: string): string {
 const familyOf = ({ host, port }: Endpoint) => FAMILIES.find(({ hosts }) => port === 443 && hosts.test(host));
 
 /** It always has a dot or a colon, which the name of no other route has. */
-const routeOfHost = (endpoint: Endpoint): string =>
+export const routeOfHost = (endpoint: Endpoint): string =>
   endpoint.port === 443 && endpoint.host.includes('.') ? endpoint.host : authorityOf(endpoint);
 
 /** An upstream does not say whether it is an MCP server, but an MCP client's headers do. */

@@ -136,7 +136,13 @@ test('each pass has its own temp folder and hash seed, and reaches no host beyon
 test('the probes take only loopback for this machine', () => {
   const isBlocked = (address) => new RegExp(BEYOND_LOOPBACK).test(address);
   expect(['localhost:80', 'db.localhost:5432', '127.0.0.2:1', '::1:8080'].filter(isBlocked)).toEqual([]);
-  const others = ['example.com:443', '10.0.0.1:80', 'localhost.example.com:80', '127.0.0.1.example.com:80', 'fe80::1:80'];
+  const others = [
+    'example.com:443',
+    '10.0.0.1:80',
+    'localhost.example.com:80',
+    '127.0.0.1.example.com:80',
+    'fe80::1:80',
+  ];
   expect(others.filter(isBlocked)).toEqual(others);
 });
 

@@ -70,7 +70,7 @@ class Reprise:
         self._id: str = take["id"]
         self._path = f"takes/{self._id}"
         self._capture: Capture = take["capture"]
-        self.cassette = str(request["cassette"])
+        self.cassette: str = take["cassette"]
         self.mode: str = take["mode"]
         self.url: str = take["url"]
         # These only stand in for what is missing, and must not hide what was set after the proxy started.

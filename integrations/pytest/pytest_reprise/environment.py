@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from pytest import MonkeyPatch
@@ -21,13 +21,21 @@ def reset_module_client() -> None:
             settings[name] = None
 
 
+def set_variables(patch: MonkeyPatch, variables: Mapping[str, str | None]) -> None:
+    """None unsets a variable."""
+    for name, value in variables.items():
+        if value is None:
+            patch.delenv(name, raising=False)
+        else:
+            patch.setenv(name, value)
+
+
 @contextmanager
-def environment(variables: dict[str, str]) -> Iterator[None]:
+def environment(variables: Mapping[str, str | None]) -> Iterator[None]:
     """Sets the variables for a time, also for the module's client."""
     with MonkeyPatch.context() as patch:
         reset_module_client()
-        for name, value in variables.items():
-            patch.setenv(name, value)
+        set_variables(patch, variables)
         if openai := sys.modules.get("openai"):
             # It was read at import.
             vars(openai)["api_type"] = vars(openai).get("api_type") or variables.get("OPENAI_API_TYPE")

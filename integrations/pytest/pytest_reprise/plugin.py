@@ -1,19 +1,17 @@
 """The fixture, and the hooks by which a miss fails its test."""
 
 import os
-import re
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from .client import Reprise
-from .environment import environment
+from .environment import environment, set_variables
 from .errors import RepriseError
+from .names import names_of, note_shared_file_names
 from .router import router
 from .run import Run
 from .summary import Summary
@@ -46,6 +44,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="give every test a cassette, and a key to clients that are made at import",
     )
     group.addoption(
+        "--reprise-keep-base-urls",
+        action="store_true",
+        help="set no base URL, so that clients keep their own; the hooks still capture their calls",
+    )
+    group.addoption(
         "--reprise-mode",
         choices=["replay", "auto", "record", "passthrough"],
         help="as REPRISE_MODE (default: replay in CI, else auto)",
@@ -56,7 +59,8 @@ def begin(config: pytest.Config, options: Any) -> Run:
     if RUN in config.stash:
         return config.stash[RUN]
     inherited = os.environ.get(RUNNER_VARIABLE) if "PYTEST_XDIST_WORKER" in os.environ else None
-    run = config.stash[RUN] = Run(config.rootpath, int(inherited or os.getpid()), options.reprise_mode)
+    runner = int(inherited or os.getpid())
+    run = config.stash[RUN] = Run(config.rootpath, runner, options.reprise_mode, options.reprise_keep_base_urls)
     config.add_cleanup(run.close)
     if options.reprise:
         patch = pytest.MonkeyPatch()
@@ -65,8 +69,7 @@ def begin(config: pytest.Config, options: Any) -> Run:
             variables = run.cover_everything()
         except RepriseError as error:
             raise pytest.UsageError(str(error)) from None
-        for name, value in {**variables, RUNNER_VARIABLE: str(run.runner)}.items():
-            patch.setenv(name, value)
+        set_variables(patch, {**variables, RUNNER_VARIABLE: str(run.runner)})
     return run
 
 
@@ -103,7 +106,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
                 # For the subprocesses of a session's fixtures.
                 between_tests = ExitStack()
                 config.add_cleanup(between_tests.close)
-                between_tests.enter_context(environment(router.outside().take.env))
+                between_tests.enter_context(environment(run.without_base_urls(router.outside().take.env)))
 
 
 @contextmanager
@@ -114,23 +117,25 @@ def without_traceback() -> Iterator[None]:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 
-def segment_of(title: str) -> str:
-    """A folder's name has no "/", capitals or spaces, so a title with those gets a hash that keeps it apart."""
-    plain = re.sub(r"[\s/]+", "-", title.lower())
-    return title if plain == title else f"{plain}-{zlib.crc32(title.encode(errors='replace')):08x}"
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem() -> Generator[None, object, object]:
+    made = yield
+    if isinstance(made, list):
+        note_shared_file_names(made)
+    return made
 
 
 def take_request(item: pytest.Item) -> dict[str, object]:
-    file = Path(os.path.relpath(item.path, item.config.rootpath))
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    folders = ["-" if part == ".." else part for part in file.with_suffix("").parts]
-    request: dict[str, object] = {"cassette": "/".join([*folders, *classes, segment_of(item.name)])}
+    options: dict[str, object] = {}
     # The nearest marker wins.
     for marker in reversed(list(item.iter_markers("reprise"))):
         if marker.args:
             raise RepriseError('The reprise marker takes options by name, as in reprise(cassette="shop").')
-        request.update({name: value for name, value in marker.kwargs.items() if value is not None})
-    return {**request, "test": {"file": file.as_posix(), "title": "::".join([*classes, item.name])}}
+        options.update({name: value for name, value in marker.kwargs.items() if value is not None})
+    names = names_of(item)
+    if "cassette" in options:
+        names.pop("fallback", None)
+    return {**names, **options, "test": names["test"]}
 
 
 @pytest.fixture(autouse=True)

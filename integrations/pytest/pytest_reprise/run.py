@@ -15,8 +15,15 @@ from .router import Caller, router
 LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.[\d.]+|\[::1\])(?![\w.-])(?!.*/t/\w+)")
 
 
+def base_urls_in(variables: Mapping[str, str]) -> list[str]:
+    """The variables that lead to a route of their REPRISE_URL. Azure's is left out, as its clients have no default."""
+    if not (url := variables.get("REPRISE_URL")):
+        return []
+    return [name for name, value in variables.items() if value.startswith(f"{url}/") and value != f"{url}/azure"]
+
+
 class Run:
-    def __init__(self, project: Path, runner: int, mode: str | None) -> None:
+    def __init__(self, project: Path, runner: int, mode: str | None, keeps_base_urls: bool) -> None:
         self.project = project
         # The id of pytest's main process, with which the proxy ends.
         self.runner = runner
@@ -24,16 +31,17 @@ class Run:
         self.environment: Mapping[str, str] = os.environ
         self.control: Control | None = None
         self._mode = mode
+        self._keeps_base_urls = keeps_base_urls
         self._outside: Caller | None = None
         self._lock = threading.RLock()
         router.outside = None
 
-    def cover_everything(self) -> dict[str, str]:
+    def cover_everything(self) -> dict[str, str | None]:
         """Sends calls that belong to no test to the shared cassette. Gives the keys that a client needs at import."""
         stand_ins: dict[str, str] = json.loads(run_command(self.project, ["stand-ins"], self._variables()))
         self._hook()
         router.outside = self._open_outside
-        return stand_ins
+        return self.without_base_urls(stand_ins)
 
     def connect(self) -> Control:
         with self._lock:
@@ -51,14 +59,24 @@ class Run:
         router.note_take(caller)
         return caller
 
-    def variables_of(self, take: Reprise) -> dict[str, str]:
+    def variables_of(self, take: Reprise) -> dict[str, str | None]:
         """With --reprise, a base URL that the suite has pointed at its own fake server stays."""
 
         def is_suites_own(name: str) -> bool:
             value = os.environ.get(name, "")
             return value != self.environment.get(name) and bool(LOCAL_SERVER.match(value))
 
-        return {name: value for name, value in take.env.items() if not (router.outside and is_suites_own(name))}
+        variables = {name: value for name, value in take.env.items() if not (router.outside and is_suites_own(name))}
+        return self.without_base_urls(variables)
+
+    def without_base_urls(self, variables: Mapping[str, str]) -> dict[str, str | None]:
+        """With --reprise-keep-base-urls, drops the proxy's base URLs, and undoes those of an enclosing `reprise run`."""
+        if not self._keeps_base_urls:
+            return dict(variables)
+        originals = {name: os.environ.get(f"REPRISE_ORIGINAL_{name}") for name in base_urls_in(os.environ)}
+        dropped = base_urls_in(variables)
+        kept = {name: value for name, value in variables.items() if name not in dropped}
+        return {**originals, **kept}
 
     def close_outside(self) -> Report | None:
         """A later call, as from a thread that is still running, meets the closed take and is refused."""

@@ -5,6 +5,7 @@ import type { Environment, Mode } from '../../core/exchange.js';
 import { shown } from '../../core/files.js';
 import { isObject } from '../../core/json.js';
 import { schemaFault, validated } from '../../core/validate.js';
+import { compilePattern } from '../../match/rules.js';
 import { isCredentialHeader } from '../../redact/sources.js';
 import { cassetteFolder } from '../../store/cassette/name.js';
 import { ROUTES } from '../../upstream/routes.js';
@@ -159,6 +160,10 @@ export function resolveConfig(flags: Options, env: Environment, cwd: string, nam
     maxBodyBytes: config.maxBodyMb * 2 ** 20,
   };
 }
+
+/** The requests of a test that go to the shared cassette. */
+export const sharedPatterns = ({ shared }: Config): RegExp[] =>
+  shared.map((source, index) => new RegExp(compilePattern(source, `shared[${index}]`).source));
 
 export const mayGoLive = ({ mode, mcpMode, routeMode = {} }: Options): boolean =>
   [mode, mcpMode, ...Object.values(routeMode)].some((each) => each && each !== 'replay');

@@ -1,5 +1,5 @@
 import { digest } from '../../core/digest.js';
-import type { Reply, Request } from '../../core/exchange.js';
+import { type Reply, type Request, targetOf } from '../../core/exchange.js';
 import { grouped } from '../../core/grouped.js';
 import { type Json, mapStrings, sortedKeys } from '../../core/json.js';
 import { PLACEHOLDER } from '../../core/placeholder.js';
@@ -20,10 +20,26 @@ export class ExistingRecordings {
   /** Unclaimed recordings by shape, request and reply, the last first. */
   readonly #byShape = new Map<string, Map<string, Map<string, Entry[]>>>();
 
-  constructor(private readonly take: Take) {}
+  /** Unclaimed imports whose request has been changed since, by URL and reply. */
+  readonly #adopted: Map<string, Entry[]>;
+
+  constructor(private readonly take: Take) {
+    const adopted = take.index.entries().filter(({ recording }) => recording.imported && recording.acceptedAt);
+    this.#adopted = grouped(adopted, ({ recording }) => this.#adoptedKey(recording.request, recording.reply));
+  }
 
   /** `same` if an unclaimed recording has this request and reply, `other` if it has the request with another reply. */
   claim(print: Fingerprint, reply: Reply): 'same' | 'other' | undefined {
+    const found = this.#claimEqual(print, reply);
+    if (found === 'same' || !this.#adopted.size) return found;
+    return this.#adopted.get(this.#adoptedKey(print.request, reply))?.pop() ? 'same' : found;
+  }
+
+  #adoptedKey(request: Request, reply: Reply): string {
+    return `${targetOf(request)} ${this.#replyKey(reply, request)}`;
+  }
+
+  #claimEqual(print: Fingerprint, reply: Reply): 'same' | 'other' | undefined {
     const requests = this.#alike(print);
     const replies = requests.size ? requests.get(keyOf(print.request)) : undefined;
     if (!replies?.size) return undefined;

@@ -1,6 +1,6 @@
 import { messageOf, RepriseError } from '../../core/error.js';
 import { MCP, type Recording, type Redacted, type Reply } from '../../core/exchange.js';
-import type { Json } from '../../core/json.js';
+import { grouped } from '../../core/grouped.js';
 import { withoutQuery } from '../../core/query.js';
 import { StreamWatch } from '../../dialects/stream-watch.js';
 import type { Side } from '../../match/comparison.js';
@@ -15,17 +15,25 @@ import { endFault, statusFault } from '../../transports/http/save-policy.js';
 import { RequestReader } from '../../transports/request-reader.js';
 import { Chunks } from '../../wire/chunks.js';
 import { Framer } from '../../wire/framer.js';
-import { readDocument } from '../config/document.js';
-import type { Config } from '../config/resolve.js';
+import { type Config, sharedPatterns } from '../config/resolve.js';
 import { decoded, type Fills, filled } from './decode.js';
 import { ExistingRecordings } from './existing-recordings.js';
-import { readHar } from './har.js';
 import { type RoutedUrl, routeOfUrl, splitUrl } from './route-of-url.js';
 import { Skip, type SourceExchange, type SourceFile } from './source.js';
-import { readVcr, VCR_YAML } from './vcr.js';
+import type { SuiteHosts } from './suite-hosts.js';
+
+export interface ImportTask {
+  file: string;
+  source: SourceFile;
+  cassette: string;
+  /** Present if the file is one test's in a suite. It is then stored as that test's fixture would store it. */
+  suite?: SuiteHosts;
+  notes?: string[];
+}
 
 export interface FileReport {
   file: string;
+  cassette: string;
   format: string;
   imported: number;
   /** How many the cassette had already. */
@@ -38,6 +46,8 @@ export interface FileReport {
 
 /** An exchange that is fit to be saved. */
 interface ImportableExchange {
+  /** The file's take, or its part in the shared cassette. */
+  take: Take;
   asked: Side;
   reply: Reply;
   origin?: string;
@@ -49,21 +59,10 @@ type EntryLabel = Omit<SourceFile['entries'][number], 'read'>;
 /** How Ruby VCR's `filter_sensitive_data` is used by convention. */
 const SOURCE_PLACEHOLDER = /<[A-Z][A-Z\d]*(?:_[A-Z\d]+)+>/g;
 const URL_PLACEHOLDER = /(?:<|%3C)([A-Z][A-Z\d_]*)(?:>|%3E)/;
-const FORMATS = 'It is no cassette of vcrpy, Ruby VCR or pydantic-ai, and no HAR';
 
 /** Empties a list as it goes, so that a large file is not in memory once for each step of its import. */
 function* drained<T>(items: T[]): Generator<T> {
   for (items.reverse(); items.length; ) yield items.pop() as T;
-}
-
-function readSource(file: string): SourceFile {
-  const document = readDocument(file, 'file', { code: 'bad_usage', yaml: VCR_YAML }) as Json;
-  const source = readVcr(document) ?? readHar(document);
-  if (source) return source;
-  throw new RepriseError(
-    'bad_usage',
-    `Cannot import ${file}. ${FORMATS}: it has no list "interactions", "http_interactions" or "log.entries".`,
-  );
 }
 
 /** Imports one file into a cassette, as one take. Nothing is written before `save`. */
@@ -72,46 +71,64 @@ export class FileImport {
   readonly #reader: RequestReader;
   readonly #ready: ImportableExchange[] = [];
   readonly #skipped: FileReport['skipped'] = [];
-  readonly #notes = new Set<string>();
-  readonly #source: SourceFile;
+  readonly #notes: Set<string>;
   #start?: number;
 
   constructor(
-    private readonly file: string,
+    private readonly task: ImportTask,
     run: Run,
     private readonly config: Config,
     private readonly fills: Fills,
   ) {
-    this.#source = readSource(file);
-    this.#take = run.open({ cassette: config.cassette, mode: 'record' });
+    this.#notes = new Set(task.notes);
+    const shared = task.suite && sharedPatterns(config);
+    this.#take = run.open({ cassette: task.cassette, mode: 'record', shared });
+    // Opened now, so that it learns the file's secrets too.
+    if (shared) this.#take.sharedPart();
     this.#reader = new RequestReader(config.maxDepth, config.matchHeaders);
     for (const [placeholder, value] of fills) this.#learn(placeholder.replace(/\W/g, ''), value);
   }
 
   async read(): Promise<void> {
-    const { index } = this.#take;
-    index.loadAll();
-    const [damage] = index.allDamage();
-    if (damage) throw damage;
     const exchanges: [EntryLabel, SourceExchange][] = [];
     // Learn all secrets first: a body may quote a credential that appears in a header only in a later exchange.
-    for (const { read, ...label } of drained(this.#source.entries)) {
+    for (const { read, ...label } of drained(this.task.source.entries)) {
       await this.#attempt(label, () => {
         this.#learn('URL', label.url ?? '');
         const exchange = read();
-        for (const { headers } of [exchange.request, exchange.reply]) this.#reader.learn(this.#take, headers);
+        for (const { headers } of [exchange.request, exchange.reply])
+          for (const take of this.#take.parts) this.#reader.learn(take, headers);
         exchanges.push([label, exchange]);
       });
     }
     for (const [label, exchange] of drained(exchanges)) await this.#attempt(label, () => this.#prepare(exchange));
+    for (const index of this.#take.indexes) {
+      index.loadAll();
+      const [damage] = index.allDamage();
+      if (damage) throw damage;
+    }
   }
 
   save(): FileReport {
-    const { recorder, redactor } = this.#take;
-    const existing = new ExistingRecordings(this.#take);
+    const { redactor } = this.#take;
     const counts = { imported: 0, present: 0, inexact: 0 };
+    for (const [take, ready] of grouped(drained(this.#ready), (each) => each.take)) this.#saveIn(take, ready, counts);
+    const skipped = this.#skipped
+      .sort((a, b) => a.entry - b.entry)
+      .map((each) => ({ ...each, request: redactor.text(each.request), reason: redactor.text(each.reason) }));
+    const notes = [...this.#notes].map((note) => redactor.text(note));
+    const { file, cassette, source } = this.task;
+    return { file, cassette, format: source.format, ...counts, skipped, notes };
+  }
+
+  #saveIn(take: Take, ready: ImportableExchange[], counts: Pick<FileReport, 'imported' | 'present' | 'inexact'>): void {
+    const { recorder, index } = take;
+    // An earlier file of this import may have written here.
+    index.distrust();
+    index.loadAll();
+    const existing = new ExistingRecordings(take);
     recorder.together(() => {
-      for (const { asked, reply, origin, carried } of drained(this.#ready)) {
+      for (const { asked, reply, origin, carried } of drained(ready)) {
         const earlier = existing.claim(asked.print, reply);
         if (earlier === 'same') {
           counts.present++;
@@ -119,7 +136,9 @@ export class FileImport {
         }
         if (earlier)
           this.#notes.add(
-            'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own',
+            take === this.#take
+              ? 'the cassette has another reply to one of these requests, and replays that first. Give each test a cassette of its own'
+              : 'the shared cassette has another reply to one of these requests. To give each test its own, set "shared": [] and import again',
           );
         recorder.save({ ...recorder.begin(asked, false), carried }, reply, origin);
         counts.imported++;
@@ -127,15 +146,11 @@ export class FileImport {
         for (const why of carried.imported?.inexact ?? []) this.#notes.add(`not exact: ${why}`);
       }
     });
-    const skipped = this.#skipped
-      .sort((a, b) => a.entry - b.entry)
-      .map((each) => ({ ...each, request: redactor.text(each.request), reason: redactor.text(each.reason) }));
-    const notes = [...this.#notes].map((note) => redactor.text(note));
-    return { file: this.file, format: this.#source.format, ...counts, skipped, notes };
   }
 
   #learn(name: string, value: string): void {
-    for (const [, secret] of secretsInVariables({ [name]: value })) this.#take.secrets.add(secret);
+    for (const [, secret] of secretsInVariables({ [name]: value }))
+      for (const { secrets } of this.#take.parts) secrets.add(secret);
   }
 
   async #attempt({ number, method = '', url = '' }: EntryLabel, work: () => unknown): Promise<void> {
@@ -144,19 +159,20 @@ export class FileImport {
     } catch (error) {
       const reason = this.#take.redactor.text(messageOf(error));
       if (!(error instanceof Skip || error instanceof RepriseError))
-        throw new RepriseError('bad_usage', `Cannot import entry ${number} of ${this.file}: ${reason}.`);
+        throw new RepriseError('bad_usage', `Cannot import entry ${number} of ${this.task.file}: ${reason}.`);
       const parts = splitUrl(url);
       const target = parts ? parts.host + parts.rest : url.replace(/\/\/[^/]*@/, '//').slice(0, 80);
       this.#skipped.push({ entry: number, request: `${method.toUpperCase()} ${withoutQuery(target)}`, reason });
     }
   }
 
-  #routeOfUrl({ url: written, extras }: SourceExchange): RoutedUrl {
+  #routeOfUrl({ url: written, method, extras }: SourceExchange): RoutedUrl {
     const url = filled(written, this.fills);
     if (extras && url.startsWith(extras.base))
       return { route: extras.route, base: extras.base, rest: url.slice(extras.base.length) };
     if (!splitUrl(url)) this.#refusePlaceholder(url);
-    return routeOfUrl(url, this.config.upstream);
+    const plain = routeOfUrl(url, this.config.upstream);
+    return this.task.suite?.route(url, method.toUpperCase(), plain) ?? plain;
   }
 
   #refusePlaceholder(url: string): void {
@@ -165,13 +181,13 @@ export class FileImport {
   }
 
   async #prepare(exchange: SourceExchange): Promise<void> {
-    const take = this.#take;
     const { status, extras, inexact, startedAt } = exchange;
     const method = exchange.method.toUpperCase();
     if (status === 101 || /^wss?:/i.test(exchange.url)) throw new Skip('it is a WebSocket');
     if (status === 304 && !extras) throw new Skip("the reply came from the client's cache");
     if (status < 200 || method === 'CONNECT' || method === MCP) throw new Skip('it is no HTTP request with a reply');
     const { route, rest, base, isNew } = this.#routeOfUrl(exchange);
+    const take = this.#take.takeFor({ method, route, rest });
     const limit = this.config.maxBodyBytes;
     const sent = await decoded(exchange.request, limit, this.fills);
     const received = await decoded(exchange.reply, limit, this.fills);
@@ -204,17 +220,19 @@ export class FileImport {
     const attempt = take.recorder.begin(asked, false);
     const fault =
       statusFault({ take, attempt, hasDummyKey: false, saveStatus }, reply) ?? endFault(attempt, reply, watch, true);
-    if (fault) throw new Skip(fault);
+    // A test may be about an error, and its recorder replayed whatever it had.
+    if (fault && this.task.suite) this.#notes.add(`kept, though a live run would not save it: ${fault}`);
+    else if (fault) throw new Skip(fault);
 
     const links = URL.canParse(base) ? new Links(base, `/${route}`) : undefined;
     links?.reply(reply, request.path);
     const linked = links?.isUsed ? base : undefined;
     const origin = extras ? extras.origin : linked;
-    const imported = { format: this.#source.format, inexact: inexact.length ? inexact : undefined };
+    const imported = { format: this.task.source.format, inexact: inexact.length ? inexact : undefined };
     const carried = extras
       ? { aliases: extras.aliases, acceptedAt: extras.acceptedAt, imported: extras.imported }
       : { imported };
-    const ready = { asked, reply, origin, carried };
+    const ready = { take, asked, reply, origin, carried };
     this.#checkStorable(ready);
     this.#ready.push(ready);
 
@@ -223,7 +241,7 @@ export class FileImport {
         `no route leads to ${base}, so it is now "${route}". Point its client at /${route}, and record with --upstream ${route}=${base}`,
       );
     if (startedAt === undefined) this.#notes.add('the source has no date, so the time of the import is used');
-    if (this.#source.format !== 'Ruby VCR') return;
+    if (this.task.source.format !== 'Ruby VCR') return;
     const text = take.redactor.text(`${sent.bytes.toString('latin1')} ${received.bytes.toString('latin1')}`);
     for (const name of text.match(SOURCE_PLACEHOLDER) ?? [])
       this.#notes.add(`${name} in a body is kept as text. If it is a placeholder, add --fill '${name}=VALUE'`);

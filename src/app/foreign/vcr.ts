@@ -9,6 +9,7 @@ import {
   Skip,
   type SourceExchange,
   type SourceFile,
+  type SourceHeaders,
   type SourceMessage,
   statusOf,
   timeOf,
@@ -42,7 +43,7 @@ const PARSED = "the source kept a JSON body's values and not its bytes, and may 
 const NO_ANTHROPIC_HEADERS =
   "the source dropped Anthropic's headers: anthropic-version is assumed, with no anthropic-beta";
 
-const textOf = (value: Json): string => String(value ?? '').replace(EXACT_NUMBER, '');
+export const textOf = (value: Json): string => String(value ?? '').replace(EXACT_NUMBER, '');
 
 function bytesOf(body: Json | undefined): Buffer {
   if (Buffer.isBuffer(body)) return body;
@@ -55,20 +56,24 @@ function bytesOf(body: Json | undefined): Buffer {
   throw new Skip('the source holds an object in place of a body');
 }
 
-function messageOf(message: Json, inexact: Set<string>): SourceMessage {
+/** The body of a stored request or reply. It adds to `inexact` if these are not the bytes that were sent. */
+export type BodyReader = (message: Json, inexact: Set<string>) => Buffer;
+
+const bodyOf: BodyReader = (message, inexact) => {
+  const parsed = at(message, 'parsed_body');
+  // For httpx, vcrpy before 6 wrote `content` and `status_code`.
+  if (parsed === undefined) return bytesOf(at(message, 'body') ?? at(message, 'content'));
+  inexact.add(PARSED);
+  return Buffer.from(stringifyExactly(parsed));
+};
+
+function storedHeaders(message: Json): SourceHeaders {
   const stored = at(message, 'headers');
-  const headers = headersOf(
+  return headersOf(
     Object.entries(isObject(stored) ? stored : {}).flatMap(([name, values]) =>
       (Array.isArray(values) ? values : [values]).map((value): [string, string] => [name, textOf(value)]),
     ),
   );
-  const parsed = at(message, 'parsed_body');
-  if (parsed !== undefined) {
-    inexact.add(PARSED);
-    return { headers, bytes: Buffer.from(stringifyExactly(parsed)) };
-  }
-  // For httpx, vcrpy before 6 wrote `content` and `status_code`.
-  return { headers, bytes: bytesOf(at(message, 'body') ?? at(message, 'content')) };
 }
 
 /** pydantic-ai drops the Date header, but most replies say when they were made. */
@@ -77,12 +82,16 @@ function createdAt({ bytes }: SourceMessage): number | undefined {
   return seconds ? Number(seconds) * 1000 : undefined;
 }
 
-function exchangeOf(item: Json): SourceExchange {
+function exchangeOf(item: Json, readBody: BodyReader): SourceExchange {
   const [asked, answered] = ['request', 'response'].map((key) =>
     required(isObject(at(item, key)) ? at(item, key) : undefined, `"${key}"`),
   ) as [Json, Json];
   const inexact = new Set<string>();
-  const [request, reply] = [messageOf(asked, inexact), messageOf(answered, inexact)];
+  const messageOf = (stored: Json): SourceMessage => ({
+    headers: storedHeaders(stored),
+    bytes: readBody(stored, inexact),
+  });
+  const [request, reply] = [messageOf(asked), messageOf(answered)];
   const url = required(textAt(asked, 'uri'), '"uri"');
   // Anthropic refuses a request without it, so the recorder took it out. Every SDK sends this one.
   if (url.startsWith('https://api.anthropic.com/') && !request.headers['anthropic-version']) {
@@ -94,7 +103,7 @@ function exchangeOf(item: Json): SourceExchange {
   return {
     method: required(textAt(asked, 'method'), '"method"'),
     url,
-    status: statusOf(at(answered, 'status', 'code') ?? at(answered, 'status_code')),
+    status: statusOf(at(answered, 'status', 'code') ?? at(answered, 'status_code') ?? at(answered, 'status')),
     request,
     reply,
     startedAt: timeOf(reply.headers.date?.[0]) ?? timeOf(textAt(item, 'recorded_at')) ?? createdAt(reply),
@@ -102,18 +111,21 @@ function exchangeOf(item: Json): SourceExchange {
   };
 }
 
+export const entriesOf = (items: readonly Json[], readBody: BodyReader): SourceFile['entries'] =>
+  items.map((item, index) => ({
+    number: index + 1,
+    method: textAt(item, 'request', 'method'),
+    url: textAt(item, 'request', 'uri'),
+    read: () => exchangeOf(item, readBody),
+  }));
+
 export function readVcr(document: Json): SourceFile | undefined {
   const items = at(document, 'http_interactions') ?? at(document, 'interactions');
   if (!Array.isArray(items)) return undefined;
+  // Recorders of other protocols, such as gRPC, have a list of this name too.
+  if (items.length && !items.some((item) => at(item, 'request', 'uri') ?? at(item, 'response', 'status')))
+    return undefined;
   const isParsed = items.some((item) => at(item, 'request', 'parsed_body') ?? at(item, 'response', 'parsed_body'));
   const python = isParsed ? 'pydantic-ai' : 'vcrpy';
-  return {
-    format: at(document, 'http_interactions') ? 'Ruby VCR' : python,
-    entries: items.map((item, index) => ({
-      number: index + 1,
-      method: textAt(item, 'request', 'method'),
-      url: textAt(item, 'request', 'uri'),
-      read: () => exchangeOf(item),
-    })),
-  };
+  return { format: at(document, 'http_interactions') ? 'Ruby VCR' : python, entries: entriesOf(items, bodyOf) };
 }

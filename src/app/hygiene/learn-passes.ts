@@ -10,9 +10,8 @@ import type { Observation } from '../../diagnose/learn/sites.js';
 import type { Run } from '../../take/run.js';
 import type { Report } from '../../take/tally.js';
 import type { Config } from '../config/resolve.js';
-import { type CommandLauncher, replayOffline } from './offline.js';
-import { BEYOND_LOOPBACK, Probes, upstreamPattern, upstreamUrls } from './probes.js';
-import { refusingProxy } from './refusing-proxy.js';
+import type { CommandLauncher } from './offline.js';
+import { replaySealed } from './sealed.js';
 
 /** A git hash, and anything else that is made from the time in seconds, is the same within one. */
 const LEAST_GAP_MS = 1100;
@@ -62,21 +61,9 @@ export class LearnPasses {
     return this.#run('strict replay', {});
   }
 
-  async #run(title: string, own: Environment, prepare?: (run: Run) => void): Promise<{ code: number; report: Report }> {
-    const { config } = this;
+  async #run(title: string, env: Environment, prepare?: (run: Run) => void): Promise<{ code: number; report: Report }> {
     await setTimeout(Math.max(0, this.#lastStart + LEAST_GAP_MS - Date.now()));
     this.#lastStart = Date.now();
-    // A model's server may be on loopback too.
-    const probes = new Probes(`${BEYOND_LOOPBACK}|${upstreamPattern(await upstreamUrls(config))}`);
-    // With `intercept`, the proxy of these variables is Reprise's own.
-    const refuser = config.intercept ? undefined : await refusingProxy((address) => this.blocked.add(address));
-    try {
-      const env = { ...own, ...refuser?.env, ...probes.begin(config.env, 'as given', 0) };
-      return await replayOffline(config, this.launch, { title, env, prepare });
-    } finally {
-      for (const address of probes.noted('blocked')) this.blocked.add(address);
-      probes.remove();
-      refuser?.close();
-    }
+    return replaySealed(this.config, this.launch, { title, env, prepare }, this.blocked);
   }
 }

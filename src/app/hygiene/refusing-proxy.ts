@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import type { Environment } from '../../core/exchange.js';
 
 const LOOPBACK = 'localhost,127.0.0.1,::1';
-const REFUSAL = 'reprise learn refuses hosts beyond loopback';
+const REFUSAL = 'Reprise refuses hosts beyond loopback in this run';
 
 /** An HTTP proxy that refuses all, for programs that no probe reaches, such as curl, git and those written in Go. */
 export async function refusingProxy(onRefuse: (address: string) => void): Promise<{ env: Environment; close(): void }> {

@@ -62,8 +62,13 @@ export async function launch(
 }
 
 /** For `check` and `eval`, whose stdout is for their result. With no input, a runner does not stay in watch mode. */
-export function launchQuietly(command: string[], proxy: RepriseProxy, env: Environment): Promise<Exit> {
+export function launchQuietly(
+  command: string[],
+  proxy: RepriseProxy,
+  env: Environment,
+  isSilent = false,
+): Promise<Exit> {
   // Many may run at once, and each listens for signals.
   process.setMaxListeners(0);
-  return launch(command, proxy, { env, stdio: ['ignore', 2, 2], isOneOfMany: true });
+  return launch(command, proxy, { env, stdio: isSilent ? 'ignore' : ['ignore', 2, 2], isOneOfMany: true });
 }

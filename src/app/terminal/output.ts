@@ -4,6 +4,11 @@ export const print = (text: string): void => void process.stdout.write(`${printa
 export const tell = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
+/** Prints nothing if there are no lines. */
+export function printList(heading: string, lines: string[]): void {
+  if (lines.length) print(`${[heading, ...lines].join('\n  ')}\n`);
+}
+
 /** Pulls each text only once stdout has taken the last, and stops if the pipe is closed. */
 export async function printEach(texts: Iterable<string>): Promise<void> {
   for (const text of texts) {

@@ -73,10 +73,10 @@ export function addCassetteCommands(program: Command): void {
   withOptions(
     program.command('import'),
     ['dir', 'cassette', 'upstream', 'config', 'redact', 'rules', 'saveStatus', 'matchHeaders', 'maxBodyMb', 'maxDepth'],
-    { cassette: 'the cassette to add them to (default: default)' },
+    { cassette: 'the cassette to add them to (default: default, and for a folder one for each file)' },
   )
-    .description('add vcrpy, Ruby VCR, pydantic-ai or HAR recordings to a cassette')
-    .argument('<FILE...>')
+    .description('make cassettes of vcrpy, cassetter, Ruby VCR, pydantic-ai or HAR recordings')
+    .argument('<PATH...>', "files, or folders of a pytest suite's cassettes")
     .option(
       '--fill <PLACEHOLDER=VALUE>',
       'put back a value that the source replaced (repeatable)',

@@ -41,6 +41,20 @@ export function addProxyCommands(program: Command): void {
       await exitWith((await import('../learn.js')).learn(configOf(command), flags, words, yes));
     });
 
+  withOptions(program.command('adopt'), ALL_OPTIONS)
+    .summary("bring imported recordings in line with today's requests")
+    .description(
+      'Replay the command offline, with imported recordings answering by method and URL, in order, as their old recorder did. List how the requests have drifted, store them as accepted, and replay strictly. Its tools really run. It takes the options of run, but always replays. Exits 0 if the strict replay passes.',
+    )
+    .usage('[options] -- COMMAND [ARGUMENT...]')
+    .argument('<COMMAND...>')
+    .option('--dry-run', 'only list the drift')
+    .passThroughOptions()
+    .action(async (words: string[], { dryRun }, command) => {
+      const flags = process.argv.slice(3, -words.length);
+      await exitWith((await import('../adopt.js')).adopt(configOf(command), flags, words, dryRun));
+    });
+
   withOptions(
     program.command('serve'),
     ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key)),

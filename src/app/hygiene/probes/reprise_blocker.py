@@ -1,4 +1,4 @@
-"""Blocks the connections that `reprise check` and `reprise learn` do not allow."""
+"""Blocks the connections that `reprise check`, `learn` and `adopt` do not allow."""
 
 from __future__ import annotations
 
