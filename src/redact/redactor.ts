@@ -174,7 +174,15 @@ export class Redactor {
       ...textsOf([request.path, request.query, request.body]),
       ReplyText.of(reply, isGeneration(dialectOf(request))).all(),
     ]);
-    const clean: Recording = { ...recording, request, reply, origin, told, modelWrote, tokens: tokensOf({ request, reply }) };
+    const clean: Recording = {
+      ...recording,
+      request,
+      reply,
+      origin,
+      told,
+      modelWrote,
+      tokens: tokensOf({ request, reply }),
+    };
     return clean as Redacted<Recording>;
   }
 

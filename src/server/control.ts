@@ -17,6 +17,8 @@ import type { Capture, CaptureSettings } from './capture.js';
 /** The body of `POST /_reprise/takes`. */
 export interface TakeRequest {
   cassette: string;
+  /** A cassette to use instead, if it has recordings and `cassette` has none. */
+  fallback?: string;
   mode?: Mode;
   test?: TestName;
   script?: Script;
@@ -28,6 +30,7 @@ export interface TakeRequest {
 
 export interface OpenedTake {
   id: string;
+  cassette: string;
   url: string;
   mode: Mode;
   env: Record<string, string>;
@@ -97,12 +100,13 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.post('/_reprise/takes', async ({ body, headers }, reply) => {
     checkBody(body, 'take', 'open a take');
     const take = await controls.open(body as TakeRequest);
-    const { id, options } = take;
+    const { id, cassette, options } = take;
     const url = `http://${headers.host}/t/${id}`;
     const env = { REPRISE_URL: url, ...controls.variables(url, take) };
     const capture = await captureOf(take, headers.host);
     return reply.status(201).send({
       id,
+      cassette,
       url,
       mode: options.mode,
       env,

@@ -1,5 +1,5 @@
 // Replays a command again and again, in such a way that it cannot reach a provider.
-import type { Environment } from '../../core/exchange.js';
+import { type Environment, hasTraffic } from '../../core/exchange.js';
 import type { Run } from '../../take/run.js';
 import type { Report } from '../../take/tally.js';
 import { DUMMY_KEY, ROUTES } from '../../upstream/routes.js';
@@ -15,11 +15,11 @@ export type CommandLauncher = (
   isSilent?: boolean,
 ) => Promise<number>;
 
-interface OfflineRun {
+export interface OfflineRun {
   title: string;
   /** With the variables of the probes. */
   env: Environment;
-  /** True if the command's output is of no interest. */
+  /** True hides the command's output. */
   isSilent?: boolean;
   prepare?(run: Run): void;
 }
@@ -47,4 +47,11 @@ export async function replayOffline(
   if (config.intercept) env.NODE_OPTIONS += ` ${proxy.env.NODE_OPTIONS}`;
   const code = await launch(proxy, env, title, isSilent).finally(() => proxy.stop(1000));
   return { code, report: await proxy.stop(1000) };
+}
+
+/** Why a strict replay has not passed; undefined if it has. */
+export function strictFault(code: number, report: Report): string | undefined {
+  if (!report.ok) return 'a strict replay still fails';
+  if (!hasTraffic(report)) return 'no request reached Reprise';
+  return code ? `all was replayed, but the command exited with ${code} (its output is above)` : undefined;
 }

@@ -7,6 +7,13 @@ export class Stopped {
   constructor(readonly code: number) {}
 }
 
+/** The exit code of a series of runs, whether it ends or is stopped. */
+export const untilStopped = (runs: Promise<number>): Promise<number> =>
+  runs.catch((error) => {
+    if (error instanceof Stopped) return error.code;
+    throw error;
+  });
+
 /** For `reprise NAME`, which runs `command` several times. */
 export function launcherFor(name: string, command: string[]): CommandLauncher {
   let isStopping = false;
