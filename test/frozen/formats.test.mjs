@@ -22,9 +22,9 @@ async function project(from = FROZEN) {
   return box;
 }
 
-async function expectReplay(box) {
+async function expectReplay(box, cassette = 'shop') {
   const before = box.files();
-  const args = ['run', '--mode', 'replay', '--cassette', 'shop', '--', process.execPath, AGENT];
+  const args = ['run', '--mode', 'replay', '--cassette', cassette, '--', process.execPath, AGENT];
   const { code, stdout, stderr } = await box.reprise(args, { env: { SHOP_API_KEY: 'Zx81Kd04Mq55Tb27Vn93Lw' } });
   expect(code, stderr).toBe(0);
   expect(JSON.parse(stdout)).toEqual(JSON.parse(frozen('received.json')));
@@ -62,6 +62,18 @@ test('migrate rewrites format 1 and loses nothing, and leaves a damaged file as 
   expect(again).toMatchObject({ code: 1, stdout: 'No file has a format before 2.\n' });
   expect(again.stderr).toContain('broken.json cannot be read');
   expect(box.files()).toEqual(files);
+});
+
+test('migrate moves a cassette whose folder is too long, and its name still finds it', async () => {
+  const box = await sandbox();
+  const name = ['a'.repeat(70), 'b'.repeat(70)].join('/');
+  cpSync(path.join(FROZEN, 'cassettes', 'shop'), path.join(box.dir, name), { recursive: true });
+  const recordings = () => Object.values(box.files()).map((text) => parseTrajectory(Buffer.from(text)));
+  const before = recordings();
+  expect((await box.reprise(['migrate'])).stdout).toContain('Moved 1 cassette to a shorter folder');
+  expect(recordings()).toEqual(before);
+  for (const file of Object.keys(box.files())) expect(path.dirname(file).length).toBeLessThanOrEqual(120);
+  await expectReplay(box, name);
 });
 
 test('what format 2 gives a meaning is only data in a file, a journal and a Redis patch of format 1', () => {
