@@ -24,6 +24,8 @@ export const totalOf = (usage: Usage | undefined): number => (usage ? usage.inpu
 export class Answer {
   readonly usage: Usage = { input: 0, output: 0 };
   finish?: string;
+  /** True if the API marks its text as a refusal, as OpenAI's do. */
+  isRefusal?: boolean;
   readonly #blocks = new Map<string, Step>();
 
   get steps(): Step[] {

@@ -44,6 +44,7 @@ function contentOf(message: Json | undefined): string {
 export function readChatMessage(message: Json | undefined, answer: Answer): void {
   answer.add({ kind: 'reasoning', text: reasoningOf(message) }, 'reasoning');
   answer.add({ kind: 'assistant', text: contentOf(message) + (textAt(message, 'refusal') ?? '') }, 'text');
+  if (textAt(message, 'refusal')) answer.isRefusal = true;
   for (const step of functionCallOf(message)) answer.add(step, 'function');
   for (const call of listAt(message, 'tool_calls')) {
     const index = numberAt(call, 'index');

@@ -79,6 +79,7 @@ export const openaiResponses: Dialect = {
     let items = isLast ? listAt(response, 'output') : [];
     if (at(data, 'type') === 'response.output_item.done') items = [at(data, 'item') ?? null];
     for (const step of items.flatMap(steps)) answer.add(step);
+    if (items.some((item) => listAt(item, 'content').some((part) => at(part, 'refusal')))) answer.isRefusal = true;
     if (at(response, 'output')) answer.finish = textAt(response, 'status');
     answer.count(numberAt(response, 'usage', 'input_tokens'), numberAt(response, 'usage', 'output_tokens'));
   },

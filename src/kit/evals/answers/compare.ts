@@ -34,7 +34,7 @@ const ENDINGS: [string, RegExp][] = [
   ['length', /^(?:length|max_tokens|max_output_tokens|incomplete)$/i],
   ['refusal', /^(?:refusal|content_filter(?:ed)?|safety|guardrail_intervened)$/i],
 ];
-const endingOf = (finish: string): string => ENDINGS.find(([, words]) => words.test(finish))?.[0] ?? finish;
+export const endingOf = (finish: string): string => ENDINGS.find(([, words]) => words.test(finish))?.[0] ?? finish;
 
 /** JSON with sorted keys and no spaces, or nothing if the text is not a JSON object or list. */
 function canonical(text: string): string | undefined {

@@ -8,7 +8,7 @@ import { builtInRubric } from './rubrics.js';
 
 export const DEFAULT_THRESHOLD = 0.85;
 /** Below this cosine, two texts are not worth a judge's call. */
-const UNRELATED = 0.5;
+export const UNRELATED = 0.5;
 
 interface Likeness {
   similarity: number;

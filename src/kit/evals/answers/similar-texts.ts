@@ -15,6 +15,9 @@ function likeness(a: Set<string>, b: Set<string>): number {
   return shared / (a.size + b.size - shared || 1);
 }
 
+/** The share of all their words that two texts have in common. */
+export const sharedWords = (a: string, b: string): number => likeness(wordsOf(a), wordsOf(b));
+
 interface Indexed<T> {
   item: T;
   words: Set<string>;
