@@ -3,6 +3,8 @@ import type { Recording, Redacted } from '../core/exchange.js';
 import type { Change } from './change.js';
 
 export interface StoredTrajectory {
+  /** The version of the cassette format that its file has. */
+  readonly format?: number;
   readonly location: string;
   /** A new list whenever anything changes. */
   readonly recordings: readonly Redacted<Recording>[];

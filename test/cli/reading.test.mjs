@@ -33,7 +33,9 @@ test('show tells the conversation once, with calls and usage', async () => {
     'assistant It has shipped.',
   ]);
   expect(stdout).toContain('2 exchanges, 22 tokens in, 14 out');
-  expect((await box.reprise(['show', `cassettes/${Object.keys(box.files())[0]}`])).stdout).toBe(stdout);
+  const file = `cassettes/${Object.keys(box.files())[0]}`;
+  // As git's diff driver, it is given temporary copies, whose names must not show as a change.
+  expect(`${file}  ${(await box.reprise(['show', file])).stdout}`).toBe(stdout);
 });
 
 test('a damaged file is named, and the others are still listed', async () => {

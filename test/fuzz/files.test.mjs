@@ -6,6 +6,7 @@ import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { resolveConfig } from '../../src/app/config/resolve.ts';
 import { readScript } from '../../src/app/config/script-file.ts';
+import { readSource } from '../../src/app/foreign/formats.ts';
 import { FileImport } from '../../src/app/foreign/importer.ts';
 import { openRun } from '../../src/app/open-run.ts';
 import { writeReport } from '../../src/history/reports.ts';
@@ -199,7 +200,8 @@ fuzz("another recorder's spoiled file is refused in words, or else gives sound c
         const puts = [];
         run.store.commit = ({ put }) => puts.push(put);
         run.store.withdraw = () => {};
-        const source = new FileImport(box.write('source', content), run, config, []);
+        const file = box.write('source', content);
+        const source = new FileImport({ file, source: readSource(file), cassette: 'a' }, run, config, []);
         await source.read();
         expect(source.save().imported).toBe(parseTrajectory(Buffer.from(printTrajectory(puts))).length);
       }),

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { schemaFault } from '../../src/core/validate.ts';
 import { dialectOf } from '../../src/dialects/choose.ts';
-import { modelOf, stepsOf, toolsOf, viewOf } from '../../src/dialects/conversation.ts';
+import { modelOf, stepsOf, tokensOf, toolsOf } from '../../src/dialects/conversation.ts';
 import { socketApiOf } from '../../src/dialects/sockets.ts';
 import { StreamWatch } from '../../src/dialects/stream-watch.ts';
+import { parseTrajectory, printTrajectory } from '../../src/store/cassette/format.ts';
 import { LINE_KIND } from '../../src/transports/mcp/stdio/protocol.ts';
 import { eventsOf } from '../../src/wire/event.ts';
 import { Framer } from '../../src/wire/framer.ts';
@@ -37,7 +37,7 @@ const ANSWERS = [
 const anyOf = (rows) =>
   fc.constantFrom(...rows).chain(([path, value]) => fc.tuple(fc.constant(path), mutated(fc.constant(value))));
 
-fuzz('events of any shape give a view that a cassette can hold', 400, () => [
+fuzz('events of any shape give a recording that a cassette can hold', 400, () => [
   anyOf(ANSWERS),
   ([path, events]) => {
     const request = { method: 'POST', route: 'r', path, body: {} };
@@ -46,15 +46,14 @@ fuzz('events of any shape give a view that a cassette can hold', 400, () => [
     new StreamWatch(dialectOf(request), request).see('sse', frames);
     ReplyText.of(reply, true).all();
     for (const event of events) socketApiOf('/v1/realtime').turnSignal(event);
-    const stored = {
+    const recording = {
       id: 'a',
-      recordedAt: '2027-01-01T00:00:00+00:00',
-      takeAgeMs: 0,
-      request,
-      reply: { ...reply, ms: '' },
+      world: { now: 0, takeStart: 0, utcOffset: 0, folders: {} },
+      request: { ...request, query: '', headers: {}, form: 'json' },
+      reply: { ...reply, times: frames.map(() => 0) },
+      tokens: tokensOf({ request, reply }),
     };
-    const exchange = JSON.parse(JSON.stringify({ ...stored, ...viewOf({ request, reply }) }));
-    expect(schemaFault('cassette', { format: 1, exchanges: [exchange] })).toBeUndefined();
+    expect(parseTrajectory(Buffer.from(printTrajectory([recording])))[0].reply.frames).toEqual(frames);
   },
 ]);
 

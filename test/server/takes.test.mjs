@@ -8,7 +8,7 @@ import { httpClient, notesOverHttp } from '../transports/mcp/raw-client.mjs';
 
 const TEST = { file: 'shop.test.js', title: 'greets' };
 const stored = (box) =>
-  Object.values(box.files()).flatMap((text) => JSON.parse(text).exchanges.map(({ view }) => view?.[0]));
+  Object.values(box.files()).flatMap((text) => JSON.parse(text).exchanges.map(({ reply }) => reply.texts?.content));
 
 async function runTest(proxy, questions, result, options) {
   const take = await new ControlClient(proxy.url).open({ cassette: 'shop/greets', test: TEST, ...options });
@@ -25,7 +25,7 @@ test.for([
   const box = await sandbox(echo);
   await runTest(await box.open('auto'), ['Hi', 'Old'], 'passed');
   const report = await runTest(await box.open('record'), questions, result);
-  expect(stored(box)).toEqual(left.map((question) => `assistant: re: ${question}`));
+  expect(stored(box)).toEqual(left.map((question) => `re: ${question}`));
   expect(report.dropped).toBe(left.includes('Old') ? 0 : 1);
   expect(/Dropped 1 replaced recording:\n.*greets.old-\w+\.json \(1\)/.test(report.summary)).toBe(
     !left.includes('Old'),

@@ -45,12 +45,12 @@ test.each([
   ['a Markdown code fence at line 1', (text) => `\`\`\`json\n${text}`],
   ['merge-conflict markers at line 2', (text) => text.replace('\n', '\r\n<<<<<<< HEAD\r\n')],
   ['Git LFS pointer', () => 'version https://git-lfs.github.com/spec/v1\n'],
-  ['needs a newer Reprise', (text) => text.replace('"format": 1', '"format": 2')],
-  ['does not have "format": 1', () => '[]'],
+  ['needs a newer Reprise', (text) => text.replace('"format": 2', '"format": 3')],
+  ['does not have "format": 2', () => '[]'],
   ['exchanges[0].reply.status', (text) => text.replace('"status": 200', '"status": "ok"')],
   ['a "body" but no "form"', (text) => text.replace('"form": "json",', '')],
   ['"body" must be a string', (text) => text.replace('"form": "json"', '"form": "base64"')],
-  ['which is not above it', (text) => ({ format: 1, exchanges: JSON.parse(text).exchanges.slice(1) })],
+  ['which is not above it', (text) => ({ format: 2, exchanges: JSON.parse(text).exchanges.slice(1) })],
 ])('a damaged file is named and left as it is: %s (%#)', async (why, damage) => {
   const { box, name, text } = await recorded();
   box.write(`cassettes/${name}`, damage(text));

@@ -22,7 +22,7 @@ test.each([
   expect((await ask(await box.open('auto'), question, { headers })).said).toBe('Squeezed');
   expect(box.upstream.seen[0]).toMatchObject({ body: question, headers });
   expect((await ask(await box.open('replay'), chat('Hi'))).said).toBe('Squeezed');
-  expect(Object.values(box.files())[0]).toContain('assistant: Squeezed');
+  expect(Object.values(box.files())[0]).toContain('"content": "Squeezed"');
 });
 
 test('a compressed stream is relayed as it arrives', async () => {

@@ -10,7 +10,7 @@ import { FileStore } from '../../store/file-store.js';
 import type { StoredTrajectory } from '../../store/store.js';
 import { narrowed } from '../../trajectory/given-paths.js';
 import { type Finding, finding } from './finding.js';
-import { type Leak, leaksInRecording, leaksInText } from './leaks.js';
+import { type Leak, leaksInRecording, leaksInText, leaksInViews } from './leaks.js';
 
 const statOf = (place: string) => ifPresent(() => statSync(place), undefined);
 
@@ -76,6 +76,7 @@ export function checkFile(stored: StoredTrajectory, redactor: Redactor, maxAge: 
   const leaks = damage
     ? leaksInText(rawText(file), redactor)
     : recordings.flatMap((recording) => leaksInRecording(recording, redactor));
+  if (!damage && stored.format === 1) leaks.push(...leaksInViews(rawText(file), redactor));
   const name = safeName(file, leaks);
   const findings: Finding[] = [];
   if (damage) {

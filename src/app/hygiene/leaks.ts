@@ -1,5 +1,5 @@
 import type { Recording } from '../../core/exchange.js';
-import { type Json, mapStrings } from '../../core/json.js';
+import { at, type Json, listAt, mapStrings, tryParse } from '../../core/json.js';
 import { PLACEHOLDER } from '../../core/placeholder.js';
 import type { Redactor } from '../../redact/redactor.js';
 import { isCredentialHeader } from '../../redact/sources.js';
@@ -50,15 +50,17 @@ function leaksOf(place: string, before: unknown, after: unknown, redactor: Redac
   });
 }
 
+const leaksInStrings = (place: string, value: Json, redactor: Redactor): Leak[] =>
+  leaksOf(
+    place,
+    value,
+    mapStrings(value, (text) => redactor.text(text)),
+    redactor,
+  );
+
 export function leaksInRecording(recording: Recording, redactor: Redactor): Leak[] {
-  const { id, request, reply, origin = '', aliases = {}, world } = recording;
-  const inText = (place: string, value: Json): Leak[] =>
-    leaksOf(
-      `exchange ${id}, ${place}`,
-      value,
-      mapStrings(value, (text) => redactor.text(text)),
-      redactor,
-    );
+  const { id, request, reply, origin = '', aliases = {}, told = [], world } = recording;
+  const inText = (place: string, value: Json): Leak[] => leaksInStrings(`exchange ${id}, ${place}`, value, redactor);
   const headers = [...Object.entries(request.headers), ...Object.entries(reply.headers)]
     .filter(([name, value]) => isCredentialHeader(name) && value && !value.includes('REDACTED__'))
     .map(([name, secret]) => ({ words: `exchange ${id}, header ${name}: a credential`, secret }));
@@ -68,9 +70,19 @@ export function leaksInRecording(recording: Recording, redactor: Redactor): Leak
     ...leaksOf(`exchange ${id}, reply`, reply.frames, redactor.reply(reply, request).frames, redactor),
     ...headers,
     ...inText('reply headers', reply.headers),
+    ...inText(
+      "a fork's results",
+      told.map(({ text }) => text),
+    ),
     ...inText('origin, folders or aliases', [origin, aliases, world.folders as Json]),
   ];
 }
+
+/** A file of format 1 repeats each reply in a `view`, which is in no recording that is read from it. */
+export const leaksInViews = (text: string, redactor: Redactor): Leak[] =>
+  listAt(tryParse(text), 'exchanges').flatMap((each) =>
+    leaksInStrings(`exchange ${at(each, 'id')}, view`, at(each, 'view') ?? null, redactor),
+  );
 
 /** For a file that cannot be read as a trajectory. */
 export const leaksInText = (text: string, redactor: Redactor): Leak[] =>

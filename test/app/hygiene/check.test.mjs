@@ -65,14 +65,19 @@ test('secrets are found wherever they stand, and no part of one is printed', asy
   box.variant('broken', () => `{"a": ${key}}`);
   box.variant('cookie', ({ reply }) => void Object.assign(reply.headers, { 'set-cookie': `a=${madeUp('key')}` }));
   box.variant('deltas', ({ reply }) => {
-    Object.assign(reply, { framing: 'sse', ms: '1 1', frames: [delta(key.slice(0, 15)), delta(key.slice(15))] });
+    const frames = [delta(key.slice(0, 15)), delta(key.slice(15))];
+    Object.assign(reply, { framing: 'sse', ms: '1 1', frames, texts: undefined, parts: undefined });
   });
-  box.variant('view', ({ view }) => void view.push(key));
+  box.variant('texts', ({ reply }) => void Object.assign(reply.texts, { content: [key.slice(0, 15), key.slice(15)] }));
+  box.variant('view', (exchange) => {
+    const reply = { status: 200, headers: {}, framing: 'whole', ms: '1', frames: ['{}'] };
+    return JSON.stringify({ format: 1, exchanges: [{ ...exchange, number: undefined, view: [key], reply }] });
+  });
   const result = await box.check();
   expect(kinds(result)).toEqual([
     'secret body',
     'damaged broken',
-    ...['broken', 'cookie', 'deltas', 'view'].map((name) => `secret ${name}`),
+    ...['broken', 'cookie', 'deltas', 'texts', 'view'].map((name) => `secret ${name}`),
   ]);
   expect(result.stdout + result.stderr).not.toMatch(new RegExp(`sk-proj|${madeUp('key').slice(0, 5)}`));
 });

@@ -59,11 +59,11 @@ test('noise is one finding for all its tests, and learning settles it', async ()
   expect((await box.check(2, COMMAND)).found).toEqual([]);
 });
 
-test('changing content gets no rule, also without a fixture', async () => {
+test('changing content is found without a fixture too, and is not called noise', async () => {
   const command = script(`await say('Pick ' + Math.random().toString(26).replace(/[^a-z]/g, '') + ' please')`);
   const { found, findings } = await (await project({}, command)).check(2, command);
   expect(found).toEqual(['unstable-request: cassette "default"']);
-  expect(findings[0].remedy).toContain('No rule');
+  expect(findings[0].remedy).toContain('Otherwise fix the seed, clock or data');
 });
 
 test('a runner that cannot be rearranged is judged by the orders that it chose', async () => {

@@ -189,7 +189,7 @@ test('recording the same again leaves the file alone, and a changed result repla
   state.peek = 'changed';
   const [before, after] = [first, await record()].map((files) => JSON.parse(Object.values(files)[0]).exchanges);
   expect(after.map(({ id, channel }) => [id, channel])).toEqual(before.map(({ id, channel }) => [id, channel]));
-  expect(after.at(-1).view).toEqual(['result: changed']);
+  expect(JSON.stringify(after.at(-1).reply)).toContain('changed');
 });
 
 test('a token is added while recording, is never stored, and is not needed in replay', async () => {

@@ -90,7 +90,7 @@ test.for([
   expect(box.sockets[0].url + box.sockets[0].headers.authorization).toContain(KEY);
   const files = box.files();
   expect(JSON.stringify(files)).not.toContain(KEY);
-  expect(JSON.stringify(files)).toContain(`assistant: ${second}`);
+  expect(JSON.stringify(files)).toContain(second);
 
   proxy = await box.open('replay');
   expect(await talk(proxy, 'another-key-altogether', ['one', 'two'])).toEqual(['re: one', second]);

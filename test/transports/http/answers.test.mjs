@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { answerOf } from '../../../src/dialects/conversation.ts';
+import { parseTrajectory } from '../../../src/store/cassette/format.ts';
 import { ask } from '../../support/chat.mjs';
 import { data, STREAMS, send, sse } from '../../support/providers.mjs';
 import { sandbox } from '../../support/sandbox.mjs';
@@ -8,13 +10,17 @@ async function stored(path, body, reply) {
   const proxy = await box.open('auto');
   await ask(proxy, body, { path });
   await proxy.stop();
-  return JSON.parse(Object.values(box.files())[0]).exchanges[0];
+  const [recording] = parseTrajectory(Buffer.from(Object.values(box.files())[0]));
+  const steps = answerOf(recording).steps.map(
+    ({ kind, name, text }) => `${kind}: ${kind === 'call' ? `${name} ` : ''}${text}`,
+  );
+  return { steps, tokens: recording.tokens };
 }
 
-test.each(STREAMS)('$name: the file shows the answer in words, with its usage', async ({ path, body, reply }) => {
+test.each(STREAMS)('$name: the answer is read from its recording, with its usage', async ({ path, body, reply }) => {
   const calls = Object.entries({ open: { id: 'one' }, close: {} });
-  const { view, tokens } = await stored(path, body, reply({ text: 'Opening it.', calls }));
-  expect(view.slice(-3)).toEqual(['assistant: Opening it.', 'call: open {"id":"one"}', 'call: close {}']);
+  const { steps, tokens } = await stored(path, body, reply({ text: 'Opening it.', calls }));
+  expect(steps.slice(-3)).toEqual(['assistant: Opening it.', 'call: open {"id":"one"}', 'call: close {}']);
   expect(tokens).toEqual({ input: 11, output: 7 });
 });
 
@@ -51,7 +57,7 @@ test.each([
     'cached tokens',
     '/bedrock/model/m/converse',
     [{ usage: { inputTokens: 1, cacheReadInputTokens: 10, outputTokens: 7 } }],
-    undefined,
+    [],
   ],
   [
     'code that Gemini runs',
@@ -69,7 +75,6 @@ test.each([
     ],
     ['call: code_execution {"code":"1"}', 'result: 1'],
   ],
-])('the view and usage of %s', async (_, path, events, view) => {
-  const exchange = await stored(path, {}, sse(events.map(data)));
-  expect([exchange.view, exchange.tokens]).toEqual([view, { input: 11, output: 7 }]);
+])('the answer and usage of %s', async (_, path, events, steps) => {
+  expect(await stored(path, {}, sse(events.map(data)))).toEqual({ steps, tokens: { input: 11, output: 7 } });
 });
