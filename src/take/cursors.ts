@@ -23,7 +23,7 @@ export interface Learner {
   /** A recording to answer a request that matches none. */
   nearest?(asked: Side, allows: Allows): Match | undefined;
   /** A recording to answer in place of `found`, which is what matching gives. */
-  instead?(asked: Side, found: Match | undefined, isUnspent: Allows): Match | undefined;
+  instead?(asked: Side, found: Match | undefined, allows: Allows): Match | undefined;
   used(match: Match): void;
 }
 
@@ -61,15 +61,16 @@ export class Cursors {
 
   /** As `next`, whatever the policy. With `startsOver`, the first comes again after the last. */
   find(asked: Side, startsOver: boolean, allows?: Allows, mayGoLive = false): Match | undefined {
+    const { learner } = this;
     let match = this.#pick(asked, startsOver, allows);
-    if (match) return match;
+    if (match && !learner) return match;
     const file = fileNameOf(asked.print, asked.world);
-    match = this.index.load(file, asked.print) ? this.#pick(asked, startsOver, allows) : undefined;
+    if (!match && this.index.load(file, asked.print)) match = this.#pick(asked, startsOver, allows);
     if (!match && this.index.loadAll(mayGoLive)) match = this.#pick(asked, startsOver, allows);
     match ??= this.#quoting(asked, startsOver, allows);
-    if (!match && this.learner?.nearest && !this.all(asked).length)
-      match = this.learner.nearest(asked, (entry) => (startsOver || !this.usesOf(entry)) && allows?.(entry) !== false);
-    match = this.learner?.instead?.(asked, match, (entry) => startsOver || !this.usesOf(entry)) ?? match;
+    const isFree: Allows = (entry) => (startsOver || !this.usesOf(entry)) && allows?.(entry) !== false;
+    if (!match && learner?.nearest && !this.all(asked).length) match = learner.nearest(asked, isFree);
+    match = learner?.instead?.(asked, match, isFree) ?? match;
     const damage = match ? undefined : this.index.damage(file);
     if (damage) throw damage;
     return match;

@@ -1,17 +1,17 @@
 """The name of a test's cassette."""
 
+import hashlib
 import os
 import re
 import zlib
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
 
 # What pytest-recording and cassetter turn into "-" in the name of a test's file.
 NOT_IN_FILE_NAMES = re.compile(r"""[<>?%*:|"'/\\]""")
-SHARES_FILE_NAME = pytest.StashKey[bool]()
+# pytest-recording cuts a longer name, to leave room for ".yaml".
+LONGEST_FILE_NAME = 250
 
 
 def segment_of(title: str) -> str:
@@ -23,16 +23,14 @@ def segment_of(title: str) -> str:
     return title if plain == title else f"{plain}-{zlib.crc32(title.encode(errors='replace')):08x}"
 
 
-def file_name_of(item: pytest.Item) -> str:
-    return NOT_IN_FILE_NAMES.sub("-", item.name)
-
-
-def note_shared_file_names(cases: Iterable[object]) -> None:
-    """`cases` are those of one function. Two such as `[a<b]` and `[a>b]` must not fall back on one cassette."""
-    items = [case for case in cases if isinstance(case, pytest.Item)]
-    counts = Counter(map(file_name_of, items))
-    for item in items:
-        item.stash[SHARES_FILE_NAME] = counts[file_name_of(item)] > 1
+def old_title_of(title: str, classes: list[str]) -> str:
+    """What is left of a test's title in the name of its old recorder's file, `TestCart.test_adds[a-b].yaml`."""
+    start = "".join(f"{name}." for name in classes[-1:])
+    name = start + NOT_IN_FILE_NAMES.sub("-", title)
+    if len(name) > LONGEST_FILE_NAME:
+        end = f"...{hashlib.md5(name.encode(errors='replace'), usedforsecurity=False).hexdigest()}"
+        name = name[: LONGEST_FILE_NAME - len(end)] + end
+    return name.removeprefix(start)
 
 
 def names_of(item: pytest.Item) -> dict[str, object]:
@@ -45,7 +43,7 @@ def names_of(item: pytest.Item) -> dict[str, object]:
         "test": {"file": file.as_posix(), "title": "::".join([*classes, item.name])},
     }
     # An import knows only the old file's name, which lacks some characters and any outer class.
-    imported = "/".join([*folders, *classes[-1:], segment_of(file_name_of(item))])
-    if imported != names["cassette"] and not item.stash.get(SHARES_FILE_NAME, False):
+    imported = "/".join([*folders, *classes[-1:], segment_of(old_title_of(item.name, classes))])
+    if imported != names["cassette"]:
         names["fallback"] = imported
     return names

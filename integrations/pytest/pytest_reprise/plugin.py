@@ -12,7 +12,7 @@ from .client import Reprise
 from .collected import Collected
 from .environment import environment, set_variables
 from .errors import RepriseError
-from .names import names_of, note_shared_file_names
+from .names import names_of
 from .router import router
 from .run import Run
 from .summary import Summary
@@ -121,14 +121,6 @@ def without_traceback() -> Iterator[None]:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_pycollect_makeitem() -> Generator[None, object, object]:
-    made = yield
-    if isinstance(made, list):
-        note_shared_file_names(made)
-    return made
-
-
 def take_request(item: pytest.Item) -> dict[str, object]:
     options: dict[str, object] = {}
     # The nearest marker wins.
@@ -152,12 +144,12 @@ def _reprise_first(request: pytest.FixtureRequest) -> None:
 @pytest.fixture
 def reprise(request: pytest.FixtureRequest) -> Iterator[Reprise]:
     """A take on this test's own cassette. While the test runs, its calls and its subprocesses' go there."""
-    item, run = request.node, request.config.stash[RUN]
+    item, run, collected = request.node, request.config.stash[RUN], request.config.stash[COLLECTED]
     with without_traceback():
-        caller = run.open(take_request(item))
+        caller = run.open(collected.request_for(item))
     take = caller.take
     if take._is_new:
-        request.config.stash[COLLECTED].describe_file(item, run.connect())
+        collected.describe_file(item, run.connect())
     attempt = item.stash[ATTEMPT] = Attempt(take)
     router.running.append(caller)
     with environment(run.variables_of(take)):

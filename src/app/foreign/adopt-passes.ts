@@ -1,4 +1,5 @@
 // The runs of the user's command that `reprise adopt` makes.
+import type { Environment } from '../../core/exchange.js';
 import { Adoption } from '../../diagnose/adopt/adoption.js';
 import { InOrder } from '../../diagnose/adopt/in-order.js';
 import type { Redactor } from '../../redact/redactor.js';
@@ -32,7 +33,7 @@ export class AdoptPasses {
         },
       });
     // pytest can take seconds over each traceback, and nobody sees these.
-    const env = { PYTEST_ADDOPTS: `${this.config.env.PYTEST_ADDOPTS ?? ''} --tb=no` };
+    const env = this.#everyTest('--tb=no');
     await this.#run({ title: 'finding what misses', env, prepare, isSilent: true });
     return cassettes;
   }
@@ -60,7 +61,7 @@ export class AdoptPasses {
         },
       });
     };
-    const { code } = await this.#run({ title: 'replay by method and URL, in order', env: {}, prepare });
+    const { code } = await this.#run({ title: 'replay by method and URL, in order', env: this.#everyTest(), prepare });
     if (code) for (const cassette of unjudged) failed.add(cassette);
     const passed = [...takes].filter(([{ index }]) => !failed.has(index.cassette));
     return { adoption: new Adoption(new Map(passed)), failed: [...failed] };
@@ -68,6 +69,11 @@ export class AdoptPasses {
 
   strict(): Promise<{ code: number; report: Report }> {
     return this.#run({ title: 'strict replay', env: {} });
+  }
+
+  /** Undoes an `-x` in pytest's config, which would hide the drift of every test after the first that fails. */
+  #everyTest(...more: string[]): Environment {
+    return { PYTEST_ADDOPTS: [this.config.env.PYTEST_ADDOPTS ?? '', '--maxfail=0', ...more].join(' ') };
   }
 
   #run(run: OfflineRun): Promise<{ code: number; report: Report }> {

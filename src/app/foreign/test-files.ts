@@ -58,13 +58,20 @@ function moduleOf(root: string, folder: string[], names: string[]): string[] | u
   return undefined;
 }
 
+/** pytest-vcr keeps a "/" of a test's parameters, so `test_ask[openai/gpt-4o].yaml` is a file in a folder. */
+function splitPath(file: string): { folder: string[]; title: string } {
+  const parts = file.replace(SOURCE_ENDING, '').split('/');
+  const opening = parts.findIndex((part) => /\[[^\]]*$/.test(part));
+  return { folder: parts.slice(0, opening), title: parts.slice(opening).join('/') };
+}
+
 /** Each file below `given` that may be a cassette. `root` is pytest's root directory. */
 export function testFilesIn(given: string, root: string): TestFile[] {
   const base = isOutside(pathFrom(root, given)) ? given : root;
   return sourcesIn(given).map((file) => {
-    const folder = pathFrom(base, file).split('/').slice(0, -1);
+    const { folder, title } = splitPath(pathFrom(base, file));
     // As in `TestCart.test_adds[gpt-4.1]`.
-    const [, dotted = '', parameters = ''] = /^([^[]*)(.*)$/s.exec(path.parse(file).name) ?? [];
+    const [, dotted = '', parameters = ''] = /^([^[]*)(.*)$/s.exec(title) ?? [];
     const names = dotted.split('.').filter(Boolean);
     const module = moduleOf(root, folder, names);
     const parts = module ?? folder.filter((part) => part !== 'cassettes');

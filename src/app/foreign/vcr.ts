@@ -45,15 +45,15 @@ const NO_ANTHROPIC_HEADERS =
 
 export const textOf = (value: Json): string => String(value ?? '').replace(EXACT_NUMBER, '');
 
-function bytesOf(body: Json | undefined): Buffer {
+/** Undefined if the body is some other object. */
+function bytesOf(body: Json | undefined): Buffer | undefined {
   if (Buffer.isBuffer(body)) return body;
   if (typeof body !== 'object' || body === null) return Buffer.from(textOf(body ?? ''));
   const base64 = textAt(body, 'base64_string');
   if (base64 !== undefined) return fromBase64(base64);
   // `state` is that of a pickled `BytesIO`, which botocore sends.
   const inner = [at(body, 'string'), at(body, 'state', 0)].find((each) => each !== undefined);
-  if (inner !== undefined) return bytesOf(inner);
-  throw new Skip('the source holds an object in place of a body');
+  return inner === undefined ? undefined : bytesOf(inner);
 }
 
 /** The body of a stored request or reply. It adds to `inexact` if these are not the bytes that were sent. */
@@ -62,9 +62,14 @@ export type BodyReader = (message: Json, inexact: Set<string>) => Buffer;
 const bodyOf: BodyReader = (message, inexact) => {
   const parsed = at(message, 'parsed_body');
   // For httpx, vcrpy before 6 wrote `content` and `status_code`.
-  if (parsed === undefined) return bytesOf(at(message, 'body') ?? at(message, 'content'));
+  const stored = at(message, 'body') ?? at(message, 'content');
+  const bytes = parsed === undefined ? bytesOf(stored) : undefined;
+  if (bytes) return bytes;
+  // For aiohttp, vcrpy writes the value of `json=` as it is.
+  if (parsed === undefined && !/\bjson\b/i.test(storedHeaders(message)['content-type']?.[0] ?? ''))
+    throw new Skip('the source holds an object in place of a body');
   inexact.add(PARSED);
-  return Buffer.from(stringifyExactly(parsed));
+  return Buffer.from(stringifyExactly(parsed === undefined ? (stored as Json) : parsed));
 };
 
 function storedHeaders(message: Json): SourceHeaders {

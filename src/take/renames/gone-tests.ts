@@ -14,6 +14,8 @@ export interface TestFile {
   prefix: string;
   /** The cassettes of all its tests, skipped and filtered ones too. Absent if the runner does not list them. */
   cassettes?: string[];
+  /** By cassette: the `fallback` with which its test opens a take. */
+  fallbacks?: Record<string, string>;
 }
 
 const TEST_FILE_NAME = /[._-](?:test|spec)$|^test(?:[_-]|$)/;
@@ -57,13 +59,14 @@ export class GoneTests {
   readonly #fileDepth: number;
   readonly #files: ProjectFiles;
   readonly #isListed: boolean;
+  readonly #fallbacks: Map<string, string>;
   /** The `segmentKey` of the own title of each listed test that has no cassette. */
   readonly #newTitles = new Set<string>();
   readonly #names = new Map<string, Name>();
   readonly #titles?: DeclaredTitles;
 
   constructor(
-    { file, prefix, cassettes }: TestFile,
+    { file, prefix, cassettes, fallbacks = {} }: TestFile,
     project: string,
     private readonly folders: KnownFolders,
   ) {
@@ -71,35 +74,44 @@ export class GoneTests {
     this.#fileDepth = file.split('/').length;
     this.#files = new ProjectFiles(project);
     this.#isListed = !!cassettes;
+    this.#fallbacks = new Map(Object.entries(fallbacks));
     // `shop.js`, `shop.ts` and the folder `shop` would keep their cassettes in one place.
     const isOnlyOwner = new Set(this.#files.namedBy(this.#prefix.slice(0, this.#fileDepth))).size === 1;
     const own = new Set(isOnlyOwner ? parentFolders(prefix).flatMap((parent) => folders.below(parent)) : []);
-    const listed = new Set(cassettes?.flatMap(possibleFolders));
+    const isRecorded = (name: string): boolean => possibleFolders(name).some((folder) => own.has(folder));
+    const inUse = (name: string): string => this.#spellingsOf(name).find(isRecorded) ?? name;
+    const listed = new Set(cassettes?.map(inUse).flatMap(possibleFolders));
     this.unlisted = [...own].filter((folder) => !listed.has(folder));
     if (!this.unlisted.length) return;
     this.#titles = new DeclaredTitles(path.join(project, file), !cassettes);
     if (!cassettes) return;
     this.#titles.forgetListed(new Set(cassettes.flatMap((name) => this.#titlesIn(safeSegments(name)))));
-    for (const name of cassettes) {
-      if (!possibleFolders(name).some((folder) => own.has(folder)))
-        this.#newTitles.add(keysOf(safeSegments(name).slice(-1)));
+    for (const names of cassettes.map((name) => this.#spellingsOf(name))) {
+      if (!names.some(isRecorded)) for (const name of names) this.#newTitles.add(keysOf(safeSegments(name).slice(-1)));
     }
   }
 
   /** The folders that `cassette` may have had, likeliest first. `unlisted` are the ones of that list to consider. */
   *formerFolders(cassette: string, unlisted: readonly string[]): Generator<string> {
-    const own = nameOf(safeSegments(cassette));
+    const spellings = this.#spellingsOf(cassette).map((name) => nameOf(safeSegments(name)));
     const ranked = (folders: readonly string[]): Name[] =>
       folders
         .map((folder) => this.#nameOf(folder))
-        .map((name) => ({ name, likeness: likeness(name, own) }))
+        .map((name) => ({ name, likeness: Math.max(...spellings.map((own) => likeness(name, own))) }))
         .sort((a, b) => b.likeness - a.likeness)
         .map(({ name }) => name);
-    const moved = this.folders.endingIn(own.segments.at(-1) as string);
     for (const { segments } of ranked(unlisted))
-      if (this.#isTitleGone(this.#titlesIn(segments), this.#titlesIn(own.segments))) yield segments.join('/');
-    for (const { segments } of ranked(moved.filter((folder) => this.#isFileGone(folder.split('/'), own.segments))))
-      yield segments.join('/');
+      if (spellings.some((own) => this.#isTitleGone(this.#titlesIn(segments), this.#titlesIn(own.segments))))
+        yield segments.join('/');
+    const moved = spellings.flatMap(({ segments }) =>
+      this.folders.endingIn(segments.at(-1) as string).filter((old) => this.#isFileGone(old.split('/'), segments)),
+    );
+    for (const { segments } of ranked(moved)) yield segments.join('/');
+  }
+
+  /** A cassette's name, and then its fallback if it has one. */
+  #spellingsOf(cassette: string): string[] {
+    return [cassette, this.#fallbacks.get(cassette) ?? []].flat();
   }
 
   #nameOf(folder: string): Name {

@@ -74,7 +74,7 @@ test("Reprise's own recordings and a failing suite's stay as they are, and nothi
   const { code, stdout } = await box.adopt(['own|Hey|re: Hi', 'a|Hey|Ho'], '--mode', 'auto');
   expect([code, stdout]).toEqual([1, expect.stringMatching(/Left as they are.*\n {2}old\/a\n.*adopted 0/s)]);
   expect(box.files()).toEqual(before);
-  expect(box.upstream.requests).toHaveLength(1);
+  expect(box.upstream.seen).toHaveLength(1);
 });
 
 test('with nothing imported, it says so', async () => {

@@ -12,9 +12,10 @@ test('each file gets the cassette of its test, in the layout of any pytest plugi
   const box = await sandbox();
   box.write('tests/test_a.py', '');
   box.write('tests/api/test_b.py', 'class TestCart:\n    async def test_flat(self): ...');
-  box.write('tests/api/test_c.py', 'def test_flat(): ...');
+  box.write('tests/api/test_c.py', 'def test_flat(): ...\ndef test_ask(model): ...');
   const expected = {
     'tests/api/cassettes/TestCart.test_flat.yaml': 'tests/api/test_b/TestCart/test_flat',
+    'tests/api/cassettes/test_ask[a/b.1].yaml': 'tests/api/test_c/test_ask[a-b.1]-33a35502',
     'tests/cassettes/test_a/TestCart.test_adds[gpt-4.1].yaml': 'tests/test_a/TestCart/test_adds[gpt-4.1]',
     'tests/cassettes/test_gone/test_old.yaml': 'tests/test_gone/test_old',
     'tests/fixtures/vcr/api/test_b/test_moved.yml': 'tests/api/test_b/test_moved',
@@ -72,4 +73,15 @@ test("cassetter's four kinds of body replay, and its sockets and gRPC calls are 
   const proxy = await box.open('replay');
   for (const expected of ['{"n":1.0e-7}', '12', '\xff\0', ''])
     expect((await ask(proxy, { a: 1 }, { path: '/openai/x' })).bytes.toString('latin1')).toBe(expected);
+});
+
+test("a body that vcrpy kept as aiohttp's `json=` value replays, and any other object is skipped", async () => {
+  const box = await sandbox();
+  const [json, form] = ['application/json', 'multipart/form-data'].map((type) => {
+    const { request, response } = interaction('a', 'b');
+    return { request: { ...request, body: chat(type), headers: { 'Content-Type': [type] } }, response };
+  });
+  const { stdout } = await box.reprise(['import', box.write('a.yaml', vcrpy(json, form))]);
+  expect(stdout).toMatch(/1 imported, 1 skipped.*entry 2.*an object in place of a body/s);
+  expect((await ask(await box.open('replay'), chat('application/json'))).status).toBe(200);
 });
