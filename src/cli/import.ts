@@ -71,10 +71,11 @@ export async function importFiles(
   } else {
     if (hosts) printSuite(reports);
     else for (const report of reports) print(reportText(report));
-    printList(
-      'Left out:',
-      listed(leftOut, ({ file, reason }) => oneLine(`${file}: ${reason}`)),
-    );
+    for (const [reason, files] of grouped(leftOut, (each) => each.reason))
+      printList(
+        `Left out. ${reason}:`,
+        listed(files, ({ file }) => oneLine(file)),
+      );
     const where = cassettes.length === 1 ? `cassette "${cassettes[0]}"` : plural(cassettes.length, 'cassette');
     print(`Added ${plural(imported, 'exchange')} to ${where}.`);
     if (hosts && imported) print('Next, with the old recorder off: reprise adopt -- pytest --reprise');

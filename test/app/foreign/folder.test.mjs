@@ -27,6 +27,7 @@ test('each file gets the cassette of its test, in the layout of any pytest plugi
   expect(Object.fromEntries(files.map(({ file, cassette }) => [file, cassette]))).toEqual(expected);
   expect(files.filter(({ notes }) => /no test was found/.test(notes))).toHaveLength(1);
   expect(leftOut.map(({ reason }) => reason).join()).toMatch(/no cassette of vcrpy.*cassetter convert/);
+  expect((await box.reprise(['import', 'tests'])).stdout).toMatch(/Left out. It is TOML.*\n {2}tests.cassettes.other/);
 });
 
 test('it lists new hosts in the config, keeps errors, shares model lists, and adds nothing a second time', async () => {
