@@ -3,6 +3,7 @@ import type { Environment, Exchange, Headers, Reply, Request } from '../core/exc
 import { textAt, tryParse } from '../core/json.js';
 import { type Post, postRequest } from '../core/post.js';
 import { clip, oneLine } from '../core/text.js';
+import { headersToSend } from '../dialects/choose.js';
 import { keyHeaders } from '../upstream/key-headers.js';
 import { stringifyExactly } from '../wire/json-number.js';
 
@@ -15,10 +16,10 @@ export const withoutReprisePrefix = (message: string): string => message.replace
 
 /** Sends a JSON request, with the user's key, to the proxy or take at `base`. */
 export function sendThrough(base: string, env: Environment, request: Request, signal?: AbortSignal): Promise<Response> {
-  const { route, path, query, headers, body } = request;
+  const { route, path, query, body } = request;
   return fetch(`${base}/${route}${path}${query && `?${query}`}`, {
     method: 'POST',
-    headers: { 'content-type': 'application/json', ...headers, ...keyHeaders(route, env) },
+    headers: { ...headersToSend(request), ...keyHeaders(route, env) },
     body: stringifyExactly(body),
     // Following a redirect would send the key past the proxy, to any host.
     redirect: 'manual',

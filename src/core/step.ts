@@ -30,6 +30,10 @@ export class Answer {
     return [...this.#blocks.values()].filter((step) => step.text || step.kind === 'call');
   }
 
+  stepAt(key: string): Step | undefined {
+    return this.#blocks.get(key);
+  }
+
   /** Adds to the block named `key`, or starts one. Without a key the step stands alone. */
   add(step: Step, key = `#${this.#blocks.size}`): void {
     const block = this.#blocks.get(key);

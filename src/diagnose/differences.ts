@@ -131,7 +131,7 @@ export class Differ {
         a[key],
         at(b, other),
         [...path, key],
-        positionOfChild(position, key, this.#present.print.dialect, message),
+        positionOfChild(position, b, key, this.#present.print.dialect, message),
         message,
       );
     }

@@ -88,7 +88,8 @@ export const kindOf = ({ request, dialect }: Fingerprint): string =>
 /** What decides the form of a reply. A recorded answer in another form is of no use to the client. */
 export function replyForm({ request, body, dialect }: Fingerprint): string {
   const url = isGeneration(dialect) ? /stream/i.test(request.path) : request.path;
-  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), at(body, 'stream')]);
+  const isStream = dialect.isStream?.(request) ?? at(body, 'stream');
+  return JSON.stringify([request.route, request.form, url, /\balt=sse/.test(request.query), isStream]);
 }
 
 /** The likeness of two lists, piece by piece from their ends. */

@@ -59,9 +59,9 @@ function dotted(root: Json | undefined, path: Path, isTools: boolean): string {
 
 /** Keys that only lead to what a message says. */
 const WRAPPERS =
-  /^(?:content|parts|text|output|tool_calls|function|arguments|input|args|function_?(?:call|response)|response|tool(?:Use|Result)|json)$/i;
+  /^(?:content|parts|text|output|tool_calls|function|arguments|input|args|function_?(?:call|response)|response|tool(?:Use|Result)|json|value|result)$/i;
 /** Below these, every key is the tool's own, even one that is named like a wrapper. */
-const TOOL_DATA = /^(?:arguments|input|args|response|json)$/;
+const TOOL_DATA = /^(?:arguments|input|args|response|json|value|result)$/;
 
 /** Where the keys begin that are not wrappers; -1 if there are none. */
 function firstOwnKey(path: Path): number {

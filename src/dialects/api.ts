@@ -1,3 +1,4 @@
+import type { Headers } from '../core/exchange.js';
 import type { JsonObject } from '../core/json.js';
 import type { BodyShape } from './body-shapes.js';
 import type { Dialect } from './dialect.js';
@@ -59,12 +60,18 @@ export interface Api {
   };
   /** Finds the model's name in a path, for an API that puts it there. */
   modelInPath?: RegExp;
+  /** For an API that names the model in a header. The first is that of a generation. */
+  modelHeaders?: string[];
+  /** What its clients always send and no recording keeps. Reprise adds these when it sends a request itself. */
+  clientHeaders?: Headers;
   /** Present if a request can be sent to another route that speaks the API. */
   portable?: {
     /** The end of the path, which follows the route's base. */
     endpoint: RegExp;
     /** The base at a route of the user's. */
     usualBase: string;
+    /** The dialect whose base it shares at a provider's route, if it has none of its own. */
+    baseOf?: string;
     /** True if the query is the API's. Otherwise it is the provider's, as Azure's `api-version` is, and is dropped. */
     keepsQuery?: boolean;
   };

@@ -1,12 +1,15 @@
+import type { Headers } from '../core/exchange.js';
 import { anthropicApi } from './anthropic/index.js';
 import type { Api, Provider } from './api.js';
 import { bedrockApi } from './bedrock/index.js';
 import { cohereApi } from './cohere/index.js';
 import type { Dialect } from './dialect.js';
 import { geminiApi } from './gemini/index.js';
+import { geminiInteractionsApi } from './gemini-interactions/index.js';
 import { ollamaApi } from './ollama/index.js';
 import { openaiChatApi } from './openai-chat/index.js';
 import { openaiResponsesApi } from './openai-responses/index.js';
+import { vercelGatewayApi } from './vercel-gateway/index.js';
 
 /**
  * One row for each folder. OpenAI's come first, because most requests are theirs. Their patterns for embeddings, errors
@@ -20,12 +23,20 @@ export const APIS: readonly Api[] = [
   bedrockApi,
   ollamaApi,
   cohereApi,
+  vercelGatewayApi,
+  geminiInteractionsApi,
 ];
 
 /** By the name of the route. */
 export const PROVIDERS: ReadonlyMap<string, Provider & { api: Api }> = new Map(
   APIS.flatMap((api) => Object.entries(api.providers ?? {}).map(([route, provider]) => [route, { ...provider, api }])),
 );
+
+const MODEL_HEADERS = APIS.flatMap(({ modelHeaders }) => modelHeaders ?? []);
+
+/** The model, for an API that names it in a header. */
+export const modelInHeaders = (headers: Headers): string | undefined =>
+  MODEL_HEADERS.map((name) => headers[name]).find(Boolean);
 
 /** A route that no API claims is taken to be OpenAI-compatible. */
 export const apiOfRoute = (route: string): Api => PROVIDERS.get(route)?.api ?? openaiChatApi;

@@ -1,6 +1,6 @@
-import { MCP, type Request, SOCKET } from '../core/exchange.js';
+import { type Headers, MCP, type Request, SOCKET } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
-import { APIS, PROVIDERS } from './apis.js';
+import { APIS, apiOfDialect, PROVIDERS } from './apis.js';
 import type { Dialect } from './dialect.js';
 import { generic } from './generic.js';
 import { mcp } from './mcp.js';
@@ -32,6 +32,13 @@ export function dialectOf({
 
 /** True for a dialect in which a model is asked for the next message of a conversation. */
 export const isGeneration = (dialect: Dialect): boolean => dialect.fields.messages.length > 0;
+
+/** The headers with which Reprise itself sends a JSON request, such as a recorded one, apart from the key. */
+export const headersToSend = (request: Request): Headers => ({
+  'content-type': 'application/json',
+  ...apiOfDialect(dialectOf(request))?.clientHeaders,
+  ...request.headers,
+});
 
 /** True for a request that asks only how large it is. */
 export const countsTokens = ({ method, path }: Pick<Request, 'method' | 'path'>): boolean =>

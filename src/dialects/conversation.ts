@@ -2,7 +2,7 @@ import type { Recording, Reply, Request, ToldResult } from '../core/exchange.js'
 import { at, type Json, listAt, mapChildren, textAt } from '../core/json.js';
 import { Answer, type Step } from '../core/step.js';
 import { eventsOf } from '../wire/event.js';
-import { APIS } from './apis.js';
+import { APIS, modelInHeaders } from './apis.js';
 import { dialectOf } from './choose.js';
 import { said, textOf } from './content.js';
 
@@ -77,8 +77,9 @@ export function toolsOf(request: Request): Json[] {
 /** After Google's `models/NAME` a colon starts the method. In Bedrock's `model/NAME` it starts the name's version. */
 const MODEL_IN_PATH = /\/(?:models|deployments)\/([^/:]+)|\/model\/([^/]+)/;
 
-export const modelOf = ({ body, path }: Request): string | undefined =>
+export const modelOf = ({ body, path, headers }: Request): string | undefined =>
   textAt(body, 'model') ??
+  modelInHeaders(headers) ??
   MODEL_IN_PATH.exec(path)
     ?.slice(1)
     .find(Boolean)

@@ -1,4 +1,4 @@
-import type { Headers } from '../core/exchange.js';
+import type { Headers, Request } from '../core/exchange.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { Answer, Step } from '../core/step.js';
 import type { Event } from '../wire/event.js';
@@ -8,6 +8,12 @@ type StreamProgress = 'more' | 'complete' | 'error';
 
 /** `call`: the client or the model made this id up. `result`: it refers to a call. */
 type IdRole = 'call' | 'result';
+
+/**
+ * `fetched`: it may name something for the provider to fetch. `signed`: reasoning that must come back as it was sent.
+ * `payload`: a tool's own data, in which no key means anything to the provider.
+ */
+type ValueRole = 'fetched' | 'signed' | 'payload';
 
 interface ErrorShape {
   body: JsonObject;
@@ -31,6 +37,10 @@ export interface Dialect {
   storesAnswers?: boolean;
   /** The field of a message that lists its blocks. Default: `content`. */
   blocksField?: string;
+  /** True if a message with the role `tool` has a block for each result. Otherwise it is one result. */
+  groupsResults?: boolean;
+  /** For an API in which neither `stream` nor the path asks for a stream. */
+  isStream?(request: Request): boolean;
   /** The end of a path that only chooses between a streamed and a whole reply. */
   framingSuffix?: RegExp;
   /** Normalises a whole body, where that takes more than dropping top-level fields. */
@@ -39,6 +49,8 @@ export interface Dialect {
   plain(message: JsonObject): JsonObject;
   /** `path` is the dotted path inside a message, without list positions. */
   idRole(path: string, message: Json): IdRole | undefined;
+  /** What the value at `key` of a block is, where the key alone does not tell. */
+  valueRole?(key: string, block: JsonObject): ValueRole | undefined;
   steps(message: Json): Step[];
   /** The message with `text` as the tool's result that is at `index` in its `steps`. */
   withResult?(message: Json, index: number, text: string): Json;
@@ -51,6 +63,10 @@ export interface Dialect {
   /** The status of a miss, if it is not 400. */
   refusalStatus?: number;
 }
+
+/** True if the message as a whole is a tool's result, whatever blocks it has. */
+export const isOneResult = (message: JsonObject, { groupsResults }: Dialect): boolean =>
+  message.role === 'tool' && !groupsResults;
 
 export const idsAt =
   (roles: Record<string, IdRole>): Dialect['idRole'] =>

@@ -21,6 +21,8 @@ const REFUSAL = patterns(
     // The Responses API's, for a response that has failed.
     'invalid_prompt|(?:bio|cyber)_policy|invalid_(?:base64_)?image\\w*|image_(?:file_)?too_(?:large|small)',
     'image_parse_error|unsupported_image_media_type|empty_image_file',
+    // Gemini Interactions', for a blocked answer.
+    '(?:image_)?(?:safety|recitation|prohibited_content)|spii|blocklist|content_blocked',
   ],
   [
     '(?:prompt|input) (?:is )?too long|maximum context length|exceeds? (?:the )?(?:available )?context (?:size|window|length|limit)',

@@ -65,7 +65,7 @@ class PartWalk {
         (key, i) =>
           key === others[i] &&
           this.#texts(key, key, position.role) &&
-          this.#values(a[key] as Json, b[key] as Json, positionOfChild(position, key, this.dialect, this.values[1])),
+          this.#values(a[key] as Json, b[key] as Json, positionOfChild(position, b, key, this.dialect, this.values[1])),
       )
     );
   }

@@ -67,7 +67,7 @@ class Serializer {
 
   #child(object: JsonObject, key: string, position: RequestPosition): string {
     if (isSchemaProperties(key, object[key])) this.order += `${orderOf(object[key])};`;
-    return this.value(object[key] as Json, positionOfChild(position, key, this.dialect, this.root));
+    return this.value(object[key] as Json, positionOfChild(position, object, key, this.dialect, this.root));
   }
 
   #withSlottedKeys(object: JsonObject, position: RequestPosition): string {

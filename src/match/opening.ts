@@ -4,6 +4,7 @@ import { MCP, type World } from '../core/exchange.js';
 import { concatenated } from '../core/grouped.js';
 import { at, type Json, mapChildren, textAt } from '../core/json.js';
 import { slug } from '../core/text.js';
+import { modelInHeaders } from '../dialects/apis.js';
 import type { Dialect } from '../dialects/dialect.js';
 import { isNow } from './clock.js';
 import type { Fingerprint, Piece, Scan } from './fingerprint.js';
@@ -91,7 +92,7 @@ export function fileNameOf(print: Fingerprint, world: World): string {
   const values = new Set([at(body, 'model'), ...asked]);
   const spell = ({ shape, slots }: Piece): string => shape + slots.map((slot) => label(slot, print, world)).join();
   const opening = said.length
-    ? `${request.route} ${request.path.replace(dialect.framingSuffix ?? '', '')} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`
+    ? `${request.route} ${request.path.replace(dialect.framingSuffix ?? '', '')}${modelInHeaders(request.headers) ?? ''} ${pieces.filter(({ value }) => values.has(value)).map(spell)}`
     : pieces.map(spell).join();
   // Coding agents put blocks such as <environment_context> around what the user typed.
   const topic = said.findLast((text) => !text.startsWith('<')) ?? said[0];

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { at, isObject, type Json, type JsonObject, mapChildren, updateAt } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import { plainContent } from '../dialects/content.js';
-import type { Dialect } from '../dialects/dialect.js';
+import { type Dialect, isOneResult } from '../dialects/dialect.js';
 import { inOneOrder, UNORDERED, type Unordered } from './client-order.js';
 import { type Client, isFrom } from './profiles.js';
 import { RequiredOrder } from './required-order.js';
@@ -172,7 +172,8 @@ export class PlainForm {
       const hasResults = steps.some(({ kind }) => kind === 'result') && plain.role !== 'assistant';
       const results = hasResults ? steps.map(({ kind, id }) => (kind === 'result' ? id : undefined)) : [];
       const { blocksField = 'content' } = this.dialect;
-      const blocks = hasResults && plain.role !== 'tool' && Array.isArray(plain[blocksField]) ? blocksField : undefined;
+      const blocks =
+        hasResults && !isOneResult(plain, this.dialect) && Array.isArray(plain[blocksField]) ? blocksField : undefined;
       if (hasResults) {
         const [own, sorted] = [{ plain, calls, results, blocks }, resultsInOneOrder(plain, steps)];
         return { ...own, ordered: sorted && { client: sorted.client, message: { ...own, plain: sorted.plain } } };

@@ -1,5 +1,5 @@
 import type { Request } from '../core/exchange.js';
-import type { Json } from '../core/json.js';
+import type { Json, JsonObject } from '../core/json.js';
 import { isOpaqueKey, isSignedKey } from '../core/opaque-keys.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Dialect } from '../dialects/dialect.js';
@@ -56,9 +56,10 @@ export function positionOfField(field: string, dialect: Dialect, { form }: Pick<
   return TOLD_IN_SETTING.test(field) ? SETUP : SETTING;
 }
 
-/** The position of what stands under `key`. `message` is the list item that it all belongs to. */
+/** The position of what stands under `key` in `parent`. `message` is the list item that it all belongs to. */
 export function positionOfChild(
   position: RequestPosition,
+  parent: JsonObject,
   key: string,
   dialect: Dialect,
   message: Json,
@@ -71,8 +72,10 @@ export function positionOfChild(
     if ((key !== 'messageId' && key !== 'text') || position.path !== undefined || !isA2a(message)) return position;
     return key === 'text' ? SETUP : { role: 'call', depth: 0 };
   }
-  if (FETCHED.test(key)) return DATA;
-  if (PAYLOAD.has(key)) return TOLD;
+  const given = dialect.valueRole?.(key, parent);
+  if (given === 'signed') return LITERAL;
+  if (given === 'fetched' || FETCHED.test(key)) return DATA;
+  if (given === 'payload' || PAYLOAD.has(key)) return TOLD;
   if (position.path === undefined || position.depth >= DEEPEST_ID) return SETUP;
   const path = position.path ? `${position.path}.${key}` : key;
   // An item id without a role is one that the server looks up.

@@ -11,13 +11,13 @@ import { joinedTextName, placeName } from '../wire/reply-text.js';
 import { findTimes } from './clock.js';
 
 /** Values that a provider makes up anew for each reply, and that a client may quote. */
-const ID_KEY = /^(?:id|\w+_id|[a-z]+(?:Use)?Id|signature|thought_?[sS]ignature|encrypted_(?:content|index))$/;
+const ID_KEY = /^(?:id|\w+_id|[a-z]+(?:Use|Call)?Id|signature|thought_?[sS]ignature|encrypted_(?:content|index))$/;
 /** When a thing was made, and how long that took. */
 const STAMP_KEY =
   /^(?:created|(?:created|updated|modified|completed|expires)(?:_at|At)|(?:create|update|expiration)Time|(?:total|load)_duration)$/;
 /** A generation's clocks, counters and padding. In another API, a key such as `departure_time` is the answer. */
 const NOISE_KEY =
-  /^(?:\w+_(?:at|duration|time)|\w*[lL]atency\w*|sla_metrics|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number)$/;
+  /^(?:\w+_(?:at|duration|time)|\w*[lL]atency\w*|sla_metrics|timestamp|timings|system_fingerprint|obfuscation|p|sequence_number|updated)$/;
 /** Below these keys is the model's own data, where an `id` is content. */
 const CONTENT_KEY = /^(?:input|args|arguments|parameters|parsed|actions?|\w*schema|data|results?|structuredContent)$/;
 /** What a stream sends once and with no index, so that only order and number tell such items apart. */
@@ -94,7 +94,7 @@ class Essence {
 
   #leaf(event: Event, value: Json, path: Path, isContent: boolean): void {
     if (!isContent && typeof value === 'string') {
-      const lane = this.#isDeltas ? joinedTextName(event, path) : undefined;
+      const lane = this.#isDeltas ? joinedTextName(event, path, (id) => [...this.ids.add(id)].indexOf(id)) : undefined;
       if (lane) this.#append(lane, value);
       else if (this.#isId(event, path)) this.ids.add(value);
       if (lane || this.#isId(event, path)) return;

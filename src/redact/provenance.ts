@@ -1,9 +1,11 @@
 // Where a value first stood in an exchange with a model.
+
 import { unescape as decodePercents } from 'node:querystring';
 import { type Recording, SOCKET } from '../core/exchange.js';
 import { at, isObject, type Json, labelOf, listAt, textAt, without } from '../core/json.js';
 import { Answer, type Step } from '../core/step.js';
 import { dialectOf } from '../dialects/choose.js';
+import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import { eventsOf } from '../wire/event.js';
 import { looksRandom } from './randomness.js';
 import { textsOf } from './texts.js';
@@ -16,7 +18,7 @@ const TOOL_OUTPUT =
 const ARGUMENTS = /^(?:args|arguments|input)$/;
 /** Images, documents and stored files, whose words the model reads and Reprise cannot. */
 const ATTACHMENT =
-  /"type":"(?:(?:input_)?(?:image|file|audio)|image_url|document|container_upload|file_search)"|"(?:inline_?data|file_?data|file_?search)":\{|"(?:cached_?content|bytes)":"|"(?:images|file_ids)":\["/i;
+  /"type":"(?:(?:input_)?(?:image|file|audio|video)|image_url|document|container_upload|file_search)"|"(?:inline_?data|file_?data|file_?search)":\{|"(?:cached_?content|bytes)":"|"(?:images|file_ids)":\["/i;
 
 const dataOf = ({ reply }: Generation): Json[] => eventsOf(reply).flatMap(({ data }) => data ?? []);
 
@@ -85,5 +87,5 @@ export function wasShown(generation: Generation, value: string, reveal: (text: s
 
 export const hasAttachment = ({ request }: Generation): boolean => ATTACHMENT.test(JSON.stringify(request.body));
 
-export const continuesConversation = ({ request: { method, body } }: Generation): boolean =>
-  method === SOCKET || ['previous_response_id', 'conversation', 'conversation_id'].some((field) => at(body, field));
+export const continuesConversation = ({ request }: Generation): boolean =>
+  request.method === SOCKET || !!(previousAnswerOf(request) ?? conversationOf(request));

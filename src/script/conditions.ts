@@ -1,5 +1,5 @@
 import type { Request } from '../core/exchange.js';
-import { at, type Json } from '../core/json.js';
+import { at, isObject, type Json } from '../core/json.js';
 import type { Step } from '../core/step.js';
 import { dialectOf } from '../dialects/choose.js';
 import { modelOf, stepsOf, toolName, toolsOf } from '../dialects/conversation.js';
@@ -10,7 +10,8 @@ type ConditionKey = (typeof PATTERNS)[number] | 'tools';
 /** The last message that is no system prompt. The results of parallel calls count as one, even if each is a message. */
 function newestSteps(request: Request): Step[] {
   const dialect = dialectOf(request);
-  const messages: Json[] = dialect.fields.messages.flatMap((field) => at(request.body, field) ?? []);
+  const body = (isObject(request.body) && dialect.plainBody?.(request.body)) || request.body;
+  const messages: Json[] = dialect.fields.messages.flatMap((field) => at(body, field) ?? []);
   const newest: Step[] = [];
   for (let index = messages.length - 1; index >= 0; index--) {
     const steps = dialect.steps(messages[index] as Json).filter(({ kind }) => kind !== 'system');

@@ -1,7 +1,7 @@
 import type { Reply, Request } from '../core/exchange.js';
-import { textAt } from '../core/json.js';
 import { WeakCache } from '../core/weak-cache.js';
-import { countsTokens } from '../dialects/choose.js';
+import { countsTokens, dialectOf } from '../dialects/choose.js';
+import { previousAnswerOf } from '../dialects/kept-state.js';
 import { chance } from './chance.js';
 import { RequestFacts } from './conditions.js';
 import { FAULTS, type Fault } from './faults.js';
@@ -64,7 +64,7 @@ export class ScriptState {
 
   /** `turnOf` counts the model's turns in the request's own history. */
   read(request: Request, turnOf: () => number): ScriptedRequest {
-    const previous = textAt(request.body, 'previous_response_id');
+    const previous = previousAnswerOf(request);
     const make = (): ScriptedRequest => ({
       facts: new RequestFacts(request, turnOf() + (previous ? (this.#turns.get(previous) ?? 1) : 0)),
       rendered: new Map(),
@@ -124,7 +124,7 @@ export class ScriptState {
     rule.hasApplied = true;
     this.#counts[index] = (this.#counts[index] ?? 0) + 1;
     this.state = rule.setState ?? this.state;
-    if (request.path.endsWith('/responses') && this.#turns.size < MOST_RESPONSES)
+    if (dialectOf(request).storesAnswers && this.#turns.size < MOST_RESPONSES)
       this.#turns.set(/"id":"([^"]+)"/.exec(reply?.frames[0] ?? '')?.[1], turn);
   }
 }

@@ -4,6 +4,7 @@ import type { Fingerprinter } from '../match/fingerprinter.js';
 import { unusualFolders } from '../match/paths.js';
 import type { WriteBack } from '../match/write-back.js';
 import type { Redactor } from '../redact/redactor.js';
+import { presentRouteOf } from '../upstream/former-routes.js';
 import { sharingParts } from './shared-parts.js';
 
 export const recordingKey = (cassette: string, file: string, id: string): string => `${cassette}/${file}#${id}`;
@@ -28,6 +29,7 @@ export class Entry implements Side {
     private readonly redactor: Redactor,
   ) {
     this.key = recordingKey(cassette, file, recording.id);
+    recording.request.route = presentRouteOf(recording.request.route);
     this.world = recording.world;
     this.unusual = unusualFolders(this.world.folders);
     this.aliases = recording.aliases;

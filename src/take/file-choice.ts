@@ -1,7 +1,9 @@
 // Which file a new recording goes to. The turns of a conversation belong in one, where they share what they repeat.
+
 import { at } from '../core/json.js';
 import { sharedStart } from '../core/shared-start.js';
 import { WeakCache } from '../core/weak-cache.js';
+import { modelInHeaders } from '../dialects/apis.js';
 import { isGeneration } from '../dialects/choose.js';
 import type { Fingerprint, Side } from '../match/fingerprint.js';
 import { fileNameOf, messagesOf } from '../match/opening.js';
@@ -45,6 +47,7 @@ function hasSlid(earlier: Fingerprint, later: Fingerprint): boolean {
 const follows = (later: Fingerprint, earlier: Fingerprint): boolean =>
   later.dialect === earlier.dialect &&
   at(later.body, 'model') === at(earlier.body, 'model') &&
+  modelInHeaders(later.request.headers) === modelInHeaders(earlier.request.headers) &&
   later.request.path === earlier.request.path &&
   (hasSlid(earlier, later) || hasGrown(userTextOf(earlier), userTextOf(later)));
 

@@ -11,7 +11,9 @@ export function parametersOf(request: Request): JsonObject | undefined {
   const dialect = dialectOf(request);
   if (!isGeneration(dialect) || !isObject(request.body)) return undefined;
   const { system, tools, messages } = dialect.fields;
-  const parameters = { ...without(request.body, 'model', ...system, ...tools, ...messages) };
+  // The AI SDK copies its HTTP headers into the body.
+  const headers = dialect.bookkeeping.filter((field) => field === 'headers');
+  const parameters = { ...without(request.body, 'model', ...headers, ...system, ...tools, ...messages) };
   for (const field of [...system, ...tools]) {
     const value = request.body[field];
     const rest = isObject(value) ? without(value, ...PROMPT_AND_TOOLS) : {};

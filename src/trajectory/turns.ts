@@ -1,10 +1,10 @@
 import { MCP, type Outcome, type Reply, type Request, SOCKET, type ToldResult, targetOf } from '../core/exchange.js';
-import { at, type Json, type JsonObject, labelOf, textAt } from '../core/json.js';
+import { at, type Json, type JsonObject, labelOf } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, tokensOf, toolName, toolsOf } from '../dialects/conversation.js';
+import { answerIdOf, conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import { subjectOf } from '../dialects/mcp.js';
-import { eventsOf } from '../wire/event.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { readable } from './model-api.js';
 import { parametersOf } from './parameters.js';
@@ -75,13 +75,12 @@ function kindOf({ request, reply }: Said): Turn['kind'] {
   return countsTokens(request) ? 'count' : 'model';
 }
 
-/** The names under which OpenAI keeps a history: the one that a request asks for, and those that its reply adds. */
-function storedNames({ request, reply }: Said): { asked?: string; made: (string | undefined)[] } {
-  if (!dialectOf(request).storesAnswers) return { made: [] };
-  const conversation = textAt(request.body, 'conversation') ?? textAt(request.body, 'conversation', 'id');
-  const first = eventsOf(reply).find(({ data }) => data)?.data;
-  const id = textAt(first, 'response', 'id') ?? textAt(first, 'id');
-  return { asked: textAt(request.body, 'previous_response_id') ?? conversation, made: [id, conversation] };
+/** The names under which a provider keeps a history: the one that a request asks for, and those that its reply adds. */
+function storedNames(exchange: Said): { asked?: string; made: (string | undefined)[] } {
+  const { request } = exchange;
+  const id = answerIdOf(exchange);
+  const conversation = id || dialectOf(request).storesAnswers ? conversationOf(request) : undefined;
+  return { asked: previousAnswerOf(request) ?? conversation, made: [id, conversation] };
 }
 
 /** A provider's own tool may have no name, only a type. */

@@ -15,6 +15,7 @@ const WITHOUT_TOOLS = new RegExp(
     '/(?:embed(?:dings)?|rerank|moderations|ocr|(?:de)?tokenize|models|token)$',
     '/(?:audio|images|videos|files|uploads|vector_stores|fileSearchStores|cachedContents|containers|guardrail)(?:/|$)',
     ':(?:embedContent|batchEmbedContents|predictLongRunning)$|(?:embed|imagen)[^/]*:predict$',
+    '/(?:embedding|reranking|image|speech|transcription|video)-model(?:/|$)',
     '/api/(?:show|pull|push|create|copy)$',
   ].join('|'),
 );

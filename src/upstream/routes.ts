@@ -98,6 +98,12 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       bases: { ...openaiAt('/api/v1'), anthropic: '/api/v1' },
       embeddingsPath: '/api/v1/embeddings',
     },
+    // Its SDK has no variable for a base URL. Without a key it takes the OIDC token, or tries to get one.
+    vercel: {
+      url: 'https://ai-gateway.vercel.sh',
+      keys: ['AI_GATEWAY_API_KEY', 'VERCEL_OIDC_TOKEN'],
+      bases: { ...openaiAt('/v1'), anthropic: '/v1', 'vercel-gateway': '' },
+    },
     groq: {
       url: 'https://api.groq.com',
       variable: 'GROQ_BASE_URL',

@@ -1,7 +1,7 @@
 import { applyEdits, type Edit, type Span } from '../core/edit.js';
 import type { Reply } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
-import { at, isObject, type Json, labelOf, tryParse } from '../core/json.js';
+import { at, isObject, type Json, labelOf, textAt, tryParse } from '../core/json.js';
 import { isOpaqueKey, isSignedKey } from '../core/opaque-keys.js';
 import { type Event, readEvent } from './event.js';
 import { FrameLayout } from './frame-layout.js';
@@ -61,10 +61,18 @@ const BLOCK_FIELDS = [
 /** Keys below which strings are never deltas, whatever their own key: parsed tool arguments, and log probabilities. */
 const WHOLE_KEY = /^(?:args|arguments|logprobs\w*)$/;
 
-/** Names the text that the string at `path` continues; undefined if it is not a delta. */
-export function joinedTextName(event: Event, path: Path): string | undefined {
+/** The AI SDK's events have an id in place of an index. Other streams may give each event an id of its own. */
+const blockIdOf = ({ data }: Event): string | undefined =>
+  /^(?:text|reasoning|tool)-/.test(textAt(data, 'type') ?? '')
+    ? (textAt(data, 'id') ?? textAt(data, 'toolCallId'))
+    : undefined;
+
+/** Names the text that the string at `path` continues; undefined if it is not a delta. `label` spells a block's id. */
+export function joinedTextName(event: Event, path: Path, label: (id: string) => unknown = String): string | undefined {
   if (!DELTA_KEY.test(String(path.at(-1) ?? 'delta'))) return undefined;
-  return path.slice(0, -1).some((key) => WHOLE_KEY.test(String(key))) ? undefined : placeName(event, path);
+  if (path.slice(0, -1).some((key) => WHOLE_KEY.test(String(key)))) return undefined;
+  const id = blockIdOf(event);
+  return placeName(event, path) + (id === undefined ? '' : ` ${label(id)}`);
 }
 
 /**
@@ -82,9 +90,11 @@ export function placeName(event: Event, path: Path): string {
   return name;
 }
 
-/** True for any value that `placeName` may read. */
-export const namesPlace = (path: Path): boolean =>
-  path.some((key) => key === 'thought' || BLOCK_FIELDS.includes(String(key)));
+/** Gives a test for the values of an event that `joinedTextName` may read. */
+export function namesPlace(event: Event): (path: Path) => boolean {
+  const fields = [...BLOCK_FIELDS, 'thought', ...(blockIdOf(event) === undefined ? [] : ['id', 'toolCallId'])];
+  return (path) => path.some((key) => fields.includes(String(key)));
+}
 
 export const isDeltaKey = (key: string): boolean => DELTA_KEY.test(key);
 export const isArgumentsKey = (key: string | number): boolean =>
@@ -96,10 +106,15 @@ export const isInArguments = (path: Path): boolean =>
 
 const fieldOf = ({ path, isKey }: Literal): string => (isKey ? '' : String(path.at(-1)));
 
-function kindAt(path: Path): TextKind {
+/** The AI SDK has reasoning under `text` or `delta`, and only a later event may bring its signature. */
+const isSdkReasoning = ({ data }: Event, path: Path): boolean =>
+  (path.at(-1) === 'text' || path.at(-1) === 'delta') &&
+  /^reasoning(?:-delta)?$/.test(textAt(data, ...path.slice(0, -1), 'type') ?? '');
+
+function kindAt(event: Event, path: Path): TextKind {
   if (isInArguments(path)) return 'plain';
   if (isOpaqueKey(String(path.at(-1)))) return 'opaque';
-  return path.some((key) => isSignedKey(String(key))) ? 'signed' : 'plain';
+  return path.some((key) => isSignedKey(String(key))) || isSdkReasoning(event, path) ? 'signed' : 'plain';
 }
 
 /** Splits edits of a joined text among its pieces. A replacement goes whole into the piece where its edit starts. */
@@ -180,7 +195,7 @@ export class ReplyText {
       const literals = this.#read(frame, event, joins);
       // Building a layout costs more than parsing, so stop building them if the stream's layout keeps changing.
       if (skipsRepeats && isObject(event.data) && ++parsed < FREE_LAYOUTS + frame / 4)
-        recent = [this.#readerLike(frame, literals), ...recent.slice(0, RECENT_LAYOUTS - 1)];
+        recent = [this.#readerLike(frame, event, literals), ...recent.slice(0, RECENT_LAYOUTS - 1)];
     }
   }
 
@@ -195,17 +210,17 @@ export class ReplyText {
     if (event.data === undefined) addRaw(event.start, event.end, joins ? `raw ${event.name}` : undefined);
     return (event.data === undefined ? [] : literalsOf(text, event)).map((literal) => {
       const { start, end, path, isKey, value } = literal;
-      const kind = isKey ? 'plain' : kindAt(path);
+      const kind = isKey ? 'plain' : kindAt(event, path);
       const name = joins && !isKey ? joinedTextName(event, path) : undefined;
       this.#add(value, kind, { frame, start, end, length: value.length, isLiteral: true }, name, fieldOf(literal));
       return { literal, kind, name };
     });
   }
 
-  #readerLike(model: number, placed: FrameString[]): LayoutReader {
+  #readerLike(model: number, event: Event, placed: FrameString[]): LayoutReader {
     const { frames } = this.reply;
     const literals = placed.map(({ literal }) => literal);
-    const layout = FrameLayout.of(frames[model] as string, literals, namesPlace);
+    const layout = FrameLayout.of(frames[model] as string, literals, namesPlace(event));
     return (frame) =>
       !!layout?.read(frames[frame] as string, (index, start, spelling, isRepeat) => {
         const { literal, kind, name } = placed[index] as FrameString;

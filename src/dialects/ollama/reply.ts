@@ -1,9 +1,8 @@
 import type { Reply, Request } from '../../core/exchange.js';
 import { at } from '../../core/json.js';
-import { CREATED, type Draft, type Renderer } from '../scripting/draft.js';
+import { CREATED_AT, type Draft, type Renderer } from '../scripting/draft.js';
 import { deltasOf, framed, jsonLine, whole } from '../scripting/frames.js';
 
-const CREATED_AT = new Date(CREATED * 1000).toISOString();
 /** Clients divide by these to show a speed, so they are not zero. */
 const DURATIONS = { total_duration: 3e6, load_duration: 1e6, prompt_eval_duration: 1e6, eval_duration: 1e6 };
 

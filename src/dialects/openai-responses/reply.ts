@@ -111,7 +111,7 @@ function render(draft: Draft, { body }: Request): Reply {
     output: items.map((item) => item.done),
     usage: {
       input_tokens: input,
-      input_tokens_details: { cached_tokens: 0 },
+      input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
       output_tokens: output,
       output_tokens_details: { reasoning_tokens: draft.reasoningTokens },
       total_tokens: input + output,

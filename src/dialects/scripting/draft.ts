@@ -46,6 +46,7 @@ export interface Renderer {
 
 /** A fixed time, in seconds, keeps replies the same from run to run. */
 export const CREATED = 1_767_225_600;
+export const CREATED_AT = new Date(CREATED * 1000).toISOString();
 
 function lengthOf(value: Json | undefined): number {
   if (typeof value === 'string') return value.length;

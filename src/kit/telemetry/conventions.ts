@@ -50,7 +50,11 @@ const MOST_CONTENT = 32_768;
 function operationOf(request: Request): string | undefined {
   const dialect = dialectOf(request);
   if (countsTokens(request)) return undefined;
-  if (/\/(?:embeddings|embed)$|embedContents?$|\/models?\/[^/]*embed[^/]*(?:\/invoke|:predict)$/i.test(request.path))
+  if (
+    /\/(?:embeddings|embed|embedding-model)$|embedContents?$|\/models?\/[^/]*embed[^/]*(?:\/invoke|:predict)$/i.test(
+      request.path,
+    )
+  )
     return 'embeddings';
   if (!isGeneration(dialect) || request.form === 'none') return undefined;
   if (dialect.name.startsWith('gemini')) return 'generate_content';
@@ -113,11 +117,17 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): SpanW
   const told = (...names: string[]): string | undefined =>
     events
       .slice(0, 3)
-      .flatMap(({ data }) => [at(data, 'response'), at(data, 'message'), data])
+      .flatMap(({ data }) => [at(data, 'response'), at(data, 'message'), at(data, 'interaction'), data])
       .flatMap((holder) => names.map((name) => textAt(holder, name)))
       .find(Boolean);
   const setting = (...names: string[]): number | undefined =>
-    [body, at(body, 'generationConfig'), at(body, 'inferenceConfig'), at(body, 'options')]
+    [
+      body,
+      at(body, 'generationConfig'),
+      at(body, 'generation_config'),
+      at(body, 'inferenceConfig'),
+      at(body, 'options'),
+    ]
       .flatMap((holder) => names.map((name) => numberAt(holder, name)))
       .find((value) => value !== undefined);
   const model = modelOf(request) ?? new URLSearchParams(request.query).get('model') ?? undefined;
@@ -146,7 +156,7 @@ function describeModelCall({ request, reply, status, outcome }: Exchange): SpanW
       'gen_ai.request.top_p': setting('top_p', 'topP'),
       'gen_ai.request.seed': setting('seed'),
       'gen_ai.response.id': told('id', 'responseId'),
-      'gen_ai.response.model': told('model', 'modelVersion'),
+      'gen_ai.response.model': told('model', 'modelVersion', 'modelId'),
       'gen_ai.response.finish_reasons': answer?.finish ? [answer.finish] : undefined,
       'gen_ai.response.time_to_first_chunk': firstMs === undefined ? undefined : firstMs / 1000,
       'gen_ai.usage.input_tokens': input || undefined,

@@ -29,11 +29,18 @@ const SLOT_OF_HOLE: Partial<Record<Hole, SlotKind>> = {
 const RESULT_KEYS = ['content', 'output', 'response', 'parts'];
 /** Gemini and Bedrock wrap a result and its id in one of these. */
 const RESULT_WRAPPERS = ['functionResponse', 'function_response', 'toolResult'];
+/** Where the AI SDK and Gemini Interactions keep it, under keys that other sections have too. */
+const TYPED_RESULTS = new Map<Json | undefined, string[]>([
+  ['tool-result', ['output', 'value']],
+  ['function_result', ['result']],
+]);
 
 /** Applies `change` to what a tool returned, and keeps its id. A picture that follows a result is all returned. */
 function mapReturned(section: Json, change: (returned: Json) => Json): Json {
   const wrapper = RESULT_WRAPPERS.find((key) => at(section, key));
   if (wrapper) return updateAt(section, [wrapper], (inner) => mapReturned(inner as Json, change));
+  const typed = TYPED_RESULTS.get(at(section, 'type'));
+  if (typed && at(section, ...typed) !== undefined) return updateAt(section, typed, (value) => change(value as Json));
   if (!RESULT_KEYS.some((key) => at(section, key) !== undefined)) return change(section);
   return mapChildren(section, (value, key) => (RESULT_KEYS.includes(key) ? change(value) : value));
 }

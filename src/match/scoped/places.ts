@@ -3,7 +3,7 @@ import { MCP, type Request } from '../../core/exchange.js';
 import { at, isItemList, isObject, type Json, listAt } from '../../core/json.js';
 import { isFromModel, type Step } from '../../core/step.js';
 import { isGeneration } from '../../dialects/choose.js';
-import type { Dialect } from '../../dialects/dialect.js';
+import { type Dialect, isOneResult } from '../../dialects/dialect.js';
 import { subjectOf } from '../../dialects/mcp.js';
 import type { Path } from '../../wire/json-literals.js';
 
@@ -39,7 +39,7 @@ export function placeOfRequest({ method, route, body }: Request): string {
 /** The blocks and tool calls of a message, each with its step, or else the message as a whole. */
 function blocksOf(message: Json, dialect: Dialect): { path: Path; step?: Step }[] {
   const fields = [dialect.blocksField ?? 'content', 'tool_calls'];
-  if (!isObject(message) || message.role === 'tool' || !fields.some((field) => isItemList(message[field])))
+  if (!isObject(message) || isOneResult(message, dialect) || !fields.some((field) => isItemList(message[field])))
     return [{ path: [], step: dialect.steps(message)[0] }];
   const stepOf = (field: string, value: Json): Step | undefined =>
     dialect.steps({ ...message, ...Object.fromEntries(fields.map((each) => [each, null])), [field]: value })[0];

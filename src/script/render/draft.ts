@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { shortHash } from '../../core/digest.js';
 import type { Request } from '../../core/exchange.js';
-import { at, isObject, type Json, listAt, textAt, tryParse } from '../../core/json.js';
+import { at, isObject, type Json, listAt, tryParse } from '../../core/json.js';
 import { modelOf } from '../../dialects/conversation.js';
+import { previousAnswerOf } from '../../dialects/kept-state.js';
 import {
   type Draft,
   type DraftCall,
@@ -35,7 +36,7 @@ function callOf({ name, id, arguments: given = {}, rawArguments }: ScriptedCall,
 export function draftOf(reply: ScriptedReply, request: Request, turn: number, renderer: Renderer): Draft {
   const { json, reasoning = '', refusal = '' } = reply;
   // Where the server keeps the conversation, every request looks like a first turn.
-  const seed = hash('sha256', JSON.stringify([turn, textAt(request.body, 'previous_response_id'), reply]), 'hex');
+  const seed = hash('sha256', JSON.stringify([turn, previousAnswerOf(request), reply]), 'hex');
   let { text = '', toolCalls = [] } = reply;
   if (json !== undefined) {
     // Frameworks that take structured output as a call add their tool after the user's.

@@ -1,9 +1,11 @@
 // Whether a reply's body is an answer. A VPN's login page and a server that has sent its 200 too early both say 200.
+
 import type { Reply, Request } from '../../core/exchange.js';
 import { at, isObject, type Json, listAt, numberAt, textAt, tryParse } from '../../core/json.js';
 import { isGeneration } from '../../dialects/choose.js';
 import { errorIn } from '../../dialects/failure.js';
 import type { StreamWatch } from '../../dialects/stream-watch.js';
+import { hasBrokenOff } from '../../dialects/vercel-gateway/dialect.js';
 import { isModelApi, withParsedBody } from '../../trajectory/model-api.js';
 import { eventsOf } from '../../wire/event.js';
 
@@ -46,6 +48,7 @@ function hasFailed(body: Json): boolean {
   return (
     !!errorIn(body) ||
     at(body, 'status') === 'failed' ||
+    hasBrokenOff(body) ||
     at(body, 'object') === 'error' ||
     /^(?:error|insufficient_system_resource)$/i.test(finish) ||
     // MiniMax.
@@ -58,7 +61,8 @@ const hasOnlyErrorFields = (body: Json): boolean =>
 
 function generationFault(body: Json): string | undefined {
   if (hasFailed(body)) return 'a failure inside a 200';
-  if (at(body, 'status') === 'cancelled' && at(body, 'object') === 'response') return 'it was cancelled';
+  if (at(body, 'status') === 'cancelled' && /^(?:response|interaction)$/.test(textAt(body, 'object') ?? ''))
+    return 'it was cancelled';
   const hasNoChoice = at(body, 'choices') !== undefined && !listAt(body, 'choices').length;
   // Cohere's and Ollama's answer is an object under `message`.
   const isBare = hasOnlyErrorFields(body) && !isObject(at(body, 'message'));

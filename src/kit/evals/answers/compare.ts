@@ -30,9 +30,9 @@ export interface CompareOptions {
 
 /** Providers' words for one ending. A call shows in the steps, and some providers end it with a plain stop. */
 const ENDINGS: [string, RegExp][] = [
-  ['stop', /^(?:stop|end_turn|stop_sequence|completed?|tool_calls?|tool_use|function_call)$/i],
+  ['stop', /^(?:stop|end_turn|stop_sequence|completed?|tool[_-]calls?|tool_use|function_call|requires_action)$/i],
   ['length', /^(?:length|max_tokens|max_output_tokens|incomplete)$/i],
-  ['refusal', /^(?:refusal|content_filter(?:ed)?|safety|guardrail_intervened)$/i],
+  ['refusal', /^(?:refusal|content[_-]filter(?:ed)?|safety|guardrail_intervened)$/i],
 ];
 const endingOf = (finish: string): string => ENDINGS.find(([, words]) => words.test(finish))?.[0] ?? finish;
 

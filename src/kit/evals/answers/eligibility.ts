@@ -1,6 +1,8 @@
 import type { Request } from '../../../core/exchange.js';
 import { at, isObject, type Json, listAt, textAt } from '../../../core/json.js';
 import { countsTokens, dialectOf, isGeneration } from '../../../dialects/choose.js';
+import { previousAnswerOf } from '../../../dialects/kept-state.js';
+import { providerOption, STORED_OPTIONS } from '../../../dialects/vercel-gateway/provider-options.js';
 
 /** Kinds of tool that the client runs. Any other kind, known or not, is taken to run at the provider. */
 const CLIENT_TOOL =
@@ -18,6 +20,10 @@ const STATE_FIELDS = [
   'cachedContent',
   'cached_content',
   'promptVariables',
+  'agent',
+  'environment',
+  'webhook_config',
+  'continuation_token',
 ];
 
 export const asksForAnswer = (request: Request): boolean =>
@@ -34,13 +40,18 @@ function isClientTool(tool: Json): boolean {
 }
 
 /** Why a request must not be sent a second time; undefined if it may be. */
-export function whyNotTwice({ body }: Request, isOtherRoute: boolean): string | undefined {
+export function whyNotTwice(request: Request, isOtherRoute: boolean): string | undefined {
+  const { body } = request;
   const has = (field: string): boolean => {
     const value = at(body, field);
     return Array.isArray(value) ? value.length > 0 : !!value;
   };
   const tools = [body, at(body, 'toolConfig'), ...listAt(body, 'input')].flatMap((holder) => at(holder, 'tools') ?? []);
   if (TOOL_FIELDS.some(has) || !tools.every(isClientTool)) return 'the provider runs tools for it';
-  const hasState = STATE_FIELDS.some(has) || at(body, 'prompt', 'id') || (isOtherRoute && has('previous_response_id'));
+  const hasState =
+    STATE_FIELDS.some(has) ||
+    at(body, 'prompt', 'id') ||
+    providerOption(body, [...STORED_OPTIONS, 'conversation', 'background']) ||
+    (isOtherRoute && previousAnswerOf(request));
   return hasState ? 'it uses state that the provider stores' : undefined;
 }

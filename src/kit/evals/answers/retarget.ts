@@ -19,7 +19,7 @@ function moved(request: Request, route: string, target: string): Request {
   const { name } = dialect;
   const portable = apiOfDialect(dialect)?.portable;
   // A route of the user's is taken to speak whatever it is sent.
-  const base = ROUTES.has(route) ? ROUTES.get(route)?.bases?.[name] : portable?.usualBase;
+  const base = ROUTES.has(route) ? ROUTES.get(route)?.bases?.[portable?.baseOf ?? name] : portable?.usualBase;
   const endpoint = portable?.endpoint.exec(request.path)?.[0];
   if (base === undefined || !endpoint) {
     throw new RepriseError(
@@ -29,7 +29,7 @@ function moved(request: Request, route: string, target: string): Request {
     );
   }
   const query = portable?.keepsQuery ? request.query : '';
-  const headers = Object.entries(request.headers).filter(([header]) => /^(?:anthropic|openai)-/.test(header));
+  const headers = Object.entries(request.headers).filter(([header]) => /^(?:anthropic|openai|ai)-/.test(header));
   return { ...request, route, path: base + endpoint, query, headers: Object.fromEntries(headers) };
 }
 
@@ -39,6 +39,8 @@ export function retarget(request: Request, target: string, ownRoutes: readonly s
   const next = route === request.route ? request : moved(request, route, target);
   if (next.form !== 'json' || !isObject(next.body))
     throw new RepriseError('bad_usage', `The request to /${request.route}${request.path} names no model to replace.`);
+  const [header] = apiOfDialect(dialectOf(next))?.modelHeaders ?? [];
+  if (header) return { ...next, headers: { ...next.headers, [header]: model } };
   const inPath = APIS.findLast(({ modelInPath }) => modelInPath?.test(next.path))?.modelInPath;
   const spelled = encodeURIComponent(model.replace(/^models\//, '')).replaceAll('%40', '@');
   return {

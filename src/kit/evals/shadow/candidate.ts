@@ -4,7 +4,7 @@ import { at, isObject, type Json, textAt, without } from '../../../core/json.js'
 import { type Post, postRequest } from '../../../core/post.js';
 import { splitQuery } from '../../../core/query.js';
 import { clip } from '../../../core/text.js';
-import { dialectOf } from '../../../dialects/choose.js';
+import { dialectOf, headersToSend } from '../../../dialects/choose.js';
 import { StreamWatch } from '../../../dialects/stream-watch.js';
 import { CREDENTIAL_FIELDS } from '../../../redact/sources.js';
 import type { Incoming } from '../../../transports/http/incoming.js';
@@ -32,7 +32,7 @@ export function answerFault(request: Request, reply: Reply, endedCleanly = true)
   return fault && reply.framing === 'whole' ? `${fault}: ${reply.frames.join('')}` : fault;
 }
 
-/** The Responses API keeps an answer unless it is told not to. */
+/** The Responses and Interactions APIs keep an answer unless they are told not to. */
 function unstored(request: Request): Buffer {
   const { body } = request;
   const isKept = at(body, 'store') || dialectOf(request).storesAnswers;
@@ -54,23 +54,24 @@ export class CandidateModel {
       { ...request, path, body: this.pipeline.reader.parse(incoming.content.joined()) ?? null },
       target,
     );
+    const changed = Object.entries(mirror.headers).filter(([name, value]) => value !== request.headers[name]);
     return {
       method: 'POST',
       route: incoming.route,
       rest: mirror.path + (query && `?${query}`),
-      headers: withoutHeaders(incoming.headers, OF_ONE_CALL),
+      headers: { ...withoutHeaders(incoming.headers, OF_ONE_CALL), ...Object.fromEntries(changed) },
       bytes: unstored(mirror),
     };
   }
 
   /** A call to another provider. `request` is redacted, and the only key is that provider's. */
   elsewhere(request: Request): Call {
-    const { route, path, query, headers, body } = request;
+    const { route, path, query, body } = request;
     return {
       method: 'POST',
       route,
       rest: path + (query && `?${query}`),
-      headers: { ...headers, 'content-type': 'application/json', ...keyHeaders(route, this.env) },
+      headers: { ...headersToSend(request), ...keyHeaders(route, this.env) },
       bytes: unstored({ ...request, body: isObject(body) ? without(body, ...CREDENTIAL_FIELDS) : body }),
     };
   }

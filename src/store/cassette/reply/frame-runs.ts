@@ -61,8 +61,8 @@ export function runsOf({ framing, frames }: Pick<Reply, 'framing' | 'frames'>): 
     const literals = event.data === undefined ? [] : literalsOf(frame, event);
     const objects = argumentObjects(frame, literals);
     const hasLayout = frames.length > 1 && isObject(event.data) && !objects.length;
-    const layout = hasLayout ? FrameLayout.of(frame, literals, namesPlace) : undefined;
-    const blanks = layout?.blanks ?? (literals.length ? blanksIn(frame, literals, namesPlace) : []);
+    const layout = hasLayout ? FrameLayout.of(frame, literals, namesPlace(event)) : undefined;
+    const blanks = layout?.blanks ?? (literals.length ? blanksIn(frame, literals, namesPlace(event)) : []);
     const columns = blanks
       .map(({ start, end, literal }) => ({
         start,

@@ -48,11 +48,11 @@ function escapesIn(spellings: string): string[] {
   return [...units].filter((unit) => !SURROGATE.test(unit)).sort();
 }
 
-/** The key, or for a bare `delta` the middle of an event's type such as `response.output_text.delta`. */
+/** The key, or for a bare `delta` the middle of an event's type such as `response.output_text.delta` or `text-delta`. */
 function keyOf([first]: Source): string {
   const key = first?.column.key ?? 'text';
   if (key === 'partial_json') return 'arguments';
-  return key === 'delta' ? (textAt(first?.run.event.data, 'type')?.split('.').at(-2) ?? key) : key;
+  return key === 'delta' ? (textAt(first?.run.event.data, 'type')?.split(/[.-]/).at(-2) ?? key) : key;
 }
 
 export class NamedTexts {
