@@ -1,5 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { GoogleGenAI } from '@google/genai';
+import { createGateway, generateText, jsonSchema, stepCountIs, streamText } from 'ai';
 import OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
 import { REPLIES, send } from '../support/providers.mjs';
@@ -82,6 +83,50 @@ async function geminiAgent(proxy, apiKey, stream, question) {
   }
 }
 
+async function gatewayAgent(proxy, apiKey, stream, prompt) {
+  const call = {
+    model: createGateway({ baseURL: `${proxy.baseUrl('vercel')}/v3/ai`, apiKey })('openai/gpt-5'),
+    tools: { weather: { inputSchema: jsonSchema(parameters), execute: weather } },
+    stopWhen: stepCountIs(3),
+    prompt,
+  };
+  if (!stream) return (await generateText(call)).text;
+  const result = streamText({ ...call, onError() {} });
+  for await (const { error } of result.fullStream) if (error) throw error;
+  return result.text;
+}
+
+const interactionsAgent = (isChained) => async (proxy, apiKey, stream, text) => {
+  const client = new GoogleGenAI({ apiKey, vertexai: false, httpOptions: { baseUrl: proxy.baseUrl('gemini') } });
+  const tools = [{ type: 'function', name: 'weather', parameters }];
+  const input = [{ type: 'user_input', content: [{ type: 'text', text }] }];
+  for (let body = { model: 'gemini', tools, stream, input }; ; ) {
+    const reply = await client.interactions.create(body);
+    const { id, steps } = stream ? await joinedInteraction(reply) : reply;
+    const results = steps
+      .filter(({ type }) => type === 'function_call')
+      .map((call) => ({ type: 'function_result', call_id: call.id, result: weather(call.arguments) }));
+    if (!results.length) return steps.at(-1).content[0].text;
+    body = isChained
+      ? { ...body, previous_interaction_id: id, input: results }
+      : { ...body, input: [...body.input, ...steps, ...results] };
+  }
+};
+
+async function joinedInteraction(events) {
+  const steps = [];
+  let text = '';
+  for await (const { event_type, index, step, delta, interaction } of events) {
+    if (step) [steps[index], text] = [step, ''];
+    if (delta) text += delta.text ?? delta.arguments ?? delta.signature;
+    if (event_type === 'interaction.completed') return { ...interaction, steps };
+    if (event_type !== 'step.stop') continue;
+    if (steps[index].type === 'thought') steps[index].signature = text;
+    else if (steps[index].type === 'function_call') steps[index].arguments = JSON.parse(text);
+    else steps[index].content = [{ type: 'text', text }];
+  }
+}
+
 /** Asks for the tools and then answers, with new ids and another chunking each time. */
 async function provider(reply, stream) {
   const box = await sandbox(({ body, json }, response) => {
@@ -101,6 +146,9 @@ const AGENTS = [
   ['OpenAI Responses by previous_response_id', responsesAgent(true), REPLIES.responses],
   ['Anthropic', anthropicAgent, REPLIES.anthropic],
   ['Gemini', geminiAgent, REPLIES.gemini],
+  ['Gemini Interactions', interactionsAgent(false), REPLIES.interactions],
+  ['Gemini Interactions by previous_interaction_id', interactionsAgent(true), REPLIES.interactions],
+  ['Vercel AI Gateway', gatewayAgent, REPLIES.gateway],
 ];
 
 describe.each(AGENTS)('%s', (_, agent, reply) => {

@@ -1,3 +1,4 @@
+import { embedMany } from 'ai';
 import { expect, test } from 'vitest';
 import { connect, scripted } from './sdks.mjs';
 
@@ -27,6 +28,8 @@ const EMBEDDERS = {
   Ollama: async (proxy) => (await connect.ollama(proxy).embed({ model: 'm', input: TEXTS })).embeddings,
   "Ollama's older API": (proxy) =>
     each(async (prompt) => (await connect.ollama(proxy).embeddings({ model: 'm', prompt })).embedding),
+  'Vercel AI Gateway': async (proxy) =>
+    (await embedMany({ model: connect.vercel(proxy).embeddingModel('openai/m'), values: TEXTS })).embeddings,
   Cohere: async (proxy) => (await connect.cohere(proxy).embed(cohereBody)).embeddings.float,
 };
 

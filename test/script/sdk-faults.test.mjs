@@ -15,6 +15,9 @@ const THROWN = {
   responses: OPENAI,
   anthropic: OPENAI.replace('InternalServerError 503', 'OverloadedError 529'),
   gemini: 'ApiError 429, ApiError 503, ApiError 500, ApiError 400, ApiError 400',
+  interactions: OPENAI,
+  gateway:
+    'GatewayRateLimitError 429, GatewayInternalServerError 503, GatewayInternalServerError 500, GatewayAuthenticationError 401, GatewayInvalidRequestError 400',
   converse: BEDROCK,
   invoke: BEDROCK,
   ollama: 'ResponseError 429, ResponseError 503, ResponseError 500, ResponseError 401, ResponseError 400',
@@ -29,9 +32,10 @@ const THROWN_IN_STREAM = {
   converse: 'ModelStreamErrorException',
   invoke: 'ModelStreamErrorException',
   ollama: 'Error',
+  gateway: 'Object',
 };
 
-const classOf = (error) => (error.name === 'Error' ? error.constructor.name : error.name);
+const classOf = (error) => ((error.name ?? 'Error') === 'Error' ? error.constructor.name : error.name);
 const statusOf = (error) => error.status ?? error.statusCode ?? error.status_code ?? error.$metadata?.httpStatusCode;
 const failure = (asked) =>
   asked.then(
@@ -52,10 +56,12 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
     const thrown = [];
     for (const type of ERRORS) {
       const error = await failure(ask(proxy));
-      expect(error.message).toContain(`Now ${type}`);
+      // The AI SDK has its own words for a refused key.
+      expect(error.message).toMatch(sdk === 'gateway' && type === 'unauthorized' ? /authenticat/ : `Now ${type}`);
       thrown.push(`${classOf(error)} ${statusOf(error)}`);
     }
-    expect(thrown.join(', ')).toBe(THROWN[sdk]);
+    // `generateText` throws a copy of that error, without its status.
+    expect(thrown.join(', ').replace('GatewayAuthenticationError undefined', 'GatewayAuthenticationError 401')).toBe(THROWN[sdk]);
   });
 
   test('waits out latency and a stall that ends', async () => {
@@ -71,10 +77,12 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
   });
 
   test('throws on a disconnect', () =>
-    meet('disconnect', (asked) => expect(asked).rejects.toThrow(/terminated|aborted|Connection error/)));
+    meet('disconnect', (asked) =>
+      expect(asked).rejects.toThrow(/terminated|aborted|Connection error|Gateway request failed|Failed to process/),
+    ));
 
   // Cohere's SDK hands a body that is not JSON on as a reply with no message.
-  const unparsed = sdk === 'cohere' && !stream ? /undefined/ : /JSON/;
+  const unparsed = (!stream && { cohere: /undefined/, gateway: /Gateway request failed/ }[sdk]) || /JSON/;
 
   test('throws on an early end, or is left with part of the text and no finish', () =>
     meet('early-end', async (asked) => {
@@ -82,12 +90,13 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
       if (/chat|anthropic|ollama/.test(sdk)) return expect(asked).rejects.toThrow(/finish_reason|ended|receive done/);
       const { text, finish } = await asked;
       expect(text).toMatch(/^It is (sunny )?$/);
-      expect(finish).toBe(sdk === 'responses' ? 'in_progress' : undefined);
+      expect(finish).toBe({ responses: 'in_progress', gateway: 'other' }[sdk]);
     }));
 
   test('reports an error inside the stream', () =>
     meet({ type: 'stream-error', message: 'Out of luck' }, async (asked) => {
-      if (stream && sdk === 'cohere') return expect((await asked).finish).toBe('ERROR');
+      const finish = stream && { cohere: 'ERROR', interactions: 'api_error' }[sdk];
+      if (finish) return expect((await asked).finish).toBe(finish);
       const error = await failure(asked);
       expect(error.message).toContain('Out of luck');
       expect(classOf(error)).toBe(stream ? THROWN_IN_STREAM[sdk] : THROWN[sdk].split(/,? /)[4]);
@@ -96,8 +105,8 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
   test('throws on malformed JSON, or skips the line', async () => {
     const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
     await meet('malformed-json', async (asked) =>
-      stream && sdk === 'ollama'
-        ? expect((await asked).text).toBe('It is sunny ')
+      stream && /ollama|interactions/.test(sdk)
+        ? expect((await asked).text).toBe(sdk === 'ollama' ? 'It is sunny ' : 'It is today.')
         : expect(asked).rejects.toThrow(unparsed),
     );
     warn.mockRestore();
@@ -111,6 +120,7 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
     expect(await called()).toEqual([['weather', { city: { value: 'Oslo' } }]]);
     expect(await called()).toEqual([['no_such_tool', CALL.arguments]]);
     if (sdk === 'ollama') await expect(ask(proxy)).rejects.toThrow('error parsing tool call');
+    else if (sdk === 'interactions' && !stream) await expect(ask(proxy)).rejects.toThrow('cannot be parsed');
     else if (sdk === 'gemini' || (sdk === 'converse' && !stream)) {
       expect(await ask(proxy)).toMatchObject({ calls: [], finish: expect.stringMatching(/^malformed_/i) });
     } else {

@@ -1,6 +1,7 @@
 import { zodResponseFormat, zodTextFormat } from 'openai/helpers/zod';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { ask as askRaw } from '../support/chat.mjs';
 import { all, connect, scripted, WAYS } from './sdks.mjs';
 
 const TEXT = 'Sunny in Zürich ☀️ and 東京 😀😀😀,\n\n"warm" too.';
@@ -15,12 +16,14 @@ const FINISHES = {
   anthropic: CLAUDE,
   invoke: CLAUDE,
   gemini: ['STOP', 'STOP', 'MAX_TOKENS', 'SAFETY'],
+  interactions: ['completed', 'requires_action', 'incomplete', 'safety'],
+  gateway: ['stop', 'tool-calls', 'length', 'content-filter'],
   converse: ['end_turn', 'tool_use', 'max_tokens', 'content_filtered'],
   ollama: ['stop', 'stop', 'length', 'stop'],
   cohere: ['COMPLETE', 'TOOL_CALL', 'MAX_TOKENS', 'COMPLETE'],
 };
 
-describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, ask }) => {
+describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
   const [stop, called, length, filtered] = FINISHES[sdk];
 
   test('reads text, reasoning, usage and each finish reason', async () => {
@@ -34,7 +37,8 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, ask }) => {
     });
     expect(await ask(proxy)).toMatchObject({ text: TEXT, reasoning: 'Look outside.', usage: [12, 34], finish: stop });
     expect(await ask(proxy)).toMatchObject({ text: 'Sun', reasoning: '', finish: length });
-    expect(await ask(proxy)).toMatchObject({ text: '', finish: filtered });
+    if (sdk === 'interactions' && !stream) await expect(ask(proxy)).rejects.toThrow(filtered);
+    else expect(await ask(proxy)).toMatchObject({ text: '', finish: filtered });
     expect(await ask(proxy)).toMatchObject({ text: '', calls: [], finish: stop });
   });
 
@@ -188,4 +192,39 @@ test('counting tokens gives a count, and uses no reply up', async () => {
     (await (await post(proxy, claude, { messages })).json()).input_tokens,
   ]).toEqual([7, 7, 7, 7, 7]);
   expect((await openai.responses.create({ model: 'm', input: 'Hi' })).output_text).toBe('Once.');
+});
+
+test("Mistral's route streams each call whole and gives embeddings an id, as its SDK requires", async () => {
+  const proxy = await scripted({ embeddings: true }, { reply: { toolCalls: [{ name: 'weather', arguments: CITY }] } });
+  const client = connect.openai(proxy).withOptions({ baseURL: `${proxy.baseUrl('mistral')}/v1` });
+  const chunks = await all(client.chat.completions.create({ model: 'm', messages, stream: true }));
+  expect(chunks.flatMap(({ choices }) => choices[0].delta.tool_calls ?? [])).toMatchObject([
+    { function: { name: 'weather', arguments: JSON.stringify(CITY) } },
+  ]);
+  expect((await client.embeddings.create({ model: 'm', input: 'a' })).id).toMatch(/^[\da-f]{32}$/);
+});
+
+test("the gateway answers AI SDK 5 in that version's form", async () => {
+  const proxy = await scripted({ reply: { text: 'Hi', usage: { input: 3, output: 4 } } });
+  const headers = { 'ai-language-model-specification-version': '2', 'ai-language-model-streaming': 'false' };
+  const { json } = await askRaw(proxy, { prompt: messages }, { path: '/vercel/v1/ai/language-model', headers });
+  expect(json).toMatchObject({ finishReason: 'stop', usage: { inputTokens: 3, outputTokens: 4, totalTokens: 7 } });
+  expect(proxy.report().counts.faked).toBe(1);
+});
+
+test.for([false, true])('a chain of interactions counts its turns, streamed: %s', async (stream) => {
+  const proxy = await scripted(...[1, 2, 3].map((turn) => ({ when: { turn, user: 'Next' }, reply: `Turn ${turn}` })));
+  const input = [
+    { type: 'text', text: 'Next' },
+    { type: 'image', uri: 'files/a' },
+  ];
+  let previous_interaction_id;
+  for (const turn of [1, 2, 3]) {
+    const reply = connect.gemini(proxy).interactions.create({ model: 'm', input, previous_interaction_id, stream });
+    const events = stream
+      ? await all(reply)
+      : [{ interaction: await reply, delta: { text: (await reply).output_text } }];
+    expect(events.map(({ delta }) => delta?.text ?? '').join('')).toBe(`Turn ${turn}`);
+    previous_interaction_id = events[0].interaction.id;
+  }
 });

@@ -3,6 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import * as aws from '@aws-sdk/client-bedrock-runtime';
 import { GoogleGenAI } from '@google/genai';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { createGateway, generateText, jsonSchema, streamText } from 'ai';
 import { CohereClientV2 } from 'cohere-ai';
 import { Ollama } from 'ollama';
 import OpenAI from 'openai';
@@ -25,6 +26,7 @@ export const connect = {
   anthropic: (proxy, { retries = 0 } = {}) =>
     new Anthropic({ baseURL: proxy.baseUrl('anthropic'), apiKey, logLevel: 'off', maxRetries: retries }),
   gemini: (proxy) => new GoogleGenAI({ apiKey, vertexai: false, httpOptions: { baseUrl: proxy.baseUrl('gemini') } }),
+  vercel: (proxy) => createGateway({ baseURL: `${proxy.baseUrl('vercel')}/v3/ai`, apiKey }),
   bedrock: (proxy, { retries = 0 } = {}) =>
     new aws.BedrockRuntime({
       endpoint: proxy.baseUrl('bedrock'),
@@ -251,8 +253,67 @@ async function cohere(proxy, { stream, forced, signal: abortSignal, ...options }
   return said(content, calls, events.at(-1).delta ?? {});
 }
 
+async function gateway(proxy, { stream, forced, signal, retries = 0 }) {
+  const call = {
+    model: connect.vercel(proxy)('openai/gpt-5'),
+    messages: [question],
+    tools: { weather: { inputSchema: jsonSchema(schema) } },
+    toolChoice: forced && 'required',
+    maxRetries: retries,
+    abortSignal: signal,
+  };
+  const said = ({ text, reasoningText = '', toolCalls, finishReason, usage }) => ({
+    text,
+    reasoning: reasoningText,
+    calls: toolCalls.map(({ toolName, input, toolCallId }) => [toolName, input, toolCallId]),
+    finish: finishReason,
+    usage: [usage.inputTokens, usage.outputTokens],
+  });
+  if (!stream) return said(await generateText(call));
+  const result = streamText({ ...call, onError() {} });
+  const failed = (await all(result.fullStream)).find(({ type }) => type === 'error' || type === 'abort');
+  if (failed) throw failed.error ?? new Error('aborted');
+  return said((await result.steps)[0]);
+}
+
+async function interactions(proxy, { stream, forced, signal, retries = 0 }) {
+  const body = {
+    model: 'gemini-3-flash',
+    input: question.content,
+    tools: [{ type: 'function', name: 'weather', parameters: schema }],
+    generation_config: forced && { tool_choice: 'any' },
+    stream,
+  };
+  const reply = await connect.gemini(proxy).interactions.create(body, { maxRetries: retries, signal });
+  const said = (steps = [], { status, usage }) => ({
+    text: joined(steps, (step) => step.content?.[0].text),
+    reasoning: joined(steps, (step) => step.signature && step.summary[0].text),
+    calls: steps.filter(({ type }) => type === 'function_call').map((call) => [call.name, call.arguments, call.id]),
+    finish: status,
+    usage: [usage?.total_input_tokens, usage?.total_output_tokens + usage?.total_thought_tokens],
+  });
+  if (!stream) return said(reply.steps, reply);
+  const events = await all(reply);
+  const steps = events
+    .filter(({ step }) => step)
+    .map(({ index, step }) => {
+      const read = (field) =>
+        joined(events, (event) => (event.index === index && event.delta ? field(event.delta) : ''));
+      return {
+        ...step,
+        content: [{ text: read((delta) => delta.text) }],
+        summary: [{ text: read((delta) => delta.content?.text) }],
+        signature: read((delta) => delta.signature),
+        arguments: parsed(read((delta) => delta.arguments)),
+      };
+    });
+  const { interaction, error } = events.at(-1);
+  return said(steps, interaction ?? { status: error?.code });
+}
+
+const SDKS = { chat, responses, anthropic, gemini, interactions, converse, invoke, ollama, cohere, gateway };
+
 /** Each SDK whole and streamed. `ask(proxy, { forced, retries, signal })` offers one tool, `weather`. */
-export const WAYS = Object.entries({ chat, responses, anthropic, gemini, converse, invoke, ollama, cohere }).flatMap(
-  ([sdk, ask]) =>
-    [false, true].map((stream) => ({ sdk, stream, ask: (proxy, options) => ask(proxy, { ...options, stream }) })),
+export const WAYS = Object.entries(SDKS).flatMap(([sdk, ask]) =>
+  [false, true].map((stream) => ({ sdk, stream, ask: (proxy, options) => ask(proxy, { ...options, stream }) })),
 );

@@ -210,7 +210,71 @@ function cohere({ text = '', calls = [], run = 1, size = 4 }) {
   ]);
 }
 
-export const REPLIES = { chat, responses, anthropic, gemini };
+/** The deltas of parallel calls take turns, as only their ids tell them apart. */
+function gateway({ text = '', calls = [], run = 1, size = 4, stream }) {
+  const made = calls.map(([toolName, args], index) => ({
+    type: 'tool-call',
+    toolCallId: `call_run${run}n${index}`,
+    toolName,
+    input: JSON.stringify(args),
+  }));
+  const ending = {
+    finishReason: { unified: calls.length ? 'tool-calls' : 'stop', raw: 'completed' },
+    usage: { inputTokens: { total: 11, noCache: 11 }, outputTokens: { total: 7, text: 7 } },
+    providerMetadata: { gateway: { generationId: `gen_run${run}` } },
+  };
+  if (!stream) return whole({ content: [...(text ? [{ type: 'text', text }] : []), ...made], ...ending });
+  const id = `msg_run${run}`;
+  const said = pieces(text, size).map((delta) => ({ type: 'text-delta', id, delta }));
+  const inputs = made.flatMap(({ toolCallId, input }) =>
+    pieces(input, size).map((delta, place) => [place, { type: 'tool-input-delta', id: toolCallId, delta }]),
+  );
+  return sse(
+    [
+      { type: 'stream-start', warnings: [] },
+      { type: 'response-metadata', id: `resp_run${run}`, timestamp: new Date(run).toISOString(), modelId: 'gpt-5' },
+      ...(text ? [{ type: 'text-start', id }, ...said, { type: 'text-end', id }] : []),
+      ...made.map(({ toolCallId, toolName }) => ({ type: 'tool-input-start', id: toolCallId, toolName })),
+      ...inputs.sort(([a], [b]) => a - b).map(([, event]) => event),
+      ...made.flatMap((call) => [{ type: 'tool-input-end', id: call.toolCallId }, call]),
+      { type: 'finish', ...ending },
+    ].map(data),
+  );
+}
+
+const interactionEvent = (event_type, rest) => `event: ${event_type}\n${data({ ...rest, event_type })}`;
+
+function interactions({ text = '', calls = [], run = 1, size = 4, stream }) {
+  const steps = [
+    { type: 'thought', signature: btoa(`signed ${run}`) },
+    ...(text ? [{ type: 'model_output', content: [{ type: 'text', text }] }] : []),
+    ...calls.map(([name, args], index) => ({ type: 'function_call', id: `run${run}n${index}`, name, arguments: args })),
+  ];
+  const head = { id: `v1_run${run}`, object: 'interaction', model: 'gemini' };
+  const interaction = {
+    ...head,
+    status: calls.length ? 'requires_action' : 'completed',
+    updated: new Date(run * 1000).toISOString(),
+    usage: { total_input_tokens: 11, total_output_tokens: 5, total_thought_tokens: 2 },
+  };
+  if (!stream) return whole({ ...interaction, steps });
+  const events = ({ signature, content, arguments: args, ...step }, index) => [
+    interactionEvent('step.start', { index, step: { ...step, arguments: args && {} } }),
+    ...[
+      ...(signature ? [{ type: 'thought_signature', signature }] : []),
+      ...pieces(content?.[0].text ?? '', size).map((part) => ({ type: 'text', text: part })),
+      ...pieces(JSON.stringify(args) ?? '', size).map((part) => ({ type: 'arguments_delta', arguments: part })),
+    ].map((delta) => interactionEvent('step.delta', { index, delta })),
+    interactionEvent('step.stop', { index }),
+  ];
+  return sse([
+    interactionEvent('interaction.created', { interaction: { ...head, status: 'in_progress' } }),
+    ...steps.flatMap(events),
+    interactionEvent('interaction.completed', { interaction }),
+  ]);
+}
+
+export const REPLIES = { chat, responses, anthropic, gemini, gateway, interactions };
 
 const messages = { model: 'm', messages: [{ role: 'user', content: 'Hi' }], stream: true };
 const contents = { contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] };
@@ -232,6 +296,20 @@ export const STREAMS = [
   stream('Anthropic', '/anthropic/v1/messages', messages, anthropic, named('error', failure)),
   stream('Gemini events', `${GEMINI}?alt=sse`, contents, gemini, data(failure)),
   stream('Gemini array', GEMINI, contents, geminiArray, `,${JSON.stringify(failure)}`),
+  stream(
+    'Interactions',
+    '/gemini/v1beta/interactions',
+    { model: 'm', input: 'Hi', stream: true },
+    interactions,
+    interactionEvent('error', failure),
+  ),
+  stream(
+    'Vercel AI Gateway',
+    '/vercel/v4/ai/language-model',
+    { prompt: messages.messages },
+    gateway,
+    data({ type: 'error', ...failure }),
+  ),
   stream('Converse', '/bedrock/model/arn%3Aa%2Fb/converse-stream', messages, converse, throttled),
   stream('InvokeModel', '/bedrock/model/anthropic.m/invoke-with-response-stream', messages, bedrockInvoke, throttled),
   stream('Ollama', '/ollama/api/chat', messages, ollama, '{"error":"Overloaded"}\n'),

@@ -36,14 +36,19 @@ interface ScriptedChoice {
   last: object;
 }
 
-function chatChoice({ text, reasoning, refusal, calls, finish }: Draft, { route, body }: Request): ScriptedChoice {
+function chatChoice(
+  { text, reasoning, refusal, calls, finish }: Draft,
+  { route, path, body }: Request,
+): ScriptedChoice {
   const reasoningField = SAY_REASONING.has(route) ? 'reasoning' : 'reasoning_content';
   const content = text || (calls.length || refusal ? null : '');
   // A request with the older `functions` gets one call, in the older form.
   const older = at(body, 'functions') && !at(body, 'tools') ? calls[0] : undefined;
+  // Mistral streams each call whole, and its SDK rejects a delta that has no name.
+  const isWhole = route === 'mistral' || path.includes('/publishers/mistralai/');
   const callDeltas = (call: DraftCall, index: number): object[] => [
-    { tool_calls: [{ index, ...toolCallOf(call, '') }] },
-    ...deltasOf(call.text).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
+    { tool_calls: [{ index, ...toolCallOf(call, isWhole ? call.text : '') }] },
+    ...deltasOf(isWhole ? '' : call.text).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
   ];
   const olderDeltas = ({ name, text }: DraftCall): object[] => [
     { function_call: { name, arguments: '' } },

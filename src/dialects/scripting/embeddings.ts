@@ -4,7 +4,7 @@ import { textOf } from '../content.js';
 /** `asked` is the size in the request, `usual` the size that the model has otherwise. */
 export type VectorMaker = (text: string, asked: Json | undefined, usual: number) => number[];
 /** Gives the body of the reply to a request for embeddings. */
-export type EmbeddingsWriter = (body: Json, embed: VectorMaker, model: string) => object;
+export type EmbeddingsWriter = (body: Json, embed: VectorMaker, model: string, route: string) => object;
 
 /** An input may be given as token ids, such as `[9906, 1917]`. Each id then counts as a word. */
 export function textsOf(input: Json | undefined): string[] {

@@ -17,5 +17,5 @@ export function renderEmbeddings(request: Request, dimensions?: number): Reply |
     // Nine digits are enough for a 32-bit float.
     return Array.from(vectorOf(text, Math.min(size, MOST_DIMENSIONS)), (value) => Math.round(value * 1e9) / 1e9);
   };
-  return write && whole(write(request.body, embed, modelNameOf(request)));
+  return write && whole(write(request.body, embed, modelNameOf(request), request.route));
 }

@@ -52,6 +52,28 @@ export const DIALECTS = {
       { role: 'user', parts: [{ functionResponse: { name: 'weather', response: { output } } }] },
     ],
   },
+  interactions: {
+    path: () => '/gemini/v1beta/interactions',
+    body: (input, stream) => ({ model: 'm', stream, input }),
+    user: (text) => ({ type: 'user_input', content: [{ type: 'text', text }] }),
+    turn: (id, city, result) => [
+      { type: 'function_call', id, name: 'weather', arguments: { city } },
+      { type: 'function_result', call_id: id, result },
+    ],
+  },
+  gateway: {
+    path: () => '/vercel/v4/ai/language-model',
+    headers: (stream) => ({ 'ai-language-model-id': 'm', 'ai-language-model-streaming': stream }),
+    body: (prompt) => ({ prompt }),
+    user: (text) => ({ role: 'user', content: [{ type: 'text', text }] }),
+    turn: (toolCallId, city, value) => [
+      { role: 'assistant', content: [{ type: 'tool-call', toolCallId, toolName: 'weather', input: { city } }] },
+      {
+        role: 'tool',
+        content: [{ type: 'tool-result', toolCallId, toolName: 'weather', output: { type: 'text', value } }],
+      },
+    ],
+  },
   bedrock: {
     path: (stream) => `/bedrock/model/m/converse${stream ? '-stream' : ''}`,
     body: (messages) => ({ messages }),
@@ -65,11 +87,11 @@ export const DIALECTS = {
 
 /** Three requests, whatever the answers: the question, then with one result, then with an equal second one. */
 export async function converse(url, name, stream) {
-  const { path, body, user, turn } = DIALECTS[name];
+  const { path, headers: ownHeaders, body, user, turn } = DIALECTS[name];
   const history = [user('Weather?')];
   const replies = [];
   for (const next of [turn('call_1', 'Oslo', 'sunny'), turn('call_2', 'Rome', 'sunny'), []]) {
-    const headers = { 'content-type': 'application/json' };
+    const headers = { 'content-type': 'application/json', ...ownHeaders?.(stream) };
     const reply = await fetch(url + path(stream), {
       method: 'POST',
       headers,

@@ -9,7 +9,7 @@ const resultsIn = ({ body }) => String(body).match(/sunny|snow/g);
 /** Answers with the results that it was told, in the dialect that asked. */
 const model = (route) => (request, response) => {
   const [path, query = ''] = request.url.split('?');
-  const asked = { method: 'POST', route, path, query, headers: {}, form: 'json', body: request.json };
+  const asked = { method: 'POST', route, path, query, headers: request.headers, form: 'json', body: request.json };
   const reply = renderReply({ text: `told:${resultsIn(request)}` }, asked, 1);
   response.writeHead(200, reply.headers).end(bodyBytes(reply));
 };

@@ -33,6 +33,7 @@ describe('each route is asked in its own form, and replays', () => {
     ['azure:m', '/openai/v1/chat/completions', ...openai],
     ['groq:m', '/openai/v1/chat/completions', ...openai],
     ['openrouter:a/m:free', '/api/v1/chat/completions', ...openai],
+    ['vercel:a/m', '/v1/chat/completions', ...openai],
     ['anthropic:m', '/v1/messages', ...claude],
     ['gemini:m', '/v1beta/models/m:generateContent', ...google],
     ['vertex:m', '/v1/publishers/google/models/m:generateContent', ...google],
