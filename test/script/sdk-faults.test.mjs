@@ -61,7 +61,9 @@ describe.each(WAYS)('$sdk, stream: $stream', ({ sdk, stream, ask }) => {
       thrown.push(`${classOf(error)} ${statusOf(error)}`);
     }
     // `generateText` throws a copy of that error, without its status.
-    expect(thrown.join(', ').replace('GatewayAuthenticationError undefined', 'GatewayAuthenticationError 401')).toBe(THROWN[sdk]);
+    expect(thrown.join(', ').replace('GatewayAuthenticationError undefined', 'GatewayAuthenticationError 401')).toBe(
+      THROWN[sdk],
+    );
   });
 
   test('waits out latency and a stall that ends', async () => {
