@@ -21,7 +21,7 @@ const NOISE_KEY =
 /** Below these keys is the model's own data, where an `id` is content. */
 const CONTENT_KEY = /^(?:input|args|arguments|parameters|parsed|actions?|\w*schema|data|results?|structuredContent)$/;
 /** What a stream sends once and with no index, so that only order and number tell such items apart. */
-const ORDERED_KEY = /^(?:functionCall|executableCode|codeExecutionResult|annotations|data)$/;
+const ORDERED_KEY = /^(?:functionCall|executableCode|codeExecutionResult|annotations|data|toolName)$/;
 /**
  * Outside a generation, these are part of the answer: what the body is, where to go next, and what a client sends back
  * to page or to cache. With the old ones kept, its next request would miss. Any other header may change freely.

@@ -1,4 +1,5 @@
 import type { Recording, Redacted, World } from '../core/exchange.js';
+import { withGatewayHeaders } from '../dialects/vercel-gateway/older-recordings.js';
 import type { Fingerprint, Side } from '../match/fingerprint.js';
 import type { Fingerprinter } from '../match/fingerprinter.js';
 import { unusualFolders } from '../match/paths.js';
@@ -30,6 +31,7 @@ export class Entry implements Side {
   ) {
     this.key = recordingKey(cassette, file, recording.id);
     recording.request.route = presentRouteOf(recording.request.route);
+    recording.request.headers = withGatewayHeaders(recording);
     this.world = recording.world;
     this.unusual = unusualFolders(this.world.folders);
     this.aliases = recording.aliases;

@@ -5,7 +5,7 @@ import { retarget } from '../../src/kit/evals/answers/retarget.ts';
 import { turnsOf } from '../../src/trajectory/turns.ts';
 import { expectAll } from '../match/machines.mjs';
 import { ask, sendJson } from '../support/chat.mjs';
-import { data, REPLIES, send, sse } from '../support/providers.mjs';
+import { data, interactions, send, sse } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const PATH = '/gemini/v1beta/interactions';
@@ -85,7 +85,7 @@ test.for([false, true])('a chain is one conversation, streamed: %s', (stream) =>
   const turn = (run, body, answer) => ({
     outcome: 'recorded',
     request: request({ model: 'm', ...body }),
-    reply: replyOf(stream ? 'sse' : 'whole', REPLIES.interactions({ ...answer, run, stream }).frames),
+    reply: replyOf(stream ? 'sse' : 'whole', interactions({ ...answer, run, stream }).frames),
   });
   const turns = turnsOf([
     turn(1, { input: 'Go' }, { calls: [['run', {}]] }),
@@ -129,7 +129,7 @@ test("Google's own tools are read, and so is the form of its SDKs' version 1", (
 });
 
 test("shadow asks another model and has nothing stored, and no agent's task runs twice", async () => {
-  const box = await sandbox((_, response) => send(response, REPLIES.interactions({ text: 'Hello' })));
+  const box = await sandbox((_, response) => send(response, interactions({ text: 'Hello' })));
   const served = await box.serve('passthrough', ['--shadow', 'next']);
   await ask(served, { model: 'm', input: 'Hi' }, { path: PATH });
   expect((await served.stop()).stderr).toContain('1 of 1 answers are the same');

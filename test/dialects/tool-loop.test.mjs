@@ -3,7 +3,7 @@ import { GoogleGenAI } from '@google/genai';
 import { createGateway, generateText, jsonSchema, stepCountIs, streamText } from 'ai';
 import OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
-import { REPLIES, send } from '../support/providers.mjs';
+import { gateway, interactions, REPLIES, send } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { everythingIn, madeUp } from '../support/secrets.mjs';
 
@@ -146,9 +146,9 @@ const AGENTS = [
   ['OpenAI Responses by previous_response_id', responsesAgent(true), REPLIES.responses],
   ['Anthropic', anthropicAgent, REPLIES.anthropic],
   ['Gemini', geminiAgent, REPLIES.gemini],
-  ['Gemini Interactions', interactionsAgent(false), REPLIES.interactions],
-  ['Gemini Interactions by previous_interaction_id', interactionsAgent(true), REPLIES.interactions],
-  ['Vercel AI Gateway', gatewayAgent, REPLIES.gateway],
+  ['Gemini Interactions', interactionsAgent(false), interactions],
+  ['Gemini Interactions by previous_interaction_id', interactionsAgent(true), interactions],
+  ['Vercel AI Gateway', gatewayAgent, gateway],
 ];
 
 describe.each(AGENTS)('%s', (_, agent, reply) => {

@@ -7,7 +7,7 @@ import { retarget } from '../../src/kit/evals/answers/retarget.ts';
 import { CI, expectAll, LINUX, visit, WINDOWS } from '../match/machines.mjs';
 import { intercepting, output } from '../server/intercept/clients.mjs';
 import { ask, sendJson } from '../support/chat.mjs';
-import { data, REPLIES, send, sse } from '../support/providers.mjs';
+import { data, gateway, send, sse } from '../support/providers.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 import { everythingIn, madeUp } from '../support/secrets.mjs';
 
@@ -23,7 +23,7 @@ const eventsIn = ({ text }) => text.match(/^data: .*/gm).map((line) => JSON.pars
 const model = ({ headers }, response) =>
   send(
     response,
-    REPLIES.gateway({ text: `I am ${headers[MODEL]}`, stream: headers['ai-language-model-streaming'] === 'true' }),
+    gateway({ text: `I am ${headers[MODEL]}`, stream: headers['ai-language-model-streaming'] === 'true' }),
   );
 
 /** `results` are [id, tool, value]. */
@@ -110,7 +110,7 @@ test('each of two parallel calls is stored as one text, and gets the present fol
   const calls = (m) => ['a.ts', 'b.ts'].map((name) => ['read', { file: m.under(m.root, name) }]);
   const then = await visit(box, 'record', LINUX);
   box.upstream.answer = (_, response) =>
-    send(response, REPLIES.gateway({ text: 'Let me read both.', calls: calls(then), stream: true }));
+    send(response, gateway({ text: 'Let me read both.', calls: calls(then), stream: true }));
   await post(then.proxy, [user(`Read ${then.root}`)], true);
 
   const now = await visit(box, 'replay', WINDOWS);
@@ -190,6 +190,32 @@ test.for([
   box.write('cassettes/default/v4-ai-language-model-0123456789ab.json', text.replace('"vercel"', `"${host}"`));
   expect((await post(await box.open('replay'), [user('Hi')])).outcome).toBe(outcome);
 });
+
+test.for([false, true])(
+  'a recording without headers answers the model that its reply names, streamed: %s',
+  async (stream) => {
+    const box = await sandbox();
+    const body = (text) => ({ prompt: [user(text)], includeRawChunks: stream ? false : undefined });
+    const recording = await box.open('auto');
+    for (const [text, originalModelId] of [['Named', 'openai/gpt-5'], ['Unnamed']]) {
+      const ending = { finishReason: 'stop', providerMetadata: { gateway: { routing: { originalModelId } } } };
+      box.upstream.answer = (_, response) =>
+        stream
+          ? send(response, sse([data({ type: 'finish', ...ending })]))
+          : sendJson(response, { content: [], ...ending });
+      await ask(recording, body(text), { path: PATH });
+    }
+    const proxy = await box.open('replay');
+    const outcomeOf = async (text, changed) => {
+      const headers = { ...headersOf(stream), 'ai-language-model-specification-version': '4', ...changed };
+      return (await ask(proxy, body(text), { path: PATH, headers })).outcome;
+    };
+    expect(await outcomeOf('Named', { [MODEL]: 'openai/gpt-4o' })).toBe('missed');
+    expect(await outcomeOf('Named', headersOf(!stream))).toBe('missed');
+    expect(await outcomeOf('Unnamed')).toBe('missed');
+    expect(await outcomeOf('Named')).toBe('replayed');
+  },
+);
 
 test('shadow and eval put the other model into the header', async () => {
   const box = await sandbox(model);

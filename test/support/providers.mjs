@@ -274,7 +274,8 @@ function interactions({ text = '', calls = [], run = 1, size = 4, stream }) {
   ]);
 }
 
-export const REPLIES = { chat, responses, anthropic, gemini, gateway, interactions };
+export const REPLIES = { chat, responses, anthropic, gemini };
+export { gateway, interactions };
 
 const messages = { model: 'm', messages: [{ role: 'user', content: 'Hi' }], stream: true };
 const contents = { contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] };

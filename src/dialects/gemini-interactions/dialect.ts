@@ -39,7 +39,7 @@ function stepsIn(item: Json | undefined, speaker: Step['kind']): Step[] {
   }
   if (type.endsWith('_result'))
     return [{ kind: 'result', id: textAt(item, 'call_id'), name, text: resultText(at(item, 'result')) }];
-  return type === 'thought' ? [{ kind: 'reasoning', text: textOf(at(item, 'summary')) }] : said(speaker, textOf(item));
+  return type === 'thought' ? said('reasoning', textOf(at(item, 'summary'))) : said(speaker, textOf(item));
 }
 
 /** A text, a block and a list of blocks are each short for one step of the user's. */

@@ -39,6 +39,23 @@ const SECOND_REQUEST = {
     { toolResult: { toolUseId: 'run1n0', content: [{ json: { percent: 10 } }] } },
   ),
   InvokeModel: claudeLoop,
+  Interactions: {
+    previous_interaction_id: 'v1_run1',
+    input: [{ type: 'function_result', call_id: 'run1n0', result: { percent: 10 } }],
+  },
+  'Vercel AI Gateway': {
+    prompt: [
+      user('Hi'),
+      {
+        role: 'assistant',
+        content: [{ type: 'tool-call', toolCallId: 'call_run1n0', toolName: 'lookup', input: ARGS }],
+      },
+      {
+        role: 'tool',
+        content: [{ type: 'tool-result', toolCallId: 'call_run1n0', output: { type: 'json', value: { percent: 10 } } }],
+      },
+    ],
+  },
   Ollama: chatLoop(undefined),
   Cohere: chatLoop('run1n0'),
 };
