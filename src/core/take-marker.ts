@@ -3,9 +3,9 @@ import type { Environment } from './exchange.js';
 
 /**
  * MCP clients pass a server only PATH and five other variables, so a take's URL is added to PATH as a fake folder:
- * `/.reprise-take/BASE64`.
+ * `/.reprise-take/BASE64`. Git Bash hands that on to a Windows program as `C:\Program Files\Git\.reprise-take\BASE64`.
  */
-const MARKER = /^\/\.reprise-take\/([\w-]+)$/;
+const MARKER = /[\\/]\.reprise-take[\\/]([\w-]+)[\\/]?$/;
 
 const pathName = (env: Environment): string => Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
 const foldersOf = (env: Environment): string[] => env[pathName(env)]?.split(path.delimiter) ?? [];

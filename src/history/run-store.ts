@@ -7,6 +7,7 @@ import { DataFileSync } from 'lowdb/node';
 import { messageOf, RepriseError } from '../core/error.js';
 import { ifPresent, shown, stampOf } from '../core/files.js';
 import { HOST, isRunning } from '../core/processes.js';
+import { retryRenameSync } from '../core/rename-retry.js';
 import { oneLine } from '../core/text.js';
 import { schemaFault } from '../core/validate.js';
 import { checkFormat, NewerFormat } from '../store/cassette/format.js';
@@ -58,7 +59,7 @@ export class RunStore {
   write(run: RunRecord): void {
     makeStateFolder(this.cwd, 'runs');
     try {
-      new LowSync(this.#document(run.id), run).write();
+      retryRenameSync(() => new LowSync(this.#document(run.id), run).write());
     } finally {
       this.#deleteScratch(run.id);
     }

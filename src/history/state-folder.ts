@@ -2,6 +2,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from '../core/error.js';
 import { makeFolder, makeIgnoredFolder } from '../core/files.js';
+import { retryRenameSync } from '../core/rename-retry.js';
 
 /** Where Reprise keeps what is not meant for git. */
 export const stateFolder = (cwd: string): string => path.join(cwd, '.reprise');
@@ -21,7 +22,7 @@ export function writeState(cwd: string, name: string, text: string): void {
   const scratch = `${file}.${process.pid}.tmp`;
   try {
     writeFileSync(scratch, text);
-    renameSync(scratch, file);
+    retryRenameSync(() => renameSync(scratch, file));
   } finally {
     rmSync(scratch, { force: true });
   }

@@ -15,6 +15,7 @@ import { promisify } from 'node:util';
 import { RepriseError, systemCode } from '../core/error.js';
 import type { Recording, Redacted } from '../core/exchange.js';
 import { ifPresent, makeFolder, shown, stampOf } from '../core/files.js';
+import { retryRename } from '../core/rename-retry.js';
 import { FORMAT, MergeConflict, parseFile, trajectoryPieces } from './cassette/format.js';
 import { type Change, RecordingList } from './change.js';
 import { damageAt } from './damage.js';
@@ -140,12 +141,15 @@ export class TrajectoryFile {
     let isMoved = false;
     try {
       const stats = await writeSynced(scratch, trajectoryPieces(recordings));
-      if (stampOf(this.#stats()) !== stamp) return false;
-      if (!stamp) makeFolder(path.dirname(this.location));
-      renameSync(scratch, this.location);
-      isMoved = true;
-      this.#setStats(stats);
-      return true;
+      await retryRename(() => {
+        // Whoever held the file may have been writing it.
+        if (stampOf(this.#stats()) !== stamp) return;
+        if (!stamp) makeFolder(path.dirname(this.location));
+        renameSync(scratch, this.location);
+        isMoved = true;
+        this.#setStats(stats);
+      });
+      return isMoved;
     } finally {
       if (!isMoved) rmSync(scratch, { force: true });
     }

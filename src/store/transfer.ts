@@ -3,6 +3,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { atOnce } from '../core/at-once.js';
 import { RepriseError } from '../core/error.js';
+import { retryRename } from '../core/rename-retry.js';
 import { printTrajectory } from './cassette/format.js';
 import type { FileStore } from './file-store.js';
 import type { Store } from './store.js';
@@ -34,7 +35,7 @@ async function putFile(dir: string, { cassette, file: name, after }: FileCopy, n
   await mkdir(path.dirname(file), { recursive: true });
   try {
     await writeFile(scratch, after, { flush: true });
-    await rename(scratch, file);
+    await retryRename(() => rename(scratch, file));
   } catch (error) {
     await rm(scratch, { force: true });
     throw error;

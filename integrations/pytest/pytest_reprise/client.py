@@ -2,12 +2,12 @@
 
 import json
 import os
-import posixpath
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
+from pathlib import PureWindowsPath
 from typing import Any, TypedDict, cast
 from urllib.parse import quote, urlencode
 
@@ -77,8 +77,9 @@ class Reprise:
         # These only stand in for what is missing, and must not hide what was set after the proxy started.
         defaults = {name for name, value in take["env"].items() if value == DUMMY_KEY} | {"OPENAI_API_TYPE"}
         given = {name: value for name, value in take["env"].items() if name not in defaults or not os.environ.get(name)}
-        marks = posixpath.dirname(take["pathEntry"])
-        folders = [folder for folder in os.get_exec_path() if posixpath.dirname(folder) != marks]
+        # Git Bash turns an earlier take's entry into a Windows path below its own folder.
+        marks = PureWindowsPath(take["pathEntry"]).parent.name
+        folders = [folder for folder in os.get_exec_path() if PureWindowsPath(folder).parent.name != marks]
         self.env: dict[str, str] = {**given, "PATH": os.pathsep.join([*folders, take["pathEntry"]])}
         self.tool = ToolWrapper(lambda: self.url)
 
