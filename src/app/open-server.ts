@@ -29,7 +29,7 @@ export function openServer(config: Config, parts: ServerParts): HttpServer {
   );
   return new HttpServer({
     pipeline,
-    guard: new Guard(config.host, config.token),
+    guard: new Guard(config.host, config.token, config.allowOrigin),
     takeAt: (address, isSocket) => (config.store ? takes.admit(address, isSocket) : takes.at(address)),
     isReady: () => takes.isReady,
     control: async () => (await import('../server/control.js')).controlApi(takes),

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../core/error.js';
 import { isSameSecret } from '../core/same-secret.js';
 import { isLoopback } from '../upstream/endpoint.js';
+import { normalOrigin } from './cors.js';
 
 const namesThisMachine = (host: string): boolean =>
   isLoopback(host.replace(/:\d+$/, '')) || /^host\.docker\.internal(?::\d+)?$/.test(host);
@@ -9,18 +10,28 @@ const namesThisMachine = (host: string): boolean =>
 /** Keeps web pages away from the proxy, and strangers away from the control API. */
 export class Guard {
   readonly #isOnLoopback: boolean;
+  readonly #origins: string[];
   #knownHost?: string;
 
   constructor(
     host: string,
     private readonly token?: string,
+    allowedOrigins: string[] = [],
   ) {
+    this.#origins = allowedOrigins.map(normalOrigin);
     this.#isOnLoopback = isLoopback(host);
   }
 
-  /** For every request. */
-  admit(headers: IncomingHttpHeaders): void {
+  /** For a request to a route. Returns its origin if it is from a page that `--allow-origin` names. */
+  admitToRoute(headers: IncomingHttpHeaders): string | undefined {
     const { host = '', origin } = headers;
+    const isAllowed = origin !== undefined && this.#origins.includes(origin);
+    if (isAllowed) this.#checkHost(host);
+    else this.admit(headers, ' To let a page use the routes, name its origin with --allow-origin.');
+    return isAllowed ? origin : undefined;
+  }
+
+  #checkHost(host: string): void {
     // Against DNS rebinding: a page can point its own name at 127.0.0.1, but it cannot choose the Host header.
     if (this.#isOnLoopback && host !== this.#knownHost) {
       if (!namesThisMachine(host)) {
@@ -31,6 +42,12 @@ export class Guard {
       }
       this.#knownHost = host;
     }
+  }
+
+  /** For any other request. No page of another origin passes. */
+  admit(headers: IncomingHttpHeaders, advice = ''): void {
+    const { host = '', origin } = headers;
+    this.#checkHost(host);
     const site = headers['sec-fetch-site'];
     if (
       (origin !== undefined && origin !== `http://${host}`) ||
@@ -38,7 +55,7 @@ export class Guard {
     ) {
       throw new RepriseError(
         'forbidden',
-        'The request comes from a web page of another origin, and those may not use the proxy.',
+        `The request comes from a web page of another origin, and those may not use the proxy.${advice}`,
       );
     }
     // Beyond loopback any Host is accepted, so a DNS-rebinding page looks same-origin, and a browser must show the

@@ -15,6 +15,7 @@ import type { McpGateway } from '../transports/mcp/http/gateway.js';
 import type { ReplySink } from '../wire/reply-sink.js';
 import { CAPTURE_PATH, parseAddress } from './address.js';
 import type { Capture } from './capture.js';
+import { answerPreflight, shareWith } from './cors.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
@@ -97,8 +98,10 @@ export class HttpServer {
     const { headers, url = '' } = request;
     const known = this.#addresses.get(url);
     if (!known && this.#answersUnguarded(request, response)) return;
-    guard.admit(headers);
     if (!known && this.#answersItself(request, response)) return;
+    const pageOrigin = guard.admitToRoute(headers);
+    if (pageOrigin && answerPreflight(request, response)) return;
+    if (pageOrigin) shareWith(pageOrigin, response);
     const address = known ?? parseAddress(url, headers);
     if (!known && address.isFixed) this.#addresses.set(url, address);
     if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
@@ -137,6 +140,8 @@ export class HttpServer {
   /** Returns false for a request that is to be proxied. */
   #answersItself(request: IncomingMessage, response: ServerResponse): boolean {
     const { headers, url = '' } = request;
+    if (!METRICS.test(url) && !CONTROL.test(url) && headers['metadata-flavor'] !== 'Google') return false;
+    this.settings.guard.admit(headers);
     if (METRICS.test(url)) {
       this.settings.guard.authorise(headers);
       this.settings.metrics(request, response).catch((error) => this.#refuse(response, error));
@@ -144,8 +149,7 @@ export class HttpServer {
       this.settings.guard.authorise(headers);
       this.#control ??= this.settings.control();
       this.#whenLoaded(this.#control, response, (control) => control(request, response));
-    } else if (headers['metadata-flavor'] === 'Google') sendGoogleToken(url, response);
-    else return false;
+    } else sendGoogleToken(url, response);
     return true;
   }
 

@@ -25,6 +25,7 @@ export interface Options {
   port?: number;
   host?: string;
   token?: string;
+  allowOrigin?: string[];
   config?: string;
   root?: string;
   logLevel?: LogLevel;
@@ -117,6 +118,11 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   port: { value: 'N', help: 'the port to listen on (default: 4747 for serve, a free one for run)', read: number },
   host: { value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   token: { value: 'TOKEN', help: 'what the control API asks for beyond loopback' },
+  allowOrigin: {
+    value: 'ORIGIN',
+    help: 'a web page that may use the routes, as in http://localhost:5173; repeatable',
+    read: list,
+  },
   config: { value: 'FILE', help: 'the config file (default: reprise.config.json)' },
   root: { value: 'FOLDER', help: "the project's folder (default: the git root and the working folder)" },
   logLevel: { value: 'LEVEL', help: 'silent, error, warn, info or debug (default: info)' },

@@ -68,7 +68,9 @@ export function addProxyCommands(program: Command): void {
 
   withOptions(
     program.command('mcp'),
-    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allowHost|shadow.*)$/.test(key)),
+    ALL_OPTIONS.filter(
+      (key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allow(?:Host|Origin)|shadow.*)$/.test(key),
+    ),
   )
     .summary('stand in for a stdio MCP server')
     .description(
