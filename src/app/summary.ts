@@ -53,6 +53,14 @@ export function otherHostLines({ otherHosts }: Report): string[] {
   ];
 }
 
+function changedServerLines({ changedServers }: Report): string[] {
+  if (!changedServers.length) return [];
+  return [
+    `! Replayed MCP servers whose code has changed since the recording: ${inOneLine(changedServers)}`,
+    '  To record them again, run with REPRISE_MCP_MODE=record.',
+  ];
+}
+
 /** A report in words. `recordAgain` is the command to advise for recording. */
 export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string {
   const { counts, saved, unchanged, liveTokens, ignoredResults, unrecorded, idle } = report;
@@ -68,6 +76,7 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
     const whose = idle.length > 1 ? `${plural(idle.length, 'test')} that asked for a cassette` : 'a cassette';
     lines.push(`! No request reached ${whose}: ${inOneLine(idle.map((name) => `"${name}"`))}`);
   }
+  lines.push(...changedServerLines(report));
   lines.push(...otherHostLines(report), ...renamedLines(report, recordAgain), ...oldRecordingLines(report));
   const tally = Object.entries(counts)
     .filter(([outcome, count]) => count || ['replayed', 'recorded', 'missed'].includes(outcome))
@@ -111,6 +120,7 @@ export class RunnerSummary {
       renamed: report.renamed.filter((each) => isNew(JSON.stringify(each))),
       idle: report.idle.filter((cassette) => isNew(`idle ${cassette}`)),
       otherHosts: report.otherHosts.filter(isNew),
+      changedServers: report.changedServers.filter(isNew),
       wentLive: report.wentLive.filter(({ cassette, changes }) => isNew(JSON.stringify([cassette, changes]))),
     };
     if (hasTraffic(report)) isNew(JSON.stringify(report.counts));

@@ -4,7 +4,7 @@ import { openRun } from '../app/open-run.js';
 import { printEach, tell } from '../app/terminal/output.js';
 import { cassetteName, cassettesUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
-import { MCP } from '../core/exchange.js';
+import { isOpenStream, MCP } from '../core/exchange.js';
 import { plural } from '../core/text.js';
 import { possibleFolders } from '../store/cassette/name.js';
 import { Addresses } from '../upstream/addresses.js';
@@ -22,9 +22,12 @@ export async function exportCassette(config: Config, given: string | undefined):
     .sort((a, b) => (a.recordings[0]?.world.now ?? 0) - (b.recordings[0]?.world.now ?? 0))
     .flatMap(({ recordings }) => recordings);
   const http = all.filter(({ request, channel }) => !channel && request.method !== MCP);
+  // A HAR could not say what their events wait for, or that they had no end.
+  const whole = http.filter((recording) => !isOpenStream(recording));
   const upstreams = Object.fromEntries(Object.entries(config.upstream).map(([route, url]) => [route, { url }]));
-  await printEach(harOf(http, new Addresses(upstreams, config.env), redactor));
+  await printEach(harOf(whole, new Addresses(upstreams, config.env), redactor));
   if (http.length < all.length)
     tell(`reprise: left out ${plural(all.length - http.length, 'message')} of MCP servers and WebSockets.`);
+  if (whole.length < http.length) tell(`reprise: left out ${plural(http.length - whole.length, 'event stream')}.`);
   return 0;
 }

@@ -83,11 +83,26 @@ export interface Position {
   apart?: number[];
   /** Temp folders that the server was started with and that the reply mentions, keyed by where they were given. */
   folders?: Record<string, string>;
+  /** A hash of the code of the local server that answered. */
+  source?: string;
   /** For a socket, a letter for each frame: `t` text, `j` JSON sent as binary, `b` other binary, `c` the close. */
   kinds?: string;
   /** Which of the client's subprotocols the server chose, counted from 0. */
   protocol?: number;
 }
+
+/** How an event stream that was fetched by GET stood among the other requests. Each `after` names one as `FILE#ID`. */
+export interface StreamSteps {
+  /** The last request before it that may have caused its events. */
+  after?: string;
+  /** Such requests while it was open, each with the index of the first frame that came later. */
+  cues?: { frame: number; after: string }[];
+  /** When the client left, in ms since the request. Absent if the stream had its end. */
+  leftMs?: number;
+}
+
+/** True for an event stream that is not simply a whole reply: it waits for requests, or never had its end. */
+export const isOpenStream = ({ stream }: Recording): boolean => !!stream?.cues || stream?.leftMs !== undefined;
 
 /** What `reprise fork` told the model in place of a tool's result. */
 export interface ToldResult {
@@ -118,6 +133,7 @@ export interface Recording {
   /** Set by `reprise import`, with each way in which the source did not keep what was sent. */
   imported?: { format: string; inexact?: string[] };
   channel?: Position;
+  stream?: StreamSteps;
 }
 
 /** One request of a take and its outcome. */

@@ -188,7 +188,8 @@ export const ofState = (miss: Miss, detail: string): Miss => ({
 
 /** As `diagnose`, for a request that may name a conversation which the provider keeps. */
 export function diagnoseInConversation(take: Take, asked: Side): Miss {
-  const [miss, detail] = [diagnose(take, asked), take.conversations.explain(asked)];
+  const miss = diagnose(take, asked);
+  const detail = take.conversations.explain(asked) ?? take.streams.explain(asked);
   return detail ? ofState(miss, detail) : miss;
 }
 

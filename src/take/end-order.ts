@@ -1,5 +1,5 @@
 // The order in which the replies to overlapping HTTP requests ended when they were recorded.
-import { endOf, type Recording } from '../core/exchange.js';
+import { endOf, isOpenStream, type Recording } from '../core/exchange.js';
 import { grouped } from '../core/grouped.js';
 import { WeakCache } from '../core/weak-cache.js';
 import type { CassetteIndex } from './cassette-index.js';
@@ -28,8 +28,22 @@ export const referenceTo = (file: string, id: string): string => `${file}#${id}`
 
 const idIn = (reference = ''): string => reference.slice(reference.lastIndexOf('#') + 1);
 
-/** A channel has its own order, and an import's times may be made up. */
-const hasOwnTimes = ({ channel, imported }: Recording): boolean => !channel && !imported;
+function entryInFile(index: CassetteIndex, reference: string): Entry | undefined {
+  const id = idIn(reference);
+  return index.entriesOf(reference.slice(0, -id.length - 1)).find(({ recording }) => recording.id === id);
+}
+
+/** The recording that a reference names, also if its file has been renamed. */
+export function entryAt(index: CassetteIndex, reference: string): Entry | undefined {
+  const found = entryInFile(index, reference);
+  if (found) return found;
+  index.loadAll();
+  return index.entries().find(({ recording }) => recording.id === idIn(reference));
+}
+
+/** A channel and a stream that waits have their own order, and an import's times may be made up. */
+const hasOwnTimes = (recording: Recording): boolean =>
+  !recording.channel && !recording.imported && !isOpenStream(recording);
 
 /** The groups of one recorded take, by its times. */
 function groupsOf(entries: Entry[]): Entry[][] {
@@ -120,12 +134,10 @@ export class EndOrder {
 
   #previous({ key, recording: { endedAfter } }: Entry): Entry | undefined {
     if (!endedAfter) return this.#byTimes?.get(key);
-    const id = idIn(endedAfter);
-    const isNamed = ({ recording }: Entry): boolean => recording.id === id;
-    const found = this.index.entriesOf(endedAfter.slice(0, -id.length - 1)).find(isNamed);
+    const found = entryInFile(this.index, endedAfter);
     if (found) return found;
     // Its file has been renamed, or it has been deleted.
     this.#readAll();
-    return this.index.entries().find(isNamed) ?? this.#byTimes?.get(key);
+    return entryAt(this.index, endedAfter) ?? this.#byTimes?.get(key);
   }
 }

@@ -1,5 +1,6 @@
 import { endOf, isFetch, type Request } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
+import { streamedResponseOf } from '../dialects/event-streams.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import type { Bindings } from '../match/bindings.js';
 import type { Side } from '../match/comparison.js';
@@ -25,6 +26,10 @@ const histories = new WeakMap<readonly Entry[], History>();
 
 const changes = (request: Request): string | undefined =>
   isFetch(request.method) ? undefined : conversationOf(request);
+
+/** The answer that a request goes on from, or streams. */
+const namedAnswerOf = (request: Request): string | undefined =>
+  previousAnswerOf(request) ?? streamedResponseOf(request);
 
 function historyOf(entries: readonly Entry[]): History {
   const history = histories.get(entries) ?? { writes: new Map(), issuers: new Map() };
@@ -60,7 +65,7 @@ export class KeptConversations {
 
   /** Undefined for a request that carries its whole conversation. */
   allows({ print: { request } }: Side): Allows | undefined {
-    if (!conversationOf(request) && !previousAnswerOf(request)) return undefined;
+    if (!conversationOf(request) && !namedAnswerOf(request)) return undefined;
     this.take.index.loadAll();
     return (entry) => !this.#objection(entry, request);
   }
@@ -99,7 +104,7 @@ export class KeptConversations {
     const isUsed = (other: Entry): boolean => cursors.usesOf(other) > 0;
     const id = conversationOf(request);
     // Some servers give every run the same ids.
-    const all = issuers.get(id ?? previousAnswerOf(request) ?? '') ?? [];
+    const all = issuers.get(id ?? namedAnswerOf(request) ?? '') ?? [];
     const own = all.filter((other) => cameBefore(other, entry));
     if (own.length && !own.some(isUsed) && all.some(isUsed)) return 'it was recorded after another answer with that id';
     if (!id) return undefined;

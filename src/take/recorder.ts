@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
@@ -37,7 +38,12 @@ export interface Attempt {
   isUnseen?: boolean;
   /** True once a retry has been saved in its place. */
   isSuperseded?: boolean;
+  /** True if it will not be saved. */
+  isAbandoned?: boolean;
+  /** The id of its recording, once that is written or another recording names it. */
+  lastingId?: string;
   channel?: Position;
+  stream?: Recording['stream'];
   /** True if it overlapped another call. */
   isParallel?: boolean;
   endedAfter?: Recording['endedAfter'];
@@ -126,7 +132,14 @@ export class Recorder {
     this.take.run.store.draft(attempt.id, attempt.drafted.change);
   }
 
+  /** The id under which the cassette has this call in the end, whether or not the old recording stays. */
+  lastingId(attempt: Attempt): string {
+    attempt.lastingId ??= attempt.old?.entry.recording.id ?? attempt.id;
+    return attempt.lastingId;
+  }
+
   abandon(attempt: Attempt): void {
+    attempt.isAbandoned = true;
     const { exact } = attempt.asked.print;
     if (this.#unseen.get(exact) === attempt) this.#unseen.delete(exact);
     if (attempt.retryOf && !attempt.isSuperseded) this.noteUnseen(attempt.retryOf);
@@ -158,7 +171,7 @@ export class Recorder {
     }
     for (const earlier of earlierTries(attempt)) earlier.isSuperseded = true;
     // A draft is made before the reply's position among parallel ones is known.
-    const isAsDrafted = drafted?.frames === reply.frames.length && !attempt.isParallel;
+    const isAsDrafted = drafted?.frames === reply.frames.length && !attempt.isParallel && !attempt.stream;
     const change = isAsDrafted ? drafted.change : this.#change(attempt, reply, origin);
     for (const value of idsOf(asked.print)) {
       if (bindings.recordedOf(value) === undefined) bindings.bind(value, value);
@@ -172,16 +185,23 @@ export class Recorder {
     const hasStaleTimes = !!old?.entry.recording.endedAfter && !attempt.isParallel;
     // The rest of the trajectory may change on another replica, which cannot release what is held here.
     if (!renamed || attempt.isForced || hasStaleTimes || run.store.isShared) hold.release();
-    hold.add(() => this.#commit(change, asked.print));
+    hold.add(() => {
+      const put = change.put as Redacted<Recording>;
+      attempt.lastingId ??= put.id;
+      put.id = attempt.lastingId;
+      this.#commit(change, asked.print);
+    });
     run.store.withdraw(attempt.id);
-    return hold.isReleased || this.#saveOrder(attempt);
+    return hold.isReleased || this.#saveCircumstances(attempt);
   }
 
-  /** For a reply that is as before: changes only `endedAfter` in its recording. False if that is as before too. */
-  #saveOrder({ file, old, endedAfter }: Attempt): boolean {
-    if (!old || old.entry.recording.endedAfter === endedAfter) return false;
+  /** For a reply that is as before: changes only `endedAfter` and the server's hash. False if those are as before too. */
+  #saveCircumstances({ file, old, endedAfter, channel: fresh }: Attempt): boolean {
+    const before = old?.entry.recording;
+    if (!before || (before.endedAfter === endedAfter && before.channel?.source === fresh?.source)) return false;
+    const channel = before.channel && { ...before.channel, source: fresh?.source };
     const { run, index } = this.take;
-    run.store.commit({ cassette: index.cassette, file, put: { ...old.entry.recording, endedAfter } });
+    run.store.commit({ cassette: index.cassette, file, put: { ...before, endedAfter, channel } });
     return true;
   }
 
@@ -191,6 +211,8 @@ export class Recorder {
     const placeOf = ({ answers, readOnly, apart, cancelledMs, kinds, protocol }: Position = {}): string =>
       JSON.stringify([answers, readOnly, apart, !!cancelledMs, protocol, [...new Set(kinds)]]);
     if (placeOf(old.entry.recording.channel) !== placeOf(put?.channel)) return undefined;
+    const stepsOf = ({ after, cues, leftMs }: Recording['stream'] = {}): unknown => [after, cues, leftMs === undefined];
+    if (!isDeepStrictEqual(stepsOf(old.entry.recording.stream), stepsOf(put?.stream))) return undefined;
     const before = this.take.redactor.reply(this.take.render(old, asked), request);
     const renamed = renamedIds(before, put?.reply as Reply, isGeneration(dialect));
     // A call id matches whatever it is, but an id that names a thing has to be followed into later requests.
@@ -238,7 +260,7 @@ export class Recorder {
   }
 
   #change(attempt: Attempt, reply: Reply, origin?: string): Change {
-    const { asked, file, old, channel, endedAfter } = attempt;
+    const { asked, file, old, channel, stream, endedAfter } = attempt;
     // Parallel recordings name each other, and the others may not be written again.
     const id = attempt.isParallel && old ? old.entry.recording.id : attempt.id;
     const { print, world } = asked;
@@ -262,6 +284,7 @@ export class Recorder {
       aliases: Object.fromEntries(aliases),
       origin,
       channel,
+      stream,
       endedAfter,
       ...attempt.carried,
     });

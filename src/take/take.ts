@@ -17,6 +17,7 @@ import type { ReplySink } from '../wire/reply-sink.js';
 import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
 import type { Entry } from './entry.js';
+import { EventStreams } from './event-streams.js';
 import type { Fork } from './fork.js';
 import { KeptConversations } from './kept-conversations.js';
 import type { Miss } from './miss.js';
@@ -129,6 +130,7 @@ export class Take {
     (text) => this.index.entries().some((entry) => this.cursors.usesOf(entry) && hasSaid(entry.recording, text)),
   );
   readonly conversations: KeptConversations = new KeptConversations(this);
+  readonly streams: EventStreams = new EventStreams(this);
   readonly cursors: Cursors;
   readonly recorder: Recorder = new Recorder(this);
   /** Absent in the shared cassette, whose recordings are those of many tests. */

@@ -62,6 +62,8 @@ export interface Report {
   idle: string[];
   /** Hosts that tests called, and that are not recorded. */
   otherHosts: string[];
+  /** Replayed MCP servers whose own files have changed since the recording, as `NAME (FILE)`. */
+  changedServers: string[];
   errors: string[];
 }
 
@@ -90,6 +92,7 @@ export class Tally {
   readonly renamed = new Map<string, Renamed>();
   readonly idle = new Set<string>();
   readonly otherHosts = new Set<string>();
+  readonly changedServers = new Set<string>();
   readonly errors = new Set<string>();
   readonly #causes = new Map<string, Counted>();
   readonly #dropped = new Map<string, number>();
@@ -145,7 +148,7 @@ export class Tally {
     this.liveTokens += other.liveTokens;
     this.ignoredResults += other.ignoredResults;
     for (const [key, why] of other.unrecorded) this.leftOut(key, why);
-    for (const name of ['unused', 'idle', 'otherHosts', 'errors'] as const)
+    for (const name of ['unused', 'idle', 'otherHosts', 'changedServers', 'errors'] as const)
       for (const line of other[name]) if (this[name].size < MOST_KEPT) this[name].add(line);
     for (const [signature, reason] of other.wentLive) {
       const known = this.wentLive.get(signature);
@@ -180,6 +183,7 @@ export class Tally {
       wentLive: [...this.wentLive.values()],
       idle: [...this.idle],
       otherHosts: [...this.otherHosts],
+      changedServers: [...this.changedServers],
       errors: [...this.errors],
     };
   }

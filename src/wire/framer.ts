@@ -77,6 +77,10 @@ export class Framer {
     return (this.framing ?? framingOf(this.contentType, '', '')) !== 'whole';
   }
 
+  get frameCount(): number {
+    return this.#frames.length;
+  }
+
   /** Returns the frames that this chunk completes. */
   push(chunk: Buffer, time: number): string[] {
     this.#chunks.push(chunk);

@@ -8,6 +8,7 @@ import { Tally } from '../../take/tally.js';
 
 type ReplicaTotals = Pick<Tally, 'counts' | 'saved' | 'unchanged' | 'liveTokens' | 'ignoredResults'> & {
   unused: string[];
+  changedServers?: string[];
   errors: string[];
 };
 const MOST_MISSES = 1000;
@@ -97,7 +98,7 @@ export class TakeState {
       this.set(['unrecorded', key], tally.unrecorded.get(key) ?? '');
     this.#unrecorded = new Set(tally.unrecorded.keys());
     const { counts, saved, unchanged, liveTokens, ignoredResults } = tally;
-    const lines = { unused: [...tally.unused], errors: [...tally.errors] };
+    const lines = { unused: [...tally.unused], changedServers: [...tally.changedServers], errors: [...tally.errors] };
     const totals = JSON.stringify({
       counts,
       saved,

@@ -48,6 +48,7 @@ export interface StoredExchange {
   modelWrote?: string[];
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
   channel?: Recording['channel'];
+  stream?: Recording['stream'];
   tokens?: Recording['tokens'];
   reply: { status: number; headers: Headers; origin?: string; framing: Framing; ms: string } & StoredFrames;
 }
@@ -119,6 +120,7 @@ export function toStored(
     aliases: ifAny(rest.aliases),
     modelWrote: rest.modelWrote,
     channel: rest.channel,
+    stream: rest.stream,
     tokens: rest.tokens,
     reply: {
       texts: recordOf(texts, byLines),
@@ -201,6 +203,7 @@ export function fromStored(
     },
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames, times },
     channel: stored.channel,
+    stream: stored.stream,
     tokens: stored.tokens,
     aliases: stored.aliases,
     modelWrote: stored.modelWrote,

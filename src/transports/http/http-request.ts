@@ -60,7 +60,10 @@ export class HttpRequest {
     this.#compared = 'hidden' in this.#read ? undefined : compareFirst(take, this.#read, this.#circumstances.world);
     if (this.#compared) return this.#compared;
     const asked = this.forCassette();
-    return take.cursors.next(asked, take.conversations.allows(asked), this.mode.goesLive);
+    const inConversation = take.conversations.allows(asked);
+    return take.streams.find((inStep) =>
+      take.cursors.next(asked, (entry) => inConversation?.(entry) !== false && inStep(entry), this.mode.goesLive),
+    );
   }
 
   #readings(): Readings {

@@ -4,6 +4,7 @@ import type { Outcome, Reply } from '../../core/exchange.js';
 import { tryParse } from '../../core/json.js';
 import { clip, oneLine } from '../../core/text.js';
 import { isGeneration } from '../../dialects/choose.js';
+import { streamedResponseOf, withStreamEnd } from '../../dialects/event-streams.js';
 import { isAboutAccount, isRefusal } from '../../dialects/failure.js';
 import { StreamWatch } from '../../dialects/stream-watch.js';
 import type { Side } from '../../match/comparison.js';
@@ -23,6 +24,7 @@ import { hasLinksInBody, type Links } from './links.js';
 import { ReplyCopy } from './reply-copy.js';
 import { drained } from './respond.js';
 import { endFault, statusFault } from './save-policy.js';
+import { StreamRecording } from './stream-recording.js';
 
 interface LiveSettings {
   saveStatus: readonly number[];
@@ -59,6 +61,7 @@ export class LiveCall {
   readonly #control = new AbortController();
   readonly #watch: StreamWatch;
   readonly #last: FinalChunks;
+  readonly #stream?: StreamRecording;
   #hasDummyKey: boolean;
   #copy?: ReplyCopy;
   /** Why it will not be saved. */
@@ -78,16 +81,17 @@ export class LiveCall {
     /** Undefined in `passthrough`. */
     private readonly attempt?: Attempt,
   ) {
-    this.#watch = new StreamWatch(asked.print.dialect, asked.print.request);
+    this.#watch = new StreamWatch(withStreamEnd(asked.print.dialect, asked.print.request), asked.print.request);
     this.#hasDummyKey = carriesDummyKey(incoming);
     this.#last = new FinalChunks(response, () => this.#draft((this.#copy as ReplyCopy).reply));
     if (attempt) {
       take.recorder.linkRetry(attempt, isRetry(incoming.headers));
+      this.#stream = new StreamRecording(take, attempt, this.#watch);
       this.#order = take.parallel?.live;
       this.#order?.begin(attempt, () => this.#watch.isComplete && !this.#last.isHolding);
     }
     const leave = (): void => {
-      if (attempt && !this.#isOver && !this.#copy?.hasBegun) take.recorder.noteUnseen(attempt);
+      if (attempt && !this.#isOver && !this.#copy?.hasBegun && !this.#stream?.isOpen) take.recorder.noteUnseen(attempt);
       // For the client, the reply ends here.
       void this.#takePosition(this.#watch.isComplete && this.#isSaving);
       if (attempt) take.parallel?.live.end(attempt);
@@ -105,14 +109,16 @@ export class LiveCall {
     const { dialect, request } = this.asked.print;
     const isUnknown = this.#copy?.framer.isStream && !isGeneration(dialect);
     const isUseless = !this.attempt || this.#fault || this.#watch.hasFailed;
-    if ((isUnknown && request.method === 'GET') || (isUseless && this.response.destroyed)) this.abort();
-    else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
+    const mayNeverEnd = isUnknown && request.method === 'GET' && !streamedResponseOf(request);
+    this.#stream?.leave(this.#elapsed());
+    if (mayNeverEnd || (isUseless && this.response.destroyed)) this.abort();
     else if (this.#watch.isComplete) this.#linger ??= setTimeout(() => this.abort(), LINGER_MS);
+    else if (isUnknown) this.#linger ??= setTimeout(() => this.abort(), UNKNOWN_LINGER_MS);
   }
 
-  /** True once the client has had the end of a stream, which SDKs do not wait past. */
+  /** True once the client has had the end of a stream, which SDKs do not wait past, or has left an event stream. */
   get isDelivered(): boolean {
-    return this.#watch.isComplete && this.#isUnwanted;
+    return (this.#watch.isComplete || !!this.#stream?.isOpen) && this.#isUnwanted;
   }
 
   abort(): void {
@@ -130,6 +136,7 @@ export class LiveCall {
     } finally {
       this.#isOver = true;
       if (this.attempt) this.take.parallel?.live.end(this.attempt);
+      this.#stream?.end();
       clearTimeout(this.#linger);
       reservation?.release();
     }
@@ -148,6 +155,7 @@ export class LiveCall {
     const copy = new ReplyCopy(live, path, response, settings.maxBodyBytes, this.#watch);
     this.#copy = copy;
     if (this.#isUnwanted) this.windDown();
+    else this.#stream?.seeHeaders(live, copy);
     // With no content-length, the client has the whole reply only when we end it, which is after it is saved.
     response.writeHead(status, {
       ...(settings.links?.headers(headers) ?? headers),
@@ -180,8 +188,10 @@ export class LiveCall {
     }
 
     const whole = copy.reply;
+    const isLeft = this.#stream?.isLeft(endedCleanly);
+    this.#stream?.noteSteps(whole, isLeft);
     const rest = holdsBack && settings.links ? bodyBytes(settings.links.reply(whole, path)) : undefined;
-    const fault = this.#fault ?? (attempt && endFault(attempt, whole, this.#watch, endedCleanly));
+    const fault = this.#fault ?? (attempt && !isLeft ? endFault(attempt, whole, this.#watch, endedCleanly) : undefined);
     const turn = this.#takePosition(!fault);
     const result = this.#settle(whole, fault);
     if (turn) {
@@ -222,6 +232,7 @@ export class LiveCall {
   #draft(reply: Reply): void {
     const attempt = this.attempt as Attempt;
     if (!this.#isSaving || (this.#watch.isRefused && endFault(attempt, reply, this.#watch, true))) return;
+    this.#stream?.noteSteps(reply);
     this.#guard(() => this.take.recorder.draft(attempt, reply, this.#origin()));
   }
 

@@ -1,4 +1,4 @@
-import type { Request } from '../../core/exchange.js';
+import type { Reply, Request } from '../../core/exchange.js';
 import { MODE_TABLE } from '../../core/mode-table.js';
 import { diagnoseInConversation, ofOutdated } from '../../diagnose/diagnosis.js';
 import type { Match } from '../../take/cursors.js';
@@ -18,6 +18,7 @@ import { refuse } from './refuse.js';
 import { RepeatedRequests } from './repeated-requests.js';
 import { sendError, sendReply } from './respond.js';
 import { ScriptedExchange } from './scripted.js';
+import { mustWait, StreamPlayer } from './stream-player.js';
 import { answerTraceUpload, isTraceUpload } from './trace-uploads.js';
 
 /** A live call that is over. `request` is redacted; `incoming` and the reply are not. */
@@ -66,8 +67,11 @@ export class Pipeline extends Services {
       find: () => request.find(),
       forkStage: (match) => take.options.fork?.stageOf(take, match, request),
       forkAnswer: () => forkAnswer(request, this.outcomes),
-      isStale: (match) => this.policy.isOutdated(match, take),
-      obstacle: () => take.conversations.obstacle(request.forCassette()),
+      isStale: (match) =>
+        this.policy.isOutdated(match, take) || take.streams.needsLive(request.comparedWith(match).print.request),
+      obstacle: () =>
+        take.conversations.obstacle(request.forCassette()) ??
+        take.streams.obstacle(request.forCassette().print.request),
     });
     if (decision.kind === 'script') return decision.answer();
     if (decision.kind === 'replay') this.#replay(request, decision.match);
@@ -82,13 +86,21 @@ export class Pipeline extends Services {
     const { origin } = match.entry.recording;
     let reply = take.replay(match, asked);
     if (origin) reply = linksOf(origin, incoming).reply(reply, asked.print.request.path);
+    if (mustWait(take, match.entry)) {
+      const player = new StreamPlayer(this, take, match, request.forCassette(), response);
+      player.play(reply).catch(() => player.abort());
+    } else this.#send(request, match, reply);
+    this.outcomes.replayed(take, asked, reply, match);
+    take.streams.noteReplayed(asked.print.request, match.entry);
+  }
+
+  #send({ take, response }: HttpRequest, { entry }: Match, reply: Reply): void {
     const { pace } = this.settings;
-    const enqueue = take.parallel?.queueFor(match.entry, pace * (reply.times.at(-1) ?? 0));
-    const order = enqueue && { enqueue, request: match.entry.recording.request };
+    const enqueue = take.parallel?.queueFor(entry, pace * (reply.times.at(-1) ?? 0));
+    const order = enqueue && { enqueue, request: entry.recording.request };
     if (pace && reply.frames.length) sendPaced(response, reply, pace, order).catch(() => response.destroy());
     else if (order) sendInOrder(response, reply, order);
     else sendReply(response, reply, 'replayed');
-    this.outcomes.replayed(take, asked, reply, match);
   }
 
   #miss(request: HttpRequest, obstacle?: Obstacle): void {
@@ -100,6 +112,7 @@ export class Pipeline extends Services {
     this.outcomes.miss(take, asked, miss, (message) =>
       sendError(response, asked.print.dialect, 'missed', 'cassette_miss', message),
     );
+    take.streams.noteMiss(asked.print.request);
     const warning = take.parallel?.lateWarning();
     if (warning) this.settings.log?.warn({ cassette: take.cassette }, warning);
   }

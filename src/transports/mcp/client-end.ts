@@ -1,5 +1,6 @@
 import type { UpstreamClient } from '../../upstream/client.js';
 import type { Link, LinkEvents } from './link.js';
+import type { ServerSource } from './stdio/protocol.js';
 
 /** What stdio or HTTP gives a connection: the way back to its client, and on to a live server. */
 export interface ClientEnd {
@@ -10,6 +11,8 @@ export interface ClientEnd {
   isShared?: boolean;
   /** The temp folders that a stdio server is started with, by where they are given. */
   folders?: ReadonlyMap<string, string>;
+  /** The code of a local stdio server, as it is now. */
+  source?(): ServerSource | undefined;
   /** Sends a message that belongs to no request. */
   sendApart(line: string): void;
   connect(events: LinkEvents, upstream: UpstreamClient): Link;

@@ -224,7 +224,8 @@ export class Connection implements Ongoing {
 
   #goLive(call: ClientMessage, asked: Side, ask?: LiveServerRequest): void {
     const relay = this.#relayed(call.isOpen && !isRepeatable(call.message) ? 1 : 0);
-    const position: Position = {};
+    const source = this.transport.source?.()?.hash;
+    const position: Position = source ? { source } : {};
     const attempt = this.#mode.saves ? this.#attempts.begin(call, asked, position, ask?.draft?.attempt?.id) : undefined;
     relay.send(call, new PendingRecording(asked, position, attempt), ask);
   }

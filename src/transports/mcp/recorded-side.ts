@@ -194,6 +194,7 @@ export class RecordedSide {
     if (reply.frames.some((frame) => frame.includes('"taskId"')))
       for (const { data } of eventsOf(reply)) this.#tasks.add(taskBegunBy(data) ?? null);
     server.hasReplayed = true;
+    this.#compareSource(recording);
     this.#recordings ??= server.entries();
     this.#next = this.#recordings.indexOf(match.entry, this.#next) + 1 || this.#next;
     if (kindOfMessage(call.message) === 'setup') this.setup.push(call);
@@ -203,6 +204,14 @@ export class RecordedSide {
     call.acknowledge('replayed');
     this.player.play(recording, reply, waiting?.isOpen ? waiting : undefined, this.#awaitedBy(match.entry));
     this.services.outcomes.finish(this.take, asked, 'replayed', reply);
+  }
+
+  /** Only a notice, as most edits of a server change none of its answers. */
+  #compareSource({ channel }: Recording): void {
+    const { take, transport } = this;
+    const present = transport.source?.();
+    if (present && channel?.source && channel.source !== present.hash)
+      take.tally.changedServers.add(take.redactor.text(`${transport.route} (${present.entry})`));
   }
 
   /**

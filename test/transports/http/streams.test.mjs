@@ -92,7 +92,7 @@ test('the stream of an unknown API is saved if the client leaves just before its
 });
 
 test.each([
-  ['a GET that listens for ever', 'auto', 'GET', '/openai/v1/events'],
+  ['a GET that listens for ever', 'passthrough', 'GET', '/openai/v1/events'],
   ['a generation in passthrough', 'passthrough', 'POST', CHAT],
 ])('%s is dropped when its client leaves', async (_, mode, method, path) => {
   let closed;

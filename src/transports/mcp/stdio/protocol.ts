@@ -19,11 +19,20 @@ export const LINE_KIND = {
   gone: 'X',
 } as const;
 
+/** The code of a local server. */
+export interface ServerSource {
+  /** The file that its command names. */
+  entry: string;
+  /** Of that file and all that it imports. */
+  hash: string;
+}
+
 /** What a stdio server is started with. */
 export interface Surroundings {
   secrets: string[];
   /** Paths, by where they are given: the working folder, an argument or a variable. */
   folders: Record<string, string>;
+  source?: ServerSource;
 }
 
 /** One end of that connection: the stand-in or the take. */

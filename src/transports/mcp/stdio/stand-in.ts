@@ -1,5 +1,5 @@
 import { messageOf, RepriseError } from '../../../core/error.js';
-import { at, listAt, tryParse } from '../../../core/json.js';
+import { at, listAt, textAt, tryParse } from '../../../core/json.js';
 import { isUnder } from '../../../match/paths.js';
 import { CheckedScript } from '../../../script/script.js';
 import type { Take } from '../../../take/take.js';
@@ -9,7 +9,7 @@ import { Connection } from '../connection.js';
 import type { LinkEvents } from '../link.js';
 import { serverOf } from '../order/mcp-server.js';
 import type { Scripting } from '../scripting.js';
-import { LINE_KIND, type Peer } from './protocol.js';
+import { LINE_KIND, type Peer, type ServerSource } from './protocol.js';
 
 /** The take's end of a connection to a `reprise mcp` process. */
 export function openStandIn(
@@ -23,10 +23,12 @@ export function openStandIn(
   const toClient = (line: string): void => say(LINE_KIND.client + line);
   const outlet = lineOutlet(toClient);
   const folders = new Map<string, string>();
+  let source: ServerSource | undefined;
   const connection = new Connection(services, scripting, take, {
     route,
     query: '',
     folders,
+    source: () => source,
     sendApart: toClient,
     connect(events) {
       server = events;
@@ -45,6 +47,8 @@ export function openStandIn(
   const learn = (line: string): void => {
     const given = tryParse(line);
     for (const secret of listAt(given, 'secrets')) take.secrets.add(String(secret));
+    const [entry, hash] = [textAt(given, 'source', 'entry'), textAt(given, 'source', 'hash')];
+    if (entry && hash) source = { entry, hash };
     // Any other folder is the same on each run, or moves with the project.
     const isTemporary = (path: string): boolean =>
       !!take.run.folders.temp?.some((temp) => path !== temp && isUnder(path, temp));

@@ -3,6 +3,7 @@ import type { Environment } from '../../../core/exchange.js';
 import { findPaths, normalPath } from '../../../match/paths.js';
 import { secretsInVariables } from '../../../redact/sources.js';
 import type { Surroundings } from './protocol.js';
+import { sourceOf } from './server-source.js';
 
 function variableOf(option: string): string {
   const name = option.replace(/^-+/, '').replaceAll('-', '_');
@@ -29,5 +30,5 @@ export function surroundingsOf(command: string[], env: Environment): Surrounding
     folders[place] = normalPath(path).replace(/\/$/, '');
     if (existsSync(path)) folders[`${place}, resolved`] = normalPath(realpathSync.native(path));
   }
-  return { secrets, folders };
+  return { secrets, folders, source: sourceOf(command, process.cwd()) };
 }
