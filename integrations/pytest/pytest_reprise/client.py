@@ -6,8 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from pathlib import Path
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypedDict, cast
 from urllib.parse import quote, urlencode
 
