@@ -9,6 +9,7 @@ COPY tsconfig.json ./
 COPY schemas schemas
 COPY scripts scripts
 COPY src src
+COPY integrations/pytest/pytest_reprise/hooks integrations/pytest/pytest_reprise/hooks
 RUN node scripts/build.mjs
 
 FROM ${BASE_IMAGE}

@@ -27,6 +27,11 @@ buildThesaurus('dist/thesaurus');
 // These run in the user's processes, as they are written.
 cpSync('src/app/hygiene/probes', 'dist/probes', { recursive: true });
 cpSync('src/server/intercept/preload.cjs', 'dist/intercept-preload.cjs');
+cpSync('src/app/preload/sitecustomize.py', 'dist/python/sitecustomize.py');
+cpSync('integrations/pytest/pytest_reprise/hooks', 'dist/python/_reprise_hooks', {
+  recursive: true,
+  filter: (file) => !file.endsWith('__pycache__'),
+});
 
 const common = { ...useBundledLibraries, outdir: 'dist', bundle: true, platform: 'node', target: 'node20' };
 const testing = (...entries) => Object.fromEntries(entries.map((name) => [name, `src/testing/${name}.ts`]));
@@ -45,18 +50,23 @@ await build({
 });
 
 // Jest loads CommonJS in every kind of project. The command starts sooner from one such file than from many modules.
-await build({
+const commonJs = {
   ...common,
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  define: { ...common.define, 'import.meta.url': 'ownUrl' },
+  banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
+};
+await build({
+  ...commonJs,
   entryPoints: {
     command: 'src/cli/main.ts',
     assert: 'src/testing/assertions.ts',
     ...testing('client', 'jest', 'jest-file', 'tool'),
   },
-  outExtension: { '.js': '.cjs' },
-  format: 'cjs',
-  define: { ...common.define, 'import.meta.url': 'ownUrl' },
-  banner: { js: "'use strict';\nconst ownUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
+// Every Node that a command starts must be able to read it.
+await build({ ...commonJs, entryPoints: { hook: 'src/testing/hooks/preload.ts' }, target: 'node16' });
 const launcher = "import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./command.cjs');\n";
 writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${launcher}`, { mode: 0o755 });
 for (const [entry, source] of Object.entries({ assert: 'assertions', client: 'client', jest: 'jest', tool: 'tool' }))

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import type { Shadow } from '../kit/evals/shadow/shadow.js';
+import type { GoogleLogin } from '../kit/google/login.js';
 import { Counters } from '../kit/telemetry/counters.js';
 import { traceSettings } from '../kit/telemetry/trace-settings.js';
 import type { Tracing } from '../kit/telemetry/tracing.js';
@@ -21,9 +22,14 @@ export class ProxyKit {
       this.#awsSigner ??= import('../kit/aws/signer.js').then(({ AwsSigner }) => new AwsSigner(this.variables));
       return (await this.#awsSigner).sign(...args);
     },
+    googleLogin: async () => {
+      this.#googleLogin ??= import('../kit/google/login.js').then(({ GoogleLogin }) => new GoogleLogin(this.variables));
+      return (await this.#googleLogin).headers();
+    },
   };
   shadow?: Shadow;
-  #awsSigner?: Promise<Signer>;
+  #awsSigner?: Promise<Pick<Signer, 'sign'>>;
+  #googleLogin?: Promise<GoogleLogin>;
   #tracing?: Tracing;
   #viewer?: Promise<Viewer>;
 

@@ -2,6 +2,7 @@ import { messageOf, RepriseError } from '../core/error.js';
 import { type Environment, hasTraffic } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { takeMarker } from '../core/take-marker.js';
+import type { CaptureSettings } from '../server/capture.js';
 import type { HttpServer } from '../server/http-server.js';
 import type { Interceptor } from '../server/intercept/interceptor.js';
 import type { Store } from '../store/store.js';
@@ -122,6 +123,7 @@ export class RepriseProxy {
       variables: this.#variables,
       addresses,
       log,
+      setsUpClients: lifetime.setsUpClients,
     });
   }
 
@@ -168,6 +170,11 @@ export class RepriseProxy {
       ...replacedBaseUrls(variables, this.#variables),
       ...this.#interceptor?.variables,
     };
+  }
+
+  /** @internal What the hook in a command's processes needs. Undefined if they are not to be hooked. */
+  async hookSettings(): Promise<CaptureSettings | undefined> {
+    return this.config.skipHook ? undefined : (await this.#takes.capture()).settingsOf(this.url);
   }
 
   /** The text with each secret that this proxy knows replaced, for showing it. */

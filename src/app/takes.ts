@@ -12,7 +12,7 @@ import type { Report, Tally } from '../take/tally.js';
 import type { Trajectory } from '../trajectory/trajectory.js';
 import type { Address } from '../transports/address.js';
 import { type Config, mayGoLive, sharedPatterns } from './config/resolve.js';
-import { sdkVariables } from './config/sdk-variables.js';
+import { replacedBaseUrls, sdkVariables } from './config/sdk-variables.js';
 import { type JudgeRequest, judgeTake, type Verdict } from './evals.js';
 import type { Lifetime } from './lifetime.js';
 import type { Cluster, SharedStore } from './shared-store.js';
@@ -164,8 +164,10 @@ export class Takes implements Controls {
   }
 
   variables(base: string, { id, options }: Take): Record<string, string> {
-    const variables = sdkVariables(base, { routeMode: {}, ...options, routes: this.config.routes }, this.env);
-    return { ...variables, ...this.moreVariables?.(id) };
+    const { routes, keyless } = this.config;
+    const variables = sdkVariables(base, { routeMode: {}, ...options, routes, keyless }, this.env);
+    const replaced = this.lifetime.setsUpClients && replacedBaseUrls(variables, this.env);
+    return { ...variables, ...replaced, ...this.moreVariables?.(id) };
   }
 
   async judge({ id }: Take, body: unknown, trajectory: Trajectory): Promise<Verdict> {

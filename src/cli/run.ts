@@ -12,10 +12,10 @@ import { closeShadow } from './shadow.js';
 const NO_REQUESTS = `
 ! NO REQUEST REACHED REPRISE. Nothing was recorded or replayed.
   If the command did call a model, it went around the proxy, to the real provider.
-  Its client may ignore OPENAI_BASE_URL and the like, or the code may set a base URL of its own,
-  or load .env over the environment.
+  Its client may call a host that is in no route, or ignore OPENAI_BASE_URL and the like
+  in a program that is not hooked: only Node and Python are.
   Give the client the URL in REPRISE_URL followed by the route, as in $REPRISE_URL/openai/v1,
-  or add --intercept.
+  list its host in --hosts, or add --intercept.
 `;
 
 const CALLS_REQUIRED = `

@@ -4,14 +4,6 @@ import type { Address } from '../transports/address.js';
 import { inferRoute } from '../upstream/routes.js';
 import { wantsSocket } from './websocket-upgrade.js';
 
-/** The prefix of a request that carries its original URL, as hooks and `--intercept` send it. See `capture.ts`. */
-export const CAPTURE_PATH = '/_capture/';
-/**
- * Used there in place of a take's id: for a call outside any test, and for one that several running tests may have
- * made.
- */
-export const [NO_TAKE, AMBIGUOUS] = ['-', 'ambiguous'];
-
 const PROXIED = /^(?:\/([ct])\/([^/?]+))?(\/([A-Za-z0-9][\w-]*)([/?].*)?)$/s;
 const METADATA = /^\/\.well-known\/(oauth-(?:protected-resource|authorization-server))((?:\/[ct]\/[^/?]+)?\/mcp\/.*)$/s;
 

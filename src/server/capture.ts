@@ -7,10 +7,10 @@ import type { Take } from '../take/take.js';
 import type { Address } from '../transports/address.js';
 import { BASE_HEADER } from '../transports/http/links.js';
 import { TRACE_UPLOADS } from '../transports/http/trace-uploads.js';
-import { nameOrigin } from '../upstream/addresses.js';
+import { nameUpstream } from '../upstream/addresses.js';
 import { authorityOf, endpointOf, isListed, isLocal } from '../upstream/endpoint.js';
 import type { Sites } from '../upstream/sites.js';
-import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from './address.js';
+import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from './capture-path.js';
 import { admitOtherHost, nameOfHost } from './host-policy.js';
 
 /** What a hook in a test's process needs. Its patterns are regular expressions on `HOST:PORT/PATH`. */
@@ -46,12 +46,12 @@ export class Capture {
     this.#secret = createHmac('sha256', key).update('capture').digest('hex').slice(0, 32);
   }
 
-  /** `origin` is the proxy's, as the caller reaches it. */
-  settingsOf(origin: string, take: Take): CaptureSettings {
+  /** `origin` is the proxy's, as the caller reaches it. Without `take`, they are for the command of `reprise run`. */
+  settingsOf(origin: string, take?: Take): CaptureSettings {
     const { routes, intercept } = this.options;
     return {
       url: origin + CAPTURE_PATH + this.#secret,
-      pattern: this.sites.pattern(routes, intercept && take.options.mode === 'replay'),
+      pattern: this.sites.pattern(routes, intercept && take?.options.mode === 'replay'),
       traces: `^${escapePattern(`${TRACE_UPLOADS.host}:443${TRACE_UPLOADS.path}`)}$`,
     };
   }
@@ -76,9 +76,9 @@ export class Capture {
     const take = id === NO_TAKE ? undefined : id;
     const call = this.sites.find(url, method, headers);
     if (!call) return this.#refuse(url, take);
-    const { route, isMcp, base, keepsHost } = call;
+    const { route, isMcp, base, named } = call;
     if (base) headers[BASE_HEADER] = base;
-    if (keepsHost) nameOrigin(headers, route, url.origin);
+    if (named) nameUpstream(headers, route, named);
     const prefix = `${take ? `/t/${take}` : ''}${isMcp ? '/mcp' : ''}/${route}`;
     return { take, route, rest: call.rest, prefix, isMcp, isFixed: false };
   }

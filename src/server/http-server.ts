@@ -13,8 +13,9 @@ import { refuse, sendRefusal } from '../transports/http/refuse.js';
 import { sendError } from '../transports/http/respond.js';
 import type { McpGateway } from '../transports/mcp/http/gateway.js';
 import type { ReplySink } from '../wire/reply-sink.js';
-import { CAPTURE_PATH, parseAddress } from './address.js';
+import { parseAddress } from './address.js';
 import type { Capture } from './capture.js';
+import { CAPTURE_PATH } from './capture-path.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
@@ -36,6 +37,8 @@ interface ServerSettings {
   capture(): Promise<Capture>;
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
+  /** Puts back what a client left out because it was given our base URL. */
+  restore(address: Address, request: IncomingMessage): Address;
   /** True for a route that we add a credential to. */
   hasOwnCredentials(route: string, headers: IncomingMessage['headers']): boolean;
   /** Called for a request that is refused before it reaches a take. That must fail the run, as a miss does. */
@@ -99,8 +102,9 @@ export class HttpServer {
     if (!known && this.#answersUnguarded(request, response)) return;
     guard.admit(headers);
     if (!known && this.#answersItself(request, response)) return;
-    const address = known ?? parseAddress(url, headers);
-    if (!known && address.isFixed) this.#addresses.set(url, address);
+    const given = known ?? parseAddress(url, headers);
+    if (!known && given.isFixed) this.#addresses.set(url, given);
+    const address = this.settings.restore(given, request);
     if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
     this.#serveAt(address, request, response);
   }

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import { type ErrorCode, messageOf, RepriseError } from '../core/error.js';
 import { isObject, type JsonObject, textAt, tryParse } from '../core/json.js';
-import { processWide } from './process-wide.js';
+import { processWide } from '../core/process-wide.js';
 
 export interface Post {
   url: string;

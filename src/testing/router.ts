@@ -1,13 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { DUMMY_BASE_URL } from '../app/config/dummy-variables.js';
 import { RepriseError } from '../core/error.js';
-import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/address.js';
 import type { CaptureSettings } from '../server/capture.js';
+import { AMBIGUOUS, CAPTURE_PATH, NO_TAKE } from '../server/capture-path.js';
 import { authorityOf, endpointOf } from '../upstream/endpoint.js';
-import { hookFetch } from './hooks/fetch.js';
-import { hookHttp } from './hooks/http.js';
-import { hookHttp2 } from './hooks/http2.js';
-import type { RequestTarget } from './hooks/redirect.js';
+import { installHooks } from './hooks/install.js';
+import { captured, matches, type RequestTarget, targetAt } from './hooks/redirect.js';
 import { shareTakeFinder } from './tools/current-take.js';
 
 /** A take that requests can be sent to. */
@@ -68,9 +66,7 @@ class Router {
   hook(): void {
     if (!this.#hookGlobalDispatcher) {
       shareTakeFinder(() => this.#takeUrl());
-      hookHttp(this.redirect);
-      hookHttp2(this.redirect);
-      this.#hookGlobalDispatcher = hookFetch(this.redirect);
+      this.#hookGlobalDispatcher = installHooks('tests', this.redirect);
     }
     this.#hookGlobalDispatcher();
   }
@@ -195,15 +191,5 @@ class Router {
 /** Jest's sandbox has a `Promise` of its own. */
 const isPromise = (value: unknown): value is Promise<unknown> =>
   typeof (value as Promise<unknown>)?.then === 'function';
-
-const matches = (pattern: string, text: string): boolean => new RegExp(pattern).test(text);
-
-function targetAt(url: string): RequestTarget {
-  const slash = url.indexOf('/', 'http://'.length);
-  return { origin: url.slice(0, slash), path: url.slice(slash) };
-}
-
-const captured = (capture: CaptureSettings, take: string, url: URL, path: string): RequestTarget =>
-  targetAt(`${capture.url}/${take}/${url.protocol.slice(0, -1)}/${authorityOf(endpointOf(url))}${path}`);
 
 export const router = new Router();

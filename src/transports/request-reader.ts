@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
+import { inCurrentForm } from '../core/current-form.js';
 import type { Request } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import { splitQuery } from '../core/query.js';
@@ -93,7 +94,7 @@ export class RequestReader {
     take.secrets.addFieldsOf(body);
     const isMatched = (name: string): boolean => this.#role(name) === 'matched';
     const counted = countedHeaders({ method, route, path, query, form, body }, headers, isMatched);
-    return { method, route, path, query, headers: counted, form, body };
+    return inCurrentForm({ method, route, path, query, headers: counted, form, body });
   }
 
   #role(name: string): HeaderRole {

@@ -13,17 +13,17 @@ export interface Upstream {
 }
 
 /** A symbol, so that no client can send it. */
-const NAMED_ORIGIN = Symbol('the origin that the client named');
-type NamingHeaders = RequestHead['headers'] & { [NAMED_ORIGIN]?: { route: string; origin: string } };
+const NAMED_UPSTREAM = Symbol('the upstream that the client named');
+type NamingHeaders = RequestHead['headers'] & { [NAMED_UPSTREAM]?: Upstream & { route: string } };
 
-/** Makes a call with these headers go live to `origin`. Only for a caller that has shown the run's secret. */
-export function nameOrigin(headers: NamingHeaders, route: string, origin: string): void {
-  headers[NAMED_ORIGIN] = { route, origin };
+/** Makes a call with these headers go live to `upstream`. Only for a caller that has shown the run's secret. */
+export function nameUpstream(headers: NamingHeaders, route: string, upstream: Upstream): void {
+  headers[NAMED_UPSTREAM] = { ...upstream, route };
 }
 
-function namedUrl(route: string, headers?: NamingHeaders): URL | undefined {
-  const named = headers?.[NAMED_ORIGIN];
-  return named?.route === route ? new URL(named.origin) : undefined;
+function namedUpstream(route: string, headers?: NamingHeaders): Upstream | undefined {
+  const named = headers?.[NAMED_UPSTREAM];
+  return named?.route === route ? named : undefined;
 }
 
 /** A key that is not for its route's default upstream, but for the one in `source`. */
@@ -34,9 +34,9 @@ export interface GatewayKey {
   key?: string;
 }
 
-/** If `base` ends as `path` begins, as with /v1 or /openai/v1, that part is not to be doubled. */
+/** If `base` ends as `path` begins, as with /v1, /openai/v1 or /anthropic, that part is not to be doubled. */
 function withoutEndingOf(base: string, path: string): string {
-  if (!/\/v\d\w*$/.test(base)) return path;
+  if (!/\/(?:v\d\w*|anthropic|inference)$/.test(base)) return path;
   for (let at = 0; at >= 0; at = base.indexOf('/', at + 1)) {
     const below = pathBelow(base.slice(at), path);
     if (below !== undefined) return below;
@@ -65,8 +65,8 @@ export class Addresses {
   }
 
   url(route: string, call?: RequestHead): URL | undefined {
-    const named = namedUrl(route, call?.headers);
-    if (named) return named;
+    const named = namedUpstream(route, call?.headers);
+    if (named) return new URL(named.url);
     if (call && !Object.hasOwn(this.upstreams, route)) {
       this.#refuseGatewayKey(route, call);
       const regional = ROUTES.get(route)?.url;
@@ -91,12 +91,13 @@ export class Addresses {
   /** True if going live would put the proxy's own AWS signature in place of the client's. */
   signs(route: string, headers: RequestHead['headers']): boolean {
     if (!headers.authorization?.startsWith('AWS4-') || !scopeOf(headers)) return false;
-    return route === 'bedrock' || !!regionOfAwsHost(this.url(route)?.hostname ?? '');
+    return !!ROUTES.get(route)?.isAws || !!regionOfAwsHost(this.url(route)?.hostname ?? '');
   }
 
   /** The upstream's path and query for what follows `/ROUTE` in the client's URL. */
   path(route: string, rest: string, headers?: RequestHead['headers']): string {
-    if (namedUrl(route, headers)) return rest;
+    const named = namedUpstream(route, headers);
+    if (named) return new URL(named.url).pathname.replace(/\/+$/, '') + rest.slice(named.sdkSuffix?.length ?? 0);
     const { url, sdkSuffix } = this.#urls.get(route) as { url: URL; sdkSuffix?: string };
     const base = url.pathname.replace(/\/+$/, '');
     const belowSuffix = sdkSuffix === undefined ? undefined : pathBelow(sdkSuffix, rest);

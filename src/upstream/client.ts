@@ -1,18 +1,23 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import { messageOf, RepriseError } from '../core/error.js';
+import { messageOf, RepriseError, systemCode } from '../core/error.js';
 import type { Environment } from '../core/exchange.js';
+import { asOwnCall } from '../core/own-calls.js';
 import { decompress } from '../wire/compression.js';
 import { endToEnd, withoutChecksums } from '../wire/headers.js';
 import type { Addresses } from './addresses.js';
+import { type Trust, trustOf } from './certificates.js';
 import { loginOf } from './endpoint.js';
 import { type NetworkProxy, networkProxyFor } from './network-proxy.js';
 import { Pools } from './pools.js';
 import { scopeOf } from './regions.js';
 import type { Signer } from './signer.js';
+import { hasLostLogin } from './vertex-calls.js';
 
 /** A model may think for many minutes. When to give up is the client's decision. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+
+const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(?:GET_ISSUER|VERIFY_LEAF)/;
 
 export interface Call {
   method: string;
@@ -45,7 +50,8 @@ interface UpstreamTarget {
 /** All outbound traffic. */
 export class UpstreamClient {
   // Private, so that the published types do not lead to undici's, which are not installed with them.
-  readonly #pools = new Pools();
+  readonly #pools = new Pools(() => this.trust);
+  #trust?: Trust;
 
   constructor(
     readonly addresses: Addresses,
@@ -53,6 +59,11 @@ export class UpstreamClient {
     /** Without one, a client's signature is passed on as it is. */
     private readonly signer?: Signer,
   ) {}
+
+  get trust(): Trust {
+    this.#trust ??= trustOf(this.env);
+    return this.#trust;
+  }
 
   wayTo(route: string, rest: string, headers: IncomingHttpHeaders): UpstreamTarget {
     const url = this.addresses.url(route, { rest, headers });
@@ -70,10 +81,11 @@ export class UpstreamClient {
     const path = target ?? this.addresses.path(route, rest, headers);
     const outgoing = { path, method, headers: sent, body: bytes.length ? bytes : null };
     const scope = this.addresses.signs(route, headers) && scopeOf(headers);
-    const signed = scope ? await this.signer?.sign(url, outgoing, scope) : undefined;
+    let signed = scope ? await this.signer?.sign(url, outgoing, scope) : undefined;
+    if (hasLostLogin(headers)) signed = { ...sent, ...(await this.signer?.googleLogin()) };
     try {
       const options = { ...outgoing, origin: url.origin, headers: signed ?? sent, signal };
-      const reply = await this.#pools.get(proxy?.url).request({ ...options, ...PATIENT });
+      const reply = await asOwnCall(() => this.#pools.get(proxy?.url).request({ ...options, ...PATIENT }));
       const received = endToEnd(reply.headers);
       const length = method === 'HEAD' && !received['content-encoding'] && reply.headers['content-length'];
       if (length) received['content-length'] = String(length);
@@ -96,7 +108,9 @@ export class UpstreamClient {
 
   unreachable(route: string, url: URL, error: unknown): RepriseError {
     const proxy = networkProxyFor(url, this.env)?.variable;
-    const advice = `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
+    const advice = UNTRUSTED.test(systemCode(error) ?? '')
+      ? "If your company issued its certificate, name that authority's file in SSL_CERT_FILE."
+      : `Check the network${proxy ? `, ${proxy}, NO_PROXY` : ''} and the URL (--upstream ${route}=URL).`;
     return new RepriseError(
       'upstream_failed',
       `Cannot reach ${url.origin} for the route "${route}": ${messageOf(error)}. ${advice}`,

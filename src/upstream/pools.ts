@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { lazy } from '../core/lazy.js';
+import type { Trust } from './certificates.js';
 
 const undici = lazy<typeof import('undici')>('undici');
 
@@ -16,13 +17,13 @@ export class Pools {
   #ticker?: NodeJS.Timeout;
   #tickedAt = performance.now();
 
+  constructor(private readonly trust: () => Trust) {}
+
   /** `proxy` is the URL of a network proxy. */
   get(proxy = ''): Dispatcher {
     this.#ticker ??= setInterval(() => this.#tick(), TICK_MS).unref();
     if (performance.now() - this.#tickedAt > LONGEST_STALL_MS) this.#tick();
-    const { Agent, ProxyAgent } = undici();
-    // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
-    const pool = this.#current.get(proxy) ?? (proxy ? new ProxyAgent({ uri: proxy, proxyTunnel: false }) : new Agent());
+    const pool = this.#current.get(proxy) ?? this.#open(proxy);
     this.#current.set(proxy, pool);
     return pool;
   }
@@ -41,6 +42,14 @@ export class Pools {
     clearTimeout(this.#warmUp);
     clearInterval(this.#ticker);
     await Promise.all([...this.#current.values()].map((pool) => pool.destroy()));
+  }
+
+  #open(proxy: string): Dispatcher {
+    const { Agent, ProxyAgent } = undici();
+    const trust = this.trust();
+    if (!proxy) return new Agent({ connect: trust });
+    // Plain HTTP is not tunnelled, because most proxies allow CONNECT only to port 443.
+    return new ProxyAgent({ uri: proxy, proxyTunnel: false, requestTls: trust, proxyTls: trust });
   }
 
   /**

@@ -29,9 +29,16 @@ export function scopeOf({ authorization = '' }: IncomingHttpHeaders): SigningSco
 
 export const regionOfAwsHost = (hostname: string): string | undefined => IN_HOST.exec(hostname)?.[1];
 
-export function bedrockUrl(env: Environment, call?: RequestHead): string {
+function regionOf(env: Environment, call?: RequestHead): string {
   const asked = call && (scopeOf(call.headers)?.region ?? IN_ARN.exec(call.rest)?.[1]);
-  const region = asked && ALONE.test(asked) ? asked : (awsRegion(env) ?? 'us-east-1');
+  return asked && ALONE.test(asked) ? asked : (awsRegion(env) ?? 'us-east-1');
+}
+
+export const mantleUrl = (env: Environment, call?: RequestHead): string =>
+  `https://bedrock-mantle.${regionOf(env, call)}.api.aws`;
+
+export function bedrockUrl(env: Environment, call?: RequestHead): string {
+  const region = regionOf(env, call);
   return `https://bedrock-runtime.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
 }
 

@@ -1,11 +1,13 @@
 import type { Environment } from '../core/exchange.js';
-import { bedrockUrl, type RequestHead, vertexUrl } from './regions.js';
+import { bedrockUrl, mantleUrl, type RequestHead, vertexUrl } from './regions.js';
 
 export interface Route {
   /** Where calls go unless the user says otherwise. */
   url?: string | ((env: Environment, call?: RequestHead) => string);
   /** The variable from which the provider's SDKs take their base URL. */
   variable?: string;
+  /** True if it is only replaced, never added: the SDKs refuse it beside another way to name the host. */
+  isVariableOptional?: boolean;
   /** What those SDKs expect the base URL to end in. */
   suffix?: string;
   /** The base-URL variables of other SDKs, each with the ending that it expects. */
@@ -16,7 +18,9 @@ export interface Route {
   sharedPaths?: string;
   /** For SDKs whose variable may hold a bare host. */
   urlOfHost?(host: string): string;
-  /** The variable to set for real credentials, where those are not a key. */
+  /** True if its SDKs sign each call for AWS. */
+  isAws?: boolean;
+  /** The variable to set for real credentials, where it gets no dummy. */
   login?: string;
   /** Variables that can hold the key. The first gets a dummy if none is set. */
   keys?: string[];
@@ -46,7 +50,6 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       suffix: '/v1',
       keys: ['OPENAI_API_KEY'],
       bases: openaiAt('/v1'),
-      otherHosts: /\.api\.openai\.com$/,
     },
     anthropic: {
       url: 'https://api.anthropic.com',
@@ -75,8 +78,22 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       bases: openaiAt('/openai/v1'),
       embeddingsPath: '/openai/v1/embeddings',
     },
+    foundry: {
+      variable: 'ANTHROPIC_FOUNDRY_BASE_URL',
+      isVariableOptional: true,
+      suffix: '/anthropic',
+      keys: ['ANTHROPIC_FOUNDRY_API_KEY'],
+      bases: { anthropic: '/anthropic/v1' },
+    },
+    'bedrock-mantle': {
+      url: mantleUrl,
+      isAws: true,
+      variable: 'ANTHROPIC_BEDROCK_MANTLE_BASE_URL',
+      suffix: '/anthropic',
+    },
     bedrock: {
       url: bedrockUrl,
+      isAws: true,
       variable: 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME',
       otherVariables: { ANTHROPIC_BEDROCK_BASE_URL: '' },
       sharedVariable: 'AWS_ENDPOINT_URL',
@@ -109,9 +126,41 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       url: 'https://api.cohere.com',
       variable: 'CO_API_URL',
       keys: ['CO_API_KEY', 'COHERE_API_KEY'],
-      otherHosts: /^api\.cohere\.ai$/,
     },
     xai: { url: 'https://api.x.ai', suffix: '/v1', keys: ['XAI_API_KEY'], bases: openaiAt('/v1') },
+    together: {
+      url: 'https://api.together.ai',
+      keys: ['TOGETHER_API_KEY', 'TOGETHER_AI_API_KEY', 'TOGETHERAI_API_KEY', 'TOGETHER_AI_TOKEN'],
+      bases: { 'openai-chat': '/v1' },
+    },
+    fireworks: {
+      url: 'https://api.fireworks.ai',
+      keys: ['FIREWORKS_API_KEY', 'FIREWORKS_AI_API_KEY', 'FIREWORKSAI_API_KEY', 'FIREWORKS_AI_TOKEN'],
+      bases: { ...openaiAt('/inference/v1'), anthropic: '/inference/v1' },
+      embeddingsPath: '/inference/v1/embeddings',
+    },
+    cerebras: {
+      url: 'https://api.cerebras.ai',
+      variable: 'CEREBRAS_BASE_URL',
+      keys: ['CEREBRAS_API_KEY'],
+      bases: { 'openai-chat': '/v1' },
+    },
+    perplexity: {
+      url: 'https://api.perplexity.ai',
+      variable: 'PERPLEXITY_BASE_URL',
+      keys: ['PERPLEXITY_API_KEY', 'PERPLEXITYAI_API_KEY'],
+      bases: { 'openai-chat': '', 'openai-responses': '/v1' },
+    },
+    // A dummy HF_TOKEN would hide the token that `hf auth login` stores, and be sent with downloads from the Hub.
+    huggingface: { url: 'https://router.huggingface.co', login: 'HF_TOKEN', bases: openaiAt('/v1') },
+    voyage: { url: 'https://api.voyageai.com', keys: ['VOYAGE_API_KEY', 'VOYAGE_AI_API_KEY', 'VOYAGE_AI_TOKEN'] },
+    // Not "github", which is the usual name of an MCP server.
+    'github-models': {
+      url: 'https://models.github.ai',
+      keys: ['GITHUB_API_KEY'],
+      bases: { 'openai-chat': '/inference' },
+      embeddingsPath: '/inference/embeddings',
+    },
     deepseek: {
       url: 'https://api.deepseek.com',
       keys: ['DEEPSEEK_API_KEY'],

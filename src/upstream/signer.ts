@@ -9,8 +9,10 @@ export interface UnsignedRequest {
   body: Buffer | null;
 }
 
-/** Signs a live call anew, where the client's signature was made for the proxy's address. */
+/** Logs a live call in, where the client's own login does not survive a base URL. */
 export interface Signer {
   /** The request's headers, signed for `url` with the user's own credentials. */
   sign(url: URL, request: UnsignedRequest, scope: SigningScope): Promise<IncomingHttpHeaders>;
+  /** The headers with the user's own token for Google Cloud. */
+  googleLogin(): Promise<IncomingHttpHeaders>;
 }

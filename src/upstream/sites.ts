@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { escapePattern } from '../core/edit.js';
 import { Addresses, type Upstream } from './addresses.js';
 import { authorityOf, type Endpoint, endpointOf, isLocal, LOCAL_HOST, pathBelow } from './endpoint.js';
-import { FAMILIES } from './host-families.js';
+import { FAMILIES, familyOf } from './host-families.js';
 import { inferRoute, ROUTES } from './routes.js';
 
 interface Site {
@@ -16,8 +16,8 @@ interface Site {
   lead: string;
   /** A pattern for what may follow `base`. */
   paths: string;
-  /** True for the provider's own host. */
-  isDefault: boolean;
+  /** The provider's own host, the route's upstream, or a URL that only some of the route's clients call. */
+  kind: 'default' | 'upstream' | 'framework';
 }
 
 /** The same call through a base URL. */
@@ -28,13 +28,15 @@ export interface RoutedCall {
   isMcp?: boolean;
   /** The URL that stands for `/ROUTE` at the client. */
   base?: string;
-  /** True if a live call is to go to the host that the client named, and not to the route's upstream. */
-  keepsHost?: boolean;
+  /** Present if a live call is to go to the host that the client named, and not to the route's upstream. */
+  named?: Upstream;
 }
 
 export interface SiteOptions {
   /** Base URLs from the SDKs' variables. A client may have read one though its route has another upstream. */
   baseUrls?: Record<string, Upstream>;
+  /** Base URLs from the variables that only frameworks read, by route. They are no route's upstream. */
+  frameworkUrls?: [string, Upstream][];
   /** Further hosts to record. */
   hosts?: string[];
   /** Hosts that a wildcard does not cover. */
@@ -48,14 +50,14 @@ const NOTHING = '(?!)';
 const anyOf = (patterns: string[]): string => `(?:${patterns.join('|') || NOTHING})`;
 const begins = (pattern: string, text: string): boolean => new RegExp(`^${pattern}`).test(text);
 
-function siteOf(route: string, { url: text, sdkSuffix, paths = '(?:[/?]|$)' }: Upstream, isDefault = false): Site {
+function siteOf(route: string, { url: text, sdkSuffix, paths = '(?:[/?]|$)' }: Upstream, kind: Site['kind']): Site {
   const url = new URL(text);
   const base = url.pathname.replace(/\/+$/, '');
   const lead = sdkSuffix || (VERSION.exec(base)?.[0] ?? '');
   const endpoint = endpointOf(url);
   const isHere = begins(`${THIS_MACHINE}$`, url.hostname);
   const authority = isHere ? `${THIS_MACHINE}:${endpoint.port}` : escapePattern(authorityOf(endpoint));
-  return { route, url, authority, base, lead, paths, isDefault };
+  return { route, url, authority, base, lead, paths, kind };
 }
 
 /** A pattern for the `HOST:PORT/` of an entry such as `example.com`, `*.example.com`, `db:5432` or `*`. */
@@ -65,7 +67,10 @@ function hostPattern(entry: string): string {
   return `${escapePattern(host).replace(/^\\\*/, '[^/]+')}:${port}/`;
 }
 
-const familyOf = ({ host, port }: Endpoint) => FAMILIES.find(({ hosts }) => port === 443 && hosts.test(host));
+const familyAt = ({ host, port }: Endpoint, path?: string) => (port === 443 ? familyOf(host, path) : undefined);
+
+/** A provider's own host keeps its whole path, so that a recording does not depend on a variable that names it. */
+const isGateway = ({ url }: Site): boolean => !familyAt(endpointOf(url));
 
 /** It always has a dot or a colon, which the name of no other route has. */
 export const routeOfHost = (endpoint: Endpoint): string =>
@@ -97,9 +102,10 @@ export class Sites {
     private readonly options: SiteOptions = {},
   ) {
     const defaults = new Addresses({}, {});
-    const usual = defaults.routes.map((route) => siteOf(route, { url: String(defaults.url(route)) }, true));
+    const usual = defaults.routes.map((route) => siteOf(route, { url: String(defaults.url(route)) }, 'default'));
     const own = [...Object.entries(upstreams), ...Object.entries(options.baseUrls ?? {})]
-      .map(([route, upstream]) => siteOf(route, upstream))
+      .map(([route, upstream]) => siteOf(route, upstream, 'upstream'))
+      .concat((options.frameworkUrls ?? []).map(([route, url]) => siteOf(route, url, 'framework')).filter(isGateway))
       .filter(({ route, url }) => defaults.url(route)?.origin !== url.origin)
       .sort((one, other) => other.base.length - one.base.length);
     this.#sites = [...own, ...usual];
@@ -120,7 +126,9 @@ export class Sites {
   pattern(routes?: string[], hasAllHosts = false): string {
     const isWanted = ({ route }: { route: string }): boolean => !routes || routes.includes(route);
     const sites = this.#sites.filter(isWanted).map((site) => site.authority + escapePattern(site.base) + site.paths);
-    const families = FAMILIES.filter(isWanted).map(({ hosts }) => `${hosts.source.slice(1, -1)}:443/`);
+    const families = FAMILIES.filter(isWanted).map(
+      ({ hosts, prefix = '/' }) => `${hosts.source.slice(1, -1)}:443${prefix}`,
+    );
     return `^${anyOf([...new Set(sites), ...families, this.#hosts, ...(hasAllHosts ? [this.#listed(['*'])] : [])])}`;
   }
 
@@ -128,7 +136,7 @@ export class Sites {
   protocolAt(endpoint: Endpoint): string | undefined {
     const [site] = this.#sitesAt(endpoint);
     if (site) return site.url.protocol;
-    if (familyOf(endpoint)) return 'https:';
+    if (familyAt(endpoint)) return 'https:';
     return this.#isListed(endpoint) ? { 443: 'https:', 80: 'http:' }[endpoint.port] : undefined;
   }
 
@@ -139,13 +147,18 @@ export class Sites {
     const inferred = inferRoute(url.pathname, (name) => name in headers);
     const call = calls.find(({ route }) => route === inferred && route !== 'openai') ?? calls[0];
     if (call) return call;
-    const family = familyOf(endpoint);
+    const family = familyAt(endpoint, url.pathname);
     if (!family && !this.#isListed(endpoint)) return undefined;
     const route = family?.route ?? routeOfHost(endpoint);
     const given = this.#configuredUrl(route);
     // A call for one region or account, and its key, must not go to another.
-    const keepsHost = !given || familyOf(endpointOf(given)) === family;
-    return { route, rest: url.pathname + url.search, base: url.origin, keepsHost };
+    const keepsHost = !given || this.#isProviders(given, route);
+    return {
+      route,
+      rest: url.pathname + url.search,
+      base: url.origin,
+      ...(keepsHost && { named: { url: url.origin } }),
+    };
   }
 
   #callAt(site: Site, url: URL, method: string, headers: IncomingHttpHeaders): RoutedCall | undefined {
@@ -153,7 +166,8 @@ export class Sites {
     const { pathname, search } = url;
     const query = queryOf(url, site);
     const tail = pathBelow(base, pathname);
-    if (!ROUTES.has(route)) {
+    // An MCP server may have the name of a built-in route, such as "huggingface".
+    if (site.kind === 'upstream') {
       const isEndpoint = tail !== undefined && tail.length < 2 && isMcp(method, headers);
       // Where we told an HTTP+SSE client to post.
       const isPost = method === 'POST' && search && pathname.replace(/^\/t\/\w+/, '') === `/mcp/${route}`;
@@ -161,8 +175,21 @@ export class Sites {
     }
     if (tail === undefined || !begins(site.paths, tail)) return undefined;
     // A client that ignores OPENAI_BASE_URL has a key for the provider, which that URL must not get.
-    const keepsHost = site.isDefault && !this.#configuredUrl(route);
-    return { route, rest: `${lead}${tail}${query}`, base: url.origin + base.replace(VERSION, ''), keepsHost };
+    const keepsHost = site.kind !== 'upstream' && !this.#configuredUrl(route);
+    const named = keepsHost ? { url: url.origin + base, sdkSuffix: lead } : undefined;
+    return {
+      route,
+      rest: `${lead}${tail}${named ? search : query}`,
+      base: url.origin + base.replace(VERSION, ''),
+      named,
+    };
+  }
+
+  /** False for a gateway. */
+  #isProviders(url: URL, route: string): boolean {
+    const endpoint = endpointOf(url);
+    const isInFamily = FAMILIES.some((each) => each.route === route && each.hosts.test(endpoint.host));
+    return (isInFamily && endpoint.port === 443) || ROUTES.get(route)?.url === url.origin;
   }
 
   /** The route's upstream if the user gave it to Reprise, and not to an SDK. */

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { WebSocket } from 'ws';
+import { asOwnCall } from '../core/own-calls.js';
 import { endToEnd, withoutHeaders } from '../wire/headers.js';
 import { type SocketEnd, type SocketEvents, socketEndOf } from '../wire/socket-end.js';
 import type { Call, UpstreamClient } from './client.js';
@@ -34,12 +35,16 @@ export function connect(
 ): Promise<LiveSocket | HandshakeRefusal> {
   const { url, sent, proxy } = client.wayTo(route, rest, headers);
   return new Promise((resolve, reject) => {
-    const socket = new WebSocket(url.origin + client.addresses.path(route, rest, headers), protocols, {
-      headers: passedOn(sent) as Record<string, string>,
-      agent: proxy && new HttpsProxyAgent(proxy.url),
-      handshakeTimeout: HANDSHAKE_MS,
-      maxPayload,
-    });
+    const socket = asOwnCall(
+      () =>
+        new WebSocket(url.origin + client.addresses.path(route, rest, headers), protocols, {
+          ...client.trust,
+          headers: passedOn(sent) as Record<string, string>,
+          agent: proxy && new HttpsProxyAgent(proxy.url, client.trust),
+          handshakeTimeout: HANDSHAKE_MS,
+          maxPayload,
+        }),
+    );
     let received: IncomingHttpHeaders = {};
     const giveUp = (): void => socket.terminate();
     signal.addEventListener('abort', giveUp);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ControlClient } from '../../src/testing/client.ts';
-import { Addresses, nameOrigin } from '../../src/upstream/addresses.ts';
+import { Addresses, nameUpstream } from '../../src/upstream/addresses.ts';
 import { Sites } from '../../src/upstream/sites.ts';
 import { ask, chat, echo, sendJson } from '../support/chat.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
@@ -50,8 +50,8 @@ test('"*" is every host but this machine and the allowed ones, and `routes` leav
 test('a key goes only to the host that its client named, unless the user gave the route an upstream', () => {
   const liveOrigin = (upstreams, text) => {
     const [url, headers] = [new URL(text), {}];
-    const { route, rest, keepsHost } = new Sites(upstreams).find(url, 'POST', headers);
-    if (keepsHost) nameOrigin(headers, route, url.origin);
+    const { route, rest, named } = new Sites(upstreams).find(url, 'POST', headers);
+    if (named) nameUpstream(headers, route, named);
     return new Addresses(upstreams, {}).url(route, { rest, headers }).origin;
   };
   const [openai, gateway] = ['https://api.openai.com', 'https://gateway.test'];

@@ -19,7 +19,13 @@ from .trajectory import PartlyRead, Trajectory
 
 DUMMY_KEY = "reprise-dummy-key"
 # What a route's SDKs expect their base URL to end in.
-SUFFIXES = {"openai": "/v1", "openrouter": "/api/v1", "xai": "/v1"}
+SUFFIXES = {
+    "openai": "/v1",
+    "openrouter": "/api/v1",
+    "xai": "/v1",
+    "foundry": "/anthropic",
+    "bedrock-mantle": "/anthropic",
+}
 
 
 class Report(TypedDict):

@@ -4,46 +4,17 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from .client import Capture, Reprise
 from .errors import RepriseError
+from .hooks.target import AMBIGUOUS, NO_TAKE, Target, captured
 
 # The base URL of a client that was made before any take.
 NOWHERE = "http://reprise.invalid"
-# In place of a take's id: for a call of the run itself, and for one that several tests may have made.
-NO_TAKE, AMBIGUOUS = "-", "ambiguous"
 MOST_OTHER_HOSTS = 100
 SCOPE = re.compile(r"/[ct]/[^/]+(?=/)")
 # Below a proxy's own URL, these name a take or a cassette, or are not proxied.
 NOT_A_ROUTE = re.compile(r"/(?:[ct]/|[_.]|(?:livez|readyz|metrics)(?:[/?]|$)|$)")
-
-
-class Target(NamedTuple):
-    """Where a request is going."""
-
-    scheme: str
-    host: str
-    port: int
-    # With the query, and spelt as the client spelt it.
-    path: str
-
-    @classmethod
-    def of(cls, url: str) -> "Target":
-        parts = urlsplit(url)
-        scheme = "https" if parts.scheme in ("https", "wss") else "http"
-        path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        return cls(scheme, parts.hostname or "", parts.port or (443 if scheme == "https" else 80), path)
-
-    @property
-    def authority(self) -> str:
-        host = self.host.lower().strip("[]").removesuffix(".")
-        return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-
-    @property
-    def url(self) -> str:
-        return f"{self.scheme}://{self.authority}{self.path}"
 
 
 @dataclass(eq=False)
@@ -55,10 +26,6 @@ class Caller:
     has_strayed: bool = False
     # The HOST:PORT of its requests that were left alone.
     other_hosts: set[str] = field(default_factory=set)
-
-
-def captured(capture: Capture, take: str, target: Target) -> Target:
-    return Target.of(f"{capture['url']}/{take}/{target.scheme}/{target.authority}{target.path}")
 
 
 class Router:
@@ -83,6 +50,10 @@ class Router:
         """The place on the proxy to which a request must go, or None to leave it alone."""
         if target.path.startswith(("/_capture/", "/_reprise/")):
             return None
+        # Gemini's Live client turns any base URL into wss:.
+        plain = target._replace(scheme="http")
+        if self._base_of(plain):
+            target = plain
         base = self._base_of(target)
         if base is None:
             return self._to_host(target, self.running.copy())
@@ -112,14 +83,14 @@ class Router:
         if not capture:
             return None
         if re.match(capture["traces"], target.authority + target.path):
-            return captured(capture, own._id if own else NO_TAKE, target)
+            return captured(capture["url"], own._id if own else NO_TAKE, target)
         if not re.match(capture["pattern"], target.authority + target.path):
             for each in callers:
                 if len(each.other_hosts) < MOST_OTHER_HOSTS:
                     each.other_hosts.add(target.authority)
             return None
         if caller := self._only(callers):
-            return captured(caller.take._capture, caller.take._id, target)
+            return captured(caller.take._capture["url"], caller.take._id, target)
         return self._refuse(target, callers)
 
     def _only(self, callers: list[Caller]) -> Caller | None:
@@ -130,7 +101,7 @@ class Router:
     def _refuse(self, target: Target, callers: list[Caller]) -> Target | None:
         for caller in callers:
             caller.has_strayed = True
-        return captured(callers[0].take._capture, AMBIGUOUS, target) if callers else None
+        return captured(callers[0].take._capture["url"], AMBIGUOUS, target) if callers else None
 
     def _base_of(self, target: Target) -> str | None:
         scope = SCOPE.match(target.path)

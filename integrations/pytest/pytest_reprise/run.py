@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .client import Report, Reprise, run_command
 from .control import Control
+from .hooks import install_hooks
 from .router import Caller, router
 
 # A take's own URL is on this machine too.
@@ -92,10 +93,7 @@ class Run:
             return self._outside
 
     def _hook(self) -> None:
-        # Here, so that a run which never uses Reprise does not load them.
-        from .hooks import install_hooks
-
-        install_hooks()
+        install_hooks("tests", router.redirect)
         # Under `reprise run`, a client that is made at import has the run's own base URL.
         if url := self.environment.get("REPRISE_URL"):
             router.note_base(url)

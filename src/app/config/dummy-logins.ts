@@ -26,19 +26,22 @@ const loginCache = new LRUCache<Environment, CloudLogins>({
   }),
 });
 
+function awsLogin(found: CloudLogins): Variables {
+  if (found.hasAwsLogin) return {};
+  const keys = { AWS_ACCESS_KEY_ID: DUMMY_KEY, AWS_SECRET_ACCESS_KEY: DUMMY_KEY };
+  if (found.hasAwsRegion) return keys;
+  // The SDKs insist on a region, though a replay is the same in all, and the dummy cannot go live.
+  return { ...keys, AWS_REGION: 'us-east-1', AWS_DEFAULT_REGION: 'us-east-1' };
+}
+
 const BY_ROUTE: Partial<Record<string, (found: CloudLogins, base: string) => Variables>> = {
   vertex(found, base): Variables {
     if (found.hasGoogleLogin) return {};
     const { host } = new URL(base);
     return { GCE_METADATA_HOST: host, GCE_METADATA_IP: host, METADATA_SERVER_DETECTION: 'assume-present' };
   },
-  bedrock(found): Variables {
-    if (found.hasAwsLogin) return {};
-    const keys = { AWS_ACCESS_KEY_ID: DUMMY_KEY, AWS_SECRET_ACCESS_KEY: DUMMY_KEY };
-    if (found.hasAwsRegion) return keys;
-    // The SDKs insist on a region, though a replay is the same in all, and the dummy cannot go live.
-    return { ...keys, AWS_REGION: 'us-east-1', AWS_DEFAULT_REGION: 'us-east-1' };
-  },
+  bedrock: awsLogin,
+  'bedrock-mantle': awsLogin,
 };
 
 /** The variables that log a route's SDKs in at `base`, if they need any. */

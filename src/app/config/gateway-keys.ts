@@ -1,13 +1,10 @@
 // A file such as `.env.test` may pair a key with a gateway's base URL. Our base URL overrides that one, so the
 // gateway's key would go to the provider. These functions find such keys.
-import { readFileSync } from 'node:fs';
-import path from 'node:path';
 import type { Environment } from '../../core/exchange.js';
-import { ifReadable } from '../../core/files.js';
 import { textAt, tryParse } from '../../core/json.js';
-import { decodeFile } from '../../core/text.js';
 import type { GatewayKey } from '../../upstream/addresses.js';
 import { ROUTES } from '../../upstream/routes.js';
+import { anthropicProfile } from './anthropic-login.js';
 import type { Dotenvs } from './dotenv.js';
 import { DEFAULT_PORT, namesOf } from './sdk-variables.js';
 
@@ -29,15 +26,10 @@ const inDotenv = (file: Environment, env: Environment): GatewayKey[] =>
 /** Anthropic's SDKs log in with the active profile if no variable has a key. */
 function inAnthropicProfile(env: Environment): GatewayKey[] {
   if (ROUTES.get('anthropic')?.keys?.some((name) => env[name])) return [];
-  const settings =
-    (process.platform === 'win32' ? env.APPDATA : env.XDG_CONFIG_HOME) || path.join(env.HOME ?? '', '.config');
-  const folder = env.ANTHROPIC_CONFIG_DIR || path.join(settings, 'anthropic');
-  const read = (...names: string[]): string =>
-    ifReadable(() => decodeFile(readFileSync(path.join(folder, ...names)), false), '');
-  const profile = env.ANTHROPIC_PROFILE || read('active_config').trim() || 'default';
-  const base = textAt(tryParse(read('configs', `${profile}.json`)), 'base_url');
+  const { name, config } = anthropicProfile(env);
+  const base = textAt(tryParse(config), 'base_url');
   return isGateway('anthropic', base)
-    ? [{ route: 'anthropic', source: `the base_url of the Anthropic profile "${profile}"` }]
+    ? [{ route: 'anthropic', source: `the base_url of the Anthropic profile "${name}"` }]
     : [];
 }
 

@@ -18,6 +18,8 @@ export interface Options {
   cassette?: string;
   upstream?: Record<string, string>;
   routes?: string[];
+  keyless?: string[];
+  skipHook?: boolean;
   intercept?: boolean;
   hosts?: string[];
   allowHost?: string[];
@@ -106,8 +108,10 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     read: pairs,
   },
   routes: { value: 'LIST', help: 'set variables only for these routes, as in openai,anthropic', read: list },
+  keyless: { value: 'LIST', help: 'routes that get no dummy key, as their clients log in another way', read: list },
+  skipHook: { help: "do not hook the command's Node and Python processes; only set variables", read: flag },
   intercept: { help: 'also catch clients that have no base-URL setting; replay refuses other hosts', read: flag },
-  hosts: { value: 'LIST', help: 'further hosts to record in tests and under --intercept, or * for all', read: list },
+  hosts: { value: 'LIST', help: 'further hosts to record, or * for all', read: list },
   allowHost: {
     value: 'LIST',
     help: 'hosts that stay live and are not reported, as in example.com,*.example.org',

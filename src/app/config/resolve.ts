@@ -108,16 +108,17 @@ function withoutLiveModes({ mode, mcpMode, routeMode = {}, ...rest }: Options, n
 }
 
 /** The checks that the schema cannot express. */
-function checkTogether({ upstream, routes, matchHeaders, cassette, store }: Config): void {
+function checkTogether({ upstream, routes, keyless, matchHeaders, cassette, store }: Config): void {
   const refuse = (message: string): never => {
     throw new RepriseError('bad_config', message);
   };
   for (const [route, url] of Object.entries(upstream)) {
     if (!URL.canParse(url)) refuse(`The upstream of "${route}" is not a valid URL.`);
   }
-  for (const route of routes ?? []) {
-    if (!ROUTES.has(route) && !Object.hasOwn(upstream, route))
-      refuse(`--routes names "${route}", which is none of ${[...ROUTES.keys()].join(', ')}.`);
+  for (const [flag, names = []] of Object.entries({ routes, keyless })) {
+    const unknown = names.find((route) => !ROUTES.has(route) && !Object.hasOwn(upstream, route));
+    if (unknown !== undefined)
+      refuse(`--${flag} names "${unknown}", which is none of ${[...ROUTES.keys()].join(', ')}.`);
   }
   for (const name of matchHeaders) {
     if (isCredentialHeader(name))

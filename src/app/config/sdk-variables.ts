@@ -1,8 +1,9 @@
 import { get } from 'node:http';
-import type { Environment } from '../../core/exchange.js';
+import type { Environment, Mode } from '../../core/exchange.js';
 import type { Upstream } from '../../upstream/addresses.js';
 import { isLoopback } from '../../upstream/endpoint.js';
 import { DUMMY_KEY, ROUTES, type Route } from '../../upstream/routes.js';
+import { hasAnthropicLogin } from './anthropic-login.js';
 import { dummyLogin } from './dummy-logins.js';
 import type { Config } from './resolve.js';
 
@@ -21,7 +22,7 @@ function isRepriseAt(url: URL): Promise<boolean> {
 /** The variable that saves a base URL which we replace, so that a nested proxy still finds the user's gateway. */
 const originalOf = (variable: string): string => `REPRISE_ORIGINAL_${variable}`;
 
-function usersBaseUrl(variable: string, env: Environment): string {
+export function usersBaseUrl(variable: string, env: Environment): string {
   const isOurs = env.REPRISE_URL && env[variable]?.startsWith(`${env.REPRISE_URL}/`);
   return env[isOurs ? originalOf(variable) : variable]?.trim() ?? '';
 }
@@ -43,10 +44,11 @@ export function namesOf(variable: string, env: Environment): string[] {
 }
 
 /** A route's base-URL variables, each with the ending that its SDKs expect. */
-const baseUrlVariables = ({ variable, suffix = '', otherVariables }: Route, env: Environment): [string, string][] => [
-  ...(variable ? namesOf(variable, env) : []).map((name): [string, string] => [name, suffix]),
-  ...Object.entries(otherVariables ?? {}),
-];
+function baseUrlVariables(row: Route, env: Environment): [string, string][] {
+  const { variable, suffix = '', otherVariables = {} } = row;
+  const names = variable && (!row.isVariableOptional || env[variable]?.trim()) ? namesOf(variable, env) : [];
+  return [...names.map((name): [string, string] => [name, suffix]), ...Object.entries(otherVariables)];
+}
 
 /** The user's base URLs that `variables` override, each under its `REPRISE_ORIGINAL_*` name. */
 export function replacedBaseUrls(variables: Record<string, string>, env: Environment): Record<string, string> {
@@ -57,7 +59,7 @@ export function replacedBaseUrls(variables: Record<string, string>, env: Environ
   return Object.fromEntries(names.map((name) => [originalOf(name), usersBaseUrl(name, env)]).filter(([, url]) => url));
 }
 
-async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boolean> {
+export async function isRepriseUrl(url: URL, route: string, port?: number): Promise<boolean> {
   if (url.protocol !== 'http:') return false;
   if (Number(url.port) === DEFAULT_PORT) return true;
   if (!isLoopback(url.hostname)) return false;
@@ -102,6 +104,23 @@ function apiType(env: Environment): Record<string, string> {
   return type ? { OPENAI_API_TYPE: type } : {};
 }
 
+function needsDummyKey(route: string, mode: Mode, env: Environment): boolean {
+  if (ROUTES.get(route)?.keys?.some((key) => env[key]?.trim())) return false;
+  // A key hides Anthropic's other logins. Replay wants that, as it cannot renew their tokens.
+  return mode === 'replay' || (mode === 'auto' && !(route === 'anthropic' && hasAnthropicLogin(env)));
+}
+
+/**
+ * A client must not send its calls to us through a company's proxy. Even with no HTTPS_PROXY there may be one: on macOS
+ * and Windows, httpx takes the system's, but not the system's exceptions.
+ */
+function noProxy(host: string, env: Environment): Record<string, string> {
+  const given = (env.no_proxy || env.NO_PROXY || '').trim();
+  if (given === '*') return {};
+  const exempt = given.split(/[\s,]+/).includes(host) ? given : [given, host].filter(Boolean).join(',');
+  return { NO_PROXY: exempt, no_proxy: exempt };
+}
+
 export const baseUrlOf = (base: string, route: string): string => `${base}/${route}${ROUTES.get(route)?.suffix ?? ''}`;
 
 /**
@@ -109,23 +128,18 @@ export const baseUrlOf = (base: string, route: string): string => `${base}/${rou
  */
 export function sdkVariables(
   base: string,
-  { routes, mode, routeMode }: Pick<Config, 'routes' | 'mode' | 'routeMode'>,
+  { routes, mode, routeMode, keyless }: Pick<Config, 'routes' | 'mode' | 'routeMode' | 'keyless'>,
   env: Environment,
 ): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const [route, row] of ROUTES) {
     if (routes && !routes.includes(route)) continue;
     for (const [name, suffix] of baseUrlVariables(row, env)) variables[name] = `${base}/${route}${suffix}`;
+    if (keyless?.includes(route)) continue;
     Object.assign(variables, dummyLogin(route, base, env));
-    const { keys = [] } = row;
-    const mayReplay = ['replay', 'auto'].includes(routeMode[route] ?? mode);
-    if (mayReplay && keys[0] && !keys.some((key) => env[key]?.trim())) variables[keys[0]] = DUMMY_KEY;
+    const [key] = row.keys ?? [];
+    if (key && needsDummyKey(route, routeMode[route] ?? mode, env)) variables[key] = DUMMY_KEY;
   }
   if (variables.OPENAI_BASE_URL && variables.AZURE_OPENAI_ENDPOINT) Object.assign(variables, apiType(env));
-  // A client that honours a company's proxy must not send its calls to us through it.
-  if (['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy'].some((name) => env[name])) {
-    const exempt = [env.no_proxy || env.NO_PROXY, new URL(base).hostname].filter(Boolean).join(',');
-    if (!exempt.startsWith('*,')) Object.assign(variables, { NO_PROXY: exempt, no_proxy: exempt });
-  }
-  return variables;
+  return { ...variables, ...noProxy(new URL(base).hostname, env) };
 }

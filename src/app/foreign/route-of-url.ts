@@ -1,6 +1,6 @@
 import { slug } from '../../core/text.js';
 import { isLoopback, pathBelow } from '../../upstream/endpoint.js';
-import { FAMILIES } from '../../upstream/host-families.js';
+import { familyOf } from '../../upstream/host-families.js';
 import { ROUTES } from '../../upstream/routes.js';
 import { Skip } from './source.js';
 
@@ -13,12 +13,6 @@ export interface RoutedUrl {
   /** True if no route matched, so that a new one was named after the host. */
   isNew?: boolean;
 }
-
-/** The further hosts of built-in routes, such as regional ones. */
-const HOSTS: [RegExp, string][] = [
-  ...FAMILIES.map(({ hosts, route }): [RegExp, string] => [hosts, route]),
-  ...[...ROUTES].flatMap(([route, { otherHosts }]): [RegExp, string][] => (otherHosts ? [[otherHosts, route]] : [])),
-];
 
 /** By hand, because a URL with a placeholder in its host does not parse. */
 export function splitUrl(url: string): { scheme: string; login?: string; host: string; rest: string } | undefined {
@@ -51,7 +45,8 @@ export function routeOfUrl(url: string, upstreams: Record<string, string>): Rout
   // A region or an account may be a placeholder, such as `<AWS_REGION>`.
   const filled = host.replace(/(?:<|%3c).*?(?:>|%3e)|[^a-z\d.:-]/g, 'x');
   const known =
-    [...ROUTES].find(([, route]) => route.url === base)?.[0] ?? HOSTS.find(([pattern]) => pattern.test(filled))?.[1];
+    [...ROUTES].find(([, route]) => route.url === base || route.otherHosts?.test(filled))?.[0] ??
+    familyOf(filled, rest)?.route;
   if (known) return { route: known, rest, base };
   const name = isLoopback(host.replace(/:\d+$/, '')) ? host.replace(/^.*?(:\d+)?$/, 'localhost$1') : host;
   const route = slug(name)

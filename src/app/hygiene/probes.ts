@@ -10,6 +10,7 @@ import { ROUTES } from '../../upstream/routes.js';
 import { variablesOf } from '../config/dotenv.js';
 import type { Config } from '../config/resolve.js';
 import { upstreamsOf } from '../config/sdk-variables.js';
+import { withPythonPreload } from '../preload/variables.js';
 
 /** How tests are run: as the command says, one at a time, or one at a time in another order. */
 export type Arrangement = 'as given' | 'serial' | 'shuffled';
@@ -53,7 +54,7 @@ export class Probes {
     return {
       REPRISE_PROBE: JSON.stringify({ notes: this.#notes, blocked: this.blocked, isSerial, round }),
       NODE_OPTIONS: joined(' ', env.NODE_OPTIONS, `--require ${JSON.stringify(path.join(this.#folder, 'probe.cjs'))}`),
-      PYTHONPATH: joined(path.delimiter, env.PYTHONPATH, this.#folder),
+      PYTHONPATH: withPythonPreload(joined(path.delimiter, env.PYTHONPATH, this.#folder)),
       PYTEST_PLUGINS: joined(',', env.PYTEST_PLUGINS, 'reprise_probe'),
     };
   }

@@ -5,6 +5,7 @@ import spawn from 'cross-spawn';
 import { messageOf, systemCode } from '../../core/error.js';
 import type { Environment } from '../../core/exchange.js';
 import { shellWords } from '../../core/text.js';
+import { hookVariables } from '../preload/variables.js';
 import type { RepriseProxy } from '../proxy.js';
 import { tell } from './output.js';
 
@@ -38,12 +39,14 @@ interface LaunchOptions extends Pick<SpawnOptions, 'env' | 'stdio'> {
   isOneOfMany?: boolean;
 }
 
-/** Runs a command with its SDKs pointed at the proxy, and passes signals on to it. */
+/** Runs a command with its SDKs pointed at the proxy and its processes hooked, and passes signals on to it. */
 export async function launch(
   [program = '', ...words]: string[],
   proxy: RepriseProxy,
   { env, stdio = 'inherit', isOneOfMany }: LaunchOptions = {},
 ): Promise<Exit> {
+  const variables = { ...process.env, ...proxy.env, ...env };
+  Object.assign(variables, hookVariables(await proxy.hookSettings(), variables));
   let child: ChildProcess | undefined;
   let signals = 0;
   const passOn = (signal: NodeJS.Signals): void => {
@@ -54,7 +57,7 @@ export async function launch(
   };
   for (const signal of SIGNALS) process.on(signal, passOn);
   try {
-    child = spawn(program, words, { stdio, env: { ...process.env, ...proxy.env, ...env } });
+    child = spawn(program, words, { stdio, env: variables });
     const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
     return { code: code ?? 128 + constants.signals[signal], hasStarted: true, isInterrupted: !!(signals || signal) };
   } catch (error) {

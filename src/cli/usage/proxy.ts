@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { ALL_OPTIONS, configOf, exitWith, withOptions } from '../../app/terminal/flags.js';
 
 /** Options that act through the variables of a command. */
-const FOR_A_COMMAND = ['routes', 'intercept', 'requireCalls'];
+const FOR_A_COMMAND = ['routes', 'keyless', 'skipHook', 'intercept', 'requireCalls'];
 
 const MODES_HELP = `
 Modes:

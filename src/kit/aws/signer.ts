@@ -32,7 +32,7 @@ function noCredentials(why: string): RepriseError {
 }
 
 /** A SigV4 signature covers the host and the path, so the client's is good only for the proxy. */
-export class AwsSigner implements Signer {
+export class AwsSigner implements Pick<Signer, 'sign'> {
   #chain?: () => Promise<Credentials>;
 
   constructor(private readonly env: Environment) {}

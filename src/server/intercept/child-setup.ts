@@ -1,9 +1,10 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { rootCertificates } from 'node:tls';
 import type { Environment } from '../../core/exchange.js';
+import { certificatesIn } from '../../upstream/certificates.js';
 
 /** Each of these replaces a client's roots, so the bundle has to hold the usual ones too. */
 const BUNDLE_VARIABLES = [
@@ -23,17 +24,6 @@ const SYSTEM_BUNDLES = [
   '/etc/ssl/cert.pem',
 ];
 const DIRECT = 'localhost,127.0.0.1,::1';
-
-/** Skips what cannot be read, as the clients themselves do. */
-function certificatesIn(file?: string): string[] {
-  try {
-    if (!file) return [];
-    if (statSync(file).isDirectory()) return readdirSync(file).flatMap((name) => certificatesIn(path.join(file, name)));
-    return readFileSync(file, 'latin1').match(/-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g) ?? [];
-  } catch {
-    return [];
-  }
-}
 
 /** HTTPS_PROXY and its like. The user's NO_PROXY is replaced, or its hosts would bypass the interceptor. */
 export function proxyVariables(url: string, socketPort: number): Record<string, string> {

@@ -1,3 +1,4 @@
+import { inCurrentForm } from '../../core/current-form.js';
 import { messageOf } from '../../core/error.js';
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../../core/exchange.js';
 import { checkContent, hasConflictMarkers, strayMarkupIn } from '../../core/file-faults.js';
@@ -190,7 +191,7 @@ export function fromStored(
       folders: stored.folders ?? {},
       ...(stored.clock && { clock: Date.parse(stored.clock) }),
     },
-    request: {
+    request: inCurrentForm({
       method: request.method,
       route: request.route,
       path: request.path,
@@ -198,7 +199,7 @@ export function fromStored(
       headers: request.headers ?? {},
       form: form ?? 'none',
       body,
-    },
+    }),
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames, times },
     channel: stored.channel,
     tokens: stored.tokens,

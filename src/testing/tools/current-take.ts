@@ -1,5 +1,5 @@
+import { processWide } from '../../core/process-wide.js';
 import { enclosingTake } from '../../core/take-marker.js';
-import { processWide } from '../process-wide.js';
 
 /** Gives the URL of a take, or undefined if there is none. */
 export type TakeFinder = () => string | undefined;

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { types } from 'node:util';
 import { RepriseError } from '../../core/error.js';
+import { processWide } from '../../core/process-wide.js';
 import { post, postBlocking } from '../post.js';
-import { processWide } from '../process-wide.js';
 import type { Class } from './classes.js';
 import { ownArguments } from './context-arguments.js';
 import type { TakeFinder } from './current-take.js';

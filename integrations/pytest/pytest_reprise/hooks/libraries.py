@@ -6,14 +6,14 @@ that opened it, and fail the next test with "Event loop is closed".
 
 import copy
 import inspect
+import os
 from collections.abc import Callable
-from functools import cache, partial, wraps
+from functools import partial, wraps
 from types import ModuleType
 from typing import Any
 
-import wrapt
-
-from .router import Target, router
+from . import redirect
+from .target import Target
 
 
 def wrap(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -43,7 +43,7 @@ def hook_httpcore(httpcore: ModuleType) -> None:
 
     def handle(pool_type: type, original: Callable[..., Any], pool: Any, request: Any) -> Any:
         is_local_socket = getattr(pool, "_uds", None)
-        target = None if is_local_socket else router.redirect(Target.of(url_of(request)))
+        target = None if is_local_socket else redirect(Target.of(url_of(request)))
         if not target:
             return original(pool, request)
         request = copy.copy(request)
@@ -82,7 +82,7 @@ def hook_urllib3(pools: ModuleType) -> None:
         # A forward proxy is sent the whole URL.
         given = Target(pool.scheme, pool.host, pool.port or (443 if pool.scheme == "https" else 80), url)
         is_left_alone = type(pool) is DirectPool or is_vcr_stub(pool.ConnectionCls)
-        target = None if is_left_alone else router.redirect(given if url[:1] == "/" else Target.of(url))
+        target = None if is_left_alone else redirect(given if url[:1] == "/" else Target.of(url))
         if not target:
             return original(pool, method, url, body, headers, *args, **kwargs)
         direct = DirectPool(target.host, target.port, timeout=pool.timeout, retries=pool.retries)
@@ -100,7 +100,7 @@ def hook_aiohttp(connectors: ModuleType) -> None:
     @wrap(connectors.BaseConnector, "connect")
     def connect(original: Callable[..., Any], connector: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         is_tcp = isinstance(connector, connectors.TCPConnector)
-        if target := is_tcp and router.redirect(Target.of(str(request.url))):
+        if target := is_tcp and redirect(Target.of(str(request.url))):
             request.url = URL(target.url, encoded=True)
             request.proxy = request.server_hostname = None
             request.headers["Host"] = target.authority
@@ -114,7 +114,7 @@ def hook_urllib(requests: ModuleType) -> None:
 
     @wrap(requests.AbstractHTTPHandler, "do_open")
     def do_open(original: Callable[..., Any], handler: Any, kind: type, request: Any, **kwargs: Any) -> Any:
-        if is_vcr_stub(kind) or not (target := router.redirect(Target.of(request.full_url))):
+        if is_vcr_stub(kind) or not (target := redirect(Target.of(request.full_url))):
             return original(handler, kind, request, **kwargs)
         direct = copy.copy(request)
         direct.type, direct.host, direct.selector, direct._tunnel_host = "http", target.authority, target.path, None
@@ -130,7 +130,7 @@ def hook_websockets(client: ModuleType) -> None:
     def connect(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         *own, uri = (*args, kwargs.pop("uri")) if "uri" in kwargs else args
         has_socket = kwargs.get("sock") or kwargs.get("unix")
-        if target := not has_socket and router.redirect(Target.of(uri)):
+        if target := not has_socket and redirect(Target.of(uri)):
             uri = f"ws://{target.authority}{target.path}"
             kwargs = {name: value for name, value in kwargs.items() if name not in CONNECTING}
             if "proxy" in inspect.signature(original).parameters:
@@ -145,20 +145,22 @@ def hook_websockets(client: ModuleType) -> None:
         wrap(client, "connect")(connect)
 
 
-HOOKS = {
-    "httpcore": hook_httpcore,
-    "httpcore2": hook_httpcore,
-    "urllib3.connectionpool": hook_urllib3,
-    "aiohttp.connector": hook_aiohttp,
-    "urllib.request": hook_urllib,
-    "websockets.asyncio.client": hook_websockets,
-    "websockets.sync.client": hook_websockets,
-    "websockets.legacy.client": hook_websockets,
-}
+def hook_google_genai(client: ModuleType) -> None:
+    """Hides Reprise's base URLs from a Vertex AI client, so that it calls its usual host and is caught there.
 
+    With a base URL it drops the project, the location and the login that variables give. And if only a variable says
+    that it is for Vertex AI, it takes Gemini's base URL.
+    """
+    if not hasattr(client, "get_base_url"):
+        return
 
-@cache
-def install_hooks() -> None:
-    """A library is hooked when it has been imported, so none is loaded for this."""
-    for name, hook in HOOKS.items():
-        wrapt.register_post_import_hook(hook, name)
+    @wrap(client, "get_base_url")
+    def get_base_url(original: Callable[..., Any], vertexai: Any, *args: Any, **kwargs: Any) -> Any:
+        url = original(vertexai, *args, **kwargs)
+        chosen = os.environ.get("GOOGLE_GENAI_USE_ENTERPRISE", os.environ.get("GOOGLE_GENAI_USE_VERTEXAI", ""))
+        is_vertex = vertexai or chosen.lower() in ("true", "1")
+        is_in_code = any(getattr(each, "base_url", None) for each in (*args, *kwargs.values()))
+        route = "vertex" if vertexai else "gemini"
+        if is_vertex and not is_in_code and url == f"{os.environ.get('REPRISE_URL')}/{route}":
+            return os.environ.get(f"REPRISE_ORIGINAL_GOOGLE_{route.upper()}_BASE_URL")
+        return url
