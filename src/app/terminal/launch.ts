@@ -45,8 +45,7 @@ export async function launch(
   proxy: RepriseProxy,
   { env, stdio = 'inherit', isOneOfMany }: LaunchOptions = {},
 ): Promise<Exit> {
-  const variables = { ...process.env, ...proxy.env, ...env };
-  Object.assign(variables, hookVariables(await proxy.hookSettings(), variables));
+  const capture = await proxy.hookSettings();
   let child: ChildProcess | undefined;
   let signals = 0;
   const passOn = (signal: NodeJS.Signals): void => {
@@ -57,7 +56,8 @@ export async function launch(
   };
   for (const signal of SIGNALS) process.on(signal, passOn);
   try {
-    child = spawn(program, words, { stdio, env: variables });
+    const variables = { ...process.env, ...proxy.env, ...env };
+    child = spawn(program, words, { stdio, env: { ...variables, ...hookVariables(capture, variables) } });
     const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
     return { code: code ?? 128 + constants.signals[signal], hasStarted: true, isInterrupted: !!(signals || signal) };
   } catch (error) {

@@ -26,7 +26,14 @@ test('each SDK gets its base URL, and --routes limits them', async () => {
     ANTHROPIC_VERTEX_BASE_URL: `${url}/vertex/v1`,
   });
   const limited = await box.open('replay', { routes: ['azure'] });
-  expect(Object.keys(limited.env)).toEqual(['REPRISE_URL', 'PATH', 'AZURE_OPENAI_ENDPOINT', 'AZURE_OPENAI_API_KEY']);
+  expect(Object.keys(limited.env)).toEqual([
+    'REPRISE_URL',
+    'PATH',
+    'AZURE_OPENAI_ENDPOINT',
+    'AZURE_OPENAI_API_KEY',
+    'NO_PROXY',
+    'no_proxy',
+  ]);
 });
 
 test.each([
@@ -88,6 +95,21 @@ test("the command's calls to us bypass a company's proxy", async () => {
 });
 
 test.each([
+  [{}, '127.0.0.1'],
+  [{ NO_PROXY: 'corp, 127.0.0.1' }, 'corp, 127.0.0.1'],
+  [{ no_proxy: '127.0.0.10' }, '127.0.0.10,127.0.0.1'],
+  [{ NO_PROXY: '*' }, undefined],
+])("with %j and no proxy in a variable, NO_PROXY is %s, for the system's proxy", (env, expected) => {
+  expect(sdkVariables('http://127.0.0.1:1', { mode: 'auto', routeMode: {} }, env).NO_PROXY).toBe(expected);
+});
+
+test("Foundry's base URL is only replaced, as its SDKs refuse one beside a resource", () => {
+  const urlWith = (env) => sdkVariables('http://own', { mode: 'auto', routeMode: {} }, env).ANTHROPIC_FOUNDRY_BASE_URL;
+  expect(urlWith({ ANTHROPIC_FOUNDRY_RESOURCE: 'shop' })).toBeUndefined();
+  expect(urlWith({ ANTHROPIC_FOUNDRY_BASE_URL: 'http://127.0.0.1:1/anthropic' })).toBe('http://own/foundry/anthropic');
+});
+
+test.each([
   [{}, 'openai'],
   [{ AZURE_OPENAI_API_KEY: 'a' }, undefined],
   [{ AZURE_OPENAI_ENDPOINT: 'http://127.0.0.1:1' }, undefined],
@@ -132,7 +154,7 @@ test.each(['OPENAI_BASE_URL', 'OPENAI_API_BASE'])(
 function commandWithDefault(url) {
   const [from, to] = [path.join(CLI, '../..'), tempFolder()];
   mkdirSync(path.join(to, 'dist'));
-  for (const name of ['package.json', 'dist/libraries', 'dist/validators'])
+  for (const name of ['package.json', 'dist/hook.cjs', 'dist/libraries', 'dist/validators'])
     symlinkSync(path.join(from, name), path.join(to, name));
   const parts = readFileSync(path.join(from, 'dist/command.cjs'), 'utf8').split(ROUTES.get('openai').url);
   expect(parts.length).toBeGreaterThan(1);
