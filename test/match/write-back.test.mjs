@@ -44,7 +44,8 @@ function gathered(type, bytes) {
   const texts = {};
   const walk = (value, place) => {
     if (typeof value === 'object' && value) {
-      const block = value.index ?? value.output_index ?? value.contentBlockIndex ?? ('delta' in value ? value.id : '') ?? '';
+      const block =
+        value.index ?? value.output_index ?? value.contentBlockIndex ?? ('delta' in value ? value.id : '') ?? '';
       for (const [key, child] of Object.entries(value)) walk(child, `${place}${block}/${key}`);
     } else if (/\/(?:args|arguments|input)\b|\/(?:text|content|delta|partial_json|thinking|signature)$/.test(place))
       texts[place] = (texts[place] ?? '') + value;
