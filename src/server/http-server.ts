@@ -13,8 +13,10 @@ import { refuse, sendRefusal } from '../transports/http/refuse.js';
 import { sendError } from '../transports/http/respond.js';
 import type { McpGateway } from '../transports/mcp/http/gateway.js';
 import type { ReplySink } from '../wire/reply-sink.js';
-import { CAPTURE_PATH, parseAddress } from './address.js';
+import { parseAddress } from './address.js';
 import type { Capture } from './capture.js';
+import { CAPTURE_PATH } from './capture-path.js';
+import { answerPreflight, shareWith } from './cors.js';
 import { sendGoogleToken } from './google-token.js';
 import type { Guard } from './guard.js';
 import { acceptHttp2 } from './http2-preface.js';
@@ -36,6 +38,8 @@ interface ServerSettings {
   capture(): Promise<Capture>;
   /** Loads what answers under /mcp/. */
   mcp(): Promise<McpGateway>;
+  /** Puts back what a client left out because it was given our base URL. */
+  restore(address: Address, request: IncomingMessage): Address;
   /** True for a route that we add a credential to. */
   hasOwnCredentials(route: string, headers: IncomingMessage['headers']): boolean;
   /** Called for a request that is refused before it reaches a take. That must fail the run, as a miss does. */
@@ -97,10 +101,13 @@ export class HttpServer {
     const { headers, url = '' } = request;
     const known = this.#addresses.get(url);
     if (!known && this.#answersUnguarded(request, response)) return;
-    guard.admit(headers);
     if (!known && this.#answersItself(request, response)) return;
-    const address = known ?? parseAddress(url, headers);
-    if (!known && address.isFixed) this.#addresses.set(url, address);
+    const pageOrigin = guard.admitToRoute(headers);
+    if (pageOrigin && answerPreflight(request, response)) return;
+    if (pageOrigin) shareWith(pageOrigin, response);
+    const given = known ?? parseAddress(url, headers);
+    if (!known && given.isFixed) this.#addresses.set(url, given);
+    const address = this.settings.restore(given, request);
     if (this.settings.hasOwnCredentials(address.route, headers)) guard.authorise(headers);
     this.#serveAt(address, request, response);
   }
@@ -137,6 +144,8 @@ export class HttpServer {
   /** Returns false for a request that is to be proxied. */
   #answersItself(request: IncomingMessage, response: ServerResponse): boolean {
     const { headers, url = '' } = request;
+    if (!METRICS.test(url) && !CONTROL.test(url) && headers['metadata-flavor'] !== 'Google') return false;
+    this.settings.guard.admit(headers);
     if (METRICS.test(url)) {
       this.settings.guard.authorise(headers);
       this.settings.metrics(request, response).catch((error) => this.#refuse(response, error));
@@ -144,8 +153,7 @@ export class HttpServer {
       this.settings.guard.authorise(headers);
       this.#control ??= this.settings.control();
       this.#whenLoaded(this.#control, response, (control) => control(request, response));
-    } else if (headers['metadata-flavor'] === 'Google') sendGoogleToken(url, response);
-    else return false;
+    } else sendGoogleToken(url, response);
     return true;
   }
 

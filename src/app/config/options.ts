@@ -18,6 +18,8 @@ export interface Options {
   cassette?: string;
   upstream?: Record<string, string>;
   routes?: string[];
+  keyless?: string[];
+  skipHook?: boolean;
   intercept?: boolean;
   hosts?: string[];
   allowHost?: string[];
@@ -25,6 +27,7 @@ export interface Options {
   port?: number;
   host?: string;
   token?: string;
+  allowOrigin?: string[];
   config?: string;
   root?: string;
   logLevel?: LogLevel;
@@ -106,8 +109,10 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     read: pairs,
   },
   routes: { value: 'LIST', help: 'set variables only for these routes, as in openai,anthropic', read: list },
+  keyless: { value: 'LIST', help: 'routes that get no dummy key, as their clients log in another way', read: list },
+  skipHook: { help: "do not hook the command's Node and Python processes; only set variables", read: flag },
   intercept: { help: 'also catch clients that have no base-URL setting; replay refuses other hosts', read: flag },
-  hosts: { value: 'LIST', help: 'further hosts to record in tests and under --intercept, or * for all', read: list },
+  hosts: { value: 'LIST', help: 'further hosts to record, or * for all', read: list },
   allowHost: {
     value: 'LIST',
     help: 'hosts that stay live and are not reported, as in example.com,*.example.org',
@@ -117,6 +122,11 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   port: { value: 'N', help: 'the port to listen on (default: 4747 for serve, a free one for run)', read: number },
   host: { value: 'HOST', help: 'the address to listen on (default: 127.0.0.1)' },
   token: { value: 'TOKEN', help: 'what the control API asks for beyond loopback' },
+  allowOrigin: {
+    value: 'ORIGIN',
+    help: 'a web page that may use the routes, as in http://localhost:5173; repeatable',
+    read: list,
+  },
   config: { value: 'FILE', help: 'the config file (default: reprise.config.json)' },
   root: { value: 'FOLDER', help: "the project's folder (default: the git root and the working folder)" },
   logLevel: { value: 'LEVEL', help: 'silent, error, warn, info or debug (default: info)' },

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { ALL_OPTIONS, configOf, exitWith, withOptions } from '../../app/terminal/flags.js';
 
 /** Options that act through the variables of a command. */
-const FOR_A_COMMAND = ['routes', 'intercept', 'requireCalls'];
+const FOR_A_COMMAND = ['routes', 'keyless', 'skipHook', 'intercept', 'requireCalls'];
 
 const MODES_HELP = `
 Modes:
@@ -68,7 +68,9 @@ export function addProxyCommands(program: Command): void {
 
   withOptions(
     program.command('mcp'),
-    ALL_OPTIONS.filter((key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allowHost|shadow.*)$/.test(key)),
+    ALL_OPTIONS.filter(
+      (key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allow(?:Host|Origin)|shadow.*)$/.test(key),
+    ),
   )
     .summary('stand in for a stdio MCP server')
     .description(

@@ -1,3 +1,4 @@
+import { inCurrentForm } from '../../core/current-form.js';
 import { messageOf } from '../../core/error.js';
 import type { Folders, Framing, Headers, Recording, Redacted, Reply, Request } from '../../core/exchange.js';
 import { checkContent, hasConflictMarkers, strayMarkupIn } from '../../core/file-faults.js';
@@ -48,6 +49,7 @@ export interface StoredExchange {
   modelWrote?: string[];
   request: Pick<Request, 'method' | 'route' | 'path'> & Partial<Request>;
   channel?: Recording['channel'];
+  stream?: Recording['stream'];
   tokens?: Recording['tokens'];
   reply: { status: number; headers: Headers; origin?: string; framing: Framing; ms: string } & StoredFrames;
 }
@@ -119,6 +121,7 @@ export function toStored(
     aliases: ifAny(rest.aliases),
     modelWrote: rest.modelWrote,
     channel: rest.channel,
+    stream: rest.stream,
     tokens: rest.tokens,
     reply: {
       texts: recordOf(texts, byLines),
@@ -190,7 +193,7 @@ export function fromStored(
       folders: stored.folders ?? {},
       ...(stored.clock && { clock: Date.parse(stored.clock) }),
     },
-    request: {
+    request: inCurrentForm({
       method: request.method,
       route: request.route,
       path: request.path,
@@ -198,9 +201,10 @@ export function fromStored(
       headers: request.headers ?? {},
       form: form ?? 'none',
       body,
-    },
+    }),
     reply: { status: reply.status, headers: reply.headers, framing: reply.framing, frames, times },
     channel: stored.channel,
+    stream: stored.stream,
     tokens: stored.tokens,
     aliases: stored.aliases,
     modelWrote: stored.modelWrote,
