@@ -16,7 +16,7 @@ export type { Options } from './config/options.js';
 export type { RepriseProxy } from './proxy.js';
 export { summaryText } from './summary.js';
 
-export interface StartOptions extends Omit<Options, 'report' | `shadow${string}`> {
+export interface StartOptions extends Omit<Options, 'report' | `${'shadow' | 'canary'}${string}`> {
   /** Where the config file, `.env` and a relative `dir` are looked for. Default: the working folder. */
   cwd?: string;
   /** The variables to read. Default: `process.env`. */

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Environment } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
+import type { Canary } from '../kit/evals/canary/canary.js';
 import type { Shadow } from '../kit/evals/shadow/shadow.js';
 import type { GoogleLogin } from '../kit/google/login.js';
 import { Counters } from '../kit/telemetry/counters.js';
@@ -28,6 +29,7 @@ export class ProxyKit {
     },
   };
   shadow?: Shadow;
+  canary?: Canary;
   #awsSigner?: Promise<Pick<Signer, 'sign'>>;
   #googleLogin?: Promise<GoogleLogin>;
   #tracing?: Tracing;
@@ -43,11 +45,15 @@ export class ProxyKit {
   }
 
   /** Starts what must see the first request. */
-  async start(pipeline: Pipeline, mayShadow: boolean): Promise<void> {
+  async start(pipeline: Pipeline, triesCandidate: boolean): Promise<void> {
     const { config, log } = this;
-    if (config.shadow && mayShadow) {
+    if (config.shadow && triesCandidate) {
       const { Shadow } = await import('../kit/evals/shadow/shadow.js');
-      this.shadow = new Shadow(config.shadow, config, pipeline, this.variables);
+      this.shadow = new Shadow(config.shadow, config, pipeline, this.proxy.run, this.variables);
+    }
+    if (config.canary && triesCandidate) {
+      const { Canary } = await import('../kit/evals/canary/canary.js');
+      this.canary = new Canary(config.canary, config, pipeline, this.variables);
     }
     const settings = traceSettings(config.env, log);
     if (settings) {
@@ -63,7 +69,12 @@ export class ProxyKit {
 
   async sendMetrics(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { sendMetrics } = await import('../kit/telemetry/prometheus.js');
-    await sendMetrics(this.meter, this.proxy.run.takes.size, request, response);
+    await sendMetrics(
+      this.meter,
+      { openTakes: this.proxy.run.takes.size, canary: this.canary?.report() },
+      request,
+      response,
+    );
   }
 
   async stop(): Promise<void> {

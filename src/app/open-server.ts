@@ -41,7 +41,7 @@ export function openServer(config: Config, parts: ServerParts): HttpServer {
     guard: new Guard(config.host, config.token, config.allowOrigin),
     takeAt: (address, isSocket) => (config.store ? takes.admit(address, isSocket) : takes.at(address)),
     isReady: () => takes.isReady,
-    control: async () => (await import('../server/control.js')).controlApi(takes),
+    control: async () => (await import('../server/control.js')).controlApi(takes, kit.canary),
     metrics: (request, response) => kit.sendMetrics(request, response),
     viewer: () => kit.viewer(),
     capture: () => takes.capture(),

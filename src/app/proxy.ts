@@ -36,8 +36,8 @@ export interface Behaviour {
   defaultPort?: number;
   /** If false, this proxy does not overwrite the misses that the last run left for `reprise accept`. */
   keepsMisses?: boolean;
-  /** True if `--shadow` applies: only `run` and `serve` report on it. */
-  mayShadow?: boolean;
+  /** True if `--shadow` and `--canary` apply: only `run` and `serve` report on them. */
+  triesCandidate?: boolean;
   /** True if no application shares the process, so that it may be tuned and warmed up. */
   ownsProcess?: boolean;
   /** True for the background proxy of a test runner. */
@@ -210,7 +210,7 @@ export class RepriseProxy {
     const { config, behaviour, lifetime } = this;
     if (!this.#takes.isReady) this.log?.warn({}, `not ready until the store ${this.#run.store.dir} can be used`);
     if (addresses) await this.#run.store.flush();
-    await this.kit.start(this.#pipeline, !!behaviour.mayShadow);
+    await this.kit.start(this.#pipeline, !!behaviour.triesCandidate);
     if (behaviour.defaultPort !== undefined)
       this.url = await this.#server.listen(config.host, config.port ?? behaviour.defaultPort);
     this.#takes.url = this.url;

@@ -7,9 +7,11 @@ import { HOST } from '../core/processes.js';
 import { causeText } from '../diagnose/miss-text.js';
 import { type Checkout, checkoutOf } from '../history/checkout.js';
 import { withoutCredentials } from '../history/command-line.js';
-import { writeReport } from '../history/reports.js';
+import { writeReports } from '../history/report-files.js';
+import { reportsOf } from '../history/reports.js';
 import {
   type CauseRecord,
+  type GateRecord,
   RUN_FORMAT,
   type RunRecord,
   type TakeRecord,
@@ -45,6 +47,7 @@ export interface RunSource {
 export interface Ending {
   exitCode?: number;
   isInterrupted?: boolean;
+  gates?: GateRecord[];
 }
 
 function totalsOf(
@@ -125,17 +128,16 @@ export class RunWriter {
   /** Returns an error message for each report that could not be written. */
   close(summaries: TakeSummary[], ending: Ending): string[] {
     this.#isClosed = true;
-    const run = this.#record(summaries);
-    Object.assign(run, { status: statusOf(run, this.proxy.report().ok, ending), exitCode: ending.exitCode });
-    const faults = (this.config.report ?? []).flatMap((file) => {
-      try {
-        writeReport(path.resolve(this.config.cwd, file), run);
-        return [];
-      } catch (error) {
-        return messageOf(error);
-      }
+    const { exitCode, gates } = ending;
+    const recorded = { ...this.#record(summaries), exitCode, gates };
+    const ended = (faults: string[]): RunRecord => ({
+      ...recorded,
+      status: statusOf(recorded, this.proxy.report().ok && !faults.length, ending),
+      errors: [...recorded.errors, ...faults],
     });
-    this.#keep(run);
+    const files = (this.config.report ?? []).map((file) => path.resolve(this.config.cwd, file));
+    const faults = writeReports(files, (sofar) => reportsOf(ended(sofar)));
+    this.#keep(ended(faults));
     return faults;
   }
 

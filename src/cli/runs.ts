@@ -3,7 +3,8 @@ import { firstOf, print, printJson, printJsonList, table, tell } from '../app/te
 import { clip, duration, oneLine, plural } from '../core/text.js';
 import { changesBetween, flappingIn } from '../history/comparisons.js';
 import { commandText, failingFirst, figuresOf, outcomesText, testCells, totalsText } from '../history/figures.js';
-import { writeReport } from '../history/reports.js';
+import { writeReport } from '../history/report-files.js';
+import { errorsBesideGates, gateText, reportsOf } from '../history/reports.js';
 import { type RunHead, type RunRecord, testsOf } from '../history/run-record.js';
 import { RunStore, shortId } from '../history/run-store.js';
 import { endedRuns, type RunSummary } from '../history/run-summary.js';
@@ -46,7 +47,10 @@ function show(run: RunRecord): View {
     rows.length && table([['TEST', 'RESULT', 'EXCHANGES', 'TOKENS', 'TIME'], ...rows]),
     ...more,
     ...run.causes.slice(0, 10).map(({ text }) => text),
-    ...run.errors.slice(0, 10).map((error) => `✗ ${oneLine(error)}`),
+    ...(run.gates ?? []).map(gateText),
+    ...errorsBesideGates(run)
+      .slice(0, 10)
+      .map((error) => `✗ ${oneLine(error)}`),
     ...run.unrecorded.slice(0, 10).map((line) => `! not recorded: ${oneLine(line)}`),
   ];
   return { data: run, text: parts.filter(Boolean).join('\n\n') };
@@ -124,7 +128,7 @@ function viewOf(store: RunStore, action: string, names: string[], options: RunsO
   const { report = [] } = options;
   if (action === 'show') {
     const run = names[0] || report.length ? store.find(names[0] ?? 'latest') : store.list(1)[0];
-    for (const file of report) writeReport(file, run as RunRecord);
+    for (const file of report) writeReport(file, reportsOf(run as RunRecord));
     return run && show(run);
   }
   if (action === 'diff') return diff(store.find(names[0] ?? 'latest~1'), store.find(names[1] ?? 'latest'));

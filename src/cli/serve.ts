@@ -3,18 +3,18 @@ import { DEFAULT_PORT } from '../app/config/sdk-variables.js';
 import { UNTIL_STOPPED } from '../app/lifetime.js';
 import { RepriseProxy } from '../app/proxy.js';
 import { RunLog } from '../app/run-log.js';
-import { closeRun, tellSummary } from '../app/terminal/result.js';
+import { tellSummary } from '../app/terminal/result.js';
 import { onStopSignal } from '../app/terminal/signals.js';
 import { shown } from '../core/files.js';
 import { causeText } from '../diagnose/miss-text.js';
-import { closeShadow } from './shadow.js';
+import { concludeRun } from './verdict.js';
 
 const RECORD_AGAIN = 'reprise serve --mode auto';
 
 export async function serve(config: Config): Promise<number> {
   const proxy = await RepriseProxy.start(config, {
     lifetime: UNTIL_STOPPED,
-    mayShadow: true,
+    triesCandidate: true,
     ownsProcess: true,
     defaultPort: DEFAULT_PORT,
     onCause: (cause, log) => log?.warn({ cause: cause.id }, causeText(cause, RECORD_AGAIN)),
@@ -38,8 +38,6 @@ export async function serve(config: Config): Promise<number> {
   proxy.log?.info({}, `point a client at it, as in OPENAI_BASE_URL=${proxy.baseUrl('openai')}`);
   proxy.log?.info({}, `watch it at ${url}/_reprise/`);
   await stopped;
-  const report = await proxy.stop();
-  tellSummary(config, report, RECORD_AGAIN);
-  const passesGate = await closeShadow(config, proxy);
-  return (await closeRun(log)) && report.ok && passesGate ? 0 : 1;
+  await proxy.stop();
+  return (await concludeRun(config, proxy, log, (report) => tellSummary(config, report, RECORD_AGAIN))) ? 0 : 1;
 }

@@ -21,7 +21,8 @@ export interface CaseRecord extends Rate {
   kind: CaseKind;
   /** Changes with the case's request, reference or checks. */
   key: string;
-  verdict: 'passed' | 'failed' | 'undecided';
+  /** `compared` is for a case that only adds to the comparison of two models. */
+  verdict: 'passed' | 'failed' | 'undecided' | 'compared';
 }
 
 /** An eval in which every case was decided. */
@@ -30,8 +31,10 @@ export interface EvalRecord extends Checkout, Partial<Record<CaseKind, Rate>> {
   /** What was run, on which model. Only runs of one series are compared. */
   series: string;
   endedAt: string;
+  /** Absent in the records of 0.1.0. */
+  status?: 'passed' | 'failed' | 'incomplete';
   isBaseline?: boolean;
-  /** The baseline that a flag or the eval file gave. */
+  /** The baseline that a flag or the eval file gave, or for a candidate that of the recorded models. */
   givenBaseline?: number;
   cases: CaseRecord[];
 }
@@ -41,6 +44,8 @@ export interface Trial {
   number: number;
   passed: boolean;
   reason?: string;
+  /** For a case that compares two models: how each answer deviated. */
+  pair?: unknown;
 }
 
 const textIn = (file: string): string => ifPresent(() => readFileSync(file, 'utf8'), '').replace(/^\ufeff/, '');

@@ -49,6 +49,16 @@ export interface CauseRecord {
   text: string;
 }
 
+/** A check of the whole run, such as that of `--shadow`. */
+export interface GateRecord {
+  name: string;
+  ok: boolean;
+  /** The verdict, in one line. */
+  summary: string;
+  /** The figures and examples behind it, as the terminal shows them. */
+  details: string;
+}
+
 /** One run, as `schemas/run.schema.json` describes it. */
 export interface RunRecord extends Totals {
   format: typeof RUN_FORMAT;
@@ -71,12 +81,14 @@ export interface RunRecord extends Totals {
   /** The proxy's process, a hash of its machine's name, and the test runner that it was attached to. */
   process: { pid: number; host: string; runner?: number };
   causes: CauseRecord[];
+  /** The summary of one that failed is among the `errors` too. */
+  gates?: GateRecord[];
   /** In the order in which they closed. */
   takes: TakeRecord[];
 }
 
 /** A run without the parts that grow with its suite. */
-export type RunHead = Omit<RunRecord, 'takes' | 'causes'>;
+export type RunHead = Omit<RunRecord, 'takes' | 'causes' | 'gates'>;
 
 export function verdictOf({ ok, result, test }: TakeRecord): TestVerdict {
   return ok ? (result ?? (test ? 'unfinished' : 'passed')) : 'failed';

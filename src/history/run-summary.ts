@@ -23,7 +23,7 @@ function resultsOf(run: RunRecord): TestResults[] {
 }
 
 export function summaryOf(run: RunRecord): RunSummary {
-  const { takes, causes, ...head } = run;
+  const { takes, causes, gates, ...head } = run;
   return { head, figures: figuresOf(run), tests: resultsOf(run) };
 }
 

@@ -2,7 +2,7 @@ import type { RequestListener } from 'node:http';
 import Fastify from 'fastify';
 import { asRepriseError, RepriseError, statusOf } from '../core/error.js';
 import type { Exchange, Mode } from '../core/exchange.js';
-import { tryParse } from '../core/json.js';
+import { type Json, numberAt, tryParse } from '../core/json.js';
 import { pathEntryOf } from '../core/take-marker.js';
 import { schemaFault } from '../core/validate.js';
 import type { Rule } from '../match/rules.js';
@@ -61,6 +61,12 @@ export interface Controls {
   capture(): Promise<Capture>;
 }
 
+/** The rollout of `--canary`. */
+export interface CanaryControls {
+  report(): object;
+  setRate(rate: number): void;
+}
+
 type ById = {
   Params: { id: string };
   Querystring: { result?: string; automatic?: string; called?: string | string[]; ignore?: string | string[] };
@@ -76,7 +82,7 @@ function checkBody(body: unknown, schema: 'take' | 'judging' | 'tests', purpose:
 }
 
 /** The control API. It is loaded on first use, and shares the proxy's socket. */
-export async function controlApi(controls: Controls): Promise<RequestListener> {
+export async function controlApi(controls: Controls, canary?: CanaryControls): Promise<RequestListener> {
   const app = Fastify({
     schemaController: { compilersFactory: { buildValidator: () => unused, buildSerializer: () => unused } },
   });
@@ -166,6 +172,18 @@ export async function controlApi(controls: Controls): Promise<RequestListener> {
   app.post<{ Querystring: { last?: string } }>('/_reprise/summary', async ({ query }) => ({
     summary: controls.unprintedSummary(query.last === 'true'),
   }));
+  const rollout = (): CanaryControls => {
+    if (!canary) throw new RepriseError('not_found', 'This proxy was started without --canary.');
+    return canary;
+  };
+  app.get('/_reprise/canary', async () => rollout().report());
+  app.patch('/_reprise/canary', async ({ body }) => {
+    const rate = numberAt(body as Json, 'rate');
+    if (rate === undefined || rate < 0 || rate > 1)
+      throw new RepriseError('bad_request', 'The body must be JSON with a rate from 0 to 1, as in {"rate":0.25}.');
+    rollout().setRate(rate);
+    return rollout().report();
+  });
 
   await app.ready();
   return app.routing;

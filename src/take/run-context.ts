@@ -82,6 +82,11 @@ export class RunContext {
     this.tally.error(message);
   }
 
+  /** For a live call that belongs to no take. */
+  noteTokens(tokens: number): void {
+    this.tally.liveTokens += tokens;
+  }
+
   noteLeftOut(key: string, why: string): void {
     this.tally.leftOut(key, why);
   }

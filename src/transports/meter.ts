@@ -9,5 +9,9 @@ export interface Meter {
     request: Pick<Request, 'method' | 'route'>,
     outcome: Outcome,
     redactor: Redactor,
-  ): { add(ms: number, usage?: Usage): void };
+  ): {
+    add(ms: number, usage?: Usage): void;
+    /** For the tokens of a call that no client made. */
+    spend(usage: Usage): void;
+  };
 }

@@ -40,6 +40,9 @@ export interface LiveReply {
   signed?: IncomingHttpHeaders;
 }
 
+/** What answers a live call. */
+export type Upstream = Pick<UpstreamClient, 'call'>;
+
 /** Where a route's calls go, and the headers that they take along. */
 interface UpstreamTarget {
   url: URL;

@@ -41,6 +41,8 @@ export interface Options {
   shadowGate?: number;
   shadowMin?: number;
   shadowReport?: string;
+  canary?: string;
+  canaryRate?: number;
   maxAge?: string;
   refreshAccepted?: boolean;
   pace?: number;
@@ -138,12 +140,18 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   },
   judge: { value: 'ROUTE:MODEL', help: 'the model that scores answers by a rubric, as in openai:gpt-5-mini' },
   maxLive: { value: 'N', help: 'how many calls may go live', read: number },
-  shadow: { value: '[ROUTE:]MODEL', help: 'mirror live generations to this model, and fail unless it agrees' },
-  shadowRate: { value: 'SHARE', help: 'the share to mirror, from 0 to 1 (default: 1)', read: number },
+  shadow: { value: '[ROUTE:]MODEL', help: 'mirror live generations to this model, and fail if it does worse' },
+  shadowRate: { value: 'SHARE', help: 'the share of conversations to mirror, from 0 to 1 (default: 1)', read: number },
   shadowSeed: { value: 'N', help: 'chooses that sample (default: 0)', read: number },
-  shadowGate: { value: 'SHARE', help: 'the least share of equal answers that passes (default: 0.95)', read: number },
-  shadowMin: { value: 'N', help: 'the fewest mirrored requests that can pass (default: 10)', read: number },
+  shadowGate: {
+    value: 'SHARE',
+    help: 'instead, pass from this share of conversations with only equal answers',
+    read: number,
+  },
+  shadowMin: { value: 'N', help: 'the fewest conversations that can pass (default: 20)', read: number },
   shadowReport: { value: 'FILE', help: 'write the comparison to this file as JSON' },
+  canary: { value: '[ROUTE:]MODEL', help: 'in passthrough, give some conversations to this model until it does worse' },
+  canaryRate: { value: 'SHARE', help: 'its share of the conversations, from 0 to 1 (default: 0.05)', read: number },
   maxAge: { value: 'AGE', help: 'in auto, record again what is older, as in 30d or 12h' },
   refreshAccepted: { help: 'in auto, record again what was only accepted', read: flag },
   pace: { value: 'X', help: 'replay at X times the recorded timing (default: 0, at once)', read: number },

@@ -1,7 +1,7 @@
 import { RepriseError } from '../../core/error.js';
 import { flagOf } from '../config/options.js';
 
-export type CountFlag = 'trials' | 'pass' | 'concurrency' | 'maxTokens' | 'last';
+export type CountFlag = 'trials' | 'pass' | 'minConversations' | 'concurrency' | 'maxTokens' | 'last';
 
 const MOST: Partial<Record<CountFlag, number>> = { trials: 1000, concurrency: 256 };
 

@@ -1,7 +1,10 @@
 import { oneLine, printable } from '../../core/text.js';
 
-export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
-export const tell = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
+/** GitHub Actions obeys `##[error]`, and Azure Pipelines `##vso[…]`, anywhere in a line. JSON keeps its value. */
+const forLog = (text: string): string => `${printable(text).replace(/(?<=##(?:vso)?)\[/gi, '\\u005b')}\n`;
+
+export const print = (text: string): void => void process.stdout.write(forLog(text));
+export const tell = (text: string): void => void process.stderr.write(forLog(text));
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 /** Prints nothing if there are no lines. */
@@ -12,7 +15,7 @@ export function printList(heading: string, lines: string[]): void {
 /** Pulls each text only once stdout has taken the last, and stops if the pipe is closed. */
 export async function printEach(texts: Iterable<string>): Promise<void> {
   for (const text of texts) {
-    const fault = await new Promise((resolve) => process.stdout.write(`${printable(text)}\n`, resolve));
+    const fault = await new Promise((resolve) => process.stdout.write(forLog(text), resolve));
     if (fault) return;
   }
 }

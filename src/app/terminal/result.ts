@@ -2,8 +2,6 @@ import type { Log } from '../../core/log.js';
 import type { Report } from '../../take/tally.js';
 import type { Config } from '../config/resolve.js';
 import { createLog } from '../log.js';
-import type { RunLog } from '../run-log.js';
-import type { Ending } from '../run-writer.js';
 import { summaryText } from '../summary.js';
 import { tell } from './output.js';
 
@@ -17,11 +15,4 @@ export function tellResult({ logFormat }: Config, level: keyof Log, { ok, counts
 export function tellSummary(config: Config, report: Report, recordAgain: string): void {
   if (config.logLevel === 'silent' && report.ok && !report.unrecorded.length) return;
   tellResult(config, report.ok ? 'info' : 'error', report, `\n${summaryText(report, recordAgain)}`);
-}
-
-/** Returns false if a report could not be written. */
-export async function closeRun(log: RunLog, ending?: Ending): Promise<boolean> {
-  const faults = await log.close(ending);
-  for (const fault of faults) tell(`reprise: ${fault} [save_failed]`);
-  return !faults.length;
 }

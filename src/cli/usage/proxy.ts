@@ -69,7 +69,7 @@ export function addProxyCommands(program: Command): void {
   withOptions(
     program.command('mcp'),
     ALL_OPTIONS.filter(
-      (key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allow(?:Host|Origin)|shadow.*)$/.test(key),
+      (key) => !FOR_A_COMMAND.includes(key) && !/^(?:report|hosts|allow(?:Host|Origin)|shadow.*|canary.*)$/.test(key),
     ),
   )
     .summary('stand in for a stdio MCP server')

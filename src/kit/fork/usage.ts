@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { ALL_OPTIONS, configOf, exitWith, withOptions } from '../../app/terminal/flags.js';
 
 /** A fork chooses its own modes and cassette, and is not kept in the run history. */
-const NOT_FOR_A_FORK = /^(?:mode|cassette|store|maxAge|refreshAccepted|requireCalls|report|shadow.*)$/;
+const NOT_FOR_A_FORK = /^(?:mode|cassette|store|maxAge|refreshAccepted|requireCalls|report|shadow.*|canary.*)$/;
 
 export function addForkCommand(program: Command): void {
   const command = program

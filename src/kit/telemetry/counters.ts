@@ -25,7 +25,10 @@ export class Series {
     if (bucket < BUCKETS_MS.length) (this.buckets[bucket] as number)++;
     this.count++;
     this.ms += Math.max(0, ms);
-    if (!usage) return;
+    if (usage) this.spend(usage);
+  }
+
+  spend(usage: Usage): void {
     this.tokens.input += Math.max(0, usage.input);
     this.tokens.output += Math.max(0, usage.output);
   }

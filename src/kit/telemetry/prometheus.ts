@@ -1,6 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AggregatorRegistry } from 'prom-client';
 import { RepriseError } from '../../core/error.js';
+import type { CanaryReport } from '../evals/canary/canary.js';
+import type { SideReport } from '../evals/canary/rollout.js';
+import { SIDES } from '../evals/verdict/evidence.js';
 import { BUCKETS_MS, type Counters, type Series } from './counters.js';
 
 type MetricLabels = Record<string, string | number>;
@@ -9,6 +12,16 @@ interface Sample {
   value: number;
   metricName?: string;
 }
+
+type Family = [name: string, type: string, help: string, values: Sample[]];
+
+/** What a proxy knows beside its counters. */
+interface ProxyState {
+  openTakes: number;
+  canary?: CanaryReport;
+}
+
+const one = (value: number): Sample[] => [{ labels: {}, value }];
 
 const DURATION = 'reprise_exchange_duration_seconds';
 
@@ -29,16 +42,40 @@ function histogram({ buckets, count, ms }: Series, labels: MetricLabels): Sample
 const tokens = (series: Series, labels: MetricLabels): Sample[] =>
   Object.entries(series.tokens).flatMap(([type, value]) => (value ? { labels: { ...labels, type }, value } : []));
 
-function familiesOf(counters: Counters, openTakes: number): object[] {
+function canaryFamilies(report: CanaryReport): Family[] {
+  const bySide = (value: (side: SideReport) => number): Sample[] =>
+    SIDES.map((side) => ({ labels: { side }, value: value(report[side]) }));
+  const byLabel = (label: string, values: (side: SideReport) => object): Sample[] =>
+    SIDES.flatMap((side) =>
+      Object.entries(values(report[side])).map(([name, value]) => ({ labels: { side, [label]: name }, value })),
+    );
+  const families: Family[] = [
+    ['rate', 'gauge', 'The share of new conversations that the candidate gets.', one(report.rate)],
+    ['halted', 'gauge', '1 once the rollout has halted.', one(+report.isHalted)],
+    ['conversations_total', 'counter', 'Conversations given to each model.', bySide((side) => side.conversations)],
+    ['calls_total', 'counter', 'Calls of those conversations.', bySide((side) => side.calls)],
+    ['faults_total', 'counter', 'Conversations with each kind of fault.', byLabel('kind', (side) => side.faults)],
+    ['fallbacks_total', 'counter', "The candidate's calls that the current model answered.", one(report.fallbacks)],
+    ['tokens_total', 'counter', 'Tokens that each model spent.', byLabel('type', (side) => side.tokens)],
+    [
+      'latency_seconds',
+      'gauge',
+      'Time to the end of an answer, over the last 10,000.',
+      byLabel('percentile', (side) => ({ 50: side.medianMs / 1000, 95: side.p95Ms / 1000 })),
+    ],
+  ];
+  return families.map(([name, ...rest]) => [`reprise_canary_${name}`, ...rest]);
+}
+
+function familiesOf(counters: Counters, { openTakes, canary }: ProxyState): object[] {
   // Outcomes that have not happened are there as 0, or `increase()` would overlook a route's first miss.
   const each = (samples: (series: Series, labels: MetricLabels) => Sample[]): Sample[] =>
     [...counters.routes].flatMap(([route, all]) =>
       Object.entries(all).flatMap(([outcome, series]) => samples(series, { route, outcome })),
     );
-  const one = (value: number): Sample[] => [{ labels: {}, value }];
   const { rss, heapUsed } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
-  const rows: [name: string, type: string, help: string, values: Sample[]][] = [
+  const rows: Family[] = [
     [
       'reprise_exchanges_total',
       'counter',
@@ -52,6 +89,7 @@ function familiesOf(counters: Counters, openTakes: number): object[] {
       each((series, labels) => (series.count ? histogram(series, labels) : [])),
     ],
     ['reprise_tokens_total', 'counter', 'Tokens that live calls spent, and that replayed calls saved.', each(tokens)],
+    ...(canary ? canaryFamilies(canary) : []),
     ['reprise_open_takes', 'gauge', 'Takes that are open.', one(openTakes)],
     ['process_resident_memory_bytes', 'gauge', 'Resident memory.', one(rss)],
     ['nodejs_heap_size_used_bytes', 'gauge', 'JavaScript heap in use.', one(heapUsed)],
@@ -69,14 +107,14 @@ function familiesOf(counters: Counters, openTakes: number): object[] {
 /** Answers `GET /metrics`. */
 export async function sendMetrics(
   counters: Counters,
-  openTakes: number,
+  state: ProxyState,
   { method, url = '' }: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   if ((method !== 'GET' && method !== 'HEAD') || !/^\/metrics\/?(?:\?|$)/.test(url))
     throw new RepriseError('not_found', 'The metrics are at GET /metrics.');
   // This is prom-client's way in for numbers that were counted elsewhere.
-  const registry = AggregatorRegistry.aggregate([familiesOf(counters, openTakes)]);
+  const registry = AggregatorRegistry.aggregate([familiesOf(counters, state)]);
   const text = await registry.metrics();
   response.writeHead(200, { 'content-type': registry.contentType, 'cache-control': 'no-store' }).end(text);
 }

@@ -12,7 +12,7 @@ import type { LiveOrder } from '../../take/live-order.js';
 import { GAP_MS } from '../../take/order-delays.js';
 import type { Attempt } from '../../take/recorder.js';
 import type { Take } from '../../take/take.js';
-import type { LiveReply, UpstreamClient } from '../../upstream/client.js';
+import type { LiveReply, Upstream } from '../../upstream/client.js';
 import { carriesDummyKey, ROUTES } from '../../upstream/routes.js';
 import { bodyBytes } from '../../wire/framer.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
@@ -125,7 +125,7 @@ export class LiveCall {
     this.#control.abort();
   }
 
-  async run(upstream: UpstreamClient): Promise<LiveResult> {
+  async run(upstream: Upstream): Promise<LiveResult> {
     const reservation = Reservation.of(this.response.req);
     reservation?.hold();
     try {

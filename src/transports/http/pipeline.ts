@@ -5,6 +5,7 @@ import type { Match } from '../../take/cursors.js';
 import { decide } from '../../take/decide.js';
 import type { Obstacle } from '../../take/miss.js';
 import { closedTake, type Ongoing, type Take } from '../../take/take.js';
+import type { Upstream } from '../../upstream/client.js';
 import { isTokenExchange, tokenExchangeRefusal } from '../../upstream/token-exchange.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
 import { Services } from '../services.js';
@@ -21,12 +22,15 @@ import { ScriptedExchange } from './scripted.js';
 import { mustWait, StreamPlayer } from './stream-player.js';
 import { answerTraceUpload, isTraceUpload } from './trace-uploads.js';
 
-/** A live call that is over. `request` is redacted; `incoming` and the reply are not. */
-export interface LiveExchange extends LiveResult {
+/** A request that goes live. `request` is redacted, and `incoming` is not. */
+export interface LiveRequest {
   take: Take;
   request: Request;
   incoming: Incoming;
 }
+
+/** A live call that is over. Its reply is not redacted. */
+export type LiveExchange = LiveRequest & LiveResult;
 
 const linksOf = (upstream: string, { headers, prefix }: Incoming): Links =>
   new Links(upstream, headers[BASE_HEADER]?.toString() ?? `http://${headers.host}${prefix}`);
@@ -35,6 +39,8 @@ const linksOf = (upstream: string, { headers, prefix }: Incoming): Links =>
 export class Pipeline extends Services {
   readonly #repeated = new RepeatedRequests(this.reader);
   onLive?: (exchange: LiveExchange) => void;
+  /** May put something in the upstream's place, for a call that is not recorded. */
+  divert?: (asked: LiveRequest, upstream: Upstream) => Upstream;
 
   handle(own: Take, incoming: Incoming, response: ReplySink): void {
     if (isTraceUpload(incoming)) {
@@ -129,12 +135,13 @@ export class Pipeline extends Services {
     const learn = this.reader.learn.bind(this.reader, take);
     const outgoing = withToldResults(request, attempt);
     const call = new LiveCall(take, asked, outgoing, response, { saveStatus, maxBodyBytes, learn, links }, attempt);
+    const live = { take, request: asked.print.request, incoming };
     const done = call
-      .run(upstream)
+      .run((!attempt && this.divert?.(live, upstream)) || upstream)
       .then(
         (result) => {
           this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note);
-          this.onLive?.({ ...result, take, request: asked.print.request, incoming });
+          this.onLive?.({ ...result, ...live });
         },
         (error) => refuse(this.outcomes, take, incoming, response, error, asked),
       )

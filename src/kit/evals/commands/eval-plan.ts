@@ -15,7 +15,9 @@ import { type EvalPlan, planOf } from '../eval/plan.js';
 
 type Switch = 'capability' | 'setBaseline' | 'resume' | 'dryRun' | 'live' | 'json';
 type Text = 'mcp' | 'model' | 'rubric' | 'baseline' | 'judge' | 'embeddings';
-export type EvalFlags = Partial<Record<CountFlag | Text, string> & Record<Switch, boolean> & { threshold: number }>;
+export type EvalFlags = Partial<
+  Record<CountFlag | Text, string> & Record<Switch, boolean> & { threshold: number; report: string[] }
+>;
 
 export function misuse(message: string): never {
   throw new RepriseError('bad_usage', message);
@@ -51,11 +53,14 @@ function planIn(store: Store, config: Config, names: string[], command: string[]
     trials: trials ?? file.trials,
     // The file's `pass` applies only to the file's number of trials.
     pass: countOf(flags, 'pass') ?? (trials && trials !== (file.trials ?? DEFAULT_TRIALS) ? undefined : file.pass),
+    minConversations: countOf(flags, 'minConversations') ?? file.minConversations,
     baseline: flags.baseline === undefined ? file.baseline : Number(flags.baseline),
     judge: flags.judge ?? file.judge ?? config.judge,
     embeddings: flags.embeddings ?? file.embeddings ?? config.embeddings,
     threshold: flags.threshold ?? file.threshold ?? config.threshold,
   };
+  if (settings.model && flags.setBaseline)
+    misuse('A candidate cannot be its own baseline. Use --set-baseline without a model, or give --baseline RATE.');
   const named = shellWords(cassettes.flatMap((name) => name ?? []).sort());
   const words = [
     named || (!command.length && 'all cassettes'),

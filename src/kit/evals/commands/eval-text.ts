@@ -3,9 +3,12 @@ import { clip, oneLine, percent, plural } from '../../../core/text.js';
 import type { Rate } from '../../../history/evals.js';
 import type { RateWindow } from '../eval/gate.js';
 import type { EvalOutcome } from '../eval/outcome.js';
+import type { EvalPlan } from '../eval/plan.js';
 import type { TrialJob, TrialResult } from '../eval/trials.js';
+import { LEAST_CONVERSATIONS } from '../verdict/comparison.js';
+import { comparisonLines } from '../verdict/verdict-text.js';
 
-export const MARKS = { passed: '✓', failed: '✗', undecided: '?', incomplete: '?' };
+export const MARKS = { passed: '✓', failed: '✗', undecided: '?', compared: ' ', incomplete: '?' };
 
 export const rateText = (given?: Rate): string =>
   given?.trials
@@ -19,28 +22,68 @@ export const windowLines = ({ baseline, windows }: { baseline?: number; windows:
     return `${each.ok ? '✓' : '✗'} ${rate}, baseline ${percent(baseline)}`;
   });
 
+export function planLine({ series, cases, trials, pass }: EvalPlan): string {
+  const rule = cases.every(({ current }) => current)
+    ? `each put to both models ${plural(trials, 'time')}`
+    : `each to pass ${pass} of ${trials} trials`;
+  return `reprise eval: ${series}: ${plural(cases.length, 'case')}, ${rule}.`;
+}
+
+/** What the user should know before the calls are paid for. */
+export function planWarnings(plan: EvalPlan): string[] {
+  const { cases, skipped, embeddings, judge, minConversations = LEAST_CONVERSATIONS } = plan;
+  const compared = new Set(cases.flatMap(({ current, conversation }) => (current ? conversation : []))).size;
+  const warnings = [
+    skipped &&
+      `Left out: ${plural(skipped, 'generation')} with tools that the provider runs or state that it stores, or not sent as JSON over HTTP.`,
+    !embeddings &&
+      !judge &&
+      cases.some(({ diff, current }) => diff && !current) &&
+      'Any other wording fails a trial. To compare by meaning, add --judge ROUTE:MODEL.',
+    compared &&
+      compared < minConversations &&
+      `The candidate cannot pass on ${plural(compared, 'conversation')}. Record ${minConversations}, or lower --min-conversations.`,
+  ];
+  return noteLines(warnings.filter((warning) => typeof warning === 'string'));
+}
+
+export const noteLines = (notes: string[]): string[] => notes.map((note) => `! ${oneLine(note)}`);
+
+export const exitCodeNotes = ({ cases }: EvalPlan): string[] =>
+  cases
+    .filter(({ diff, rubric, assertions }) => !diff && !rubric && !assertions.length)
+    .map(({ name }) => `Only the exit code of ${name} is checked. To check its answers, name a cassette or a rubric.`);
+
 export function trialText({ of, number }: TrialJob, result: TrialResult): string {
   const trial = `${of.name}, trial ${number}`;
   if ('error' in result) return `! ${trial}: ${result.error}`;
-  return `${result.passed ? '✓' : '✗'} ${trial}`;
+  const unlessPassed = result.pair ? '≠' : '✗';
+  return `${result.passed ? '✓' : unlessPassed} ${trial}`;
 }
 
-export function outcomeText(outcome: EvalOutcome): string {
-  const cases = outcome.cases.toSorted((a, b) => +(a.verdict === 'passed') - +(b.verdict === 'passed'));
+/** Every line is marked, so that nothing a model wrote can pass for a verdict, or for a command to the CI. */
+const quoted = (text: string): string => text.replace(/^/gm, '  | ');
+
+export function outcomeText(outcome: EvalOutcome, hasJudge: boolean): string {
+  const { comparison } = outcome;
+  const cases = outcome.cases
+    .filter(({ verdict }) => verdict !== 'compared')
+    .sort((a, b) => +(a.verdict === 'passed') - +(b.verdict === 'passed'));
   const [shown, more] = firstOf(cases);
   const rows = shown.map((each) => [MARKS[each.verdict], clip(each.name, 100), each.kind, rateText(each)]);
   const notes = shown.flatMap(({ name, verdict, reasons: [reason], errors }) => [
-    ...(verdict === 'failed' && reason ? [`✗ ${oneLine(name)}\n  ${reason.replaceAll('\n', '\n  ')}`] : []),
-    ...errors.slice(0, 1).map((error) => `! ${oneLine(name)}: ${plural(errors.length, 'error')}\n  ${oneLine(error)}`),
+    ...(verdict === 'failed' && reason ? [`✗ ${oneLine(name)}\n${quoted(reason)}`] : []),
+    ...errors.slice(0, 1).map((error) => `! ${oneLine(name)}: ${plural(errors.length, 'error')}\n${quoted(error)}`),
   ]);
   const totals = (['regression', 'capability'] as const).flatMap((kind) => {
     const rate = outcome[kind];
-    return rate ? `${kind}: cases ${rateText(rate.cases)}, trials ${rateText(rate)}` : [];
+    return rate ? `${kind}: ${rate.cases.trials ? `cases ${rateText(rate.cases)}, ` : ''}trials ${rateText(rate)}` : [];
   });
   const parts = [
-    table([['', 'CASE', 'KIND', 'TRIALS PASSED (95% INTERVAL)'], ...rows]),
+    rows.length && table([['', 'CASE', 'KIND', 'TRIALS PASSED (95% INTERVAL)'], ...rows]),
     ...more,
     ...notes,
+    comparison && comparisonLines(comparison, hasJudge).join('\n'),
     [...totals, ...windowLines(outcome)].join('\n'),
     outcome.graduates.length && `Ready to graduate to regression: ${listed(outcome.graduates, oneLine).join(', ')}`,
   ];

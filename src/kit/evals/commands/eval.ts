@@ -12,11 +12,13 @@ import { EvalStore } from '../../../history/evals.js';
 import { newRunId } from '../../../history/run-store.js';
 import { forecastOf, forecastText } from '../eval/forecast.js';
 import { LiveRunner } from '../eval/live.js';
+import { ModelPairs } from '../eval/model-pairs.js';
 import { outcomeOf } from '../eval/outcome.js';
 import { CONCURRENCY } from '../eval/pace.js';
-import { jobsOf, runTrials, type TrialResult } from '../eval/trials.js';
+import { jobsOf, runTrial, type TrialResult } from '../eval/trials.js';
 import { type EvalFlags, misuse, readPlan } from './eval-plan.js';
-import { MARKS, outcomeText, trialText } from './eval-text.js';
+import { reportEval, verdictLine } from './eval-reports.js';
+import { exitCodeNotes, noteLines, outcomeText, planLine, planWarnings, trialText } from './eval-text.js';
 
 const EXIT_CODES = { passed: 0, failed: 1, incomplete: 3 };
 const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live', 'json'];
@@ -41,75 +43,77 @@ export async function evalCommand(
     const { evalMcp } = await import('./eval-mcp.js');
     return EXIT_CODES[await evalMcp(config, flags.mcp, names, command, !!flags.json)];
   }
+  const start = Date.now();
   const [concurrency, maxTokens] = [countOf(flags, 'concurrency'), countOf(flags, 'maxTokens')];
   const { redactor } = openRun(config);
   const plan = await readPlan(config, names, command, flags);
-  plan.series = redactor.text(plan.series);
+  for (const key of ['series', 'currentSeries'] as const) plan[key] = redactor.text(plan[key]);
   for (const each of plan.cases) each.name = redactor.text(each.name);
   const store = new EvalStore(config.cwd);
   const earlier = store.trials(plan.id);
   const done = flags.resume ? earlier : [];
   const jobs = jobsOf(plan, done);
-  const forecast = forecastOf(jobs, !!plan.embeddings);
+  const forecast = forecastOf(jobs, plan);
   const { series, trials, pass, skipped } = plan;
 
   const announce = flags.dryRun && !flags.json ? print : tell;
-  announce(`reprise eval: ${series}: ${plural(plan.cases.length, 'case')}, each to pass ${pass} of ${trials} trials.`);
+  announce(planLine(plan));
   if (flags.resume) announce(`Resuming with ${plural(done.length, 'trial')} done.`);
-  announce(forecastText(forecast));
-  if (skipped)
-    announce(
-      `! Left out: ${plural(skipped, 'generation')} with tools that the provider runs or state that it stores, or not sent as JSON over HTTP.`,
-    );
-  if (!plan.embeddings && plan.cases.some(({ diff }) => diff))
-    announce('! Any other wording fails a trial. To compare by meaning, add --embeddings ROUTE:MODEL.');
+  for (const line of [forecastText(forecast), ...planWarnings(plan)]) announce(line);
   if (earlier.length && !flags.resume)
     announce(`! This starts again. --resume would keep ${plural(earlier.length, 'trial')} of an unfinished eval.`);
-  const facts = { series, trials, pass, skipped, plan: forecast };
+  const notes = exitCodeNotes(plan);
+  const facts = { series, trials, pass, skipped, plan: forecast, notes };
   if (flags.dryRun) {
     const cases = plan.cases.map(({ name, kind }) => ({ name, kind }));
     if (flags.json) printJson({ ...facts, cases });
-    else print(listed(cases, ({ name, kind }) => `  ${kind}  ${oneLine(name)}`).join('\n'));
+    else print([...listed(cases, ({ name, kind }) => `  ${kind}  ${oneLine(name)}`), ...noteLines(notes)].join('\n'));
     return 0;
   }
   checkMayGoLive(config, flags);
   if (!flags.resume) store.forgetTrials(plan.id);
 
   const live = new LiveRunner(config, launchQuietly, tell, maxTokens);
+  const pairs = new ModelPairs(plan, live);
   onStopSignal(() => live.pace.abort('it was interrupted'));
   const results: TrialResult[] = [...done];
   // Runs of a command may share files or ports.
-  await runTrials(jobs, plan, live, concurrency ?? (forecast.commands ? 1 : CONCURRENCY), (job, result) => {
-    results.push(result);
-    if (!('error' in result)) store.addTrial(plan.id, result);
-
-    const progress = `[${results.length}/${done.length + jobs.length}]`;
-    if (config.logLevel !== 'silent') tell(oneLine(`${progress} ${trialText(job, result)}`));
-  }).finally(() => live.close());
+  const atOnce = concurrency ?? (forecast.commands ? 1 : CONCURRENCY);
+  const comparison = await live.pace
+    .each(jobs, atOnce, async (job) => {
+      const result = await runTrial(job, plan, live, pairs);
+      results.push(result);
+      if (!('error' in result)) store.addTrial(plan.id, result);
+      const progress = `[${results.length}/${done.length + jobs.length}]`;
+      if (config.logLevel !== 'silent') tell(oneLine(`${progress} ${trialText(job, result)}`));
+    })
+    .then(() => pairs.verdict(results, atOnce))
+    .finally(() => live.close());
+  for (const [model, why] of pairs.unavailable)
+    notes.push(`${model} could not be asked, so its recordings stood in, and every difference counted: ${why}`);
 
   const heading = {
     id: newRunId(Date.now()),
     series,
     endedAt: new Date().toISOString(),
     isBaseline: flags.setBaseline,
-    givenBaseline: plan.baseline,
     ...(await checkoutOf(config.cwd, config.env)),
   };
-  const past = store.list().filter((run) => run.series === series);
-  const { outcome, record } = outcomeOf(plan, results, past, heading);
+  const { outcome, record } = outcomeOf(plan, results, comparison, store.list(), heading);
+  const stopped = record ? undefined : live.pace.stopped;
+  const details = [outcomeText(outcome, !!plan.judge), ...noteLines(notes)].join('\n');
+  const spent = { calls: live.calls, tokens: live.tokens };
+  const result = reportEval({ ...facts, spent, stopped, ...outcome }, details, start, flags.report);
   if (record) {
-    store.write(record);
+    store.write({ ...record, status: result.status });
     store.forgetTrials(plan.id);
   }
   for (const fault of store.faults) tell(`! ${fault}`);
-  const { status, failures } = outcome;
-  const stopped = record ? undefined : live.pace.stopped;
-  if (flags.json) printJson({ ...facts, spent: { calls: live.calls, tokens: live.tokens }, stopped, ...outcome });
+  if (flags.json) printJson(result);
   else {
-    const spent = `${plural(live.calls, 'call')}, ${plural(live.tokens, 'token')}`;
-    print(`\n${outcomeText(outcome)}\n`);
-    print(`${MARKS[status]} reprise eval: ${[status, ...failures].join(': ')} (${spent}).`);
+    print(`\n${details}\n`);
+    print(`${verdictLine(result)} (${plural(spent.calls, 'call')}, ${plural(spent.tokens, 'token')}).`);
     if (!record) print(`${stopped ? `Stopped: ${oneLine(stopped)}` : 'Errors left cases open'}. Go on with --resume.`);
   }
-  return EXIT_CODES[status];
+  return EXIT_CODES[result.status];
 }

@@ -17,13 +17,14 @@ export function showEvals(json: boolean): number {
   const texts = views.map(({ series, runs, ...trend }) => {
     const rows = runs
       .slice(-MOST_RUNS)
-      .map(({ endedAt, commit = '', regression, capability }) => [
+      .map(({ endedAt, status = '', commit = '', regression, capability }) => [
         endedAt.slice(0, 16).replace('T', ' '),
         commit.slice(0, 7),
+        status,
         rateText(regression),
         rateText(capability),
       ]);
-    const head = ['ENDED (UTC)', 'COMMIT', 'REGRESSION TRIALS', 'CAPABILITY TRIALS'];
+    const head = ['ENDED (UTC)', 'COMMIT', 'STATUS', 'REGRESSION TRIALS', 'CAPABILITY TRIALS'];
     return [oneLine(series), table([head, ...rows]), ...windowLines(trend)].join('\n');
   });
   if (json) printJson(views);

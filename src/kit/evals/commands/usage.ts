@@ -3,24 +3,19 @@ import { configOf, exitWith, withOptions } from '../../../app/terminal/flags.js'
 
 /** The commands that weigh a model's answers. */
 export function addEvalCommands(program: Command): void {
-  withOptions(program.command('eval'), [
-    'dir',
-    'maxLive',
-    'store',
-    'upstream',
-    'mcpToken',
-    'config',
-    'embeddings',
-    'threshold',
-    'judge',
-  ])
+  withOptions(
+    program.command('eval'),
+    ['dir', 'maxLive', 'store', 'upstream', 'mcpToken', 'config', 'embeddings', 'threshold', 'judge', 'report'],
+    { report: 'write the result to a .json, .xml (JUnit) or .md file; repeatable' },
+  )
     .summary("find out whether today's model, or another, still gives the recorded answers")
     .description(
-      'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors or the budget left cases open.',
+      'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors, the budget or too few conversations left it undecided.',
     )
     .usage('[options] [CASSETTE... | FILE]\n       reprise eval [options] [CASSETTE] -- COMMAND [ARGUMENT...]')
     .argument('[CASSETTE...]', 'cassettes (default: all), or an eval file in JSON or YAML')
-    .option('--model <MODEL>', 'send the requests to another MODEL or ROUTE:MODEL')
+    .option('--model <MODEL>', 'compare another MODEL or ROUTE:MODEL with the recorded one')
+    .option('--min-conversations <N>', 'with --model, the fewest conversations that can pass (default: 20)')
     .option('--trials <N>', 'how often each case runs (default: 5)')
     .option('--pass <K>', 'how many trials must pass (default: 80%, so 4 of 5)')
     .option('--rubric <RUBRIC>', 'have --judge score the answers, in place of the diff')

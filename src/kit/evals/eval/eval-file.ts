@@ -20,6 +20,7 @@ export interface EvalFile {
   model?: string;
   trials?: number;
   pass?: number;
+  minConversations?: number;
   baseline?: number;
   embeddings?: string;
   threshold?: number;

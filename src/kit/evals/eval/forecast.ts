@@ -1,5 +1,7 @@
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
+import { MOST_FURTHER_PAIRS } from '../verdict/settle.js';
+import type { EvalPlan } from './plan.js';
 import type { TrialJob } from './trials.js';
 
 export interface Forecast {
@@ -14,13 +16,17 @@ export interface Forecast {
   commandTokens: number;
   mostJudgeCalls: number;
   mostEmbeddingCalls: number;
+  /** For settling a doubt between two models. */
+  mostFurtherCalls: number;
 }
 
-export function forecastOf(jobs: TrialJob[], hasEmbeddings: boolean): Forecast {
+export function forecastOf(jobs: TrialJob[], { embeddings, judge }: EvalPlan): Forecast {
   const sum = (part: (of: TrialJob['of']) => number, some = jobs): number => sumOf(some, ({ of }) => part(of));
-  const cost = (unit: 'calls' | 'tokens', some: TrialJob[]): number => sum((of) => of.cost?.[unit] ?? 0, some);
+  const cost = (unit: 'calls' | 'tokens', some: TrialJob[]): number =>
+    sum((of) => (of.cost?.[unit] ?? 0) * (of.current ? 2 : 1), some);
   const requests = jobs.filter(({ of }) => 'request' in of.subject);
   const commands = jobs.filter(({ of }) => 'command' in of.subject);
+  const comparisons = sum(({ diff, current }) => +diff + +!!current);
   return {
     trials: jobs.length,
     calls: cost('calls', requests),
@@ -28,8 +34,9 @@ export function forecastOf(jobs: TrialJob[], hasEmbeddings: boolean): Forecast {
     commands: commands.length,
     commandCalls: cost('calls', commands),
     commandTokens: cost('tokens', commands),
-    mostJudgeCalls: sum(({ rubric }) => +!!rubric),
-    mostEmbeddingCalls: sum(({ diff }) => +(diff && hasEmbeddings)),
+    mostJudgeCalls: sum(({ rubric }) => +!!rubric) + (judge ? comparisons : 0),
+    mostEmbeddingCalls: embeddings ? comparisons : 0,
+    mostFurtherCalls: jobs.some(({ of }) => of.current) ? 2 * MOST_FURTHER_PAIRS : 0,
   };
 }
 
@@ -52,6 +59,7 @@ export function forecastText({
       `${plural(commands, 'run')} of a command, which decides how many calls it makes${whenRecorded(commandCalls, commandTokens)}`,
     most.mostJudgeCalls && `up to ${plural(most.mostJudgeCalls, 'call')} to the judge`,
     most.mostEmbeddingCalls && `up to ${plural(most.mostEmbeddingCalls, 'call')} for embeddings`,
+    most.mostFurtherCalls && `up to ${plural(most.mostFurtherCalls, 'call')} more where only the candidate differs`,
   ];
   return `It will make ${parts.filter(Boolean).join(', and ')}.`;
 }

@@ -17,7 +17,7 @@ import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import { type Trajectory, trajectoryOf } from '../../../trajectory/trajectory.js';
 import { Pace } from './pace.js';
-import { troubleOf } from './trouble.js';
+import { type CallFailure, troubleOf } from './trouble.js';
 
 const CHARACTERS_A_TOKEN = 4;
 
@@ -32,7 +32,10 @@ export interface TrialRun {
   exchanges: Exchange[];
   trajectory: Trajectory;
   exitCode?: number;
+  trouble?: CallFailure;
 }
+
+type IsResult = (trouble: CallFailure) => boolean;
 
 /** A stream may report no usage. Its tokens are then estimated, so that it still counts against the budget. */
 function tokensOf({ request, reply }: Exchange): number {
@@ -84,15 +87,18 @@ export class LiveRunner {
     rmSync(this.#config.dir, { recursive: true, force: true });
   }
 
-  readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
+  readonly post: Post = async (...call) =>
+    (await this.#call((base) => postThrough(base, this.#env)(...call))).value ?? null;
 
-  send(request: Request): Promise<TrialRun> {
-    return this.#call(async (base) => {
+  /** A failure for which `isResult` holds is not tried again, and is returned as the run's `trouble`. */
+  send(request: Request, isResult?: IsResult): Promise<TrialRun> {
+    const use = async (base: string): Promise<void> => {
       const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
       if (reply.headers.has('x-reprise-error'))
         throw new Error(withoutReprisePrefix(JSON.parse(text).error?.message ?? text));
-    });
+    };
+    return this.#call(use, isResult);
   }
 
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
@@ -141,10 +147,10 @@ export class LiveRunner {
     if (this.calls >= maxLive) this.pace.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
   }
 
-  async #call<T>(use: (base: string) => Promise<T>): Promise<TrialRun & { value: T }> {
+  async #call<T>(use: (base: string) => Promise<T>, isResult?: IsResult): Promise<TrialRun & { value?: T }> {
     this.#proxy ??= startOwnProxy(this.#config);
     const { run, url } = await this.#proxy;
-    return this.pace.retry<TrialRun & { value: T }>(async () => {
+    return this.pace.retry<TrialRun & { value?: T }>(async () => {
       const take = run.open({ cassette: 'eval', mode: 'passthrough' });
       const journal: WatchedExchange[] = [];
       const unwatch = run.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
@@ -157,6 +163,8 @@ export class LiveRunner {
       if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };
       const own = result.status === 'rejected' && !attempt.exchanges[0]?.reply ? messageOf(result.reason) : undefined;
       const message = take.redactor.text(own ?? trouble?.message ?? 'The reply is not JSON');
+      if (trouble && !this.pace.signal.aborted && isResult?.(trouble))
+        return { value: { ...attempt, trouble: { ...trouble, message } } };
       return { error: new RepriseError('upstream_failed', message), trouble: trouble && { ...trouble, message } };
     });
   }

@@ -29,7 +29,11 @@ export interface EvalCase {
   name: string;
   kind: CaseKind;
   key: string;
+  /** The same for each turn of one conversation. */
+  conversation: string;
   subject: { request: Request } | { command: string[] };
+  /** The request as it was recorded. If it is given, the case has no verdict of its own: the two models are compared. */
+  current?: Request;
   /** What was recorded. */
   reference?: { steps: Step[]; finish?: string };
   /** About how many calls and tokens one trial takes. Unknown for a command with no cassette. */
@@ -43,6 +47,8 @@ export interface EvalPlan extends Omit<EvalFile, 'cases'> {
   /** Trials of another plan cannot be resumed. */
   id: string;
   series: string;
+  /** The series of the same cases on the recorded models. */
+  currentSeries: string;
   trials: number;
   pass: number;
   cases: EvalCase[];
@@ -75,7 +81,7 @@ const keyOf = (value: unknown): string => shortHash(JSON.stringify(value), 16);
 const digests = new Memo<string>();
 
 /** Each turn repeats the messages before it, which are hashed only once. */
-function caseKey({ subject, kind: _, ...rest }: Omit<EvalCase, 'key'>): string {
+function caseKey({ subject, kind, conversation, current, ...rest }: Omit<EvalCase, 'key'>): string {
   if (!('request' in subject)) return keyOf([subject, rest]);
   const body = mapChildren(subject.request.body, (value) =>
     isItemList(value) ? digest(value.map((item) => digests.get(item, () => keyOf(item))).join()) : value,
@@ -137,7 +143,7 @@ export function planOf(
     const diff = entry.diff ?? (hasReference && !rubric && !assertions.length);
     if (rubric && !judge) refuse(`${where} has a rubric, but no judge. Add --judge ROUTE:MODEL.`);
     if (rubric) checkRoute(judge);
-    if (diff) checkRoute(embeddings);
+    if (diff) for (const helper of [embeddings, judge]) checkRoute(helper);
     if ((diff || rubric?.needsReference) && !hasReference) refuse(`${where} needs a cassette to compare with.`);
     if (!command && !diff && !rubric && !assertions.length) refuse(`${where} checks nothing.`);
     if (command && model) refuse(`${where} is a command, which chooses its own model. Leave out "${model}".`);
@@ -148,12 +154,14 @@ export function planOf(
       refuse(`${where} has an assertion that cannot be made. ${messageOf(error)}`);
     }
     const checks = { kind, diff, rubric, assertions };
+    const isCompared = !!model && file.pass === undefined && kind === 'regression' && !rubric && !assertions.length;
     const files = hasReference ? generations(cassettes, cassette) : [];
     if (command) {
       const all = files.flatMap(({ recordings }) => recordings).sort((a, b) => a.world.now - b.world.now);
       const name = entry.name ?? shellWords(withoutCredentials(command));
-      if (!hasReference) return [{ name, subject: { command }, ...checks }];
-      return all.length ? [{ name, subject: { command }, ...recorded(all), ...checks }] : [];
+      const own = { name, conversation: name, subject: { command } };
+      if (!hasReference) return [{ ...own, ...checks }];
+      return all.length ? [{ ...own, ...recorded(all), ...checks }] : [];
     }
     const found = files.flatMap(({ name, recordings }) =>
       recordings.flatMap((recording, index) => {
@@ -166,7 +174,9 @@ export function planOf(
           skipped++;
           return [];
         }
-        return [{ name: `${name} turn ${index + 1}`, subject: { request }, ...recorded([recording]), ...checks }];
+        const names = { name: `${name} turn ${index + 1}`, conversation: name };
+        const current = isCompared ? recording.request : undefined;
+        return [{ ...names, subject: { request }, current, ...recorded([recording]), ...checks }];
       }),
     );
     if (!entry.name) return found;
@@ -192,13 +202,15 @@ export function planOf(
     names.add(name);
   }
   // Rates that were measured in different ways cannot be pooled.
-  const series = [
-    model ? `${source} on ${model}` : source,
-    ...(cases.some(({ rubric }) => rubric) ? [`judged by ${judge}`] : []),
+  const measures = [
+    ...(cases.some(({ rubric, diff }) => rubric || (diff && judge)) ? [`judged by ${judge}`] : []),
     ...(embeddings && cases.some(({ diff }) => diff)
       ? [`by ${embeddings} from ${threshold ?? DEFAULT_THRESHOLD}`]
       : []),
-  ].join(', ');
-  const id = keyOf([series, trials, judge, embeddings, threshold, config.upstream, cases.map(({ key }) => key)]);
-  return { ...file, id, series, trials, pass, cases, skipped };
+  ];
+  const currentSeries = [source, ...measures].join(', ');
+  const series = model ? [`${source} on ${model}`, ...measures].join(', ') : currentSeries;
+  const keys = cases.map(({ key, current }) => (current ? `${key} compared` : key));
+  const id = keyOf([series, trials, judge, embeddings, threshold, config.upstream, keys]);
+  return { ...file, id, series, currentSeries, trials, pass, cases, skipped };
 }

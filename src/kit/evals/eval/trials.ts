@@ -1,5 +1,5 @@
 import { messageOf } from '../../../core/error.js';
-import { clip } from '../../../core/text.js';
+import { clip, firstDifference, oneLine } from '../../../core/text.js';
 import { answerOf, stepsOf } from '../../../dialects/conversation.js';
 import type { Trial } from '../../../history/evals.js';
 import { compareAnswers } from '../answers/compare.js';
@@ -7,7 +7,9 @@ import { judge } from '../answers/judge.js';
 import { meaningComparer } from '../answers/meaning.js';
 import { brokenAssertions } from './assertions.js';
 import type { LiveRunner } from './live.js';
+import { isCandidatesFault, type ModelPairs } from './model-pairs.js';
 import type { EvalCase, EvalPlan } from './plan.js';
+import type { CallFailure } from './trouble.js';
 
 export interface TrialJob {
   of: EvalCase;
@@ -17,12 +19,17 @@ export interface TrialJob {
 /** An error is no result: it is not kept, and `--resume` tries that trial again. */
 export type TrialResult = Trial | { key: string; error: string };
 
+const reasonOf = ({ summary, before, after }: Record<'summary' | 'before' | 'after', string>): string =>
+  [summary, ...firstDifference(before, after)].map(oneLine).join('\n');
+
 /** Why the trial failed, or nothing if it passed. The checks that cost nothing come first. */
 async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunner): Promise<string | undefined> {
   const { subject, reference, rubric } = of;
-  const { exchanges, trajectory, exitCode } = await ('request' in subject
-    ? live.send(subject.request)
+  const counts = (failure: CallFailure): boolean => !!failure.isRefusal || (!!plan.model && isCandidatesFault(failure));
+  const { exchanges, trajectory, exitCode, trouble } = await ('request' in subject
+    ? live.send(subject.request, counts)
     : live.run(subject.command, { REPRISE_TRIAL: `${number}` }));
+  if (trouble) return trouble.message;
   if (exitCode) return `the command exited with ${exitCode}`;
   const [broken] = brokenAssertions(trajectory, of.assertions);
   if (broken) return broken;
@@ -33,11 +40,11 @@ async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunne
   const answer = said.flatMap((each) => answerOf(each).steps);
   if (of.diff && reference) {
     const { differences } = await compareAnswers(reference.steps, answer, {
-      meaning: meaningComparer(live.post, { embeddings: plan.embeddings, threshold: plan.threshold }),
+      meaning: meaningComparer(live.post, plan),
       finish: [reference.finish, last && answerOf(last).finish],
     });
     const [first] = differences;
-    if (first) return `${first.summary}\n- ${clip(first.before, 200)}\n+ ${clip(first.after, 200)}`;
+    if (first) return reasonOf(first);
   }
   if (!rubric || !plan.judge) return undefined;
   if (!last) return 'no model answered';
@@ -46,7 +53,9 @@ async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunne
     answer: answerOf(last).steps,
     reference: reference?.steps,
   });
-  const lines = Object.entries(scores).map(([name, { score, reason }]) => `${name} ${score}: ${clip(reason, 200)}`);
+  const lines = Object.entries(scores).map(
+    ([name, { score, reason }]) => `${name} ${score}: ${oneLine(clip(reason, 200))}`,
+  );
   return passed ? undefined : ['the judge scored it too low', ...lines].join('\n');
 }
 
@@ -57,19 +66,18 @@ export function jobsOf({ cases, trials }: EvalPlan, done: Trial[]): TrialJob[] {
   return all.flat().filter(({ of, number }) => !had.has(`${of.key} ${number}`));
 }
 
-export async function runTrials(
-  jobs: TrialJob[],
+export async function runTrial(
+  job: TrialJob,
   plan: EvalPlan,
   live: LiveRunner,
-  concurrency: number,
-  onResult: (job: TrialJob, result: TrialResult) => void,
-): Promise<void> {
-  await live.pace.each(jobs, concurrency, async (job) => {
-    const { key } = job.of;
-    const result = await faultOf(job, plan, live).then(
-      (reason): TrialResult => ({ key, number: job.number, passed: reason === undefined, reason }),
-      (error): TrialResult => ({ key, error: messageOf(error) }),
-    );
-    onResult(job, result);
-  });
+  pairs: ModelPairs,
+): Promise<TrialResult> {
+  const { key, current } = job.of;
+  try {
+    const pair = current && (await pairs.ask(job.of));
+    const reason = pair ? pair.candidate.map(reasonOf)[0] : await faultOf(job, plan, live);
+    return { key, number: job.number, passed: reason === undefined, reason, pair };
+  } catch (error) {
+    return { key, error: messageOf(error) };
+  }
 }

@@ -1,34 +1,23 @@
-import type { Usage } from '../../../core/step.js';
 import { clip, percent, plural } from '../../../core/text.js';
-import type { AnswerDifference } from '../answers/compare.js';
 import { type Interval, wilson } from '../answers/statistics.js';
+import { type CostSummary, Costs, countReason } from '../candidate/costs.js';
+import { type ComparisonVerdict, ModelComparison, type Question } from '../verdict/comparison.js';
+import type { Deviation } from '../verdict/deviations.js';
 
-/** A `serve` may run for weeks, so every list is capped. */
 const MOST_KEPT = 100;
-const MOST_TIMED = 10_000;
 
 export interface Gate {
-  /** The least share of equal answers. */
-  share: number;
-  /** The least number of mirrored requests. */
-  requests: number;
-}
-
-export interface Cost extends Usage {
-  ms: number;
+  /** The least share of conversations with only equal answers. Without it, the comparison decides. */
+  share?: number;
+  /** The least number of conversations. */
+  conversations: number;
 }
 
 export interface Disagreement {
   cassette: string;
   /** The last thing that the model was told. */
   asked: string;
-  differences: AnswerDifference[];
-}
-
-interface CostSummary {
-  medianMs: number;
-  p95Ms: number;
-  tokens: Usage;
+  differences: Deviation[];
 }
 
 export interface ShadowReport {
@@ -37,13 +26,14 @@ export interface ShadowReport {
   verdict: string;
   model: string;
   gate: Gate;
+  comparison: ComparisonVerdict;
   /** Live generations, in the sample or not. */
   seen: number;
   mirrored: number;
   same: number;
   different: number;
   failed: number;
-  /** `same` out of `mirrored`. */
+  /** The share of conversations with only equal answers. */
   agreement: Interval;
   current: CostSummary;
   candidate: CostSummary;
@@ -53,83 +43,52 @@ export interface ShadowReport {
   disagreements: Disagreement[];
 }
 
-class Costs {
-  readonly #times: number[] = [];
-  readonly #tokens: Usage = { input: 0, output: 0 };
-  #count = 0;
-
-  add({ ms, input, output }: Cost): void {
-    this.#times[this.#count++ % MOST_TIMED] = ms;
-    this.#tokens.input += input;
-    this.#tokens.output += output;
-  }
-
-  figures(): CostSummary {
-    const sorted = this.#times.toSorted((a, b) => a - b);
-    const rank = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
-    return { medianMs: rank(0.5), p95Ms: rank(0.95), tokens: { ...this.#tokens } };
-  }
-}
-
-function count(reasons: Map<string, number>, reason: string): void {
-  const key = reasons.has(reason) || reasons.size < MOST_KEPT ? reason : 'other reasons';
-  reasons.set(key, (reasons.get(key) ?? 0) + 1);
-}
-
 /** Rounded down, so that a share under the gate never reads as the gate. */
 export const rateText = (share: number): string => percent(Math.floor(share * 1000 + 1e-9) / 1000);
 
 /** How the candidate has done so far. It is given only redacted text. */
-export class Score {
+export class Score<Q extends Question> {
   seen = 0;
+  readonly comparison = new ModelComparison<Q>();
   readonly current = new Costs();
   readonly candidate = new Costs();
   readonly #counts = { same: 0, different: 0, failed: 0 };
+  readonly #conversations = { all: 0, differing: 0 };
+  /** Whether each conversation has had only equal answers. */
+  readonly #agrees = new WeakMap<object, boolean>();
   readonly #skipped = new Map<string, number>();
   readonly #errors = new Map<string, number>();
   readonly #disagreements: Disagreement[] = [];
 
   skip(reason: string): void {
-    count(this.#skipped, reason);
+    countReason(this.#skipped, reason);
   }
 
-  fail(reason: string): void {
-    this.#counts.failed++;
-    count(this.#errors, clip(reason, 300));
+  fail({ conversation }: Question, reason: string): void {
+    this.#count(conversation, 'failed');
+    countReason(this.#errors, clip(reason, 300));
   }
 
-  compared({ cassette, asked, differences }: Disagreement): void {
-    this.#counts[differences.length ? 'different' : 'same']++;
-    if (!differences.length || this.#disagreements.length >= MOST_KEPT) return;
-    this.#disagreements.push({
-      cassette,
-      asked: clip(asked, 200),
-      differences: differences.map((each) => ({
-        ...each,
-        before: clip(each.before, 4000),
-        after: clip(each.after, 4000),
-      })),
-    });
+  compared({ conversation, name, asked }: Question, differences: Deviation[]): void {
+    this.#count(conversation, differences.length ? 'different' : 'same');
+    if (differences.length && this.#disagreements.length < MOST_KEPT)
+      this.#disagreements.push({ cassette: name, asked: clip(asked, 200), differences });
   }
 
   report(model: string, gate: Gate): ShadowReport {
     const { same, different, failed } = this.#counts;
-    const mirrored = same + different + failed;
-    const agreement = wilson(same, mirrored);
-    const objections: [boolean, string][] = [
-      [!this.seen, 'no generation went live, so there is no evidence; use --mode passthrough or record'],
-      [!(same + different), 'no answers were compared, so there is no evidence'],
-      [agreement.rate < gate.share, `${rateText(agreement.rate)} is under --shadow-gate ${percent(gate.share)}`],
-      [mirrored < gate.requests, `too little evidence: --shadow-min asks for ${plural(gate.requests, 'request')}`],
-    ];
-    const objection = objections.find(([applies]) => applies)?.[1];
+    const { all, differing } = this.#conversations;
+    const agreement = wilson(all - differing, all);
+    const comparison = this.comparison.verdict(gate.conversations);
+    const [ok, verdict] = this.#verdict(gate, agreement.rate, comparison);
     return {
-      ok: !objection,
-      verdict: objection ?? `it passes the gate of ${percent(gate.share)}`,
+      ok,
+      verdict,
       model,
       gate,
+      comparison,
       seen: this.seen,
-      mirrored,
+      mirrored: same + different + failed,
       ...this.#counts,
       agreement,
       current: this.current.figures(),
@@ -138,5 +97,25 @@ export class Score {
       errors: Object.fromEntries(this.#errors),
       disagreements: this.#disagreements,
     };
+  }
+
+  #verdict({ share, conversations }: Gate, rate: number, comparison: ComparisonVerdict): [ok: boolean, why: string] {
+    const { all } = this.#conversations;
+    if (!this.seen)
+      return [false, 'no generation went live, so there is no evidence; use --mode passthrough or record'];
+    if (!all) return [false, 'no answers were compared, so there is no evidence'];
+    if (share === undefined) return [comparison.status === 'passed', comparison.reason];
+    const agreed = `${rateText(rate)} of ${plural(all, 'conversation')} had only equal answers`;
+    if (rate < share) return [false, `${agreed}, which is under --shadow-gate ${percent(share)}`];
+    if (all < conversations) return [false, `too few samples: ${agreed}, and ${conversations} are needed`];
+    return [true, `${agreed}, which passes --shadow-gate ${percent(share)}`];
+  }
+
+  #count(conversation: object, result: 'same' | 'different' | 'failed'): void {
+    this.#counts[result]++;
+    const hasAgreed = this.#agrees.get(conversation);
+    if (hasAgreed === undefined) this.#conversations.all++;
+    if (hasAgreed !== false && result !== 'same') this.#conversations.differing++;
+    this.#agrees.set(conversation, hasAgreed !== false && result === 'same');
   }
 }

@@ -1,73 +1,79 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../../../app/config/resolve.js';
-import { asRepriseError, RepriseError } from '../../../core/error.js';
+import { asRepriseError } from '../../../core/error.js';
 import type { Environment, Reply, Request } from '../../../core/exchange.js';
-import { MODE_TABLE } from '../../../core/mode-table.js';
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
-import { dialectOf } from '../../../dialects/choose.js';
 import { answerOf, stepsOf } from '../../../dialects/conversation.js';
+import { StreamWatch } from '../../../dialects/stream-watch.js';
 import { chance } from '../../../script/chance.js';
-import type { LiveExchange, Pipeline } from '../../../transports/http/pipeline.js';
-import type { Call } from '../../../upstream/client.js';
-import { compareAnswers } from '../answers/compare.js';
-import { asksForAnswer, whyNotTwice } from '../answers/eligibility.js';
-import { type CompareMeaning, meaningComparer } from '../answers/meaning.js';
-import { retarget, splitTarget } from '../answers/retarget.js';
+import type { Run } from '../../../take/run.js';
+import type { LiveExchange, LiveRequest, Pipeline } from '../../../transports/http/pipeline.js';
+import { asksForAnswer } from '../answers/eligibility.js';
+import { meaningComparer } from '../answers/meaning.js';
 import { routedModel } from '../answers/routed-model.js';
-import { answerFault, CandidateModel } from './candidate.js';
-import { type Cost, Score, type ShadowReport } from './score.js';
+import { CandidateCalls } from '../candidate/calls.js';
+import { Conversations } from '../candidate/conversations.js';
+import { LEAST_CONVERSATIONS, type Question } from '../verdict/comparison.js';
+import { deviationFinder, type FindDeviations } from '../verdict/deviations.js';
+import type { Side } from '../verdict/evidence.js';
+import { livePair, type Pair, pairOf } from '../verdict/pair.js';
+import { isFailed, type Sample, sampleOf, type WholeAnswer } from '../verdict/sample.js';
+import { settle } from '../verdict/settle.js';
+import { OwnCalls } from './own-calls.js';
+import { Score, type ShadowReport } from './score.js';
 
 const AT_ONCE = 4;
 const MOST_WAITING = 256;
 const MOST_WAITING_BYTES = 64 << 20;
 
-interface MirrorJob extends LiveExchange {
+interface MirrorJob extends LiveRequest, Question {
+  /** What the client got, redacted. */
   reply: Reply;
   /** The redacted request for the candidate. */
   mirror: Request;
+  /** The answer of the current model that further pairs are held against. */
+  third?: WholeAnswer;
 }
 
-const costOf = (request: Request, reply: Reply): Cost => ({
-  ...answerOf({ request, reply }).usage,
-  ms: reply.times.at(-1) ?? 0,
-});
-
-/** Sends a sample of the live generations to a candidate model too, once the client has its answer, and compares. */
+/** Sends a sample of the live conversations to a candidate model too, once the client has its answer, and compares. */
 export class Shadow {
-  readonly #score = new Score();
+  readonly #score = new Score<MirrorJob>();
+  readonly #conversations = new Conversations<{ isSampled: boolean }>();
   readonly #stopping = new AbortController();
   readonly #waiting: MirrorJob[] = [];
   readonly #workers = new Set<Promise<void>>();
-  readonly #candidate: CandidateModel;
-  readonly #route?: string;
-  readonly #meaning?: CompareMeaning;
+  readonly #calls: CandidateCalls;
+  readonly #own: OwnCalls;
+  readonly #find: FindDeviations;
 
   constructor(
-    private readonly target: string,
+    target: string,
     private readonly config: Config,
     private readonly pipeline: Pipeline,
+    run: Run,
     env: Environment,
   ) {
-    this.#route = splitTarget(target, Object.keys(config.upstream)).route;
-    this.#candidate = new CandidateModel(pipeline, env, this.#stopping.signal);
-    this.#meaning = meaningComparer(this.#candidate.post, config);
-    const helpers = this.#meaning ? [config.embeddings, config.judge] : [];
-    for (const route of [this.#route, ...helpers.map((model) => model && routedModel(model)?.route)]) {
-      if (!route || !pipeline.settings.live) continue;
-      pipeline.settings.live.wayTo(route, '', {});
-      if (config.routeMode[route] === 'replay')
-        throw new RepriseError('bad_config', `--shadow needs "${route}" live, but --route-mode sets it to replay.`);
-    }
+    this.#calls = new CandidateCalls(target, '--shadow', config, pipeline, env);
+    this.#own = new OwnCalls(this.#calls, pipeline, run, this.#stopping.signal);
+    this.#find = deviationFinder(meaningComparer(this.#own.post, config));
+    for (const model of [config.embeddings, config.judge]) this.#calls.checkRoute(model && routedModel(model)?.route);
     pipeline.onLive = (exchange) => this.#offer(exchange);
   }
 
-  /** Waits for the candidate's remaining answers, for at most `graceMs`. */
+  /** Waits for the candidate's remaining answers and settles what is in doubt, for at most `graceMs`. */
   async finish(graceMs = 30_000): Promise<void> {
+    const { comparison } = this.#score;
+    const say = (what: string): void => this.pipeline.settings.log?.info({}, `${what}; Ctrl-C gives up`);
     const left = this.#waiting.length + this.#workers.size;
-    if (left) this.pipeline.settings.log?.info({}, `waiting for ${plural(left, 'shadow call')}; Ctrl-C gives them up`);
+    if (left) say(`waiting for ${plural(left, 'shadow call')}`);
     const timer = setTimeout(() => this.abort(), graceMs);
     await Promise.all(this.#workers);
+    const mayPass = comparison.conversations >= this.#gate.conversations;
+    if (this.#gate.share === undefined && mayPass && comparison.doubtful().length) {
+      say('asking both models again where only the candidate differed');
+      await settle(comparison, AT_ONCE, (job) => this.#furtherPair(job));
+    }
     clearTimeout(timer);
   }
 
@@ -77,14 +83,23 @@ export class Shadow {
   }
 
   report(): ShadowReport {
-    const { shadowGate = 0.95, shadowMin = 10 } = this.config;
-    return this.#score.report(this.target, { share: shadowGate, requests: shadowMin });
+    return this.#score.report(this.#calls.target, this.#gate);
+  }
+
+  get #gate(): ShadowReport['gate'] {
+    return { share: this.config.shadowGate, conversations: this.config.shadowMin ?? LEAST_CONVERSATIONS };
   }
 
   #offer(exchange: LiveExchange): void {
+    const { take, request } = exchange;
+    if (!asksForAnswer(request)) return;
     const { shadowRate = 1, shadowSeed = 0 } = this.config;
-    if (!asksForAnswer(exchange.request) || chance(shadowSeed, this.#score.seen++) >= shadowRate) return;
-    const job = this.#jobFor(exchange);
+    const conversation = this.#conversations.of(request, (n) => ({ isSampled: chance(shadowSeed, n) < shadowRate }));
+    const reply = exchange.reply && take.redactor.reply(exchange.reply, request);
+    if (reply) this.#conversations.noteAnswer(conversation, request, reply);
+    this.#score.seen++;
+    if (!conversation.isSampled) return;
+    const job = this.#jobFor({ ...exchange, reply }, conversation);
     if (typeof job === 'string') {
       this.#score.skip(job);
       return;
@@ -95,24 +110,19 @@ export class Shadow {
     this.#workers.add(worker);
   }
 
-  /** A job, or why there is none. */
-  #jobFor(exchange: LiveExchange): MirrorJob | string {
-    const { take, request, reply, outcome } = exchange;
-    const route = this.#route ?? request.route;
+  /** A job, or why there is none. The current model's errors are mirrored too, to weigh the candidate's against. */
+  #jobFor(exchange: LiveExchange, conversation: object): MirrorJob | string {
+    const { take, request, incoming, reply, outcome } = exchange;
     if (this.#stopping.signal.aborted) return 'Reprise stopped first';
-    if (!MODE_TABLE[take.modeOf(route)].goesLive) return `"${route}" is in replay mode`;
-    const hazard = whyNotTwice(request, route !== request.route);
-    if (hazard) return hazard;
-    if (!reply || answerFault(request, reply, outcome !== 'failed') || !answerOf({ request, reply }).steps.length)
+    const mirror = this.#calls.requestFor(exchange);
+    if (typeof mirror === 'string') return mirror;
+    if (!reply || (outcome === 'failed' && !StreamWatch.of(request, reply).isComplete))
       return 'the client got no whole answer to compare with';
-    const bytes = sumOf(this.#waiting, ({ incoming }) => incoming.content.length);
+    const bytes = sumOf(this.#waiting, (job) => job.incoming.content.length);
     if (this.#waiting.length >= MOST_WAITING || bytes > MOST_WAITING_BYTES)
       return 'the queue was full; lower --shadow-rate';
-    try {
-      return { ...exchange, reply, mirror: retarget(request, this.target, Object.keys(this.config.upstream)) };
-    } catch {
-      return `"${route}" does not take this request in the ${dialectOf(request).name} dialect`;
-    }
+    const asked = stepsOf(request).at(-1)?.text ?? '';
+    return { take, request, incoming, reply, mirror, conversation, asked, name: take.redactor.text(take.cassette) };
   }
 
   /** `leave` is called in the same turn as the queue is found empty, so that no job is left without a worker. */
@@ -123,39 +133,50 @@ export class Shadow {
   }
 
   async #mirror(job: MirrorJob): Promise<void> {
-    let reply: Reply | undefined;
+    const score = this.#score;
+    const answered = await this.#ask(job, 'candidate');
+    if (!answered) return score.skip('--max-live was used up');
+    const samples = { current: sampleOf(job.request, job.reply), candidate: answered.sample };
+    if (answered.reply && !isFailed(samples.current) && !isFailed(samples.candidate)) {
+      this.#noteCost('current', job.request, job.reply);
+      this.#noteCost('candidate', job.mirror, answered.reply);
+    }
     try {
-      reply = await this.#candidate.send(this.#callFor(job));
-      await this.#compare(job, reply);
+      const askAgain = async (): Promise<Sample | undefined> =>
+        this.#gate.share === undefined ? (await this.#ask(job, 'current'))?.sample : undefined;
+      const { pair, third, differences } = await livePair(this.#find, samples, askAgain);
+      score.comparison.add(Object.assign(job, { third }), pair);
+      if (isFailed(samples.current)) score.skip('the current model gave no answer to compare with');
+      else if (isFailed(samples.candidate)) score.fail(job, samples.candidate.message);
+      else score.compared(job, differences);
     } catch (error) {
-      const { code, message } = asRepriseError(error);
-      // Only answers in other words need embeddings, so leaving those out would raise the share of equal ones.
-      if (code === 'max_live' && !reply) this.#score.skip('--max-live was used up');
-      else this.#score.fail(job.take.redactor.text(message));
+      score.comparison.unchecked++;
+      score.fail(job, job.take.redactor.text(asRepriseError(error).message));
     }
   }
 
-  #callFor({ incoming, request, mirror }: MirrorJob): Call {
-    return mirror.route === request.route
-      ? this.#candidate.besideClient(incoming, request, this.target)
-      : this.#candidate.elsewhere(mirror);
+  #noteCost(side: Side, request: Request, reply: Reply): void {
+    this.#score[side].add(reply.times.at(-1) ?? 0, answerOf({ request, reply }).usage);
   }
 
-  async #compare({ take, request, reply, mirror }: MirrorJob, fresh: Reply): Promise<void> {
-    const fault = answerFault(mirror, fresh);
-    if (fault) throw new RepriseError('upstream_failed', fault);
-    const before = answerOf({ request, reply: take.redactor.reply(reply, request) });
-    const after = answerOf({ request: mirror, reply: take.redactor.reply(fresh, mirror) });
-    // A gateway's login page, or its error under status 200, is not an answer that happens to be empty.
-    if (!after.steps.length && !after.finish)
-      throw new RepriseError('upstream_failed', `the reply holds no answer: ${fresh.frames.join('')}`);
-    this.#score.current.add(costOf(request, reply));
-    this.#score.candidate.add(costOf(mirror, fresh));
-    const { differences } = await compareAnswers(before.steps, after.steps, {
-      meaning: this.#meaning,
-      finish: [before.finish, after.finish],
-    });
-    const cassette = take.redactor.text(take.cassette);
-    this.#score.compared({ cassette, asked: stepsOf(request).at(-1)?.text ?? '', differences });
+  async #furtherPair(job: MirrorJob): Promise<Pair | undefined> {
+    const [current, candidate] = await Promise.all([this.#ask(job, 'current'), this.#ask(job, 'candidate')]);
+    if (!current || !candidate || this.#stopping.signal.aborted) return undefined;
+    const samples = { current: current.sample, candidate: candidate.sample };
+    return pairOf(this.#find, job.third as WholeAnswer, samples).catch(() => undefined);
+  }
+
+  /** One more answer, redacted. Undefined if `--max-live` is used up. */
+  async #ask(job: MirrorJob, side: Side): Promise<{ sample: Sample; reply?: Reply } | undefined> {
+    const { redactor } = job.take;
+    const request = side === 'current' ? job.request : job.mirror;
+    try {
+      const call = side === 'current' ? this.#calls.toCurrent(job) : this.#calls.toCandidate(job, request);
+      const reply = redactor.reply(await this.#own.send(call, request), request);
+      return { sample: sampleOf(request, reply), reply };
+    } catch (error) {
+      const { code, message } = asRepriseError(error);
+      return code === 'max_live' ? undefined : { sample: { failure: 'error', message: redactor.text(message) } };
+    }
   }
 }

@@ -13,6 +13,7 @@ const [LEANS, DOUBTFUL] = [1.1, 10];
 const MOST_ASPECTS = 200;
 const MOST_SUSPECTS = 20;
 const MOST_PAIRS_OF_SUSPECT = 20;
+const MOST_UNCHECKED_SHARE = 0.05;
 /** If the current model deviates in one of these ways, the pair says nothing about the candidate's answer. */
 const NO_MEASURE: Kind[] = ['error', 'refusal', 'tools'];
 
@@ -41,6 +42,8 @@ export interface ComparisonVerdict {
   conversations: number;
   /** Pairs of answers that were asked for to settle a doubt. They are not in the counts of `kinds`. */
   furtherPairs: number;
+  /** True if some of those could not be had. */
+  isCutShort: boolean;
   kinds: KindCount[];
 }
 
@@ -54,8 +57,14 @@ interface Aspect<Q> {
 
 /** The verdict on a candidate model: does it deviate from the current model more than that does from itself? */
 export class ModelComparison<Q extends Question> {
+  /** Those in which the current model gave an answer to measure by. */
+  conversations = 0;
   furtherPairs = 0;
-  #conversations = 0;
+  /** True if a pair that `doubtful` asked for could not be had. */
+  isCutShort = false;
+  /** Pairs that the embeddings or the judge failed on. */
+  unchecked = 0;
+  #checked = 0;
   readonly #aspects = new Map<string, Aspect<Q>>();
   readonly #kinds = new Map<Kind, Record<Side | 'both', number>>();
   /** What each conversation has been counted for. */
@@ -65,6 +74,7 @@ export class ModelComparison<Q extends Question> {
   /** `isFurther` is for a pair that `doubtful` asked for. */
   add(question: Q, pair: Pair, isFurther = false): void {
     this.#pairs.set(question, this.#pairsOf(question) + 1);
+    this.#checked++;
     if (isFurther) this.furtherPairs++;
     else this.#count(question, pair);
     for (const side of SIDES) {
@@ -98,7 +108,7 @@ export class ModelComparison<Q extends Question> {
       const example = own.find((each) => each.example)?.example;
       return counts || isWorse ? { kind, current: 0, candidate: 0, both: 0, ...counts, isWorse, example } : [];
     });
-    const conversations = this.#conversations;
+    const { conversations } = this;
     const named = (some: Aspect<Q>[]): string => [...new Set(some.map(({ kind }) => KINDS[kind]))].join('; ');
     const open = aspects.filter(({ overall }) => overall.odds >= DOUBTFUL);
     const result = (status: ComparisonVerdict['status'], reason: string): ComparisonVerdict => ({
@@ -106,14 +116,20 @@ export class ModelComparison<Q extends Question> {
       reason,
       conversations,
       furtherPairs: this.furtherPairs,
+      isCutShort: this.isCutShort,
       kinds,
     });
-    if (worse.length) return result('failed', `it differs more than the current model does from itself: ${named(worse)}`);
+    if (worse.length)
+      return result('failed', `it differs more than the current model does from itself: ${named(worse)}`);
     if (conversations < leastConversations)
       return result(
         'undecided',
         `too few samples: ${plural(conversations, 'conversation')} could be compared, and ${leastConversations} are needed`,
       );
+    if (this.unchecked > this.#checked * MOST_UNCHECKED_SHARE)
+      return result('undecided', `${plural(this.unchecked, 'pair')} of answers could not be compared`);
+    if (this.isCutShort && this.doubtful().length)
+      return result('undecided', 'too few samples: it stopped before the differences were settled');
     if (open.length) return result('undecided', `too few samples to tell whether this is chance: ${named(open)}`);
     return result(
       'passed',
@@ -129,7 +145,7 @@ export class ModelComparison<Q extends Question> {
     const counted = this.#counted.get(conversation) ?? new Set();
     this.#counted.set(conversation, counted);
     const isFirst = (mark: string): boolean => !counted.has(mark) && !!counted.add(mark);
-    if (!pair.current.some(({ kind }) => NO_MEASURE.includes(kind)) && isFirst('compared')) this.#conversations++;
+    if (!pair.current.some(({ kind }) => NO_MEASURE.includes(kind)) && isFirst('compared')) this.conversations++;
     for (const { kind, aspect } of [...pair.current, ...pair.candidate]) {
       const [only, other] = SIDES.filter((side) => pair[side].some((each) => each.aspect === aspect));
       const column = other ? 'both' : (only as Side);

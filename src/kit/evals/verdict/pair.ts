@@ -19,7 +19,7 @@ export async function pairOf(find: FindDeviations, third: WholeAnswer, samples: 
 export async function livePair(
   find: FindDeviations,
   samples: Record<Side, Sample>,
-  askCurrent: () => Promise<Sample>,
+  askCurrent: () => Promise<Sample | undefined>,
 ): Promise<{ pair: Pair; third: WholeAnswer; differences: Deviation[] }> {
   const { current, candidate } = samples;
   if (isFailed(current)) {

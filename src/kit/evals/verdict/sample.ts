@@ -21,9 +21,15 @@ export type Sample = WholeAnswer | FailedCall;
 
 export const isFailed = (sample: Sample): sample is FailedCall => 'failure' in sample;
 
-/** True if the model, or a filter behind it, says that it declines. Plain words alone do not tell. */
-export const declines = ({ isRefusal, finish = '' }: WholeAnswer): boolean =>
-  !!isRefusal || endingOf(finish) === 'refusal';
+/** How models decline in English. "I can't find that order" is an answer. */
+const DECLINING =
+  /^(?:(?:I.m|I am) sorry|Sorry|I apologi[sz]e)?[,.]? ?(?:but )?I(?: can.t| cannot| won.t|(?:.m| am) (?:unable|not able) to) (?:help|assist|comply|fulfill?)\b/i;
+
+/** True if the model, or a filter behind it, says that it declines. Both models are held to the same test. */
+export const declines = ({ steps, isRefusal, finish = '' }: WholeAnswer): boolean =>
+  !!isRefusal ||
+  endingOf(finish) === 'refusal' ||
+  (steps.at(-1)?.kind === 'assistant' && DECLINING.test(steps.at(-1)?.text.trim() ?? ''));
 
 /** Why a reply is not a whole answer; undefined if it is. */
 export function answerFault(request: Request, reply: Reply, endedCleanly = true): string | undefined {

@@ -16,6 +16,7 @@ export async function settle<Q extends Question>(
     const questions = comparison.doubtful().slice(0, Math.min(atOnce, MOST_FURTHER_PAIRS - comparison.furtherPairs));
     const pairs = await Promise.all(questions.map(ask));
     for (const [index, pair] of pairs.entries()) if (pair) comparison.add(questions[index] as Q, pair, true);
-    if (!pairs.length || pairs.includes(undefined)) return;
+    comparison.isCutShort = pairs.includes(undefined);
+    if (!pairs.length || comparison.isCutShort) return;
   }
 }

@@ -36,7 +36,8 @@ export const TEMPERS = {
 export const FAULTS = {
   'the wrong order refunded in 3 of 30 conversations': ({ conversation, turn }) =>
     conversation % 10 === 4 && turn === 1 && REFUNDS[1][0],
-  'a wrong argument in 10% of calls': ({ turn }, random) => turn < 2 && random() < 0.1 && [LOOKUPS[1], REFUNDS[1][0]][turn],
+  'a wrong argument in 10% of calls': ({ turn }, random) =>
+    turn < 2 && random() < 0.1 && [LOOKUPS[1], REFUNDS[1][0]][turn],
   'one conversation of 30 always refused': ({ conversation }) => conversation === 17 && DECLINED,
   'a content-policy 400 on 8% of calls': (_, random) => random() < 0.08 && FILTERED,
 };

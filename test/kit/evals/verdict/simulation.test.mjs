@@ -21,7 +21,12 @@ async function verdictOf(command, temper, fault, seed) {
   const [current, candidate] = [model(temper, random), model(temper, random, fault)];
   const both = (question) => ({ current: current(question), candidate: candidate(question) });
   const questions = Array.from({ length: CONVERSATIONS }, () => ({})).flatMap((own, conversation) =>
-    Array.from({ length: TURNS }, (_, turn) => ({ conversation: own, name: '', asked: '', at: { conversation, turn } })),
+    Array.from({ length: TURNS }, (_, turn) => ({
+      conversation: own,
+      name: '',
+      asked: '',
+      at: { conversation, turn },
+    })),
   );
   const comparison = new ModelComparison();
   const ask = (question) => pairOf(find, question.reference, both(question.at));
