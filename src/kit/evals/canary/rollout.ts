@@ -7,8 +7,8 @@ import { FAULTS, type Fault, type FaultKind } from './faults.js';
 const KINDS = Object.keys(FAULTS) as FaultKind[];
 /** A candidate that is as good as the current model reaches these odds, for any kind, in at most 1 rollout of 100. */
 const HALTING_ODDS = 100 * KINDS.length;
-/** An answer is slow past 1.5 times the current model's 90th percentile, and 100 ms, over its last answers. */
-const SLOW = { share: 0.9, times: 1.5, plusMs: 100, leastAnswers: 20, mostAnswers: 200 };
+/** An answer is slow past 1.5 times the current model's 90th percentile, and 100 ms. That is measured every 20 answers. */
+const SLOW = { share: 0.9, times: 1.5, plusMs: 100, ofLast: 200, every: 20 };
 
 /** A conversation's place in the rollout. */
 export interface Assignment {
@@ -51,6 +51,7 @@ export class Rollout {
   /** Why it has halted. */
   halt?: string;
   #recalls = 0;
+  #slowMs = Number.POSITIVE_INFINITY;
   readonly #sides = { current: newSide(), candidate: newSide() };
   readonly #evidence = new Map(KINDS.map((kind) => [kind, new Evidence()]));
   readonly #examples: RolloutReport['examples'] = {};
@@ -84,14 +85,14 @@ export class Rollout {
   note(assignment: Assignment, ms: number, usage?: Usage, fault?: Fault): void {
     const side = this.#sides[assignment.side];
     side.calls++;
-    const limit = this.#slowLimit();
+    const limit = this.#slowMs;
     if (fault) this.#weigh(assignment, fault);
     if (ms > limit)
       this.#weigh(assignment, { kind: 'slow', example: `${duration(ms)}, where the limit is ${duration(limit)}` });
     if (!usage) return;
     side.answers++;
     side.costs.add(ms, usage);
-    if (assignment.side === 'current') this.#currentTimes[(side.answers - 1) % SLOW.mostAnswers] = ms;
+    if (assignment.side === 'current') this.#noteCurrentTime(ms, side.answers);
   }
 
   report(): RolloutReport {
@@ -118,10 +119,11 @@ export class Rollout {
     return { ...counts, faults: faults as SideReport['faults'], ...costs.figures() };
   }
 
-  #slowLimit(): number {
-    if (this.#currentTimes.length < SLOW.leastAnswers) return Number.POSITIVE_INFINITY;
+  #noteCurrentTime(ms: number, answers: number): void {
+    this.#currentTimes[(answers - 1) % SLOW.ofLast] = ms;
+    if (answers % SLOW.every) return;
     const sorted = this.#currentTimes.toSorted((a, b) => a - b);
-    return rank(sorted, SLOW.share) * SLOW.times + SLOW.plusMs;
+    this.#slowMs = rank(sorted, SLOW.share) * SLOW.times + SLOW.plusMs;
   }
 
   /** Once for each conversation, since its calls are not independent. */

@@ -87,7 +87,12 @@ export async function evalCommand(
       const progress = `[${results.length}/${done.length + jobs.length}]`;
       if (config.logLevel !== 'silent') tell(oneLine(`${progress} ${trialText(job, result)}`));
     })
-    .then(() => pairs.verdict(results, atOnce))
+    .then(() =>
+      pairs.verdict(
+        results.filter((each) => 'passed' in each),
+        atOnce,
+      ),
+    )
     .finally(() => live.close());
   for (const [model, why] of pairs.unavailable)
     notes.push(`${model} could not be asked, so its recordings stood in, and every difference counted: ${why}`);

@@ -1,5 +1,6 @@
 import type { Request } from '../../../core/exchange.js';
 import { answerOf, modelOf, stepsOf } from '../../../dialects/conversation.js';
+import type { Trial } from '../../../history/evals.js';
 import { meaningComparer } from '../answers/meaning.js';
 import { type ComparisonVerdict, ModelComparison, type Question } from '../verdict/comparison.js';
 import { deviationFinder, type FindDeviations } from '../verdict/deviations.js';
@@ -8,7 +9,6 @@ import type { Sample, WholeAnswer } from '../verdict/sample.js';
 import { settle } from '../verdict/settle.js';
 import type { LiveRunner, TrialRun } from './live.js';
 import type { EvalCase, EvalPlan } from './plan.js';
-import type { TrialResult } from './trials.js';
 import type { CallFailure } from './trouble.js';
 
 /** A rate limit is the eval's own doing, and a refused key says nothing about a model. */
@@ -45,7 +45,7 @@ export class ModelPairs {
   }
 
   /** Undefined if no case compares two models. It may ask both some more, if all trials are done. */
-  async verdict(results: TrialResult[], atOnce: number): Promise<ComparisonVerdict | undefined> {
+  async verdict(results: Trial[], atOnce: number): Promise<ComparisonVerdict | undefined> {
     const { cases, trials, minConversations } = this.plan;
     const conversations = new Map(cases.map(({ conversation }) => [conversation, {}]));
     const questions = new Map(
@@ -60,7 +60,7 @@ export class ModelPairs {
     const added = new Set<string>();
     for (const result of results) {
       const question = questions.get(result.key);
-      if (!question || 'error' in result || added.has(`${result.key} ${result.number}`)) continue;
+      if (!question || added.has(`${result.key} ${result.number}`)) continue;
       added.add(`${result.key} ${result.number}`);
       comparison.add(question, result.pair as Pair);
     }

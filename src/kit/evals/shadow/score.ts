@@ -71,8 +71,10 @@ export class Score<Q extends Question> {
 
   compared({ conversation, name, asked }: Question, differences: Deviation[]): void {
     this.#count(conversation, differences.length ? 'different' : 'same');
-    if (differences.length && this.#disagreements.length < MOST_KEPT)
-      this.#disagreements.push({ cassette: name, asked: clip(asked, 200), differences });
+    if (!differences.length || this.#disagreements.length >= MOST_KEPT) return;
+    // One text may differ in several ways, of which the gravest comes first.
+    const distinct = differences.filter(({ after }, index) => after !== differences[index - 1]?.after);
+    this.#disagreements.push({ cassette: name, asked: clip(asked, 200), differences: distinct });
   }
 
   report(model: string, gate: Gate): ShadowReport {

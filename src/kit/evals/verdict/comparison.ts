@@ -27,10 +27,17 @@ export interface Question {
   asked: string;
 }
 
-type Example = Pick<Question, 'name' | 'asked'> & Omit<Deviation, 'kind' | 'aspect'>;
+type Column = Side | 'both';
+
+/** `by` says which model deviated so. */
+type Example = Pick<Question, 'name' | 'asked'> & Omit<Deviation, 'kind' | 'aspect'> & { by: Column };
+
+function exampleOf({ name, asked }: Question, { summary, before, after }: Deviation, by: Column): Example {
+  return { name, asked: clip(asked, 200), summary, before, after, by };
+}
 
 /** In how many conversations only that model deviated in this way, or both did. */
-export interface KindCount extends Record<Side | 'both', number> {
+export interface KindCount extends Record<Column, number> {
   kind: Kind;
   isWorse: boolean;
   example?: Example;
@@ -66,7 +73,7 @@ export class ModelComparison<Q extends Question> {
   unchecked = 0;
   #checked = 0;
   readonly #aspects = new Map<string, Aspect<Q>>();
-  readonly #kinds = new Map<Kind, Record<Side | 'both', number>>();
+  readonly #kinds = new Map<Kind, Record<Column, number> & { example: Example }>();
   /** What each conversation has been counted for. */
   readonly #counted = new WeakMap<object, Set<string>>();
   readonly #pairs = new WeakMap<Q, number>();
@@ -105,7 +112,7 @@ export class ModelComparison<Q extends Question> {
       const counts = this.#kinds.get(kind);
       const own = [...worse, ...aspects].filter((each) => each.kind === kind);
       const isWorse = worse.some((each) => each.kind === kind);
-      const example = own.find((each) => each.example)?.example;
+      const example = own.find((each) => each.example)?.example ?? counts?.example;
       return counts || isWorse ? { kind, current: 0, candidate: 0, both: 0, ...counts, isWorse, example } : [];
     });
     const { conversations } = this;
@@ -141,28 +148,31 @@ export class ModelComparison<Q extends Question> {
     return this.#pairs.get(question) ?? 0;
   }
 
-  #count({ conversation }: Q, pair: Pair): void {
+  #count(question: Q, pair: Pair): void {
+    const { conversation } = question;
     const counted = this.#counted.get(conversation) ?? new Set();
     this.#counted.set(conversation, counted);
     const isFirst = (mark: string): boolean => !counted.has(mark) && !!counted.add(mark);
     if (!pair.current.some(({ kind }) => NO_MEASURE.includes(kind)) && isFirst('compared')) this.conversations++;
-    for (const { kind, aspect } of [...pair.current, ...pair.candidate]) {
+    for (const deviation of [...pair.candidate, ...pair.current]) {
+      const { kind, aspect } = deviation;
       const [only, other] = SIDES.filter((side) => pair[side].some((each) => each.aspect === aspect));
       const column = other ? 'both' : (only as Side);
-      const counts = this.#kinds.get(kind) ?? { current: 0, candidate: 0, both: 0 };
+      const counts = this.#kinds.get(kind) ?? { current: 0, candidate: 0, both: 0, example: exampleOf(question, deviation, column) };
       this.#kinds.set(kind, counts);
       if (isFirst(`${kind} ${column}`)) counts[column]++;
     }
   }
 
-  #weigh(question: Q, side: Side, { kind, aspect: name, ...shown }: Deviation): void {
+  #weigh(question: Q, side: Side, deviation: Deviation): void {
+    const { kind, aspect: name } = deviation;
     const key = this.#aspects.has(name) || this.#aspects.size < MOST_ASPECTS ? name : kind;
     const aspect: Aspect<Q> = this.#aspects.get(key) ?? { kind, overall: new Evidence(), suspects: new Map() };
     this.#aspects.set(key, aspect);
     aspect.overall.add(side);
     const { suspects } = aspect;
     if (side === 'candidate') {
-      aspect.example ??= { name: question.name, asked: clip(question.asked, 200), ...shown };
+      aspect.example ??= exampleOf(question, deviation, side);
       if (!suspects.has(question) && suspects.size < MOST_SUSPECTS) suspects.set(question, new Evidence());
     }
     suspects.get(question)?.add(side);

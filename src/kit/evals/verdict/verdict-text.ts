@@ -5,11 +5,14 @@ import { KINDS } from './deviations.js';
 
 const markOf = ({ isWorse }: KindCount): string => (isWorse ? '✗' : '≠');
 
-function exampleLines(count: KindCount): string[] {
+const BY = { candidate: '', current: ', by the current model', both: ', by both models' };
+
+function exampleLines(count: KindCount, index: number, all: KindCount[]): string[] {
   if (!count.example) return [];
-  const { name, asked, summary, before, after } = count.example;
+  const { name, asked, summary, before, after, by } = count.example;
+  if (all.slice(0, index).some(({ example }) => example?.before === before && example.after === after)) return [];
   const lines = [
-    `${markOf(count)} ${summary}  [${name}] ${clip(asked, 100)}`,
+    `${markOf(count)} ${summary}${BY[by]}  [${name}] ${clip(asked, 100)}`,
     ...firstDifference(before, after).map((line) => `  ${line}`),
   ];
   return lines.map(oneLine);

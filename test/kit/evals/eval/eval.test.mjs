@@ -35,16 +35,18 @@ test('a case passes on 4 of 5 on another model, fails on 3, and the cassettes st
   const box = await recorded();
   const before = box.files();
   box.answers('other', 're: hi');
-  const passed = await box.evaluate(['--model', 'gpt-5']);
+  const passed = await box.evaluate(['--model', 'gpt-5', '--pass', '4']);
   expect(passed).toMatchObject({ code: 0, regression: { passes: 4, trials: 5 }, spent: { calls: 5, tokens: 90 } });
   expect(passed.stderr).toMatch(/It will make 5 live calls \(90 tokens when recorded\)[^[]*\[1\/5\]/);
   expect(box.upstream.seen[0].json).toEqual(chat('hi', { model: 'gpt-5' }));
   expect(box.upstream.seen[0].headers.authorization).toBe(`Bearer ${KEY}`);
 
   box.answers(`my key is ${KEY}`, `my key is ${KEY}`, 're: hi');
-  const failed = await box.reprise(['eval', '--model', 'gpt-5'], { env: { OPENAI_API_KEY: KEY } });
+  const failed = await box.reprise(['eval', '--model', 'gpt-5', '--pass', '4', '--baseline', '0.8'], {
+    env: { OPENAI_API_KEY: KEY },
+  });
   expect(failed.code).toBe(1);
-  expect(failed.stdout).toContain('- re: hi\n  + my key is REDACTED__OPENAI_API_KEY__');
+  expect(failed.stdout).toContain('- re: hi\n  | + my key is REDACTED__OPENAI_API_KEY__');
   expect(failed.stdout).toContain('✗ 7 days: 7/10 70% (39.7% to 89.2%) in 2 runs, baseline 80%');
   expect((await box.reprise(['runs', 'evals'])).stdout).toMatch(
     /all cassettes on gpt-5\n.*\n.*4\/5 80% \(37.6% to 96.4%\)/,

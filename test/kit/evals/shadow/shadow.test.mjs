@@ -23,17 +23,18 @@ async function shadowed(box, flags, { mode = 'passthrough', target = 'next', env
 
 test('run mirrors what goes live, records none of it, and has no evidence once all is replayed', async () => {
   const box = await withNext(echo);
-  const agent = `for (let n = 0; n < 10; n++) await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST',
+  const agent = `for (let n = 0; n < 20; n++) await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST',
     body: JSON.stringify({ model: 'gpt-4o', messages: [{ role: 'user', content: 'word ' + n }] }) }).then((r) => r.text())`;
   const run = (mode) =>
     box.reprise(['run', '--mode', mode, '--shadow', 'next', '--', process.execPath, box.write('agent.mjs', agent)]);
   const first = await run('auto');
-  expect(first.stderr).toContain('✓ shadow next: 10 of 10 answers are the same (100%, 95% interval 72.2% to 100%)');
+  expect(first.stderr).toContain('✓ shadow next: in 20 conversations it differs no more than the current model');
+  expect(first.stderr).toContain('Spent 720 tokens.');
   expect(first.code).toBe(0);
   expect(Object.values(box.files()).join()).not.toContain('"next"');
   for (const mode of ['auto', 'replay'])
     expect(await run(mode)).toMatchObject({ code: 1, stderr: expect.stringContaining('there is no evidence') });
-  expect(box.upstream.seen).toHaveLength(20);
+  expect(box.upstream.seen).toHaveLength(40);
 });
 
 test('differences and errors count against the gate, and no secret is reported', async () => {
@@ -48,7 +49,7 @@ test('differences and errors count against the gate, and no secret is reported',
     else if (said === 'quota') sendJson(response, { error: `no quota for ${KEY}` });
     else echo(request, response);
   });
-  const proxy = await shadowed(box, ['--shadow-min', '1']);
+  const proxy = await shadowed(box, ['--shadow-min', '1', '--shadow-gate', '0.95']);
   for (const said of ['same', 'other', 'error', 'cut', 'quota'])
     expect((await ask(proxy, chat(said), { headers: { ...headers, 'idempotency-key': said } })).said).toBe(
       `re: ${said}`,
@@ -58,7 +59,7 @@ test('differences and errors count against the gate, and no secret is reported',
   expect(report).toMatchObject({ same: 1, different: 1, failed: 3, candidate: { tokens: { input: 22, output: 14 } } });
   expect(report.disagreements).toMatchObject([{ asked: 'other', differences: [{ before: 're: other' }] }]);
   expect(stderr).toContain('1 failed: a failure inside a 200: {"error":"no quota for');
-  expect(stderr).toContain('20% is under --shadow-gate 95%');
+  expect(stderr).toContain('20% of 5 conversations had only equal answers, which is under --shadow-gate 95%');
   expect(stderr + JSON.stringify(report)).not.toContain(KEY);
   expect(mirrors(box)[0].headers).toMatchObject(headers);
   expect(mirrors(box)[0].headers).not.toHaveProperty('idempotency-key');
@@ -132,7 +133,7 @@ test('--max-live counts the mirror, server-side tools are left out, and one answ
   const { code, report } = await proxy.end();
   expect(mirrors(box).map(({ json }) => json.store)).toEqual([false]);
   expect(report.skipped).toEqual({ 'the provider runs tools for it': 1, '--max-live was used up': 1 });
-  expect([code, report.verdict]).toEqual([1, expect.stringContaining('too little evidence')]);
+  expect([code, report.verdict]).toEqual([1, expect.stringContaining('too few samples')]);
 });
 
 test('a model in the path is replaced, and streams are compared however they are cut', async () => {
