@@ -15,7 +15,7 @@ const FORMER: [route: RegExp, path: RegExp, now: string][] = [
   [/^models\.(?:github\.ai|inference\.ai\.azure\.com)$/, /^/, 'github-models'],
   [/^bedrock-mantle\.[a-z\d-]+\.api\.aws$/, /^/, 'bedrock-mantle'],
   [/^api\.cohere\.ai$/, /^/, 'cohere'],
-  [/^api\.[a-z]+\.mistral\.ai$/, /^/, 'mistral'],
+  [/^(?:api\.[a-z]+|codestral)\.mistral\.ai$/, /^/, 'mistral'],
   [/^[a-z]+\.api\.openai\.com$/, /^/, 'openai'],
 ];
 

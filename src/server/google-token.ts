@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { withoutQuery } from '../core/query.js';
-import { DUMMY_KEY } from '../upstream/routes.js';
+import { DUMMY_TOKEN } from '../upstream/routes.js';
 
 const ANSWERS: [RegExp, object][] = [
   [/^\/(?:computeMetadata\/v1\/instance\/?)?$/, {}],
   [/\/service-accounts\/[^/]+\/$/, { email: 'default', scopes: [], aliases: ['default'] }],
-  [/\/service-accounts\/[^/]+\/token$/, { access_token: DUMMY_KEY, expires_in: 3600, token_type: 'Bearer' }],
+  [/\/service-accounts\/[^/]+\/token$/, DUMMY_TOKEN],
 ];
 
 /**

@@ -24,7 +24,7 @@ export const FAMILIES: HostFamily[] = [
   { route: 'foundry', domains: ['azure.com'], hosts: AZURE_RESOURCES, prefix: '/anthropic/' },
   { route: 'azure', domains: ['azure.com'], hosts: AZURE_RESOURCES },
   { route: 'openai', domains: ['api.openai.com'], hosts: /^[a-z]+\.api\.openai\.com$/ },
-  { route: 'mistral', domains: ['mistral.ai'], hosts: /^api\.[a-z]+\.mistral\.ai$/ },
+  { route: 'mistral', domains: ['mistral.ai'], hosts: /^(?:api\.[a-z]+|codestral)\.mistral\.ai$/ },
   { route: 'cohere', domains: ['api.cohere.ai'], hosts: /^api\.cohere\.ai$/ },
   { route: 'together', domains: ['together.ai', 'together.xyz'], hosts: /^api(?:-inference)?\.together\.(?:ai|xyz)$/ },
   { route: 'voyage', domains: ['ai.mongodb.com'], hosts: /^ai\.mongodb\.com$/ },

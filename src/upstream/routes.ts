@@ -178,6 +178,8 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 /** Long enough to be treated as a secret, so that it matches the placeholder of a real key. */
 export const DUMMY_KEY = 'reprise-dummy-key';
 
+export const DUMMY_TOKEN = { access_token: DUMMY_KEY, expires_in: 3600, token_type: 'Bearer' };
+
 export const carriesDummyKey = ({ rest, headers }: RequestHead): boolean =>
   [rest, ...Object.values(headers)].some((value) => value?.includes(DUMMY_KEY));
 

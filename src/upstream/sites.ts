@@ -4,6 +4,7 @@ import { Addresses, type Upstream } from './addresses.js';
 import { authorityOf, type Endpoint, endpointOf, isLocal, LOCAL_HOST, pathBelow } from './endpoint.js';
 import { FAMILIES, familyOf } from './host-families.js';
 import { inferRoute, ROUTES } from './routes.js';
+import { WORKLOAD_LOGIN } from './token-exchange.js';
 
 interface Site {
   route: string;
@@ -45,6 +46,7 @@ export interface SiteOptions {
 
 const VERSION = /\/v\d\w*$/;
 const THIS_MACHINE = '(?:localhost|127\\.0\\.0\\.1|\\[::1\\]|0\\.0\\.0\\.0)';
+const WORKLOAD_LOGIN_URL = `${WORKLOAD_LOGIN.host}:443${WORKLOAD_LOGIN.path}`;
 const NOTHING = '(?!)';
 
 const anyOf = (patterns: string[]): string => `(?:${patterns.join('|') || NOTHING})`;
@@ -129,7 +131,9 @@ export class Sites {
     const families = FAMILIES.filter(isWanted).map(
       ({ hosts, prefix = '/' }) => `${hosts.source.slice(1, -1)}:443${prefix}`,
     );
-    return `^${anyOf([...new Set(sites), ...families, this.#hosts, ...(hasAllHosts ? [this.#listed(['*'])] : [])])}`;
+    const login = isWanted(WORKLOAD_LOGIN) ? [`${escapePattern(WORKLOAD_LOGIN_URL)}$`] : [];
+    const others = [this.#hosts, ...(hasAllHosts ? [this.#listed(['*'])] : [])];
+    return `^${anyOf([...new Set(sites), ...families, ...login, ...others])}`;
   }
 
   /** `https:` or `http:`, if a route is there. A listed host is taken to speak TLS on port 443 and plain HTTP on 80. */
@@ -147,6 +151,9 @@ export class Sites {
     const inferred = inferRoute(url.pathname, (name) => name in headers);
     const call = calls.find(({ route }) => route === inferred && route !== 'openai') ?? calls[0];
     if (call) return call;
+    // A login never goes to a gateway, even if that is the route's upstream.
+    if (authorityOf(endpoint) + url.pathname === WORKLOAD_LOGIN_URL)
+      return { route: WORKLOAD_LOGIN.route, rest: url.pathname + url.search, named: { url: url.origin } };
     const family = familyAt(endpoint, url.pathname);
     if (!family && !this.#isListed(endpoint)) return undefined;
     const route = family?.route ?? routeOfHost(endpoint);

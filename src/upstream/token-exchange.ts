@@ -30,6 +30,13 @@ export function isTokenExchange({
   return CLOUD_HOST.test(route) && USERS_GRANT.test(bytes.joined().toString());
 }
 
+/** Where OpenAI's SDKs trade a workload's identity for a token, whatever their base URL. */
+export const WORKLOAD_LOGIN = { route: 'openai', host: 'auth.openai.com', path: '/oauth/token' };
+
+/** Its token stays in memory, so replay can give a dummy. Codex stores what its own grants at that URL return. */
+export const isWorkloadLogin = ({ route, rest, bytes }: { route: string; rest: string; bytes: Chunks }): boolean =>
+  rest === WORKLOAD_LOGIN.path && route === WORKLOAD_LOGIN.route && bytes.joined().includes('"identity_provider_id"');
+
 export const tokenExchangeRefusal = (route: string): RepriseError =>
   new RepriseError(
     'no_credentials',

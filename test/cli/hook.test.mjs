@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { client, OFFLINE, ROOT } from '../server/intercept/clients.mjs';
-import { echo } from '../support/chat.mjs';
+import { ask, chat, echo } from '../support/chat.mjs';
 import { REPLIES, send } from '../support/providers.mjs';
 import { sandbox, startUpstream } from '../support/sandbox.mjs';
 import { realtime, socketBox } from '../transports/websocket/support.mjs';
@@ -102,4 +102,20 @@ test('a client with a workload identity says that it needs --keyless, and starts
     new OpenAI({ workloadIdentity: { identityProviderId: 'a', serviceAccountId: 'b', provider: {} } });`;
   expect(await run(box, [], source)).toMatchObject({ code: 1, stderr: expect.stringContaining('add --keyless ROUTE') });
   expect((await run(box, ['--keyless', 'openai'], source)).code).toBe(0);
+});
+
+test("replay gives a workload a dummy token, and refuses to renew a user's login", async () => {
+  const box = await sandbox(echo);
+  await ask(await box.open('auto'), chat('Hi'));
+  await box.open('replay');
+  const source = `
+    import OpenAI from 'openai';
+    const provider = { tokenType: 'jwt', getToken: async () => 'identity' };
+    const openai = new OpenAI({ workloadIdentity: { identityProviderId: 'a', serviceAccountId: 'b', provider } });
+    console.log((await openai.chat.completions.create(${JSON.stringify(chat('Hi'))})).object);
+    const renewal = { method: 'POST', body: new URLSearchParams({ grant_type: 'refresh_token' }) };
+    console.log((await fetch('https://auth.openai.com/oauth/token', renewal)).status);`;
+  const { stdout, stderr } = await run(box, ['--mode', 'replay', '--keyless', 'openai'], source);
+  expect(stdout).toBe('chat.completion\n400\n');
+  expect(stderr).toContain('1 replayed, 0 recorded, 0 missed, 1 failed');
 });

@@ -31,6 +31,9 @@ test.each([
   ['shop.services.ai.azure.com', '/openai/v1/responses', 'azure'],
   ['api.cohere.ai', '/v2/chat', 'cohere'],
   ['eu.api.openai.com', '/v1/responses', 'openai'],
+  ['codestral.mistral.ai', '/v1/fim/completions', 'mistral'],
+  ['auth.openai.com', '/oauth/token', 'openai'],
+  ['auth.openai.com', '/oauth/authorize', undefined],
   ['huggingface.co', '/gpt2/resolve/main/config.json', undefined],
   ['api.github.com', '/user', undefined],
   ['lambda.eu-west-3.api.aws', '/', undefined],
@@ -55,6 +58,14 @@ test.each([
   const url = `https://gateway.test${base}`;
   const sites = new Sites({}, { frameworkUrls: await frameworkUrlsOf({ [name]: url }) });
   expect(wayOf(sites, url + tail)).toEqual([recorded, url + tail]);
+});
+
+test("a workload's login goes to OpenAI, though the route's upstream is a gateway", () => {
+  const [sites, url] = [
+    new Sites({ openai: { url: 'https://gateway.test/v1' } }),
+    'https://auth.openai.com/oauth/token',
+  ];
+  expect(wayOf(sites, url)).toEqual(['openai/oauth/token', url]);
 });
 
 test('an MCP server may have the name of a built-in route', () => {

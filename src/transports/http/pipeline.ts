@@ -5,7 +5,8 @@ import type { Match } from '../../take/cursors.js';
 import { decide } from '../../take/decide.js';
 import type { Obstacle } from '../../take/miss.js';
 import { closedTake, type Ongoing, type Take } from '../../take/take.js';
-import { isTokenExchange, tokenExchangeRefusal } from '../../upstream/token-exchange.js';
+import { DUMMY_TOKEN } from '../../upstream/routes.js';
+import { isTokenExchange, isWorkloadLogin, tokenExchangeRefusal } from '../../upstream/token-exchange.js';
 import type { ReplySink } from '../../wire/reply-sink.js';
 import { Services } from '../services.js';
 import { sendInOrder, sendPaced } from './delayed-reply.js';
@@ -40,6 +41,11 @@ export class Pipeline extends Services {
     if (isTraceUpload(incoming)) {
       const { goesLive } = MODE_TABLE[own.modeOf(incoming.route)];
       void answerTraceUpload(incoming, response, goesLive ? this.settings.live : undefined);
+      return;
+    }
+    if (isWorkloadLogin(incoming) && !MODE_TABLE[own.modeOf(incoming.route)].goesLive) {
+      response.writeHead(200, { 'content-type': 'application/json', 'x-reprise': 'faked' });
+      response.end(Buffer.from(JSON.stringify(DUMMY_TOKEN)));
       return;
     }
     let take = own;
