@@ -46,6 +46,8 @@ test.each([
 test.each([
   ['OLLAMA_BASE_URL', '/v1', '/chat/completions', 'ollama/v1/chat/completions'],
   ['OLLAMA_BASE_URL', '', '/api/chat', 'ollama/api/chat'],
+  ['GROQ_API_BASE', '/team/openai/v1', '/chat/completions', 'groq/openai/v1/chat/completions'],
+  ['GROQ_API_BASE', '/team', '/openai/v1/chat/completions', 'groq/openai/v1/chat/completions'],
   ['COHERE_API_BASE', '/team/v2/chat', '', 'cohere/v2/chat'],
   ['FIREWORKS_API_BASE', '/team', '/chat/completions', 'fireworks/inference/v1/chat/completions'],
   [

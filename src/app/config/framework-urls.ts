@@ -29,13 +29,17 @@ const VARIABLES: Record<string, Record<string, string>> = {
 /** LiteLLM takes COHERE_API_BASE for the whole URL of an endpoint. */
 const ENDPOINT = /(?<=\/v\d)\/(?:chat|embed|rerank)\/?$/;
 
+/** GROQ_API_BASE is Groq's host for LangChain, and its /openai/v1 for LiteLLM. */
+const isVersionedGroq = (route: string, url: string): boolean => route === 'groq' && /\/v1\/?$/.test(url);
+
 /** The URLs that the user has put into these variables, each with its route. */
 export async function frameworkUrlsOf(env: Environment, port?: number): Promise<[string, Upstream][]> {
   const found: [string, Upstream][] = [];
   for (const [route, variables] of Object.entries(VARIABLES)) {
-    for (const [name, sdkSuffix] of Object.entries(variables)) {
+    for (const [name, ending] of Object.entries(variables)) {
       const url = env[name]?.trim().replace(ENDPOINT, '') ?? '';
       const isUsable = /^https?:\/\//i.test(url) && URL.canParse(url);
+      const sdkSuffix = isVersionedGroq(route, url) ? '/openai/v1' : ending;
       if (isUsable && !(await isRepriseUrl(new URL(url), route, port))) found.push([route, { url, sdkSuffix }]);
     }
   }
