@@ -13,7 +13,7 @@ const NO_REQUESTS = `
 ! NO REQUEST REACHED REPRISE. Nothing was recorded or replayed.
   If the command did call a model, it went around the proxy, to the real provider.
   Its client may call a host that is in no route, or ignore OPENAI_BASE_URL and the like
-  in a program that is not hooked: only Node and Python are.
+  in a program that is not hooked: only Node and Python are, if they keep NODE_OPTIONS and PYTHONPATH.
   Give the client the URL in REPRISE_URL followed by the route, as in $REPRISE_URL/openai/v1,
   list its host in --hosts, or add --intercept.
 `;
