@@ -56,6 +56,8 @@ export async function sandbox(answer) {
     HOME: tempFolder(),
     AWS_EC2_METADATA_DISABLED: 'true',
     METADATA_SERVER_DETECTION: 'none',
+    // Without a project, Google's library would ask the gcloud command for one.
+    GCLOUD_PROJECT: 'none',
     REPRISE_UPSTREAM: Object.entries(routes)
       .map((pair) => pair.join('='))
       .join(','),

@@ -31,6 +31,9 @@ test.each([
   ['shop.services.ai.azure.com', '/openai/v1/responses', 'azure'],
   ['api.cohere.ai', '/v2/chat', 'cohere'],
   ['eu.api.openai.com', '/v1/responses', 'openai'],
+  ['codestral.mistral.ai', '/v1/fim/completions', 'mistral'],
+  ['auth.openai.com', '/oauth/token', 'openai'],
+  ['auth.openai.com', '/oauth/authorize', undefined],
   ['huggingface.co', '/gpt2/resolve/main/config.json', undefined],
   ['api.github.com', '/user', undefined],
   ['lambda.eu-west-3.api.aws', '/', undefined],
@@ -43,6 +46,8 @@ test.each([
 test.each([
   ['OLLAMA_BASE_URL', '/v1', '/chat/completions', 'ollama/v1/chat/completions'],
   ['OLLAMA_BASE_URL', '', '/api/chat', 'ollama/api/chat'],
+  ['GROQ_API_BASE', '/team/openai/v1', '/chat/completions', 'groq/openai/v1/chat/completions'],
+  ['GROQ_API_BASE', '/team', '/openai/v1/chat/completions', 'groq/openai/v1/chat/completions'],
   ['COHERE_API_BASE', '/team/v2/chat', '', 'cohere/v2/chat'],
   ['FIREWORKS_API_BASE', '/team', '/chat/completions', 'fireworks/inference/v1/chat/completions'],
   [
@@ -55,6 +60,14 @@ test.each([
   const url = `https://gateway.test${base}`;
   const sites = new Sites({}, { frameworkUrls: await frameworkUrlsOf({ [name]: url }) });
   expect(wayOf(sites, url + tail)).toEqual([recorded, url + tail]);
+});
+
+test("a workload's login goes to OpenAI, though the route's upstream is a gateway", () => {
+  const [sites, url] = [
+    new Sites({ openai: { url: 'https://gateway.test/v1' } }),
+    'https://auth.openai.com/oauth/token',
+  ];
+  expect(wayOf(sites, url)).toEqual(['openai/oauth/token', url]);
 });
 
 test('an MCP server may have the name of a built-in route', () => {
