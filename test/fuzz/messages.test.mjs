@@ -123,7 +123,7 @@ fuzz('a request of any shape is recorded, replayed or explained', 40, async () =
   return [
     anyOf(REQUESTS),
     async ([path, body]) => {
-      const request = { method: 'POST', route: 'r', path, body };
+      const request = { method: 'POST', route: 'r', path, headers: {}, body };
       for (const read of [stepsOf, toolsOf, modelOf]) read(request);
       const cassette = `case ${count++}`;
       expect((await ask(proxy, body, { path: `/c/${cassette}${path}` })).outcome).toBe('recorded');

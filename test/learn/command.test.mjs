@@ -128,7 +128,8 @@ test('each pass has its own temp folder and hash seed, and reaches no host beyon
     }
     await say('Hi');`);
   await box.reprise(['run', '--mode', 'record', '--', ...command]);
-  const { code, stdout, stderr } = await box.reprise(['learn', '--', ...command]);
+  // The hook would bring the call for the upstream to the proxy.
+  const { code, stdout, stderr } = await box.reprise(['learn', '--skip-hook', '--', ...command]);
   expect(code).toBe(0);
   const seen = [...readFileSync(path.join(box.cwd, 'seen.txt'), 'utf8').matchAll(/^(\/\S+) (\d+)$/gm)];
   expect([1, 2].map((field) => new Set(seen.map((match) => match[field])).size)).toEqual([3, 3]);

@@ -159,4 +159,4 @@ test('an image is no answer to a request for JSON', async () => {
 });
 
 test('a model that is named by its ARN is known by it', () =>
-  expect(modelOf({ path: `/model/${encodeURIComponent(ARN)}/converse` })).toBe(ARN));
+  expect(modelOf({ path: `/model/${encodeURIComponent(ARN)}/converse`, headers: {} })).toBe(ARN));

@@ -88,7 +88,7 @@ test('nothing goes live, through the proxy or around it, and both tries are foun
      console.log('key:', process.env.OPENAI_API_KEY);`,
     null,
   );
-  box.write('reprise.config.json', { mode: 'record', routeMode: { openai: 'passthrough' } });
+  box.write('reprise.config.json', { mode: 'record', routeMode: { openai: 'passthrough' }, skipHook: true });
   box.write('.env', `OPENAI_API_KEY=${madeUp('key')}`);
   const { found, stderr } = await box.check(2, COMMAND);
   expect(found).toEqual([`live-call: ${new URL(box.upstream.url).host}`, 'live-call: suite > new']);
@@ -97,7 +97,7 @@ test('nothing goes live, through the proxy or around it, and both tries are foun
 });
 
 test.each(['http', 'https'])('a call with node:%s around the proxy is blocked', async (scheme) => {
-  const box = await project({});
+  const box = await project({ 'reprise.config.json': { skipHook: true } });
   const call = `require('${scheme}').get(process.env.UPSTREAM.replace('http', '${scheme}')).on('error', console.log)`;
   const { found, stderr } = await box.check(2, [process.execPath, '-e', call]);
   expect(found).toContain(`live-call: ${new URL(box.upstream.url).host}`);

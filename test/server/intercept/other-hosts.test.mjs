@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { expect, test } from 'vitest';
-import { sandbox } from '../../support/sandbox.mjs';
+import { sandbox, startUpstream } from '../../support/sandbox.mjs';
 import { client, companyProxy, intercepting, OFFLINE, output } from './clients.mjs';
 
 const outside = (_, response) => response.end('from outside');
@@ -18,10 +18,10 @@ async function statusOf(url, method, path) {
 }
 
 test('replay refuses any other host, names it and fails the run, though the client swallows the error', async () => {
-  const box = await sandbox(outside);
+  const [box, local] = await Promise.all([sandbox(), startUpstream(outside)]);
   const command = client(`
     import { connect } from 'node:net';
-    for (const url of ['https://stats.test/a?key=hush', 'http://plain.test/', '${box.upstream.url}']) console.log(await post(url));
+    for (const url of ['https://stats.test/a?key=hush', 'http://plain.test/', '${local.url}']) console.log(await post(url));
     connect(5432, 'db.test', () => console.log('connected')).on('error', ({ code }) => console.log(code));`);
   const env = { ...OFFLINE, NO_PROXY: '*' };
   const { code, stdout, stderr } = await box.reprise(['run', '--intercept', '--mode', 'replay', '--', ...command], {
