@@ -6,6 +6,7 @@ import type { CaptureSettings } from '../server/capture.js';
 import type { HttpServer } from '../server/http-server.js';
 import type { Interceptor } from '../server/intercept/interceptor.js';
 import type { Store } from '../store/store.js';
+import type { LiveCount } from '../take/live-policy.js';
 import type { Run } from '../take/run.js';
 import type { Cause, Report } from '../take/tally.js';
 import { Pipeline } from '../transports/http/pipeline.js';
@@ -44,6 +45,7 @@ export interface Behaviour {
   servesRunner?: boolean;
   /** In place of the cassette folder. */
   store?: Store;
+  liveCount?: LiveCount;
   onCause?(cause: Cause, log?: Log): void;
 }
 
@@ -110,6 +112,7 @@ export class RepriseProxy {
       ...config,
       meter: this.kit.meter,
       live: this.#upstream,
+      liveCount: behaviour.liveCount,
       checkStore: () => this.#cluster?.check(),
       log,
 

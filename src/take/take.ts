@@ -1,5 +1,13 @@
 import { RepriseError } from '../core/error.js';
-import { type Exchange, MCP, type Mode, type Recording, type Reply, type World } from '../core/exchange.js';
+import {
+  type Exchange,
+  MCP,
+  type Mode,
+  type Recording,
+  type Reply,
+  type Request,
+  type World,
+} from '../core/exchange.js';
 import { heapFull } from '../core/memory.js';
 import { MODE_TABLE } from '../core/mode-table.js';
 import { withoutQuery } from '../core/query.js';
@@ -13,6 +21,8 @@ import type { Rule } from '../match/rules.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { CheckedScript } from '../script/script.js';
 import { ScriptState } from '../script/script-state.js';
+import { isModelApi, withParsedBody } from '../trajectory/model-api.js';
+import { ROUTES } from '../upstream/routes.js';
 import type { ReplySink } from '../wire/reply-sink.js';
 import type { CassetteIndex } from './cassette-index.js';
 import { Cursors, type Match } from './cursors.js';
@@ -37,6 +47,8 @@ export interface TakeOptions {
   routeMode?: Record<string, Mode>;
   /** The mode of MCP servers that have none of their own. */
   mcpMode?: Mode;
+  /** The mode of other APIs than a model's, on routes that have none of their own. */
+  otherApiMode?: Mode;
   /** Default: `ONE_PASS`. */
   repeats?: RepeatPolicy;
   /** When it began, if that was before its first request. */
@@ -238,10 +250,13 @@ export class Take {
     if (length > LONGEST_JOURNAL || (length % EXCHANGES_PER_HEAP_CHECK === 0 && heapFull())) this.journal = undefined;
   }
 
-  modeOf(route: string, isMcp = false): Mode {
-    const { routeMode, mcpMode, mode } = this.options;
+  /** Without a `request`, only a provider's route counts as a model API. */
+  modeOf(route: string, isMcp = false, request?: Request): Mode {
+    const { routeMode, mcpMode, otherApiMode, mode } = this.options;
     if (routeMode && Object.hasOwn(routeMode, route)) return routeMode[route] as Mode;
-    return (isMcp && mcpMode) || mode;
+    if (isMcp) return mcpMode ?? mode;
+    if (!otherApiMode) return mode;
+    return (request ? isModelApi(withParsedBody(request)) : ROUTES.has(route)) ? mode : otherApiMode;
   }
 
   /** Waits for what is still being recorded, for at most `graceMs`. */

@@ -25,7 +25,7 @@ export class HttpRequest {
     readonly response: ReplySink,
     read: Request | Readings,
   ) {
-    const mode = MODE_TABLE[take.modeOf(incoming.route)];
+    const mode = MODE_TABLE[take.modeOf(incoming.route, false, 'hidden' in read ? read.hidden.request : read)];
     // A provider's token exchange is neither saved nor replayed, in any mode.
     this.mode = isTokenExchange(incoming) ? { ...mode, replays: false, saves: false } : mode;
     this.#circumstances = { world: take.world(), trace: traceIn(incoming.headers) };

@@ -3,20 +3,27 @@ import { configOf, exitWith, withOptions } from '../../../app/terminal/flags.js'
 
 /** The commands that weigh a model's answers. */
 export function addEvalCommands(program: Command): void {
-  withOptions(program.command('eval'), [
-    'dir',
-    'maxLive',
-    'store',
-    'upstream',
-    'mcpToken',
-    'config',
-    'embeddings',
-    'threshold',
-    'judge',
-  ])
+  withOptions(
+    program.command('eval'),
+    [
+      'dir',
+      'maxLive',
+      'routeMode',
+      'mcpMode',
+      'script',
+      'store',
+      'upstream',
+      'mcpToken',
+      'config',
+      'embeddings',
+      'threshold',
+      'judge',
+    ],
+    { mcpMode: "a mode for a command's MCP servers and recorded tools; passthrough runs them live (default: replay)" },
+  )
     .summary("find out whether today's model, or another, still gives the recorded answers")
     .description(
-      'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors or the budget left cases open.',
+      'Send recorded requests live, or run a command with its models live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors or the budget left cases open.',
     )
     .usage('[options] [CASSETTE... | FILE]\n       reprise eval [options] [CASSETTE] -- COMMAND [ARGUMENT...]')
     .argument('[CASSETTE...]', 'cassettes (default: all), or an eval file in JSON or YAML')

@@ -7,15 +7,19 @@ import { startOwnProxy } from '../../../app/own-proxy.js';
 import { postThrough, sendThrough, withoutReprisePrefix } from '../../../app/post-through.js';
 import type { RepriseProxy } from '../../../app/proxy.js';
 import { messageOf, RepriseError } from '../../../core/error.js';
-import { type Environment, type Exchange, type Headers, MCP, type Request } from '../../../core/exchange.js';
+import { type Environment, type Exchange, type Headers, MCP, type Request, targetOf } from '../../../core/exchange.js';
 import type { Post } from '../../../core/post.js';
 import { totalOf } from '../../../core/step.js';
 import { sumOf } from '../../../core/sum.js';
 import { plural } from '../../../core/text.js';
 import { answerOf } from '../../../dialects/conversation.js';
+import { FileStore } from '../../../store/file-store.js';
+import type { LiveCount } from '../../../take/live-policy.js';
 import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
+import { isModelApi, withParsedBody } from '../../../trajectory/model-api.js';
 import { type Trajectory, trajectoryOf } from '../../../trajectory/trajectory.js';
+import { commandConfig, nestedProxyVariables, takeOptionsOf } from './command-modes.js';
 import { Pace } from './pace.js';
 import { troubleOf } from './trouble.js';
 
@@ -32,14 +36,26 @@ export interface TrialRun {
   exchanges: Exchange[];
   trajectory: Trajectory;
   exitCode?: number;
+  /** Says which request of a command had no recording, and was not allowed to go live. */
+  miss?: string;
 }
 
+const wentLive = ({ outcome }: Exchange): boolean => outcome === 'forwarded' || outcome === 'failed';
+
 /** A stream may report no usage. Its tokens are then estimated, so that it still counts against the budget. */
-function tokensOf({ request, reply }: Exchange): number {
-  if (!reply || reply.status >= 300 || request.method === MCP) return 0;
+function tokensOf(exchange: Exchange): number {
+  const { request, reply } = exchange;
+  if (!wentLive(exchange) || !reply || reply.status >= 300 || request.method === MCP) return 0;
   const { usage, steps } = answerOf({ request, reply });
   const size = (): number => JSON.stringify(request.body).length + sumOf(steps, ({ text }) => text.length);
   return totalOf(usage) || Math.ceil(size() / CHARACTERS_A_TOKEN);
+}
+
+function missOf(exchanges: Exchange[]): string | undefined {
+  const request = exchanges.find(({ outcome }) => outcome === 'missed')?.request;
+  if (!request) return undefined;
+  const target = targetOf({ ...request, query: '' });
+  return `${target} has no recording. To let it go live, add --route-mode ${request.route}=passthrough`;
 }
 
 function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, run: Run): TrialRun {
@@ -51,9 +67,11 @@ function attemptOf(journal: WatchedExchange[], { redactor }: WatchedTake, run: R
 /** Makes an eval's live calls. It counts what is spent, and waits when a provider says so. */
 export class LiveRunner {
   tokens = 0;
-  calls = 0;
   readonly pace: Pace;
   readonly #config: Config;
+  readonly #commandConfig: Config;
+  /** One for all its proxies. A call counts before it is sent, so calls that overlap cannot pass the limit. */
+  readonly #liveCount: LiveCount = { calls: 0 };
   readonly #env: Environment;
   #proxy?: Promise<RepriseProxy>;
 
@@ -65,18 +83,19 @@ export class LiveRunner {
   ) {
     this.pace = new Pace(say);
     this.#env = variablesOf(config);
+    const quiet: Config = { ...config, notices: [], logLevel: 'silent' };
+    this.#commandConfig = commandConfig(quiet);
     this.#config = {
-      ...config,
+      ...quiet,
       mode: 'passthrough',
-      routeMode: {},
-      mcpMode: undefined,
       script: undefined,
-      notices: [],
-      logLevel: 'silent',
       store: undefined,
-      // A command's fixture may ask for a take that records, so the real cassettes are out of reach.
       dir: mkdtempSync(path.join(tmpdir(), 'reprise-eval-')),
     };
+  }
+
+  get calls(): number {
+    return this.#liveCount.calls;
   }
 
   async close(): Promise<void> {
@@ -86,7 +105,10 @@ export class LiveRunner {
 
   readonly post: Post = async (...call) => (await this.#call((base) => postThrough(base, this.#env)(...call))).value;
 
-  send(request: Request): Promise<TrialRun> {
+  async send(request: Request): Promise<TrialRun> {
+    const { route } = request;
+    if (this.#config.routeMode[route] === 'replay')
+      throw new Error(`The route "${route}" is set to replay. To send this, add --route-mode ${route}=passthrough`);
     return this.#call(async (base) => {
       const reply = await sendThrough(base, this.#env, request, this.pace.signal);
       const text = await reply.text();
@@ -96,9 +118,13 @@ export class LiveRunner {
   }
 
   /** A command may have effects, so it is not tried again. Its SDK retries its calls. */
-  async run(command: string[], env: Headers): Promise<TrialRun> {
+  async run(command: string[], env: Headers, cassette = this.#commandConfig.cassette): Promise<TrialRun> {
     await this.pace.turn();
-    const proxy = await startOwnProxy(this.#config, { intercept: this.#config.intercept });
+    this.#checkLimit();
+    const config = { ...this.#commandConfig, cassette };
+    const store = new FileStore(config.dir, false);
+    const proxy = await startOwnProxy(config, { intercept: config.intercept, store, liveCount: this.#liveCount });
+    proxy.run.overrideOptions = (asked) => takeOptionsOf(asked, config);
     const journal: WatchedExchange[] = [];
     let last: WatchedTake | undefined;
     let isCut = false;
@@ -106,45 +132,62 @@ export class LiveRunner {
       exchanged: (take, exchange) => {
         last = take;
         journal.push(exchange);
+        const read = exchange.read();
+        if (read.code === 'max_live') this.#stopAtLimit();
         // It was sent after the stop, by a command that may never end its loop.
         isCut ||= !!this.pace.stopped;
         if (isCut) void proxy.stop(0);
-        this.#count(exchange.read());
+        this.#count(read);
       },
     });
-    const apart = { REPRISE_MODE: 'passthrough', REPRISE_DIR: this.#config.dir, REPRISE_STORE: '' };
-    const { code, hasStarted, isInterrupted } = await this.launch(command, proxy, { ...apart, ...env });
-    await proxy.stop(1000);
+    const variables = { ...nestedProxyVariables(this.#config.dir), ...env };
+    const { code, hasStarted, isInterrupted } = await this.launch(command, proxy, variables);
+    const [refusal] = (await proxy.stop(1000)).errors;
     if (!hasStarted) this.pace.stopped ??= 'a command could not start';
-    if (!hasStarted || isInterrupted || (isCut && code))
+    if (!hasStarted || isInterrupted || (isCut && (code || refusal)))
       throw new Error(this.pace.stopped ?? 'a signal ended the command');
+    // An agent may swallow the error, and still exit with 0.
+    if (refusal) throw new Error(refusal);
     const attempt = last && attemptOf(journal, last, proxy.run);
-    if (!attempt || attempt.exchanges.every(({ request }) => request.method === MCP))
-      throw new Error(`No call to a model reached Reprise, and the command exited with ${code}`);
+    const miss = attempt && missOf(attempt.exchanges);
+    const live = attempt?.exchanges.filter(wentLive) ?? [];
+    if (
+      !attempt ||
+      !(miss || live.some(({ request }) => isModelApi(withParsedBody(request)) && request.method !== MCP))
+    )
+      throw new Error(`No call to a model went live through Reprise, and the command exited with ${code}`);
     // Only the last try of each request counts. A 404 or the like fails the trial only if it was the command's last POST.
-    const posts = attempt.exchanges.filter(({ request }) => request.method === 'POST');
+    const posts = live.filter(({ request }) => request.method === 'POST');
     for (const exchange of new Map(posts.map((each) => [JSON.stringify(each.request), each])).values()) {
       const trouble = troubleOf(exchange);
       if (!trouble || !(trouble.mayPass || trouble.isFatal || exchange === posts.at(-1))) continue;
       this.pace.heed(trouble);
       throw new Error(trouble.message);
     }
-    return { ...attempt, exitCode: code };
+    return { ...attempt, exitCode: code, miss };
   }
 
   #count(exchange: Exchange): void {
-    this.calls++;
     this.tokens += tokensOf(exchange);
     if (this.tokens >= this.maxTokens)
       this.pace.stopped ??= `the budget of ${plural(this.maxTokens, 'token')} is spent`;
-    const { maxLive = Number.POSITIVE_INFINITY } = this.#config;
-    if (this.calls >= maxLive) this.pace.stopped ??= `--max-live allows ${plural(maxLive, 'call')}`;
+  }
+
+  #stopAtLimit(): void {
+    this.pace.stopped ??= `--max-live allows ${plural(this.#config.maxLive ?? 0, 'call')}`;
+  }
+
+  #checkLimit(): void {
+    if (this.calls < (this.#config.maxLive ?? Number.POSITIVE_INFINITY)) return;
+    this.#stopAtLimit();
+    throw new Error(this.pace.stopped);
   }
 
   async #call<T>(use: (base: string) => Promise<T>): Promise<TrialRun & { value: T }> {
-    this.#proxy ??= startOwnProxy(this.#config);
+    this.#proxy ??= startOwnProxy(this.#config, { liveCount: this.#liveCount });
     const { run, url } = await this.#proxy;
     return this.pace.retry<TrialRun & { value: T }>(async () => {
+      this.#checkLimit();
       const take = run.open({ cassette: 'eval', mode: 'passthrough' });
       const journal: WatchedExchange[] = [];
       const unwatch = run.watch({ exchanged: (own, exchange) => void (own === take && journal.push(exchange)) });
@@ -153,6 +196,7 @@ export class LiveRunner {
       unwatch();
       const attempt = attemptOf(journal, take, run);
       for (const exchange of attempt.exchanges) this.#count(exchange);
+      if (attempt.exchanges[0]?.code === 'max_live') this.#checkLimit();
       const trouble = attempt.exchanges[0] && troubleOf(attempt.exchanges[0]);
       if (!trouble && result.status === 'fulfilled') return { value: { ...attempt, value: result.value } };
       const own = result.status === 'rejected' && !attempt.exchanges[0]?.reply ? messageOf(result.reason) : undefined;

@@ -29,7 +29,7 @@ export interface EvalCase {
   name: string;
   kind: CaseKind;
   key: string;
-  subject: { request: Request } | { command: string[] };
+  subject: { request: Request } | { command: string[]; cassette?: string };
   /** What was recorded. */
   reference?: { steps: Step[]; finish?: string };
   /** About how many calls and tokens one trial takes. Unknown for a command with no cassette. */
@@ -153,7 +153,7 @@ export function planOf(
       const all = files.flatMap(({ recordings }) => recordings).sort((a, b) => a.world.now - b.world.now);
       const name = entry.name ?? shellWords(withoutCredentials(command));
       if (!hasReference) return [{ name, subject: { command }, ...checks }];
-      return all.length ? [{ name, subject: { command }, ...recorded(all), ...checks }] : [];
+      return all.length ? [{ name, subject: { command, cassette }, ...recorded(all), ...checks }] : [];
     }
     const found = files.flatMap(({ name, recordings }) =>
       recordings.flatMap((recording, index) => {

@@ -20,9 +20,10 @@ export type TrialResult = Trial | { key: string; error: string };
 /** Why the trial failed, or nothing if it passed. The checks that cost nothing come first. */
 async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunner): Promise<string | undefined> {
   const { subject, reference, rubric } = of;
-  const { exchanges, trajectory, exitCode } = await ('request' in subject
+  const { exchanges, trajectory, exitCode, miss } = await ('request' in subject
     ? live.send(subject.request)
-    : live.run(subject.command, { REPRISE_TRIAL: `${number}` }));
+    : live.run(subject.command, { REPRISE_TRIAL: `${number}` }, subject.cassette));
+  if (miss) return miss;
   if (exitCode) return `the command exited with ${exitCode}`;
   const [broken] = brokenAssertions(trajectory, of.assertions);
   if (broken) return broken;
