@@ -67,7 +67,9 @@ export function summaryText(report: Report, recordAgain = RECORD_AGAIN): string 
   const lines = listed(report.causes.map((cause) => `${causeText(cause, recordAgain)}\n`));
   lines.push(...listed(report.errors.map((message) => `✗ ${oneLine(message)}`)));
   if (unrecorded.length) {
-    lines.push(`! ${plural(unrecorded.length, 'request')} went live and got no recording, so replay will miss:`);
+    lines.push(
+      `! ${plural(unrecorded.length, 'request')} went live and got no recording, so replay will miss or give an old answer:`,
+    );
     lines.push(...listed(unrecorded).map((line) => `  ${oneLine(line)}`));
   }
   lines.push(...listed(report.unused).map((line) => `! ${oneLine(line)}`));

@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Position, type Recording, type Redacted, type Reply, targetOf } from '../core/exchange.js';
+import {
+  MCP,
+  type Mode,
+  type Position,
+  type Recording,
+  type Redacted,
+  type Reply,
+  targetOf,
+} from '../core/exchange.js';
 import { addTo } from '../core/grouped.js';
 import { isGeneration } from '../dialects/choose.js';
 import { conversationOf } from '../dialects/kept-state.js';
@@ -61,6 +69,7 @@ interface RecordingTake {
   bindings: Bindings;
   redactor: Redactor;
   tally: Tally;
+  modeOf(route: string, isMcp: boolean): Mode;
   render(match: Match, asked: Side): Reply;
 }
 
@@ -147,11 +156,14 @@ export class Recorder {
     this.take.run.store.withdraw(attempt.id);
   }
 
-  /** Notes that a request is left without a recording. */
+  /** Notes that a request is left without a new recording. */
   leaveOut({ asked, old, isSuperseded }: Attempt, why: string): void {
+    if (isSuperseded) return;
     const { cassette, tally, redactor } = this.take;
-    const line = `cassette "${cassette}", ${targetOf(asked.print.request)}: ${why}`;
-    if (!old && !isSuperseded) tally.leftOut(this.#keyOf(asked), redactor.text(line));
+    const { request } = asked.print;
+    const line = `cassette "${cassette}", ${targetOf(request)}: ${why}${old ? '; the old recording stays' : ''}`;
+    const isInRecord = this.take.modeOf(request.route, request.method === MCP) === 'record';
+    tally.leftOut(this.#keyOf(asked), redactor.text(line), isInRecord);
   }
 
   #keyOf({ print }: Side): string {
@@ -163,7 +175,7 @@ export class Recorder {
     const { asked, file, old, quotes, drafted } = attempt;
     const { run, tally, bindings } = this.take;
     const key = this.#keyOf(asked);
-    tally.unrecorded.delete(key);
+    tally.noteRecorded(key);
     run.noteRecorded(key);
     if (attempt.isSuperseded) {
       run.store.withdraw(attempt.id);

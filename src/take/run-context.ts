@@ -88,6 +88,6 @@ export class RunContext {
 
   /** A request that an earlier take left without a recording has one now, as after a test's retry. */
   noteRecorded(key: string): void {
-    this.tally.unrecorded.delete(key);
+    this.tally.noteRecorded(key);
   }
 }

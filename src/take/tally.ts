@@ -1,5 +1,6 @@
 import { OUTCOMES, type Outcome } from '../core/exchange.js';
 import { sumOf } from '../core/sum.js';
+import { plural } from '../core/text.js';
 import type { Miss, Repair } from './miss.js';
 
 /** The misses that one change explains. */
@@ -36,7 +37,7 @@ export interface Renamed {
 
 /** What happened in a take, or in all takes of a run. */
 export interface Report {
-  /** False if anything missed, was refused, or could not be saved. */
+  /** False if anything missed, was refused or could not be saved, or if `record` left a request unrecorded. */
   ok: boolean;
   counts: Record<Outcome, number>;
   /** How many recorded replies were the same as before, so that their files were left alone. */
@@ -53,7 +54,7 @@ export interface Report {
   /** How many results differed from their recordings, and were let through by an `ignoreResult` rule. */
   ignoredResults: number;
   causes: Cause[];
-  /** Requests that went live and have no recording: replay will miss them. */
+  /** Requests that went live and got no recording: replay will miss them, or give an older answer. */
   unrecorded: string[];
   /** Recorded MCP calls that the client did not make this time, and a script's rules that never applied. */
   unused: string[];
@@ -69,6 +70,9 @@ export interface Report {
 
 /** Past this, a long-lived proxy only counts. */
 const MOST_KEPT = 1000;
+
+/** Starts the key in `unrecorded` of a request that was sent in `record`. */
+const IN_RECORD = 'record:';
 
 interface Counted {
   cause: Cause;
@@ -132,8 +136,14 @@ export class Tally {
     if (this.#unusedIn.size < MOST_KEPT) this.#unusedIn.set(file, count);
   }
 
-  leftOut(key: string, why: string): void {
-    if (this.unrecorded.size < MOST_KEPT) this.unrecorded.set(key, why);
+  /** With `isInRecord` it is an error, unless a retry is recorded. */
+  leftOut(key: string, why: string, isInRecord = false): void {
+    if (this.unrecorded.size < MOST_KEPT) this.unrecorded.set(isInRecord ? IN_RECORD + key : key, why);
+  }
+
+  noteRecorded(key: string): void {
+    this.unrecorded.delete(key);
+    this.unrecorded.delete(IN_RECORD + key);
   }
 
   /** Adds all but the causes, which the run's tally learns as they happen. */
@@ -166,8 +176,14 @@ export class Tally {
   }
 
   report(): Report {
+    const errors = [...this.errors];
+    const [first, ...others] = [...this.unrecorded].flatMap(([key, why]) => (key.startsWith(IN_RECORD) ? why : []));
+    if (first)
+      errors.push(
+        `Record mode left ${plural(others.length + 1, 'request')} without a new recording. The first: ${first}`,
+      );
     return {
-      ok: !this.counts.missed && !this.errors.size,
+      ok: !this.counts.missed && !errors.length,
       counts: { ...this.counts },
       unchanged: this.unchanged,
       dropped: sumOf([...this.#dropped.values()], (count) => count),
@@ -184,7 +200,7 @@ export class Tally {
       idle: [...this.idle],
       otherHosts: [...this.otherHosts],
       changedServers: [...this.changedServers],
-      errors: [...this.errors],
+      errors,
     };
   }
 }

@@ -38,6 +38,9 @@ function entryOf(thread: Thread): IndexedThread {
   };
 }
 
+/** True if both end in one and the same recording, so that nobody has answered again. */
+export const isOneRecording = ([old, now]: ThreadPair): boolean => !!old?.recording && old.recording === now?.recording;
+
 /** File names follow the prompt and the model, so threads are paired by what they ask, surest first. */
 export function pairThreads(before: Thread[], after: Thread[]): ThreadPair[] {
   const [olds, news] = [before.map(entryOf), after.map(entryOf)];
@@ -63,6 +66,7 @@ export function pairThreads(before: Thread[], after: Thread[]): ThreadPair[] {
       .sort((a, b) => b.score - a.score);
   };
 
+  joinBy(({ place, thread, setup, all }) => place + (thread.recording ?? setup + all));
   joinBy(({ place, setup, all }) => place + setup + all);
   joinBy(({ place, prompt, setup }) => place + prompt + setup);
   joinBy(({ place, prompt }) => place + prompt);
@@ -72,13 +76,24 @@ export function pairThreads(before: Thread[], after: Thread[]): ThreadPair[] {
   const left = grouped(free, ({ place }) => place);
   for (const [place, [now, another]] of grouped(single(), (entry) => entry.place))
     if (now && !another && left.get(place)?.length === 1) join(left.get(place)?.[0], now);
-  // `auto` records a changed request beside the old one, which stays until it is pruned.
-  for (const { old, now } of alike(olds, 0.7)) {
+  // A changed request is recorded beside the old one, which stays until it is pruned.
+  const superseded = new Set<IndexedThread>();
+  const joinBeside = (old: IndexedThread, now: IndexedThread): void => {
     const isRepeat = old.prompt === now.prompt && old.setup === now.setup;
-    if (!isRepeat && now.thread.kind === 'model' && !partners.has(now)) partners.set(now, old);
+    if (isRepeat || now.thread.kind !== 'model' || partners.has(now)) return;
+    partners.set(now, old);
+    superseded.add(old);
+  };
+  const byPrompt = grouped(olds, ({ place, prompt }) => place + prompt);
+  for (const now of single()) {
+    const own = byPrompt.get(now.place + now.prompt) ?? [];
+    for (const old of [...own.filter((each) => !superseded.has(each)), ...own]) joinBeside(old, now);
   }
-  return [
-    ...news.map((now): ThreadPair => [partners.get(now)?.thread, now.thread]),
-    ...[...free].map((old): ThreadPair => [old.thread, undefined]),
-  ];
+  for (const { old, now } of alike(olds, 0.7)) joinBeside(old, now);
+  const pairs = news.flatMap((now): ThreadPair[] => {
+    const old = partners.get(now);
+    const isLeftover = old && superseded.has(old) && isOneRecording([old.thread, now.thread]) && old.all === now.all;
+    return isLeftover ? [] : [[old?.thread, now.thread]];
+  });
+  return [...pairs, ...[...free].map((old): ThreadPair => [old.thread, undefined])];
 }

@@ -11,6 +11,15 @@ const CONTEXT = 80;
 const MARKDOWN_ROOM = 60_000;
 const NO_MEANING = 'Wording was compared as text, which says nothing about meaning. To compare that, set embeddings.';
 
+const KEPT = 'not answered again';
+const NOTHING_NEW = 'No new answer of a model was compared: both sides hold the same recordings. Record again first.';
+const LEFT_BEHIND = 'Some conversations still have a model or system prompt that others gave up. Record them again.';
+const HEADINGS: Record<Diff['verdict'], string> = {
+  same: 'the new answers are the same',
+  different: 'the answers differ',
+  incomplete: 'not all answers could be compared',
+};
+
 const marked = (mark: string, text: string): string => clip(text || '(none)', LONGEST).replace(/^/gm, `${mark} `);
 
 /** A word diff as git writes it, or both texts if they have little in common. */
@@ -31,21 +40,30 @@ export function totals({ counts, threads }: Diff): string {
   const reworded = threads.filter((each) => each.verdict === 'same' && each.reworded.length).length;
   const parts = Object.entries(counts)
     .filter(([, count]) => count)
-    .map(([name, count]) => `${count} ${name}${name === 'same' && reworded ? ` (${reworded} in other words)` : ''}`);
+    .map(
+      ([name, count]) =>
+        `${count} ${name === 'kept' ? KEPT : name}${name === 'same' && reworded ? ` (${reworded} in other words)` : ''}`,
+    );
   return `${plural(threads.length, 'conversation')}: ${parts.join(', ')}`;
 }
 
-const changed = ({ threads }: Diff): ThreadDiff[] => threads.filter(({ verdict }) => verdict !== 'same');
+export const changedIn = ({ threads }: Diff): ThreadDiff[] =>
+  threads.filter(({ verdict, isLeftBehind }) => isLeftBehind || (verdict !== 'same' && verdict !== 'kept'));
+const labelOf = ({ verdict }: ThreadDiff): string => (verdict === 'kept' ? KEPT : verdict);
 const filesOf = ({ before, after }: ThreadDiff): string => [...new Set([before, after])].filter(Boolean).join(' → ');
-const caveat = ({ byMeaning, threads }: Diff): string[] =>
-  !byMeaning && threads.some(({ differences }) => differences.some(({ kind }) => kind === 'wording'))
-    ? [NO_MEANING]
-    : [];
+
+function caveat({ verdict, byMeaning, threads }: Diff): string[] {
+  const hasWording = threads.some(({ differences }) => differences.some(({ kind }) => kind === 'wording'));
+  const lines = !byMeaning && hasWording ? [NO_MEANING] : [];
+  if (threads.some(({ isLeftBehind }) => isLeftBehind)) lines.push(LEFT_BEHIND);
+  else if (verdict === 'incomplete') lines.push(NOTHING_NEW);
+  return lines;
+}
 
 export function diffText(diff: Diff): string {
-  const blocks = changed(diff).map((thread) =>
+  const blocks = changedIn(diff).map((thread) =>
     [
-      `✗ ${thread.verdict}  ${thread.title}`,
+      `✗ ${labelOf(thread)}  ${thread.title}`,
       ...[filesOf(thread), thread.notes.join('; ')].filter(Boolean).map((line) => `  ${oneLine(line)}`),
       ...thread.differences.map((each) => `  ${oneLine(each.summary)}\n${changeText(each).replace(/^/gm, '    ')}`),
       '',
@@ -55,11 +73,11 @@ export function diffText(diff: Diff): string {
 }
 
 export function diffMarkdown(diff: Diff): string {
-  const blocks = [`### Reprise: the answers ${diff.verdict === 'same' ? 'are the same' : 'differ'}`, totals(diff)];
+  const blocks = [`### Reprise: ${HEADINGS[diff.verdict]}`, totals(diff)];
   let [room, leftOut] = [MARKDOWN_ROOM, 0];
-  for (const thread of changed(diff)) {
+  for (const thread of changedIn(diff)) {
     const block = [
-      `#### ${thread.verdict}: ${plain(thread.title)}`,
+      `#### ${labelOf(thread)}: ${plain(thread.title)}`,
       `In ${plain([filesOf(thread), ...thread.notes].join('; '))}`,
       ...thread.differences.flatMap((each) => [`**${plain(each.summary.trim())}**`, fenced(changeText(each), 'diff')]),
     ].join('\n\n');

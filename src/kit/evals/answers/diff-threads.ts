@@ -22,6 +22,8 @@ export interface Thread {
   tools: string[];
   steps: Step[];
   finish?: string;
+  /** Identifies the recording of its last turn, in any copy of the file. A baseline has none. */
+  recording?: string;
   /** Its ids, ports, folders and readings of the clock, each with its kind. */
   chance: Record<string, string>;
 }
@@ -56,8 +58,14 @@ function kindOf({ kind, route, target }: Turn): string {
   return kind === 'mcp' ? `${MCP} ${route}` : target;
 }
 
-/** `worlds` has one for each turn. Token counts, MCP's handshake and its lists are left out. */
-export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string, file: string): Thread[] {
+/** `worlds` and `recordings` have one for each turn. Token counts, MCP's handshake and its lists are left out. */
+export function threadsOfTurns(
+  turns: Turn[],
+  worlds: World[],
+  cassette: string,
+  file: string,
+  recordings: string[] = [],
+): Thread[] {
   const compared = [...turns.entries()].filter(
     ([, { kind, sent }]) => kind !== 'count' && (kind !== 'mcp' || sent[0]?.kind === 'call'),
   );
@@ -86,6 +94,7 @@ export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string,
       tools: [...new Set(own.flatMap(({ tools }) => tools ?? []))].sort(),
       steps: steps.map(({ kind, name, text }) => ({ kind, name, text })),
       finish: last.isAnswered ? (last.finish ?? 'stop') : `status ${last.status}`,
+      recording: recordings[group.at(-1)?.[0] ?? -1],
       chance: chanceIn(
         steps,
         group.map(([index]) => worlds[index] as World),
@@ -111,7 +120,13 @@ export function threadsOf(all: readonly Recording[], cassette: string, file: str
     return { ...turn, answer: [{ kind: 'assistant', text: data.length ? stringifyExactly(bare(data)) : raw }] };
   });
   const worlds = recordings.map(({ world }) => world);
-  return threadsOfTurns(turns, worlds, cassette, file);
+  return threadsOfTurns(
+    turns,
+    worlds,
+    cassette,
+    file,
+    recordings.map(({ id, world }) => `${id} ${world.now}`),
+  );
 }
 
 /**

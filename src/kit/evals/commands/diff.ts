@@ -9,6 +9,8 @@ import { diffMarkdown, diffText } from '../answers/diff-text.js';
 import type { Thread } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
 
+const EXIT_CODES: Record<Diff['verdict'], number> = { same: 0, different: 1, incomplete: 2 };
+
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
   if (!config.embeddings) return diffThreads(...sides);
   const [{ startOwnProxy }, { Pace }, { pacedPost }] = await Promise.all([
@@ -48,7 +50,7 @@ export async function diff(
     const result = await compare(config, sides);
     if (json) printJson(result);
     else print(markdown ? diffMarkdown(result) : diffText(result));
-    return result.verdict === 'same' ? 0 : 1;
+    return EXIT_CODES[result.verdict];
   } catch (error) {
     if (!(error instanceof RepriseError)) throw error;
     // As with any diff, 1 means only that the sides differ.

@@ -74,7 +74,7 @@ export function addEvalCommands(program: Command): void {
   ])
     .summary('compare the answers in two sets of recordings')
     .description(
-      'Compare tool calls, endings and wording. A side is a cassette, a folder, a file, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the calls to --embeddings and --judge.',
+      'Compare tool calls, endings and wording. A side is a cassette, a folder, a file, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared or were not answered again. --mode is that of the calls to --embeddings and --judge.',
     )
     .argument('[BEFORE]', 'the old side (default: HEAD)')
     .argument('[AFTER]', 'the new side (default: the cassette folder, or the store)')

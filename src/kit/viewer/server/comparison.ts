@@ -2,7 +2,7 @@ import { RepriseError } from '../../../core/error.js';
 import { clip, plural, shellWords } from '../../../core/text.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import { diffThreads } from '../../evals/answers/diff.js';
-import { totals } from '../../evals/answers/diff-text.js';
+import { changedIn, totals } from '../../evals/answers/diff-text.js';
 import { type Thread, threadsOf } from '../../evals/answers/diff-threads.js';
 import type { Compared } from '../api.js';
 import type { CassetteReader } from './cassette-reader.js';
@@ -35,7 +35,7 @@ export async function compared(
       return threadsOf(clean, '', file);
     });
   const diff = await diffThreads(threadsIn(before), threadsIn(after));
-  const changed = diff.threads.filter(({ verdict }) => verdict !== 'same');
+  const changed = changedIn(diff);
   const threads = changed.slice(0, MOST_SHOWN).map(({ verdict, title, notes, differences }) => ({
     verdict,
     title,

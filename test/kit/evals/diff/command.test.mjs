@@ -83,7 +83,7 @@ test('conversations are paired though the model and the prompts changed', async 
     ],
     '--json',
   );
-  expect(counts).toEqual({ same: 2, different: 0, added: 0, removed: 1 });
+  expect(counts).toEqual({ same: 2, different: 0, added: 0, removed: 1, kept: 0 });
   expect(threads[0].notes).toEqual(['model gpt-4o → gpt-5', 'the system prompt changed', 'the prompt changed']);
 });
 
@@ -152,11 +152,11 @@ test('against git, a recording made beside the old one is compared with it', asy
   box.git('init', '-q');
   box.git('add', '.');
   box.git('commit', '-qm', 'Record');
-  expect((await box.reprise(['diff'])).code).toBe(0);
+  expect((await box.reprise(['diff'])).code).toBe(2);
   await record(box, 'cassettes', [[chat('Größe?', { model: 'gpt-5' }), 'Klein']], { cassette: 'shop/größe' });
   for (const sides of [['HEAD'], ['HEAD', 'cassettes/shop'], ['HEAD:cassettes/shop'], ['Shop/Größe'], ['cassettes']]) {
     const { counts } = JSON.parse((await box.reprise(['diff', ...sides, '--json'])).stdout);
-    expect(counts).toEqual({ same: 1, different: 1, added: 0, removed: 0 });
+    expect(counts).toEqual({ same: 0, different: 1, added: 0, removed: 0, kept: 0 });
   }
   rmSync(box.dir, { recursive: true });
   expect((await box.reprise(['diff'])).stdout).toContain('1 removed');
