@@ -19,6 +19,7 @@ import { readNoise } from '../config/noise-file.js';
 import { type Config, mayGoLive } from '../config/resolve.js';
 import { readScript } from '../config/script-file.js';
 import { DEFAULT_PORT } from '../config/sdk-variables.js';
+import { openSharedStore } from '../redis.js';
 import { selectFiles } from './files.js';
 
 export interface Health {
@@ -157,10 +158,23 @@ function git({ dir, cwd, env }: Config): Health {
   );
 }
 
-const CHECKS: Record<string, (config: Config) => Health | Promise<Health>> = {
+/** Throws if the store cannot be reached or read. */
+async function sharedStore({ store: url }: Config): Promise<Health | undefined> {
+  if (!url) return undefined;
+  const store = await openSharedStore(url);
+  try {
+    return ok(`${store.dir} holds ${plural((await store.names()).length, 'cassette')}`);
+  } finally {
+    store.close();
+  }
+}
+
+/** A check that does not apply gives nothing. */
+const CHECKS: Record<string, (config: Config) => Health | Promise<Health | undefined>> = {
   config: configuration,
   port,
   cassettes: cassetteRights,
+  store: sharedStore,
   history: ({ cwd }) => folder(stateFolder(cwd), false),
   keys,
   locks,
@@ -182,7 +196,8 @@ export async function examine(read: () => Config): Promise<HealthResult[]> {
   }
   for (const [id, check] of Object.entries(CHECKS)) {
     try {
-      results.push({ id, ...(await check(config)) });
+      const health = await check(config);
+      if (health) results.push({ id, ...health });
     } catch (fault) {
       results.push(failure(id, fault));
     }

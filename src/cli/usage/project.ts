@@ -31,8 +31,8 @@ export function addProjectCommands(program: Command): void {
       exitWith((await import('../../kit/evals/commands/runs-evals.js')).showEvals(!!command.optsWithGlobals().json)),
     );
 
-  withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config'])
-    .description('check Node, the config, the port, folders, keys, locks and git')
+  withOptions(program.command('doctor'), ['mode', 'dir', 'port', 'host', 'config', 'store'])
+    .description('check Node, the config, the port, folders, the store, keys, locks and git')
     .option('--json', 'print JSON')
     .action(async ({ json }, command) => {
       // A bad variable or file is a finding, but a bad flag is a wrong call.

@@ -1,11 +1,20 @@
 import type { Request } from '../../core/exchange.js';
 import { addTo } from '../../core/grouped.js';
-import { at, isObject, isSame, type Json, updateAt, without } from '../../core/json.js';
+import { at, isObject, isSame, type Json, mapStrings, updateAt, without } from '../../core/json.js';
 import { Memo } from '../../core/memo.js';
 import type { Dialect } from '../../dialects/dialect.js';
 import type { Marks } from '../slots.js';
 import { type Effect, PlaceRules } from './place-rules.js';
-import { isCall, listSectionsOf, MODELS_WORDS, placeOfRequest, type Section, sectionsOf, urlOf } from './places.js';
+import {
+  isCall,
+  listSectionsOf,
+  MODELS_WORDS,
+  placeOfRequest,
+  resultOf,
+  type Section,
+  sectionsOf,
+  urlOf,
+} from './places.js';
 
 /** The rules that hold only in one place of a request, such as the results of one tool. */
 export class ScopedRules {
@@ -41,6 +50,17 @@ export class ScopedRules {
   masked(request: Request, body: Json, dialect: Dialect, onId: (id: string) => void): Json {
     const plain = this.plain(request, this.strip(request, body, dialect), dialect);
     return this.#mapSections(request, plain, dialect, (rules, section) => rules.masked(section, onId));
+  }
+
+  /** What a tool returned, without the parts that may differ. */
+  maskedResult(tool: string, returned: Json): Json {
+    const rules = this.#places.get(resultOf(tool));
+    if (!rules) return returned;
+    const stripped = rules.stripped({ value: { content: returned }, path: [], place: resultOf(tool) });
+    const ids: string[] = [];
+    const value = rules.plain({ value: stripped, path: [], place: resultOf(tool) });
+    const masked = rules.masked({ value, path: [], place: resultOf(tool) }, (id) => ids.push(id));
+    return mapStrings(at(masked, 'content') ?? [], (text) => ids.reduce((rest, id) => rest.replaceAll(id, '0'), text));
   }
 
   /** The marks of each message, tool or other top-level value of a body in plain form. */

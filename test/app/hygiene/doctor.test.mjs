@@ -58,3 +58,12 @@ test('a lock is stale only once nobody touches it', async () => {
   utimesSync(lock, new Date(0), new Date(0));
   expect((await doctor(box)).locks.evidence).toBe('cassettes/.journal/elsewhere-1-a.lock is a stale lock');
 });
+
+test('a store that does not answer is an error, and its password is not shown', async () => {
+  const box = await sandbox(echo);
+  box.upstream.server.on('connection', (socket) => socket.destroy());
+  box.write('reprise.config.json', { store: `redis://:pw7x@${new URL(box.upstream.url).host}` });
+  const { code, store, stdout } = await doctor(box);
+  expect([code, store.status, store.evidence]).toEqual([1, 'error', expect.stringContaining('cannot be used')]);
+  expect(stdout).not.toContain('pw7x');
+});

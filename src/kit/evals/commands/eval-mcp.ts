@@ -12,9 +12,10 @@ const LINE_KIND: Record<Drift['kind'], string> = {
   removed: 'is gone',
   changed: 'has another definition',
   result: 'gives another result for',
+  instructions: 'has other instructions',
 };
 
-function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift): string[] {
+function driftLines({ tool = 'The server', kind, arguments: given, changes, cassettes }: Drift): string[] {
   const call = given === undefined ? '' : ` ${clip(JSON.stringify(given), 100)}`;
   return [
     `✗ ${tool} ${LINE_KIND[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
@@ -29,7 +30,9 @@ function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift)
 }
 
 function driftText({ ok, server, tools, calls, drifts, skipped, errors }: DriftReport): string {
-  const drifted = plural(new Set(drifts.map(({ tool }) => tool)).size, 'tool');
+  const names = new Set(drifts.flatMap(({ tool }) => tool ?? []));
+  const instructions = drifts.some(({ kind }) => kind === 'instructions') ? 'the instructions and ' : '';
+  const drifted = instructions + plural(names.size, 'tool');
   return [
     ...drifts.flatMap(driftLines),
     ...errors.map((error) => `✗ ${error}`),

@@ -57,9 +57,9 @@ test('each tool that drifted is named, only harmless calls are made, and the cas
 
   called();
   const calm = await drift(box, 'shop', [], { env });
-  expect(calm).toMatchObject({ code: 0, tools: 5, calls: 2, drifts: [] });
+  expect(calm).toMatchObject({ code: 3, tools: 5, calls: 2, drifts: [] });
+  expect(calm.errors).toEqual([expect.stringContaining('clock: content[0].text.now was not compared')]);
   expect(calm.skipped.map(({ tool, reason }) => `${tool}: ${reason}`)).toEqual([
-    'clock: it differs only where two live calls differ too',
     'buy: it was not marked read-only',
     'price: it followed a write',
   ]);
@@ -89,6 +89,66 @@ test('each tool that drifted is named, only harmless calls are made, and the cas
   );
   expect(stdout).toContain('✗ shop: 4 tools drifted.');
   expect(box.files()).toEqual(files);
+});
+
+/** Records `calls` of a server whose `instructions` and `text` a test may change. Only `buy` may write. */
+async function shop(text, calls = ['price']) {
+  const server = { text, instructions: 'Prices are in euros.' };
+  const box = await sandbox((request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const { id, method } = request.json;
+    if (id === undefined) return response.writeHead(202).end();
+    const result = {
+      initialize: { protocolVersion: '2025-11-25', capabilities: {}, instructions: server.instructions },
+      'tools/list': { tools: [{ name: 'price', ...readOnly }, { name: 'stock', ...readOnly }, { name: 'buy' }] },
+      'tools/call': { content: [{ type: 'text', text: server.text() }] },
+    }[method];
+    sendJson(response, { jsonrpc: '2.0', id, result });
+  });
+  const upstream = { shop: box.upstream.url };
+  const proxy = await box.open('record', { upstream });
+  const client = await httpClient(proxy.mcpUrl('shop')).hello();
+  for (const name of calls) await client.call(name, {});
+  await proxy.stop();
+  server.check = (rules = []) => box.write('reprise.config.json', { upstream, rules }) && drift(box, 'shop', []);
+  return Object.assign(server, { box });
+}
+
+test('changed or dropped instructions are drift', async () => {
+  const server = await shop(() => '3');
+  server.instructions = 'Prices are in dollars.';
+  const changes = [{ before: '"Prices are in euros."', after: '"Prices are in dollars."' }];
+  expect(await server.check()).toMatchObject({ code: 1, drifts: [{ kind: 'instructions', changes }] });
+  server.instructions = undefined;
+  expect((await server.box.reprise(['eval', '--mcp', 'shop'])).stdout).toContain('✗ The server has other instructions');
+});
+
+let count = 0;
+test.each([
+  ['the time', (price) => `${price} euros at ${new Date(Date.now() - (count++ % 50)).toISOString()}`, 0, undefined],
+  ['a counter', (price) => `${price} euros, visit ${count++}`, 3, { tool: 'price', ignore: 'visit (\\d+)' }],
+  ['a counter, for a rule with no tool', (price) => `${price} euros, visit ${count++}`, 3, { ignore: 'visit (\\d+)' }],
+  ['a varying field', (price) => JSON.stringify({ price, visit: count++ }), 3, { tool: 'price', ignorePath: 'visit' }],
+])('a result with %s passes only if the rest is compared', async (_, text, withoutRule, rule) => {
+  const server = await shop(() => text(3));
+  expect((await server.check()).code).toBe(withoutRule);
+  expect(await server.check(rule && [rule])).toMatchObject({ code: 0, calls: 1 });
+  server.text = () => text(4);
+  expect(await server.check(rule && [rule])).toMatchObject({ code: 1, drifts: [{ tool: 'price', kind: 'result' }] });
+});
+
+test('a date that is not the present is compared, whatever a rule ignores', async () => {
+  const server = await shop(() => 'Valid until 2021-03-01T10:00:00Z');
+  server.text = () => 'Valid until 2021-04-01T10:00:00Z';
+  expect((await server.check([{ tool: 'price', ignoreResult: true }])).code).toBe(1);
+});
+
+test.each([
+  [['buy', 'price'], 3, ['No recorded call could be made again, so no result was compared.']],
+  [['price', 'buy', 'stock'], 3, ['stock: none of its results was compared.']],
+  [['price', 'buy', 'price'], 0, []],
+])('the calls %j exit with %i', async (calls, code, errors) => {
+  expect(await (await shop(() => '3', calls)).check()).toMatchObject({ code, errors });
 });
 
 test('a stdio server is started by its command, in whatever temp folder it now has', async () => {

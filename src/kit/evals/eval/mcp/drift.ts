@@ -74,7 +74,7 @@ export async function mcpDrift(
     const pattern = new RegExp(`(?<![\\w.-])(?:${longestFirst.join('|')})(?![\\w-])`, 'g');
     return mapStrings(value, (text) => text.replace(pattern, (folder) => moved.get(folder) ?? folder));
   };
-  const survey = new Survey(here, redactor, config.maxLive);
+  const survey = new Survey(here, redactor, run.fingerprinter.rules, config.maxLive);
 
   // A server may offer other tools to a client with other capabilities or roots.
   const clients = new Map<string, { opening: Json; roots?: Json; byCassette: CassetteRecordings[] }>();
@@ -106,8 +106,7 @@ export async function mcpDrift(
   } finally {
     if ('upstream' in target) await target.upstream.close();
   }
-  if (!survey.tools.size && !survey.errors.size)
-    survey.errors.add('No list of tools is recorded, so there is nothing to compare.');
+  survey.noteUnchecked();
   return {
     ok: !survey.drifts.size && !survey.errors.size,
     server,

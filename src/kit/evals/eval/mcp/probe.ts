@@ -42,6 +42,7 @@ export class McpProbe {
   #count = 0;
   #version?: string;
   #meta?: JsonObject;
+  #greeting?: Json;
   #gone?: string;
   #waiting?: { id: number; resolve(response: Json): void; reject(why: string): void };
 
@@ -67,8 +68,15 @@ export class McpProbe {
       this.#version = textAt(this.#meta, VERSION_KEY);
       return;
     }
-    this.#version = textAt(await this.result('initialize', Object(at(opening, 'params'))), 'protocolVersion');
+    this.#greeting = await this.result('initialize', Object(at(opening, 'params')));
+    this.#version = textAt(this.#greeting, 'protocolVersion');
     this.#send({ method: 'notifications/initialized' });
+  }
+
+  /** What the server says about itself: in the handshake, or where there is none, on request. */
+  async greeting(): Promise<Json> {
+    this.#greeting ??= await this.result('server/discover', {});
+    return this.#greeting;
   }
 
   /** The server's response, which may be an error. `tool` is the definition of the tool that is called. */

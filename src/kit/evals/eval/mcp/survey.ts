@@ -1,10 +1,12 @@
 import { asRepriseError, RepriseError } from '../../../../core/error.js';
-import type { Recording } from '../../../../core/exchange.js';
+import type { Recording, World } from '../../../../core/exchange.js';
 import { at, type Json, type JsonObject, listAt, textAt } from '../../../../core/json.js';
 import { clip } from '../../../../core/text.js';
 import { methodOf, subjectOf } from '../../../../dialects/mcp.js';
+import { compileRules, type Rules } from '../../../../match/rules.js';
 import type { Redactor } from '../../../../redact/redactor.js';
 import type { McpProbe } from './probe.js';
+import { withoutNoise } from './result-noise.js';
 import {
   asRecorded,
   changesOf,
@@ -17,8 +19,9 @@ import {
 } from './tool-changes.js';
 
 export interface Drift {
-  tool: string;
-  kind: 'added' | 'removed' | 'changed' | 'result';
+  /** Absent for the server's instructions. */
+  tool?: string;
+  kind: 'added' | 'removed' | 'changed' | 'result' | 'instructions';
   /** For a result, the call's arguments. */
   arguments?: Json;
   changes: ToolChange[];
@@ -33,20 +36,26 @@ export interface Skipped {
 
 export type CassetteRecordings = [cassette: string, recordings: readonly Recording[]];
 const MOST_PAGES = 1000;
+const NO_RULES = compileRules([]);
 
-/** Compares a live server's tools and results with their recordings. */
+/** Compares a live server's instructions, tools and results with their recordings. */
 export class Survey {
   readonly drifts = new Map<string, Drift>();
   readonly skipped = new Map<string, Skipped>();
   readonly errors = new Set<string>();
   readonly tools = new Set<string>();
   readonly calls = new Set<string>();
+  /** The tools of which a call was made again, and the read-only ones of which a call was not. */
+  readonly #called = new Set<string>();
+  readonly #leftOut = new Set<string>();
+  readonly #start = Date.now();
   #sent = 0;
 
   constructor(
     /** Puts this machine's folders into a recorded value. */
     private readonly here: (value: Json, recording: Recording) => Json,
     private readonly redactor: Redactor,
+    private readonly rules: Rules,
     private readonly maxLive = Number.POSITIVE_INFINITY,
   ) {}
 
@@ -59,6 +68,7 @@ export class Survey {
       return results.get(key) as Promise<Json>;
     };
     for (const [cassette, recordings] of byCassette) {
+      await this.#compareInstructions(cassette, recordings, probe);
       this.#compareTools(cassette, recordings, live);
       for (const recording of recordings) {
         const { body } = recording.request;
@@ -66,6 +76,8 @@ export class Survey {
         if (tool === undefined) continue;
         const definition = live.get(tool);
         const reason = definition ? whyNotAgain(recording, definition) : 'the server does not list it';
+        if (!reason) this.#called.add(tool);
+        else if (recording.channel?.readOnly) this.#leftOut.add(tool);
         if (reason) this.#skip(tool, reason);
         else
           await this.#compareResult(cassette, recording, tool, (params, round) => call(tool, params, round)).catch(
@@ -73,6 +85,17 @@ export class Survey {
           );
       }
     }
+  }
+
+  /** Leaving out a call that may write is no fault, as long as some result was checked. */
+  noteUnchecked(): void {
+    if (this.errors.size) return;
+    if (!this.tools.size) this.fail('No list of tools is recorded, so there is nothing to compare.');
+    else if (this.skipped.size && !this.#called.size)
+      this.fail('No recorded call could be made again, so no result was compared.');
+    else
+      for (const tool of this.#leftOut)
+        if (!this.#called.has(tool)) this.fail(`${tool}: none of its results was compared.`);
   }
 
   fail(why: string): void {
@@ -94,7 +117,20 @@ export class Survey {
   async #call(probe: McpProbe, params: JsonObject, tool?: Json): Promise<Json> {
     if (this.#sent++ >= this.maxLive)
       throw new RepriseError('max_live', `not called, because --max-live allows ${this.maxLive} live calls.`);
-    return resultOf(asRecorded(await probe.ask('tools/call', params, tool), this.redactor));
+    return asRecorded(await probe.ask('tools/call', params, tool), this.redactor);
+  }
+
+  /** Clients put a server's instructions into the system prompt. */
+  async #compareInstructions(cassette: string, recordings: readonly Recording[], probe: McpProbe): Promise<void> {
+    const instructionsIn = (result: Json): Json => ({ instructions: textAt(result, 'instructions') ?? '' });
+    for (const recording of recordings) {
+      const isGreeting = /^(?:initialize|server\/discover)$/.test(methodOf(recording.request.body) ?? '');
+      const recorded = isGreeting && at(responseOf(recording), 'result');
+      if (!recorded) continue;
+      const live = asRecorded(instructionsIn(await probe.greeting()), this.redactor);
+      const changes = changesOf(this.here(instructionsIn(recorded), recording), live);
+      if (changes.length) this.#note(cassette, { kind: 'instructions', changes });
+    }
   }
 
   #compareTools(cassette: string, recordings: readonly Recording[], live: Map<string, Json>): void {
@@ -128,14 +164,34 @@ export class Survey {
   ): Promise<void> {
     const given = this.here(at(recording.request.body, 'params', 'arguments') ?? {}, recording);
     const params = { name: tool, arguments: given };
+    const recorded = this.here(responseOf(recording) ?? null, recording);
     const first = await call(params, 1);
-    const all = changesOf(this.here(resultOf(responseOf(recording) ?? null), recording), first);
-    // What differs between two live calls, such as a clock, says nothing about drift.
-    const unsteady = new Set(all.length ? changesOf(first, await call(params, 2)).map(({ path }) => path) : []);
-    const changes = all.filter(({ path }) => !unsteady.has(path));
+    const between = (a: Json, b: Json): ToolChange[] => changesOf(resultOf(a), resultOf(b));
+    if (!between(recorded, first).length) return void this.calls.add(JSON.stringify(params));
+
+    const second = await call(params, 2);
+    const now: World = {
+      now: Date.now(),
+      takeStart: this.#start,
+      utcOffset: -new Date().getTimezoneOffset(),
+      folders: {},
+    };
+    const compare = (rules: Rules): { open?: ToolChange; changes: ToolChange[] } => {
+      const [one = null, two = null] = [first, second].map((each) => withoutNoise(each, tool, now, rules));
+      const all = between(withoutNoise(recorded, tool, recording.world, rules), one);
+      // What differs between two live calls neither shows drift nor rules it out.
+      const unsteady = new Set(between(one, two).map(({ path }) => path));
+      return { open: all[0], changes: all.filter(({ path }) => !unsteady.has(path)) };
+    };
+    // A rule excuses only what varies: a steady change is drift, though a request may hold it.
+    const strict = compare(NO_RULES);
+    const { open, changes } = strict.changes.length ? strict : compare(this.rules);
     if (changes.length) this.#note(cassette, { tool, kind: 'result', arguments: given, changes });
-    if (all.length && !changes.length) this.#skip(tool, 'it differs only where two live calls differ too');
-    else this.calls.add(JSON.stringify(params));
+    if (changes.length || !open) this.calls.add(JSON.stringify(params));
+    else
+      this.fail(
+        `${tool}: ${open.path} was not compared, as it differs between two live calls. Add a rule for the part that varies.`,
+      );
   }
 
   #note(cassette: string, drift: Omit<Drift, 'cassettes'>): void {
