@@ -151,6 +151,10 @@ export interface Exchange {
   ms: number;
   /** For an error of our own. */
   code?: ErrorCode;
+  /** True if a scripted fault kept the client from reading the reply to its end. */
+  isCut?: boolean;
+  /** For a retry after a timeout: when the same request started whose reply the client never saw. */
+  retryOf?: number;
   trace?: TraceContext;
 }
 

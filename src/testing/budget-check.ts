@@ -36,7 +36,7 @@ export function costOf({ turns }: Trajectory, prices: Prices | undefined): numbe
   const isBilled = (turn: Turn): boolean =>
     turn.kind === 'model' || !!turn.tokens || (turn.kind === 'other' && !!turn.model && /^POST /.test(turn.target));
   let millionths = 0;
-  for (const turn of turns.filter((each) => each.isAnswered && isBilled(each))) {
+  for (const turn of turns.filter((each) => (each.isAnswered || each.tokens) && isBilled(each))) {
     const { model = turn.route } = turn;
     const price = Object.hasOwn(prices, model) ? prices[model] : undefined;
     if (!price)

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Exchange, Reply } from '../core/exchange.js';
 import type { Usage } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
@@ -43,13 +44,26 @@ export function trajectoryOf(
   context: SnapshotContext,
   ignored: readonly string[] = [],
 ): Trajectory {
+  const retries = journal.filter(({ retryOf }) => retryOf !== undefined);
+  const wasRetried = (first: Exchange): boolean =>
+    retries.some(
+      (retry) =>
+        retry !== first && retry.retryOf === first.startedAt && isDeepStrictEqual(retry.request, first.request),
+    );
   const exchanges = journal
     .filter(({ request }) => !isJudging(request))
     .toSorted((a, b) => a.startedAt - b.startedAt)
-    .map(({ request, reply, status, outcome }) => {
+    .map((exchange) => {
+      const { request, reply, status, outcome } = exchange;
+      const isLost = exchange.isCut || wasRetried(exchange);
       const none: Reply = { status, headers: {}, framing: 'whole', frames: [], times: [] };
       // A secret may have become known since the request came.
-      return { request: redactor.request(request), outcome, reply: reply ? redactor.reply(reply, request) : none };
+      return {
+        request: redactor.request(request),
+        outcome,
+        isLost,
+        reply: reply ? redactor.reply(reply, request) : none,
+      };
     });
   const turns = turnsOf(exchanges);
   const calls = callsOf(turns);

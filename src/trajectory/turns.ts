@@ -5,6 +5,7 @@ import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
 import { answerOf, modelOf, stepsOf, tokensOf, toolName, toolsOf } from '../dialects/conversation.js';
 import { answerIdOf, conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
 import { subjectOf } from '../dialects/mcp.js';
+import { StreamWatch } from '../dialects/stream-watch.js';
 import { stringifyExactly } from '../wire/json-number.js';
 import { readable } from './model-api.js';
 import { parametersOf } from './parameters.js';
@@ -22,7 +23,7 @@ export interface Turn {
   /** Only in a take. */
   outcome?: Outcome;
   status: number;
-  /** False for a miss or an HTTP error. */
+  /** False for a miss, an HTTP error, or a reply that the client did not get whole. */
   isAnswered: boolean;
   ms: number;
   tokens?: Usage;
@@ -42,6 +43,8 @@ export interface Said {
   request: Request;
   reply: Reply;
   outcome?: Outcome;
+  /** True if the client is known not to have got all of the reply. */
+  isLost?: boolean;
   told?: ToldResult[];
 }
 
@@ -75,6 +78,12 @@ function kindOf({ request, reply }: Said): Turn['kind'] {
   return countsTokens(request) ? 'count' : 'model';
 }
 
+/** A stream that ends early or in an error still has the status 200. A socket's broken turn has the outcome `failed`. */
+function hasAnswer({ request, reply, outcome, isLost }: Said, kind: Turn['kind']): boolean {
+  if (reply.status >= 300 || outcome === 'missed' || outcome === 'failed' || isLost) return false;
+  return kind !== 'model' || request.method === SOCKET || !StreamWatch.of(request, reply).fault(true, reply.framing);
+}
+
 /** The names under which a provider keeps a history: the one that a request asks for, and those that its reply adds. */
 function storedNames(exchange: Said): { asked?: string; made: (string | undefined)[] } {
   const { request } = exchange;
@@ -97,13 +106,13 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
     const exchange = readable(given);
     const { request, reply, outcome } = exchange;
     const kind = kindOf(exchange);
-    const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
+    const isAnswered = hasAnswer(exchange, kind);
     const dialect = dialectOf(request).name;
     if (!messages.has(dialect)) messages.set(dialect, new Map());
     const steps = stepsOf(request, messages.get(dialect));
     const answer = answerOf(exchange).steps.map((step) => ({ ...step }));
     const { asked, made } = storedNames(exchange);
-    const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
+    const place = kind === 'model' ? threads.add(index, steps, isAnswered ? answer : [], stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);
     const tools = toolsOf(request).map(toolLabel);
     offered[index] = tools.join();

@@ -1,5 +1,5 @@
 import { asRepriseError, type ErrorCode } from '../core/error.js';
-import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
+import { type Exchange, MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { totalOf, type Usage } from '../core/step.js';
 import { duration } from '../core/text.js';
@@ -22,6 +22,8 @@ export interface Unread extends Pick<Request, 'method' | 'route' | 'path'> {
   trace?: TraceContext;
 }
 
+type Delivery = Pick<Exchange, 'isCut' | 'retryOf'>;
+
 const requestOf = ({ redactor }: Take, { method, route, path }: Unread): Request =>
   redactor.request({ method, route, path, query: '', headers: {}, form: 'none', body: null });
 
@@ -39,7 +41,7 @@ export class Outcomes {
   }
 
   /** `end` is the reply, or the status of our own error. */
-  finish(take: Take, asked: Side, outcome: Outcome, end: Reply | number, note?: string): void {
+  finish(take: Take, asked: Side, outcome: Outcome, end: Reply | number, note?: string, delivery?: Delivery): void {
     const { request } = asked.print;
     const live = (outcome === 'recorded' || outcome === 'forwarded') && typeof end !== 'number' ? end : undefined;
     const isChannel = request.method === MCP || request.method === SOCKET;
@@ -47,7 +49,7 @@ export class Outcomes {
     const ms = live && isChannel ? (live.times.at(-1) ?? 0) : Date.now() - asked.world.now;
     const usage = live && request.method !== MCP ? answerOf({ request, reply: live }).usage : undefined;
     take.tally.liveTokens += totalOf(usage);
-    this.#count(take, asked, outcome, end, ms, usage, note);
+    this.#count(take, asked, outcome, end, ms, usage, note, delivery);
   }
 
   #count(
@@ -58,13 +60,14 @@ export class Outcomes {
     ms: number,
     usage?: Usage,
     note?: string,
+    delivery?: Delivery,
   ): void {
     take.tally.counts[outcome]++;
     this.meter.series(print.request, outcome, take.redactor).add(ms, usage);
     if (!this.log && !take.isWatched) return;
     const { method, route, path } = print.request;
     const [reply, status] = typeof end === 'number' ? [undefined, end] : [end, end.status];
-    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms, trace });
+    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms, trace, ...delivery });
     if (!this.log) return;
     const fields = { outcome, cassette: take.cassette, method, route, path, status, ms };
     const target = method === MCP ? targetOf(print.request) : `${targetOf(print.request)} ${status}`;

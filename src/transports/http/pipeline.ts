@@ -133,7 +133,8 @@ export class Pipeline extends Services {
       .run(upstream)
       .then(
         (result) => {
-          this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note);
+          const retryOf = attempt?.retryOf?.asked.world.now;
+          this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note, { retryOf });
           this.onLive?.({ ...result, take, request: asked.print.request, incoming });
         },
         (error) => refuse(this.outcomes, take, incoming, response, error, asked),

@@ -91,8 +91,9 @@ export class ScriptedExchange {
     const damage = FAULTS[fault.type].damage?.(fault, { request, turn, reply: whole });
     const { reply, ending, rest = [] } = damage as FaultyReply;
     rule?.use();
+    const isCut = ending === 'disconnect' || fault.type === 'malformed-json';
     const finish = (sent: Reply): void =>
-      this.outcomes.finish(this.request.take, this.request.asked, 'faulted', sent, fault.type);
+      this.outcomes.finish(this.request.take, this.request.asked, 'faulted', sent, fault.type, { isCut });
     const write = (frames: string[]): void => {
       if (!response.headersSent) response.writeHead(reply.status, { ...reply.headers, 'x-reprise': 'faulted' });
       for (const frame of frames) response.write(frameBytes(reply.framing, frame));
@@ -124,7 +125,7 @@ export class ScriptedExchange {
       if (isDue) then();
       else {
         response.destroy();
-        this.outcomes.finish(take, this.request.asked, 'faulted', sent, type);
+        this.outcomes.finish(take, this.request.asked, 'faulted', sent, type, { isCut: true });
       }
     };
     const abort = (): void => end(false);
