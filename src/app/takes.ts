@@ -1,5 +1,6 @@
 import { messageOf, RepriseError } from '../core/error.js';
 import type { Environment, Exchange } from '../core/exchange.js';
+import { type Json, mapStrings } from '../core/json.js';
 import { CheckedScript } from '../script/script.js';
 import type { Capture } from '../server/capture.js';
 import type { Controls, TakeRequest } from '../server/control.js';
@@ -170,9 +171,11 @@ export class Takes implements Controls {
     return { ...variables, ...replaced, ...this.moreVariables?.(id) };
   }
 
-  async judge({ id }: Take, body: unknown, trajectory: Trajectory): Promise<Verdict> {
+  async judge({ id, redactor }: Take, body: unknown, trajectory: Trajectory): Promise<Verdict> {
     const { postThrough } = await import('./post-through.js');
-    const request = { model: this.config.judge, ...(body as JudgeRequest) };
+    // The proxy redacts what it stores, but sends a live request on as it is.
+    const redacted: unknown = mapStrings(body as Json, (text) => redactor.text(text));
+    const request = { model: this.config.judge, ...(redacted as JudgeRequest) };
     return judgeTake(postThrough(`${this.url}/t/${id}`, this.env), request, trajectory);
   }
 

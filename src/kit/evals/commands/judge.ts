@@ -3,13 +3,16 @@ import { variablesOf } from '../../../app/config/dotenv.js';
 import type { Config } from '../../../app/config/resolve.js';
 import { withStore } from '../../../app/open-store.js';
 import { startOwnProxy } from '../../../app/own-proxy.js';
+import type { RepriseProxy } from '../../../app/proxy.js';
 import { countOf } from '../../../app/terminal/counts.js';
 import { print, printJson, tell } from '../../../app/terminal/output.js';
 import { tellSummary } from '../../../app/terminal/result.js';
 import { cassetteName, cassettesUnder, onlyUnder } from '../../../app/terminal/select.js';
 import { asRepriseError, RepriseError } from '../../../core/error.js';
+import type { Step } from '../../../core/step.js';
 import { plural } from '../../../core/text.js';
 import { judge, NO_JUDGE } from '../answers/judge.js';
+import type { Subject } from '../answers/judge-prompt.js';
 import { readRubric } from '../answers/rubric-file.js';
 import { agreements, type JudgeResult, labelledCases, recordedCases, stem } from '../eval/judge-cases.js';
 import { CONCURRENCY, Pace } from '../eval/pace.js';
@@ -24,6 +27,12 @@ export interface JudgeOptions {
 }
 
 const RECORD_AGAIN = 'reprise judge, as before, with --mode auto';
+
+/** Examples are written by hand, and an old recording may hold a secret that has become known since. */
+function redacted({ conversation, answer, reference }: Subject, proxy: RepriseProxy): Subject {
+  const clean = (steps: Step[]): Step[] => steps.map((step) => ({ ...step, text: proxy.redact(step.text) }));
+  return { conversation: clean(conversation), answer: clean(answer), reference: reference && clean(reference) };
+}
 
 export async function judgeCommand(config: Config, given: string | undefined, options: JudgeOptions): Promise<number> {
   const { judge: model, cwd } = config;
@@ -50,7 +59,12 @@ export async function judgeCommand(config: Config, given: string | undefined, op
     .each(cases, concurrency, async ({ name, source, subject, labels }, index) => {
       const cassette = encodeURIComponent(`judge/${stem(options.rubric)}/${source}`);
       try {
-        const verdict = await judge(pacedPost(`${proxy.url}/c/${cassette}`, env, pace), model, rubric, subject);
+        const verdict = await judge(
+          pacedPost(`${proxy.url}/c/${cassette}`, env, pace),
+          model,
+          rubric,
+          redacted(subject, proxy),
+        );
         results[index] = { name, labels, ...verdict };
       } catch (thrown) {
         const { code, message } = asRepriseError(thrown);

@@ -8,6 +8,7 @@ import { BUILT_IN_RUBRICS } from '../../../../src/kit/evals/answers/rubrics.ts';
 import { ControlClient } from '../../../../src/testing/client.ts';
 import { ask, assistant, chat, completion, sendJson, user } from '../../../support/chat.mjs';
 import { sandbox, startUpstream } from '../../../support/sandbox.mjs';
+import { madeUp } from '../../../support/secrets.mjs';
 import { agentAndJudge, sections, TONE, verdict } from './support.mjs';
 
 const subject = (text = 'Hello.') => ({
@@ -173,6 +174,29 @@ test("a take's last answer is judged with its conversation, and the trajectory s
   ]);
   expect(await take.trajectory()).toEqual(before);
   await expect(take.judge(TONE, { answer: 5 })).rejects.toThrow('answer must be a string or a list');
+});
+
+test("secrets in what is posted or given as an example do not reach the judge's provider", async () => {
+  const box = await sandbox(agentAndJudge);
+  const [own, shaped, labelled] = ['shop-token-9Xk2LmQ7vB1z', madeUp('groq'), 'q7Rt2Vx9Lm4Zp8Kd3Wn6'];
+  const env = { SHOP_TOKEN: own, REPRISE_JUDGE: 'openai:j' };
+  const written = {
+    conversation: `Use ${shaped}`,
+    answer: `I used ${own}, worth 4`,
+    reference: [{ kind: 'call', name: 'login', text: JSON.stringify({ password: labelled }) }],
+  };
+  for (const mode of ['auto', 'replay']) {
+    const take = await new ControlClient((await box.open(mode, { env })).url).open({ cassette: 'c' });
+    expect((await take.judge(TONE, written)).passed).toBe(true);
+    await take.close('passed');
+  }
+  const examples = box.write('labels.json', [{ ...written, scores: { tone: 4 } }]);
+  await box.reprise(['judge', '--rubric', box.write('tone.json', TONE), '--examples', examples], { env });
+  expect(box.upstream.seen).toHaveLength(2);
+  for (const { body } of box.upstream.seen) {
+    expect(String(body)).toContain('I used REDACTED__SHOP_TOKEN__');
+    for (const secret of [own, shaped, labelled]) expect(String(body)).not.toContain(secret);
+  }
 });
 
 describe('agreement', () => {
