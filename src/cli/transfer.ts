@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../app/config/resolve.js';
 import { leaksInRecording } from '../app/hygiene/leaks.js';
 import { openRun } from '../app/open-run.js';
@@ -7,8 +8,9 @@ import type { SharedStore } from '../app/shared-store.js';
 import { listed, print, printJson } from '../app/terminal/output.js';
 import { cassetteName, cassettesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
 import { RepriseError } from '../core/error.js';
+import { type Recording, targetOf } from '../core/exchange.js';
 import { shown } from '../core/files.js';
-import { plural } from '../core/text.js';
+import { oneLine, plural } from '../core/text.js';
 import type { Redactor } from '../redact/redactor.js';
 import { FileStore } from '../store/file-store.js';
 import { type FileCopy, folderEnd, type TransferEnd } from '../store/transfer.js';
@@ -20,13 +22,42 @@ export interface TransferOptions {
 }
 
 const CHANGES = ['added', 'replaced', 'deleted'] as const;
-const LEFT_ALONE = ['differing', 'extra'] as const;
+const LEFT_ALONE = ['differing', 'extra', 'unreadable'] as const;
 
 type CopyStatus = (typeof CHANGES)[number] | (typeof LEFT_ALONE)[number] | 'same';
 
 interface PlannedCopy extends FileCopy {
   status: CopyStatus;
+  discarded: Discarded[];
 }
+
+/** A recording of the target that the source does not have. */
+interface Discarded {
+  id: string;
+  request: string;
+  recordedAt: string;
+}
+
+function discardedOf(target: readonly Recording[], source: readonly Recording[]): Discarded[] {
+  const byId = new Map(source.map((each) => [each.id, each]));
+  const isKept = ({ id, request, reply }: Recording): boolean =>
+    isDeepStrictEqual([byId.get(id)?.request, byId.get(id)?.reply], [request, reply]);
+  return target
+    .filter((each) => !isKept(each))
+    .map(({ id, request, world }) => ({
+      id,
+      request: targetOf(request),
+      recordedAt: new Date(world.now).toISOString(),
+    }));
+}
+
+const linesOf = ({ status, cassette, file, discarded }: PlannedCopy): string =>
+  [
+    `${status.padEnd(9)} ${cassette}/${file}`,
+    ...discarded.map(({ id, request, recordedAt }) => `  discarded ${request}, recorded ${recordedAt} (${id})`),
+  ]
+    .map(oneLine)
+    .join('\n');
 
 function statusOf(before: Buffer, after: Buffer, options: TransferOptions): CopyStatus {
   if (before.equals(after)) return 'same';
@@ -51,8 +82,12 @@ function planOf(
         const [before, after] = [to.get(cassette, file), from.get(cassette, file)];
         const { damage, recordings } = from.store.read(cassette, file);
         if (damage) throw damage;
+        const { damage: targetDamage, recordings: old } = to.store.read(cassette, file);
         for (const { store } of [from, to]) store.release(cassette, file);
-        const status = statusOf(before, after, options);
+        // The cassette folder may hold other JSON of the project's, which reads as a damaged file.
+        const mayBeStranger = targetDamage && !after.length && !to.store.isShared;
+        const status = mayBeStranger ? 'unreadable' : statusOf(before, after, options);
+        const discarded = status === 'replaced' || status === 'deleted' ? discardedOf(old, recordings) : [];
         const [leak] =
           redactor && status !== 'same' ? recordings.flatMap((each) => leaksInRecording(each, redactor)) : [];
         if (leak)
@@ -60,7 +95,7 @@ function planOf(
             'forbidden',
             `Nothing was pushed: ${cassette}/${file} holds a secret (${leak.words}).`,
           );
-        return { cassette, file, before, after, status };
+        return { cassette, file, before, after, status, discarded };
       }),
   );
 }
@@ -84,17 +119,25 @@ export async function transfer(
     const changes = plan.filter(({ status }) => CHANGES.some((each) => each === status));
     await to.put(changes);
 
-    const namesOf = (status: CopyStatus): string[] =>
-      plan.filter((each) => each.status === status).map(({ cassette, file }) => `${cassette}/${file}`);
-    const lists = [...CHANGES, ...LEFT_ALONE].map((status) => [status, namesOf(status)] as const);
-    const [same, differing, extra] = [namesOf('same').length, namesOf('differing').length, namesOf('extra').length];
-    if (options.json) printJson({ ...Object.fromEntries(lists), same });
-    else {
-      for (const [status, names] of lists)
-        for (const line of listed(names, (name) => status.padEnd(10) + name)) print(line);
+    const having = (status: CopyStatus): PlannedCopy[] => plan.filter((each) => each.status === status);
+    const nameOf = ({ cassette, file }: FileCopy): string => `${cassette}/${file}`;
+    const [same = 0, differing, extra, unreadable] = (['same', ...LEFT_ALONE] as const).map(
+      (each) => having(each).length,
+    );
+    if (options.json) {
+      const lists = [...CHANGES, ...LEFT_ALONE].map((status) => [status, having(status).map(nameOf)]);
+      const discarded = plan.flatMap((copy) => copy.discarded.map((each) => ({ file: nameOf(copy), ...each })));
+      printJson({ ...Object.fromEntries(lists), discarded, same });
+    } else {
+      for (const status of [...CHANGES, ...LEFT_ALONE]) {
+        // A list of what is gone is never cut short.
+        const isLoss = status === 'replaced' || status === 'deleted';
+        for (const text of isLoss ? having(status).map(linesOf) : listed(having(status), linesOf)) print(text);
+      }
       print(`${plural(changes.length, 'file')} changed in ${shown(to.store.dir)}, ${same} the same.`);
       if (differing) print(`${differing} differing and left alone. To replace them, add --replace.`);
       if (extra) print(`${extra} only there and left alone. To delete them, add --delete.`);
+      if (unreadable) print(`${unreadable} only there and left alone: damaged, or no file of a cassette.`);
     }
     return differing ? 1 : 0;
   };

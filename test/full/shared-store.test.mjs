@@ -149,6 +149,32 @@ test('push and pull keep every byte, and replace only when told to', async () =>
   expect(box.files()).toEqual({ [name]: saved });
 });
 
+test('push and pull name each recording that they discard, and delete no other JSON', async () => {
+  const [box, { url: store }] = [await sandbox(echo), await startRedis()];
+  const move = (...words) => box.reprise([...words, '--store', store]);
+  const record = async (options, ...questions) => {
+    const proxy = await box.open('auto', options);
+    for (const question of questions) await ask(proxy, chat(question));
+    await proxy.stop();
+  };
+  await record({}, 'hello');
+  await move('push');
+  await record({ store }, 'hello', 'hello');
+  const { stdout } = await move('push', '--replace');
+  expect(stdout).toMatch(
+    /^replaced +default\/\S+\n {2}discarded POST \/openai\S+, recorded \S+ \(\w+\)\n1 file changed/,
+  );
+
+  await record({}, 'only here');
+  const strangers = ['default/expected.json', 'fixtures/users.json'];
+  for (const name of strangers) box.write(`cassettes/${name}`, { users: [] });
+  const pulled = JSON.parse((await move('pull', '--delete', '--json')).stdout);
+  const file = expect.stringContaining('only-here');
+  expect(pulled).toMatchObject({ deleted: [file], discarded: [{ file }], unreadable: strangers });
+  expect(Object.keys(box.files())).toEqual([strangers[0], expect.stringContaining('hello'), strangers[1]]);
+  expect((await move('doctor', '--port', '0')).stdout).toMatch(/✓ store +redis:\S+ holds 1 cassette/);
+});
+
 test('a command that names a cassette fetches no other', async () => {
   const [box, { url: store }] = [await sandbox(echo), await startRedis()];
   const proxy = await box.open('auto', { store, cassette: 'shop/cart' });
