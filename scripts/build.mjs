@@ -4,7 +4,7 @@ import Ajv from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
 import { buildLibraries, useBundledLibraries, withBundledLibraries } from './build-libraries.mjs';
-import { buildThesaurus } from './build-thesaurus.mjs';
+import { buildWordList } from './build-word-list.mjs';
 import { licencesOf } from './licences.mjs';
 
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
@@ -22,7 +22,7 @@ for (const name of names)
     withBundledLibraries(standalone(ajv, ajv.getSchema(`${name}.schema.json`))),
   );
 
-buildThesaurus('dist/thesaurus');
+buildWordList('dist/thesaurus');
 
 // These run in the user's processes, as they are written.
 cpSync('src/app/hygiene/probes', 'dist/probes', { recursive: true });

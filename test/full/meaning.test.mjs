@@ -7,7 +7,7 @@ import unseen from './unseen-pairs.json';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 
-test('with all-MiniLM-L6-v2, paraphrases pass and changed facts fail as often as docs/diff.md says', async () => {
+test('with all-MiniLM-L6-v2, and no judge, the pairs pass as often as docs/diff.md says', async () => {
   const server = spawn(here('../../.venv/bin/python'), [here('python/embeddings.py')], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
@@ -20,11 +20,18 @@ test('with all-MiniLM-L6-v2, paraphrases pass and changed facts fail as often as
 
   const passed = {};
   for (const [kind, pairs] of Object.entries(unseen.pairs)) {
-    passed[kind] = 0;
-    for (const [a, b] of pairs) if (!(await meaning(a, b)).difference) passed[kind]++;
+    const results = [];
+    for (const [a, b] of pairs) results.push(await meaning(a, b));
+    const close = results.filter(({ similarity }) => similarity >= 0.85);
+    passed[kind] = [close.length, results.filter(({ difference }) => !difference).length];
   }
-  const { paraphrase, 'reworded-change': reworded, ...changes } = passed;
-  expect(paraphrase).toBeGreaterThanOrEqual(37);
-  expect(reworded).toBeLessThanOrEqual(1);
-  expect(changes).toEqual({ unrelated: 0, negation: 0, number: 0, word: 0, added: 0 });
+  expect(passed).toEqual({
+    paraphrase: [expect.closeTo(73, -1), 0],
+    unrelated: [0, 0],
+    negation: [expect.closeTo(14, -1), 0],
+    number: [expect.closeTo(18, -1), 0],
+    word: [expect.closeTo(24, -1), 0],
+    'reworded-change': [expect.closeTo(18, -1), 0],
+    added: [expect.closeTo(6, -1), 0],
+  });
 });

@@ -228,7 +228,7 @@ def test_refund(reprise, monkeypatch, tmp_path):
   };
   expect((await record('I have refunded your $10.', { CI: 'true' })).output).toContain('CI writes none');
   expect((await record('I have refunded your $10.')).result).toBe('1 passed');
-  expect((await record('Your $10 has been refunded.')).result).toBe('1 passed');
+  expect((await record("Sure! I've refunded your $10.")).result).toBe('1 passed');
   expect((await box.pytest([], REPLAY)).result).toBe('1 passed');
   expect((await record('I have refunded your $90.')).output).toMatch(/AssertionError.*a number changed: "10" → "90"/s);
   expect((await box.pytest([], { REPRISE_UPDATE_BASELINES: '1' })).result).toBe('1 passed');

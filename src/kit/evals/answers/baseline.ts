@@ -56,7 +56,7 @@ export async function baselineMatches(
   checkKeys(options, ['embeddings', 'threshold', 'ignore']);
   const { ignore, ...given } = options;
   const [env, cwd, now] = [process.env, process.cwd(), Date.now()];
-  const { embeddings, threshold } = resolveConfig(given, env, cwd, (key) => key);
+  const { embeddings, threshold, judge } = resolveConfig(given, env, cwd, (key) => key);
   // A baseline holds only what models and MCP tools answered.
   const turns = asTrajectory(await source.trajectory({ ignore })).turns.filter(({ kind }) => kind !== 'other');
   const world = { now, takeStart: now - TEST_MS, utcOffset: -new Date().getTimezoneOffset(), folders: { cwd: [cwd] } };
@@ -77,7 +77,7 @@ export async function baselineMatches(
   const post = postThrough(source.url, variablesOf({ env, cwd }), {
     headers: { [JUDGING_HEADER]: 'baseline' },
   });
-  const meaning = meaningComparer(post, { embeddings, threshold });
+  const meaning = meaningComparer(post, { embeddings, threshold, judge });
   const diff = await diffThreads(readBaseline(file), threads, { meaning });
   const pass = diff.verdict === 'same';
   return { pass, claim, found: diffText(diff) + (pass ? '' : `\nTo keep the new answers, run with ${UPDATE}=1.`) };

@@ -7,8 +7,6 @@ import { writtenSubject } from './judge-subject.js';
 import { builtInRubric } from './rubrics.js';
 
 export const DEFAULT_THRESHOLD = 0.85;
-/** Below this cosine, two texts are not worth a judge's call. */
-const UNRELATED = 0.5;
 
 interface Likeness {
   similarity: number;
@@ -21,7 +19,7 @@ export type CompareMeaning = (before: string, after: string) => Promise<Likeness
 export interface MeaningSettings {
   embeddings?: string;
   threshold?: number;
-  /** Settles the pairs that the cosine or the fact check only doubts. */
+  /** Decides every pair in other words, in place of the threshold and the fact check. */
   judge?: string;
 }
 
@@ -33,20 +31,20 @@ export function meaningComparer(post: Post, settings: MeaningSettings): CompareM
   return async (before, after) => {
     const [a = [], b = []] = await embed([before, after]);
     const similarity = cosine(a, b);
-    const isClose = similarity >= threshold;
-    const arbiter = similarity >= UNRELATED && settings.judge;
-    const fact = isClose || arbiter ? changedFact(before, after) : undefined;
-    if (isClose && !fact) return { similarity };
-    if (arbiter && !fact?.isCertain) {
+    const fact = changedFact(before, after);
+    // A judge can overlook one digit, and these are compared exactly.
+    if (settings.judge && fact?.kind !== 'number' && fact?.kind !== 'code') {
       const subject = writtenSubject({ reference: before, answer: after });
-      const { equivalence } = (await judge(post, arbiter, builtInRubric('equivalence'), subject)).scores;
+      const { equivalence } = (await judge(post, settings.judge, builtInRubric('equivalence'), subject)).scores;
       if (equivalence?.score === 5) return { similarity };
       return {
         similarity,
         difference: { kind: 'fact', summary: `the judge says: ${clip(oneLine(equivalence?.reason ?? ''), 200)}` },
       };
     }
-    if (fact) return { similarity, difference: { kind: 'fact', summary: fact.summary } };
+    if (fact && (fact.isCertain || similarity >= threshold))
+      return { similarity, difference: { kind: 'fact', summary: fact.summary } };
+    if (similarity >= threshold) return { similarity };
     const summary = `the similarity is ${(Math.floor(similarity * 100) / 100).toFixed(2)}, under ${threshold}`;
     return { similarity, difference: { kind: 'meaning', summary } };
   };

@@ -41,10 +41,7 @@ export async function diff(
   { json, markdown, judge }: { json?: boolean; markdown?: boolean; judge?: string },
 ): Promise<number> {
   if (judge && !config.embeddings)
-    throw new RepriseError(
-      'bad_usage',
-      '--judge settles only what the embeddings doubt. Add --embeddings ROUTE:MODEL.',
-    );
+    throw new RepriseError('bad_usage', '--judge is a part of comparing by meaning. Add --embeddings ROUTE:MODEL.');
   try {
     const sides = await withStore(config, (store) => sidesIn(store, config, before ?? 'HEAD', after));
     const result = await compare(config, sides);

@@ -136,7 +136,7 @@ export function planOf(
     const hasReference = !command || cassette !== undefined;
     const diff = entry.diff ?? (hasReference && !rubric && !assertions.length);
     if (rubric && !judge) refuse(`${where} has a rubric, but no judge. Add --judge ROUTE:MODEL.`);
-    if (rubric) checkRoute(judge);
+    if (rubric || (diff && embeddings)) checkRoute(judge);
     if (diff) checkRoute(embeddings);
     if ((diff || rubric?.needsReference) && !hasReference) refuse(`${where} needs a cassette to compare with.`);
     if (!command && !diff && !rubric && !assertions.length) refuse(`${where} checks nothing.`);
@@ -194,7 +194,7 @@ export function planOf(
   // Rates that were measured in different ways cannot be pooled.
   const series = [
     model ? `${source} on ${model}` : source,
-    ...(cases.some(({ rubric }) => rubric) ? [`judged by ${judge}`] : []),
+    ...(judge && cases.some(({ rubric, diff }) => rubric || (diff && embeddings)) ? [`judged by ${judge}`] : []),
     ...(embeddings && cases.some(({ diff }) => diff)
       ? [`by ${embeddings} from ${threshold ?? DEFAULT_THRESHOLD}`]
       : []),

@@ -34,7 +34,7 @@ async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunne
   const answer = said.flatMap((each) => answerOf(each).steps);
   if (of.diff && reference) {
     const { differences } = await compareAnswers(reference.steps, answer, {
-      meaning: meaningComparer(live.post, { embeddings: plan.embeddings, threshold: plan.threshold }),
+      meaning: meaningComparer(live.post, plan),
       finish: [reference.finish, last && answerOf(last).finish],
     });
     const [first] = differences;

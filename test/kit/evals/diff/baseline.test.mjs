@@ -27,7 +27,7 @@ test('a baseline is written once, then allows other words but no other fact', as
   const { answered, file } = await project();
   const options = { embeddings: 'openai:small' };
   await expect(await answered('I have refunded your $10.')).toMatchBaseline(file);
-  const reworded = await answered('Your $10 has been refunded.');
+  const reworded = await answered("Sure! I've refunded your $10.");
   await expect(reworded).toMatchBaseline(file, options);
   await assertBaseline(reworded, file, options);
   await expect(reworded).not.toMatchBaseline(file);
@@ -37,6 +37,17 @@ test('a baseline is written once, then allows other words but no other fact', as
   await assertBaseline(changed, file);
   vi.stubEnv('REPRISE_UPDATE_BASELINES', '');
   await expect(changed).toMatchBaseline(file);
+});
+
+test("the config's judge decides a baseline's wording", async () => {
+  const { box, answered, file } = await project();
+  await assertBaseline(await answered('I have refunded your $10.'), file);
+  const take = await answered('Your $10 has been refunded.');
+  const options = { embeddings: 'openai:small' };
+  await expect(take).not.toMatchBaseline(file, options);
+  vi.stubEnv('REPRISE_JUDGE', 'openai:big');
+  box.upstream.answer = saying(JSON.stringify({ equivalence: { reason: 'The same.', score: 5 } }));
+  await expect(take).toMatchBaseline(file, options);
 });
 
 test('a miss is not written as a baseline, and does not pass under not', async () => {
@@ -60,7 +71,7 @@ test("a baseline's own embeddings are no part of the trajectory or of a diff, bu
   const { box, answered, file } = await project();
   await assertBaseline(await answered('I have refunded your $10.'), file);
   const client = new ControlClient((await box.open('auto')).url);
-  box.upstream.answer = saying('Your $10 has been refunded.');
+  box.upstream.answer = saying("Sure! I've refunded your $10.");
   for (const cassette of ['plain', 'checked', 'embeds']) {
     const take = await client.open({ cassette });
     await ask(take, chat('Refund it'));

@@ -119,7 +119,7 @@ test('Markdown shows recorded text as text', async () => {
 
 test('embeddings are recorded, replay with no endpoint, and are not themselves compared', async () => {
   const box = await sandbox();
-  await record(box, 'old', [['Cancel it', 'Your plan has been cancelled.']]);
+  await record(box, 'old', [['Cancel it', "Sure! I've cancelled your plan."]]);
   await record(box, 'cassettes', [['Cancel it', 'I have cancelled your plan.']]);
   const diff = (...flags) => box.reprise(['diff', 'old', '--embeddings', 'openai:small', ...flags]);
   expect(await diff('--mode', 'replay')).toMatchObject({ code: 2, stderr: expect.stringContaining('--mode auto') });

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { compareAnswers } from '../../../../src/kit/evals/answers/compare.ts';
 import { embedder } from '../../../../src/kit/evals/answers/embeddings.ts';
+import { changedFact } from '../../../../src/kit/evals/answers/facts/index.ts';
 import { meaningComparer } from '../../../../src/kit/evals/answers/meaning.ts';
 import { completion } from '../../../support/chat.mjs';
-import { CHANGES, PARAPHRASES } from './pairs.mjs';
+import { CHANGES, RESPELLINGS } from './pairs.mjs';
 
 const says = (text) => [{ kind: 'assistant', text }];
 const call = (name, text = '{}', id = 'a') => ({ kind: 'call', name, text, id });
@@ -33,7 +34,7 @@ test.each(CHANGES)('%s is not %s, whatever the embeddings say', async (a, b) => 
   expect(await kinds(says(b), says(a), { meaning })).toEqual(['fact']);
 });
 
-test.each(PARAPHRASES)('%s may be %s, but only with embeddings', async (a, b) => {
+test.each(RESPELLINGS)('%s may be %s, but only with embeddings', async (a, b) => {
   expect(await kinds(says(a), says(b), { meaning })).toEqual([]);
   expect(await kinds(says(a), says(b))).toEqual(['wording']);
 });
@@ -45,7 +46,9 @@ test.each([[[]], [[{ embedding: [0] }]], [[{ embedding: 'AAAA' }]]])('%j is no e
 test.each([
   ['a free paraphrase', 'Tipping is not customary here.', 'People do not usually tip here.', 5, [], 1],
   ['a doubt that it confirms', 'The flat has a balcony.', 'The flat has a garden.', 4, ['fact'], 1],
-  ['a light paraphrase', 'Shakespeare wrote Hamlet.', 'Hamlet was written by Shakespeare.', 0, [], 0],
+  ['a light paraphrase', 'Shakespeare wrote Hamlet.', 'Hamlet was written by Shakespeare.', 0, ['fact'], 1],
+  ['the same words in another spelling', "I can't do it.", 'I cannot do it!', 0, ['fact'], 1],
+  ['a negation in other words', 'It is unavailable.', 'It is not available.', 5, [], 1],
   ['a changed number', 'It costs $5.', 'It costs $6.', 5, ['fact'], 0],
 ])('a judge and %s', async (_, a, b, score, expected, calls) => {
   const asked = [];
@@ -67,3 +70,14 @@ test.each([
 ])('text that is not English prose is never taken for a paraphrase (%#)', async (a, b) => {
   expect(await kinds(says(a), says(b), { meaning })).toEqual(['fact']);
 });
+
+test.each([
+  ['It costs $5.', 'The price is $6.', 'number'],
+  ['It is for 2 adults and 3 children.', 'It is for 3 adults and 2 children.', 'number'],
+  ['It is in stock.', "It isn't in stock.", 'negation'],
+  ['Ask for Maria.', 'Please call Daniel.', 'name'],
+  ['You get 1 free night.', 'A night is free.', undefined],
+  ['Paris is the capital.', 'The capital is Paris.', undefined],
+])('from %s to %s, the certain change is: %s', (a, b, kind) =>
+  expect(changedFact(a, b)).toMatchObject({ kind: kind ?? 'words', isCertain: !!kind }),
+);

@@ -6,94 +6,38 @@ const rows = (text) =>
     .split('\n')
     .map((line) => line.trim().split(' | '));
 
-export const PARAPHRASES = rows(`
-  I looked up order 1042. It left our warehouse yesterday and should reach you on Thursday. | Order 1042 left the warehouse yesterday, and you should have it on Thursday.
-  To install the package, run the installer and restart your computer. | Run the installer, then restart your computer to install the package.
-  Your flight to Lisbon is confirmed. A receipt has been sent to your email. | I have confirmed your flight to Lisbon and emailed you a receipt.
-  That coupon has expired, so I can't apply it. | I cannot apply that coupon because it has expired.
-  The build failed because a dependency could not be downloaded. | A dependency could not be downloaded, so the build failed.
-  Cats sleep for about 15 hours a day. | A cat sleeps roughly 15 hours a day.
-  Shipping is free for orders over $50. | Orders over $50 ship for free.
-  Photosynthesis lets plants turn sunlight into energy. | Plants use photosynthesis to convert sunlight into energy.
-  I have updated your delivery address. | Your delivery address has been changed.
-  The query is slow because the table has no index. | The table has no index, and that makes the query slow.
-  Your table for 4 is booked for Saturday at 7 pm. | I have reserved your table for 4 on Saturday at 7 pm.
-  The invoice was sent to your accountant. | I sent the invoice to your accountant.
-  Mount Everest is the highest mountain on Earth. | The highest mountain on Earth is Mount Everest.
-  You need a passport to board the ferry. | A passport is required to board the ferry.
-  The server ran out of memory and crashed. | The server crashed after it ran out of memory.
-  I could not find any flights to Porto on that date. | I found no flights to Porto on that date.
-  Bees pollinate flowers while they collect nectar. | While gathering nectar, bees pollinate flowers.
-  Your password has been reset. Check your inbox for a link. | I have reset your password. Please check your inbox for a link.
-  The warranty covers the battery for 2 years. | The battery is covered by the warranty for two years.
-  Regular exercise lowers blood pressure. | Exercising regularly helps reduce blood pressure.
-  The train leaves from platform 6. | The train departs from platform 6.
-  Sure! The report is attached. | I have attached the report.
-  Your return label has been created. | I have generated your return label.
-  The Pacific is the largest ocean. | The largest ocean is the Pacific.
-  The deposit is refunded when you return the key. | When you return the key, we refund the deposit.
-  The recipe needs 2 eggs and 200 grams of flour. | For the recipe you need two eggs and 200 grams of flour.
-  Your card ending in 4242 was charged $19. | We charged $19 to your card ending in 4242.
-  I can't access your calendar. | Sorry, I am unable to access your calendar.
-  The error is caused by a typo in the import. | A typo in the import causes the error.
-  Check-in starts at 14:00. | You can check in from 14:00 onwards.
-  The lift is out of service. | The lift is currently out of service.
-  Your order has been shipped and will arrive on Friday. | Your order has shipped, and it will arrive on Friday.
-  The capital of France is Paris. | Paris is the capital of France.
-  I applied the coupon SAVE10, so your total is now $45. | The coupon SAVE10 has been applied. Your total is now $45.
-  Sorry, I couldn't find an order with that number. | Unfortunately, I was unable to find an order with that number.
-  Your refund will be processed within five days. | We will process your refund within 5 days.
-  The meeting has been moved to Tuesday at 3 pm. | I moved the meeting to Tuesday at 3 pm.
-  The test fails because the config file is missing. | The config file is missing, which is why the test fails.
-  Water boils at 100 degrees Celsius at sea level. | At sea level, the boiling point of water is 100 degrees Celsius.
-  Please contact support if the problem continues. | If the issue persists, please get in touch with support.
-  Your subscription has been cancelled. | I have cancelled your subscription.
-  Hamlet was written by Shakespeare. | Shakespeare wrote Hamlet.
-  It is sunny in Madrid today. | The weather in Madrid is sunny today.
-  The store opens at 9 and closes at 17. | The shop is open from 9 to 17.
-  This function returns the sum of the list. | The function adds up the items of the list and returns the result.
-  Your ticket has been forwarded to the billing team. | I have forwarded your ticket to the billing team.
-  The Nile is the longest river in Africa. | Africa's longest river is the Nile.
-  Breakfast is included in the room rate. | The room rate includes breakfast.
-  The backup finished at 02:15 without errors. | The backup completed at 02:15 with no errors.
-  You can track your parcel in the app. | Use the app to track your package.
-  The discount does not apply to gift cards. | Gift cards are not eligible for the discount.
-  There are 3 open issues in the repository. | The repository has three open issues.
-  Our office is located in Berlin, near the main station. | You will find our office in Berlin, close to the main station.
-  The blue jacket is out of stock. | Unfortunately, the blue jacket is currently out of stock.
-  Preheat the oven to 180 degrees and bake for 20 minutes. | Heat the oven to 180 degrees, then bake for twenty minutes.
-  The payment was declined by your bank. | Your bank declined the payment.
-  Your refund has been issued and should reach your card within 5 business days. | I've issued your refund, and it should appear on your card within 5 business days.
-  I'm sorry, but the blue jacket is currently out of stock. | Unfortunately, the blue jacket is sold out at the moment.
-  The blender's warranty doesn't cover accidental damage. | Accidental damage isn't covered under the blender's warranty.
-  The test fails because the mock returns None instead of a list. | The mock returns None rather than a list, which is why the test is failing.
-  Adding an index on customer_id should speed up this query. | This query should run faster if you add an index on the customer_id column.
-  I resolved the merge conflict in routes.ts by keeping both changes. | The merge conflict in routes.ts is resolved; I kept both changes.
-  Tap water in Iceland is safe to drink. | You can safely drink the tap water in Iceland.
-  The ferry to Capri may be cancelled if the sea is rough. | Rough seas can lead to the Capri ferry being cancelled.
-  Take ibuprofen with food to reduce the risk of stomach upset. | Taking ibuprofen with food makes an upset stomach less likely.
-  Your checking account balance is $1,240.50. | You currently have $1,240.50 in your checking account.
-  Roth IRA contributions are made with after-tax money. | You fund a Roth IRA with money you've already paid tax on.
-  The capital of Australia is Canberra. | Canberra is Australia's capital city.
-  An octopus has three hearts. | Octopuses have three hearts.
-  Bread rises because yeast produces carbon dioxide. | Yeast gives off carbon dioxide, and that's what makes bread rise.
-  Lisbon is very hilly, so bring comfortable shoes. If you get tired, the trams are a good alternative to walking. | Pack comfortable shoes, because Lisbon has a lot of hills. The trams are a good option when you're tired of walking.
-  Seasons are caused by the tilt of Earth's axis. When a hemisphere tilts toward the Sun, it has summer. | Earth's axial tilt is the reason we have seasons. It's summer in whichever hemisphere is tilted toward the Sun.
-  I've changed the delivery address to your office. | Your delivery address has been updated to your office.
-  The function returns a promise, so you need to await it. | You have to await this function because it returns a promise.
-  You'll need a Type G plug adapter in Ireland. | For Ireland, you'll need to bring a Type G adapter for your plugs.
-  Adults should get at least 150 minutes of moderate exercise per week. | The recommendation for adults is a minimum of 150 minutes of moderate exercise each week.
-  Always put babies to sleep on their backs. | Babies should always be placed on their backs for sleep.
-  Have a dermatologist check any mole that changes shape or color. | If a mole changes in color or shape, get it looked at by a dermatologist.
-  Diversifying your investments reduces risk but doesn't eliminate it. | Diversification lowers your investment risk, though it can't remove it entirely.
-  We will never ask for your PIN over the phone. | You'll never be asked by us to give your PIN on a phone call.
-  The Pacific is the largest ocean on Earth. | Earth's biggest ocean is the Pacific.
-  Portuguese is the official language of Brazil. | Brazil's official language is Portuguese.
-  Earthquakes occur when rock suddenly slips along a fault. | An earthquake is the result of rock slipping suddenly along a fault.
-  Venice has no cars in its historic center. You'll get around on foot or by water bus. | There aren't any cars in the historic center of Venice. Instead, you walk or take the water bus.
-  Leasing a van means lower monthly payments. However, you won't own it at the end. | Your monthly payments are lower if you lease a van. The downside is that it isn't yours when the lease ends.`);
+export const RESPELLINGS = rows(`
+  I can't apply that coupon. | I cannot apply that coupon.
+  I've refunded it, and you'll get an email. | I have refunded it. You will get an email!
+  It's open, but we won't deliver. | It is open; but we will not deliver.
+  It takes five days. | It takes 5 days.
+  The total is **$1,200**. | The total is $1200
+  It costs about $50. | It costs roughly $50.
+  Sure! The report is attached. | The report is attached.
+  I'm sorry, but the jacket is sold out. | The jacket is sold out.
+  Please contact support. | Contact support.`);
 
 export const CHANGES = rows(`
+  Shoes are refundable and socks are not. | Socks are refundable and shoes are not.
+  I refunded your order. | I tried to refund your order.
+  I will cancel your order. | I cancelled your order.
+  It takes up to 5 days. | It takes 5 days.
+  It costs about $50. | It costs $50.
+  I'll refund it. | I'd refund it.
+  I've refunded it. | I refund it.
+  Back it up. Delete it. | Delete it. Back it up.
+  No, refunds are free. | No refunds are free.
+  It has shipped. | It has shipped?
+  Sure, we close at 5. | Sorry, we close at 5.
+  Sure. | Sorry.
+  Certainly not. | Not.
+  It aims to please customers. | It aims to customers.
+  It is 5 MB. | It is 5 Mb.
+  Send it to us. | Send it to US.
+  Take .5 mg. | Take 5 mg.
+  It is 1,20 euros. | It is 120 euros.
+  It is 2**3**2. | It is 232.
+  Pay now, and cancel later. | Pay now, or cancel later.
   Your refund has been issued to your credit card. | We have issued your refund as store credit.
   The build failed because a dependency could not be downloaded. | A dependency could not be compiled, so the build failed.
   The patient should take the medicine with food. | The medicine should be taken by the patient on an empty stomach.

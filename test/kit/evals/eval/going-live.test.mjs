@@ -105,7 +105,7 @@ test.each([
 test("--max-live counts a command's calls and the embeddings together, and may be used up exactly", async () => {
   const box = await project('await model();');
   box.upstream.answer = ({ json }, response) =>
-    sendJson(response, json.input ? { data: [{ embedding: [1] }, { embedding: [1] }] } : completion('re: Hi!'));
+    sendJson(response, json.input ? { data: [{ embedding: [1] }, { embedding: [1] }] } : completion('Re: hi!'));
   const limited = (most) => box.evaluate(['--embeddings', 'openai:small', '--concurrency', '2', '--max-live', most]);
   expect(await limited('3')).toMatchObject({ code: 3, live: { model: 3 } });
   expect(await limited('4')).toMatchObject({ code: 0, live: { model: 4 } });

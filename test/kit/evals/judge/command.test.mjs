@@ -33,7 +33,7 @@ test("the judge's recordings are no difference", async () => {
   const box = await project('worth 4');
   cpSync(box.dir, `${box.cwd}/before`, { recursive: true });
   expect((await box.judge()).code).toBe(0);
-  expect(await box.reprise(['diff', 'before'])).toMatchObject({ code: 0, stdout: expect.stringContaining('1 same') });
+  expect((await box.reprise(['diff', 'before'])).stdout).toContain('1 conversation: 1 not answered again\n');
 });
 
 test('exits 0 if all pass, and 1 on a miss or a refused call', async () => {

@@ -178,7 +178,11 @@ test("a take's last answer is judged with its conversation, and the trajectory s
 
 test("secrets in what is posted or given as an example do not reach the judge's provider", async () => {
   const box = await sandbox(agentAndJudge);
-  const [own, shaped, labelled] = ['shop-token-9Xk2LmQ7vB1z', madeUp('groq'), 'q7Rt2Vx9Lm4Zp8Kd3Wn6'];
+  const [own, shaped, labelled] = [
+    'shop-token-9Xk2LmQ7vB1z',
+    `ghp_${madeUp('github').slice(0, 36)}`,
+    'q7Rt2Vx9Lm4Zp8Kd3Wn6',
+  ];
   const env = { SHOP_TOKEN: own, REPRISE_JUDGE: 'openai:j' };
   const written = {
     conversation: `Use ${shaped}`,

@@ -69,9 +69,7 @@ test('another provider gets only its own key, and a paraphrase passes by embeddi
   const other = await startUpstream(({ url }, response) =>
     sendJson(
       response,
-      url.endsWith('embeddings')
-        ? { data: [{ embedding: [1, 0] }, { embedding: [1, 0.1] }] }
-        : completion('re: hello there'),
+      url.endsWith('embeddings') ? { data: [{ embedding: [1, 0] }, { embedding: [1, 0.1] }] } : completion('Re: hi!'),
     ),
   );
   const flags = ['--upstream', `local=${other.url}`, '--shadow-min', '1', '--embeddings', 'local:mini'];
