@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { baseUrlOf } from '../../src/app/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
 import { saying } from '../kit/evals/diff/support.mjs';
+import { REPLIES, send } from '../support/providers.mjs';
 import { CLI } from '../support/sandbox.mjs';
 import { NOTES_SERVER } from '../transports/mcp/notes-server.mjs';
 import { project } from './python/pytest-project.mjs';
@@ -211,6 +212,23 @@ def test_refund(reprise):
     assert reprise.trajectory(ignore=["openai"])["calls"] == []
 `);
   box.upstream.answer = (_, response) => response.end('{"id":"run_1"}');
+  const { result, output } = await box.pytest([], { REPRISE_MODE: 'record' });
+  expect(result, output).toBe('1 passed');
+});
+
+test('a tool call in a stream that ended early is not among the calls', async () => {
+  const box = await project(`
+def test_refund(reprise):
+    body = b'{"model": "m", "stream": true, "messages": [{"role": "user", "content": "Refund it"}]}'
+    for expected in ([], ["refund"]):
+        with urlopen(f"{reprise.url}/openai/v1/chat/completions", body) as reply:
+            reply.read()
+        assert [call["name"] for call in reprise.trajectory()["calls"]] == expected
+`);
+  const whole = REPLIES.chat({ calls: [['refund', {}]], stream: true });
+  const replies = [{ ...whole, frames: whole.frames.slice(0, 2) }, whole];
+  expect(replies[0].frames.join('')).toContain('refund');
+  box.upstream.answer = (_, response) => send(response, replies.shift());
   const { result, output } = await box.pytest([], { REPRISE_MODE: 'record' });
   expect(result, output).toBe('1 passed');
 });
