@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { baseUrlOf } from '../../src/app/config/sdk-variables.ts';
 import { ROUTES } from '../../src/upstream/routes.ts';
 import { saying } from '../kit/evals/diff/support.mjs';
+import { REPLIES, send } from '../support/providers.mjs';
 import { CLI } from '../support/sandbox.mjs';
 import { NOTES_SERVER } from '../transports/mcp/notes-server.mjs';
 import { project } from './python/pytest-project.mjs';
@@ -215,6 +216,23 @@ def test_refund(reprise):
   expect(result, output).toBe('1 passed');
 });
 
+test('a tool call in a stream that ended early is not among the calls', async () => {
+  const box = await project(`
+def test_refund(reprise):
+    body = b'{"model": "m", "stream": true, "messages": [{"role": "user", "content": "Refund it"}]}'
+    for expected in ([], ["refund"]):
+        with urlopen(f"{reprise.url}/openai/v1/chat/completions", body) as reply:
+            reply.read()
+        assert [call["name"] for call in reprise.trajectory()["calls"]] == expected
+`);
+  const whole = REPLIES.chat({ calls: [['refund', {}]], stream: true });
+  const replies = [{ ...whole, frames: whole.frames.slice(0, 2) }, whole];
+  expect(replies[0].frames.join('')).toContain('refund');
+  box.upstream.answer = (_, response) => send(response, replies.shift());
+  const { result, output } = await box.pytest([], { REPRISE_MODE: 'record' });
+  expect(result, output).toBe('1 passed');
+});
+
 test('a baseline is written in the root directory, and allows other words but no other fact', async () => {
   const box = await project(`
 def test_refund(reprise, monkeypatch, tmp_path):
@@ -228,7 +246,7 @@ def test_refund(reprise, monkeypatch, tmp_path):
   };
   expect((await record('I have refunded your $10.', { CI: 'true' })).output).toContain('CI writes none');
   expect((await record('I have refunded your $10.')).result).toBe('1 passed');
-  expect((await record('Your $10 has been refunded.')).result).toBe('1 passed');
+  expect((await record("Sure! I've refunded your $10.")).result).toBe('1 passed');
   expect((await box.pytest([], REPLAY)).result).toBe('1 passed');
   expect((await record('I have refunded your $90.')).output).toMatch(/AssertionError.*a number changed: "10" → "90"/s);
   expect((await box.pytest([], { REPRISE_UPDATE_BASELINES: '1' })).result).toBe('1 passed');

@@ -146,7 +146,8 @@ export class Pipeline extends Services {
       .run((!attempt && this.divert?.(live, upstream)) || upstream)
       .then(
         (result) => {
-          this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note);
+          const retryOf = attempt?.retryOf?.asked.world.now;
+          this.outcomes.finish(take, asked, result.outcome, result.reply ?? result.status, result.note, { retryOf });
           this.onLive?.({ ...result, ...live });
         },
         (error) => refuse(this.outcomes, take, incoming, response, error, asked),

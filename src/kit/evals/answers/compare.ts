@@ -17,7 +17,7 @@ export interface AnswerComparison {
   verdict: 'same' | 'different';
   differences: AnswerDifference[];
   /** Texts in other words that passed as the same. */
-  reworded: { before: string; after: string; similarity: number }[];
+  reworded: { before: string; after: string; similarity?: number }[];
   /** The lowest cosine, if any texts were embedded. */
   similarity?: number;
 }
@@ -113,7 +113,7 @@ export async function compareAnswers(
       differences.push({ kind: 'wording', summary: 'the wording differs', ...texts });
     } else {
       const { similarity, difference } = await meaning(texts.before, texts.after);
-      cosines.push(similarity);
+      if (similarity !== undefined) cosines.push(similarity);
       if (difference) differences.push({ ...difference, ...texts, similarity });
       else reworded.push({ ...texts, similarity });
     }

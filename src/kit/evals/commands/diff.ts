@@ -9,8 +9,10 @@ import { diffMarkdown, diffText } from '../answers/diff-text.js';
 import type { Thread } from '../answers/diff-threads.js';
 import { meaningComparer } from '../answers/meaning.js';
 
+const EXIT_CODES: Record<Diff['verdict'], number> = { same: 0, different: 1, incomplete: 2 };
+
 async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Diff> {
-  if (!config.embeddings) return diffThreads(...sides);
+  if (!config.embeddings && !config.judge) return diffThreads(...sides);
   const [{ startOwnProxy }, { Pace }, { pacedPost }] = await Promise.all([
     import('../../../app/own-proxy.js'),
     import('../eval/pace.js'),
@@ -24,7 +26,7 @@ async function compare(config: Config, sides: [Thread[], Thread[]]): Promise<Dif
     if (!(error instanceof RepriseError)) throw error;
     const message =
       error.code === 'cassette_miss'
-        ? `The embeddings${config.judge ? ' or verdicts' : ''} of these texts are not in the cassette "${OWN_CASSETTE}". Get them with --mode auto.`
+        ? `The embeddings or verdicts of these texts are not in the cassette "${OWN_CASSETTE}". Get them with --mode auto.`
         : proxy.redact(error.message);
     throw new RepriseError(error.code, message);
   } finally {
@@ -36,19 +38,14 @@ export async function diff(
   config: Config,
   before: string | undefined,
   after: string | undefined,
-  { json, markdown, judge }: { json?: boolean; markdown?: boolean; judge?: string },
+  { json, markdown }: { json?: boolean; markdown?: boolean },
 ): Promise<number> {
-  if (judge && !config.embeddings)
-    throw new RepriseError(
-      'bad_usage',
-      '--judge settles only what the embeddings doubt. Add --embeddings ROUTE:MODEL.',
-    );
   try {
     const sides = await withStore(config, (store) => sidesIn(store, config, before ?? 'HEAD', after));
     const result = await compare(config, sides);
     if (json) printJson(result);
     else print(markdown ? diffMarkdown(result) : diffText(result));
-    return result.verdict === 'same' ? 0 : 1;
+    return EXIT_CODES[result.verdict];
   } catch (error) {
     if (!(error instanceof RepriseError)) throw error;
     // As with any diff, 1 means only that the sides differ.

@@ -5,6 +5,8 @@ import { cassetteName, cassettesUnder } from '../../../app/terminal/select.js';
 import { clip, firstDifference, oneLine, plural } from '../../../core/text.js';
 import { type DriftReport, mcpDrift, recordingsOf } from '../eval/mcp/drift.js';
 import type { Drift } from '../eval/mcp/survey.js';
+import type { EvalFlags } from './eval-plan.js';
+import { type EvalResult, reportEval } from './eval-reports.js';
 
 const MOST_SHOWN = 5;
 const LINE_KIND: Record<Drift['kind'], string> = {
@@ -12,9 +14,10 @@ const LINE_KIND: Record<Drift['kind'], string> = {
   removed: 'is gone',
   changed: 'has another definition',
   result: 'gives another result for',
+  instructions: 'has other instructions',
 };
 
-function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift): string[] {
+function driftLines({ tool = 'The server', kind, arguments: given, changes, cassettes }: Drift): string[] {
   const call = given === undefined ? '' : ` ${clip(JSON.stringify(given), 100)}`;
   return [
     `✗ ${tool} ${LINE_KIND[kind]}${call}  [${clip(cassettes.join(', '), 100)}]`,
@@ -29,7 +32,9 @@ function driftLines({ tool, kind, arguments: given, changes, cassettes }: Drift)
 }
 
 function driftText({ ok, server, tools, calls, drifts, skipped, errors }: DriftReport): string {
-  const drifted = plural(new Set(drifts.map(({ tool }) => tool)).size, 'tool');
+  const names = new Set(drifts.flatMap(({ tool }) => tool ?? []));
+  const instructions = drifts.some(({ kind }) => kind === 'instructions') ? 'the instructions and ' : '';
+  const drifted = instructions + plural(names.size, 'tool');
   return [
     ...drifts.flatMap(driftLines),
     ...errors.map((error) => `✗ ${error}`),
@@ -46,15 +51,18 @@ export async function evalMcp(
   server: string,
   names: string[],
   command: string[],
-  json: boolean,
-): Promise<'passed' | 'failed' | 'incomplete'> {
+  flags: EvalFlags,
+): Promise<EvalResult['status']> {
+  const start = Date.now();
   const byCassette = await withStore(config, (store) => {
     const chosen = names.length ? names.map((name) => cassetteName(config.dir, name)) : [undefined];
     return recordingsOf(store, [...new Set(chosen.flatMap((name) => cassettesUnder(store, name)))], server);
   });
   const report = await mcpDrift(config, server, byCassette, command);
-  if (json) printJson(report);
+  const unlessOk = report.drifts.length ? 'failed' : 'incomplete';
+  const outcome: EvalResult = { status: report.ok ? 'passed' : unlessOk, failures: [] };
+  const result = reportEval({ ...report, ...outcome }, driftText(report), start, flags.report);
+  if (flags.json) printJson(result);
   else print(driftText(report));
-  if (report.ok) return 'passed';
-  return report.drifts.length ? 'failed' : 'incomplete';
+  return result.status;
 }

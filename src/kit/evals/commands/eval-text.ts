@@ -31,15 +31,14 @@ export function planLine({ series, cases, trials, pass }: EvalPlan): string {
 
 /** What the user should know before the calls are paid for. */
 export function planWarnings(plan: EvalPlan): string[] {
-  const { cases, skipped, embeddings, judge, minConversations = LEAST_CONVERSATIONS } = plan;
+  const { cases, skipped, judge, minConversations = LEAST_CONVERSATIONS } = plan;
   const compared = new Set(cases.flatMap(({ current, conversation }) => (current ? conversation : []))).size;
   const warnings = [
     skipped &&
       `Left out: ${plural(skipped, 'generation')} with tools that the provider runs or state that it stores, or not sent as JSON over HTTP.`,
-    !embeddings &&
-      !judge &&
+    !judge &&
       cases.some(({ diff, current }) => diff && !current) &&
-      'Any other wording fails a trial. To compare by meaning, add --judge ROUTE:MODEL.',
+      'Other words fail a trial. To let a paraphrase pass, add --judge ROUTE:MODEL.',
     compared &&
       compared < minConversations &&
       `The candidate cannot pass on ${plural(compared, 'conversation')}. Record ${minConversations}, or lower --min-conversations.`,

@@ -21,7 +21,7 @@ import { reportEval, verdictLine } from './eval-reports.js';
 import { exitCodeNotes, noteLines, outcomeText, planLine, planWarnings, trialText } from './eval-text.js';
 
 const EXIT_CODES = { passed: 0, failed: 1, incomplete: 3 };
-const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live', 'json'];
+const FOR_MCP = ['mcp', 'mcpToken', 'upstream', 'dir', 'store', 'config', 'live', 'json', 'report'];
 
 /** Under CI, the config has a live mode only if a flag or a variable chose it. */
 function checkMayGoLive({ env, mode }: Config, { live }: EvalFlags): void {
@@ -41,7 +41,7 @@ export async function evalCommand(
     if (stray) misuse(`${flagOf(stray)} does not apply with --mcp.`);
     checkMayGoLive(config, flags);
     const { evalMcp } = await import('./eval-mcp.js');
-    return EXIT_CODES[await evalMcp(config, flags.mcp, names, command, !!flags.json)];
+    return EXIT_CODES[await evalMcp(config, flags.mcp, names, command, flags)];
   }
   const start = Date.now();
   const [concurrency, maxTokens] = [countOf(flags, 'concurrency'), countOf(flags, 'maxTokens')];

@@ -5,12 +5,29 @@ import { configOf, exitWith, withOptions } from '../../../app/terminal/flags.js'
 export function addEvalCommands(program: Command): void {
   withOptions(
     program.command('eval'),
-    ['dir', 'maxLive', 'store', 'upstream', 'mcpToken', 'config', 'embeddings', 'threshold', 'judge', 'report'],
-    { report: 'write the result to a .json, .xml (JUnit) or .md file; repeatable' },
+    [
+      'dir',
+      'maxLive',
+      'routeMode',
+      'mcpMode',
+      'script',
+      'store',
+      'upstream',
+      'mcpToken',
+      'config',
+      'embeddings',
+      'threshold',
+      'judge',
+      'report',
+    ],
+    {
+      report: 'write the result to a .json, .xml (JUnit) or .md file; repeatable',
+      mcpMode: "a mode for a command's MCP servers and recorded tools; passthrough runs them live (default: replay)",
+    },
   )
     .summary("find out whether today's model, or another, still gives the recorded answers")
     .description(
-      'Send recorded requests live, or run a command live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors, the budget or too few conversations left it undecided.',
+      'Send recorded requests live, or run a command with its models live, several times each. The cassettes never change. Exits 1 if the gate fails, and 3 if errors, the budget or too few conversations left it undecided.',
     )
     .usage('[options] [CASSETTE... | FILE]\n       reprise eval [options] [CASSETTE] -- COMMAND [ARGUMENT...]')
     .argument('[CASSETTE...]', 'cassettes (default: all), or an eval file in JSON or YAML')
@@ -62,7 +79,7 @@ export function addEvalCommands(program: Command): void {
   ])
     .summary('compare the answers in two sets of recordings')
     .description(
-      'Compare tool calls, endings and wording. A side is a cassette, a folder, a file, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared. --mode is that of the calls to --embeddings and --judge.',
+      'Compare tool calls, endings and wording. A side is a cassette, a folder, a file, or a git REVISION[:PATH]. Exits 0 if they are the same, 1 if not, and 2 if they cannot be compared or were not answered again. --mode is that of the calls to --embeddings and --judge.',
     )
     .argument('[BEFORE]', 'the old side (default: HEAD)')
     .argument('[AFTER]', 'the new side (default: the cassette folder, or the store)')

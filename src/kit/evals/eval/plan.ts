@@ -31,7 +31,7 @@ export interface EvalCase {
   key: string;
   /** The same for each turn of one conversation. */
   conversation: string;
-  subject: { request: Request } | { command: string[] };
+  subject: { request: Request } | { command: string[]; cassette?: string };
   /** The request as it was recorded. If it is given, the case has no verdict of its own: the two models are compared. */
   current?: Request;
   /** What was recorded. */
@@ -159,7 +159,7 @@ export function planOf(
     if (command) {
       const all = files.flatMap(({ recordings }) => recordings).sort((a, b) => a.world.now - b.world.now);
       const name = entry.name ?? shellWords(withoutCredentials(command));
-      const own = { name, conversation: name, subject: { command } };
+      const own = { name, conversation: name, subject: { command, cassette } };
       if (!hasReference) return [{ ...own, ...checks }];
       return all.length ? [{ ...own, ...recorded(all), ...checks }] : [];
     }

@@ -26,10 +26,11 @@ const reasonOf = ({ summary, before, after }: Record<'summary' | 'before' | 'aft
 async function faultOf({ of, number }: TrialJob, plan: EvalPlan, live: LiveRunner): Promise<string | undefined> {
   const { subject, reference, rubric } = of;
   const counts = (failure: CallFailure): boolean => !!failure.isRefusal || (!!plan.model && isCandidatesFault(failure));
-  const { exchanges, trajectory, exitCode, trouble } = await ('request' in subject
+  const { exchanges, trajectory, exitCode, trouble, miss } = await ('request' in subject
     ? live.send(subject.request, counts)
-    : live.run(subject.command, { REPRISE_TRIAL: `${number}` }));
+    : live.run(subject.command, { REPRISE_TRIAL: `${number}` }, subject.cassette));
   if (trouble) return trouble.message;
+  if (miss) return miss;
   if (exitCode) return `the command exited with ${exitCode}`;
   const [broken] = brokenAssertions(trajectory, of.assertions);
   if (broken) return broken;

@@ -3,7 +3,7 @@ import { at, isObject, sortedKeys, tryParse } from '../../../core/json.js';
 import { clip } from '../../../core/text.js';
 import { type AnswerDifference, compareAnswers } from '../answers/compare.js';
 import { changedFact } from '../answers/facts/index.js';
-import { type CompareMeaning, UNRELATED } from '../answers/meaning.js';
+import type { CompareMeaning } from '../answers/meaning.js';
 import { sharedWords } from '../answers/similar-texts.js';
 import { declines, isFailed, type Sample, type WholeAnswer } from './sample.js';
 
@@ -14,7 +14,7 @@ export const KINDS = {
   tools: 'other tools',
   arguments: 'other arguments',
   finish: 'another ending',
-  figures: 'other numbers, links, code or data',
+  facts: 'other facts',
   subject: 'an unrelated text',
   wording: 'other wording',
 };
@@ -29,8 +29,8 @@ export interface Deviation {
   after: string;
 }
 
-/** With no embeddings, texts that share less than this part of their words count as unrelated. */
-const FEW_WORDS = 0.2;
+/** Texts are unrelated under this cosine or, with no embeddings, if they share less than this part of their words. */
+const [UNRELATED, FEW_WORDS] = [0.5, 0.2];
 const LONGEST_KEPT = 4000;
 
 /** The top-level fields in which two JSON objects differ. */
@@ -44,7 +44,7 @@ function changedFields(before: string, after: string): string[] {
 function kindsOfText({ before, after, similarity }: AnswerDifference): Kind[] {
   if (!before || !after) return ['subject'];
   const isUnrelated = similarity === undefined ? sharedWords(before, after) < FEW_WORDS : similarity < UNRELATED;
-  const kinds: (Kind | false)[] = [!!changedFact(before, after)?.isCertain && 'figures', isUnrelated && 'subject'];
+  const kinds: (Kind | false)[] = [!!changedFact(before, after)?.isCertain && 'facts', isUnrelated && 'subject'];
   return [...kinds.filter((kind) => kind !== false), 'wording'];
 }
 
@@ -54,8 +54,13 @@ function split(difference: AnswerDifference): Deviation[] {
   if (kind === 'tools' || kind === 'finish') return [{ kind, aspect: kind, ...texts }];
   const fields = changedFields(difference.before, difference.after).map((field) => `${summary}: ${clip(field, 60)}`);
   if (kind !== 'arguments' && !fields.length)
-    return kindsOfText(difference).map((own) => ({ kind: own, aspect: own, ...texts, ...(own !== 'wording' && { summary: KINDS[own] }) }));
-  const own = kind === 'arguments' ? kind : 'figures';
+    return kindsOfText(difference).map((own) => ({
+      kind: own,
+      aspect: own,
+      ...texts,
+      ...(own !== 'wording' && { summary: KINDS[own] }),
+    }));
+  const own = kind === 'arguments' ? kind : 'facts';
   return (fields.length ? fields : [summary]).map((aspect) => ({ kind: own, aspect, ...texts, summary: aspect }));
 }
 

@@ -33,7 +33,7 @@ export function comparisonLines({ kinds, furtherPairs }: ComparisonVerdict, hasJ
       !hasJudge &&
       (wording.isWorse
         ? '! Other wording counts as a difference. To let a paraphrase pass, add --judge ROUTE:MODEL.'
-        : '! Reworded texts were checked only for their figures and their subject. To check their meaning, add --judge ROUTE:MODEL.'),
+        : '! Reworded texts were checked only for their subject, numbers, names and negations. To check their meaning, add --judge ROUTE:MODEL.'),
   ];
   return [
     table([['', 'CONVERSATIONS WITH', 'CANDIDATE ONLY', 'CURRENT ONLY', 'BOTH'], ...rows]),
