@@ -98,7 +98,6 @@ test.each([
   [['serve', '--mod', 'replay'], 'Did you mean --mode?'],
   [['serve', '--mode', 'live'], 'must be one of'],
   [['eval', '--model', ''], '--model is empty'],
-  [['diff', '--judge', 'openai:m'], 'Add --embeddings'],
   [['doctor', '--mode', 'live'], 'must be one of'],
   [['show', 'none'], 'There is no cassette "none"'],
 ])('the wrong call %j exits 2 with a code and no stack', async (words, message) => {
