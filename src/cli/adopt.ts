@@ -47,7 +47,7 @@ async function adoptAll(config: Config, flags: string[], command: string[], isDr
   for (const change of changes) writable.commit(change);
   await writable.flush();
   const { code, report } = await passes.strict();
-  const recordAgain = recordCommand(flags, command, (text) => redactor.text(text));
+  const recordAgain = recordCommand({ env: config.env, flags, command }, (text) => redactor.text(text));
   if (!report.ok) print(`${summaryText(report, recordAgain)}\n`);
   printObstacles();
   const fault = strictFault(code, report);

@@ -85,7 +85,7 @@ async function learnInRounds(config: Config, flags: string[], command: string[],
       print(
         `${summaryText(
           withoutNoiseAdvice(report),
-          recordCommand(flags, command, (text) => redactor.text(text)),
+          recordCommand({ env: config.env, flags, command }, (text) => redactor.text(text)),
         )}\n`,
       );
     const fault = strictFault(code, report);

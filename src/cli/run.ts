@@ -26,9 +26,10 @@ const CALLS_REQUIRED =
 
 export async function run(config: Config, flags: string[], command: string[]): Promise<number> {
   const proxy = await RepriseProxy.start(config, { defaultPort: 0, triesCandidate: true, ownsProcess: true });
+  const { env } = config;
   const redact = (text: string): string => proxy.redact(text);
   // This advice is kept in a file with the misses, so it holds no credentials.
-  proxy.recordAgain = () => recordCommand(withoutCredentials(flags), withoutCredentials(command), redact);
+  proxy.recordAgain = () => recordCommand({ env, flags, command: withoutCredentials(command) }, redact);
   const log = new RunLog(proxy, config, { kind: 'run', command });
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
   const stopped = await proxy.stop(graceAfterExit(isInterrupted));
@@ -38,7 +39,7 @@ export async function run(config: Config, flags: string[], command: string[]): P
     const notes = [...otherHostLines(report), ...report.errors.map((error) => `✗ reprise: ${oneLine(error)}`)];
     if (!hasStarted) for (const error of report.errors) tell(`reprise: ${error}`);
     else if (isIdle) tellResult(config, report.ok ? 'warn' : 'error', report, NO_REQUESTS + notes.join('\n'));
-    else tellSummary(config, report, recordCommand(flags, command, redact));
+    else tellSummary(config, report, recordCommand({ env, flags, command }, redact));
   };
   const hasPassed = await concludeRun(config, proxy, log, summarise, { exitCode: code, isInterrupted });
   return code || (hasPassed ? 0 : 1);

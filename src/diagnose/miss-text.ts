@@ -6,7 +6,7 @@ import type { Cause, LiveReason } from '../take/tally.js';
 type Described = Omit<Miss, 'signature' | 'repair'>;
 
 const SHOWN_CHANGES = 3;
-const LEARN = 'reprise learn -- COMMAND';
+export const LEARN = 'reprise learn -- COMMAND';
 
 const marking = (tool: string): [string, string] => [
   `If ${tool} changes nothing on its server, add to reprise.config.json:`,
@@ -42,21 +42,21 @@ export function missLine(miss: Described): string {
   return printable(oneLine(`Reprise: ${script}${what}: ${why}. ${advice}${mark}${damage}`));
 }
 
-/** The command that would record, as one of `reprise learn`. */
-function learnCommand(recordAgain: string): string {
-  if (recordAgain.startsWith('reprise run --mode auto ')) return recordAgain.replace('run --mode auto', 'learn');
-  return LEARN;
-}
+/** Variables may be set before it, so it need not begin the command. */
+const RECORDING = /\breprise (run|serve) --mode auto/;
 
 export function remedies(cause: Cause, recordAgain: string): [string, string][] {
   const them = cause.count > 1 ? 'them' : 'it';
   const command = cause.obstacle ? recordAgain.replace(/(?<=mode[ =])auto/i, 'record') : recordAgain;
   const list: [string, string][] = [];
-  if (cause.noise === 'likely') return [['This looks like noise:', learnCommand(recordAgain)]];
-  if (cause.noise) list.push(['If it varies by itself:', learnCommand(recordAgain)]);
+  const [, verb] = RECORDING.exec(recordAgain) ?? [];
+  const learn = verb === 'run' ? recordAgain.replace(RECORDING, 'reprise learn') : LEARN;
+  if (cause.noise === 'likely') return [['This looks like noise:', learn]];
+  if (cause.noise) list.push(['If it varies by itself:', learn]);
   if (cause.unmarkedTool) list.push(marking(cause.unmarkedTool));
   if (cause.isPastFork) return [...list, ['To run the tools from the start, fork with:', '--mcp-mode record']];
-  list.push([cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`, command]);
+  const label = cause.reason === 'changed' ? `Record ${them} again:` : `Record ${them}:`;
+  list.push([verb === 'serve' ? `To record ${them}, restart as:` : label, command]);
   if (cause.repairs.length)
     list.push([`Or keep the answer${cause.count > 1 ? 's' : ''}:`, `reprise accept ${cause.id}`]);
   return list;
@@ -118,6 +118,8 @@ export function causeText(cause: Cause, recordAgain: string): string {
   }
   const advice = remedies(cause, recordAgain);
   const width = Math.max(...advice.map(([label]) => (label.length < 30 ? label.length : 0)));
-  lines.push(...advice.map(([label, action]) => `${label.padEnd(width)} ${action}`));
-  return printable([`✗ miss  cassette "${cause.cassette}", ${cause.target}`, ...lines].map(oneLine).join('\n  '));
+  // A command keeps its line breaks, or it would not run as it did.
+  const actions = advice.map(([label, action]) => `${oneLine(label).padEnd(width)} ${action}`);
+  const head = `✗ miss  cassette "${cause.cassette}", ${cause.target}`;
+  return printable([...[head, ...lines].map(oneLine), ...actions].join('\n  '));
 }

@@ -63,7 +63,7 @@ async function recorded(env = {}) {
 test('a random id is learnt and written back, and a changed price beside it misses, also after learning again', async () => {
   const { box, reprise, replay, learn, rules } = await recorded();
   const missed = await replay();
-  expect(missed.stderr).toMatch(/This looks like noise: reprise learn -- \S+ agent.mjs/);
+  expect(missed.stderr).toMatch(/This looks like noise: \S+ reprise learn -- \S+ agent.mjs/);
   expect(missed.stderr).not.toMatch(/reprise accept|Record it again/);
 
   const learnt = await learn(['--mode', 'record']);

@@ -64,7 +64,9 @@ export function addProxyCommands(program: Command): void {
       'Start a long-lived proxy. Clients use http://127.0.0.1:4747/ROUTE, or /c/CASSETTE/ROUTE for a named cassette. Exits 1 when stopped if anything missed.',
     )
     .addHelpText('after', MODES_HELP)
-    .action(async (_, command) => exitWith((await import('../serve.js')).serve(configOf(command))));
+    .action(async (_, command) =>
+      exitWith((await import('../serve.js')).serve(configOf(command), process.argv.slice(3))),
+    );
 
   withOptions(
     program.command('mcp'),

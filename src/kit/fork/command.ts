@@ -27,7 +27,7 @@ export async function fork(given: Config, cassette: string, flags: ForkFlags, co
   const { code, hasStarted, isInterrupted } = await launch(command, proxy);
   const report = await proxy.stop(graceAfterExit(isInterrupted));
   if (!hasStarted) return code;
-  const recordAgain = recordCommand([], command, (text) => proxy.redact(text));
+  const recordAgain = recordCommand({ env: config.env, flags: [], command }, (text) => proxy.redact(text));
   tellSummary(config, forkSummary(report), recordAgain);
   const { text, isWhole } = await forkEnding(store, plan, forked);
   tell(`\n${proxy.redact(text)}`);
