@@ -108,8 +108,8 @@ function trend(runs: RunSummary[]): View {
 function flaky(runs: RunSummary[]): View {
   const tests = flappingIn(runs);
   const [first, more] = firstOf(tests);
-  const rows = first.map(({ test, flips, results, passedOnRetry }) => [
-    clip(test, 100),
+  const rows = first.map(({ test, command, flips, results, passedOnRetry }) => [
+    clip(command ? `${test} (${command})` : test, 100),
     `${flips}`,
     results
       .slice(-30)

@@ -1,5 +1,6 @@
+import { wholeCommand } from './figures.js';
 import { type RunRecord, type TestTakes, type TestVerdict, testsOf, tokensOf } from './run-record.js';
-import type { RunSummary } from './run-summary.js';
+import type { RunSummary, TestResults } from './run-summary.js';
 
 export interface TestChange {
   test: string;
@@ -29,6 +30,8 @@ export function changesBetween(before: RunRecord, after: RunRecord): TestChange[
 
 export interface Flapping {
   test: string;
+  /** Given if `test` is a cassette that stands for one. */
+  command?: string;
   /** Oldest first, with each retry. */
   results: TestVerdict[];
   flips: number;
@@ -49,14 +52,20 @@ export function flappingIn(runs: RunSummary[]): Flapping[] {
         test: name,
         results,
         passedOnRetry,
-      } = typeof own === 'string' ? { test: own, results: PASSED, passedOnRetry: false } : own;
-      const test = tests.get(name) ?? { test: name, results: [], flips: 0, passedOnRetry: false };
+        isCassette,
+      }: Exclude<TestResults, string> = typeof own === 'string'
+        ? { test: own, results: PASSED, passedOnRetry: false }
+        : own;
+      // Commands that share a cassette, such as `default`, are different tests.
+      const command = isCassette ? wholeCommand(run.head) : undefined;
+      const key = isCassette ? `${name}\0${command}` : name;
+      const test = tests.get(key) ?? { test: name, command, results: [], flips: 0, passedOnRetry: false };
       test.passedOnRetry ||= passedOnRetry;
       for (const result of results.filter((each) => each === 'passed' || each === 'failed')) {
         if (test.results.length && test.results.at(-1) !== result) test.flips++;
         test.results.push(result);
       }
-      tests.set(name, test);
+      tests.set(key, test);
     }
   }
   return [...tests.values()]

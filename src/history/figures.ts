@@ -14,10 +14,12 @@ export interface Figures {
 }
 
 /** Shortens the absolute paths that begin a runner's command line, which would push its filters out of sight. */
-export function commandText({ command, kind }: RunHead): string {
+export function wholeCommand({ command, kind }: RunHead): string {
   const words = command.map((word, index) => (index < 2 && path.isAbsolute(word) ? path.basename(word) : word));
-  return clip(oneLine(shellWords(words) || kind), 80);
+  return oneLine(shellWords(words) || kind);
 }
+
+export const commandText = (run: RunHead): string => clip(wholeCommand(run), 80);
 
 export function figuresOf(run: RunRecord): Figures {
   const tests = [...testsOf(run).values()];
@@ -32,10 +34,10 @@ export function figuresOf(run: RunRecord): Figures {
   };
 }
 
+const rankOf = ({ verdict }: TestTakes): number => Number(verdict !== 'failed') + Number(verdict === 'passed');
+
 export const failingFirst = (run: RunRecord): TestTakes[] =>
-  [...testsOf(run).values()].sort(
-    (one, other) => Number(one.verdict === 'passed') - Number(other.verdict === 'passed'),
-  );
+  [...testsOf(run).values()].sort((one, other) => rankOf(one) - rankOf(other));
 
 export const outcomesText = ({ counts }: Totals): string =>
   Object.entries(counts)

@@ -3,11 +3,17 @@ import { plural } from '../core/text.js';
 import { failingFirst, outcomesText, testCells, totalsText } from './figures.js';
 import { type JunitCase, junitReport } from './junit.js';
 import type { ReportFormats } from './report-files.js';
-import { type GateRecord, type RunRecord, type TestTakes, testsOf, tokensOf } from './run-record.js';
+import { type GateRecord, type RunRecord, type TestTakes, testsOf, tokensOf, verdictOf } from './run-record.js';
 
 /** GitHub takes 1 MB for a job's summary, and less for a comment. */
 const MOST_ROWS = 200;
-const ENDINGS = { passed: undefined, skipped: 'skipped', failed: 'failure', unfinished: 'error' } as const;
+const ENDINGS = {
+  passed: undefined,
+  unknown: undefined,
+  skipped: 'skipped',
+  failed: 'failure',
+  unfinished: 'error',
+} as const;
 
 export const gateText = ({ ok, summary, details }: GateRecord): string =>
   `${details && `${details}\n`}${ok ? '✓' : '✗'} ${summary}`;
@@ -16,10 +22,13 @@ export const gateText = ({ ok, summary, details }: GateRecord): string =>
 export const errorsBesideGates = ({ errors, gates = [] }: RunRecord): string[] =>
   errors.filter((error) => !gates.some(({ summary }) => summary === error));
 
+const exitLines = ({ exitCode }: RunRecord): string[] => (exitCode ? [`The command exited with ${exitCode}.`] : []);
+
 /** Why a test failed, as far as Reprise knows. */
 function faultsOf(run: RunRecord, { last }: TestTakes): string[] {
   const causes = run.causes.filter(({ number }) => last.causes.includes(number));
-  return [...causes.map(({ text }) => text), ...last.errors];
+  const isByCommand = last.ok && !last.result;
+  return isByCommand ? exitLines(run) : [...causes.map(({ text }) => text), ...last.errors];
 }
 
 /** Why a run did not pass, beyond what its tests' failures explain. */
@@ -27,9 +36,8 @@ function ownFaults(run: RunRecord, tests: TestTakes[]): string[] {
   const reported = new Set(tests.flatMap(({ last }) => last.errors));
   const errors = errorsBesideGates(run).filter((error) => !reported.has(error));
   if (run.status === 'aborted' || run.status === 'running') return ['The run did not finish.', ...errors];
-  if (run.status === 'passed' || tests.some(({ verdict }) => verdict === 'failed')) return errors;
-  const exit = run.exitCode ? [`The command exited with ${run.exitCode}.`] : [];
-  return [...exit, ...run.causes.map(({ text }) => text), ...errors];
+  if (run.status === 'passed' || tests.some(({ last }) => verdictOf(last) === 'failed')) return errors;
+  return [...exitLines(run), ...run.causes.map(({ text }) => text), ...errors];
 }
 
 function junit(run: RunRecord): string {

@@ -3,7 +3,8 @@ import { grouped } from '../core/grouped.js';
 
 export const RUN_FORMAT = 1;
 
-export type TestVerdict = 'passed' | 'failed' | 'skipped' | 'unfinished';
+/** `unknown` is for a cassette that stands for a test, if the command's end does not say how that test did. */
+export type TestVerdict = 'passed' | 'failed' | 'skipped' | 'unfinished' | 'unknown';
 
 export interface Totals {
   counts: Record<Outcome, number>;
@@ -105,11 +106,24 @@ export interface TestTakes {
   verdict: TestVerdict;
 }
 
-export function testsOf({ takes }: Pick<RunRecord, 'takes'>): Map<string, TestTakes> {
+type TestSource = Pick<RunRecord, 'takes'> & Partial<Pick<RunRecord, 'status' | 'exitCode'>>;
+
+/** The verdict of a cassette that has no fault of its own, and for which no runner gave a result. */
+function verdictByCommand({ status, exitCode }: TestSource, isOnlyTest: boolean): TestVerdict {
+  if (status === 'running') return 'unfinished';
+  if (status === 'aborted') return 'unknown';
+  if (!exitCode) return 'passed';
+  return isOnlyTest ? 'failed' : 'unknown';
+}
+
+export function testsOf(run: TestSource): Map<string, TestTakes> {
   const tests = new Map<string, TestTakes>();
-  for (const [name, own] of grouped(takes, nameOf)) {
+  const byName = grouped(run.takes, nameOf);
+  for (const [name, own] of byName) {
     const last = own.at(-1) as TakeRecord;
-    tests.set(name, { name, takes: own, last, verdict: verdictOf(last) });
+    const isByCommand = last.ok && !last.test && !last.result;
+    const verdict = isByCommand ? verdictByCommand(run, byName.size === 1) : verdictOf(last);
+    tests.set(name, { name, takes: own, last, verdict });
   }
   return tests;
 }

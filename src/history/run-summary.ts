@@ -2,7 +2,8 @@ import { type Figures, figuresOf } from './figures.js';
 import { type RunHead, type RunRecord, type TestVerdict, testsOf, verdictOf } from './run-record.js';
 
 /** One test's results in one run. A test that simply passed is only its name. */
-export type TestResults = string | { test: string; results: TestVerdict[]; passedOnRetry: boolean };
+export type TestResults =
+  string | { test: string; results: TestVerdict[]; passedOnRetry: boolean; isCassette?: boolean };
 
 /** What lists and trends need of a run. It is a small part of the record, so that a hundred fit in memory. */
 export interface RunSummary {
@@ -12,13 +13,12 @@ export interface RunSummary {
 }
 
 function resultsOf(run: RunRecord): TestResults[] {
-  return [...testsOf(run).values()].flatMap(({ name, takes, last, verdict }): TestResults | [] => {
-    // A take that belongs to no test gets the result of the whole command.
-    const isByCommand = !last.test && !last.result && !!run.exitCode;
-    if (isByCommand && run.status === 'aborted') return [];
-    const results = takes.map((take) => (isByCommand ? 'failed' : verdictOf(take)));
-    if (results.length === 1 && results[0] === 'passed') return name;
-    return { test: name, results, passedOnRetry: !!last.test && verdict === 'passed' && results.includes('failed') };
+  return [...testsOf(run).values()].map(({ name, takes, last, verdict }): TestResults => {
+    // Only a test is retried. A bare cassette has one result in a run.
+    if (!last.test) return { test: name, results: [verdict], passedOnRetry: false, isCassette: true };
+    const results = takes.map(verdictOf);
+    if (results.length === 1 && verdict === 'passed') return name;
+    return { test: name, results, passedOnRetry: verdict === 'passed' && results.includes('failed') };
   });
 }
 

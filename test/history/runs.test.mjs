@@ -4,7 +4,10 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { schemaFault } from '../../src/core/validate.ts';
+import { flappingIn } from '../../src/history/comparisons.ts';
+import { testsOf } from '../../src/history/run-record.ts';
 import { RunStore } from '../../src/history/run-store.ts';
+import { summaryOf } from '../../src/history/run-summary.ts';
 import { saying, script } from '../support/agent.mjs';
 import { ask, chat } from '../support/chat.mjs';
 import { project } from './suite.mjs';
@@ -53,6 +56,25 @@ test('a command that fails by itself is an error in JUnit', async () => {
   await box.run({ pays: 'Pay' }, { exit: 3 });
   await box.reprise(['runs', 'show', '--report', 'r.xml']);
   expect(read(box, 'r.xml')).toContain('<error message="The command exited with 3.">');
+});
+
+test("a command's exit code is a cassette's result only if it has no other, and flips are counted by command", async () => {
+  const box = await project();
+  await box.run({ pays: 'Pay' });
+  const store = new RunStore(box.cwd);
+  const [passed] = store.list();
+  const [take] = passed.takes;
+  const failed = { ...passed, status: 'failed', exitCode: 1 };
+  const verdicts = (run) => [...testsOf(run).values()].map(({ verdict }) => verdict);
+  const flips = (...runs) => flappingIn(runs.map(summaryOf)).map((test) => test.flips);
+  const several = { ...failed, takes: [take, { ...take, cassette: 'other' }] };
+  expect([failed, several].map(verdicts)).toEqual([['failed'], ['unknown', 'unknown']]);
+  expect(summaryOf(failed).figures.failed).toBe(1);
+  expect(flips(failed, passed, failed, passed)).toEqual([3]);
+  expect(flips({ ...passed, status: 'running' }, failed, passed, failed)).toEqual([]);
+  expect(flips(several, passed, several, passed)).toEqual([]);
+  const another = { ...failed, command: ['npm', 'run', 'e2e'] };
+  expect(flips(another, passed, another, passed)).toEqual([]);
 });
 
 test('a report of an unknown kind stops the run before it starts, and one that cannot be written fails it', async () => {
