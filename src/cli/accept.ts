@@ -81,7 +81,7 @@ export async function accept(
   const { changes, copies, outdated } = await (config.store && isInStore(last)
     ? withSharedStore(config.store, apply)
     : apply());
-  writeLastMisses(config.cwd, { ...last, causes: left });
+  writeLastMisses(config.cwd, { ...last, causes: left, accepted: [...(last.accepted ?? []), ...chosen] });
   const files = [...new Set(changes.map(({ cassette, file }) => `${cassette}/${file}`))];
   const accepted = [...chosen].filter(({ repairs }) => repairs.some((repair) => !outdated.includes(repair)));
   if (json) {

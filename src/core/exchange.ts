@@ -151,6 +151,12 @@ export interface Exchange {
   ms: number;
   /** For an error of our own. */
   code?: ErrorCode;
+  /** The message that the client got, for a miss or an error of our own. */
+  error?: string;
+  /** The id of a miss's cause. */
+  cause?: string;
+  /** What the log adds to its line, such as why the reply was not saved. */
+  note?: string;
   trace?: TraceContext;
 }
 

@@ -159,7 +159,9 @@ export class Redactor {
   exchange(exchange: Exchange): Redacted<Exchange> {
     // The reply comes first, as it may label a value that the request shows.
     const reply = exchange.reply && this.reply(exchange.reply, exchange.request);
-    const clean: Exchange = { ...exchange, reply, request: this.request(exchange.request) };
+    const request = this.request(exchange.request);
+    const [error, note] = [exchange.error, exchange.note].map((text) => text && this.text(text));
+    const clean: Exchange = { ...exchange, reply, request, error, note };
     return clean as Redacted<Exchange>;
   }
 

@@ -51,7 +51,20 @@ export interface Obstacle {
   unmarkedTool?: string;
 }
 
+/** Enough of a missed request to tell later whether a recording has come for it. */
+export interface MissedRequest {
+  /** The cassette's folder, and the test's own rules. */
+  folder: string;
+  rules?: readonly Rule[];
+  shape: string;
+  /** The keys of the recordings that had this shape already, and did not answer. */
+  alike: string[];
+  /** True if the nearest recording has answered since, as when the change was undone. Only the proxy itself knows. */
+  isNearestReplayed?(): boolean;
+}
+
 export interface Miss {
+  request?: MissedRequest;
   /** True for an MCP call that could not go live after the turn of a fork. */
   isPastFork?: boolean;
   cassette: string;

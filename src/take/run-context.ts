@@ -10,7 +10,7 @@ import type { Store } from '../store/store.js';
 import { CassetteIndex } from './cassette-index.js';
 import type { Cursors, Learner } from './cursors.js';
 import { RenamedIds } from './held-replies.js';
-import type { Miss } from './miss.js';
+import type { Miss, MissedRequest } from './miss.js';
 import { type Cause, Tally } from './tally.js';
 
 /** What the takes of one run share: the store, the rules, the machine, and the count of what happened. */
@@ -76,6 +76,11 @@ export class RunContext {
   noteMiss(miss: Miss): Cause {
     this.onMiss?.();
     return this.tally.miss(miss);
+  }
+
+  /** By the id of their cause. */
+  get missedRequests(): Record<string, MissedRequest[]> {
+    return this.tally.missedRequests;
   }
 
   noteError(message: string): void {

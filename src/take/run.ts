@@ -7,7 +7,7 @@ import { RunContext } from './run-context.js';
 import { Take, type TakeOptions } from './take.js';
 import { type Report, Tally } from './tally.js';
 import { reviewUnused } from './unused.js';
-import { WatchedExchange, type Watcher } from './watcher.js';
+import { WatchedExchange, type WatchedTake, type Watcher } from './watcher.js';
 
 /** How long closing waits for generations that are still being recorded. */
 export const GRACE_MS = 15_000;
@@ -48,6 +48,18 @@ export class Run extends RunContext {
     this.#owners.set(take.index.cassette, before === undefined || before === owner ? owner : null);
     for (const watcher of this.#watchers) watcher.opened?.(take);
     return take;
+  }
+
+  /** The calls that have begun and are not counted yet. Only their requests and starts mean anything. */
+  inFlight(): [WatchedTake, WatchedExchange][] {
+    return [...this.takes.values()].flatMap((take) =>
+      [...take.ongoing]
+        .flatMap((each) => each.inFlight?.() ?? [])
+        .map(({ print: { request }, world }): [WatchedTake, WatchedExchange] => [
+          take,
+          new WatchedExchange({ outcome: 'forwarded', request, status: 0, startedAt: world.now, ms: 0 }, take.redactor),
+        ]),
+    );
   }
 
   /** Waits for the take's live calls, so that its report is whole. */

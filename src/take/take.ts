@@ -69,6 +69,8 @@ export interface Ongoing {
   abort(): void;
   /** Ends the exchanges that the client has in full, though more might have followed. */
   catchUp?(): Promise<void> | undefined;
+  /** The requests that are not counted as exchanges yet. */
+  inFlight?(): Side[];
   done: Promise<void>;
 }
 

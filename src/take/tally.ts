@@ -1,9 +1,9 @@
 import { OUTCOMES, type Outcome } from '../core/exchange.js';
 import { sumOf } from '../core/sum.js';
-import type { Miss, Repair } from './miss.js';
+import type { Miss, MissedRequest, Repair } from './miss.js';
 
 /** The misses that one change explains. */
-export interface Cause extends Omit<Miss, 'repair' | 'signature' | 'isRefuted'> {
+export interface Cause extends Omit<Miss, 'request' | 'repair' | 'signature' | 'isRefuted'> {
   /** What to give to `reprise accept`: the run's short id and the number, as in `24baa4-1`. */
   id: string;
   /** Its place among the causes of its run. */
@@ -75,6 +75,8 @@ interface Counted {
   cassettes: Set<string>;
   /** By the key of the recording. */
   offers: Map<string, Pick<Miss, 'isRefuted'> & { repair: Repair }>;
+  /** By folder and shape. */
+  requests: Map<string, MissedRequest>;
 }
 
 const fileCounts = (counts: Map<string, number>): FileCount[] => [...counts].map(([file, count]) => ({ file, count }));
@@ -102,17 +104,20 @@ export class Tally {
   constructor(private readonly runTag = '') {}
 
   /** Counts a miss under its cause. A take's causes get the ids and numbers that they have in the run. */
-  miss({ signature, repair, isRefuted, ...miss }: Miss & { id?: string }, number = this.#causes.size + 1): Cause {
+  miss(missed: Miss & { id?: string }, number = this.#causes.size + 1): Cause {
+    const { signature, request, repair, isRefuted, ...miss } = missed;
     const counted: Counted = this.#causes.get(signature) ?? {
       cause: { ...miss, id: miss.id ?? `${this.runTag}-${number}`, number, count: 0, cassettes: 0, repairs: [] },
       cassettes: new Set(),
       offers: new Map(),
+      requests: new Map(),
     };
-    const { cause, cassettes, offers } = counted;
+    const { cause, cassettes, offers, requests } = counted;
     const isKept = this.#causes.size < MOST_KEPT || this.#causes.has(signature);
     if (isKept) this.#causes.set(signature, counted);
     cause.count++;
     cause.cassettes = cassettes.add(miss.cassette).size;
+    if (request && requests.size < MOST_KEPT) requests.set(`${request.folder} ${request.shape}`, request);
     if (repair && isKept && !offers.has(repair.key)) {
       offers.set(repair.key, { repair, isRefuted });
       cause.repairs.push(repair);
@@ -163,6 +168,13 @@ export class Tally {
       ...cause,
       repairs: [...offers.values()].flatMap(({ repair, isRefuted }) => (isRefuted?.() ? [] : [repair])),
     }));
+  }
+
+  /** By the id of their cause. */
+  get missedRequests(): Record<string, MissedRequest[]> {
+    return Object.fromEntries(
+      [...this.#causes.values()].map(({ cause, requests }) => [cause.id, [...requests.values()]]),
+    );
   }
 
   report(): Report {

@@ -31,6 +31,12 @@ export class WatchedExchange {
     return this.#redactor.exchange(this.#exchange);
   }
 
+  /** True if one is the other at an earlier time, when it was in flight. */
+  isSameCall(other: WatchedExchange): boolean {
+    const [own, others] = [this.#exchange, other.#exchange];
+    return own.request === others.request && own.startedAt === others.startedAt;
+  }
+
   /** About how much memory it holds, in characters. */
   size(): number {
     const { request, reply } = this.#exchange;

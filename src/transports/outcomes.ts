@@ -1,9 +1,10 @@
 import { asRepriseError, type ErrorCode } from '../core/error.js';
-import { MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
+import { type Exchange, MCP, type Outcome, type Reply, type Request, SOCKET, targetOf } from '../core/exchange.js';
 import type { Log } from '../core/log.js';
 import { totalOf, type Usage } from '../core/step.js';
 import { duration } from '../core/text.js';
 import type { TraceContext } from '../core/trace-context.js';
+import { missedRequestOf } from '../diagnose/mended.js';
 import { missLine } from '../diagnose/miss-text.js';
 import { answerOf } from '../dialects/conversation.js';
 import type { Side } from '../match/comparison.js';
@@ -47,7 +48,7 @@ export class Outcomes {
     const ms = live && isChannel ? (live.times.at(-1) ?? 0) : Date.now() - asked.world.now;
     const usage = live && request.method !== MCP ? answerOf({ request, reply: live }).usage : undefined;
     take.tally.liveTokens += totalOf(usage);
-    this.#count(take, asked, outcome, end, ms, usage, note);
+    this.#count(take, asked, outcome, end, ms, usage, { note });
   }
 
   #count(
@@ -57,15 +58,16 @@ export class Outcomes {
     end: Reply | number,
     ms: number,
     usage?: Usage,
-    note?: string,
+    remarks?: Pick<Exchange, 'note' | 'cause' | 'error'>,
   ): void {
     take.tally.counts[outcome]++;
     this.meter.series(print.request, outcome, take.redactor).add(ms, usage);
     if (!this.log && !take.isWatched) return;
     const { method, route, path } = print.request;
     const [reply, status] = typeof end === 'number' ? [undefined, end] : [end, end.status];
-    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms, trace });
+    take.note({ outcome, request: print.request, reply, status, startedAt: world.now, ms, trace, ...remarks });
     if (!this.log) return;
+    const note = remarks?.note;
     const fields = { outcome, cassette: take.cassette, method, route, path, status, ms };
     const target = method === MCP ? targetOf(print.request) : `${targetOf(print.request)} ${status}`;
     const line = `${outcome.padEnd(9)} ${target}  ${duration(ms)}  [${take.cassette}]${note ? `  ${note}` : ''}`;
@@ -75,8 +77,11 @@ export class Outcomes {
 
   /** `answer` tells the client, and gives the status that it used. */
   miss(take: Take, asked: Side, miss: Miss, answer: (message: string) => number): void {
-    const cause = take.miss(miss);
-    this.finish(take, asked, 'missed', answer(missLine(miss)), `cause ${cause.id}`);
+    const cause = take.miss({ ...miss, request: missedRequestOf(take, asked, miss) });
+    const error = missLine(miss);
+    const status = answer(error);
+    const remarks = { note: `cause ${cause.id}`, cause: cause.id, error };
+    this.#count(take, asked, 'missed', status, Date.now() - asked.world.now, undefined, remarks);
     if (cause.count === 1) this.onCause?.(cause);
   }
 
@@ -85,14 +90,24 @@ export class Outcomes {
     const { code, message: raw } = asRepriseError(error);
     const message = take.redactor.text(raw);
     if (!LEFT_TO_THE_CLIENT.includes(code)) take.tally.error(message);
-    const status = answer(code, `Reprise: ${message}`);
+    const told = `Reprise: ${message}`;
+    const status = answer(code, told);
     take.tally.counts.failed++;
     const [request, startedAt] =
       'print' in asked ? [asked.print.request, asked.world.now] : [requestOf(take, asked), Date.now()];
     const ms = Date.now() - startedAt;
     this.meter.series(request, 'failed', take.redactor).add(ms);
     // The watchers are told directly, as the journal holds only what has a place in a trajectory.
-    const exchange = { outcome: 'failed', request, status, startedAt, ms, code, trace: asked.trace } as const;
+    const exchange = {
+      outcome: 'failed',
+      request,
+      status,
+      startedAt,
+      ms,
+      code,
+      error: told,
+      trace: asked.trace,
+    } as const;
     take.announce(exchange);
     const target = targetOf({ ...request, query: '' });
     const fields = { outcome: 'failed', cassette: take.cassette, route: request.route, status, code };

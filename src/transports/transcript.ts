@@ -86,6 +86,12 @@ export class Transcript {
     }
   }
 
+  /** The requests of `open` drafts, and of those that wait to be saved, that are not counted yet. */
+  inFlight(open: Iterable<PendingRecording>): Side[] {
+    const drafts = [...new Set([...this.#unsaved, ...open])];
+    return drafts.flatMap(({ asked, isCounted, isDropped }) => (isCounted || isDropped ? [] : asked));
+  }
+
   save(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;

@@ -7,7 +7,7 @@ import type { Mode, Outcome, Recording, Reply, Request } from '../../core/exchan
 import type { Json } from '../../core/json.js';
 import type { Step, Usage } from '../../core/step.js';
 import type { Figures } from '../../history/figures.js';
-import type { TestVerdict } from '../../history/run-record.js';
+import type { GateRecord, TestVerdict } from '../../history/run-record.js';
 import type { CassetteSummary } from '../../trajectory/summary.js';
 
 export type { CassetteSummary, Figures };
@@ -23,6 +23,8 @@ export interface Info {
   isLive: boolean;
   /** Only if live. */
   mode?: Mode;
+  /** Only if live: the short id of the proxy's run, which is another after a restart. */
+  run?: string;
   /** The cassettes' folder. */
   dir: string;
 }
@@ -146,28 +148,47 @@ export interface Raw {
 
 /**
  * `traffic` gives `TrafficRow[]`, oldest first. `events` is a server-sent stream: each message is one `TrafficRow`,
- * starting with the recent ones, so the stream alone is enough. Traffic is kept only from when a viewer is open.
+ * starting with the recent ones, and each event `state` is a `TrafficState`, so the stream alone is enough. Traffic is
+ * kept only from when a viewer is open.
  * Both are 404 unless `isLive`.
  */
 export interface TrafficRow {
-  /** Counts up. A gap means that the reader fell behind. */
+  /** As in `Info`. */
+  run: string;
+  /** Counts up. A gap means that the reader fell behind. Calls in flight have a count of their own. */
   number: number;
   cassette: string;
   test?: string;
-  outcome: Outcome;
+  outcome: Outcome | 'in flight';
   target: string;
   model?: string;
   status: number;
   startedAt: number;
   ms: number;
   tokens?: Usage;
-  /** The start of the answer. */
+  /** The start of the answer, or of the error. */
   preview: string;
 }
 
-/** `exchange?number`; 404 once it is no longer among the recent ones. `turn.sent` is the whole conversation. */
+export interface TrafficState {
+  run: string;
+  /** The number of the oldest exchange that can still be opened. */
+  oldest: number;
+  inFlight: TrafficRow[];
+}
+
+/**
+ * `exchange?number[&run]`, or `exchange?flight[&run]` for a row that was in flight, which gives the exchange once it has
+ * ended. 404 once it is no longer among the recent ones. `turn.sent` is the whole conversation.
+ */
 export interface TrafficDetail extends Raw {
   row: TrafficRow;
+  /** The cassette as `turns` names it. Absent if it has no recordings. */
+  folder?: string;
+  /** The message that the client got from Reprise, the id of a miss's cause, and what the log adds. */
+  error?: string;
+  cause?: string;
+  note?: string;
   turn: ViewTurn;
   toolSets: Tool[][];
 }
@@ -195,16 +216,25 @@ export interface MissCause {
   changes: MissChange[];
   /** There may be more than are listed. */
   changeCount: number;
-  /** `action` is the thing to copy. */
-  remedies: { label: string; action: string }[];
+  /** `action` is the thing to copy, unless it `isOutline`: advice in words, or a command with a blank to fill in. */
+  remedies: { label: string; action: string; isOutline: boolean }[];
+  /** True if it has been accepted, or its requests have got recordings, since it last missed. */
+  isMended?: boolean;
+  /** True if the nearest recordings have answered since it last missed. */
+  isNearestReplayed?: boolean;
   /** The whole diagnosis, as the terminal gives it. */
   text: string;
 }
 
 /** `misses` */
 export interface Misses {
-  source: 'proxy' | 'last-run';
+  /** `other-run` is an earlier one, or one that is not in the history. */
+  source: 'proxy' | 'last-run' | 'other-run';
   causes: MissCause[];
+  /** The newest in the history, if any. Not for the source `proxy`. */
+  lastRun?: RunRow;
+  /** What cannot be read. With any, an empty `causes` proves nothing. */
+  faults: string[];
 }
 
 export interface RunRow extends Figures {
@@ -228,7 +258,8 @@ export interface RunList {
 
 export interface RunTest {
   name: string;
-  cassette: string;
+  /** Absent if the viewer has no recordings to show for it. */
+  cassette?: string;
   verdict: TestVerdict;
   tries: number;
   counts: Record<Outcome, number>;
@@ -251,6 +282,8 @@ export interface RunDetail extends RunRow {
     changes: MissChange[];
     text: string;
   }[];
+  gates: GateRecord[];
+  /** Without those that the gates show. */
   errors: string[];
   unrecorded: string[];
 }
@@ -260,7 +293,7 @@ export interface Trend {
   /** The runs that ended, oldest first. */
   points: RunRow[];
   /** `results` are oldest first, with each retry. */
-  flapping: { test: string; results: TestVerdict[]; flips: number; passedOnRetry: boolean }[];
+  flapping: { test: string; command?: string; results: TestVerdict[]; flips: number; passedOnRetry: boolean }[];
 }
 
 /** `diff?before=CASSETTE&after=CASSETTE`. Conversations that are the same are left out. */

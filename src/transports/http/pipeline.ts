@@ -156,6 +156,7 @@ export class Pipeline extends Services {
       windDown: () => call.windDown(),
       abort: () => call.abort(),
       catchUp: () => (call.isDelivered ? done : undefined),
+      inFlight: () => [asked],
       done,
     };
     take.ongoing.add(ongoing);

@@ -128,7 +128,7 @@ export class ScriptedExchange {
       }
     };
     const abort = (): void => end(false);
-    const ongoing: Ongoing = { windDown: abort, abort, done: Promise.resolve() };
+    const ongoing: Ongoing = { windDown: abort, abort, inFlight: () => [this.request.asked], done: Promise.resolve() };
     const timer = ms === undefined ? undefined : setTimeout(end, ms, true);
     take.ongoing.add(ongoing);
     response.on('close', abort);

@@ -125,6 +125,10 @@ export class Connection implements Ongoing {
     this.abort();
   }
 
+  inFlight(): Side[] {
+    return this.#relay?.inFlight() ?? [];
+  }
+
   abort(): void {
     if (this.#isOver) return;
     this.#isOver = true;

@@ -4,6 +4,7 @@ import { at, type Json, textAt, tryParse } from '../../core/json.js';
 import { Latch } from '../../core/latch.js';
 import { clip, oneLine } from '../../core/text.js';
 import { isRequest, isResponse, methodOf, SUBSCRIPTION_KEY } from '../../dialects/mcp.js';
+import type { Side } from '../../match/comparison.js';
 import type { Take } from '../../take/take.js';
 import { isEventStream } from '../../wire/headers.js';
 import { stringifyExactly, tryParseExactly } from '../../wire/json-number.js';
@@ -87,6 +88,10 @@ export class Relay {
     if (this.#queue && call.method) this.#queue.push(go);
     else go();
     call.acknowledge(outcomeOf(draft));
+  }
+
+  inFlight(): Side[] {
+    return this.#transcript.inFlight([...this.#pending.values()].flatMap(({ drafts }) => drafts[0] ?? []));
   }
 
   save(): void {

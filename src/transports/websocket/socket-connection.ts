@@ -150,6 +150,10 @@ export class SocketConnection implements Ongoing, SocketEvents {
     this.#relay?.catchUp();
   }
 
+  inFlight(): Side[] {
+    return this.#relay?.inFlight() ?? [];
+  }
+
   abort(): void {
     this.#player.catchUp();
     this.#relay?.abort();

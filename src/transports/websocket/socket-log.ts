@@ -116,6 +116,10 @@ export class SocketLog {
     this.#drop(drop);
   }
 
+  inFlight(): Side[] {
+    return this.#transcript.inFlight(this.#pending.keys());
+  }
+
   save(): void {
     this.#transcript.save();
   }

@@ -55,6 +55,10 @@ export class SocketRelay implements SocketEvents {
 
   constructor(private readonly context: SocketRelayContext) {}
 
+  inFlight(): Side[] {
+    return this.context.log.inFlight();
+  }
+
   get #isInTurn(): boolean {
     return this.#asked > 0 || this.#running.size > 0;
   }

@@ -13,11 +13,11 @@ test('traffic is watched only once a viewer is open, and is streamed without its
   expect(proxy.run.isWatched).toBe(false);
   expect(await api(proxy, 'info')).toMatchObject({ isLive: true, mode: 'auto' });
   await ask(proxy, chat('Before'));
-  const leavesAt = (text) => text.includes('"number":2');
+  const leavesAt = (text) => text.includes('"preview":"re: Say');
   const stream = rawRequest(`${proxy.url}/_reprise/api/events`, { method: 'GET', leavesAt });
   const key = madeUp('key');
   await ask(proxy, chat(`Say ${key}`), { headers: { authorization: `Bearer ${key}` } });
-  const rows = [...(await stream).text.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
+  const rows = [...(await stream).text.matchAll(/(?<=\n\n)data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
   expect(rows).toMatchObject([
     { number: 1, outcome: 'recorded', preview: 're: Before', tokens: { input: 11, output: 7 } },
     { number: 2, preview: expect.stringMatching(/^re: Say REDACTED__/) },
@@ -49,13 +49,13 @@ test('nothing is queued for a reader that is behind, and watching ends when the 
   expect(written).toHaveLength(1);
   reader.writableNeedDrain = false;
   vi.advanceTimersByTime(30_000);
-  expect([written.length, written[1]]).toEqual([201, expect.stringContaining('"number":801')]);
+  expect([written.length, written[1]]).toEqual([202, expect.stringContaining('"number":801')]);
 
   for (let n = 0; n < 5; n++) note('x'.repeat(12 << 20));
   vi.advanceTimersByTime(1000);
   expect(JSON.parse(traffic.endpoints.traffic().body)).toHaveLength(2);
   reader.emit('close');
-  vi.advanceTimersByTime(61_000);
+  vi.advanceTimersByTime(121_000);
   expect(proxy.run.isWatched).toBe(false);
 });
 
@@ -83,7 +83,7 @@ await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST',
   const { stderr } = await box.reprise(['run', '--mode', 'replay', '--', 'node', 'agent.mjs', 'Hullo']);
   const { source, causes } = await api(ui, 'misses');
   expect([source, causes[0].nearest.cassette]).toEqual(['last-run', 'default']);
-  expect(causes[0].remedies[0].action).toBe('reprise run --mode auto -- node agent.mjs Hullo');
+  expect(causes[0].remedies[0].action).toMatch(/ reprise run --mode auto -- node agent.mjs Hullo$/);
   expect(stderr).toContain(causes[0].text);
   const { runs } = await api(ui, 'runs');
   expect(runs).toMatchObject([{ status: 'failed', missed: 1 }, { command: 'node agent.mjs Hello' }]);

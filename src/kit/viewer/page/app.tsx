@@ -5,10 +5,11 @@ import './styles/charts.css';
 import { type FunctionComponent, render } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Info } from '../api.js';
-import { useApi } from './api.js';
+import { type Asked, ServerInfo, useApi } from './api.js';
 import { KEYS, listenToKeys, SECTIONS } from './keys.js';
 import { Dialog } from './parts/dialog.js';
-import { Empty } from './parts/page.js';
+import { Badge, Empty } from './parts/page.js';
+import { keepPlaces } from './places.js';
 import { link, type PageRoute, useRoute } from './route.js';
 import { restoreTheme, switchTheme } from './theme.js';
 import { Cassettes, Trajectories } from './views/cassettes.js';
@@ -67,9 +68,15 @@ function SearchBox({ view, params }: PageRoute) {
   );
 }
 
+function Status({ data, error }: Asked<Info>) {
+  if (error) return <Badge kind="failed">not connected</Badge>;
+  return data?.mode ? <Badge kind={data.mode === 'replay' ? 'replayed' : 'recorded'}>{data.mode} mode</Badge> : null;
+}
+
 function App() {
   const route = useRoute();
-  const { data: info } = useApi<Info>('info');
+  // Asking also tells the proxy that a viewer is open, so that it keeps its traffic.
+  const info = useApi<Info>('info', {}, { everyMs: 2000, whileHidden: true });
   const [isHelping, setHelping] = useState(false);
   const [section, View] = VIEWS.get(route.view) ?? ['', Unknown];
   const { cassette, file } = route.params;
@@ -82,11 +89,11 @@ function App() {
   return (
     <>
       <header class="top">
-        <a class="brand" href={link('cassettes')}>
+        <a class="brand" aria-label="Reprise" href={link('cassettes')}>
           <svg viewBox="0 0 24 24" aria-hidden="true">
             <path d="M14 4v16M20 4v16h1.5V4zM6.5 9h.5M6.5 15h.5" />
           </svg>
-          Reprise
+          <span>Reprise</span>
         </a>
         <nav aria-label="Views">
           {SECTIONS.map(({ view, label }) => (
@@ -95,17 +102,19 @@ function App() {
             </a>
           ))}
         </nav>
-        {info?.mode && <span class="badge replayed">{info.mode} mode</span>}
+        <Status {...info} />
         <SearchBox {...route} />
         <button type="button" class="icon" aria-label="Light or dark" title="Light or dark" onClick={switchTheme}>
           ◐
         </button>
-        <button type="button" class="icon" aria-label="Keys" title="Keys" onClick={() => setHelping(true)}>
+        <button type="button" class="icon help" aria-label="Keys" title="Keys" onClick={() => setHelping(true)}>
           ?
         </button>
       </header>
       <main>
-        <View {...route} />
+        <ServerInfo.Provider value={info}>
+          <View {...route} />
+        </ServerInfo.Provider>
       </main>
       {isHelping && (
         <Dialog title="Keys" onClose={() => setHelping(false)}>
@@ -126,4 +135,5 @@ function App() {
 }
 
 restoreTheme();
+keepPlaces();
 render(<App />, document.body.appendChild(document.createElement('div')));

@@ -1,15 +1,18 @@
-import { createHmac } from 'node:crypto';
+import { createHash, createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { RepriseError } from '../../../core/error.js';
 import { isSameSecret } from '../../../core/same-secret.js';
 import { Guard } from '../../../server/guard.js';
 import { isLoopback } from '../../../upstream/endpoint.js';
+import { FAILURE_STYLE } from './reply.js';
+
+const STYLE_HASH = createHash('sha256').update(FAILURE_STYLE).digest('base64');
 
 /** On every reply of the viewer. There is no CORS header, so no other origin can read one. */
 export const SAFETY_HEADERS = {
   'content-security-policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    `default-src 'none'; script-src 'self'; style-src 'self' 'sha256-${STYLE_HASH}'; img-src 'self' data:; ` +
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
   'x-content-type-options': 'nosniff',
   'x-frame-options': 'DENY',
   'cross-origin-resource-policy': 'same-origin',

@@ -27,6 +27,19 @@ export function failure(error: unknown, redact: (text: string) => string): Viewe
   return json({ error: { code, message: redact(message) } }, STATUS[code] ?? 500);
 }
 
+/** The failure page cannot load the viewer's styles, which need the token too. */
+export const FAILURE_STYLE =
+  ':root{color-scheme:light dark}body{max-width:36em;margin:20vh auto;padding:0 24px;font:16px/1.5 system-ui,sans-serif}';
+
+/** As `failure`, for a person who has opened the address in a browser. */
+export function failurePage(error: unknown, redact: (text: string) => string): ViewerReply {
+  const { code, message } = asRepriseError(error);
+  const text = redact(message).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const body = `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Reprise</title><style>${FAILURE_STYLE}</style><h1>Reprise cannot show this page</h1><p>${text}</p></html>`;
+  return { status: STATUS[code] ?? 500, type: 'text/html; charset=utf-8', body };
+}
+
 export function needed(query: Query, name: string): string {
   const value = query[name];
   if (!value) throw new RepriseError('bad_request', `The query needs "${name}".`);

@@ -1,28 +1,31 @@
+import { pathFrom } from '../../../core/files.js';
 import { type Json, mapStrings } from '../../../core/json.js';
 import { flappingIn } from '../../../history/comparisons.js';
-import { commandText, failingFirst } from '../../../history/figures.js';
+import { failingFirst, wholeCommand } from '../../../history/figures.js';
+import { errorsBesideGates } from '../../../history/reports.js';
 import { type TestTakes, tokensOf } from '../../../history/run-record.js';
 import { RunStore, shortId } from '../../../history/run-store.js';
 import { endedRuns, type RunSummary, summaryOf } from '../../../history/run-summary.js';
-import type { Redactor } from '../../../redact/redactor.js';
+import type { Run } from '../../../take/run.js';
 import type { RunDetail, RunList, RunRow, RunTest, Trend } from '../api.js';
 import { type Endpoints, json, type ViewerReply } from './reply.js';
 
-function rowOf({ head: run, figures }: RunSummary): RunRow {
+export function runRowOf({ head: run, figures }: RunSummary): RunRow {
   const { id, status, startedAt, mode, branch, commit, exitCode, counts } = run;
-  const names = { id, shortId: shortId(run), command: commandText(run) };
+  const names = { id, shortId: shortId(run), command: wholeCommand(run) };
   return { ...names, status, startedAt, mode, branch, commit, exitCode, counts, ...figures };
 }
 
-function testOf({ name, verdict, takes, last }: TestTakes): RunTest {
+function testOf({ name, verdict, takes, last }: TestTakes, folders: Set<string>): RunTest {
   const { folder, counts, ms, causes, errors } = last;
-  return { name, cassette: folder, verdict, tries: takes.length, counts, tokens: tokensOf(last), ms, causes, errors };
+  const cassette = folders.has(folder) ? folder : undefined;
+  return { name, cassette, verdict, tries: takes.length, counts, tokens: tokensOf(last), ms, causes, errors };
 }
 
 /** The page looks things up by these fields, so they are not redacted. */
 const ADDRESSES = new Set(['id', 'shortId', 'cassette']);
 
-export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
+export function runEndpoints(cwd: string, { redactor, store: cassettes }: Run): Endpoints {
   // The page asks every few seconds, and this remembers the runs that have ended.
   const store = new RunStore(cwd);
   const redacted = (value: RunList | RunDetail | Trend): ViewerReply =>
@@ -31,24 +34,29 @@ export function runEndpoints(cwd: string, redactor: Redactor): Endpoints {
     );
   return {
     runs() {
-      return redacted({ runs: store.summaries().map(rowOf), faults: [...store.faults] });
+      return redacted({ runs: store.summaries().map(runRowOf), faults: [...store.faults] });
     },
 
-    run({ id = 'latest' }) {
+    async run({ id = 'latest' }) {
       const run = store.find(id);
-      const { causes, errors, unrecorded } = run;
+      const { causes, gates = [], unrecorded } = run;
+      // A run with another --dir has its recordings where this viewer does not look.
+      const isHere = run.dir === (pathFrom(cwd, cassettes.dir) || '.');
+      if (isHere) await cassettes.sync();
+      const folders = new Set(isHere ? cassettes.cassettes() : []);
       return redacted({
-        ...rowOf(summaryOf(run)),
-        results: failingFirst(run).map(testOf),
+        ...runRowOf(summaryOf(run)),
+        results: failingFirst(run).map((test) => testOf(test, folders)),
         causes,
-        errors,
+        gates,
+        errors: errorsBesideGates(run),
         unrecorded,
       });
     },
 
     trend() {
       const runs = store.summaries();
-      return redacted({ points: endedRuns(runs).map(rowOf), flapping: flappingIn(runs) });
+      return redacted({ points: endedRuns(runs).map(runRowOf), flapping: flappingIn(runs) });
     },
   };
 }

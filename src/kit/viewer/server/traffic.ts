@@ -7,27 +7,40 @@ import type { Redactor } from '../../../redact/redactor.js';
 import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
 import type { Said } from '../../../trajectory/turns.js';
-import type { TrafficDetail, TrafficRow, ViewTurn } from '../api.js';
+import type { TrafficDetail, TrafficRow, TrafficState, ViewTurn } from '../api.js';
 import { imageAnswer } from './images.js';
 import { countIn, type Endpoints, json, needed, type Query } from './reply.js';
 import { viewTurns } from './turns.js';
 
 const MOST_KEPT = 200;
+const MOST_IN_FLIGHT = 100;
 const MOST_BYTES = 32 << 20;
 const TICK_MS = 100;
 /** How much of a tick one reader may take from proxied traffic. */
 const BUDGET_MS = 5;
-/** A page that reloads, or looks at something else for a moment, finds its traffic still there. */
-const LINGER_MS = 60_000;
+/** An open page keeps asking for `info`, but in a hidden tab a browser may let it do so only once a minute. */
+const LINGER_MS = 120_000;
 
 interface TrafficEntry {
+  run: string;
   number: number;
+  isInFlight?: boolean;
+  /** The number that it had while it was in flight. */
+  flight?: number;
   exchange: WatchedExchange;
   cassette: string;
+  folder: string;
   test?: string;
   redactor: Redactor;
   bytes?: number;
   row?: TrafficRow;
+}
+
+interface Reader {
+  /** The number of the last row that it was sent. */
+  last: number;
+  /** The last `TrafficState` that it was sent, as JSON. */
+  state?: string;
 }
 
 /** Where Reprise answered with an error of its own, the reply is empty. */
@@ -37,11 +50,16 @@ const saidOf = ({ request, reply, status, outcome }: Exchange): Said => ({
   outcome,
 });
 
+/** A reply that the upstream broke off has no message: the client's connection broke too. */
+const errorOf = ({ error, outcome, note }: Exchange): string | undefined =>
+  error ?? (outcome === 'failed' ? (note ?? 'The reply broke off before its end.') : undefined);
+
 function rowOf(entry: TrafficEntry): TrafficRow {
   if (entry.row) return entry.row;
-  const { number, redactor } = entry;
+  const { run, number, redactor } = entry;
   const exchange = entry.exchange.read();
-  const { request, outcome, status, startedAt, ms } = exchange;
+  const { request, status, startedAt, ms } = exchange;
+  const outcome = entry.isInFlight ? 'in flight' : exchange.outcome;
   const said = saidOf(exchange);
   const [{ steps }, tokens] = [answerOf(said), tokensOf(said)];
   const [cassette = '', test, target = '', model] = [
@@ -52,17 +70,23 @@ function rowOf(entry: TrafficEntry): TrafficRow {
   ].map((text) => text && redactor.text(text));
   const { kind, name, text = '' } = steps.find((step) => step.kind !== 'reasoning') ?? steps[0] ?? {};
   const label = !kind || kind === 'assistant' ? '' : `${kind}: ${kind === 'call' ? `${name} ` : ''}`;
-  const preview = clip(label + text, 200);
-  entry.row = { number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
+  const preview = clip(errorOf(exchange) ?? (exchange.reply ? label + text : ''), 200);
+  entry.row = { run, number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
   return entry.row;
+}
+
+function removeCall(entries: TrafficEntry[], call: WatchedExchange): TrafficEntry | undefined {
+  const at = entries.findIndex(({ exchange }) => exchange.isSameCall(call));
+  return at < 0 ? undefined : entries.splice(at, 1)[0];
 }
 
 /** The latest exchanges of a proxy. It watches only while a viewer is open, and does its work between exchanges. */
 export class Traffic {
   #recent: TrafficEntry[] = [];
   #count = 0;
-  /** Each stream, with the number of the last row that it was sent. */
-  readonly #readers = new Map<ServerResponse, number>();
+  #flights: TrafficEntry[] = [];
+  #flightCount = 0;
+  readonly #readers = new Map<ServerResponse, Reader>();
   #lastAsked = 0;
   #stop?: () => void;
 
@@ -97,17 +121,40 @@ export class Traffic {
     this.#stop?.();
     this.#stop = undefined;
     this.#recent = [];
+    this.#flights = [];
   }
 
   stream(response: ServerResponse): void {
     response.writeHead(200, { 'content-type': 'text/event-stream' }).write('retry: 1000\n\n');
-    this.#readers.set(response, 0);
+    this.#readers.set(response, { last: 0 });
     response.on('close', () => this.#readers.delete(response));
   }
 
-  #note({ cassette, test, redactor }: WatchedTake, exchange: WatchedExchange): void {
-    const entry = { number: ++this.#count, exchange, cassette, test: test?.title, redactor };
+  #entryOf({ cassette, index, test, redactor }: WatchedTake, exchange: WatchedExchange, number: number): TrafficEntry {
+    return { run: this.run.runTag, number, exchange, cassette, folder: index.source, test: test?.title, redactor };
+  }
+
+  #note(take: WatchedTake, exchange: WatchedExchange): void {
+    const flight = removeCall(this.#flights, exchange)?.number;
+    const entry = { ...this.#entryOf(take, exchange, ++this.#count), flight };
     if (this.#recent.push(entry) > MOST_KEPT) this.#recent.shift();
+  }
+
+  #updateFlights(): void {
+    const known = this.#flights;
+    this.#flights = this.run
+      .inFlight()
+      .slice(0, MOST_IN_FLIGHT)
+      .map(
+        ([take, call]) =>
+          removeCall(known, call) ?? { ...this.#entryOf(take, call, ++this.#flightCount), isInFlight: true },
+      );
+  }
+
+  #state(): TrafficState {
+    this.#updateFlights();
+    const oldest = this.#recent[0]?.number ?? this.#count + 1;
+    return { run: this.run.runTag, oldest, inFlight: this.#flights.map(rowOf) };
   }
 
   #tick(): void {
@@ -120,33 +167,49 @@ export class Traffic {
       return bytes > MOST_BYTES && index < length - 1;
     });
     this.#recent.splice(0, lastTooMany + 1);
+    if (!this.#readers.size) return;
+    const state = JSON.stringify(this.#state());
     // Nothing is queued for a reader that is behind: it goes on from what is still kept when it has caught up.
-    for (const [response, last] of this.#readers) {
+    for (const [response, reader] of this.#readers) {
       const deadline = performance.now() + BUDGET_MS;
-      for (const entry of this.#recent.filter(({ number }) => number > last)) {
+      for (const entry of this.#recent.filter(({ number }) => number > reader.last)) {
         if (response.writableNeedDrain || performance.now() > deadline) break;
-        this.#readers.set(response, entry.number);
+        reader.last = entry.number;
         response.write(`data: ${JSON.stringify(rowOf(entry))}\n\n`);
       }
+      if (response.writableNeedDrain || reader.state === state) continue;
+      reader.state = state;
+      response.write(`event: state\ndata: ${state}\n\n`);
     }
   }
 
   #find(query: Query): TrafficEntry {
-    const number = countIn(query, 'number');
-    const entry = this.#recent.find((each) => each.number === number);
-    if (!entry)
-      throw new RepriseError('not_found', `Exchange ${number} is not among the latest, which alone are kept.`);
+    if (query.run && query.run !== this.run.runTag)
+      throw new RepriseError('not_found', 'The proxy has restarted since this exchange, and has not kept it.');
+    // With no stream open, nothing else brings the calls in flight up to date.
+    if (query.flight) this.#updateFlights();
+    const key = query.flight ? 'flight' : 'number';
+    const number = countIn(query, key);
+    const entry =
+      this.#recent.find((each) => each[key] === number) ??
+      (query.flight && this.#flights.find((each) => each.number === number));
+    if (!entry) throw new RepriseError('not_found', 'This exchange is not among the latest, which alone are kept.');
     return entry;
   }
 
   #detail(entry: TrafficEntry): TrafficDetail {
     const exchange = entry.exchange.read();
-    const [said, row, number] = [saidOf(exchange), rowOf(entry), `${entry.number}`];
-    const { turns, toolSets } = viewTurns('', [{ ...said, id: number, world: { now: row.startedAt } }], () => ({
-      number,
-    }));
-    const turn = turns[0] as ViewTurn;
-    if (!exchange.reply) return { row, request: said.request, turn: { ...turn, answer: [] }, toolSets };
-    return { row, request: said.request, reply: said.reply, turn, toolSets };
+    const { request, reply, cause, note } = exchange;
+    const [row, number] = [rowOf(entry), `${entry.number}`];
+    const address = { run: entry.run, [entry.isInFlight ? 'flight' : 'number']: number };
+    const { turns, toolSets } = viewTurns(
+      '',
+      [{ ...saidOf(exchange), id: number, world: { now: row.startedAt } }],
+      () => address,
+    );
+    const ms = entry.isInFlight ? Date.now() - row.startedAt : row.ms;
+    const turn = { ...(turns[0] as ViewTurn), ms, ...(!reply && { answer: [] }) };
+    const folder = this.run.store.files(entry.folder).length ? entry.folder : undefined;
+    return { row, folder, error: errorOf(exchange), cause, note, request, reply, turn, toolSets };
   }
 }

@@ -11,7 +11,7 @@ import type { Run } from '../../../take/run.js';
 import type { Info, Misses } from '../api.js';
 import { SAFETY_HEADERS, ViewerAuth } from './auth.js';
 import { missCauseOf } from './misses.js';
-import { failure, json, type Query, type ViewerReply } from './reply.js';
+import { failure, failurePage, json, type Query, type ViewerReply } from './reply.js';
 import { Traffic } from './traffic.js';
 import { WorkerClient } from './worker-client.js';
 
@@ -48,8 +48,10 @@ export class Viewer {
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     for (const [name, value] of Object.entries(SAFETY_HEADERS)) response.setHeader(name, value);
+    // A browser's address bar asks for HTML. The page's own requests do not.
+    const fail = request.headers.accept?.includes('text/html') ? failurePage : failure;
     const answer = await this.#answer(request, response).catch((error) =>
-      failure(error, (text) => this.proxy?.redact(text) ?? text),
+      fail(error, (text) => this.proxy?.redact(text) ?? text),
     );
     if (answer) response.writeHead(answer.status, { 'content-type': answer.type }).end(answer.body);
   }
@@ -82,9 +84,9 @@ export class Viewer {
     const name = isHome ? pathname.slice(HOME.length) || 'index.html' : '';
     const type = FILES.get(name);
     if (!type && !name.startsWith('api/')) throw new RepriseError('not_found', `The viewer is at ${HOME}.`);
-    this.#worker.wake();
     this.#traffic?.wake();
     if (type) {
+      this.#worker.wake();
       const body = await readFile(path.join(path.dirname(WORKER), 'viewer', name));
       return { status: 200, type: `${type}; charset=utf-8`, body };
     }
@@ -93,9 +95,9 @@ export class Viewer {
 
   async #api(endpoint: string, query: Query, response: ServerResponse): Promise<ViewerReply | undefined> {
     if (endpoint === 'info') return json(this.#info());
-    const misses = endpoint === 'misses' && this.#misses();
-    if (misses) return json(misses);
-    if (!['events', 'traffic', 'exchange'].includes(endpoint) && !(endpoint === 'image' && query.number))
+    if (endpoint === 'misses') return this.#misses();
+    if (endpoint === 'mended') throw new RepriseError('not_found', 'The viewer has no such endpoint.');
+    if (!['events', 'traffic', 'exchange'].includes(endpoint) && !(endpoint === 'image' && query.run))
       return this.#worker.ask(endpoint, query);
     if (!this.#traffic) throw new RepriseError('not_found', `Live traffic is at ${HOME} on a running proxy.`);
     if (endpoint === 'events') this.#traffic.stream(response);
@@ -105,19 +107,25 @@ export class Viewer {
   #info(): Info {
     const { config, proxy } = this;
     const dir = config.store?.replace(/\/\/.*@/, '//').replace(/\?.*/s, '') ?? shown(config.dir);
-    return { version: manifest.version, isLive: !!proxy, mode: proxy && config.mode, dir };
+    return { version: manifest.version, isLive: !!proxy, mode: proxy && config.mode, run: proxy?.run.runTag, dir };
   }
 
   /** Until a proxy has had a request, the last run's misses are the ones that `reprise accept` knows. */
-  #misses(): Misses | undefined {
+  async #misses(): Promise<ViewerReply> {
     const { proxy } = this;
     const report = proxy?.run.report();
-    if (!proxy || !report || !hasTraffic(report)) return undefined;
-    const [command, { redactor }] = [proxy.recordAgain(), proxy.run];
-    // Requests were redacted with their take's own credentials when they came. A cassette's name was not.
-    const causes = report.causes.map((cause) =>
-      missCauseOf({ ...cause, cassette: proxy.redact(cause.cassette) }, command, (text) => redactor.text(text)),
-    );
-    return { source: 'proxy', causes };
+    if (!proxy || !report || !hasTraffic(report)) return this.#worker.ask('misses', {});
+    const [command, { redactor, missedRequests }] = [proxy.recordAgain(), proxy.run];
+    const reply = await this.#worker.ask('mended', { requests: JSON.stringify(missedRequests) });
+    // The misses are worth showing even if the store cannot be read.
+    const mended: string[] = reply.status === 200 ? JSON.parse(Buffer.from(reply.body).toString()) : [];
+    const causes = report.causes.map((cause) => ({
+      // Requests were redacted with their take's own credentials when they came. A cassette's name was not.
+      ...missCauseOf({ ...cause, cassette: proxy.redact(cause.cassette) }, command, (text) => redactor.text(text)),
+      isMended: mended.includes(cause.id),
+      isNearestReplayed:
+        cause.reason === 'changed' && missedRequests[cause.id]?.every((each) => each.isNearestReplayed?.()),
+    }));
+    return json({ source: 'proxy', causes, faults: [] } satisfies Misses);
   }
 }

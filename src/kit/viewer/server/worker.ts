@@ -1,15 +1,12 @@
 // The thread in which the viewer reads cassettes, runs and the last misses. It writes nothing.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Config } from '../../../app/config/resolve.js';
-import { readLastMisses } from '../../../app/last-misses.js';
 import { openRun } from '../../../app/open-run.js';
 import { openSharedStore } from '../../../app/redis.js';
-import { RECORD_AGAIN } from '../../../app/summary.js';
 import { RepriseError } from '../../../core/error.js';
-import type { Misses } from '../api.js';
 import { cassetteEndpoints } from './cassettes.js';
-import { missCauseOf } from './misses.js';
-import { type Endpoints, failure, json, type ViewerReply } from './reply.js';
+import { missEndpoints } from './misses.js';
+import { type Endpoints, failure, type ViewerReply } from './reply.js';
 import { runEndpoints } from './runs.js';
 import type { WorkerRequest } from './worker-client.js';
 
@@ -21,14 +18,8 @@ const redact = (text: string): string => run.redactor.text(text);
 const cassettes = cassetteEndpoints(run);
 const endpoints: Endpoints = {
   ...cassettes,
-  ...runEndpoints(config.cwd, run.redactor),
-  misses() {
-    const last = readLastMisses(config.cwd);
-    const causes = (last?.causes ?? []).map((cause) => missCauseOf(cause, last?.recordAgain ?? RECORD_AGAIN, redact));
-    // A run with another --dir has its recordings where this viewer does not look.
-    if (last?.dir !== run.store.dir) for (const cause of causes) cause.nearest = undefined;
-    return json({ source: 'last-run', causes } satisfies Misses);
-  },
+  ...runEndpoints(config.cwd, run),
+  ...missEndpoints(config.cwd, run),
 };
 
 async function answerTo({ endpoint, query }: WorkerRequest): Promise<ViewerReply> {

@@ -51,9 +51,11 @@ export const Faults = ({ list }: { list: string[] }) => (
   </>
 );
 
+export const Loading = () => <p class="loading">Loading…</p>;
+
 export function Loaded<T>({ from, children }: { from: Asked<T>; children: (data: T) => ComponentChildren }) {
   if (from.error) return <Faults list={[from.error]} />;
-  return from.data === undefined ? <p class="loading">Loading…</p> : children(from.data);
+  return from.data === undefined ? <Loading /> : children(from.data);
 }
 
 /** The head of a list. A name that starts with `#` heads numbers. */

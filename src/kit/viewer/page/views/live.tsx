@@ -1,85 +1,86 @@
-import { useEffect, useState } from 'preact/hooks';
-import type { Info, TrafficDetail, TrafficRow } from '../../api.js';
-import { useApi } from '../api.js';
-import { clock, compact, duration, plural } from '../format.js';
+import { useContext, useState } from 'preact/hooks';
+import type { TrafficDetail, TrafficRow } from '../../api.js';
+import { ServerInfo, useApi } from '../api.js';
+import { clock, compact, count, duration, plural } from '../format.js';
 import { pairsOf } from '../pairing.js';
 import { LongList } from '../parts/long-list.js';
-import { Badge, Columns, Empty, Heading, Loaded } from '../parts/page.js';
+import { Badge, Columns, Empty, Faults, Heading, Loaded, Loading } from '../parts/page.js';
 import { RawFrames } from '../parts/raw-frames.js';
 import { Command } from '../parts/text.js';
 import { Turn } from '../parts/turn.js';
 import { link, type PageRoute } from '../route.js';
+import { type TrafficView, useTraffic } from '../traffic.js';
 
-const MOST_ROWS = 2000;
-const BATCH_MS = 100;
+/** What Pause holds. It is outside the view, so that it lasts while the reader opens a row. */
+let paused: TrafficView | undefined;
 
-/** Newest first. Rows are drawn in batches, as a replay sends thousands a second. */
-function useTraffic(): { rows: TrafficRow[]; isConnected: boolean } {
-  const [rows, setRows] = useState<TrafficRow[]>([]);
-  const [isConnected, setConnected] = useState(true);
-  useEffect(() => {
-    const events = new EventSource('api/events');
-    let all: TrafficRow[] = [];
-    let timer: number | undefined;
-    const draw = (): void => {
-      timer = undefined;
-      all = all.slice(-MOST_ROWS);
-      setRows(all.toReversed());
-    };
-    // Each connection starts with the recent rows again.
-    events.onopen = () => {
-      all = [];
-      draw();
-      setConnected(true);
-    };
-    events.onerror = () => setConnected(false);
-    events.onmessage = ({ data }) => {
-      all.push(JSON.parse(data));
-      timer ??= window.setTimeout(draw, BATCH_MS);
-    };
-    return () => {
-      events.close();
-      clearTimeout(timer);
-    };
-  }, []);
-  return { rows, isConnected };
+const isInFlight = ({ outcome }: TrafficRow): boolean => outcome === 'in flight';
+
+const Outcome = ({ row }: { row: TrafficRow }) => (
+  <Badge kind={isInFlight(row) ? 'running' : row.outcome}>{row.outcome}</Badge>
+);
+
+/** `kept` is what the proxy has now. A paused row may no longer be among it. */
+function Row({ row, kept }: { row: TrafficRow; kept?: TrafficView }) {
+  const { run, number, startedAt, cassette, test, model, target, status, preview, tokens, ms } = row;
+  const isOpen = isInFlight(row);
+  const isKept = run === kept?.run && (isOpen || number >= kept.oldest);
+  const href = link('exchange', { run, [isOpen ? 'flight' : 'number']: number });
+  return (
+    <a class={isKept ? 'row' : 'row gone'} href={isKept ? href : undefined} data-item={isKept || undefined}>
+      <span class="muted">{clock(startedAt)}</span>
+      <span>
+        <Outcome row={row} />
+      </span>
+      <b title={test}>{cassette}</b>
+      <span title={target}>{model ?? target}</span>
+      <span class="muted" title={preview}>
+        {!isKept && <Badge kind="plain">no longer kept</Badge>} {preview || (status ? `Status ${status}` : '')}
+      </span>
+      <span class="number">{tokens ? compact(tokens.input + tokens.output) : '–'}</span>
+      <span class="number">{isOpen ? '–' : duration(ms)}</span>
+    </a>
+  );
+}
+
+function totalText({ rows, inFlight }: TrafficView): string {
+  const total = rows[0]?.number ?? 0;
+  const latest = rows.length < total ? `The latest ${count(rows.length)} of ` : '';
+  return `${latest}${plural(total, 'exchange')}${inFlight.length ? `, and ${inFlight.length} in flight` : ''}`;
 }
 
 function Traffic() {
-  const { rows, isConnected } = useTraffic();
-  const [held, setHeld] = useState<TrafficRow[]>();
-  const shown = held ?? rows;
+  const { data: info, error } = useContext(ServerInfo);
+  const present = useTraffic(info?.run);
+  const [held, setHeld] = useState(paused);
+  const togglePause = (): void => {
+    paused = held ? undefined : present;
+    setHeld(paused);
+  };
+  // Nothing is in flight in a proxy that has stopped.
+  const shown = held ?? (present && error ? { ...present, inFlight: [] } : present);
+  const rows = shown ? [...shown.inFlight.toReversed(), ...shown.rows] : [];
   return (
     <>
       <Heading title="Live traffic">
-        <span>
-          {isConnected ? plural(shown.length, 'exchange') : 'The proxy has stopped. Waiting for it to come back…'}
-        </span>
-        <button type="button" onClick={() => setHeld(held ? undefined : rows)}>
-          {held ? 'Resume' : 'Pause'}
-        </button>
+        {shown && <span>{totalText(shown)}</span>}
+        {shown && (
+          <button type="button" onClick={togglePause}>
+            {held ? 'Resume' : 'Pause'}
+          </button>
+        )}
       </Heading>
-      {shown.length ? (
+      {error ? <Faults list={[error]} /> : !present && <Loading />}
+      {rows.length > 0 && (present || error) && (
         <div class="card list traffic">
           <Columns names={['Time', 'Outcome', 'Cassette', 'Call', 'Answer', '#Tokens', '#Took']} />
-          <LongList items={shown}>
-            {({ number, startedAt, outcome, cassette, test, model, target, status, preview, tokens, ms }) => (
-              <a key={number} class="row" href={link('exchange', { number })} data-item>
-                <span class="muted">{clock(startedAt)}</span>
-                <span>
-                  <Badge kind={outcome} />
-                </span>
-                <b title={test}>{cassette}</b>
-                <span title={target}>{model ?? target}</span>
-                <span class="muted">{preview || (outcome === 'missed' ? 'No recording' : `Status ${status}`)}</span>
-                <span class="number">{tokens ? compact(tokens.input + tokens.output) : '–'}</span>
-                <span class="number">{duration(ms)}</span>
-              </a>
-            )}
+          <LongList items={rows}>
+            {(row) => <Row key={`${row.outcome} ${row.number}`} row={row} kept={error ? undefined : present} />}
           </LongList>
         </div>
-      ) : (
-        <Empty title="Waiting for traffic">
+      )}
+      {!rows.length && present && !error && (
+        <Empty title={held ? 'Paused' : 'Waiting for traffic'}>
           <p>Calls appear here as they pass. Point a client at this proxy, for example:</p>
           <Command text={`OPENAI_BASE_URL=${location.origin}/openai/v1`} />
         </Empty>
@@ -89,33 +90,29 @@ function Traffic() {
 }
 
 export function Live() {
+  if (useContext(ServerInfo).data?.isLive !== false) return <Traffic />;
   return (
-    <Loaded from={useApi<Info>('info')}>
-      {({ isLive }) =>
-        isLive ? (
-          <Traffic />
-        ) : (
-          <Empty title="No proxy is running here">
-            <p>This viewer only reads files. To watch calls as they pass, start a proxy and open /_reprise/ on it.</p>
-            <Command text="reprise serve" />
-          </Empty>
-        )
-      }
-    </Loaded>
+    <Empty title="No proxy is running here">
+      <p>This viewer only reads files. To watch calls as they pass, start a proxy and open /_reprise/ on it.</p>
+      <Command text="reprise serve" />
+    </Empty>
   );
 }
 
-export function Exchange({ params }: PageRoute) {
+export function Exchange({ params: { run, number, flight } }: PageRoute) {
+  const refresh = { everyMs: 500, isFinal: ({ row }: TrafficDetail) => !isInFlight(row) };
   return (
-    <Loaded from={useApi<TrafficDetail>('exchange', { number: params.number })}>
-      {({ row, turn, toolSets, request, reply }) => (
+    <Loaded from={useApi<TrafficDetail>('exchange', { run, number, flight }, refresh)}>
+      {({ row, folder, error, cause, note, turn, toolSets, request, reply }) => (
         <>
           <Heading title={row.target} above={<a href={link('live')}>Live traffic</a>}>
-            <Badge kind={row.outcome} />
-            <a href={link('conversation', { cassette: row.cassette })}>{row.cassette}</a>
+            <Outcome row={row} />
+            <a href={folder && link('conversation', { cassette: folder })}>{row.cassette}</a>
             <span>{clock(row.startedAt)}</span>
-            {row.outcome === 'missed' && <a href={link('misses')}>Why it missed</a>}
+            {!error && note && <span>{note}</span>}
+            {cause && <a href={link('misses', { cause })}>Why it missed</a>}
           </Heading>
+          {error && <Faults list={[error]} />}
           <div class="halves">
             <Turn turn={turn} toolSets={toolSets} pairs={pairsOf([turn])} />
             <RawFrames request={request} reply={reply} />

@@ -1,4 +1,4 @@
-import type { Figures, RunList, Trend } from '../../api.js';
+import type { Figures, RunList, RunRow, Trend } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, duration, plural } from '../format.js';
 import { BarChart } from '../parts/bar-chart.js';
@@ -6,8 +6,9 @@ import { LongList } from '../parts/long-list.js';
 import { Badge, Columns, Empty, Faults, Heading, Loaded, Panel } from '../parts/page.js';
 import { Command } from '../parts/text.js';
 import { link } from '../route.js';
+import { hasRequests } from './run.js';
 
-const REFRESH_MS = 10_000;
+const REFRESH = { everyMs: 3000 };
 const MOST_RESULTS = 30;
 
 const CHARTS: { title: string; figure: keyof Figures; format: (value: number) => string; kind?: string }[] = [
@@ -41,9 +42,11 @@ function Trends({ points, flapping }: Trend) {
       {flapping.length > 0 && (
         <Panel title="Flapping tests" note="oldest result first">
           <LongList items={flapping}>
-            {({ test, results, flips, passedOnRetry }) => (
-              <div key={test} class="row flapping">
-                <b title={test}>{test}</b>
+            {({ test, command, results, flips, passedOnRetry }) => (
+              <div key={`${test} ${command}`} class="row flapping">
+                <span title={test}>
+                  <b>{test}</b> <code class="muted">{command}</code>
+                </span>
                 <span class="results" role="img" aria-label={results.slice(-MOST_RESULTS).join(', ')}>
                   {results.slice(-MOST_RESULTS).map((verdict, at) => (
                     <i key={at} class={verdict} title={verdict} />
@@ -59,9 +62,15 @@ function Trends({ points, flapping }: Trend) {
   );
 }
 
+/** A command may fail although no test that Reprise knows of did. */
+function Failed({ failed, exitCode, status }: RunRow) {
+  if (!failed && exitCode && status === 'failed') return <span class="number bad">exit {exitCode}</span>;
+  return <span class={failed ? 'number bad' : 'number muted'}>{count(failed)}</span>;
+}
+
 export function RunHistory() {
-  const asked = useApi<RunList>('runs', {}, REFRESH_MS);
-  const trend = useApi<Trend>('trend', {}, REFRESH_MS);
+  const asked = useApi<RunList>('runs', {}, REFRESH);
+  const trend = useApi<Trend>('trend', {}, REFRESH);
   return (
     <>
       <Heading title="Runs">{asked.data && plural(asked.data.runs.length, 'run')}</Heading>
@@ -73,7 +82,18 @@ export function RunHistory() {
             {runs.length ? (
               <div class="card list runs">
                 <Columns
-                  names={['Result', 'Started', 'Command', 'Mode', '#Tests', '#Failed', '#Misses', '#Tokens', '#Took']}
+                  names={[
+                    'Result',
+                    'Run',
+                    'Started',
+                    'Command',
+                    'Mode',
+                    '#Tests',
+                    '#Failed',
+                    '#Misses',
+                    '#Tokens',
+                    '#Took',
+                  ]}
                 />
                 <LongList items={runs}>
                   {(run) => (
@@ -81,13 +101,15 @@ export function RunHistory() {
                       <span>
                         <Badge kind={run.status} />
                       </span>
+                      <code class="muted">{run.shortId}</code>
                       <span>{date(run.startedAt)}</span>
                       <span title={run.command}>
+                        {run.status !== 'running' && !hasRequests(run) && <Badge kind="aborted">no requests</Badge>}{' '}
                         <code>{run.command}</code> <span class="muted">{run.branch}</span>
                       </span>
                       <span class="muted">{run.mode}</span>
                       <span class="number">{count(run.tests)}</span>
-                      <span class={run.failed ? 'number bad' : 'number muted'}>{count(run.failed)}</span>
+                      <Failed {...run} />
                       <span class={run.missed ? 'number bad' : 'number muted'}>{count(run.missed)}</span>
                       <span class="number">{compact(run.tokens)}</span>
                       <span class="number">{duration(run.ms)}</span>
