@@ -91,7 +91,7 @@ export function missEndpoints(cwd: string, run: Run): Endpoints {
         source: isOwn ? 'last-run' : 'other-run',
         causes,
         lastRun: lastRun && { ...lastRun, command: run.redactor.text(lastRun.command) },
-        faults,
+        faults: faults.map((fault) => run.redactor.text(fault)),
       } satisfies Misses);
     },
 

@@ -1,12 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import { RepriseError } from '../../../core/error.js';
 import { type Exchange, targetOf } from '../../../core/exchange.js';
+import type { Step } from '../../../core/step.js';
 import { clip } from '../../../core/text.js';
 import { answerOf, modelOf, tokensOf } from '../../../dialects/conversation.js';
 import type { Redactor } from '../../../redact/redactor.js';
 import type { Run } from '../../../take/run.js';
 import type { WatchedExchange, WatchedTake } from '../../../take/watcher.js';
-import type { Said } from '../../../trajectory/turns.js';
+import { type Said, turnsOf } from '../../../trajectory/turns.js';
 import type { TrafficDetail, TrafficRow, TrafficState, ViewTurn } from '../api.js';
 import { imageAnswer } from './images.js';
 import { countIn, type Endpoints, json, needed, type Query } from './reply.js';
@@ -54,6 +55,12 @@ const saidOf = ({ request, reply, status, outcome }: Exchange): Said => ({
 const errorOf = ({ error, outcome, note }: Exchange): string | undefined =>
   error ?? (outcome === 'failed' ? (note ?? 'The reply broke off before its end.') : undefined);
 
+/** A whole turn reads the request too, so it is made only for a reply that no dialect reads, such as an MCP result. */
+function answerSteps(said: Said): Step[] {
+  const { steps } = answerOf(said);
+  return steps.length ? steps : (turnsOf([said])[0]?.answer ?? []);
+}
+
 function rowOf(entry: TrafficEntry): TrafficRow {
   if (entry.row) return entry.row;
   const { run, number, redactor } = entry;
@@ -61,7 +68,7 @@ function rowOf(entry: TrafficEntry): TrafficRow {
   const { request, status, startedAt, ms } = exchange;
   const outcome = entry.isInFlight ? 'in flight' : exchange.outcome;
   const said = saidOf(exchange);
-  const [{ steps }, tokens] = [answerOf(said), tokensOf(said)];
+  const [steps, tokens] = [exchange.reply ? answerSteps(said) : [], tokensOf(said)];
   const [cassette = '', test, target = '', model] = [
     entry.cassette,
     entry.test,
@@ -70,7 +77,7 @@ function rowOf(entry: TrafficEntry): TrafficRow {
   ].map((text) => text && redactor.text(text));
   const { kind, name, text = '' } = steps.find((step) => step.kind !== 'reasoning') ?? steps[0] ?? {};
   const label = !kind || kind === 'assistant' ? '' : `${kind}: ${kind === 'call' ? `${name} ` : ''}`;
-  const preview = clip(errorOf(exchange) ?? (exchange.reply ? label + text : ''), 200);
+  const preview = clip(errorOf(exchange) ?? label + text, 200);
   entry.row = { run, number, cassette, test, outcome, target, model, status, startedAt, ms, tokens, preview };
   return entry.row;
 }

@@ -35,7 +35,7 @@ function Row({ row, kept }: { row: TrafficRow; kept?: TrafficView }) {
       <b title={test}>{cassette}</b>
       <span title={target}>{model ?? target}</span>
       <span class="muted" title={preview}>
-        {!isKept && <Badge kind="plain">no longer kept</Badge>} {preview || (status ? `Status ${status}` : '')}
+        {!isKept && <Badge kind="plain">no longer kept</Badge>} {preview || (status >= 300 ? `Status ${status}` : '')}
       </span>
       <span class="number">{tokens ? compact(tokens.input + tokens.output) : '–'}</span>
       <span class="number">{isOpen ? '–' : duration(ms)}</span>

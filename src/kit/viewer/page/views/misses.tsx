@@ -107,7 +107,7 @@ function Causes({ chosen, ...misses }: Misses & { chosen?: string }) {
         )}
       </Heading>
       <Faults list={faults} />
-      {source === 'other-run' && lastRun && (
+      {source === 'other-run' && lastRun && listed.length > 0 && (
         <p class="notice">
           These are not from the last run in the history, which{' '}
           {hasRequests(lastRun) ? `has ${plural(lastRun.missed, 'miss', 'misses')}` : 'has no requests'}.
