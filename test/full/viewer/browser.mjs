@@ -6,6 +6,9 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
 
+/** Leads to loopback, but neither the browser nor Reprise can tell by its name. */
+export const FAR_HOST = 'viewer.test';
+
 export function chromiumPath() {
   const candidates = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, 'chromium'));
   const found = candidates.find(existsSync);
@@ -17,7 +20,10 @@ export function chromiumPath() {
 export function useBrowser() {
   let browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET });
+    browser = await chromium.launch({
+      executablePath: chromiumPath(),
+      args: [...QUIET, `--host-resolver-rules=MAP ${FAR_HOST} 127.0.0.1`],
+    });
   });
   afterAll(() => browser?.close());
 

@@ -65,6 +65,16 @@ test('a trajectory of 1,000 turns opens at any turn, and scrolls to the last', a
   await page.getByRole('link', { name: 'Timeline' }).click();
   await textOf(page.locator('.chart')).toContain('Turn 1000');
   await countOf(page.locator('a.row')).toBeLessThan(300);
+
+  await page.locator('a.row').nth(40).click();
+  await textOf(page.locator('.turn:focus')).toContain('Answer 41.');
+  const left = page.locator('.turn', { hasText: 'Answer 52.' });
+  await left.scrollIntoViewIfNeeded();
+  const { y } = await left.boundingBox();
+  await page.keyboard.press('4');
+  await page.getByText('No runs yet').waitFor();
+  await page.goBack();
+  await expect.poll(async () => Math.abs((await left.boundingBox()).y - y)).toBeLessThan(2);
 });
 
 test('a huge text is shown a stretch at a time', async () => {

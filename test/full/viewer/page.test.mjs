@@ -79,7 +79,7 @@ test('the history shows trends, a test that flaps, and why a run failed', async 
   for (const request of [opening(), reworded(), opening(), reworded()]) await replayOnce(box, request);
   const page = await visit(`${await startUi(box)}#/runs`);
   await textOf(page.locator('a.row .badge')).toBe('failed\npassed\nfailed\npassed');
-  await textOf(page.getByRole('region', { name: 'Flapping tests' })).toMatch(/broken teapot\s+3 flips/);
+  await textOf(page.getByRole('region', { name: 'Flapping tests' })).toMatch(/teapot node agent.mjs\s+3 flips/);
   await countOf(page.getByRole('region', { name: 'Misses' }).locator('.bars a')).toBe(4);
   await page.locator('a.row').first().click();
   await textOf(page.locator('.after')).toContain('invoice number');
@@ -93,7 +93,7 @@ test('an empty view says what to do next', async () => {
   for (const [view, advice] of [
     ['cassettes', /Nothing is recorded yet.*reprise run/s],
     ['live', /No proxy is running.*reprise serve/s],
-    ['misses', /No misses.*--mode replay/s],
+    ['misses', /No run yet.*--mode replay/s],
     ['runs', /No runs yet.*reprise run/s],
     ['search?q=tea', /Nothing matches/],
     ['constructor', /no such view/],
