@@ -155,6 +155,12 @@ export interface Exchange {
   isCut?: boolean;
   /** For a retry after a timeout: when the same request started whose reply the client never saw. */
   retryOf?: number;
+  /** The message that the client got, for a miss or an error of our own. */
+  error?: string;
+  /** The id of a miss's cause. */
+  cause?: string;
+  /** What the log adds to its line, such as why the reply was not saved. */
+  note?: string;
   trace?: TraceContext;
 }
 

@@ -137,6 +137,6 @@ export function testBundledLibraries(command) {
     await ask(proxy, { messages }, { path: '/bedrock/model/nova/converse-stream', headers });
     await proxy.stop();
     expect(verified(box.upstream.seen[0])).toContain(`${id}/`);
-    expect(Object.values(box.files()).join()).toContain('assistant: Hello');
+    expect(Object.values(box.files()).join()).toContain('"Hello"');
   });
 }

@@ -6,9 +6,12 @@ import { sandbox } from '../support/sandbox.mjs';
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 const python = (box, mode, source) =>
-  box.reprise(['run', '--intercept', '--mode', mode, '--', here('../../.venv/bin/python'), '-c', source], {
-    env: { PYTHONPATH: here('python/offline') },
-  });
+  box.reprise(
+    ['run', '--intercept', '--skip-hook', '--mode', mode, '--', here('../../.venv/bin/python'), '-c', source],
+    {
+      env: { PYTHONPATH: here('python/offline') },
+    },
+  );
 
 test('Python clients with a hard-coded https URL record and replay', async () => {
   const box = await sandbox(echo);

@@ -83,7 +83,9 @@ const PYTEST = [inCheckout('.venv/bin/python'), '-m', 'pytest', '-q', '-p', 'no:
 
 describe('pytest', () => {
   const run = async (tests, recording) => {
-    const box = await project({ 'conftest.py': CONFTEST, 'test_a.py': tests.join('\n') }, recording);
+    // The hook would bring a call around the proxy back to it.
+    const env = { REPRISE_SKIP_HOOK: '1' };
+    const box = await project({ 'conftest.py': CONFTEST, 'test_a.py': tests.join('\n') }, recording, env);
     return { ...(await box.check(4, [...PYTEST, ...(recording.includes('-n0') ? ['-n2'] : [])])), box };
   };
 
