@@ -17,7 +17,7 @@ test('a client with a hard-coded https URL records, replays and misses under run
   const box = await sandbox(echo);
   const run = (mode, text) => {
     const source = `console.log(await post('${OPENAI}', '${text}'), '\\n' + process.env.SSL_CERT_FILE)`;
-    return box.reprise(['run', '--intercept', '--mode', mode, '--', ...client(source)], { env: OFFLINE });
+    return box.reprise(['run', '--intercept', '--skip-hook', '--mode', mode, '--', ...client(source)], { env: OFFLINE });
   };
   for (const [mode, summary] of [
     ['auto', '0 replayed, 1 recorded'],
