@@ -5,9 +5,11 @@ import { print, printJson, tell } from '../app/terminal/output.js';
 import { cassetteName, filesUnder, isUnder, onlyUnder } from '../app/terminal/select.js';
 import type { Recording } from '../core/exchange.js';
 import { shown } from '../core/files.js';
+import { withoutEscapes } from '../core/json-escapes.js';
 import type { Step } from '../core/step.js';
 import { sumOf } from '../core/sum.js';
 import { clip, duration, oneLine, plural } from '../core/text.js';
+import type { Choice } from '../dialects/transcript.js';
 import type { Store, StoredTrajectory } from '../store/store.js';
 import { givenFile, isFile } from '../trajectory/given-paths.js';
 import { inOrder } from '../trajectory/timeline.js';
@@ -27,18 +29,43 @@ const storedTurns = ({ location, recordings }: StoredTrajectory): StoredTurn[] =
     return { file: shown(location), ...turn, recordedAt: new Date(world.now).toISOString(), acceptedAt };
   });
 
-function stepText({ kind, name, text, replaces }: Step, isFull: boolean): string {
+const row = (label: string, text: string): string =>
+  `    ${label.padEnd(10)}${text.trimEnd().replace(/\r?\n/g, `\n${' '.repeat(14)}`)}`;
+
+function shortened(given: string, isFull: boolean): string {
+  const text = withoutEscapes(given);
+  return isFull || text.length <= SHOWN_LENGTH
+    ? text
+    : `${clip(text, SHOWN_LENGTH)} [${plural(text.length, 'character')}]`;
+}
+
+function stepText({ kind, name, text, replaces, isError }: Step, isFull: boolean): string {
   const isTool = kind === 'call' || kind === 'result';
   // A step that has a name but is not a tool call or result is a raw body, which no dialect has parsed.
   const side = kind === 'user' ? 'request' : 'reply';
   const label = isTool || !name ? kind : side;
-  const cut = (whole: string): string =>
-    isFull || whole.length <= SHOWN_LENGTH
-      ? whole
-      : `${clip(whole, SHOWN_LENGTH)} [${plural(whole.length, 'character')}]`;
+  const cut = (whole: string): string => shortened(whole, isFull);
   const body = replaces === undefined ? cut(text) : `${cut(text)}\n(told in place of: ${cut(replaces)})`;
   const said = isTool && name ? `${name}${kind === 'call' ? ' ' : ' → '}${body}` : body;
-  return `    ${label.padEnd(10)}${said.trimEnd().replace(/\r?\n/g, `\n${' '.repeat(14)}`)}`;
+  return row(isError ? 'failed' : label, said);
+}
+
+function replyLines({ answer, ending, alternatives = [], sources = [], error }: Turn, isFull: boolean): string[] {
+  const note = (label: string, text?: string): string[] => (text ? [row(label, shortened(text, isFull))] : []);
+  const linesOf = (choice: Choice): string[] => [
+    ...choice.answer.map((step) => stepText(step, isFull)),
+    ...note('ending', choice.ending),
+  ];
+  // An error's message stands for its body.
+  const said = error && !isFull ? answer.filter(({ name, kind }) => kind !== 'assistant' || !name) : answer;
+  return [
+    ...linesOf({ answer: said, ending }),
+    ...note('error', error),
+    ...alternatives.flatMap((choice, index) => [`    choice ${index + 2}`, ...linesOf(choice)]),
+    ...sources.flatMap(({ title, url, quote }) =>
+      note('source', [title, url, (isFull || !url) && quote].filter(Boolean).join('  ')),
+    ),
+  ];
 }
 
 function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
@@ -55,7 +82,9 @@ function turnText(turn: StoredTurn, number: number, isFull: boolean): string {
     `  ${number}. ${facts.filter(Boolean).join('  ')}`,
     ...(tools?.length ? [`    tools     ${tools.join(', ')}`] : []),
   ];
-  return [...lines.map(oneLine), ...[...turn.sent, ...turn.answer].map((step) => stepText(step, isFull))].join('\n');
+  return [...lines.map(oneLine), ...turn.sent.map((step) => stepText(step, isFull)), ...replyLines(turn, isFull)].join(
+    '\n',
+  );
 }
 
 /** `given` is a cassette or its path. With none, and no default cassette, all are shown. */

@@ -9,6 +9,12 @@ export interface Step {
   id?: string;
   /** For a result that `reprise fork` made up: the one that the client sent. */
   replaces?: string;
+  /** For a result that its API marks as a failure. */
+  isError?: boolean;
+  /** For a result that is no message of its own, as when it stands inside its call. A fork cannot replace it. */
+  isInline?: boolean;
+  /** From a dialect: all that the step says, where `text` names a block or is empty. A turn has it as its `text`. */
+  full?: string;
 }
 
 export const isFromModel = ({ kind }: Step): boolean => kind === 'assistant' || kind === 'reasoning' || kind === 'call';
@@ -28,8 +34,13 @@ export class Answer {
   isRefusal?: boolean;
   readonly #blocks = new Map<string, Step>();
 
+  /** With those that have no `text`. */
+  get blocks(): Step[] {
+    return [...this.#blocks.values()];
+  }
+
   get steps(): Step[] {
-    return [...this.#blocks.values()].filter((step) => step.text || step.kind === 'call');
+    return this.blocks.filter((step) => step.text || step.kind === 'call');
   }
 
   stepAt(key: string): Step | undefined {
@@ -43,9 +54,11 @@ export class Answer {
       this.#blocks.set(key, { ...step });
       return;
     }
+    if ((block.full ?? step.full) !== undefined) block.full = (block.full ?? block.text) + (step.full ?? step.text);
     block.text += step.text;
     block.name ||= step.name;
     block.id ||= step.id;
+    if (step.isError) block.isError = true;
   }
 
   count(input: number | undefined, output: number | undefined): void {

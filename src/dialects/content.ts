@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, labelOf, mapChildren, textAt, without } from '../core/json.js';
 import type { Step } from '../core/step.js';
+import { fullTextOf } from './full-text.js';
 
 const TEXT_TYPES = new Set<Json | undefined>(['text', 'input_text', 'output_text']);
 
@@ -40,6 +41,14 @@ export function textOf(content: Json | undefined): string {
   );
 }
 
+export type Words = Pick<Step, 'text' | 'full'>;
+
+export function wordsOf(content: Json | undefined): Words {
+  const text = textOf(content);
+  const full = typeof content === 'object' && text.includes('[') ? fullTextOf(content) : text;
+  return full === text ? { text } : { text, full };
+}
+
 export function argumentsOf(value: Json | undefined): string {
   if (value === undefined || value === null) return '';
   return typeof value === 'string' ? value : JSON.stringify(value);
@@ -52,3 +61,21 @@ export function speakerOf(message: Json): Step['kind'] {
 }
 
 export const said = (kind: Step['kind'], text: string | undefined): Step[] => (text ? [{ kind, text }] : []);
+
+export function saidIn(kind: Step['kind'], content: Json | undefined): Step[] {
+  const words = wordsOf(content);
+  return words.text ? [{ kind, ...words }] : [];
+}
+
+export const errorIf = (isError: unknown): Pick<Step, 'isError'> => (isError ? { isError: true } : {});
+
+/** Its `text` is empty, so only a transcript has it. */
+export const inlineResult = (full: string, { id, name, isError }: Pick<Step, 'id' | 'name' | 'isError'>): Step => ({
+  kind: 'result',
+  id,
+  name,
+  text: '',
+  full,
+  isInline: true,
+  ...errorIf(isError),
+});

@@ -4,27 +4,19 @@ import { Answer, type Step } from '../core/step.js';
 import { eventsOf } from '../wire/event.js';
 import { APIS, modelInHeaders } from './apis.js';
 import { dialectOf } from './choose.js';
-import { said, textOf } from './content.js';
+import { saidIn } from './content.js';
+import type { Dialect } from './dialect.js';
 
 const itemsOf = (request: Request, fields: string[]): Json[] =>
   ([] as Json[]).concat(...fields.map((field) => at(request.body, field) ?? []));
 
-/**
- * What a request tells the model, in order. Each result carries the name of the tool that it answers.
- * `known` holds the steps of messages that earlier requests of the same dialect had.
- */
-export function stepsOf(request: Request, known?: Map<Json, Step[]>): Step[] {
+/** What a request tells the model, in order. Each result carries the name of the tool that it answers. */
+export function stepsOf(request: Request, read = (message: Json, dialect: Dialect) => dialect.steps(message)): Step[] {
   const dialect = dialectOf(request);
-  const system = said('system', textOf(itemsOf(request, dialect.fields.system)));
+  const system = saidIn('system', itemsOf(request, dialect.fields.system));
   const steps: Step[] = [];
-  for (const message of itemsOf(request, dialect.fields.messages)) {
-    let own = known?.get(message);
-    if (!own) {
-      own = dialect.steps(message);
-      known?.set(message, own);
-    }
-    for (const step of own) steps.push(step);
-  }
+  for (const message of itemsOf(request, dialect.fields.messages))
+    for (const step of read(message, dialect)) steps.push(step);
   const names = new Map<string | undefined, string | undefined>();
   for (const step of steps) {
     if (step.kind === 'call' && step.id) names.set(step.id, step.name);

@@ -52,6 +52,14 @@ export interface Dialect {
   /** What the value at `key` of a block is, where the key alone does not tell. */
   valueRole?(key: string, block: JsonObject): ValueRole | undefined;
   steps(message: Json): Step[];
+  /** What else a message says. Only a transcript has these steps, after the others. */
+  extraSteps?(message: Json): Step[];
+  /** True if one text may come as several blocks, as on both sides of a citation. */
+  splitsText?: boolean;
+  /** Where a reply's events have the sources that it cites, as dotted paths without list positions. */
+  citations?: string[];
+  /** Likewise, where they say more about why it ended. */
+  endingDetails?: string[];
   /** The message with `text` as the tool's result that is at `index` in its `steps`. */
   withResult?(message: Json, index: number, text: string): Json;
   /** Undefined for an event of another dialect. It adds the index of each choice that ends to `finished`. */

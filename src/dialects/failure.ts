@@ -55,6 +55,11 @@ export function errorIn(data: Json | undefined): Json | undefined {
   return error && (!isObject(error) || Object.values(error).some(Boolean)) ? error : undefined;
 }
 
+export function errorMessageIn(data: Json | undefined): string | undefined {
+  const error = errorIn(data) ?? data;
+  return textAt(error) ?? textAt(error, 'message') ?? textAt(error, 'Message') ?? textAt(error, 'detail');
+}
+
 /** Only an error's own fields count, as others may quote the request. */
 function matches({ codes, messages }: ErrorPatterns, data: Json | undefined, awsType = ''): boolean {
   const error = errorIn(data) ?? data;
@@ -62,7 +67,7 @@ function matches({ codes, messages }: ErrorPatterns, data: Json | undefined, aws
   const labels = holders.flatMap((each) =>
     ['code', 'type', 'status', 'reason', 'error_type'].map((key) => labelOf(at(each, key))),
   );
-  const message = textAt(error) ?? textAt(error, 'message') ?? textAt(error, 'Message') ?? textAt(error, 'detail');
+  const message = errorMessageIn(data);
   return [...labels, awsType.replace(/:.*/, '')].some((label) => codes.test(label)) || messages.test(message ?? '');
 }
 

@@ -1,5 +1,5 @@
 import { at, isObject, type Json, type JsonObject, listAt, textAt, without } from '../core/json.js';
-import { textOf } from './content.js';
+import { errorIf, type Words, wordsOf } from './content.js';
 import type { Dialect } from './dialect.js';
 import { generic } from './generic.js';
 
@@ -76,15 +76,16 @@ function plainBody(body: JsonObject): JsonObject {
   return params === body.params && !isEmpty(params) ? body : withoutEmpty({ ...body, params }, 'params');
 }
 
-function resultText(result: Json): string {
+function resultWords(result: Json): Words {
   const listed = ['tools', 'prompts', 'resources', 'resourceTemplates'].find((key) => at(result, key));
   if (listed) {
     const names = listAt(result, listed).map((item) => textAt(item, 'name'));
-    return `${listed}: ${names.join(', ')}`;
+    return { text: `${listed}: ${names.join(', ')}` };
   }
   const messages = listAt(result, 'messages').map((message) => at(message, 'content') ?? null);
-  const text = textOf([...listAt(result, 'content'), ...listAt(result, 'contents'), ...messages]);
-  return `${at(result, 'isError') ? 'error: ' : ''}${text || JSON.stringify(result)}`;
+  const { text, full } = wordsOf([...listAt(result, 'content'), ...listAt(result, 'contents'), ...messages]);
+  const label = at(result, 'isError') ? 'error: ' : '';
+  return { text: label + (text || JSON.stringify(result)), ...(full && { full: label + full }) };
 }
 
 /** JSON-RPC messages under `/mcp/NAME` and `reprise mcp`. */
@@ -94,8 +95,8 @@ export const mcp: Dialect = {
   plainBody,
   read(data, answer) {
     const [result, error] = [at(data, 'result'), at(data, 'error', 'message')];
-    if (result !== undefined) answer.add({ kind: 'result', text: resultText(result) });
-    else if (error !== undefined) answer.add({ kind: 'result', text: `error: ${error}` });
+    if (result !== undefined) answer.add({ kind: 'result', ...resultWords(result), ...errorIf(at(result, 'isError')) });
+    else if (error !== undefined) answer.add({ kind: 'result', text: `error: ${error}`, isError: true });
     else if (isRequest(data))
       answer.add({ kind: 'call', name: methodOf(data), text: JSON.stringify(at(data, 'params') ?? {}) });
   },

@@ -2,11 +2,10 @@
 
 import { unescape as decodePercents } from 'node:querystring';
 import { type Recording, SOCKET } from '../core/exchange.js';
-import { at, isObject, type Json, labelOf, listAt, textAt, without } from '../core/json.js';
-import { Answer, type Step } from '../core/step.js';
-import { dialectOf } from '../dialects/choose.js';
+import { at, type Json, labelOf, textAt } from '../core/json.js';
+import type { Step } from '../core/step.js';
+import { choiceOf, dataOf, otherChoices } from '../dialects/choices.js';
 import { conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
-import { eventsOf } from '../wire/event.js';
 import { looksRandom } from './randomness.js';
 import { textsOf } from './texts.js';
 
@@ -20,26 +19,11 @@ const ARGUMENTS = /^(?:args|arguments|input)$/;
 const ATTACHMENT =
   /"type":"(?:(?:input_)?(?:image|file|audio|video)|image_url|document|container_upload|file_search)"|"(?:inline_?data|file_?data|file_?search)":\{|"(?:cached_?content|bytes)":"|"(?:images|file_ids)":\["/i;
 
-const dataOf = ({ reply }: Generation): Json[] => eventsOf(reply).flatMap(({ data }) => data ?? []);
-
-/** A dialect reads the first choice only, so each of the others is given to it as the first. */
-function withChoice(data: Json, index: Json): Json {
-  const field = at(data, 'choices') ? 'choices' : 'candidates';
-  if (!isObject(data) || !data[field]) return data;
-  const chosen = listAt(data, field).filter((choice) => (at(choice, 'index') ?? 0) === index);
-  return { ...data, [field]: chosen.filter(isObject).map((choice) => without(choice, 'index')) };
-}
-
 /** The model's text, reasoning and tool calls, in all its choices. */
-export function modelSteps(generation: Generation): Step[] {
-  const [dialect, events] = [dialectOf(generation.request), dataOf(generation)];
-  const choices = events.flatMap((data) => [...listAt(data, 'choices'), ...listAt(data, 'candidates')]);
-  return [...new Set([0, ...choices.map((choice) => at(choice, 'index') ?? 0)])].flatMap((index) => {
-    const answer = new Answer();
-    for (const data of events) dialect.read(withChoice(data, index), answer);
-    return answer.steps.filter(({ kind }) => kind !== 'result');
-  });
-}
+export const modelSteps = (generation: Generation): Step[] =>
+  [0, ...otherChoices(generation.reply)].flatMap((index) =>
+    choiceOf(generation, index).steps.filter(({ kind }) => kind !== 'result'),
+  );
 
 /** The forms in which the model may have seen a value: it decodes base64, escapes for URLs and builds Basic logins. */
 function spellingsOf(value: string): string[] {
@@ -78,7 +62,7 @@ function sourcesIn(data: Json, spellings: string[], isOutput: boolean): boolean[
 export function wasShown(generation: Generation, value: string, reveal: (text: string) => string): boolean {
   const spellings = spellingsOf(value);
   if (holds(textsOf(generation.request.body).map(reveal), spellings)) return true;
-  const sources = dataOf(generation).flatMap((data) => sourcesIn(data, spellings, false));
+  const sources = dataOf(generation.reply).flatMap((data) => sourcesIn(data, spellings, false));
   if (!sources.includes(true)) return false;
   // A tool may print what the model's call gave it. But citations follow the text that they informed.
   const calls = modelSteps(generation).filter(({ kind }) => kind === 'call');

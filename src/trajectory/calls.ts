@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Json, mapStrings, tryParse } from '../core/json.js';
 import type { Step } from '../core/step.js';
+import { errorIf } from '../dialects/content.js';
 import { parseArguments } from './arguments.js';
 import type { Turn } from './turns.js';
 
@@ -22,6 +23,8 @@ export interface ToolCall {
   /** What the model was told, if anything, and in which turn. */
   result?: string;
   resultTurn?: number;
+  /** True if the API or the server marks the result as a failure. */
+  isError?: boolean;
   mcp?: McpCall;
 }
 
@@ -67,18 +70,18 @@ export function callsOf(turns: readonly Turn[]): ToolCall[] {
   function settle(step: Step, turn: number, parent: number | undefined): void {
     const found = answered(open, step, parent);
     if (!found) return;
-    Object.assign(found.call, { result: step.text, resultTurn: turn });
+    Object.assign(found.call, { result: step.text, resultTurn: turn }, errorIf(step.isError));
     open.splice(open.indexOf(found), 1);
   }
 
   function addMcp({ route, target, sent: [asked], answer, isAnswered }: Turn, turn: number): void {
     if (!asked?.name || !target.includes(' tools/call ')) return;
-    const result = isAnswered ? answer.findLast(({ kind }) => kind === 'result')?.text : undefined;
+    const { text: result, isError } = (isAnswered && answer.findLast(({ kind }) => kind === 'result')) || {};
     const mcp = { server: route, name: asked.name, arguments: parseArguments(asked.text), result };
     const known = askedFor(open, mcp);
-    if (known) known.mcp = mcp;
+    if (known) Object.assign(known, { mcp }, errorIf(isError));
     else {
-      const call = { name: mcp.name, arguments: mcp.arguments, turn, mcp };
+      const call = { name: mcp.name, arguments: mcp.arguments, turn, mcp, ...errorIf(isError) };
       calls.push(call);
       if (result) direct.add(call);
     }

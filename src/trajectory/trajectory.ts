@@ -31,7 +31,8 @@ function finalAnswer(turns: Turn[]): string | null {
   if (!last?.isAnswered) return null;
   // Text before a call only announces it. But Gemini's text is one step, on both sides of a tool that it ran itself.
   const lastCall = last.answer.findLastIndex(({ kind }) => kind === 'call');
-  const closing = last.answer.at(-1)?.kind === 'result' ? last.answer : last.answer.slice(lastCall + 1);
+  const end = last.answer.at(-1);
+  const closing = end?.kind === 'result' && !end.isInline ? last.answer : last.answer.slice(lastCall + 1);
   const texts = closing.filter(({ kind, name }) => kind === 'assistant' && !name).map(({ text }) => text);
   return texts.join('') || null;
 }

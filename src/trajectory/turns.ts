@@ -2,16 +2,16 @@ import { MCP, type Outcome, type Reply, type Request, SOCKET, type ToldResult, t
 import { at, type Json, type JsonObject, labelOf } from '../core/json.js';
 import type { Step, Usage } from '../core/step.js';
 import { countsTokens, dialectOf, isGeneration } from '../dialects/choose.js';
-import { answerOf, modelOf, stepsOf, tokensOf, toolName, toolsOf } from '../dialects/conversation.js';
+import { answerOf, modelOf, tokensOf, toolName, toolsOf } from '../dialects/conversation.js';
 import { answerIdOf, conversationOf, previousAnswerOf } from '../dialects/kept-state.js';
-import { subjectOf } from '../dialects/mcp.js';
-import { stringifyExactly } from '../wire/json-number.js';
+import { type ReplyTranscript, replyTranscript, requestReader } from '../dialects/transcript.js';
 import { readable } from './model-api.js';
 import { parametersOf } from './parameters.js';
+import { rawReply, rawRequest } from './raw-steps.js';
 import { Threads } from './threads.js';
 
 /** An exchange in the same form for every dialect. */
-export interface Turn {
+export interface Turn extends ReplyTranscript {
   /** `model`: a model was asked for its next message. `count`: only for the size of a request. */
   kind: 'model' | 'count' | 'mcp' | 'other';
   route: string;
@@ -33,7 +33,6 @@ export interface Turn {
   tools?: string[];
   /** What the request adds to the turn that it follows. */
   sent: Step[];
-  answer: Step[];
   /** Why the reply ended, in its provider's words. */
   finish?: string;
 }
@@ -47,23 +46,11 @@ export interface Said {
 
 /** Copies of `sent`, which is a part of `steps`, with the results that the model was told. */
 function asTold(sent: Step[], steps: Step[], told: readonly ToldResult[] = []): Step[] {
-  const results = told.length ? steps.filter(({ kind }) => kind === 'result') : [];
+  const results = told.length ? steps.filter(({ kind, isInline }) => kind === 'result' && !isInline) : [];
   return sent.map((step) => {
     const text = told.find(({ result }) => results[result] === step)?.text;
-    return text === undefined ? { ...step } : { ...step, text, replaces: step.text };
+    return text === undefined ? { ...step } : { ...step, text, replaces: step.text, isError: undefined };
   });
-}
-
-function mcpPayload(message: Json): Json | undefined {
-  if (subjectOf(message)) return at(message, 'params', 'arguments') ?? {};
-  return at(message, 'params') ?? at(message, 'result');
-}
-
-function rawRequest({ method, form, body }: Request): Step[] {
-  const given = method === MCP ? mcpPayload(body) : body;
-  if (form === 'none' || given === undefined) return [];
-  const name = method === MCP ? subjectOf(body) : undefined;
-  return [{ kind: name ? 'call' : 'user', name: name ?? form, text: stringifyExactly(given) }];
 }
 
 function kindOf({ request, reply }: Said): Turn['kind'] {
@@ -91,24 +78,19 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
   const threads = new Threads();
   const stored = new Map<string | undefined, number>();
   const offered: string[] = [];
-  // Each request repeats the history, whose messages are read only once.
-  const messages = new Map<string, Map<Json, Step[]>>();
+  const transcriptOf = requestReader();
   return exchanges.map((given, index) => {
     const exchange = readable(given);
     const { request, reply, outcome } = exchange;
     const kind = kindOf(exchange);
     const isAnswered = reply.status < 300 && outcome !== 'missed' && outcome !== 'failed';
-    const dialect = dialectOf(request).name;
-    if (!messages.has(dialect)) messages.set(dialect, new Map());
-    const steps = stepsOf(request, messages.get(dialect));
-    const answer = answerOf(exchange).steps.map((step) => ({ ...step }));
+    const steps = transcriptOf(request);
+    const { answer, ...notes } = replyTranscript(exchange);
     const { asked, made } = storedNames(exchange);
     const place = kind === 'model' ? threads.add(index, steps, answer, stored.get(asked)) : undefined;
     for (const name of made) if (name && isAnswered) stored.set(name, index);
     const tools = toolsOf(request).map(toolLabel);
     offered[index] = tools.join();
-    const rawReply = (): string =>
-      reply.framing === 'base64' ? `[${reply.headers['content-type'] ?? 'binary'}]` : reply.frames.join('');
     return {
       kind,
       route: request.route,
@@ -125,7 +107,8 @@ export function turnsOf(exchanges: readonly Said[]): Turn[] {
       tools: offered[index] === (offered[place?.follows ?? -1] ?? '') ? undefined : tools,
       // A count repeats the whole history, which the next turn has anyway.
       sent: steps.length ? asTold(place?.sent ?? steps.slice(-1), steps, given.told) : rawRequest(request),
-      answer: answer.length || kind === 'mcp' ? answer : [{ kind: 'assistant', name: 'body', text: rawReply() }],
+      answer: answer.length || kind === 'mcp' ? answer : [rawReply(reply)],
+      ...notes,
       finish: answerOf(exchange).finish,
     };
   });

@@ -15,6 +15,18 @@ class Step(TypedDict, total=False):
     text: str
     name: str
     id: str
+    isError: bool
+
+
+class Source(TypedDict, total=False):
+    title: str
+    url: str
+    quote: str
+
+
+class Choice(TypedDict, total=False):
+    answer: list[Step]
+    ending: str
 
 
 class Turn(TypedDict, total=False):
@@ -34,6 +46,10 @@ class Turn(TypedDict, total=False):
     sent: list[Step]
     answer: list[Step]
     finish: str
+    ending: str
+    alternatives: list[Choice]
+    sources: list[Source]
+    error: str
 
 
 class McpCall(TypedDict, total=False):
@@ -49,6 +65,7 @@ class ToolCall(TypedDict, total=False):
     turn: int
     result: str
     resultTurn: int
+    isError: bool
     mcp: McpCall
 
 

@@ -10,7 +10,7 @@ import {
   without,
 } from '../../core/json.js';
 import type { Step } from '../../core/step.js';
-import { argumentsOf, plainMessage, speakerOf, textOf } from '../content.js';
+import { argumentsOf, errorIf, plainMessage, speakerOf, wordsOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
 
 function blockStep(block: Json | undefined, speaker: Step['kind']): Step {
@@ -24,10 +24,13 @@ function blockStep(block: Json | undefined, speaker: Step['kind']): Step {
     };
   }
   if (type.endsWith('tool_result')) {
-    return { kind: 'result', id: textAt(block, 'tool_use_id'), text: textOf(at(block, 'content')) };
+    const content = at(block, 'content');
+    // A tool that Anthropic runs says in its content that it failed.
+    const isError = at(block, 'is_error') || at(content, 'error_code') || at(content, 'return_code');
+    return { kind: 'result', id: textAt(block, 'tool_use_id'), ...wordsOf(content), ...errorIf(isError) };
   }
   if (type.endsWith('thinking')) return { kind: 'reasoning', text: textAt(block, 'thinking') ?? '' };
-  return { kind: speaker, text: textOf(block) };
+  return { kind: speaker, ...wordsOf(block) };
 }
 
 function steps(message: Json): Step[] {
@@ -46,6 +49,8 @@ export const anthropic: Dialect = {
   plain: plainMessage,
   idRole: idsAt({ 'content.id': 'call', 'content.tool_use_id': 'result' }),
   steps,
+  splitsText: true,
+  citations: ['content.citations', 'content_block.citations', 'delta.citation'],
   withResult: (message, index, text) =>
     updateAt(message, ['content', index], (block) => ({ ...without(block as JsonObject, 'is_error'), content: text })),
 

@@ -1,7 +1,8 @@
 import { at, type Json, type JsonObject, labelOf, numberAt, textAt, updateAt, without } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
-import { argumentsOf, speakerOf, textOf } from '../content.js';
+import { argumentsOf, errorIf, speakerOf, wordsOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
+import { fullTextOf } from '../full-text.js';
 import { openaiChat } from '../openai-chat/dialect.js';
 
 /** Reads a whole block, the start of one, or a delta. */
@@ -9,8 +10,16 @@ function blockStep(block: Json, speaker: Step['kind']): Step {
   const { toolUse, toolResult, reasoningContent } = Object(block) as Record<string, Json | undefined>;
   const id = textAt(toolUse ?? toolResult, 'toolUseId');
   if (toolUse) return { kind: 'call', id, name: textAt(toolUse, 'name'), text: argumentsOf(at(toolUse, 'input')) };
-  if (toolResult) return { kind: 'result', id, text: textOf(at(toolResult, 'content')) };
-  if (!reasoningContent) return { kind: speaker, text: at(block, 'citation') ? '' : textOf(block) };
+  // In a delta, a result is only a list of blocks.
+  if (Array.isArray(toolResult)) return { kind: 'result', text: '', full: fullTextOf(toolResult) };
+  if (toolResult)
+    return {
+      kind: 'result',
+      id,
+      ...wordsOf(at(toolResult, 'content')),
+      ...errorIf(at(toolResult, 'status') === 'error'),
+    };
+  if (!reasoningContent) return { kind: speaker, ...wordsOf(at(block, 'citation') ? '' : block) };
   return { kind: 'reasoning', text: textAt(at(reasoningContent, 'reasoningText') ?? reasoningContent, 'text') ?? '' };
 }
 
@@ -60,6 +69,17 @@ export const bedrock: Dialect = {
   plain: openaiChat.plain,
   idRole: idsAt({ 'content.toolUse.toolUseId': 'call', 'content.toolResult.toolUseId': 'result' }),
   steps,
+  splitsText: true,
+  citations: ['delta.citation', 'output.message.content.citationsContent.citations'].flatMap((path) => [
+    path,
+    `${path}.location.web`,
+    `${path}.sourceContent`,
+  ]),
+  endingDetails: [
+    ...['completionReason', 'results.completionReason', 'stop_reason', 'outputs.stop_reason'],
+    ...['generations.finish_reason', 'completions.finishReason.reason'],
+    ...['amazon-bedrock-guardrailAction', 'amazon-bedrock-trace.guardrail', 'trace.guardrail'],
+  ],
   withResult,
 
   progress({ name = '' }) {

@@ -1,8 +1,24 @@
-import { at, labelOf, listAt, numberAt, textAt } from '../../core/json.js';
+import { at, type Json, labelOf, listAt, numberAt, textAt } from '../../core/json.js';
+import type { Step } from '../../core/step.js';
+import { argumentsOf, inlineResult, said, speakerOf } from '../content.js';
 import type { Dialect } from '../dialect.js';
 import { callOf, openaiChat } from '../openai-chat/dialect.js';
 
 const EVENT = /^(?:(?:message|content|tool-plan|tool-call|citation)-(?:start|delta|end)|stream-start|text-generation)$/;
+
+/** Version 1 has other fields in the messages of its `chat_history`. */
+function historySteps(message: Json): Step[] {
+  const calls = listAt(message, 'tool_calls').filter((call) => textAt(call, 'name'));
+  return [
+    ...said(speakerOf(message), textAt(message, 'message')),
+    ...calls.map(
+      (call): Step => ({ kind: 'call', name: textAt(call, 'name'), text: argumentsOf(at(call, 'parameters')) }),
+    ),
+    ...listAt(message, 'tool_results').map((result) =>
+      inlineResult(argumentsOf(at(result, 'outputs')), { name: textAt(result, 'call', 'name') }),
+    ),
+  ];
+}
 
 /** Cohere's chat, versions 1 and 2. Other vendors answer at the same path in OpenAI's shape. */
 export const cohere: Dialect = {
@@ -12,6 +28,14 @@ export const cohere: Dialect = {
   schemas: ['tools.function.parameters', 'response_format.json_schema', 'response_format.schema'],
   bookkeeping: [],
   defaults: { stream: false },
+  extraSteps: historySteps,
+  citations: [
+    ...['message', 'delta.message'].flatMap((path) => [
+      `${path}.citations.sources.document`,
+      `${path}.citations.sources.tool_output`,
+    ]),
+    'documents',
+  ],
 
   progress(event, request, finished) {
     const { data } = event;

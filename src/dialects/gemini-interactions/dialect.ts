@@ -11,7 +11,7 @@ import {
   without,
 } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
-import { argumentsOf, said, speakerOf, textOf } from '../content.js';
+import { argumentsOf, errorIf, said, saidIn, speakerOf, textOf, type Words, wordsOf } from '../content.js';
 import type { Dialect } from '../dialect.js';
 import { gemini } from '../gemini/dialect.js';
 
@@ -23,8 +23,8 @@ const SPEAKERS = new Map<string, Step['kind']>([
 
 const isBlock = (value: Json): boolean => /^(?:text|image|audio|video|document)$/.test(textAt(value, 'type') ?? '');
 
-function resultText(result: Json | undefined): string {
-  return Array.isArray(result) && result.every(isBlock) ? textOf(result) : argumentsOf(result);
+function resultWords(result: Json | undefined): Words {
+  return Array.isArray(result) && result.every(isBlock) ? wordsOf(result) : { text: argumentsOf(result) };
 }
 
 /** Reads a step, a turn, or a block of content that `speaker` has said. */
@@ -38,8 +38,16 @@ function stepsIn(item: Json | undefined, speaker: Step['kind']): Step[] {
     return [{ kind: 'call', id: textAt(item, 'id'), name: name ?? type.slice(0, -5), text }];
   }
   if (type.endsWith('_result'))
-    return [{ kind: 'result', id: textAt(item, 'call_id'), name, text: resultText(at(item, 'result')) }];
-  return type === 'thought' ? said('reasoning', textOf(at(item, 'summary'))) : said(speaker, textOf(item));
+    return [
+      {
+        kind: 'result',
+        id: textAt(item, 'call_id'),
+        name,
+        ...resultWords(at(item, 'result')),
+        ...errorIf(at(item, 'is_error')),
+      },
+    ];
+  return type === 'thought' ? said('reasoning', textOf(at(item, 'summary'))) : saidIn(speaker, item);
 }
 
 /** A text, a block and a list of blocks are each short for one step of the user's. */
@@ -66,7 +74,10 @@ function readStep(type: string, data: Json, answer: Answer): void {
   const delta = at(data, 'delta');
   for (const step of deltaSteps(delta)) {
     // The delta of a tool that Google runs has the arguments or the result whole, and its start may have had them too.
-    if (begun && step.text && /_(?:call|result)$/.test(textAt(delta, 'type') ?? '')) begun.text = '';
+    if (begun && step.text && /_(?:call|result)$/.test(textAt(delta, 'type') ?? '')) {
+      begun.text = '';
+      delete begun.full;
+    }
     answer.add(step, key);
   }
 }

@@ -10,7 +10,7 @@ import {
   updateAt,
 } from '../../core/json.js';
 import type { Step } from '../../core/step.js';
-import { argumentsOf, speakerOf, textOf } from '../content.js';
+import { argumentsOf, errorIf, speakerOf, wordsOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
 
 /** Tools that Gemini runs itself. */
@@ -20,15 +20,18 @@ function serverStep(part: Json): Step | undefined {
   if (!tool) return undefined;
   const name = textAt(tool, 'toolType') ?? 'code_execution';
   const text = argumentsOf(executableCode ?? at(tool, 'args') ?? at(tool, 'response') ?? at(tool, 'output'));
-  return { kind: toolCall || executableCode ? 'call' : 'result', id: textAt(tool, 'id'), name, text };
+  const failure = errorIf(/FAILED|DEADLINE/.test(textAt(tool, 'outcome') ?? ''));
+  return { kind: toolCall || executableCode ? 'call' : 'result', id: textAt(tool, 'id'), name, text, ...failure };
 }
 
 function partStep(part: Json, speaker: Step['kind']): Step {
   const call = at(part, 'functionCall') ?? at(part, 'function_call');
   const tool = call ?? at(part, 'functionResponse') ?? at(part, 'function_response');
-  if (!tool) return serverStep(part) ?? { kind: at(part, 'thought') ? 'reasoning' : speaker, text: textOf(part) };
+  if (!tool) return serverStep(part) ?? { kind: at(part, 'thought') ? 'reasoning' : speaker, ...wordsOf(part) };
   const text = argumentsOf(at(tool, call ? 'args' : 'response'));
-  return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text };
+  // Gemini's documentation reserves this key of a function's response for a failure.
+  const failure = errorIf(at(tool, 'response', 'error'));
+  return { kind: call ? 'call' : 'result', id: textAt(tool, 'id'), name: textAt(tool, 'name'), text, ...failure };
 }
 
 /** A function's response must be an object. Gemini's documentation puts any other value under `output`. */
@@ -65,6 +68,11 @@ export const gemini: Dialect = {
   }),
   steps: (message) => listAt(message, 'parts').map((part) => partStep(part, speakerOf(message))),
   withResult,
+  citations: [
+    ...['web', 'retrievedContext', 'maps'].map((kind) => `candidates.groundingMetadata.groundingChunks.${kind}`),
+    ...['citationSources', 'citations'].map((key) => `candidates.citationMetadata.${key}`),
+  ],
+  endingDetails: ['candidates.finishMessage', 'promptFeedback.blockReason', 'promptFeedback.blockReasonMessage'],
 
   progress({ data }, request, finished) {
     if (at(data, 'promptFeedback', 'blockReason')) return 'complete';

@@ -10,7 +10,7 @@ import {
   updateAt,
 } from '../../core/json.js';
 import type { Answer, Step } from '../../core/step.js';
-import { argumentsOf, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
+import { argumentsOf, plainMessage, said, saidIn, speakerOf, textOf, withoutNullContent, wordsOf } from '../content.js';
 import { type Dialect, idsAt } from '../dialect.js';
 import { plainArguments } from '../plain-arguments.js';
 
@@ -35,16 +35,19 @@ function reasoningOf(message: Json | undefined): string {
   return field ?? textOf(listAt(message, 'content').flatMap((block) => at(block, 'thinking') ?? []));
 }
 
-function contentOf(message: Json | undefined): string {
+function contentOf(message: Json | undefined): Json | undefined {
   const content = at(message, 'content');
-  return textOf(Array.isArray(content) ? content.filter((block) => !isThinking(block)) : content);
+  return Array.isArray(content) ? content.filter((block) => !isThinking(block)) : content;
 }
 
 /** Adds a whole assistant message, or one delta of it. */
 export function readChatMessage(message: Json | undefined, answer: Answer): void {
   answer.add({ kind: 'reasoning', text: reasoningOf(message) }, 'reasoning');
-  answer.add({ kind: 'assistant', text: contentOf(message) + (textAt(message, 'refusal') ?? '') }, 'text');
-  if (textAt(message, 'refusal')) answer.isRefusal = true;
+  answer.add({ kind: 'assistant', ...wordsOf(contentOf(message)) }, 'text');
+  const [refusal, spoken] = [textAt(message, 'refusal'), textAt(message, 'audio', 'transcript')];
+  if (refusal || spoken)
+    answer.add({ kind: 'assistant', text: refusal ?? '', ...(spoken && { full: spoken }) }, 'text');
+  if (refusal) answer.isRefusal = true;
   for (const step of functionCallOf(message)) answer.add(step, 'function');
   for (const call of listAt(message, 'tool_calls')) {
     const index = numberAt(call, 'index');
@@ -84,16 +87,23 @@ export const openaiChat: Dialect = {
   defaults: { tool_choice: 'auto', stream: false, n: 1 },
   plain,
   idRole: idsAt({ 'tool_calls.id': 'call', tool_call_id: 'result' }),
+  // The last two are Perplexity's.
+  citations: [
+    'choices.message.annotations.url_citation',
+    'choices.delta.annotations.url_citation',
+    'search_results',
+    'citations',
+  ],
 
   steps(message) {
     if (typeof message === 'string') return said('user', message);
-    const text = contentOf(message);
+    const content = contentOf(message);
     if (at(message, 'role') === 'tool' || at(message, 'role') === 'function') {
       const name = textAt(message, 'name') ?? textAt(message, 'tool_name');
-      return [{ kind: 'result', text, id: textAt(message, 'tool_call_id'), name }];
+      return [{ kind: 'result', ...wordsOf(content), id: textAt(message, 'tool_call_id'), name }];
     }
     const calls = [...listAt(message, 'tool_calls').map(callOf), ...functionCallOf(message)];
-    return [...said('reasoning', reasoningOf(message)), ...said(speakerOf(message), text), ...calls];
+    return [...said('reasoning', reasoningOf(message)), ...saidIn(speakerOf(message), content), ...calls];
   },
 
   withResult: (message, _, text) => updateAt(message, ['content'], () => text),

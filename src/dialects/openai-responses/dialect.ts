@@ -10,18 +10,33 @@ import {
   without,
 } from '../../core/json.js';
 import type { Step } from '../../core/step.js';
-import { argumentsOf, plainContent, plainMessage, said, speakerOf, textOf, withoutNullContent } from '../content.js';
+import {
+  argumentsOf,
+  errorIf,
+  plainContent,
+  plainMessage,
+  said,
+  saidIn,
+  speakerOf,
+  textOf,
+  withoutNullContent,
+  wordsOf,
+} from '../content.js';
 import type { Dialect } from '../dialect.js';
 import { openaiChat } from '../openai-chat/dialect.js';
 import { plainArguments } from '../plain-arguments.js';
+import { hostedSteps, toolNamesIn } from './hosted-tools.js';
 
 function steps(item: Json): Step[] {
   if (typeof item === 'string') return said('user', item);
   const type = textAt(item, 'type') ?? 'message';
   const id = textAt(item, 'call_id') ?? textAt(item, 'id');
-  if (type === 'message') return said(speakerOf(item), textOf(at(item, 'content')));
+  if (type === 'message') return saidIn(speakerOf(item), at(item, 'content'));
   if (type === 'reasoning') return said('reasoning', textOf(at(item, 'summary')) || textOf(at(item, 'content')));
-  if (type.endsWith('_output')) return [{ kind: 'result', id, text: textOf(at(item, 'output')) }];
+  if (type === 'tool_search_output')
+    return [{ kind: 'result', id, text: textOf(at(item, 'output')), full: toolNamesIn(item) }];
+  if (type.endsWith('_output'))
+    return [{ kind: 'result', id, ...wordsOf(at(item, 'output')), ...errorIf(at(item, 'status') === 'failed') }];
   if (!type.endsWith('_call')) return [];
   const [code, queries] = [at(item, 'code'), at(item, 'queries')];
   const text = argumentsOf(
@@ -63,6 +78,9 @@ export const openaiResponses: Dialect = {
   },
 
   steps,
+  extraSteps: hostedSteps,
+  citations: ['output.content.annotations', 'item.content.annotations', 'response.output.content.annotations'],
+  endingDetails: ['incomplete_details.reason', 'response.incomplete_details.reason'],
   withResult: (item, _, text) => updateAt(item, ['output'], () => text),
 
   progress({ data }) {
@@ -78,7 +96,7 @@ export const openaiResponses: Dialect = {
     const isLast = at(response, 'status') !== 'in_progress' && !answer.steps.length;
     let items = isLast ? listAt(response, 'output') : [];
     if (at(data, 'type') === 'response.output_item.done') items = [at(data, 'item') ?? null];
-    for (const step of items.flatMap(steps)) answer.add(step);
+    for (const step of items.flatMap((item) => [...steps(item), ...hostedSteps(item)])) answer.add(step);
     if (items.some((item) => listAt(item, 'content').some((part) => at(part, 'refusal')))) answer.isRefusal = true;
     if (at(response, 'output')) answer.finish = textAt(response, 'status');
     answer.count(numberAt(response, 'usage', 'input_tokens'), numberAt(response, 'usage', 'output_tokens'));

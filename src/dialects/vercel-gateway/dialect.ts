@@ -11,27 +11,30 @@ import {
   updateAt,
 } from '../../core/json.js';
 import type { Step } from '../../core/step.js';
-import { argumentsOf, speakerOf, textOf } from '../content.js';
+import { argumentsOf, errorIf, speakerOf, type Words, wordsOf } from '../content.js';
 import type { Dialect } from '../dialect.js';
 import { isStream } from './headers.js';
 import { withoutOptions } from './provider-options.js';
 
 /** A request's result has an `output`. That of a tool which the provider ran has a `result`. */
-function resultText(part: Json): string {
+function resultWords(part: Json): Words {
   const output = at(part, 'output');
-  if (!output) return argumentsOf(at(part, 'result'));
-  if (at(output, 'type') === 'content') return textOf(at(output, 'value'));
+  if (!output) return { text: argumentsOf(at(part, 'result')) };
+  if (at(output, 'type') === 'content') return wordsOf(at(output, 'value'));
   return at(output, 'value') === undefined
-    ? (textAt(output, 'reason') ?? textOf(output))
-    : argumentsOf(at(output, 'value'));
+    ? wordsOf(textAt(output, 'reason') ?? output)
+    : { text: argumentsOf(at(output, 'value')) };
 }
 
 function partStep(part: Json, speaker: Step['kind']): Step {
   const type = at(part, 'type');
   const tool = { id: textAt(part, 'toolCallId'), name: textAt(part, 'toolName') };
   if (type === 'tool-call') return { kind: 'call', ...tool, text: argumentsOf(at(part, 'input')) || '{}' };
-  if (type === 'tool-result') return { kind: 'result', ...tool, text: resultText(part) };
-  return { kind: type === 'reasoning' ? 'reasoning' : speaker, text: textOf(part) };
+  if (type === 'tool-result') {
+    const isError = at(part, 'isError') || /^(?:error-|execution-denied)/.test(textAt(part, 'output', 'type') ?? '');
+    return { kind: 'result', ...tool, ...resultWords(part), ...errorIf(isError) };
+  }
+  return { kind: type === 'reasoning' ? 'reasoning' : speaker, ...wordsOf(part) };
 }
 
 const withoutCacheMark = (value: Json): Json => withoutOptions(value, 'anthropic', 'cacheControl');
@@ -55,6 +58,7 @@ export const vercelGateway: Dialect = {
   bookkeeping: ['headers'],
   defaults: { toolChoice: { type: 'auto' }, responseFormat: { type: 'text' }, includeRawChunks: false },
   groupsResults: true,
+  splitsText: true,
   isStream,
   plainBody: (body) => withoutOptions(body, 'gateway', 'user', 'tags') as JsonObject,
 

@@ -80,7 +80,7 @@ function targetOf(store: Store, source: string, { as: name, force }: ForkFlags):
 }
 
 /** With those of the cassettes below `source`, as `reprise show` counts them too. */
-function numberedTurns(store: Store, source: string): NumberedTurn[] {
+export function numberedTurns(store: Store, source: string): NumberedTurn[] {
   const turns = inOrder(filesUnder(store, source), ({ location, recordings, damage }) => {
     if (damage) throw damage;
     const cassette = path.relative(store.dir, path.dirname(location)).replaceAll(path.sep, '/');
@@ -116,7 +116,7 @@ const takesReply = ({ kind, recording }: NumberedTurn): boolean =>
   kind === 'model' && canRender(withParsedBody(recording.request));
 
 const newResults = ({ kind, sent }: NumberedTurn): Step[] =>
-  kind === 'model' ? sent.filter((step) => step.kind === 'result') : [];
+  kind === 'model' ? sent.filter((step) => step.kind === 'result' && !step.isInline) : [];
 
 function substituteAt(
   turn: NumberedTurn,

@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff';
 import { sortedKeys } from '../../../core/json.js';
 import type { Step } from '../../../core/step.js';
+import { endingOf } from '../../../dialects/endings.js';
 import type { CompareMeaning } from './meaning.js';
 
 export interface AnswerDifference {
@@ -27,14 +28,6 @@ export interface CompareOptions {
   /** Why each answer ended, in its provider's words. */
   finish?: [string?, string?];
 }
-
-/** Providers' words for one ending. A call shows in the steps, and some providers end it with a plain stop. */
-const ENDINGS: [string, RegExp][] = [
-  ['stop', /^(?:stop|end_turn|stop_sequence|completed?|tool[_-]calls?|tool_use|function_call|requires_action)$/i],
-  ['length', /^(?:length|max_tokens|max_output_tokens|incomplete)$/i],
-  ['refusal', /^(?:refusal|content[_-]filter(?:ed)?|safety|guardrail_intervened)$/i],
-];
-export const endingOf = (finish: string): string => ENDINGS.find(([, words]) => words.test(finish))?.[0] ?? finish;
 
 /** JSON with sorted keys and no spaces, or nothing if the text is not a JSON object or list. */
 function canonical(text: string): string | undefined {

@@ -158,7 +158,12 @@ export class ModelComparison<Q extends Question> {
       const { kind, aspect } = deviation;
       const [only, other] = SIDES.filter((side) => pair[side].some((each) => each.aspect === aspect));
       const column = other ? 'both' : (only as Side);
-      const counts = this.#kinds.get(kind) ?? { current: 0, candidate: 0, both: 0, example: exampleOf(question, deviation, column) };
+      const counts = this.#kinds.get(kind) ?? {
+        current: 0,
+        candidate: 0,
+        both: 0,
+        example: exampleOf(question, deviation, column),
+      };
       this.#kinds.set(kind, counts);
       if (isFirst(`${kind} ${column}`)) counts[column]++;
     }

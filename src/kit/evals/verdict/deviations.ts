@@ -54,7 +54,12 @@ function split(difference: AnswerDifference): Deviation[] {
   if (kind === 'tools' || kind === 'finish') return [{ kind, aspect: kind, ...texts }];
   const fields = changedFields(difference.before, difference.after).map((field) => `${summary}: ${clip(field, 60)}`);
   if (kind !== 'arguments' && !fields.length)
-    return kindsOfText(difference).map((own) => ({ kind: own, aspect: own, ...texts, ...(own !== 'wording' && { summary: KINDS[own] }) }));
+    return kindsOfText(difference).map((own) => ({
+      kind: own,
+      aspect: own,
+      ...texts,
+      ...(own !== 'wording' && { summary: KINDS[own] }),
+    }));
   const own = kind === 'arguments' ? kind : 'figures';
   return (fields.length ? fields : [summary]).map((aspect) => ({ kind: own, aspect, ...texts, summary: aspect }));
 }

@@ -2,11 +2,11 @@ import type { Reply, Request } from '../../../core/exchange.js';
 import { textAt } from '../../../core/json.js';
 import type { Answer } from '../../../core/step.js';
 import { answerOf } from '../../../dialects/conversation.js';
+import { endingOf } from '../../../dialects/endings.js';
 import { isRefusal } from '../../../dialects/failure.js';
 import { StreamWatch } from '../../../dialects/stream-watch.js';
 import { failureIn, replyFault } from '../../../transports/http/reply-fault.js';
 import { eventsOf } from '../../../wire/event.js';
-import { endingOf } from '../answers/compare.js';
 
 export type WholeAnswer = Pick<Answer, 'steps' | 'finish'> & { isRefusal?: boolean };
 
