@@ -2,7 +2,7 @@ import { applyEdits } from '../../../core/edit.js';
 import { type Folders, MCP, type Recording, type World } from '../../../core/exchange.js';
 import { grouped } from '../../../core/grouped.js';
 import { isObject, type Json, mapChildren, without } from '../../../core/json.js';
-import type { Step } from '../../../core/step.js';
+import { isFromModel, type Step } from '../../../core/step.js';
 import { isJudging } from '../../../dialects/judging.js';
 import { findTimes, isNow } from '../../../match/clock.js';
 import { findPorts, findUuids } from '../../../match/slots.js';
@@ -56,6 +56,12 @@ function kindOf({ kind, route, target }: Turn): string {
   return kind === 'mcp' ? `${MCP} ${route}` : target;
 }
 
+/** A request begins with the last reply as the client has it. If that is not as recorded, it is still no new prompt. */
+function withoutEcho(sent: Step[]): Step[] {
+  const end = sent.findIndex((step) => step.kind !== 'system' && !isFromModel(step));
+  return sent.filter((step, index) => !isFromModel(step) || (end >= 0 && index > end));
+}
+
 /** `worlds` has one for each turn. Token counts, MCP's handshake and its lists are left out. */
 export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string, file: string): Thread[] {
   const compared = [...turns.entries()].filter(
@@ -67,13 +73,14 @@ export function threadsOfTurns(turns: Turn[], worlds: World[], cassette: string,
   return [...groups.values()].map((group) => {
     const own = group.map(([, turn]) => turn);
     const last = own.at(-1) as Turn;
-    const steps = own.flatMap(({ kind, sent, answer, isAnswered }): Step[] => {
+    const steps = own.flatMap(({ kind, sent, answer, isAnswered, follows, alternatives = [] }): Step[] => {
       if (kind === 'model') {
         // Examples and quoted replies are part of the prompt.
-        const prompt = sent.map(
+        const prompt = (follows === undefined ? sent : withoutEcho(sent)).map(
           (step): Step => (step.kind === 'system' || step.kind === 'result' ? step : { kind: 'user', text: step.text }),
         );
-        return [...prompt, ...(isAnswered ? answer.filter((step) => step.kind !== 'reasoning') : [])];
+        const said = [answer, ...alternatives.map((choice) => choice.answer)].flat();
+        return [...prompt, ...(isAnswered ? said.filter((step) => step.kind !== 'reasoning') : [])];
       }
       const call = sent.map((step): Step => (kind === 'mcp' ? step : { kind: 'user', text: step.text }));
       return [...call, ...answer.map(({ text }): Step => ({ kind: 'assistant', text }))];
