@@ -58,6 +58,8 @@ export interface World {
 
 /** The method of a request that is one message of an MCP client. Its reply is what the server sent after it. */
 export const MCP = 'MCP';
+/** The MCP server under whose name the calls of recorded tools are stored. */
+export const RECORDED_TOOLS = 'recorded-tools';
 /** The method of a WebSocket's handshake, which has no body, and of each message of its client. */
 export const SOCKET = 'WS';
 
@@ -130,6 +132,8 @@ export interface Recording {
   acceptedAt?: string;
   /** Where the model got other results than `request`, which is as the client sent it. */
   told?: ToldResult[];
+  /** On a fork's first new recording: the original's folder, and the turn of it that this stands for. */
+  forkOf?: { cassette: string; turn: number };
   /** Set by `reprise import`, with each way in which the source did not keep what was sent. */
   imported?: { format: string; inexact?: string[] };
   channel?: Position;

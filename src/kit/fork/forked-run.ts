@@ -101,9 +101,10 @@ export class ForkedRun implements Fork {
     if (take.id !== this.#forked?.id) return;
     this.report = report;
     // With no new answer, the fork would be only the start of the original.
-    if (this.#forked.recorder.own.size === this.#savedBefore) return;
+    const firstNew = [...this.#forked.recorder.own][this.#savedBefore];
+    if (!firstNew) return;
     try {
-      saveUsed(this.run.store, this.plan, take.cursors.uses);
+      saveUsed(this.run.store, this.plan, take.cursors.uses, firstNew);
       this.isSaved = true;
     } catch (error) {
       this.run.noteError(messageOf(error));
@@ -111,14 +112,23 @@ export class ForkedRun implements Fork {
   }
 }
 
-/** Makes `target` hold the recordings of `source` that were replayed or made, and nothing else. */
-function saveUsed(store: Store, { source, target }: ForkPlan, uses: ReadonlyMap<string, number>): void {
+/** Makes `target` hold the recordings of `source` that were replayed or made, and nothing else. `firstNew` is an id. */
+function saveUsed(
+  store: Store,
+  { source, target, turn }: ForkPlan,
+  uses: ReadonlyMap<string, number>,
+  firstNew: string,
+): void {
   for (const file of store.files(target))
     store.commit({ cassette: target, file, drop: store.read(target, file).recordings.map(({ id }) => id) });
   for (const file of store.files(source)) {
     const { recordings } = store.read(source, file);
     const kept = new Set<Recording>(recordings.filter(({ id }) => uses.has(recordingKey(source, file, id))));
     keepSupport(recordings, kept);
-    for (const put of recordings) if (kept.has(put)) store.commit({ cassette: target, file, put });
+    for (const recording of recordings.filter((each) => kept.has(each))) {
+      // The source may be a fork itself, whose mark does not hold here.
+      const forkOf = recording.id === firstNew ? { cassette: source, turn: turn.number } : undefined;
+      store.commit({ cassette: target, file, put: { ...recording, forkOf } });
+    }
   }
 }

@@ -4,8 +4,9 @@
 // `/_reprise/?token=…`, which sets a cookie: the page itself has nothing to send.
 
 import type { Mode, Outcome, Recording, Reply, Request } from '../../core/exchange.js';
-import type { Json } from '../../core/json.js';
+import type { Json, JsonObject } from '../../core/json.js';
 import type { Step, Usage } from '../../core/step.js';
+import type { ReplyTranscript } from '../../dialects/transcript.js';
 import type { Figures } from '../../history/figures.js';
 import type { TestVerdict } from '../../history/run-record.js';
 import type { CassetteSummary } from '../../trajectory/summary.js';
@@ -39,6 +40,8 @@ export interface CassetteRow extends CassetteSummary {
   name: string;
   /** True if it has so many files that only the first are summed up. `trajectories` is always whole. */
   isPartial?: boolean;
+  /** The cassette that it is a fork of. */
+  forkOf?: string;
 }
 
 /** `trajectories?cassette&offset&limit` gives `Page<TrajectoryRow>`, by file name. */
@@ -57,9 +60,10 @@ interface RecordingAddress {
   id?: string;
 }
 
+/** A name, or a turn, that has the words. */
 export interface Hit extends RecordingAddress {
   in: 'name' | 'text';
-  /** The match, with what stands around it. */
+  /** The first match, with the words around it. */
   before: string;
   match: string;
   after: string;
@@ -92,13 +96,15 @@ export interface Tool {
 }
 
 /** One exchange. It holds only what is new in it, so a list of turns grows linearly. */
-export interface ViewTurn {
+export interface ViewTurn extends ReplyTranscript {
   /** With the cassette and `file`, what `raw` needs. Unique in its file. */
   id: string;
   file: string;
   /** `count` only asked for a request's size. */
   kind: 'model' | 'count' | 'mcp' | 'other';
   isSocket?: boolean;
+  /** True for a call of a recorded tool, which is stored as an MCP call. */
+  isRecordedTool?: boolean;
   route: string;
   target: string;
   model?: string;
@@ -111,8 +117,9 @@ export interface ViewTurn {
   tools?: number;
   /** What the request adds. The system prompt is a step of kind `system`. A result has the `id` of its call. */
   sent: Step[];
-  answer: Step[];
-  /** Those that are new in this request, and those in the reply. The steps' text has a mark such as `[image]`. */
+  /** A model's other fields. Only if they or `target` are not those of the turn that it follows. */
+  parameters?: JsonObject;
+  /** Those that are new in this request, and those in the reply. The steps' text has their type and size. */
   images?: { sent: Image[]; answer: Image[] };
   /** In ms since 1970. */
   startedAt: number;
@@ -124,6 +131,7 @@ export interface ViewTurn {
   contextChars: number;
   acceptedAt?: string;
   imported?: Recording['imported'];
+  forkOf?: Recording['forkOf'];
 }
 
 /** `turns?cassette[&file]`: one trajectory, or all of a cassette with MCP calls and socket messages in between. */
@@ -135,6 +143,22 @@ export interface Turns {
   damaged: string[];
   /** For a cassette too large to show at once: how many files were left out. Open those through `trajectories`. */
   omittedFiles?: number;
+}
+
+/** `noise` gives `NoiseEntry[]`: what `reprise learn` has found to vary. */
+export interface NoiseEntry {
+  tool?: string;
+  place?: string;
+  /** The template, or else the rule as it is written. */
+  text: string;
+}
+
+/** `fork?cassette&file&id`: the parts of the command that forks at a turn. It fails where `reprise fork` would. */
+export interface ForkCommand {
+  /** Up to and with `--`. */
+  start: string;
+  /** What last ran this cassette, if the history has it. */
+  agent?: string;
 }
 
 /** `raw?cassette&file&id` */
@@ -263,8 +287,16 @@ export interface Trend {
   flapping: { test: string; results: TestVerdict[]; flips: number; passedOnRetry: boolean }[];
 }
 
-/** `diff?before=CASSETTE&after=CASSETTE`. Conversations that are the same are left out. */
+/** `diff?before=CASSETTE&after=CASSETTE`. Conversations that are the same are left out. `names` gives every cassette's. */
 export interface Compared {
   summary: string;
-  threads: { verdict: string; title: string; notes: string[]; changes: MissChange[] }[];
+  /** `before` and `after` are the files. */
+  threads: {
+    verdict: string;
+    title: string;
+    before?: string;
+    after?: string;
+    notes: string[];
+    changes: MissChange[];
+  }[];
 }

@@ -43,6 +43,7 @@ export interface StoredExchange {
   endedAfter?: string;
   acceptedAt?: string;
   told?: Recording['told'];
+  forkOf?: Recording['forkOf'];
   imported?: Recording['imported'];
   folders?: Folders;
   aliases?: Record<string, string>;
@@ -113,6 +114,7 @@ export function toStored(
     imported: rest.imported,
     acceptedAt: rest.acceptedAt,
     told: rest.told,
+    forkOf: rest.forkOf,
     id,
     recordedAt: localTime(world.now, world.utcOffset),
     takeAgeMs: Math.max(0, world.now - world.takeStart),
@@ -212,6 +214,7 @@ export function fromStored(
     endedAfter: stored.endedAfter,
     acceptedAt: stored.acceptedAt,
     told: stored.told,
+    forkOf: stored.forkOf,
     imported: stored.imported,
   };
   return recording as Redacted<Recording>;

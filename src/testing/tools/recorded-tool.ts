@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { types } from 'node:util';
 import { RepriseError } from '../../core/error.js';
+import { RECORDED_TOOLS } from '../../core/exchange.js';
 import { processWide } from '../../core/process-wide.js';
 import { post, postBlocking } from '../post.js';
 import type { Class } from './classes.js';
@@ -21,7 +22,7 @@ export interface ToolOptions {
 }
 
 /** Below a take's URL. The tools are recorded as those of an MCP server with this name. */
-const ENDPOINT = '/mcp/recorded-tools/function';
+const ENDPOINT = `/mcp/${RECORDED_TOOLS}/function`;
 const OPTIONS = ['readOnly', 'context', 'types'];
 
 /** Set while a recorded tool runs. The tools that it calls are not recorded, as replay will not call them. */

@@ -32,6 +32,13 @@ test('a cassette reads as a conversation, with its frames, its timeline and a se
   await page.keyboard.type('NO NEED to send');
   await page.locator('mark', { hasText: 'no need to send' }).first().click();
   await textOf(page.locator('.turn[aria-current]')).toMatch(/"refunded": 34.5.*I have refunded/s);
+
+  // These words are two folds deep.
+  await page.keyboard.press('/');
+  await page.keyboard.type('order by its\n');
+  await textOf(page.locator('.turn[aria-current] mark')).toBe('order by its');
+  await page.goBack();
+  await textOf(page.locator('.heading')).toContain('Found in 1 turn.');
 });
 
 test('the keyboard reaches a turn and its frames, and the theme is remembered', async () => {

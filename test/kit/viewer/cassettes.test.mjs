@@ -63,7 +63,7 @@ test('a turn holds only what is new: messages, tools and images', async () => {
   const proxy = await box.open('replay');
   const { turns, toolSets } = await api(proxy, 'turns', { cassette: 'default' });
   expect(turns.map(({ sent }) => sent.map(({ text }) => text))).toEqual([
-    ['Be brief.', 'Look\n[image_url]'],
+    ['Be brief.', 'Look\n[image_url: image/png, 70 bytes]'],
     ['Again'],
     ['More'],
     ['Something else'],

@@ -13,6 +13,7 @@ import { link, type PageRoute, useRoute } from './route.js';
 import { restoreTheme, switchTheme } from './theme.js';
 import { Cassettes, Trajectories } from './views/cassettes.js';
 import { Compare } from './views/compare.js';
+import { ForkBesideOriginal } from './views/fork.js';
 import { Exchange, Live } from './views/live.js';
 import { MissList } from './views/misses.js';
 import { RunPage } from './views/run.js';
@@ -27,6 +28,7 @@ const VIEWS = new Map<string, [section: string, FunctionComponent<PageRoute>]>([
   ['conversation', ['cassettes', Trajectory]],
   ['timeline', ['cassettes', Trajectory]],
   ['compare', ['cassettes', Compare]],
+  ['fork', ['cassettes', ForkBesideOriginal]],
   ['live', ['live', Live]],
   ['exchange', ['live', Exchange]],
   ['misses', ['misses', MissList]],
@@ -61,6 +63,9 @@ function SearchBox({ view, params }: PageRoute) {
         autocomplete="off"
         value={text}
         onInput={(event) => search(event.currentTarget.value)}
+        onKeyDown={({ key }) =>
+          key === 'Enter' && text.trim() && location.replace(link('search', { q: text, open: 1 }))
+        }
       />
       <kbd>/</kbd>
     </div>

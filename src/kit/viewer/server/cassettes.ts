@@ -1,13 +1,16 @@
+import { readNoise } from '../../../app/config/noise-file.js';
 import { RepriseError } from '../../../core/error.js';
 import { type Recording, targetOf } from '../../../core/exchange.js';
 import { clip } from '../../../core/text.js';
-import { stepsOf } from '../../../dialects/conversation.js';
+import { requestReader } from '../../../dialects/transcript.js';
+import type { Rule } from '../../../match/rules.js';
 import type { StoredTrajectory } from '../../../store/store.js';
 import type { Run } from '../../../take/run.js';
 import { type CassetteSummary, summaryOf } from '../../../trajectory/summary.js';
-import type { CassetteRow, Raw, TrajectoryRow, Turns } from '../api.js';
+import type { CassetteRow, NoiseEntry, Raw, TrajectoryRow, Turns } from '../api.js';
 import { CassetteReader } from './cassette-reader.js';
 import { compared } from './comparison.js';
+import { forkCommand } from './fork-command.js';
 import { imageAnswer } from './images.js';
 import { countIn, type Endpoints, json, needed, pageOf, type Query } from './reply.js';
 import { CassetteSearch } from './search.js';
@@ -18,7 +21,7 @@ const MOST_SUMMED = 1000;
 const MOST_VIEWED = 300;
 const LONGEST_SEARCH = 500;
 
-export function cassetteEndpoints({ store, redactor }: Run): Endpoints {
+export function cassetteEndpoints({ store, redactor }: Run, cwd: string): Endpoints {
   const reader = new CassetteReader(store);
   const search = new CassetteSearch(reader, redactor);
   const viewed = new WeakMap<readonly Recording[], TrajectoryView>();
@@ -29,10 +32,14 @@ export function cassetteEndpoints({ store, redactor }: Run): Endpoints {
     return { ...sums, models: redacted(sums.models), damaged: redacted(sums.damaged) };
   }
 
+  function noiseEntryOf({ tool, place, ...rule }: Rule): NoiseEntry {
+    return { tool, place, text: redactor.text('template' in rule ? rule.template : JSON.stringify(rule)) };
+  }
+
   function titleOf({ recordings: [first] }: StoredTrajectory): string {
     if (!first) return '';
     const request = redactor.request(first.request);
-    return clip(stepsOf(request).find(({ kind }) => kind === 'user')?.text ?? targetOf(request), 200);
+    return clip(requestReader()(request).find(({ kind }) => kind === 'user')?.text ?? targetOf(request), 200);
   }
 
   /** A file may have been edited by hand, or hold a secret that was not known when it was recorded. */
@@ -62,11 +69,17 @@ export function cassetteEndpoints({ store, redactor }: Run): Endpoints {
       const items = page.items.map(({ name, files }, index): CassetteRow => {
         const some = files.slice(0, Math.ceil(left / Math.min(page.items.length - index, 4)) + 10);
         left = Math.max(0, left - some.length);
-        const sums = sumsOf(some.map((file) => reader.read(name, file)));
-        return { name, ...sums, trajectories: files.length, isPartial: some.length < files.length || undefined };
+        const stored = some.map((file) => reader.read(name, file));
+        const forkOf = stored.flatMap(({ recordings }) => recordings).find((each) => each.forkOf)?.forkOf?.cassette;
+        const isPartial = some.length < files.length || undefined;
+        return { name, ...sumsOf(stored), trajectories: files.length, isPartial, forkOf };
       });
       return json({ ...page, items });
     },
+
+    names: () => json(reader.cassettes()),
+
+    noise: () => json(readNoise(store.dir).map(noiseEntryOf)),
 
     trajectories(query) {
       const cassette = needed(query, 'cassette');
@@ -98,6 +111,11 @@ export function cassetteEndpoints({ store, redactor }: Run): Endpoints {
     raw(query) {
       const { request, reply } = recordingAt(query);
       return json({ request, reply } satisfies Raw);
+    },
+
+    fork(query) {
+      const { id } = recordingAt(query);
+      return json(forkCommand(store, cwd, needed(query, 'cassette'), needed(query, 'file'), id));
     },
 
     diff: async (query) => json(await compared(reader, redactor, needed(query, 'before'), needed(query, 'after'))),

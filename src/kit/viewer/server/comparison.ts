@@ -36,9 +36,11 @@ export async function compared(
     });
   const diff = await diffThreads(threadsIn(before), threadsIn(after));
   const changed = diff.threads.filter(({ verdict }) => verdict !== 'same');
-  const threads = changed.slice(0, MOST_SHOWN).map(({ verdict, title, notes, differences }) => ({
+  const threads = changed.slice(0, MOST_SHOWN).map(({ verdict, title, notes, differences, ...files }) => ({
     verdict,
     title,
+    before: files.before,
+    after: files.after,
     notes:
       differences.length > MOST_CHANGES
         ? [...notes, `the first ${MOST_CHANGES} of ${plural(differences.length, 'change')}`]

@@ -16,7 +16,7 @@ export function partsOf({ body }: Request): Json[] {
 const isLabel = (key: string): boolean => key === 'role' || key === 'type';
 
 /** The strings in a value that a person could read. */
-export function wordsIn(value: Json | undefined): string[] {
+function wordsIn(value: Json | undefined): string[] {
   if (typeof value === 'string') return isEncoded(value) ? [] : [value];
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, child]) => (isOpaqueKey(key) || isLabel(key) ? [] : wordsIn(child)));

@@ -1,37 +1,56 @@
 import { escapePattern } from '../../../core/edit.js';
 import type { Recording } from '../../../core/exchange.js';
-import type { Json } from '../../../core/json.js';
-import { answerOf } from '../../../dialects/conversation.js';
+import { withoutEscapes } from '../../../core/json-escapes.js';
 import type { Redactor } from '../../../redact/redactor.js';
-import { eventsOf } from '../../../wire/event.js';
-import type { Hit, SearchResults } from '../api.js';
+import type { Hit, SearchResults, Tool, ViewTurn } from '../api.js';
+import { parametersText, searchPattern, toolText } from '../searched-text.js';
 import type { CassetteReader } from './cassette-reader.js';
-import { partsOf, wordsIn } from './parts.js';
+import { viewTurns } from './turns.js';
 
 const SLICE_MS = 150;
-const MOST_HITS = 50;
-const MOST_IN_A_FILE = 5;
+/** A slice ends with the file that takes it past this many. */
+const HITS_IN_A_SLICE = 50;
 const AROUND = 60;
 
-/** The text that is new in an exchange. `seen` holds the messages and tools of the earlier ones. */
-function newWords(recording: Recording, seen: Set<Json>): string[] {
-  const parts = partsOf(recording.request).filter((part) => !seen.has(part) && seen.add(part));
-  const { steps } = answerOf(recording);
-  const reply = steps.length
-    ? steps.flatMap(({ name = '', text }) => [text, name])
-    : eventsOf(recording.reply).map(({ data, payload }) => data ?? payload);
-  return wordsIn([parts, reply]);
+type Excerpt = Pick<Hit, 'before' | 'match' | 'after'>;
+
+/** What the page shows of a turn, so that each hit can be marked there. */
+function textsOf(turn: ViewTurn, tools: Tool[] = []): (string | undefined)[] {
+  const choices = [turn, ...(turn.alternatives ?? [])];
+  const steps = [...turn.sent, ...choices.flatMap(({ answer }) => answer)];
+  return [
+    turn.error,
+    ...steps.flatMap(({ kind, name, text, replaces }) => [withoutEscapes(text), replaces, kind === 'call' ? name : '']),
+    ...choices.map(({ ending }) => ending),
+    ...(turn.sources ?? []).flatMap(({ title, url, quote }) => [title, url, quote]),
+    ...tools.map(toolText),
+    turn.model,
+    turn.kind === 'model' ? parametersText(turn) : turn.target,
+  ];
 }
 
-function excerpt(pattern: RegExp, texts: string[]): Pick<Hit, 'before' | 'match' | 'after'> | undefined {
+/** It is cut between words, unless there is no space to cut at. */
+function excerpt(pattern: RegExp, texts: (string | undefined)[]): Excerpt | undefined {
   for (const text of texts) {
-    const { 0: match, index = 0 } = pattern.exec(text) ?? { 0: '' };
-    if (!match) continue;
-    const end = index + match.length;
-    const before = text.slice(Math.max(0, index - AROUND), index).replace(/^[\udc00-\udfff]/, '');
-    return { before, match, after: text.slice(end, end + AROUND).replace(/[\ud800-\udbff]$/, '') };
+    const { 0: match, index = 0 } = pattern.exec(text ?? '') ?? { 0: '' };
+    if (!text || !match) continue;
+    const [start, end] = [Math.max(0, index - AROUND), index + match.length];
+    const [before, after] = [text.slice(start, index), text.slice(end, end + AROUND)];
+    return {
+      before: start ? `…${before.replace(/^\S*\s|^[\udc00-\udfff]/, '')}` : before,
+      match,
+      after: end + AROUND < text.length ? `${after.replace(/\s\S*$|[\ud800-\udbff]$/, '')}…` : after,
+    };
   }
   return undefined;
+}
+
+function hitsIn(pattern: RegExp, cassette: string, file: string, recordings: readonly Recording[]): Hit[] {
+  const { turns, toolSets } = viewTurns(file, recordings, () => ({}));
+  return turns.flatMap((turn): Hit[] => {
+    const found = excerpt(pattern, textsOf(turn, toolSets[turn.tools ?? -1]));
+    return found ? [{ cassette, file, id: turn.id, in: 'text', ...found }] : [];
+  });
 }
 
 /** Searches a slice of the files at a time, so that the first hits show at once. */
@@ -44,15 +63,14 @@ export class CassetteSearch {
   ) {}
 
   find(words: string, from: number): SearchResults {
-    const literal = escapePattern(words);
     if (!from || !this.#files.length) {
       this.#files = this.reader
         .cassettes()
         .flatMap((cassette) => this.reader.filesOf(cassette).map((file) => ({ cassette, file })));
     }
     // In a folder's or a file's name, a space has become a dash.
-    const hits = from ? [] : this.#inNames(new RegExp(literal.replaceAll(' ', '[ -]'), 'iu'));
-    const [pattern, most, deadline] = [new RegExp(literal, 'iu'), hits.length + MOST_HITS, Date.now() + SLICE_MS];
+    const hits = from ? [] : this.#inNames(new RegExp(escapePattern(words).replaceAll(' ', '[ -]'), 'iu'));
+    const [pattern, most, deadline] = [searchPattern(words), hits.length + HITS_IN_A_SLICE, Date.now() + SLICE_MS];
     const total = this.#files.length;
     let searched = Math.min(from, total);
     for (const { cassette, file } of this.#files.slice(from)) {
@@ -66,23 +84,17 @@ export class CassetteSearch {
   #inNames(pattern: RegExp): Hit[] {
     const cassettes = [...new Set(this.#files.map(({ cassette }) => cassette))].map((cassette) => ({ cassette }));
     const places: { cassette: string; file?: string }[] = [...cassettes, ...this.#files];
-    return places
-      .flatMap((place): Hit[] => {
-        const found = excerpt(pattern, [place.file?.replace(/\.json$/, '') ?? place.cassette]);
-        return found ? [{ ...place, in: 'name', ...found }] : [];
-      })
-      .slice(0, MOST_HITS);
+    return places.flatMap((place): Hit[] => {
+      const found = excerpt(pattern, [place.file?.replace(/\.json$/, '') ?? place.cassette]);
+      return found ? [{ ...place, in: 'name', ...found }] : [];
+    });
   }
 
   #inText(pattern: RegExp, cassette: string, file: string): Hit[] {
-    const hits: Hit[] = [];
-    const [seen, seenClean] = [new Set<Json>(), new Set<Json>()];
-    for (const recording of this.reader.read(cassette, file).recordings) {
-      if (!excerpt(pattern, newWords(recording, seen))) continue;
-      // Only what is still there after redaction counts, or a secret could be guessed letter by letter.
-      const found = excerpt(pattern, newWords(this.redactor.recording(recording), seenClean));
-      if (found && hits.push({ cassette, file, id: recording.id, in: 'text', ...found }) >= MOST_IN_A_FILE) break;
-    }
-    return hits;
+    const { recordings } = this.reader.read(cassette, file);
+    if (!hitsIn(pattern, cassette, file, recordings).length) return [];
+    // Only what is still there after redaction counts, or a secret could be guessed letter by letter.
+    const clean = recordings.map((recording) => this.redactor.recording(recording));
+    return hitsIn(pattern, cassette, file, clean);
   }
 }

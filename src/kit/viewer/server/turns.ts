@@ -1,4 +1,4 @@
-import { type Recording, SOCKET } from '../../../core/exchange.js';
+import { RECORDED_TOOLS, type Recording, SOCKET } from '../../../core/exchange.js';
 import { type Json, textAt } from '../../../core/json.js';
 import { Memo } from '../../../core/memo.js';
 import { Answer } from '../../../core/step.js';
@@ -14,7 +14,7 @@ import { charsOf, partsOf } from './parts.js';
 
 /** A trajectory's turns, with indexes that count within it. */
 export type TrajectoryView = Pick<Turns, 'turns' | 'toolSets'>;
-type ViewedExchange = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported'> & { world: { now: number } };
+type ViewedExchange = Said & Pick<Recording, 'id' | 'acceptedAt' | 'imported' | 'forkOf'> & { world: { now: number } };
 
 function firstTokenMs({ request, reply }: Said): number | undefined {
   const [answer, dialect] = [new Answer(), dialectOf(request)];
@@ -61,17 +61,18 @@ export function viewTurns(
   const toolNumbers = new Map<string, number>();
   const setNumbers = new Map<string, number>();
   const numbered = new Memo<number>();
-  const held: { set: string; pictures: Picture[] }[] = [];
+  const held: { set: string; settings: string; pictures: Picture[] }[] = [];
   const turns = turnsOf(exchanges).map(({ outcome, tools: _, ...turn }, index): ViewTurn => {
     const exchange = exchanges[index] as ViewedExchange;
-    const { id, request, world, acceptedAt, imported } = exchange;
+    const { id, request, world, acceptedAt, imported, forkOf } = exchange;
     const [tools, parts] = [toolsOf(request), partsOf(request)];
     const set = tools.map((tool) => numbered.get(tool, () => numberIn(toolNumbers, JSON.stringify(tool)))).join();
     const before = held[turn.follows ?? -1];
     const setIndex = set === (before?.set ?? '') ? undefined : numberIn(setNumbers, set);
     if (setIndex !== undefined) toolSets[setIndex] ??= tools.map(toolOf);
     const pictures = picturesOf(exchange, parts);
-    held.push({ set, pictures: [...pictures.sent, ...pictures.answer] });
+    const settings = JSON.stringify([turn.target, turn.parameters]);
+    held.push({ set, settings, pictures: [...pictures.sent, ...pictures.answer] });
     const [sent = [], answer = []] = [added(pictures.sent, before?.pictures ?? []), pictures.answer].map((list) =>
       list.map((picture) => imageOf(picture, addressOf(id))),
     );
@@ -81,6 +82,9 @@ export function viewTurns(
       ...turn,
       acceptedAt,
       imported,
+      forkOf,
+      parameters: settings === before?.settings ? undefined : turn.parameters,
+      isRecordedTool: (turn.kind === 'mcp' && turn.route === RECORDED_TOOLS) || undefined,
       isSocket: request.method === SOCKET || undefined,
       tools: setIndex,
       images: sent.length || answer.length ? { sent, answer } : undefined,

@@ -18,7 +18,7 @@ const shared = config.store ? await openSharedStore(config.store) : undefined;
 const run = openRun(config, { store: shared });
 const redact = (text: string): string => run.redactor.text(text);
 
-const cassettes = cassetteEndpoints(run);
+const cassettes = cassetteEndpoints(run, config.cwd);
 const endpoints: Endpoints = {
   ...cassettes,
   ...runEndpoints(config.cwd, run.redactor),

@@ -93,7 +93,9 @@ test('a bad candidate is halted, loses its conversations, and fails the run', as
   expect((await setRate(0.5)).json.error.message).toContain('The canary has halted');
   const { code, stderr } = await proxy.stop();
   expect(code).toBe(1);
-  expect(stderr).toMatch(/refund lacks the required "order"[\s\S]*✗ canary next: halted: broken tool calls in \d+ of its/);
+  expect(stderr).toMatch(
+    /refund lacks the required "order"[\s\S]*✗ canary next: halted: broken tool calls in \d+ of its/,
+  );
   expect(JSON.parse((await box.reprise(['runs', 'list', '--json'])).stdout)).toMatchObject([{ status: 'failed' }]);
 });
 

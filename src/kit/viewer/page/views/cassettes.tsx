@@ -1,9 +1,10 @@
-import type { CassetteRow, CassetteSummary, Page, TrajectoryRow } from '../../api.js';
+import { RECORDED_TOOLS } from '../../../../core/exchange.js';
+import type { CassetteRow, CassetteSummary, NoiseEntry, Page, TrajectoryRow } from '../../api.js';
 import { useApi } from '../api.js';
 import { compact, count, date, plural } from '../format.js';
 import { PAGE_SIZE, PagedList } from '../parts/long-list.js';
-import { Badge, Columns, Empty, Heading, Loaded } from '../parts/page.js';
-import { Command } from '../parts/text.js';
+import { Badge, Columns, Empty, Faults, Heading, Loaded } from '../parts/page.js';
+import { Command, Fold } from '../parts/text.js';
 import { link, type PageRoute } from '../route.js';
 import { CassetteTabs, Crumbs } from './trajectory.js';
 
@@ -26,7 +27,10 @@ function Row({
   return (
     <a class="row" href={href} data-item>
       <span title={name}>
-        {row.damaged.length > 0 && <Badge kind="failed">damaged</Badge>} <b>{name}</b> <span class="muted">{note}</span>
+        {row.damaged.length > 0 && <Badge kind="failed">damaged</Badge>}
+        {row.imported > 0 && <Badge kind="plain">imported</Badge>}
+        {row.accepted > 0 && <Badge kind="recorded">accepted</Badge>}
+        {row.forkOf && <Badge kind="faked">fork</Badge>} <b>{name}</b> <span class="muted">{note}</span>
       </span>
       <span>
         {row.models.map((model) => (
@@ -36,7 +40,7 @@ function Row({
         ))}
         {row.servers.map((server) => (
           <Badge key={server} kind="mcp">
-            {server}
+            {server === RECORDED_TOOLS ? 'recorded tools' : server}
           </Badge>
         ))}
       </span>
@@ -47,11 +51,37 @@ function Row({
   );
 }
 
+function noteOf({ forkOf, trajectories }: CassetteRow): string | undefined {
+  if (forkOf) return `of ${forkOf}`;
+  return trajectories > 1 ? plural(trajectories, 'trajectory', 'trajectories') : undefined;
+}
+
+const scopeOf = ({ tool, place }: NoiseEntry): string => (tool ? `result of ${tool}` : (place ?? 'anywhere'));
+
+function LearntNoise() {
+  const { data: entries, error } = useApi<NoiseEntry[]>('noise');
+  if (!entries?.length) return <Faults list={error ? [error] : []} />;
+  return (
+    <div class="noise">
+      <Fold label="Learnt noise" hint={`${plural(entries.length, 'entry', 'entries')} of noise.json, for all of these`}>
+        {() =>
+          entries.map((entry, at) => (
+            <p key={at}>
+              <span class="muted">{scopeOf(entry)}:</span> <code>{entry.text}</code>
+            </p>
+          ))
+        }
+      </Fold>
+    </div>
+  );
+}
+
 export function Cassettes() {
   const first = useApi<Page<CassetteRow>>('cassettes', { limit: PAGE_SIZE });
   return (
     <>
       <Heading title="Cassettes">{first.data && plural(first.data.total, 'cassette')}</Heading>
+      <LearntNoise />
       <Loaded from={first}>
         {(page) =>
           page.total ? (
@@ -62,7 +92,7 @@ export function Cassettes() {
                   <Row
                     key={row.name}
                     name={row.name}
-                    note={row.trajectories > 1 ? plural(row.trajectories, 'trajectory', 'trajectories') : undefined}
+                    note={noteOf(row)}
                     href={link(row.trajectories > MOST_READ_AS_ONE ? 'trajectories' : 'conversation', {
                       cassette: row.name,
                     })}

@@ -1,10 +1,16 @@
-import type { CassetteRow, Compared, Page } from '../../api.js';
+import type { Compared } from '../../api.js';
 import { useApi } from '../api.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Heading, Loaded, Panel } from '../parts/page.js';
 import { ChangeView } from '../parts/side-by-side.js';
 import { link, type PageRoute } from '../route.js';
 import { CassetteTabs, Crumbs } from './trajectory.js';
+
+const Side = ({ cassette, file }: { cassette: string; file?: string }) => (
+  <div class="side">
+    {file ? <a href={link('conversation', { cassette, file })}>{cassette}</a> : `Not in ${cassette}`}
+  </div>
+);
 
 function Differences({ before, after }: { before: string; after: string }) {
   const asked = useApi<Compared>('diff', { before, after });
@@ -15,18 +21,16 @@ function Differences({ before, after }: { before: string; after: string }) {
           <p class="muted">{summary}</p>
           {!threads.length && <Empty title="The answers are the same" />}
           <LongList items={threads} size={2} height={240}>
-            {({ verdict, title, notes, changes }, at) => (
+            {({ verdict, title, notes, changes, ...files }, at) => (
               <div key={at} class="cause">
                 <Panel title={title} note={[verdict, ...notes].join('; ')}>
-                  {changes.length > 0 && (
-                    <div class="sides">
-                      <div class="side">{before}</div>
-                      <div class="side">{after}</div>
-                      {changes.map((change, index) => (
-                        <ChangeView key={index} {...change} />
-                      ))}
-                    </div>
-                  )}
+                  <div class="sides">
+                    <Side cassette={before} file={files.before} />
+                    <Side cassette={after} file={files.after} />
+                    {changes.map((change, index) => (
+                      <ChangeView key={index} {...change} />
+                    ))}
+                  </div>
                 </Panel>
               </div>
             )}
@@ -38,7 +42,7 @@ function Differences({ before, after }: { before: string; after: string }) {
 }
 
 export function Compare({ view, params: { cassette = '', with: other } }: PageRoute) {
-  const { data: names } = useApi<Page<CassetteRow>>('cassettes', { limit: 100 });
+  const { data: names } = useApi<string[]>('names');
   return (
     <>
       <Heading title={cassette} above={<Crumbs />} />
@@ -55,7 +59,7 @@ export function Compare({ view, params: { cassette = '', with: other } }: PageRo
           />
         </label>
         <datalist id="cassette-names">
-          {names?.items.map(({ name }) => name !== cassette && <option key={name} value={name} />)}
+          {names?.map((name) => name !== cassette && <option key={name} value={name} />)}
         </datalist>
         {other && <Differences before={cassette} after={other} />}
       </div>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { SearchResults } from '../../api.js';
+import type { Hit, SearchResults } from '../../api.js';
 import { type Asked, get } from '../api.js';
 import { count, plural } from '../format.js';
 import { LongList } from '../parts/long-list.js';
@@ -34,19 +34,32 @@ function useSearch(q: string): Asked<SearchResults> {
 }
 
 function progressOf({ hits, next, searched, total }: SearchResults): string {
-  const matches = plural(hits.length, 'match', 'matches');
-  if (next === undefined) return `${matches} in ${plural(total, 'file')}`;
-  if (hits.length >= MOST_HITS) return `The first ${matches}. Type more to narrow them.`;
-  return `${matches} so far, in ${count(searched)} of ${plural(total, 'file')}`;
+  const names = hits.filter((hit) => hit.in === 'name').length;
+  const turns = plural(hits.length - names, 'turn');
+  const found = names ? `${plural(names, 'name')} and ${turns}` : turns;
+  if (next === undefined) return `Found in ${found}. Searched ${plural(total, 'file')}.`;
+  const progress = `Found in ${found} so far, in ${count(searched)} of ${plural(total, 'file')}.`;
+  return hits.length >= MOST_HITS ? `${progress} Type more to narrow them.` : progress;
 }
+
+const linkTo = ({ cassette, file, id }: Hit, q: string): string =>
+  link('conversation', { cassette, file, id, found: id && q });
 
 export function Search({ params }: PageRoute) {
   const q = params.q?.trim() ?? '';
   const found = useSearch(q);
+  const first = found.data?.hits[0];
+  // Enter may come before the first hit does. Going back must not open it again.
+  useEffect(() => {
+    if (!params.open || !first) return;
+    history.replaceState(null, '', link('search', { q }));
+    document.querySelector<HTMLElement>('#search')?.blur();
+    location.assign(linkTo(first, q));
+  }, [params.open, first, q]);
   if (!q) {
     return (
       <Empty title="Search all recordings">
-        <p>Type a part of a cassette's name, a prompt, an answer or a tool call.</p>
+        <p>Type a part of a cassette's name, a prompt, an answer, a tool call, a model or an error.</p>
       </Empty>
     );
   }
@@ -58,13 +71,13 @@ export function Search({ params }: PageRoute) {
           hits.length ? (
             <div class="card list hits">
               <LongList items={hits}>
-                {({ cassette, file, id, before, match, after }, at) => (
-                  <a key={at} class="row" href={link('conversation', { cassette, file, id, found: id && 1 })} data-item>
-                    <b>{cassette}</b>
+                {(hit, at) => (
+                  <a key={at} class="row" href={linkTo(hit, q)} data-item>
+                    <b>{hit.cassette}</b>
                     <span>
-                      {before}
-                      <mark>{match}</mark>
-                      {after}
+                      {hit.before}
+                      <mark>{hit.match}</mark>
+                      {hit.after}
                     </span>
                   </a>
                 )}

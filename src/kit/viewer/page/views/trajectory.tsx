@@ -1,12 +1,15 @@
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import type { Raw, Turns, ViewTurn } from '../../api.js';
+import type { NoiseEntry, Raw, Turns, ViewTurn } from '../../api.js';
+import { searchPattern } from '../../searched-text.js';
 import { useApi } from '../api.js';
 import { compact, duration, plural, sum } from '../format.js';
 import { pairsOf } from '../pairing.js';
 import { Dialog } from '../parts/dialog.js';
+import { ForkDialog } from '../parts/fork-dialog.js';
 import { LongList } from '../parts/long-list.js';
 import { Empty, Faults, Heading, Loaded } from '../parts/page.js';
 import { RawFrames } from '../parts/raw-frames.js';
+import { Noise } from '../parts/steps.js';
 import { ContextGrowth, Waterfall } from '../parts/timing.js';
 import { Turn } from '../parts/turn.js';
 import { link, type PageRoute, type Params } from '../route.js';
@@ -62,7 +65,7 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
   const chosenTurn = turns[chosen];
   const linkTo = (turn: ViewTurn): string => link('conversation', placeOf(params, turn));
   useLayoutEffect(() => {
-    if (params.raw) return;
+    if (params.raw || params.fork) return;
     // After the page's own return to the top.
     queueMicrotask(() => {
       const element = document.querySelector<HTMLElement>('.turn[aria-current]');
@@ -70,8 +73,9 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
       element.focus({ preventScroll: true });
       const { top, bottom } = element.getBoundingClientRect();
       element.scrollIntoView({ block: top < 0 || bottom > innerHeight ? 'start' : 'nearest' });
+      element.querySelector('mark')?.scrollIntoView({ block: 'center' });
     });
-  }, [chosen, params.raw]);
+  }, [chosen, params.raw, params.fork]);
   const noteOf = ({ kind, follows, conversation }: ViewTurn): string | undefined => {
     if (kind !== 'model' || !hasSeveral || conversation === undefined) return undefined;
     return follows === undefined ? 'new conversation' : `after turn ${follows + 1}`;
@@ -89,7 +93,8 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
               raw: link('conversation', { ...placeOf(params, turn), raw: 1 }),
               isChosen: at === chosen,
               note: noteOf(turn),
-              isFound: at === chosen && Boolean(params.found),
+              fork: turn.isSocket ? undefined : link('conversation', { ...placeOf(params, turn), fork: 1 }),
+              sought: at === chosen && params.found ? searchPattern(params.found) : undefined,
             }}
           />
         )}
@@ -110,21 +115,47 @@ function Conversation({ turns, toolSets, params }: Turns & { params: Params }) {
         <ContextGrowth turns={turns} linkTo={linkTo} />
       </aside>
       {params.raw && chosenTurn && <RawDrawer params={params} turn={chosenTurn} number={chosen + 1} />}
+      {params.fork && chosenTurn && (
+        <ForkDialog
+          cassette={params.cassette ?? ''}
+          turn={chosenTurn}
+          onClose={() => location.replace(linkTo(chosenTurn))}
+        />
+      )}
     </div>
   );
 }
 
 function Facts({ turns }: Turns) {
-  const models = turns.filter(({ kind }) => kind === 'model');
+  // Embeddings, pictures and speech are a model's work too.
+  const models = turns.filter(
+    ({ kind, model, target }) => kind === 'model' || (kind === 'other' && model && target.startsWith('POST')),
+  );
   const calls = sum(models.map(({ answer }) => answer.filter(({ kind }) => kind === 'call').length));
-  const tokens = sum(models.map(({ tokens }) => (tokens ? tokens.input + tokens.output : 0)));
+  const served = turns.filter(({ kind, sent }) => kind === 'mcp' && sent[0]?.kind === 'call');
+  const recorded = served.filter(({ isRecordedTool }) => isRecordedTool).length;
+  const tokens = sum(turns.map(({ tokens }) => (tokens ? tokens.input + tokens.output : 0)));
   return (
     <>
-      <span>{plural(models.length, 'model call')}</span>
-      <span>{plural(calls, 'tool call')}</span>
+      {models.length < turns.length && <span>{plural(turns.length, 'exchange')}</span>}
+      {models.length > 0 && <span>{plural(models.length, 'model call')}</span>}
+      {calls > 0 && <span>{plural(calls, 'tool call')}</span>}
+      {served.length > recorded && <span>{plural(served.length - recorded, 'MCP call')}</span>}
+      {recorded > 0 && <span>{plural(recorded, 'call')} of recorded tools</span>}
       {tokens > 0 && <span>{compact(tokens)} tokens</span>}
       <span>{duration(sum(turns.map(({ ms }) => ms)))} in calls</span>
     </>
+  );
+}
+
+function ForkNotice({ cassette, turns }: Turns) {
+  const origin = turns.find(({ forkOf }) => forkOf)?.forkOf;
+  if (!origin) return null;
+  return (
+    <p class="notice">
+      A fork of <a href={link('conversation', { cassette: origin.cassette })}>{origin.cassette}</a> at turn{' '}
+      {origin.turn}. <a href={link('fork', { cassette, of: origin.cassette })}>See it beside the original</a>
+    </p>
   );
 }
 
@@ -149,6 +180,7 @@ function Body({ data, view, params }: PageRoute & { data: Turns }) {
 export function Trajectory({ view, params }: PageRoute) {
   const { cassette = '', file } = params;
   const asked = useApi<Turns>('turns', { cassette, file });
+  const { data: noise = [] } = useApi<NoiseEntry[]>('noise');
   return (
     <>
       <Heading title={file ?? cassette} above={<Crumbs cassette={file && cassette} />}>
@@ -168,7 +200,10 @@ export function Trajectory({ view, params }: PageRoute) {
             {params.id && !data.turns.some(({ id }) => id === params.id) && (
               <p class="notice">The linked turn is not here. It may have been recorded again or pruned.</p>
             )}
-            <Body data={data} view={view} params={params} />
+            <ForkNotice {...data} />
+            <Noise.Provider value={noise}>
+              <Body data={data} view={view} params={params} />
+            </Noise.Provider>
           </>
         )}
       </Loaded>
