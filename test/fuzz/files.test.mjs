@@ -9,7 +9,8 @@ import { readScript } from '../../src/app/config/script-file.ts';
 import { readSource } from '../../src/app/foreign/formats.ts';
 import { FileImport } from '../../src/app/foreign/importer.ts';
 import { openRun } from '../../src/app/open-run.ts';
-import { writeReport } from '../../src/history/reports.ts';
+import { writeReport } from '../../src/history/report-files.ts';
+import { reportsOf } from '../../src/history/reports.ts';
 import { RunStore } from '../../src/history/run-store.ts';
 import { parseTrajectory, printTrajectory } from '../../src/store/cassette/format.ts';
 import { applyChanges } from '../../src/store/change.ts';
@@ -146,7 +147,8 @@ fuzz('a spoiled run record is refused in words, or else can be reported', 100, a
     async (content) => {
       box.write(`.reprise/runs/${run.id}.json`, content);
       const read = await unlessRefused(() => new RunStore(box.cwd).find(run.id));
-      for (const name of read ? ['report.xml', 'report.md'] : []) writeReport(path.join(box.cwd, name), read);
+      for (const name of read ? ['report.xml', 'report.md'] : [])
+        writeReport(path.join(box.cwd, name), reportsOf(read));
     },
   ];
 });
