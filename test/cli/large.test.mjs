@@ -6,12 +6,17 @@ import { sandbox } from '../support/sandbox.mjs';
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 const exchange = (id, question, reply) => ({
-  ...{ id: `${id}`, recordedAt: '2020-01-01T00:00:00.000+00:00', takeAgeMs: 0 },
+  ...{ id: `${id}`, takeAgeMs: 0 },
   request: { method: 'POST', route: 'openai', path: '/v1/chat/completions', form: 'json', body: chat(question) },
   reply: { status: 200, headers: {}, ms: reply.frames.map(() => 0).join(' '), ...reply },
 });
 const saying = (text) => ({ framing: 'whole', frames: [JSON.stringify(completion(text))] });
-const write = (box, name, ...exchanges) => box.write(name, { format: 1, exchanges });
+/** Each file is recorded on another day, or `diff` would take two with the same ids for copies of each other. */
+let day = 0;
+function write(box, name, ...exchanges) {
+  const recordedAt = new Date(Date.UTC(2020, 0, ++day)).toISOString().replace('Z', '+00:00');
+  box.write(name, { format: 1, exchanges: exchanges.map((each) => ({ ...each, recordedAt })) });
+}
 
 test('diff finds the partner of each of many changed prompts, in any order', async () => {
   const box = await sandbox(echo);

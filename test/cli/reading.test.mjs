@@ -53,14 +53,14 @@ test('a cassette is found though the project has a folder of its name, it ends l
   for (const name of ['reads-package.json', 'My Copy']) box.write(`cassettes/${name}/a.json`, text);
   const calls = [
     [['check', 'shop'], '1 file: 0 errors'],
-    [['diff', 'shop', 'cassettes/shop'], '1 same'],
-    [['diff', '.', 'cassettes'], '3 same'],
+    [['diff', 'shop', 'cassettes/shop'], '1 not answered again', 2],
+    [['diff', '.', 'cassettes'], '3 not answered again', 2],
     [['show', 'reads-package.json'], '2 exchanges'],
     [['eval', 'reads package.json', '--dry-run'], '2 cases'],
     [['show', 'My Copy'], '2 exchanges'],
   ];
   expect(await Promise.all(calls.map(([words]) => box.reprise(words)))).toMatchObject(
-    calls.map(([, said]) => ({ code: 0, stdout: expect.stringContaining(said) })),
+    calls.map(([, said, code = 0]) => ({ code, stdout: expect.stringContaining(said) })),
   );
 });
 

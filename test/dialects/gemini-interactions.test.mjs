@@ -132,7 +132,7 @@ test("shadow asks another model and has nothing stored, and no agent's task runs
   const box = await sandbox((_, response) => send(response, interactions({ text: 'Hello' })));
   const served = await box.serve('passthrough', ['--shadow', 'next']);
   await ask(served, { model: 'm', input: 'Hi' }, { path: PATH });
-  expect((await served.stop()).stderr).toContain('1 of 1 answers are the same');
+  expect((await served.stop()).stderr).toContain('1 of 1 answers are equal');
   expect(box.upstream.seen[1].json).toEqual({ model: 'next', input: 'Hi', store: false });
 
   const own = { ...request({ model: 'm', input: 'Hi' }), route: 'own', path: '/interactions' };

@@ -219,10 +219,10 @@ test.for([false, true])(
 
 test('shadow and eval put the other model into the header', async () => {
   const box = await sandbox(model);
-  const served = await box.serve('auto', ['--shadow', 'a/shadow']);
+  const served = await box.serve('auto', ['--shadow', 'a/shadow', '--shadow-gate', '0']);
   await post(served, [user('Hi')], true);
   await served.stop();
-  const { stdout } = await box.reprise(['eval', 'default', '--model', 'a/next', '--trials', '1', '--json'], {
+  const { stdout } = await box.reprise(['eval', 'default', '--model', 'a/next', '--trials', '1', '--pass', '1', '--json'], {
     env: { AI_GATEWAY_API_KEY: 'a-key-of-the-user' },
   });
   expect(stdout).toContain('I am a/next');
