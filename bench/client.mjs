@@ -31,11 +31,13 @@ function contentOf(text) {
   return events.map(({ choices }) => choices[0]?.delta.content ?? '').join('');
 }
 
-/** Sends each `{ body, content }` once and checks its answer. Returns the answers as they came. */
+/** Sends each `{ body, content, cassette? }` once and checks its answer. Returns the answers as they came. */
 export async function askAll(url, exchanges) {
   const answers = [];
-  for (const { body, content } of exchanges) {
-    const { status, text } = await post(url, body.replace(FRESH_ID, randomUUID()));
+  for (const { body, content, cassette } of exchanges) {
+    // Only Reprise has routes in its paths, and cassettes before them.
+    const own = cassette ? url.replace('/openai/', `/c/${cassette}/openai/`) : url;
+    const { status, text } = await post(own, body.replace(FRESH_ID, randomUUID()));
     if (status !== 200 || contentOf(text) !== content)
       throw new BenchError(
         `${url} should say "${content.slice(0, 200)}", but answered ${status}: ${text.slice(0, 600)}`,

@@ -46,14 +46,22 @@ export class Lab {
     const before = this.folder('laptop', 'shop');
     const after = WORKLOADS[workload].isMoved ? this.folder('ci', 'work', 'checkout') : before;
     const recorded = this.#exchangesOf(workload, before);
-    if (!this.#recorded.has(dir)) await this.#record(server, dir, before, recorded);
+    if (!this.#recorded.has(dir))
+      await (server.record ? this.#record(server.record, server, dir, before, recorded) : server.keep(dir, recorded));
     this.#recorded.add(dir);
     const exchanges = this.#exchangesOf(workload, after).map((exchange, index) => {
       const { tag, content } = server.followsFolder ? exchange : recorded[server.hasOneReply ? 0 : index];
-      return { body: exchange.body, tag, content };
+      return { body: exchange.body, cassette: exchange.cassette, tag, content };
     });
     const start = (command = server.replay) => ServerProcess.start((port) => command(port, dir), after);
     return { exchanges, start };
+  }
+
+  /** Has a new process record a workload into a new folder. Gives its CPU time, with that of saving at its end. */
+  async recordingCpuMs(server, workload) {
+    const cwd = this.folder('laptop', 'shop');
+    const dir = mkdtempSync(path.join(this.folder('recordings'), 'once-'));
+    return this.#record(server.recordOnce ?? server.record ?? server.relay, server, dir, cwd, this.#exchangesOf(workload, cwd));
   }
 
   #exchangesOf(workload, folder) {
@@ -62,13 +70,12 @@ export class Lab {
     return this.#exchanges.get(key);
   }
 
-  async #record(server, dir, cwd, exchanges) {
-    if (!server.record) return server.keep(dir, exchanges);
+  async #record(command, server, dir, cwd, exchanges) {
     this.#replies = new Map(exchanges.map(({ tag, reply }) => [tag, reply]));
-    const running = await ServerProcess.start((port) => server.record(port, dir, this.#upstream), cwd);
+    const running = await ServerProcess.start((port) => command(port, dir, this.#upstream), cwd);
     await server.beginRecording?.(running.url, this.#upstream);
     await askAll(running.url + server.path, exchanges);
     await server.endRecording?.(running.url);
-    await running.stop();
+    return running.stop();
   }
 }

@@ -3,7 +3,7 @@ import { cpus } from 'node:os';
 import { Lab } from './lab.mjs';
 import { commands } from './sections/commands.mjs';
 import { fidelity } from './sections/fidelity.mjs';
-import { firstPass, large } from './sections/first-pass.mjs';
+import { firstPass, firstRecording, large } from './sections/first-pass.mjs';
 import { fixtures } from './sections/fixtures.mjs';
 import { mcp, mcpHttp } from './sections/mcp.mjs';
 import { memory } from './sections/memory.mjs';
@@ -28,11 +28,12 @@ import { BenchError, requireProgram } from './setup.mjs';
  * `servers` limits the servers that take part, and `measure` gives one row's cells by column name.
  */
 const SECTIONS = [
+  firstPass,
+  firstRecording,
+  large,
   fidelity,
   replay,
   start,
-  firstPass,
-  large,
   recording,
   memory,
   misses,

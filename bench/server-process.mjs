@@ -80,8 +80,11 @@ export class ServerProcess {
     return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'utf8'))[1]) / 1024;
   }
 
+  /** Gives its CPU time as it was last seen, at most 2 ms before its exit. */
   async stop() {
-    if (children.has(this.child) && this.child.kill('SIGTERM')) await once(this.child, 'exit');
+    let cpuMs;
+    for (this.child.kill('SIGTERM'); children.has(this.child); await sleep(2)) cpuMs = this.cpuMs();
+    return cpuMs;
   }
 
   #ps(column) {

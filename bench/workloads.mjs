@@ -1,4 +1,5 @@
 // The traffic: OpenAI chat completions, the same on every run.
+import { createHash } from 'node:crypto';
 
 /** Where a request gets a new UUID each time that it is sent. */
 export const FRESH_ID = '<<fresh id>>';
@@ -100,8 +101,41 @@ function agentExchange({ first, number, folder, fileLength, session = '' }) {
 const agents = (count, turns, options) => (folder) =>
   times(count, (index) => agentExchange({ first: index * 1000, number: index * 1000 + turns, folder, ...options }));
 
-/** `exchanges(folder)` gives `{ tag, body, content, reply }` for a project in that folder. */
+/** Tests with a cassette each, of a small agent: a system prompt of 2 KB, and five tools. */
+const suite = (tests, turns) => (folder) =>
+  times(tests * turns, (number) => {
+    const first = number - (number % turns);
+    const system = { role: 'system', content: `${prose(1, 2000)}\nWorking directory: ${folder}` };
+    const history = times(number - first, (index) => turn(first + index, folder, 600)).flat();
+    const request = { messages: [system, ...history, question(number)], tools: TOOLS.slice(0, 5), stream: true };
+    return { ...exchange(number, request), cassette: `test-${first / turns}` };
+  });
+
+/** A conversation in which each turn adds a picture of 200 KB. */
+const screenshots = (turns) => (folder) => {
+  const steps = times(turns, (number) => {
+    const data = createHash('shake256', { outputLength: 150_000 }).update(`${number}`).digest('base64');
+    const picture = { type: 'image_url', image_url: { url: `data:image/png;base64,iVBORw0KGgoA${data}` } };
+    return [{ role: 'user', content: [picture] }, question(number), { role: 'assistant', content: prose(number, 300) }];
+  });
+  const system = { role: 'system', content: `${prose(1, 2000)}\nWorking directory: ${folder}` };
+  return times(turns, (number) =>
+    exchange(number, { messages: [system, ...steps.slice(0, number + 1).flat()].slice(0, -1), stream: true }),
+  );
+};
+
+const conversation = (turns, fileLength) => (folder) =>
+  times(turns, (number) => agentExchange({ first: 0, number, folder, fileLength }));
+
+const inOwnCassettes = (exchanges) => (folder) =>
+  exchanges(folder).map((each, index) => ({ ...each, cassette: `test-${index}` }));
+
+/** `exchanges(folder)` gives `{ tag, body, content, reply, cassette? }` for a project in that folder. */
 export const WORKLOADS = {
+  suite: { exchanges: suite(300, 3), isMoved: true },
+  '120-turns': { exchanges: conversation(120, 2300), isMoved: true },
+  screenshots: { exchanges: screenshots(25), isMoved: true },
+  unrelated: { exchanges: inOwnCassettes(agents(200, 10, { fileLength: 4500 })), isMoved: true },
   small: { exchanges: chats(200) },
   stream: { exchanges: chats(200, { stream: true }) },
   agent: { exchanges: agents(200, 10, { fileLength: 4700 }) },
@@ -109,12 +143,12 @@ export const WORKLOADS = {
   many: { exchanges: chats(10_000) },
   moved: { exchanges: agents(200, 10, { fileLength: 4700, session: `Session: ${FRESH_ID}\n` }), isMoved: true },
   conversation: {
-    exchanges: (folder) => times(100, (number) => agentExchange({ first: 0, number, folder, fileLength: 1050 })),
+    exchanges: conversation(100, 1050),
     isMoved: true,
   },
   '100k-recordings': { exchanges: chats(100_000) },
   '1000-turns': {
-    exchanges: (folder) => times(1000, (number) => agentExchange({ first: 0, number, folder, fileLength: 300 })),
+    exchanges: conversation(1000, 300),
     isMoved: true,
   },
   '30mb-request': { exchanges: agents(2, 1000, { fileLength: 27_000 }), isMoved: true },

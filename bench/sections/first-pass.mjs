@@ -1,13 +1,25 @@
 import { coldSection } from '../cold.mjs';
+import { costCells, interleave } from '../compare.mjs';
 
 export const firstPass = coldSection({
   name: 'first-pass',
-  title: 'A cold start and every request once: server CPU, ms in all',
-  rows: ['small', 'stream', 'agent', 'huge', 'moved', 'conversation'],
-  rounds: 3,
+  title: 'A new process, another folder, and every request once: server CPU, ms in all',
+  rows: ['suite', '120-turns', 'screenshots', 'unrelated'],
+  rounds: 5,
   pick: (exchanges) => exchanges,
   cost: (running) => running.cpuMs(),
 });
+
+export const firstRecording = {
+  name: 'first-recording',
+  title: 'A new process that records every request, to its exit: server CPU, ms in all',
+  rows: ['suite', '120-turns'],
+  servers: firstPass.servers,
+  async measure(lab, workload, servers) {
+    const probes = new Map(servers.map((server) => [server, () => lab.recordingCpuMs(server, workload)]));
+    return costCells(servers, await interleave(3, probes), workload);
+  },
+};
 
 export const large = coldSection({
   name: 'large',
