@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 // A busy machine may take seconds over what a test polls for.
 const shared = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 15_000 } } };
 const REDIS_STORE = 'test/full/redis-store.test.mjs';
+const WITH_MOCKED_MODULES = ['test/core/rename-retry.test.mjs', 'test/transports/http/parallel.test.mjs'];
 const COVERED = ['match', 'redact', 'store', 'transports'].map((folder) => `src/${folder}/**`);
 
 export default defineConfig({
@@ -11,7 +12,20 @@ export default defineConfig({
     // Most of these tests wait for other processes, so there is one worker more than there are cores.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      { test: { ...shared, name: 'quick', include: ['test/**/*.test.mjs'], exclude: ['test/full/**'] } },
+      // Loading src/ takes longer than most files' tests, so a worker keeps it from one file to the next.
+      {
+        test: {
+          ...shared,
+          name: 'quick',
+          include: ['test/**/*.test.mjs'],
+          exclude: ['test/full/**', ...WITH_MOCKED_MODULES],
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
+          unstubGlobals: true,
+        },
+      },
+      { test: { ...shared, name: 'mocked', include: WITH_MOCKED_MODULES } },
       // These need more than Node, and fail without it.
       {
         test: {

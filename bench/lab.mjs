@@ -61,7 +61,13 @@ export class Lab {
   async recordingCpuMs(server, workload) {
     const cwd = this.folder('laptop', 'shop');
     const dir = mkdtempSync(path.join(this.folder('recordings'), 'once-'));
-    return this.#record(server.recordOnce ?? server.record ?? server.relay, server, dir, cwd, this.#exchangesOf(workload, cwd));
+    return this.#record(
+      server.recordOnce ?? server.record ?? server.relay,
+      server,
+      dir,
+      cwd,
+      this.#exchangesOf(workload, cwd),
+    );
   }
 
   #exchangesOf(workload, folder) {

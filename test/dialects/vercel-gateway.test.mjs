@@ -222,9 +222,12 @@ test('shadow and eval put the other model into the header', async () => {
   const served = await box.serve('auto', ['--shadow', 'a/shadow', '--shadow-gate', '0']);
   await post(served, [user('Hi')], true);
   await served.stop();
-  const { stdout } = await box.reprise(['eval', 'default', '--model', 'a/next', '--trials', '1', '--pass', '1', '--json'], {
-    env: { AI_GATEWAY_API_KEY: 'a-key-of-the-user' },
-  });
+  const { stdout } = await box.reprise(
+    ['eval', 'default', '--model', 'a/next', '--trials', '1', '--pass', '1', '--json'],
+    {
+      env: { AI_GATEWAY_API_KEY: 'a-key-of-the-user' },
+    },
+  );
   expect(stdout).toContain('I am a/next');
   const { seen } = box.upstream;
   expect(seen.map(({ headers }) => headers[MODEL])).toEqual(['openai/gpt-5', 'a/shadow', 'a/next']);

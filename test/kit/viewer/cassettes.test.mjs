@@ -105,7 +105,8 @@ test('images are found in each dialect, and served only if their bytes are of a 
 
 test('MCP calls come between the turns, and the first token is the first frame with content', async () => {
   const box = await sandbox(ok);
-  const delta = (content) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`;
+  const delta = (content, finish_reason) =>
+    `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`;
   const exchange = (id, second, request, reply) => ({
     ...{ id, recordedAt: `2026-01-01T00:00:0${second}.000+00:00`, takeAgeMs: 0 },
     ...{ request: { form: 'json', ...request }, reply: { status: 200, headers: {}, ...reply } },
@@ -115,7 +116,7 @@ test('MCP calls come between the turns, and the first token is the first frame w
       id,
       second,
       { method: 'POST', route: 'openai', path: '/v1/chat/completions', body: chat(messages) },
-      { framing: 'sse', ms: '5 40 100', frames: [delta(''), delta('Hi'), delta('!')] },
+      { framing: 'sse', ms: '5 40 100 0', frames: [delta(''), delta('Hi'), delta('!', 'stop'), 'data: [DONE]\n\n'] },
     );
   const call = exchange(
     'cccc',
