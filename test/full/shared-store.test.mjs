@@ -213,10 +213,10 @@ test('diff reads cassettes and the default side from the store, and paths from t
     expect(stdout + stderr).not.toContain(PASSWORD);
     return stdout ? JSON.parse(stdout).counts : stderr;
   };
-  expect(await counts()).toEqual({ same: 0, different: 1, added: 1, removed: 0 });
+  expect(await counts()).toEqual({ same: 0, different: 1, added: 1, removed: 0, kept: 0 });
   for (const sides of [['HEAD', 'shop'], ['HEAD:cassettes/shop'], ['shop'], ['cassettes/shop', 'shop']])
-    expect(await counts(...sides)).toEqual({ same: 0, different: 1, added: 0, removed: 0 });
-  expect(await counts('shop', 'Next Shop')).toEqual({ same: 1, different: 0, added: 0, removed: 0 });
+    expect(await counts(...sides)).toEqual({ same: 0, different: 1, added: 0, removed: 0, kept: 0 });
+  expect(await counts('shop', 'Next Shop')).toEqual({ same: 1, different: 0, added: 0, removed: 0, kept: 0 });
   expect(await counts('shop', 'nope')).toContain('a cassette in redis:');
 });
 
