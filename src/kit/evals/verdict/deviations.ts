@@ -15,7 +15,7 @@ export const KINDS = {
   arguments: 'other arguments',
   finish: 'another ending',
   facts: 'other facts',
-  subject: 'an unrelated text',
+  subject: 'a very different text',
   wording: 'other wording',
 };
 export type Kind = keyof typeof KINDS;
