@@ -16,13 +16,13 @@ export async function concludeRun(
   ending: Ending = {},
 ): Promise<boolean> {
   const { shadow, canary } = proxy.kit;
-  const trial =
+  const candidate =
     (shadow || canary) && (await import('../kit/evals/commands/candidate-result.js')).candidateResult(config, proxy);
-  if (trial && !trial.gate.ok) proxy.run.noteError(trial.gate.summary);
-  for (const fault of await log.close({ ...ending, gates: trial && [trial.gate] }))
+  if (candidate && !candidate.gate.ok) proxy.run.noteError(candidate.gate.summary);
+  for (const fault of await log.close({ ...ending, gates: candidate && [candidate.gate] }))
     proxy.run.noteError(`${fault} [save_failed]`);
   const report = proxy.report();
   tellSummary(report);
-  trial?.tell();
+  candidate?.tell();
   return report.ok;
 }

@@ -33,7 +33,7 @@ interface Conversation {
 }
 
 /** One request of a client, on its way to a model. */
-interface Turn extends LiveRequest {
+interface PendingRequest extends LiveRequest {
   conversation: Conversation;
   upstream: Upstream;
   /** Aborts when the client leaves. */
@@ -85,16 +85,16 @@ export class Canary {
     const conversation = this.#conversations.of(asked.request, () => ({
       assignment: typeof mirror === 'string' ? undefined : this.#rollout.assign(randomInt(2 ** 32) / 2 ** 32),
     }));
-    const turn = { ...asked, conversation, upstream, signal };
+    const pending = { ...asked, conversation, upstream, signal };
     const { assignment } = conversation;
     if (typeof mirror === 'string') countReason(this.#skipped, mirror);
     else if (assignment?.side === 'candidate' && this.#rollout.isRunning(assignment)) {
-      const reply = await this.#tryCandidate(turn, mirror);
+      const reply = await this.#tryCandidate(pending, mirror);
       if (reply) return reply;
       this.pipeline.policy.admit();
       this.#fallbacks++;
     }
-    const { watched } = await this.#send(turn, 'current', call, asked.request, signal);
+    const { watched } = await this.#send(pending, 'current', call, asked.request, signal);
     return watched.relayed({ [SIDE_HEADER]: 'current' });
   }
 
@@ -106,47 +106,47 @@ export class Canary {
   }
 
   /** Undefined if it has failed while the client has had nothing of it. */
-  async #tryCandidate(turn: Turn, mirror: Request): Promise<LiveReply | undefined> {
+  async #tryCandidate(pending: PendingRequest, mirror: Request): Promise<LiveReply | undefined> {
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), TIMEOUT_MS);
     try {
-      const call = this.#calls.toCandidate(turn, mirror);
-      const sent = await this.#send(turn, 'candidate', call, mirror, AbortSignal.any([turn.signal, late.signal]));
+      const call = this.#calls.toCandidate(pending, mirror);
+      const sent = await this.#send(pending, 'candidate', call, mirror, AbortSignal.any([pending.signal, late.signal]));
       await sent.watched.readStart();
       if (!sent.hasFailed()) return sent.watched.relayed({ [SIDE_HEADER]: 'candidate' });
       sent.watched.discard();
     } catch (error) {
-      if (turn.signal.aborted) throw error;
+      if (pending.signal.aborted) throw error;
     } finally {
       clearTimeout(timer);
     }
-    if (turn.signal.aborted)
+    if (pending.signal.aborted)
       throw new RepriseError('upstream_failed', 'The call was given up before it had an answer.');
     return undefined;
   }
 
   /** Sends the call, and counts what comes of it if it went to the conversation's own model. */
   async #send(
-    turn: Turn,
+    pending: PendingRequest,
     side: Side,
     call: Call,
     request: Request,
     signal: AbortSignal,
   ): Promise<{ watched: WatchedReply; hasFailed(): boolean }> {
-    const { conversation, take } = turn;
+    const { conversation, take } = pending;
     const start = performance.now();
     let hasFailed = false;
     const note = (sample: Sample, reply?: Reply): void => {
       hasFailed = isFailed(sample);
-      if (reply && !hasFailed) this.#conversations.noteAnswer(conversation, turn.request, reply);
+      if (reply && !hasFailed) this.#conversations.noteAnswer(conversation, pending.request, reply);
       const { assignment } = conversation;
       if (assignment?.side !== side) return;
       // A call that the client gave up is no error of the model's, though it may have been slow.
-      const fault = hasFailed && turn.signal.aborted ? undefined : faultOf(request, sample);
+      const fault = hasFailed && pending.signal.aborted ? undefined : faultOf(request, sample);
       const usage = reply && !hasFailed ? answerOf({ request, reply }).usage : undefined;
       this.#rollout.note(assignment, Math.round(performance.now() - start), usage, fault);
     };
-    const live = await turn.upstream.call(call, signal).catch((error) => {
+    const live = await pending.upstream.call(call, signal).catch((error) => {
       note({ failure: 'error', message: take.redactor.text(asRepriseError(error).message) });
       throw error;
     });

@@ -16,7 +16,7 @@ export interface Assignment {
   /** The rate when it began. */
   readonly share: number;
   /** How often the rate had been set to 0 by then. */
-  readonly recalls: number;
+  readonly timesStopped: number;
   /** What it has been counted for. */
   readonly faults: Set<FaultKind>;
 }
@@ -50,7 +50,7 @@ const newSide = (): { conversations: number; calls: number; answers: number; cos
 export class Rollout {
   /** Why it has halted. */
   halt?: string;
-  #recalls = 0;
+  #timesStopped = 0;
   #slowMs = Number.POSITIVE_INFINITY;
   readonly #sides = { current: newSide(), candidate: newSide() };
   readonly #evidence = new Map(KINDS.map((kind) => [kind, new Evidence()]));
@@ -65,7 +65,7 @@ export class Rollout {
   /** A rate of 0 also takes back the conversations that the candidate has. */
   setRate(rate: number): void {
     this.rate = rate;
-    if (!rate) this.#recalls++;
+    if (!rate) this.#timesStopped++;
   }
 
   /** `draw` is a random number from 0 to 1. Undefined while the candidate gets nothing. */
@@ -73,12 +73,12 @@ export class Rollout {
     if (!this.rate) return undefined;
     const side = draw < this.rate ? 'candidate' : 'current';
     this.#sides[side].conversations++;
-    return { side, share: this.rate, recalls: this.#recalls, faults: new Set() };
+    return { side, share: this.rate, timesStopped: this.#timesStopped, faults: new Set() };
   }
 
   /** False once the candidate's conversations were taken back. Those of both sides then count no more. */
-  isRunning({ recalls }: Assignment): boolean {
-    return recalls === this.#recalls;
+  isRunning({ timesStopped }: Assignment): boolean {
+    return timesStopped === this.#timesStopped;
   }
 
   /** A call has ended. `usage` is given if it got a whole answer. */
